@@ -1,0 +1,96 @@
+//! Judges whether a message's text is utility, as Meta defines it.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Utility,
+    Marketing,
+    Authentication,
+    Unclear,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Utility => "utility",
+            Self::Marketing => "marketing",
+            Self::Authentication => "authentication",
+            Self::Unclear => "unclear",
+        }
+    }
+}
+
+/// Everything a recipient would read. Placeholders such as `{{1}}` may be left in or filled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    pub header: String,
+    pub body: String,
+    pub footer: String,
+    pub buttons: Vec<String>,
+    /// Where URL buttons lead.
+    pub links: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Header,
+    Body,
+    Footer,
+    Button(usize),
+    Link(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reason {
+    /// The verdict that these words point to.
+    pub points_to: Verdict,
+    pub part: Part,
+    /// Bytes of that part as it was given. Empty when the reason is that something is missing.
+    pub span: Range<usize>,
+    pub words: String,
+    /// Meta's rule, in plain language.
+    pub rule: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// The deciding reasons come first.
+    pub reasons: Vec<Reason>,
+}
+
+impl Judgement {
+    /// One line: the deciding words and their rule.
+    pub fn summary(&self) -> String {
+        match self.reasons.first() {
+            Some(reason) if !reason.words.is_empty() => format!("\"{}\": {}", reason.words, reason.rule),
+            Some(reason) => reason.rule.clone(),
+            None => String::new(),
+        }
+    }
+}
+
+/// Whether a capped message could be re-sent as utility at all.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UtilityVersion {
+    /// Nothing in it is about the person's own transaction.
+    None,
+    /// It reads as utility as it stands.
+    Whole,
+    /// Mixed content: the body's sentences, divided between two templates.
+    Split { utility: String, marketing: String },
+}
+
+pub fn judge(_message: &Message) -> Judgement {
+    Judgement { verdict: Verdict::Unclear, reasons: Vec::new() }
+}
+
+pub fn utility_version(_message: &Message) -> UtilityVersion {
+    UtilityVersion::None
+}

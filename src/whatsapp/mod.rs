@@ -1,0 +1,3 @@
+//! Meta's and the relays' wire formats, signatures, and the Graph client.
+
+pub mod signature;

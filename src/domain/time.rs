@@ -2,7 +2,7 @@
 
 use std::{fmt, ops, str::FromStr};
 
-use jiff::{Timestamp, Zoned, tz::TimeZone};
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub const MINUTE: i64 = 60;
@@ -39,8 +39,8 @@ impl Time {
         Timestamp::from_second(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
     }
 
-    pub fn in_zone(self, zone: &TimeZone) -> Zoned {
-        self.timestamp().to_zoned(zone.clone())
+    pub fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
+        self.timestamp().to_zoned_datetime(zone.clone())
     }
 
     /// For people: `25 Dec 14:05 IST`.

@@ -1,1 +1,141 @@
-//! protocol
+//! What the console and the commands say to the service over its Unix socket.
+//!
+//! Each frame is a 4-byte length and JSON. A client opens with [`Hello`] and gets [`Welcome`];
+//! then each [`Request`] gets one `Result<Reply, Fault>`.
+
+pub mod audience;
+pub mod client;
+pub mod decide;
+pub mod feed;
+pub mod frame;
+pub mod holds;
+pub mod intake;
+pub mod status;
+pub mod templates;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::domain::policy::Zone;
+
+/// Changes only when an older peer could misread a message; added fields have defaults.
+pub const VERSION: u32 = 1;
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub protocol: u32,
+    pub release: String,
+    /// Who is at the keyboard of a shared login. Recorded beside the Unix user, never in its place.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub release: String,
+    pub user: String,
+    pub role: Role,
+    /// Names the environment in the console's header, such as `DEMO`.
+    pub label: String,
+    pub timezone: Zone,
+    pub currency: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Viewer,
+    Operator,
+}
+
+/// Why a request got no reply. The message names the cause and the cure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// A rule, a role or Meta said no, or the work failed. Exit code 1.
+    #[error("{0}")]
+    Refused(String),
+    /// The request itself is wrong. Exit code 2.
+    #[error("{0}")]
+    Invalid(String),
+    /// There is no service to ask, or the link broke. Exit code 3.
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+/// A request, tied to the type of its reply.
+pub trait Call: Into<Request> {
+    type Reply: Serialize + DeserializeOwned;
+
+    fn unwrap(reply: Reply) -> Option<Self::Reply>;
+}
+
+/// One row a call: its request, its reply, and the role that may make it.
+macro_rules! calls {
+    ($($module:ident::$call:ident -> $reply:ty, $role:ident;)*) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Request {
+            $($call(Box<$module::$call>),)*
+        }
+
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Reply {
+            $($call(Box<$reply>),)*
+        }
+
+        impl Request {
+            pub fn role(&self) -> Role {
+                match self {
+                    $(Self::$call(_) => Role::$role,)*
+                }
+            }
+        }
+
+        $(
+            impl From<$module::$call> for Request {
+                fn from(call: $module::$call) -> Self {
+                    Self::$call(Box::new(call))
+                }
+            }
+
+            impl Call for $module::$call {
+                type Reply = $reply;
+
+                fn unwrap(reply: Reply) -> Option<$reply> {
+                    if let Reply::$call(reply) = reply { Some(*reply) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+calls! {
+    status::GetStatus -> status::Status, Viewer;
+    status::Watch -> status::Status, Viewer;
+    status::GetAccounts -> status::Accounts, Viewer;
+    feed::ReadFeed -> feed::FeedPage, Viewer;
+    feed::GetRawEvent -> feed::RawEvent, Viewer;
+    feed::ReadAudit -> Vec<feed::AuditEntry>, Viewer;
+    holds::ListHolds -> holds::HoldPage, Viewer;
+    holds::ListHeldCampaigns -> Vec<holds::HeldCampaign>, Viewer;
+    holds::GetHold -> holds::HoldDetail, Viewer;
+    holds::GetPerson -> holds::PersonDetail, Viewer;
+    holds::ListBatches -> Vec<holds::Batch>, Viewer;
+    decide::GetPreview -> decide::Preview, Viewer;
+    decide::Commit -> decide::Outcome, Operator;
+    decide::GetRetryFile -> decide::RetryFile, Operator;
+    decide::Pause -> (), Operator;
+    decide::Resume -> Vec<String>, Operator;
+    templates::ListTemplates -> templates::TemplateList, Viewer;
+    templates::OpenWorkbench -> templates::Workbench, Viewer;
+    templates::SaveDraft -> (), Operator;
+    templates::SubmitTemplate -> templates::TemplateRow, Operator;
+    intake::ImportReport -> intake::Imported, Operator;
+    intake::ImportSends -> intake::Imported, Operator;
+    intake::ImportWebhooks -> intake::Imported, Operator;
+    intake::SetCampaign -> (), Operator;
+    intake::MoveCampaign -> (), Operator;
+    intake::Suppress -> u64, Operator;
+    intake::ListSuppressed -> intake::SuppressedPage, Viewer;
+    audience::ReadCohort -> audience::CohortPage, Viewer;
+    audience::Preflight -> audience::PreflightPage, Viewer;
+}

@@ -1,0 +1,68 @@
+//! Whom a campaign reached, and whom to leave out of the next.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    address::Address,
+    audience::{Advice, Cohort, PreflightRules},
+    import::AudienceRow,
+    time::Time,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReadCohort {
+    pub campaign: String,
+    pub cohort: Cohort,
+    /// From [`CohortPage::next`].
+    pub after: Option<String>,
+}
+
+/// A page may be empty and still have a `next`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CohortPage {
+    pub rows: Vec<CohortRow>,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CohortRow {
+    pub recipient: Address,
+    /// From the send's data, where it has a `name`.
+    pub name: Option<String>,
+    /// Their group in the campaign's report, such as `recovered`.
+    pub outcome: String,
+    pub code: Option<u32>,
+    pub last_event_at: Time,
+}
+
+/// One part of an audience file. The parts of a run go over one connection, which remembers
+/// who has come up already. An operator's run also stores the rows' consent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preflight {
+    /// Begins a new run.
+    pub first: bool,
+    pub rules: PreflightRules,
+    pub rows: Vec<AudienceRow>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PreflightPage {
+    /// One for each row, in order.
+    pub advice: Vec<Advice>,
+    /// For the whole run so far.
+    pub summary: PreflightSummary,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PreflightSummary {
+    pub rows: u64,
+    pub send: u64,
+    /// By reason.
+    pub skipped: std::collections::BTreeMap<String, u64>,
+    pub history_known: u64,
+    pub consent_known: u64,
+    /// From this account's own delivery rates; `None` without enough history.
+    pub expected_reach: Option<u64>,
+    /// An estimate, such as `₹8,544.69`.
+    pub expected_cost: Option<String>,
+}

@@ -1,0 +1,78 @@
+//! The blocking client that the commands and the console share.
+
+use std::{
+    io::{self, ErrorKind},
+    os::unix::net::UnixStream,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Call, Fault, Hello, RELEASE, Reply, Request, VERSION, Welcome, frame};
+
+const HANDSHAKE: Duration = Duration::from_secs(10);
+
+pub struct Client {
+    stream: UnixStream,
+    socket: PathBuf,
+    pub welcome: Welcome,
+}
+
+impl Client {
+    /// `name` says who is at the keyboard of a shared login.
+    pub fn connect(socket: &Path, name: Option<&str>) -> Result<Self, Fault> {
+        let mut stream = UnixStream::connect(socket).map_err(|error| {
+            let cure = match error.kind() {
+                ErrorKind::PermissionDenied => "Ask to join the group that owns the socket.",
+                _ => "Start it with `holdover serve`, pass --socket, or try `holdover demo`.",
+            };
+            Fault::Unreachable(format!("cannot reach the service at {}: {error}. {cure}", socket.display()))
+        })?;
+        let hello = Hello { protocol: VERSION, release: RELEASE.into(), name: name.map(str::to_owned) };
+        stream.set_read_timeout(Some(HANDSHAKE)).map_err(|error| lost(socket, &error))?;
+        let welcome = exchange(&mut stream, socket, &hello)?;
+        let client = Self { stream, socket: socket.to_owned(), welcome };
+        client.set_timeout(None)?;
+        Ok(client)
+    }
+
+    /// After a timeout the link is out of step, and the client must be dropped.
+    pub fn set_timeout(&self, timeout: Option<Duration>) -> Result<(), Fault> {
+        self.stream.set_read_timeout(timeout).map_err(|error| lost(&self.socket, &error))
+    }
+
+    pub fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+        exchange(&mut self.stream, &self.socket, request)
+    }
+
+    pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
+        C::unwrap(self.request(&call.into())?).ok_or_else(|| {
+            Fault::Unreachable("the service answered another question; run the same release as it".into())
+        })
+    }
+}
+
+fn exchange<T: DeserializeOwned>(
+    stream: &mut UnixStream,
+    socket: &Path,
+    message: &impl Serialize,
+) -> Result<T, Fault> {
+    frame::write(stream, message).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => Fault::Invalid(error.to_string()),
+        _ => lost(socket, &error),
+    })?;
+    frame::read(stream).map_err(|error| lost(socket, &error))?
+}
+
+fn lost(socket: &Path, error: &io::Error) -> Fault {
+    let cause = match error.kind() {
+        ErrorKind::UnexpectedEof => "it closed the connection".to_owned(),
+        ErrorKind::WouldBlock | ErrorKind::TimedOut => "it does not answer".to_owned(),
+        _ => error.to_string(),
+    };
+    Fault::Unreachable(format!(
+        "lost the service at {}: {cause}. Check that it is running.",
+        socket.display()
+    ))
+}

@@ -1,0 +1,127 @@
+//! Acting on holds: a preview freezes the rows, and a commit acts on exactly those.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{address::Address, ids::BatchId, template::Content, time::Time};
+
+/// The holds that meet every part given. With no part given, every open hold.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub ids: Vec<String>,
+    pub campaign: Option<String>,
+    /// In the language of `domain::filter`. `batch:ID` selects a batch.
+    pub filter: String,
+    /// Only the first eligible rows, soonest due first.
+    pub limit: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Retry {
+        not_before: Option<Time>,
+    },
+    /// Spends the retry of the rows that are due, for a provider's dashboard to send.
+    RetryByFile,
+    Resend(Resend),
+    Cancel,
+    Dismiss,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resend {
+    pub template: String,
+    pub language: String,
+    /// A pattern for each variable's key. `{field}` reads `values`, then the send's data;
+    /// `{original.1}` reads the capped message's own value.
+    pub vars: Vec<(String, String)>,
+    /// The rows of a values file, by column.
+    pub values: Vec<(Address, BTreeMap<String, String>)>,
+    /// The operator's reason for letting `unclear` messages go. It is audited.
+    pub accept_unclear: Option<String>,
+    pub not_before: Option<Time>,
+}
+
+/// Changes nothing. A re-send that Meta's record or the account rules out is refused whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetPreview {
+    pub selection: Selection,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    /// Names the frozen rows for 15 minutes, and then the batch.
+    pub plan: BatchId,
+    pub eligible: u64,
+    pub campaigns: Vec<String>,
+    pub excluded: Vec<Excluded>,
+    pub samples: Vec<Sample>,
+    /// An estimate of the cost if every message is delivered, such as `₹1,208.34`.
+    pub max_cost: Option<String>,
+    /// For a re-send, what retrying the same rows would cost.
+    pub retry_cost: Option<String>,
+    pub first_leaves_at: Option<Time>,
+    pub last_leaves_at: Option<Time>,
+    /// An estimate of the people left in the daily messaging limit, less its reserve.
+    pub limit_room: Option<u64>,
+    pub warnings: Vec<String>,
+}
+
+/// The rows left out for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excluded {
+    pub reason: String,
+    /// Names who approved the rows, which value is missing, or the words that promote.
+    pub explanation: String,
+    pub count: u64,
+    /// Up to 1,000 of them: the hold's id, and its recipient.
+    pub rows: Vec<(String, Option<Address>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub id: String,
+    pub recipient: Option<Address>,
+    pub message: Option<Content>,
+}
+
+/// Repeating a commit, as after a dropped link, gives the same outcome and does nothing twice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    pub plan: BatchId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub batch: BatchId,
+    pub done: u64,
+    /// The preview's exclusions, and the rows that changed since.
+    pub excluded: Vec<Excluded>,
+}
+
+/// The people of a batch approved with [`Action::RetryByFile`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetRetryFile {
+    pub batch: BatchId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RetryFile {
+    pub rows: Vec<(Address, BTreeMap<String, String>)>,
+    pub upload_by: Time,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pause;
+
+/// Ends a pause, halts and brakes. The reply lists what still holds sending back.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resume {
+    /// Also ends the wait for redeliveries after an outage.
+    pub skip_wait: bool,
+    /// Also declares over a utility restriction whose end Meta never announced.
+    pub utility: bool,
+}

@@ -1,0 +1,130 @@
+//! What happened: Meta's events, and people's decisions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    address::Address,
+    ids::{BatchId, Position},
+    time::Time,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReadFeed {
+    pub from: FeedFrom,
+    /// In the language of `domain::filter`, with its feed fields.
+    pub filter: String,
+    pub limit: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FeedFrom {
+    /// The newest events, going back no further than just past `after`. For following: a slow
+    /// viewer skips ahead, and [`FeedPage::more`] says that it did.
+    Newest { after: Option<Position> },
+    /// The events just before this one, for scrolling back.
+    Before(Position),
+    /// The events just after this one, with none skipped.
+    After(Position),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FeedPage {
+    /// Oldest first.
+    pub events: Vec<FeedEvent>,
+    /// The stretch that was searched. Continue with `Before(first)`, or after `last`.
+    pub first: Position,
+    pub last: Position,
+    /// The search stopped at its limit of rows or of work, with more left in its direction.
+    pub more: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Sent,
+    Delivered,
+    Read,
+    Capped,
+    Failed,
+    Reply,
+    OptOut,
+    OptIn,
+    Template,
+    Account,
+    Other,
+    Unreadable,
+}
+
+impl EventKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sent => "sent",
+            Self::Delivered => "delivered",
+            Self::Read => "read",
+            Self::Capped => "capped",
+            Self::Failed => "failed",
+            Self::Reply => "reply",
+            Self::OptOut => "opt_out",
+            Self::OptIn => "opt_in",
+            Self::Template => "template",
+            Self::Account => "account",
+            Self::Other => "other",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeedEvent {
+    pub position: Position,
+    /// When it happened, by its own timestamp.
+    pub at: Time,
+    pub received_at: Time,
+    pub kind: EventKind,
+    pub recipient: Option<Address>,
+    pub message_id: Option<String>,
+    pub campaign: Option<String>,
+    pub code: Option<u32>,
+    /// In plain words. It may quote a customer, so it is not safe to print as it is.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetRawEvent {
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RawEvent {
+    /// The post that carried the event, indented if it is JSON. For a large batch, only this item.
+    pub body: String,
+    /// The size of the whole post.
+    pub bytes: usize,
+}
+
+/// Newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReadAudit {
+    pub before: Option<Position>,
+    pub limit: usize,
+    /// Only entries that touched this person.
+    pub person: Option<Address>,
+    /// How many of each entry's recipients to list.
+    pub recipients: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditEntry {
+    pub position: Position,
+    pub at: Time,
+    /// The Unix user at the socket's other end, or `holdover` for the service's own acts.
+    pub user: String,
+    /// The name they stated.
+    pub name: Option<String>,
+    /// One word: `approve`, `resend`, `cancel`, `void`, `halt` and so on.
+    pub action: String,
+    pub detail: String,
+    pub batch: Option<BatchId>,
+    pub count: u64,
+    pub recipients: Vec<Address>,
+}

@@ -1,0 +1,176 @@
+//! Looking at holds, the people behind them, and batches.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{address::Address, ids::BatchId, state::State, template::Content, time::Time};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ListHolds {
+    pub campaign: Option<String>,
+    /// In the language of `domain::filter`. Unless it names a `state:`, only open holds match.
+    pub filter: String,
+    pub sort: Sort,
+    pub descending: bool,
+    pub start: Start,
+    pub limit: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sort {
+    /// By campaign, then by person.
+    #[default]
+    Campaign,
+    RetryAt,
+    CappedAt,
+    ExpiresAt,
+    State,
+    Recipient,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    #[default]
+    First,
+    /// Past the end, this gives the last page.
+    Offset(u64),
+    /// `before` rows above the hold with this id, wherever it has moved. If it no longer matches, `offset`.
+    Around { id: String, before: u64, offset: u64 },
+    /// From [`HoldPage::next`], for reading every row while rows come and go.
+    After(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HoldPage {
+    pub rows: Vec<HoldRow>,
+    /// The first row's rank among the matches.
+    pub offset: u64,
+    pub matched: u64,
+    /// The holds in the campaign before the filter: open ones, or all if the filter names a state.
+    pub total: u64,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldRow {
+    pub id: String,
+    /// `None` only when no event named a phone or a BSUID.
+    pub recipient: Option<Address>,
+    pub campaign: String,
+    pub template: Option<String>,
+    pub state: State,
+    /// One word, or an error code.
+    pub reason: Option<String>,
+    /// The state and its reason in plain language.
+    pub explanation: String,
+    pub capped_at: Time,
+    pub retry_at: Time,
+    /// When an approved row is due to leave.
+    pub leaves_at: Option<Time>,
+    pub expires_at: Time,
+    pub retry_spent: bool,
+    pub resend_spent: bool,
+    pub batch: Option<BatchId>,
+    pub approved_by: Option<String>,
+    /// Capped where Meta says that the cap does not apply.
+    pub unexpected: bool,
+    /// Another system seems to be retrying this person within 24 h.
+    pub retried_elsewhere: bool,
+    /// The end of the 24 h window that their reply opened, while it is open.
+    pub window_until: Option<Time>,
+    /// The reply that opened it. Not safe to print as it is.
+    pub reply: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListHeldCampaigns;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HeldCampaign {
+    pub campaign: String,
+    pub holds: BTreeMap<State, u64>,
+    /// Held rows whose retry could leave now.
+    pub due: u64,
+    /// Among held rows: the next to fall due, and the first to expire.
+    pub next_due: Option<Time>,
+    pub first_expiry: Option<Time>,
+    pub last_cap: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetHold {
+    pub id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldDetail {
+    pub row: HoldRow,
+    /// The message as the person would see it. Without the template's text, its body lists the values.
+    pub message: Option<Content>,
+    /// Why each action is unavailable; `None` when it is allowed.
+    pub cannot_retry: Option<String>,
+    pub cannot_resend: Option<String>,
+    pub cannot_cancel: Option<String>,
+    pub cannot_dismiss: Option<String>,
+    /// Anything else that a person deciding should know.
+    pub notes: Vec<String>,
+    pub timeline: Vec<Moment>,
+}
+
+/// One line of a person's timeline, which runs oldest first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Time,
+    pub campaign: Option<String>,
+    /// It may quote a customer, so it is not safe to print as it is.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetPerson {
+    /// Any spelling of their number, with or without its country code, or a BSUID.
+    pub who: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PersonDetail {
+    pub recipient: Option<Address>,
+    pub aliases: Vec<Address>,
+    pub opted_out: bool,
+    pub suppressed: bool,
+    pub undeliverable: bool,
+    pub last_cap: Option<Time>,
+    pub window_until: Option<Time>,
+    pub holds: Vec<HoldRow>,
+    pub timeline: Vec<Moment>,
+}
+
+/// Those with rows still to leave first, then the newest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListBatches {
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub batch: BatchId,
+    /// `retry`, `resend` or `file`.
+    pub kind: String,
+    pub campaigns: Vec<String>,
+    pub approved_by: String,
+    pub approved_at: Time,
+    pub rows: u64,
+    /// These six add up to `rows`.
+    pub waiting: u64,
+    pub in_flight: u64,
+    pub delivered: u64,
+    pub capped: u64,
+    pub failed: u64,
+    /// Cancelled, voided, refused or expired before leaving.
+    pub dropped: u64,
+    /// What the waiting rows wait for, in plain language.
+    pub waits_for: Option<String>,
+    /// When the last row should have left, if nothing holds it up.
+    pub finishes_at: Option<Time>,
+}

@@ -1,0 +1,113 @@
+//! Telling the service things: files' rows, campaigns' settings, and the suppression list.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::{address::Address, ids::BatchId, import::ReportRow, policy::Zone, time::Time};
+
+/// How many rows a request should carry.
+pub const CHUNK: usize = 2000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImportReport {
+    /// The file's name, for the audit trail.
+    pub source: String,
+    pub campaign: String,
+    pub rows: Vec<ReportRow>,
+    /// The time of outcomes that have none of their own.
+    pub finished_at: Option<Time>,
+    /// The file lists only failures, so shares need the campaign's audience size.
+    pub failures_only: bool,
+    /// The retry file that this report answers.
+    pub retry_of: Option<BatchId>,
+    pub sendable: Option<Sendable>,
+}
+
+/// Makes a report's rows sendable through Meta, by naming what was sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sendable {
+    pub template: String,
+    pub language: String,
+    /// May be left out when the service knows of one number.
+    pub phone_number_id: Option<String>,
+    /// A pattern for each variable's key. `{column}` reads the row.
+    pub vars: Vec<(String, String)>,
+}
+
+/// Lines of a send log, in the form that `POST /sends` takes. A bad line does not stop the others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportSends {
+    pub source: String,
+    /// For sends that name no campaign.
+    pub campaign: Option<String>,
+    pub sends: Vec<Value>,
+}
+
+/// Captured webhook bodies. They are applied, and not forwarded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportWebhooks {
+    pub source: String,
+    /// For messages that belong to no campaign.
+    pub campaign: Option<String>,
+    pub bodies: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    /// Rows taken, including those already known.
+    pub imported: u64,
+    pub already_known: u64,
+    /// By index in the request, with the cause.
+    pub rejected: Vec<(usize, String)>,
+    /// Rows taken with a caveat, such as a value missing for the named template.
+    pub warnings: Vec<(usize, String)>,
+}
+
+/// Changes the settings given. The campaign need not have started.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SetCampaign {
+    pub campaign: String,
+    pub expires_at: Option<Time>,
+    /// Goes back to the default offer length.
+    pub clear_expiry: bool,
+    pub timezone: Option<Zone>,
+    pub note: Option<String>,
+    pub audience_size: Option<u64>,
+}
+
+/// Moves a campaign's messages, past and future, under another name: a rename when `to` is new,
+/// a merge when it exists, and a split when `since` is given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MoveCampaign {
+    pub from: String,
+    pub to: String,
+    pub since: Option<Time>,
+}
+
+/// Adds people to the suppression list, or removes them. The reply counts those who changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suppress {
+    pub people: Vec<Address>,
+    pub remove: bool,
+    pub note: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListSuppressed {
+    /// From [`SuppressedPage::next`].
+    pub after: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SuppressedPage {
+    pub rows: Vec<Suppressed>,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suppressed {
+    pub recipient: Address,
+    pub at: Time,
+    pub by: String,
+    pub note: String,
+}

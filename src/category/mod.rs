@@ -1,8 +1,28 @@
 //! Judges whether a message's text is utility, as Meta defines it.
+//!
+//! Each part of a message is cut into `tokens`, freed of `disguise`, and matched against the `vocabulary`
+//! to give a `reading`. `judge` then weighs the `evidence` of a transaction against all that persuades.
+
+mod disguise;
+mod evidence;
+mod judge;
+mod language;
+mod letters;
+mod pattern;
+mod reading;
+mod score;
+mod sign;
+mod split;
+mod tokens;
+mod vocabulary;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+
+pub use judge::judge;
+pub use score::Score;
+pub use split::utility_version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,12 +105,4 @@ pub enum UtilityVersion {
     Whole,
     /// Mixed content: the body's sentences, divided between two templates.
     Split { utility: String, marketing: String },
-}
-
-pub fn judge(_message: &Message) -> Judgement {
-    Judgement { verdict: Verdict::Unclear, reasons: Vec::new() }
-}
-
-pub fn utility_version(_message: &Message) -> UtilityVersion {
-    UtilityVersion::None
 }

@@ -1,0 +1,135 @@
+//! Undoes spellings that hide a word from a filter but not from a reader.
+//!
+//! A repair is kept only when it gives a word of the vocabulary, so names and order numbers stay as they are.
+
+use super::letters;
+use super::tokens::{Gap, Kind, Token, Tokens};
+use super::vocabulary::Vocabulary;
+
+/// Longer than any word of the vocabulary, in bytes.
+const LONGEST_WORD: usize = 48;
+
+pub fn undo(tokens: &mut Tokens, vocabulary: &Vocabulary) {
+    let written = std::mem::take(&mut tokens.list);
+    let mut repair = Repair { tokens, vocabulary, list: Vec::with_capacity(written.len()) };
+    let mut rest = written.as_slice();
+    while let Some(first) = rest.first() {
+        let used = repair.spaced_out(rest).or_else(|| repair.broken_up(rest)).unwrap_or_else(|| {
+            repair.misspelt(first);
+            1
+        });
+        rest = &rest[used..];
+    }
+    tokens.list = repair.list;
+}
+
+struct Repair<'a> {
+    tokens: &'a mut Tokens,
+    vocabulary: &'a Vocabulary,
+    list: Vec<Token>,
+}
+
+impl Repair<'_> {
+    /// `f r e e  g i f t` and `S.A.L.E`. Gives the number of tokens used.
+    fn spaced_out(&mut self, rest: &[Token]) -> Option<usize> {
+        let is_single = |token: &Token| {
+            matches!(token.kind, Kind::Word | Kind::Value) && self.tokens.spelling(token).chars().count() == 1
+        };
+        let run = rest.iter().take(LONGEST_WORD).take_while(|token| is_single(token)).count();
+        if run < 3 {
+            return None;
+        }
+        let (length, word) = (3..=run).rev().find_map(|length| {
+            let joined: String = rest[..length].iter().map(|token| self.tokens.spelling(token)).collect();
+            let word = if self.vocabulary.lists(&joined) { Some(joined) } else { self.unmasked(&joined) };
+            word.map(|word| (length, word))
+        })?;
+        self.replace(&rest[..length], &word);
+        Some(length)
+    }
+
+    /// `dis*count*`, `cou-pon` and `fr ee`.
+    fn broken_up(&mut self, rest: &[Token]) -> Option<usize> {
+        const MOST_PIECES: usize = 4;
+        let pieces = rest.iter().take(MOST_PIECES).enumerate();
+        let run = pieces
+            .take_while(|(at, piece)| piece.kind == Kind::Word && (*at == 0 || piece.gap <= Gap::Space));
+        let (run, start) = (run.count(), rest[0].spelling.start);
+        let length = (2..=run).rev().find(|&length| {
+            let pieces = &rest[..length];
+            let is_fragment = |piece: &Token| {
+                let spelling = self.tokens.spelling(piece);
+                spelling.len() == 1 || !self.vocabulary.lists(spelling)
+            };
+            // Neighbours' spellings lie end to end, so joining them costs nothing.
+            self.vocabulary.persuades(&self.tokens.folded[start..pieces[length - 1].spelling.end])
+                && pieces.iter().any(is_fragment)
+        })?;
+        let word = self.tokens.folded[start..rest[length - 1].spelling.end].to_owned();
+        self.replace(&rest[..length], &word);
+        Some(length)
+    }
+
+    /// `fr33`, `frее` with Cyrillic letters, and `freeee`.
+    fn misspelt(&mut self, token: &Token) {
+        let spelling = self.tokens.spelling(token);
+        let may_hide = matches!(token.kind, Kind::Word | Kind::Value)
+            && (3..=LONGEST_WORD).contains(&spelling.len())
+            && !self.vocabulary.lists(spelling);
+        match may_hide.then(|| self.unmasked(spelling)).flatten() {
+            Some(word) => self.replace(std::slice::from_ref(token), &word),
+            None => self.list.push(token.clone()),
+        }
+    }
+
+    fn unmasked(&self, spelling: &str) -> Option<String> {
+        let is_twinned = |c: char| {
+            !matches!(letters::Script::of(c), letters::Script::Devanagari | letters::Script::Arabic)
+        };
+        if spelling.chars().filter(|c| c.is_alphabetic()).count() < 2
+            || !spelling.chars().next().is_some_and(is_twinned)
+        {
+            return None;
+        }
+        let latin: String = spelling
+            .chars()
+            .map(|c| from_leet(c).or_else(|| letters::latin_twin(c)))
+            .collect::<Option<_>>()?;
+        let is_word = |word: &String| word != spelling && self.vocabulary.knows(word);
+        let with_one_as = |letter| latin.contains('1').then(|| latin.replace('1', letter));
+        let stretched = latin.as_bytes().windows(3).any(|three| three[0] == three[1] && three[1] == three[2]);
+        let squeezed_to = |most| stretched.then(|| squeeze(&latin, most));
+        // A capital I passes for a small l.
+        let with_l = Some(latin.replace('i', "l")).filter(|word| self.vocabulary.persuades(word));
+        [with_one_as("i"), with_one_as("l"), squeezed_to(2), squeezed_to(1), with_l]
+            .into_iter()
+            .flatten()
+            .find(is_word)
+            .or_else(|| {
+                Some(latin).filter(|word| is_word(word) && !word.contains(|c: char| c.is_ascii_digit()))
+            })
+    }
+
+    fn replace(&mut self, written: &[Token], word: &str) {
+        let token = self.tokens.respelt(&written[0], written[written.len() - 1].span.end, word);
+        self.list.push(token);
+    }
+}
+
+fn from_leet(c: char) -> Option<char> {
+    match c {
+        '0' => Some('o'),
+        '3' | '€' => Some('e'),
+        '4' | '@' => Some('a'),
+        '5' | '$' => Some('s'),
+        '7' => Some('t'),
+        '!' => Some('i'),
+        _ => None,
+    }
+}
+
+/// Shortens each run of one letter to at most `most`.
+fn squeeze(word: &str, most: usize) -> String {
+    let runs = word.as_bytes().chunk_by(|a, b| a == b);
+    runs.flat_map(|run| run.iter().take(most)).map(|&byte| char::from(byte)).collect()
+}

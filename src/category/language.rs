@@ -1,0 +1,131 @@
+//! Which language a sentence is in, and whether it can be read at all.
+
+use std::ops::Range;
+
+use super::letters::Script;
+use super::reading::{Sentence, Word};
+use super::sign::{Aim, Force, Sign};
+use super::tokens::{Case, Gap, Kind};
+use super::vocabulary::{ANY, ENGLISH, Entry, LANGUAGES, Language};
+
+/// The most words that a personal name is taken to have.
+const LONGEST_NAME: usize = 4;
+/// The same for an address, or a run of capitalised words such as a product's name.
+const LONGEST_ADDRESS: usize = 10;
+
+/// How many words each language knows.
+pub struct Tally([usize; LANGUAGES]);
+
+impl Tally {
+    pub fn of<'a>(words: impl IntoIterator<Item = &'a Word>) -> Self {
+        let mut counts = [0; LANGUAGES];
+        for word in words {
+            for (language, count) in counts.iter_mut().enumerate() {
+                *count += usize::from(language != ANY && word.known_in.has(language));
+            }
+        }
+        Self(counts)
+    }
+
+    /// The language that knows most words. Ties go to the one ahead in `wider`, then to the earlier file.
+    fn leader(&self, wider: &Self) -> Language {
+        (0..LANGUAGES).rev().max_by_key(|&language| (self.0[language], wider.0[language])).unwrap_or(ENGLISH)
+    }
+}
+
+/// The languages around a match, which decide whether it means what its file says.
+pub struct Setting {
+    sentence: Language,
+    message: Language,
+    /// Words that only a language other than the sentence's explains.
+    borrowed: Tally,
+}
+
+impl Setting {
+    pub fn of(words: &[Word], whole: &Tally) -> Self {
+        let (tally, message) = (Tally::of(words), whole.leader(whole));
+        let leader = tally.leader(whole);
+        // One word is too little to say that the language has changed.
+        let sentence = if tally.0[leader] > tally.0[message] + 1 { leader } else { message };
+        let borrowed = Tally::of(words.iter().filter(|word| !word.known_in.has(sentence)));
+        Self { sentence, message, borrowed }
+    }
+
+    pub fn admits(&self, entry: &Entry, words: &[Word]) -> bool {
+        let mut spelt = words.iter().filter(|word| word.token.kind == Kind::Word);
+        match entry.language {
+            language if language == self.sentence => true,
+            ANY => entry.sign != Sign::Foreign || spelt.any(|word| !word.known_in.has(self.sentence)),
+            // Every language borrows from English.
+            ENGLISH => !matches!(words, [word] if word.false_friend_in.has(self.sentence)),
+            language if language == self.message => true,
+            language => {
+                let stands_out = entry.sign == Sign::Persuades(Aim::Offer, Force::Firm)
+                    || words.len() > 1
+                    || words[0].token.script != Script::Latin
+                    || self.borrowed.0[language] > 1;
+                stands_out
+                    && spelt.any(|word| !word.known_in.has(self.sentence) && word.known_in.has(language))
+            }
+        }
+    }
+}
+
+/// The first words of the sentence that may say something and cannot be read.
+pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
+    sentence
+        .signs(Sign::Foreign)
+        .next()
+        .cloned()
+        .or_else(|| unknown_run(sentence))
+        .or_else(|| mostly_unknown(sentence))
+}
+
+fn is_known(word: &Word) -> bool {
+    (0..LANGUAGES).any(|language| language != ANY && word.known_in.has(language))
+}
+
+/// Unknown words in a row, more of them than a name or an address has.
+fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
+    let mut start = 0;
+    sentence.words.chunk_by(|a, b| is_known(a) == is_known(b)).find_map(|run| {
+        let places = start..start + run.len();
+        start = places.end;
+        if is_known(&run[0]) {
+            return None;
+        }
+        let is_address = run.iter().any(|word| word.token.kind == Kind::Value)
+            && (places.start > 0 || run.iter().any(|word| word.token.gap == Gap::Comma))
+            || run.iter().skip(1).filter(|word| word.token.gap == Gap::Comma).count() > 1;
+        let is_sentence = run.len() == sentence.words.len() && !run[0].token.script.is_readable();
+        let longest = match (is_address, is_sentence) {
+            (true, _) => LONGEST_ADDRESS,
+            (false, true) => LONGEST_NAME - 1,
+            (false, false) => LONGEST_NAME,
+        };
+        (run.iter().map(tenths_of_a_word).sum::<usize>() > longest * 10).then_some(places)
+    })
+}
+
+fn tenths_of_a_word(word: &Word) -> usize {
+    match (word.token.kind, word.token.script, word.token.case) {
+        (Kind::Word, Script::Ideographic, _) => 6,
+        (Kind::Word, Script::Unspaced, _) => word.letters * 3 / 2,
+        (Kind::Word, Script::Latin, Case::Title | Case::Upper) => 10 * LONGEST_NAME / LONGEST_ADDRESS + 1,
+        (Kind::Word, ..) => 10,
+        _ => 0,
+    }
+}
+
+/// A sentence in which no language, even with English loans, knows a third of the ordinary words.
+fn mostly_unknown(sentence: &Sentence) -> Option<Range<usize>> {
+    let ordinary = sentence.words.iter().filter(|word| {
+        word.token.kind == Kind::Word && word.token.case == Case::Lower && word.token.script.is_readable()
+    });
+    let count = ordinary.clone().count();
+    let known_with = |language| {
+        ordinary.clone().filter(|word| word.known_in.has(language) || word.known_in.has(ENGLISH)).count()
+    };
+    let is_unknown = count > LONGEST_NAME && (0..LANGUAGES).all(|language| known_with(language) * 3 < count);
+    is_unknown.then(|| sentence.all())
+}

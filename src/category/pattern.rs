@@ -1,0 +1,158 @@
+//! The pattern syntax of the vocabulary files, and matching a pattern against a sentence.
+
+use std::sync::Arc;
+
+use super::letters;
+
+/// The number of a word, a stem or a kind of token in one language's vocabulary.
+pub type Term = u32;
+
+pub const VALUE: Term = 0;
+pub const NAME: Term = 1;
+pub const LINK: Term = 2;
+pub const EMOJI: Term = 3;
+/// Terms from here up are words.
+pub const FIRST_WORD: Term = 4;
+
+/// The most words that `..` passes over.
+const LONGEST_GAP: usize = 4;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Exact(String),
+    /// `ship*`
+    Start(String),
+    /// `*termin`
+    End(String),
+}
+
+/// What a pattern needs from the file that it is in.
+pub trait Terms {
+    fn term(&mut self, spelling: Spelling) -> Term;
+    fn section(&mut self, name: &str) -> Option<Arc<[Term]>>;
+}
+
+#[derive(Debug)]
+enum Step {
+    /// The terms are sorted.
+    OneOf(Arc<[Term]>),
+    Maybe(Arc<[Term]>),
+    Any,
+    MaybeAny,
+    Gap,
+    End,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    at_start: bool,
+    first: Arc<[Term]>,
+    rest: Box<[Step]>,
+}
+
+/// The terms that each token of a sentence answers to.
+pub trait Sentence {
+    fn terms(&self, at: usize) -> Option<&[Term]>;
+}
+
+impl Pattern {
+    pub fn parse(source: &str, terms: &mut impl Terms) -> Result<Self, String> {
+        let at_start = source.starts_with('^');
+        let mut words = source.trim_start_matches('^').split_whitespace();
+        let Step::OneOf(first) = step(words.next().unwrap_or("_"), terms)? else {
+            return Err("a pattern must begin with a word that it requires".into());
+        };
+        let rest = words.map(|word| step(word, terms)).collect::<Result<_, _>>()?;
+        Ok(Self { at_start, first, rest })
+    }
+
+    pub fn first_terms(&self) -> &[Term] {
+        &self.first
+    }
+
+    pub fn is_one_word(&self) -> bool {
+        self.rest.is_empty() && !self.at_start
+    }
+
+    /// Where the match ends, given that the token `at` is one of the first terms.
+    pub fn end(&self, sentence: &impl Sentence, at: usize) -> Option<usize> {
+        if self.at_start && !(0..at).all(|before| is_emoji(sentence, before)) {
+            return None;
+        }
+        follow(&self.rest, sentence, at + 1)
+    }
+}
+
+fn step(word: &str, terms: &mut impl Terms) -> Result<Step, String> {
+    Ok(match word {
+        ".." => Step::Gap,
+        "_" => Step::Any,
+        "(_)" => Step::MaybeAny,
+        "<end>" => Step::End,
+        _ => match word.strip_prefix('(').and_then(|word| word.strip_suffix(')')) {
+            Some(optional) => Step::Maybe(choices(optional, terms)?),
+            None => Step::OneOf(choices(word, terms)?),
+        },
+    })
+}
+
+fn choices(word: &str, terms: &mut impl Terms) -> Result<Arc<[Term]>, String> {
+    let mut all = Vec::new();
+    for choice in word.split('|') {
+        match (choice, choice.strip_prefix('@')) {
+            ("#", _) => all.push(VALUE),
+            ("<name>", _) => all.push(NAME),
+            ("<link>", _) => all.push(LINK),
+            (_, Some(name)) => {
+                let section = terms.section(name).ok_or_else(|| format!("no [{name}] above this line"))?;
+                if choice == word {
+                    return Ok(section);
+                }
+                all.extend_from_slice(&section);
+            }
+            _ => all.push(terms.term(spelling(choice)?)),
+        }
+    }
+    all.sort_unstable();
+    Ok(all.into())
+}
+
+fn spelling(choice: &str) -> Result<Spelling, String> {
+    let word = letters::fold(choice.trim_matches('*'));
+    let is_mark =
+        matches!(word.as_str(), "%" | ":" | "?" | "$") || word.chars().count() == 1 && !word.is_ascii();
+    let is_word =
+        !word.is_empty() && word.chars().all(|c| letters::is_word_part(c) || matches!(c, '\'' | '#'));
+    match (choice.starts_with('*'), choice.ends_with('*')) {
+        _ if !is_mark && !is_word => Err(format!("\"{choice}\" is not one word; write a hyphen as a space")),
+        (true, true) => Err(format!("\"{choice}\" may have a * at one end only")),
+        (true, false) => Ok(Spelling::End(word)),
+        (false, true) => Ok(Spelling::Start(word)),
+        (false, false) => Ok(Spelling::Exact(word)),
+    }
+}
+
+fn is_emoji(sentence: &impl Sentence, at: usize) -> bool {
+    sentence.terms(at).is_some_and(|terms| terms.first() == Some(&EMOJI))
+}
+
+fn follow(steps: &[Step], sentence: &impl Sentence, at: usize) -> Option<usize> {
+    let Some((step, rest)) = steps.split_first() else {
+        // A trailing gap must not reach beyond the sentence.
+        return sentence.terms(at - 1).map(|_| at);
+    };
+    // Emoji decorate a phrase without interrupting it.
+    let next = (at..).find(|&at| !is_emoji(sentence, at))?;
+    let take = |choices: &[Term]| {
+        let fits = sentence.terms(next)?.iter().any(|term| choices.binary_search(term).is_ok());
+        fits.then(|| follow(rest, sentence, next + 1)).flatten()
+    };
+    match step {
+        Step::OneOf(choices) => take(choices),
+        Step::Maybe(choices) => take(choices).or_else(|| follow(rest, sentence, at)),
+        Step::Any => sentence.terms(next).and_then(|_| follow(rest, sentence, next + 1)),
+        Step::MaybeAny => (next..=next + 1).find_map(|at| follow(rest, sentence, at)),
+        Step::Gap => (next..=next + LONGEST_GAP).find_map(|at| follow(rest, sentence, at)),
+        Step::End => sentence.terms(next).is_none().then_some(at),
+    }
+}

@@ -1,0 +1,152 @@
+//! What a match in the vocabulary is a sign of, and the rule of Meta's behind it.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    Persuades(Aim, Force),
+    Passcode,
+    /// A phrase that is utility by itself.
+    Notice(Notice),
+    /// A transaction: order, invoice, appointment.
+    Subject,
+    /// Something that may or may not be the person's own: car, class, plan.
+    Thing,
+    /// What happened to it: shipped, overdue.
+    State,
+    /// A state that advertisements speak of too: ready, starts.
+    Change,
+    /// "Your".
+    Own,
+    /// A field of a record: date, amount, room.
+    Detail,
+    /// "Number", "ID": a word between a subject and its reference.
+    Marker,
+    /// Courtesy and instructions, which explain a sentence but prove nothing.
+    Routine,
+    /// Cancels the persuasion that it covers: "toll free".
+    Harmless,
+    /// Cancels everything that it covers: "in order to", a name after "Dear".
+    Neutral,
+    /// A word of a language that has no vocabulary.
+    Foreign,
+    /// Persuades when it is in a link.
+    Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Force {
+    /// The tone of marketing, which good evidence outweighs.
+    Hint,
+    /// Enough to withhold a pass.
+    Doubt,
+    /// Enough to call the message marketing.
+    Firm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Offer,
+    Selling,
+    News,
+    Invitation,
+    Retargeting,
+    Renewal,
+    App,
+    Greeting,
+    Survey,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Transaction,
+    Feedback,
+    Conversation,
+    Consent,
+    Essential,
+    Fraud,
+}
+
+impl Sign {
+    /// The sign that a section of a vocabulary file stands for.
+    pub fn of_section(heading: &str) -> Option<Self> {
+        Some(match heading {
+            "passcode" => Self::Passcode,
+            "transaction" => Self::Notice(Notice::Transaction),
+            "feedback" => Self::Notice(Notice::Feedback),
+            "conversation" => Self::Notice(Notice::Conversation),
+            "consent" => Self::Notice(Notice::Consent),
+            "essential" => Self::Notice(Notice::Essential),
+            "fraud" => Self::Notice(Notice::Fraud),
+            "subject" => Self::Subject,
+            "thing" => Self::Thing,
+            "state" => Self::State,
+            "change" => Self::Change,
+            "own" => Self::Own,
+            "detail" => Self::Detail,
+            "marker" => Self::Marker,
+            "routine" => Self::Routine,
+            "harmless" => Self::Harmless,
+            "neutral" => Self::Neutral,
+            "foreign" => Self::Foreign,
+            "link" => Self::Link,
+            _ => match heading.split_once(' ') {
+                None => Self::Persuades(Aim::named(heading)?, Force::Firm),
+                Some((aim, "doubt")) => Self::Persuades(Aim::named(aim)?, Force::Doubt),
+                Some((aim, "hint")) => Self::Persuades(Aim::named(aim)?, Force::Hint),
+                Some(_) => return None,
+            },
+        })
+    }
+
+    pub fn force(self) -> Option<Force> {
+        match self {
+            Self::Persuades(_, force) => Some(force),
+            _ => None,
+        }
+    }
+}
+
+impl Aim {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "offer" => Self::Offer,
+            "selling" => Self::Selling,
+            "news" => Self::News,
+            "invitation" => Self::Invitation,
+            "retargeting" => Self::Retargeting,
+            "renewal" => Self::Renewal,
+            "app" => Self::App,
+            "greeting" => Self::Greeting,
+            "survey" => Self::Survey,
+            _ => return None,
+        })
+    }
+
+    pub fn rule(self) -> &'static str {
+        match self {
+            Self::Offer => "Offers, coupons and rewards are marketing, even beside a real update.",
+            Self::Selling => "Urging someone to buy, upgrade, borrow, refer or donate is marketing.",
+            Self::News => "News or praise of products, places and services is marketing.",
+            Self::Invitation => "An invitation to an event or a community is marketing.",
+            Self::Retargeting => {
+                "A nudge to come back, or to finish a cart or an application, is marketing even if asked for."
+            }
+            Self::Renewal => "A billing notice can be utility, but an attempt to win a renewal is marketing.",
+            Self::App => "A prompt to install an app or try a feature is marketing.",
+            Self::Greeting => "Greetings, welcomes and openers for a chat are marketing.",
+            Self::Survey => "A survey or review request is utility only when tied to one order or visit.",
+        }
+    }
+}
+
+impl Notice {
+    pub fn rule(self) -> &'static str {
+        match self {
+            Self::Transaction => "An update on the person's own order, account or booking is utility.",
+            Self::Feedback => "Asking for feedback on one order or visit is utility.",
+            Self::Conversation => "Continuing a conversation that the person asked for is utility.",
+            Self::Consent => "Confirming an opt-in or an opt-out is utility.",
+            Self::Essential => "Safety, public service, outage, recall and legal notices are utility.",
+            Self::Fraud => "A warning about fraud is utility.",
+        }
+    }
+}

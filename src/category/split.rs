@@ -1,0 +1,83 @@
+//! Divides a mixed message into the part that is utility and the part that is not.
+
+use std::ops::Range;
+
+use super::reading::{self, Sentence};
+use super::tokens::{Gap, Kind};
+use super::{Judgement, Message, Part, UtilityVersion, Verdict, judge};
+
+/// The utility half of a split is judged alone, without the original's header, footer or buttons. When only
+/// those persuade, the marketing half is their words.
+pub fn utility_version(message: &Message) -> UtilityVersion {
+    let judgement = judge(message);
+    match judgement.verdict {
+        Verdict::Utility => UtilityVersion::Whole,
+        Verdict::Authentication => UtilityVersion::None,
+        Verdict::Marketing | Verdict::Unclear => {
+            // Whole sentences make better drafts; clauses are for "It has shipped, and here is 10% off".
+            let sentences = reading::read(message);
+            let split_at = |gap| split(message, &judgement, &pieces(&message.body, &sentences, gap));
+            split_at(Gap::Break).or_else(|| split_at(Gap::Comma)).unwrap_or(UtilityVersion::None)
+        }
+    }
+}
+
+/// Cuts the whole body at each sentence, and at each gap within one that is at least `weakest`.
+fn pieces(body: &str, sentences: &[Sentence], weakest: Gap) -> Vec<Range<usize>> {
+    let mut cuts = vec![0];
+    let mut previous_end = None;
+    for sentence in sentences.iter().filter(|sentence| sentence.part == Part::Body) {
+        for (at, word) in sentence.words.iter().enumerate() {
+            let token = &word.token;
+            let follows_emoji = at > 0 && sentence.words[at - 1].token.kind == Kind::Emoji;
+            let begins = at == 0 || token.gap == weakest || follows_emoji && weakest == Gap::Comma;
+            if let Some(between) =
+                previous_end.filter(|_| begins).and_then(|end| body.get(end..token.span.start))
+            {
+                // Opening marks such as "*" and "¡" go with the words that they open.
+                let opening =
+                    between.rsplit(char::is_whitespace).next().filter(|last| last.len() < between.len());
+                cuts.push(token.span.start - opening.map_or(0, str::len));
+            }
+            previous_end = Some(token.span.end);
+        }
+    }
+    cuts.push(body.len());
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn split(message: &Message, judgement: &Judgement, pieces: &[Range<usize>]) -> Option<UtilityVersion> {
+    let objections = || judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
+    let (mut utility, mut marketing) = (String::new(), String::new());
+    for piece in pieces {
+        let is_objected_to = objections().any(|reason| {
+            reason.part == Part::Body && reason.span.start < piece.end && piece.start < reason.span.end
+        });
+        if is_objected_to { &mut marketing } else { &mut utility }.push_str(&message.body[piece.clone()]);
+    }
+    if marketing.is_empty() {
+        let mut parts: Vec<_> =
+            objections().filter_map(|reason| outside_body(message, reason.part)).collect();
+        parts.dedup();
+        marketing = parts.join("\n");
+    }
+    let half = Message { body: tidy(&utility), ..Message::default() };
+    (judge(&half).verdict == Verdict::Utility && !marketing.is_empty())
+        .then(|| UtilityVersion::Split { utility: half.body, marketing: tidy(&marketing) })
+}
+
+fn outside_body(message: &Message, part: Part) -> Option<&str> {
+    match part {
+        Part::Header => Some(&message.header),
+        Part::Body => None,
+        Part::Footer => Some(&message.footer),
+        Part::Button(at) => message.buttons.get(at).map(String::as_str),
+        Part::Link(at) => message.links.get(at).map(String::as_str),
+    }
+}
+
+/// Closes a half that was cut at a comma.
+fn tidy(half: &str) -> String {
+    let half = half.trim();
+    half.strip_suffix([',', ';']).map_or_else(|| half.to_owned(), |clause| format!("{clause}."))
+}

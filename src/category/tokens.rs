@@ -1,0 +1,247 @@
+//! Cuts text into words, values and the few marks that carry meaning, keeping where each came from.
+
+use std::ops::Range;
+
+use super::letters::{self, Script};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    /// A placeholder, or anything with a digit in it.
+    Value,
+    Link,
+    /// `%`, `:`, `?`, or `$` for any currency sign.
+    Mark,
+    Emoji,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    /// Also any word of a script without capitals.
+    Lower,
+    Title,
+    Upper,
+}
+
+/// What stands between a token and the one before it, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    /// Nothing, or marks without a space.
+    Tight,
+    Space,
+    Comma,
+    /// A full stop, which may only close an abbreviation.
+    Dot,
+    Break,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub case: Case,
+    pub script: Script,
+    pub gap: Gap,
+    /// Bytes of the original text.
+    pub span: Range<usize>,
+    /// Bytes of `Tokens::folded`.
+    pub spelling: Range<usize>,
+}
+
+#[derive(Debug)]
+pub struct Tokens {
+    pub list: Vec<Token>,
+    pub folded: String,
+}
+
+impl Tokens {
+    pub fn of(text: &str) -> Self {
+        let mut chars = Vec::with_capacity(text.len());
+        for (at, original) in text.char_indices() {
+            letters::plain(original, |c| chars.push(Char { c, start: at, end: at + original.len_utf8() }));
+        }
+        let tokens =
+            Self { list: Vec::with_capacity(text.len() / 4), folded: String::with_capacity(text.len()) };
+        Cutter { chars, at: 0, gap: Gap::Break, tokens }.run()
+    }
+
+    pub fn spelling(&self, token: &Token) -> &str {
+        &self.folded[token.spelling.clone()]
+    }
+
+    /// A word that stands for the given bytes of the original, in the place of `first`.
+    pub fn respelt(&mut self, first: &Token, end: usize, word: &str) -> Token {
+        let start = self.folded.len();
+        self.folded.push_str(word);
+        Token {
+            kind: Kind::Word,
+            case: Case::Lower,
+            script: word.chars().next().map_or(first.script, Script::of),
+            gap: first.gap,
+            span: first.span.start..end,
+            spelling: start..self.folded.len(),
+        }
+    }
+}
+
+struct Char {
+    c: char,
+    start: usize,
+    end: usize,
+}
+
+struct Cutter {
+    chars: Vec<Char>,
+    at: usize,
+    gap: Gap,
+    tokens: Tokens,
+}
+
+impl Cutter {
+    fn run(mut self) -> Tokens {
+        while self.at < self.chars.len() {
+            let c = self.char(self.at);
+            if let Some(end) = self.placeholder_end() {
+                self.push(Kind::Value, end, "");
+            } else if let Some(end) = self.link_end() {
+                self.push(Kind::Link, end, "");
+            } else if letters::is_word_part(c) || self.is_letter_in_disguise(self.at) {
+                self.word();
+            } else {
+                self.mark(c);
+            }
+        }
+        self.tokens
+    }
+
+    /// A space beyond either end, which saves every look-around a bounds check.
+    fn char(&self, at: usize) -> char {
+        self.chars.get(at).map_or(' ', |c| c.c)
+    }
+
+    fn reads(&self, at: usize, expected: &str) -> bool {
+        expected.chars().zip(at..).all(|(c, at)| self.char(at).to_ascii_lowercase() == c)
+    }
+
+    fn placeholder_end(&self) -> Option<usize> {
+        const LONGEST_NAME: usize = 64;
+        if !self.reads(self.at, "{{") {
+            return None;
+        }
+        let name = self.at + 2;
+        let start = (name..name + 2).find(|&at| self.char(at) != ' ')?;
+        let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+        let end = (start..start + LONGEST_NAME).find(|&at| !in_name(self.char(at)))?;
+        (end..end + 2).find(|&at| self.reads(at, "}}")).map(|at| at + 2)
+    }
+
+    fn link_end(&self) -> Option<usize> {
+        const LONGEST_HOST: usize = 64;
+        if !self.char(self.at).is_ascii_alphabetic() || self.gap == Gap::Tight && self.reads(self.at - 1, ".")
+        {
+            return None;
+        }
+        let in_host = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
+        let host_end = (self.at..self.at + LONGEST_HOST).find(|&at| !in_host(self.char(at)))?;
+        let is_link = self.reads(host_end, "://")
+            || self.reads(self.at, "www.")
+            || self.char(host_end) == '/'
+                && (3..=5).any(|back| host_end > self.at + back && self.char(host_end - back) == '.')
+                && self.char(host_end - 1).is_ascii_lowercase();
+        if !is_link {
+            return None;
+        }
+        let end = (host_end..).find(|&at| !self.char(at).is_ascii_graphic())?;
+        (self.at + 1..=end).rev().find(|&end| !matches!(self.char(end - 1), '.' | ',' | ')' | '!' | '?'))
+    }
+
+    /// The `$` of `$ale` or the `@` of `s@le`.
+    fn is_letter_in_disguise(&self, at: usize) -> bool {
+        let after_letter = at > 0 && self.char(at - 1).is_ascii_alphabetic();
+        match self.char(at) {
+            '$' | '€' => {
+                self.char(at + 1).is_ascii_alphabetic() || self.char(at + 1) == self.char(at) && after_letter
+            }
+            '@' | '!' => after_letter && self.char(at + 1).is_ascii_lowercase(),
+            _ => false,
+        }
+    }
+
+    fn word(&mut self) {
+        let script = Script::of(self.char(self.at));
+        let start = self.tokens.folded.len();
+        let (mut capitals, mut small, mut digits) = (0, 0, 0);
+        let mut end = self.at;
+        loop {
+            let (c, next) = (self.char(end), self.char(end + 1));
+            let is_part = letters::is_word_part(c) || self.is_letter_in_disguise(end);
+            let joins = match c {
+                '\'' => next.is_alphabetic(),
+                '.' | ',' | ':' => next.is_ascii_digit() && self.char(end.saturating_sub(1)).is_ascii_digit(),
+                '-' | '/' => next.is_ascii_digit() && (digits > 0 || capitals > 0 && small == 0),
+                _ => false,
+            };
+            let alone =
+                end > self.at && (script == Script::Ideographic || Script::of(c) == Script::Ideographic);
+            if !is_part && !joins || alone {
+                break;
+            }
+            if c.is_ascii() {
+                self.tokens.folded.push(c.to_ascii_lowercase());
+            } else {
+                self.tokens.folded.extend(c.to_lowercase());
+            }
+            capitals += usize::from(c.is_uppercase());
+            small += usize::from(c.is_lowercase());
+            digits += usize::from(c.is_ascii_digit());
+            end += 1;
+        }
+        let case = match (self.char(self.at).is_uppercase(), small) {
+            (true, 0) if capitals > 1 => Case::Upper,
+            (true, _) => Case::Title,
+            (false, _) => Case::Lower,
+        };
+        self.close(if digits > 0 { Kind::Value } else { Kind::Word }, case, script, start, end);
+    }
+
+    fn mark(&mut self, c: char) {
+        let end = self.at + 1;
+        let gap = match c {
+            '%' => return self.push(Kind::Mark, end, "%"),
+            ':' | '=' => return self.push(Kind::Mark, end, ":"),
+            '$' | '£' | '¥' | '\u{20A0}'..='\u{20CF}' => return self.push(Kind::Mark, end, "$"),
+            '?' => {
+                self.push(Kind::Mark, end, "?");
+                self.gap = Gap::Break;
+                return;
+            }
+            '\u{2300}'..='\u{23FF}' | '\u{2600}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}' => {
+                return self.push(Kind::Emoji, end, c.encode_utf8(&mut [0; 4]));
+            }
+            // A label's value may stand on the next line.
+            '\n' if self.tokens.list.last().is_some_and(|last| self.tokens.spelling(last) == ":") => {
+                Gap::Space
+            }
+            '\n' | '!' | '।' | '。' | '۔' | '•' | '|' | '¿' | '¡' => Gap::Break,
+            '.' if !letters::is_word_part(self.char(end)) => Gap::Dot,
+            ',' | ';' => Gap::Comma,
+            _ if c.is_whitespace() => Gap::Space,
+            _ => Gap::Tight,
+        };
+        self.gap = self.gap.max(gap);
+        self.at = end;
+    }
+
+    fn push(&mut self, kind: Kind, end: usize, spelling: &str) {
+        let start = self.tokens.folded.len();
+        self.tokens.folded.push_str(spelling);
+        self.close(kind, Case::Lower, Script::Latin, start, end);
+    }
+
+    fn close(&mut self, kind: Kind, case: Case, script: Script, spelling_start: usize, end: usize) {
+        let span = self.chars[self.at].start..self.chars[end - 1].end;
+        let spelling = spelling_start..self.tokens.folded.len();
+        self.tokens.list.push(Token { kind, case, script, gap: self.gap, span, spelling });
+        self.gap = Gap::Tight;
+        self.at = end;
+    }
+}

@@ -1,0 +1,194 @@
+//! The words of every language, and finding what a spelling is in each.
+
+mod file;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::pattern::{FIRST_WORD, Pattern, Term};
+use super::sign::Sign;
+
+/// A language's number is its place here.
+const FILES: [(&str, &str); 2] = [("en.txt", include_str!("en.txt")), ("any.txt", include_str!("any.txt"))];
+
+/// A place in `FILES`.
+pub type Language = usize;
+pub const LANGUAGES: usize = FILES.len();
+pub const ENGLISH: Language = 0;
+/// Emoji, links and the tell-tale words of languages that have no file.
+pub const ANY: Language = 1;
+
+/// A set of languages.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Languages(u32);
+
+impl Languages {
+    pub fn has(self, language: Language) -> bool {
+        self.0 >> language & 1 == 1
+    }
+
+    pub fn add(&mut self, language: Language) {
+        self.0 |= 1 << language;
+    }
+}
+
+pub struct Entry {
+    pub pattern: Pattern,
+    pub sign: Sign,
+    pub language: Language,
+}
+
+#[derive(Default)]
+struct TermFacts {
+    language: Language,
+    /// The entries whose pattern can begin with this term.
+    begins: Vec<u32>,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Plain,
+    /// A full stop after it does not end the sentence.
+    Abbreviation,
+    /// It means something else in English, whose entries must leave it alone.
+    FalseFriend,
+}
+
+/// Spellings, each with its term in every language that has it.
+type Index = FxHashMap<Box<str>, Vec<Term>>;
+
+/// The pieces that one language attaches to its words: plural endings, articles, pronouns.
+#[derive(Default)]
+struct Affixes {
+    prefixes: Vec<String>,
+    suffixes: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Vocabulary {
+    entries: Vec<Entry>,
+    terms: Vec<TermFacts>,
+    words: Index,
+    starts: Index,
+    ends: Index,
+    affixes: Vec<Affixes>,
+    /// Words that persuade on their own.
+    persuasive: rustc_hash::FxHashSet<Term>,
+}
+
+/// Stems and what is left of a word without its affixes are at least this many bytes.
+const SHORTEST_STEM: usize = 3;
+const LONGEST_STEM: usize = 36;
+
+impl Vocabulary {
+    pub fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<Vocabulary> =
+            LazyLock::new(|| Vocabulary::load(&FILES).expect("a test loads the embedded vocabulary"));
+        &BUILT_IN
+    }
+
+    fn load(files: &[(&str, &str)]) -> Result<Self, String> {
+        let mut vocabulary = Self::default();
+        vocabulary
+            .terms
+            .resize_with(FIRST_WORD as usize, || TermFacts { language: ANY, ..TermFacts::default() });
+        for (name, text) in files {
+            file::add(&mut vocabulary, text).map_err(|problem| format!("{name}, {problem}"))?;
+        }
+        Ok(vocabulary)
+    }
+
+    /// Whether some file has exactly this word.
+    pub fn lists(&self, word: &str) -> bool {
+        self.words.contains_key(word)
+    }
+
+    /// Whether some file has this word in any form.
+    pub fn knows(&self, word: &str) -> bool {
+        let mut terms = Vec::new();
+        self.find(word, &mut terms);
+        !terms.is_empty()
+    }
+
+    pub fn persuades(&self, word: &str) -> bool {
+        self.words.get(word).is_some_and(|terms| terms.iter().any(|term| self.persuasive.contains(term)))
+    }
+
+    /// Adds the terms of exactly this spelling.
+    pub fn find_exact(&self, word: &str, found: &mut Vec<Term>) {
+        found.extend(self.words.get(word).into_iter().flatten());
+    }
+
+    /// Adds every term that the word answers to.
+    pub fn find(&self, word: &str, found: &mut Vec<Term>) {
+        self.find_exact(word, found);
+        self.find_by_start(word, |term| found.push(term));
+        let cuts = word.len().saturating_sub(LONGEST_STEM).max(SHORTEST_STEM)..word.len();
+        found.extend(cuts.filter_map(|cut| self.ends.get(word.get(cut..)?)).flatten());
+        for (language, affixes) in self.affixes.iter().enumerate() {
+            let mut add = |term: Term| {
+                if self.language(term) == language {
+                    found.push(term);
+                }
+            };
+            let unprefixed = affixes.prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix.as_str()));
+            for stem in unprefixed.clone().filter(|stem| stem.len() >= SHORTEST_STEM) {
+                self.words.get(stem).into_iter().flatten().copied().for_each(&mut add);
+                self.find_by_start(stem, &mut add);
+            }
+            for stem in unprefixed.chain([word]) {
+                let bare = affixes.suffixes.iter().filter_map(|suffix| stem.strip_suffix(suffix.as_str()));
+                let terms =
+                    bare.filter(|bare| bare.len() >= SHORTEST_STEM).filter_map(|bare| self.words.get(bare));
+                terms.flatten().copied().for_each(&mut add);
+            }
+        }
+    }
+
+    fn find_by_start(&self, word: &str, add: impl FnMut(Term)) {
+        let cuts = SHORTEST_STEM..=word.len().min(LONGEST_STEM);
+        cuts.filter_map(|cut| self.starts.get(word.get(..cut)?)).flatten().copied().for_each(add);
+    }
+
+    pub fn language(&self, term: Term) -> Language {
+        self.terms[term as usize].language
+    }
+
+    pub fn role(&self, term: Term) -> Role {
+        self.terms[term as usize].role
+    }
+
+    pub fn entries_beginning_with(&self, term: Term) -> impl Iterator<Item = &Entry> {
+        self.terms[term as usize].begins.iter().map(|&entry| &self.entries[entry as usize])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_loads() {
+        assert_eq!(Vocabulary::load(&FILES).err(), None);
+    }
+
+    #[test]
+    fn a_mistake_names_its_file_line_and_cause() {
+        for (text, problem) in [
+            ("sale", "line 1: put a [section] above the first entry"),
+            ("[ofer]\nsale", "line 1: there is no section [ofer]"),
+            (
+                "[offer]\n\npre-approved",
+                "line 3: \"pre-approved\" is not one word; write a hyphen as a space",
+            ),
+            ("[offer]\n.. off", "line 2: a pattern must begin with a word that it requires"),
+            ("[offer]\nfree @gift", "line 2: no [gift] above this line"),
+            ("[offer]\n*sale*", "line 2: \"*sale*\" may have a * at one end only"),
+        ] {
+            assert_eq!(Vocabulary::load(&[("xx.txt", text)]).err(), Some(format!("xx.txt, {problem}")));
+        }
+    }
+}

@@ -1,1 +1,109 @@
-//! sandbox
+//! A stand-in for Meta over real HTTP, for the demo, rehearsals and tests.
+//!
+//! It shares no wire types with the rest of the program, so a misreading of Meta's formats there
+//! is not mirrored here. It listens on loopback and posts to loopback only.
+
+mod account;
+mod catalogue;
+mod control;
+mod courier;
+mod events;
+mod fate;
+mod fit;
+mod knobs;
+mod messages;
+mod meta;
+mod refusal;
+mod scenario;
+mod script;
+mod server;
+mod sink;
+mod templates;
+
+use std::{io, net::SocketAddr, sync::Arc};
+
+use tokio::{net::TcpListener, runtime::Runtime};
+
+pub use knobs::LocalUrl;
+use meta::Meta;
+pub use scenario::PlayError;
+
+/// The one account that the sandbox holds.
+pub const WABA: &str = "204810000000101";
+/// The ids of that account's numbers. Scenarios send from the first.
+pub const NUMBERS: [&str; 2] = ["305920000000111", "305920000000222"];
+
+pub struct Options {
+    pub listen: SocketAddr,
+    /// Signs the webhooks.
+    pub app_secret: String,
+    /// The tokens that the Graph routes accept.
+    pub access_tokens: Vec<String>,
+    /// What scenarios present to the service's gateway.
+    pub gateway_token: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the sandbox listens on loopback only, and {0} is not; use an address such as 127.0.0.1:8090")]
+    NotLoopback(SocketAddr),
+    #[error("the sandbox cannot listen on {0}: {1}. Choose another port, or port 0 for any free one")]
+    Listen(SocketAddr, io::Error),
+    #[error("the sandbox cannot start its threads: {0}")]
+    Runtime(io::Error),
+    #[error("the sandbox cannot set up its HTTP client: {0}")]
+    Client(#[from] reqwest::Error),
+}
+
+/// A running sandbox. Dropping it stops it.
+pub struct Sandbox {
+    meta: Arc<Meta>,
+    runtime: Runtime,
+}
+
+impl Sandbox {
+    pub fn start(options: Options) -> Result<Self, StartError> {
+        let listen = options.listen;
+        if !listen.ip().is_loopback() {
+            return Err(StartError::NotLoopback(listen));
+        }
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .thread_name("sandbox")
+            .enable_all()
+            .build()
+            .map_err(StartError::Runtime)?;
+        let cannot_listen = |cause| StartError::Listen(listen, cause);
+        let listener = runtime.block_on(TcpListener::bind(listen)).map_err(cannot_listen)?;
+        let meta = Arc::new(Meta::new(listener.local_addr().map_err(cannot_listen)?, options)?);
+        runtime.spawn(server::serve(listener, meta.clone()));
+        for _ in 0..courier::LANES {
+            runtime.spawn(courier::deliver(meta.clone()));
+        }
+        Ok(Self { meta, runtime })
+    }
+
+    /// The value for `meta.base_url`.
+    pub fn url(&self) -> &str {
+        &self.meta.url
+    }
+
+    /// Says where webhooks go, and where scenarios register their sends.
+    pub fn aim(&self, webhook: Option<LocalUrl>, gateway: Option<LocalUrl>) {
+        let mut knobs = self.meta.knobs.lock();
+        knobs.webhook_url = webhook;
+        knobs.gateway_url = gateway;
+    }
+
+    /// Adds what the demo's account has beyond the usual templates. Call it before the service lists them.
+    pub fn stock_demo(&self) {
+        scenario::demo::stock(&self.meta);
+    }
+
+    /// Plays the demo's past into the service, then keeps its live campaign going in the background.
+    pub fn play_demo(&self) -> Result<(), PlayError> {
+        self.runtime.block_on(scenario::demo::play_past(&self.meta))?;
+        self.runtime.spawn(scenario::demo::play_live(self.meta.clone()));
+        Ok(())
+    }
+}

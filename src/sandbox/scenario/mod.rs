@@ -1,0 +1,119 @@
+//! Made-up campaigns, played into a running service through its own routes.
+
+pub mod demo;
+mod diagnoses;
+mod story;
+
+use reqwest::{RequestBuilder, StatusCode};
+
+use super::{NUMBERS, events, meta::Meta};
+use crate::domain::text::safe;
+use story::Story;
+
+/// Meta puts at most this many updates in a post.
+const BATCH: usize = 1000;
+
+pub struct Scenario {
+    pub name: &'static str,
+    pub about: &'static str,
+    write: fn(&mut Story),
+}
+
+const fn scenario(name: &'static str, write: fn(&mut Story), about: &'static str) -> Scenario {
+    Scenario { name, about, write }
+}
+
+pub const ALL: [Scenario; 16] = [
+    scenario(
+        "diwali",
+        demo::diwali,
+        "Yesterday's offer to 12,000: 1,400 are capped, and a retry recovers 900",
+    ),
+    scenario("healthy", diagnoses::healthy, "Few caps and no other trouble"),
+    scenario("stale_list", diagnoses::stale_list, "Over a quarter of the list is capped"),
+    scenario("non_readers", diagnoses::non_readers, "Caps sit among people who left earlier messages unread"),
+    scenario(
+        "over_marketed",
+        diagnoses::over_marketed,
+        "Caps sit among people already marketed to this week",
+    ),
+    scenario("us_numbers", diagnoses::us_numbers, "Most caps are US numbers"),
+    scenario("blind_retries", diagnoses::blind_retries, "The sender retries capped people within hours"),
+    scenario("dead_numbers", diagnoses::dead_numbers, "A quarter of the list is undeliverable"),
+    scenario("paused_template", diagnoses::paused_template, "The template is paused halfway through"),
+    scenario("pacing", diagnoses::pacing, "Meta's pacing holds back and drops part of the send"),
+    scenario("quality_limit", diagnoses::quality_limit, "The number hits a quality limit (131048)"),
+    scenario(
+        "account_restriction",
+        diagnoses::account_restriction,
+        "The account is restricted halfway through",
+    ),
+    scenario("transactional_text", diagnoses::transactional_text, "A delivery notice goes out as marketing"),
+    scenario("test_sends", diagnoses::test_sends, "One phone gets the same message again and again"),
+    scenario(
+        "both_routes",
+        diagnoses::both_routes,
+        "Half goes by the Marketing Messages API, and does better",
+    ),
+    scenario("tiny_sample", diagnoses::tiny_sample, "Too few people to conclude anything"),
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlayError {
+    #[error("there is no scenario named {0:?}; GET /sandbox/scenarios lists them")]
+    Unknown(String),
+    #[error("a scenario needs the service's addresses; start the sandbox with --webhook and --gateway")]
+    NotAimed,
+    #[error("cannot reach the service: {0}. Start it, or check --webhook and --gateway")]
+    Unreachable(#[from] reqwest::Error),
+    #[error("{url} answered {status} ({said}); check that the sandbox and the service have the same secrets")]
+    Refused { url: String, status: StatusCode, said: String },
+}
+
+/// Returns the number of sends, once the service has acknowledged everything.
+/// Message ids are fixed, so playing a scenario again adds no messages.
+pub async fn play(meta: &Meta, name: &str) -> Result<usize, PlayError> {
+    let index = ALL
+        .iter()
+        .position(|scenario| scenario.name == name)
+        .ok_or_else(|| PlayError::Unknown(name.into()))?;
+    let mut story = Story::new(ALL[index].name, index as u64 + 1, meta.now());
+    (ALL[index].write)(&mut story);
+    tell(meta, story).await
+}
+
+async fn tell(meta: &Meta, story: Story) -> Result<usize, PlayError> {
+    let knobs = meta.knobs.lock().clone();
+    let (webhook, gateway) = knobs.webhook_url.zip(knobs.gateway_url).ok_or(PlayError::NotAimed)?;
+    let Story { sends, mut statuses, mut webhooks, fates, edits, now, .. } = story;
+    for (person, fate) in fates {
+        meta.people.lock().set(&person, fate);
+    }
+    for edit in edits {
+        webhooks.extend(meta.catalogue.lock().edit(edit).webhooks(now));
+    }
+    let sends_url = format!("{}/sends", gateway.as_str().trim_end_matches('/'));
+    for batch in sends.chunks(BATCH) {
+        expect_200(meta.courier.client.post(&sends_url).bearer_auth(&meta.gateway_token).json(batch)).await?;
+    }
+    statuses.sort_by_key(|(at, _)| *at);
+    let mut statuses = statuses.into_iter().map(|(_, status)| status);
+    let batches = std::iter::from_fn(|| {
+        let batch: Vec<_> = statuses.by_ref().take(BATCH).collect();
+        (!batch.is_empty()).then(|| events::statuses(NUMBERS[0], batch))
+    });
+    for body in batches.chain(webhooks) {
+        expect_200(meta.courier.signed(&webhook, body.to_string().into())).await?;
+    }
+    Ok(sends.len())
+}
+
+async fn expect_200(request: RequestBuilder) -> Result<(), PlayError> {
+    let answer = request.send().await?;
+    let (url, status) = (answer.url().to_string(), answer.status());
+    let said = answer.text().await?;
+    if status == StatusCode::OK {
+        return Ok(());
+    }
+    Err(PlayError::Refused { url, status, said: safe(said.trim()).to_string() })
+}

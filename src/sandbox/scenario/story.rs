@@ -1,0 +1,171 @@
+//! The means to write a scenario: who was sent what and when, and how each message ended.
+
+use serde_json::{Value, json};
+
+use crate::{
+    domain::{
+        address::{Address, Phone},
+        time::{DAY, HOUR, MINUTE, Time},
+    },
+    sandbox::{
+        NUMBERS,
+        catalogue::Edit,
+        events::{self, Message, Step},
+        fate::Fate,
+        refusal::{CAPPED, UNDELIVERABLE},
+    },
+};
+
+const NAMES: [&str; 13] = [
+    "Meera", "Kabir", "Asha", "Ravi", "Zoya", "Arjun", "Divya", "Imran", "Lata", "Nikhil", "Pooja", "Tenzin",
+    "Uma",
+];
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Ending {
+    Read,
+    Unread,
+    Failed(u32),
+    NoStatus,
+}
+
+impl Ending {
+    pub const CAPPED: Self = Self::Failed(CAPPED);
+
+    /// Of every hundred people, `capped` are capped and `dead` are undeliverable. Most of the rest read.
+    pub fn mixed(n: u64, capped: u64, dead: u64) -> Self {
+        match scatter(n, 100) {
+            place if place < capped => Self::CAPPED,
+            place if place < capped + dead => Self::Failed(UNDELIVERABLE),
+            _ => Self::delivered(n),
+        }
+    }
+
+    pub fn delivered(n: u64) -> Self {
+        if n % 11 < 7 { Self::Read } else { Self::Unread }
+    }
+}
+
+/// Maps each run of `range` numbers onto `0..range`, with neighbours far apart.
+/// A share taken from it is therefore both exact and evenly spread.
+pub fn scatter(n: u64, range: u64) -> u64 {
+    n * 37 % range
+}
+
+/// One send of one template to many people.
+#[derive(Clone)]
+pub struct Wave {
+    pub campaign: String,
+    pub template: &'static str,
+    pub start: Time,
+    pub offer_end: Time,
+    pub by_marketing_api: bool,
+}
+
+pub struct Story {
+    name: &'static str,
+    /// Each story has a million numbers of its own, so that stories do not disturb each other.
+    block: u64,
+    /// Numbers the messages.
+    pub serial: u64,
+    pub now: Time,
+    pub sends: Vec<Value>,
+    pub statuses: Vec<(Time, Value)>,
+    pub webhooks: Vec<Value>,
+    pub fates: Vec<(Address, Fate)>,
+    pub edits: Vec<Edit>,
+}
+
+impl Story {
+    pub fn new(name: &'static str, block: u64, now: Time) -> Self {
+        let (sends, statuses, webhooks, fates, edits) = Default::default();
+        Self { name, block, serial: 0, now, sends, statuses, webhooks, fates, edits }
+    }
+
+    /// The story's own campaign, sent this long ago.
+    pub fn wave(&self, template: &'static str, seconds_ago: i64) -> Wave {
+        let (start, offer_end) = (self.now - seconds_ago, self.now.floor(HOUR) + 2 * DAY);
+        Wave { campaign: self.name.into(), template, start, offer_end, by_marketing_api: false }
+    }
+
+    /// Another campaign, which gives the story's people a past.
+    pub fn earlier_wave(&self, days_ago: i64) -> Wave {
+        Wave {
+            campaign: format!("{}_{days_ago}d_before", self.name),
+            ..self.wave("diwali_offer", days_ago * DAY)
+        }
+    }
+
+    /// An Indian mobile number.
+    pub fn person(&self, n: u64) -> Address {
+        phone(919_000_000_000 + self.block * 1_000_000 + n * 37)
+    }
+
+    pub fn send(&mut self, wave: &Wave, n: u64, ending: Ending) {
+        self.send_to(wave, n, self.person(n), ending);
+    }
+
+    /// A wave leaves at five messages a second, so `n` also sets the time.
+    pub fn send_to(&mut self, wave: &Wave, n: u64, to: Address, ending: Ending) {
+        self.serial += 1;
+        let id = format!("wamid.{}-{:05}", self.name, self.serial);
+        let sent_at = self.now.min(wave.start + (n / 5) as i64);
+        self.sends.push(record(&id, wave, n, &to, sent_at));
+        let billed_as = if wave.by_marketing_api { "marketing_lite" } else { "marketing" };
+        let message = Message { id, to, billed_as, callback_data: None };
+        let steps: &[_] = match ending {
+            Ending::Read => &[(Step::Delivered, 2), (Step::Read, MINUTE * (1 + scatter(n, 90) as i64))],
+            Ending::Unread => &[(Step::Delivered, 2)],
+            Ending::Failed(code) => &[(Step::Failed(code), 1)],
+            Ending::NoStatus => &[],
+        };
+        for &(step, after) in steps {
+            let at = self.now.min(sent_at + after);
+            self.statuses.push((at, message.status(step, at)));
+        }
+        if ending == Ending::CAPPED && !message.to.country().is_us() {
+            // Nine of every fourteen capped people get the next marketing message.
+            let recovers = self.fates.len() * 9 % 14 < 9;
+            self.fates.push((message.to, if recovers { Fate::Reads } else { Fate::AlwaysCapped }));
+        }
+    }
+
+    pub fn reply(&mut self, n: u64, text: &str, at: Time) {
+        self.webhooks.push(events::reply(NUMBERS[0], &self.person(n), text, at));
+    }
+}
+
+pub fn phone(digits: u64) -> Address {
+    Phone::from_digits(digits).expect("stories use numbers of 11 or 12 digits").into()
+}
+
+/// What the business's sender would post to `/sends`.
+fn record(id: &str, wave: &Wave, n: u64, to: &Address, sent_at: Time) -> Value {
+    let name = NAMES[n as usize % NAMES.len()];
+    let mut data = json!({"name": name});
+    let mut parameters = vec![json!({"type": "text", "text": name})];
+    if matches!(wave.template, "order_shipped_offer" | "delivery_notice") {
+        let order_id = format!("HT-{}", 2200 + n);
+        parameters.push(json!({"type": "text", "text": order_id}));
+        data["order_id"] = order_id.into();
+    }
+    json!({
+        "message_id": id,
+        "phone_number_id": NUMBERS[0],
+        "campaign": wave.campaign,
+        "endpoint": if wave.by_marketing_api { "marketing_messages" } else { "messages" },
+        "sent_at": sent_at,
+        "expires_at": wave.offer_end,
+        "data": data,
+        "request": {
+            "messaging_product": "whatsapp",
+            "to": to,
+            "type": "template",
+            "template": {
+                "name": wave.template,
+                "language": {"code": "en"},
+                "components": [{"type": "body", "parameters": parameters}],
+            },
+        },
+    })
+}

@@ -1,0 +1,72 @@
+//! The listener and its routes. It drives hyper itself, since axum cannot hang up without answering.
+
+use std::{io, sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    http::{HeaderValue, header::DATE},
+    response::Response,
+    routing::{get, post},
+};
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
+use tokio::net::{TcpListener, TcpStream};
+
+use super::{account, control, messages, meta::Meta, refusal::Refusal, templates};
+
+/// A sink must take a forwarded copy of the largest webhook.
+const LARGEST_BODY: usize = 16 << 20;
+
+#[derive(Clone)]
+struct HangUp;
+
+/// A response that is never written: the connection closes instead.
+pub fn hang_up() -> Response {
+    let mut response = Response::default();
+    response.extensions_mut().insert(HangUp);
+    response
+}
+
+pub async fn serve(listener: TcpListener, meta: Arc<Meta>) {
+    let routes = Router::new()
+        .route("/{version}/{id}", get(account::node))
+        .route("/{version}/{id}/messages", post(messages::cloud))
+        .route("/{version}/{id}/marketing_messages", post(messages::marketing))
+        .route("/{version}/{id}/message_templates", get(templates::list).post(templates::submit))
+        .route("/{version}/{id}/phone_numbers", get(account::phone_numbers))
+        .route("/{version}/{id}/subscribed_apps", get(account::subscribed_apps))
+        .merge(control::routes())
+        .fallback(async || Refusal::invalid("The sandbox has no such route"))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .with_state(meta.clone());
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(converse(stream, routes.clone(), meta.clone()))),
+            // Out of file descriptors, most likely; some will be closed soon.
+            Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, routes: Router, meta: Arc<Meta>) {
+    let _ = stream.set_nodelay(true);
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(|request| {
+        let (answer, meta) = (routes.call(request), meta.clone());
+        async move {
+            let Ok(mut response) = answer.await;
+            if response.extensions().get::<HangUp>().is_some() {
+                return Err(io::Error::from(io::ErrorKind::ConnectionAborted));
+            }
+            let date = meta.now().timestamp().strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
+            response.headers_mut().extend(HeaderValue::try_from(date).map(|date| (DATE, date)));
+            Ok(response)
+        }
+    });
+    // A broken connection is the client's business, or was scripted.
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
+}

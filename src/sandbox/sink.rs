@@ -1,0 +1,69 @@
+//! URLs that record whatever is posted to them, standing in for a backend or a chat channel.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::{HeaderMap, StatusCode},
+};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::meta::Shared;
+
+const KEPT: usize = 10_000;
+
+pub type Sinks = BTreeMap<String, Sink>;
+
+#[derive(Default, Serialize)]
+pub struct Sink {
+    down: bool,
+    /// Posts answered with 503.
+    refused: u64,
+    posts: VecDeque<Post>,
+}
+
+#[derive(Serialize)]
+struct Post {
+    headers: BTreeMap<String, String>,
+    body: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    down: bool,
+}
+
+pub async fn take(
+    State(meta): Shared,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> StatusCode {
+    let mut sinks = meta.sinks.lock();
+    let sink = sinks.entry(name).or_default();
+    if sink.down {
+        sink.refused += 1;
+        return StatusCode::SERVICE_UNAVAILABLE;
+    }
+    if sink.posts.len() == KEPT {
+        sink.posts.pop_front();
+    }
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let headers = headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
+    sink.posts.push_back(Post { headers, body: text(&body) });
+    StatusCode::OK
+}
+
+pub async fn show(State(meta): Shared, Path(name): Path<String>) -> Json<Value> {
+    Json(json!(meta.sinks.lock().get(&name).unwrap_or(&Sink::default())))
+}
+
+pub async fn switch(State(meta): Shared, Path(name): Path<String>, body: Bytes) -> super::control::Reply {
+    let Switch { down } = super::control::read(&body)?;
+    meta.sinks.lock().entry(name).or_default().down = down;
+    Ok(Json(json!({"down": down})))
+}

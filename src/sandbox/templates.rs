@@ -1,0 +1,191 @@
+//! Graph's template routes: the paged list, and submission for review.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json,
+    extract::{Path, Query, State},
+    http::{HeaderMap, Uri},
+};
+use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    account::{Answer, Node, authorise_account},
+    catalogue::{Edit, Template, is_kind},
+    fit,
+    knobs::Review,
+    meta::{Meta, Shared},
+    refusal::Refusal,
+};
+
+/// The review is crude on purpose: it must not agree with Holdover's own check by sharing its rules.
+const PROMOTIONAL: [&str; 8] =
+    ["% off", " sale", "discount", "coupon", "use code", " offer", "buy ", "shop now"];
+
+#[derive(Deserialize)]
+pub struct Fields {
+    fields: Option<String>,
+}
+
+impl Fields {
+    /// Graph shows `correct_category` only to those who ask for it by name.
+    pub fn of(&self, template: &Template) -> Value {
+        let asked = self.fields.as_ref().is_some_and(|fields| fields.contains("correct_category"));
+        json!(Template {
+            correct_category: template.correct_category.clone().filter(|_| asked),
+            ..template.clone()
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Search {
+    name: Option<String>,
+    language: Option<String>,
+    status: Option<String>,
+    category: Option<String>,
+    limit: Option<usize>,
+    after: Option<usize>,
+}
+
+impl Search {
+    fn finds(&self, template: &Template) -> bool {
+        let is =
+            |wanted: &Option<String>, value| wanted.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(value));
+        // Graph matches a part of the name, so a client has to pick the exact one itself.
+        self.name.as_ref().is_none_or(|part| template.name.contains(part))
+            && is(&self.language, &template.language)
+            && is(&self.status, &template.status)
+            && is(&self.category, &template.category)
+    }
+}
+
+pub async fn list(
+    State(meta): Shared,
+    Path((_, id)): Node,
+    Query(search): Query<Search>,
+    Query(fields): Query<Fields>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Answer {
+    authorise_account(&meta, &headers, &id)?;
+    let knobs = meta.knobs.lock().clone();
+    let size = search.limit.unwrap_or(usize::MAX).min(knobs.page_size).max(1);
+    let start = search.after.unwrap_or(0);
+    if knobs.fail_from_page.is_some_and(|page| start / size >= page.saturating_sub(1)) {
+        return Err(Refusal::new(2));
+    }
+    let catalogue = meta.catalogue.lock();
+    let mut found = catalogue.all().iter().filter(|template| search.finds(template)).skip(start);
+    let page: Vec<_> = found.by_ref().take(size).map(|template| fields.of(template)).collect();
+    let end = (start + page.len()).to_string();
+    let mut paging = json!({"cursors": {"before": start.to_string(), "after": end}});
+    if found.next().is_some() {
+        let kept = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+            .filter(|(key, _)| key != "after");
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(kept)
+            .append_pair("after", &end)
+            .finish();
+        paging["next"] = format!("{}{}?{query}", meta.url, uri.path()).into();
+    }
+    Ok(Json(json!({"data": page, "paging": paging})))
+}
+
+#[derive(Deserialize)]
+struct Submission {
+    name: String,
+    language: String,
+    category: String,
+    parameter_format: Option<String>,
+    components: Vec<Value>,
+}
+
+impl Submission {
+    fn check(&self) -> Result<(), Refusal> {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        if !(1..=512).contains(&self.name.len()) || !self.name.chars().all(allowed) {
+            return Err(Refusal::invalid("A name takes lower-case letters, digits and underscores"));
+        }
+        if !["UTILITY", "MARKETING", "AUTHENTICATION"].contains(&self.category.to_uppercase().as_str()) {
+            return Err(Refusal::invalid("The category must be UTILITY, MARKETING or AUTHENTICATION"));
+        }
+        let body =
+            self.components.iter().find(|component| is_kind(component, "body")).unwrap_or(&Value::Null);
+        match body["text"].as_str().unwrap_or_default().trim() {
+            "" => Err(Refusal::invalid("A template needs a body").subcode(2388072)),
+            text if text.chars().count() > 1024 => {
+                Err(Refusal::invalid("The body is too long").subcode(2388040))
+            }
+            text if text.starts_with("{{") || text.ends_with("}}") => {
+                Err(Refusal::invalid("The body cannot start or end with a variable").subcode(2388299))
+            }
+            text if !fit::variables(text).is_empty() && !body["example"].is_object() => {
+                Err(Refusal::invalid("Each variable needs an example"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reads_as_promotion(&self) -> bool {
+        let texts = self.components.iter().filter_map(|component| component["text"].as_str());
+        texts.map(str::to_lowercase).any(|text| PROMOTIONAL.iter().any(|words| text.contains(words)))
+    }
+}
+
+pub async fn submit(State(meta): Shared, Path((_, id)): Node, headers: HeaderMap, body: Bytes) -> Answer {
+    authorise_account(&meta, &headers, &id)?;
+    let submission: Submission =
+        serde_json::from_slice(&body).map_err(|why| Refusal::invalid(why.to_string()))?;
+    submission.check()?;
+    let unsteered = submission.reads_as_promotion().then_some(Review::Marketing);
+    let mut catalogue = meta.catalogue.lock();
+    if catalogue.find(&submission.name, &submission.language).is_some() {
+        return Err(Refusal::invalid("A template with this name and language exists").subcode(2388024));
+    }
+    let pending = catalogue.edit(Edit {
+        name: submission.name,
+        language: Some(submission.language),
+        status: Some("PENDING".into()),
+        category: Some(submission.category.to_uppercase()),
+        parameter_format: submission.parameter_format.map(|format| format.to_uppercase()),
+        components: Some(submission.components.into_iter().map(with_upper_case_type).collect()),
+        ..Edit::default()
+    });
+    drop(catalogue);
+    let Template { id, status, category, name, language, .. } = pending.after;
+    let verdict = meta.knobs.lock().next_review.take().or(unsteered);
+    tokio::spawn(review(meta, name, language, verdict));
+    Ok(Json(json!({"id": id, "status": status, "category": category})))
+}
+
+fn with_upper_case_type(mut component: Value) -> Value {
+    if let Some(Value::String(kind)) = component.get_mut("type") {
+        kind.make_ascii_uppercase();
+    }
+    component
+}
+
+/// With no verdict, the template is approved in the category that was asked for.
+async fn review(meta: Arc<Meta>, name: String, language: String, verdict: Option<Review>) {
+    let wait = Duration::from_millis(meta.knobs.lock().review_ms);
+    tokio::time::sleep(wait).await;
+    let (status, category) = match verdict {
+        None => ("APPROVED", None),
+        Some(Review::Utility) => ("APPROVED", Some("UTILITY")),
+        Some(Review::Marketing) => ("APPROVED", Some("MARKETING")),
+        Some(Review::Authentication) => ("APPROVED", Some("AUTHENTICATION")),
+        Some(Review::Rejected) => ("REJECTED", None),
+    };
+    let (status, category) = (Some(status.into()), category.map(String::from));
+    let change = meta.catalogue.lock().edit(Edit {
+        name,
+        language: Some(language),
+        status,
+        category,
+        ..Edit::default()
+    });
+    change.webhooks(meta.now()).into_iter().for_each(|body| meta.courier.post(body));
+}

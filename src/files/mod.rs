@@ -1,1 +1,42 @@
-//! files
+//! Reading and writing users' files. `docs/files.md` says what is accepted.
+//!
+//! A [`Source`] gives bytes. `table` turns them into rows under a header, whatever the format, and
+//! [`Report`], [`Audience`], [`read_phones`] and [`Values`] give the rows their meaning.
+//! A fault in the file as a whole is a [`FileError`]; a fault in one row is a [`Rejected`].
+
+mod audience;
+mod cell;
+mod columns;
+mod date;
+mod decode;
+mod delimited;
+mod error;
+mod header;
+mod json;
+mod lists;
+mod numbering;
+mod outcome;
+mod phone;
+mod records;
+mod report;
+mod row;
+mod sheet;
+mod source;
+mod table;
+#[cfg(test)]
+mod tests;
+mod workbook;
+mod writer;
+
+pub use audience::{Audience, AudienceEntry};
+pub use columns::ColumnChoice;
+pub use date::{DateOrder, read_time};
+pub use error::{FileError, Rejected};
+pub use json::{JsonItem, JsonItems, Kind, sniff};
+pub use lists::{Values, read_phones};
+pub use outcome::StatedOutcome;
+pub use phone::{Region, read_address};
+pub use report::Report;
+pub use sheet::{Layout, ReadOptions};
+pub use source::{Progress, Source};
+pub use writer::{Cell, CsvWriter, Style};

@@ -1,0 +1,267 @@
+//! Reads dates and times as exports spell them. Day and month are never guessed.
+
+use std::str::FromStr;
+
+use jiff::{
+    SignedDuration,
+    civil::{self, Date, DateTime},
+    tz::{Offset, TimeZone},
+};
+
+use super::{
+    cell::{all_digits, ascii_figures, key},
+    error::quoted,
+};
+use crate::domain::time::{DAY, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+impl FromStr for DateOrder {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        match key(text).as_str() {
+            "dmy" | "dayfirst" => Ok(Self::DayFirst),
+            "mdy" | "monthfirst" => Ok(Self::MonthFirst),
+            _ => Err("write dmy for day first, or mdy for month first".into()),
+        }
+    }
+}
+
+/// Reads a time that someone typed or a file gave. A date alone means the end of that day, and an hour
+/// that a clock change repeats means the later one: a cap taken for older than it is would be retried early.
+pub fn read_time(text: &str, zone: &TimeZone, order: Option<DateOrder>) -> Result<Time, String> {
+    Stamp::read(text).ok_or_else(|| not_a_date(text))?.resolve(text, zone, order)
+}
+
+fn not_a_date(text: &str) -> String {
+    format!("{} is not a date. Write it like 2026-11-08 17:30", quoted(text))
+}
+
+/// A time as written, before the file's zone and day order are applied.
+#[derive(Debug, Default)]
+pub(super) struct Stamp {
+    year: i16,
+    /// In the order written, when `is_ordered` is false.
+    month_and_day: [i8; 2],
+    is_ordered: bool,
+    clock: Option<civil::Time>,
+    zone: Option<Zone>,
+}
+
+#[derive(Debug)]
+enum Zone {
+    Offset(Offset),
+    /// Such as IST, which is India, Ireland or Israel.
+    Abbreviation(String),
+}
+
+impl Stamp {
+    pub fn read(text: &str) -> Option<Self> {
+        let text = ascii_figures(text).to_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
+        let text = text.trim().trim_start_matches('\'');
+        let number = text.replacen(',', ".", 1);
+        if all_digits(&number.replacen('.', "", 1)) {
+            return Self::from_number(number.parse().ok()?);
+        }
+        // JavaScript and Java add the zone's name in brackets after its offset.
+        let text = text.split(['(', '[']).next()?;
+        let Some(colon) = text.find(':') else { return Self::from_date(text) };
+        let (date, time) = text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let date = date
+            .strip_suffix('t')
+            .filter(|rest| rest.ends_with(|c: char| c.is_ascii_digit()))
+            .unwrap_or(date);
+        let (clock, zone) = clock(time)?;
+        let zone = if zone.is_empty() { None } else { Some(Zone::read(zone)?) };
+        Some(Self { clock: Some(clock), zone, ..Self::from_date(date)? })
+    }
+
+    /// A spreadsheet's day count, `20261108`, or Unix time. Their ranges for this century do not overlap.
+    fn from_number(number: f64) -> Option<Self> {
+        let since = |start: Date, seconds: f64| {
+            start.at(0, 0, 0, 0).checked_add(SignedDuration::from_secs(seconds as i64)).ok().map(Self::at)
+        };
+        let unix = |seconds| {
+            Some(Self { zone: Some(Zone::Offset(Offset::UTC)), ..since(civil::date(1970, 1, 1), seconds)? })
+        };
+        match number {
+            30_000.0..75_000.0 => {
+                let stamp = since(civil::date(1899, 12, 30), (number * DAY as f64).round())?;
+                Some(Self { clock: stamp.clock.filter(|_| number.fract() != 0.0), ..stamp })
+            }
+            19_700_101.0..21_000_000.0 => {
+                let date: Date = number.to_string().parse().ok()?;
+                Some(Self { clock: None, ..Self::at(date.into()) })
+            }
+            9e8..4e9 => unix(number),
+            9e11..4e12 => unix(number / 1e3),
+            9e14..4e15 => unix(number / 1e6),
+            _ => None,
+        }
+    }
+
+    fn at(moment: DateTime) -> Self {
+        let month_and_day = [moment.month(), moment.day()];
+        Self { year: moment.year(), month_and_day, is_ordered: true, clock: Some(moment.time()), zone: None }
+    }
+
+    fn from_date(text: &str) -> Option<Self> {
+        const IGNORED: [&str; 10] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun", "at", "of", "de"];
+        let (mut numbers, mut named_month) = (Vec::new(), None);
+        for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+            let figures =
+                ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word);
+            if all_digits(figures) {
+                numbers.push((figures.parse::<i16>().ok()?, figures.len()));
+            } else if !IGNORED.contains(&word.get(..3).unwrap_or(word))
+                && named_month.replace(month(word)?).is_some()
+            {
+                return None;
+            }
+        }
+        let (year, month, day, is_ordered) = match (named_month, &numbers[..]) {
+            (None, &[(year, 4), (month, _), (day, _)]) => (year, month, day, true),
+            (None, &[(first, _), (second, _), (year, 2 | 4)]) => (year, first, second, false),
+            (Some(month), &[(year, 4), (day, _)] | &[(day, _), (year, 2 | 4)]) => (year, month, day, true),
+            _ => return None,
+        };
+        let year = match year {
+            0..70 => year + 2000,
+            70..100 => year + 1900,
+            _ => year,
+        };
+        let month_and_day = [month.try_into().ok()?, day.try_into().ok()?];
+        (1970..2100).contains(&year).then_some(Self { year, month_and_day, is_ordered, ..Self::default() })
+    }
+
+    /// The only order in which this date can be read, if it is spelled in a way that has two.
+    pub fn evidence(&self) -> Option<DateOrder> {
+        match self.month_and_day {
+            _ if self.is_ordered => None,
+            [13..=31, 1..=12] => Some(DateOrder::DayFirst),
+            [1..=12, 13..=31] => Some(DateOrder::MonthFirst),
+            _ => None,
+        }
+    }
+
+    pub fn is_ambiguous(&self) -> bool {
+        !self.is_ordered && matches!(self.month_and_day, [a @ 1..=12, b @ 1..=12] if a != b)
+    }
+
+    pub fn has_zone(&self) -> bool {
+        self.zone.is_some()
+    }
+
+    /// Takes the zone from the column's header, as in `Sent At (UTC)`, unless the cell has its own.
+    pub fn under(mut self, header: &str) -> Self {
+        let bracketed = header.split(['(', '[', ')', ']']).nth(1).map(str::to_lowercase);
+        let is_zone =
+            |name: &String| name.starts_with("utc") || name.starts_with("gmt") || name.ends_with('t');
+        let named = bracketed.filter(is_zone).or_else(|| key(header).ends_with("utc").then(|| "utc".into()));
+        self.zone = self.zone.or_else(|| Zone::read(&named?));
+        self
+    }
+
+    pub fn resolve(&self, text: &str, zone: &TimeZone, order: Option<DateOrder>) -> Result<Time, String> {
+        let [first, second] = self.month_and_day;
+        let (month, day) = match order.or(self.evidence()) {
+            _ if self.is_ordered => (first, second),
+            None if self.is_ambiguous() => {
+                return Err(format!(
+                    "{} could be day or month first. Pass --date-order dmy or mdy",
+                    quoted(text)
+                ));
+            }
+            Some(order) if self.evidence().is_some_and(|own| own != order) => {
+                return Err(format!(
+                    "{} has its day and month the other way round. Check --date-order",
+                    quoted(text)
+                ));
+            }
+            Some(DateOrder::DayFirst) => (second, first),
+            _ => (first, second),
+        };
+        let date = Date::new(self.year, month, day).map_err(|_| not_a_date(text))?;
+        let moment = date.to_datetime(self.clock.unwrap_or(civil::time(23, 59, 59, 0)));
+        let local = || zone.to_ambiguous_timestamp(moment);
+        let instant = match &self.zone {
+            None => local().later().ok(),
+            Some(Zone::Offset(offset)) => offset.to_timestamp(moment).ok(),
+            Some(Zone::Abbreviation(name)) => {
+                let mut readings = [local().later(), local().earlier()].into_iter().flatten();
+                let found =
+                    readings.find(|&at| zone.to_offset_info(at).abbreviation().eq_ignore_ascii_case(name));
+                let cure = "Pass its full name, such as --timezone Asia/Kolkata";
+                Some(found.ok_or_else(|| {
+                    format!("{} is in the zone {}. {cure}", quoted(text), name.to_uppercase())
+                })?)
+            }
+        };
+        instant.map(Time::from).ok_or_else(|| not_a_date(text))
+    }
+}
+
+/// English, Spanish and Portuguese names, whole or cut short.
+fn month(word: &str) -> Option<i16> {
+    const MONTHS: [&str; 12] = [
+        "january enero janeiro",
+        "february febrero fevereiro",
+        "march marzo março",
+        "april abril",
+        "may mayo maio",
+        "june junio junho",
+        "july julio julho",
+        "august agosto",
+        "september septiembre setembro",
+        "october octubre outubro",
+        "november noviembre novembro",
+        "december diciembre dezembro",
+    ];
+    let is_named = |names: &str| word.len() >= 3 && names.split(' ').any(|name| name.starts_with(word));
+    (1..).zip(MONTHS).find(|(_, names)| is_named(names)).map(|(number, _)| number)
+}
+
+/// The time of day, and what follows it.
+fn clock(text: &str) -> Option<(civil::Time, &str)> {
+    let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ',')).unwrap_or(text.len());
+    let (figures, rest) = (text[..end].split(['.', ',']).next()?, text[end..].trim());
+    let parts: Vec<i8> = figures.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let (hour, minute, second) = match parts[..] {
+        [hour, minute] => (hour, minute, 0),
+        [hour, minute, second] => (hour, minute, second),
+        _ => return None,
+    };
+    let (hour, rest) = match rest.split_once(' ').unwrap_or((rest, "")) {
+        ("am", rest) if hour <= 12 => (hour % 12, rest),
+        ("pm", rest) if hour < 24 => (hour % 12 + 12, rest),
+        ("am" | "pm", _) => return None,
+        _ => (hour, rest),
+    };
+    Some((civil::Time::new(hour, minute, second, 0).ok()?, rest.trim()))
+}
+
+impl Zone {
+    fn read(text: &str) -> Option<Self> {
+        let offset = ["utc", "gmt"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text).trim();
+        if matches!(offset, "" | "z") {
+            return Some(Self::Offset(Offset::UTC));
+        }
+        if (3..=4).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            return Some(Self::Abbreviation(text.to_owned()));
+        }
+        // Go prints the abbreviation after the offset.
+        let (sign, figures) = offset.split(' ').next()?.split_at_checked(1)?;
+        let sign = [("+", 1), ("-", -1)].into_iter().find(|known| known.0 == sign)?.1;
+        let (hours, minutes) = match figures.split_once(':') {
+            Some(parts) => parts,
+            None if figures.len() > 2 => figures.split_at_checked(figures.len() - 2)?,
+            None => (figures, "0"),
+        };
+        let minutes = i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?);
+        Offset::from_seconds(sign * minutes * 60).ok().map(Self::Offset)
+    }
+}

@@ -1,0 +1,128 @@
+//! Splits CSV and its relatives into rows.
+//!
+//! The `csv` crate writes our files but does not read users': it miscounts lines after blank rows and
+//! bare carriage returns, takes `a, "b, c"` for three cells, and lets one unclosed quote swallow
+//! the rest of the file without a word.
+
+use std::io::{self, BufRead};
+
+use super::{
+    error::invalid,
+    row::{MAX_COLUMNS, Row},
+};
+
+pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
+const MAX_ROW_BYTES: usize = 1 << 20;
+
+pub(super) struct Delimited<R> {
+    input: R,
+    separator: u8,
+    line: u64,
+    after_return: bool,
+    cell: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    CellStart,
+    Bare,
+    Quotes,
+    /// Just after a quote inside quotes: it is doubled, or it closes them.
+    Quote,
+    /// Spaces after a closing quote.
+    Closed,
+}
+
+impl<R: BufRead> Delimited<R> {
+    pub fn new(input: R, separator: u8) -> Self {
+        Self { input, separator, line: 1, after_return: false, cell: Vec::new() }
+    }
+
+    fn read(&mut self) -> io::Result<Option<Row>> {
+        let mut row = Row::at(self.line);
+        let (mut within, mut size) = (Within::CellStart, 0);
+        let mut quote_line = self.line;
+        let unclosed = |line| {
+            invalid(format!("line {line}: a quote (\") opens and is never closed. Close or remove it"))
+        };
+        loop {
+            let block = self.input.fill_buf()?;
+            if block.is_empty() {
+                if within == Within::Quotes {
+                    return Err(unclosed(quote_line));
+                }
+                end_cell(&mut row, &mut self.cell);
+                return Ok((!row.is_empty()).then_some(row));
+            }
+            let (mut used, mut complete) = (0, false);
+            for &byte in block {
+                used += 1;
+                let ends_pair = std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n';
+                let ends_line = matches!(byte, b'\r' | b'\n') && !ends_pair;
+                self.line += u64::from(ends_line);
+                match (within, byte) {
+                    (Within::Quotes, b'"') => within = Within::Quote,
+                    (Within::Quotes, _) => self.cell.push(byte),
+                    _ if ends_pair => {}
+                    _ if ends_line || byte == self.separator => {
+                        end_cell(&mut row, &mut self.cell);
+                        within = Within::CellStart;
+                        complete = ends_line;
+                        if complete {
+                            break;
+                        }
+                    }
+                    (Within::CellStart, b' ') => {}
+                    (Within::CellStart, b'"') => (within, quote_line) = (Within::Quotes, self.line),
+                    (Within::Quote, b'"') => {
+                        self.cell.push(byte);
+                        within = Within::Quotes;
+                    }
+                    (Within::Quote | Within::Closed, b' ') => {
+                        self.cell.push(byte);
+                        within = Within::Closed;
+                    }
+                    // What seemed to close a stray quote, lines later, opens some other cell.
+                    (Within::Quote | Within::Closed, _) if quote_line < self.line => {
+                        return Err(unclosed(quote_line));
+                    }
+                    _ => {
+                        self.cell.push(byte);
+                        within = Within::Bare;
+                    }
+                }
+            }
+            self.input.consume(used);
+            size += used;
+            if size > MAX_ROW_BYTES && within == Within::Quotes {
+                return Err(unclosed(quote_line));
+            }
+            if size > MAX_ROW_BYTES || row.width() > MAX_COLUMNS {
+                let limit = "the limit of 1 MiB and 1,000 columns";
+                return Err(invalid(format!("line {}: the row is over {limit}. Is this a table?", row.line)));
+            }
+            if complete {
+                return Ok(Some(row));
+            }
+        }
+    }
+}
+
+fn end_cell(row: &mut Row, cell: &mut Vec<u8>) {
+    row.push(&String::from_utf8_lossy(cell));
+    cell.clear();
+}
+
+impl<R: BufRead> Iterator for Delimited<R> {
+    type Item = io::Result<Row>;
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+/// The separator named by Excel's `sep=;` first line.
+pub(super) fn stated_separator(text: &str) -> Option<u8> {
+    let (hint, rest) = text.trim_start_matches('"').split_at_checked(4)?;
+    let separator = rest.bytes().next().filter(|byte| byte.is_ascii_punctuation() || *byte == b'\t')?;
+    hint.eq_ignore_ascii_case("sep=").then_some(separator)
+}

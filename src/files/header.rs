@@ -1,0 +1,92 @@
+//! Tells a table's header and data from the titles, totals and remarks that people put around them.
+
+use super::{cell::key, phone::looks_like_address, row::Row};
+
+/// How many filled rows from the top are searched for the header.
+pub(super) const SEARCH_ROWS: usize = 60;
+
+/// Where a table begins among the filled rows at the top of a file. Better evidence compares greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Start {
+    /// A list with no header, whose numbers are in `column`.
+    Data {
+        width: usize,
+        row: usize,
+        column: usize,
+    },
+    Header {
+        width: usize,
+        row: usize,
+    },
+}
+
+impl Start {
+    pub fn width(self) -> usize {
+        match self {
+            Self::Data { width, .. } | Self::Header { width, .. } => width,
+        }
+    }
+}
+
+pub(super) fn find(rows: &[Row], names_phone: &dyn Fn(&str) -> bool) -> Option<Start> {
+    let rows = &rows[..rows.len().min(SEARCH_ROWS)];
+    let mut best: Option<Start> = None;
+    for (index, row) in rows.iter().enumerate() {
+        let width = row.filled().count();
+        if row.filled().any(looks_like_address) {
+            // Above the header, a narrower `Phone number, +91…` names the sender.
+            if best.is_some_and(|best| best.width() > 1 || width == 1) {
+                break;
+            }
+        } else if row.filled().any(names_phone) && best.is_none_or(|best| width > best.width()) {
+            best = Some(Start::Header { width, row: index });
+        }
+    }
+    best.or_else(|| headerless(rows))
+}
+
+fn headerless(rows: &[Row]) -> Option<Start> {
+    let first = rows.iter().position(|row| row.filled().any(looks_like_address))?;
+    let width = rows[first].filled().count();
+    let mut columns = rows[first].cells().enumerate().filter(|(_, cell)| looks_like_address(cell));
+    let (column, _) = columns.next()?;
+    // Under a header that we don't know, the digits could as well be order numbers.
+    let has_header = rows[..first].iter().any(|row| row.filled().count() > 1);
+    if has_header || columns.next().is_some() {
+        return None;
+    }
+    // A mistyped first number is a row to reject, not a title to pass over.
+    let is_figures = |row: &&Row| row.get(column).starts_with(|c: char| c == '+' || c.is_numeric());
+    let row = first - rows[..first].iter().rev().take_while(is_figures).count();
+    Some(Start::Data { width, row, column })
+}
+
+/// A total, a comment or a closing line, given the cell where the row's phone would be.
+pub(super) fn is_aside(row: &Row, phone: &str) -> bool {
+    const TOTALS: [&str; 9] = [
+        "total",
+        "totals",
+        "grandtotal",
+        "subtotal",
+        "sum",
+        "count",
+        "totalrows",
+        "totalrecords",
+        "totalcount",
+    ];
+    const CLOSINGS: [&str; 7] = ["total", "generated", "exported", "downloaded", "endof", "page", "report"];
+    if phone.starts_with('+') {
+        return false;
+    }
+    let first = row.filled().next().unwrap_or_default();
+    let words = key(first);
+    if looks_like_address(phone) {
+        // A spreadsheet will add up phone numbers too.
+        return TOTALS[..4].contains(&words.as_str());
+    }
+    let alone = row.filled().count() == 1;
+    TOTALS.contains(&words.trim_end_matches(|c: char| c.is_ascii_digit()))
+        || first.starts_with("```")
+        || (alone && (first.starts_with("# ") || CLOSINGS.iter().any(|word| words.starts_with(word))))
+        || row.filled().all(|cell| cell.len() > 2 && cell.chars().all(|c| matches!(c, '-' | '=' | ':' | '+')))
+}

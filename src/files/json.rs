@@ -1,0 +1,172 @@
+//! Reads JSON Lines, a JSON array or a run of objects, one object at a time, and tells kinds of file apart.
+
+use std::io::{self, BufRead};
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::{
+    decode::{Utf8, preview},
+    error::{FileError, Rejected, invalid, quoted},
+    source::{Bytes, Source},
+};
+
+const MAX_ITEM_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// CSV, xlsx, or a provider's records as JSON.
+    Table,
+    SendLog,
+    Webhooks,
+}
+
+/// Tells what a file holds from its start, without using it up.
+pub fn sniff(source: &Source) -> Kind {
+    let text = preview(source.head());
+    let position = |key: &str| text.find(&format!("\"{key}\""));
+    let has = |key| position(key).is_some();
+    if !is_json(&text) {
+        Kind::Table
+    } else if has("request")
+        || (has("message_id") && has("phone_number_id") && !has("entry") && !has("status"))
+    {
+        Kind::SendLog
+    } else if has("entry") && (has("changes") || has("object")) {
+        Kind::Webhooks
+    } else {
+        Kind::Table
+    }
+}
+
+pub(super) fn is_json(text: &str) -> bool {
+    let lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !is_remark(line.as_bytes()));
+    let mut marks = lines.flat_map(str::chars).filter(|c| !c.is_whitespace());
+    // A table's title may be in brackets too.
+    matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
+}
+
+/// A comment, or the code fence of text copied from a chat.
+fn is_remark(line: &[u8]) -> bool {
+    [&b"#"[..], b"//", b"```"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// One top-level object, as written. It has not been parsed yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JsonItem {
+    pub line: u64,
+    pub text: String,
+}
+
+impl JsonItem {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Rejected> {
+        let rejected = |line, cause| Rejected { line, cause };
+        if !self.text.starts_with('{') {
+            return Err(rejected(self.line, format!("{} is not a JSON object", quoted(&self.text))));
+        }
+        serde_json::from_str(&self.text).map_err(|error| {
+            // The parser counts lines from the item's start, which would mislead.
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let line = self.line + (error.line() as u64).saturating_sub(1);
+            let is_json = serde_json::from_str::<IgnoredAny>(&self.text).is_ok();
+            rejected(line, if is_json { cause.to_owned() } else { format!("not valid JSON: {cause}") })
+        })
+    }
+}
+
+/// The objects of a file. A broken line of JSON Lines is an item that fails to parse; the lines after it are unharmed.
+pub struct JsonItems {
+    name: String,
+    input: Utf8<Bytes>,
+    line: u64,
+    after_return: bool,
+    failed: bool,
+}
+
+impl JsonItems {
+    pub fn open(source: Source) -> Self {
+        let name = source.name().to_owned();
+        Self { name, input: Utf8::new(source.into_bytes()), line: 1, after_return: false, failed: false }
+    }
+
+    fn peek(&mut self) -> io::Result<Option<u8>> {
+        Ok(self.input.fill_buf()?.first().copied())
+    }
+
+    fn step(&mut self, byte: u8) {
+        self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.after_return));
+        self.after_return = byte == b'\r';
+        self.input.consume(1);
+    }
+
+    fn read(&mut self) -> io::Result<Option<JsonItem>> {
+        while let Some(byte) = self.peek()? {
+            if byte.is_ascii_whitespace() || matches!(byte, b'[' | b']' | b',' | 0) {
+                self.step(byte);
+                continue;
+            }
+            let line = self.line;
+            let item = self.item(byte == b'{')?;
+            let text = String::from_utf8_lossy(&item);
+            // Files joined with `cat` keep their byte-order marks.
+            let text = text.trim_start_matches('\u{feff}').trim();
+            if !text.is_empty() && !is_remark(text.as_bytes()) {
+                return Ok(Some(JsonItem { line, text: text.to_owned() }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An object up to its closing brace, or anything else up to the end of its line.
+    fn item(&mut self, is_object: bool) -> io::Result<Vec<u8>> {
+        let first_line = self.line;
+        let mut item = Vec::new();
+        let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+        while let Some(byte) = self.peek()? {
+            let cut_short = match byte {
+                b'\r' | b'\n' => in_string || !is_object,
+                // An object at the start of the next line is the next record, and this one was cut off.
+                b'{' => matches!(item.last(), Some(b'\r' | b'\n')) && is_one_line(&item),
+                _ => false,
+            };
+            if cut_short {
+                break;
+            }
+            self.step(byte);
+            item.push(byte);
+            match byte {
+                _ if !is_object => {}
+                _ if escaped => escaped = false,
+                b'\\' if in_string => escaped = true,
+                b'"' => in_string = !in_string,
+                b'{' if !in_string => depth += 1,
+                b'}' if !in_string && depth == 1 => break,
+                b'}' if !in_string => depth -= 1,
+                _ => {}
+            }
+            if item.len() > MAX_ITEM_BYTES {
+                return Err(invalid(format!("line {first_line}: one JSON item is over the limit of 64 MiB")));
+            }
+        }
+        Ok(item)
+    }
+}
+
+/// Whether an unfinished object is a single line, and not the opening of a list laid out one item a line.
+fn is_one_line(item: &[u8]) -> bool {
+    let text = item.trim_ascii_end();
+    !text.ends_with(b"[") && memchr::memchr2(b'\r', b'\n', text).is_none()
+}
+
+impl Iterator for JsonItems {
+    type Item = Result<JsonItem, FileError>;
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.failed {
+            return None;
+        }
+        let item = self.read().map_err(|error| FileError::new(&self.name, error));
+        self.failed = item.is_err();
+        item.transpose()
+    }
+}

@@ -1,0 +1,57 @@
+//! Small tables that are read whole: a list of phones, and values by phone.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use super::{
+    error::{FileError, Rejected},
+    sheet::{ReadOptions, Sheet},
+    source::Source,
+};
+use crate::domain::address::Address;
+
+/// The people in a list, which needs no header, and the rows that name nobody.
+pub fn read_phones(
+    source: Source,
+    options: &ReadOptions,
+) -> Result<(Vec<Address>, Vec<Rejected>), FileError> {
+    let mut sheet = Sheet::open(source, &[], options)?;
+    let (mut people, mut rejected) = (Vec::new(), Vec::new());
+    while let Some(row) = sheet.next_row()? {
+        match sheet.address(&row) {
+            Ok(address) => people.push(address),
+            Err(cause) => rejected.push(Rejected { line: row.line, cause }),
+        }
+    }
+    Ok((people, rejected))
+}
+
+/// Each person's own values for a re-send, such as an order number.
+#[derive(Debug, Default)]
+pub struct Values {
+    /// By canonical address, then by header in lower snake case.
+    pub by_person: BTreeMap<Address, BTreeMap<String, String>>,
+    pub rejected: Vec<Rejected>,
+}
+
+impl Values {
+    /// Someone listed twice with different values gets none: either might be another customer's order.
+    pub fn read(source: Source, options: &ReadOptions) -> Result<Self, FileError> {
+        let mut sheet = Sheet::open(source, &[], options)?;
+        let (mut seen, mut rejected) = (BTreeMap::new(), Vec::new());
+        while let Some(row) = sheet.next_row()? {
+            let mut reject = |cause| rejected.push(Rejected { line: row.line, cause });
+            let cells = Some(sheet.other_cells(&row));
+            match sheet.address(&row).map(|address| seen.entry(address.canonical())) {
+                Err(cause) => reject(cause),
+                Ok(Entry::Vacant(place)) => _ = place.insert((row.line, cells)),
+                Ok(Entry::Occupied(earlier)) if earlier.get().1 == cells => {}
+                Ok(Entry::Occupied(mut earlier)) => {
+                    reject(format!("this person has other values on line {}. Keep one row", earlier.get().0));
+                    earlier.get_mut().1 = None;
+                }
+            }
+        }
+        let by_person = seen.into_iter().filter_map(|(person, (_, cells))| Some((person, cells?))).collect();
+        Ok(Self { by_person, rejected })
+    }
+}

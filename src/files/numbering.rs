@@ -1,0 +1,97 @@
+//! What the world's numbering plans allow, from libphonenumber's data.
+//!
+//! Its parser runs dozens of regular expressions a number. Nearly every number is settled by its
+//! length alone, so lengths are kept in a table, and the patterns only break ties.
+
+use std::sync::LazyLock;
+
+use phonenumber::{Metadata, metadata::DATABASE};
+
+use crate::domain::address::Phone;
+
+/// The countries that share one calling code.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub code: u16,
+    /// Bit `n` is set if a national number can have `n` digits.
+    lengths: u32,
+    main: &'static Metadata,
+    countries: Vec<&'static Metadata>,
+}
+
+/// Lengths that have left the plans of Mexico, Côte d'Ivoire and Benin, but live on in WhatsApp accounts.
+const FORMER_LENGTHS: [(u16, u16); 3] = [(52, 11), (225, 8), (229, 8)];
+
+static PLANS: LazyLock<Vec<Option<Plan>>> = LazyLock::new(|| (0..1000).map(Plan::load).collect());
+
+impl Plan {
+    fn load(code: u16) -> Option<Self> {
+        let countries = DATABASE.by_code(&code)?;
+        let main =
+            *countries.iter().find(|country| country.is_main_country_for_code()).or(countries.first())?;
+        let kinds = countries.iter().flat_map(|country| {
+            let kinds = country.descriptors();
+            [kinds.mobile(), kinds.fixed_line()]
+        });
+        let current = kinds.flatten().flat_map(|kind| kind.possible_length()).copied();
+        let former = FORMER_LENGTHS.into_iter().filter(|entry| entry.0 == code).map(|entry| entry.1);
+        let lengths = current.chain(former).fold(0, |bits, length| bits | 1u32 << length.min(31));
+        Some(Self { code, lengths, main, countries })
+    }
+
+    pub fn of_code(code: u16) -> Option<&'static Self> {
+        PLANS.get(usize::from(code))?.as_ref()
+    }
+
+    pub fn of_country(id: &str) -> Option<&'static Self> {
+        Self::of_code(DATABASE.by_id(id)?.country_code())
+    }
+
+    /// Splits international digits into their plan and the national number.
+    pub fn split(digits: &str) -> Option<(&'static Self, &str)> {
+        if digits.starts_with('0') {
+            return None;
+        }
+        (1..=3).find_map(|length| {
+            let (code, national) = digits.split_at_checked(length)?;
+            Some((Self::of_code(code.parse().ok()?)?, national))
+        })
+    }
+
+    /// The number, if the plan has national numbers of this length.
+    pub fn number(&self, national: &str) -> Option<Phone> {
+        let keeps_zero = self.main.national_prefix() != Some("0") && self.code != 1;
+        let fits = national.len() <= 14 && self.lengths & (1 << national.len()) != 0;
+        if !fits || (national.starts_with('0') && !keeps_zero) {
+            return None;
+        }
+        Phone::from_digits(
+            u64::from(self.code) * 10u64.pow(national.len() as u32) + national.parse::<u64>().ok()?,
+        )
+    }
+
+    /// The number without the prefix that is dialled only inside the country, such as a leading 0.
+    pub fn without_trunk<'a>(&self, dialled: &'a str) -> Option<&'a str> {
+        dialled.strip_prefix(self.main.national_prefix()?)
+    }
+
+    pub fn is_mobile(&self, national: &str) -> bool {
+        self.countries
+            .iter()
+            .filter_map(|country| country.descriptors().mobile())
+            .any(|kind| kind.is_match(national))
+    }
+
+    pub fn is_fixed_line(&self, national: &str) -> bool {
+        let mut kinds = self.countries.iter().filter_map(|country| country.descriptors().fixed_line());
+        kinds.any(|kind| kind.is_match(national))
+    }
+
+    /// The slow way, for dialling habits such as Argentina's `15` and Brazil's carrier codes.
+    pub fn parse_dialled(&self, digits: &str) -> Option<Phone> {
+        self.main.national_prefix_for_parsing()?;
+        let number = phonenumber::parse(Some(self.main.id().parse().ok()?), digits).ok()?;
+        let is_ours = number.code().value() == self.code && number.is_valid();
+        is_ours.then(|| self.number(&number.national().to_string())).flatten()
+    }
+}

@@ -1,0 +1,119 @@
+//! The words and codes in which providers say what became of a message.
+
+use std::str::FromStr;
+
+use super::cell::{ascii_figures, key, snake_case, whole_number};
+use crate::domain::import::ReportedOutcome;
+
+const CAP: u32 = 131_049;
+
+/// Twilio's codes, with Meta's of the same meaning.
+const TWILIO: [(u32, u32); 10] = [
+    (63049, CAP),
+    (63050, 131_050),
+    (63033, 131_050),
+    (63016, 131_047),
+    (63018, 130_429),
+    (63024, 131_026),
+    (63032, 130_472),
+    (63027, 132_001),
+    (63028, 132_000),
+    (63041, 132_015),
+];
+
+/// Phrases as [`key`] spells them. The first match wins, so what forbids a retry comes before the cap.
+const WORDINGS: [(u32, &str); 12] = [
+    (131_050, "stopreceivingmarketing stoppedmarketing optedout unsubscribed"),
+    (130_472, "partofanexperiment experimentgroup"),
+    (
+        CAP,
+        "healthyecosystem ecosystemengagement higherqualitymessaging metachosenottodeliver frequencycap \
+           perusermarketing",
+    ),
+    (131_026, "undeliverable notonwhatsapp notawhatsapp notavalidwhatsapp incapableofreceiving"),
+    (131_047, "reengagement morethan24hours outsidetheallowedwindow"),
+    (131_048, "spamratelimit"),
+    (131_056, "pairratelimit"),
+    (130_429, "ratelimithit"),
+    (131_042, "paymentissue paymentmethod"),
+    (131_053, "mediauploaderror"),
+    (132_015, "templateispaused templatepaused"),
+    (132_001, "templatenamedoesnotexist templatedoesnotexist"),
+];
+
+/// Meta's code for a failure, from the cells that describe it. A code outranks any wording.
+pub(super) fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<u32> {
+    let by_wording = |cell: &str| {
+        let text = key(cell);
+        WORDINGS.iter().find(|(_, phrases)| phrases.split_whitespace().any(|phrase| text.contains(phrase)))
+    };
+    cells.clone().find_map(code_in).or_else(|| cells.filter_map(by_wording).map(|found| found.0).next())
+}
+
+fn code_in(cell: &str) -> Option<u32> {
+    let plain = ascii_figures(cell);
+    let text = whole_number(&plain);
+    let mut numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
+    numbers.find_map(|number: u32| match number {
+        130_000..=135_999 => Some(number),
+        _ => TWILIO.iter().find(|pair| pair.0 == number).map(|pair| pair.1),
+    })
+}
+
+/// Whether a reason or code cell says that nothing went wrong.
+pub(super) fn says_no_error(cell: &str) -> bool {
+    matches!(key(cell).trim_start_matches('0'), "" | "ok" | "success" | "noerror" | "no" | "false")
+}
+
+pub(super) fn is_inbound(direction_or_status: &str) -> bool {
+    matches!(
+        key(direction_or_status).as_str(),
+        "inbound" | "incoming" | "in" | "mo" | "received" | "receiving"
+    )
+}
+
+pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
+    let word = key(status);
+    match word.as_str() {
+        "read" | "seen" | "opened" | "replied" | "clicked" | "leido" | "lido" | "lida" => {
+            Some(ReportedOutcome::Read)
+        }
+        "delivered" | "delivrd" | "entregado" | "entregue" => Some(ReportedOutcome::Delivered),
+        "sent" | "submitted" | "accepted" | "queued" | "enqueued" | "pending" | "sending" | "enviado"
+        | "enviada" => Some(ReportedOutcome::Sent),
+        "capped" => Some(ReportedOutcome::Failed(Some(CAP))),
+        _ => ["fail", "undeliv", "notdelivered", "notsent", "error", "reject", "dropped", "fallido", "falh"]
+            .iter()
+            .any(|start| word.starts_with(start))
+            .then_some(ReportedOutcome::Failed(None)),
+    }
+}
+
+/// AiSensy puts the outcome only in the name: `Diwali FAILED AUDIENCE.csv`.
+pub(super) fn from_file_name(path: &str) -> Option<(ReportedOutcome, String)> {
+    let name = snake_case(path.rsplit('/').next()?);
+    let words: Vec<&str> = name.split('_').collect();
+    if words.iter().any(|word| matches!(*word, "not" | "non" | "no")) {
+        return None;
+    }
+    let is_outcome = |word: &&str| matches!(*word, "failed" | "undelivered" | "delivered" | "read" | "sent");
+    let before_audience = words.windows(2).find(|pair| is_outcome(&pair[0]) && pair[1] == "audience");
+    let named: Vec<&str> = before_audience.unwrap_or(&words).iter().copied().filter(is_outcome).collect();
+    let [word] = named[..] else { return None };
+    Some((from_status(word)?, word.to_owned()))
+}
+
+/// The user's word for the rows that state no outcome: `capped`, `failed`, `sent`, `delivered`, `read` or a code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StatedOutcome(pub ReportedOutcome);
+
+impl FromStr for StatedOutcome {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let failure = failure_code([text].into_iter()).map(|code| ReportedOutcome::Failed(Some(code)));
+        let outcome = failure.or_else(|| from_status(text)).map(Self);
+        outcome.ok_or_else(|| {
+            "write capped, failed, sent, delivered, read, or an error code such as 131026".into()
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! Reads a phone number as people and spreadsheets spell it. What could be two numbers is refused.
+
+use std::str::FromStr;
+
+use super::{
+    cell::{self, all_digits, ascii_figures, is_blank, whole_number},
+    error::quoted,
+    numbering::Plan,
+};
+use crate::domain::address::{Address, Phone};
+
+/// The country whose local spellings are understood: `IN`, `91` or `+91`.
+#[derive(Clone, Copy, Debug)]
+pub struct Region(&'static Plan);
+
+impl FromStr for Region {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let plain = ascii_figures(text.trim());
+        let code = whole_number(plain.trim_start_matches(['\'', '+']));
+        let plan = match code.parse() {
+            Ok(code) => Plan::of_code(code),
+            Err(_) if code.eq_ignore_ascii_case("UK") => Plan::of_country("GB"),
+            Err(_) => Plan::of_country(&code.to_ascii_uppercase()),
+        };
+        plan.map(Self)
+            .ok_or_else(|| format!("{} is not a country code. Write it like IN or +91", quoted(text)))
+    }
+}
+
+/// Reads a phone number or a BSUID. The error gives the cause and the cure.
+pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, String> {
+    let text = cell::value(text);
+    if is_blank(text) {
+        return Err("the phone number is missing".into());
+    }
+    let plain = ascii_figures(text);
+    let bare = unwrapped(&plain);
+    if let Some(id) = Address::bsuid(bare) {
+        return Ok(id);
+    }
+    let phone = Spelling::read(bare).and_then(|spelling| spelling.resolve(region.map(|region| region.0)));
+    phone.map(Address::Phone).map_err(|cause| format!("{} {cause}", quoted(text)))
+}
+
+/// Whether a cell was meant as a number, even a spoilt one. For finding where the data starts.
+pub(super) fn looks_like_address(text: &str) -> bool {
+    let plain = ascii_figures(text);
+    let bare = unwrapped(&plain);
+    let groups = || bare.split(['-', '.']).map(str::len);
+    let is_date = groups().eq([4, 2, 2]) || groups().eq([2, 2, 4]);
+    let is_id = Address::bsuid(bare).is_some() && bare.ends_with(|c: char| c.is_ascii_digit());
+    is_id
+        || is_scientific(bare)
+        || (!is_date && Spelling::read(bare).is_ok_and(|found| found.digits.len() >= 8))
+}
+
+/// Without the prefixes and suffixes of providers, links and chat exports.
+fn unwrapped(text: &str) -> &str {
+    let mut text = text.trim().trim_matches('\'');
+    for prefix in ["whatsapp:", "tel:", "https://", "wa.me/"] {
+        if text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)) {
+            text = &text[prefix.len()..];
+        }
+    }
+    ["@s.whatsapp.net", "@c.us"].iter().find_map(|suffix| text.strip_suffix(suffix)).unwrap_or(text).trim()
+}
+
+fn is_scientific(text: &str) -> bool {
+    text.split_once(['e', 'E']).is_some_and(|(mantissa, exponent)| {
+        all_digits(exponent.trim_start_matches('+')) && all_digits(&mantissa.replace(['.', ',', '+'], ""))
+    })
+}
+
+struct Spelling {
+    has_plus: bool,
+    digits: String,
+}
+
+impl Spelling {
+    fn read(text: &str) -> Result<Self, String> {
+        let mut spelling = Self { has_plus: false, digits: String::with_capacity(16) };
+        for c in whole_number(text).chars() {
+            match c {
+                '0'..='9' => spelling.digits.push(c),
+                '+' if spelling.digits.is_empty() => spelling.has_plus = true,
+                ' ' | '-' | '.' | '(' | ')' => {}
+                '/' if spelling.digits.len() <= 6 && text.matches('/').count() == 1 => {}
+                _ if is_scientific(text) => {
+                    return Err("was shortened by a spreadsheet, and its last digits are lost. \
+                                Export the file again, and format the column as text before saving"
+                        .into());
+                }
+                _ => return Err("is not one phone number. Write it like +919000000101".into()),
+            }
+        }
+        match spelling.digits.len() {
+            ..6 => Err("is too short for a phone number".into()),
+            20.. => Err("is too long for one phone number".into()),
+            _ => Ok(spelling),
+        }
+    }
+
+    fn resolve(&self, home: Option<&'static Plan>) -> Result<Phone, String> {
+        let digits = self.digits.as_str();
+        let from_north_america =
+            || digits.strip_prefix("011").filter(|_| home.is_some_and(|plan| plan.code == 1));
+        if let Some(dialled) = digits.strip_prefix("00").or_else(from_north_america) {
+            return international(dialled);
+        }
+        match home {
+            _ if self.has_plus => international(digits),
+            Some(home) => at_home(digits, home),
+            None => unmarked_international(digits).ok_or_else(|| {
+                "has no clear country code. Pass --country (such as IN), or write it with + and the code"
+                    .into()
+            }),
+        }
+    }
+}
+
+fn international(digits: &str) -> Result<Phone, String> {
+    let (plan, national) = Plan::split(digits).ok_or("does not start with any country's code")?;
+    // `+44 (0)7700…` keeps the zero that is dialled only at home.
+    let phone = plan.number(national).or_else(|| plan.number(national.strip_prefix('0')?));
+    phone.ok_or_else(|| wrong_length(plan))
+}
+
+fn wrong_length(plan: &Plan) -> String {
+    format!("has the wrong number of digits for a +{} number", plan.code)
+}
+
+/// Digits without `+` that can only be international. Up to ten digits could be a local number in
+/// most of the world, and eleven in Brazil or China.
+fn unmarked_international(digits: &str) -> Option<Phone> {
+    let (plan, national) = Plan::split(digits)?;
+    let phone = plan.number(national)?;
+    (digits.len() > 11 || (digits.len() == 11 && plan.is_mobile(national))).then_some(phone)
+}
+
+/// Digits without `+`, which may be local, or may begin with this or another country's code.
+fn at_home(digits: &str, home: &'static Plan) -> Result<Phone, String> {
+    let fit = |national| Some((home.number(national)?, national));
+    let local = home.without_trunk(digits).and_then(fit).or_else(|| fit(digits));
+    let coded =
+        Plan::split(digits).and_then(|(plan, national)| Some((plan.number(national)?, plan, national)));
+    match (local, coded) {
+        (Some((local, _)), None) => Ok(local),
+        (None, Some((phone, plan, _))) if plan.code == home.code => Ok(phone),
+        (None, Some(_)) => unmarked_international(digits).ok_or_else(|| wrong_length(home)),
+        (None, None) => home.parse_dialled(digits).ok_or_else(|| wrong_length(home)),
+        (Some((local, _)), Some((coded, ..))) if local == coded => Ok(local),
+        (Some((local, national)), Some((coded, plan, rest))) => {
+            let is_foreign = plan.code != home.code;
+            match home.is_mobile(national) {
+                true if is_foreign || !plan.is_mobile(rest) => Ok(local),
+                false if plan.is_mobile(rest) && (!is_foreign || digits.len() > 10) => Ok(coded),
+                false if !plan.is_mobile(rest) && home.is_fixed_line(national) => Ok(local),
+                _ => Err(format!("could be {local} or {coded}. Write it with + and the country code")),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, country: &str) -> Result<String, String> {
+        read_address(text, country.parse().ok()).map(|address| address.to_string())
+    }
+
+    #[test]
+    fn every_spelling_of_one_indian_number_agrees() {
+        let spellings = "+91 98000 00001|09800000001|9800000001|919800000001|0091 98000-00001|(+91) 98000.00001|\
+                         whatsapp:+919800000001|'919800000001|'+919800000001|=\"+919800000001\"|919800000001.0|\
+                         +91 (0)98000 00001|९८००० ००००१|٩٨٠٠٠٠٠٠٠١|＋９１９８０００００００１|919,800,000,001|\
+                         \u{202a}+91\u{a0}98000\u{2011}00001\u{202c}|919800000001@s.whatsapp.net";
+        let wrong: Vec<_> = spellings
+            .split('|')
+            .map(|text| (text.to_owned(), read(text, "IN")))
+            .filter(|(_, phone)| phone.as_deref() != Ok("+919800000001"))
+            .collect();
+        assert_eq!(wrong, []);
+    }
+
+    #[test]
+    fn local_habits_elsewhere_are_understood() {
+        for (text, country, phone) in [
+            ("(202) 555-0123", "US", "+12025550123"),
+            ("1-202-555-0123", "us", "+12025550123"),
+            ("011 91 90000 00101", "US", "+919000000101"),
+            ("07700 900123", "UK", "+447700900123"),
+            ("0151/12345678", "DE", "+4915112345678"),
+            ("4915112345678", "DE", "+4915112345678"),
+            ("919000000101", "DE", "+919000000101"),
+            ("(11) 98765-0001", "BR", "+5511987650001"),
+            ("55 98765-0001", "BR", "+5555987650001"),
+            ("554187650001", "BR", "+554187650001"),
+            ("5215512345678", "MX", "+5215512345678"),
+            ("011 15 2345-6789", "AR", "+5491123456789"),
+            ("8 912 345-67-89", "RU", "+79123456789"),
+            ("0812-3456-7890", "ID", "+6281234567890"),
+            ("6281234567890", "ID", "+6281234567890"),
+            ("06.12.34.56.00", "FR", "+33612345600"),
+            ("6591234567", "SG", "+6591234567"),
+            ("9198000001", "+91", "+919198000001"),
+            ("447700900123", "IN", "+447700900123"),
+            ("12025550123", "", "+12025550123"),
+            ("919000000101", "", "+919000000101"),
+            ("IN.ENT.70001234", "", "IN.ENT.70001234"),
+        ] {
+            assert_eq!(read(text, country).as_deref(), Ok(phone), "{text} in {country}");
+        }
+    }
+
+    #[test]
+    fn what_is_spoilt_or_ambiguous_is_refused_with_its_cause() {
+        for (text, country, cause) in [
+            ("9.19877E+11", "IN", "shortened by a spreadsheet"),
+            ("9,19877e11", "IN", "shortened by a spreadsheet"),
+            ("9800000001", "", "--country"),
+            ("9612345678", "", "--country"),
+            ("13800138000", "", "--country"),
+            ("980000001", "IN", "wrong number of digits"),
+            ("+91 98000 0001", "", "wrong number of digits"),
+            ("+999 1234 5678", "", "any country's code"),
+            ("6591234567", "GB", "could be +446591234567 or +6591234567"),
+            ("9800000001 / 9800000002", "IN", "not one phone number"),
+            ("9800000001 9800000002", "IN", "too long"),
+            ("+1 202 555 0123 x4", "", "not one phone number"),
+            ("N/A", "IN", "missing"),
+        ] {
+            let result = read(text, country);
+            assert!(result.as_ref().is_err_and(|error| error.contains(cause)), "{text}: {result:?}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! One row of any table.
+
+use std::io;
+
+use super::cell;
+
+pub(super) const MAX_COLUMNS: usize = 1_000;
+
+pub(super) type Rows = Box<dyn Iterator<Item = io::Result<Row>> + Send>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    /// Where the row starts, as an editor or a spreadsheet counts.
+    pub line: u64,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Row {
+    pub(super) fn at(line: u64) -> Self {
+        Self { line, text: String::with_capacity(64), ends: Vec::with_capacity(8) }
+    }
+
+    pub(super) fn push(&mut self, written: &str) {
+        self.text.push_str(cell::value(written));
+        self.ends.push(self.text.len());
+    }
+
+    /// A cell, without the spaces around it. Empty beyond the row's end.
+    pub fn get(&self, column: usize) -> &str {
+        let Some(&end) = self.ends.get(column) else { return "" };
+        &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.get(column))
+    }
+
+    pub(super) fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells().filter(|cell| !cell.is_empty())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+}

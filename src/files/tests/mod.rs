@@ -1,0 +1,53 @@
+//! Whole files in, rows out.
+
+mod dates;
+mod json;
+mod layouts;
+mod properties;
+mod saved;
+
+use std::{io::Cursor, path::Path};
+
+use jiff::tz::TimeZone;
+
+use super::*;
+use crate::domain::import::{ReportRow, ReportedOutcome};
+
+fn source(bytes: impl AsRef<[u8]>) -> Source {
+    let bytes = bytes.as_ref().to_vec();
+    Source::new("report.csv", Some(bytes.len() as u64), Cursor::new(bytes)).unwrap()
+}
+
+fn fixture(name: &str) -> Source {
+    Source::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/files").join(name)).unwrap()
+}
+
+fn india() -> ReadOptions {
+    let zone = TimeZone::get("Asia/Kolkata").unwrap();
+    ReadOptions { country: "IN".parse().ok(), zone, ..ReadOptions::default() }
+}
+
+fn read(source: Source, options: &ReadOptions) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
+    Report::open(source, options, None)?.collect()
+}
+
+/// Each row as `recipient outcome [time]`, or as its rejection.
+fn brief(rows: Vec<Result<ReportRow, Rejected>>) -> Vec<String> {
+    let line = |row: ReportRow| {
+        let outcome = match row.outcome {
+            ReportedOutcome::Failed(Some(code)) => code.to_string(),
+            ReportedOutcome::Failed(None) => "Failed".into(),
+            other => format!("{other:?}"),
+        };
+        format!("{} {outcome}{}", row.recipient, row.at.map(|at| format!(" {at}")).unwrap_or_default())
+    };
+    rows.into_iter().map(|row| row.map_or_else(|rejected| rejected.to_string(), line)).collect()
+}
+
+fn outcomes(source: Source) -> Vec<String> {
+    brief(read(source, &india()).unwrap())
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    read(source(bytes), &india()).unwrap_err().to_string()
+}

@@ -1,6 +1,47 @@
-//! The command line.
+//! The command line: a file for each command, with its `Args` and its `run`.
+
+mod completions;
+mod context;
+mod error;
+mod output;
+mod prompt;
+mod when;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use context::Context;
+use error::{Error, Result};
+
+/// Holds the WhatsApp marketing messages that met Meta's per-person cap (error 131049), for one
+/// approved retry or a checked utility re-send.
+///
+/// With no command, opens the console on a running service. New here? Run `holdover demo`.
+#[derive(Debug, Parser)]
+#[command(name = "holdover", version, max_term_width = 100, after_help = error::EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result {
+        match self {
+            Self::Completions(args) => completions::run(&args),
+        }
+    }
+}
 
 /// Runs the program with this process's arguments.
-pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    cli.command.run(&cli.context).map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }

@@ -1,1 +1,154 @@
-//! config
+//! The service's settings. `.config.example.toml` explains each key.
+
+mod locate;
+mod read;
+mod section;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
+
+pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
+use secrecy::SecretString;
+use section::Source;
+use url::Url;
+
+use crate::domain::policy::Policy;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub data_dir: PathBuf,
+    pub socket: PathBuf,
+    /// Names the environment in the console's header and in alerts.
+    pub label: String,
+    pub webhook: Option<Webhook>,
+    pub gateway: Option<Gateway>,
+    pub providers: Providers,
+    pub meta: Meta,
+    pub policy: Policy,
+    pub pricing: Pricing,
+    pub access: Access,
+    pub callback: Option<Callback>,
+    pub alerts: Alerts,
+    pub storage: Storage,
+    pub log: Log,
+}
+
+#[derive(Clone, Debug)]
+pub struct Webhook {
+    pub listen: SocketAddr,
+    /// Empty only when a provider's route is configured.
+    pub app_secrets: Vec<SecretString>,
+    pub verify_token: Option<SecretString>,
+    pub forward_to: Vec<Url>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gateway {
+    pub listen: SocketAddr,
+    pub token: SecretString,
+    pub guard: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Providers {
+    pub twilio: Option<Twilio>,
+    pub dialog360_token: Option<SecretString>,
+    pub gupshup_token: Option<SecretString>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Twilio {
+    pub auth_token: SecretString,
+    /// The URL as Twilio calls it, which its signature covers.
+    pub public_url: Url,
+}
+
+#[derive(Clone, Debug)]
+pub struct Meta {
+    pub base_url: Url,
+    pub api_version: String,
+    pub access_token: Option<SecretString>,
+    pub d360_api_key: Option<SecretString>,
+    pub waba_ids: Vec<String>,
+    pub timeout_seconds: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pricing {
+    pub currency: String,
+    pub rates_file: Option<PathBuf>,
+}
+
+/// User names, or `@group`. With both lists empty, whoever can open the socket is an operator.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    pub operators: Vec<String>,
+    pub viewers: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Callback {
+    pub url: Url,
+    pub secret: SecretString,
+}
+
+/// The URLs are secrets: whoever has one can post to the channel.
+#[derive(Clone, Debug, Default)]
+pub struct Alerts {
+    pub on_call_url: Option<SecretString>,
+    pub managers_url: Option<SecretString>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Storage {
+    pub retention_days: u32,
+    pub cache_mb: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub json: bool,
+    pub level: tracing::Level,
+}
+
+/// Names the file, the line and the cure. It never holds a secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Config {
+    /// Reads a file, with secrets from `HOLDOVER_*` variables where they are set.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        with_file(path, read::config)
+    }
+
+    /// Reads text alone, and no variable, so that a demo or a test can never pick up a real token.
+    /// Relative paths start from `base_dir`.
+    pub fn parse(text: &str, base_dir: &Path) -> Result<Self, Error> {
+        read::config(&Source { name: "config", text, base_dir, env: &|_| None })
+    }
+}
+
+/// The socket that a file names. No secret is resolved, since operators need none.
+pub fn socket_in(path: &Path) -> Result<PathBuf, Error> {
+    with_file(path, read::socket)
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> Result<T, Error> {
+    let name = path.display().to_string();
+    let text = std::fs::read_to_string(path).map_err(|error| {
+        let cure = match error.kind() {
+            std::io::ErrorKind::NotFound => "Check the path, or write one with `holdover init`.",
+            std::io::ErrorKind::PermissionDenied => "Operators need only the socket: pass --socket.",
+            _ => "It must be a TOML file in UTF-8.",
+        };
+        Error(format!("cannot read the config {name}: {error}. {cure}"))
+    })?;
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let base_dir = whole.parent().unwrap_or(Path::new("/"));
+    read(&Source { name: &name, text: &text, base_dir, env: &|name| std::env::var(name).ok() })
+}

@@ -1,0 +1,63 @@
+//! Why a command failed, and the exit code that says so.
+
+use std::process::ExitCode;
+
+use super::output;
+use crate::{config, protocol::Fault};
+
+pub const EXIT_CODES: &str = "Exit codes: 0 done; 1 refused, failed or nothing eligible; \
+    2 bad usage, config or input file; 3 service unreachable.";
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// Each message names the cause and the cure.
+#[derive(Debug, PartialEq)]
+pub enum Error {
+    /// Refused, failed, or nothing eligible.
+    Failed(String),
+    /// Exit code 1 with nothing to add, as the output has said why.
+    Reported,
+    /// Bad usage, config or input file.
+    Usage(String),
+    Unreachable(String),
+    /// Whoever read our output has gone, as `head` does.
+    ClosedPipe,
+}
+
+impl Error {
+    pub fn failed(message: impl ToString) -> Self {
+        Self::Failed(message.to_string())
+    }
+
+    pub fn usage(message: impl ToString) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn report(self) -> ExitCode {
+        let (code, message) = match self {
+            Self::ClosedPipe => return ExitCode::SUCCESS,
+            Self::Reported => return ExitCode::FAILURE,
+            Self::Failed(message) => (1, message),
+            Self::Usage(message) => (2, message),
+            Self::Unreachable(message) => (3, message),
+        };
+        output::remark(format_args!("holdover: {message}"));
+        ExitCode::from(code)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Refused(message) => Self::Failed(message),
+            Fault::Invalid(message) => Self::Usage(message),
+            Fault::Unreachable(message) => Self::Unreachable(message),
+        }
+    }
+}
+
+impl From<config::Error> for Error {
+    fn from(error: config::Error) -> Self {
+        Self::usage(error)
+    }
+}

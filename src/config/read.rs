@@ -1,0 +1,284 @@
+//! Each section's keys, defaults and limits.
+
+use std::{net::SocketAddr, ops::RangeInclusive, path::PathBuf};
+
+use secrecy::{ExposeSecret, SecretString};
+use url::{Host, Url};
+
+use super::{
+    Access, Alerts, Callback, Config, Error, Gateway, Log, Meta, Pricing, Providers, Storage, Twilio,
+    Webhook,
+    section::{Section, Source},
+};
+use crate::domain::{policy::Policy, text::is_unsafe};
+
+const TOP: &[&str] = &[
+    "data_dir",
+    "socket",
+    "label",
+    "webhook",
+    "gateway",
+    "providers",
+    "meta",
+    "policy",
+    "pricing",
+    "access",
+    "callback",
+    "alerts",
+    "storage",
+    "log",
+];
+
+/// The shortest limit on a socket's path among Unix systems.
+const SOCKET_PATH_MAX: usize = 103;
+
+const POLICY_RANGES: [(&str, RangeInclusive<u32>); 11] = [
+    ("send_rate", 1..=1000),
+    ("margin_minutes", 0..=1440),
+    ("offer_hours", 25..=720),
+    ("large_batch", 1..=10_000_000),
+    ("first_slice", 1..=10_000_000),
+    ("first_slice_wait_seconds", 0..=86_400),
+    ("brake_delivered_percent", 0..=100),
+    ("brake_sample", 1..=10_000_000),
+    ("brake_errors", 1..=10_000),
+    ("limit_reserve_percent", 0..=99),
+    ("redelivery_wait_minutes", 0..=10_080),
+];
+
+const URL: &str = "a URL in quotes that starts with https:// or http://";
+
+pub fn config(source: &Source) -> Result<Config, Error> {
+    let top = Section::root(source)?.allow(TOP, &[])?;
+    let providers = providers(top.section("providers")?)?;
+    let config = Config {
+        data_dir: data_dir(&top)?,
+        socket: socket_path(&top)?,
+        label: top
+            .text("label", "up to 24 characters in quotes", |label| {
+                (label.chars().count() <= 24 && !label.contains(is_unsafe)).then(|| label.to_owned())
+            })?
+            .unwrap_or_default(),
+        webhook: webhook(top.section("webhook")?, &providers)?,
+        gateway: gateway(top.section("gateway")?)?,
+        providers,
+        meta: meta(top.section("meta")?)?,
+        policy: policy(&top.section("policy")?)?,
+        pricing: pricing(top.section("pricing")?)?,
+        access: access(top.section("access")?)?,
+        callback: callback(top.section("callback")?)?,
+        alerts: alerts(top.section("alerts")?)?,
+        storage: storage(top.section("storage")?)?,
+        log: log(top.section("log")?)?,
+    };
+    if let (Some(webhook), Some(gateway)) = (&config.webhook, &config.gateway)
+        && webhook.listen == gateway.listen
+        && webhook.listen.port() != 0
+    {
+        let problem = "is the webhook's address too. The gateway is private: give it a port of its own";
+        return Err(top.section("gateway")?.error("listen", problem));
+    }
+    Ok(config)
+}
+
+pub fn socket(source: &Source) -> Result<PathBuf, Error> {
+    socket_path(&Section::root(source)?.allow(TOP, &[])?)
+}
+
+fn data_dir(top: &Section) -> Result<PathBuf, Error> {
+    let problem = "is missing. Add data_dir = \"/var/lib/holdover\" above the first [section]";
+    top.path("data_dir")?.ok_or_else(|| top.error("data_dir", problem))
+}
+
+fn socket_path(top: &Section) -> Result<PathBuf, Error> {
+    let path = top.path("socket")?.unwrap_or_else(|| super::DEFAULT_SOCKET.into());
+    if path.as_os_str().len() > SOCKET_PATH_MAX {
+        return Err(
+            top.error("socket", format!("is over {SOCKET_PATH_MAX} bytes long. Choose a shorter path"))
+        );
+    }
+    Ok(path)
+}
+
+fn listen(section: &Section, port: u16) -> Result<SocketAddr, Error> {
+    let wanted = format!("an IP address and a port, such as \"127.0.0.1:{port}\"");
+    Ok(section.text("listen", &wanted, |text| text.parse().ok())?.unwrap_or(([127, 0, 0, 1], port).into()))
+}
+
+fn http_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn webhook(section: Section, providers: &Providers) -> Result<Option<Webhook>, Error> {
+    let section = section.allow(&["listen", "forward_to"], &["app_secret", "verify_token"])?;
+    let has_provider = providers.twilio.is_some()
+        || providers.dialog360_token.is_some()
+        || providers.gupshup_token.is_some();
+    if !section.is_present() && !has_provider {
+        return Ok(None);
+    }
+    let app_secrets = section.secrets("app_secret")?;
+    if app_secrets.is_empty() && !has_provider {
+        return Err(section.missing_secret("app_secret", "without it anyone could forge Meta's webhooks"));
+    }
+    let forward_to =
+        section.list("forward_to", "a list of URLs that start with https:// or http://", http_url)?;
+    if forward_to.iter().enumerate().any(|(at, url)| forward_to[..at].contains(url)) {
+        return Err(section.error("forward_to", "has one URL twice. Remove the repeat"));
+    }
+    let verify_token = section.secret("verify_token")?;
+    Ok(Some(Webhook { listen: listen(&section, 8080)?, app_secrets, verify_token, forward_to }))
+}
+
+fn gateway(section: Section) -> Result<Option<Gateway>, Error> {
+    let section = section.allow(&["listen", "guard"], &["token"])?;
+    if !section.is_present() {
+        return Ok(None);
+    }
+    let token =
+        section.secret("token")?.ok_or_else(|| section.missing_secret("token", "it guards POST /sends"))?;
+    Ok(Some(Gateway { listen: listen(&section, 8081)?, token, guard: section.flag("guard")? }))
+}
+
+fn providers(section: Section) -> Result<Providers, Error> {
+    let section = section.allow(&["twilio"], &["dialog360_token", "gupshup_token"])?;
+    Ok(Providers {
+        twilio: twilio(section.section("twilio")?)?,
+        dialog360_token: section.secret("dialog360_token")?,
+        gupshup_token: section.secret("gupshup_token")?,
+    })
+}
+
+fn twilio(section: Section) -> Result<Option<Twilio>, Error> {
+    let section = section.allow(&["public_url"], &["auth_token"])?;
+    if !section.is_present() {
+        return Ok(None);
+    }
+    let no_token = || section.missing_secret("auth_token", "Twilio signs its callbacks with it");
+    let no_url = || section.error("public_url", "is missing. Give the URL that Twilio calls, which it signs");
+    Ok(Some(Twilio {
+        auth_token: section.secret("auth_token")?.ok_or_else(no_token)?,
+        public_url: section.text("public_url", URL, http_url)?.ok_or_else(no_url)?,
+    }))
+}
+
+fn meta(section: Section) -> Result<Meta, Error> {
+    let plain = ["base_url", "api_version", "waba_ids", "timeout_seconds"];
+    let section = section.allow(&plain, &["access_token", "d360_api_key"])?;
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let api_version = section.text("api_version", "a version such as \"v25.0\"", |text| {
+        let (major, minor) = text.strip_prefix('v')?.split_once('.')?;
+        (digits(major) && digits(minor)).then(|| text.to_owned())
+    })?;
+    Ok(Meta {
+        base_url: base_url(&section)?,
+        api_version: api_version.unwrap_or_else(|| "v25.0".into()),
+        access_token: section.secret("access_token")?,
+        d360_api_key: section.secret("d360_api_key")?,
+        waba_ids: section.list(
+            "waba_ids",
+            "a list of ids in quotes, such as [\"204810000000101\"]",
+            |id| digits(id).then(|| id.to_owned()),
+        )?,
+        timeout_seconds: section.number("timeout_seconds", 1..=300)?.unwrap_or(30).into(),
+    })
+}
+
+fn base_url(section: &Section) -> Result<Url, Error> {
+    let graph = || Url::parse("https://graph.facebook.com").expect("a constant URL");
+    let url = section.text("base_url", URL, http_url)?.unwrap_or_else(graph);
+    let loopback = match url.host() {
+        Some(Host::Ipv4(ip)) => ip.is_loopback(),
+        Some(Host::Ipv6(ip)) => ip.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    if url.scheme() == "http" && !loopback {
+        let problem = "would carry tokens in the clear. Use https://; http:// is for loopback only";
+        return Err(section.error("base_url", problem));
+    }
+    if !url.username().is_empty() || url.password().or(url.query()).or(url.fragment()).is_some() {
+        return Err(section.error("base_url", "takes no user, password or query. Remove them"));
+    }
+    Ok(url)
+}
+
+fn policy(section: &Section) -> Result<Policy, Error> {
+    for (key, range) in POLICY_RANGES {
+        section.number(key, range)?;
+    }
+    for key in ["stop_words", "resume_words"] {
+        section.list(key, "a list of words, none of them empty", |word| {
+            (!word.trim().is_empty()).then_some(())
+        })?;
+    }
+    let policy: Policy = section.deserialize()?;
+    if policy.default_offer() <= policy.wait() {
+        let problem = "ends every offer before its retry is due. Raise it, or lower `margin_minutes`";
+        return Err(section.error("offer_hours", problem));
+    }
+    Ok(policy)
+}
+
+fn pricing(section: Section) -> Result<Pricing, Error> {
+    let section = section.allow(&["currency", "rates_file"], &[])?;
+    let currency = section.text("currency", "a three-letter code such as \"INR\"", |code| {
+        (code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic())).then(|| code.to_uppercase())
+    })?;
+    Ok(Pricing {
+        currency: currency.unwrap_or_else(|| "USD".into()),
+        rates_file: section.path("rates_file")?,
+    })
+}
+
+fn access(section: Section) -> Result<Access, Error> {
+    let section = section.allow(&["operators", "viewers"], &[])?;
+    let names = |key| {
+        section.list(key, "a list of users and groups, such as [\"asha\", \"@oncall\"]", |name| {
+            (!name.trim_start_matches('@').is_empty() && name.trim() == name).then(|| name.to_owned())
+        })
+    };
+    Ok(Access { operators: names("operators")?, viewers: names("viewers")? })
+}
+
+fn callback(section: Section) -> Result<Option<Callback>, Error> {
+    let section = section.allow(&["url"], &["secret"])?;
+    if !section.is_present() {
+        return Ok(None);
+    }
+    let no_url = || section.error("url", "is missing. Give the URL that should hear how each hold ended");
+    Ok(Some(Callback {
+        url: section.text("url", URL, http_url)?.ok_or_else(no_url)?,
+        secret: section
+            .secret("secret")?
+            .ok_or_else(|| section.missing_secret("secret", "it signs each call"))?,
+    }))
+}
+
+fn alerts(section: Section) -> Result<Alerts, Error> {
+    let section = section.allow(&[], &["on_call_url", "managers_url"])?;
+    let url = |key| -> Result<Option<SecretString>, Error> {
+        match section.secret(key)? {
+            Some(url) if http_url(url.expose_secret()).is_none() => {
+                Err(section.error(key, format!("must be {URL}")))
+            }
+            url => Ok(url),
+        }
+    };
+    Ok(Alerts { on_call_url: url("on_call_url")?, managers_url: url("managers_url")? })
+}
+
+fn storage(section: Section) -> Result<Storage, Error> {
+    let section = section.allow(&["retention_days", "cache_mb"], &[])?;
+    Ok(Storage {
+        // Meta may deliver a message, and say so, 30 days after it was sent.
+        retention_days: section.number("retention_days", 31..=3650)?.unwrap_or(35),
+        cache_mb: section.number("cache_mb", 1..=65_536)?.unwrap_or(48).into(),
+    })
+}
+
+fn log(section: Section) -> Result<Log, Error> {
+    let section = section.allow(&["json", "level"], &[])?;
+    let level =
+        section.text("level", "\"error\", \"warn\", \"info\" or \"debug\"", |level| level.parse().ok())?;
+    Ok(Log { json: section.flag("json")?, level: level.unwrap_or(tracing::Level::INFO) })
+}

@@ -5,6 +5,7 @@ mod context;
 mod error;
 mod output;
 mod prompt;
+mod sandbox;
 mod when;
 
 use std::process::ExitCode;
@@ -28,6 +29,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run a stand-in Meta on loopback, for rehearsing an integration
+    Sandbox(sandbox::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -35,6 +38,7 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> Result {
         match self {
+            Self::Sandbox(args) => sandbox::run(args, context),
             Self::Completions(args) => completions::run(&args),
         }
     }

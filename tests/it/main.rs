@@ -1,0 +1,5 @@
+//! End-to-end tests: the real binary, driven from outside, against the sandbox.
+
+pub mod rig;
+
+mod sandbox;

@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+use super::{address::Address, time::Time};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cohort {
@@ -48,6 +50,24 @@ impl FromStr for Cohort {
         let names = || Self::ALL.map(|(_, name, _)| name).join(", ");
         found.map(|entry| entry.0).ok_or_else(|| format!("{text:?} is not a cohort; use one of {}", names()))
     }
+}
+
+/// A page may be empty and still have a `next`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CohortPage {
+    pub rows: Vec<CohortRow>,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CohortRow {
+    pub recipient: Address,
+    /// From the send's data, where it has a `name`.
+    pub name: Option<String>,
+    /// Their group in the campaign's report, such as `recovered`.
+    pub outcome: String,
+    pub code: Option<u32>,
+    pub last_event_at: Time,
 }
 
 /// Why a preflight leaves someone out. The first that applies is given.

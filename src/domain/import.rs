@@ -3,8 +3,36 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{address::Address, time::Time};
+
+/// How many rows a request should carry.
+pub const CHUNK: usize = 2000;
+
+/// A part of an imported file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Chunk {
+    /// `failures_only` holds while every row of the file so far is a failure.
+    Report {
+        rows: Vec<ReportRow>,
+        failures_only: bool,
+    },
+    Sends(Vec<Value>),
+    Webhooks(Vec<Value>),
+}
+
+/// What became of a [`Chunk`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    /// Rows taken, including those already known.
+    pub imported: u64,
+    pub already_known: u64,
+    /// By index in the request, with the cause.
+    pub rejected: Vec<(usize, String)>,
+    /// Rows taken with a caveat, such as a value missing for the named template.
+    pub warnings: Vec<(usize, String)>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReportRow {

@@ -1,7 +1,7 @@
 //! Reading and writing users' files. `docs/files.md` says what is accepted.
 //!
 //! A [`Source`] gives bytes. `table` turns them into rows under a header, whatever the format, and
-//! [`Report`], [`Audience`], [`read_phones`] and [`Values`] give the rows their meaning.
+//! [`Import`], [`Audience`], [`read_phones`] and [`Values`] give the rows their meaning.
 //! A fault in the file as a whole is a [`FileError`]; a fault in one row is a [`Rejected`].
 
 mod audience;
@@ -11,7 +11,9 @@ mod date;
 mod decode;
 mod delimited;
 mod error;
+mod export;
 mod header;
+mod import;
 mod json;
 mod lists;
 mod numbering;
@@ -30,13 +32,14 @@ mod writer;
 
 pub use audience::{Audience, AudienceEntry};
 pub use columns::ColumnChoice;
-pub use date::{DateOrder, read_time};
+pub use date::DateOrder;
 pub use error::{FileError, Rejected};
-pub use json::{JsonItem, JsonItems, Kind, sniff};
+pub use export::{write_cohort, write_retry_file};
+pub use import::{Import, Tally};
+pub use json::{JsonItems, Kind};
 pub use lists::{Values, read_phones};
 pub use outcome::StatedOutcome;
 pub use phone::{Region, read_address};
-pub use report::Report;
 pub use sheet::{Layout, ReadOptions};
 pub use source::{Progress, Source};
 pub use writer::{Cell, CsvWriter, Style};

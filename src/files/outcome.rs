@@ -3,34 +3,21 @@
 use std::str::FromStr;
 
 use super::cell::{ascii_figures, key, snake_case, whole_number};
-use crate::domain::import::ReportedOutcome;
-
-const CAP: u32 = 131_049;
-
-/// Twilio's codes, with Meta's of the same meaning.
-const TWILIO: [(u32, u32); 10] = [
-    (63049, CAP),
-    (63050, 131_050),
-    (63033, 131_050),
-    (63016, 131_047),
-    (63018, 130_429),
-    (63024, 131_026),
-    (63032, 130_472),
-    (63027, 132_001),
-    (63028, 132_000),
-    (63041, 132_015),
-];
+use crate::domain::{
+    codes::{CAPPED, OPTED_OUT, UNDELIVERABLE, from_twilio},
+    import::ReportedOutcome,
+};
 
 /// Phrases as [`key`] spells them. The first match wins, so what forbids a retry comes before the cap.
 const WORDINGS: [(u32, &str); 12] = [
-    (131_050, "stopreceivingmarketing stoppedmarketing optedout unsubscribed"),
+    (OPTED_OUT, "stopreceivingmarketing stoppedmarketing optedout unsubscribed"),
     (130_472, "partofanexperiment experimentgroup"),
     (
-        CAP,
+        CAPPED,
         "healthyecosystem ecosystemengagement higherqualitymessaging metachosenottodeliver frequencycap \
            perusermarketing",
     ),
-    (131_026, "undeliverable notonwhatsapp notawhatsapp notavalidwhatsapp incapableofreceiving"),
+    (UNDELIVERABLE, "undeliverable notonwhatsapp notawhatsapp notavalidwhatsapp incapableofreceiving"),
     (131_047, "reengagement morethan24hours outsidetheallowedwindow"),
     (131_048, "spamratelimit"),
     (131_056, "pairratelimit"),
@@ -53,11 +40,9 @@ pub(super) fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> 
 fn code_in(cell: &str) -> Option<u32> {
     let plain = ascii_figures(cell);
     let text = whole_number(&plain);
-    let mut numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
-    numbers.find_map(|number: u32| match number {
-        130_000..=135_999 => Some(number),
-        _ => TWILIO.iter().find(|pair| pair.0 == number).map(|pair| pair.1),
-    })
+    let numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
+    // Shorter codes could be the provider's own.
+    numbers.map(from_twilio).find(|code| (130_000..136_000).contains(code))
 }
 
 /// Whether a reason or code cell says that nothing went wrong.
@@ -81,7 +66,7 @@ pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
         "delivered" | "delivrd" | "entregado" | "entregue" => Some(ReportedOutcome::Delivered),
         "sent" | "submitted" | "accepted" | "queued" | "enqueued" | "pending" | "sending" | "enviado"
         | "enviada" => Some(ReportedOutcome::Sent),
-        "capped" => Some(ReportedOutcome::Failed(Some(CAP))),
+        "capped" => Some(ReportedOutcome::Failed(Some(CAPPED))),
         _ => ["fail", "undeliv", "notdelivered", "notsent", "error", "reject", "dropped", "fallido", "falh"]
             .iter()
             .any(|start| word.starts_with(start))

@@ -19,7 +19,10 @@ const WORDS: [Field; 6] =
 const TIMES: [Field; 5] =
     [Field::SentAt, Field::DeliveredAt, Field::ReadAt, Field::FailedAt, Field::UpdatedAt];
 
-/// The rows of a report, each usable or rejected. An `Err` item ends the file.
+/// A usable row with its line, or a rejected one.
+type Reading = Result<(u64, ReportRow), Rejected>;
+
+/// The rows of a report. An `Err` item ends the file.
 pub struct Report {
     sheet: Sheet,
     /// For rows that state no outcome themselves.
@@ -74,14 +77,18 @@ impl Report {
         self.other_traffic + self.sheet.asides
     }
 
-    fn next_row(&mut self) -> Result<Option<Result<ReportRow, Rejected>>, FileError> {
+    fn next_row(&mut self) -> Result<Option<Reading>, FileError> {
         while let Some(row) = self.sheet.next_row()? {
             let cell = |field| self.sheet.cell(&row, field);
             let way =
                 Some(cell(Field::Direction)).filter(|way| !way.is_empty()).unwrap_or(cell(Field::Status));
             let is_sms = self.marks_whatsapp && cell(Field::Phone).starts_with('+');
             if !outcome::is_inbound(way) && !is_sms {
-                return Ok(Some(self.read(&row).map_err(|cause| Rejected { line: row.line, cause })));
+                return Ok(Some(
+                    self.read(&row)
+                        .map(|read| (row.line, read))
+                        .map_err(|cause| Rejected { line: row.line, cause }),
+                ));
             }
             self.other_traffic += 1;
         }
@@ -167,7 +174,7 @@ fn is_marked(phone: &str) -> bool {
 }
 
 impl Iterator for Report {
-    type Item = Result<Result<ReportRow, Rejected>, FileError>;
+    type Item = Result<Reading, FileError>;
     fn next(&mut self) -> Option<Self::Item> {
         self.next_row().transpose()
     }

@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::domain::audience::{CohortPage, CohortRow};
 use crate::domain::{
-    address::Address,
     audience::{Advice, Cohort, PreflightRules},
     import::AudienceRow,
-    time::Time,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,24 +14,6 @@ pub struct ReadCohort {
     pub cohort: Cohort,
     /// From [`CohortPage::next`].
     pub after: Option<String>,
-}
-
-/// A page may be empty and still have a `next`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CohortPage {
-    pub rows: Vec<CohortRow>,
-    pub next: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CohortRow {
-    pub recipient: Address,
-    /// From the send's data, where it has a `name`.
-    pub name: Option<String>,
-    /// Their group in the campaign's report, such as `recovered`.
-    pub outcome: String,
-    pub code: Option<u32>,
-    pub last_event_at: Time,
 }
 
 /// One part of an audience file. The parts of a run go over one connection, which remembers

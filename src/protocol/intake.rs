@@ -3,10 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::{address::Address, ids::BatchId, import::ReportRow, policy::Zone, time::Time};
-
-/// How many rows a request should carry.
-pub const CHUNK: usize = 2000;
+use super::Request;
+pub use crate::domain::import::{CHUNK, Imported};
+use crate::domain::{
+    address::Address,
+    ids::BatchId,
+    import::{Chunk, ReportRow},
+    policy::Zone,
+    time::Time,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImportReport {
@@ -21,6 +26,19 @@ pub struct ImportReport {
     /// The retry file that this report answers.
     pub retry_of: Option<BatchId>,
     pub sendable: Option<Sendable>,
+}
+
+impl ImportReport {
+    /// The request for one chunk of a file of any kind, with these settings. Its reply is an [`Imported`].
+    pub fn carrying(&self, chunk: Chunk) -> Request {
+        let (source, campaign) =
+            (self.source.clone(), Some(self.campaign.clone()).filter(|name| !name.is_empty()));
+        match chunk {
+            Chunk::Report { rows, failures_only } => Self { rows, failures_only, ..self.clone() }.into(),
+            Chunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
+            Chunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
+        }
+    }
 }
 
 /// Makes a report's rows sendable through Meta, by naming what was sent.
@@ -50,17 +68,6 @@ pub struct ImportWebhooks {
     /// For messages that belong to no campaign.
     pub campaign: Option<String>,
     pub bodies: Vec<Value>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Imported {
-    /// Rows taken, including those already known.
-    pub imported: u64,
-    pub already_known: u64,
-    /// By index in the request, with the cause.
-    pub rejected: Vec<(usize, String)>,
-    /// Rows taken with a caveat, such as a value missing for the named template.
-    pub warnings: Vec<(usize, String)>,
 }
 
 /// Changes the settings given. The campaign need not have started.

@@ -17,9 +17,9 @@ fn aisensy_reports_take_their_outcome_from_the_reason_or_the_file_name() {
         outcomes(fixture("aisensy Diwali FAILED AUDIENCE.csv")),
         ["+919000000101 131049", "+919000000102 131026", "+919000000103 Failed"]
     );
-    let report = Report::open(fixture("aisensy Diwali READ AUDIENCE.csv"), &india(), None).unwrap();
+    let mut report = Report::open(fixture("aisensy Diwali READ AUDIENCE.csv"), &india(), None).unwrap();
     assert!(report.layout().to_string().contains("read as Asia/Kolkata"));
-    assert_eq!(brief(report.map(Result::unwrap).collect()), ["+919000000101 Read 2026-11-08T08:00:00Z"]);
+    assert_eq!(brief(rows_of(&mut report).unwrap()), ["+919000000101 Read 2026-11-08T08:00:00Z"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn wati_failures_are_caps_by_code_or_wording_and_need_a_phone() {
 #[test]
 fn twilio_logs_skip_replies_and_sms() {
     let mut report = Report::open(fixture("twilio.csv"), &india(), None).unwrap();
-    let rows: Vec<_> = report.by_ref().map(Result::unwrap).collect();
+    let rows: Vec<_> = rows_of(&mut report).unwrap();
     assert_eq!(rows[0].as_ref().unwrap().message_id.as_deref(), Some("SM1"));
     assert_eq!(brief(rows), ["+919000000101 131049", "+919000000102 Read", "+919000000103 131026"]);
     assert_eq!(report.skipped(), 2);
@@ -121,9 +121,9 @@ fn the_user_can_name_columns_and_state_the_outcome() {
         ..india()
     };
     assert!(read(source(file), &options).unwrap_err().cause.contains("--outcome"));
-    let report = Report::open(source(file), &options, "capped".parse().ok()).unwrap();
+    let mut report = Report::open(source(file), &options, "capped".parse().ok()).unwrap();
     assert_eq!(report.layout().columns, [("phone", "Ziel".to_owned())]);
-    assert_eq!(brief(report.map(Result::unwrap).collect()), ["+919000000101 131049"]);
+    assert_eq!(brief(rows_of(&mut report).unwrap()), ["+919000000101 131049"]);
 }
 
 #[test]

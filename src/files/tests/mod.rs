@@ -1,6 +1,7 @@
 //! Whole files in, rows out.
 
 mod dates;
+mod import;
 mod json;
 mod layouts;
 mod properties;
@@ -10,7 +11,7 @@ use std::{io::Cursor, path::Path};
 
 use jiff::tz::TimeZone;
 
-use super::*;
+use super::{date::read_time, json::sniff, report::Report, *};
 use crate::domain::import::{ReportRow, ReportedOutcome};
 
 fn source(bytes: impl AsRef<[u8]>) -> Source {
@@ -28,7 +29,11 @@ fn india() -> ReadOptions {
 }
 
 fn read(source: Source, options: &ReadOptions) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
-    Report::open(source, options, None)?.collect()
+    rows_of(&mut Report::open(source, options, None)?)
+}
+
+fn rows_of(report: &mut Report) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
+    report.map(|row| Ok(row?.map(|(_, row)| row))).collect()
 }
 
 /// Each row as `recipient outcome [time]`, or as its rejection.

@@ -3,9 +3,14 @@
 mod completions;
 mod context;
 mod error;
+mod export;
+mod import;
 mod output;
+mod preflight;
 mod prompt;
+mod reading;
 mod sandbox;
+mod suppress;
 mod when;
 
 use std::process::ExitCode;
@@ -29,6 +34,14 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Read a provider's report, a send log or captured webhooks
+    Import(Box<import::Args>),
+    /// Write a campaign's cohort, or a retry file, as CSV
+    Export(export::Args),
+    /// Say whom to leave out of an audience file, and why
+    Preflight(Box<preflight::Args>),
+    /// Keep the list of people who must get nothing
+    Suppress(suppress::Args),
     /// Run a stand-in Meta on loopback, for rehearsing an integration
     Sandbox(sandbox::Args),
     /// Print a shell's completion script
@@ -38,6 +51,10 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> Result {
         match self {
+            Self::Import(args) => import::run(&args, context),
+            Self::Export(args) => export::run(&args, context),
+            Self::Preflight(args) => preflight::run(&args, context),
+            Self::Suppress(args) => suppress::run(&args, context),
             Self::Sandbox(args) => sandbox::run(args, context),
             Self::Completions(args) => completions::run(&args),
         }

@@ -2,8 +2,6 @@
 
 use std::{fmt, io};
 
-use serde::Serialize;
-
 use crate::domain::text::{clip, safe};
 
 /// The file cannot be read any further.
@@ -21,7 +19,7 @@ impl FileError {
 }
 
 /// One row that cannot be used. The rest of the file still can.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rejected {
     pub line: u64,
     pub cause: String,

@@ -1,6 +1,9 @@
 //! Reads JSON Lines, a JSON array or a run of objects, one object at a time, and tells kinds of file apart.
 
-use std::io::{self, BufRead};
+use std::{
+    fmt,
+    io::{self, BufRead},
+};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -12,13 +15,22 @@ use super::{
 
 const MAX_ITEM_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// CSV, xlsx, or a provider's records as JSON.
     Table,
     SendLog,
     Webhooks,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Table => "a report",
+            Self::SendLog => "a send log",
+            Self::Webhooks => "captured webhooks",
+        })
+    }
 }
 
 /// Tells what a file holds from its start, without using it up.

@@ -4,25 +4,31 @@ use std::collections::{BTreeMap, btree_map::Entry};
 
 use super::{
     error::{FileError, Rejected},
-    sheet::{ReadOptions, Sheet},
+    sheet::{Layout, ReadOptions, Sheet},
     source::Source,
 };
 use crate::domain::address::Address;
 
-/// The people in a list, which needs no header, and the rows that name nobody.
-pub fn read_phones(
-    source: Source,
-    options: &ReadOptions,
-) -> Result<(Vec<Address>, Vec<Rejected>), FileError> {
-    let mut sheet = Sheet::open(source, &[], options)?;
-    let (mut people, mut rejected) = (Vec::new(), Vec::new());
-    while let Some(row) = sheet.next_row()? {
-        match sheet.address(&row) {
-            Ok(address) => people.push(address),
-            Err(cause) => rejected.push(Rejected { line: row.line, cause }),
+/// A list of people, which needs no header.
+#[derive(Debug, Default)]
+pub struct PhoneList {
+    pub people: Vec<Address>,
+    pub rejected: Vec<Rejected>,
+    pub layout: Layout,
+}
+
+impl PhoneList {
+    pub fn read(source: Source, options: &ReadOptions) -> Result<Self, FileError> {
+        let mut sheet = Sheet::open(source, &[], options)?;
+        let mut list = Self { layout: sheet.layout(), ..Self::default() };
+        while let Some(row) = sheet.next_row()? {
+            match sheet.address(&row) {
+                Ok(address) => list.people.push(address),
+                Err(cause) => list.rejected.push(Rejected { line: row.line, cause }),
+            }
         }
+        Ok(list)
     }
-    Ok((people, rejected))
 }
 
 /// Each person's own values for a re-send, such as an order number.

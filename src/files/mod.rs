@@ -1,7 +1,7 @@
 //! Reading and writing users' files. `docs/files.md` says what is accepted.
 //!
 //! A [`Source`] gives bytes. `table` turns them into rows under a header, whatever the format, and
-//! [`Import`], [`Audience`], [`read_phones`] and [`Values`] give the rows their meaning.
+//! [`Import`], [`Audience`], [`PhoneList`] and [`Values`] give the rows their meaning.
 //! A fault in the file as a whole is a [`FileError`]; a fault in one row is a [`Rejected`].
 
 mod audience;
@@ -35,9 +35,9 @@ pub use columns::ColumnChoice;
 pub use date::DateOrder;
 pub use error::{FileError, Rejected};
 pub use export::{write_cohort, write_retry_file};
-pub use import::{Import, Tally};
+pub use import::Import;
 pub use json::{JsonItems, Kind};
-pub use lists::{Values, read_phones};
+pub use lists::{PhoneList, Values};
 pub use outcome::StatedOutcome;
 pub use phone::{Region, read_address};
 pub use sheet::{Layout, ReadOptions};

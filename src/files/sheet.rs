@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, fmt};
 
 use jiff::tz::TimeZone;
-use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
@@ -41,7 +40,7 @@ impl Default for ReadOptions {
 }
 
 /// How a file was understood, for the user to check.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// Each field, with the header of a column that it is read from.
     pub columns: Vec<(&'static str, String)>,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Request;
+use super::{Fault, client::Client};
 pub use crate::domain::import::{CHUNK, Imported};
 use crate::domain::{
     address::Address,
@@ -28,15 +28,18 @@ pub struct ImportReport {
     pub sendable: Option<Sendable>,
 }
 
-impl ImportReport {
-    /// The request for one chunk of a file of any kind, with these settings. Its reply is an [`Imported`].
-    pub fn carrying(&self, chunk: Chunk) -> Request {
-        let (source, campaign) =
-            (self.source.clone(), Some(self.campaign.clone()).filter(|name| !name.is_empty()));
+impl Client {
+    /// Imports one chunk of a file of any kind. `settings` is a report with no rows; its campaign
+    /// may be empty for the other kinds.
+    pub fn import(&mut self, settings: &ImportReport, chunk: Chunk) -> Result<Imported, Fault> {
+        let source = settings.source.clone();
+        let campaign = Some(settings.campaign.clone()).filter(|name| !name.is_empty());
         match chunk {
-            Chunk::Report { rows, failures_only } => Self { rows, failures_only, ..self.clone() }.into(),
-            Chunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
-            Chunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
+            Chunk::Report { rows, failures_only } => {
+                self.call(ImportReport { rows, failures_only, ..settings.clone() })
+            }
+            Chunk::Sends(sends) => self.call(ImportSends { source, campaign, sends }),
+            Chunk::Webhooks(bodies) => self.call(ImportWebhooks { source, campaign, bodies }),
         }
     }
 }

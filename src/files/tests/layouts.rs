@@ -135,11 +135,12 @@ fn a_phone_list_needs_no_header() {
         "नाम,मोबाइल नंबर\nआशा,9000000101\nरवि,9000000102",
         "Rao, Asha;9000000101\nRavi;9000000102\n",
     ] {
-        let (people, rejected) = read_phones(source(file), &india()).unwrap();
+        let PhoneList { people, rejected, .. } = PhoneList::read(source(file), &india()).unwrap();
         let people: Vec<_> = people.iter().map(ToString::to_string).collect();
         assert_eq!((people.join(" "), rejected), ("+919000000101 +919000000102".into(), vec![]), "{file}");
     }
-    let (people, rejected) = read_phones(source("90001\n9000000102\n"), &india()).unwrap();
+    let PhoneList { people, rejected, .. } =
+        PhoneList::read(source("90001\n9000000102\n"), &india()).unwrap();
     assert_eq!((people.len(), rejected[0].line), (1, 1));
 }
 

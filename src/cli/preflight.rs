@@ -1,0 +1,218 @@
+//! `holdover preflight`
+
+use std::{
+    io::{self, StdoutLock},
+    path::PathBuf,
+};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+
+use super::{
+    Context, Error, Result, output,
+    reading::{Bar, Reading, SHOWN, Styling, show_layout},
+};
+use crate::{
+    domain::{
+        audience::{Advice, PreflightRules, Skip},
+        text::{count, counted},
+    },
+    files::{Audience, AudienceEntry, Cell, CsvWriter, Rejected, Source, Style},
+    protocol::{
+        audience::{Preflight, PreflightSummary},
+        intake::CHUNK,
+    },
+};
+
+const ADDED: [&str; 3] = ["verdict", "reason", "score"];
+
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "The score, from 0 to 100, rises with a person's reads and replies. It is empty for someone \
+    with no history. People can switch read receipts off, so a low score is a hint and no more."
+)]
+pub struct Args {
+    /// The audience, as CSV, TSV or xlsx; - is standard input
+    file: PathBuf,
+    /// Write only these rows. With send, the file keeps its own columns and is ready to upload
+    #[arg(long, value_name = "VERDICT")]
+    only: Option<Verdict>,
+    #[command(flatten)]
+    styling: Styling,
+    #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum Verdict {
+    Send,
+    Skip,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Rules, for this run")]
+struct Rules {
+    /// Switch rules off
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_names(), ignore_case = true)]
+    off: Vec<Skip>,
+    /// capped_recently: skip people capped this recently
+    #[arg(long, value_name = "HOURS", default_value_t = PreflightRules::default().capped_within_hours)]
+    capped_within_hours: u32,
+    /// capped_repeatedly: skip people capped this often since their last delivery
+    #[arg(long, value_name = "N", default_value_t = PreflightRules::default().capped_times)]
+    capped_times: u32,
+    /// marketed_recently: skip people who got your marketing this recently
+    #[arg(long, value_name = "DAYS", default_value_t = PreflightRules::default().marketed_within_days)]
+    marketed_within_days: u32,
+    /// inactive: skip people with no read or reply for this long
+    #[arg(long, value_name = "DAYS", default_value_t = PreflightRules::default().inactive_days)]
+    inactive_days: u32,
+    /// inactive: but only after this many deliveries
+    #[arg(long, value_name = "N", default_value_t = PreflightRules::default().inactive_deliveries)]
+    inactive_deliveries: u32,
+    /// not_a_buyer: keep only people whose last-purchase column is this recent
+    #[arg(long, value_name = "DAYS")]
+    bought_within_days: Option<u32>,
+}
+
+fn rule_names() -> impl TypedValueParser<Value = Skip> {
+    PossibleValuesParser::new(Skip::ALL.map(|(_, name)| name)).try_map(|name| name.parse::<Skip>())
+}
+
+impl From<&Rules> for PreflightRules {
+    fn from(rules: &Rules) -> Self {
+        Self {
+            off: rules.off.clone(),
+            capped_within_hours: rules.capped_within_hours,
+            capped_times: rules.capped_times,
+            marketed_within_days: rules.marketed_within_days,
+            inactive_days: rules.inactive_days,
+            inactive_deliveries: rules.inactive_deliveries,
+            bought_within_days: rules.bought_within_days,
+        }
+    }
+}
+
+pub fn run(args: &Args, context: &Context) -> Result {
+    let mut client = context.connect()?;
+    let rules = PreflightRules::from(&args.rules);
+    let source = Source::open(&args.file)?;
+    let (name, progress) = (source.name().to_owned(), source.progress());
+    let options = args.reading.options(&client.welcome.timezone.0);
+    let mut audience = Audience::open(source, &options, rules.bought_within_days.is_some())?;
+    show_layout(&format!("{name}: an audience"), &audience.layout());
+
+    let bar = Bar::new(progress);
+    let is_for_upload = args.only == Some(Verdict::Send);
+    let style = args.styling.style(is_for_upload);
+    let mut table = if context.json { None } else { Some(Table::new(&audience, style, !is_for_upload)?) };
+    let (mut summary, mut problems) = (PreflightSummary::default(), Vec::new());
+    loop {
+        let entries = audience.by_ref().take(CHUNK).collect::<std::result::Result<Vec<_>, _>>()?;
+        if entries.is_empty() {
+            break;
+        }
+        let rows = entries.iter().map(|entry| entry.person.clone()).collect();
+        let page = client.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
+        let wanted = |(_, advice): &(_, &Advice)| args.only.is_none_or(|only| only == verdict(advice));
+        let mut judged = entries.iter().zip(&page.advice).filter(wanted);
+        bar.update();
+        bar.above(|| match &mut table {
+            Some(table) => {
+                judged.try_for_each(|(entry, advice)| table.row(entry, advice)).map_err(output::write_error)
+            }
+            None => output::json_lines(judged.map(|(entry, advice)| object(entry, advice))),
+        })?;
+        let faults = entries
+            .into_iter()
+            .filter_map(|entry| Some(Rejected { line: entry.cells.line, cause: entry.problem? }));
+        problems.extend(faults.take(SHOWN - problems.len()));
+        summary = page.summary;
+    }
+    drop(bar);
+    match table {
+        Some(table) => table.writer.finish().map_err(output::write_error)?,
+        None => output::json(&summary)?,
+    }
+    problems.iter().for_each(|fault| output::remark(format_args!("  invalid, {fault}")));
+    summarise(&summary)
+}
+
+fn verdict(advice: &Advice) -> Verdict {
+    if advice.skip.is_some() { Verdict::Skip } else { Verdict::Send }
+}
+
+impl Verdict {
+    fn name(self) -> &'static str {
+        if self == Self::Send { "send" } else { "skip" }
+    }
+}
+
+fn object(entry: &AudienceEntry, advice: &Advice) -> serde_json::Value {
+    json!({
+        "line": entry.cells.line,
+        "recipient": entry.person.recipient,
+        "verdict": verdict(advice).name(),
+        "reason": advice.skip,
+        "score": advice.score,
+        "cause": entry.problem,
+    })
+}
+
+/// The audience again, as CSV.
+struct Table {
+    writer: CsvWriter<StdoutLock<'static>>,
+    kept: usize,
+    phone_column: Option<usize>,
+    has_advice: bool,
+}
+
+impl Table {
+    fn new(audience: &Audience, style: Style, has_advice: bool) -> Result<Self> {
+        let headers: Vec<&str> = audience.headers().iter().map(String::as_str).collect();
+        // An earlier run's advice gives way to this one's.
+        let kept = headers.strip_suffix(&ADDED).unwrap_or(&headers);
+        let all = kept.iter().copied().chain(ADDED.into_iter().filter(|_| has_advice));
+        let writer = CsvWriter::new(io::stdout().lock(), style, all).map_err(output::write_error)?;
+        Ok(Self { writer, kept: kept.len(), phone_column: audience.phone_column(), has_advice })
+    }
+
+    fn row(&mut self, entry: &AudienceEntry, advice: &Advice) -> io::Result<()> {
+        let own = (0..self.kept).map(|column| match &entry.person.recipient {
+            Some(recipient) if self.phone_column == Some(column) => Cell::Address(recipient),
+            _ => Cell::Text(entry.cells.get(column)),
+        });
+        let score = advice.score.map(|score| score.to_string()).unwrap_or_default();
+        let added = [verdict(advice).name(), advice.skip.map_or("", Skip::name), &score];
+        self.writer.row(own.chain(added.into_iter().filter(|_| self.has_advice).map(Cell::Text)))
+    }
+}
+
+fn summarise(summary: &PreflightSummary) -> Result {
+    if summary.rows == 0 {
+        return Err(Error::failed("the file has no rows."));
+    }
+    let mut skipped: Vec<_> = summary.skipped.iter().collect();
+    skipped.sort_by(|a, b| b.1.cmp(a.1));
+    skipped
+        .iter()
+        .for_each(|(reason, rows)| output::remark(format_args!("  {:>9}  {reason}", count(**rows))));
+    let share = |known: u64| known * 100 / summary.rows;
+    output::remark(format_args!(
+        "History is known for {}% of the rows and consent for {}%. Someone we know nothing of is sent to.",
+        share(summary.history_known),
+        share(summary.consent_known),
+    ));
+    match summary.expected_reach {
+        Some(reach) => {
+            output::remark(format_args!("Expected reach, from this account's history: {}.", count(reach)))
+        }
+        None => output::remark("This account has too little history to expect a reach."),
+    }
+    summary.expected_cost.iter().for_each(|cost| output::remark(format_args!("Estimated cost: {cost}.")));
+    let (rows, skip) = (counted(summary.rows, "row", "rows"), summary.rows.saturating_sub(summary.send));
+    output::remark(format_args!("{rows}: send {}, skip {}.", count(summary.send), count(skip)));
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! What the commands that read or write a user's table have in common.
+
+use std::io::{self, IsTerminal};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use super::{Context, Error, Result, output};
+use crate::{
+    domain::{policy::Zone, text::count},
+    files::{ColumnChoice, DateOrder, FileError, Layout, Progress, ReadOptions, Region, Rejected, Style},
+};
+
+/// How many faulty lines a person is shown for each file.
+pub const SHOWN: usize = 20;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Reading the file")]
+pub struct Reading {
+    /// The country of numbers written without their code, such as IN or +91
+    #[arg(long, value_name = "CC")]
+    country: Option<Region>,
+    /// The zone of times written without one [default: the service's]
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<Zone>,
+    /// Whether 08/11/2026 is day first (dmy) or month first (mdy), where no date in the file shows it
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// Read a field from this column, such as phone=Contact; with no column, from none
+    #[arg(long, value_name = "FIELD=COLUMN")]
+    map: Vec<ColumnChoice>,
+    /// The workbook's sheet, where several hold phone numbers
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+impl Reading {
+    pub fn options(&self, default_zone: &TimeZone) -> ReadOptions {
+        ReadOptions {
+            country: self.country,
+            zone: self.timezone.as_ref().map_or(default_zone, |zone| &zone.0).clone(),
+            date_order: self.date_order,
+            columns: self.map.clone(),
+            sheet: self.sheet.clone(),
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Styling {
+    /// Write phones as +91…, for a provider's upload form or a script
+    #[arg(long)]
+    plain: bool,
+    /// Write for Excel, with phones as ="+91…" so that it keeps every digit
+    #[arg(long, conflicts_with = "plain")]
+    spreadsheet: bool,
+}
+
+impl Styling {
+    pub fn style(&self, is_for_upload: bool) -> Style {
+        if io::stdout().is_terminal() {
+            Style::Terminal
+        } else if self.plain || (is_for_upload && !self.spreadsheet) {
+            Style::Plain
+        } else {
+            Style::Spreadsheet
+        }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::usage(error)
+    }
+}
+
+pub fn show_layout(heading: &str, layout: &Layout) {
+    output::remark(heading);
+    layout.to_string().lines().for_each(output::remark);
+}
+
+/// `lines` are the first of `total`. `kind` says what befell them, such as `rejected`.
+pub fn show_lines(context: &Context, file: &str, kind: &str, lines: &[Rejected], total: u64) -> Result {
+    if context.json {
+        let object =
+            |fault: &Rejected| json!({"kind": kind, "file": file, "line": fault.line, "cause": fault.cause});
+        return output::json_lines(lines.iter().map(object));
+    }
+    lines.iter().take(SHOWN).for_each(|fault| output::remark(format_args!("  {kind}, {fault}")));
+    if let Some(more @ 1..) = total.checked_sub(SHOWN as u64) {
+        output::remark(format_args!("  … and {} more; --json lists them.", count(more)));
+    }
+    Ok(())
+}
+
+/// Drawn on standard error if that is a terminal, and cleared when dropped.
+pub struct Bar {
+    bar: ProgressBar,
+    progress: Progress,
+}
+
+impl Bar {
+    pub fn new(progress: Progress) -> Self {
+        let (bar, look) = match progress.total {
+            Some(total) => (ProgressBar::new(total), "{wide_bar} {percent}%, {eta} left"),
+            None => (ProgressBar::no_length(), "{spinner} {bytes} read"),
+        };
+        let style = ProgressStyle::with_template(look).unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self { bar: bar.with_style(style).with_finish(ProgressFinish::AndClear), progress }
+    }
+
+    pub fn update(&self) {
+        self.bar.set_position(self.progress.bytes_read());
+    }
+
+    /// Keeps the bar from breaking into what `print` writes.
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+}

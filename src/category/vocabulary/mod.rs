@@ -10,7 +10,19 @@ use super::pattern::{FIRST_WORD, Pattern, Term};
 use super::sign::Sign;
 
 /// A language's number is its place here.
-const FILES: [(&str, &str); 2] = [("en.txt", include_str!("en.txt")), ("any.txt", include_str!("any.txt"))];
+const FILES: [(&str, &str); 11] = [
+    ("en.txt", include_str!("en.txt")),
+    ("any.txt", include_str!("any.txt")),
+    ("es.txt", include_str!("es.txt")),
+    ("pt.txt", include_str!("pt.txt")),
+    ("hi.txt", include_str!("hi.txt")),
+    ("hi-latn.txt", include_str!("hi-latn.txt")),
+    ("id.txt", include_str!("id.txt")),
+    ("ar.txt", include_str!("ar.txt")),
+    ("fr.txt", include_str!("fr.txt")),
+    ("it.txt", include_str!("it.txt")),
+    ("de.txt", include_str!("de.txt")),
+];
 
 /// A place in `FILES`.
 pub type Language = usize;

@@ -33,16 +33,24 @@ impl Error {
         Self::Usage(message.to_string())
     }
 
+    /// Empty when there is nothing to say.
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Failed(message) | Self::Usage(message) | Self::Unreachable(message) => message,
+            Self::Reported | Self::ClosedPipe => "",
+        }
+    }
+
     pub fn report(self) -> ExitCode {
-        let (code, message) = match self {
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-            Self::Reported => return ExitCode::FAILURE,
-            Self::Failed(message) => (1, message),
-            Self::Usage(message) => (2, message),
-            Self::Unreachable(message) => (3, message),
-        };
-        output::remark(format_args!("holdover: {message}"));
-        ExitCode::from(code)
+        if !self.message().is_empty() {
+            output::remark(format_args!("holdover: {}", self.message()));
+        }
+        ExitCode::from(match self {
+            Self::ClosedPipe => 0,
+            Self::Failed(_) | Self::Reported => 1,
+            Self::Usage(_) => 2,
+            Self::Unreachable(_) => 3,
+        })
     }
 }
 

@@ -1,17 +1,39 @@
 //! The command line: a file for each command, with its `Args` and its `run`.
 
+mod account;
+mod approve;
+mod audit;
+mod batches;
+mod campaign;
+mod check;
 mod completions;
+mod console;
 mod context;
+mod decide;
 mod error;
 mod export;
+mod held;
 mod import;
+mod init;
+mod man;
 mod output;
+mod parse;
+mod pause;
+mod person;
 mod preflight;
 mod prompt;
 mod reading;
+mod resend;
+mod resume;
+mod retry_file;
 mod sandbox;
+mod show;
+mod status;
 mod suppress;
+mod tail;
+mod templates;
 mod when;
+mod withdraw;
 
 use std::process::ExitCode;
 
@@ -27,13 +49,50 @@ use error::{Error, Result};
 #[command(name = "holdover", version, max_term_width = 100, after_help = error::EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    console: console::Args,
     #[command(flatten)]
     context: Context,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Show the service's health at a glance
+    Status,
+    /// List the open holds, or show one in full
+    Held(held::Args),
+    /// Approve the one retry, to leave when due
+    Approve(approve::Args),
+    /// Check the category, then re-send as a utility template
+    Resend(resend::Args),
+    /// Take back an approval that has not left yet
+    Cancel(withdraw::Args),
+    /// Close holds without sending anything
+    Dismiss(withdraw::Args),
+    /// Stop all of Holdover's own sending
+    Pause,
+    /// Start sending again after a pause, a halt or a brake
+    Resume(resume::Args),
+    /// Show how approved batches are getting on
+    Batches(batches::Args),
+    /// Show all that is known about one person
+    Person(person::Args),
+    /// Follow the feed of webhook events
+    Tail(tail::Args),
+    /// Show who decided what, newest first
+    Audit(audit::Args),
+    /// Judge whether a text is utility; needs no service
+    ///
+    /// Exits 1 unless every text is utility. The check can refuse a text, but only Meta can approve one.
+    Check(check::Args),
+    /// List, audit and submit message templates
+    Templates(templates::Args),
+    /// Show the accounts' standing, numbers and daily limit
+    Account,
+    /// Set, rename, merge or split a campaign
+    #[command(subcommand)]
+    Campaign(campaign::Command),
     /// Read a provider's report, a send log or captured webhooks
     Import(Box<import::Args>),
     /// Write a campaign's cohort, or a retry file, as CSV
@@ -44,19 +103,41 @@ enum Command {
     Suppress(suppress::Args),
     /// Run a stand-in Meta on loopback, for rehearsing an integration
     Sandbox(sandbox::Args),
+    /// Write a config that only its owner can read
+    Init(init::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Print the manual page
+    Man(man::Args),
 }
 
 impl Command {
     fn run(self, context: &Context) -> Result {
         match self {
+            Self::Status => status::run(context),
+            Self::Held(args) => held::run(args, context),
+            Self::Approve(args) => approve::run(args, context),
+            Self::Resend(args) => resend::run(args, context),
+            Self::Cancel(args) => withdraw::cancel(args, context),
+            Self::Dismiss(args) => withdraw::dismiss(args, context),
+            Self::Pause => pause::run(context),
+            Self::Resume(args) => resume::run(&args, context),
+            Self::Batches(args) => batches::run(&args, context),
+            Self::Person(args) => person::run(&args, context),
+            Self::Tail(args) => tail::run(args, context),
+            Self::Audit(args) => audit::run(args, context),
+            Self::Check(args) => check::run(args, context),
+            Self::Templates(args) => templates::run(args, context),
+            Self::Account => account::run(context),
+            Self::Campaign(command) => campaign::run(command, context),
             Self::Import(args) => import::run(&args, context),
             Self::Export(args) => export::run(&args, context),
             Self::Preflight(args) => preflight::run(&args, context),
             Self::Suppress(args) => suppress::run(&args, context),
             Self::Sandbox(args) => sandbox::run(args, context),
+            Self::Init(args) => init::run(&args, context),
             Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => man::run(&args),
         }
     }
 }
@@ -64,5 +145,9 @@ impl Command {
 /// Runs the program with this process's arguments.
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
-    cli.command.run(&cli.context).map_or_else(Error::report, |()| ExitCode::SUCCESS)
+    let done = match cli.command {
+        Some(command) => command.run(&cli.context),
+        None => console::run(cli.console, &cli.context),
+    };
+    done.map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }

@@ -68,6 +68,11 @@ pub fn write_error(error: io::Error) -> Error {
     }
 }
 
+/// For output that comes before a decision or a verdict, which a reader who left must not change.
+pub fn even_if_unread(written: Result) -> Result {
+    if written == Err(Error::ClosedPipe) { Ok(()) } else { written }
+}
+
 /// Prints rows in aligned columns. A heading is just the first row.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Result {
     lines(Columns::new().align(rows))

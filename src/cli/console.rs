@@ -1,0 +1,43 @@
+//! `holdover` with no command.
+
+use super::{Context, Error, Result};
+use crate::tui;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "console")]
+#[command(next_help_heading = "Console options")]
+pub struct Args {
+    /// A built-in theme's name, or a theme file
+    #[arg(long, env = "HOLDOVER_THEME", hide_env_values = true)]
+    pub theme: Option<String>,
+    /// Draw with ASCII characters only
+    #[arg(long)]
+    pub ascii: bool,
+    /// Switch off import and export, for logins that have no shell
+    #[arg(long)]
+    pub no_files: bool,
+}
+
+pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
+    if context.json {
+        return Err(Error::usage(
+            "the console has no JSON. Name a command, such as `holdover status --json`.",
+        ));
+    }
+    Ok(tui::run(tui::Options {
+        socket: context.socket()?,
+        name: context.name.clone(),
+        theme,
+        ascii,
+        no_files,
+    })?)
+}
+
+impl From<tui::Error> for Error {
+    fn from(error: tui::Error) -> Self {
+        match error {
+            tui::Error::NoTerminal | tui::Error::Theme(_) => Self::usage(error),
+            tui::Error::Unreachable(why) => Self::Unreachable(why),
+        }
+    }
+}

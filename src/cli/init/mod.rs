@@ -1,0 +1,132 @@
+//! `holdover init`
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Write},
+    os::unix::fs::{OpenOptionsExt, fchown},
+    path::{Path, PathBuf},
+};
+
+use jiff::tz::TimeZone;
+use nix::unistd::{Uid, User};
+use serde_json::json;
+
+use super::{Context, Error, Result, output};
+use crate::{
+    config::{self, Config},
+    domain::policy::Zone,
+};
+
+/// The user that the packaged service runs as.
+const SERVICE_USER: &str = "holdover";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// No listeners and no secrets: work from providers' reports and retry files
+    #[arg(long, conflicts_with = "sandbox")]
+    files_only: bool,
+    /// Point at `holdover sandbox` and use its secrets, for a rehearsal
+    #[arg(long)]
+    sandbox: bool,
+    /// Where the data goes [default: /var/lib/holdover for the system's config, else beside the config]
+    #[arg(long, value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+    /// The zone of quiet hours [default: this machine's]
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<Zone>,
+    /// The currency that Meta bills you in
+    #[arg(long, value_name = "CODE", default_value = "USD")]
+    currency: String,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result {
+    let usual =
+        if Uid::effective().is_root() { Some(config::SYSTEM_FILE.into()) } else { config::user_file() };
+    let path = context
+        .config
+        .clone()
+        .or(usual)
+        .ok_or_else(|| Error::usage("there is no home folder. Pass --config."))?;
+    let path = absolute(&path)?;
+    let is_system = path == Path::new(config::SYSTEM_FILE);
+    let place = |given: &Option<PathBuf>, system: &str, beside: &str| match given {
+        Some(given) => absolute(given),
+        None => Ok(if is_system { system.into() } else { path.with_file_name(beside) }),
+    };
+    let data_dir = place(&args.data_dir, "/var/lib/holdover", "data")?;
+    let socket = place(&context.socket, config::DEFAULT_SOCKET, "holdover.sock")?;
+    let text = compose(args, &data_dir, &socket)?;
+    Config::parse(&text.replace("app_secret = \"\"", "app_secret = \"to come\""), &data_dir)
+        .map_err(|error| Error::usage(format!("these options make no usable {error}")))?;
+    create(&path, &text, is_system).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::failed(format!(
+            "{} exists, and was left alone. Edit it, or pass another --config.",
+            path.display()
+        )),
+        _ => Error::failed(format!("cannot write {}: {error}. Pass another --config.", path.display())),
+    })?;
+    if context.json {
+        return output::json(&json!({ "config": path, "data_dir": data_dir, "socket": socket }));
+    }
+    let flag = if config::find().as_ref() == Some(&path) {
+        String::new()
+    } else {
+        format!(" --config {}", path.display())
+    };
+    let first = match args {
+        Args { files_only: true, .. } => "Check its time zone and currency.",
+        Args { sandbox: true, .. } => {
+            "Run: holdover sandbox --webhook http://127.0.0.1:8080/webhook --gateway http://127.0.0.1:8081"
+        }
+        _ => "Fill in app_secret, access_token and waba_ids; check the time zone and currency.",
+    };
+    output::lines([
+        format!("Wrote {}. Next:", path.display()),
+        format!("  1. {first}"),
+        format!("  2. Check it: holdover doctor{flag}"),
+        format!("  3. Start it: holdover serve{flag}"),
+    ])
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| Error::usage(format!("cannot use the path {path:?}: {error}")))
+}
+
+fn compose(args: &Args, data_dir: &Path, socket: &Path) -> Result<String> {
+    let quoted = |text: &str| toml::Value::from(text).to_string();
+    let machine = TimeZone::system().iana_name().and_then(|name| name.parse::<Zone>().ok());
+    let zone = args.timezone.clone().or(machine).map_or("UTC".into(), String::from);
+    let (links, quiet_hours) = match args {
+        Args { files_only: true, .. } => (String::new(), "21:00-09:00"),
+        Args { sandbox: true, .. } => (include_str!("sandbox.toml").to_owned(), ""),
+        _ => {
+            let live = include_str!("live.toml").replace("VERIFY_TOKEN", &random_token()?);
+            (live.replace("GATEWAY_TOKEN", &random_token()?), "21:00-09:00")
+        }
+    };
+    Ok(format!(
+        "# Holdover's settings. .config.example.toml, which comes with it, explains every key.\n\
+         data_dir = {}\nsocket = {}\n{links}\n\
+         [policy]\ntimezone = \"{zone}\"\nquiet_hours = \"{quiet_hours}\"\n\n\
+         [pricing]\ncurrency = {}\n",
+        quoted(&data_dir.to_string_lossy()),
+        quoted(&socket.to_string_lossy()),
+        quoted(&args.currency),
+    ))
+}
+
+fn random_token() -> Result<String> {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes).map_err(|error| Error::failed(format!("cannot make a token: {error}")))?;
+    Ok(hex::encode(bytes))
+}
+
+/// Operators share the service's group, so the file goes to its user and is closed to the group.
+fn create(path: &Path, text: &str, is_system: bool) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+    if is_system && let Some(user) = User::from_name(SERVICE_USER)? {
+        fchown(&file, Some(user.uid.as_raw()), None)?;
+    }
+    file.write_all(text.as_bytes())
+}

@@ -1,0 +1,71 @@
+//! `holdover serve`
+
+use std::{
+    io,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGTERM},
+    flag,
+    iterator::Signals,
+};
+use tracing::{Level, error, info};
+use tracing_subscriber::{Layer, Registry, filter::Targets, fmt, layer::SubscriberExt, reload};
+
+use super::{Context, Error, Result};
+use crate::{
+    config::{Config, Log},
+    domain::text::safe,
+    service::{self, Running},
+};
+
+type Levels = reload::Handle<Targets, Registry>;
+
+pub fn run(context: &Context) -> Result {
+    let path = context.config_path()?;
+    let config = context.load_config()?;
+    let levels = start_logging(&config.log, context.json)?;
+    // Caught from here on, so that a signal during start-up waits its turn.
+    let mut signals = catch_signals().map_err(|error| Error::failed(format!("cannot catch signals: {error}")))?;
+    info!(config = %safe(&path.to_string_lossy()), "starting");
+    let mut running = service::start(config).map_err(Error::failed)?;
+    for _ in signals.forever().take_while(|&signal| signal == SIGHUP) {
+        let reloaded = context.load_config().and_then(|config| apply(config, &mut running, &levels));
+        match reloaded {
+            Ok(()) => info!("reloaded the config"),
+            Err(why) => error!("kept the old config: {}", safe(why.message())),
+        }
+    }
+    info!("stopping once what is in flight has finished");
+    running.stop();
+    Ok(())
+}
+
+fn apply(config: Config, running: &mut Running, levels: &Levels) -> Result {
+    let level = config.log.level;
+    running.reload(config).map_err(Error::usage)?;
+    levels.reload(targets(level)).map_err(Error::failed)
+}
+
+/// A second Ctrl-C ends the process at once, which loses nothing acknowledged.
+fn catch_signals() -> io::Result<Signals> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    flag::register_conditional_default(SIGINT, interrupted.clone())?;
+    flag::register(SIGINT, interrupted)?;
+    Signals::new([SIGHUP, SIGINT, SIGTERM])
+}
+
+/// Libraries stay at warnings whatever the level, since their debug lines may carry URLs and tokens.
+fn targets(level: Level) -> Targets {
+    Targets::new().with_default(level.min(Level::WARN)).with_target(env!("CARGO_CRATE_NAME"), level)
+}
+
+fn start_logging(log: &Log, json: bool) -> Result<Levels> {
+    let (filter, levels) = reload::Layer::new(targets(log.level));
+    // Reporting a failed write to standard error would panic.
+    let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    let lines = if log.json || json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
+    tracing::subscriber::set_global_default(Registry::default().with(filter).with(lines)).map_err(Error::failed)?;
+    Ok(levels)
+}

@@ -101,6 +101,15 @@ pub(super) fn whole_number(text: &str) -> Cow<'_, str> {
     } else if digits.split(',').all(|group| group.len() <= 3 && all_digits(group)) {
         Cow::Owned(whole.replace(',', ""))
     } else {
-        Cow::Borrowed(text)
+        written_out(text).map_or(Cow::Borrowed(text), Cow::Owned)
     }
+}
+
+/// `1.31049E+05`, if no digit is missing. A last digit of zero may be padding for one that is.
+fn written_out(scientific: &str) -> Option<String> {
+    let (mantissa, exponent) = scientific.split_once(['e', 'E'])?;
+    let (units, decimals) = mantissa.split_once(['.', ','])?;
+    let digits = format!("{units}{decimals}");
+    (exponent.parse() == Ok(decimals.len()) && all_digits(&digits) && !digits.ends_with('0'))
+        .then_some(digits)
 }

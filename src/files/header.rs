@@ -80,13 +80,12 @@ pub(super) fn is_aside(row: &Row, phone: &str) -> bool {
     }
     let first = row.filled().next().unwrap_or_default();
     let words = key(first);
-    if looks_like_address(phone) {
-        // A spreadsheet will add up phone numbers too.
-        return TOTALS[..4].contains(&words.as_str());
-    }
-    let alone = row.filled().count() == 1;
-    TOTALS.contains(&words.trim_end_matches(|c: char| c.is_ascii_digit()))
+    let alone = || row.filled().nth(1).is_none();
+    let is_rule = |cell: &str| cell.len() > 2 && cell.chars().all(|c| matches!(c, '-' | '=' | ':' | '+'));
+    let seems_so = TOTALS.contains(&words.trim_end_matches(|c: char| c.is_ascii_digit()))
         || first.starts_with("```")
-        || (alone && (first.starts_with("# ") || CLOSINGS.iter().any(|word| words.starts_with(word))))
-        || row.filled().all(|cell| cell.len() > 2 && cell.chars().all(|c| matches!(c, '-' | '=' | ':' | '+')))
+        || (alone() && (first.starts_with("# ") || CLOSINGS.iter().any(|word| words.starts_with(word))))
+        || row.filled().all(is_rule);
+    // A spreadsheet will add up phone numbers too.
+    TOTALS[..4].contains(&words.as_str()) || (seems_so && !looks_like_address(phone))
 }

@@ -40,7 +40,10 @@ pub(super) fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> 
 fn code_in(cell: &str) -> Option<u32> {
     let plain = ascii_figures(cell);
     let text = whole_number(&plain);
-    let numbers = text.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
+    // A spreadsheet may have grouped the digits: `131.049`, `1,31,049`.
+    let ungrouped = text.replace(['.', ',', ' ', '\''], "");
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).chain([&*ungrouped]);
+    let numbers = words.filter_map(|word| word.parse().ok());
     // Shorter codes could be the provider's own.
     numbers.map(from_twilio).find(|code| (130_000..136_000).contains(code))
 }

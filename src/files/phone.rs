@@ -175,7 +175,7 @@ mod tests {
         let spellings = "+91 98000 00001|09800000001|9800000001|919800000001|0091 98000-00001|(+91) 98000.00001|\
                          whatsapp:+919800000001|'919800000001|'+919800000001|=\"+919800000001\"|919800000001.0|\
                          +91 (0)98000 00001|९८००० ००००१|٩٨٠٠٠٠٠٠٠١|＋９１９８０００００００１|919,800,000,001|\
-                         \u{202a}+91\u{a0}98000\u{2011}00001\u{202c}|919800000001@s.whatsapp.net";
+                         \u{202a}+91\u{a0}98000\u{2011}00001\u{202c}|9.19800000001E+11|919800000001@s.whatsapp.net";
         let wrong: Vec<_> = spellings
             .split('|')
             .map(|text| (text.to_owned(), read(text, "IN")))
@@ -218,6 +218,7 @@ mod tests {
     fn what_is_spoilt_or_ambiguous_is_refused_with_its_cause() {
         for (text, country, cause) in [
             ("9.19877E+11", "IN", "shortened by a spreadsheet"),
+            ("9.19877000000E+11", "IN", "shortened by a spreadsheet"),
             ("9,19877e11", "IN", "shortened by a spreadsheet"),
             ("9800000001", "", "--country"),
             ("9612345678", "", "--country"),

@@ -13,6 +13,8 @@ use super::{
 /// Keys under which an API's answer lists its records.
 const LISTS: [&str; 6] = ["data", "messages", "logs", "records", "results", "items"];
 
+const MAX_RECORDS: usize = 1_000_000;
+
 /// The header, then the rows. All are read first, because a key may appear only in the last record.
 pub(super) fn read(source: Source) -> Result<(Row, Vec<Row>), FileError> {
     let name = source.name().to_owned();
@@ -25,8 +27,11 @@ pub(super) fn read(source: Source) -> Result<(Row, Vec<Row>), FileError> {
         for record in listed.unwrap_or_else(|| vec![Value::Object(object)]) {
             let mut cells = Vec::new();
             flatten(String::new(), record, &mut keys, &mut cells);
-            if keys.len() > MAX_COLUMNS {
-                return Err(FileError::new(&name, "the records are over the limit of 1,000 different keys"));
+            if keys.len() > MAX_COLUMNS || rows.len() == MAX_RECORDS {
+                return Err(FileError::new(
+                    &name,
+                    "over the limit of 1,000,000 records and 1,000 keys. Split the file",
+                ));
             }
             rows.push(row(item.line, &cells));
         }

@@ -2,4 +2,5 @@
 
 pub mod rig;
 
+mod reading;
 mod sandbox;

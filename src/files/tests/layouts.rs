@@ -113,6 +113,19 @@ fn a_delivery_outranks_a_failure_and_a_code_outranks_a_wording() {
 }
 
 #[test]
+fn a_code_survives_a_spreadsheets_number_format() {
+    for code in
+        ["131,049", "1,31,049", "131.049", "131\u{a0}049", "63.049", "131049,00", "(#131049) Not sent"]
+    {
+        assert_eq!(
+            outcomes(source(format!("phone;code\n9000000101;{code}"))),
+            ["+919000000101 131049"],
+            "{code}"
+        );
+    }
+}
+
+#[test]
 fn the_user_can_name_columns_and_state_the_outcome() {
     let file = "Kunde,Ziel,Status\nAsha,9000000101,Gold\n";
     assert!(refusal(file).contains("among \"Kunde\", \"Ziel\", \"Status\". Name it with --map phone=COLUMN"));

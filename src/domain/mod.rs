@@ -18,15 +18,36 @@ macro_rules! as_text {
     )*};
 }
 
+pub mod account;
 pub mod address;
+pub mod attempt;
 pub mod audience;
+pub mod audit;
+pub mod batch;
+pub mod book;
+pub mod campaign;
+pub mod catalogue;
+pub mod clock;
 pub mod codes;
+pub mod consent;
+pub mod control;
 pub mod country;
+pub mod dispatch;
+pub mod engagement;
+pub mod event;
+pub mod fact;
 pub mod filter;
+pub mod fold;
+pub mod gate;
+pub mod hold;
 pub mod ids;
 pub mod import;
+pub mod message;
+pub mod person;
 pub mod policy;
 pub mod state;
+pub mod tables;
+pub mod tally;
 pub mod template;
 pub mod text;
 pub mod time;

@@ -49,6 +49,14 @@ impl Time {
     }
 }
 
+pub fn keep_earliest(slot: &mut Option<Time>, at: Time) {
+    *slot = Some(slot.map_or(at, |known| known.min(at)));
+}
+
+pub fn keep_latest(slot: &mut Option<Time>, at: Time) {
+    *slot = (*slot).max(Some(at));
+}
+
 /// A length of time in its two largest units: `2d 3h`, `23h 10m`, `4m 59s`, `12s`.
 pub fn span(seconds: i64) -> String {
     match seconds.max(0) {

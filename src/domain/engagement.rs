@@ -1,0 +1,84 @@
+//! How a person has responded over time. This summary outlasts the messages that it came from.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    codes,
+    message::Message,
+    person::{Person, Reply},
+    time::{Time, keep_earliest, keep_latest},
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Engagement {
+    pub deliveries: u32,
+    pub reads: u32,
+    pub replies: u32,
+    pub caps: u32,
+    pub first_delivery: Option<Time>,
+    /// The latest delivery of marketing.
+    pub last_marketed: Option<Time>,
+    /// The latest read or reply.
+    pub last_response: Option<Time>,
+    pub deliveries_since_response: u32,
+    pub caps_since_delivery: u32,
+}
+
+impl Engagement {
+    /// The person's whole history before `until`.
+    pub fn of(person: &Person, until: Time) -> Self {
+        let mut engagement = person.past.as_deref().cloned().unwrap_or_default();
+        person.replies.iter().filter(|reply| reply.at < until).for_each(|reply| engagement.add_reply(reply));
+        person
+            .messages
+            .iter()
+            .filter(|message| message.at() < until)
+            .for_each(|message| engagement.add_message(message, until));
+        engagement
+    }
+
+    /// Add replies first, then messages from the oldest on.
+    pub fn add_reply(&mut self, reply: &Reply) {
+        if !reply.stop {
+            self.replies += 1;
+            self.respond(reply.at);
+        }
+    }
+
+    pub fn add_message(&mut self, message: &Message, until: Time) {
+        if message.failure() == Some(codes::CAPPED) {
+            self.caps += 1;
+            self.caps_since_delivery += 1;
+        }
+        let Some(delivered) = message.delivered_at.filter(|&at| at < until) else { return };
+        self.deliveries += 1;
+        keep_earliest(&mut self.first_delivery, delivered);
+        if message.may_be_marketing() {
+            keep_latest(&mut self.last_marketed, delivered);
+            self.caps_since_delivery = 0;
+        }
+        if let Some(read) = message.read_at.filter(|&at| at < until) {
+            self.reads += 1;
+            self.respond(read);
+        } else if self.last_response < Some(delivered) {
+            self.deliveries_since_response += 1;
+        }
+    }
+
+    fn respond(&mut self, at: Time) {
+        keep_latest(&mut self.last_response, at);
+        self.deliveries_since_response = 0;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.deliveries += other.deliveries;
+        self.reads += other.reads;
+        self.replies += other.replies;
+        self.caps += other.caps;
+        other.first_delivery.into_iter().for_each(|at| keep_earliest(&mut self.first_delivery, at));
+        self.last_marketed = self.last_marketed.max(other.last_marketed);
+        self.last_response = self.last_response.max(other.last_response);
+        self.deliveries_since_response = self.deliveries_since_response.min(other.deliveries_since_response);
+        self.caps_since_delivery = self.caps_since_delivery.max(other.caps_since_delivery);
+    }
+}

@@ -1,0 +1,49 @@
+//! Running totals. Each person adds a known set of counts, so a change to a person subtracts their
+//! old set and adds their new one, and the totals never depend on the order of events.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    batch::Stage,
+    ids::BatchId,
+    person::Person,
+    template::Category,
+    time::{DAY, HOUR, Time},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Counter {
+    Events,
+    Duplicates,
+    Unreadable,
+    Batch(BatchId, Stage),
+    /// People who, in this hour, began to count against the daily messaging limit.
+    Reached(Time),
+}
+
+impl Counter {
+    /// Whether this count, which came from messages that retention is dropping, stays in the
+    /// totals beside those of `rest`, the person as they are afterwards.
+    pub fn outlasts(&self, _rest: &Person) -> bool {
+        matches!(self, Self::Batch(..))
+    }
+}
+
+/// What this person adds to the totals. It depends on nothing but the person as last settled.
+pub fn counts(person: &Person, out: &mut Vec<Counter>) {
+    let waiting = person.holds.iter().filter_map(|hold| hold.queued);
+    out.extend(waiting.map(|queued| Counter::Batch(queued.lane.batch, Stage::Waiting)));
+    let attempts = person.attempts.iter();
+    out.extend(attempts.filter_map(|attempt| {
+        Some(Counter::Batch(attempt.batch, Stage::of(attempt.fate(&person.messages))?))
+    }));
+
+    let mut counted_until = Time::EPOCH;
+    for message in &person.messages {
+        let in_a_window = message.billing.is_some_and(|billing| billing.category == Category::Other);
+        if message.failure().is_none() && !in_a_window && message.at() >= counted_until {
+            counted_until = message.at() + DAY;
+            out.push(Counter::Reached(message.at().floor(HOUR)));
+        }
+    }
+}

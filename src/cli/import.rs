@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::{
-    Context, Error, Result, output,
+    Context, Error, Result, output, parse,
     reading::{Bar, Reading, show_layout, show_lines},
     when::{self, When},
 };
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The campaign that the rows belong to. A report needs one
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = parse::not_blank)]
     campaign: Option<String>,
     /// For rows that state no outcome: capped, failed, sent, delivered, read, or an error code
     #[arg(long)]
@@ -67,13 +67,8 @@ struct Sent {
     #[arg(long, value_name = "ID", requires = "template")]
     phone_number_id: Option<String>,
     /// A variable's value, where {column} reads the row, such as 1={name}
-    #[arg(long = "var", value_name = "KEY=VALUE", requires = "template", value_parser = key_and_value)]
+    #[arg(long = "var", value_name = "KEY=VALUE", requires = "template", value_parser = parse::key_value)]
     vars: Vec<(String, String)>,
-}
-
-fn key_and_value(text: &str) -> std::result::Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE, such as 1={name}")?;
-    Ok((key.trim().to_owned(), value.to_owned()))
 }
 
 #[derive(Default, Serialize)]
@@ -150,7 +145,6 @@ impl Args {
     }
 
     fn check_fits(&self, import: &Import) -> Result {
-        let is_unnamed = self.campaign.as_deref().is_none_or(|name| name.trim().is_empty());
         let for_reports = [
             ("--outcome", self.outcome.is_some()),
             ("--finished-at", self.finished_at.is_some()),
@@ -158,7 +152,9 @@ impl Args {
             ("--template", self.sent.template.is_some()),
         ];
         let cause = match (import.kind, for_reports.into_iter().find(|option| option.1)) {
-            (Kind::Table, _) if is_unnamed && !self.dry_run => "Name its campaign with --campaign".to_owned(),
+            (Kind::Table, _) if self.campaign.is_none() && !self.dry_run => {
+                "Name its campaign with --campaign".to_owned()
+            }
             (Kind::SendLog | Kind::Webhooks, Some((option, _))) => format!("{option} is only for reports"),
             _ => return Ok(()),
         };

@@ -45,6 +45,7 @@ pub mod import;
 pub mod message;
 pub mod person;
 pub mod policy;
+pub mod pricing;
 pub mod state;
 pub mod tables;
 pub mod tally;

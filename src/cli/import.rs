@@ -116,11 +116,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
 impl Args {
     fn settings(&self, zone: &TimeZone) -> Result<ImportReport> {
         let now = when::now();
-        // A bare date is its end: a cap taken for older than it is would be retried early.
-        let finished_at = self.finished_at.map(|at| match at {
-            When::Day(_) if at.past(now, zone) <= now => at.deadline(now, zone).min(now),
-            _ => at.past(now, zone),
-        });
+        let finished_at = self.finished_at.map(|at| at.finished(now, zone));
         if let Some(at) = finished_at.filter(|at: &Time| *at > now) {
             return Err(Error::usage(format!(
                 "--finished-at is in the future ({}). Check --timezone.",

@@ -52,3 +52,4 @@ pub mod tally;
 pub mod template;
 pub mod text;
 pub mod time;
+pub mod when;

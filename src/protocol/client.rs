@@ -47,9 +47,7 @@ impl Client {
     }
 
     pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
-        C::unwrap(self.request(&call.into())?).ok_or_else(|| {
-            Fault::Unreachable("the service answered another question; run the same release as it".into())
-        })
+        C::unwrap(self.request(&call.into())?).ok_or_else(Fault::mismatch)
     }
 }
 

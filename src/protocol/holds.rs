@@ -15,6 +15,9 @@ pub struct ListHolds {
     pub descending: bool,
     pub start: Start,
     pub limit: usize,
+    /// The ids that a person has marked, to learn which of them are out of sight.
+    #[serde(default)]
+    pub marked: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +53,12 @@ pub struct HoldPage {
     /// The holds in the campaign before the filter: open ones, or all if the filter names a state.
     pub total: u64,
     pub next: Option<String>,
+    /// How many marked holds are open, and do not match.
+    #[serde(default)]
+    pub marked_hidden: u64,
+    /// The marked holds that have closed or gone, and do not match.
+    #[serde(default)]
+    pub marked_gone: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

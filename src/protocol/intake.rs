@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Fault, client::Client};
+use super::{Fault, Reply, Request, client::Client};
 pub use crate::domain::import::{CHUNK, Imported};
 use crate::domain::{
     address::Address,
@@ -32,14 +32,27 @@ impl Client {
     /// Imports one chunk of a file of any kind. `settings` is a report with no rows; its campaign
     /// may be empty for the other kinds.
     pub fn import(&mut self, settings: &ImportReport, chunk: Chunk) -> Result<Imported, Fault> {
-        let source = settings.source.clone();
-        let campaign = Some(settings.campaign.clone()).filter(|name| !name.is_empty());
-        match chunk {
-            Chunk::Report { rows, failures_only } => {
-                self.call(ImportReport { rows, failures_only, ..settings.clone() })
-            }
-            Chunk::Sends(sends) => self.call(ImportSends { source, campaign, sends }),
-            Chunk::Webhooks(bodies) => self.call(ImportWebhooks { source, campaign, bodies }),
+        settings.send(chunk, |request| self.request(request))
+    }
+}
+
+impl ImportReport {
+    /// Sends one chunk of a file, with these settings, in the request that suits its kind.
+    pub fn send(
+        &self,
+        chunk: Chunk,
+        request: impl FnOnce(&Request) -> Result<Reply, Fault>,
+    ) -> Result<Imported, Fault> {
+        let source = self.source.clone();
+        let campaign = Some(self.campaign.clone()).filter(|name| !name.is_empty());
+        let call = match chunk {
+            Chunk::Report { rows, failures_only } => Self { rows, failures_only, ..self.clone() }.into(),
+            Chunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
+            Chunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
+        };
+        match request(&call)? {
+            Reply::ImportReport(done) | Reply::ImportSends(done) | Reply::ImportWebhooks(done) => Ok(*done),
+            _ => Err(Fault::mismatch()),
         }
     }
 }

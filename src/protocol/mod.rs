@@ -62,6 +62,12 @@ pub enum Fault {
     Unreachable(String),
 }
 
+impl Fault {
+    pub fn mismatch() -> Self {
+        Self::Unreachable("the service answered another question; run the same release as it".into())
+    }
+}
+
 /// A request, tied to the type of its reply.
 pub trait Call: Into<Request> {
     type Reply: Serialize + DeserializeOwned;

@@ -1,11 +1,32 @@
 //! The console: a thin client of the service's protocol.
+//!
+//! [`app::App`] turns each message into new state and effects, and draws from state alone.
+//! Every screen and dialog is a [`view::View`]. Only [`runtime`] waits, or touches the terminal.
+
+mod account;
+mod app;
+mod audit;
+mod campaigns;
+mod chrome;
+mod context;
+mod dialogs;
+mod feed;
+mod held;
+mod keymap;
+mod query;
+mod runtime;
+mod session;
+mod templates;
+mod theme;
+mod ui;
+mod view;
+mod workbench;
 
 use std::{
+    env,
     io::{self, IsTerminal},
     path::PathBuf,
 };
-
-use crate::protocol::client::Client;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,11 +53,19 @@ pub enum Error {
 }
 
 /// Returns when the person quits, and at once on SIGHUP, SIGTERM or a dead terminal.
-pub fn run(options: Options) -> Result<(), Error> {
+pub fn run(mut options: Options) -> Result<(), Error> {
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+    let folder = variable("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(PathBuf::from(variable("HOME")?).join(".config")))
+        .map(|config| config.join("holdover/themes"));
+    let wanted = options.theme.as_deref().or(variable("NO_COLOR").map(|_| "monochrome"));
+    let themes = theme::load(folder.as_deref(), wanted).map_err(Error::Theme)?;
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Error::NoTerminal);
     }
-    Client::connect(&options.socket, options.name.as_deref())
-        .map(drop)
-        .map_err(|fault| Error::Unreachable(fault.to_string()))
+    // An unset locale says nothing: SSH often drops it.
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
+    options.ascii |= locale.is_some_and(|locale| !locale.to_lowercase().contains("utf"));
+    runtime::run(&options, themes)
 }

@@ -1,0 +1,225 @@
+//! The console's state, and how each message changes it.
+
+use crossterm::event::KeyEvent;
+use ratatui::{buffer::Buffer, layout::Rect};
+
+use super::{
+    chrome,
+    context::{Answer, Cx, Effect, Move, Ticket},
+    dialogs::{self, Palette},
+    keymap::{self, Action, Binding, Offer},
+    session::{Millis, Outage, Session},
+    theme::{Role, Theme},
+    ui::{self, Canvas, Typed},
+    view::{Tab, View},
+};
+use crate::protocol::{Welcome, status::Status};
+
+const SMALLEST: (u16, u16) = (40, 12);
+
+pub enum Message {
+    Key(KeyEvent),
+    /// A key among so many at once that it may be part of a paste that the terminal did not mark.
+    KeyInBurst(KeyEvent),
+    Paste(String),
+    Heard(Box<(Welcome, Status)>),
+    Lost {
+        why: String,
+        retry_in: Millis,
+    },
+    Answer(Ticket, Answer),
+    Tick,
+}
+
+pub struct App {
+    cx: Cx,
+    tab: Tab,
+    screens: [Box<dyn View>; Tab::ALL.len()],
+    dialogs: Vec<Box<dyn View>>,
+    /// The first is in use.
+    themes: Vec<Theme>,
+    ascii: bool,
+    masked: bool,
+    size: Rect,
+}
+
+impl App {
+    pub fn new(session: Session, themes: Vec<Theme>, ascii: bool) -> Self {
+        Self {
+            cx: Cx::new(session),
+            tab: Tab::Held,
+            screens: Tab::ALL.map(Tab::screen),
+            dialogs: Vec::new(),
+            themes,
+            ascii,
+            masked: false,
+            size: Rect::ZERO,
+        }
+    }
+
+    pub fn resize(&mut self, width: u16, height: u16) {
+        self.size = Rect::new(0, 0, width, height);
+    }
+
+    pub fn update(&mut self, message: Message, clock: Millis) -> Vec<Effect> {
+        let session = &mut self.cx.session;
+        session.clock = clock;
+        match message {
+            Message::Key(key) => self.press(key, false),
+            Message::KeyInBurst(key) => self.press(key, true),
+            Message::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
+            Message::Heard(heard) => {
+                session.welcome = heard.0;
+                session.heard(heard.1);
+            }
+            Message::Lost { why, retry_in } => {
+                let since = session.outage.as_ref().map_or(clock, |outage| outage.since);
+                session.outage = Some(Outage { since, retry_at: clock + retry_in, why });
+            }
+            Message::Answer(ticket, answer) => self.cx.deliver(ticket, answer),
+            Message::Tick => {}
+        }
+        self.cx.toast.take_if(|(_, until)| *until <= clock);
+        self.settle();
+        std::mem::take(&mut self.cx.effects)
+    }
+
+    /// When to send a [`Message::Tick`], if nothing else happens first.
+    pub fn wake_at(&self) -> Millis {
+        self.cx.session.next_second().min(self.cx.wake_at.unwrap_or(Millis::MAX))
+    }
+
+    fn top(&self) -> &dyn View {
+        self.dialogs.last().unwrap_or(&self.screens[self.tab as usize]).as_ref()
+    }
+
+    fn with_top(&mut self, change: impl FnOnce(&mut dyn View, &mut Cx)) {
+        change(
+            self.dialogs.last_mut().unwrap_or(&mut self.screens[self.tab as usize]).as_mut(),
+            &mut self.cx,
+        );
+    }
+
+    fn too_small(&self) -> bool {
+        self.size.width < SMALLEST.0 || self.size.height < SMALLEST.1
+    }
+
+    fn press(&mut self, key: KeyEvent, in_burst: bool) {
+        self.cx.toast = None;
+        match keymap::find(self.top().scope(), key) {
+            // Nothing is decided unseen.
+            found if self.too_small() && found.is_none_or(|found| found.action != Action::Quit) => {}
+            Some(binding) if in_burst && binding.action == Action::Confirm => {
+                self.cx.refuse("That looked like a paste, so nothing was confirmed.");
+            }
+            Some(binding) => self.run(binding),
+            None => self.with_top(|view, cx| view.typed(&Typed::Key(key), cx)),
+        }
+    }
+
+    fn offer(&self, binding: &'static Binding) -> Offer {
+        let session = &self.cx.session;
+        let why_not =
+            session.lacks(binding.needs).or_else(|| self.top().unavailable(binding.action, session));
+        Offer { binding, why_not }
+    }
+
+    fn offers(&self) -> Vec<Offer> {
+        keymap::bindings(self.top().scope()).map(|binding| self.offer(binding)).collect()
+    }
+
+    fn run(&mut self, binding: &'static Binding) {
+        if let Some(why) = self.offer(binding).why_not {
+            return self.cx.refuse(why);
+        }
+        let beside = |step: usize| Tab::ALL[(self.tab as usize + step) % Tab::ALL.len()];
+        match binding.action {
+            Action::Go(tab) => self.cx.go(tab, None),
+            Action::NextTab => self.cx.go(beside(1), None),
+            Action::PreviousTab => self.cx.go(beside(Tab::ALL.len() - 1), None),
+            Action::Help => self.cx.open(dialogs::help(&self.offers())),
+            Action::Palette => self.cx.open(Palette::new(self.offers())),
+            Action::FindPerson => self.cx.open(dialogs::find_person()),
+            Action::Pause => self.cx.open(dialogs::pause()),
+            Action::Resume => self.cx.open(dialogs::resume(&self.cx.session)),
+            Action::Mask => {
+                self.masked = !self.masked;
+                self.cx.say(if self.masked {
+                    "Phone numbers are masked."
+                } else {
+                    "Phone numbers are shown."
+                });
+            }
+            Action::Theme => {
+                self.themes.rotate_left(1);
+                self.cx.say(format!("Theme: {0}. Keep it with --theme {0}.", self.themes[0].name));
+            }
+            Action::Repaint => self.cx.effects.push(Effect::Repaint),
+            Action::Suspend => self.cx.effects.push(Effect::Suspend),
+            Action::Quit => match self.top().unsaved().filter(|_| !self.too_small()) {
+                Some(loss) => self.cx.open(dialogs::quit_anyway(loss)),
+                None => self.cx.effects.push(Effect::Quit),
+            },
+            action => self.with_top(|view, cx| view.act(action, cx)),
+        }
+    }
+
+    /// Opens and closes what the views asked for, and lets those that show fetch what they lack.
+    fn settle(&mut self) {
+        self.cx.wake_at = None;
+        loop {
+            for step in std::mem::take(&mut self.cx.moves) {
+                match step {
+                    Move::Open(dialog) => self.dialogs.push(dialog),
+                    Move::Close => drop(self.dialogs.pop()),
+                    Move::Run(binding) => self.run(binding),
+                    Move::Go(tab, campaign) => {
+                        self.dialogs.clear();
+                        self.tab = tab;
+                        campaign.inspect(|campaign| self.screens[tab as usize].show_campaign(campaign));
+                    }
+                }
+            }
+            self.screens[self.tab as usize].sync(&mut self.cx);
+            // Only the top dialog, since it alone may close itself.
+            if let Some(dialog) = self.dialogs.last_mut().filter(|_| self.cx.moves.is_empty()) {
+                dialog.sync(&mut self.cx);
+            }
+            if self.cx.moves.is_empty() {
+                return;
+            }
+        }
+    }
+
+    pub fn draw(&self) -> Buffer {
+        let (area, session) = (self.size, &self.cx.session);
+        let mut buffer = Buffer::empty(area);
+        let mut canvas = Canvas::new(&mut buffer, &self.themes[0], self.masked);
+        canvas.clear(area);
+        if self.too_small() {
+            let notice = format!("This window is too small. Holdover needs {}x{}.", SMALLEST.0, SMALLEST.1);
+            canvas.paragraphs(area, &[notice.into()]);
+        } else {
+            let (header, rest) = ui::split_top(area, chrome::HEADER);
+            let (body, footer) = ui::split_bottom(rest, 1);
+            let screen = &self.screens[self.tab as usize];
+            let advice = self.dialogs.is_empty().then(|| screen.advice(session)).flatten();
+            chrome::header(&mut canvas, header, session, self.tab, advice);
+            screen.draw(&mut canvas, body, session);
+            if session.outage.is_some() || !self.dialogs.is_empty() {
+                canvas.restyle(body, Role::Stale);
+            }
+            if let Some(dialog) = self.dialogs.last() {
+                dialog.draw(&mut canvas, body, session);
+            }
+            chrome::footer(&mut canvas, footer, &self.offers());
+            if let Some((toast, _)) = &self.cx.toast {
+                chrome::toast(&mut canvas, body, toast);
+            }
+        }
+        if self.ascii {
+            ui::to_ascii(&mut buffer);
+        }
+        buffer
+    }
+}

@@ -1,0 +1,159 @@
+//! The Audit screen: who decided what, newest first.
+
+use ratatui::layout::Rect;
+
+use super::{
+    context::Cx,
+    dialogs::Reader,
+    keymap::{Action, Scope},
+    query::Query,
+    session::Session,
+    ui::{self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, muted, strong, words::fact},
+    view::View,
+};
+use crate::{
+    domain::{address::Address, ids::Position, text::count},
+    protocol::feed::{AuditEntry, ReadAudit},
+};
+
+const PAGE: usize = 200;
+
+const COLUMNS: [Column; 5] = [
+    Column::new("WHEN", 12),
+    Column::new("WHO", 10).up_to(20),
+    Column::new("DID", 8).up_to(10),
+    Column::number("PEOPLE", 7).optional(1),
+    Column::new("DETAIL", 16).up_to(500).optional(2),
+];
+
+#[derive(Default)]
+pub struct Audit {
+    entries: Query<ReadAudit>,
+    /// Where each page after the newest starts, down to the one that shows.
+    pages: Vec<Position>,
+    filter: FilterBox,
+    cursor: Cursor,
+    chosen: Option<Position>,
+}
+
+impl Audit {
+    fn rows(&self) -> &[AuditEntry] {
+        self.entries.value.as_deref().unwrap_or_default()
+    }
+
+    fn current(&self) -> Option<&AuditEntry> {
+        self.rows().get(self.cursor.index)
+    }
+}
+
+fn who(entry: &AuditEntry) -> String {
+    entry.name.as_ref().map_or_else(|| entry.user.clone(), |name| format!("{name} ({})", entry.user))
+}
+
+fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
+    let mut lines = vec![
+        fact("Did", strong(&entry.action) + " " + &entry.detail),
+        fact("Who", format!("{}, {}", who(entry), session.local(entry.at))),
+    ];
+    lines.extend(entry.batch.map(|batch| fact("Batch", batch.to_string())));
+    if !entry.recipients.is_empty() {
+        let people = Text::join(entry.recipients.iter().map(|person| person.to_string().into()), " ");
+        lines.push(fact(
+            "People",
+            match entry.count.saturating_sub(entry.recipients.len() as u64) {
+                0 => people,
+                more => people + muted(format!(" and {} more; `holdover audit` lists them", count(more))),
+            },
+        ));
+    }
+    lines
+}
+
+impl View for Audit {
+    fn scope(&self) -> Scope {
+        if self.filter.editing { Scope::Filter } else { Scope::Audit }
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        let (before, person) = (self.pages.last().copied(), Address::parse(self.filter.text()));
+        let call = ReadAudit { before, limit: PAGE, person, recipients: 20 };
+        if self.entries.sync(cx, cx.session.status.revision, call) {
+            let found = self.rows().iter().position(|entry| Some(entry.position) == self.chosen);
+            self.cursor.follow(found, self.rows().len());
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        let why = match action {
+            _ if self.filter.editing => return None,
+            Action::Open if self.current().is_none() => "There is no entry here.",
+            Action::Back if self.filter.text().is_empty() => "There is nothing to clear.",
+            _ => return None,
+        };
+        Some(why.into())
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        if self.filter.act(action) {
+            return self.pages.clear();
+        }
+        let (index, settled) = (self.cursor.index, self.entries.is_current());
+        match (action, self.current()) {
+            (Action::Open, Some(entry)) => cx.open(Reader::new("Audit entry", describe(entry, &cx.session))),
+            (Action::Down | Action::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
+                self.pages.push(entry.position);
+                self.cursor.index = 0;
+            }
+            (Action::Up | Action::PageUp, _) if settled && index == 0 && !self.pages.is_empty() => {
+                self.chosen = self.pages.pop();
+                return;
+            }
+            (Action::Top, _) => (self.pages, self.cursor.index) = (Vec::new(), 0),
+            _ => _ = self.cursor.act(action, self.rows().len()),
+        }
+        // At the very top, the cursor stays with whatever is newest.
+        self.chosen = self.current().filter(|_| self.cursor.index > 0).map(|entry| entry.position);
+    }
+
+    fn typed(&mut self, typed: &Typed, _: &mut Cx) {
+        self.filter.typed(typed, |text| text.parse::<Address>().map(drop));
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let area = self.filter.draw(canvas, area, "A whole phone number, with its country code");
+        let title = strong("Audit trail") + self.filter.title();
+        let Some(current) = self.current().filter(|_| self.entries.shown().is_ok()) else {
+            let why = match self.entries.shown() {
+                Err(instead) => instead,
+                Ok(_) if !self.pages.is_empty() => Text::from("That is the whole trail. ") + accent("g") + " goes to the top.",
+                Ok(_) if !self.filter.text().is_empty() => "No decision has touched that person.".into(),
+                Ok(_) => "Nobody has decided anything yet. Every approval, cancellation, import and halt is listed here, with who did it.".into(),
+            };
+            let inside = canvas.panel(area, title);
+            return canvas.notice(inside, &[why]);
+        };
+        let (list, pane) = ui::with_detail(area, 7);
+        let inside = canvas.panel(list, title);
+        canvas.corner(
+            list,
+            if self.pages.is_empty() {
+                Text::default()
+            } else {
+                muted(format!("page {}", self.pages.len() + 1))
+            },
+        );
+        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
+            let entry = &self.rows()[index];
+            let people = if entry.count == 0 { muted("-") } else { count(entry.count).into() };
+            Row::from([
+                muted(session.stamp(entry.at)),
+                who(entry).into(),
+                accent(&entry.action),
+                people,
+                Text::from(&entry.detail),
+            ])
+        });
+        let inside = canvas.panel(pane, strong("Entry"));
+        canvas.paragraphs(inside, &describe(current, session));
+    }
+}

@@ -1,0 +1,167 @@
+//! How a view asks for things. Nothing happens here: requests are queued as data.
+
+use std::{
+    any::Any,
+    cell::RefCell,
+    rc::{Rc, Weak},
+};
+
+use super::{
+    keymap::Binding,
+    session::{Millis, Session},
+    ui::{Text, ok, warn},
+    view::{Tab, View},
+};
+use crate::protocol::{Call, Fault, Reply, Request};
+
+const TOAST: Millis = 6000;
+
+pub type Ticket = u64;
+pub type Answer = Result<Box<dyn Any + Send>, Fault>;
+type Slot = RefCell<Option<Answer>>;
+type Work = Box<dyn FnOnce(&mut Service<'_>) -> Answer + Send>;
+
+/// What the runtime should do.
+pub enum Effect {
+    Job(Ticket, Job),
+    /// Sends text to the person's own clipboard.
+    Copy(String),
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+/// Something slow, for a worker thread.
+pub enum Job {
+    Call(Request),
+    Work(Work),
+}
+
+impl Job {
+    pub fn run(self, request: &mut dyn FnMut(&Request) -> Result<Reply, Fault>) -> Answer {
+        match self {
+            Self::Call(call) => Ok(Box::new(request(&call)?)),
+            Self::Work(work) => work(&mut Service(request)),
+        }
+    }
+}
+
+/// A worker's link to the service.
+pub struct Service<'a>(pub &'a mut dyn FnMut(&Request) -> Result<Reply, Fault>);
+
+impl Service<'_> {
+    pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
+        C::unwrap((self.0)(&call.into())?).ok_or_else(Fault::mismatch)
+    }
+}
+
+/// An answer on its way. Dropping this discards the answer.
+pub struct Pending<T> {
+    slot: Rc<Slot>,
+    unwrap: fn(Box<dyn Any + Send>) -> Option<T>,
+}
+
+/// The answer, once it has come; `pending` is then empty.
+pub fn arrived<T>(pending: &mut Option<Pending<T>>) -> Option<Result<T, Fault>> {
+    let answer = pending.as_ref()?.slot.take()?;
+    let unwrap = pending.take()?.unwrap;
+    Some(answer.and_then(|any| unwrap(any).ok_or_else(Fault::mismatch)))
+}
+
+pub enum Move {
+    Open(Box<dyn View>),
+    Close,
+    /// Acts as if the binding's key were pressed.
+    Run(&'static Binding),
+    /// Closes every dialog and shows a screen, at a campaign if one is named.
+    Go(Tab, Option<String>),
+}
+
+pub struct Cx {
+    pub session: Session,
+    pub effects: Vec<Effect>,
+    pub moves: Vec<Move>,
+    /// A passing remark, and when it goes.
+    pub toast: Option<(Text, Millis)>,
+    /// When a view next wants to be synced, if before the next second.
+    pub wake_at: Option<Millis>,
+    slots: Vec<(Ticket, Weak<Slot>)>,
+    tickets: Ticket,
+}
+
+impl Cx {
+    pub fn new(session: Session) -> Self {
+        Self {
+            session,
+            effects: vec![],
+            moves: vec![],
+            toast: None,
+            wake_at: None,
+            slots: vec![],
+            tickets: 0,
+        }
+    }
+
+    pub fn call<C: Call>(&mut self, call: C) -> Pending<C::Reply> {
+        self.queue(Job::Call(call.into()), |any| C::unwrap(*any.downcast().ok()?))
+    }
+
+    /// Runs several calls, or reads or writes a file, on a worker.
+    pub fn work<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&mut Service<'_>) -> Result<T, Fault> + Send + 'static,
+    ) -> Pending<T> {
+        let job = Job::Work(Box::new(|service| Ok(Box::new(work(service)?))));
+        self.queue(job, |any| Some(*any.downcast().ok()?))
+    }
+
+    fn queue<T>(&mut self, job: Job, unwrap: fn(Box<dyn Any + Send>) -> Option<T>) -> Pending<T> {
+        let slot = Rc::default();
+        self.tickets += 1;
+        self.slots.push((self.tickets, Rc::downgrade(&slot)));
+        self.effects.push(Effect::Job(self.tickets, job));
+        Pending { slot, unwrap }
+    }
+
+    pub fn deliver(&mut self, ticket: Ticket, answer: Answer) {
+        let index = self.slots.iter().position(|(waiting, _)| *waiting == ticket);
+        if let Some(slot) = index.and_then(|index| self.slots.swap_remove(index).1.upgrade()) {
+            slot.replace(Some(answer));
+        }
+    }
+
+    pub fn wake(&mut self, at: Millis) {
+        self.wake_at = Some(self.wake_at.map_or(at, |sooner| sooner.min(at)));
+    }
+
+    pub fn open(&mut self, dialog: impl View + 'static) {
+        self.moves.push(Move::Open(Box::new(dialog)));
+    }
+
+    /// Closes the topmost dialog.
+    pub fn close(&mut self) {
+        self.moves.push(Move::Close);
+    }
+
+    pub fn go(&mut self, tab: Tab, campaign: Option<String>) {
+        self.moves.push(Move::Go(tab, campaign));
+    }
+
+    pub fn say(&mut self, remark: impl AsRef<str>) {
+        self.toast = Some((ok(remark), self.session.clock + TOAST));
+    }
+
+    /// Says why a key did nothing.
+    pub fn refuse(&mut self, why: impl AsRef<str>) {
+        self.toast = Some((warn(why), self.session.clock + TOAST));
+    }
+
+    pub fn copy(&mut self, text: String) {
+        // Terminals drop longer sequences, some of them noisily.
+        if text.len() > 70_000 {
+            return self.refuse("That is too long for a terminal's clipboard.");
+        }
+        self.effects.push(Effect::Copy(text));
+        self.say("Sent to your terminal's clipboard.");
+    }
+}

@@ -1,0 +1,101 @@
+//! Finding out what can be done here: the help, and the searchable palette.
+
+use ratatui::layout::Rect;
+
+use super::{Reader, WIDTH};
+use crate::tui::{
+    context::{Cx, Move},
+    keymap::{Action, Offer, Scope},
+    session::Session,
+    ui::{self, Canvas, Column, Cursor, Input, Text, Typed, accent, muted, strong, warn},
+    view::View,
+};
+
+pub fn help(offers: &[Offer]) -> Reader {
+    let mut lines = Vec::new();
+    for group in offers.chunk_by(|a, b| a.binding.scope == b.binding.scope) {
+        lines.push(strong(group[0].binding.scope.describe().0));
+        for Offer { binding, why_not } in group {
+            let keys = accent(format!("  {}", binding.keys.join(" "))).padded(14) + " ";
+            lines.push(keys.then(match why_not {
+                None => Text::from(binding.help),
+                Some(why) => muted(format!("{}. Not now: {why}", binding.help)),
+            }));
+        }
+        lines.push(Text::default());
+    }
+    lines.push(muted(
+        "A hold is a marketing message that Meta dropped at its per-person cap (error 131049). \
+         Each gets at most one retry, a day later, and only if a person approves it.",
+    ));
+    Reader::new("Help", lines)
+}
+
+pub struct Palette {
+    offers: Vec<Offer>,
+    search: Input,
+    cursor: Cursor,
+}
+
+impl Palette {
+    pub fn new(mut offers: Vec<Offer>) -> Self {
+        offers.retain(|Offer { binding, .. }| {
+            !matches!(binding.scope, Scope::Moving | Scope::Always) && binding.action != Action::Palette
+        });
+        Self { offers, search: Input::default(), cursor: Cursor::default() }
+    }
+
+    /// The commands that have every word typed; those that have the first word soonest come first.
+    fn found(&self) -> Vec<&Offer> {
+        let search = self.search.text().to_lowercase();
+        let rank = |offer: &Offer| {
+            let help = offer.binding.help.to_lowercase();
+            let help = help.trim_start_matches("go to ");
+            let places: Option<Vec<_>> = search.split_whitespace().map(|word| help.find(word)).collect();
+            let is_exact = search.trim() == offer.binding.key();
+            if is_exact { Some(0) } else { places.map(|places| 1 + places.first().copied().unwrap_or(0)) }
+        };
+        let mut found: Vec<_> = self.offers.iter().filter(|offer| rank(offer).is_some()).collect();
+        found.sort_by_key(|offer| rank(offer));
+        found
+    }
+}
+
+impl View for Palette {
+    fn scope(&self) -> Scope {
+        Scope::Palette
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        match (action, self.found().get(self.cursor.index)) {
+            (Action::Back, _) => cx.close(),
+            (Action::Open, Some(offer)) => cx.moves.extend([Move::Close, Move::Run(offer.binding)]),
+            _ => _ = self.cursor.act(action, self.found().len()),
+        }
+    }
+
+    fn typed(&mut self, typed: &Typed, _: &mut Cx) {
+        if self.search.typed(typed) {
+            self.cursor = Cursor::default();
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+        const COLUMNS: [Column; 2] = [Column::new("COMMAND", 20).up_to(70), Column::new("KEY", 9)];
+        let found = self.found();
+        let (top, rest) = ui::split_top(canvas.popup(area, strong("Commands"), WIDTH + 4, 15), 2);
+        let (prompt, field) = ui::split_left(ui::row(top, 0), 2);
+        canvas.put(prompt, &accent(":"));
+        self.search.draw(canvas, field, true);
+        let (list, note) = ui::split_bottom(rest, 1);
+        let Some(chosen) = found.get(self.cursor.index) else {
+            return canvas.put(list, &muted("No command on this screen has those words."));
+        };
+        canvas.table(list, &COLUMNS, &self.cursor, found.len(), |index| {
+            let Offer { binding, why_not } = found[index];
+            [if why_not.is_some() { muted(binding.help) } else { binding.help.into() }, accent(binding.key())]
+                .into()
+        });
+        canvas.put(note, &warn(chosen.why_not.as_deref().unwrap_or_default()));
+    }
+}

@@ -1,0 +1,96 @@
+//! Text to read and scroll: given, or looked up from the service and kept fresh.
+
+use ratatui::layout::Rect;
+
+use crate::{
+    protocol::Call,
+    tui::{
+        context::Cx,
+        keymap::{Action, Scope},
+        query::Query,
+        session::Session,
+        ui::{Canvas, Scroll, Text, strong},
+        view::View,
+    },
+};
+
+const WIDEST: u16 = 100;
+
+pub struct Reader {
+    title: String,
+    pub paragraphs: Vec<Text>,
+    scroll: Scroll,
+}
+
+impl Reader {
+    pub fn new(title: impl Into<String>, paragraphs: Vec<Text>) -> Self {
+        Self { title: title.into(), paragraphs, scroll: Scroll::default() }
+    }
+}
+
+impl View for Reader {
+    fn scope(&self) -> Scope {
+        Scope::Reader
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        match action {
+            Action::Back => cx.close(),
+            Action::Copy => cx.copy(self.paragraphs.iter().map(|text| format!("{text}\n")).collect()),
+            _ => self.scroll.act(action),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+        let width = WIDEST.min(area.width.saturating_sub(4));
+        let lines = canvas.wrap(&self.paragraphs, width);
+        let inside = canvas.popup(area, strong(&self.title), width, lines.len());
+        self.scroll.draw(canvas, inside, &lines);
+    }
+}
+
+type Describe<R> = Box<dyn Fn(&R, &Session) -> Vec<Text>>;
+
+pub struct Lookup<C: Call> {
+    reader: Reader,
+    call: C,
+    query: Query<C>,
+    describe: Describe<C::Reply>,
+}
+
+impl<C: Call> Lookup<C> {
+    pub fn new(
+        title: impl Into<String>,
+        call: C,
+        describe: impl Fn(&C::Reply, &Session) -> Vec<Text> + 'static,
+    ) -> Self {
+        Self {
+            reader: Reader::new(title, vec![]),
+            call,
+            query: Query::default(),
+            describe: Box::new(describe),
+        }
+    }
+}
+
+impl<C: Call + Clone + PartialEq> View for Lookup<C> {
+    fn scope(&self) -> Scope {
+        Scope::Reader
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        self.query.sync(cx, cx.session.holds_revision(), self.call.clone());
+        self.reader.paragraphs = match self.query.shown() {
+            Ok(reply) => (self.describe)(reply, &cx.session),
+            Err(instead) => vec![instead],
+        };
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        self.reader.act(action, cx);
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        self.reader.draw(canvas, area, session);
+    }
+}

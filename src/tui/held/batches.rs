@@ -1,0 +1,177 @@
+//! Approved batches: how far each has got, and how it is turning out.
+
+use ratatui::layout::Rect;
+
+use super::{Level, people::People};
+use crate::{
+    domain::{ids::BatchId, text::count},
+    protocol::{
+        decide::Selection,
+        holds::{Batch, ListBatches},
+    },
+    tui::{
+        context::Cx,
+        dialogs::{self, Target},
+        keymap::{Action, Scope},
+        query::Query,
+        session::Session,
+        theme::Role,
+        ui::{
+            self, Canvas, Column, Cursor, Row, Text, accent, muted, ok, strong, warn,
+            words::{self, countdown, fact},
+        },
+        view::View,
+    },
+};
+
+pub const BATCHES: ListBatches = ListBatches { limit: 100 };
+
+const COLUMNS: [Column; 7] = [
+    Column::new("APPROVED", 12).optional(2),
+    Column::new("CAMPAIGN", 12).up_to(24),
+    Column::new("KIND", 6).optional(3),
+    Column::number("PEOPLE", 7),
+    Column::new("PROGRESS", 19),
+    Column::number("DELIVERED", 9).optional(1),
+    Column::new("BY", 8).up_to(20).optional(4),
+];
+
+fn bar(batch: &Batch, width: usize) -> Text {
+    words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, Role::Accent)
+}
+
+fn time_left(batch: &Batch, session: &Session) -> Text {
+    match batch.finishes_at.map(|at| at - session.now()) {
+        _ if batch.waiting + batch.in_flight == 0 => ok("done"),
+        _ if batch.waiting == 0 => "all sent".into(),
+        Some(left) if left > 0 => countdown(left).into(),
+        _ => "waiting".into(),
+    }
+}
+
+/// One line, for the overview.
+pub fn progress(batch: &Batch, session: &Session) -> Text {
+    let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
+    let figures =
+        format!(" {}/{} sent, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
+    bar(batch, 10) + figures + time_left(batch, session)
+}
+
+pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
+    let outcomes = [
+        ok(format!("{} delivered", count(batch.delivered))),
+        Text::from(format!("{} capped again", count(batch.capped))),
+        Text::from(format!("{} failed", count(batch.failed))),
+        muted(format!("{} with no outcome yet", count(batch.in_flight))),
+    ];
+    let to_go = if batch.waiting > 0 { format!(" {} to go, ", count(batch.waiting)) } else { " ".into() };
+    let mut lines = vec![
+        fact("Progress", bar(batch, 24) + to_go + time_left(batch, session)),
+        fact("So far", Text::join(outcomes, ", ")),
+    ];
+    lines.extend(batch.waits_for.iter().map(|why| fact("Waiting", why)));
+    if batch.dropped > 0 {
+        lines.push(fact("Not sent", warn(count(batch.dropped)) + " cancelled, voided, refused or expired"));
+    }
+    let origin = format!("{}, by {}, {}", batch.batch, batch.approved_by, session.local(batch.approved_at));
+    lines.push(fact("Batch", muted(origin)));
+    lines
+}
+
+#[derive(Default)]
+pub struct Batches {
+    query: Query<ListBatches>,
+    cursor: Cursor,
+    chosen: Option<BatchId>,
+}
+
+impl Batches {
+    fn rows(&self) -> &[Batch] {
+        self.query.value.as_deref().unwrap_or_default()
+    }
+
+    fn current(&self) -> Option<&Batch> {
+        self.rows().get(self.cursor.index)
+    }
+}
+
+impl Level for Batches {
+    fn target(&self) -> Option<Target> {
+        let id = self.current()?.batch;
+        let selection = Selection { filter: format!("batch:{id}"), ..Selection::default() };
+        Some(Target { selection, name: format!("batch {id}") })
+    }
+
+    fn campaign(&self) -> Option<&str> {
+        self.current()?.campaigns.first().map(String::as_str)
+    }
+
+    fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
+        Some(Box::new(People::of_batch(self.current().filter(|_| action == Action::Open)?)))
+    }
+}
+
+impl View for Batches {
+    fn scope(&self) -> Scope {
+        Scope::Batches
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        if self.query.sync(cx, cx.session.holds_revision(), BATCHES) {
+            let found = self.rows().iter().position(|batch| Some(batch.batch) == self.chosen);
+            self.cursor.follow(found, self.rows().len());
+        }
+        self.chosen = self.current().map(|batch| batch.batch);
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        let why = match (action, self.current()) {
+            (Action::Open | Action::Copy | Action::Import, None) => "There is no batch yet.",
+            (Action::Cancel, Some(batch)) if batch.waiting == 0 => "Nothing in this batch is still to leave.",
+            (Action::RetryByFile | Action::Import, Some(batch)) if batch.kind != "file" => {
+                "This batch went through Meta, and not in a file."
+            }
+            _ => return None,
+        };
+        Some(why.into())
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        match (action, self.chosen) {
+            (Action::Copy, Some(batch)) => cx.copy(batch.to_string()),
+            (Action::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
+            (Action::Import, batch) => cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch)),
+            _ => _ = self.cursor.act(action, self.rows().len()),
+        }
+        self.chosen = self.current().map(|batch| batch.batch);
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let title = muted("Held › ") + strong("Batches");
+        let Some(current) = self.current() else {
+            let inside = canvas.panel(area, title);
+            let empty = Text::from("Nothing has been approved yet. Go back with ")
+                + accent("Esc")
+                + ", and press "
+                + accent("a")
+                + " on a campaign.";
+            return canvas.notice(inside, &[self.query.shown().err().unwrap_or(empty)]);
+        };
+        let (list, pane) = ui::with_detail(area, 8);
+        let inside = canvas.panel(list, title);
+        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
+            let batch = &self.rows()[index];
+            Row::from([
+                muted(session.stamp(batch.approved_at)),
+                batch.campaigns.join(", ").into(),
+                Text::from(&batch.kind),
+                count(batch.rows).into(),
+                bar(batch, 10) + " " + time_left(batch, session),
+                ok(count(batch.delivered)),
+                muted(&batch.approved_by),
+            ])
+        });
+        let inside = canvas.panel(pane, strong(current.campaigns.join(", ")));
+        canvas.paragraphs(inside, &describe_batch(current, session));
+    }
+}

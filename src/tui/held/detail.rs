@@ -1,0 +1,114 @@
+//! One hold in words: its row, its pane, and its whole story.
+
+use crate::{
+    domain::state::State,
+    protocol::holds::{HoldDetail, HoldRow},
+    tui::{
+        dialogs::timeline,
+        session::Session,
+        theme::Role,
+        ui::{
+            Column, Text, muted, ok, strong, warn,
+            words::{self, countdown, fact},
+        },
+    },
+};
+
+pub fn columns(with_campaign: bool) -> Vec<Column> {
+    let mut columns = vec![
+        Column::new("PERSON", 14).up_to(16),
+        Column::new("STATE", 12),
+        Column::number("RETRY IN", 8),
+        Column::new("", 8).optional(2),
+        Column::number("EXPIRES", 7).optional(3),
+        Column::new("CAPPED", 12).optional(4),
+        Column::new("NOTE", 13).up_to(60).optional(1),
+    ];
+    if with_campaign {
+        columns.insert(6, Column::new("CAMPAIGN", 10).up_to(20));
+    }
+    columns
+}
+
+pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text> {
+    let (now, due) = (session.now(), row.leaves_at.unwrap_or(row.retry_at));
+    let (timer, bar) = match row.state {
+        State::Held | State::Approved if due <= now => (ok("due"), words::bar(1, 1, 8, Role::Ok)),
+        State::Held | State::Approved => {
+            let [waited, wait] = [now, due].map(|at| (at - row.capped_at).max(0) as u64);
+            (countdown(due - now).into(), words::bar(waited, wait, 8, Role::Accent))
+        }
+        _ => (muted("-"), Text::default()),
+    };
+    let note = match &row.reason {
+        Some(reason) => Text::from(reason.replace('_', " ")),
+        None if row.retried_elsewhere => warn("retried elsewhere"),
+        None if row.unexpected => warn("unexpected cap"),
+        None if row.window_until.is_some() => ok("replied"),
+        None => Text::default(),
+    };
+    let mut cells = vec![
+        words::person(row.recipient.as_ref()).into(),
+        words::state(row.state),
+        timer,
+        bar,
+        muted(if row.state <= State::Approved { countdown(row.expires_at - now) } else { "-".into() }),
+        muted(session.stamp(row.capped_at)),
+        note,
+    ];
+    if with_campaign {
+        cells.insert(6, Text::from(&row.campaign));
+    }
+    cells
+}
+
+pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
+    let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
+    let ends = muted(format!(" · offer ends {}", session.local(row.expires_at)));
+    match (row.state, row.leaves_at) {
+        (State::Approved, Some(at)) => lines.push(fact("Leaves", session.local(at)) + ends),
+        (State::Held, _) => lines.push(fact("Retry", format!("from {}", session.local(row.retry_at))) + ends),
+        _ => {}
+    }
+    lines.extend(row.reply.iter().map(|reply| fact("Replied", reply)));
+    lines
+}
+
+fn message(detail: &HoldDetail) -> Vec<Text> {
+    let unknown = || vec![muted("The message's content is unknown.")];
+    detail.message.as_ref().map_or_else(unknown, |content| words::message(content, None))
+}
+
+fn allowed(detail: &HoldDetail) -> impl Iterator<Item = Text> {
+    [("Retry", &detail.cannot_retry), ("Re-send", &detail.cannot_resend)].into_iter().map(
+        |(label, why_not)| {
+            fact(label, why_not.as_ref().map_or_else(|| ok("✓ allowed"), |why| warn("✗ ") + why))
+        },
+    )
+}
+
+pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
+    let mut lines = facts(&detail.row, session);
+    lines.extend(detail.notes.iter().map(|note| fact("Note", warn(note))));
+    lines.extend(message(detail));
+    lines.push(Text::default());
+    lines.extend(allowed(detail));
+    lines.extend(timeline(&detail.timeline, session));
+    lines
+}
+
+pub fn whole(detail: &HoldDetail, session: &Session) -> Vec<Text> {
+    let row = &detail.row;
+    let template = row.template.as_ref().map(|name| muted(format!(" · template {name}"))).unwrap_or_default();
+    let mut lines = vec![
+        fact("Person", strong(words::person(row.recipient.as_ref()))),
+        fact("Campaign", &row.campaign) + template,
+        fact("Capped", session.local(row.capped_at)),
+    ];
+    if let (Some(by), Some(batch)) = (&row.approved_by, row.batch) {
+        lines.push(fact("Approved", format!("by {by}, in batch {batch}")));
+    }
+    lines.extend(brief(detail, session));
+    lines.extend([Text::default(), fact("Id", muted(&row.id))]);
+    lines
+}

@@ -1,0 +1,135 @@
+//! The Held screen: campaigns, the people in them, and the batches that were approved.
+
+mod batches;
+mod detail;
+mod overview;
+mod people;
+mod window;
+
+use ratatui::layout::Rect;
+
+pub use batches::{BATCHES, describe_batch};
+
+use self::{batches::Batches, overview::Overview, people::People};
+use super::{
+    context::Cx,
+    dialogs::{self, Confirm, Target},
+    keymap::{Action, Scope},
+    session::Session,
+    ui::{Canvas, Text, Typed},
+    view::{Tab, View},
+    workbench::Choosing,
+};
+use crate::protocol::decide::Action as Decision;
+
+const NO_TOKEN: &str = "The service has no token to send with. Press F to retry by file.";
+
+/// One level of the screen.
+trait Level: View {
+    /// What a decision made now would cover.
+    fn target(&self) -> Option<Target>;
+
+    /// The campaign under the cursor.
+    fn campaign(&self) -> Option<&str>;
+
+    /// The hold under the cursor, to stand for the target in the workbench.
+    fn example(&self) -> Option<&str> {
+        None
+    }
+
+    /// The level that this action leads to.
+    fn deeper(&self, action: Action) -> Option<Box<dyn Level>>;
+
+    /// Whether Esc has something to clear here, before it goes back.
+    fn clears(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub struct Held {
+    overview: Overview,
+    /// The way back, deepest last.
+    trail: Vec<Box<dyn Level>>,
+}
+
+impl Held {
+    fn level(&self) -> &dyn Level {
+        self.trail.last().map_or(&self.overview, |level| level.as_ref())
+    }
+
+    fn level_mut(&mut self) -> &mut dyn Level {
+        match self.trail.last_mut() {
+            Some(level) => level.as_mut(),
+            None => &mut self.overview,
+        }
+    }
+}
+
+impl View for Held {
+    fn scope(&self) -> Scope {
+        self.level().scope()
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        self.level_mut().sync(cx);
+    }
+
+    fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
+        use Action::*;
+        let level = self.level();
+        match action {
+            Approve | Resend if !session.status.can_send => Some(NO_TOKEN.into()),
+            Approve | Resend | Cancel | Dismiss | RetryByFile if level.target().is_none() => {
+                Some("There is nothing here to act on.".into())
+            }
+            Report | OfferEnd | Export if level.campaign().is_none() => {
+                Some("There is no campaign here.".into())
+            }
+            _ => level.unavailable(action, session),
+        }
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        let level = self.level();
+        if let Some(deeper) = level.deeper(action) {
+            return self.trail.push(deeper);
+        }
+        let campaign = level.campaign().map(str::to_owned);
+        let on_batches = level.scope() == Scope::Batches;
+        match (action, level.target(), campaign) {
+            (Action::Back, ..) if !level.clears() => drop(self.trail.pop()),
+            (Action::Batches, ..) => self.trail = vec![Box::<Batches>::default()],
+            (Action::RetryByFile | Action::Import, ..) if on_batches => self.level_mut().act(action, cx),
+            (Action::Approve, Some(target), _) => {
+                cx.open(Confirm::new(target, Decision::Retry { not_before: None }))
+            }
+            (Action::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
+            (Action::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),
+            (Action::RetryByFile, Some(target), _) => cx.open(Confirm::new(target, Decision::RetryByFile)),
+            (Action::Resend, Some(target), _) => cx.open(Choosing::new(target, level.example())),
+            (Action::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
+            (Action::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
+            (Action::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign)),
+            (Action::Import, ..) => cx.open(dialogs::import("", None)),
+            _ => self.level_mut().act(action, cx),
+        }
+    }
+
+    fn typed(&mut self, typed: &Typed, cx: &mut Cx) {
+        self.level_mut().typed(typed, cx);
+    }
+
+    fn show_campaign(&mut self, campaign: &str) {
+        self.overview.show_campaign(campaign);
+        self.trail = vec![Box::new(People::of_campaign(campaign))];
+    }
+
+    fn advice(&self, session: &Session) -> Option<Text> {
+        self.level().advice(session)
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        self.level().draw(canvas, area, session);
+    }
+}

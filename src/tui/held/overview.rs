@@ -1,0 +1,260 @@
+//! Holds by campaign, and what can be done about each.
+
+use std::cmp::Reverse;
+
+use ratatui::layout::Rect;
+
+use super::{
+    Level,
+    batches::{BATCHES, progress},
+    people::People,
+};
+use crate::{
+    domain::{
+        state::State,
+        text::{count, counted},
+        time::HOUR,
+    },
+    protocol::{
+        decide::Selection,
+        holds::{HeldCampaign, ListBatches, ListHeldCampaigns},
+    },
+    tui::{
+        context::Cx,
+        dialogs::Target,
+        keymap::{Action, Needs, Scope},
+        query::Query,
+        session::Session,
+        ui::{
+            self, Canvas, Column, Cursor, Row, Text, accent, muted, ok, strong, warn,
+            words::{self, countdown, fact},
+        },
+        view::View,
+    },
+};
+
+const COLUMNS: [Column; 8] = [
+    Column::new("CAMPAIGN", 14).up_to(32),
+    Column::number("TO DECIDE", 9),
+    Column::new("RETRY", 13).up_to(16),
+    Column::number("ON THE WAY", 10).optional(2),
+    Column::number("RECOVERED", 9).optional(1),
+    Column::number("BLOCKED", 7).optional(3),
+    Column::number("EXPIRES IN", 10).optional(4),
+    Column::new("LAST CAP", 12).optional(5),
+];
+
+#[derive(Default)]
+pub struct Overview {
+    campaigns: Query<ListHeldCampaigns>,
+    batches: Query<ListBatches>,
+    cursor: Cursor,
+    /// The cursor follows this name as campaigns come and go.
+    chosen: Option<String>,
+}
+
+fn holds(campaign: &HeldCampaign, states: &[State]) -> u64 {
+    states.iter().filter_map(|state| campaign.holds.get(state)).sum()
+}
+
+impl Overview {
+    fn rows(&self) -> &[HeldCampaign] {
+        self.campaigns.value.as_deref().unwrap_or_default()
+    }
+
+    fn current(&self) -> Option<&HeldCampaign> {
+        self.rows().get(self.cursor.index)
+    }
+
+    fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) -> Rect {
+        let running = self.batches.value.iter().flatten().filter(|batch| batch.waiting + batch.in_flight > 0);
+        let lines: Vec<_> = running
+            .take(if area.height > 24 { 5 } else { 2 })
+            .map(|batch| strong(batch.campaigns.join(", ")).cut(16).padded(17) + progress(batch, session))
+            .collect();
+        if lines.is_empty() || area.height < 16 {
+            return area;
+        }
+        let (rest, own) = ui::split_bottom(area, lines.len() as u16 + 2);
+        let inside = canvas.panel(own, strong("On the way"));
+        canvas.corner(own, accent("b") + " to follow or stop");
+        canvas.lines(inside, &lines);
+        rest
+    }
+}
+
+fn row(campaign: &HeldCampaign, session: &Session) -> Row {
+    let figure =
+        |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
+    let held = holds(campaign, &[State::Held]);
+    let retry = match (campaign.due, campaign.next_due) {
+        (0, Some(at)) if held > 0 => format!("in {}", countdown(at - session.now())).into(),
+        (0, _) => muted("-"),
+        (due, _) if due == held => ok("due now"),
+        (due, _) => ok(format!("{} due", count(due))),
+    };
+    let expiry = campaign.first_expiry.map_or(muted("-"), |at| match at - session.now() {
+        left if left < 6 * HOUR => warn(countdown(left)),
+        left => countdown(left).into(),
+    });
+    Row::from([
+        Text::from(&campaign.campaign),
+        figure(held, strong),
+        retry,
+        figure(holds(campaign, &[State::Approved, State::Sent, State::Unknown]), accent),
+        figure(holds(campaign, &[State::Recovered]), ok),
+        figure(holds(campaign, &[State::Blocked]), warn),
+        expiry,
+        muted(session.stamp(campaign.last_cap)),
+    ])
+}
+
+fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
+    let capped = counted(campaign.holds.values().sum(), "message", "messages");
+    let mut lines =
+        vec![Text::from("Meta dropped ") + strong(capped) + " at its per-person marketing cap (131049)."];
+    for (&state, &holds) in campaign.holds.iter().filter(|(_, holds)| **holds > 0) {
+        let label = Text::from(format!("{:>9} ", count(holds))) + words::state(state).padded(13);
+        lines.push(label.then(muted(state.meaning())));
+    }
+    lines.extend(campaign.next_due.map(|at| fact("Next due", session.local(at))));
+    lines.extend(campaign.first_expiry.map(|at| fact("Expires", format!("from {}", session.local(at)))));
+    lines
+}
+
+fn nothing_yet(session: &Session) -> Vec<Text> {
+    let status = &session.status;
+    let mut lines = vec![
+        strong("Nothing is held."),
+        "When Meta drops a marketing message at its per-person cap (error 131049), it waits here for you to approve one retry.".into(),
+        Text::default(),
+    ];
+    if status.events == 0 {
+        lines.extend(
+            status
+                .webhook
+                .iter()
+                .map(|at| fact("Webhooks", format!("point Meta, or a mirror, at /webhook on {at}"))),
+        );
+        lines.extend(
+            status
+                .gateway
+                .iter()
+                .map(|at| fact("Sends", format!("have your sender POST what it sent to /sends on {at}"))),
+        );
+    }
+    lines.push(fact(
+        "Files",
+        Text::from("press ") + accent("I") + " to import a report from your provider's dashboard",
+    ));
+    lines
+}
+
+impl Level for Overview {
+    fn target(&self) -> Option<Target> {
+        let name = self.current()?.campaign.clone();
+        Some(Target { selection: Selection { campaign: Some(name.clone()), ..Selection::default() }, name })
+    }
+
+    fn campaign(&self) -> Option<&str> {
+        Some(&self.current()?.campaign)
+    }
+
+    fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
+        match action {
+            Action::Open => Some(Box::new(People::of_campaign(self.campaign()?))),
+            Action::Filter => Some(Box::new(People::searching())),
+            _ => None,
+        }
+    }
+}
+
+impl View for Overview {
+    fn scope(&self) -> Scope {
+        Scope::HeldCampaigns
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        let revision = cx.session.holds_revision();
+        self.batches.sync(cx, revision, BATCHES);
+        if self.campaigns.sync(cx, revision, ListHeldCampaigns) {
+            // An order that changes only when a campaign's last open hold closes.
+            self.campaigns.value.iter_mut().for_each(|campaigns| {
+                campaigns.sort_by_cached_key(|campaign| {
+                    let is_open = campaign.holds.iter().any(|(state, holds)| state.is_open() && *holds > 0);
+                    (!is_open, campaign.campaign.to_lowercase())
+                });
+            });
+            let rows = self.rows();
+            let most_urgent =
+                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[State::Held]))));
+            let found = rows.iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
+            self.cursor.follow(found.or(most_urgent), rows.len());
+            self.chosen = self.campaign().map(str::to_owned);
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        let Some(campaign) = self.current() else {
+            return matches!(action, Action::Open | Action::Filter).then(|| "Nothing is held.".into());
+        };
+        let why = match action {
+            Action::Approve if holds(campaign, &[State::Held]) == 0 => {
+                "No hold in this campaign can be retried now. Enter lists them, with the reasons."
+            }
+            Action::Cancel if holds(campaign, &[State::Approved]) == 0 => "No approval is waiting to leave.",
+            _ => return None,
+        };
+        Some(why.into())
+    }
+
+    fn act(&mut self, action: Action, _: &mut Cx) {
+        if self.cursor.act(action, self.rows().len()) {
+            self.chosen = self.campaign().map(str::to_owned);
+        }
+    }
+
+    fn show_campaign(&mut self, campaign: &str) {
+        self.chosen = Some(campaign.to_owned());
+        self.campaigns.invalidate();
+    }
+
+    fn advice(&self, session: &Session) -> Option<Text> {
+        let campaign = self.current()?;
+        let (name, held) = (strong(&campaign.campaign).cut(24), holds(campaign, &[State::Held]));
+        let press = |key: &str| muted("Next: ") + "press " + accent(key);
+        Some(match (held, session.status.can_send) {
+            _ if session.lacks(Needs::Operator).is_some() => {
+                press("Enter") + " to see the people in " + name + "."
+            }
+            (0, _) if holds(campaign, &[State::Blocked]) > 0 && campaign.holds.len() == 1 => {
+                press("Enter") + " to see why the holds in " + name + " are blocked."
+            }
+            (0, _) => press("r") + " to see how many people " + name + " reached.",
+            (_, true) => {
+                press("a")
+                    + format!(" to review and approve {} for ", counted(held, "retry", "retries"))
+                    + name
+                    + "."
+            }
+            (_, false) => press("F") + " for a file of the people in " + name + " who are due.",
+        })
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let title = strong("Held messages, by campaign");
+        let Some(current) = self.current().filter(|_| self.campaigns.shown().is_ok()) else {
+            let inside = canvas.panel(area, title);
+            let lines = self.campaigns.shown().map_or_else(|instead| vec![instead], |_| nothing_yet(session));
+            return canvas.notice(inside, &lines);
+        };
+        let rest = self.draw_batches(canvas, area, session);
+        let (list, detail) = ui::with_detail(rest, 8);
+        let inside = canvas.panel(list, title);
+        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
+            row(&self.rows()[index], session)
+        });
+        let inside = canvas.panel(detail, strong(&current.campaign));
+        canvas.paragraphs(inside, &describe(current, session));
+    }
+}

@@ -1,0 +1,302 @@
+//! The people who are held: their timers, and marking them for a decision.
+
+use std::collections::BTreeSet;
+
+use ratatui::layout::Rect;
+
+use super::{Level, detail, window::Window};
+use crate::{
+    domain::{
+        filter::{Field, Filter, HOLD_FIELDS},
+        state::Reason,
+        text::{count, counted},
+    },
+    protocol::{
+        decide::Selection,
+        holds::{Batch, GetHold, HoldDetail, ListHolds, Sort},
+    },
+    tui::{
+        context::Cx,
+        dialogs::{self, Lookup, Target},
+        keymap::{Action, Scope},
+        query::Query,
+        session::Session,
+        ui::{self, Canvas, FilterBox, Row, Text, Typed, accent, muted, strong, warn, words},
+        view::View,
+    },
+};
+
+const SORTS: [(Sort, &str); 6] = [
+    (Sort::Campaign, "campaign"),
+    (Sort::RetryAt, "retry time"),
+    (Sort::CappedAt, "cap time"),
+    (Sort::ExpiresAt, "expiry"),
+    (Sort::State, "state"),
+    (Sort::Recipient, "number"),
+];
+
+#[derive(Default)]
+pub struct People {
+    campaign: Option<String>,
+    filter: FilterBox,
+    with_closed: bool,
+    sort: usize,
+    descending: bool,
+    window: Window,
+    detail: Query<GetHold>,
+    marks: BTreeSet<String>,
+    last_mark: Option<String>,
+    /// Every match is marked. It travels as the filter, and not as ids.
+    all_marked: bool,
+}
+
+impl People {
+    pub fn of_campaign(campaign: &str) -> Self {
+        Self { campaign: Some(campaign.to_owned()), ..Self::default() }
+    }
+
+    pub fn of_batch(batch: &Batch) -> Self {
+        Self {
+            filter: FilterBox::with(&format!("batch:{}", batch.batch)),
+            with_closed: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn searching() -> Self {
+        let mut people = Self::default();
+        people.filter.editing = true;
+        people
+    }
+
+    fn full_filter(&self) -> String {
+        let text = self.filter.text();
+        let names_state = Filter::parse(text, HOLD_FIELDS).is_ok_and(|filter| filter.mentions(Field::State));
+        if self.with_closed && !names_state { format!("state:any {text}") } else { text.to_owned() }
+    }
+
+    fn has_marks(&self) -> bool {
+        self.all_marked || !self.marks.is_empty()
+    }
+
+    /// The details of the row under the cursor, and of no other.
+    fn current_detail(&self) -> Option<&HoldDetail> {
+        self.detail.value.as_ref().filter(|detail| Some(detail.row.id.as_str()) == self.example())
+    }
+
+    fn mark(&mut self, action: Action, id: String, cx: &mut Cx) {
+        let here = self.window.cursor.index;
+        if action == Action::Mark {
+            if !self.marks.remove(&id) {
+                self.marks.insert(id.clone());
+            }
+            self.window.act(Action::Down);
+        } else if let Some(from) = self.last_mark.as_ref().and_then(|id| self.window.index_of(id)) {
+            let rows = (from.min(here)..=from.max(here)).filter_map(|index| self.window.get(index));
+            self.marks.extend(rows.map(|row| row.id.clone()));
+        } else {
+            return cx.refuse("Mark a nearby row with Space first. For many rows, filter them and press *.");
+        }
+        self.last_mark = Some(id);
+    }
+
+    fn title(&self) -> Text {
+        let name = strong(self.campaign.as_deref().unwrap_or("All campaigns")).cut(24);
+        let figures = self.window.page().map(|page| match self.filter.text() {
+            "" => {
+                format!(" {}{}", count(page.matched), if self.with_closed { " with closed" } else { " open" })
+            }
+            _ => format!(" {}/{}", count(page.matched), count(page.total)),
+        });
+        muted("Held › ") + name + self.filter.title().cut(24) + figures.unwrap_or_default()
+    }
+
+    fn corner(&self) -> Text {
+        let hidden = self.window.page().map_or(0, |page| page.marked_hidden);
+        match (self.marks.len() as u64, hidden) {
+            _ if self.all_marked => accent("all marked"),
+            (0, _) if self.sort == 0 && !self.descending => Text::default(),
+            (0, _) => muted(format!("by {} {}", SORTS[self.sort].1, if self.descending { '↓' } else { '↑' })),
+            (marked, 0) => accent(format!("{} marked", count(marked))),
+            (marked, _) => {
+                accent(format!("{} marked, ", count(marked))) + warn(format!("{} hidden", count(hidden)))
+            }
+        }
+    }
+}
+
+impl Level for People {
+    fn target(&self) -> Option<Target> {
+        // With the filter in the selection, a mark that it hides cannot act.
+        let matching =
+            Selection { campaign: self.campaign.clone(), filter: self.full_filter(), ..Selection::default() };
+        let (ids, name) = if self.all_marked {
+            let campaign = self.campaign.as_deref().unwrap_or("every campaign");
+            (Vec::new(), format!("all of {campaign}{}", self.filter.title()))
+        } else if self.marks.is_empty() {
+            let row = self.window.current().filter(|_| self.window.query.is_current())?;
+            (vec![row.id.clone()], words::person(row.recipient.as_ref()))
+        } else {
+            (
+                Vec::from_iter(self.marks.clone()),
+                counted(self.marks.len() as u64, "marked hold", "marked holds"),
+            )
+        };
+        Some(Target { selection: Selection { ids, ..matching }, name })
+    }
+
+    fn campaign(&self) -> Option<&str> {
+        self.campaign.as_deref().or(self.window.current().map(|row| row.campaign.as_str()))
+    }
+
+    fn example(&self) -> Option<&str> {
+        self.window.current().map(|row| row.id.as_str())
+    }
+
+    fn deeper(&self, _: Action) -> Option<Box<dyn Level>> {
+        None
+    }
+
+    fn clears(&self) -> bool {
+        self.has_marks() || self.filter.editing || !self.filter.text().is_empty()
+    }
+}
+
+impl View for People {
+    fn scope(&self) -> Scope {
+        if self.filter.editing { Scope::Filter } else { Scope::People }
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        let listing = ListHolds {
+            campaign: self.campaign.clone(),
+            filter: self.full_filter(),
+            sort: SORTS[self.sort].0,
+            descending: self.descending,
+            ..ListHolds::default()
+        };
+        if self.window.sync(cx, listing, &self.marks) {
+            self.window
+                .page()
+                .iter()
+                .flat_map(|page| &page.marked_gone)
+                .for_each(|id| _ = self.marks.remove(id));
+        }
+        if let Some(id) = self.example().map(str::to_owned) {
+            self.detail.sync(cx, cx.session.holds_revision(), GetHold { id });
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        use Action::*;
+        let detail = self.current_detail().filter(|_| !self.has_marks());
+        let why = match action {
+            _ if self.filter.editing => return None,
+            Mark | MarkRange | MarkAll | Open | Copy | Suppress if self.example().is_none() => {
+                "there is no row here"
+            }
+            Mark | MarkRange if self.all_marked => "every match is marked; press * to start again",
+            Approve => detail?.cannot_retry.as_ref()?,
+            Resend => detail?.cannot_resend.as_ref()?,
+            Cancel => detail?.cannot_cancel.as_ref()?,
+            Dismiss => detail?.cannot_dismiss.as_ref()?,
+            _ => return None,
+        };
+        Some(words::sentence(why))
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        if action == Action::Back && self.has_marks() && !self.filter.editing {
+            (self.marks, self.all_marked) = (BTreeSet::new(), false);
+            return;
+        }
+        if self.filter.act(action) {
+            // "All" meant the rows that were showing.
+            self.all_marked = false;
+            return;
+        }
+        match (action, self.window.current().cloned()) {
+            (Action::Sort, _) => self.sort = (self.sort + 1) % SORTS.len(),
+            (Action::Reverse, _) => self.descending = !self.descending,
+            (Action::ShowClosed, _) => (self.with_closed, self.all_marked) = (!self.with_closed, false),
+            (Action::MarkAll, _) => (self.marks, self.all_marked) = (BTreeSet::new(), !self.all_marked),
+            (Action::Mark | Action::MarkRange, Some(row)) => self.mark(action, row.id, cx),
+            (Action::Open, Some(row)) => cx.open(Lookup::new("Hold", GetHold { id: row.id }, detail::whole)),
+            (Action::Copy, Some(row)) => cx.copy(words::person(row.recipient.as_ref())),
+            (Action::Suppress, Some(row)) => match row.recipient {
+                Some(person) => {
+                    cx.open(dialogs::suppress(
+                        person,
+                        row.reason.as_deref() == Some(&Reason::Suppressed.name()),
+                    ));
+                }
+                None => cx.refuse("No event has named this person."),
+            },
+            _ => self.window.act(action),
+        }
+    }
+
+    fn typed(&mut self, typed: &Typed, _: &mut Cx) {
+        self.filter.typed(typed, |text| Filter::parse(text, HOLD_FIELDS).map(drop));
+    }
+
+    fn advice(&self, _: &Session) -> Option<Text> {
+        let covered = match self.target()? {
+            _ if self.filter.editing => return None,
+            target if self.has_marks() => strong(target.name) + ".",
+            _ => {
+                Text::from("the row under the cursor. ")
+                    + accent("Space")
+                    + " marks more, "
+                    + accent("*")
+                    + " marks all."
+            }
+        };
+        Some(muted("Keys act on ") + covered)
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let area = self.filter.draw(
+            canvas,
+            area,
+            "Part of a number or name, or state:due reason:opted_out !country:IN",
+        );
+        let (list, pane) = ui::with_detail(area, if self.filter.editing { ui::ONLY_BESIDE } else { 9 });
+        let list = if self.window.rows() == 0 { area } else { list };
+        let inside = canvas.panel(list, self.title());
+        canvas.corner(list, self.corner());
+        match self.window.query.shown() {
+            Err(instead) => return canvas.notice(inside, &[instead]),
+            Ok(page) if page.matched == 0 => {
+                let why = match self.filter.text() {
+                    "" => {
+                        Text::from("No hold is open here. Press ") + accent(".") + " to see the closed ones."
+                    }
+                    _ => Text::from("No hold matches. ") + accent("Esc") + " clears the filter.",
+                };
+                return canvas.notice(inside, &[why]);
+            }
+            Ok(_) => {}
+        }
+        let columns = detail::columns(self.campaign.is_none());
+        canvas.table(inside, &columns, &self.window.cursor, self.window.rows(), |index| {
+            match self.window.get(index) {
+                Some(row) => Row {
+                    cells: detail::cells(row, self.campaign.is_none(), session),
+                    marked: self.all_marked || self.marks.contains(&row.id),
+                },
+                None => Row::from([muted("…")]),
+            }
+        });
+        let person = self.window.current().map(|row| words::person(row.recipient.as_ref()));
+        let inside = canvas.panel(pane, strong(person.unwrap_or_default()));
+        canvas.corner(pane, accent("Enter") + " for more");
+        // The row's own facts show at once, so that moving the cursor does not flicker.
+        let lines = match (self.current_detail(), self.window.current()) {
+            (Some(detail), _) => detail::brief(detail, session),
+            (None, Some(row)) => detail::facts(row, session),
+            (None, None) => Vec::new(),
+        };
+        canvas.paragraphs(inside, &lines);
+    }
+}

@@ -1,0 +1,81 @@
+//! One table of keys drives dispatch, the footer, the help, the palette and `docs/keys.md`.
+
+mod table;
+#[cfg(test)]
+mod tests;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+pub use table::{Action, Scope};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    Nothing,
+    /// An operator, and a live link.
+    Operator,
+    /// The same, and a service that has caught up.
+    CaughtUp,
+    Files,
+    OperatorAndFiles,
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub scope: Scope,
+    /// As [`name`] spells them. The first is the one that the footer shows.
+    pub keys: &'static [&'static str],
+    pub action: Action,
+    pub needs: Needs,
+    /// For the footer; empty to stay out of it.
+    pub label: &'static str,
+    pub help: &'static str,
+}
+
+impl Binding {
+    pub fn key(&self) -> &'static str {
+        self.keys[0]
+    }
+}
+
+/// A binding, and why it cannot be used just now.
+pub struct Offer {
+    pub binding: &'static Binding,
+    pub why_not: Option<String>,
+}
+
+/// Everything that works in a scope: its own keys, then those that it shares.
+pub fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
+    let scopes = [scope].into_iter().chain(scope.describe().1.iter().copied()).chain([Scope::Always]);
+    scopes.flat_map(|scope| table::BINDINGS.iter().filter(move |binding| binding.scope == scope))
+}
+
+pub fn find(scope: Scope, key: KeyEvent) -> Option<&'static Binding> {
+    let name = name(key)?;
+    bindings(scope).find(|binding| binding.keys.contains(&name.as_str()))
+}
+
+fn name(key: KeyEvent) -> Option<String> {
+    let plain = match key.code {
+        KeyCode::Char(' ') => "Space",
+        KeyCode::Char(c) => &c.to_string(),
+        KeyCode::F(number) => &format!("F{number}"),
+        KeyCode::Enter => "Enter",
+        KeyCode::Esc => "Esc",
+        KeyCode::Tab => "Tab",
+        KeyCode::BackTab => "Shift-Tab",
+        KeyCode::Up => "↑",
+        KeyCode::Down => "↓",
+        KeyCode::Left => "←",
+        KeyCode::Right => "→",
+        KeyCode::Home => "Home",
+        KeyCode::End => "End",
+        KeyCode::PageUp => "PgUp",
+        KeyCode::PageDown => "PgDn",
+        _ => return None,
+    };
+    match key.modifiers - KeyModifiers::SHIFT {
+        KeyModifiers::NONE => Some(plain.to_owned()),
+        KeyModifiers::CONTROL => Some(format!("Ctrl-{plain}")),
+        _ => None,
+    }
+}

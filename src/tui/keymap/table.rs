@@ -1,0 +1,229 @@
+//! Every key. Within a scope, the footer offers them in this order.
+
+use super::{Binding, Needs};
+use crate::tui::view::Tab;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Action {
+    Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
+    FindPerson, Pause, Resume,
+    Up, Down, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
+    Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
+    Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Batches, Report,
+    Import, Export, Options,
+    Discard, OtherHalf, ValuesFile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Scope {
+    Always, Screens, Moving,
+    Feed, Deciding, HeldCampaigns, People, Batches, Campaigns, Templates, Account, Audit,
+    Filter, Palette, Reader, Form, Confirm, Outcome,
+    Choosing, Filling, Drafting, Following,
+}
+
+impl Scope {
+    /// Its heading, and the scopes whose keys also work in it.
+    pub fn describe(self) -> (&'static str, &'static [Self]) {
+        const SCREEN: &[Scope] = &[Scope::Moving, Scope::Screens];
+        const HELD: &[Scope] = &[Scope::Deciding, Scope::Moving, Scope::Screens];
+        match self {
+            Self::Always => ("Everywhere", &[]),
+            Self::Screens => ("On every screen", &[]),
+            Self::Moving => ("In lists and long text", &[]),
+            Self::Feed => ("Feed", SCREEN),
+            Self::Deciding => ("Held: deciding", &[]),
+            Self::HeldCampaigns => ("Held: campaigns", HELD),
+            Self::People => ("Held: people", HELD),
+            Self::Batches => ("Held: batches", SCREEN),
+            Self::Campaigns => ("Campaigns", SCREEN),
+            Self::Templates => ("Templates", SCREEN),
+            Self::Account => ("Account", SCREEN),
+            Self::Audit => ("Audit", SCREEN),
+            Self::Filter => ("Typing a filter", &[]),
+            Self::Palette => ("The command palette", &[]),
+            Self::Reader => ("Details and help", &[Self::Moving]),
+            Self::Form => ("Forms and questions", &[]),
+            Self::Confirm => ("Confirming a decision", &[]),
+            Self::Outcome => ("After a decision", &[Self::Moving]),
+            Self::Choosing => ("Re-send: choosing a way", &[Self::Moving]),
+            Self::Filling => ("Re-send: filling in a template", &[]),
+            Self::Drafting => ("Re-send: writing a template", &[]),
+            Self::Following => ("Re-send: Meta's review", &[]),
+        }
+    }
+}
+
+macro_rules! bindings {
+    ($($scope:ident { $([$($key:literal)+] $action:expr, $needs:ident, $label:literal, $help:literal;)+ })+) => {
+        pub const BINDINGS: &[Binding] = {
+            use Action::*;
+            &[$($(Binding {
+                scope: Scope::$scope,
+                keys: &[$($key),+],
+                action: $action,
+                needs: Needs::$needs,
+                label: $label,
+                help: $help,
+            },)+)+]
+        };
+    };
+}
+
+bindings! {
+    Screens {
+        ["1"] Go(Tab::Feed), Nothing, "", "Go to Feed: every event, as it arrives";
+        ["2"] Go(Tab::Held), Nothing, "", "Go to Held: capped messages that await a decision";
+        ["3"] Go(Tab::Campaigns), Nothing, "", "Go to Campaigns: reach, cost and causes";
+        ["4"] Go(Tab::Templates), Nothing, "", "Go to Templates: categories and risks";
+        ["5"] Go(Tab::Account), Nothing, "", "Go to Account: problems, limits and alerts";
+        ["6"] Go(Tab::Audit), Nothing, "", "Go to Audit: who decided what";
+        ["Tab"] NextTab, Nothing, "", "Next screen";
+        ["Shift-Tab"] PreviousTab, Nothing, "", "Previous screen";
+        [":"] Palette, Nothing, "Commands", "Search every command by name";
+        ["p"] FindPerson, Nothing, "Find person", "Look a person up by phone number";
+        ["P"] Pause, Operator, "", "Pause all sending";
+        ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
+        ["m"] Mask, Nothing, "", "Mask or show phone numbers";
+        ["T"] Theme, Nothing, "", "Switch to the next theme";
+        ["?"] Help, Nothing, "Help", "Help for this screen";
+        ["q"] Quit, Nothing, "Quit", "Quit; the service keeps running";
+    }
+    Moving {
+        ["↑" "k"] Up, Nothing, "", "Up";
+        ["↓" "j"] Down, Nothing, "", "Down";
+        ["PgUp" "Ctrl-b"] PageUp, Nothing, "", "A page up";
+        ["PgDn" "Ctrl-f"] PageDown, Nothing, "", "A page down";
+        ["g" "Home"] Top, Nothing, "", "To the top";
+        ["G" "End"] Bottom, Nothing, "", "To the bottom";
+    }
+    Always {
+        ["F1"] Help, Nothing, "", "Help, even while typing";
+        ["Ctrl-l"] Repaint, Nothing, "", "Repaint the screen";
+        ["Ctrl-z"] Suspend, Nothing, "", "Suspend to the shell";
+        ["Ctrl-c"] Quit, Nothing, "", "Quit, asking first if a draft is unsaved";
+    }
+    Feed {
+        ["Enter"] Open, Nothing, "Details", "Show the event's meaning and raw body";
+        ["/"] Filter, Nothing, "Filter", "Filter by words, kind:, code:, campaign: or person:";
+        ["f"] Freeze, Nothing, "Freeze/follow", "Freeze this view, or follow new events again";
+        ["y"] Copy, Nothing, "Copy", "Copy the event's line";
+        ["Esc"] Back, Nothing, "Clear", "Clear the filter, or follow again";
+    }
+    HeldCampaigns {
+        ["a"] Approve, CaughtUp, "Approve retries", "Approve the campaign's one retry, after a preview";
+        ["Enter"] Open, Nothing, "People", "List the campaign's held people";
+        ["/"] Filter, Nothing, "", "Search the holds of every campaign";
+    }
+    People {
+        ["a"] Approve, CaughtUp, "Approve", "Approve the one retry for this row or the marked ones";
+        ["Space"] Mark, Nothing, "Mark", "Mark or unmark this row";
+        ["*"] MarkAll, Nothing, "All", "Mark all that match the filter, or none";
+        ["/"] Filter, Nothing, "Filter", "Filter by words, state:, reason:, country:, person: or batch:";
+        ["Esc"] Back, Nothing, "Back", "Clear the marks, then the filter, then go back";
+        ["v"] MarkRange, Nothing, "", "Mark from the last marked row to this one";
+        ["Enter"] Open, Nothing, "", "Show the whole message, the timeline and what is allowed";
+        ["s"] Sort, Nothing, "", "Sort by the next column";
+        ["S"] Reverse, Nothing, "", "Reverse the order";
+        ["."] ShowClosed, Nothing, "", "Show or hide closed holds";
+        ["y"] Copy, Nothing, "", "Copy the phone number";
+        ["B"] Suppress, Operator, "", "Suppress this person, or take them off that list";
+    }
+    Deciding {
+        ["u"] Resend, CaughtUp, "Utility", "Re-send as a utility template, if the message has such a version";
+        ["r"] Report, Nothing, "Reach", "See the campaign's reach";
+        ["b"] Batches, Nothing, "Batches", "Follow or stop approved batches";
+        ["c"] Cancel, Operator, "Cancel", "Cancel approvals that have not left yet";
+        ["D"] Dismiss, CaughtUp, "", "Dismiss holds, so that nothing more is sent for them";
+        ["F"] RetryByFile, OperatorAndFiles, "", "Retry by file, to upload to a provider's dashboard";
+        ["E"] OfferEnd, Operator, "", "Set when the campaign's offer ends";
+        ["I"] Import, OperatorAndFiles, "", "Import a provider's report or a send log";
+        ["X"] Export, Files, "", "Export a group of the campaign's people as CSV";
+    }
+    Batches {
+        ["c"] Cancel, Operator, "Stop batch", "Stop the batch: cancel what has not left yet";
+        ["Enter"] Open, Nothing, "People", "List the batch's people";
+        ["r"] Report, Nothing, "Reach", "See the campaign's reach";
+        ["F"] RetryByFile, OperatorAndFiles, "Save file", "Save a retry file again";
+        ["I"] Import, OperatorAndFiles, "Import report", "Import the provider's report on a retry file";
+        ["y"] Copy, Nothing, "", "Copy the batch's id";
+        ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
+    }
+    Campaigns {
+        ["Enter"] Open, Nothing, "Held people", "List the campaign's held people";
+    }
+    Templates {
+        ["Enter"] Open, Nothing, "Details", "Show the template's text, verdict and remedy";
+        ["/"] Filter, Nothing, "Filter", "Filter by name, language, category or status";
+        ["R"] Refresh, Nothing, "Ask Meta", "Fetch the list from Meta now";
+        ["y"] Copy, Nothing, "Copy", "Copy the template's text";
+        ["Esc"] Back, Nothing, "Clear", "Clear the filter";
+    }
+    Account {
+        ["y"] Copy, Nothing, "Copy", "Copy this page";
+    }
+    Audit {
+        ["Enter"] Open, Nothing, "Details", "Show the whole entry, and whom it touched";
+        ["/"] Filter, Nothing, "Person", "Show only the entries that touched one phone number";
+        ["Esc"] Back, Nothing, "Clear", "Clear the filter";
+    }
+    Filter {
+        ["Enter"] Open, Nothing, "Keep", "Keep the filter, and return to the list";
+        ["Esc"] Back, Nothing, "Clear", "Clear the filter";
+    }
+    Palette {
+        ["Enter"] Open, Nothing, "Run", "Run the command";
+        ["↓" "Tab"] Down, Nothing, "Next", "Next command";
+        ["↑" "Shift-Tab"] Up, Nothing, "", "Previous command";
+        ["Esc"] Back, Nothing, "Close", "Close the palette";
+    }
+    Reader {
+        ["Esc" "Enter" "q"] Back, Nothing, "Close", "Close";
+        ["y"] Copy, Nothing, "Copy", "Copy the text";
+        ["m"] Mask, Nothing, "", "Mask or show phone numbers";
+    }
+    Form {
+        ["Enter"] Confirm, Nothing, "Continue", "Submit the form, or press the button in focus";
+        ["Tab" "↓"] Next, Nothing, "Next", "Next field or button";
+        ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous field or button";
+        ["Esc"] Back, Nothing, "Cancel", "Close, changing nothing";
+    }
+    Confirm {
+        ["Tab" "←" "→"] Next, Nothing, "Switch button", "Move between the buttons";
+        ["Enter"] Confirm, Nothing, "Confirm", "Press the button in focus, or confirm a typed count";
+        ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
+        ["o"] Options, Nothing, "Limit or delay", "Send to only the first few, or not before a time";
+        ["↓" "PgDn"] Down, Nothing, "", "Scroll down";
+        ["↑" "PgUp"] Up, Nothing, "", "Scroll up";
+    }
+    Outcome {
+        ["r"] Report, Nothing, "See the reach", "See the campaign's reach";
+        ["Esc" "Enter"] Back, Nothing, "Close", "Close; the batch carries on";
+    }
+    Choosing {
+        ["Enter"] Open, Nothing, "Choose", "Take the way under the cursor";
+        ["Esc"] Back, Nothing, "Close", "Close, sending nothing";
+    }
+    Filling {
+        ["Enter"] Open, CaughtUp, "Preview the re-send", "Check every person's message, and preview the re-send";
+        ["Tab" "↓"] Next, Nothing, "Next", "Next variable";
+        ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous variable";
+        ["Ctrl-o"] ValuesFile, Files, "Values file", "Take values from a CSV keyed by phone";
+        ["Esc"] Back, Nothing, "Back", "Back to the choices";
+    }
+    Drafting {
+        ["Ctrl-s"] Open, Operator, "Submit to Meta", "Submit the draft for Meta's review";
+        ["Tab"] Next, Nothing, "Next field", "Next field";
+        ["Shift-Tab"] Previous, Nothing, "", "Previous field";
+        ["Esc"] Back, Nothing, "Back", "Back to the choices; the draft is kept";
+        ["Ctrl-x"] Discard, Operator, "Discard", "Discard the draft";
+    }
+    Following {
+        ["Enter"] Open, Nothing, "Fill it in", "Go on to the re-send, once Meta has approved it as utility";
+        ["M"] OtherHalf, Operator, "Submit the marketing half", "Submit the split's promotion as a marketing template";
+        ["R"] Refresh, Nothing, "Ask Meta", "Ask Meta for its status now";
+        ["Esc"] Back, Nothing, "Back", "Back to the choices; the review carries on";
+    }
+}

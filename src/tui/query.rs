@@ -1,0 +1,112 @@
+//! Keeps one of the service's answers fresh for as long as a view shows it.
+
+use super::{
+    context::{Cx, Pending, arrived},
+    session::Millis,
+    ui::{Text, danger, muted},
+};
+use crate::protocol::{Call, Fault};
+
+const FASTEST: Millis = 400;
+/// Answers also age with the clock alone, as when a hold falls due.
+const OLDEST: Millis = 15_000;
+const AFTER_FAILURE: Millis = 3000;
+
+/// At most one request is in flight. An answer to a question that has since changed is discarded.
+pub struct Query<C: Call> {
+    /// The latest answer. It stays while the next one loads, and while the link is down.
+    pub value: Option<C::Reply>,
+    pub fault: Option<Fault>,
+    asked: Option<C>,
+    pending: Option<Pending<C::Reply>>,
+    outdated: bool,
+    hurried: bool,
+    current: bool,
+    /// The connection and the revision when last asked.
+    seen: (u64, u64),
+    asked_at: Millis,
+    rest_until: Millis,
+}
+
+impl<C: Call> Default for Query<C> {
+    fn default() -> Self {
+        Self {
+            value: None,
+            fault: None,
+            asked: None,
+            pending: None,
+            outdated: true,
+            hurried: false,
+            current: false,
+            seen: (0, 0),
+            asked_at: 0,
+            rest_until: 0,
+        }
+    }
+}
+
+impl<C: Call + Clone + PartialEq> Query<C> {
+    /// Asks when `call` changes, and again, at a capped rate, when `revision` does.
+    /// Returns whether a new answer has come.
+    pub fn sync(&mut self, cx: &mut Cx, revision: u64, call: C) -> bool {
+        if self.asked.as_ref() != Some(&call) {
+            self.invalidate();
+        }
+        let received = self.receive(cx);
+        self.ask_if_due(cx, revision, call);
+        received
+    }
+
+    /// The question has changed.
+    pub fn invalidate(&mut self) {
+        (self.outdated, self.current) = (true, false);
+    }
+
+    /// Asks again without resting, and keeps any answer that is on its way.
+    pub fn hurry(&mut self) {
+        self.hurried = true;
+    }
+
+    /// Whether `value` answers the latest question.
+    pub fn is_current(&self) -> bool {
+        self.current
+    }
+
+    pub fn receive(&mut self, cx: &Cx) -> bool {
+        let Some(answer) = arrived(&mut self.pending).filter(|_| !self.outdated) else { return false };
+        // A slow answer earns a longer rest, so that watching never takes much of the service.
+        let took = cx.session.clock - self.asked_at;
+        let rest = if answer.is_ok() { (took * 3).clamp(FASTEST, AFTER_FAILURE) } else { AFTER_FAILURE };
+        self.rest_until = cx.session.clock + rest;
+        match answer {
+            Ok(value) => (self.value, self.fault, self.current) = (Some(value), None, true),
+            Err(fault) => self.fault = Some(fault),
+        }
+        self.fault.is_none()
+    }
+
+    /// For a `call` that varies without being a new question, such as a window that follows the cursor.
+    pub fn ask_if_due(&mut self, cx: &mut Cx, revision: u64, call: C) {
+        let (clock, latest) = (cx.session.clock, (cx.session.connection, revision));
+        let aged = self.seen != latest || self.fault.is_some() || clock >= self.asked_at + OLDEST;
+        let urgent = self.outdated || self.hurried || self.seen.0 != latest.0;
+        if self.pending.is_some() || cx.session.outage.is_some() || !(urgent || aged) {
+            return;
+        }
+        if !urgent && clock < self.rest_until {
+            return cx.wake(self.rest_until);
+        }
+        self.pending = Some(cx.call(call.clone()));
+        (self.asked, self.seen, self.asked_at) = (Some(call), latest, clock);
+        (self.outdated, self.hurried) = (false, false);
+    }
+
+    /// The answer, or what to show in its place: the service's refusal, or that it is loading.
+    pub fn shown(&self) -> Result<&C::Reply, Text> {
+        match (&self.fault, &self.value) {
+            (None | Some(Fault::Unreachable(_)), Some(value)) => Ok(value),
+            (Some(fault), _) => Err(danger(fault.to_string())),
+            (None, None) => Err(muted("Loading…")),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Threads that turn keys, signals and a hang-up into events.
+//!
+//! Nobody joins them: on a dead terminal, reading a key may never return.
+
+use std::{io, os::fd::AsFd, sync::mpsc::SyncSender, thread, time::Duration};
+
+use crossterm::event::{self, KeyEventKind};
+use nix::{
+    errno::Errno,
+    poll::{PollFd, PollFlags, PollTimeout, poll},
+};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP},
+    iterator::{Handle, Signals},
+};
+
+use crate::tui::app::Message;
+
+/// More keys than this at once were not typed, even over a link that stalls.
+const BURST: usize = 12;
+
+pub enum Event {
+    App(Message),
+    Resized,
+    Suspend,
+    Leave,
+}
+
+pub fn watch_signals(events: SyncSender<Event>) -> io::Result<Handle> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let handle = signals.handle();
+    thread::spawn(move || {
+        for signal in &mut signals {
+            _ = events.send(if signal == SIGTSTP { Event::Suspend } else { Event::Leave });
+        }
+    });
+    Ok(handle)
+}
+
+pub fn watch_terminal(events: &SyncSender<Event>) {
+    let keys = events.clone();
+    thread::spawn(move || {
+        while let Ok(batch) = read_batch() {
+            let in_burst = batch.len() > BURST;
+            if batch.into_iter().filter_map(|read| translate(read, in_burst)).any(|e| keys.send(e).is_err()) {
+                return;
+            }
+        }
+        _ = keys.send(Event::Leave);
+    });
+    // SIGHUP goes only to some of a terminal's processes, so watch for the hang-up itself too.
+    let hang_up = events.clone();
+    thread::spawn(move || {
+        let stdin = io::stdin();
+        let mut watched = [PollFd::new(stdin.as_fd(), PollFlags::POLLHUP)];
+        while poll(&mut watched, PollTimeout::NONE) == Err(Errno::EINTR) {}
+        if watched[0].revents().is_some_and(|seen| seen.intersects(PollFlags::POLLHUP | PollFlags::POLLERR)) {
+            _ = hang_up.send(Event::Leave);
+        }
+    });
+}
+
+fn read_batch() -> io::Result<Vec<event::Event>> {
+    let mut batch = vec![event::read()?];
+    while batch.len() < 1 << 16 && event::poll(Duration::ZERO)? {
+        batch.push(event::read()?);
+    }
+    Ok(batch)
+}
+
+fn translate(read: event::Event, in_burst: bool) -> Option<Event> {
+    Some(match read {
+        event::Event::Key(key) if key.kind == KeyEventKind::Release => return None,
+        event::Event::Key(key) if in_burst => Event::App(Message::KeyInBurst(key)),
+        event::Event::Key(key) => Event::App(Message::Key(key)),
+        event::Event::Paste(text) => Event::App(Message::Paste(text)),
+        event::Event::Resize(..) => Event::Resized,
+        _ => return None,
+    })
+}

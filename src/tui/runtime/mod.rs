@@ -1,0 +1,113 @@
+//! The only part of the console that waits: for keys, for the service, and for the next second.
+
+mod events;
+mod link;
+mod terminal;
+
+use std::{
+    io,
+    sync::mpsc::{Receiver, sync_channel},
+    time::{Duration, Instant},
+};
+
+use self::{events::Event, link::Workers, terminal::Terminal};
+use super::{
+    Error, Options,
+    app::{App, Message},
+    context::Effect,
+    session::{Millis, Session},
+    theme::Theme,
+};
+
+/// Frames that no key asked for are spaced to stay under this many bytes a millisecond.
+const BYTES_PER_MILLI: u64 = 14;
+/// For this long after a key, its consequences are drawn at once.
+const ATTENTION: Millis = 300;
+const QUEUE: usize = 256;
+
+pub fn run(options: &Options, themes: Vec<Theme>) -> Result<(), Error> {
+    let (client, status) = link::open(options).map_err(|fault| Error::Unreachable(fault.to_string()))?;
+    let session = Session::new(client.welcome.clone(), status, options.no_files);
+    let (sender, inbox) = sync_channel(QUEUE);
+    let signals = events::watch_signals(sender.clone()).map_err(|_| Error::NoTerminal)?;
+    let terminal = Terminal::enter().map_err(|_| Error::NoTerminal)?;
+    events::watch_terminal(&sender);
+    let workers = link::start(options, client, sender);
+    let app = App::new(session, themes, options.ascii);
+    // The only failure left is that of the terminal, and then nobody is there to tell.
+    _ = Runtime { app, terminal, workers, started: Instant::now(), key_at: 0 }.run(&inbox);
+    signals.close();
+    Ok(())
+}
+
+struct Runtime {
+    app: App,
+    terminal: Terminal,
+    workers: Workers,
+    started: Instant,
+    key_at: Millis,
+}
+
+impl Runtime {
+    fn clock(&self) -> Millis {
+        self.started.elapsed().as_millis() as Millis
+    }
+
+    fn run(mut self, inbox: &Receiver<Event>) -> io::Result<()> {
+        let (mut first, mut next_frame) = (Event::Resized, 0);
+        loop {
+            for event in [first].into_iter().chain(inbox.try_iter().take(QUEUE)) {
+                if !self.handle(event)? {
+                    return Ok(());
+                }
+            }
+            let mut wake_at = self.app.wake_at();
+            if self.clock() >= next_frame || self.clock() < self.key_at + ATTENTION {
+                let bytes = self.terminal.show(self.app.draw())?;
+                next_frame = self.clock() + bytes as u64 / BYTES_PER_MILLI;
+            } else {
+                wake_at = wake_at.min(next_frame);
+            }
+            let wait = Duration::from_millis(wake_at.saturating_sub(self.clock()));
+            first = inbox.recv_timeout(wait).unwrap_or(Event::App(Message::Tick));
+        }
+    }
+
+    /// Returns whether to carry on.
+    fn handle(&mut self, event: Event) -> io::Result<bool> {
+        let effects = match event {
+            Event::Leave => vec![Effect::Quit],
+            Event::Suspend => vec![Effect::Suspend],
+            Event::Resized => {
+                self.repaint()?;
+                self.app.update(Message::Tick, self.clock())
+            }
+            Event::App(message) => {
+                if matches!(message, Message::Key(_) | Message::KeyInBurst(_) | Message::Paste(_)) {
+                    self.key_at = self.clock();
+                }
+                self.app.update(message, self.clock())
+            }
+        };
+        for effect in effects {
+            match effect {
+                Effect::Job(ticket, job) => self.workers.submit(ticket, job),
+                Effect::Copy(text) => self.terminal.copy(&text)?,
+                Effect::Repaint => self.repaint()?,
+                Effect::Suspend => {
+                    self.terminal.suspend()?;
+                    self.repaint()?;
+                }
+                Effect::Quit => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    fn repaint(&mut self) -> io::Result<()> {
+        let (width, height) = self.terminal.forget()?;
+        self.app.resize(width, height);
+        self.key_at = self.clock();
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Taking over the terminal, writing frames to it, and giving it back.
+
+use std::{
+    env,
+    io::{self, Write},
+    panic, thread,
+};
+
+use crossterm::{
+    Command,
+    clipboard::CopyToClipboard,
+    cursor::{Hide, Show},
+    event::{DisableBracketedPaste, EnableBracketedPaste},
+    execute, queue,
+    style::{ResetColor, force_color_output},
+    terminal::{self as tty, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate},
+};
+use nix::{
+    sys::signal::{Signal, killpg},
+    unistd::{getpgrp, getsid},
+};
+use ratatui::{
+    backend::{Backend, CrosstermBackend},
+    buffer::{Buffer, Cell},
+};
+
+/// No screen is larger; a terminal that claims to be must not cost memory.
+const LARGEST: (u16, u16) = (500, 200);
+
+pub struct Terminal {
+    /// What the terminal shows, when that is known.
+    shown: Option<Buffer>,
+}
+
+impl Terminal {
+    pub fn enter() -> io::Result<Self> {
+        // Under NO_COLOR crossterm blanks colour codes, which also resets bold and reverse.
+        // The monochrome theme honours the variable instead.
+        force_color_output(true);
+        let (console, report) = (thread::current().id(), panic::take_hook());
+        panic::set_hook(Box::new(move |panic| {
+            if thread::current().id() == console {
+                restore();
+            }
+            report(panic);
+        }));
+        let terminal = Self { shown: None };
+        take_over()?;
+        Ok(terminal)
+    }
+
+    /// Makes the next frame a whole one, and gives its size.
+    pub fn forget(&mut self) -> io::Result<(u16, u16)> {
+        self.shown = None;
+        let (width, height) = tty::size()?;
+        Ok((width.min(LARGEST.0), height.min(LARGEST.1)))
+    }
+
+    /// Writes what changed in one piece, and nothing at all if nothing did. Returns the bytes written.
+    pub fn show(&mut self, frame: Buffer) -> io::Result<usize> {
+        if self.shown.as_ref() == Some(&frame) {
+            return Ok(0);
+        }
+        let mut bytes = Vec::new();
+        queue!(bytes, BeginSynchronizedUpdate)?;
+        if self.shown.is_none() {
+            queue!(bytes, Clear(ClearType::All))?;
+        }
+        let changes = self.shown.take().unwrap_or_else(|| Buffer::empty(frame.area)).diff(&frame);
+        // Each run starts by placing the cursor, so a terminal that gives some script another
+        // width than we do cannot shift the columns after it.
+        for run in changes.chunk_by(|a, b| has_sure_width(a.2) || !has_sure_width(b.2)) {
+            CrosstermBackend::new(&mut bytes).draw(run.iter().copied())?;
+        }
+        queue!(bytes, EndSynchronizedUpdate)?;
+        self.shown = Some(frame);
+        write(&bytes).map(|()| bytes.len())
+    }
+
+    pub fn copy(&self, text: &str) -> io::Result<()> {
+        let mut sequence = String::new();
+        CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence).map_err(io::Error::other)?;
+        // tmux honours the plain form with `set-clipboard on`, and this one with `allow-passthrough on`.
+        if env::var_os("TMUX").is_some() {
+            sequence += &format!("\x1bPtmux;{}\x1b\\", sequence.replace('\x1b', "\x1b\x1b"));
+        }
+        write(sequence.as_bytes())
+    }
+
+    pub fn suspend(&self) -> io::Result<()> {
+        // Under an SSH forced command there is no shell to bring us back.
+        if getsid(None) == Ok(getpgrp()) {
+            return Ok(());
+        }
+        restore();
+        _ = killpg(getpgrp(), Signal::SIGSTOP);
+        take_over()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn has_sure_width(cell: &Cell) -> bool {
+    cell.symbol().chars().all(|c| matches!(c, ' '..='\u{2ff}' | '\u{2010}'..='\u{25ff}'))
+}
+
+fn write(bytes: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes)?;
+    out.flush()
+}
+
+fn take_over() -> io::Result<()> {
+    tty::enable_raw_mode()?;
+    execute!(io::stdout(), tty::EnterAlternateScreen, tty::DisableLineWrap, EnableBracketedPaste, Hide)
+}
+
+/// Ignores failure, since the terminal may be gone, and does nothing the second time.
+fn restore() {
+    if tty::is_raw_mode_enabled().unwrap_or(true) {
+        let mut out = io::stdout();
+        _ = execute!(
+            out,
+            ResetColor,
+            DisableBracketedPaste,
+            tty::EnableLineWrap,
+            tty::LeaveAlternateScreen,
+            Show
+        );
+        _ = tty::disable_raw_mode();
+    }
+}

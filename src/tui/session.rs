@@ -1,0 +1,108 @@
+//! What every screen may know: who is looking, the service's status, and the time.
+
+use jiff::tz::TimeZone;
+
+use super::keymap::Needs;
+use crate::{
+    domain::{state::State, text::count, time::Time},
+    protocol::{Role, Welcome, status::Status},
+};
+
+/// Milliseconds since the console started.
+pub type Millis = u64;
+
+/// A busy service is always a few records behind; more than this, and the screen is out of date.
+const CAUGHT_UP: u64 = 5000;
+
+pub struct Session {
+    pub welcome: Welcome,
+    pub status: Status,
+    pub outage: Option<Outage>,
+    /// Counts reconnections, since a restarted service may repeat a revision.
+    pub connection: u64,
+    pub clock: Millis,
+    pub no_files: bool,
+    /// The service's time when `clock` was zero, in milliseconds.
+    origin: i64,
+}
+
+pub struct Outage {
+    pub since: Millis,
+    pub retry_at: Millis,
+    pub why: String,
+}
+
+impl Session {
+    pub fn new(welcome: Welcome, status: Status, no_files: bool) -> Self {
+        let origin = status.now.seconds() * 1000;
+        Self { welcome, status, outage: None, connection: 0, clock: 0, no_files, origin }
+    }
+
+    pub fn heard(&mut self, status: Status) {
+        // The service gives whole seconds; following each would make countdowns stutter.
+        if (self.now() - status.now).abs() > 1 || self.now() < status.now {
+            self.origin = status.now.seconds() * 1000 - self.clock as i64;
+        }
+        self.connection += u64::from(self.outage.take().is_some());
+        self.status = status;
+    }
+
+    /// The service's time, which keeps running while the link is down.
+    pub fn now(&self) -> Time {
+        Time::from_seconds((self.origin + self.clock as i64) / 1000)
+    }
+
+    pub fn next_second(&self) -> Millis {
+        self.clock + 1000 - (self.origin + self.clock as i64).rem_euclid(1000) as u64
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.welcome.timezone.0
+    }
+
+    /// `25 Dec 14:05 IST`.
+    pub fn local(&self, time: Time) -> String {
+        time.local(self.zone())
+    }
+
+    /// The time of day for today, and the date too for any other day. At most 12 cells.
+    pub fn stamp(&self, time: Time) -> String {
+        let local = time.in_zone(self.zone());
+        let today = local.date() == self.now().in_zone(self.zone()).date();
+        local.strftime(if today { "%H:%M:%S" } else { "%d %b %H:%M" }).to_string()
+    }
+
+    /// Changes whenever a list of holds might have.
+    pub fn holds_revision(&self) -> u64 {
+        self.status.holds_revision ^ self.status.due.rotate_left(32)
+    }
+
+    pub fn holds(&self, state: State) -> u64 {
+        self.status.holds.get(&state).copied().unwrap_or(0)
+    }
+
+    pub fn is_catching_up(&self) -> bool {
+        self.status.backlog > CAUGHT_UP
+    }
+
+    /// Why this session cannot do something that has these needs.
+    pub fn lacks(&self, needs: Needs) -> Option<String> {
+        let files = matches!(needs, Needs::Files | Needs::OperatorAndFiles);
+        if needs == Needs::Nothing {
+            None
+        } else if files && self.no_files {
+            Some("File access is switched off for this login.".into())
+        } else if needs != Needs::Files && self.welcome.role < Role::Operator {
+            Some("This login is read-only. An operator can do this.".into())
+        } else if self.outage.is_some() {
+            Some("The link to the service is down. Wait until it is back.".into())
+        } else if needs == Needs::CaughtUp && self.is_catching_up() {
+            Some(format!(
+                "The service is {} records behind. Wait until it catches up.",
+                count(self.status.backlog)
+            ))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Draws [`Text`] in the theme's styles, and never outside the area given.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Rect},
+    style::Style,
+    widgets::{Block, BorderType, Widget},
+};
+
+use super::{Text, inset, row, split_left, split_top};
+use crate::tui::theme::{Role, Theme};
+
+pub struct Canvas<'a> {
+    pub buffer: &'a mut Buffer,
+    theme: &'a Theme,
+    masked: bool,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(buffer: &'a mut Buffer, theme: &'a Theme, masked: bool) -> Self {
+        Self { buffer, theme, masked }
+    }
+
+    /// The whole style of a role, replacing whatever a cell had.
+    pub fn style(&self, role: Role) -> Style {
+        Style::reset().patch(self.theme.style(Role::Text)).patch(self.theme.style(role))
+    }
+
+    pub fn restyle(&mut self, area: Rect, role: Role) {
+        self.buffer.set_style(area, self.style(role));
+    }
+
+    pub fn clear(&mut self, area: Rect) {
+        for position in area.intersection(self.buffer.area).positions() {
+            self.buffer[position].reset();
+        }
+        self.restyle(area, Role::Text);
+    }
+
+    fn private(&self, text: &Text) -> Text {
+        if self.masked { text.clone().masked() } else { text.clone() }
+    }
+
+    /// One line, cut to fit.
+    pub fn put(&mut self, area: Rect, text: &Text) {
+        let area = area.intersection(self.buffer.area);
+        if area.is_empty() {
+            return;
+        }
+        let mut x = area.x;
+        for (piece, role) in self.private(text).cut(area.width.into()).pieces() {
+            x = self.buffer.set_stringn(x, area.y, piece, (area.right() - x).into(), self.style(*role)).0;
+        }
+    }
+
+    pub fn put_right(&mut self, area: Rect, text: &Text) {
+        let gap = usize::from(area.width).saturating_sub(text.width());
+        self.put(split_left(area, gap as u16).1, text);
+    }
+
+    pub fn lines(&mut self, area: Rect, lines: &[Text]) {
+        for (index, line) in lines.iter().take(area.height.into()).enumerate() {
+            self.put(row(area, index), line);
+        }
+    }
+
+    pub fn wrap(&self, paragraphs: &[Text], width: u16) -> Vec<Text> {
+        paragraphs.iter().flat_map(|text| self.private(text).wrap(width.into())).collect()
+    }
+
+    /// Wrapped text, which ends in `…` if it does not all fit. Returns the area left below it.
+    pub fn paragraphs(&mut self, area: Rect, paragraphs: &[Text]) -> Rect {
+        let (mut lines, height) = (self.wrap(paragraphs, area.width), usize::from(area.height));
+        if lines.len() > height && height > 0 {
+            lines[height - 1] = lines[height - 1].clone() + " …";
+        }
+        self.lines(area, &lines);
+        split_top(area, lines.len().min(height) as u16).1
+    }
+
+    /// What an empty list says in place of its rows.
+    pub fn notice(&mut self, area: Rect, paragraphs: &[Text]) {
+        let area = area.inner(Margin::new(1, u16::from(area.height > 8)));
+        self.paragraphs(split_left(area, 90).0, paragraphs);
+    }
+
+    /// A frame with a title. Returns the area inside it.
+    pub fn panel(&mut self, area: Rect, title: impl Into<Text>) -> Rect {
+        self.frame(area, title.into(), Role::Border)
+    }
+
+    /// Text on the right of a panel's top edge.
+    pub fn corner(&mut self, panel: Rect, note: Text) {
+        if note.width() > 0 {
+            self.put_right(row(panel.inner(Margin::new(2, 0)), 0), &(Text::from(" ") + note + " "));
+        }
+    }
+
+    /// A dialog's frame, in the middle of `area` and no larger. Returns the area inside it.
+    pub fn popup(&mut self, area: Rect, title: Text, width: u16, height: usize) -> Rect {
+        let width = width.saturating_add(4).min(area.width);
+        let height = (height + 2).min(area.height.into()) as u16;
+        let popup =
+            Rect::new(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height);
+        // A margin keeps the screen behind, and any wide character in it, off the frame.
+        self.clear(popup.outer(Margin::new(2, 0)).intersection(area));
+        self.frame(popup, title, Role::Accent)
+    }
+
+    fn frame(&mut self, area: Rect, title: Text, border: Role) -> Rect {
+        let block = Block::bordered().border_type(BorderType::Rounded).border_style(self.style(border));
+        let inner = block.inner(area);
+        block.render(area, self.buffer);
+        self.put(row(inset(area), 0), &(Text::from(" ") + title + " "));
+        inset(inner)
+    }
+}

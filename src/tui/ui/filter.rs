@@ -1,0 +1,65 @@
+//! The `/` box: it narrows a list while it is typed, and then stays in the list's title.
+
+use ratatui::layout::Rect;
+
+use super::{Canvas, Input, Text, Typed, accent, muted, row, split_bottom, split_left, warn};
+use crate::tui::keymap::Action;
+
+#[derive(Default)]
+pub struct FilterBox {
+    input: Input,
+    /// The latest text that made sense.
+    applied: String,
+    mistake: Option<String>,
+    pub editing: bool,
+}
+
+impl FilterBox {
+    pub fn with(text: &str) -> Self {
+        Self { input: Input::line(text), applied: text.to_owned(), ..Self::default() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.applied
+    }
+
+    /// Takes `/`, and Enter and Esc when they are meant for the filter. Returns whether it did.
+    pub fn act(&mut self, action: Action) -> bool {
+        match action {
+            Action::Filter => self.editing = true,
+            // A filter with a mistake is not kept: the list would not be what the box says.
+            Action::Open if self.editing => self.editing = self.mistake.is_some(),
+            Action::Back if self.editing || !self.applied.is_empty() => *self = Self::default(),
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn typed(&mut self, typed: &Typed, check: impl Fn(&str) -> Result<(), String>) {
+        if self.editing && self.input.typed(typed) {
+            let text = self.input.text().trim().to_owned();
+            self.mistake = if text.is_empty() { None } else { check(&text).err() };
+            if self.mistake.is_none() {
+                self.applied = text;
+            }
+        }
+    }
+
+    pub fn title(&self) -> Text {
+        if self.applied.is_empty() { Text::default() } else { accent(format!(" /{}", self.applied)) }
+    }
+
+    /// Takes the bottom of `area` while it is being typed, and returns the rest.
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, example: &str) -> Rect {
+        if !self.editing {
+            return area;
+        }
+        let (rest, own) = split_bottom(area, 2);
+        let (prompt, field) = split_left(row(own, 0), 3);
+        canvas.put(prompt, &accent(" /"));
+        self.input.draw(canvas, field, true);
+        let hint = self.mistake.as_ref().map_or_else(|| muted(example), warn);
+        canvas.put(split_left(row(own, 1), 3).1, &hint);
+        rest
+    }
+}

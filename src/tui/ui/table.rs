@@ -1,0 +1,132 @@
+//! A table that formats only the rows on screen, and drops columns when it is narrow.
+
+use ratatui::layout::Rect;
+
+use super::{Canvas, Cursor, Text, accent, muted, row, split_left, split_top};
+use crate::tui::theme::Role;
+
+const GAP: u16 = 2;
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    title: &'static str,
+    width: u16,
+    /// The most that it grows to, when there is room.
+    widest: u16,
+    right: bool,
+    /// Among the optional columns, the highest goes first.
+    optional: u8,
+}
+
+impl Column {
+    pub const fn new(title: &'static str, width: u16) -> Self {
+        Self { title, width, widest: width, right: false, optional: 0 }
+    }
+
+    pub const fn number(title: &'static str, width: u16) -> Self {
+        Self { right: true, ..Self::new(title, width) }
+    }
+
+    pub const fn up_to(self, widest: u16) -> Self {
+        Self { widest, ..self }
+    }
+
+    pub const fn optional(self, rank: u8) -> Self {
+        Self { optional: rank, ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Row {
+    pub cells: Vec<Text>,
+    pub marked: bool,
+}
+
+impl<const N: usize> From<[Text; N]> for Row {
+    fn from(cells: [Text; N]) -> Self {
+        Self { cells: cells.into(), marked: false }
+    }
+}
+
+/// Each column's width; zero for those dropped.
+fn widths(columns: &[Column], room: u16) -> Vec<u16> {
+    let mut widths: Vec<u16> = columns.iter().map(|column| column.width).collect();
+    let needed = |widths: &[u16]| {
+        widths.iter().filter(|width| **width > 0).map(|width| width + GAP).sum::<u16>().saturating_sub(GAP)
+    };
+    while needed(&widths) > room {
+        let optional = (0..columns.len()).filter(|&index| widths[index] > 0 && columns[index].optional > 0);
+        let Some(index) = optional.max_by_key(|&index| columns[index].optional) else { break };
+        widths[index] = 0;
+    }
+    let mut spare = room.saturating_sub(needed(&widths));
+    loop {
+        let before = spare;
+        for (width, column) in widths.iter_mut().zip(columns) {
+            if spare > 0 && (1..column.widest).contains(width) {
+                (*width, spare) = (*width + 1, spare - 1);
+            }
+        }
+        if spare == before {
+            return widths;
+        }
+    }
+}
+
+impl Canvas<'_> {
+    /// `area` is a panel's inside; the cursor and the marks go in the padding to its left.
+    pub fn table(
+        &mut self,
+        area: Rect,
+        columns: &[Column],
+        cursor: &Cursor,
+        rows: usize,
+        format: impl Fn(usize) -> Row,
+    ) {
+        if area.is_empty() {
+            return;
+        }
+        let area = Rect { x: area.x.saturating_sub(1), width: area.width + 2, ..area };
+        let widths = widths(columns, area.width.saturating_sub(3));
+        let line = |canvas: &mut Self, area: Rect, cells: &[Text]| {
+            let mut rest = split_left(area, 2).1;
+            for ((cell, column), &width) in cells.iter().zip(columns).zip(&widths).filter(|(_, w)| **w > 0) {
+                let place = split_left(rest, width).0;
+                if column.right {
+                    canvas.put_right(place, cell)
+                } else {
+                    canvas.put(place, cell)
+                }
+                rest = split_left(rest, width + GAP).1;
+            }
+        };
+        let (header, body) = split_top(area, 1);
+        line(self, header, &columns.iter().map(|column| muted(column.title)).collect::<Vec<_>>());
+        for (offset, index) in cursor.visible(body.height.into(), rows).enumerate() {
+            let (place, Row { cells, marked }) = (row(body, offset), format(index));
+            let pointer = if index == cursor.index { "›" } else { " " };
+            self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
+            line(self, place, &cells);
+            if index == cursor.index {
+                self.restyle(place, Role::Selected);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_go_by_rank_and_the_rest_share_the_room() {
+        let columns = [
+            Column::new("a", 10).up_to(20),
+            Column::new("b", 10).optional(2),
+            Column::new("c", 10).optional(1),
+        ];
+        assert_eq!(widths(&columns, 60), [20, 10, 10]);
+        assert_eq!(widths(&columns, 30), [18, 0, 10]);
+        assert_eq!(widths(&columns, 5), [10, 0, 0]);
+    }
+}

@@ -1,0 +1,139 @@
+//! How the things that several screens show are put into words.
+
+use std::ops::Range;
+
+use super::{Text, muted, strong, styled};
+use crate::{
+    category::{Judgement, Part, Verdict},
+    domain::{
+        address::Address,
+        state::State,
+        template::Content,
+        time::{HOUR, MINUTE, span},
+    },
+    protocol::status::{Problem, Severity},
+    tui::theme::Role,
+};
+
+pub fn person(recipient: Option<&Address>) -> String {
+    recipient.map_or_else(|| "unknown".to_owned(), Address::to_string)
+}
+
+/// Coarse at a distance, so that a screen of timers is mostly still: `23h 10m`, `42m`, `04:59`.
+pub fn countdown(seconds: i64) -> String {
+    match seconds.max(0) {
+        s if s >= HOUR => span(s),
+        s if s >= 5 * MINUTE => format!("{}m", s / MINUTE),
+        s => format!("{:02}:{:02}", s / MINUTE, s % MINUTE),
+    }
+}
+
+/// Full only when `done` has reached `whole`.
+pub fn bar(done: u64, whole: u64, width: usize, role: Role) -> Text {
+    let filled = (done.min(whole) * width as u64).checked_div(whole).map_or(width, |filled| filled as usize);
+    styled(role, "█".repeat(filled)) + muted("░".repeat(width - filled))
+}
+
+pub fn sparkline(values: &[u32]) -> String {
+    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let peak = u64::from(values.iter().copied().max().unwrap_or(0).max(1));
+    values.iter().map(|&value| LEVELS[(u64::from(value) * 7).div_ceil(peak) as usize]).collect()
+}
+
+/// A line of a detail pane.
+pub fn fact(label: &str, value: impl Into<Text>) -> Text {
+    (muted(label).padded(9) + " ").then(value)
+}
+
+pub fn state(state: State) -> Text {
+    let role = match state {
+        State::Held => Role::Text,
+        State::Approved | State::Sent => Role::Accent,
+        State::Recovered | State::Delivered => Role::Ok,
+        State::Blocked | State::Unknown | State::CappedAgain => Role::Warn,
+        State::Failed => Role::Danger,
+        State::Dismissed | State::Expired => Role::Muted,
+    };
+    styled(role, state.name().replace('_', " "))
+}
+
+pub fn severity(severity: Severity) -> Role {
+    match severity {
+        Severity::Danger => Role::Danger,
+        Severity::Warning => Role::Warn,
+        Severity::Note => Role::Text,
+    }
+}
+
+pub fn problem(problem: &Problem) -> [Text; 2] {
+    let role = severity(problem.severity);
+    let sign = if problem.severity == Severity::Note { "· " } else { "! " };
+    [styled(role, sign).then(styled(role, &problem.what)), Text::from("  ").then(&problem.cure)]
+}
+
+pub fn verdict(verdict: Verdict) -> Text {
+    let (role, sign) = match verdict {
+        Verdict::Utility => (Role::Ok, '✓'),
+        Verdict::Unclear => (Role::Warn, '?'),
+        Verdict::Marketing | Verdict::Authentication => (Role::Danger, '✗'),
+    };
+    styled(role, format!("{sign} {}", verdict.name()))
+}
+
+/// The verdict, and up to `reasons` of the reasons for it.
+pub fn judgement(judgement: &Judgement, reasons: usize) -> Vec<Text> {
+    let deciding = judgement.reasons.iter().filter(|reason| reason.points_to == judgement.verdict);
+    let mut reasons = deciding.take(reasons).map(|reason| match reason.words.as_str() {
+        "" => Text::from(&reason.rule),
+        words => strong(format!("\"{words}\"")) + ": " + &reason.rule,
+    });
+    let first = verdict(judgement.verdict) + "  " + reasons.next().unwrap_or_default();
+    [fact("Check", first)].into_iter().chain(reasons.map(|reason| fact("", reason))).collect()
+}
+
+/// The bytes of one part that keep a message from being utility.
+pub fn objections(judgement: &Judgement, part: Part) -> Vec<Range<usize>> {
+    let against = judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
+    let against = against.filter(|reason| reason.part == part && judgement.verdict != Verdict::Utility);
+    against.map(|reason| reason.span.clone()).collect()
+}
+
+/// `line`, which starts at byte `start` of the text that `flagged` refers to.
+pub fn flag(line: &str, start: usize, flagged: &[Range<usize>]) -> Text {
+    let is_flagged = |index: usize| flagged.iter().any(|range| range.contains(&(start + index)));
+    let chars: Vec<_> = line.char_indices().map(|(index, c)| (is_flagged(index), c)).collect();
+    let runs = chars.chunk_by(|a, b| a.0 == b.0).map(|run| {
+        styled(if run[0].0 { Role::Flagged } else { Role::Text }, String::from_iter(run.iter().map(|c| c.1)))
+    });
+    Text::join(runs, Text::default())
+}
+
+/// A message as its recipient sees it, with the words that `judgement` objects to flagged.
+pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
+    let part = |text: &str, part: Part| {
+        let flagged = judgement.map(|judgement| objections(judgement, part)).unwrap_or_default();
+        let mut start = 0;
+        let lines = text.split_inclusive('\n').map(|line| {
+            start += line.len();
+            flag(line.trim_end(), start - line.len(), &flagged)
+        });
+        lines.collect::<Vec<_>>()
+    };
+    let mut lines: Vec<Text> = content.media.iter().map(|kind| muted(format!("({kind})"))).collect();
+    lines.extend(part(&content.header, Part::Header));
+    lines.extend(part(&content.body, Part::Body));
+    lines.extend(content.extras.iter().flat_map(|extra| extra.lines()).map(Text::from));
+    lines.extend(part(&content.footer, Part::Footer));
+    for (index, button) in content.buttons.iter().enumerate() {
+        let label = Text::join(part(&button.label, Part::Button(index)), " ");
+        lines.push(muted("[") + label + muted("] ") + muted(button.url.as_deref().unwrap_or_default()));
+    }
+    lines.into_iter().map(|line| muted("│ ").then(line)).collect()
+}
+
+/// The service's phrases, as sentences.
+pub fn sentence(phrase: &str) -> String {
+    let mut chars = phrase.trim().chars();
+    let first: String = chars.next().into_iter().flat_map(char::to_uppercase).collect();
+    first + chars.as_str() + if phrase.trim().ends_with(['.', '?', '!']) { "" } else { "." }
+}

@@ -1,0 +1,77 @@
+//! What a screen or a dialog must do.
+//!
+//! To add a screen: implement [`View`], give it a [`Tab`], and list its keys in `keymap::table`.
+
+use ratatui::layout::Rect;
+
+use super::{
+    account::Account,
+    audit::Audit,
+    campaigns::Campaigns,
+    context::Cx,
+    feed::Feed,
+    held::Held,
+    keymap::{Action, Scope},
+    session::Session,
+    templates::Templates,
+    ui::{Canvas, Text, Typed},
+};
+
+pub trait View {
+    /// Which keys work now.
+    fn scope(&self) -> Scope;
+
+    /// Runs after every message while the view is showing: takes answers in, and asks for what it lacks.
+    fn sync(&mut self, _cx: &mut Cx) {}
+
+    /// Why one of the scope's actions cannot be done now. The footer then leaves it out.
+    fn unavailable(&self, _action: Action, _session: &Session) -> Option<String> {
+        None
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx);
+
+    /// A paste, or a key that the scope does not bind.
+    fn typed(&mut self, _typed: &Typed, _cx: &mut Cx) {}
+
+    /// Another screen has sent the person here, to look at this campaign.
+    fn show_campaign(&mut self, _campaign: &str) {}
+
+    /// What to do next, for the header, when nothing is wrong.
+    fn advice(&self, _session: &Session) -> Option<Text> {
+        None
+    }
+
+    /// What quitting now would lose.
+    fn unsaved(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Feed,
+    Held,
+    Campaigns,
+    Templates,
+    Account,
+    Audit,
+}
+
+impl Tab {
+    pub const ALL: [Self; 6] =
+        [Self::Feed, Self::Held, Self::Campaigns, Self::Templates, Self::Account, Self::Audit];
+
+    pub fn screen(self) -> Box<dyn View> {
+        match self {
+            Self::Feed => Box::<Feed>::default(),
+            Self::Held => Box::<Held>::default(),
+            Self::Campaigns => Box::<Campaigns>::default(),
+            Self::Templates => Box::<Templates>::default(),
+            Self::Account => Box::<Account>::default(),
+            Self::Audit => Box::<Audit>::default(),
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Writing a template. The service keeps the draft as it is typed, so a dropped link loses nothing.
+
+use std::collections::BTreeMap;
+
+use ratatui::layout::Rect;
+
+use super::{Bench, REASON, Trial, draw_editor, following::Following, patterns, reason_field};
+use crate::{
+    category::{self, Part, Verdict},
+    domain::template::{Category, Draft},
+    protocol::templates::{SaveDraft, SubmitTemplate, checkable},
+    tui::{
+        context::{Cx, Pending, arrived},
+        dialogs::{Form, Step},
+        keymap::{Action, Needs, Scope},
+        session::{Millis, Session},
+        ui::{
+            self, Canvas, Field, Fields, Text, Typed, muted, ok, strong, warn,
+            words::{self, fact},
+        },
+        view::View,
+    },
+};
+
+const BETWEEN_SAVES: Millis = 400;
+/// Name, language, header, body and footer. The variables follow, and then the reason.
+const FIXED: usize = 5;
+const PARTS: [(usize, Part); 3] = [(2, Part::Header), (3, Part::Body), (4, Part::Footer)];
+
+pub struct Drafting {
+    bench: Bench,
+    category: Category,
+    fields: Fields,
+    /// Every pattern typed so far, so that retyping a variable brings its pattern back.
+    remembered: BTreeMap<String, String>,
+    /// What the service has, or what was there before any key was pressed.
+    saved: Draft,
+    saving: Option<Pending<Draft>>,
+    next_save: Millis,
+    save_fault: Option<String>,
+    leaving: bool,
+}
+
+impl Drafting {
+    pub(super) fn new(bench: Bench, draft: &Draft, category: Category) -> Self {
+        let mut fields = Fields::new([
+            Field::line(
+                "Name",
+                &draft.name,
+                "Lower-case letters, digits and _. It must be new to the account.",
+            ),
+            Field::line("Language", &draft.language, "Such as en, hi or pt_BR."),
+            Field::line("Header", &draft.header, "Optional, up to 60 characters."),
+            Field::paragraph("Body", &draft.body, "Write {{1}}, {{2}} where each person's own values go.", 3),
+            Field::line("Footer", &draft.footer, "Optional, up to 60 characters."),
+        ]);
+        fields.focus = 3;
+        let mut drafting = Self {
+            bench,
+            category,
+            fields,
+            remembered: draft.vars.iter().cloned().collect(),
+            saved: Draft::default(),
+            saving: None,
+            next_save: 0,
+            save_fault: None,
+            leaving: false,
+        };
+        drafting.follow_text();
+        drafting.saved = drafting.draft();
+        drafting
+    }
+
+    fn draft(&self) -> Draft {
+        let [name, language, header, body, footer] =
+            std::array::from_fn(|index| self.fields.all[index].text());
+        let (name, language) = (name.trim().to_owned(), language.trim().to_owned());
+        Draft { name, language, header, body, footer, vars: patterns(&self.fields) }
+    }
+
+    fn trial(&self, draft: &Draft) -> Trial {
+        self.bench.try_out(&draft.content(), &draft.vars, None)
+    }
+
+    /// Gives each variable in the text a field, and flags the words that promote.
+    fn follow_text(&mut self) {
+        let draft = self.draft();
+        let content = draft.content();
+        self.remembered.extend(draft.vars.clone());
+        if self.fields.focus < FIXED {
+            let reason = self.fields.all.drain(FIXED..).find(|field| field.label == REASON);
+            for key in content.slots().iter().map(|slot| slot.key()) {
+                let pattern = self.remembered.get(&key).map_or("", String::as_str);
+                self.fields.all.push(self.bench.variable(&key, pattern));
+            }
+            self.fields.all.extend(self.is_utility().then(|| reason.unwrap_or_else(reason_field)));
+        }
+        if self.is_utility() {
+            // Untrimmed, so that the reasons' places are places in the fields.
+            let typed = category::Message {
+                header: draft.header,
+                body: draft.body,
+                footer: draft.footer,
+                ..checkable(&content)
+            };
+            let judgement = category::judge(&typed);
+            for (index, part) in PARTS {
+                self.fields.all[index].flagged = words::objections(&judgement, part);
+            }
+        }
+    }
+
+    fn is_utility(&self) -> bool {
+        self.category == Category::Utility
+    }
+
+    fn is_saved(&self) -> bool {
+        self.draft() == self.saved && self.saving.is_none()
+    }
+
+    /// Whether waiting will get the draft saved. The service keeps only the utility half.
+    fn can_save(&self, session: &Session) -> bool {
+        self.is_utility() && session.lacks(Needs::Operator).is_none()
+    }
+
+    fn why_not_submit(&self, draft: &Draft, trial: &Trial) -> Option<String> {
+        draft.problems(&trial.values).into_iter().next().or_else(|| match trial.judgement.verdict {
+            _ if !self.is_utility() => None,
+            Verdict::Utility => None,
+            Verdict::Unclear if !self.fields.text(REASON).is_empty() => None,
+            Verdict::Unclear => {
+                Some(format!("The check cannot tell. Name the order or booking, or fill in \"{REASON}\"."))
+            }
+            verdict => Some(format!("It reads as {}. {}", verdict.name(), trial.judgement.summary())),
+        })
+    }
+
+    fn submit(&self, draft: Draft, trial: Trial) -> Form {
+        let intro = strong(&draft.name)
+            + format!(" goes to Meta for review as {}. Nobody is messaged yet.", self.category);
+        let call = SubmitTemplate {
+            waba_id: self.bench.about.waba_id.clone(),
+            draft,
+            category: self.category,
+            examples: trial.values,
+            accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
+        };
+        let bench = self.bench.clone();
+        Form::new("Submit to Meta?", "Submit", move |_, cx| {
+            let (bench, draft, is_utility) =
+                (bench.clone(), call.draft.clone(), call.category == Category::Utility);
+            let (call, keep) = (
+                call.clone(),
+                SaveDraft { campaign: bench.about.campaign.clone(), draft: Some(draft.clone()) },
+            );
+            let submitted = cx.work(move |service| {
+                // The draft is how the review is found again after a dropped link.
+                if is_utility {
+                    service.call(keep)?;
+                }
+                service.call(call)
+            });
+            Ok(Step::after(submitted, move |row, cx| {
+                cx.close();
+                cx.close();
+                match is_utility {
+                    true => cx.open(Following::new(bench.clone(), draft.clone(), row)),
+                    false => cx.say(format!("Submitted {}. The Templates screen follows it.", draft.name)),
+                }
+            }))
+        })
+        .saying(intro)
+        .saying(muted("Meta sees the preview's values as examples, and may give it another category."))
+    }
+
+    fn discard(&self) -> Form {
+        let call =
+            self.is_utility().then(|| SaveDraft { campaign: self.bench.about.campaign.clone(), draft: None });
+        Form::new("Discard the draft?", "Discard", move |_, cx| {
+            let call = call.clone();
+            let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
+            Ok(Step::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
+        })
+        .saying("Its text is lost. A template that was already submitted stays at Meta.")
+    }
+}
+
+impl View for Drafting {
+    fn scope(&self) -> Scope {
+        Scope::Drafting
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        match arrived(&mut self.saving) {
+            Some(Ok(draft)) => (self.saved, self.save_fault) = (draft, None),
+            Some(Err(fault)) => {
+                (self.save_fault, self.next_save) = (Some(fault.to_string()), cx.session.clock + 3000)
+            }
+            None => {}
+        }
+        let can_save = self.can_save(&cx.session);
+        if self.leaving && self.is_saved() {
+            cx.close();
+        } else if self.leaving && (!can_save || self.save_fault.is_some()) {
+            self.leaving = false;
+            let leave = Form::new("Leave the draft?", "Leave", |_, cx| {
+                (0..2).for_each(|_| cx.close());
+                Ok(Step::Done)
+            });
+            cx.open(leave.saying("Your latest changes are not saved, and will be lost."));
+        } else if can_save && self.saving.is_none() && !self.is_saved() {
+            if cx.session.clock < self.next_save && !self.leaving {
+                return cx.wake(self.next_save);
+            }
+            let (campaign, draft) = (self.bench.about.campaign.clone(), self.draft());
+            self.next_save = cx.session.clock + BETWEEN_SAVES;
+            self.saving = Some(cx.work(|service| {
+                service.call(SaveDraft { campaign, draft: Some(draft.clone()) }).map(|()| draft)
+            }));
+        }
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        match action {
+            Action::Back => self.leaving = true,
+            Action::Discard => cx.open(self.discard()),
+            Action::Open => {
+                let draft = self.draft();
+                let trial = self.trial(&draft);
+                match self.why_not_submit(&draft, &trial) {
+                    Some(why) => cx.refuse(format!("Not submitted. {why}")),
+                    None => cx.open(self.submit(draft, trial)),
+                }
+            }
+            _ => self.fields.act(action),
+        }
+    }
+
+    fn typed(&mut self, typed: &Typed, _: &mut Cx) {
+        if self.fields.typed(typed) {
+            self.follow_text();
+        }
+    }
+
+    fn unsaved(&self) -> Option<&'static str> {
+        (!self.is_saved()).then_some("Your latest changes to the draft are not saved yet.")
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let step = if self.is_utility() { "Write a utility template" } else { "Write the marketing half" };
+        let inside = self.bench.frame(canvas, area, step);
+        let draft = self.draft();
+        let mut trial = self.trial(&draft);
+        let mut lines = Vec::new();
+        if self.is_utility() {
+            lines.extend(words::judgement(&trial.judgement, 1));
+        } else {
+            trial.judgement.reasons.clear();
+        }
+        lines.extend(
+            draft.problems(&trial.values).into_iter().take(2).map(|problem| fact("To fix", warn(problem))),
+        );
+        lines.extend(self.save_fault.iter().map(|fault| fact("Not saved", warn(fault))));
+        lines.extend(self.bench.preview(&trial));
+        lines.extend(self.bench.costs().filter(|_| self.is_utility()));
+        draw_editor(canvas, inside, &self.fields, &lines);
+        let saved = match self.is_saved() {
+            _ if !self.is_utility() => Text::default(),
+            true => ok(" · saved"),
+            false if self.can_save(session) && self.save_fault.is_none() => muted(" · saving"),
+            false => warn(" · NOT SAVED"),
+        };
+        let length = muted(format!("{} characters", draft.content().body.chars().count()));
+        canvas.corner(ui::split_bottom(area, 1).1, length + saved);
+    }
+}

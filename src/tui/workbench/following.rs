@@ -1,0 +1,135 @@
+//! Waiting for Meta's review, and reading back the category that it really gave.
+
+use ratatui::layout::Rect;
+
+use super::{Bench, drafting::Drafting, filling::Filling, split};
+use crate::{
+    category::UtilityVersion,
+    domain::template::{Category, Draft, fold_language, is_sendable},
+    protocol::templates::{ListTemplates, TemplateList, TemplateRow, Workbench},
+    tui::{
+        context::{Cx, Pending, arrived},
+        keymap::{Action, Scope},
+        query::Query,
+        session::Session,
+        templates::status,
+        ui::{
+            self, Canvas, Text, accent, danger, muted, ok, strong,
+            words::{self, fact},
+        },
+        view::View,
+    },
+};
+
+pub struct Following {
+    bench: Bench,
+    draft: Draft,
+    row: TemplateRow,
+    catalogue: Query<ListTemplates>,
+    refreshing: Option<Pending<TemplateList>>,
+}
+
+/// Whether `row` is what Meta has under this draft's name.
+pub fn is_of(draft: &Draft, about: &Workbench, row: &TemplateRow) -> bool {
+    row.template.name == draft.name
+        && fold_language(&row.template.language) == fold_language(&draft.language)
+        && about.waba_id.as_ref().is_none_or(|id| *id == row.waba_id)
+}
+
+impl Following {
+    pub(super) fn new(bench: Bench, draft: Draft, row: TemplateRow) -> Self {
+        Self { bench, draft, row, catalogue: Query::default(), refreshing: None }
+    }
+
+    fn promotion(&self) -> Option<&str> {
+        match &self.bench.about.utility_version {
+            Some(UtilityVersion::Split { marketing, .. }) => Some(marketing),
+            _ => None,
+        }
+    }
+
+    fn finding(&self) -> Text {
+        let template = &self.row.template;
+        match template.utility_refusal() {
+            None => {
+                ok("Meta approved it as UTILITY.")
+                    + " Press "
+                    + accent("Enter")
+                    + " to fill it in and re-send."
+            }
+            Some(_) if template.status == "PENDING" => {
+                accent("Meta is reviewing it.")
+                    + " That takes from minutes to a day. You can leave: u on this campaign comes back here."
+            }
+            Some(_) if is_sendable(&template.status) && template.category != Category::Utility => {
+                danger(format!("Meta approved it as {}, not as utility.", template.category))
+                    + " Nothing can be re-sent with it. Go back, and approve the retry or reword it under a new name."
+            }
+            Some(refusal) => danger("It cannot be used. ") + refusal,
+        }
+    }
+}
+
+impl View for Following {
+    fn scope(&self) -> Scope {
+        Scope::Following
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        if let Some(answer) = arrived(&mut self.refreshing) {
+            match answer.map_or_else(|fault| Some(fault.to_string()), |list| list.could_not_check) {
+                Some(why) => cx.refuse(format!("Could not check with Meta: {why}")),
+                None => cx.say("Fetched from Meta."),
+            }
+            self.catalogue.invalidate();
+        }
+        if self.catalogue.sync(cx, cx.session.status.revision, ListTemplates { refresh: false }) {
+            let mut rows = self.catalogue.value.iter().flat_map(|list| &list.templates);
+            if let Some(row) = rows.find(|row| is_of(&self.draft, &self.bench.about, row)) {
+                self.row = row.clone();
+            }
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        match action {
+            Action::Open => self.row.template.utility_refusal(),
+            Action::OtherHalf if self.promotion().is_none() => {
+                Some("The message had no promotion to split off.".into())
+            }
+            Action::Refresh if self.refreshing.is_some() => Some("Meta is being asked.".into()),
+            _ => None,
+        }
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        match (action, self.promotion()) {
+            (Action::Open, _) => {
+                cx.open(Filling::new(self.bench.clone(), self.row.template.clone(), &self.draft.vars))
+            }
+            (Action::OtherHalf, Some(promotion)) => {
+                let draft = split::draft(&self.bench.about, promotion, "offer");
+                cx.open(Drafting::new(self.bench.clone(), &draft, Category::Marketing));
+            }
+            (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
+            _ => cx.close(),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+        let inside = self.bench.frame(canvas, area, "Meta's review");
+        let template = &self.row.template;
+        let mut lines = vec![
+            self.finding(),
+            Text::default(),
+            fact("Template", strong(&template.name) + muted(format!(" {}", template.language))),
+            fact("Status", status(template)),
+            fact("Category", template.category.to_string()),
+        ];
+        lines.extend(template.rejected_reason.iter().map(|reason| fact("Reason", danger(reason))));
+        lines.extend(self.bench.costs());
+        lines.push(Text::default());
+        lines.extend(words::message(&template.content, None));
+        canvas.paragraphs(ui::split_left(inside, 110).0, &lines);
+    }
+}

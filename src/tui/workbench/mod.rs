@@ -1,0 +1,146 @@
+//! From a capped message to a utility re-send: choose a way, write a template if none fits,
+//! follow Meta's review, and fill it in. Checks here are for speed; the service makes them again.
+
+mod choosing;
+mod drafting;
+mod filling;
+mod following;
+mod split;
+
+use std::collections::BTreeMap;
+
+use ratatui::layout::Rect;
+
+pub use choosing::Choosing;
+
+use super::{
+    dialogs::Target,
+    ui::{
+        self, Canvas, Field, Fields, Text, muted, ok, strong, styled, warn,
+        words::{self, fact},
+    },
+};
+use crate::{
+    category::{self, Judgement},
+    domain::template::{Content, Sources, Variables},
+    protocol::templates::{Workbench, checkable},
+};
+
+const REASON: &str = "If unclear";
+
+/// What every step works on.
+#[derive(Clone)]
+struct Bench {
+    about: Workbench,
+    target: Target,
+}
+
+/// A template filled in for the example person, as far as it can be, and the verdict on that.
+struct Trial {
+    shown: Content,
+    values: BTreeMap<String, String>,
+    fault: Option<String>,
+    judgement: Judgement,
+}
+
+impl Bench {
+    fn try_out(
+        &self,
+        content: &Content,
+        vars: &[(String, String)],
+        row: Option<&BTreeMap<String, String>>,
+    ) -> Trial {
+        let sources = Sources { row, data: &self.about.data, original: &self.about.original_values };
+        let fill = |content: &Content, vars: &[(String, String)]| {
+            Variables::bind(content, vars)?.fill(sources).map_err(|error| error.to_string())
+        };
+        // Each variable alone, so that one that is missing does not hide the others from the verdict.
+        let alone = Content { body: "{{1}}".into(), ..Content::default() };
+        let value =
+            |pattern: &String| fill(&alone, &[("1".into(), pattern.clone())]).ok()?.values.remove("1");
+        let values = vars.iter().filter_map(|(key, pattern)| Some((key.clone(), value(pattern)?))).collect();
+        let shown = content.with_values(&values);
+        Trial {
+            judgement: category::judge(&checkable(&shown)),
+            fault: fill(content, vars).err(),
+            shown,
+            values,
+        }
+    }
+
+    /// A field for one variable's pattern.
+    fn variable(&self, key: &str, pattern: &str) -> Field {
+        let data = self.about.data.keys().map(|field| format!("{{{field}}}"));
+        let original = self.about.original_values.keys().map(|key| format!("{{original.{key}}}"));
+        let fields: Vec<_> = data.chain(original).collect();
+        let hint = match fields.is_empty() {
+            true => "Type text, or {column} to read a values file.".to_owned(),
+            false => format!("Type text, or each person's own {}", fields.join(" ")),
+        };
+        Field::line(&format!("{{{{{key}}}}}"), pattern, &hint)
+    }
+
+    fn preview(&self, trial: &Trial) -> Vec<Text> {
+        let mut lines =
+            vec![muted(format!("As {} would see it", words::person(self.about.recipient.as_ref())))];
+        lines.extend(words::message(&trial.shown, Some(&trial.judgement)));
+        lines
+    }
+
+    fn costs(&self) -> Option<Text> {
+        let (resend, retry) = (self.about.resend_cost.as_ref()?, self.about.retry_cost.as_ref()?);
+        Some(fact("Cost", format!("about {resend} a message as utility, and {retry} as a retry")))
+    }
+
+    /// Draws a step's frame, with the account's standing on it, and returns the room inside.
+    fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str) -> Rect {
+        let inside = frame(canvas, area, step, &self.target);
+        let standing = &self.about.standing;
+        canvas.corner(area, if standing.is_empty() { ok("account good") } else { warn("account at risk") });
+        let problems = standing.iter().map(|problem| {
+            let role = words::severity(problem.severity);
+            styled(role, "! ").then(styled(role, &problem.what)) + " " + &problem.cure
+        });
+        let (top, _) = ui::split_top(inside, inside.height / 4);
+        let used = top.height - canvas.paragraphs(top, &problems.collect::<Vec<_>>()).height;
+        ui::split_top(inside, used).1
+    }
+}
+
+fn frame(canvas: &mut Canvas<'_>, area: Rect, step: &str, target: &Target) -> Rect {
+    canvas.popup(
+        area,
+        strong(step) + " · " + Text::from(&target.name).cut(24),
+        area.width,
+        area.height.into(),
+    )
+}
+
+fn reason_field() -> Field {
+    Field::line(
+        REASON,
+        "",
+        "Why it is utility, if the check says unclear. This is audited. Nothing overrides marketing.",
+    )
+}
+
+/// The patterns typed for the variables, by key.
+fn patterns(fields: &Fields) -> Vec<(String, String)> {
+    let key = |field: &Field| Some(field.label.strip_prefix("{{")?.strip_suffix("}}")?.to_owned());
+    fields.all.iter().filter_map(|field| Some((key(field)?, field.text().trim().to_owned()))).collect()
+}
+
+/// Fields with their hint, and beside or below them what comes of it.
+fn draw_editor(canvas: &mut Canvas<'_>, area: Rect, fields: &Fields, results: &[Text]) {
+    let is_wide = area.width >= 120;
+    let (form, rest) = match is_wide {
+        true => ui::split_left(area, area.width / 2),
+        false => ui::split_top(area, (fields.height() + 1).min(area.height * 3 / 5)),
+    };
+    let (boxes, hint) = ui::split_top(form, fields.height().min(form.height.saturating_sub(1)));
+    fields.draw(canvas, boxes);
+    canvas.paragraphs(ui::split_top(hint, is_wide.into()).1, &[fields.hint()]);
+    let rest =
+        if is_wide { ui::split_left(rest, 3).1 } else { ui::split_top(rest, (rest.height > 8).into()).1 };
+    canvas.paragraphs(rest, results);
+}

@@ -38,7 +38,7 @@ pub struct Audit {
 
 impl Audit {
     fn rows(&self) -> &[AuditEntry] {
-        self.entries.value.as_deref().unwrap_or_default()
+        self.entries.shown().map_or(&[], Vec::as_slice)
     }
 
     fn current(&self) -> Option<&AuditEntry> {
@@ -122,7 +122,7 @@ impl View for Audit {
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let area = self.filter.draw(canvas, area, "A whole phone number, with its country code");
         let title = strong("Audit trail") + self.filter.title();
-        let Some(current) = self.current().filter(|_| self.entries.shown().is_ok()) else {
+        let Some(current) = self.current() else {
             let why = match self.entries.shown() {
                 Err(instead) => instead,
                 Ok(_) if !self.pages.is_empty() => Text::from("That is the whole trail. ") + accent("g") + " goes to the top.",

@@ -15,7 +15,10 @@ use crate::{
         text::{count, counted},
         time::span,
     },
-    protocol::{self, status::Sending},
+    protocol::{
+        self,
+        status::{Sending, Severity},
+    },
 };
 
 pub const HEADER: u16 = 3;
@@ -34,7 +37,7 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &Session, tab: Tab, 
     }
     let health = [true, false].map(|roomy| health(session, roomy));
     canvas.put(ui::row(area, 1), &health[usize::from(health[0].width() > width)]);
-    let next = trouble(session, tab).or(advice).unwrap_or_default();
+    let next = trouble(session, tab, width).or(advice).unwrap_or_default();
     canvas.put(ui::row(area, 2), &(Text::from(" ") + next));
 }
 
@@ -88,20 +91,18 @@ fn health(session: &Session, roomy: bool) -> Text {
     Text::from(" ") + Text::join(parts, muted(" · "))
 }
 
-fn trouble(session: &Session, tab: Tab) -> Option<Text> {
+fn trouble(session: &Session, tab: Tab, width: usize) -> Option<Text> {
     if let Some(outage) = &session.outage {
-        return Some(warn(&outage.why));
+        return Some(warn(words::sentence(&outage.why)));
     }
-    let problems = &session.status.problems;
-    let worst = problems.first().filter(|problem| problem.severity < protocol::status::Severity::Note)?;
-    let more = if problems.len() > 1 { format!(" (+{})", problems.len() - 1) } else { String::new() };
-    let pointer =
-        if tab == Tab::Account { Text::default() } else { accent("5") + " for the cure" + more + ": " };
-    Some(
-        styled(words::severity(worst.severity), "! ")
-            + pointer
-            + styled(words::severity(worst.severity), &worst.what),
-    )
+    let mut problems = session.status.problems.iter().filter(|problem| problem.severity < Severity::Note);
+    let (worst, others) = (problems.next()?, problems.count());
+    let mut pointer = if others > 0 { warn(format!(" +{others} more")) } else { Text::default() };
+    if tab != Tab::Account {
+        pointer = pointer + accent("  5") + " What to do";
+    }
+    let what = styled(words::severity(worst.severity), format!("! {}", worst.what));
+    Some(what.cut(width.saturating_sub(pointer.width() + 2)) + pointer)
 }
 
 /// The keys that work here, most useful first, with help always in the corner.

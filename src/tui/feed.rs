@@ -12,7 +12,8 @@ use super::{
     session::{Millis, Session},
     theme::Role,
     ui::{
-        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, muted, ok, strong, styled, warn,
+        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, danger, muted, ok, strong, styled,
+        warn,
         words::{self, fact},
     },
     view::View,
@@ -37,7 +38,7 @@ const COLUMNS: [Column; 5] = [
     Column::new("EVENT", 9),
     Column::new("PERSON", 14).optional(1),
     Column::new("CAMPAIGN", 10).up_to(16).optional(3),
-    Column::new("WHAT HAPPENED", 20).up_to(500),
+    Column::new("WHAT HAPPENED", 27).up_to(500),
 ];
 
 #[derive(Default)]
@@ -209,7 +210,10 @@ impl View for Feed {
             self.scrolling_back = self.has_older && self.cursor.index < PAGE / 2;
             if self.scrolling_back {
                 self.scrolling = Some(cx.call(self.read(FeedFrom::Before(first))));
-            } else if self.frozen.is_some() && self.has_newer && self.cursor.index + 1 >= self.events.len() {
+            } else if self.frozen.is_some()
+                && self.has_newer
+                && self.cursor.index + PAGE / 2 >= self.events.len()
+            {
                 self.scrolling = Some(cx.call(self.read(FeedFrom::After(last))));
             }
         }
@@ -272,7 +276,12 @@ impl View for Feed {
         canvas.corner(
             area,
             match self.frozen {
-                None => ok("following"),
+                None => match &self.newest.fault {
+                    Some(fault) if session.outage.is_none() => {
+                        danger(format!("stuck: {fault}")).cut(usize::from(area.width) * 2 / 3)
+                    }
+                    _ => ok("following"),
+                },
                 Some((since, events)) => {
                     let (age, new) = (
                         span(((session.clock - since) / 1000) as i64),

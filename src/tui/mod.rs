@@ -17,6 +17,8 @@ mod query;
 mod runtime;
 mod session;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod ui;
 mod view;

@@ -3,7 +3,7 @@
 use super::{
     context::{Cx, Pending, arrived},
     session::Millis,
-    ui::{Text, danger, muted},
+    ui::{Text, danger, muted, words::sentence},
 };
 use crate::protocol::{Call, Fault};
 
@@ -105,7 +105,7 @@ impl<C: Call + Clone + PartialEq> Query<C> {
     pub fn shown(&self) -> Result<&C::Reply, Text> {
         match (&self.fault, &self.value) {
             (None | Some(Fault::Unreachable(_)), Some(value)) => Ok(value),
-            (Some(fault), _) => Err(danger(fault.to_string())),
+            (Some(fault), _) => Err(danger(sentence(&fault.to_string()))),
             (None, None) => Err(muted("Loading…")),
         }
     }

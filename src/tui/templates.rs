@@ -23,7 +23,7 @@ use crate::{
 };
 
 const COLUMNS: [Column; 7] = [
-    Column::new("TEMPLATE", 16).up_to(36),
+    Column::new("TEMPLATE", 20).up_to(36),
     Column::new("LANG", 5).optional(2),
     Column::new("AT META", 10).up_to(14),
     Column::new("STATUS", 8).optional(3),
@@ -53,7 +53,7 @@ impl Templates {
                     .map_or(all.contains(word), |word| word.is_empty() || !all.contains(word))
             })
         };
-        self.list.value.iter().flat_map(|list| &list.templates).filter(matches).collect()
+        self.list.shown().into_iter().flat_map(|list| &list.templates).filter(matches).collect()
     }
 
     fn current(&self) -> Option<&TemplateRow> {

@@ -87,7 +87,7 @@ pub struct Batches {
 
 impl Batches {
     fn rows(&self) -> &[Batch] {
-        self.query.value.as_deref().unwrap_or_default()
+        self.query.shown().map_or(&[], Vec::as_slice)
     }
 
     fn current(&self) -> Option<&Batch> {

@@ -67,7 +67,7 @@ pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
     let ends = muted(format!(" · offer ends {}", session.local(row.expires_at)));
     match (row.state, row.leaves_at) {
         (State::Approved, Some(at)) => lines.push(fact("Leaves", session.local(at)) + ends),
-        (State::Held, _) => lines.push(fact("Retry", format!("from {}", session.local(row.retry_at))) + ends),
+        (State::Held, _) => lines.push(fact("Due", session.local(row.retry_at)) + ends),
         _ => {}
     }
     lines.extend(row.reply.iter().map(|reply| fact("Replied", reply)));
@@ -79,20 +79,19 @@ fn message(detail: &HoldDetail) -> Vec<Text> {
     detail.message.as_ref().map_or_else(unknown, |content| words::message(content, None))
 }
 
-fn allowed(detail: &HoldDetail) -> impl Iterator<Item = Text> {
-    [("Retry", &detail.cannot_retry), ("Re-send", &detail.cannot_resend)].into_iter().map(
-        |(label, why_not)| {
-            fact(label, why_not.as_ref().map_or_else(|| ok("✓ allowed"), |why| warn("✗ ") + why))
-        },
-    )
+fn allowed(detail: &HoldDetail) -> [Text; 2] {
+    let answer = |why_not: &Option<String>, yes| why_not.as_ref().map_or(yes, |why| warn("✗ ") + why);
+    [
+        fact("Retry", answer(&detail.cannot_retry, ok("✓ allowed"))),
+        fact("Re-send", answer(&detail.cannot_resend, ok("✓ allowed") + ", if it has a utility version")),
+    ]
 }
 
 pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
     let mut lines = facts(&detail.row, session);
     lines.extend(detail.notes.iter().map(|note| fact("Note", warn(note))));
-    lines.extend(message(detail));
-    lines.push(Text::default());
     lines.extend(allowed(detail));
+    lines.extend(message(detail));
     lines.extend(timeline(&detail.timeline, session));
     lines
 }

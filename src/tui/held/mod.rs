@@ -91,6 +91,9 @@ impl View for Held {
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
+        if self.trail.is_empty() {
+            self.overview.stay();
+        }
         let level = self.level();
         if let Some(deeper) = level.deeper(action) {
             return self.trail.push(deeper);

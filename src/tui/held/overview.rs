@@ -49,7 +49,7 @@ pub struct Overview {
     campaigns: Query<ListHeldCampaigns>,
     batches: Query<ListBatches>,
     cursor: Cursor,
-    /// The cursor follows this name as campaigns come and go.
+    /// The cursor follows this name as campaigns come and go. Until a key is pressed, it seeks the most urgent.
     chosen: Option<String>,
 }
 
@@ -58,8 +58,13 @@ fn holds(campaign: &HeldCampaign, states: &[State]) -> u64 {
 }
 
 impl Overview {
+    /// Keeps the cursor on this campaign from now on.
+    pub fn stay(&mut self) {
+        self.chosen = self.campaign().map(str::to_owned);
+    }
+
     fn rows(&self) -> &[HeldCampaign] {
-        self.campaigns.value.as_deref().unwrap_or_default()
+        self.campaigns.shown().map_or(&[], Vec::as_slice)
     }
 
     fn current(&self) -> Option<&HeldCampaign> {
@@ -190,7 +195,9 @@ impl View for Overview {
                 (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[State::Held]))));
             let found = rows.iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
             self.cursor.follow(found.or(most_urgent), rows.len());
-            self.chosen = self.campaign().map(str::to_owned);
+            if self.chosen.is_some() {
+                self.stay();
+            }
         }
     }
 
@@ -209,9 +216,8 @@ impl View for Overview {
     }
 
     fn act(&mut self, action: Action, _: &mut Cx) {
-        if self.cursor.act(action, self.rows().len()) {
-            self.chosen = self.campaign().map(str::to_owned);
-        }
+        self.cursor.act(action, self.rows().len());
+        self.stay();
     }
 
     fn show_campaign(&mut self, campaign: &str) {
@@ -243,7 +249,7 @@ impl View for Overview {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let title = strong("Held messages, by campaign");
-        let Some(current) = self.current().filter(|_| self.campaigns.shown().is_ok()) else {
+        let Some(current) = self.current() else {
             let inside = canvas.panel(area, title);
             let lines = self.campaigns.shown().map_or_else(|instead| vec![instead], |_| nothing_yet(session));
             return canvas.notice(inside, &lines);

@@ -24,7 +24,7 @@ pub struct Window {
 
 impl Window {
     pub fn page(&self) -> Option<&HoldPage> {
-        self.query.value.as_ref()
+        self.query.shown().ok()
     }
 
     pub fn rows(&self) -> usize {

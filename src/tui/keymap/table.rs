@@ -188,11 +188,11 @@ bindings! {
         ["Enter"] Confirm, Nothing, "Continue", "Submit the form, or press the button in focus";
         ["Tab" "↓"] Next, Nothing, "Next", "Next field or button";
         ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous field or button";
-        ["Esc"] Back, Nothing, "Cancel", "Close, changing nothing";
+        ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
     }
     Confirm {
         ["Tab" "←" "→"] Next, Nothing, "Switch button", "Move between the buttons";
-        ["Enter"] Confirm, Nothing, "Confirm", "Press the button in focus, or confirm a typed count";
+        ["Enter"] Confirm, Nothing, "Choose", "Press the button in focus, or confirm a typed count";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
         ["o"] Options, Nothing, "Limit or delay", "Send to only the first few, or not before a time";
         ["↓" "PgDn"] Down, Nothing, "", "Scroll down";

@@ -7,7 +7,7 @@ use ratatui::{
     widgets::{Block, BorderType, Widget},
 };
 
-use super::{Text, inset, row, split_left, split_top};
+use super::{Text, inset, muted, row, split_left, split_top};
 use crate::tui::theme::{Role, Theme};
 
 pub struct Canvas<'a> {
@@ -72,7 +72,8 @@ impl<'a> Canvas<'a> {
     pub fn paragraphs(&mut self, area: Rect, paragraphs: &[Text]) -> Rect {
         let (mut lines, height) = (self.wrap(paragraphs, area.width), usize::from(area.height));
         if lines.len() > height && height > 0 {
-            lines[height - 1] = lines[height - 1].clone() + " …";
+            let last = lines[..height].iter().rposition(|line| line.width() > 0).unwrap_or(0);
+            lines[last] = lines[last].clone() + muted(" …");
         }
         self.lines(area, &lines);
         split_top(area, lines.len().min(height) as u16).1
@@ -103,7 +104,9 @@ impl<'a> Canvas<'a> {
         let popup =
             Rect::new(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height);
         // A margin keeps the screen behind, and any wide character in it, off the frame.
-        self.clear(popup.outer(Margin::new(2, 0)).intersection(area));
+        // Where little of that screen would show, its scraps would only distract.
+        let is_roomy = area.width >= width + 16;
+        self.clear(if is_roomy { popup.outer(Margin::new(2, 1)).intersection(area) } else { area });
         self.frame(popup, title, Role::Accent)
     }
 

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, Input, Text, Typed, accent, muted, row, split_bottom, split_left, warn};
+use super::{Canvas, Input, Text, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
 use crate::tui::keymap::Action;
 
 #[derive(Default)]
@@ -54,12 +54,13 @@ impl FilterBox {
         if !self.editing {
             return area;
         }
-        let (rest, own) = split_bottom(area, 2);
+        let hint = self.mistake.as_ref().map_or_else(|| muted(example), warn);
+        let hint = canvas.wrap(&[hint], area.width.saturating_sub(3));
+        let (rest, own) = split_bottom(area, 1 + hint.len().min(3) as u16);
         let (prompt, field) = split_left(row(own, 0), 3);
         canvas.put(prompt, &accent(" /"));
         self.input.draw(canvas, field, true);
-        let hint = self.mistake.as_ref().map_or_else(|| muted(example), warn);
-        canvas.put(split_left(row(own, 1), 3).1, &hint);
+        canvas.lines(split_left(split_top(own, 1).1, 3).1, &hint);
         rest
     }
 }

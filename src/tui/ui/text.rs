@@ -12,10 +12,12 @@ pub struct Text {
     pieces: Vec<(String, Role)>,
     /// How far wrapped lines are indented.
     hang: usize,
+    /// Wrapped lines repeat the label, instead of leaving its place blank.
+    repeats: bool,
 }
 
 pub fn styled(role: Role, text: impl AsRef<str>) -> Text {
-    Text { pieces: vec![(safe(text.as_ref()).into_owned(), role)], hang: 0 }
+    Text { pieces: vec![(safe(text.as_ref()).into_owned(), role)], ..Text::default() }
 }
 
 macro_rules! shorthands {
@@ -55,6 +57,11 @@ impl Text {
     /// This label, then `rest`, which wraps clear of it.
     pub fn then(self, rest: impl Into<Self>) -> Self {
         Self { hang: self.width(), ..self } + rest
+    }
+
+    /// With a bar down its left side.
+    pub fn quoted(self) -> Self {
+        Self { repeats: true, ..muted("│ ").then(self) }
     }
 
     fn push(&mut self, text: &str, role: Role) {
@@ -103,6 +110,9 @@ impl Text {
                 space.filter(|space| *space > label).map_or((overflow.max(1), 0), |space| (space, 1))
             });
             let mut line = Self::from(" ".repeat(indent));
+            if self.repeats && indent > 0 {
+                line.pieces = self.pieces[..1].to_vec();
+            }
             rest[..end].iter().for_each(|(grapheme, role)| line.push(grapheme, *role));
             lines.push(line);
             rest = &rest[end + skip..];

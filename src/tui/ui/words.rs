@@ -128,7 +128,7 @@ pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
         let label = Text::join(part(&button.label, Part::Button(index)), " ");
         lines.push(muted("[") + label + muted("] ") + muted(button.url.as_deref().unwrap_or_default()));
     }
-    lines.into_iter().map(|line| muted("│ ").then(line)).collect()
+    lines.into_iter().map(Text::quoted).collect()
 }
 
 /// The service's phrases, as sentences.

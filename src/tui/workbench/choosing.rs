@@ -104,9 +104,7 @@ impl Way {
         let words = |text: &str| muted(text.replace('\n', " "));
         let replacing = if about.draft.is_some() { " (replaces your draft)" } else { "" };
         match self {
-            Self::Retry => {
-                ["Approve the retry instead".into(), muted("the same message, once, after its 24 h")]
-            }
+            Self::Retry => ["Approve the retry instead".into(), muted("the same message, after 24 h")],
             Self::Follow(row, _) => [
                 format!("Follow {}", row.template.name).into(),
                 status(&row.template) + format!(" at Meta, as {}", row.template.category),

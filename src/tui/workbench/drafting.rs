@@ -266,6 +266,7 @@ impl View for Drafting {
         draw_editor(canvas, inside, &self.fields, &lines);
         let saved = match self.is_saved() {
             _ if !self.is_utility() => Text::default(),
+            true if self.next_save == 0 => Text::default(),
             true => ok(" · saved"),
             false if self.can_save(session) && self.save_fault.is_none() => muted(" · saving"),
             false => warn(" · NOT SAVED"),

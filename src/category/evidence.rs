@@ -5,12 +5,14 @@ use std::ops::Range;
 use super::Part;
 use super::reading::Sentence;
 use super::sign::{Notice, Sign};
-use super::tokens::Kind;
+use super::tokens::{Case, Kind};
 
 /// The weight at which a message with nothing against it is utility.
 pub const ENOUGH: usize = 3;
+/// The weight of a sentence that is on topic beyond doubt. None reaches it without a state or a notice.
+pub const SOLID: usize = 4;
 /// More evidence than this excuses no more persuasion.
-const MOST: usize = 6;
+const MOST: usize = 8;
 
 /// The best evidence in one sentence.
 pub struct Evidence {
@@ -26,7 +28,7 @@ pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let anywhere = |sign| sentences.iter().any(|sentence| is_prose(sentence) && sentence.has(sign));
     let fields: usize = sentences.iter().map(fields).sum();
     let names_a_matter = anywhere(Sign::Subject) || anywhere(Sign::State);
-    let support = weights.count().saturating_sub(1).min(2)
+    let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
         + if names_a_matter { fields.min(2) } else { fields.min(4) / 2 }
         + usize::from(best < ENOUGH && anywhere(Sign::Subject) && anywhere(Sign::State));
     (best + support).min(MOST)
@@ -36,14 +38,17 @@ pub fn in_sentence(sentence: &Sentence) -> Option<Evidence> {
     if !is_prose(sentence) {
         return None;
     }
+    let values = values(sentence);
     let notice = sentence.hits.iter().find_map(|hit| match hit.sign {
-        Sign::Notice(notice) => Some(Evidence { weight: ENOUGH + 1, notice, words: hit.words.clone() }),
+        Sign::Notice(notice) => Some(Evidence { weight: SOLID + 1, notice, words: hit.words.clone() }),
         _ => None,
     });
     let nouns = sentence.hits.iter().filter(|hit| matches!(hit.sign, Sign::Subject | Sign::Thing));
-    let about_nouns = nouns.take(MOST * 2).map(|hit| about(sentence, &hit.words, hit.sign == Sign::Subject));
-    let all = about_nouns.chain(without_noun(sentence)).chain(notice);
-    all.filter(|evidence| evidence.weight > 0).max_by_key(|evidence| evidence.weight)
+    let about_nouns = nouns.take(MOST * 2).map(|hit| about(sentence, &hit.words, hit.sign, values));
+    let all = without_noun(sentence, values).into_iter().chain(about_nouns).chain(notice);
+    let rank =
+        |evidence: &Evidence| (evidence.weight, evidence.notice != Notice::Transaction, evidence.words.len());
+    all.filter(|evidence| evidence.weight > 0).max_by_key(rank)
 }
 
 /// A button's label says what can be done, not what has happened.
@@ -52,50 +57,63 @@ fn is_prose(sentence: &Sentence) -> bool {
 }
 
 /// A noun counts for more when it is the person's, has a reference, and something has happened to it.
-fn about(sentence: &Sentence, noun: &Range<usize>, is_subject: bool) -> Evidence {
+fn about(sentence: &Sentence, noun: &Range<usize>, sign: Sign, values: usize) -> Evidence {
     let elsewhere =
         |sign| sentence.signs(sign).find(|words| words.start >= noun.end || words.end <= noun.start);
     let own = sentence.signs(Sign::Own).find(|own| own.start <= noun.end && noun.start < own.end + 4);
     let reference = reference(sentence, noun.end);
     let (state, change) = (elsewhere(Sign::State), elsewhere(Sign::Change));
-    let is_particular = own.is_some() || reference.is_some();
-    let weight = usize::from(is_subject)
-        + usize::from(own.is_some())
-        + usize::from(reference.is_some())
-        + if state.is_some() { 2 } else { usize::from(change.is_some()) }
-        + usize::from(
-            is_subject && state.is_none() && has_value(sentence) && (is_particular || change.is_some()),
-        );
+    let is_subject = sign == Sign::Subject;
+    let identity = usize::from(is_subject) + usize::from(own.is_some()) + usize::from(reference.is_some());
+    let other_values = values.saturating_sub(usize::from(reference.is_some()));
+    let weight = match (state, change) {
+        (Some(_), _) => (identity + 2 + other_values.min(1)).min(SOLID + 1),
+        (None, Some(_)) => (identity + 1 + other_values.min(2).max(usize::from(own.is_some()))).min(ENOUGH),
+        (None, None) if identity > 0 => (identity + other_values.min(1)).min(ENOUGH),
+        (None, None) => 0,
+    };
     let parts = [Some(noun), own, reference.as_ref(), state.or(change)];
     Evidence { weight, notice: Notice::Transaction, words: spanning(parts.into_iter().flatten()) }
 }
 
 /// "Your spectacles were dispatched": no list has every noun.
-fn without_noun(sentence: &Sentence) -> Option<Evidence> {
-    let state = sentence.signs(Sign::State).next()?;
+fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
     let own = sentence.signs(Sign::Own).next();
-    let weight = 1 + usize::from(own.is_some()) + usize::from(has_value(sentence));
-    Some(Evidence { weight, notice: Notice::Transaction, words: spanning(own.into_iter().chain([state])) })
+    let (weight, verb) = match sentence.signs(Sign::State).next() {
+        Some(state) => {
+            let is_owned = own.is_some_and(|own| own.start < state.start);
+            ((1 + 2 * usize::from(is_owned) + values.min(2)).min(SOLID), state)
+        }
+        None => {
+            let owned = own?.end..own?.end + 5;
+            (1 + values.min(2), sentence.signs(Sign::Change).find(|change| owned.contains(&change.start))?)
+        }
+    };
+    Some(Evidence { weight, notice: Notice::Transaction, words: spanning(own.into_iter().chain([verb])) })
 }
 
-fn has_value(sentence: &Sentence) -> bool {
-    // A name after the opening word is a value too, but says nothing of a transaction.
-    sentence.words.iter().skip(3).any(|word| word.token.kind == Kind::Value)
+/// The number of particulars in the sentence. Whom it greets is not one.
+fn values(sentence: &Sentence) -> usize {
+    let is_value = |at: usize| at > 0 && sentence.words[at].is_value;
+    let goes_on = |at: usize| is_value(at - 1) && sentence.words[at].token.kind == Kind::Word;
+    let is_greeted = |at| sentence.signs(Sign::Neutral).any(|words| words.contains(&at));
+    sentence.all().filter(|&at| is_value(at) && !goes_on(at)).take(MOST).filter(|&at| !is_greeted(at)).count()
 }
 
 /// The value in "order {{1}}" or "order no.: HT-2291", given where the noun ends.
 fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     let leads_on =
-        |at| sentence.is_mark(at, &[":"]) || sentence.signs(Sign::Marker).any(|marker| marker.contains(&at));
+        |at| sentence.is_colon(at) || sentence.signs(Sign::Marker).any(|marker| marker.contains(&at));
     let at = (after..after + 4).find(|&at| !leads_on(at))?;
-    (sentence.words.get(at)?.token.kind == Kind::Value).then_some(at..at + 1)
+    let word = sentence.words.get(at)?;
+    (word.is_value && (word.token.case != Case::Title || at > after)).then_some(at..at + 1)
 }
 
 /// The number of `label: value` pairs whose label belongs in a record.
-fn fields(sentence: &Sentence) -> usize {
+pub fn fields(sentence: &Sentence) -> usize {
     let is_label =
         |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
-    let colons = (1..sentence.words.len() - 1).filter(|&at| sentence.is_mark(at, &[":"]));
+    let colons = (1..sentence.words.len() - 1).filter(|&at| sentence.is_colon(at));
     let labelled = |&colon: &usize| {
         sentence
             .hits

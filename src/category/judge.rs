@@ -3,23 +3,26 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::evidence::{self, ENOUGH, Evidence};
+use super::evidence::{self, ENOUGH, Evidence, SOLID};
 use super::reading::{self, Sentence};
 use super::sign::{Force, Sign};
-use super::tokens::{Case, Kind};
+use super::tokens::Kind;
 use super::{Judgement, Message, Part, Reason, Verdict, language};
 
 const PASSCODE: &str = "A passcode belongs only in an authentication template.";
 const LINK: &str = "A link to an offer or an app store makes the message marketing.";
 const UNREADABLE: &str =
     "These words are in a language that the check cannot read, and could be promotional.";
-const UNEXPLAINED: &str =
-    "This is not plainly about the transaction, and Meta treats mixed content as marketing.";
+const STRAY: &str = "This is not plainly about the transaction, and Meta treats mixed content as marketing.";
 const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own order, account or booking, or is an \
                            essential notice. Meta treats unclear content as marketing.";
 
 /// A sentence with this many ordinary words says something, and so has to be accounted for.
-const SUBSTANTIAL: usize = 5;
+const SUBSTANTIAL: usize = 4;
+/// Without evidence, this many hints are marketing. A doubt counts as two.
+const PLAINLY_MARKETING: usize = 3;
+/// More than one sentence of evidence can pay for: only a detailed record carries a stray remark.
+const STRAY_COST: usize = 4;
 
 pub fn judge(message: &Message) -> Judgement {
     let sentences = reading::read(message);
@@ -50,8 +53,12 @@ struct Objections {
     firm: Vec<Reason>,
     unreadable: Vec<Reason>,
     doubts: Vec<Reason>,
+    /// Sentences beside the point that have the sound of a pitch.
+    strays: Vec<Reason>,
     hints: Vec<Reason>,
-    /// The evidence that the hints use up.
+    /// Sentences beside the point that have not.
+    caveats: Vec<Reason>,
+    /// The evidence that the hints and caveats use up.
     cost: usize,
 }
 
@@ -60,29 +67,34 @@ impl Objections {
         let about = |points_to, words: &Range<usize>, rule| {
             reason(points_to, sentence.part, sentence.text, sentence.span(words), rule)
         };
-        let is_on_topic = evidence.is_some_and(|evidence| evidence.weight >= ENOUGH);
-        let is_unexplained = is_unexplained(sentence);
+        let role = Role::of(sentence, evidence);
         for hit in persuasion(sentence) {
             let Sign::Persuades(aim, force) = hit.sign else { continue };
+            let is_emoji = sentence.words[hit.words.start].token.kind == Kind::Emoji;
             let reason = about(Verdict::Marketing, &hit.words, aim.rule());
-            match force {
-                Force::Firm => self.firm.push(reason),
-                Force::Doubt => self.doubts.push(reason),
-                Force::Hint if is_unexplained => self.doubts.push(reason),
-                Force::Hint => {
-                    self.cost += if is_on_topic || reason.words.chars().count() <= 2 { 1 } else { 2 };
+            match (force, role) {
+                (Force::Firm, _) => self.firm.push(reason),
+                (Force::Doubt, _) => self.doubts.push(reason),
+                (Force::Aside, Role::Stray) => {
+                    self.strays.push(about(Verdict::Unclear, &sentence.all(), STRAY))
+                }
+                (Force::Aside, _) => {}
+                (Force::Hint, Role::Stray) if !is_emoji => self.doubts.push(reason),
+                (Force::Hint, _) => {
+                    self.cost += if role == Role::Related && !is_emoji { 2 } else { 1 };
                     self.hints.push(reason);
                 }
             }
         }
+        self.strays.dedup_by(|a, b| (a.part, &a.span) == (b.part, &b.span));
         if let Some(words) = sentence.signs(Sign::Passcode).next() {
             self.passcodes.push(about(Verdict::Authentication, words, PASSCODE));
         }
         if let Some(words) = language::unreadable(sentence) {
             self.unreadable.push(about(Verdict::Unclear, &words, UNREADABLE));
-        } else if is_unexplained {
-            self.cost += 2;
-            self.hints.push(about(Verdict::Unclear, &sentence.all(), UNEXPLAINED));
+        } else if role == Role::Stray && !sentence.hits.iter().any(|hit| is_businesslike(hit.sign)) {
+            self.cost += 1;
+            self.caveats.push(about(Verdict::Unclear, &sentence.all(), STRAY));
         }
         for link in sentence.words.iter().filter(|word| word.token.kind == Kind::Link) {
             self.add_link(sentence.part, sentence.text, link.token.span.clone());
@@ -97,16 +109,16 @@ impl Objections {
     }
 
     fn verdict(&self, evidence: usize) -> Verdict {
-        let soft_signs = self.doubts.len() * 2 + self.hints.iter().filter(|hint| !is_caveat(hint)).count();
+        let soft_signs = self.doubts.len() * 2 + self.hints.len();
         if !self.firm.is_empty() {
             Verdict::Marketing
         } else if !self.passcodes.is_empty() {
             Verdict::Authentication
         } else if !self.unreadable.is_empty() {
             Verdict::Unclear
-        } else if evidence < ENOUGH && soft_signs >= 3 || self.doubts.len() >= 3 {
+        } else if evidence < ENOUGH && soft_signs >= PLAINLY_MARKETING {
             Verdict::Marketing
-        } else if self.doubts.is_empty() && evidence >= ENOUGH + self.cost {
+        } else if self.doubts.is_empty() && evidence >= ENOUGH + self.cost + self.strays.len() * STRAY_COST {
             Verdict::Utility
         } else {
             Verdict::Unclear
@@ -114,19 +126,52 @@ impl Objections {
     }
 
     fn into_reasons(self, verdict: Verdict) -> Vec<Reason> {
-        let Self { firm, passcodes, unreadable, doubts, mut hints, .. } = self;
-        match verdict {
-            Verdict::Utility => hints.clear(),
-            Verdict::Marketing => hints.retain(|hint| !is_caveat(hint)),
+        let Self { firm, passcodes, unreadable, doubts, strays, hints, caveats, .. } = self;
+        let lists = match verdict {
+            Verdict::Utility => return Vec::new(),
             Verdict::Authentication => return passcodes,
-            Verdict::Unclear => {}
-        }
-        [firm, passcodes, unreadable, doubts, hints].into_iter().flatten().collect()
+            Verdict::Marketing => vec![firm, doubts, hints, passcodes, unreadable, strays],
+            Verdict::Unclear => vec![unreadable, doubts, strays, hints, caveats],
+        };
+        lists.into_iter().flatten().collect()
     }
 }
 
-fn is_caveat(reason: &Reason) -> bool {
-    reason.points_to == Verdict::Unclear
+/// What a sentence is doing in the message, which sets how much a hint in it matters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// A plain update, a field, a courtesy or an exclamation.
+    Expected,
+    /// It touches on a transaction, as an advertisement might too.
+    Related,
+    Stray,
+}
+
+impl Role {
+    fn of(sentence: &Sentence, evidence: Option<&Evidence>) -> Self {
+        let weight = evidence.map_or(0, |evidence| evidence.weight);
+        let words =
+            sentence.words.iter().filter(|word| word.token.kind == Kind::Word && !word.is_value).count();
+        let asks = sentence.is_question() && words > 1;
+        let is_label = matches!(sentence.part, Part::Header | Part::Footer | Part::Button(_));
+        if weight >= SOLID {
+            Self::Expected
+        } else if weight >= ENOUGH || asks && sentence.has(Sign::Subject) {
+            Self::Related
+        } else if is_label
+            || sentence.has(Sign::Routine)
+            || evidence::fields(sentence) > 0
+            || words < SUBSTANTIAL && !asks
+        {
+            Self::Expected
+        } else {
+            Self::Stray
+        }
+    }
+}
+
+fn is_businesslike(sign: Sign) -> bool {
+    matches!(sign, Sign::Subject | Sign::Thing | Sign::State | Sign::Detail | Sign::Harmless)
 }
 
 /// The sentence's persuading matches in order. Of those that overlap, the strongest and longest stands.
@@ -141,19 +186,6 @@ fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a reading::Hit> {
         overlaps
     });
     hits
-}
-
-/// Whether the sentence says something that is neither about a transaction nor routine.
-fn is_unexplained(sentence: &Sentence) -> bool {
-    let explains = |sign| {
-        matches!(
-            sign,
-            Sign::Notice(_) | Sign::Subject | Sign::State | Sign::Detail | Sign::Routine | Sign::Harmless
-        )
-    };
-    let ordinary =
-        sentence.words.iter().filter(|word| word.token.kind == Kind::Word && word.token.case != Case::Title);
-    ordinary.count() >= SUBSTANTIAL && !sentence.hits.iter().any(|hit| explains(hit.sign))
 }
 
 /// The evidence for utility, strongest first.

@@ -60,7 +60,8 @@ impl Setting {
             ENGLISH => !matches!(words, [word] if word.false_friend_in.has(self.sentence)),
             language if language == self.message => true,
             language => {
-                let stands_out = entry.sign == Sign::Persuades(Aim::Offer, Force::Firm)
+                let is_offer = entry.sign == Sign::Persuades(Aim::Offer, Force::Firm);
+                let stands_out = is_offer && words[0].token.case != Case::Title
                     || words.len() > 1
                     || words[0].token.script != Script::Latin
                     || self.borrowed.0[language] > 1;

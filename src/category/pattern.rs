@@ -16,6 +16,8 @@ pub const FIRST_WORD: Term = 4;
 
 /// The most words that `..` passes over.
 const LONGEST_GAP: usize = 4;
+/// A phrase with more first words than this is a list that has lost its comma, and would never match.
+const MOST_OPENINGS: usize = 20;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Spelling {
@@ -62,7 +64,11 @@ impl Pattern {
         let Step::OneOf(first) = step(words.next().unwrap_or("_"), terms)? else {
             return Err("a pattern must begin with a word that it requires".into());
         };
-        let rest = words.map(|word| step(word, terms)).collect::<Result<_, _>>()?;
+        let rest: Box<[_]> = words.map(|word| step(word, terms)).collect::<Result<_, _>>()?;
+        let opening = source.split_whitespace().next().unwrap_or_default();
+        if !rest.is_empty() && opening.split('|').count() > MOST_OPENINGS {
+            return Err("a long list of words runs into a phrase; put a comma between them".into());
+        }
         Ok(Self { at_start, first, rest })
     }
 

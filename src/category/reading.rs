@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::language::{self, Tally};
+
 use super::pattern::{self, Term};
-use super::sign::{Force, Notice, Sign};
+use super::sign::{Aim, Force, Notice, Sign};
 use super::tokens::{Case, Gap, Kind, Token, Tokens};
 use super::vocabulary::{Languages, Role, Vocabulary};
 use super::{Message, Part, disguise};
@@ -16,6 +17,8 @@ pub struct Word {
     pub known_in: Languages,
     pub false_friend_in: Languages,
     pub letters: usize,
+    /// A placeholder, or what might fill one: a number, a day, a name.
+    pub is_value: bool,
     is_abbreviation: bool,
     terms: Vec<Term>,
 }
@@ -118,21 +121,26 @@ impl Word {
             known_in: Languages::default(),
             false_friend_in: Languages::default(),
             letters,
+            is_value: token.kind == Kind::Value,
             is_abbreviation: token.kind == Kind::Word && letters == 1 && token.case == Case::Title,
             terms,
         };
         if token.kind == Kind::Word {
             for &term in &word.terms {
-                word.known_in.add(vocabulary.language(term));
-                match vocabulary.role(term) {
+                let (language, role) = (vocabulary.language(term), vocabulary.role(term));
+                match role {
+                    Role::Fragment => continue,
                     Role::Abbreviation => word.is_abbreviation = true,
-                    Role::FalseFriend => word.false_friend_in.add(vocabulary.language(term)),
+                    Role::FalseFriend => word.false_friend_in.add(language),
+                    Role::Value => word.is_value = true,
                     Role::Plain => {}
                 }
+                word.known_in.add(language);
             }
-            if token.case == Case::Title {
-                word.terms.push(pattern::NAME);
-            }
+            word.is_value |=
+                word.known_in.is_empty() && (token.case != Case::Lower || !token.script.is_readable());
+            word.terms.extend(word.is_value.then_some(pattern::VALUE));
+            word.terms.extend((token.case == Case::Title).then_some(pattern::NAME));
         }
         word
     }
@@ -172,9 +180,12 @@ impl Sentence<'_> {
         self.signs(sign).next().is_some()
     }
 
-    /// Whether the word at this place is the given mark.
-    pub fn is_mark(&self, at: usize, marks: &[&str]) -> bool {
-        self.words.get(at).is_some_and(|word| marks.contains(&&self.text[word.token.span.clone()]))
+    pub fn is_colon(&self, at: usize) -> bool {
+        self.words.get(at).is_some_and(|word| &self.text[word.token.span.clone()] == ":")
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.words.last().is_some_and(|word| matches!(&self.text[word.token.span.clone()], "?" | "؟"))
     }
 
     fn each_match(
@@ -201,6 +212,17 @@ impl Sentence<'_> {
             }
         });
         self.hits = self.uncancelled(hits);
+    }
+
+    /// "Discover Dental" and "Hosni Mubarak" persuade nobody.
+    fn adjoins_a_name(&self, words: &Range<usize>) -> bool {
+        let is_name = |at: usize| {
+            self.words.get(at).is_some_and(|word| word.is_value && word.token.case == Case::Title)
+        };
+        let is_joined = |at: usize| self.words[at].token.gap == Gap::Space;
+        words.len() == 1
+            && (is_name(words.start - 1) && is_joined(words.start)
+                || is_name(words.end) && is_joined(words.end))
     }
 
     fn uncancelled(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
@@ -232,9 +254,14 @@ impl Sentence<'_> {
                 only_mentions && words.len() <= 2 && words.iter().all(|word| word.token.kind == Kind::Word)
             };
             match hit.sign {
-                Sign::Routine => true,
+                Sign::Routine | Sign::Neutral => true,
                 _ if hit.words.end <= neutral => false,
-                Sign::Persuades(_, Force::Hint) | Sign::Foreign if is_name() => false,
+                Sign::Persuades(_, Force::Aside | Force::Hint) | Sign::Foreign if is_name() => false,
+                Sign::Persuades(aim, _)
+                    if aim != Aim::Offer && is_name() && self.adjoins_a_name(&hit.words) =>
+                {
+                    false
+                }
                 Sign::Persuades(..) | Sign::Passcode => hit.words.end > harmless && !is_mention(),
                 _ => true,
             }

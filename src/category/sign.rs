@@ -34,6 +34,8 @@ pub enum Sign {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
+    /// An everyday word, which counts only in a sentence that has no other business in the message.
+    Aside,
     /// The tone of marketing, which good evidence outweighs.
     Hint,
     /// Enough to withhold a pass.
@@ -88,6 +90,7 @@ impl Sign {
             "neutral" => Self::Neutral,
             "foreign" => Self::Foreign,
             "link" => Self::Link,
+            "aside" => Self::Persuades(Aim::Selling, Force::Aside),
             _ => match heading.split_once(' ') {
                 None => Self::Persuades(Aim::named(heading)?, Force::Firm),
                 Some((aim, "doubt")) => Self::Persuades(Aim::named(aim)?, Force::Doubt),

@@ -9,6 +9,9 @@ use crate::category::letters;
 use crate::category::pattern::{FIRST_WORD, Pattern, Spelling, Term, Terms};
 use crate::category::sign::{Force, Sign};
 
+/// In bytes.
+const LONGEST_FRAGMENT: usize = 3;
+
 #[derive(Clone, Copy)]
 enum Section {
     Patterns(Sign),
@@ -102,6 +105,7 @@ fn section(heading: &str) -> Result<Section, String> {
         "prefixes" => Section::Prefixes,
         "suffixes" => Section::Suffixes,
         "abbreviations" => Section::Words(Role::Abbreviation),
+        "values" => Section::Words(Role::Value),
         "false friends" => Section::Words(Role::FalseFriend),
         _ if heading == "common" || heading.starts_with("list ") => Section::Words(Role::Plain),
         _ => Section::Patterns(
@@ -113,6 +117,10 @@ fn section(heading: &str) -> Result<Section, String> {
 impl Terms for File<'_> {
     fn term(&mut self, spelling: Spelling) -> Term {
         let Vocabulary { words, starts, ends, terms, .. } = &mut *self.vocabulary;
+        let role = match &spelling {
+            Spelling::Start(stem) | Spelling::End(stem) if stem.len() <= LONGEST_FRAGMENT => Role::Fragment,
+            _ => Role::Plain,
+        };
         let (index, word) = match spelling {
             Spelling::Exact(word) => (words, word),
             Spelling::Start(word) => (starts, word),
@@ -123,7 +131,7 @@ impl Terms for File<'_> {
             Some(&term) if terms[term as usize].language == self.language => term,
             _ => {
                 let term = terms.len() as Term;
-                terms.push(TermFacts { language: self.language, ..TermFacts::default() });
+                terms.push(TermFacts { language: self.language, role, begins: Vec::new() });
                 known.push(term);
                 term
             }

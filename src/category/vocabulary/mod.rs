@@ -40,6 +40,10 @@ impl Languages {
         self.0 >> language & 1 == 1
     }
 
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     pub fn add(&mut self, language: Language) {
         self.0 |= 1 << language;
     }
@@ -67,6 +71,10 @@ pub enum Role {
     Abbreviation,
     /// It means something else in English, whose entries must leave it alone.
     FalseFriend,
+    /// A day or a month, which `#` matches.
+    Value,
+    /// A few letters such as `*ed`, too few to show that a word is of this language.
+    Fragment,
 }
 
 /// Spellings, each with its term in every language that has it.
@@ -91,7 +99,7 @@ pub struct Vocabulary {
     persuasive: rustc_hash::FxHashSet<Term>,
 }
 
-/// Stems and what is left of a word without its affixes are at least this many bytes.
+/// What is left of a word without its affixes is at least this many bytes.
 const SHORTEST_STEM: usize = 3;
 const LONGEST_STEM: usize = 36;
 
@@ -122,7 +130,7 @@ impl Vocabulary {
     pub fn knows(&self, word: &str) -> bool {
         let mut terms = Vec::new();
         self.find(word, &mut terms);
-        !terms.is_empty()
+        terms.iter().any(|&term| self.role(term) != Role::Fragment)
     }
 
     pub fn persuades(&self, word: &str) -> bool {
@@ -161,7 +169,7 @@ impl Vocabulary {
     }
 
     fn find_by_start(&self, word: &str, add: impl FnMut(Term)) {
-        let cuts = SHORTEST_STEM..=word.len().min(LONGEST_STEM);
+        let cuts = 2..=word.len().min(LONGEST_STEM);
         cuts.filter_map(|cut| self.starts.get(word.get(..cut)?)).flatten().copied().for_each(add);
     }
 
@@ -198,6 +206,10 @@ mod tests {
             ),
             ("[offer]\n.. off", "line 2: a pattern must begin with a word that it requires"),
             ("[offer]\nfree @gift", "line 2: no [gift] above this line"),
+            (
+                "[offer]\na|b|c|d|e|f|g|h|i|j|k|l|m|n|o|p|q|r|s|t|on sale",
+                "line 2: a long list of words runs into a phrase; put a comma between them",
+            ),
             ("[offer]\n*sale*", "line 2: \"*sale*\" may have a * at one end only"),
         ] {
             assert_eq!(Vocabulary::load(&[("xx.txt", text)]).err(), Some(format!("xx.txt, {problem}")));

@@ -63,7 +63,7 @@ impl Repair<'_> {
             };
             // Neighbours' spellings lie end to end, so joining them costs nothing.
             self.vocabulary.persuades(&self.tokens.folded[start..pieces[length - 1].spelling.end])
-                && pieces.iter().any(is_fragment)
+                && (pieces[1..].iter().all(|piece| piece.gap == Gap::Tight) || pieces.iter().any(is_fragment))
         })?;
         let word = self.tokens.folded[start..rest[length - 1].spelling.end].to_owned();
         self.replace(&rest[..length], &word);

@@ -7,30 +7,30 @@ use super::evidence::{self, ENOUGH, Evidence, SOLID};
 use super::reading::{self, Sentence};
 use super::sign::{Force, Sign};
 use super::tokens::Kind;
-use super::{Judgement, Message, Part, Reason, Verdict, language};
+use super::{Judgement, Message, Part, Reason, Verdict, language, tone};
 
 const PASSCODE: &str = "A passcode belongs only in an authentication template.";
 const LINK: &str = "A link to an offer or an app store makes the message marketing.";
 const UNREADABLE: &str =
     "These words are in a language that the check cannot read, and could be promotional.";
-const STRAY: &str = "This is not plainly about the transaction, and Meta treats mixed content as marketing.";
+const PITCH: &str = "This reads like a pitch, and Meta treats mixed content as marketing.";
 const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own order, account or booking, or is an \
                            essential notice. Meta treats unclear content as marketing.";
 
-/// A sentence with this many ordinary words says something, and so has to be accounted for.
-const SUBSTANTIAL: usize = 4;
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
-/// More than one sentence of evidence can pay for: only a detailed record carries a stray remark.
-const STRAY_COST: usize = 4;
+/// How much louder, in log-odds, a sentence must be for each point of evidence beyond one update's worth.
+/// A long record has more sentences, and so more chances of a false alarm.
+const LEEWAY: f32 = 0.3;
 
 pub fn judge(message: &Message) -> Judgement {
     let sentences = reading::read(message);
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
     let weight = evidence::total(&sentences, &found);
+    let loud = LEEWAY * weight.saturating_sub(SOLID + 1) as f32;
     let mut case = Objections::default();
     for (sentence, evidence) in sentences.iter().zip(&found) {
-        case.add_sentence(sentence, evidence.as_ref());
+        case.add_sentence(sentence, evidence.as_ref(), loud);
     }
     for (at, link) in message.links.iter().enumerate() {
         case.add_link(Part::Link(at), link, 0..link.len());
@@ -53,48 +53,40 @@ struct Objections {
     firm: Vec<Reason>,
     unreadable: Vec<Reason>,
     doubts: Vec<Reason>,
-    /// Sentences beside the point that have the sound of a pitch.
-    strays: Vec<Reason>,
+    pitches: Vec<Reason>,
     hints: Vec<Reason>,
-    /// Sentences beside the point that have not.
-    caveats: Vec<Reason>,
-    /// The evidence that the hints and caveats use up.
+    /// The evidence that the hints use up.
     cost: usize,
 }
 
 impl Objections {
-    fn add_sentence(&mut self, sentence: &Sentence, evidence: Option<&Evidence>) {
+    fn add_sentence(&mut self, sentence: &Sentence, evidence: Option<&Evidence>, loud: f32) {
         let about = |points_to, words: &Range<usize>, rule| {
             reason(points_to, sentence.part, sentence.text, sentence.span(words), rule)
         };
-        let role = Role::of(sentence, evidence);
+        // Advertisements touch on orders and accounts too, but seldom say what has happened to one.
+        let is_borderline = evidence.is_some_and(|evidence| (ENOUGH..SOLID).contains(&evidence.weight));
         for hit in persuasion(sentence) {
             let Sign::Persuades(aim, force) = hit.sign else { continue };
-            let is_emoji = sentence.words[hit.words.start].token.kind == Kind::Emoji;
-            let reason = about(Verdict::Marketing, &hit.words, aim.rule());
-            match (force, role) {
-                (Force::Firm, _) => self.firm.push(reason),
-                (Force::Doubt, _) => self.doubts.push(reason),
-                (Force::Aside, Role::Stray) => {
-                    self.strays.push(about(Verdict::Unclear, &sentence.all(), STRAY))
+            let list = match force {
+                Force::Firm => &mut self.firm,
+                Force::Doubt => &mut self.doubts,
+                Force::Hint => {
+                    let is_emoji = sentence.words[hit.words.start].token.kind == Kind::Emoji;
+                    self.cost += if is_borderline && !is_emoji { 2 } else { 1 };
+                    &mut self.hints
                 }
-                (Force::Aside, _) => {}
-                (Force::Hint, Role::Stray) if !is_emoji => self.doubts.push(reason),
-                (Force::Hint, _) => {
-                    self.cost += if role == Role::Related && !is_emoji { 2 } else { 1 };
-                    self.hints.push(reason);
-                }
-            }
+                Force::Aside => continue,
+            };
+            list.push(about(Verdict::Marketing, &hit.words, aim.rule()));
         }
-        self.strays.dedup_by(|a, b| (a.part, &a.span) == (b.part, &b.span));
         if let Some(words) = sentence.signs(Sign::Passcode).next() {
             self.passcodes.push(about(Verdict::Authentication, words, PASSCODE));
         }
         if let Some(words) = language::unreadable(sentence) {
             self.unreadable.push(about(Verdict::Unclear, &words, UNREADABLE));
-        } else if role == Role::Stray && !sentence.hits.iter().any(|hit| is_businesslike(hit.sign)) {
-            self.cost += 1;
-            self.caveats.push(about(Verdict::Unclear, &sentence.all(), STRAY));
+        } else if let Some((words, _)) = tone::loudest(sentence, evidence).filter(|(_, tone)| *tone > loud) {
+            self.pitches.push(about(Verdict::Unclear, &words, PITCH));
         }
         for link in sentence.words.iter().filter(|word| word.token.kind == Kind::Link) {
             self.add_link(sentence.part, sentence.text, link.token.span.clone());
@@ -118,7 +110,7 @@ impl Objections {
             Verdict::Unclear
         } else if evidence < ENOUGH && soft_signs >= PLAINLY_MARKETING {
             Verdict::Marketing
-        } else if self.doubts.is_empty() && evidence >= ENOUGH + self.cost + self.strays.len() * STRAY_COST {
+        } else if self.doubts.is_empty() && self.pitches.is_empty() && evidence >= ENOUGH + self.cost {
             Verdict::Utility
         } else {
             Verdict::Unclear
@@ -126,52 +118,15 @@ impl Objections {
     }
 
     fn into_reasons(self, verdict: Verdict) -> Vec<Reason> {
-        let Self { firm, passcodes, unreadable, doubts, strays, hints, caveats, .. } = self;
+        let Self { firm, passcodes, unreadable, doubts, pitches, hints, .. } = self;
         let lists = match verdict {
             Verdict::Utility => return Vec::new(),
             Verdict::Authentication => return passcodes,
-            Verdict::Marketing => vec![firm, doubts, hints, passcodes, unreadable, strays],
-            Verdict::Unclear => vec![unreadable, doubts, strays, hints, caveats],
+            Verdict::Marketing => vec![firm, doubts, hints, passcodes, unreadable, pitches],
+            Verdict::Unclear => vec![unreadable, doubts, pitches, hints],
         };
         lists.into_iter().flatten().collect()
     }
-}
-
-/// What a sentence is doing in the message, which sets how much a hint in it matters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    /// A plain update, a field, a courtesy or an exclamation.
-    Expected,
-    /// It touches on a transaction, as an advertisement might too.
-    Related,
-    Stray,
-}
-
-impl Role {
-    fn of(sentence: &Sentence, evidence: Option<&Evidence>) -> Self {
-        let weight = evidence.map_or(0, |evidence| evidence.weight);
-        let words =
-            sentence.words.iter().filter(|word| word.token.kind == Kind::Word && !word.is_value).count();
-        let asks = sentence.is_question() && words > 1;
-        let is_label = matches!(sentence.part, Part::Header | Part::Footer | Part::Button(_));
-        if weight >= SOLID {
-            Self::Expected
-        } else if weight >= ENOUGH || asks && sentence.has(Sign::Subject) {
-            Self::Related
-        } else if is_label
-            || sentence.has(Sign::Routine)
-            || evidence::fields(sentence) > 0
-            || words < SUBSTANTIAL && !asks
-        {
-            Self::Expected
-        } else {
-            Self::Stray
-        }
-    }
-}
-
-fn is_businesslike(sign: Sign) -> bool {
-    matches!(sign, Sign::Subject | Sign::Thing | Sign::State | Sign::Detail | Sign::Harmless)
 }
 
 /// The sentence's persuading matches in order. Of those that overlap, the strongest and longest stands.

@@ -74,12 +74,9 @@ impl Setting {
 
 /// The first words of the sentence that may say something and cannot be read.
 pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
-    sentence
-        .signs(Sign::Foreign)
-        .next()
-        .cloned()
-        .or_else(|| unknown_run(sentence))
-        .or_else(|| mostly_unknown(sentence))
+    let garbled = || sentence.words.iter().position(|word| word.is_garbled).map(|at| at..at + 1);
+    let tell_tale = sentence.signs(Sign::Foreign).next().cloned();
+    tell_tale.or_else(garbled).or_else(|| unknown_run(sentence)).or_else(|| mostly_unknown(sentence))
 }
 
 fn is_known(word: &Word) -> bool {
@@ -110,7 +107,7 @@ fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
 
 fn tenths_of_a_word(word: &Word) -> usize {
     match (word.token.kind, word.token.script, word.token.case) {
-        (Kind::Word, Script::Ideographic, _) => 6,
+        (Kind::Word, Script::Ideographic, _) => 5,
         (Kind::Word, Script::Unspaced, _) => word.letters * 3 / 2,
         (Kind::Word, Script::Latin, Case::Title | Case::Upper) => 10 * LONGEST_NAME / LONGEST_ADDRESS + 1,
         (Kind::Word, ..) => 10,
@@ -120,8 +117,13 @@ fn tenths_of_a_word(word: &Word) -> usize {
 
 /// A sentence in which no language, even with English loans, knows a third of the ordinary words.
 fn mostly_unknown(sentence: &Sentence) -> Option<Range<usize>> {
+    // Capitals mark names, unless a long sentence without an address's numbers and commas has nothing else.
+    let is_shouted = sentence.words.len() > LONGEST_NAME + 2
+        && sentence.words.iter().all(|word| word.token.case != Case::Lower && word.token.gap != Gap::Comma);
     let ordinary = sentence.words.iter().filter(|word| {
-        word.token.kind == Kind::Word && word.token.case == Case::Lower && word.token.script.is_readable()
+        word.token.kind == Kind::Word
+            && (is_shouted || word.token.case == Case::Lower)
+            && word.token.script.is_readable()
     });
     let count = ordinary.clone().count();
     let known_with = |language| {

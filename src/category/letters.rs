@@ -69,10 +69,17 @@ pub fn is_word_part(c: char) -> bool {
     c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
 }
 
+pub fn mixes_alphabets(word: &str) -> bool {
+    let is_greek_or_cyrillic = |c| matches!(c, '\u{370}'..='\u{52F}');
+    !word.is_ascii()
+        && word.contains(is_greek_or_cyrillic)
+        && word.contains(|c: char| c.is_ascii_alphabetic())
+}
+
 /// The Latin letter that a lower-case letter of another alphabet, or its capital, can pass for.
 pub fn latin_twin(c: char) -> Option<char> {
     const LOOK_ALIKE: &str = "авекмнорстухѕіјαβεζηικμνορτυχ";
-    const LATIN: &[u8] = b"abekmhopctyxsijabezhikmnoptyx";
+    const LATIN: &[u8] = b"abekmhopctyxsijabezhikmnoptux";
     if c.is_ascii() {
         return Some(c);
     }

@@ -5,6 +5,8 @@
 
 mod disguise;
 mod evidence;
+#[cfg(test)]
+mod examples;
 mod judge;
 mod language;
 mod letters;
@@ -13,7 +15,10 @@ mod reading;
 mod score;
 mod sign;
 mod split;
+#[cfg(test)]
+mod tests;
 mod tokens;
+mod tone;
 mod vocabulary;
 
 use std::ops::Range;

@@ -7,8 +7,9 @@ use super::language::{self, Tally};
 use super::pattern::{self, Term};
 use super::sign::{Aim, Force, Notice, Sign};
 use super::tokens::{Case, Gap, Kind, Token, Tokens};
+use super::tone::Stem;
 use super::vocabulary::{Languages, Role, Vocabulary};
-use super::{Message, Part, disguise};
+use super::{Message, Part, disguise, letters};
 
 #[derive(Debug)]
 pub struct Word {
@@ -17,6 +18,9 @@ pub struct Word {
     pub known_in: Languages,
     pub false_friend_in: Languages,
     pub letters: usize,
+    /// Latin letters among another alphabet's, in a word that could not be repaired.
+    pub is_garbled: bool,
+    pub stem: Stem,
     /// A placeholder, or what might fill one: a number, a day, a name.
     pub is_value: bool,
     is_abbreviation: bool,
@@ -121,6 +125,8 @@ impl Word {
             known_in: Languages::default(),
             false_friend_in: Languages::default(),
             letters,
+            is_garbled: token.kind == Kind::Word && letters::mixes_alphabets(spelling),
+            stem: Stem::of(spelling),
             is_value: token.kind == Kind::Value,
             is_abbreviation: token.kind == Kind::Word && letters == 1 && token.case == Case::Title,
             terms,
@@ -262,7 +268,12 @@ impl Sentence<'_> {
                 {
                     false
                 }
-                Sign::Persuades(..) | Sign::Passcode => hit.words.end > harmless && !is_mention(),
+                Sign::Persuades(Aim::Offer, _) | Sign::Persuades(_, Force::Hint) | Sign::Passcode
+                    if is_mention() =>
+                {
+                    false
+                }
+                Sign::Persuades(..) | Sign::Passcode => hit.words.end > harmless,
                 _ => true,
             }
         });

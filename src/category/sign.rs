@@ -34,7 +34,7 @@ pub enum Sign {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
-    /// An everyday word, which counts only in a sentence that has no other business in the message.
+    /// An everyday word such as "also", which only adds to the `tone` of a sentence.
     Aside,
     /// The tone of marketing, which good evidence outweighs.
     Hint,

@@ -1,0 +1,33 @@
+//! The model-labelled example sets, for tests and training.
+
+use serde::Deserialize;
+
+use super::{Message, Verdict};
+
+pub const EXAMPLES: &str = include_str!("../../tests/data/category/examples.jsonl");
+pub const TRADES: &str = include_str!("../../tests/data/category/trades.jsonl");
+/// Single sentences of the kind that stand beside an update, labelled by what they would make of it.
+const SENTENCES: &str = include_str!("../../tests/data/category/sentences.jsonl");
+/// Never trained or tuned on.
+pub const SET_ASIDE: &str = include_str!("../../tests/data/category/set-aside.jsonl");
+
+pub const TRAINING: [&str; 3] = [EXAMPLES, TRADES, SENTENCES];
+
+pub struct Example {
+    pub message: Message,
+    pub label: Verdict,
+}
+
+pub fn parse(lines: &str) -> impl Iterator<Item = Example> {
+    #[derive(Deserialize)]
+    struct Line {
+        text: String,
+        #[serde(default)]
+        buttons: Vec<String>,
+        label: Verdict,
+    }
+    lines.lines().map(|line| {
+        let Line { text, buttons, label } = serde_json::from_str(line).unwrap();
+        Example { message: Message { body: text, buttons, ..Message::default() }, label }
+    })
+}

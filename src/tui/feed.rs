@@ -38,7 +38,7 @@ const COLUMNS: [Column; 5] = [
     Column::new("EVENT", 9),
     Column::new("PERSON", 14).optional(1),
     Column::new("CAMPAIGN", 10).up_to(16).optional(3),
-    Column::new("WHAT HAPPENED", 27).up_to(500),
+    Column::new("WHAT HAPPENED", 26).up_to(500),
 ];
 
 #[derive(Default)]

@@ -175,8 +175,8 @@ impl View for Templates {
                 ok("No utility template looks at risk.") + muted(" The check can refuse, but cannot certify.")
             }
             (None, risky) => {
-                warn(counted(risky as u64, "template puts", "templates put"))
-                    + " the account at risk. Each has its remedy."
+                warn(counted(risky as u64, "template puts", "templates put") + " the account at risk.")
+                    + " Each has its remedy."
             }
         })
     }

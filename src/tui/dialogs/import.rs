@@ -37,7 +37,7 @@ use crate::{
 #[rustfmt::skip]
 const FIELDS: [(&str, &str, &str); 14] = [
     ("File", "", "A report (CSV, TSV or xlsx), a send log or captured webhooks, on the machine that the console runs on."),
-    ("Campaign", "--campaign", "The campaign that the rows belong to. The fields below are optional."),
+    ("Campaign", "--campaign", "The campaign that the rows belong to."),
     ("Country", "--country", "For numbers written without a country code, such as IN."),
     ("Finished at", "--finished-at", "When the send ended, for failures with no time of their own. Otherwise their wait starts now."),
     ("Audience", "--audience-size", "How many people it went to, if the report lists only failures."),
@@ -102,6 +102,7 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
             }
         }))
     });
+    let form = form.saying("Name the file and its campaign. The check says if more is needed.");
     FIELDS.iter().fold(form, |form, &(label, _, hint)| {
         let text = match label {
             "Campaign" => campaign.to_owned(),

@@ -57,7 +57,7 @@ pub fn timeline(moments: &[Moment], session: &Session) -> Vec<Text> {
         let campaign = moment.campaign.as_ref().map(|name| muted(format!(" · {name}"))).unwrap_or_default();
         muted(session.stamp(moment.at)).padded(14).then(&moment.text) + campaign
     });
-    [Text::default(), strong("Timeline")].into_iter().chain(moments).collect()
+    [Text::default()].into_iter().chain(moments).collect()
 }
 
 pub fn suppress(person: Address, remove: bool) -> Form {

@@ -89,6 +89,7 @@ pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Ve
         lines.extend([Text::default(), muted(format!("To {}", words::person(sample.recipient.as_ref())))]);
         lines.extend(sample.message.iter().flat_map(|message| words::message(message, None)));
     }
+    lines.dedup_by(|a, b| a.width() + b.width() == 0);
     lines
 }
 

@@ -31,7 +31,7 @@ const COLUMNS: [Column; 7] = [
     Column::new("CAMPAIGN", 12).up_to(24),
     Column::new("KIND", 6).optional(3),
     Column::number("PEOPLE", 7),
-    Column::new("PROGRESS", 19),
+    Column::new("PROGRESS", 21),
     Column::number("DELIVERED", 9).optional(1),
     Column::new("BY", 8).up_to(20).optional(4),
 ];
@@ -44,7 +44,7 @@ fn time_left(batch: &Batch, session: &Session) -> Text {
     match batch.finishes_at.map(|at| at - session.now()) {
         _ if batch.waiting + batch.in_flight == 0 => ok("done"),
         _ if batch.waiting == 0 => "all sent".into(),
-        Some(left) if left > 0 => countdown(left).into(),
+        Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
         _ => "waiting".into(),
     }
 }
@@ -166,7 +166,7 @@ impl View for Batches {
                 batch.campaigns.join(", ").into(),
                 Text::from(&batch.kind),
                 count(batch.rows).into(),
-                bar(batch, 10) + " " + time_left(batch, session),
+                bar(batch, 8) + " " + time_left(batch, session),
                 ok(count(batch.delivered)),
                 muted(&batch.approved_by),
             ])

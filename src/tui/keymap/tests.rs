@@ -44,7 +44,7 @@ fn the_keys_page_is_the_table() {
         "# Keys\n\n\
          Generated from `src/tui/keymap/table.rs` by `UPDATE_DOCS=1 cargo test --lib keymap`.\n\
          In the console, `?` lists the keys that work where you are, and `:` searches them.\n\
-         Text fields take the usual editing keys, with `Ctrl-u` to undo and `Ctrl-r` to redo.\n",
+         Text fields take a shell's editing keys, with `Ctrl-_` to undo and `Ctrl-r` to redo.\n",
     );
     for scope in scopes() {
         write!(page, "\n## {}\n\n| Keys | Does | Needs |\n|---|---|---|\n", scope.describe().0).unwrap();

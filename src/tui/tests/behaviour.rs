@@ -209,7 +209,7 @@ fn files_are_written_new_and_never_over_another() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("people.csv");
     let write =
-        |keys| console().press(keys).press("<Ctrl-j>").paste(file.to_str().unwrap()).press("<Enter>").text();
+        |keys| console().press(keys).press("<Ctrl-u>").paste(file.to_str().unwrap()).press("<Enter>").text();
     assert!(write("F399<Enter>").contains("Upload by"));
     assert!(write("X<Tab>").contains("exists"));
     assert_eq!(

@@ -70,8 +70,17 @@ impl Input {
             Typed::Key(key) => {
                 let control = key.modifiers.contains(KeyModifiers::CONTROL);
                 let times = match key.code {
-                    KeyCode::Enter => usize::from(self.multi_line),
-                    KeyCode::Char('m') if control => usize::from(self.multi_line),
+                    KeyCode::Enter => usize::from(self.multi_line && room > 0),
+                    // As in a shell, where the editor's own choices would surprise.
+                    KeyCode::Char(c @ ('u' | '7' | '_' | 'j' | 'm')) if control => {
+                        match c {
+                            'u' => _ = self.area.delete_line_by_head(),
+                            '7' | '_' => _ = self.area.undo(),
+                            _ if self.multi_line && room > 0 => self.area.insert_newline(),
+                            _ => {}
+                        }
+                        0
+                    }
                     KeyCode::Char(c) if !control => usize::from(room > 0 && !is_unsafe(c)),
                     KeyCode::Tab => 0,
                     KeyCode::Left | KeyCode::Backspace => self.grapheme_beside(false),
@@ -139,7 +148,7 @@ mod tests {
         let mut input = Input::line("a");
         input.typed(&Typed::Paste("b\r\nc\x1b\u{202e}\n".into()));
         assert_eq!(input.text(), "ab c");
-        input.typed(&Typed::Key(KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL)));
+        input.typed(&Typed::Key(KeyEvent::new(KeyCode::Char('_'), KeyModifiers::CONTROL)));
         assert_eq!(input.text(), "a");
     }
 

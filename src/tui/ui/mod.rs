@@ -65,6 +65,7 @@ pub fn to_ascii(buffer: &mut Buffer) {
     for cell in &mut buffer.content {
         let plain = match cell.symbol().chars().next().unwrap_or(' ') {
             '─' | '·' | '–' | '—' => '-',
+            '━' => '#',
             '│' | '▏' => '|',
             '\u{2500}'..='\u{257f}' | '✓' => '+',
             '›' | '→' => '>',

@@ -31,7 +31,7 @@ pub fn countdown(seconds: i64) -> String {
 /// Full only when `done` has reached `whole`.
 pub fn bar(done: u64, whole: u64, width: usize, role: Role) -> Text {
     let filled = (done.min(whole) * width as u64).checked_div(whole).map_or(width, |filled| filled as usize);
-    styled(role, "█".repeat(filled)) + muted("░".repeat(width - filled))
+    styled(role, "━".repeat(filled)) + muted("─".repeat(width - filled))
 }
 
 pub fn sparkline(values: &[u32]) -> String {

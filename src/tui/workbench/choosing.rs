@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::{Bench, drafting::Drafting, filling::Filling, following::Following, frame, split};
 use crate::{
     category::{self, UtilityVersion},
-    domain::template::{Category, Draft},
+    domain::template::{Category, Content, Draft},
     protocol::{
         Fault,
         decide::Action as Decision,
@@ -100,8 +100,18 @@ fn load(
 }
 
 impl Way {
+    /// The text that this way starts from.
+    fn content(&self) -> Option<Content> {
+        match self {
+            Self::Retry => None,
+            Self::Use(suggestion) => Some(suggestion.template.template.content.clone()),
+            Self::Follow(_, draft) | Self::Continue(draft) | Self::Split(draft) | Self::Write(draft) => {
+                Some(draft.content())
+            }
+        }
+    }
+
     fn describe(&self, about: &Workbench) -> [Text; 2] {
-        let words = |text: &str| muted(text.replace('\n', " "));
         let replacing = if about.draft.is_some() { " (replaces your draft)" } else { "" };
         match self {
             Self::Retry => ["Approve the retry instead".into(), muted("the same message, after 24 h")],
@@ -109,13 +119,15 @@ impl Way {
                 format!("Follow {}", row.template.name).into(),
                 status(&row.template) + format!(" at Meta, as {}", row.template.category),
             ],
-            Self::Continue(draft) => ["Continue your draft".into(), words(&draft.body)],
-            Self::Split(draft) => [Text::from("Split off the utility part") + replacing, words(&draft.body)],
+            Self::Continue(draft) => ["Continue your draft".into(), muted(&draft.name)],
+            Self::Split(_) => {
+                [Text::from("Split off the utility part") + replacing, muted("Meta reviews it first")]
+            }
             Self::Use(suggestion) => {
                 let template = &suggestion.template.template;
                 [
                     Text::from("Use ") + strong(&template.name) + muted(format!(" {}", template.language)),
-                    words(&template.content.body),
+                    muted("approved, so it can go now"),
                 ]
             }
             Self::Write(_) => {
@@ -218,7 +230,10 @@ impl View for Choosing {
         let inside = bench.frame(canvas, area, STEP);
         let (top, _) = ui::split_bottom(inside, ways.len().min(4) as u16 + 2);
         let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(bench)).height;
-        let list = ui::split_top(inside, used + 1).1;
+        let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, ways.len().min(6) as u16 + 1);
+        if let Some(content) = ways[self.cursor.index].content() {
+            canvas.paragraphs(ui::split_top(below, 1).1, &words::message(&content, None));
+        }
         canvas.table(list, &COLUMNS, &self.cursor, ways.len(), |index| {
             ways[index].describe(&bench.about).into()
         });

@@ -51,7 +51,12 @@ impl Drafting {
             ),
             Field::line("Language", &draft.language, "Such as en, hi or pt_BR."),
             Field::line("Header", &draft.header, "Optional, up to 60 characters."),
-            Field::paragraph("Body", &draft.body, "Write {{1}}, {{2}} where each person's own values go.", 3),
+            Field::paragraph(
+                "Body",
+                &draft.body,
+                "Write {{1}}, {{2}} where each person's own values go. Ctrl-_ undoes.",
+                3,
+            ),
             Field::line("Footer", &draft.footer, "Optional, up to 60 characters."),
         ]);
         fields.focus = 3;

@@ -1,0 +1,169 @@
+//! The bytes of a segment. All numbers are big-endian.
+//!
+//! ```text
+//! segment = "HOLDOVER" version:u32 frame*
+//! frame   = F5 'H' 'O' FA  crc32:u32  length:u32  first:u64  record*     crc32 covers all that follows it
+//! record  = kind:u8  time:i64  note_length:u16  body_length:u32  note  body
+//! ```
+//!
+//! A frame is one synced write, so a power cut can spoil only the last.
+
+use std::ops::Range;
+
+use bytes::{Buf, BufMut, Bytes};
+
+use crate::domain::time::Time;
+
+pub const VERSION: u32 = 1;
+pub const HEADER_LENGTH: usize = 12;
+const SIGNATURE: &[u8; 8] = b"HOLDOVER";
+/// Not valid UTF-8, so no customer's text can imitate the start of a frame.
+const MARKER: [u8; 4] = [0xf5, b'H', b'O', 0xfa];
+const FRAME_HEADER: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A webhook's body as it came. The note is its signature.
+    Meta = 1,
+    Twilio = 2,
+    Dialog360 = 3,
+    Gupshup = 4,
+    /// A webhook's body from a file. The note is the campaign for messages that have none.
+    Captured = 5,
+    /// A `domain::fact::Fact`, as JSON.
+    Fact = 16,
+}
+
+/// What is appended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub at: Time,
+    pub note: Bytes,
+    pub body: Bytes,
+}
+
+/// An entry with its number. Numbers start at 1 and have no gaps, unless records were lost.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub number: u64,
+    pub entry: Entry,
+}
+
+pub fn header() -> Vec<u8> {
+    [&SIGNATURE[..], &VERSION.to_be_bytes()].concat()
+}
+
+/// `None` when these bytes do not start a segment.
+pub fn version(segment: &[u8]) -> Option<u32> {
+    segment.strip_prefix(SIGNATURE)?.first_chunk().map(|version| u32::from_be_bytes(*version))
+}
+
+pub fn write_frame<'a>(out: &mut Vec<u8>, first: u64, entries: impl IntoIterator<Item = &'a Entry>) {
+    let start = out.len();
+    out.put_slice(&MARKER);
+    out.put_u64(0);
+    out.put_u64(first);
+    for Entry { kind, at, note, body } in entries {
+        let note = &note[..note.len().min(u16::MAX.into())];
+        out.put_u8(*kind as u8);
+        out.put_i64(at.seconds());
+        out.put_u16(note.len() as u16);
+        out.put_u32(body.len() as u32);
+        out.put_slice(note);
+        out.put_slice(body);
+    }
+    let length = (out.len() - start - FRAME_HEADER) as u32;
+    out[start + 8..start + 12].copy_from_slice(&length.to_be_bytes());
+    let crc = crc32fast::hash(&out[start + 8..]);
+    out[start + 4..start + 8].copy_from_slice(&crc.to_be_bytes());
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Scan {
+    pub records: Vec<Record>,
+    /// Where the last sound frame ends.
+    pub sound_until: usize,
+    /// Unreadable stretches that have a sound frame after them.
+    pub damaged: Vec<Range<usize>>,
+}
+
+/// Reads every sound frame from `start` on.
+pub fn scan(bytes: &Bytes, start: usize) -> Scan {
+    let mut scan = Scan { sound_until: start, ..Scan::default() };
+    let mut at = start;
+    while let Some(offset) = bytes.get(at..).and_then(|rest| {
+        if rest.starts_with(&MARKER) { Some(0) } else { memchr::memmem::find(rest, &MARKER) }
+    }) {
+        at += offset;
+        let count = scan.records.len();
+        let Some(length) = read_frame(bytes.slice(at..), &mut scan.records) else {
+            scan.records.truncate(count);
+            at += 1;
+            continue;
+        };
+        scan.damaged.extend((at > scan.sound_until).then_some(scan.sound_until..at));
+        at += length;
+        scan.sound_until = at;
+    }
+    scan
+}
+
+/// Gives the frame's length.
+fn read_frame(frame: Bytes, records: &mut Vec<Record>) -> Option<usize> {
+    let mut header = frame.get(4..FRAME_HEADER)?;
+    let (crc, length, mut number) =
+        (header.get_u32(), FRAME_HEADER + header.get_u32() as usize, header.get_u64());
+    if crc32fast::hash(frame.get(8..length)?) != crc {
+        return None;
+    }
+    let mut rest = frame.slice(FRAME_HEADER..length);
+    while rest.has_remaining() {
+        let kind = rest.try_get_u8().ok()?;
+        let kind = [Kind::Meta, Kind::Twilio, Kind::Dialog360, Kind::Gupshup, Kind::Captured, Kind::Fact]
+            .into_iter()
+            .find(|known| *known as u8 == kind)?;
+        let at = Time::from_seconds(rest.try_get_i64().ok()?);
+        let (note, body) = (usize::from(rest.try_get_u16().ok()?), rest.try_get_u32().ok()? as usize);
+        if rest.remaining() < note + body {
+            return None;
+        }
+        records.push(Record {
+            number,
+            entry: Entry { kind, at, note: rest.split_to(note), body: rest.split_to(body) },
+        });
+        number = number.checked_add(1)?;
+    }
+    Some(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_changed_byte_costs_its_frame_and_is_never_missed(bodies in vec(vec(any::<u8>(), 0..50), 1..6), at: usize, flip in 1..=255u8) {
+            let entry = |body: &Vec<u8>| Entry { kind: Kind::Meta, at: Time::from_seconds(7), note: "n".into(), body: body.clone().into() };
+            let (mut bytes, mut ends) = (Vec::new(), Vec::new());
+            for (number, body) in (1..).zip(&bodies) {
+                write_frame(&mut bytes, number, [&entry(body)]);
+                ends.push(bytes.len());
+            }
+            let mut expected: Vec<_> = (1..).zip(&bodies).map(|(number, body)| Record { number, entry: entry(body) }).collect();
+            prop_assert_eq!(&scan(&bytes.clone().into(), 0).records, &expected);
+
+            let at = at % bytes.len();
+            bytes[at] ^= flip;
+            let spoiled = ends.iter().position(|end| at < *end).unwrap();
+            expected.remove(spoiled);
+            let found = scan(&bytes.into(), 0);
+            prop_assert_eq!(found.records, expected);
+            prop_assert_eq!(found.damaged.is_empty(), spoiled == bodies.len() - 1);
+        }
+    }
+}

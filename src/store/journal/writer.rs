@@ -1,0 +1,262 @@
+//! Appending. One thread writes whatever has queued up as one frame, and syncs once for it all.
+
+use std::{
+    fs::File,
+    io,
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+        mpsc,
+    },
+    thread::{self, JoinHandle},
+};
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::{
+    format::{self, Entry, HEADER_LENGTH},
+    segment,
+};
+use crate::{
+    domain::time::{DAY, Time},
+    store::folder::{create_private_dir, private_file, sync_dir},
+};
+
+/// Small enough that a start reads the last segment, and the feed an older one, in milliseconds.
+const SEGMENT_BYTES: u64 = 4 << 20;
+const FRAME_BYTES: usize = 2 << 20;
+
+/// How far the journal is synced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tip {
+    /// The last record's number.
+    pub record: u64,
+    pub segment: u64,
+    pub length: u64,
+}
+
+/// Told the record's number once it is on disk, or why it is not.
+type Done = Box<dyn FnOnce(Result<u64, Arc<str>>) + Send>;
+
+enum Job {
+    Append(Entry, Done),
+    Stop,
+}
+
+struct Shared {
+    acknowledged: AtomicU64,
+    /// Moves on only after each record's `Done` has run.
+    tip: watch::Sender<Tip>,
+    failure: Mutex<Option<Arc<str>>>,
+    on_tip: Box<dyn Fn() + Send + Sync>,
+}
+
+pub struct Journal {
+    dir: PathBuf,
+    jobs: mpsc::Sender<Job>,
+    shared: Arc<Shared>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+pub struct Opened {
+    pub journal: Journal,
+    /// When the last record was written.
+    pub last_written: Option<Time>,
+    pub damage: Option<String>,
+}
+
+impl Journal {
+    /// Cuts off a torn tail. `known` is a record that is known to have been synced: a journal that
+    /// ends before it is damaged, not torn. `on_tip` is called whenever there is more to read.
+    pub fn open(dir: &Path, known: u64, on_tip: impl Fn() + Send + Sync + 'static) -> Result<Opened, String> {
+        let failed = |error: io::Error| format!("cannot open the journal in {}: {error}", dir.display());
+        create_private_dir(dir).map_err(failed)?;
+        let last = segment::list(dir).map_err(failed)?.pop();
+        let bytes =
+            last.map(|first| segment::read(dir, first)).transpose().map_err(failed)?.unwrap_or_default();
+        let version = format::version(&bytes);
+        if let Some(newer) = version.filter(|version| *version > format::VERSION) {
+            return Err(format!(
+                "the journal in {} has format {newer}, and this release reads up to {}. Run the newer release that wrote it.",
+                dir.display(),
+                format::VERSION
+            ));
+        }
+        let scan = format::scan(&bytes, HEADER_LENGTH);
+        let first = last.unwrap_or(1).max(1);
+        let end = scan.records.last().map_or(first - 1, |record| record.number);
+        let file = segment::plain(dir, first);
+        let damage = match scan.damaged.first() {
+            Some(bytes) => Some(format!("{} is damaged at byte {}", file.display(), bytes.start)),
+            None => (end < known)
+                .then(|| format!("the journal is damaged: it ends at record {end}, but had reached {known}")),
+        };
+
+        let mut active = Active {
+            dir: dir.to_owned(),
+            file: None,
+            first,
+            length: 0,
+            began: None,
+            next: end.max(known) + 1,
+            buffer: Vec::new(),
+        };
+        if damage.is_none() && version.is_some() && file.exists() {
+            active.file = Some(private_file().open(&file).map_err(failed)?);
+            (active.length, active.began) =
+                (scan.sound_until as u64, scan.records.first().map(|record| record.entry.at));
+            // What a killed process wrote may not be synced yet, and is about to be acted on.
+            active.cut_back().and_then(|()| sync_dir(dir)).map_err(failed)?;
+        } else {
+            // A damaged segment stays as it is, for whoever investigates.
+            active.start_segment().map_err(failed)?;
+        }
+
+        let shared = Arc::new(Shared {
+            acknowledged: AtomicU64::new(active.next - 1),
+            tip: watch::Sender::new(active.tip()),
+            failure: Mutex::new(None),
+            on_tip: Box::new(on_tip),
+        });
+        let (jobs, queue) = mpsc::channel();
+        let writer = shared.clone();
+        let thread = thread::Builder::new()
+            .name("journal".into())
+            .spawn(move || active.run(&queue, &writer))
+            .map_err(failed)?;
+        let journal = Self { dir: dir.to_owned(), jobs, shared, thread: Mutex::new(Some(thread)) };
+        Ok(Opened { journal, last_written: scan.records.last().map(|record| record.entry.at), damage })
+    }
+
+    /// `done` runs on the journal's thread, before any reader can see the record.
+    pub fn append(&self, entry: Entry, done: impl FnOnce(Result<u64, Arc<str>>) + Send + 'static) {
+        if let Err(mpsc::SendError(Job::Append(_, done))) = self.jobs.send(Job::Append(entry, Box::new(done)))
+        {
+            done(Err("the service is stopping".into()));
+        }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The last record that anyone may have been told is stored.
+    pub fn acknowledged(&self) -> u64 {
+        self.shared.acknowledged.load(Ordering::Acquire)
+    }
+
+    pub fn tip(&self) -> Tip {
+        *self.shared.tip.borrow()
+    }
+
+    pub fn watch(&self) -> watch::Receiver<Tip> {
+        self.shared.tip.subscribe()
+    }
+
+    /// Why the latest write failed.
+    pub fn failure(&self) -> Option<Arc<str>> {
+        self.shared.failure.lock().clone()
+    }
+
+    /// Writes what is queued, and takes no more.
+    pub fn close(&self) {
+        _ = self.jobs.send(Job::Stop);
+        _ = self.thread.lock().take().map(JoinHandle::join);
+    }
+}
+
+/// The segment being written.
+struct Active {
+    dir: PathBuf,
+    file: Option<File>,
+    first: u64,
+    /// Synced bytes.
+    length: u64,
+    began: Option<Time>,
+    next: u64,
+    buffer: Vec<u8>,
+}
+
+impl Active {
+    fn tip(&self) -> Tip {
+        Tip { record: self.next - 1, segment: self.first, length: self.length }
+    }
+
+    fn run(mut self, queue: &mpsc::Receiver<Job>, shared: &Shared) {
+        let (mut entries, mut waiting) = (Vec::new(), Vec::new());
+        let (mut stopping, mut failed) = (false, false);
+        while !stopping {
+            let (mut job, mut bytes) = (Some(queue.recv().unwrap_or(Job::Stop)), 0);
+            while let Some(taken) = job {
+                let Job::Append(entry, done) = taken else {
+                    stopping = true;
+                    break;
+                };
+                bytes += entry.body.len();
+                entries.push(entry);
+                waiting.push(done);
+                job = if bytes < FRAME_BYTES { queue.try_recv().ok() } else { None };
+            }
+            if entries.is_empty() {
+                continue;
+            }
+            let first = self.next;
+            let written = if failed { self.cut_back() } else { Ok(()) }.and_then(|()| self.write(&entries));
+            failed = written.is_err();
+            if failed {
+                // Refused records must not come back to life at the next start.
+                _ = self.cut_back();
+            }
+            let written =
+                written.map_err(|error| Arc::<str>::from(format!("cannot write the journal: {error}")));
+            *shared.failure.lock() = written.clone().err();
+            shared.acknowledged.store(self.next - 1, Ordering::Release);
+            (first..)
+                .zip(waiting.drain(..))
+                .for_each(|(number, done)| done(written.clone().map(|()| number)));
+            entries.clear();
+            shared.tip.send_replace(self.tip());
+            (shared.on_tip)();
+        }
+    }
+
+    fn write(&mut self, entries: &[Entry]) -> io::Result<()> {
+        let now = entries[0].at;
+        if self.file.is_none()
+            || self.length >= SEGMENT_BYTES
+            || self.began.is_some_and(|began| now - began >= DAY)
+        {
+            self.start_segment()?;
+        }
+        self.buffer.clear();
+        self.buffer.shrink_to(2 * FRAME_BYTES);
+        format::write_frame(&mut self.buffer, self.next, entries);
+        let file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        file.write_all_at(&self.buffer, self.length)?;
+        file.sync_data()?;
+        self.length += self.buffer.len() as u64;
+        self.next += entries.len() as u64;
+        self.began.get_or_insert(now);
+        Ok(())
+    }
+
+    /// Drops whatever follows the synced bytes. After a failed sync, its fate is unknown.
+    fn cut_back(&mut self) -> io::Result<()> {
+        self.file.as_ref().map_or(Ok(()), |file| file.set_len(self.length).and_then(|()| file.sync_data()))
+    }
+
+    fn start_segment(&mut self) -> io::Result<()> {
+        // Once a later file may exist, nothing more may go into this one.
+        self.file = None;
+        let file = private_file().create(true).truncate(true).open(segment::plain(&self.dir, self.next))?;
+        file.write_all_at(&format::header(), 0)?;
+        file.sync_all()?;
+        sync_dir(&self.dir)?;
+        (self.file, self.first, self.length, self.began) =
+            (Some(file), self.next, HEADER_LENGTH as u64, None);
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! `biz_opaque_callback_data`: the one field that Meta hands back with every status.
+
+use crate::domain::{campaign, ids::AttemptId};
+
+const TAG: &str = "holdover=";
+const LONGEST: usize = 512;
+
+/// The sender's own data followed by our tag, or the tag alone where both would not fit.
+pub fn with_tag(theirs: Option<&str>, attempt: AttemptId) -> String {
+    let both = theirs.filter(|theirs| !theirs.is_empty()).map(|theirs| format!("{theirs};{TAG}{attempt}"));
+    both.filter(|both| both.encode_utf16().count() <= LONGEST).unwrap_or_else(|| format!("{TAG}{attempt}"))
+}
+
+pub fn tag(data: &str) -> Option<AttemptId> {
+    data.rsplit_once(TAG)?.1.get(..16)?.parse().ok()
+}
+
+/// The value of a `campaign=` pair.
+pub fn campaign(data: &str) -> Option<String> {
+    let value = data.split([';', '&', ',', '|']).find_map(|pair| pair.trim().strip_prefix("campaign="))?;
+    campaign::check_name(value).ok().map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ATTEMPT: AttemptId = AttemptId([0xab; 8]);
+
+    #[test]
+    fn the_senders_data_is_kept_where_it_fits() {
+        let data = with_tag(Some("campaign=winter_tea;row=101"), ATTEMPT);
+        assert_eq!(data, "campaign=winter_tea;row=101;holdover=abababababababab");
+        assert_eq!((tag(&data), campaign(&data).as_deref()), (Some(ATTEMPT), Some("winter_tea")));
+        assert_eq!(with_tag(Some(&"x".repeat(486)), ATTEMPT).len(), 512);
+        assert_eq!(with_tag(Some(&"x".repeat(487)), ATTEMPT), "holdover=abababababababab");
+    }
+
+    #[test]
+    fn lookalikes_are_not_read() {
+        assert_eq!(campaign("retry-of=campaign=winter_tea;subcampaign=x"), None);
+        assert_eq!(tag("holdover=नमस्ते नमस्ते"), None);
+    }
+}

@@ -1,0 +1,216 @@
+//! The items that concern people: statuses, their messages, and their preferences.
+
+use super::{
+    callback,
+    loose::Object,
+    webhook::{Context, Item},
+};
+use crate::domain::{
+    address::Address,
+    codes,
+    event::{Inbound, InboundKind, News, Status, Step, What},
+    ids::Key,
+    message::Billing,
+    template::Category,
+};
+
+pub(super) fn read<'a>(context: &Context, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
+    let contacts: Vec<Vec<Address>> = value
+        .list("contacts")
+        .into_iter()
+        .map(|contact| Object::of(contact).addresses(&["wa_id", "user_id", "parent_user_id"]))
+        .collect();
+    let reader = Reader { context, contacts };
+    items.extend(value.list("statuses").into_iter().map(|raw| reader.status(raw)));
+    items.extend(value.list("messages").into_iter().map(|raw| reader.inbound(raw)));
+    items.extend(value.list("user_preferences").into_iter().map(|raw| reader.preference(raw)));
+    items.extend(value.list("user_id_update").into_iter().map(|raw| reader.new_user_id(raw)));
+    items.extend(value.list("message_echoes").into_iter().map(|raw| {
+        let echo = Object::of(raw);
+        context.news(
+            raw,
+            echo.time("timestamp"),
+            echo.addresses(&["to"]),
+            News::Other("staff wrote from the WhatsApp Business app".into()),
+        )
+    }));
+    items.extend(value.list("errors").into_iter().map(|raw| match Object::of(raw).code("code") {
+        Some(code) => context.news(raw, None, Vec::new(), News::Error(code)),
+        None => context.unreadable(raw, "an error with no code"),
+    }));
+}
+
+pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Step> {
+    Some(match word.to_ascii_lowercase().as_str() {
+        "queued" | "enqueued" | "accepted" | "sending" => Step::Queued,
+        "sent" => Step::Sent,
+        "delivered" => Step::Delivered,
+        "read" => Step::Read,
+        "played" => Step::Played,
+        "failed" | "undelivered" => Step::Failed(code().unwrap_or(codes::UNSPECIFIED)),
+        _ => return None,
+    })
+}
+
+pub(super) fn inbound_key(message_id: &str) -> Key {
+    Key::of_parts(&[b"inbound", message_id.as_bytes()])
+}
+
+struct Reader<'c> {
+    context: &'c Context,
+    contacts: Vec<Vec<Address>>,
+}
+
+impl Reader<'_> {
+    /// The item's own names for the person, and any more that their contact card gives.
+    fn who(&self, item: &Object<'_>, fields: &[&str]) -> Vec<Address> {
+        let mut who = item.addresses(fields);
+        let card = self.contacts.iter().find(|card| card.iter().any(|address| who.contains(address)));
+        for address in card.into_iter().flatten() {
+            if !who.contains(address) {
+                who.push(address.clone());
+            }
+        }
+        who.sort_by_key(|address| address.phone().is_none());
+        who
+    }
+
+    fn status<'a>(&self, raw: &'a str) -> Item<'a> {
+        let status = Object::of(raw);
+        let relay_id = status.string("gs_id").filter(|_| self.context.by_relay_id);
+        let (Some(message_id), Some(word)) =
+            (relay_id.or_else(|| status.string("id")), status.text("status"))
+        else {
+            return self.context.unreadable(raw, "a status with no id or no status");
+        };
+        let at = status.time("timestamp");
+        let in_group = status.text("recipient_type").is_some_and(|kind| kind == "group");
+        // Of several errors, the ones that protect the person count first.
+        let rank = |code: &u32| (*code != codes::OPTED_OUT, *code != codes::CAPPED);
+        let code = || {
+            status
+                .list("errors")
+                .into_iter()
+                .filter_map(|error| Object::of(error).code("code"))
+                .min_by_key(rank)
+        };
+        let Some(step) = step(&word, code).filter(|_| !in_group) else {
+            let participant = status
+                .text("recipient_participant_id")
+                .or(status.text("recipient_participant_user_id"))
+                .unwrap_or_default();
+            let key = Key::of_parts(&[message_id.as_bytes(), word.as_bytes(), participant.as_bytes()]);
+            let text = if in_group { format!("{word} in a group") } else { format!("status {word}") };
+            return self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text)));
+        };
+        let data = status.text("biz_opaque_callback_data").unwrap_or_default();
+        let what = Status {
+            message_id,
+            step,
+            tag: callback::tag(&data),
+            campaign: callback::campaign(&data),
+            billing: billing(&status.object("pricing")),
+        };
+        let who = self.who(&status, &["recipient_id", "recipient_user_id", "recipient_parent_user_id"]);
+        self.context.item(raw, at, who, What::Status(what))
+    }
+
+    fn inbound<'a>(&self, raw: &'a str) -> Item<'a> {
+        let message = Object::of(raw);
+        let kind = message.text("type").unwrap_or_default();
+        let mut who = self.who(&message, &["from", "from_user_id", "from_parent_user_id"]);
+        let system = message.object("system");
+        let to = system.addresses(&["wa_id", "new_wa_id", "user_id"]);
+        let news = match &*kind {
+            _ if who.is_empty() => return self.context.unreadable(raw, "a message from nobody"),
+            "system"
+                if system.text("type").is_some_and(|kind| {
+                    kind.contains("changed_number") || kind == "user_changed_user_id"
+                }) && !to.is_empty() =>
+            {
+                who.extend(system.addresses(&["previous_user_id"]));
+                News::Moved { to }
+            }
+            "system" => News::Other(system.string("body").unwrap_or_else(|| "a system message".into())),
+            _ if message.raw("group_id").is_some() => News::Other("wrote in a group".into()),
+            kind => News::Reply(reply(kind, &message)),
+        };
+        match message.text("id") {
+            Some(id) => {
+                self.context.item(raw, message.time("timestamp"), who, What::News(inbound_key(&id), news))
+            }
+            None => self.context.news(raw, message.time("timestamp"), who, news),
+        }
+    }
+
+    fn preference<'a>(&self, raw: &'a str) -> Item<'a> {
+        let preference = Object::of(raw);
+        let mut who = self.who(&preference, &["wa_id", "user_id", "parent_user_id"]);
+        if let ([], [only]) = (&who[..], &self.contacts[..]) {
+            who.clone_from(only);
+        }
+        let about_marketing =
+            preference.text("category").is_none_or(|category| category == "marketing_messages");
+        let news = match &*preference.text("value").unwrap_or_default().to_lowercase() {
+            _ if who.is_empty() => return self.context.unreadable(raw, "a preference of nobody"),
+            "stop" => News::Preference { stop: true },
+            "resume" if about_marketing => News::Preference { stop: false },
+            other => News::Other(format!("preference: {other}")),
+        };
+        self.context.news(raw, preference.time("timestamp"), who, news)
+    }
+
+    fn new_user_id<'a>(&self, raw: &'a str) -> Item<'a> {
+        let update = Object::of(raw);
+        let ids = update.object("user_id");
+        let (who, to) = (
+            ids.addresses(&["previous"]),
+            [update.addresses(&["wa_id"]), ids.addresses(&["current"])].concat(),
+        );
+        if to.is_empty() {
+            return self.context.unreadable(raw, "a change of id with no new id");
+        }
+        self.context.news(raw, update.time("timestamp"), who, News::Moved { to })
+    }
+}
+
+fn billing(pricing: &Object<'_>) -> Option<Billing> {
+    let category = pricing.text("category")?;
+    let free = pricing.raw("billable") == Some("false")
+        || ["type", "subtype"]
+            .iter()
+            .filter_map(|name| pricing.text(name))
+            .any(|kind| kind.starts_with("free") || kind == "paid_exempt");
+    Some(Billing { free, category: Category::parse(&category), lite: category == "marketing_lite" })
+}
+
+fn reply(kind: &str, message: &Object<'_>) -> Inbound {
+    let content = message.object(kind);
+    let words = |text: Option<String>, payload| (InboundKind::Words, text.unwrap_or_default(), payload);
+    let (class, text, payload) = match kind {
+        "text" => words(content.string("body"), None),
+        "button" => words(content.string("text"), content.string("payload")),
+        "interactive" => {
+            let choice = content.object(&content.text("type").unwrap_or_default());
+            words(choice.string("title").or(Some("(a form)".into())), choice.string("id"))
+        }
+        "reaction" => {
+            let emoji = content
+                .text("emoji")
+                .map_or("(took a reaction back)".into(), |emoji| format!("(reacted {emoji})"));
+            (InboundKind::Gesture, emoji, None)
+        }
+        "image" | "video" | "audio" | "document" | "sticker" | "location" | "contacts" | "order" => (
+            InboundKind::Media,
+            format!("({kind}) {}", content.text("caption").unwrap_or_default()).trim_end().to_owned(),
+            None,
+        ),
+        other => (InboundKind::Gesture, format!("({other})"), None),
+    };
+    Inbound {
+        kind: class,
+        text,
+        payload,
+        answers: message.object("context").string("id").or(content.string("message_id")),
+    }
+}

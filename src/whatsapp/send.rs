@@ -1,0 +1,302 @@
+//! Send requests: reading the business's, and writing ours.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::{callback, loose};
+use crate::domain::{
+    address::Address,
+    campaign,
+    fact::Send,
+    fold::{Outgoing, Payload},
+    ids::Key,
+    message::Endpoint,
+    template::fold_language,
+    time::Time,
+};
+
+const LONGEST_ID: usize = 512;
+const LONGEST_REQUEST: usize = 64 << 10;
+
+/// A string, or a number or truth value as text.
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// A field that may be missing, but must be a string or a number when it is there.
+pub fn optional_text(item: &Value, name: &str) -> Result<Option<String>, String> {
+    match &item[name] {
+        Value::Null => Ok(None),
+        value @ (Value::String(_) | Value::Number(_)) => {
+            Ok(scalar(value).filter(|text| !text.trim().is_empty()))
+        }
+        _ => Err(format!("`{name}` must be a string")),
+    }
+}
+
+pub fn required_id(item: &Value, name: &str) -> Result<String, String> {
+    match optional_text(item, name)? {
+        None => Err(format!("`{name}` is missing")),
+        Some(id) if id.len() > LONGEST_ID => Err(format!("`{name}` is over {LONGEST_ID} bytes")),
+        Some(id) => Ok(id),
+    }
+}
+
+pub fn optional_time(item: &Value, name: &str) -> Result<Option<Time>, String> {
+    let read = |text: String| {
+        text.parse().map(Time::from_unix).or_else(|_| text.parse().map_err(|why| format!("`{name}`: {why}")))
+    };
+    optional_text(item, name)?.map(read).transpose()
+}
+
+pub fn optional_campaign(item: &Value) -> Result<Option<String>, String> {
+    optional_text(item, "campaign")?.map(|name| campaign::check_name(&name).map(str::to_owned)).transpose()
+}
+
+/// One item of `POST /sends`.
+pub fn read_registration(item: &Value) -> Result<Send, String> {
+    if !item.is_object() {
+        return Err("a send must be an object with message_id, phone_number_id and request".into());
+    }
+    let (message_id, number) = (required_id(item, "message_id")?, required_id(item, "phone_number_id")?);
+    // It becomes part of a URL that we call with our token.
+    if !is_path_segment(&number) {
+        return Err(
+            "`phone_number_id` must be Meta's id of the sending number, such as 305920000000111".into()
+        );
+    }
+    let endpoint = optional_text(item, "endpoint")?.map(|path| Endpoint::parse(path.trim_start_matches('/')));
+    let endpoint = endpoint
+        .map(|known| known.ok_or("`endpoint` must be \"messages\" or \"marketing_messages\""))
+        .transpose()?;
+    let mut data = BTreeMap::new();
+    match &item["data"] {
+        Value::Null => {}
+        object @ Value::Object(_) => flatten("", object, &mut data),
+        _ => return Err("`data` must be an object".into()),
+    }
+    let send = read_request(&item["request"])?;
+    Ok(Send {
+        message_id,
+        number,
+        campaign: optional_campaign(item)?,
+        endpoint: endpoint.unwrap_or_default(),
+        sent_at: optional_time(item, "sent_at")?,
+        expires_at: optional_time(item, "expires_at")?.into_iter().chain(send.expires_at).min(),
+        data,
+        ..send
+    })
+}
+
+pub fn is_path_segment(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
+}
+
+/// Nested objects become `order.id`.
+fn flatten(path: &str, value: &Value, into: &mut BTreeMap<String, String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(name, value)| {
+            flatten(&if path.is_empty() { name.clone() } else { format!("{path}.{name}") }, value, into);
+        }),
+        other => into.extend(scalar(other).map(|text| (path.to_owned(), text))),
+    }
+}
+
+/// What a request to Meta says by itself. Only a template's request is kept: nothing else can be sent again.
+pub fn read_request(request: &Value) -> Result<Send, String> {
+    let mut fields =
+        request.as_object().ok_or("`request` must be the JSON object that was sent to Meta")?.clone();
+    fields.shift_remove("access_token");
+    let request = Value::Object(fields);
+    let to = scalar(&request["to"]).filter(|to| !to.trim().is_empty());
+    let in_group = request["recipient_type"] == "group";
+    let names = [to.clone(), scalar(&request["recipient"])];
+    // Given both, Meta uses `to`, and nothing says that the other is the same person.
+    let address = names.into_iter().flatten().next();
+    if address.is_none() {
+        return Err("`request` has neither `to` nor `recipient`".into());
+    }
+    let template = &request["template"];
+    let language =
+        scalar(&template["language"]["code"]).or(scalar(&template["language"])).unwrap_or_default();
+    let name = scalar(&template["name"]).filter(|name| !name.is_empty());
+    if name.is_none() && (request["type"] == "template" || !template.is_null()) {
+        return Err("`request.template.name` is missing".into());
+    }
+    let json = request.to_string();
+    if json.len() > LONGEST_REQUEST {
+        return Err("`request` is over 64 kB, more than any message can be".into());
+    }
+    let components = template["components"].as_array().map_or(&[][..], Vec::as_slice);
+    let timed_offers = components
+        .iter()
+        .flat_map(parameters)
+        .filter_map(|p| scalar(&p["limited_time_offer"]["expiration_time_ms"])?.parse().ok());
+    Ok(Send {
+        callback_campaign: request["biz_opaque_callback_data"].as_str().and_then(callback::campaign),
+        expires_at: timed_offers.map(Time::from_unix).min(),
+        who: address.as_deref().and_then(Address::parse).filter(|_| !in_group).into_iter().collect(),
+        bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
+        values: name.as_ref().map(|_| values_key(components)),
+        request: name.as_ref().map(|_| json),
+        template: name.map(|name| (name, fold_language(&language))),
+        fingerprint: Some(loose::fingerprint_value("", request.clone())),
+        ..Send::default()
+    })
+}
+
+fn parameters(component: &Value) -> &[Value] {
+    component["parameters"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Equal for two sends that show the same values.
+fn values_key(components: &[Value]) -> Key {
+    let cards: Vec<_> = components.iter().filter_map(|component| component.get("cards")).collect();
+    loose::fingerprint_value("", json!([values_of(components), cards]))
+}
+
+/// A stored request's values, by the keys of [`Slot`](crate::domain::template::Slot).
+pub fn values(request: &str) -> BTreeMap<String, String> {
+    let request: Value = serde_json::from_str(request).unwrap_or_default();
+    values_of(request["template"]["components"].as_array().map_or(&[], Vec::as_slice))
+}
+
+fn values_of(components: &[Value]) -> BTreeMap<String, String> {
+    let mut values = BTreeMap::new();
+    for component in components {
+        let part = component["type"].as_str().unwrap_or_default().to_lowercase();
+        for (position, parameter) in (1..).zip(parameters(component)) {
+            let kind = parameter["type"].as_str().unwrap_or("text").to_lowercase();
+            let inner = &parameter[&kind];
+            let value = [inner, &inner["fallback_value"], &inner["link"], &inner["id"], &inner["name"]]
+                .into_iter()
+                .find_map(scalar);
+            let name = scalar(&parameter["parameter_name"]).unwrap_or_else(|| format!("{position}"));
+            let key = match (&*part, &*kind) {
+                ("body", _) => name,
+                ("header", "image" | "video" | "document" | "location") => format!("header.{kind}"),
+                ("header", _) => format!("header.{name}"),
+                // A quick reply's payload is never shown.
+                ("button", kind) if kind != "payload" => {
+                    format!("button.{}", scalar(&component["index"]).unwrap_or_default())
+                }
+                _ => continue,
+            };
+            values.extend(value.map(|value| (key, value)));
+        }
+    }
+    values
+}
+
+/// A template request with no address yet.
+pub fn template_request(name: &str, language: &str, components: Value) -> Value {
+    let mut template = json!({ "name": name, "language": { "code": language } });
+    if components.as_array().is_some_and(|components| !components.is_empty()) {
+        template["components"] = components;
+    }
+    json!({ "messaging_product": "whatsapp", "recipient_type": "individual", "type": "template", "template": template })
+}
+
+pub fn address(request: &mut Value, to: &Address) {
+    let (used, unused) = if to.phone().is_some() { ("to", "recipient") } else { ("recipient", "to") };
+    if let Some(fields) = request.as_object_mut() {
+        fields.shift_remove(unused);
+        fields.insert(used.into(), to.to_string().into());
+    }
+}
+
+/// The body of our own call.
+pub fn body(outgoing: &Outgoing) -> Value {
+    let parse = |json: &str| Value::Object(serde_json::from_str::<Map<_, _>>(json).unwrap_or_default());
+    let (mut request, original) = match &outgoing.payload {
+        Payload::Again(json) => (parse(json), parse(json)),
+        Payload::Utility { template, language, components, original } => {
+            let components = serde_json::from_str(components).unwrap_or_default();
+            (template_request(template, language, components), parse(original.as_deref().unwrap_or_default()))
+        }
+    };
+    if let Some(account) = original.get("messaging_account_id") {
+        request["messaging_account_id"] = account.clone();
+    }
+    address(&mut request, &outgoing.to);
+    request["biz_opaque_callback_data"] =
+        callback::with_tag(original["biz_opaque_callback_data"].as_str(), outgoing.attempt).into();
+    request
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::ids::AttemptId;
+
+    fn registration(change: impl FnOnce(&mut Value)) -> Result<Send, String> {
+        let offer = json!({ "type": "limited_time_offer", "parameters": [{ "type": "limited_time_offer", "limited_time_offer": { "expiration_time_ms": 1_797_757_200_000u64 } }] });
+        let mut item = json!({ "message_id": "wamid.A", "phone_number_id": 305_920_000_000_111u64, "data": { "order": { "id": 7 } },
+            "request": { "to": "919800000001", "access_token": "secret", "messaging_account_id": "9", "biz_opaque_callback_data": "campaign=tea",
+                         "template": { "name": "offer", "language": { "code": "en-us" }, "components": [offer] } } });
+        change(&mut item);
+        read_registration(&item)
+    }
+
+    #[test]
+    fn a_registration_yields_its_campaign_its_end_and_no_token() {
+        let send = registration(|_| {}).unwrap();
+        assert_eq!(send.callback_campaign.as_deref(), Some("tea"));
+        assert_eq!(send.expires_at, Some(Time::from_seconds(1_797_757_200)));
+        assert_eq!((send.bare, send.data["order.id"].as_str()), (true, "7"));
+        assert!(!send.request.unwrap().contains("secret"));
+    }
+
+    #[test]
+    fn a_bad_field_is_named() {
+        for (field, value) in [
+            ("message_id", json!("")),
+            ("phone_number_id", json!("../me")),
+            ("request", json!("text")),
+            ("endpoint", json!("media")),
+            ("expires_at", json!("tomorrow")),
+            ("data", json!([1])),
+        ] {
+            assert!(registration(|item| item[field] = value).unwrap_err().contains(field), "{field}");
+        }
+    }
+
+    #[test]
+    fn our_call_is_the_original_with_a_plus_and_our_tag() {
+        let original = registration(|_| {}).unwrap().request.unwrap();
+        let call = |to: &str, payload| {
+            body(&Outgoing {
+                attempt: AttemptId([1; 8]),
+                number: String::new(),
+                endpoint: Endpoint::Messages,
+                to: to.parse().unwrap(),
+                payload,
+            })
+        };
+        let retry = call("919800000001", Payload::Again(original.clone()));
+        assert_eq!(
+            (&retry["to"], &retry["template"]["language"]["code"]),
+            (&json!("+919800000001"), &json!("en-us"))
+        );
+        assert_eq!(retry["biz_opaque_callback_data"], "campaign=tea;holdover=0101010101010101");
+
+        let resend = call(
+            "IN.77",
+            Payload::Utility {
+                template: "t".into(),
+                language: "en".into(),
+                components: "[]".into(),
+                original: Some(original),
+            },
+        );
+        assert_eq!(
+            (resend.get("to"), &resend["recipient"], &resend["messaging_account_id"]),
+            (None, &json!("IN.77"), &json!("9"))
+        );
+    }
+}

@@ -1,0 +1,169 @@
+//! Meta's webhook envelope. Reading never fails: what is not understood becomes an item that says so.
+
+use super::{
+    account,
+    loose::{self, Object},
+    messages, templates,
+};
+use crate::domain::{
+    address::Address,
+    event::{Event, News, What},
+    time::Time,
+};
+
+/// An event, with the JSON that it came from.
+pub struct Item<'a> {
+    pub event: Event,
+    pub raw: &'a str,
+}
+
+/// What an entry and a change say about each item inside them.
+pub(super) struct Context {
+    pub waba: Option<String>,
+    pub number: Option<String>,
+    pub at: Option<Time>,
+    pub field: String,
+    /// Gupshup's statuses are joined by its own id, which is the one that its senders know.
+    pub by_relay_id: bool,
+}
+
+impl Context {
+    pub fn bare(field: &str) -> Self {
+        Self { waba: None, number: None, at: None, field: field.to_owned(), by_relay_id: false }
+    }
+
+    pub fn item<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, what: What) -> Item<'a> {
+        Item {
+            event: Event {
+                waba: self.waba.clone(),
+                number: self.number.clone(),
+                at: at.or(self.at),
+                who,
+                what,
+            },
+            raw,
+        }
+    }
+
+    /// An item with no id of its own is a repeat when its account, field, time and content all are.
+    pub fn news<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, news: News) -> Item<'a> {
+        let (waba, number) =
+            (self.waba.as_deref().unwrap_or_default(), self.number.as_deref().unwrap_or_default());
+        let context = format!("{waba} {number} {} {}", self.field, self.at.unwrap_or_default().seconds());
+        self.item(raw, at, who, What::News(loose::fingerprint(&context, raw), news))
+    }
+
+    pub fn unreadable<'a>(&self, raw: &'a str, why: &str) -> Item<'a> {
+        self.news(raw, None, Vec::new(), News::Unreadable(why.to_owned()))
+    }
+}
+
+/// Every item of every change of every entry; at least one.
+pub fn read(body: &str) -> Vec<Item<'_>> {
+    read_envelope(body, false)
+}
+
+pub(super) fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
+    let body = body.trim_start_matches('\u{feff}');
+    let mut items = Vec::new();
+    for raw_entry in Object::of(body).list("entry") {
+        let entry = Object::of(raw_entry);
+        let context = |field: &str| Context {
+            waba: entry.string("id"),
+            at: entry.time("time"),
+            by_relay_id,
+            ..Context::bare(field)
+        };
+        let changes = entry.list("changes");
+        if changes.is_empty() {
+            items.push(context("").unreadable(raw_entry, "an entry with no changes"));
+        }
+        for raw_change in changes {
+            let change = Object::of(raw_change);
+            let context = context(&change.text("field").unwrap_or_default());
+            match change.raw("value") {
+                Some(value) => read_change(context, value, &mut items),
+                None => items.push(context.unreadable(raw_change, "a change with no value")),
+            }
+        }
+    }
+    if items.is_empty() {
+        items.push(Context::bare("").unreadable(body, "not a WhatsApp webhook"));
+    }
+    items
+}
+
+fn read_change<'a>(mut context: Context, raw: &'a str, items: &mut Vec<Item<'a>>) {
+    let value = Object::of(raw);
+    context.number = value.object("metadata").string("phone_number_id");
+    if let Some(affected) = value.object("waba_info").string("waba_id") {
+        context.waba = Some(affected);
+    }
+    let before = items.len();
+    messages::read(&context, &value, items);
+    if items.len() == before {
+        let news = account::read(&context.field, &value)
+            .map(News::Account)
+            .or_else(|| templates::read_news(&context.field, &value));
+        items.push(match news {
+            Some(news) => context.news(raw, None, Vec::new(), news),
+            None if context.field.is_empty() || context.field == "messages" => {
+                context.unreadable(raw, "a change with nothing in it")
+            }
+            None => {
+                let gist = ["event", "decision"]
+                    .iter()
+                    .find_map(|name| value.text(name))
+                    .map(|gist| format!(": {gist}"));
+                context.news(
+                    raw,
+                    None,
+                    Vec::new(),
+                    News::Other(format!("{}{}", context.field, gist.unwrap_or_default())),
+                )
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::domain::event::Step;
+
+    const BATCH: &str = include_str!("../../tests/data/webhooks/15_batch_multi_entry.json");
+
+    fn statuses(items: &str) -> Vec<What> {
+        let body = format!(
+            r#"{{"entry":[{{"id":1,"changes":[{{"field":"messages","value":{{"statuses":[{items}]}}}}]}}]}}"#
+        );
+        read(&body).into_iter().map(|item| item.event.what).collect()
+    }
+
+    #[test]
+    fn a_broken_item_leaves_its_neighbours_whole() {
+        let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
+        let good = r#"{"id":"wamid.A","status":"failed","errors":[{"code":"131049","title":"\ud83d"}]}"#;
+        let read = statuses(&format!(r#"{{"id":[]}},7,{deep},{good}"#));
+        assert!(read[..3].iter().all(|what| matches!(what, What::News(_, News::Unreadable(_)))));
+        assert!(matches!(&read[3], What::Status(status) if status.step == Step::Failed(131049)));
+    }
+
+    #[test]
+    fn a_repeat_has_the_same_key_however_it_is_spaced() {
+        assert_eq!(statuses(r#"{"a":1,"b":"@"}"#), statuses(r#"{ "b": "\u0040", "a": 1 }"#));
+        assert_ne!(statuses(r#"{"a":1}"#), statuses(r#"{"a":2}"#));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_body_gives_at_least_one_item(at in 0..BATCH.len(), cut in 0..40usize, put in r#"[\[\]{}",:0-9a-z\\é-]{0,6}"#) {
+            let body = format!("{}{put}{}", &BATCH[..at], &BATCH[(at + cut).min(BATCH.len())..]);
+            prop_assert!(!read(&body).is_empty());
+        }
+    }
+}

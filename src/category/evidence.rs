@@ -28,9 +28,10 @@ pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let anywhere = |sign| sentences.iter().any(|sentence| is_prose(sentence) && sentence.has(sign));
     let fields: usize = sentences.iter().map(fields).sum();
     let names_a_matter = anywhere(Sign::Subject) || anywhere(Sign::State);
-    let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
+    let is_particular = || sentences.iter().map(values).sum::<usize>() >= ENOUGH;
+let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
         + if names_a_matter { fields.min(2) } else { fields.min(4) / 2 }
-        + usize::from(best < ENOUGH && anywhere(Sign::Subject) && anywhere(Sign::State));
+        + usize::from(best < ENOUGH && anywhere(Sign::Subject) && (anywhere(Sign::State) || is_particular()));
     (best + support).min(MOST)
 }
 
@@ -109,18 +110,20 @@ fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     (word.is_value && (word.token.case != Case::Title || at > after)).then_some(at..at + 1)
 }
 
-/// The number of `label: value` pairs whose label belongs in a record.
+/// The number of `label: value` pairs that belong in a record.
 pub fn fields(sentence: &Sentence) -> usize {
-    let is_label =
-        |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
-    let colons = (1..sentence.words.len() - 1).filter(|&at| sentence.is_colon(at));
-    let labelled = |&colon: &usize| {
-        sentence
-            .hits
-            .iter()
-            .any(|hit| is_label(hit.sign) && hit.words.end <= colon && colon <= hit.words.end + 2)
+    const LONGEST_LINE: usize = 5;
+    let is_label = |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
+    let labelled = |&value: &usize| {
+        sentence.hits.iter().any(|hit| is_label(hit.sign) && hit.words.end <= value && value <= hit.words.end + 2)
     };
-    colons.take(MOST).filter(labelled).count()
+    let last = sentence.words.len() - 1;
+    let pairs = (1..last).filter(|&at| sentence.is_colon(at)).take(MOST).filter(labelled).count();
+    // A short line that ends in a figure needs only one of the two, a colon or a known label.
+    let is_line = (1..LONGEST_LINE).contains(&last)
+        && sentence.words[last].token.kind == Kind::Value
+        && (labelled(&last) || (1..last).any(|at| sentence.is_colon(at)));
+    pairs.max(usize::from(is_line))
 }
 
 fn spanning<'a>(parts: impl Iterator<Item = &'a Range<usize>>) -> Range<usize> {

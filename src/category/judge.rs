@@ -19,7 +19,8 @@ const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own ord
 
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
-/// How much louder, in log-odds, a sentence must be for each point of evidence beyond one update's worth.
+/// A sentence withholds a pass when it is likelier a pitch than not. It must be this much louder, in
+/// log-odds, for each point of evidence beyond one update's worth.
 /// A long record has more sentences, and so more chances of a false alarm.
 const LEEWAY: f32 = 0.3;
 

@@ -268,7 +268,7 @@ impl Sentence<'_> {
                 {
                     false
                 }
-                Sign::Persuades(Aim::Offer, _) | Sign::Persuades(_, Force::Hint) | Sign::Passcode
+                Sign::Persuades(Aim::Offer | Aim::News, _) | Sign::Persuades(_, Force::Hint) | Sign::Passcode
                     if is_mention() =>
                 {
                     false

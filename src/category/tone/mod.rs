@@ -20,6 +20,8 @@ use super::tokens::{Gap, Kind};
 /// Fewer words than this have no tone.
 const FEWEST_WORDS: usize = 3;
 const STEM_LETTERS: usize = 5;
+/// About what one word of a short sentence counts for.
+const TRAIT_VALUE: f32 = 0.3;
 
 /// The opening letters of a word, or the name of a trait, as UTF-8 padded with zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,7 +114,7 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<Pa
     Some(Passage { words, features })
 }
 
-const TRAIT_VALUE: f32 = 0.3;
+
 
 /// What the vocabulary found, which carries what is learned in one language over to the others.
 fn traits(sentence: &Sentence, words: &Range<usize>, weight: usize) -> impl Iterator<Item = &'static str> {
@@ -133,6 +135,7 @@ fn traits(sentence: &Sentence, words: &Range<usize>, weight: usize) -> impl Iter
         ("[harmless]", has(Sign::Harmless)),
         ("[field]", evidence::fields(sentence) > 0),
         ("[enough]", weight >= ENOUGH),
+("[impersonal]", weight > 1 && !has(Sign::Own) && !sentence.words.iter().any(|word| word.is_value)),
         ("[solid]", weight >= SOLID),
     ]
     .into_iter()

@@ -10,7 +10,7 @@ const ROUNDS: usize = 20;
 const STEP: f32 = 0.6;
 /// Pulls each weight towards zero whenever it is used, so that no common word or trait decides alone.
 const SHRINK: f32 = 0.005;
-/// Smaller weights, in hundredths, change no verdict and would double the file.
+/// Smaller weights, in hundredths, hardly move a score and would swell the file.
 const SMALLEST_KEPT: f32 = 12.0;
 
 /// Passages of which at least one is a pitch, or one passage that is not.

@@ -29,7 +29,7 @@ pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let fields: usize = sentences.iter().map(fields).sum();
     let names_a_matter = anywhere(Sign::Subject) || anywhere(Sign::State);
     let is_particular = || sentences.iter().map(values).sum::<usize>() >= ENOUGH;
-let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
+    let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
         + if names_a_matter { fields.min(2) } else { fields.min(4) / 2 }
         + usize::from(best < ENOUGH && anywhere(Sign::Subject) && (anywhere(Sign::State) || is_particular()));
     (best + support).min(MOST)
@@ -113,9 +113,13 @@ fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
 /// The number of `label: value` pairs that belong in a record.
 pub fn fields(sentence: &Sentence) -> usize {
     const LONGEST_LINE: usize = 5;
-    let is_label = |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
+    let is_label =
+        |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
     let labelled = |&value: &usize| {
-        sentence.hits.iter().any(|hit| is_label(hit.sign) && hit.words.end <= value && value <= hit.words.end + 2)
+        sentence
+            .hits
+            .iter()
+            .any(|hit| is_label(hit.sign) && hit.words.end <= value && value <= hit.words.end + 2)
     };
     let last = sentence.words.len() - 1;
     let pairs = (1..last).filter(|&at| sentence.is_colon(at)).take(MOST).filter(labelled).count();

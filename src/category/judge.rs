@@ -19,9 +19,8 @@ const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own ord
 
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
-/// A sentence withholds a pass when it is likelier a pitch than not. It must be this much louder, in
-/// log-odds, for each point of evidence beyond one update's worth.
-/// A long record has more sentences, and so more chances of a false alarm.
+/// A sentence withholds a pass when it is likelier a pitch than not. A long record has more chances of a
+/// false alarm, so the bar rises by this much, in log-odds, for each point of evidence beyond one update's.
 const LEEWAY: f32 = 0.3;
 
 pub fn judge(message: &Message) -> Judgement {
@@ -86,7 +85,9 @@ impl Objections {
         }
         if let Some(words) = language::unreadable(sentence) {
             self.unreadable.push(about(Verdict::Unclear, &words, UNREADABLE));
-        } else if let Some((words, _)) = tone::loudest(sentence, evidence).filter(|(_, tone)| *tone > loud) {
+        } else if sentence.hits.iter().all(|hit| hit.sign.force() < Some(Force::Doubt))
+            && let Some((words, _)) = tone::loudest(sentence, evidence).filter(|(_, tone)| *tone > loud)
+        {
             self.pitches.push(about(Verdict::Unclear, &words, PITCH));
         }
         for link in sentence.words.iter().filter(|word| word.token.kind == Kind::Link) {

@@ -7,6 +7,7 @@ mod disguise;
 mod evidence;
 #[cfg(test)]
 mod examples;
+mod excuses;
 mod judge;
 mod language;
 mod letters;

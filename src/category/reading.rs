@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::language::{self, Tally};
 
 use super::pattern::{self, Term};
-use super::sign::{Aim, Force, Notice, Sign};
+use super::sign::Sign;
 use super::tokens::{Case, Gap, Kind, Token, Tokens};
 use super::tone::Stem;
-use super::vocabulary::{Languages, Role, Vocabulary};
-use super::{Message, Part, disguise, letters};
+use super::vocabulary::{Entry, Languages, Role, Vocabulary};
+use super::{Message, Part, disguise, excuses, letters};
 
 #[derive(Debug)]
 pub struct Word {
@@ -194,11 +194,7 @@ impl Sentence<'_> {
         self.words.last().is_some_and(|word| matches!(&self.text[word.token.span.clone()], "?" | "؟"))
     }
 
-    fn each_match(
-        &self,
-        vocabulary: &Vocabulary,
-        mut found: impl FnMut(&super::vocabulary::Entry, Range<usize>),
-    ) {
+    fn each_match(&self, vocabulary: &Vocabulary, mut found: impl FnMut(&Entry, Range<usize>)) {
         for (at, word) in self.words.iter().enumerate() {
             for entry in word.terms.iter().flat_map(|&term| vocabulary.entries_beginning_with(term)) {
                 if let Some(end) = entry.pattern.end(self, at) {
@@ -217,66 +213,6 @@ impl Sentence<'_> {
                 hits.push(Hit { sign: entry.sign, words });
             }
         });
-        self.hits = self.uncancelled(hits);
-    }
-
-    /// "Discover Dental" and "Hosni Mubarak" persuade nobody.
-    fn adjoins_a_name(&self, words: &Range<usize>) -> bool {
-        let is_name = |at: usize| {
-            self.words.get(at).is_some_and(|word| word.is_value && word.token.case == Case::Title)
-        };
-        let is_joined = |at: usize| self.words[at].token.gap == Gap::Space;
-        words.len() == 1
-            && (is_name(words.start - 1) && is_joined(words.start)
-                || is_name(words.end) && is_joined(words.end))
-    }
-
-    fn uncancelled(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
-        // How far a cancelling match that covers each word reaches.
-        let mut reach = vec![(0, 0); self.words.len()];
-        for hit in &hits {
-            for (harmless, neutral) in &mut reach[hit.words.clone()] {
-                match hit.sign {
-                    Sign::Harmless => *harmless = hit.words.end.max(*harmless),
-                    Sign::Neutral => *neutral = hit.words.end.max(*neutral),
-                    _ => {}
-                }
-            }
-        }
-        // A fraud warning or an opt-out names prizes and offers without making one.
-        let only_mentions =
-            hits.iter().any(|hit| matches!(hit.sign, Sign::Notice(Notice::Fraud | Notice::Consent)));
-        let has_small_words =
-            self.words.iter().any(|word| word.token.kind == Kind::Word && word.token.case == Case::Lower);
-        hits.retain(|hit| {
-            let (harmless, neutral) = reach[hit.words.start];
-            let words = &self.words[hit.words.clone()];
-            let is_name = || {
-                hit.words.start > 0
-                    && has_small_words
-                    && words.iter().all(|word| word.token.case == Case::Title)
-            };
-            let is_mention = || {
-                only_mentions && words.len() <= 2 && words.iter().all(|word| word.token.kind == Kind::Word)
-            };
-            match hit.sign {
-                Sign::Routine | Sign::Neutral => true,
-                _ if hit.words.end <= neutral => false,
-                Sign::Persuades(_, Force::Aside | Force::Hint) | Sign::Foreign if is_name() => false,
-                Sign::Persuades(aim, _)
-                    if aim != Aim::Offer && is_name() && self.adjoins_a_name(&hit.words) =>
-                {
-                    false
-                }
-                Sign::Persuades(Aim::Offer | Aim::News, _) | Sign::Persuades(_, Force::Hint) | Sign::Passcode
-                    if is_mention() =>
-                {
-                    false
-                }
-                Sign::Persuades(..) | Sign::Passcode => hit.words.end > harmless,
-                _ => true,
-            }
-        });
-        hits
+        self.hits = excuses::apply(&self.words, hits);
     }
 }

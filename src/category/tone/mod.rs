@@ -114,8 +114,6 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<Pa
     Some(Passage { words, features })
 }
 
-
-
 /// What the vocabulary found, which carries what is learned in one language over to the others.
 fn traits(sentence: &Sentence, words: &Range<usize>, weight: usize) -> impl Iterator<Item = &'static str> {
     let signs = || sentence.hits.iter().filter(|hit| words.contains(&hit.words.start)).map(|hit| hit.sign);
@@ -135,7 +133,7 @@ fn traits(sentence: &Sentence, words: &Range<usize>, weight: usize) -> impl Iter
         ("[harmless]", has(Sign::Harmless)),
         ("[field]", evidence::fields(sentence) > 0),
         ("[enough]", weight >= ENOUGH),
-("[impersonal]", weight > 1 && !has(Sign::Own) && !sentence.words.iter().any(|word| word.is_value)),
+        ("[impersonal]", weight > 1 && !has(Sign::Own) && !sentence.words.iter().any(|word| word.is_value)),
         ("[solid]", weight >= SOLID),
     ]
     .into_iter()

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{Model, Passage, Stem, passages};
 use crate::category::examples::{self, TRAINING};
-use crate::category::{Verdict, evidence, reading};
+use crate::category::sign::Force;
+use crate::category::{Part, Verdict, evidence, reading};
 
 const ROUNDS: usize = 20;
 const STEP: f32 = 0.6;
@@ -43,8 +44,8 @@ fn lessons() -> Vec<Lesson> {
 
 fn only_a_button_persuades(sentences: &[reading::Sentence]) -> bool {
     let mut persuading =
-        sentences.iter().filter(|at| at.hits.iter().any(|hit| hit.sign.force() > Some(super::Force::Hint)));
-    persuading.next().is_some_and(|first| matches!(first.part, super::Part::Button(_)))
+        sentences.iter().filter(|at| at.hits.iter().any(|hit| hit.sign.force() > Some(Force::Hint)));
+    persuading.next().is_some_and(|first| matches!(first.part, Part::Button(_)))
 }
 
 impl Lesson {

@@ -1,0 +1,76 @@
+use super::Verdict::{Authentication, Marketing, Unclear, Utility};
+use super::examples::{self, EXAMPLES, SET_ASIDE, TRADES};
+use super::*;
+
+mod evasion;
+mod reasons;
+mod values;
+
+const SHIPPED: &str = "Hi Meera, your order HT-2291 has shipped and will arrive tomorrow.";
+
+fn body(text: &str) -> Message {
+    Message { body: text.into(), ..Message::default() }
+}
+
+#[track_caller]
+fn assert_all(expected: Verdict, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+    let wrong: Vec<_> = texts
+        .into_iter()
+        .map(|text| (judge(&body(text.as_ref())), text.as_ref().to_owned()))
+        .filter(|(judgement, _)| judgement.verdict != expected)
+        .map(|(judgement, text)| format!("{text}\n    {:?}, {}", judgement.verdict, judgement.summary()))
+        .collect();
+    assert!(wrong.is_empty(), "not {expected:?}:\n{}", wrong.join("\n"));
+}
+
+fn shipped_and<const N: usize>(additions: [&str; N]) -> [String; N] {
+    additions.map(|addition| format!("{SHIPPED} {addition}"))
+}
+
+fn text_of(message: &Message, part: Part) -> &str {
+    match part {
+        Part::Header => &message.header,
+        Part::Body => &message.body,
+        Part::Footer => &message.footer,
+        Part::Button(at) => &message.buttons[at],
+        Part::Link(at) => &message.links[at],
+    }
+}
+
+#[test]
+fn mistakes_on_the_example_sets_stay_rare() {
+    for (set, ceilings) in
+        [(EXAMPLES, [0.01, 0.03, 0.01]), (TRADES, [0.01, 0.03, 0.01]), (SET_ASIDE, [0.1, 0.15, 0.03])]
+    {
+        let mut score = Score::default();
+        examples::parse(set).for_each(|example| score.add(example.label, judge(&example.message).verdict));
+        let rates = [score.marketing_passed, score.utility_not_passed, score.utility_called_marketing];
+        assert!(
+            rates.iter().zip(ceilings).all(|(rate, ceiling)| rate.share().unwrap() <= ceiling),
+            "{score}"
+        );
+    }
+}
+
+#[test]
+fn passcodes_are_authentication() {
+    let all = [EXAMPLES, TRADES].into_iter().flat_map(examples::parse);
+    assert_all(
+        Authentication,
+        all.filter(|example| example.label == Authentication).map(|example| example.message.body),
+    );
+    assert_all(
+        Authentication,
+        ["482913 is your verification code.", "Your order has shipped. Your login code is 4821."],
+    );
+}
+
+#[test]
+fn a_pass_needs_evidence() {
+    assert_all(
+        Unclear,
+        ["", "{{1}}", "Hello {{1}}", "Hi Bill, thank you.", "Dear {{1}}, {{2}}. Regards, {{3}}", "🙂"],
+    );
+    let reasons = judge(&body("{{1}}")).reasons;
+    assert!(reasons[0].span.is_empty() && reasons[0].rule.starts_with("Nothing shows"), "{reasons:?}");
+}

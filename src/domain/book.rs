@@ -151,6 +151,12 @@ impl Book {
         self.scan::<T>(prefix, None::<&()>, usize::MAX)
     }
 
+    /// The last row whose key starts with `prefix`.
+    pub fn last<T: Table>(&self, prefix: &impl Serialize) -> Option<(T::Key, T::Value)> {
+        let prefix = encode_key::<T>(prefix);
+        self.rows::<T>(prefix.clone(), past(prefix), true, 1).pop()
+    }
+
     /// Up to `limit` rows before `before`, last first.
     pub fn scan_back<T: Table>(&self, before: Option<&T::Key>, limit: usize) -> Vec<(T::Key, T::Value)> {
         self.rows::<T>(vec![T::TAG], before.map_or_else(|| vec![T::TAG + 1], encode_key::<T>), true, limit)

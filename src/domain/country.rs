@@ -27,6 +27,12 @@ static BY_PREFIX: LazyLock<FxHashMap<u64, Country>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Every country's calling code.
+pub fn calling_codes() -> impl Iterator<Item = u64> {
+    let is_area = |prefix: &u64| *prefix >= 1000 || matches!(prefix, 76 | 77);
+    BY_PREFIX.keys().copied().filter(move |prefix| !is_area(prefix))
+}
+
 impl Country {
     pub const UNKNOWN: Self = Self(*b"ZZ");
 

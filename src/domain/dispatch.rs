@@ -37,8 +37,6 @@ pub struct Plan {
     pub waits: Vec<(Lane, Reason)>,
     /// Rows are waiting only for the rate.
     pub busy: bool,
-    /// When something next falls due.
-    pub next: Option<Time>,
 }
 
 /// What came of asking Meta about a lane's template.
@@ -97,10 +95,9 @@ impl Planner {
     ) -> Plan {
         let mut plan = Plan::default();
         let trusted = self.skew(now, ticks).is_none();
-        match book.scan::<Deadlines>(&(), None::<&()>, 1).first().map(|((ends_at, _), _)| ends_at.time()) {
-            Some(ends_at) if ends_at <= now => plan.facts.extend(trusted.then_some(Fact::Tick)),
-            later => plan.next = later,
-        }
+        plan.facts.extend(
+            (trusted && first_deadline(book).is_some_and(|ends_at| ends_at <= now)).then_some(Fact::Tick),
+        );
         let surely = self.clock.surely(now, ticks);
         let mut room = (room as u64).min(gate::daily_room(book, now).unwrap_or(u64::MAX));
         let mut allowances: FxHashMap<BatchId, u64> = FxHashMap::default();
@@ -109,9 +106,6 @@ impl Planner {
         for (lane, first_due) in lanes(book) {
             let stopped = gate::wait(book, lane, now);
             unhindered.extend(stopped.is_none_or(|reason| reason == Reason::Throttled).then_some(lane));
-            if first_due > now {
-                plan.next = Some(plan.next.map_or(first_due, |next| next.min(first_due)));
-            }
             if first_due > now || stopped.is_some() {
                 continue;
             }
@@ -192,6 +186,15 @@ fn allowance(book: &Book, id: BatchId, now: Time, facts: &mut Vec<Fact>) -> u64 
         }
         None => batch.allowance(standing, &policy, now),
     }
+}
+
+/// Whether no row is due and no offer has ended, so that there is nothing to plan.
+pub fn is_idle(book: &Book, now: Time) -> bool {
+    first_deadline(book).is_none_or(|ends_at| ends_at > now) && lanes(book).iter().all(|(_, due)| *due > now)
+}
+
+fn first_deadline(book: &Book) -> Option<Time> {
+    book.scan::<Deadlines>(&(), None::<&()>, 1).first().map(|((ends_at, _), _)| ends_at.time())
 }
 
 /// Each lane that has rows, with the time that its first is due.

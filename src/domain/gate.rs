@@ -92,3 +92,13 @@ pub fn daily_room(book: &Book, now: Time) -> Option<u64> {
     let reserve = limit.saturating_mul(book.policy().limit_reserve_percent.into()).div_ceil(100);
     Some(limit.saturating_sub(reserve).saturating_sub(reached_last_24h(book, now)))
 }
+
+/// When the last of these rows would leave, with each number sending `rate` a second.
+pub fn last_departure(due: &mut [(Option<Name>, Time)], rate: u32) -> Option<Time> {
+    due.sort_unstable();
+    let ends = due.chunk_by(|a, b| a.0 == b.0).flat_map(|rows| {
+        // Each row is followed by all that fall due after it.
+        rows.iter().rev().zip(0u32..).map(|((_, due), after)| *due + i64::from(after / rate.max(1)))
+    });
+    ends.max()
+}

@@ -39,6 +39,7 @@ pub mod fact;
 pub mod filter;
 pub mod fold;
 pub mod gate;
+pub mod guard;
 pub mod hold;
 pub mod ids;
 pub mod import;

@@ -60,6 +60,16 @@ pub fn twilio(form: &str) -> Vec<Item<'_>> {
     }]
 }
 
+/// A body from a file, which may be Meta's or Gupshup's.
+pub fn captured(body: &str) -> Vec<Item<'_>> {
+    let fields = Object::of(body);
+    if fields.raw("gs_app_id").or(fields.raw("payload")).is_some() {
+        gupshup(body)
+    } else {
+        webhook::read(body)
+    }
+}
+
 /// Version 3 is Meta's envelope with Gupshup's ids added. Version 2 is one event a post.
 pub fn gupshup(body: &str) -> Vec<Item<'_>> {
     let event = Object::of(body);

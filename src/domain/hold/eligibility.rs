@@ -106,6 +106,14 @@ impl Hold {
         if verb == Verb::RetryByFile { self.recipient.as_ref() } else { self.to.as_ref() }
     }
 
+    /// Whether nothing has happened, since it was put in a retry file, that should take it out.
+    pub fn still_belongs_in_file(&self, to: &Address, now: Time) -> bool {
+        self.reason == Some(Reason::Exported)
+            && self.block.is_none_or(|block| block == Reason::NoContent)
+            && self.recipient.as_ref().is_some_and(|recipient| recipient.same_as(to))
+            && self.retry_at <= now
+    }
+
     /// The time by which a retry file made now must be uploaded.
     pub fn upload_by(&self, book: &Book, now: Time) -> Time {
         let quiet = book.policy().quiet_hours.next_start(now, &Campaign::get(book, self.campaign).zone(book));

@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     address::Address,
     attempt::Kind,
+    book::Book,
     catalogue::TemplateRef,
     ids::{BatchId, Key, Name},
-    person::PersonKey,
+    person::{Person, PersonKey},
     state::{Reason, State},
+    tables::Numbers,
     time::Time,
 };
 
@@ -87,6 +89,7 @@ pub struct Listing {
     pub retry_at: Time,
     pub ends_at: Time,
     pub batch: Option<BatchId>,
+    pub retried_elsewhere: bool,
 }
 
 /// How a hold closed.
@@ -109,6 +112,15 @@ impl Hold {
             && self.reason != Some(Reason::Sending)
     }
 
+    /// Whether the person or the sending number is where Meta says that the cap does not apply.
+    pub fn is_unexpected(&self, book: &Book) -> bool {
+        let sender = self.number.and_then(|number| Address::parse(&book.get::<Numbers>(&number)?.display?));
+        [self.recipient.as_ref(), sender.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|address| address.country().is_exempt())
+    }
+
     pub fn listing(&self, owner: &PersonKey) -> Listing {
         Listing {
             owner: owner.clone(),
@@ -121,18 +133,19 @@ impl Hold {
             retry_at: self.retry_at,
             ends_at: self.ends_at,
             batch: self.batch,
+            retried_elsewhere: self.retried_elsewhere,
         }
     }
 
     /// The ids of its messages, its own first.
-    pub fn message_ids(&self, person: &super::person::Person) -> Vec<String> {
+    pub fn message_ids(&self, person: &Person) -> Vec<String> {
         let mut arrivals: Vec<_> =
             self.members.iter().filter_map(|key| person.message(*key)?.capped_as.as_ref()).collect();
         arrivals.sort();
         arrivals.into_iter().map(|(_, id)| id.to_string()).collect()
     }
 
-    pub fn id(&self, person: &super::person::Person) -> String {
+    pub fn id(&self, person: &Person) -> String {
         let own = person.message(self.key).and_then(|message| message.capped_as.as_ref());
         own.map_or_else(String::new, |(_, id)| id.to_string())
     }

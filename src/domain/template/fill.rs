@@ -101,11 +101,14 @@ impl Variables {
         Ok(Self { content: content.clone(), patterns: slots.iter().map(pattern).collect::<Result<_, _>>()? })
     }
 
-    /// Whether any value is read from the person's own data.
-    pub fn reads_a_field(&self) -> bool {
-        self.patterns
-            .iter()
-            .any(|(_, pattern)| pattern.split_once('{').is_some_and(|(_, rest)| rest.contains('}')))
+    /// Each variable's key, with the fields that its pattern reads.
+    pub fn fields(&self) -> impl Iterator<Item = (String, Vec<&str>)> {
+        self.patterns.iter().map(|(slot, pattern)| {
+            (
+                slot.key(),
+                pattern.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim())).collect(),
+            )
+        })
     }
 
     pub fn fill(&self, sources: Sources<'_>) -> Result<Filled, FillError> {

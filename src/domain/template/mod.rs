@@ -2,9 +2,11 @@
 
 mod draft;
 mod fill;
+mod own;
 
 pub use draft::Draft;
 pub use fill::{FillError, Filled, Sources, Variables};
+pub use own::OwnValues;
 
 use std::{collections::BTreeMap, fmt};
 

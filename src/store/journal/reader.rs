@@ -136,6 +136,10 @@ impl History {
         Self { dir: dir.to_owned(), kept: Vec::new() }
     }
 
+    pub fn first_record(&self) -> io::Result<Option<u64>> {
+        Ok(segment::list(&self.dir)?.first().copied())
+    }
+
     /// The numbers that the segment holding `record` spans, and its readable records. `None` when
     /// the record is older than the journal.
     pub fn segment_of(&mut self, record: u64, tip: Tip) -> io::Result<Option<(Range<u64>, &[Record])>> {

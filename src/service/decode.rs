@@ -1,0 +1,45 @@
+//! From a journal record to what the rules take.
+
+use crate::{
+    domain::{fact::Fact, fold::Input},
+    store::journal::{Kind, Record},
+    whatsapp::{
+        relays,
+        webhook::{self, Item},
+    },
+};
+
+/// The items of a webhook's body. A fact has none.
+pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
+    match kind {
+        Kind::Meta | Kind::Dialog360 => webhook::read(body),
+        Kind::Captured => relays::captured(body),
+        Kind::Twilio => relays::twilio(body),
+        Kind::Gupshup => relays::gupshup(body),
+        Kind::Fact => Vec::new(),
+    }
+}
+
+pub fn input(record: &Record) -> Input {
+    let entry = &record.entry;
+    if entry.kind == Kind::Fact {
+        // A decision that cannot be read may be the one that says "already sent".
+        return Input::Fact(serde_json::from_slice(&entry.body).unwrap_or_else(|_| Fact::Damaged {
+            what: format!(
+                "journal record {} is unreadable; a newer release may have written it",
+                record.number
+            ),
+            lost: true,
+        }));
+    }
+    let names_campaign = entry.kind == Kind::Captured && !entry.note.is_empty();
+    Input::Events {
+        events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
+        campaign: names_campaign.then(|| text(&entry.note).into_owned()),
+    }
+}
+
+pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    // Checking is many times faster than converting, and nearly always enough.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+}

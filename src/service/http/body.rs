@@ -1,0 +1,77 @@
+//! Reading a request's body in bounded time and memory.
+
+use std::time::Duration;
+
+use axum::{body::Body, http::StatusCode};
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::timeout,
+};
+
+use super::Refusal;
+
+const WITHIN: Duration = Duration::from_secs(30);
+/// A client that is still writing never sees the refusal, so a refused body is read out for this long.
+const DRAIN_FOR: Duration = Duration::from_secs(3);
+/// Small bodies are bounded by the number of connections. Beyond this size they share a budget.
+const FREE_BYTES: usize = 16 << 10;
+static BUDGET: Semaphore = Semaphore::const_new(96 << 20);
+
+/// A body, holding its share of the budget until it is dropped.
+pub struct Received {
+    pub bytes: Bytes,
+    _share: Option<SemaphorePermit<'static>>,
+}
+
+pub async fn read(mut body: Body, limit_mb: usize) -> Result<Received, Refusal> {
+    let slow = || {
+        Refusal::new(
+            StatusCode::REQUEST_TIMEOUT,
+            format!("the body did not arrive within {} s", WITHIN.as_secs()),
+        )
+    };
+    match timeout(WITHIN, collect(&mut body, limit_mb)).await.map_err(|_| slow())? {
+        Err(refusal) => Err(refuse(body, refusal).await),
+        received => received,
+    }
+}
+
+pub async fn refuse(mut body: Body, refusal: Refusal) -> Refusal {
+    _ = timeout(DRAIN_FOR, async { while let Some(Ok(_)) = body.frame().await {} }).await;
+    refusal
+}
+
+async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> {
+    let too_large = || {
+        Refusal::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is over {limit_mb} MB; send it in parts"),
+        )
+    };
+    let announced = hyper::body::Body::size_hint(body).lower();
+    if announced > (limit_mb as u64) << 20 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity((announced as usize).min(FREE_BYTES));
+    let mut share: Option<SemaphorePermit<'static>> = None;
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
+        let Some(data) = frame.data_ref() else { continue };
+        if bytes.len() + data.len() > limit_mb << 20 {
+            return Err(too_large());
+        }
+        if bytes.len() + data.len() > FREE_BYTES {
+            let more = BUDGET
+                .try_acquire_many(data.len() as u32)
+                .map_err(|_| Refusal::cannot_store("too many large bodies are arriving at once"))?;
+            match &mut share {
+                Some(share) => share.merge(more),
+                None => share = Some(more),
+            }
+        }
+        bytes.extend_from_slice(data);
+    }
+    Ok(Received { bytes: bytes.into(), _share: share })
+}

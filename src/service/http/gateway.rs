@@ -1,0 +1,192 @@
+//! Passing the business's own Graph calls through to Meta, once each, with its own token.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use axum::{
+    Json,
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderMap, Method, StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::{Refusal, body};
+use crate::{
+    domain::{
+        address::Address,
+        campaign,
+        fact::{Answer, Fact, Send},
+        guard,
+        message::Endpoint,
+    },
+    service::core::{Core, now},
+    whatsapp::{graph, passcode, send},
+};
+
+const SEND_LIMIT_MB: usize = 1;
+const CAMPAIGN_HEADER: &str = "x-holdover-campaign";
+/// The most that a send waits on our storage, before the call and after it.
+const STORE_WITHIN: Duration = Duration::from_millis(500);
+/// Media uploads can be 100 MB.
+const OTHER_CALLS_WITHIN: Duration = Duration::from_secs(600);
+/// These describe one connection, not the request.
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "expect",
+];
+
+pub async fn pass(State(core): State<Arc<Core>>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let Some((number, endpoint)) = send_route(&head) else { return pass_unrecorded(&core, head, body).await };
+    match body::read(body, SEND_LIMIT_MB).await {
+        // On a task of its own, so that a caller who hangs up cannot stop the recording.
+        Ok(body) => tokio::spawn(pass_send(core, head, body.bytes, number, endpoint))
+            .await
+            .unwrap_or_else(|_| no_answer("the gateway failed")),
+        Err(Refusal(status, why)) => graph_error(status, 100, &why),
+    }
+}
+
+fn send_route(head: &Parts) -> Option<(String, Endpoint)> {
+    let mut segments = head.uri.path().rsplit('/').filter(|segment| !segment.is_empty());
+    let (endpoint, number) = (Endpoint::parse(segments.next()?)?, segments.next()?);
+    (head.method == Method::POST && send::is_path_segment(number)).then(|| (number.to_owned(), endpoint))
+}
+
+fn upstream(core: &Core, head: Parts) -> reqwest::RequestBuilder {
+    let mut headers = end_to_end(head.headers);
+    headers.remove(header::HOST);
+    headers.remove(CAMPAIGN_HEADER);
+    core.settings()
+        .graph
+        .pass_through(head.method, head.uri.path_and_query().map_or("", |path| path.as_str()))
+        .headers(headers)
+}
+
+fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
+    HOP_BY_HOP.iter().for_each(|name| _ = headers.remove(*name));
+    headers
+}
+
+async fn pass_unrecorded(core: &Core, head: Parts, body: Body) -> Response {
+    let has_body = !hyper::body::Body::is_end_stream(&body);
+    let request = upstream(core, head).timeout(OTHER_CALLS_WITHIN);
+    match if has_body { request.body(reqwest::Body::wrap_stream(body.into_data_stream())) } else { request }
+        .send()
+        .await
+    {
+        Ok(answer) => {
+            (answer.status(), end_to_end(answer.headers().clone()), Body::from_stream(answer.bytes_stream()))
+                .into_response()
+        }
+        Err(error) => no_answer(&graph::describe(error)),
+    }
+}
+
+async fn pass_send(
+    core: Arc<Core>,
+    mut head: Parts,
+    body: Bytes,
+    number: String,
+    endpoint: Endpoint,
+) -> Response {
+    let named = head.headers.get(CAMPAIGN_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()));
+    let campaign = named.and_then(|name| campaign::check_name(&name).ok().map(str::to_owned));
+    // What names no recipient, such as marking a message read, is no send.
+    let request =
+        serde_json::from_slice::<Value>(&body).ok().and_then(|request| send::read_request(&request).ok());
+    let send = request.map(|send| Send { number, endpoint, campaign, sent_at: Some(now()), ..send });
+    if let Some(refusal) = guard(&core, send.as_ref()).await {
+        return refusal;
+    }
+
+    // The answer must be readable here.
+    head.headers.remove(header::ACCEPT_ENCODING);
+    let within = Duration::from_secs(core.settings().config.meta.timeout_seconds);
+    let answered = async {
+        let answer = upstream(&core, head).timeout(within).body(body).send().await?;
+        Ok((answer.status(), end_to_end(answer.headers().clone()), answer.bytes().await?))
+    };
+    match answered.await {
+        Ok((status, headers, body)) => {
+            if let Some(send) = send {
+                record(&core, send, status, &body).await;
+            }
+            (status, headers, Body::from(body)).into_response()
+        }
+        Err(error) => no_answer(&graph::describe(error)),
+    }
+}
+
+/// When the state cannot say, the send goes.
+async fn guard(core: &Core, send: Option<&Send>) -> Option<Response> {
+    let send = send.filter(|send| {
+        send.template.is_some()
+            && core.settings().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
+    })?;
+    if core.peek(|book| guard::category(book, send)).ok()?
+        == Some(crate::domain::template::Category::Marketing)
+    {
+        _ = timeout(STORE_WITHIN, core.catch_up()).await;
+    }
+    let (code, why) = core.peek(|book| guard::refusal(book, send, now())).ok()??;
+    core.gauges.guarded.fetch_add(1, Ordering::Relaxed);
+    Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
+}
+
+async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) {
+    let answer = String::from_utf8_lossy(answer);
+    match graph::read_answer(status, &answer) {
+        Answer::Accepted { message_id, paced } => {
+            (send.message_id, send.paced) = (message_id, paced);
+            let contact = &serde_json::from_str::<Value>(&answer).unwrap_or_default()["contacts"][0];
+            let names =
+                ["wa_id", "user_id"].into_iter().filter_map(|name| Address::parse(contact[name].as_str()?));
+            let others: Vec<_> =
+                names.filter(|name| !send.who.is_empty() && !send.who.contains(name)).collect();
+            send.who.extend(others);
+        }
+        Answer::Refused { code } => {
+            (send.message_id, send.refused) = (format!("refused.{:032x}", fastrand::u128(..)), Some(code))
+        }
+        // With no id, no status could ever be joined to it.
+        _ => return,
+    }
+    let category = core.peek(|book| guard::category(book, &send)).ok().flatten();
+    if category.is_none() && send.template.is_some() {
+        core.catalogue.mark_stale();
+    }
+    passcode::scrub(&mut send, category);
+    let stored = timeout(STORE_WITHIN, core.store(&Fact::Sends { sends: vec![send], file: None })).await;
+    if !matches!(stored, Ok(Ok(_))) {
+        core.gauges.unrecorded.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+fn no_answer(why: &str) -> Response {
+    graph_error(
+        StatusCode::BAD_GATEWAY,
+        2,
+        &format!("Holdover got no answer from Meta ({why}). The call may have gone through."),
+    )
+}
+
+/// In Graph's shape, which the caller's library already handles.
+fn graph_error(status: StatusCode, code: u32, message: &str) -> Response {
+    let details = json!({ "messaging_product": "whatsapp", "details": message });
+    let error = json!({ "message": format!("(#{code}) {message}"), "type": "OAuthException", "code": code, "error_data": details, "fbtrace_id": "holdover" });
+    (status, Json(json!({ "error": error }))).into_response()
+}

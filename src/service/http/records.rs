@@ -1,0 +1,137 @@
+//! What the business's backend tells us: `POST /sends` and `POST /orders`.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::StatusCode,
+};
+use secrecy::ExposeSecret;
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    Refusal,
+    body::{self, Received},
+};
+use crate::{
+    domain::{
+        fact::{Fact, Order, Send},
+        fold::Receipt,
+        guard,
+        template::Category,
+        text::clip,
+    },
+    service::core::Core,
+    whatsapp::{passcode, send, signature},
+};
+
+const LIMIT_MB: usize = 16;
+const APPLIED_WITHIN: Duration = Duration::from_secs(20);
+/// Larger bodies are parsed off the threads that serve webhooks.
+const LARGE: usize = 64 << 10;
+
+pub async fn sends(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Value>, Refusal> {
+    let body = authorised_body(&core, request).await?;
+    let mut sends = read_items(&body.bytes, send::read_registration)?;
+    drop_passcodes(&core, &mut sends);
+    let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
+    let (already_known, conflicts) = record(&core, Fact::Sends { sends, file: None }).await?;
+    if let Some(&index) = conflicts.first() {
+        let message = format!(
+            "item {} (message_id {}): this id is known with another request. Nothing was stored.",
+            index + 1,
+            ids[index]
+        );
+        return Err(Refusal(StatusCode::CONFLICT, message));
+    }
+    Ok(Json(json!({ "accepted": ids.len(), "already_known": already_known })))
+}
+
+pub fn drop_passcodes(core: &Core, sends: &mut [Send]) {
+    _ = core.peek(|book| {
+        let passcodes =
+            sends.iter_mut().filter(|send| guard::category(book, send) == Some(Category::Authentication));
+        passcodes.for_each(|send| passcode::scrub(send, Some(Category::Authentication)));
+    });
+}
+
+pub async fn orders(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Value>, Refusal> {
+    let orders = read_items(&authorised_body(&core, request).await?.bytes, read_order)?;
+    let count = orders.len();
+    let (already_known, unmatched) = record(&core, Fact::Ordered(orders)).await?;
+    Ok(Json(
+        json!({ "accepted": count - unmatched.len(), "already_known": already_known, "unmatched": unmatched.len() }),
+    ))
+}
+
+fn read_order(item: &Value) -> Result<Order, String> {
+    let order = Order {
+        id: send::required_id(item, "order_id")?,
+        who: send::optional_text(item, "phone")?.map(|phone| phone.parse()).transpose()?,
+        message_id: send::optional_text(item, "message_id")?,
+        campaign: send::optional_campaign(item)?,
+        at: send::optional_time(item, "ordered_at")?,
+    };
+    if order.who.is_none() && order.message_id.is_none() {
+        Err("an order needs `phone` or `message_id`".into())
+    } else {
+        Ok(order)
+    }
+}
+
+/// Only the applier can tell a repeat from a conflict, so the answer waits for it.
+async fn record(core: &Core, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
+    let receipt = core.submit(&fact).await.map_err(Refusal::cannot_store)?;
+    drop(fact);
+    match tokio::time::timeout(APPLIED_WITHIN, receipt).await {
+        Ok(Ok(Receipt::Taken { already_known, conflicts })) => Ok((already_known, conflicts)),
+        _ => Err(Refusal::cannot_store("the service is catching up")),
+    }
+}
+
+/// The body of a request that carries `gateway.token`.
+pub async fn authorised_body(core: &Core, request: Request) -> Result<Received, Refusal> {
+    let (head, body) = request.into_parts();
+    let offered = head.headers.get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
+    let settings = core.settings();
+    let right = settings.config.gateway.as_ref().zip(offered).is_some_and(|(gateway, (scheme, token))| {
+        scheme.eq_ignore_ascii_case("bearer")
+            && signature::same_secret(gateway.token.expose_secret(), token.trim())
+    });
+    if !right {
+        let refusal =
+            Refusal::new(StatusCode::UNAUTHORIZED, "send `Authorization: Bearer` with gateway.token");
+        return Err(body::refuse(body, refusal).await);
+    }
+    body::read(body, LIMIT_MB).await
+}
+
+/// One object, an array, or JSON Lines. The first bad item refuses them all.
+fn read_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, Refusal> {
+    let parse = || {
+        let mut items = Vec::new();
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        if body.trim_ascii().is_empty() {
+            return Err("the body is empty; send one JSON object, an array or JSON Lines".to_owned());
+        }
+        for document in serde_json::Deserializer::from_slice(body).into_iter::<&RawValue>() {
+            let not_json = |items: &Vec<T>, error| format!("item {}: not JSON: {error}", items.len() + 1);
+            let document = document.map_err(|error| not_json(&items, error))?;
+            // An item at a time, so that a large array is never held as a tree.
+            for raw in
+                serde_json::from_str::<Vec<&RawValue>>(document.get()).unwrap_or_else(|_| vec![document])
+            {
+                let item: Value = serde_json::from_str(raw.get()).map_err(|error| not_json(&items, error))?;
+                let id = item["message_id"]
+                    .as_str()
+                    .map(|id| format!(" (message_id {})", clip(id, 100)))
+                    .unwrap_or_default();
+                items.push(read(&item).map_err(|why| format!("item {}{id}: {why}", items.len() + 1))?);
+            }
+        }
+        Ok(items)
+    };
+    let items = if body.len() > LARGE { tokio::task::block_in_place(parse) } else { parse() };
+    items.map_err(|why| Refusal(StatusCode::BAD_REQUEST, format!("{why}. Nothing was stored.")))
+}

@@ -1,0 +1,72 @@
+//! Accepting connections, within limits.
+
+use std::{
+    io::ErrorKind,
+    net::{SocketAddr, TcpListener},
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tokio::sync::Semaphore;
+
+use crate::service::core::Core;
+
+const MOST_CONNECTIONS: usize = 2048;
+/// For a request's headers to arrive, and so also for an idle connection to be used again.
+const HEADERS_WITHIN: Duration = Duration::from_secs(30);
+const LONGEST_HEADERS: usize = 32 << 10;
+const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-length: 21\r\n\r\ntoo many connections\n";
+
+/// `section` is the listener's name in the config.
+pub fn bind(section: &str, address: SocketAddr) -> Result<TcpListener, String> {
+    // The usual soft limit of 1,024 files is below the connections allowed.
+    _ = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(16_384)), hard));
+    let listener =
+        TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+    let listener = listener.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => format!("{section}.listen {address} is already in use. Stop what is using it, or pick another port."),
+        _ => format!("cannot listen on {address}: {error}. Set {section}.listen to an address of this machine, with a port above 1023."),
+    })?;
+    // The default backlog of 128 drops connections in a burst of redeliveries.
+    _ = nix::sys::socket::listen(&listener, nix::sys::socket::Backlog::MAXCONN);
+    Ok(listener)
+}
+
+/// Until the service stops, and then until the requests under way are answered.
+pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
+    let Ok(listener) = tokio::net::TcpListener::from_std(listener) else { return };
+    let (slots, open) = (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_buf_size(LONGEST_HEADERS);
+    let accepting = async {
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+                continue;
+            };
+            let Ok(slot) = slots.clone().try_acquire_owned() else {
+                _ = stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY));
+                continue;
+            };
+            _ = stream.set_nodelay(true);
+            let connection = open
+                .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes.clone())));
+            tokio::spawn(async move {
+                _ = connection.await;
+                drop(slot);
+            });
+        }
+    };
+    core.until_stopped(accepting).await;
+    drop(listener);
+    open.shutdown().await;
+}

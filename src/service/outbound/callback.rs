@@ -1,0 +1,89 @@
+//! Tells the backend how each hold ended, so that its fallback fires only for the unreached.
+
+use std::time::Duration;
+
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::{Target, back_off};
+use crate::{
+    domain::{
+        attempt::Kind,
+        book::Book,
+        hold::Ending,
+        ids::Position,
+        state::{Reason, State},
+        tables::{Endings, Place},
+        time::Time,
+    },
+    service::core::now,
+    whatsapp::signature,
+};
+
+const SIGNATURE_HEADER: &str = "x-holdover-signature-256";
+const PAGE: usize = 100;
+
+pub fn after(record: u64) -> Position {
+    Position { record, item: u32::MAX }
+}
+
+pub(super) async fn run(target: Target, mut cursor: Position) {
+    let core = &target.core;
+    cursor = cursor.min(after(core.journal.acknowledged()));
+    let job = async {
+        let mut failures = 0;
+        loop {
+            let page = core.peek(|book| page(book, cursor)).unwrap_or_default();
+            let Some((_, oldest, _)) = page.first() else {
+                target.report(0, 0, None);
+                sleep(Duration::from_millis(250)).await;
+                continue;
+            };
+            let (lag, mut left, mut error) = (now() - *oldest, page.len() as u64, None);
+            for (position, _, body) in page {
+                error = post(&target, &body).await.err();
+                if error.is_some() {
+                    break;
+                }
+                (cursor, left, failures) = (position, left - 1, 0);
+            }
+            target.save(&cursor);
+            target.report(left, lag, error.clone());
+            if error.is_some() {
+                sleep(back_off(failures)).await;
+                failures += 1;
+            }
+        }
+    };
+    core.until_stopped(job).await;
+    target.save(&cursor);
+}
+
+fn page(book: &Book, after: Position) -> Vec<(Position, Time, Value)> {
+    let endings = book.scan::<Endings>(&(), Some(&Place::from(after)), PAGE).into_iter();
+    endings.map(|(place, ending)| (place.into(), ending.at, body(book, place.into(), &ending))).collect()
+}
+
+fn body(book: &Book, position: Position, ending: &Ending) -> Value {
+    json!({
+        "event": "hold_ended",
+        "event_id": format!("{}.{}", position.record, position.item),
+        "at": ending.at,
+        "message_id": ending.message_ids.first(),
+        "message_ids": ending.message_ids,
+        "recipient": ending.recipient,
+        "campaign": book.text(ending.campaign),
+        "state": ending.state,
+        "reason": ending.reason.map(Reason::name),
+        "reached": matches!(ending.state, State::Recovered | State::Delivered),
+        "recovered_by": ending.recovered_by.map(|kind| if kind == Kind::Retry { "retry" } else { "resend" }),
+    })
+}
+
+async fn post(target: &Target, body: &Value) -> Result<(), String> {
+    let (settings, body) = (target.core.settings(), body.to_string());
+    let secret = &settings.config.callback.as_ref().ok_or("no callback is configured")?.secret;
+    let signed = signature::sign(secret.expose_secret(), body.as_bytes());
+    target.post("application/json", Some((SIGNATURE_HEADER, signed.as_bytes())), body.into()).await
+}

@@ -1,0 +1,52 @@
+//! Reading the audit trail.
+
+use crate::{
+    domain::{
+        book::Book,
+        person::Person,
+        tables::{Audit, AuditRecipients, Place},
+    },
+    protocol::feed::{AuditEntry, ReadAudit},
+};
+
+const MOST_ENTRIES: usize = 1000;
+
+pub fn read(book: &Book, call: &ReadAudit) -> Vec<AuditEntry> {
+    let names = call
+        .person
+        .as_ref()
+        .map(|who| Person::at(book, who).map_or_else(|| vec![who.clone()], |person| person.aliases));
+    let (mut entries, mut before) = (Vec::new(), call.before.map(Place::from));
+    let limit = call.limit.min(MOST_ENTRIES);
+    loop {
+        let page = book.scan_back::<Audit>(before.as_ref(), limit);
+        let Some((last, _)) = page.last() else { return entries };
+        before = Some(*last);
+        for (place, entry) in page {
+            let needed = entry.count > 0 && (call.recipients > 0 || names.is_some());
+            let mut recipients =
+                needed.then(|| book.get::<AuditRecipients>(&place)).flatten().unwrap_or_default();
+            if let Some(names) = &names {
+                recipients.retain(|recipient| names.iter().any(|name| name.same_as(recipient)));
+                if recipients.is_empty() {
+                    continue;
+                }
+            }
+            recipients.truncate(call.recipients);
+            entries.push(AuditEntry {
+                position: place.into(),
+                at: entry.at,
+                user: entry.by.user,
+                name: entry.by.name,
+                action: entry.action,
+                detail: entry.detail,
+                batch: entry.batch,
+                count: entry.count,
+                recipients,
+            });
+            if entries.len() == limit {
+                return entries;
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Taking in files' rows: providers' reports, send logs and captured webhooks.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use futures_util::future::try_join_all;
+
+use super::{Answer, Session, intake::campaign_name};
+use crate::{
+    domain::{
+        book::Book,
+        catalogue::{self, TemplateRef},
+        event::{News, What},
+        fact::{Fact, Report, Send, Source},
+        fold::Receipt,
+        ids::Name,
+        import::ReportRow,
+        tables::{Batches, Numbers, Repeats},
+        template::{Content, Sources, Variables, fold_language},
+        text::clip,
+        time::DAY,
+    },
+    protocol::{
+        Fault,
+        intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
+    },
+    service::{
+        catalogue::{accounts_of, refresh},
+        core::{Core, now},
+        decode,
+    },
+    store::journal::Kind,
+    whatsapp::send,
+};
+
+impl Session {
+    fn source(&self, name: &str) -> Source {
+        Source { by: self.actor.clone(), name: clip(name, 200).to_owned() }
+    }
+
+    pub(super) fn import_report(&self, call: ImportReport) -> Answer<Imported> {
+        let (core, campaign) = (&*self.core, campaign_name(&call.campaign)?);
+        if let Some(batch) = call.retry_of
+            && core.read(|book| book.get::<Batches>(&batch))?.is_none()
+        {
+            return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
+        }
+        let template = call.sendable.as_ref().map(|sendable| Named::find(core, sendable)).transpose()?;
+        let (mut outcome, mut rows) = (Imported::default(), Vec::new());
+        for (index, row) in call.rows.into_iter().enumerate() {
+            if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > now() + DAY) {
+                outcome.rejected.push((
+                    index,
+                    format!("its time, {at}, is in the future; check the order of day and month"),
+                ));
+                continue;
+            }
+            let send = template.as_ref().map(|template| template.send(&row)).transpose();
+            outcome.warnings.extend(
+                send.as_ref().err().map(|why| (index, format!("{why}, so it can be retried only by file"))),
+            );
+            rows.push((row, send.ok().flatten()));
+        }
+        outcome.imported = rows.len() as u64;
+        let ImportReport { finished_at, failures_only, retry_of, .. } = call;
+        let report =
+            Report { file: self.source(&call.source), campaign, rows, finished_at, failures_only, retry_of };
+        if let Receipt::Taken { already_known, .. } = self.record(Fact::Report(report))? {
+            outcome.already_known = already_known;
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn import_sends(&self, call: ImportSends) -> Answer<Imported> {
+        let campaign = call.campaign.as_deref().map(campaign_name).transpose()?;
+        let (mut outcome, mut sends, mut lines) = (Imported::default(), Vec::new(), Vec::new());
+        for (index, item) in call.sends.iter().enumerate() {
+            match send::read_registration(item) {
+                Ok(send) => {
+                    sends.push(Send { campaign: send.campaign.clone().or(campaign.clone()), ..send });
+                    lines.push(index);
+                }
+                Err(why) => outcome.rejected.push((index, why)),
+            }
+        }
+        crate::service::http::drop_passcodes(&self.core, &mut sends);
+        if let Receipt::Taken { already_known, conflicts } =
+            self.record(Fact::Sends { sends, file: Some(self.source(&call.source)) })?
+        {
+            (outcome.imported, outcome.already_known) =
+                ((lines.len() - conflicts.len()) as u64, already_known);
+            outcome.rejected.extend(
+                conflicts
+                    .into_iter()
+                    .map(|at| (lines[at], "this message_id is known with another request".into())),
+            );
+            outcome.rejected.sort();
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Answer<Imported> {
+        let core = &*self.core;
+        let campaign =
+            Bytes::from(call.campaign.as_deref().map(campaign_name).transpose()?.unwrap_or_default());
+        let (mut outcome, mut bodies) = (Imported::default(), Vec::new());
+        for (index, body) in call.bodies.iter().map(ToString::to_string).enumerate() {
+            let items = decode::items(Kind::Captured, &body);
+            match (&items[..], items.first().map(|item| &item.event.what)) {
+                ([_], Some(What::News(_, News::Unreadable(why)))) => {
+                    outcome.rejected.push((index, why.clone()))
+                }
+                _ => bodies.push((items.len(), Bytes::from(body.clone()))),
+            }
+        }
+        outcome.imported = bodies.len() as u64;
+        self.record(Fact::Captured { file: self.source(&call.source), count: outcome.imported })?;
+        let appended = try_join_all(
+            bodies.iter().map(|(_, body)| core.append(Kind::Captured, campaign.clone(), body.clone())),
+        );
+        let records = core.runtime.block_on(appended).map_err(Fault::Refused)?;
+        outcome.already_known = core.read(|book| {
+            let repeats = records
+                .iter()
+                .map(|record| book.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
+            repeats.zip(&bodies).filter(|(repeats, (items, _))| repeats == items).count() as u64
+        })?;
+        Ok(outcome)
+    }
+}
+
+/// The template that a user says a report's rows were sent with.
+struct Named {
+    name: String,
+    language: String,
+    number: String,
+    variables: Variables,
+}
+
+impl Named {
+    fn find(core: &Core, sendable: &Sendable) -> Answer<Self> {
+        let number = core.read(|book| sending_number(book, sendable))??;
+        let (name, language) = (sendable.template.clone(), fold_language(&sendable.language));
+        let known = || {
+            core.read(|book| {
+                catalogue::current(book, TemplateRef::of(&name, &language), Some(Name::of(&number)))
+            })
+        };
+        if known()?.is_none() {
+            for waba in core.peek(|book| accounts_of(core, book, Some(Name::of(&number))))? {
+                let listed = core.runtime.block_on(refresh(core, &waba, Some(&name)));
+                listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
+            }
+        }
+        let content: Content = known()?.map(|template| template.content).ok_or_else(|| {
+            Fault::Invalid(format!(
+                "Meta has no template {name} in {language} for this number; `holdover templates` lists them"
+            ))
+        })?;
+        let variables = Variables::bind(&content, &sendable.vars)
+            .map_err(|why| Fault::Invalid(format!("{name}: {why}")))?;
+        Ok(Self { name, language, number, variables })
+    }
+
+    fn send(&self, row: &ReportRow) -> Result<Send, String> {
+        let filled = self
+            .variables
+            .fill(Sources { row: None, data: &row.data, original: &BTreeMap::new() })
+            .map_err(|why| why.to_string())?;
+        let mut request = send::template_request(&self.name, &self.language, filled.components);
+        send::address(&mut request, &row.recipient);
+        // This is our reconstruction, so the sender's own record of the same id is no conflict.
+        Ok(Send { number: self.number.clone(), fingerprint: None, ..send::read_request(&request)? })
+    }
+}
+
+fn sending_number(book: &Book, sendable: &Sendable) -> Answer<String> {
+    let known: Vec<String> =
+        book.all::<Numbers>(&()).into_iter().map(|(number, _)| book.text(number)).collect();
+    match (&sendable.phone_number_id, &known[..]) {
+        (Some(id), _) if send::is_path_segment(id) => Ok(id.clone()),
+        (None, [only]) => Ok(only.clone()),
+        _ => Err(Fault::Invalid(format!(
+            "say which number sent these, with --phone-number-id and Meta's id for it (known: {})",
+            known.join(", ")
+        ))),
+    }
+}

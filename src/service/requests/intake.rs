@@ -1,0 +1,85 @@
+//! Campaigns' settings, and the suppression list.
+
+use super::{Answer, Session};
+use crate::{
+    domain::{
+        address::Address,
+        book::Book,
+        campaign::{self, UNREGISTERED},
+        fact::{CampaignChange, Fact},
+        fold::Receipt,
+        ids::Name,
+        person::Person,
+        tables::{Names, Suppressed},
+        text::clip,
+    },
+    protocol::{
+        Fault,
+        intake::{self, ListSuppressed, MoveCampaign, SetCampaign, Suppress, SuppressedPage},
+    },
+};
+
+const PAGE: usize = 2000;
+const LONGEST_NOTE: usize = 1000;
+
+pub fn campaign_name(name: &str) -> Answer<String> {
+    campaign::check_name(name).map(str::to_owned).map_err(Fault::Invalid)
+}
+
+impl Session {
+    pub(super) fn set_campaign(&self, call: SetCampaign) -> Answer<()> {
+        let SetCampaign { campaign, expires_at, clear_expiry, timezone, note, audience_size } = call;
+        let note = note.map(|note| clip(note.trim(), LONGEST_NOTE).to_owned());
+        let change = CampaignChange { expires_at, clear_expiry, timezone, note, audience_size };
+        if change == CampaignChange::default() {
+            return Err(Fault::Invalid(
+                "nothing to set; give an offer end, a time zone, a note or an audience size".into(),
+            ));
+        }
+        self.record(Fact::CampaignSet { by: self.actor.clone(), campaign: campaign_name(&campaign)?, change })
+            .map(drop)
+    }
+
+    pub(super) fn move_campaign(&self, call: MoveCampaign) -> Answer<()> {
+        let (from, to) = (campaign_name(&call.from)?, campaign_name(&call.to)?);
+        if from == to || to == UNREGISTERED {
+            return Err(Fault::Invalid(format!("{from} cannot be moved to {to}; give another name")));
+        }
+        // Every later message that nobody registered, passcodes too, would count as this campaign's.
+        if from == UNREGISTERED {
+            return Err(Fault::Refused(format!(
+                "{UNREGISTERED} cannot be renamed; import the send log, which names its messages"
+            )));
+        }
+        if self.core.read(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
+            return Err(Fault::Refused(format!(
+                "no campaign is called {from}; `holdover report` lists them"
+            )));
+        }
+        self.record(Fact::CampaignMoved { by: self.actor.clone(), from, to, since: call.since }).map(drop)
+    }
+
+    pub(super) fn suppress(&self, call: Suppress) -> Answer<u64> {
+        let note = clip(call.note.trim(), LONGEST_NOTE).to_owned();
+        match self.record(Fact::Suppressed {
+            by: self.actor.clone(),
+            people: call.people,
+            remove: call.remove,
+            note,
+        })? {
+            Receipt::Acted { done, .. } => Ok(done),
+            _ => Ok(0),
+        }
+    }
+}
+
+pub fn suppressed(book: &Book, call: &ListSuppressed) -> SuppressedPage {
+    let after = call.after.as_deref().and_then(Address::parse);
+    let page = book.scan::<Suppressed>(&(), after.as_ref(), PAGE);
+    let next = page.last().filter(|_| page.len() == PAGE).map(|(last, ())| last.to_string());
+    let row = |(recipient, ()): (Address, ())| {
+        let suppression = Person::at(book, &recipient)?.consent.suppressed?;
+        Some(intake::Suppressed { recipient, at: suppression.at, by: suppression.by, note: suppression.note })
+    };
+    SuppressedPage { rows: page.into_iter().filter_map(row).collect(), next }
+}

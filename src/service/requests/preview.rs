@@ -1,0 +1,293 @@
+//! Working out what an action would do, and freezing those rows for a commit.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use rust_decimal::Decimal;
+use rustc_hash::FxHashSet;
+
+use super::{Answer, Session, commit::Plan, exclusions::Exclusions, holds, resend::Resender};
+use crate::{
+    domain::{
+        book::Book,
+        catalogue,
+        fact::{Approved, ApprovedRow, Fact, Sending},
+        gate,
+        hold::{Hold, Verb},
+        ids::{BatchId, Key, Name},
+        person::Person,
+        state::{Reason, State},
+        template::{Category, Content},
+        time::Time,
+    },
+    protocol::{
+        Fault,
+        decide::{Action, GetPreview, Preview, Sample, Selection},
+    },
+    service::{
+        board::Query,
+        catalogue::{accounts, refresh},
+        core::{Core, now},
+        views::{hold::Viewer, warnings::Warnings},
+    },
+};
+
+const SAMPLES: usize = 3;
+const MOST_ROWS: usize = 1_000_000;
+/// A retry's preview is better for a fresh look at its templates, but need not wait long for one.
+const REFRESH_WITHIN: Duration = Duration::from_secs(3);
+const NAMES_REFRESHED: usize = 4;
+
+/// The rows that a selection names.
+pub(super) struct Candidates {
+    pub keys: Vec<Key>,
+    templates: Vec<String>,
+    excluded: Exclusions,
+}
+
+/// What an eligible row would send.
+pub(super) struct RowContent {
+    pub revision: u32,
+    pub components: Option<String>,
+    pub shown: Option<Content>,
+}
+
+impl Session {
+    pub(super) fn preview(&self, call: GetPreview) -> Answer<Preview> {
+        let (core, GetPreview { selection, action }) = (&*self.core, call);
+        let (verb, not_before) = match &action {
+            Action::Retry { not_before } => (Verb::Retry, *not_before),
+            Action::RetryByFile => (Verb::RetryByFile, None),
+            Action::Resend(resend) => (Verb::Resend, resend.not_before),
+            Action::Cancel => (Verb::Cancel, None),
+            Action::Dismiss => (Verb::Dismiss, None),
+        };
+        if verb == Verb::RetryByFile && core.gauges.skew.lock().is_some() {
+            return Err(Fault::Refused(format!("{}; see `holdover status`", Reason::Clock.meaning())));
+        }
+        let candidates = core.read(|book| candidates(core, book, &selection, verb))??;
+        if verb == Verb::Retry {
+            refresh_templates(core, &candidates.templates);
+        }
+        let mut resender = match action {
+            Action::Resend(resend) => Some(Resender::prepare(core, resend, &candidates.keys)?),
+            _ => None,
+        };
+        let mut work = core.read(|book| {
+            let mut work = Work::new(candidates.excluded, verb, not_before, selection.limit);
+            let viewer = Viewer::new(core, book);
+            for (person, hold) in candidates.keys.iter().filter_map(|key| holds::listed(book, *key)) {
+                work.consider(core, &viewer, &person, &hold, resender.as_mut());
+            }
+            work.finish(core, &viewer);
+            work
+        })?;
+        resender.as_ref().map(Resender::check_batch).transpose()?;
+
+        let (by, batch, rows) = (self.actor.clone(), work.preview.plan, std::mem::take(&mut work.rows));
+        let approve = |what| Fact::Approved(Approved { by: by.clone(), batch, what, not_before, rows });
+        let fact = match (verb, resender) {
+            (Verb::Cancel, _) => Fact::Cancelled { by, holds: work.holds },
+            (Verb::Dismiss, _) => Fact::Dismissed { by, holds: work.holds },
+            (Verb::RetryByFile, _) => approve(Sending::File),
+            (_, Some(resender)) => approve(resender.into_sending()),
+            (_, None) => approve(Sending::Retry),
+        };
+        core.plans
+            .keep(batch, Plan::new(self.actor.user.clone(), fact, work.preview.eligible, work.excluded));
+        Ok(work.preview)
+    }
+}
+
+fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Answer<Candidates> {
+    let mut query =
+        Query::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
+    query.by_default = match verb {
+        // A hold that was asked for by id is answered for, whatever its state.
+        _ if !selection.ids.is_empty() => |_| true,
+        Verb::Resend => |state| state.is_open() || state == State::CappedAgain,
+        _ => State::is_open,
+    };
+    let mut excluded = Exclusions::default();
+    let (keys, templates) = if selection.ids.is_empty() {
+        core.board.read().select(&query)
+    } else {
+        let (mut found, mut templates) = (BTreeSet::new(), BTreeSet::new());
+        for id in &selection.ids {
+            match holds::by_id(book, id) {
+                Some((_, hold)) => {
+                    found.insert((hold.retry_at, hold.key));
+                    templates.extend(hold.template.map(|template| book.text(template.name)));
+                }
+                None => excluded.add(Reason::NotFound, &Reason::NotFound.meaning(), id.clone(), None),
+            }
+        }
+        let keys: Vec<Key> = found.into_iter().map(|(_, key)| key).collect();
+        let standing = core.board.read().standing(&query, &keys);
+        (
+            keys.into_iter().zip(standing).filter_map(|(key, (matches, _))| matches.then_some(key)).collect(),
+            templates.into_iter().collect(),
+        )
+    };
+    if keys.len() > MOST_ROWS {
+        return Err(Fault::Refused(
+            "that is over 1,000,000 holds; take a campaign or a filter at a time".into(),
+        ));
+    }
+    Ok(Candidates { keys, templates, excluded })
+}
+
+/// So that what is shown, and pinned, is the template as it is now.
+fn refresh_templates(core: &Core, names: &[String]) {
+    if names.is_empty() || !core.settings().graph.has_credential() {
+        return;
+    }
+    let accounts = core.peek(|book| accounts(core, book)).unwrap_or_default();
+    let names: Vec<_> = if names.len() > NAMES_REFRESHED {
+        vec![None]
+    } else {
+        names.iter().map(|name| Some(name.as_str())).collect()
+    };
+    core.runtime.block_on(async {
+        let refreshed = async {
+            for (waba, name) in accounts.iter().flat_map(|waba| names.iter().map(move |name| (waba, *name))) {
+                _ = refresh(core, waba, name).await;
+            }
+        };
+        _ = tokio::time::timeout(REFRESH_WITHIN, refreshed).await;
+    });
+}
+
+/// A preview in the making.
+struct Work {
+    verb: Verb,
+    not_before: Option<Time>,
+    limit: u64,
+    preview: Preview,
+    excluded: Exclusions,
+    rows: Vec<ApprovedRow>,
+    holds: Vec<Key>,
+    campaigns: BTreeSet<Name>,
+    /// When each row would leave, by sending number.
+    departures: Vec<(Option<Name>, Time)>,
+    /// As utility and as marketing; `None` once a row has no price.
+    costs: [Option<Decimal>; 2],
+    people: FxHashSet<Key>,
+    warnings: Warnings,
+}
+
+impl Work {
+    fn new(excluded: Exclusions, verb: Verb, not_before: Option<Time>, limit: Option<u64>) -> Self {
+        Self {
+            verb,
+            not_before,
+            limit: limit.unwrap_or(u64::MAX),
+            preview: Preview {
+                plan: BatchId(fastrand::u32(..).to_be_bytes()),
+                eligible: 0,
+                campaigns: Vec::new(),
+                excluded: Vec::new(),
+                samples: Vec::new(),
+                max_cost: None,
+                retry_cost: None,
+                first_leaves_at: None,
+                last_leaves_at: None,
+                limit_room: None,
+                warnings: Vec::new(),
+            },
+            excluded,
+            rows: Vec::new(),
+            holds: Vec::new(),
+            campaigns: BTreeSet::new(),
+            departures: Vec::new(),
+            costs: [Some(Decimal::ZERO); 2],
+            people: FxHashSet::default(),
+            warnings: Warnings::default(),
+        }
+    }
+
+    fn sends(&self) -> bool {
+        !matches!(self.verb, Verb::Cancel | Verb::Dismiss)
+    }
+
+    fn consider(
+        &mut self,
+        core: &Core,
+        viewer: &Viewer<'_>,
+        person: &Person,
+        hold: &Hold,
+        resender: Option<&mut Resender>,
+    ) {
+        let wants_sample = self.preview.samples.len() < SAMPLES;
+        let explained = |reason| (reason, viewer.explain(hold, reason));
+        let judged =
+            viewer.would_leave(hold, self.verb, self.not_before).map_err(explained).and_then(|leaves| {
+                if self.preview.eligible >= self.limit {
+                    return Err(explained(Reason::OverLimit));
+                }
+                let content = match resender {
+                    Some(resender) => resender.fill(viewer.book, person, hold)?,
+                    None => RowContent {
+                        revision: hold
+                            .template
+                            .map_or(0, |template| catalogue::revision(viewer.book, template, hold.number)),
+                        components: None,
+                        shown: wants_sample.then(|| viewer.message(hold)).flatten(),
+                    },
+                };
+                Ok((leaves, content))
+            });
+        let (leaves, content) = match judged {
+            Ok(eligible) => eligible,
+            Err((reason, explanation)) => {
+                // Its call is under way, but it must not go again should Meta refuse that.
+                self.holds.extend((reason == Reason::Sending && !self.sends()).then_some(hold.key));
+                return self.excluded.add(reason, &explanation, hold.id(person), hold.recipient.clone());
+            }
+        };
+        self.preview.eligible += 1;
+        self.campaigns.insert(hold.campaign);
+        if wants_sample {
+            self.preview.samples.push(Sample {
+                id: hold.id(person),
+                recipient: hold.recipient.clone(),
+                message: content.shown,
+            });
+        }
+        let Some(to) = hold.address_for(self.verb).filter(|_| self.sends()) else {
+            return self.holds.push(hold.key);
+        };
+        self.rows.push(ApprovedRow {
+            message: hold.source,
+            to: to.clone(),
+            revision: content.revision,
+            components: content.components,
+        });
+        self.departures.push((hold.number, leaves));
+        let rates = &core.settings().rates;
+        for (cost, category) in self.costs.iter_mut().zip([Category::Utility, Category::Marketing]) {
+            *cost = cost.zip(rates.price(person.country(), category, leaves)).map(|(sum, price)| sum + price);
+        }
+        let again = person.holds.len() > 1 && !self.people.insert(person.holds[0].key);
+        self.warnings.add(hold, again);
+    }
+
+    fn finish(&mut self, core: &Core, viewer: &Viewer<'_>) {
+        let (book, sends) = (viewer.book, self.sends());
+        let preview = &mut self.preview;
+        preview.excluded = self.excluded.groups();
+        preview.campaigns = self.campaigns.iter().map(|campaign| book.text(*campaign)).collect();
+        preview.campaigns.sort();
+        if !sends || preview.eligible == 0 {
+            return;
+        }
+        let [utility, marketing] = self.costs.map(|cost| cost.map(|cost| core.settings().rates.format(cost)));
+        (preview.max_cost, preview.retry_cost) =
+            if self.verb == Verb::Resend { (utility, marketing) } else { (marketing, None) };
+        preview.limit_room = gate::daily_room(book, viewer.now);
+        if self.verb != Verb::RetryByFile {
+            preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
+            preview.last_leaves_at = gate::last_departure(&mut self.departures, book.policy().send_rate);
+        }
+        preview.warnings = self.warnings.lines(viewer, self.verb, preview);
+    }
+}

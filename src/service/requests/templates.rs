@@ -1,0 +1,180 @@
+//! Listing the catalogue with each template's risk, and submitting a draft for review.
+
+use super::{Answer, Session};
+use crate::{
+    category::{self, Judgement, Verdict},
+    domain::{
+        account::{Account, Restriction},
+        book::Book,
+        catalogue::{Entry, TemplateRef},
+        fact::Fact,
+        ids::Name,
+        tables::{Accounts, Templates},
+        template::{Category, Template},
+        time::{DAY, Time},
+    },
+    protocol::{
+        Fault,
+        templates::{Risk, RiskLevel, SubmitTemplate, TemplateList, TemplateRow, checkable},
+    },
+    service::{
+        catalogue::{accounts, refresh_all},
+        core::{Core, now},
+    },
+    whatsapp::templates::submission,
+};
+
+/// Meta reviews a change of category on request for this long.
+const REVIEW_WITHIN: i64 = 60 * DAY;
+
+pub fn list(core: &Core, refresh: bool) -> Answer<TemplateList> {
+    let has_token = core.settings().graph.has_credential();
+    let never_listed = core.catalogue.last.lock().0.is_none();
+    if has_token && (refresh || never_listed) {
+        _ = core.runtime.block_on(refresh_all(core));
+    }
+    let mut templates = core.read(|book| rows(book, |_| true))?;
+    templates.sort_by_cached_key(|row| {
+        (
+            row.risk.is_none(),
+            row.risk.as_ref().map(|risk| risk.level),
+            row.template.name.clone(),
+            row.template.language.clone(),
+        )
+    });
+    let (listed_at, failure) = core.catalogue.last.lock().clone();
+    Ok(TemplateList {
+        templates,
+        listed_at,
+        could_not_check: failure.or((!has_token).then(|| "no meta.access_token is set".into())),
+    })
+}
+
+/// The templates of the accounts that `wanted` picks, apart from deleted ones.
+pub fn rows(book: &Book, wanted: impl Fn(Name) -> bool) -> Vec<TemplateRow> {
+    let entries = book.all::<Templates>(&()).into_iter().filter(|((_, waba), _)| wanted(*waba));
+    entries
+        .map(|((template, waba), entry)| row(book, template, waba, &entry))
+        .filter(|row| row.template.status != "DELETED")
+        .collect()
+}
+
+pub fn row(book: &Book, key: TemplateRef, waba: Name, entry: &Entry) -> TemplateRow {
+    let template = entry.current(&book.text(key.name), &book.text(key.language));
+    let check = category::judge(&checkable(&template.content));
+    TemplateRow {
+        waba_id: book.text(waba),
+        risk: risk(book, &template, entry.left_utility_at, &check),
+        template,
+        check,
+    }
+}
+
+fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: &Judgement) -> Option<Risk> {
+    let risk = |level, why: String, remedy: &str| Some(Risk { level, why, remedy: remedy.to_owned() });
+    let is_mixed = || {
+        matches!(
+            category::utility_version(&checkable(&template.content)),
+            category::UtilityVersion::Split { .. }
+        )
+    };
+    if template.category != Category::Utility {
+        let review_by = left_utility_at
+            .map(|at| at + REVIEW_WITHIN)
+            .filter(|by| now() < *by)?
+            .local(&book.policy().timezone.0);
+        let remedy = format!(
+            "Its sends are now capped and billed as such. If that is wrong, request a review in WhatsApp Manager by {review_by}."
+        );
+        return risk(
+            RiskLevel::Recategorised,
+            format!("Meta moved it from UTILITY to {}.", template.category),
+            &remedy,
+        );
+    }
+    if let Some(pending) = template.pending_category {
+        let remedy = "Stop its sends. Split out what promotes, or request a review in WhatsApp Manager within 60 days.";
+        return risk(RiskLevel::Pending, format!("Meta is about to move it to {pending}."), remedy);
+    }
+    let why = check.summary();
+    match check.verdict {
+        // One that cannot be sent endangers nothing.
+        _ if matches!(&*template.status, "REJECTED" | "DISABLED" | "ARCHIVED" | "PENDING_DELETION") => None,
+        Verdict::Utility => None,
+        Verdict::Marketing if is_mixed() => risk(
+            RiskLevel::Promotional,
+            why,
+            "Stop its sends, and split it into a utility template and a marketing one.",
+        ),
+        Verdict::Marketing => {
+            risk(RiskLevel::Promotional, why, "Stop its sends as utility, and submit it again as marketing.")
+        }
+        Verdict::Authentication => {
+            risk(RiskLevel::Promotional, why, "Stop its sends, and use an authentication template.")
+        }
+        Verdict::Unclear => risk(
+            RiskLevel::Unclear,
+            why,
+            "Make it name the person's own order, account or booking: Meta counts unclear content as marketing.",
+        ),
+    }
+}
+
+impl Session {
+    pub(super) fn submit_template(&self, call: SubmitTemplate) -> Answer<TemplateRow> {
+        let core = &*self.core;
+        let waba = core.read(|book| account_for(core, book, &call))??;
+        let problems = call.draft.problems(&call.examples);
+        if !problems.is_empty() {
+            return Err(Fault::Invalid(format!("Meta would reject this draft. {}", problems.join(" "))));
+        }
+        let accepted = check_claim(&call)?;
+        let submitted = core.runtime.block_on(
+            core.settings().graph.submit(&waba, submission(&call.draft, call.category, &call.examples)),
+        );
+        let template =
+            submitted.map_err(|error| Fault::Refused(format!("the draft was not taken: {error}")))?;
+        let key = (TemplateRef::of(&template.name, &template.language), Name::of(&waba));
+        let Template { name, language, status, category, .. } = &template;
+        let detail = format!(
+            "submitted {name} ({language}) as {}; Meta answered {status}, {category}{accepted}",
+            call.category
+        );
+        self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })?;
+        core.read(|book| row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default()))
+    }
+}
+
+fn account_for(core: &Core, book: &Book, call: &SubmitTemplate) -> Answer<String> {
+    let waba = match (&call.waba_id, &accounts(core, book)[..]) {
+        (Some(waba), _) | (None, [waba]) => waba.clone(),
+        (None, known) => {
+            return Err(Fault::Invalid(format!("say which account it is for (known: {})", known.join(", "))));
+        }
+    };
+    let account: Account = book.get::<Accounts>(&Name::of(&waba)).unwrap_or_default();
+    if call.category == Category::Utility
+        && account.restrictions(now()).any(|(restriction, _)| restriction == Restriction::UtilitySuspension)
+    {
+        return Err(Fault::Refused("Meta has suspended this account's utility templates, and takes no new ones. See `holdover account`.".into()));
+    }
+    Ok(waba)
+}
+
+/// Refuses to call a promotion utility, and gives what the audit entry should add.
+fn check_claim(call: &SubmitTemplate) -> Answer<String> {
+    let judgement = category::judge(&checkable(&call.draft.content().with_values(&call.examples)));
+    let reason = call.accept_unclear.as_deref().map(str::trim).filter(|why| !why.is_empty());
+    match (call.category, judgement.verdict, reason) {
+        (Category::Marketing, ..) | (Category::Utility, Verdict::Utility, _) => Ok(String::new()),
+        (Category::Utility, Verdict::Unclear, Some(why)) => {
+            Ok(format!("; accepted an unclear verdict because: {why}"))
+        }
+        (Category::Utility, verdict, _) => Err(Fault::Refused(format!(
+            "the draft reads as {}, so it is not submitted as utility. {}",
+            verdict.name(),
+            judgement.summary()
+        ))),
+        _ => Err(Fault::Invalid("a draft is submitted as utility or as marketing".into())),
+    }
+}

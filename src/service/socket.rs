@@ -1,0 +1,199 @@
+//! The Unix socket. Each client gets a thread, so one that stalls holds up nobody else.
+
+use std::{
+    fs::{self, Permissions},
+    io::{self, ErrorKind},
+    net::Shutdown,
+    os::unix::{
+        fs::{FileTypeExt, PermissionsExt},
+        net::{UnixListener, UnixStream},
+    },
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tokio::task::JoinSet;
+
+use super::{
+    access::{self, Peer},
+    core::Core,
+    requests::Session,
+};
+use crate::{
+    config::Config,
+    domain::{fact::Actor, text::clip},
+    protocol::{Fault, Hello, RELEASE, Reply, Request, Role, VERSION, Welcome, frame},
+};
+
+const MOST_CLIENTS: usize = 256;
+const HANDSHAKE: Duration = Duration::from_secs(10);
+const STALLED: Duration = Duration::from_secs(60);
+const LONGEST_HELLO: u64 = 4096;
+
+pub fn bind(config: &Config) -> Result<UnixListener, String> {
+    let path = &config.socket;
+    let failed = |error: io::Error| {
+        format!(
+            "cannot listen on the socket {}: {error}. Set `socket` to a short path in a folder that the service's user can write to.",
+            path.display()
+        )
+    };
+    if let Ok(existing) = fs::symlink_metadata(path) {
+        if !existing.file_type().is_socket() {
+            return Err(format!(
+                "{} exists and is not a socket. Move it, or set `socket` to another path.",
+                path.display()
+            ));
+        }
+        if UnixStream::connect(path).is_ok() {
+            return Err(format!(
+                "another service is already running on the socket {}. Stop it, or set `socket` to another path.",
+                path.display()
+            ));
+        }
+        fs::remove_file(path).map_err(failed)?;
+    }
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
+    let listener = UnixListener::bind(path).map_err(failed)?;
+    set_mode(config)?;
+    listener.set_nonblocking(true).map_err(failed)?;
+    Ok(listener)
+}
+
+/// With roles set, anyone may knock, and the service decides.
+pub fn set_mode(config: &Config) -> Result<(), String> {
+    let mode = if access::is_open(&config.access) { 0o660 } else { 0o666 };
+    fs::set_permissions(&config.socket, Permissions::from_mode(mode))
+        .map_err(|error| format!("cannot set the socket's permissions: {error}"))
+}
+
+type Clients = Arc<Mutex<FxHashMap<u64, Arc<UnixStream>>>>;
+
+pub struct Socket {
+    path: PathBuf,
+    clients: Clients,
+}
+
+impl Socket {
+    pub fn serve(core: Arc<Core>, listener: UnixListener, tasks: &mut JoinSet<()>) -> Self {
+        let socket = Self { path: core.settings().config.socket.clone(), clients: Clients::default() };
+        let clients = socket.clients.clone();
+        tasks.spawn(async move {
+            let Ok(listener) = tokio::net::UnixListener::from_std(listener) else { return };
+            let accepting = async {
+                for id in 0.. {
+                    if listener
+                        .accept()
+                        .await
+                        .and_then(|(stream, _)| admit(&core, &clients, id, stream))
+                        .is_err()
+                    {
+                        tokio::time::sleep(Duration::from_millis(10)).await;
+                    }
+                }
+            };
+            core.until_stopped(accepting).await;
+        });
+        socket
+    }
+
+    pub fn close(self) {
+        _ = fs::remove_file(&self.path);
+        self.clients.lock().values().for_each(|stream| _ = stream.shutdown(Shutdown::Both));
+    }
+}
+
+fn admit(core: &Arc<Core>, clients: &Clients, id: u64, stream: tokio::net::UnixStream) -> io::Result<()> {
+    let credentials = stream.peer_cred()?;
+    let stream = Arc::new(stream.into_std()?);
+    if clients.lock().len() >= MOST_CLIENTS {
+        let busy = Fault::Unreachable(format!(
+            "the service already has {MOST_CLIENTS} connections; close some consoles and try again"
+        ));
+        return frame::write(&mut &*stream, &Err::<Welcome, _>(busy));
+    }
+    stream.set_nonblocking(false)?;
+    clients.lock().insert(id, stream.clone());
+    let (core, registry) = (core.clone(), clients.clone());
+    let spawned = thread::Builder::new().name("client".into()).spawn(move || {
+        _ = converse(&core, &Peer::look_up(credentials.uid(), credentials.gid()), &stream);
+        registry.lock().remove(&id);
+    });
+    spawned.map(drop).inspect_err(|_| _ = clients.lock().remove(&id))
+}
+
+fn converse(core: &Arc<Core>, peer: &Peer, mut stream: &UnixStream) -> io::Result<()> {
+    stream.set_read_timeout(Some(HANDSHAKE))?;
+    stream.set_write_timeout(Some(STALLED))?;
+    let hello: Hello = frame::read(&mut io::Read::take(stream, LONGEST_HELLO))?;
+    let welcome = welcome(core, peer, &hello);
+    frame::write(&mut stream, &welcome)?;
+    if welcome.is_err() {
+        return Ok(());
+    }
+    stream.set_read_timeout(None)?;
+    let name = hello.name.map(|name| clip(name.trim(), 60).to_owned()).filter(|name| !name.is_empty());
+    let mut session = Session::new(core.clone(), Actor { user: peer.user.clone(), name });
+    loop {
+        let request: Request = match frame::read(&mut stream) {
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                let unreadable = format!(
+                    "the service (release {RELEASE}) cannot read this request: {error}. Run the same release as it."
+                );
+                return frame::write(&mut stream, &Err::<Reply, _>(Fault::Invalid(unreadable)));
+            }
+            read => read?,
+        };
+        // Looked up each time, so that a reload takes a role away at once.
+        let reply = role(core, peer).and_then(|role| {
+            if role < request.role() {
+                return Err(Fault::Refused(format!(
+                    "{} is a viewer, and this needs an operator. See [access] in the config.",
+                    peer.user
+                )));
+            }
+            catch_unwind(AssertUnwindSafe(|| session.answer(request, role))).unwrap_or_else(|_| {
+                Err(Fault::Refused("the service failed on this request; see its log".into()))
+            })
+        });
+        match frame::write(&mut stream, &reply) {
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                frame::write(&mut stream, &Err::<Reply, _>(Fault::Refused(error.to_string())))?
+            }
+            written => written?,
+        }
+    }
+}
+
+fn role(core: &Core, peer: &Peer) -> Result<Role, Fault> {
+    let refusal = || {
+        Fault::Refused(format!(
+            "{} has no role here. Ask to be added under [access] in the config.",
+            peer.user
+        ))
+    };
+    peer.role(&core.settings().config.access).ok_or_else(refusal)
+}
+
+fn welcome(core: &Core, peer: &Peer, hello: &Hello) -> Result<Welcome, Fault> {
+    if hello.protocol != VERSION {
+        return Err(Fault::Unreachable(format!(
+            "this is release {} (protocol {}), and the service is {RELEASE} (protocol {VERSION}). Restart the service, or run its release.",
+            hello.release, hello.protocol
+        )));
+    }
+    let settings = core.settings();
+    Ok(Welcome {
+        release: RELEASE.into(),
+        user: peer.user.clone(),
+        role: role(core, peer)?,
+        label: settings.config.label.clone(),
+        timezone: settings.config.policy.timezone.clone(),
+        currency: settings.config.pricing.currency.clone(),
+    })
+}

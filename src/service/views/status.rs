@@ -1,0 +1,123 @@
+//! Health at a glance, and the accounts.
+
+use std::{collections::BTreeSet, sync::atomic::Ordering, time::Duration};
+
+use tokio::time::timeout;
+
+use super::problems;
+use crate::{
+    domain::{
+        book::Book,
+        control::Control,
+        gate,
+        ids::Name,
+        tables::{self, Numbers},
+        tally::Counter,
+    },
+    protocol::status::{Account, Accounts, Number, Sending, Status},
+    service::{
+        catalogue,
+        core::{self, Core},
+    },
+};
+
+const SETTLE_FOR: Duration = Duration::from_millis(250);
+const HEARTBEAT: Duration = Duration::from_secs(2);
+/// The kinds of problem under which approved rows cannot leave until someone acts.
+const HALTING: [&str; 5] = ["halted", "braked", "account_restricted", "storage_failing", "clock"];
+
+/// Gives the state a moment to catch up, but never waits on a real backlog.
+pub fn soon(core: &Core) -> Status {
+    core.runtime.block_on(async { _ = timeout(SETTLE_FOR, core.catch_up()).await });
+    now(core)
+}
+
+pub fn on_change(core: &Core, revision: u64) -> Status {
+    let mut committed = core.committed.subscribe();
+    core.runtime.block_on(async {
+        _ = timeout(HEARTBEAT, committed.wait_for(|committed| *committed != revision)).await
+    });
+    now(core)
+}
+
+pub fn now(core: &Core) -> Status {
+    let (now, gauges) = (core::now(), &core.gauges);
+    // The backlog comes first, so that zero means that everything below is up to date.
+    let mut status = Status {
+        backlog: core.backlog(),
+        revision: *core.committed.borrow(),
+        now,
+        started_at: core.started_at,
+        bad_signatures: gauges.bad_signatures.lock().0,
+        unrecorded: gauges.unrecorded.load(Ordering::Relaxed),
+        webhook: core.webhook_addr.map(|address| address.to_string()),
+        gateway: core.gateway_addr.map(|address| address.to_string()),
+        can_send: core.settings().graph.has_credential(),
+        forwarding: gauges.forwarding.lock().values().cloned().collect(),
+        ..Status::default()
+    };
+    status.problems = problems::of_service(core, now);
+    {
+        let (feed, board) = (gauges.feed.lock(), core.board.read());
+        (status.last_event_at, status.lag_seconds, status.rate) =
+            (feed.last_event_at, feed.lag_seconds, feed.rate(now));
+        drop(feed);
+        (status.holds, status.due, status.holds_revision) =
+            (board.by_state(), board.due(now), board.revision);
+    }
+    let paused = core.peek(|book| {
+        [status.events, status.duplicates, status.unreadable] =
+            [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| book.count(counter));
+        status.problems.extend(problems::of_state(book, now));
+        status.problems.extend(problems::of_templates(book, now));
+        Control::get(book).paused.is_some()
+    });
+    status.problems.sort_by_key(|problem| problem.severity);
+    let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
+    status.sending = if HALTING.iter().any(|kind| has(kind).is_some()) {
+        Sending::Halted
+    } else if paused == Ok(true) || has("rebuilding").is_some() {
+        Sending::Paused
+    } else {
+        Sending::Running
+    };
+    let worst = ["account_restricted", "utility_restricted", "utility_warning"].into_iter().find_map(has);
+    status.standing = worst
+        .and_then(|problem| problem.subject.split_once(' '))
+        .map_or("good", |(_, words)| words)
+        .to_owned();
+    status
+}
+
+pub fn accounts(core: &Core, book: &Book) -> Accounts {
+    let (now, numbers) = (core::now(), book.all::<Numbers>(&()));
+    let heard_of = book
+        .all::<tables::Accounts>(&())
+        .into_iter()
+        .map(|(waba, _)| waba)
+        .chain(numbers.iter().filter_map(|(_, number)| Some(number.waba?.1)));
+    let ids: BTreeSet<String> =
+        heard_of.map(|waba| book.text(waba)).chain(catalogue::accounts(core, book)).collect();
+    let account = |waba_id: String| {
+        let waba = Name::of(&waba_id);
+        let account = book.get::<tables::Accounts>(&waba).unwrap_or_default();
+        let own = numbers.iter().filter(|(_, number)| number.waba.is_some_and(|(_, owner)| owner == waba));
+        Account {
+            waba_id,
+            standing: problems::standing(book, waba, &account, now),
+            numbers: own
+                .map(|(id, number)| Number {
+                    id: book.text(*id),
+                    display: number.display.clone(),
+                    quality: number.quality.clone(),
+                })
+                .collect(),
+            alerts: account.alerts.into_iter().rev().collect(),
+        }
+    };
+    Accounts {
+        accounts: ids.into_iter().map(account).collect(),
+        daily_limit: gate::daily_limit(book),
+        reached_last_24h: gate::reached_last_24h(book, now),
+    }
+}

@@ -1,0 +1,110 @@
+//! What a person should know before approving.
+
+use std::collections::BTreeSet;
+
+use super::hold::Viewer;
+use crate::{
+    domain::{
+        attempt::Kind,
+        catalogue::{self, TemplateRef},
+        gate,
+        hold::{Hold, Verb},
+        ids::Name,
+        state::Reason,
+        template::is_sendable,
+        text::{count, counted},
+        time::Time,
+    },
+    protocol::decide::Preview,
+    service::{requests::FILE_WARNINGS, views::problems},
+};
+
+#[derive(Default)]
+pub struct Warnings {
+    no_end: u64,
+    second_holds: u64,
+    retried_elsewhere: u64,
+    first_end: Option<Time>,
+    routes: BTreeSet<(Option<Name>, Name, Option<TemplateRef>)>,
+}
+
+impl Warnings {
+    /// `again` when another of the person's holds is in the batch already.
+    pub fn add(&mut self, hold: &Hold, again: bool) {
+        self.no_end += u64::from(hold.ends_by_default);
+        self.second_holds += u64::from(again);
+        self.retried_elsewhere += u64::from(hold.retried_elsewhere);
+        crate::domain::time::keep_earliest(&mut self.first_end, hold.ends_at);
+        self.routes.insert((hold.number, hold.campaign, hold.template));
+    }
+
+    pub fn lines(&self, viewer: &Viewer<'_>, verb: Verb, preview: &Preview) -> Vec<String> {
+        let (book, kind) = (viewer.book, if verb == Verb::Resend { Kind::Resend } else { Kind::Retry });
+        let holds = |number| counted(number, "hold", "holds");
+        let mut lines = Vec::new();
+        let mut say = |line: String| {
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
+        };
+        for &(number, campaign, template) in &self.routes {
+            if let Some(reason) = gate::stop(book, number, kind, campaign, viewer.now)
+                .filter(|reason| *reason != Reason::QuietHours)
+            {
+                say(format!("Nothing leaves for now: {}.", reason.meaning()));
+            }
+            match template
+                .filter(|_| kind == Kind::Retry)
+                .and_then(|template| catalogue::current(book, template, number))
+            {
+                Some(template) if !is_sendable(&template.status) => say(format!(
+                    "{} is {} at Meta; its rows wait until that ends.",
+                    template.name, template.status
+                )),
+                Some(template) if template.quality.as_deref() == Some("RED") => {
+                    say(format!("{}'s quality is red, so Meta may soon pause it.", template.name))
+                }
+                _ => {}
+            }
+            if kind == Kind::Resend {
+                problems::standing_behind(book, number, viewer.now)
+                    .into_iter()
+                    .for_each(|problem| say(problem.what));
+            }
+        }
+        if self.no_end > 0 && kind == Kind::Retry {
+            say(format!(
+                "No offer end is set for {}. If it says \"today only\", set one first: `holdover campaign set`.",
+                holds(self.no_end)
+            ));
+        }
+        if let Some(ends) = self.first_end.filter(|ends| preview.last_leaves_at >= Some(*ends)) {
+            say(format!(
+                "An offer ends at {}, before the last row would leave. Rows still waiting then expire.",
+                viewer.local(ends)
+            ));
+        }
+        if let Some(room) = preview.limit_room.filter(|room| *room < preview.eligible) {
+            say(format!(
+                "The daily messaging limit has room for about {}; the rest wait for more.",
+                count(room)
+            ));
+        }
+        if self.second_holds > 0 {
+            say(format!(
+                "{} for people already in this batch. One goes at a time, and one retry a day.",
+                counted(self.second_holds, "hold is", "holds are")
+            ));
+        }
+        if self.retried_elsewhere > 0 {
+            say(format!(
+                "Another system seems to be retrying {}. Meta penalises that; turn its auto-retry off.",
+                holds(self.retried_elsewhere)
+            ));
+        }
+        if verb == Verb::RetryByFile {
+            FILE_WARNINGS.into_iter().for_each(|warning| say(warning.to_owned()));
+        }
+        lines
+    }
+}

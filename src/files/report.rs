@@ -1,7 +1,9 @@
 //! Reads a provider's delivery report.
 
+use std::collections::HashMap;
+
 use super::{
-    cell::{flag, is_blank, key},
+    cell::{all_digits, flag, is_blank, key},
     columns::Field,
     error::{FileError, Rejected, quoted},
     outcome::{self, StatedOutcome},
@@ -18,6 +20,9 @@ const WORDS: [Field; 6] =
     [Field::Status, Field::Code, Field::Reason, Field::MessageId, Field::Template, Field::Direction];
 const TIMES: [Field; 5] =
     [Field::SentAt, Field::DeliveredAt, Field::ReadAt, Field::FailedAt, Field::UpdatedAt];
+
+/// How many rows are looked at to learn a file's habits.
+const SAMPLE_ROWS: usize = 1_000;
 
 /// A usable row with its line, or a rejected one.
 type Reading = Result<(u64, ReportRow), Rejected>;
@@ -62,9 +67,10 @@ impl Report {
             let cause = format!("no column says what became of the messages. {cure}");
             return Err(FileError::new(&sheet.table.name, cause));
         }
+        drop_shared_ids(&mut sheet)?;
         let is_twilio = sheet.table.headers.iter().any(|header| key(header) == "accountsid");
         let phone = sheet.mapping.first(Field::Phone).unwrap_or_default();
-        let marks_whatsapp = is_twilio && sheet.table.peek(1_000)?.any(|row| is_marked(row.get(phone)));
+        let marks_whatsapp = is_twilio && sheet.table.peek(SAMPLE_ROWS)?.any(|row| is_marked(row.get(phone)));
         Ok(Self { sheet, fallback, marks_whatsapp, other_traffic: 0 })
     }
 
@@ -109,7 +115,7 @@ impl Report {
         Ok(ReportRow {
             recipient,
             outcome,
-            message_id: text(Field::MessageId),
+            message_id: text(Field::MessageId).filter(|id| names_one_message(id)),
             sent_at: self.time(row, Field::SentAt)?,
             at: self
                 .time(row, own_time)?
@@ -167,6 +173,28 @@ impl Report {
             },
         }
     }
+}
+
+/// Some reports give the whole broadcast one id. Taken for a message's, it would merge different people's rows.
+fn drop_shared_ids(sheet: &mut Sheet) -> Result<(), FileError> {
+    let Some(column) = sheet.mapping.first(Field::MessageId) else { return Ok(()) };
+    let sample: Vec<Row> = sheet.table.peek(SAMPLE_ROWS)?.cloned().collect();
+    let mut owners = HashMap::new();
+    let is_shared = sample.iter().filter(|row| names_one_message(row.get(column))).any(|row| {
+        let person = sheet.address(row).map(|address| address.canonical());
+        person.is_ok_and(|person| *owners.entry(row.get(column)).or_insert_with(|| person.clone()) != person)
+    });
+    if is_shared {
+        sheet.mapping.0.retain(|pair| pair.0 != Field::MessageId);
+        let header = quoted(&sheet.table.headers[column]);
+        sheet.table.notes.push(format!("{header} is left out, since several people share an id in it."));
+    }
+    Ok(())
+}
+
+/// A row number comes up again in the next file, and so does an id that a spreadsheet has shortened.
+fn names_one_message(id: &str) -> bool {
+    !is_blank(id) && !id.contains("E+") && !(all_digits(id) && id.len() < 10)
 }
 
 fn is_marked(phone: &str) -> bool {

@@ -126,6 +126,18 @@ fn a_code_survives_a_spreadsheets_number_format() {
 }
 
 #[test]
+fn an_id_is_kept_only_if_it_names_one_message() {
+    let ids = |first: &str, second: &str| {
+        let file = format!("phone,status,Message ID\n9000000101,read,{first}\n9000000102,failed,{second}\n");
+        let rows = read(source(file), &india()).unwrap();
+        rows.into_iter().filter_map(|row| row.unwrap().message_id).collect::<Vec<_>>()
+    };
+    assert_eq!(ids("wamid.A", "4500000000000000001"), ["wamid.A", "4500000000000000001"]);
+    assert!(ids("broadcast-7", "broadcast-7").is_empty());
+    assert!(ids("1", "4.5E+18").is_empty());
+}
+
+#[test]
 fn the_user_can_name_columns_and_state_the_outcome() {
     let file = "Kunde,Ziel,Status\nAsha,9000000101,Gold\n";
     assert!(refusal(file).contains("among \"Kunde\", \"Ziel\", \"Status\". Name it with --map phone=COLUMN"));

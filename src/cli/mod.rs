@@ -27,6 +27,7 @@ mod resend;
 mod resume;
 mod retry_file;
 mod sandbox;
+mod serve;
 mod show;
 mod status;
 mod suppress;
@@ -103,6 +104,10 @@ enum Command {
     Suppress(suppress::Args),
     /// Run a stand-in Meta on loopback, for rehearsing an integration
     Sandbox(sandbox::Args),
+    /// Run the service in the foreground
+    ///
+    /// SIGTERM finishes what is in flight and stops. SIGHUP reloads the config.
+    Serve,
     /// Write a config that only its owner can read
     Init(init::Args),
     /// Print a shell's completion script
@@ -135,6 +140,7 @@ impl Command {
             Self::Preflight(args) => preflight::run(&args, context),
             Self::Suppress(args) => suppress::run(&args, context),
             Self::Sandbox(args) => sandbox::run(args, context),
+            Self::Serve => serve::run(context),
             Self::Init(args) => init::run(&args, context),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),

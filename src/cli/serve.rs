@@ -27,7 +27,8 @@ pub fn run(context: &Context) -> Result {
     let config = context.load_config()?;
     let levels = start_logging(&config.log, context.json)?;
     // Caught from here on, so that a signal during start-up waits its turn.
-    let mut signals = catch_signals().map_err(|error| Error::failed(format!("cannot catch signals: {error}")))?;
+    let mut signals =
+        catch_signals().map_err(|error| Error::failed(format!("cannot catch signals: {error}")))?;
     info!(config = %safe(&path.to_string_lossy()), "starting");
     let mut running = service::start(config).map_err(Error::failed)?;
     for _ in signals.forever().take_while(|&signal| signal == SIGHUP) {
@@ -66,6 +67,7 @@ fn start_logging(log: &Log, json: bool) -> Result<Levels> {
     // Reporting a failed write to standard error would panic.
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     let lines = if log.json || json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
-    tracing::subscriber::set_global_default(Registry::default().with(filter).with(lines)).map_err(Error::failed)?;
+    tracing::subscriber::set_global_default(Registry::default().with(filter).with(lines))
+        .map_err(Error::failed)?;
     Ok(levels)
 }

@@ -129,13 +129,26 @@ impl Config {
     /// Reads text alone, and no variable, so that a demo or a test can never pick up a real token.
     /// Relative paths start from `base_dir`.
     pub fn parse(text: &str, base_dir: &Path) -> Result<Self, Error> {
-        read::config(&Source { name: "config", text, base_dir, env: &|_| None })
+        read::config(&Source::new("config", text, base_dir, &|_| None))
     }
 }
 
 /// The socket that a file names. No secret is resolved, since operators need none.
 pub fn socket_in(path: &Path) -> Result<PathBuf, Error> {
     with_file(path, read::socket)
+}
+
+/// The files that a config's secrets are in, itself included if it has any.
+pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    with_file(path, |source| {
+        read::config(source)?;
+        Ok(source
+            .secret_files
+            .take()
+            .into_iter()
+            .map(|file| file.unwrap_or_else(|| path.to_owned()))
+            .collect())
+    })
 }
 
 fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> Result<T, Error> {
@@ -150,5 +163,5 @@ fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> 
     })?;
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let base_dir = whole.parent().unwrap_or(Path::new("/"));
-    read(&Source { name: &name, text: &text, base_dir, env: &|name| std::env::var(name).ok() })
+    read(&Source::new(&name, &text, base_dir, &|name| std::env::var(name).ok()))
 }

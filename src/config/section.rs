@@ -1,6 +1,8 @@
 //! Reads one TOML table key by key. Errors give the line and never quote it, since it may hold a secret.
 
 use std::{
+    cell::RefCell,
+    collections::BTreeSet,
     fmt::Display,
     ops::RangeInclusive,
     path::{Path, PathBuf},
@@ -21,9 +23,20 @@ pub struct Source<'a> {
     pub text: &'a str,
     pub base_dir: &'a Path,
     pub env: &'a dyn Fn(&str) -> Option<String>,
+    /// The files that secrets were read from; `None` is this text itself.
+    pub secret_files: RefCell<BTreeSet<Option<PathBuf>>>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    pub fn new(
+        name: &'a str,
+        text: &'a str,
+        base_dir: &'a Path,
+        env: &'a dyn Fn(&str) -> Option<String>,
+    ) -> Self {
+        Self { name, text, base_dir, env, secret_files: RefCell::default() }
+    }
+
     fn error(&self, offset: Option<usize>, message: impl Display) -> Error {
         let line = |offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         let place = offset.map(|offset| format!(", line {}", line(offset))).unwrap_or_default();
@@ -164,6 +177,7 @@ impl<'a> Section<'a> {
             return lines(&text).ok_or_else(|| self.error(key, problem));
         }
         if let Some(path) = self.path(&file_key)? {
+            self.source.secret_files.borrow_mut().insert(Some(path.clone()));
             // The path stays out of the message: a secret is easily pasted here by mistake.
             let text = std::fs::read_to_string(path).map_err(|error| {
                 let cure = "Check the path, and that the service's user may read it";
@@ -172,7 +186,10 @@ impl<'a> Section<'a> {
             let problem = "names a file that is empty or garbled. Put the secret in it, alone on a line";
             return lines(&text).ok_or_else(|| self.error(&file_key, problem));
         }
-        self.list(key, "the secret itself, in quotes and not empty", secret)
+        if self.table.contains_key(key) {
+            self.source.secret_files.borrow_mut().insert(None);
+        }
+        self.list(key, "filled in with the secret, in quotes", secret)
     }
 
     pub fn secret(&self, key: &str) -> Result<Option<SecretString>, Error> {

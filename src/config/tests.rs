@@ -53,7 +53,7 @@ fn a_mistake_is_named_with_its_line_and_without_its_secret() {
         ("[storage]\nretention_days = 30", 3, "from 31"),
         ("[webhook]\nlisten = \"127.0.0.1:1\"", 2, "HOLDOVER_WEBHOOK_APP_SECRET"),
         ("[webhook]\napp_secret = []", 3, "is missing"),
-        ("[webhook]\napp_secret = [\"hunter2\", \" \"]", 3, "not empty"),
+        ("[webhook]\napp_secret = [\"hunter2\", \" \"]", 3, "filled in"),
         ("[webhook]\napp_secret = hunter2", 3, "key = \"value\""),
         ("[webhook]\napp_secret = \"hunter2", 3, "key = \"value\""),
         ("[webhook]\napp_secert = \"hunter2\"", 3, "`webhook.app_secert`"),
@@ -79,7 +79,7 @@ fn a_variable_outranks_a_file_and_each_may_hold_several_app_secrets() {
     let text =
         "data_dir = \"d\"\n[webhook]\napp_secret_file = \"apps\"\n[meta]\naccess_token_file = \"absent\"";
     let env = |name: &str| (name == "HOLDOVER_META_ACCESS_TOKEN").then(|| "from-env".to_owned());
-    let config = read::config(&Source { name: "c", text, base_dir: folder.path(), env: &env }).unwrap();
+    let config = read::config(&Source::new("c", text, folder.path(), &env)).unwrap();
     assert!(!format!("{config:?}").contains("from-env"));
     assert_eq!(config.meta.access_token.unwrap().expose_secret(), "from-env");
     let apps = config.webhook.unwrap().app_secrets;

@@ -155,3 +155,17 @@ pub struct Advice {
     /// Engagement from 0 to 100. `None` for someone with no history.
     pub score: Option<u8>,
 }
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PreflightSummary {
+    pub rows: u64,
+    pub send: u64,
+    /// By reason.
+    pub skipped: std::collections::BTreeMap<String, u64>,
+    pub history_known: u64,
+    pub consent_known: u64,
+    /// From this account's own delivery rates; `None` without enough history.
+    pub expected_reach: Option<u64>,
+    /// An estimate, such as `₹8,544.69`.
+    pub expected_cost: Option<String>,
+}

@@ -231,8 +231,8 @@ impl Book {
         self.changes.len() + self.counts.len()
     }
 
-    /// Hands over the changes. They must be on the shelf before this book is read again.
-    pub fn take_changes(&mut self) -> Changes {
+    /// Makes the counters' sums visible to scans.
+    pub fn write_counts(&mut self) {
         for (counter, amount) in
             std::mem::take(&mut self.counts).into_iter().filter(|(_, amount)| *amount != 0)
         {
@@ -241,6 +241,11 @@ impl Book {
                 sum => self.put::<Counters>(&counter, &sum),
             }
         }
+    }
+
+    /// Hands over the changes. They must be on the shelf before this book is read again.
+    pub fn take_changes(&mut self) -> Changes {
+        self.write_counts();
         std::mem::take(&mut self.changes)
     }
 }

@@ -55,6 +55,11 @@ impl Campaign {
         std::iter::successors(Some(label), next).take(MOST_MOVES).last().unwrap_or(label)
     }
 
+    /// It was renamed, or merged into another.
+    pub fn is_moved_away(&self) -> bool {
+        self.moves.first().is_some_and(|(since, _)| *since == Time::EPOCH)
+    }
+
     pub fn zone(&self, book: &Book) -> TimeZone {
         self.zone.as_ref().map_or_else(|| book.policy().timezone.0.clone(), |zone| zone.0.clone())
     }

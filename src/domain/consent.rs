@@ -55,6 +55,8 @@ pub struct Suppression {
 pub struct Consent {
     /// By `user_preferences` or 131050. Meta's `resume` lifts only this.
     pub stopped_at_meta: Switch,
+    /// Their latest stop by `user_preferences`. A 131050 only repeats an earlier choice.
+    pub chose_to_stop_at: Option<Time>,
     /// By a stop word or button.
     pub said_stop: Switch,
     /// By 131026, until a later delivery or reply proves otherwise.
@@ -81,6 +83,7 @@ impl Consent {
 
     pub fn merge(&mut self, other: Self) {
         self.stopped_at_meta.merge(other.stopped_at_meta);
+        self.chose_to_stop_at = self.chose_to_stop_at.max(other.chose_to_stop_at);
         self.said_stop.merge(other.said_stop);
         self.undeliverable.merge(other.undeliverable);
         self.suppressed = self.suppressed.take().or(other.suppressed);

@@ -6,7 +6,7 @@ use super::{
     codes,
     message::Message,
     person::{Person, Reply},
-    time::{Time, keep_earliest, keep_latest},
+    time::{DAY, Time, keep_earliest, keep_latest},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +63,20 @@ impl Engagement {
         } else if self.last_response < Some(delivered) {
             self.deliveries_since_response += 1;
         }
+    }
+
+    /// Up to 60 for the share of deliveries that were read or answered, 20 for ever replying, and
+    /// 20 for a read or reply in the last 30 days (10 in the last 90). `None` with nothing to go on.
+    pub fn score(&self, now: Time) -> Option<u8> {
+        let chances = self.deliveries.max(self.replies.min(1));
+        let attention =
+            (60 * u64::from((self.reads + self.replies).min(chances))).checked_div(chances.into())?;
+        let recency = match self.last_response.map(|at| (now - at) / DAY) {
+            Some(..30) => 20,
+            Some(30..90) => 10,
+            _ => 0,
+        };
+        Some(attention as u8 + 20 * u8::from(self.replies > 0) + recency)
     }
 
     fn respond(&mut self, at: Time) {

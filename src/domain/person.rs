@@ -64,6 +64,8 @@ pub struct Person {
     pub decisions: Vec<Decision>,
     /// What is left of the messages that retention dropped.
     pub past: Option<Box<Engagement>>,
+    /// The campaigns whose totals keep this person for good, so that no later message counts them again.
+    pub counted_in: Vec<Name>,
     pub holds: Vec<Hold>,
 }
 
@@ -216,6 +218,7 @@ impl Person {
             dismissed,
             decisions,
             past,
+            counted_in,
             holds,
         } = other;
         aliases.iter().for_each(|alias| self.add_alias(alias));
@@ -233,6 +236,7 @@ impl Person {
         if let Some(past) = past {
             self.past.get_or_insert_default().merge(&past);
         }
+        self.counted_in.extend(counted_in);
         self.holds.extend(holds);
     }
 }

@@ -56,12 +56,12 @@ impl Rates {
 }
 
 /// To the hundredth, as an invoice would round it.
-pub fn rounded(amount: Decimal) -> Decimal {
+fn rounded(amount: Decimal) -> Decimal {
     amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
 }
 
 /// `₹9,321.48`. What would round to nothing keeps its digits, so that it never reads as free.
-pub fn money(currency: &str, amount: Decimal) -> String {
+fn money(currency: &str, amount: Decimal) -> String {
     let digits = match rounded(amount) {
         cents if cents.is_zero() && !amount.is_zero() => amount.round_dp(6).normalize().to_string(),
         cents => format!("{cents:.2}"),
@@ -103,6 +103,9 @@ fn read_row(cells: &[&str], wanted: &str, table: &mut Table) -> Result<(), Strin
     };
     let day = from.parse::<Date>().and_then(|date| date.to_zoned_datetime(TimeZone::UTC));
     let from = day.map_err(|_| format!("{from:?} is not a date; write it like 2027-01-01"))?.timestamp();
+    if Time::from(from).month() != from.into() {
+        return Err("rates start on the first day of a month, as Meta's do".into());
+    }
     let market = match (market, Country::parse(market)) {
         ("*", _) => None,
         (_, Some(country)) => Some(country),
@@ -165,6 +168,7 @@ mod tests {
     fn a_bad_table_is_refused_by_line() {
         for (rows, why) in [
             ("1/1/27,INR,IN,1,,", "line 2: \"1/1/27\" is not a date"),
+            ("2027-01-15,INR,IN,1,,", "line 2: rates start on the first day"),
             ("2027-01-01,INR,India,1,,", "line 2: \"India\" is not a market"),
             ("2027-01-01,INR,IN,-1,,", "line 2: \"-1\" is not a price"),
             ("2027-01-01,INR,IN,0,95,,", "line 2: it has 7 cells"),

@@ -5,14 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     batch::Stage,
-    ids::BatchId,
+    ids::{BatchId, Name},
     person::Person,
+    report::figure::{self, Figure, Section},
     template::Category,
     time::{DAY, HOUR, Time},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Counter {
+    Campaign(Name, Section, Figure),
     Events,
     Duplicates,
     Unreadable,
@@ -22,15 +24,22 @@ pub enum Counter {
 }
 
 impl Counter {
+    /// How the key of every [`Self::Campaign`] begins: with that variant's index.
+    pub const CAMPAIGN: u8 = 0;
+
     /// Whether this count, which came from messages that retention is dropping, stays in the
     /// totals beside those of `rest`, the person as they are afterwards.
-    pub fn outlasts(&self, _rest: &Person) -> bool {
-        matches!(self, Self::Batch(..))
+    pub fn outlasts(&self, rest: &Person) -> bool {
+        match self {
+            Self::Campaign(name, _, figure) => figure.outlasts(rest.counted_in.contains(name)),
+            other => matches!(other, Self::Batch(..)),
+        }
     }
 }
 
 /// What this person adds to the totals. It depends on nothing but the person as last settled.
 pub fn counts(person: &Person, out: &mut Vec<Counter>) {
+    figure::counts(person, out);
     let waiting = person.holds.iter().filter_map(|hold| hold.queued);
     out.extend(waiting.map(|queued| Counter::Batch(queued.lane.batch, Stage::Waiting)));
     let attempts = person.attempts.iter();

@@ -2,7 +2,10 @@
 
 use std::{fmt, ops, str::FromStr};
 
-use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
+use jiff::{
+    Timestamp, ZonedDateTime,
+    tz::{Offset, TimeZone},
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub const MINUTE: i64 = 60;
@@ -33,6 +36,11 @@ impl Time {
     /// The start of the `unit` (such as [`HOUR`]) that this instant falls in, in UTC.
     pub fn floor(self, unit: i64) -> Self {
         Self(self.0 - self.0 % unit)
+    }
+
+    /// The start of the month that this instant falls in, in UTC.
+    pub fn month(self) -> Self {
+        self.floor(DAY) - i64::from(Offset::UTC.to_datetime(self.timestamp()).day() - 1) * DAY
     }
 
     pub fn timestamp(self) -> Timestamp {

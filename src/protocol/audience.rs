@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::domain::audience::{CohortPage, CohortRow};
+pub use crate::domain::audience::{CohortPage, CohortRow, PreflightSummary};
 use crate::domain::{
     audience::{Advice, Cohort, PreflightRules},
     import::AudienceRow,
@@ -32,18 +32,4 @@ pub struct PreflightPage {
     pub advice: Vec<Advice>,
     /// For the whole run so far.
     pub summary: PreflightSummary,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PreflightSummary {
-    pub rows: u64,
-    pub send: u64,
-    /// By reason.
-    pub skipped: std::collections::BTreeMap<String, u64>,
-    pub history_known: u64,
-    pub consent_known: u64,
-    /// From this account's own delivery rates; `None` without enough history.
-    pub expected_reach: Option<u64>,
-    /// An estimate, such as `₹8,544.69`.
-    pub expected_cost: Option<String>,
 }

@@ -10,6 +10,7 @@ pub mod feed;
 pub mod frame;
 pub mod holds;
 pub mod intake;
+pub mod report;
 pub mod status;
 pub mod templates;
 
@@ -142,6 +143,8 @@ calls! {
     intake::MoveCampaign -> (), Operator;
     intake::Suppress -> u64, Operator;
     intake::ListSuppressed -> intake::SuppressedPage, Viewer;
+    report::ListCampaigns -> report::Overview, Viewer;
+    report::GetReport -> report::Report, Viewer;
     audience::ReadCohort -> audience::CohortPage, Viewer;
     audience::Preflight -> audience::PreflightPage, Viewer;
 }

@@ -4,6 +4,8 @@ use super::Fold;
 use crate::domain::{
     campaign::Campaign,
     fact::{Actor, CampaignChange},
+    person::Person,
+    report::figure,
     tables::Campaigns,
     time::Time,
 };
@@ -58,6 +60,21 @@ impl Fold<'_> {
         });
         let part = since.map(|since| format!(" from {since} on")).unwrap_or_default();
         self.audit(by, "campaign", format!("moved {from_text}{part} to {to_text}"), None, Vec::new());
-        self.each_person(|person| person.messages.iter().any(|message| message.campaign == from), |_, _| {});
+        let is_whole = since.is_none();
+        let is_in_it = |person: &Person| {
+            person.messages.iter().any(|message| message.campaign == from)
+                || person.orders.iter().any(|order| order.label == Some(from))
+                || person.counted_in.contains(&from)
+        };
+        self.each_person(is_in_it, |_, person| {
+            let labels = person.orders.iter_mut().filter_map(|order| order.label.as_mut());
+            labels
+                .chain(&mut person.counted_in)
+                .filter(|name| is_whole && **name == from)
+                .for_each(|name| *name = to);
+        });
+        if is_whole {
+            figure::move_remains(self.book, from, to);
+        }
     }
 }

@@ -139,9 +139,11 @@ impl Fold<'_> {
     fn news(&mut self, news: &News, event: &Event, number: Option<Name>, at: Time) {
         match news {
             News::Reply(reply) => self.reply(reply, &event.who, number, at),
-            News::Preference { stop } => {
-                self.edit(None, &event.who, |_, person| person.consent.stopped_at_meta.set(*stop, at))
-            }
+            News::Preference { stop } => self.edit(None, &event.who, |_, person| {
+                let consent = &mut person.consent;
+                consent.stopped_at_meta.set(*stop, at);
+                consent.chose_to_stop_at = consent.chose_to_stop_at.max(stop.then_some(at));
+            }),
             News::Moved { to } => self.edit(None, &[&event.who[..], to].concat(), |_, person| {
                 // Two reports of one change may each know part of the new addresses.
                 match &mut person.moved {

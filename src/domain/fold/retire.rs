@@ -7,6 +7,7 @@ use crate::domain::{
     ids::Key,
     message::Message,
     person::Person,
+    report::figure,
     tables::{Attempts, Endings, Exported, Messages, Repeats, Seen},
     tally,
     time::Time,
@@ -77,32 +78,32 @@ impl Fold<'_> {
     /// Drops these messages, with the replies from before `before`, keeping their share of the totals.
     fn summarise(&mut self, person: &mut Person, keys: &[Key], before: Time) {
         let gone = |key: &Key| keys.contains(key);
-        let part = Person {
-            aliases: person.aliases.clone(),
-            consent: person.consent.clone(),
-            past: person.past.clone(),
-            messages: person.messages.extract_if(.., |message| gone(&message.key)).collect(),
-            attempts: person.attempts.extract_if(.., |attempt| attempt.covers.iter().all(gone)).collect(),
-            holds: person.holds.extract_if(.., |hold| hold.members.iter().all(gone)).collect(),
-            replies: person.replies.extract_if(.., |reply| reply.at < before).collect(),
-            orders: person.orders.extract_if(.., |order| order.at < before).collect(),
-            ..Person::default()
-        };
+        let mut lost = Vec::new();
+        tally::counts(person, &mut lost);
+        let finished = figure::finished_by(person, |message| gone(&message.key));
+        person.counted_in.extend(finished);
+
+        let past = person.past.get_or_insert_default();
+        person.replies.extract_if(.., |reply| reply.at < before).for_each(|reply| past.add_reply(&reply));
+        let messages = person.messages.extract_if(.., |message| gone(&message.key));
+        messages.for_each(|message| past.add_message(&message, Time::MAX));
+        let attempts: Vec<_> =
+            person.attempts.extract_if(.., |attempt| attempt.covers.iter().all(gone)).collect();
+        person.holds.retain(|hold| !hold.members.iter().all(gone));
+        person.orders.retain(|order| order.at >= before && !order.message.as_ref().is_some_and(gone));
         person.dismissed.retain(|key| !gone(key));
         person.decisions.retain(|decision| !gone(&decision.message));
 
-        let mut counts = Vec::new();
-        tally::counts(&part, &mut counts);
-        counts
-            .into_iter()
-            .filter(|counter| counter.outlasts(person))
-            .for_each(|counter| self.book.add(counter, 1));
-        let past = person.past.get_or_insert_default();
-        part.replies.iter().for_each(|reply| past.add_reply(reply));
-        part.messages.iter().for_each(|message| past.add_message(message, Time::MAX));
+        // Closing the person takes away what they no longer count for, so what outlasts is put back.
+        let mut kept = Vec::new();
+        tally::counts(person, &mut kept);
+        for (counters, amount) in [(lost, 1), (kept, -1)] {
+            let lasting = counters.into_iter().filter(|counter| counter.outlasts(person));
+            lasting.for_each(|counter| self.book.add(counter, amount));
+        }
 
         keys.iter().for_each(|key| self.book.remove::<Messages>(key));
-        for attempt in &part.attempts {
+        for attempt in &attempts {
             self.book.remove::<Attempts>(&attempt.id);
             attempt.covers.iter().for_each(|key| self.book.remove::<Exported>(&(attempt.batch, *key)));
         }

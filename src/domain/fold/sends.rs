@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Fold, Receipt, errors::Origin, people::Open};
 use crate::domain::{
     address::Address,
+    campaign::Campaign,
     catalogue::TemplateRef,
     codes::{self, Reach, Reaction},
     event::Step,
@@ -14,7 +15,7 @@ use crate::domain::{
     person::{Person, PersonKey, Purchase},
     tables::Messages,
     text::{clip, counted},
-    time::keep_earliest,
+    time::{Time, keep_earliest},
 };
 
 impl Fold<'_> {
@@ -122,6 +123,7 @@ impl Fold<'_> {
             let owner =
                 message.and_then(|message| self.book.get::<Messages>(&message)).map(|known| known.owner);
             let label = order.campaign.as_deref().map(|campaign| self.book.name(campaign));
+            let label = label.map(|label| Campaign::resolve(self.book, label, Time::EPOCH));
             let purchase =
                 Purchase { at: order.at.unwrap_or(self.now), key: Key::of(&order.id), message, label };
             // The message says whose order it is. A phone beside it is no proof that two people are one.

@@ -1,0 +1,62 @@
+//! Campaigns side by side, and where the share of caps is heading.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Summary, diagnosis::ENOUGH, figure, percent, share};
+use crate::domain::{book::Book, pricing::Rates, tables::Campaigns, time::Time};
+
+/// How many earlier campaigns the latest is measured against.
+const EARLIER: usize = 5;
+/// A change of fewer percentage points is no trend.
+const STEADY: f64 = 2.0;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    /// Newest first, after those that have not begun.
+    pub campaigns: Vec<Summary>,
+    pub trend: String,
+}
+
+impl Overview {
+    pub fn read(book: &Book, rates: &Rates) -> Self {
+        let mut names = figure::campaigns(book);
+        let set_up = book.all::<Campaigns>(&()).into_iter().filter(|(_, campaign)| !campaign.is_moved_away());
+        names.extend(set_up.map(|(name, _)| name));
+        names.sort();
+        names.dedup();
+        Self::of(names.into_iter().map(|name| Summary::read(book, rates, name)).collect())
+    }
+
+    pub fn of(mut campaigns: Vec<Summary>) -> Self {
+        let began = |summary: &Summary| summary.began_at.unwrap_or(Time::MAX);
+        campaigns.sort_by(|a, b| began(b).cmp(&began(a)).then_with(|| a.campaign.cmp(&b.campaign)));
+        Self { trend: trend(&campaigns), campaigns }
+    }
+}
+
+fn trend(campaigns: &[Summary]) -> String {
+    let mut large = campaigns.iter().filter(|summary| !summary.is_unregistered()).filter_map(|summary| {
+        Some((summary, summary.base().filter(|base| base - summary.counts.awaited >= ENOUGH)?))
+    });
+    let (latest, earlier) = (large.next(), large.take(EARLIER).collect::<Vec<_>>());
+    let before =
+        share(earlier.iter().map(|it| it.0.counts.capped).sum(), earlier.iter().map(|it| it.1).sum());
+    let latest = latest.and_then(|(summary, _)| Some((&summary.campaign, summary.percent.capped_of_sent?)));
+    let Some(((name, now), before)) = latest.zip(before) else {
+        return format!("No trend yet: it takes two campaigns with {ENOUGH} or more outcomes each.");
+    };
+    let heading = match now - before {
+        change if change >= STEADY => "rising",
+        change if change <= -STEADY => "falling",
+        _ => "steady",
+    };
+    let others = match &earlier[..] {
+        [(only, _)] => only.campaign.clone(),
+        several => format!("the {} before it", several.len()),
+    };
+    format!(
+        "Caps are {heading}: {} in {name}, against {} in {others}.",
+        percent(Some(now)),
+        percent(Some(before))
+    )
+}

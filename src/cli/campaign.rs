@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    Context, Result, output, parse,
+    Context, Result, output, parse, report,
     show::{self, Clock},
     when::When,
 };
@@ -14,6 +14,8 @@ use crate::{
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// List the campaigns, newest first, with their reach and the trend
+    List,
     /// Set a campaign's end, time zone, note or audience size, even before it starts
     Set(Set),
     /// Give a campaign a new name
@@ -65,6 +67,7 @@ pub struct Move {
 
 pub fn run(command: Command, context: &Context) -> Result {
     match command {
+        Command::List => report::run(&report::Args::default(), context),
         Command::Set(args) => set(args, context),
         Command::Rename(names) | Command::Merge(names) => relocate(names, None, context),
         Command::Split { names, since } => relocate(names, Some(since), context),

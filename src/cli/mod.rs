@@ -11,6 +11,7 @@ mod console;
 mod context;
 mod decide;
 mod error;
+mod explain;
 mod export;
 mod held;
 mod import;
@@ -23,6 +24,7 @@ mod person;
 mod preflight;
 mod prompt;
 mod reading;
+mod report;
 mod resend;
 mod resume;
 mod retry_file;
@@ -91,7 +93,11 @@ enum Command {
     Templates(templates::Args),
     /// Show the accounts' standing, numbers and daily limit
     Account,
-    /// Set, rename, merge or split a campaign
+    /// Show a campaign's reach, cost and diagnosis, or compare campaigns
+    Report(report::Args),
+    /// Say what an error code or its text means, and what helps; needs no service
+    Explain(explain::Args),
+    /// List, set, rename, merge or split campaigns
     #[command(subcommand)]
     Campaign(campaign::Command),
     /// Read a provider's report, a send log or captured webhooks
@@ -134,6 +140,8 @@ impl Command {
             Self::Check(args) => check::run(args, context),
             Self::Templates(args) => templates::run(args, context),
             Self::Account => account::run(context),
+            Self::Report(args) => report::run(&args, context),
+            Self::Explain(args) => explain::run(&args, context),
             Self::Campaign(command) => campaign::run(command, context),
             Self::Import(args) => import::run(&args, context),
             Self::Export(args) => export::run(&args, context),

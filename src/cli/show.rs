@@ -1,6 +1,7 @@
 //! How times, people, messages and problems read in the commands' text output.
 
 use jiff::tz::TimeZone;
+use unicode_width::UnicodeWidthStr;
 
 use super::{output::Columns, when};
 use crate::{
@@ -69,6 +70,18 @@ pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Option<String>)>) -> 
 pub fn titled(title: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let lines: Vec<_> = lines.into_iter().map(|line| format!("  {line}")).collect();
     if lines.is_empty() { lines } else { [vec![String::new(), title.to_owned()], lines].concat() }
+}
+
+/// Breaks a sentence between words.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.width() + 1 + word.width() <= width => line.extend([" ", word]),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
 }
 
 /// Set off by a bar, so that a message cannot pass for our own words.

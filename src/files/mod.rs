@@ -38,7 +38,7 @@ pub use export::{write_cohort, write_retry_file};
 pub use import::Import;
 pub use json::{JsonItems, Kind};
 pub use lists::{PhoneList, Values};
-pub use outcome::StatedOutcome;
+pub use outcome::{StatedOutcome, failure_code};
 pub use phone::{Region, read_address};
 pub use sheet::{Layout, ReadOptions};
 pub use source::{Progress, Source};

@@ -29,7 +29,7 @@ const WORDINGS: [(u32, &str); 12] = [
 ];
 
 /// Meta's code for a failure, from the cells that describe it. A code outranks any wording.
-pub(super) fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<u32> {
+pub fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<u32> {
     let by_wording = |cell: &str| {
         let text = key(cell);
         WORDINGS.iter().find(|(_, phrases)| phrases.split_whitespace().any(|phrase| text.contains(phrase)))

@@ -12,6 +12,7 @@ mod trend;
 mod words;
 
 pub use breakdown::{Breakdowns, Slice};
+pub use cost::CostLine;
 pub use diagnosis::{ENOUGH, Finding, Tone};
 pub use outcome::{Outcome, Standing};
 pub use series::Series;

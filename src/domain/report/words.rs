@@ -1,6 +1,8 @@
 //! A report's figures as people read them, the same in the console, the command and the page.
 
-use super::{Slice, Summary, share};
+use jiff::tz::TimeZone;
+
+use super::{CostLine, Slice, Summary, share};
 use crate::domain::text::{count, counted};
 
 /// `90%`, `11.7%`, or a dash.
@@ -31,6 +33,12 @@ impl Summary {
                 percent(self.percent.reached_of_sent)
             )
         }
+    }
+
+    pub fn dates(&self, zone: &TimeZone) -> Option<String> {
+        let began = self.began_at.map(|at| format!("Began about {}.", at.local(zone)));
+        let ends = self.ends_at.map(|at| format!("Offer's end: {}.", at.local(zone)));
+        began.into_iter().chain(ends).reduce(|began, ends| format!("{began} {ends}"))
     }
 
     /// What to know before trusting the figures.
@@ -144,5 +152,14 @@ impl Slice {
             percent(self.capped_percent),
             count(counts.read),
         ]
+    }
+}
+
+impl CostLine {
+    pub const COLUMNS: [&str; 4] = ["Market", "Messages", "Rate", "Amount"];
+
+    pub fn cells(&self) -> [String; 4] {
+        let market = format!("{}, {}", self.market, self.category);
+        [market, count(self.messages), self.rate.clone(), self.amount.clone()]
     }
 }

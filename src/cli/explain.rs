@@ -1,0 +1,98 @@
+//! `holdover explain`
+
+use std::io::{self, IsTerminal, Read};
+
+use serde_json::json;
+
+use super::{Context, Error, Result, output, show};
+use crate::{domain::codes, files::failure_code};
+
+/// More than any error's JSON.
+const LONGEST_TEXT: u64 = 1 << 20;
+
+const ABOUT_THE_CAP: [&str; 8] = [
+    "Meta limits the marketing messages that one person gets from all businesses together, by how much they \
+     read and how full their inbox is. It publishes neither the number nor the period.",
+    "The title, the message and the details (\"healthy ecosystem engagement\") are one error, not three.",
+    "Your number is not banned, your template is not rejected, and nothing was charged for the message.",
+    "Wait at least 24 h before trying again, and the limit can last longer. Retrying sooner can block delivery \
+     to that person for up to another day; other people are not affected.",
+    "US numbers get this code for every marketing template, and waiting does not clear it.",
+    "Meta says that the cap does not apply in the EEA, the UK, Japan or South Korea.",
+    "What helps: fewer and better-aimed sends (`holdover preflight`), and messages that invite a reply, since \
+     marketing inside the 24 h after a reply does not count towards the cap.",
+    "Utility templates are not capped, but a promotion has no utility version: passing one off can cost the \
+     whole account its utility sending.",
+];
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The code, or the error's text as you got it; without it, standard input is read
+    #[arg(value_name = "CODE")]
+    error: Vec<String>,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result {
+    let text = if args.error.is_empty() || args.error == ["-"] { piped()? } else { args.error.join(" ") };
+    let code = code_of(&text).ok_or_else(|| {
+        Error::failed(
+            "no WhatsApp error was found in that text. Pass its code, such as `holdover explain 131049`.",
+        )
+    })?;
+    let meaning = codes::meaning(code);
+    let details: &[&str] = if code == codes::CAPPED { &ABOUT_THE_CAP } else { &[] };
+    let known = codes::known(code).is_some();
+    if context.json {
+        let (title, remedy) = (meaning.title, meaning.advice);
+        output::json(
+            &json!({"code": code, "known": known, "meaning": title, "remedy": remedy, "details": details}),
+        )?;
+    } else {
+        let remedy = format!("What to do: {}", meaning.advice);
+        let paragraphs = details.iter().copied().chain([&*remedy]);
+        output::line(codes::describe(code))?;
+        output::lines(paragraphs.flat_map(|text| [vec![String::new()], show::wrap(text, 80)].concat()))?;
+    }
+    if known { Ok(()) } else { Err(Error::Reported) }
+}
+
+fn piped() -> Result<String> {
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("name a code or paste an error, such as `holdover explain 131049`."));
+    }
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(LONGEST_TEXT).read_to_end(&mut bytes);
+    read.map_err(|error| Error::usage(format!("cannot read standard input: {error}")))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A short number counts only alone, or where Graph puts its codes: a text is full of others.
+fn code_of(text: &str) -> Option<u32> {
+    let bare = text.trim().trim_matches(['#', '(', ')']).parse().ok();
+    let marked = ["(#", "\"code\":", "code:", "code="].into_iter().flat_map(|mark| text.split(mark).skip(1));
+    let mut marked = marked.filter_map(|rest| {
+        rest.trim_start_matches([' ', '"']).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    });
+    let known = |code: &u32| codes::known(codes::from_twilio(*code)).is_some();
+    bare.or_else(|| marked.find(known)).map(codes::from_twilio).or_else(|| failure_code([text].into_iter()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_code_is_found_in_whatever_was_pasted() {
+        for (text, code) in [
+            ("#131049", Some(131049)),
+            ("63049", Some(131049)),
+            ("This message was not delivered to maintain healthy ecosystem engagement.", Some(131049)),
+            ("(#100) Invalid parameter", Some(100)),
+            (r#"{"error":{"message":"Session has expired","code": 190,"error_subcode":463}}"#, Some(190)),
+            ("2 messages: Message undeliverable", Some(131026)),
+            ("it failed 3 times", None),
+        ] {
+            assert_eq!(code_of(text), code, "{text}");
+        }
+    }
+}

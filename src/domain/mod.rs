@@ -50,6 +50,8 @@ pub mod policy;
 pub mod preflight;
 pub mod pricing;
 pub mod report;
+#[cfg(test)]
+pub mod shop;
 pub mod state;
 pub mod tables;
 pub mod tally;

@@ -9,7 +9,7 @@ use super::{Answer, By};
 use crate::{
     cli::show::{self, titled},
     domain::{
-        report::{Finding, Overview, Report, Slice, Summary, percent},
+        report::{CostLine, Finding, Overview, Report, Slice, Summary, percent},
         text::{count, safe},
     },
 };
@@ -76,7 +76,7 @@ fn single(report: &Report, zone: &TimeZone, width: usize) -> Vec<String> {
     let costs = summary.cost.cost_lines.iter().map(|line| line.cells().into());
     let notes = summary.cost.cost_notes.iter().flat_map(|note| show::wrap(note, width - 2));
     if !summary.cost.cost_lines.is_empty() {
-        let heading = crate::domain::report::CostLine::COLUMNS.map(String::from).into();
+        let heading = CostLine::COLUMNS.map(String::from).into();
         lines.extend(titled(
             "Cost",
             table(std::iter::once(heading).chain(costs), usize::MAX).into_iter().chain(notes),

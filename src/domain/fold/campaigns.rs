@@ -1,9 +1,12 @@
 //! Changing a campaign's settings, and moving its messages to another.
 
+use std::collections::BTreeSet;
+
 use super::Fold;
 use crate::domain::{
     campaign::Campaign,
     fact::{Actor, CampaignChange},
+    ids::Name,
     person::Person,
     report::figure,
     tables::Campaigns,
@@ -38,8 +41,8 @@ impl Fold<'_> {
         let (from, to) = (self.book.name(from_text), self.book.name(to_text));
         let source = Campaign::get(self.book, from);
         self.book.update::<Campaigns, _>(&to, |target| {
-            // A name that was moved away whole is in use again, and nothing may lead back to the source.
-            target.moves.retain(|(since, away)| *since != Time::EPOCH && *away != from);
+            // A name that was moved away whole is in use again.
+            target.moves.retain(|(since, _)| *since != Time::EPOCH);
             target.zone = target.zone.take().or(source.zone);
             if since.is_none() {
                 // An offer's end must not be lost by a change of name.
@@ -52,6 +55,7 @@ impl Fold<'_> {
                 }
             }
         });
+        self.cut_ways_back(to, from);
         self.book.update::<Campaigns, _>(&from, |source| {
             let since = since.unwrap_or(Time::EPOCH);
             source.moves.retain(|(other, _)| *other != since);
@@ -75,6 +79,20 @@ impl Fold<'_> {
         });
         if is_whole {
             figure::move_remains(self.book, from, to);
+        }
+    }
+
+    /// No chain of moves may lead from a target back to its source, or messages would go in circles.
+    fn cut_ways_back(&mut self, target: Name, source: Name) {
+        let mut ahead = vec![target];
+        let mut visited = BTreeSet::new();
+        while let Some(name) = ahead.pop() {
+            if visited.insert(name) {
+                self.book.update::<Campaigns, _>(&name, |campaign| {
+                    campaign.moves.retain(|(_, away)| *away != source);
+                    ahead.extend(campaign.moves.iter().map(|(_, away)| *away));
+                });
+            }
         }
     }
 }

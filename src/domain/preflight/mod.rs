@@ -2,6 +2,8 @@
 
 mod forecast;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::BTreeMap,

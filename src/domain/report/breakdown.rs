@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Counts, Summary, figure::Figure, part::Fate, share};
 use crate::domain::{
     book::Book,
+    country::Country,
     ids::Name,
     message::Endpoint,
     tables::Numbers,
@@ -71,10 +72,9 @@ impl Breakdowns {
                 source(figure).map(|(source, fate)| (source.route.map(|it| route_name(it).into()), fate))
             }),
             country: largest_first(&|figure| match figure {
-                Figure::Country(country, fate) => Some((
-                    (country != crate::domain::country::Country::UNKNOWN).then(|| country.to_string()),
-                    fate,
-                )),
+                Figure::Country(country, fate) => {
+                    Some(((country != Country::UNKNOWN).then(|| country.to_string()), fate))
+                }
                 _ => None,
             }),
             hour: earlier

@@ -8,6 +8,8 @@ mod outcome;
 pub mod part;
 mod series;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod trend;
 mod words;
 
@@ -18,7 +20,7 @@ pub use outcome::{Outcome, Standing};
 pub use series::Series;
 pub use summary::{Counts, Summary, share};
 pub use trend::Overview;
-pub use words::percent;
+pub use words::{Stage, percent};
 
 use serde::{Deserialize, Serialize};
 

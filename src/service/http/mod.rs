@@ -2,6 +2,7 @@
 
 mod body;
 mod gateway;
+mod preflight;
 mod records;
 mod server;
 mod webhook;
@@ -59,6 +60,7 @@ pub async fn serve_gateway(core: Arc<Core>, listener: TcpListener) {
     let routes = Router::new()
         .route("/sends", post(records::sends))
         .route("/orders", post(records::orders))
+        .route("/preflight", post(preflight::judge))
         .route("/healthz", get(health))
         .fallback(gateway::pass);
     server::serve(&core, listener, routes.with_state(core.clone())).await;

@@ -2,13 +2,16 @@
 
 mod audit;
 mod batches;
+mod cohort;
 mod commit;
 mod exclusions;
 mod feed;
 mod holds;
 mod import;
 mod intake;
+pub mod preflight;
 mod preview;
+mod report;
 mod resend;
 mod templates;
 mod workbench;
@@ -23,6 +26,7 @@ use crate::{
     domain::{
         fact::{Actor, Fact},
         fold::Receipt,
+        preflight::Run,
     },
     protocol::{Fault, Reply, Request, Role},
 };
@@ -33,14 +37,15 @@ pub type Answer<T> = Result<T, Fault>;
 pub struct Session {
     core: Arc<Core>,
     actor: Actor,
+    preflight: Option<Run>,
 }
 
 impl Session {
     pub fn new(core: Arc<Core>, actor: Actor) -> Self {
-        Self { core, actor }
+        Self { core, actor, preflight: None }
     }
 
-    pub fn answer(&mut self, request: Request, _role: Role) -> Answer<Reply> {
+    pub fn answer(&mut self, request: Request, role: Role) -> Answer<Reply> {
         let core = &*self.core;
         Ok(match request {
             Request::GetStatus(_) => Reply::GetStatus(status::soon(core).into()),
@@ -80,9 +85,12 @@ impl Session {
             Request::ListSuppressed(call) => {
                 Reply::ListSuppressed(core.read(|book| intake::suppressed(book, &call))?.into())
             }
-            Request::ReadCohort(_) | Request::Preflight(_) => {
-                return Err(Fault::Refused("this service has no reports".into()));
-            }
+            Request::ListCampaigns(_) => Reply::ListCampaigns(report::list(core)?.into()),
+            Request::GetReport(call) => Reply::GetReport(report::one(core, &call.campaign)?.into()),
+            Request::ReadCohort(call) => Reply::ReadCohort(cohort::page(core, &call)?.into()),
+            Request::Preflight(call) => Reply::Preflight(
+                preflight::judge(core, &mut self.preflight, &call, role == Role::Operator)?.into(),
+            ),
         })
     }
 

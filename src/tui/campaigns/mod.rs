@@ -1,68 +1,169 @@
-//! The Campaigns screen: what became of each campaign's capped messages.
+//! The Campaigns screen: how many each reached, why not more, and who they are.
+
+mod charts;
+mod cohorts;
+mod list;
+mod pages;
+mod settings;
+
+use std::collections::BTreeSet;
 
 use ratatui::layout::Rect;
 
 use super::{
     context::Cx,
+    dialogs,
     keymap::{Action, Scope},
     query::Query,
     session::Session,
-    ui::{Canvas, Column, Cursor, Row, Text, ok, strong},
+    ui::{Canvas, Cursor, Scroll, Text},
     view::{Tab, View},
 };
 use crate::{
-    domain::{state::State, text::count},
-    protocol::holds::{HeldCampaign, ListHeldCampaigns},
+    domain::report::{Report, Summary},
+    protocol::report::{GetReport, ListCampaigns},
 };
-
-const COLUMNS: [Column; 3] =
-    [Column::new("CAMPAIGN", 14).up_to(32), Column::number("CAPPED", 9), Column::number("RECOVERED", 9)];
+use cohorts::Cohorts;
+use pages::Page;
 
 #[derive(Default)]
 pub struct Campaigns {
-    list: Query<ListHeldCampaigns>,
+    list: Query<ListCampaigns>,
+    report: Query<GetReport>,
     cursor: Cursor,
+    /// The cursor follows the name, since new campaigns push the others down.
     chosen: Option<String>,
+    marked: BTreeSet<String>,
+    /// The open page of the chosen campaign's report; `None` shows the list.
+    page: Option<Page>,
+    scroll: Scroll,
+    /// Over the list or the page.
+    cohorts: Option<Cohorts>,
 }
 
 impl Campaigns {
-    fn rows(&self) -> &[HeldCampaign] {
-        self.list.value.as_deref().unwrap_or_default()
+    fn rows(&self) -> &[Summary] {
+        self.list.value.as_ref().map_or(&[], |all| &all.campaigns)
+    }
+
+    fn report(&self) -> Option<&Report> {
+        self.report.value.as_ref().filter(|report| Some(&report.summary.campaign) == self.chosen.as_ref())
+    }
+
+    /// The report's own where it has come, so that one screen never shows two moments.
+    fn summary(&self) -> Option<&Summary> {
+        let listed = || self.rows().iter().find(|row| Some(&row.campaign) == self.chosen.as_ref());
+        self.report().map(|report| &report.summary).or_else(listed)
+    }
+
+    fn turn_to(&mut self, page: Option<Page>) {
+        (self.page, self.scroll) = (page, Scroll::default());
+    }
+
+    fn act_on(&mut self, summary: &Summary, action: Action, cx: &mut Cx) {
+        let campaign = summary.campaign.clone();
+        let names = || self.rows().iter().map(|row| row.campaign.clone()).collect();
+        match (action, self.page) {
+            (Action::Open, None) => self.turn_to(Some(Page::Reach)),
+            (Action::Next, Some(page)) => self.turn_to(Some(page.next())),
+            (Action::Previous, Some(page)) => self.turn_to(Some(page.previous())),
+            (Action::Compare, _) => self.turn_to(Some(Page::Compare)),
+            (Action::Back, Some(_)) => self.turn_to(None),
+            (Action::Back, None) => self.marked.clear(),
+            (Action::Mark, _) => _ = self.marked.remove(&campaign) || self.marked.insert(campaign),
+            (Action::Copy, Some(page)) => cx.copy(self.copy_of(page, &cx.session)),
+            (Action::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
+            (Action::Export, _) => cx.open(dialogs::export(campaign, None)),
+            (Action::HeldPeople, _) => cx.go(Tab::Held, Some(campaign)),
+            (Action::OfferEnd, _) => cx.open(dialogs::offer_end(campaign, &cx.session)),
+            (Action::Note, _) => cx.open(settings::note(summary)),
+            (Action::Rename, _) => cx.open(settings::rename(campaign, names())),
+            (Action::Merge, _) => cx.open(settings::merge(campaign, names())),
+            (Action::Split, _) => cx.open(settings::split(campaign, &cx.session)),
+            (_, Some(_)) => self.scroll.act(action),
+            (_, None) => {
+                self.cursor.act(action, self.rows().len());
+                self.chosen = self.rows().get(self.cursor.index).map(|row| row.campaign.clone());
+            }
+        }
     }
 }
 
 impl View for Campaigns {
     fn scope(&self) -> Scope {
-        Scope::Campaigns
+        match (&self.cohorts, self.page) {
+            (Some(_), _) => Scope::Cohorts,
+            (None, Some(_)) => Scope::CampaignReport,
+            (None, None) => Scope::Campaigns,
+        }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        self.list.sync(cx, cx.session.holds_revision(), ListHeldCampaigns);
+        let revision = cx.session.status.revision;
+        let is_news = self.list.sync(cx, revision, ListCampaigns);
         let found = self.rows().iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
         self.cursor.follow(found, self.rows().len());
+        if is_news {
+            let names: BTreeSet<_> = self.rows().iter().map(|row| row.campaign.clone()).collect();
+            self.marked.retain(|name| names.contains(name));
+            if found.is_none() {
+                self.chosen = self.rows().get(self.cursor.index).map(|row| row.campaign.clone());
+                (self.page, self.cohorts) = (None, None);
+            }
+        }
+        if let Some(campaign) = self.chosen.clone() {
+            self.report.sync(cx, revision, GetReport { campaign });
+        }
+        if let Some(cohorts) = &mut self.cohorts {
+            cohorts.sync(cx);
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        use Action::*;
+        let why = match (action, self.summary()) {
+            (Back, _) if self.scope() == Scope::Campaigns && self.marked.is_empty() => "Nothing is marked.",
+            (HeldPeople, Some(summary)) if summary.counts.capped == 0 => {
+                "Nobody in this campaign was capped."
+            }
+            (
+                Open | Mark | Compare | Cohorts | Export | HeldPeople | OfferEnd | Note | Rename | Merge
+                | Split,
+                None,
+            ) => "There is no campaign yet.",
+            _ => return None,
+        };
+        Some(why.into())
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
-        self.cursor.act(action, self.rows().len());
-        self.chosen = self.rows().get(self.cursor.index).map(|row| row.campaign.clone());
-        if action == Action::Open {
-            cx.go(Tab::Held, self.chosen.clone());
+        match (&mut self.cohorts, action) {
+            (Some(_), Action::Back) => self.cohorts = None,
+            (Some(cohorts), _) => cohorts.act(action, cx),
+            (None, _) => match self.summary().cloned() {
+                Some(summary) => self.act_on(&summary, action, cx),
+                None if action == Action::Back => self.turn_to(None),
+                None => {}
+            },
         }
     }
 
     fn show_campaign(&mut self, campaign: &str) {
-        self.chosen = Some(campaign.to_owned());
+        (self.chosen, self.cohorts) = (Some(campaign.to_owned()), None);
+        // A list on its way may be older than the campaign.
+        self.list.invalidate();
+        self.turn_to(Some(Page::Reach));
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
-        let inside = canvas.panel(area, strong("Campaigns"));
-        match self.list.shown() {
-            Err(instead) => canvas.notice(inside, &[instead]),
-            Ok(rows) => canvas.table(inside, &COLUMNS, &self.cursor, rows.len(), |index| {
-                let HeldCampaign { campaign, holds, .. } = &rows[index];
-                let recovered = holds.get(&State::Recovered).copied().unwrap_or(0);
-                Row::from([Text::from(campaign), count(holds.values().sum()).into(), ok(count(recovered))])
-            }),
+    fn advice(&self, _: &Session) -> Option<Text> {
+        self.list.value.as_ref().filter(|all| !all.campaigns.is_empty()).map(|all| Text::from(&all.trend))
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        match (&self.cohorts, self.page) {
+            (Some(cohorts), _) => cohorts.draw(canvas, area, session),
+            (None, Some(page)) => self.draw_page(page, canvas, area, session),
+            (None, None) => self.draw_list(canvas, area, session),
         }
     }
 }

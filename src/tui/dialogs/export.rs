@@ -38,7 +38,10 @@ fn create<T>(
     Ok((paths::absolute(path).map_err(failed)?.display().to_string(), written))
 }
 
-pub fn export(campaign: String) -> Form {
+/// `first` is the cohort that the form starts on.
+pub fn export(campaign: String, first: Option<Cohort>) -> Form {
+    let mut cohorts = Cohort::ALL.map(|(_, name, who)| (name, format!("People who {who}.")));
+    cohorts.rotate_left(first.map_or(0, |cohort| cohort as usize));
     let name = campaign.replace(|c: char| !c.is_alphanumeric(), "-") + ".csv";
     Form::new(format!("Export from {campaign}"), "Write the file", move |fields, cx| {
         let cohort: Cohort = fields.text("Who").parse()?;
@@ -53,7 +56,7 @@ pub fn export(campaign: String) -> Form {
             cx.open(Reader::new("Exported", lines));
         }))
     })
-    .with(Field::choice("Who", Cohort::ALL.map(|(_, name, who)| (name, format!("People who {who}.")))))
+    .with(Field::choice("Who", cohorts))
     .with(Field::line(FILE, &name, WHERE))
     .with(Field::choice(FOR, [SPREADSHEET, UPLOAD]))
 }

@@ -18,7 +18,7 @@ pub use export::{export, save_retry_file};
 pub use form::{Form, Step};
 pub use import::{import, open_source};
 pub use palette::{Palette, help};
-pub use person::{find_person, suppress, timeline};
+pub use person::{find_person, person, suppress, timeline};
 pub use reader::{Lookup, Reader};
 pub use settings::{offer_end, pause, quit_anyway, resume};
 

@@ -29,6 +29,10 @@ pub fn find_person() -> Form {
     .with(Field::line(NUMBER, "", "Any spelling, with or without the country code; or a BSUID."))
 }
 
+pub fn person(who: &Address) -> Lookup<GetPerson> {
+    Lookup::new("Person", GetPerson { who: who.to_string() }, describe)
+}
+
 fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("Person", strong(words::person(person.recipient.as_ref())))];
     lines.extend(person.aliases.iter().map(|alias| fact("Also", alias.to_string())));

@@ -113,7 +113,7 @@ impl View for Held {
             (Action::Resend, Some(target), _) => cx.open(Choosing::new(target, level.example())),
             (Action::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
             (Action::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
-            (Action::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign)),
+            (Action::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign, None)),
             (Action::Import, ..) => cx.open(dialogs::import("", None)),
             _ => self.level_mut().act(action, cx),
         }

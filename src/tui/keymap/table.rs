@@ -12,6 +12,7 @@ pub enum Action {
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Batches, Report,
     Import, Export, Options,
+    Compare, Cohorts, HeldPeople, Note, Rename, Merge, Split,
     Discard, OtherHalf, ValuesFile,
 }
 
@@ -19,7 +20,8 @@ pub enum Action {
 #[rustfmt::skip]
 pub enum Scope {
     Always, Screens, Moving,
-    Feed, Deciding, HeldCampaigns, People, Batches, Campaigns, Templates, Account, Audit,
+    Feed, Deciding, HeldCampaigns, People, Batches, Templates, Account, Audit,
+    Campaigns, CampaignReport, Managing, Cohorts,
     Filter, Palette, Reader, Form, Confirm, Outcome,
     Choosing, Filling, Drafting, Following,
 }
@@ -29,6 +31,7 @@ impl Scope {
     pub fn describe(self) -> (&'static str, &'static [Self]) {
         const SCREEN: &[Scope] = &[Scope::Moving, Scope::Screens];
         const HELD: &[Scope] = &[Scope::Deciding, Scope::Moving, Scope::Screens];
+        const CAMPAIGN: &[Scope] = &[Scope::Managing, Scope::Moving, Scope::Screens];
         match self {
             Self::Always => ("Everywhere", &[]),
             Self::Screens => ("On every screen", &[]),
@@ -38,7 +41,10 @@ impl Scope {
             Self::HeldCampaigns => ("Held: campaigns", HELD),
             Self::People => ("Held: people", HELD),
             Self::Batches => ("Held: batches", SCREEN),
-            Self::Campaigns => ("Campaigns", SCREEN),
+            Self::Campaigns => ("Campaigns: the list", CAMPAIGN),
+            Self::CampaignReport => ("Campaigns: a report", CAMPAIGN),
+            Self::Managing => ("Campaigns: the chosen one", &[]),
+            Self::Cohorts => ("Campaigns: cohorts", SCREEN),
             Self::Templates => ("Templates", SCREEN),
             Self::Account => ("Account", SCREEN),
             Self::Audit => ("Audit", SCREEN),
@@ -152,7 +158,35 @@ bindings! {
         ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
     }
     Campaigns {
-        ["Enter"] Open, Nothing, "Held people", "List the campaign's held people";
+        ["Enter"] Open, Nothing, "Report", "Open the report: reach, diagnosis, charts, breakdown and cost";
+        ["c"] Compare, Nothing, "Compare", "Compare with the marked campaigns, or else the earlier ones";
+        ["Space"] Mark, Nothing, "", "Mark or unmark this campaign for comparing";
+        ["Esc"] Back, Nothing, "Unmark", "Clear the marks";
+    }
+    CampaignReport {
+        ["→" "l"] Next, Nothing, "Next page", "Next page of the report";
+        ["←" "h"] Previous, Nothing, "", "Previous page of the report";
+        ["Esc"] Back, Nothing, "Back", "Back to the list";
+        ["y"] Copy, Nothing, "", "Copy this page";
+    }
+    Managing {
+        ["w"] Cohorts, Nothing, "Who", "See who was capped, unreached, recovered or engaged";
+        ["X"] Export, Files, "Export", "Export a cohort of the campaign's people as CSV";
+        ["H"] HeldPeople, Nothing, "Held", "Go to the campaign's holds";
+        ["N"] Note, Operator, "Note", "Set the campaign's note and audience size";
+        ["E"] OfferEnd, Operator, "End", "Set when the campaign's offer ends";
+        ["R"] Rename, Operator, "Rename", "Rename the campaign";
+        ["M"] Merge, Operator, "Merge", "Merge the campaign into another";
+        ["S"] Split, Operator, "Split", "Split the campaign at a time";
+    }
+    Cohorts {
+        ["→" "l"] Next, Nothing, "Next cohort", "Next cohort";
+        ["←" "h"] Previous, Nothing, "", "Previous cohort";
+        ["X"] Export, Files, "Export", "Export this cohort as CSV";
+        ["Enter"] Open, Nothing, "Timeline", "Show the person's whole timeline";
+        ["Esc"] Back, Nothing, "Back", "Back to the campaign";
+        ["R"] Refresh, Nothing, "Refresh", "Read the cohort again";
+        ["y"] Copy, Nothing, "", "Copy the phone number";
     }
     Templates {
         ["Enter"] Open, Nothing, "Details", "Show the template's text, verdict and remedy";

@@ -1,6 +1,7 @@
 //! The whole console without a terminal: keys in, frames out, on a fixed clock and a scripted service.
 
 mod behaviour;
+mod campaigns;
 mod fixtures;
 mod screens;
 mod service;

@@ -13,11 +13,14 @@ use crate::domain::{template::Category, text::is_unsafe};
 const REFUSAL: &str = "the state is being rebuilt; try again in a minute";
 
 /// Each screen's name, and the keys that lead to it.
-const SCREENS: [(&str, &str); 7] = [
+const SCREENS: [(&str, &str); 10] = [
     ("feed", "1"),
     ("held", ""),
     ("people", "jj<Enter>"),
     ("batches", "b"),
+    ("campaigns", "3j"),
+    ("report", "3j<Enter>"),
+    ("cohorts", "3jw"),
     ("templates", "4"),
     ("account", "5"),
     ("audit", "6"),
@@ -164,6 +167,10 @@ fn strangers_text_neither_escapes_nor_bends_a_frame() {
         }
         service.events.iter_mut().for_each(|event| event.text = HOSTILE.repeat(9));
         service.templates.iter_mut().for_each(|row| row.template.content.footer = HOSTILE.into());
+        for report in &mut service.reports {
+            report.summary.campaign += HOSTILE;
+            report.summary.note = HOSTILE.repeat(9);
+        }
         service.audit[0].name = Some(HOSTILE.into());
         let frame = after(service, keys).frame(80, 24);
         assert!(frame.content.iter().all(|cell| !cell.symbol().contains(is_unsafe)), "{name}");

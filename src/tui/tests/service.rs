@@ -8,6 +8,7 @@ use crate::{
     domain::{
         ids::Position,
         import::Imported,
+        report::{Overview, Report},
         state::State,
         template::{Content, Draft},
         time::{DAY, Time},
@@ -36,6 +37,7 @@ pub struct Scripted {
     pub templates: Vec<TemplateRow>,
     pub batches: Vec<Batch>,
     pub audit: Vec<AuditEntry>,
+    pub reports: Vec<Report>,
     pub draft: Option<Draft>,
     pub refusal: Option<&'static str>,
     pub is_down: bool,
@@ -67,6 +69,7 @@ impl Scripted {
             templates: vec![],
             batches: vec![],
             audit: vec![],
+            reports: vec![],
             draft: None,
             refusal: None,
             is_down: false,
@@ -84,6 +87,7 @@ impl Scripted {
             templates: fixtures::templates(),
             batches: vec![fixtures::batch()],
             audit: (1..4).rev().map(fixtures::audit_entry).collect(),
+            reports: super::campaigns::REPORTS.clone(),
             ..Self::empty()
         }
     }
@@ -160,7 +164,13 @@ impl Scripted {
                 CohortPage { rows: vec![row], next: None }
             },
             ImportReport(call) => Imported { imported: call.rows.len() as u64, ..Imported::default() },
+            ListCampaigns(_) => Overview::of(self.reports.iter().map(|report| report.summary.clone()).collect()),
+            GetReport(call) => {
+                let found = self.reports.iter().find(|report| report.summary.campaign == call.campaign);
+                found.ok_or(Fault::Refused("there is no such campaign".into()))?.clone()
+            },
             SetCampaign(_) => (),
+            MoveCampaign(_) => (),
             Pause(_) => (),
         }
     }

@@ -1,0 +1,115 @@
+//! The people of one cohort, read a stretch at a time as the cursor nears the end.
+
+use ratatui::layout::Rect;
+
+use super::pages::tabs;
+use crate::{
+    domain::{audience::Cohort, codes, text::counted},
+    protocol::{
+        Fault,
+        audience::{CohortPage, CohortRow, ReadCohort},
+    },
+    tui::{
+        context::{Cx, Pending, arrived},
+        dialogs,
+        keymap::Action,
+        session::Session,
+        ui::{self, Canvas, Column, Cursor, Row, Text, danger, muted, strong, words::sentence},
+    },
+};
+
+const COLUMNS: [Column; 5] = [
+    Column::new("PERSON", 14).up_to(24),
+    Column::new("OUTCOME", 20),
+    Column::new("CODE", 6).optional(2),
+    Column::new("LAST EVENT", 13).optional(1),
+    Column::new("NAME", 8).up_to(40).optional(3),
+];
+/// How many rows are kept read below the cursor.
+const AHEAD: usize = 200;
+
+pub struct Cohorts {
+    campaign: String,
+    cohort: Cohort,
+    rows: Vec<CohortRow>,
+    /// The page to ask for next; `None` once all are read.
+    next: Option<Option<String>>,
+    pending: Option<Pending<CohortPage>>,
+    /// With the connection that it happened on.
+    fault: Option<(Fault, u64)>,
+    cursor: Cursor,
+}
+
+impl Cohorts {
+    pub fn of(campaign: String) -> Self {
+        Self::showing(campaign, Cohort::Capped)
+    }
+
+    fn showing(campaign: String, cohort: Cohort) -> Self {
+        let (rows, pending, fault, cursor) = Default::default();
+        Self { campaign, cohort, rows, next: Some(None), pending, fault, cursor }
+    }
+
+    pub fn sync(&mut self, cx: &mut Cx) {
+        match arrived(&mut self.pending) {
+            Some(Ok(page)) => {
+                self.rows.extend(page.rows);
+                self.next = page.next.map(Some);
+            }
+            Some(Err(fault)) => self.fault = Some((fault, cx.session.connection)),
+            None => _ = self.fault.take_if(|(_, connection)| *connection != cx.session.connection),
+        }
+        let is_idle = self.pending.is_none() && self.fault.is_none() && cx.session.outage.is_none();
+        if let Some(after) =
+            self.next.clone().filter(|_| is_idle && self.rows.len() < self.cursor.index + AHEAD)
+        {
+            self.pending =
+                Some(cx.call(ReadCohort { campaign: self.campaign.clone(), cohort: self.cohort, after }));
+        }
+    }
+
+    pub fn act(&mut self, action: Action, cx: &mut Cx) {
+        let beside = |step: usize| {
+            let cohort = Cohort::ALL[(self.cohort as usize + step) % Cohort::ALL.len()].0;
+            Self::showing(self.campaign.clone(), cohort)
+        };
+        match (action, self.rows.get(self.cursor.index)) {
+            (Action::Next, _) => *self = beside(1),
+            (Action::Previous, _) => *self = beside(Cohort::ALL.len() - 1),
+            (Action::Refresh, _) => *self = beside(0),
+            (Action::Export, _) => cx.open(dialogs::export(self.campaign.clone(), Some(self.cohort))),
+            (Action::Open, Some(row)) => cx.open(dialogs::person(&row.recipient)),
+            (Action::Copy, Some(row)) => cx.copy(row.recipient.to_string()),
+            _ => _ = self.cursor.act(action, self.rows.len()),
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let inside = canvas.panel(area, strong(&self.campaign) + muted(": cohorts"));
+        let people = counted(self.rows.len() as u64, "person", "people");
+        canvas.corner(area, muted(if self.next.is_some() { format!("{people} so far") } else { people }));
+        let names = Cohort::ALL.map(|(_, name, _)| name.replace('_', " "));
+        canvas.put(inside, &tabs(&names, self.cohort as usize, inside.width.into()));
+        canvas
+            .put(ui::row(inside, 1), &format!("People who {}.", Cohort::ALL[self.cohort as usize].2).into());
+        let body = ui::split_top(inside, if inside.height > 12 { 3 } else { 2 }).1;
+        match (&self.fault, &self.rows[..]) {
+            (Some((fault, _)), _) => {
+                canvas.notice(body, &[danger(sentence(&fault.to_string())), "R tries again.".into()])
+            }
+            (None, []) => {
+                canvas.notice(body, &[muted(if self.next.is_some() { "Loading…" } else { "Nobody." })])
+            }
+            (None, rows) => canvas.table(body, &COLUMNS, &self.cursor, rows.len(), |index| {
+                let row = &rows[index];
+                Row::from([
+                    Text::from(row.recipient.to_string()),
+                    row.outcome.replace('_', " ").into(),
+                    muted(row.code.map(codes::label).unwrap_or_default()),
+                    muted(session.stamp(row.last_event_at)),
+                    row.name.as_deref().unwrap_or_default().into(),
+                ])
+            }),
+        }
+    }
+}

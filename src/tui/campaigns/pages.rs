@@ -1,0 +1,237 @@
+//! The pages of one campaign's report.
+
+use ratatui::layout::Rect;
+
+use super::{Campaigns, charts};
+use crate::{
+    domain::{
+        report::{CostLine, Finding, Report, Slice, Standing, Summary, Tone, percent},
+        text::count,
+    },
+    tui::{
+        session::Session,
+        theme::Role,
+        ui::{self, Canvas, Text, muted, strong, styled, warn},
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Page {
+    Reach,
+    Diagnosis,
+    Charts,
+    Breakdown,
+    Cost,
+    Compare,
+}
+
+impl Page {
+    const ALL: [Self; 6] =
+        [Self::Reach, Self::Diagnosis, Self::Charts, Self::Breakdown, Self::Cost, Self::Compare];
+
+    pub fn next(self) -> Self {
+        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+    }
+
+    pub fn previous(self) -> Self {
+        Self::ALL[(self as usize + Self::ALL.len() - 1) % Self::ALL.len()]
+    }
+}
+
+/// Longer lines are hard to read, and tables that wide are hard to follow.
+const READABLE: usize = 100;
+const TWO_COLUMNS: usize = 124;
+
+impl Campaigns {
+    pub(super) fn draw_page(&self, page: Page, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let inside = canvas.panel(area, strong(self.chosen.as_deref().unwrap_or_default()));
+        let (strip, body) = ui::split_top(inside, if inside.height > 12 { 2 } else { 1 });
+        let names = Page::ALL.map(|page| format!("{page:?}"));
+        canvas.put(strip, &tabs(&names, page as usize, strip.width.into()));
+        match (self.report.shown(), self.report()) {
+            (Err(instead), _) => canvas.notice(body, &[instead]),
+            (_, None) => canvas.notice(body, &[muted("Loading…")]),
+            (_, Some(report)) => {
+                let lines = self.lines(page, report, (body.width.into(), body.height.into()), session);
+                self.scroll.draw(canvas, body, &lines);
+            }
+        }
+    }
+
+    pub(super) fn copy_of(&self, page: Page, session: &Session) -> String {
+        let lines =
+            self.report().map(|report| self.lines(page, report, (80, 19), session)).unwrap_or_default();
+        let lines = self.chosen.iter().map(Text::from).chain(lines);
+        lines.map(|line| line.to_string().trim_end().to_owned() + "\n").collect()
+    }
+
+    fn lines(
+        &self,
+        page: Page,
+        report: &Report,
+        (width, height): (usize, usize),
+        session: &Session,
+    ) -> Vec<Text> {
+        let readable = width.min(READABLE);
+        let sections = match page {
+            Page::Reach => reach(&report.summary, width, session),
+            Page::Diagnosis if report.diagnosis.is_empty() => {
+                vec![vec![muted("Nothing to say about it yet.")]]
+            }
+            Page::Diagnosis => report.diagnosis.iter().map(|it| wrapped(finding(it), readable)).collect(),
+            Page::Charts => {
+                let room = if report.retries_due.points.is_empty() {
+                    height.saturating_sub(5)
+                } else {
+                    height.saturating_sub(7) / 2
+                };
+                [charts::deliveries, charts::retries]
+                    .map(|chart| chart(report, width, room.clamp(3, 16), session))
+                    .into()
+            }
+            Page::Breakdown => {
+                let rows = report.by.all().into_iter().enumerate().flat_map(|(index, (title, slices))| {
+                    let gap = (index > 0).then(Vec::new);
+                    let heading = Slice::columns(&title.to_uppercase()).map(muted).into();
+                    gap.into_iter()
+                        .chain([heading])
+                        .chain(slices.iter().map(|it| it.cells().map(Text::from).into()))
+                });
+                vec![grid(rows.collect(), width)]
+            }
+            Page::Cost => cost(&report.summary, readable),
+            Page::Compare => self.comparison(&report.summary, width),
+        };
+        let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
+        sections.join(&Text::default())
+    }
+
+    /// The marked campaigns beside this one; with none marked, those before it.
+    fn comparison(&self, chosen: &Summary, width: usize) -> Vec<Vec<Text>> {
+        const COLUMN: usize = 16;
+        let (newer, older) = self.rows().split_at(self.cursor.index.min(self.rows().len()));
+        let wanted = |it: &&Summary| {
+            it.campaign != chosen.campaign && (self.marked.is_empty() || self.marked.contains(&it.campaign))
+        };
+        let mut all: Vec<_> =
+            [chosen].into_iter().chain(older.iter().chain(newer.iter().rev()).filter(wanted)).collect();
+        let left_out = all.split_off(all.len().min((width.saturating_sub(10) / COLUMN).max(1))).len();
+        let columns: Vec<_> = all.iter().map(|it| it.cells()).collect();
+        let rows = Summary::COLUMNS.iter().enumerate().map(|(index, label)| {
+            let role = if index == 0 { Role::Strong } else { Role::Text };
+            let cells = columns.iter().map(|cells| styled(role, &cells[index]).cut(COLUMN - 2));
+            [muted(label)].into_iter().chain(cells).collect()
+        });
+        let mut table = grid(rows.collect(), width);
+        let hint = format!("{left_out} more did not fit. Mark those to compare with Space, in the list.");
+        table.extend((left_out > 0).then(|| muted(hint)));
+
+        let rated = || self.rows().iter().filter_map(|it| Some((it, it.percent.capped_of_sent?)));
+        let highest = rated().map(|(_, rate)| rate).fold(25.0, f64::max);
+        let bars = rated().map(|(it, rate)| {
+            let label = Text::from(&it.campaign).cut(20).padded(20) + format!(" {:>5}", percent(Some(rate)));
+            charts::bar_line(label, ((rate * 10.0) as u64, (highest * 10.0) as u64), Role::Warn, width)
+        });
+        vec![table, [strong("Cap rate") + muted(", newest first")].into_iter().chain(bars).collect()]
+    }
+}
+
+/// Names in a row, from as far left as keeps the current one in view.
+pub fn tabs(names: &[String], current: usize, width: usize) -> Text {
+    let tab = |(index, name): (usize, &String)| match index == current {
+        true => styled(Role::Selected, format!("[{name}]")),
+        false => muted(format!(" {name} ")),
+    };
+    let tabs: Vec<_> = names.iter().enumerate().map(tab).collect();
+    let through_next = (current + 2).min(tabs.len());
+    let fits = |first: &usize| Text::join(tabs[*first..through_next].to_vec(), " ").width() + 2 <= width;
+    let first = (0..current).find(fits).unwrap_or(current);
+    Text::join((first > 0).then(|| muted("…")).into_iter().chain(tabs.into_iter().skip(first)), " ")
+}
+
+pub fn headline(summary: &Summary) -> Text {
+    let cost = (!summary.cost.cost_lines.is_empty())
+        .then(|| format!(" · estimated cost {}", summary.cost.cost_text));
+    strong(summary.headline()) + cost.unwrap_or_default()
+}
+
+pub fn finding_title(finding: &Finding) -> Text {
+    let role = match finding.tone {
+        Tone::Danger => Role::Danger,
+        Tone::Warning => Role::Warn,
+        Tone::Good => Role::Ok,
+        Tone::Note => Role::Muted,
+    };
+    styled(role, finding.tone.word()).padded(6).then(strong(&finding.title))
+}
+
+fn finding(finding: &Finding) -> [Text; 3] {
+    let indent = || Text::default().padded(6);
+    let next = muted("Next: ") + finding.next.replace('`', "");
+    [finding_title(finding), indent().then(&finding.evidence), indent().then(next)]
+}
+
+fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
+    let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
+    let top = [headline(summary)].into_iter().chain(summary.caveat().map(warn));
+    let about = summary
+        .dates(session.zone())
+        .into_iter()
+        .chain(Some(summary.note.clone()).filter(|it| !it.is_empty()));
+    let about = wrapped(about.map(muted), own);
+
+    let widest =
+        summary.groups.iter().map(|it| it.label.len()).max().unwrap_or(0).min(own.saturating_sub(30).max(20));
+    let groups = summary.groups.iter().map(|group| {
+        let role = match group.standing {
+            Standing::Reached => Role::Ok,
+            Standing::Open => Role::Warn,
+            Standing::Lost => Role::Danger,
+            Standing::Other => Role::Accent,
+        };
+        let figures = format!(" {:>9} {:>5}", count(group.people), percent(group.percent));
+        let label = Text::from(&group.label).cut(widest).padded(widest) + figures;
+        charts::bar_line(label, (group.people, summary.audience), role, own)
+    });
+    let title = (summary.audience > 0).then(|| strong("Where everyone is") + muted(", each counted once"));
+    let groups: Vec<_> = title.into_iter().chain(groups).collect();
+    let figure = |[label, value, shares]: [String; 3]| {
+        Text::from(format!("{label:16} {value:>12}  ")).then(muted(shares))
+    };
+    let figures =
+        wrapped([strong("Figures")].into_iter().chain(summary.figures().into_iter().map(figure)), own);
+    let top = [wrapped(top, own), charts::funnel(summary, own)].concat();
+    if own == width {
+        return vec![top, groups, figures, about];
+    }
+    let (left, right) = ([top, groups].join(&Text::default()), [figures, about].join(&Text::default()));
+    let line = |side: &[Text], index: usize| side.get(index).cloned().unwrap_or_default();
+    let beside = (0..left.len().max(right.len()))
+        .map(|index| line(&left, index).padded(own + 4) + line(&right, index));
+    vec![beside.collect()]
+}
+
+fn cost(summary: &Summary, width: usize) -> Vec<Vec<Text>> {
+    let cost = &summary.cost;
+    let heading = CostLine::COLUMNS.map(|title| muted(title.to_uppercase())).into();
+    let rows = cost.cost_lines.iter().map(|line| line.cells().map(Text::from).into());
+    let total = vec![strong("Total"), Text::default(), Text::default(), strong(&cost.cost_text)];
+    let table = grid([heading].into_iter().chain(rows).chain([total]).collect(), width);
+    vec![table, wrapped(cost.cost_notes.iter().map(Text::from), width)]
+}
+
+fn wrapped(paragraphs: impl IntoIterator<Item = Text>, width: usize) -> Vec<Text> {
+    paragraphs.into_iter().flat_map(|text| text.wrap(width)).collect()
+}
+
+/// Names on the left, cut if need be, and figures set right.
+fn grid(rows: Vec<Vec<Text>>, width: usize) -> Vec<Text> {
+    let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(Text::width).max();
+    let widths: Vec<usize> = (0..).map_while(widest).collect();
+    let room = width.saturating_sub(widths.iter().skip(1).map(|width| width + 2).sum()).max(10);
+    let cell = |(column, cell): (usize, Text)| match column {
+        0 => cell.cut(room).padded(widths[0].min(room)),
+        _ => Text::default().padded(widths[column] - cell.width()) + cell,
+    };
+    rows.into_iter().map(|row| Text::join(row.into_iter().enumerate().map(cell), "  ")).collect()
+}

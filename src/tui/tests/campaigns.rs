@@ -1,0 +1,109 @@
+//! The Campaigns screen, on reports that the rules themselves worked out.
+
+use std::sync::LazyLock;
+
+use super::{Console, fixtures, service::Scripted, text_of};
+use crate::{
+    domain::{
+        codes::{CAPPED, UNDELIVERABLE},
+        event::Step,
+        fact::Fact,
+        policy::Policy,
+        report::Report,
+        shop::Shop,
+        time::{DAY, HOUR, MINUTE},
+    },
+    protocol::{Request, intake::MoveCampaign},
+};
+
+pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
+    let mut shop = Shop::at("2026-10-20T05:30:00Z");
+    let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Policy::default() };
+    shop.record(Fact::Policy(Box::new(policy)));
+    let step = |n: u64, capped| match n * 37 % 120 {
+        place if place < capped => Step::Failed(CAPPED),
+        place if place < capped + 7 => Step::Failed(UNDELIVERABLE),
+        _ if n % 11 < 7 => Step::Read,
+        _ => Step::Delivered,
+    };
+    (0..120).for_each(|n| _ = shop.send("navratri", 500 + n, step(n, 6)));
+    shop.wait(19 * DAY - HOUR);
+    let mut capped = Vec::new();
+    for n in 0..240 {
+        let id = shop.send("diwali", n, step(n, 14));
+        capped.extend((step(n, 14) == Step::Failed(CAPPED)).then_some((id, n)));
+        shop.wait(n as i64 / 2);
+    }
+    (0..240).step_by(22).for_each(|n| shop.reply(n, "Do you deliver to Nagpur?", None));
+    shop.wait(fixtures::noon() - shop.now - 10 * MINUTE);
+    for (index, (id, n)) in capped.iter().take(14).enumerate() {
+        let retry = shop.send_again(id, *n, false);
+        shop.status(&retry, *n, if index < 9 { Step::Read } else { Step::Failed(CAPPED) });
+    }
+    shop.wait(10 * MINUTE);
+    (0..12).for_each(|n| _ = shop.send("winter", 900 + n, step(n, 14)));
+    ["winter", "diwali", "navratri"].map(|campaign| shop.report(campaign)).into()
+});
+
+fn after(keys: &str) -> Console {
+    let mut console = Console::new(Scripted::full());
+    console.press(keys);
+    console
+}
+
+#[test]
+fn pages_of_a_report() {
+    let mut console = after("3j<Enter>");
+    let mut frames = Vec::new();
+    for _ in 0..5 {
+        console.press("<Right>");
+        frames.extend([text_of(&console.frame(140, 30)), text_of(&console.frame(80, 24))]);
+        for (width, height) in [(40, 12), (41, 60), (300, 13)] {
+            assert!(text_of(&console.frame(width, height)).contains("diwali"));
+        }
+    }
+    insta::assert_snapshot!(frames.join("\n"));
+}
+
+#[test]
+fn the_reach_is_one_key_from_the_held_screen_and_in_the_list() {
+    after("r").shows("Reached 207 of 240 people (86.3%)").press("<Esc>").shows("› diwali");
+    after("3").shows("207  86.3%");
+}
+
+#[test]
+fn a_new_campaign_does_not_move_the_cursor_off_its_own() {
+    let mut console = after("3j");
+    let mut newer = REPORTS[0].clone();
+    newer.summary.campaign = "advent".into();
+    console.service.reports.push(newer);
+    console.later(5).shows("advent").shows("› diwali");
+}
+
+#[test]
+fn only_the_marked_campaigns_are_compared() {
+    let text = after("3jj gc").text();
+    let heading = text.lines().find(|line| line.contains("│ Campaign ")).unwrap();
+    assert_eq!(heading.split_whitespace().collect::<Vec<_>>(), ["│", "Campaign", "winter", "navratri", "│"]);
+}
+
+#[test]
+fn a_cohort_is_exported_as_it_is_shown() {
+    after("3w<Right>").shows("[unreached]").press("X").shows("Export from winter").shows("got nothing");
+}
+
+#[test]
+fn a_slip_neither_merges_nor_renames() {
+    let moves = |console: &Console| -> Vec<MoveCampaign> {
+        let requests = console.service.requests.iter();
+        requests
+            .filter_map(|it| if let Request::MoveCampaign(call) = it { Some(*call.clone()) } else { None })
+            .collect()
+    };
+    assert_eq!(moves(after("3Rdiwali<Enter>").shows("named diwali already")), []);
+    assert_eq!(moves(after("3Mdiwal<Enter>").shows("no other campaign named diwal")), []);
+    let merged = MoveCampaign { from: "winter".into(), to: "diwali".into(), since: None };
+    assert_eq!(moves(after("3Mdiwali<Enter>").shows("Reached 207")), [merged]);
+    let split = moves(&after("3S2026-11-09 11:30<Tab>late<Enter>"));
+    assert_eq!(split[0].since, Some(fixtures::noon() - 30 * MINUTE));
+}

@@ -10,6 +10,7 @@ mod completions;
 mod console;
 mod context;
 mod decide;
+mod demo;
 mod error;
 mod explain;
 mod export;
@@ -61,6 +62,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Try everything on made-up data; needs no account, config or network
+    Demo(demo::Args),
     /// Show the service's health at a glance
     Status,
     /// List the open holds, or show one in full
@@ -125,6 +128,7 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> Result {
         match self {
+            Self::Demo(args) => demo::run(args, context),
             Self::Status => status::run(context),
             Self::Held(args) => held::run(args, context),
             Self::Approve(args) => approve::run(args, context),

@@ -113,6 +113,11 @@ pub async fn marketing(
     send(&meta, Route::Marketing, &id, &uri, &headers, &body).await
 }
 
+/// 360dialog's route names no number, as its key stands for one.
+pub async fn dialog360(State(meta): Shared, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    send(&meta, Route::Cloud, NUMBERS[0], &uri, &headers, &body).await
+}
+
 async fn send(
     meta: &Arc<Meta>,
     route: Route,
@@ -125,7 +130,7 @@ async fn send(
         id: None,
         code: None,
         path: uri.path().into(),
-        token: meta::bearer(headers).map(String::from),
+        token: meta::token(headers).map(String::from),
         at_ms: jiff::Timestamp::now().as_millisecond(),
         body: serde_json::from_slice(body).ok(),
     };

@@ -46,11 +46,14 @@ impl Meta {
     }
 
     pub fn authorise(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let known = |token| self.knobs.lock().access_tokens.iter().any(|ours| ours == token);
-        if bearer(headers).is_some_and(known) { Ok(()) } else { Err(Refusal::new(190)) }
+        let known = |theirs| self.knobs.lock().access_tokens.iter().any(|ours| ours == theirs);
+        if token(headers).is_some_and(known) { Ok(()) } else { Err(Refusal::new(190)) }
     }
 }
 
-pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")
+pub fn token(headers: &HeaderMap) -> Option<&str> {
+    match headers.get("d360-api-key") {
+        Some(key) => key.to_str().ok(),
+        None => headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer "),
+    }
 }

@@ -39,6 +39,7 @@ pub async fn serve(listener: TcpListener, meta: Arc<Meta>) {
         .route("/{version}/{id}/message_templates", get(templates::list).post(templates::submit))
         .route("/{version}/{id}/phone_numbers", get(account::phone_numbers))
         .route("/{version}/{id}/subscribed_apps", get(account::subscribed_apps))
+        .route("/messages", post(messages::dialog360))
         .merge(control::routes())
         .fallback(async || Refusal::invalid("The sandbox has no such route"))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))

@@ -95,6 +95,12 @@ impl Rig {
         self.rows(&["report", "--campaign", campaign]).remove(0)
     }
 
+    /// The latest events, oldest first.
+    #[track_caller]
+    pub fn feed(&self) -> Vec<Value> {
+        self.rows(&["tail", "--no-follow", "--lines", "1000"])
+    }
+
     /// `approve SELECTION --yes --json`.
     #[track_caller]
     pub fn approve(&self, selection: &[&str]) -> Outcome {

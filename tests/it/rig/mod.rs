@@ -102,6 +102,12 @@ impl Rig {
         fs::set_permissions(path, fs::Permissions::from_mode(0o600)).unwrap();
     }
 
+    /// Takes a key out of the config file.
+    pub fn unset(&mut self, section: &str, key: &str) {
+        self.config[section].as_table_mut().unwrap().remove(key);
+        self.configure("");
+    }
+
     pub fn dir(&self) -> &Path {
         self.dir.path()
     }
@@ -153,6 +159,18 @@ impl Rig {
     /// All that the service has printed, across restarts.
     pub fn log(&self) -> String {
         fs::read_to_string(self.dir().join("service.log")).unwrap_or_default()
+    }
+
+    /// Whether this text is in the service's log, or anywhere in its data.
+    pub fn has_written(&self, text: &str) -> bool {
+        self.log().contains(text) || holds_text(&self.dir().join("data"), text)
+    }
+}
+
+fn holds_text(path: &Path, text: &str) -> bool {
+    match path.read_dir() {
+        Ok(entries) => entries.flatten().any(|entry| holds_text(&entry.path(), text)),
+        Err(_) => fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some()),
     }
 }
 

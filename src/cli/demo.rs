@@ -1,0 +1,115 @@
+//! `holdover demo`
+
+use std::{
+    io::{self, IsTerminal},
+    net::{Ipv4Addr, SocketAddr},
+    path::Path,
+};
+
+use serde_json::json;
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGTERM},
+    iterator::Signals,
+};
+
+use super::{Context, Error, Result, console, output};
+use crate::{
+    config::Config,
+    sandbox::{Options, Sandbox, WABA},
+    service,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Leave out the console and print the socket's path, for trying commands from another terminal
+    #[arg(long)]
+    headless: bool,
+    #[command(flatten)]
+    console: console::Args,
+}
+
+pub fn run(args: Args, context: &Context) -> Result {
+    if !(args.headless || io::stdin().is_terminal() && io::stdout().is_terminal()) {
+        return Err(Error::usage("the demo's console needs a terminal. Run it in one, or add --headless."));
+    }
+    // Caught before the folder exists, so that no signal can leave it behind.
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM]).map_err(Error::failed)?;
+    let folder = tempfile::Builder::new().prefix("holdover-demo-").tempdir().map_err(|why| {
+        Error::failed(format!(
+            "cannot make the demo's folder: {why}. Set TMPDIR to one that you can write to."
+        ))
+    })?;
+    output::remark("Starting a stand-in Meta and playing yesterday's Diwali campaign…");
+
+    // Other users of this machine can reach the ports, so the secret is not a fixed one.
+    let secret = getrandom::u64().map(|bits| format!("{bits:016x}")).map_err(Error::failed)?;
+    let sandbox = Sandbox::start(Options {
+        listen: (Ipv4Addr::LOCALHOST, 0).into(),
+        app_secret: secret.clone(),
+        access_tokens: vec![secret.clone()],
+        gateway_token: secret.clone(),
+    })?;
+    sandbox.stock_demo();
+    let config = config(folder.path(), sandbox.url(), &secret)?;
+    let socket = config.socket.clone();
+    let service = service::start(config).map_err(Error::failed)?;
+    let url =
+        |address: Option<SocketAddr>, path| address.and_then(|it| format!("http://{it}{path}").parse().ok());
+    sandbox.aim(url(service.webhook_addr(), "/webhook"), url(service.gateway_addr(), ""));
+
+    let outcome = sandbox.play_demo().map_err(Error::failed).and_then(|()| {
+        if signals.pending().next().is_some() {
+            Ok(())
+        } else if args.headless {
+            announce(&socket, &sandbox, context)?;
+            signals.forever().next();
+            Ok(())
+        } else {
+            console::run(
+                args.console,
+                &Context { config: None, socket: Some(socket), json: false, name: context.name.clone() },
+            )
+        }
+    });
+    service.stop();
+    outcome
+}
+
+fn config(folder: &Path, base_url: &str, secret: &str) -> Result<Config> {
+    let text = format!(
+        r#"
+        data_dir = "data"
+        socket = "socket"
+        label = "DEMO"
+        webhook = {{ listen = "127.0.0.1:0", app_secret = "{secret}", verify_token = "{secret}" }}
+        gateway = {{ listen = "127.0.0.1:0", token = "{secret}" }}
+        meta = {{ base_url = "{base_url}", access_token = "{secret}", waba_ids = ["{WABA}"] }}
+        policy = {{ timezone = "Asia/Kolkata", quiet_hours = "", send_rate = 100 }}
+        pricing = {{ currency = "INR" }}
+        "#
+    );
+    // The only part that can be wrong is the socket's path, by being too long.
+    Config::parse(&text, folder).map_err(|why| {
+        Error::failed(format!(
+            "the demo cannot run in {}; set TMPDIR to a shorter path ({why})",
+            folder.display()
+        ))
+    })
+}
+
+fn announce(socket: &Path, sandbox: &Sandbox, context: &Context) -> Result {
+    let socket = socket.display().to_string();
+    if context.json {
+        return output::json(&json!({"socket": socket, "sandbox": sandbox.url()}));
+    }
+    output::line(&socket)?;
+    for line in [
+        "The demo is running; Ctrl-C ends it. In another terminal, try:",
+        &format!("  export HOLDOVER_SOCKET={socket}"),
+        "  holdover approve --campaign diwali",
+        "  holdover report --campaign diwali",
+    ] {
+        output::remark(line);
+    }
+    Ok(())
+}

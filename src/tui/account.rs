@@ -9,7 +9,7 @@ use super::{
     session::Session,
     theme::Role,
     ui::{
-        self, Canvas, Scroll, Text, danger, muted, ok, strong, warn,
+        self, Canvas, Scroll, Text, accent, danger, muted, ok, strong, warn,
         words::{self, fact},
     },
     view::View,
@@ -18,6 +18,10 @@ use crate::{
     domain::{text::count, time::span},
     protocol::status::{Accounts, GetAccounts},
 };
+
+/// Cures name commands, since scripts and alerts show them too.
+const KEYS_FOR_COMMANDS: [(&str, &str); 3] =
+    [("holdover resume", "U"), ("holdover templates audit", "4"), ("holdover cancel", "2, b, c")];
 
 #[derive(Default)]
 pub struct Account {
@@ -30,6 +34,11 @@ impl Account {
         let mut lines: Vec<Text> = session.status.problems.iter().flat_map(words::problem).collect();
         if lines.is_empty() {
             lines.push(ok("✓ Nothing is wrong."));
+        }
+        for (command, key) in KEYS_FOR_COMMANDS {
+            if session.status.problems.iter().any(|problem| problem.cure.contains(command)) {
+                lines.push(muted("  Here, ") + accent(key) + muted(format!(" does what `{command}` does.")));
+            }
         }
         lines.push(Text::default());
         lines.extend(

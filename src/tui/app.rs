@@ -40,6 +40,8 @@ pub struct App {
     themes: Vec<Theme>,
     ascii: bool,
     masked: bool,
+    /// The question is showing, so a second Ctrl-c answers it.
+    asked_to_quit: bool,
     size: Rect,
 }
 
@@ -53,6 +55,7 @@ impl App {
             themes,
             ascii,
             masked: false,
+            asked_to_quit: false,
             size: Rect::ZERO,
         }
     }
@@ -156,9 +159,12 @@ impl App {
             }
             Action::Repaint => self.cx.effects.push(Effect::Repaint),
             Action::Suspend => self.cx.effects.push(Effect::Suspend),
-            Action::Quit => match self.top().unsaved().filter(|_| !self.too_small()) {
-                Some(loss) => self.cx.open(dialogs::quit_anyway(loss)),
-                None => self.cx.effects.push(Effect::Quit),
+            Action::Quit => match self.dialogs.iter().find_map(|dialog| dialog.unsaved()) {
+                Some(loss) if !self.asked_to_quit && !self.too_small() => {
+                    self.asked_to_quit = true;
+                    self.cx.open(dialogs::quit_anyway(loss));
+                }
+                _ => self.cx.effects.push(Effect::Quit),
             },
             action => self.with_top(|view, cx| view.act(action, cx)),
         }
@@ -171,7 +177,10 @@ impl App {
             for step in std::mem::take(&mut self.cx.moves) {
                 match step {
                     Move::Open(dialog) => self.dialogs.push(dialog),
-                    Move::Close => drop(self.dialogs.pop()),
+                    Move::Close => {
+                        self.dialogs.pop();
+                        self.asked_to_quit = false;
+                    }
                     Move::Run(binding) => self.run(binding),
                     Move::Go(tab, campaign) => {
                         self.dialogs.clear();

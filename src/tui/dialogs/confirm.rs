@@ -22,6 +22,7 @@ use crate::{
 
 /// From this many rows, the count must be typed.
 const LARGE: u64 = 100;
+const UNSURE: &str = "It was confirmed, and may have been recorded. The Audit screen (6) will say.";
 
 /// The holds that a key acts on.
 #[derive(Clone, Debug)]
@@ -39,6 +40,7 @@ pub struct Confirm {
     committing: Option<Pending<Outcome>>,
     /// The link dropped during the commit, which is safe to repeat after this moment.
     repeat_at: Option<Millis>,
+    was_repeated: bool,
     digits: String,
     on_go_ahead: bool,
     scroll: Scroll,
@@ -53,6 +55,7 @@ impl Confirm {
             preview: None,
             committing: None,
             repeat_at: None,
+            was_repeated: false,
             digits: String::new(),
             on_go_ahead: false,
             scroll: Scroll::default(),
@@ -172,7 +175,9 @@ impl View for Confirm {
         let Some(Ok(preview)) = &self.preview else { return };
         match arrived(&mut self.committing) {
             Some(Ok(outcome)) => Done::show(outcome, &self.decision, preview.campaigns.first().cloned(), cx),
-            Some(Err(Fault::Unreachable(_))) => self.repeat_at = Some(cx.session.clock + 1000),
+            Some(Err(Fault::Unreachable(_))) => {
+                (self.repeat_at, self.was_repeated) = (Some(cx.session.clock + 1000), true)
+            }
             Some(Err(refusal)) => self.preview = Some(Err(refusal)),
             None if cx.session.outage.is_none()
                 && self.repeat_at.is_some_and(|at| at <= cx.session.clock) =>
@@ -199,7 +204,7 @@ impl View for Confirm {
         match action {
             Action::Back => {
                 if self.is_committing() {
-                    cx.refuse("It was confirmed, and may have been recorded. The Audit screen (6) will say.");
+                    cx.refuse(UNSURE);
                 }
                 cx.close();
             }
@@ -234,7 +239,10 @@ impl View for Confirm {
         let paragraphs = match &self.preview {
             None => vec![muted("Checking every hold…")],
             Some(Ok(preview)) => preview::describe(preview, &self.decision, session),
-            Some(Err(fault)) => vec![danger("Nothing was done."), words::sentence(&fault.to_string()).into()],
+            Some(Err(fault)) => vec![
+                danger(if self.was_repeated { UNSURE } else { "Nothing was done." }),
+                words::sentence(&fault.to_string()).into(),
+            ],
         };
         let (lines, prompt) = (canvas.wrap(&paragraphs, width), canvas.wrap(&[self.prompt(session)], width));
         let title = strong(preview::title(&self.decision)) + " · " + &self.target.name;

@@ -96,7 +96,12 @@ impl View for Form {
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match action {
-            Action::Back => cx.close(),
+            Action::Back => {
+                if self.waiting.is_some() {
+                    cx.refuse("That had already started, and may still finish.");
+                }
+                cx.close();
+            }
             _ if self.waiting.is_some() => {}
             Action::Confirm if self.is_question() && !self.on_go_ahead => cx.close(),
             Action::Confirm => match (self.submit)(&self.fields, cx) {

@@ -2,6 +2,7 @@
 
 mod events;
 mod link;
+mod output;
 mod terminal;
 
 use std::{
@@ -10,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use self::{events::Event, link::Workers, terminal::Terminal};
+use self::{events::Event, link::Workers, output::Output, terminal::Terminal};
 use super::{
     Error, Options,
     app::{App, Message},
@@ -30,7 +31,7 @@ pub fn run(options: &Options, themes: Vec<Theme>) -> Result<(), Error> {
     let session = Session::new(client.welcome.clone(), status, options.no_files);
     let (sender, inbox) = sync_channel(QUEUE);
     let signals = events::watch_signals(sender.clone()).map_err(|_| Error::NoTerminal)?;
-    let terminal = Terminal::enter().map_err(|_| Error::NoTerminal)?;
+    let terminal = Output::start(sender.clone()).and_then(Terminal::enter).map_err(|_| Error::NoTerminal)?;
     events::watch_terminal(&sender);
     let workers = link::start(options, client, sender);
     let app = App::new(session, themes, options.ascii);
@@ -64,7 +65,9 @@ impl Runtime {
             let mut wake_at = self.app.wake_at();
             if self.clock() >= next_frame || self.clock() < self.key_at + ATTENTION {
                 let bytes = self.terminal.show(self.app.draw())?;
-                next_frame = self.clock() + bytes as u64 / BYTES_PER_MILLI;
+                if bytes > 0 {
+                    next_frame = self.clock() + bytes as u64 / BYTES_PER_MILLI;
+                }
             } else {
                 wake_at = wake_at.min(next_frame);
             }

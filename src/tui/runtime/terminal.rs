@@ -11,7 +11,7 @@ use crossterm::{
     clipboard::CopyToClipboard,
     cursor::{Hide, Show},
     event::{DisableBracketedPaste, EnableBracketedPaste},
-    execute, queue,
+    queue,
     style::{ResetColor, force_color_output},
     terminal::{self as tty, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate},
 };
@@ -24,28 +24,31 @@ use ratatui::{
     buffer::{Buffer, Cell},
 };
 
+use super::output::Output;
+
 /// No screen is larger; a terminal that claims to be must not cost memory.
 const LARGEST: (u16, u16) = (500, 200);
 
 pub struct Terminal {
     /// What the terminal shows, when that is known.
     shown: Option<Buffer>,
+    output: Output,
 }
 
 impl Terminal {
-    pub fn enter() -> io::Result<Self> {
+    pub fn enter(output: Output) -> io::Result<Self> {
         // Under NO_COLOR crossterm blanks colour codes, which also resets bold and reverse.
         // The monochrome theme honours the variable instead.
         force_color_output(true);
         let (console, report) = (thread::current().id(), panic::take_hook());
         panic::set_hook(Box::new(move |panic| {
             if thread::current().id() == console {
-                restore();
+                restore(|bytes| _ = io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()));
             }
             report(panic);
         }));
-        let terminal = Self { shown: None };
-        take_over()?;
+        let terminal = Self { shown: None, output };
+        terminal.take_over()?;
         Ok(terminal)
     }
 
@@ -56,9 +59,10 @@ impl Terminal {
         Ok((width.min(LARGEST.0), height.min(LARGEST.1)))
     }
 
-    /// Writes what changed in one piece, and nothing at all if nothing did. Returns the bytes written.
+    /// Writes what changed in one piece, and nothing at all if nothing did. A terminal that is
+    /// behind skips frames. Returns the bytes written.
     pub fn show(&mut self, frame: Buffer) -> io::Result<usize> {
-        if self.shown.as_ref() == Some(&frame) {
+        if self.output.is_busy() || self.shown.as_ref() == Some(&frame) {
             return Ok(0);
         }
         let mut bytes = Vec::new();
@@ -74,7 +78,9 @@ impl Terminal {
         }
         queue!(bytes, EndSynchronizedUpdate)?;
         self.shown = Some(frame);
-        write(&bytes).map(|()| bytes.len())
+        let length = bytes.len();
+        self.output.write(bytes);
+        Ok(length)
     }
 
     pub fn copy(&self, text: &str) -> io::Result<()> {
@@ -84,7 +90,8 @@ impl Terminal {
         if env::var_os("TMUX").is_some() {
             sequence += &format!("\x1bPtmux;{}\x1b\\", sequence.replace('\x1b', "\x1b\x1b"));
         }
-        write(sequence.as_bytes())
+        self.output.write(sequence.into_bytes());
+        Ok(())
     }
 
     pub fn suspend(&self) -> io::Result<()> {
@@ -92,15 +99,30 @@ impl Terminal {
         if getsid(None) == Ok(getpgrp()) {
             return Ok(());
         }
-        restore();
+        self.give_back();
         _ = killpg(getpgrp(), Signal::SIGSTOP);
-        take_over()
+        self.take_over()
+    }
+
+    fn take_over(&self) -> io::Result<()> {
+        tty::enable_raw_mode()?;
+        let mut bytes = Vec::new();
+        queue!(bytes, tty::EnterAlternateScreen, tty::DisableLineWrap, EnableBracketedPaste, Hide)?;
+        self.output.write(bytes);
+        Ok(())
+    }
+
+    fn give_back(&self) {
+        restore(|bytes| {
+            self.output.write(bytes);
+            self.output.drain();
+        });
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        restore();
+        self.give_back();
     }
 }
 
@@ -108,29 +130,19 @@ fn has_sure_width(cell: &Cell) -> bool {
     cell.symbol().chars().all(|c| matches!(c, ' '..='\u{2ff}' | '\u{2010}'..='\u{25ff}'))
 }
 
-fn write(bytes: &[u8]) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    out.write_all(bytes)?;
-    out.flush()
-}
-
-fn take_over() -> io::Result<()> {
-    tty::enable_raw_mode()?;
-    execute!(io::stdout(), tty::EnterAlternateScreen, tty::DisableLineWrap, EnableBracketedPaste, Hide)
-}
-
 /// Ignores failure, since the terminal may be gone, and does nothing the second time.
-fn restore() {
+fn restore(write: impl FnOnce(Vec<u8>)) {
     if tty::is_raw_mode_enabled().unwrap_or(true) {
-        let mut out = io::stdout();
-        _ = execute!(
-            out,
+        let mut bytes = Vec::new();
+        _ = queue!(
+            bytes,
             ResetColor,
             DisableBracketedPaste,
             tty::EnableLineWrap,
             tty::LeaveAlternateScreen,
             Show
         );
+        write(bytes);
         _ = tty::disable_raw_mode();
     }
 }

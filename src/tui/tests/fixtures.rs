@@ -178,7 +178,7 @@ pub fn restriction() -> Problem {
         subject: WABA.into(),
         severity: Severity::Danger,
         what: "Meta has rate-limited utility messages until 16 Nov.".into(),
-        cure: "Stop utility templates that promote.".into(),
+        cure: "Run `holdover templates audit`, and fix what it lists.".into(),
     }
 }
 

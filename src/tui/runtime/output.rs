@@ -1,0 +1,58 @@
+//! Writes to the terminal from a thread of its own, so that a stalled link holds up no key or signal.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    os::fd::AsFd,
+    sync::{
+        Arc,
+        mpsc::{Sender, SyncSender, channel},
+    },
+    thread,
+    time::Duration,
+};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::events::Event;
+use crate::tui::app::Message;
+
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Output {
+    queue: Sender<Vec<u8>>,
+    unwritten: Arc<(Mutex<usize>, Condvar)>,
+}
+
+impl Output {
+    pub fn start(events: SyncSender<Event>) -> io::Result<Self> {
+        let mut terminal = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let (queue, pieces) = channel::<Vec<u8>>();
+        let output = Self { queue, unwritten: Arc::default() };
+        let unwritten = output.unwritten.clone();
+        thread::spawn(move || {
+            for piece in pieces {
+                let written = terminal.write_all(&piece);
+                *unwritten.0.lock() -= 1;
+                unwritten.1.notify_all();
+                // The tick draws any frame that was skipped meanwhile.
+                _ = events.try_send(if written.is_ok() { Event::App(Message::Tick) } else { Event::Leave });
+            }
+        });
+        Ok(output)
+    }
+
+    pub fn write(&self, bytes: Vec<u8>) {
+        *self.unwritten.0.lock() += 1;
+        _ = self.queue.send(bytes);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        *self.unwritten.0.lock() > 0
+    }
+
+    /// Waits for everything to be written, unless the terminal has stopped reading.
+    pub fn drain(&self) {
+        self.unwritten.1.wait_while_for(&mut self.unwritten.0.lock(), |pieces| *pieces > 0, PATIENCE);
+    }
+}

@@ -2,5 +2,6 @@
 
 pub mod rig;
 
+mod console;
 mod reading;
 mod sandbox;

@@ -10,6 +10,7 @@ pub mod http;
 mod port;
 mod process;
 mod sandbox;
+mod terminal;
 mod wait;
 
 use std::{
@@ -24,6 +25,7 @@ pub use port::Port;
 pub use process::Process;
 pub use sandbox::{Sandbox, Sent};
 use tempfile::TempDir;
+pub use terminal::Terminal;
 use toml::Table;
 pub use wait::{until, until_eq};
 

@@ -12,6 +12,8 @@ mod files;
 mod protocol;
 mod sandbox;
 mod service;
+#[cfg(test)]
+mod simulation;
 mod store;
 mod tui;
 mod whatsapp;

@@ -133,6 +133,7 @@ impl Planner {
                     batch: lane.batch,
                     hold,
                     resend: lane.kind == Kind::Resend,
+                    planned_at: surely,
                 });
                 (*tokens, *allowance, room) = (*tokens - 1.0, *allowance - 1, room - 1);
             }

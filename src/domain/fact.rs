@@ -265,6 +265,8 @@ pub struct Intent {
     pub batch: BatchId,
     pub hold: Key,
     pub resend: bool,
+    /// The time as the planner could vouch for it. The clock may jump before this is recorded.
+    pub planned_at: Time,
 }
 
 /// How a call to Meta ended.

@@ -110,7 +110,7 @@ impl Shop {
         let rows = vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None }];
         self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
         let attempt = AttemptId::derived(batch, hold);
-        self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend }]));
+        self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));
         self.record(Fact::Answers(vec![(
             attempt,
             Answer::Accepted { message_id: ours.clone(), paced: false },

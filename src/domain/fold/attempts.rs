@@ -70,7 +70,7 @@ impl Fold<'_> {
             .queued
             .filter(|queued| queued.lane.batch == intent.batch)
             .ok_or(hold.reason.unwrap_or(Reason::Is(hold.state)))?;
-        if queued.due > self.now {
+        if queued.due > self.now.min(intent.planned_at) {
             return Err(hold.reason.unwrap_or(Reason::NotDue));
         }
         if let Some(reason) = gate::wait(self.book, queued.lane, self.now) {
@@ -116,7 +116,7 @@ impl Fold<'_> {
             batch: intent.batch,
             kind: if intent.resend { Kind::Resend } else { Kind::Retry },
             covers: hold.members,
-            at: self.now,
+            at: self.now.max(intent.planned_at),
             number,
             template,
             progress: Progress::Calling,
@@ -146,13 +146,15 @@ impl Fold<'_> {
             return self.close(open);
         };
         let mut attempt = open.person.attempts.remove(index);
+        // An answer follows its call, even if the clock has been put back between them.
+        let answered_at = self.now.max(attempt.at);
 
         if let Some((key, message_id)) = key.zip(message_id) {
             let message = open.person.message_mut(key, self.now);
             (message.tag, message.number, message.template) = (Some(id), attempt.number, attempt.template);
             message.paced = matches!(answer, Answer::Accepted { paced: true, .. });
             if matches!(answer, Answer::Refused { .. }) {
-                self.advance(&mut open.person, key, &message_id, Step::Failed(codes::CAPPED), self.now, 0);
+                self.advance(&mut open.person, key, &message_id, Step::Failed(codes::CAPPED), answered_at, 0);
             }
             self.file_message(&open.key, &open.person, key, registered, false);
         }
@@ -162,6 +164,7 @@ impl Fold<'_> {
                 Some(Progress::Accepted)
             }
             Answer::Refused { code } => {
+                errors::learn(&mut open.person, code, answered_at);
                 self.refused(&mut open.person, &attempt, code);
                 Some(Progress::Refused(code))
             }
@@ -200,7 +203,6 @@ impl Fold<'_> {
 
     /// Nothing is spent. The approval stays wherever waiting could help.
     fn refused(&mut self, person: &mut Person, attempt: &Attempt, code: u32) {
-        errors::learn(person, code, self.now);
         match codes::meaning(code).reaction {
             Reaction::Hold
             | Reaction::OptOut

@@ -1,0 +1,139 @@
+//! The service's journal and state, in memory.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{
+    domain::{
+        book::{Book, MemoryShelf},
+        catalogue::{self, TemplateRef},
+        fact::{Actor, Approved, ApprovedRow, Fact, Sending},
+        fold::{self, Input, Receipt},
+        hold::{Hold, Verb},
+        ids::BatchId,
+        person::Person,
+        policy::Policy,
+        state::Reason,
+        tables::Holds,
+        time::Time,
+    },
+    whatsapp::{send, webhook},
+};
+
+pub struct Machine {
+    pub shelf: Arc<MemoryShelf>,
+    pub book: Book,
+    pub journal: Vec<(Time, Input)>,
+    /// What the machine's clock says.
+    pub now: Time,
+    committed: usize,
+}
+
+pub fn operator() -> Actor {
+    Actor { user: "operator".into(), name: None }
+}
+
+impl Machine {
+    pub fn new(now: Time, policy: Policy) -> Self {
+        let mut machine = Self::empty(now);
+        machine.fact(Fact::Policy(Box::new(policy)));
+        machine
+    }
+
+    fn empty(now: Time) -> Self {
+        let shelf = Arc::new(MemoryShelf::default());
+        Self { book: Book::new(shelf.clone()), shelf, journal: Vec::new(), now, committed: 0 }
+    }
+
+    /// The number that the next record will get.
+    pub fn next_record(&self) -> u64 {
+        self.journal.len() as u64 + 1
+    }
+
+    fn record(&mut self, input: Input) -> Receipt {
+        self.journal.push((self.now, input.clone()));
+        let applied = fold::apply(&mut self.book, self.journal.len() as u64, self.now, input, &mut |_| {});
+        applied.conclusions.into_iter().for_each(|fact| _ = self.fact(fact));
+        applied.receipt
+    }
+
+    /// Facts pass through JSON, as they do in the real journal.
+    pub fn fact(&mut self, fact: Fact) -> Receipt {
+        self.record(Input::Fact(serde_json::from_slice(&serde_json::to_vec(&fact).unwrap()).unwrap()))
+    }
+
+    pub fn webhook(&mut self, body: &str) -> Receipt {
+        self.record(Input::Events {
+            events: webhook::read(body).into_iter().map(|item| item.event).collect(),
+            campaign: None,
+        })
+    }
+
+    pub fn register(&mut self, item: &Value) -> Receipt {
+        self.fact(Fact::Sends { sends: vec![send::read_registration(item).unwrap()], file: None })
+    }
+
+    pub fn commit(&mut self) {
+        self.shelf.commit(self.book.take_changes());
+        self.committed = self.journal.len();
+    }
+
+    /// Loses whatever was not committed, and replays it from the journal.
+    pub fn restart(&mut self) {
+        self.book = Book::new(self.shelf.clone());
+        for (number, (at, input)) in (1..).zip(&self.journal).skip(self.committed) {
+            fold::apply(&mut self.book, number, *at, input.clone(), &mut |_| {});
+        }
+        self.fact(Fact::Started);
+    }
+
+    /// A machine built from this one's journal alone, with `change` applied to each record.
+    pub fn rebuilt(&self, change: impl Fn(Input) -> Input) -> Self {
+        let mut rebuilt = Self::empty(self.now);
+        rebuilt.journal = self.journal.iter().map(|(at, input)| (*at, change(input.clone()))).collect();
+        for (number, (at, input)) in (1..).zip(&rebuilt.journal) {
+            fold::apply(&mut rebuilt.book, number, *at, input.clone(), &mut |_| {});
+        }
+        rebuilt.commit();
+        rebuilt
+    }
+
+    pub fn holds(&self) -> Vec<(Person, Hold)> {
+        let with_person = |(key, listing): (_, crate::domain::hold::Listing)| {
+            let (_, person) = Person::find(&self.book, &listing.owner).unwrap();
+            let hold = person.hold(key).unwrap().clone();
+            (person, hold)
+        };
+        self.book.all::<Holds>(&()).into_iter().map(with_person).collect()
+    }
+
+    /// The row that a preview would freeze.
+    pub fn row(&self, hold: &Hold, what: &Sending) -> Result<ApprovedRow, Reason> {
+        let (verb, template) = match what {
+            Sending::Retry => (Verb::Retry, hold.template),
+            Sending::File => (Verb::RetryByFile, hold.template),
+            Sending::Resend { template, language, .. } => {
+                (Verb::Resend, Some(TemplateRef::of(template, language)))
+            }
+        };
+        hold.would_leave(&self.book, verb, None, self.now)?;
+        Ok(ApprovedRow {
+            message: hold.source,
+            to: hold.address_for(verb).unwrap().clone(),
+            revision: template.map_or(0, |template| catalogue::revision(&self.book, template, hold.number)),
+            components: (verb == Verb::Resend)
+                .then(|| super::wire::components(&hold.source.to_string()).to_string()),
+        })
+    }
+
+    pub fn approval(&self, what: Sending, rows: Vec<ApprovedRow>) -> Approved {
+        Approved {
+            by: operator(),
+            batch: BatchId((self.next_record() as u32).to_be_bytes()),
+            what,
+            not_before: None,
+            rows,
+        }
+    }
+}

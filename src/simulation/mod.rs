@@ -1,0 +1,39 @@
+//! The real rules and planner, run without I/O against a stand-in Meta on a simulated clock.
+//!
+//! `SIMULATION_SEEDS=0..100000 cargo test --release --lib simulation::the_promises` runs more seeds,
+//! and `SIMULATION_SEEDS=7..8` replays one.
+
+mod conclusions;
+mod dispatcher;
+mod ledger;
+mod machine;
+mod operators;
+mod oracle;
+mod rules;
+mod wire;
+mod world;
+
+use std::ops::Range;
+
+use world::World;
+
+fn seeds() -> Range<u64> {
+    let asked = std::env::var("SIMULATION_SEEDS").unwrap_or("0..250".into());
+    let (from, to) = asked.split_once("..").expect("SIMULATION_SEEDS is FROM..TO");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+#[test]
+fn the_promises_hold_under_disorder_crashes_and_racing_operators() {
+    let (mut retries, mut resends, mut crashes) = (0, 0, 0);
+    for seed in seeds() {
+        let world = World::run(seed).unwrap_or_else(|broken| panic!("seed {seed}: {broken}"));
+        let sent = &world.ledger.taken;
+        retries += sent.iter().filter(|taken| !taken.resend).count();
+        resends += sent.iter().filter(|taken| taken.resend).count();
+        crashes += world.crashes;
+    }
+    println!("{} seeds: {retries} retries, {resends} re-sends, {crashes} crashes", seeds().count());
+    // A run in which nothing left would keep every promise, and prove nothing.
+    assert!(seeds().count() < 50 || retries.min(resends).min(crashes) >= seeds().count() / 5);
+}

@@ -1,0 +1,81 @@
+//! Operators. A preview and its commit are separate steps, so they race with each other and with Meta.
+
+use super::{ledger::Said, machine::operator, wire, world::World};
+use crate::domain::{
+    fact::{Fact, Sending},
+    fold::Receipt,
+    ids::Key,
+    template::Category,
+};
+
+impl World {
+    pub fn operator_acts(&mut self) {
+        match self.random.u8(..100) {
+            0..30 => self.preview(Sending::Retry),
+            30..42 => self.preview(wire::resend()),
+            42..80 => self.commit_preview(),
+            80..86 => self.withdraw(),
+            86..90 => {
+                let (who, remove) = (self.customers[self.random.usize(..4)].phone.clone(), self.chance(60));
+                self.acknowledge(vec![who.to_string()], None, Said::Suppressed(!remove));
+                self.machine.fact(Fact::Suppressed {
+                    by: operator(),
+                    people: vec![who],
+                    remove,
+                    note: String::new(),
+                });
+            }
+            90..92 => {
+                self.acknowledge(Vec::new(), None, Said::Paused(true));
+                self.machine.fact(Fact::Paused { by: operator() });
+            }
+            _ => {
+                self.acknowledge(Vec::new(), None, Said::Paused(false));
+                self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
+            }
+        }
+    }
+
+    fn preview(&mut self, what: Sending) {
+        self.list_templates();
+        if what != Sending::Retry && self.templates[1].category != Category::Utility {
+            return;
+        }
+        let rows = self
+            .machine
+            .holds()
+            .iter()
+            .filter_map(|(_, hold)| self.machine.row(hold, &what).ok())
+            .collect::<Vec<_>>();
+        let rows =
+            rows.into_iter().filter(|_| self.chance(if what == Sending::Retry { 90 } else { 50 })).collect();
+        self.previews.push(self.machine.approval(what, rows));
+    }
+
+    fn commit_preview(&mut self) {
+        let Some(index) = self.random.choice(0..self.previews.len()) else { return };
+        let mut approved = self.previews.swap_remove(index);
+        let skipped = self.decide(Fact::Approved(approved.clone()));
+        approved.rows.retain(|row| !skipped.contains(&row.message));
+        self.ledger.acknowledged.last_mut().unwrap().said = Said::Approved(Box::new(approved));
+    }
+
+    fn withdraw(&mut self) {
+        let Some((_, hold)) = self.random.choice(self.machine.holds()) else { return };
+        let (by, holds) = (operator(), vec![hold.key]);
+        let fact =
+            if self.chance(75) { Fact::Cancelled { by, holds } } else { Fact::Dismissed { by, holds } };
+        if self.decide(fact).is_empty() {
+            self.ledger.acknowledged.last_mut().unwrap().said = Said::Withdrew(hold.members);
+        }
+    }
+
+    /// Gives the rows that the service said it left out.
+    fn decide(&mut self, fact: Fact) -> Vec<Key> {
+        self.acknowledge(Vec::new(), None, Said::Nothing);
+        let Receipt::Acted { skipped, .. } = self.machine.fact(fact) else {
+            unreachable!("a decision is answered with what it did")
+        };
+        skipped.into_iter().map(|(key, _)| key).collect()
+    }
+}

@@ -1,0 +1,394 @@
+//! Single rules, each shown on a short story. [`Desk`] tells them.
+
+use serde_json::json;
+
+use super::{
+    machine::{Machine, operator},
+    wire,
+};
+use crate::domain::{
+    address::Address,
+    batch::Standing,
+    clock::Reference,
+    codes::{self, Reaction},
+    dispatch::{self, Checked, Planner},
+    fact::{Answer, CampaignChange, Fact, Sending},
+    fold::{Input, Outgoing, Receipt},
+    gate,
+    hold::Hold,
+    ids::{AttemptId, BatchId, Key},
+    person::Person,
+    policy::Policy,
+    state::{Reason, State},
+    template::Category,
+    time::{DAY, HOUR, MINUTE, Time},
+};
+
+pub const ASHA: &str = "+919800000001";
+
+/// A machine with a planner, whose clock is right.
+pub struct Desk {
+    pub machine: Machine,
+    planner: Planner,
+    ticks: u64,
+}
+
+pub fn who(address: &str) -> [Address; 1] {
+    [address.parse().unwrap()]
+}
+
+impl Desk {
+    /// At 2026-12-20 09:00 UTC, with no quiet hours.
+    pub fn new() -> Self {
+        let now = Time::from_seconds(1_797_757_200);
+        let mut machine = Machine::new(
+            now,
+            Policy { quiet_hours: "".parse().unwrap(), send_rate: 100_000, ..Policy::default() },
+        );
+        let templates = vec![
+            wire::template(wire::OFFER, Category::Marketing),
+            wire::template(wire::UTILITY, Category::Utility),
+        ];
+        machine.now = now - 30 * DAY;
+        machine.fact(Fact::Listed { waba: wire::WABA.into(), templates, gone: Vec::new() });
+        machine.now = now;
+        Self { machine, planner: Planner::new(now, 0), ticks: 0 }
+    }
+
+    pub fn wait(&mut self, seconds: i64) {
+        (self.machine.now, self.ticks) = (self.machine.now + seconds, self.ticks + seconds as u64 * 1000);
+        self.machine.fact(Fact::Tick);
+    }
+
+    pub fn status(&mut self, id: &str, to: &str, outcome: Result<&str, u32>) {
+        self.machine.webhook(&wire::status(id, &who(to), self.machine.now, outcome, ""));
+    }
+
+    pub fn cap(&mut self, id: &str, to: &str, campaign: &str) {
+        self.machine.register(&wire::registration(id, &who(to)[0], campaign));
+        self.status(id, to, Err(codes::CAPPED));
+    }
+
+    /// One hold, `A`, that is due.
+    pub fn with_a_due_hold() -> Self {
+        let mut desk = Self::new();
+        desk.cap("A", ASHA, "diwali");
+        desk.wait(DAY + HOUR);
+        desk
+    }
+
+    pub fn hold(&self, id: &str) -> Hold {
+        Person::of_message(&self.machine.book, Key::of(id)).unwrap().hold(Key::of(id)).unwrap().clone()
+    }
+
+    pub fn state(&self, id: &str) -> (State, Option<Reason>) {
+        (self.hold(id).state, self.hold(id).reason)
+    }
+
+    /// Approves every hold that can be.
+    pub fn approve(&mut self, what: Sending) -> BatchId {
+        let rows =
+            self.machine.holds().iter().filter_map(|(_, hold)| self.machine.row(hold, &what).ok()).collect();
+        let approved = self.machine.approval(what, rows);
+        let batch = approved.batch;
+        self.machine.fact(Fact::Approved(approved));
+        batch
+    }
+
+    /// Lets the dispatcher run for a moment, with Meta giving `answer` to each call.
+    pub fn dispatch(&mut self, answer: impl Fn(&Outgoing) -> Answer) -> Vec<Outgoing> {
+        let mut calls = Vec::new();
+        for _ in 0..4 {
+            self.ticks += 1;
+            let (record, mut row) = (self.machine.next_record() << 20, 0);
+            let plan = self.planner.plan(&self.machine.book, self.machine.now, self.ticks, 1000, || {
+                row += 1;
+                AttemptId((record + row).to_be_bytes())
+            });
+            plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
+            self.planner.hear_metas_time(Reference::new(self.machine.now, self.ticks));
+            plan.checks.into_iter().for_each(|lane| self.planner.checked(lane, Checked::Listed, self.ticks));
+            let Receipt::Checked(checked) = self.machine.fact(Fact::Intents(plan.intents)) else {
+                unreachable!()
+            };
+            for (attempt, outgoing) in checked {
+                self.machine.fact(Fact::Answers(vec![(
+                    attempt,
+                    outgoing.as_ref().map_or(Answer::Withdrawn, &answer),
+                )]));
+                calls.extend(outgoing);
+            }
+        }
+        calls
+    }
+
+    /// Meta takes each call as the message `to-` and its address.
+    pub fn send(&mut self) -> Vec<Outgoing> {
+        self.dispatch(|call| Answer::Accepted { message_id: format!("to-{}", call.to), paced: false })
+    }
+
+    /// What holds the approved rows up.
+    pub fn waits_for(&self) -> Option<Reason> {
+        gate::wait(&self.machine.book, dispatch::lanes(&self.machine.book)[0].0, self.machine.now)
+    }
+
+    fn resume(&mut self) {
+        self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
+    }
+
+    fn with_due_holds(count: u64) -> (Self, BatchId) {
+        let mut desk = Self::new();
+        (0..count).for_each(|n| desk.cap(&format!("m{n}"), &format!("+9198{n:08}"), "diwali"));
+        desk.wait(DAY + HOUR);
+        let batch = desk.approve(Sending::Retry);
+        (desk, batch)
+    }
+}
+
+#[test]
+fn every_code_has_its_reaction_on_both_routes() {
+    for code in
+        (0..300).chain([368, 80007]).chain(130_000..=135_000).filter(|code| codes::known(*code).is_some())
+    {
+        let reaction = codes::meaning(code).reaction;
+        let mut desk = Desk::with_a_due_hold();
+        desk.approve(Sending::Retry);
+        assert_eq!(desk.dispatch(|_| Answer::Refused { code }).len(), 1, "{code} is not tried again at once");
+        let expected = match reaction {
+            Reaction::Hold => State::CappedAgain,
+            Reaction::OptOut | Reaction::MarkUndeliverable => State::Blocked,
+            Reaction::TemplateDisabled | Reaction::Uncertain | Reaction::GiveUp => State::Held,
+            _ => State::Approved,
+        };
+        assert_eq!(
+            (desk.hold("A").state, desk.hold("A").retry_spent),
+            (expected, code == codes::CAPPED),
+            "{code} in an answer"
+        );
+
+        let mut desk = Desk::with_a_due_hold();
+        desk.approve(Sending::Retry);
+        desk.send();
+        desk.cap("B", "+919800000002", "diwali");
+        desk.approve(Sending::Retry);
+        desk.status(&format!("to-{ASHA}"), ASHA, Err(code));
+        let failed = if code == codes::CAPPED {
+            (State::CappedAgain, None)
+        } else {
+            (State::Failed, Some(Reason::Code(code)))
+        };
+        let others_wait_for = match reaction {
+            Reaction::Halt(_) => Some(Reason::Halted),
+            Reaction::SlowDown(..) => Some(Reason::Throttled),
+            Reaction::TemplatePaused | Reaction::TemplateDisabled => Some(Reason::TemplateUnavailable),
+            _ => None,
+        };
+        assert_eq!((desk.state("A"), desk.waits_for()), (failed, others_wait_for), "{code} by webhook");
+    }
+}
+
+#[test]
+fn a_new_cap_on_another_campaign_restarts_an_approved_rows_wait() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.cap("B", ASHA, "cart");
+    desk.wait(DAY + 14 * MINUTE);
+    assert_eq!((desk.send().len(), desk.state("A")), (0, (State::Approved, Some(Reason::NotDue))));
+    desk.wait(MINUTE);
+    assert_eq!(desk.send().len(), 1);
+}
+
+#[test]
+fn a_failed_resend_puts_the_hold_back_and_a_capped_retry_still_allows_one() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(wire::resend());
+    desk.send();
+    desk.status(&format!("to-{ASHA}"), ASHA, Err(131053));
+    assert_eq!(
+        (desk.hold("A").state, desk.machine.row(&desk.hold("A"), &wire::resend()).err()),
+        (State::Held, Some(Reason::ResendSpent))
+    );
+
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.dispatch(|_| Answer::Refused { code: codes::CAPPED });
+    desk.approve(wire::resend());
+    assert_eq!((desk.send().len(), desk.hold("A").state), (1, State::Sent));
+    desk.status(&format!("to-{ASHA}"), ASHA, Err(131053));
+    assert_eq!(desk.hold("A").state, State::CappedAgain);
+}
+
+#[test]
+fn an_offer_ends_by_the_earliest_word_and_what_is_in_flight_never_expires() {
+    let mut desk = Desk::with_a_due_hold();
+    assert_eq!(desk.hold("A").ends_at - desk.hold("A").capped_at, 72 * HOUR);
+    desk.approve(Sending::Retry);
+    desk.dispatch(|_| Answer::Lost { why: "timed out".into() });
+    desk.cap("B", "+919800000002", "diwali");
+    let change =
+        CampaignChange { expires_at: Some(desk.machine.now + 12 * HOUR), ..CampaignChange::default() };
+    desk.machine.fact(Fact::CampaignSet { by: operator(), campaign: "diwali".into(), change });
+    assert_eq!(desk.machine.row(&desk.hold("B"), &Sending::Retry).err(), Some(Reason::OfferEnds));
+    desk.wait(12 * HOUR);
+    assert_eq!((desk.hold("A").state, desk.hold("B").state), (State::Unknown, State::Expired));
+}
+
+#[test]
+fn a_cap_after_the_offer_ended_opens_a_new_hold_and_last_weeks_delivery_closes_none() {
+    let mut desk = Desk::new();
+    desk.machine.register(&wire::registration("old", &who(ASHA)[0], "weekly"));
+    desk.status("old", ASHA, Ok("delivered"));
+    for (id, states) in [("A", vec![State::Held]), ("B", vec![State::Expired, State::Held])] {
+        desk.wait(7 * DAY);
+        desk.cap(id, ASHA, "weekly");
+        assert_eq!(
+            Person::at(&desk.machine.book, &who(ASHA)[0])
+                .unwrap()
+                .holds
+                .iter()
+                .map(|hold| hold.state)
+                .collect::<Vec<_>>(),
+            states
+        );
+    }
+}
+
+#[test]
+fn a_local_number_sent_without_a_plus_is_retried_where_meta_sent_it() {
+    let mut desk = Desk::new();
+    let mut item = wire::registration("A", &who(ASHA)[0], "diwali");
+    item["request"]["to"] = json!("9800000001");
+    desk.machine.register(&item);
+    desk.status("A", ASHA, Err(codes::CAPPED));
+    desk.wait(DAY + HOUR);
+    desk.approve(Sending::Retry);
+    assert_eq!(desk.send()[0].to.to_string(), ASHA);
+}
+
+#[test]
+fn metas_resume_lifts_only_metas_stop() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.machine.webhook(&wire::reply(&who(ASHA), desk.machine.now, "STOP"));
+    desk.machine.webhook(&wire::preference(&who(ASHA), desk.machine.now + 1, "resume"));
+    assert_eq!(desk.state("A"), (State::Blocked, Some(Reason::OptedOut)));
+    desk.machine.webhook(&wire::reply(&who(ASHA), desk.machine.now + 2, "start"));
+    assert_eq!(desk.state("A"), (State::Held, None));
+}
+
+#[test]
+fn a_replay_under_rules_that_read_no_stop_word_revives_nothing() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.machine.webhook(&wire::reply(&who(ASHA), desk.machine.now, "STOP"));
+    desk.machine = desk.machine.rebuilt(|input| match input {
+        Input::Fact(Fact::Policy(policy)) => {
+            Input::Fact(Fact::Policy(Box::new(Policy { stop_words: Vec::new(), ..*policy })))
+        }
+        other => other,
+    });
+    assert_eq!(desk.state("A"), (State::Blocked, Some(Reason::OptedOut)));
+}
+
+#[test]
+fn a_replay_under_a_longer_margin_frees_no_retry_that_was_sent() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.send();
+    desk.machine = desk.machine.rebuilt(|input| match input {
+        Input::Fact(Fact::Policy(policy)) => {
+            Input::Fact(Fact::Policy(Box::new(Policy { margin_minutes: 600, ..*policy })))
+        }
+        other => other,
+    });
+    desk.wait(DAY);
+    assert_eq!((desk.hold("A").state, desk.send().len()), (State::Sent, 0));
+}
+
+#[test]
+fn a_large_batch_sends_a_first_slice_and_stops_when_too_few_arrive() {
+    let (mut desk, batch) = Desk::with_due_holds(260);
+    let slice = desk.send();
+    assert_eq!(slice.len(), 50);
+    for (n, call) in slice.iter().enumerate() {
+        desk.status(
+            &format!("to-{}", call.to),
+            &call.to.to_string(),
+            if n < 7 { Ok("delivered") } else { Err(codes::CAPPED) },
+        );
+    }
+    assert_eq!((desk.send().len(), desk.waits_for()), (0, Some(Reason::Braked)));
+    desk.resume();
+    assert_eq!(desk.send().len(), 210);
+    assert_eq!(
+        Standing::of(&desk.machine.book, batch),
+        Standing { waiting: 0, in_flight: 210, delivered: 7, capped: 43, failed: 0 }
+    );
+}
+
+#[test]
+fn a_first_slice_that_hears_nothing_waits_only_so_long() {
+    let (mut desk, _) = Desk::with_due_holds(260);
+    assert_eq!((desk.send().len(), desk.send().len()), (50, 0));
+    desk.wait(15);
+    assert_eq!(desk.send().len(), 210);
+}
+
+#[test]
+fn the_daily_limits_reserve_stays_free() {
+    let (mut desk, _) = Desk::with_due_holds(60);
+    desk.machine.webhook(&wire::envelope(
+        "business_capability_update",
+        desk.machine.now,
+        json!({ "max_daily_conversations_per_business": "TIER_50" }),
+    ));
+    assert_eq!((desk.send().len(), desk.waits_for()), (45, Some(Reason::DailyLimit)));
+}
+
+#[test]
+fn throttling_backs_off_longer_each_time_and_spends_nothing() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    let mut tried_at = Vec::new();
+    for second in 0..16 {
+        tried_at.extend(desk.dispatch(|_| Answer::Refused { code: 130429 }).iter().map(|_| second));
+        desk.wait(1);
+    }
+    assert_eq!((tried_at, desk.hold("A").retry_spent), (vec![0, 1, 3, 7, 15], false));
+}
+
+#[test]
+fn after_an_outage_sending_waits_for_redeliveries_even_past_a_resume() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.machine.fact(Fact::Outage { since: desk.machine.now - HOUR });
+    desk.resume();
+    desk.wait(29 * MINUTE);
+    assert_eq!((desk.send().len(), desk.waits_for()), (0, Some(Reason::Redeliveries)));
+    desk.wait(MINUTE);
+    assert_eq!(desk.send().len(), 1);
+}
+
+#[test]
+fn a_retry_files_next_cap_closes_its_hold_and_opens_none() {
+    let mut desk = Desk::new();
+    desk.status("SM1", ASHA, Err(codes::CAPPED));
+    assert_eq!(desk.machine.row(&desk.hold("SM1"), &Sending::File).err(), Some(Reason::NotDue));
+    desk.wait(DAY + HOUR);
+    desk.approve(Sending::File);
+    assert_eq!(desk.state("SM1"), (State::Sent, Some(Reason::Exported)));
+    desk.wait(HOUR);
+    desk.status("SM2", ASHA, Err(codes::CAPPED));
+    assert_eq!((desk.machine.holds().len(), desk.hold("SM1").state), (1, State::CappedAgain));
+}
+
+#[test]
+fn a_phone_with_a_flood_of_caps_keeps_one_hold_and_a_bounded_record() {
+    let mut desk = Desk::new();
+    for n in 0..450 {
+        desk.wait(1);
+        desk.cap(&format!("m{n}"), ASHA, "diwali");
+    }
+    let [(person, hold)] = &desk.machine.holds()[..] else { panic!("one hold") };
+    assert_eq!((hold.id(person).as_str(), hold.capped_at), ("m0", desk.machine.now));
+    assert!(person.messages.len() <= 200);
+}

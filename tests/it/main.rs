@@ -3,5 +3,6 @@
 pub mod rig;
 
 mod console;
+mod files;
 mod reading;
 mod sandbox;

@@ -48,11 +48,11 @@ pub struct Billing {
 
 /// Where a campaign's name came from, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Named {
-    ByTemplate,
-    ByImport,
-    ByCallback,
-    BySender,
+pub enum NamedBy {
+    Template,
+    Import,
+    Callback,
+    Sender,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ pub struct Message {
     pub key: Key,
     /// Kept from its first cap on, with the place in the journal where that arrived.
     pub capped_as: Option<(Position, Box<str>)>,
-    pub label: Option<(Named, Name)>,
+    pub label: Option<(NamedBy, Name)>,
     /// The label's campaign, after merges and splits.
     pub campaign: Name,
     pub template: Option<TemplateRef>,
@@ -161,7 +161,7 @@ impl Message {
         }
     }
 
-    pub fn name_campaign(&mut self, how: Named, campaign: Name) {
+    pub fn name_campaign(&mut self, how: NamedBy, campaign: Name) {
         if self.label.is_none_or(|(before, _)| before <= how) {
             self.label = Some((how, campaign));
         }

@@ -8,7 +8,7 @@ use crate::domain::{
     event::{Event, Inbound, InboundKind, News, Status, Step, What},
     fact::{Actor, Fact},
     ids::{Key, Name, Position},
-    message::{Named, Registered},
+    message::{NamedBy, Registered},
     person::{Person, PersonKey, Reply},
     tables::{Accounts, Attempts, Messages, Numbers, Repeats, Seen},
     tally::Counter,
@@ -79,7 +79,7 @@ impl Fold<'_> {
         message.tag = message.tag.or(status.tag);
         message.billing = message.billing.max(status.billing);
         who.first().into_iter().for_each(|address| message.report_address(address));
-        for (how, name) in [(Named::ByImport, campaign), (Named::ByCallback, status.campaign.as_deref())] {
+        for (how, name) in [(NamedBy::Import, campaign), (NamedBy::Callback, status.campaign.as_deref())] {
             name.into_iter().for_each(|name| message.name_campaign(how, self.book.name(name)));
         }
         let origin = Origin { number: message.number, template: message.template, called_at: None };

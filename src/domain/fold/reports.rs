@@ -8,7 +8,7 @@ use crate::domain::{
     fact::{Report, Send},
     ids::{AttemptId, Key, Name},
     import::{ReportRow, ReportedOutcome},
-    message::{Message, Named, Registered},
+    message::{Message, NamedBy, Registered},
     person::Person,
     tables::{Campaigns, Messages},
     text::counted,
@@ -102,8 +102,8 @@ impl Fold<'_> {
             };
         remember_data(&mut open.person, &mut registered, &row.data);
         let message = open.person.message_mut(key, self.now);
-        if message.label.is_none_or(|(how, _)| how < Named::ByImport) {
-            message.name_campaign(Named::ByImport, label);
+        if message.label.is_none_or(|(how, _)| how < NamedBy::Import) {
+            message.name_campaign(NamedBy::Import, label);
         }
         message.tag = message.tag.or(sought.retry);
         message.template =

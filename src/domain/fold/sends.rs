@@ -11,7 +11,7 @@ use crate::domain::{
     event::Step,
     fact::{Order, Send, Source},
     ids::Key,
-    message::{Named, Registered},
+    message::{NamedBy, Registered},
     person::{Person, PersonKey, Purchase},
     tables::Messages,
     text::{clip, counted},
@@ -90,9 +90,9 @@ impl Fold<'_> {
         let message = open.person.message_mut(key, self.now);
         let template_name = send.template.as_ref().map(|(name, _)| name);
         for (how, name) in [
-            (Named::ByTemplate, template_name),
-            (Named::ByCallback, send.callback_campaign.as_ref()),
-            (Named::BySender, send.campaign.as_ref()),
+            (NamedBy::Template, template_name),
+            (NamedBy::Callback, send.callback_campaign.as_ref()),
+            (NamedBy::Sender, send.campaign.as_ref()),
         ] {
             name.into_iter().for_each(|name| message.name_campaign(how, self.book.name(name)));
         }

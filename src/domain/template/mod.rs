@@ -5,7 +5,7 @@ mod fill;
 mod own;
 
 pub use draft::Draft;
-pub use fill::{FillError, Filled, Sources, Variables};
+pub use fill::{FillError, Sources, Variables};
 pub use own::OwnValues;
 
 use std::{collections::BTreeMap, fmt};

@@ -1,0 +1,67 @@
+//! A stand-in for Meta that accepts every send after a fixed delay. It does no more, since it shares
+//! the cores with what is being measured.
+
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use axum::{
+    Json, Router,
+    routing::{get, post},
+};
+use bytes::Bytes;
+use serde_json::json;
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+};
+
+use crate::{Result, ceiling, traffic::TEMPLATE};
+
+const ANSWERS_IN: Duration = Duration::from_millis(200);
+
+pub struct Meta {
+    pub address: SocketAddr,
+    sends: Arc<AtomicU64>,
+    _runtime: Runtime,
+}
+
+impl Meta {
+    pub fn start() -> Result<Self> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
+        let (address, sends) = (listener.local_addr()?, Arc::new(AtomicU64::new(0)));
+        let counter = sends.clone();
+        let accept = move |_: Bytes| async move {
+            let id = format!("wamid.HBgMU1RBTkQtSU4VAgARGBI{:032}", counter.fetch_add(1, Relaxed));
+            tokio::time::sleep(ANSWERS_IN).await;
+            Json(
+                json!({"messaging_product": "whatsapp", "messages": [{"id": id, "message_status": "accepted"}]}),
+            )
+        };
+        let templates = async || {
+            let body =
+                json!({"type": "BODY", "text": "Hi {{1}}, take 30% off with the code {{2}} until Sunday."});
+            Json(json!({"data": [{
+                "id": "1", "name": TEMPLATE, "language": "en", "status": "APPROVED", "category": "MARKETING",
+                "components": [body],
+            }]}))
+        };
+        let routes = Router::new()
+            .route("/{version}/{number}/messages", post(accept))
+            .route("/{version}/{account}/message_templates", get(templates))
+            .fallback(async || Json(json!({"data": []})));
+        runtime.spawn(ceiling::accept(listener, routes));
+        Ok(Self { address, sends, _runtime: runtime })
+    }
+
+    /// How many have arrived.
+    pub fn sends(&self) -> u64 {
+        self.sends.load(Relaxed)
+    }
+}

@@ -1,0 +1,193 @@
+//! The service under measurement, on a data folder that goes when it does.
+
+use std::{
+    fs,
+    io::{Read, Write},
+    net::{SocketAddr, TcpListener, TcpStream},
+    os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        net::UnixStream,
+    },
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{
+    Options, Result, load,
+    meta::Meta,
+    process::{Process, Usage, until},
+    traffic::{APP_SECRET, Festival, GATEWAY_TOKEN, WABA},
+};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+
+pub struct Service {
+    process: Process,
+    pub meta: Meta,
+    /// For webhooks, and the gateway.
+    pub listeners: [SocketAddr; 2],
+    pub binary: PathBuf,
+    /// Beside the build, since the system's temporary folder may be in memory, where a sync is free.
+    pub dir: TempDir,
+    /// A socket's path must be short.
+    socket_dir: TempDir,
+}
+
+impl Service {
+    pub fn start(options: &Options, send_rate: u64) -> Result<Self> {
+        let (dir, socket_dir) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, tempfile::tempdir()?);
+        let meta = Meta::start()?;
+        let free = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
+        let [webhook, gateway] = [free[0].local_addr()?, free[1].local_addr()?];
+        drop(free);
+        let (socket, base) = (socket_dir.path().join("socket"), meta.address);
+        // The stand-in posts no statuses, so a batch must not wait for those of its first slice.
+        let config = format!(
+            r#"
+            data_dir = "data"
+            socket = {socket:?}
+            webhook = {{ listen = "{webhook}", app_secret = "{APP_SECRET}", verify_token = "example-verify" }}
+            gateway = {{ listen = "{gateway}", token = "{GATEWAY_TOKEN}" }}
+            meta = {{ base_url = "http://{base}", access_token = "example-access", waba_ids = ["{WABA}"] }}
+            policy = {{ quiet_hours = "", send_rate = {send_rate}, first_slice_wait_seconds = 1 }}
+            pricing.currency = "INR"
+            log.level = "warn"
+            "#
+        );
+        let path = dir.path().join("config.toml");
+        fs::write(&path, config)?;
+        fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
+        let binary = options.binary.canonicalize()?;
+        let process = Process::spawn(&mut command(&binary, dir.path(), &["serve"]))?;
+        let service = Self { process, meta, listeners: [webhook, gateway], binary, dir, socket_dir };
+        until("the service to start", Duration::from_secs(20), || Ok(service.connect().ok()))?;
+        service.settle()?;
+        Ok(service)
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        command(&self.binary, self.dir.path(), args)
+    }
+
+    /// SIGKILL.
+    pub fn kill(&mut self) -> Result {
+        self.process.0.kill()?;
+        Ok(self.process.0.wait().map(drop)?)
+    }
+
+    /// Returns before the new process is listening.
+    pub fn start_again(&mut self) -> Result {
+        self.process = Process::spawn(&mut self.command(&["serve"]))?;
+        Ok(())
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.process.usage()
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.socket_dir.path().join("socket")
+    }
+
+    pub fn connect(&self) -> Result<Client> {
+        let mut client = Client(UnixStream::connect(self.socket())?);
+        client.0.set_read_timeout(Some(PATIENCE))?;
+        client.exchange(&json!({"protocol": 1, "release": env!("CARGO_PKG_VERSION")}))?;
+        Ok(client)
+    }
+
+    /// Records acknowledged and not yet applied.
+    pub fn backlog(&self) -> Result<u64> {
+        let (mut stream, mut answer) = (TcpStream::connect(self.listeners[1])?, String::new());
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n")?;
+        stream.read_to_string(&mut answer)?;
+        let body: Value = serde_json::from_str(answer.rsplit("\r\n\r\n").next().unwrap_or_default())?;
+        body["backlog"].as_u64().ok_or_else(|| format!("/healthz answered {answer}").into())
+    }
+
+    /// Waits for a backlog of zero.
+    pub fn settle(&self) -> Result {
+        until("the backlog to clear", PATIENCE, || Ok((self.backlog()? == 0).then_some(())))
+    }
+
+    pub fn events(&self) -> Result<u64> {
+        let status = self.connect()?.call("GetStatus", Value::Null)?;
+        status["events"].as_u64().ok_or_else(|| format!("the status is {status}").into())
+    }
+
+    /// Fails unless the service counts exactly this many distinct events.
+    pub fn expect_events(&self, expected: u64) -> Result {
+        self.settle()?;
+        let events = self.events()?;
+        if events == expected { Ok(()) } else { Err(format!("{events} events, not {expected}").into()) }
+    }
+
+    /// Posts it all in batches, waits until it is applied, and gives the number of distinct statuses.
+    pub fn fill(&self, festival: Festival) -> Result<u64> {
+        let (before, mut festival) = (self.events()?, festival.in_batches());
+        load::flood(&mut festival, 8)?;
+        self.expect_events(before + festival.distinct)?;
+        Ok(festival.distinct)
+    }
+
+    /// The disk taken by a folder of the data directory.
+    pub fn disk(&self, folder: &str) -> u64 {
+        disk(&self.dir.path().join("data").join(folder))
+    }
+}
+
+fn command(binary: &Path, dir: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(binary);
+    command.args(args).env_clear().env("HOLDOVER_CONFIG", dir.join("config.toml"));
+    command.stdin(Stdio::null()).stdout(Stdio::null());
+    command
+}
+
+fn disk(path: &Path) -> u64 {
+    let inside = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| disk(&entry.path()));
+    path.metadata().map_or(0, |file| file.blocks() * 512) + inside.sum::<u64>()
+}
+
+/// Speaks the socket's protocol, for timing a request apart from a command's start.
+pub struct Client(UnixStream);
+
+impl Client {
+    pub fn call(&mut self, name: &str, request: Value) -> Result<Value> {
+        Ok(self.exchange(&json!({name: request}))?[name].take())
+    }
+
+    /// The plan that would approve all `holds` of this campaign.
+    pub fn preview(&mut self, campaign: &str, holds: u64) -> Result<Value> {
+        let selection = json!({"ids": [], "campaign": campaign, "filter": ""});
+        let preview = self.call("GetPreview", json!({"selection": selection, "action": {"Retry": {}}}))?;
+        if preview["eligible"] != holds {
+            return Err(format!("{} of {holds} holds are eligible", preview["eligible"]).into());
+        }
+        Ok(json!({"plan": preview["plan"]}))
+    }
+
+    pub fn approve(&mut self, campaign: &str, holds: u64) -> Result {
+        let plan = self.preview(campaign, holds)?;
+        self.commit(plan, holds)
+    }
+
+    pub fn commit(&mut self, plan: Value, holds: u64) -> Result {
+        let done = self.call("Commit", plan)?["done"].take();
+        if done == holds { Ok(()) } else { Err(format!("{done} of {holds} holds were approved").into()) }
+    }
+
+    fn exchange(&mut self, message: &Value) -> Result<Value> {
+        let (message, mut length) = (message.to_string(), [0; 4]);
+        self.0.write_all(&[&(message.len() as u32).to_be_bytes(), message.as_bytes()].concat())?;
+        self.0.read_exact(&mut length)?;
+        let mut reply = vec![0; u32::from_be_bytes(length) as usize];
+        self.0.read_exact(&mut reply)?;
+        let reply: std::result::Result<Value, Value> = serde_json::from_slice(&reply)?;
+        Ok(reply.map_err(|fault| fault.to_string())?)
+    }
+}

@@ -66,6 +66,8 @@ tables! {
     Campaigns b'C' true: Name => Campaign;
     /// By template, then by account.
     Templates b'T' true: (TemplateRef, Name) => TemplateEntry;
+    /// The templates that have ever had notice of a change of category, or have left utility.
+    Recategorised b'G' false: (TemplateRef, Name) => ();
     Accounts b'W' true: Name => Account;
     Numbers b'U' true: Name => Number;
     /// By operator and campaign.

@@ -95,6 +95,7 @@ pub struct Workbench {
     /// The account's warnings and restrictions.
     pub standing: Vec<Problem>,
     pub cannot_resend: Option<String>,
+    pub cannot_retry: Option<String>,
     /// For one delivered message to this person.
     pub resend_cost: Option<String>,
     pub retry_cost: Option<String>,

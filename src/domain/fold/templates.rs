@@ -7,7 +7,7 @@ use crate::domain::{
     fact::{Actor, ListedNumber},
     ids::Name,
     state::State,
-    tables::{Accounts, Numbers, Queue, Templates},
+    tables::{Accounts, Numbers, Queue, Recategorised, Templates},
     template::{Category, Template},
     time::Time,
 };
@@ -42,12 +42,17 @@ impl Fold<'_> {
 
     fn change_template(&mut self, waba: Name, name: &str, language: &str, change: impl FnOnce(&mut Entry)) {
         let template = TemplateRef::remember(self.book, name, language);
-        let revised = self.book.update::<Templates, _>(&(template, waba), |entry| {
-            let before = entry.revision;
-            change(entry);
-            (entry.revision != before).then(|| entry.current(name, language))
-        });
-        let Some(revised) = revised else { return };
+        let mut entry = self.book.get::<Templates>(&(template, waba)).unwrap_or_default();
+        let revision = entry.revision;
+        change(&mut entry);
+        self.book.put::<Templates>(&(template, waba), &entry);
+        let revised = entry.current(name, language);
+        if revised.pending_category.is_some() || entry.left_utility_at.is_some() {
+            self.book.put::<Recategorised>(&(template, waba), &());
+        }
+        if entry.revision == revision {
+            return;
+        }
         let standing = match (revised.category, revised.pending_category) {
             (Category::Other, _) => String::new(),
             (category, None) => format!("; its category is {category}"),

@@ -85,6 +85,7 @@ impl Session {
                 draft: book.get::<Drafts>(&(Name::of(&self.actor.to_string()), hold.campaign)),
                 standing: problems::standing_behind(book, hold.number, viewer.now),
                 cannot_resend: viewer.cannot(&hold, Verb::Resend),
+                cannot_retry: viewer.cannot(&hold, Verb::Retry),
                 resend_cost: cost(Category::Utility),
                 retry_cost: cost(Category::Marketing),
                 original,

@@ -11,7 +11,7 @@ use crate::{
         dispatch, gate,
         ids::{BatchId, Name},
         state::Reason,
-        tables::{Accounts, Batches, Templates},
+        tables::{Accounts, Batches, Recategorised, Templates},
         text::{count, counted},
         time::{DAY, MINUTE, Time, span},
     },
@@ -253,9 +253,9 @@ pub fn of_state(book: &Book, now: Time) -> Vec<Problem> {
     problems
 }
 
-/// Apart from the rest because it reads every template.
 pub fn of_templates(book: &Book, now: Time) -> Vec<Problem> {
-    let changed = book.all::<Templates>(&()).into_iter().filter_map(|((key, _), entry)| {
+    let changed = book.all::<Recategorised>(&()).into_iter().filter_map(|((key, waba), ())| {
+        let entry = book.get::<Templates>(&(key, waba))?;
         let template = entry.current(&book.text(key.name), &book.text(key.language));
         let subject = format!("{} ({})", template.name, template.language);
         let recently = entry.left_utility_at.is_some_and(|at| now - at < RECATEGORISED_RECENT);

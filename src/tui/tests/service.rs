@@ -342,6 +342,7 @@ impl Scripted {
             draft: self.draft.clone(),
             standing: self.problems.clone(),
             cannot_resend: None,
+            cannot_retry: None,
             resend_cost: Some("₹0.12".into()),
             retry_cost: Some("₹0.86".into()),
         }

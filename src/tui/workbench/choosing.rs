@@ -114,7 +114,12 @@ impl Way {
     fn describe(&self, about: &Workbench) -> [Text; 2] {
         let replacing = if about.draft.is_some() { " (replaces your draft)" } else { "" };
         match self {
-            Self::Retry => ["Approve the retry instead".into(), muted("the same message, after 24 h")],
+            Self::Retry => [
+                "Approve the retry instead".into(),
+                about.cannot_retry.as_ref().map_or(muted("the same message, after 24 h"), |why| {
+                    warn("not for this one: ") + why.clone()
+                }),
+            ],
             Self::Follow(row, _) => [
                 format!("Follow {}", row.template.name).into(),
                 status(&row.template) + format!(" at Meta, as {}", row.template.category),
@@ -142,7 +147,8 @@ fn finding(bench: &Bench) -> Vec<Text> {
     let mut lines = vec![match &about.utility_version {
         Some(UtilityVersion::None) => {
             danger("This message has no utility version.")
-                + " It is a promotion, and sending one as utility puts the account at risk. Approve the retry instead."
+                + " It is a promotion, and sending one as utility puts the account at risk."
+                + if about.cannot_retry.is_none() { " Approve the retry instead." } else { "" }
         }
         Some(UtilityVersion::Split { .. }) => {
             warn("Part of this message is utility.")

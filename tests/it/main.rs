@@ -5,4 +5,5 @@ pub mod rig;
 mod console;
 mod files;
 mod reading;
+mod reports;
 mod sandbox;

@@ -6,11 +6,7 @@ use rust_decimal::{Decimal, prelude::ToPrimitive};
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Basis, Charge};
-use crate::domain::{
-    pricing::Rates,
-    template::Category,
-    text::{count, counted},
-};
+use crate::domain::{pricing::Rates, template::Category, text::counted};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
@@ -108,7 +104,7 @@ fn notes(currency: &str, unpriced: u64, unstated: u64, catch_all: u64) -> Vec<St
                 messages(unpriced)
             ),
         ),
-        (unstated, format!("Meta gave no category for {}; marketing is assumed.", count(unstated))),
+        (unstated, format!("Meta gave no category for {}; marketing is assumed.", messages(unstated))),
         (catch_all, format!("The rate for other markets stands in for {}.", messages(catch_all))),
     ];
     let caveats = caveats.into_iter().filter(|(number, _)| *number > 0).map(|(_, note)| note);

@@ -11,7 +11,7 @@ use crate::domain::time::{DAY, HOUR, MINUTE, Time};
 const STEPS: [i64; 9] =
     [5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR];
 
-/// Two counts that a chart stacks, for each step of time that has any.
+/// Two counts, for each step of time that has any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Series {
     pub names: [String; 2],

@@ -13,8 +13,10 @@ use crate::{
     },
 };
 
-/// Stacked counts differ in texture as well as in colour.
-const LAYERS: [(&str, Role); 2] = [("█", Role::Ok), ("▒", Role::Warn)];
+const ROLES: [Role; 2] = [Role::Ok, Role::Warn];
+const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+/// Room for a count's name, or a peak of millions.
+const MARGIN: usize = 9;
 const WIDEST_BAR: usize = 6;
 
 /// A labelled bar, as long as `length` is of `whole`, that ends the line at `width`.
@@ -55,34 +57,26 @@ struct Chart {
 }
 
 impl Chart {
-    /// A title, `height` lines of bars, and two of axis.
+    /// A title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
+    /// its own, since a few lines cannot show a small share stacked on a large one.
     fn lines(&self, series: &Series, width: usize, height: usize, session: &Session) -> Vec<Text> {
-        let totals = series.totals();
-        let margin = count(totals[0] + totals[1]).len();
-        let room = width.saturating_sub(margin + 1).max(1);
+        let room = width.saturating_sub(MARGIN + 1).max(1);
         let series = series.fitted(room, self.from, session.zone());
-        if series.points.is_empty() {
+        let totals = series.totals();
+        let shown: Vec<usize> = (0..2).filter(|layer| totals[*layer] > 0).collect();
+        if shown.is_empty() {
             return vec![strong(self.title) + muted(format!(": {}.", self.instead))];
         }
-        let legend = (0..2).map(|layer| {
-            styled(LAYERS[layer].1, LAYERS[layer].0)
-                + format!(" {} {}", count(totals[layer]), series.names[layer])
-        });
+        let legend = shown
+            .iter()
+            .map(|&layer| styled(ROLES[layer], format!("{} {}", count(totals[layer]), series.names[layer])));
         let mut lines = vec![
-            strong(self.title) + muted(format!(" per {}  ", series.step_name())) + Text::join(legend, "  "),
+            strong(self.title) + muted(format!(" per {}: ", series.step_name())) + Text::join(legend, ", "),
         ];
-
         let each = (room / series.points.len()).clamp(1, WIDEST_BAR);
-        let stacks: Vec<_> =
-            series.points.iter().map(|(_, counts)| stack(*counts, series.peak(), height)).collect();
-        for level in (0..height).rev() {
-            let scale = if level + 1 == height { count(series.peak()) + "┤" } else { "│".into() };
-            let bars = stacks.iter().map(|[lower, top]| {
-                let (fill, role) =
-                    if level < *top { LAYERS[usize::from(level >= *lower)] } else { (" ", Role::Text) };
-                styled(role, fill.repeat(each.max(2) - 1)).padded(each)
-            });
-            lines.push(muted(format!("{scale:>0$}", margin + 1)) + Text::join(bars, Text::default()));
+        for (index, &layer) in shown.iter().enumerate() {
+            let height = ((height + shown.len() - 1 - index) / shown.len()).max(2);
+            lines.extend(strip(&series, layer, height, each));
         }
         let (mut axis, mut labels) = (vec!['─'; room], String::new());
         for (index, (at, _)) in series.points.iter().enumerate() {
@@ -92,29 +86,25 @@ impl Chart {
                 labels = format!("{labels:place$}{label}");
             }
         }
-        lines.push(muted(format!("{:>margin$}└{}", 0, String::from_iter(axis))));
-        lines.push(muted(format!("{:margin$} {labels}", "")));
+        lines.push(muted(format!("{:MARGIN$}└{}", "", String::from_iter(axis))));
+        lines.push(muted(format!("{:MARGIN$} {labels}", "")));
         lines
     }
 }
 
-/// The tops of the two layers, in lines. Each layer that has anything gets a line of its own.
-fn stack([lower, upper]: [u64; 2], peak: u64, height: usize) -> [usize; 2] {
-    let lines = |count: u64| ((count * height as u64 + peak / 2) / peak.max(1)) as usize;
-    let (has_lower, has_upper) = (usize::from(lower > 0), usize::from(upper > 0));
-    let top = lines(lower + upper).max(has_lower + has_upper);
-    [lines(lower).max(has_lower).min(top - has_upper), top]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_few_caps_show_on_top_of_many_deliveries() {
-        assert_eq!(stack([999, 1], 1000, 6), [5, 6]);
-        assert_eq!(stack([1, 0], 1000, 6), [1, 1]);
-        assert_eq!(stack([0, 500], 1000, 6), [0, 3]);
-        assert_eq!(stack([0, 0], 1000, 6), [0, 0]);
-    }
+fn strip(series: &Series, layer: usize, height: usize, each: usize) -> impl Iterator<Item = Text> {
+    let values = move || series.points.iter().map(move |(_, counts)| counts[layer]);
+    let peak = values().max().unwrap_or(0).max(1);
+    (0..height).rev().map(move |level| {
+        let scale = match height - level {
+            1 => muted(format!("{:>MARGIN$}┤", count(peak))),
+            2 => styled(ROLES[layer], format!("{:>MARGIN$}", series.names[layer])) + muted("│"),
+            _ => muted(format!("{:MARGIN$}│", "")),
+        };
+        let bars = values().map(|value| {
+            let eighths = (value * 8 * height as u64).div_ceil(peak) as usize;
+            format!("{:each$}", EIGHTHS[eighths.saturating_sub(8 * level).min(8)].repeat(each.max(2) - 1))
+        });
+        scale + styled(ROLES[layer], bars.collect::<String>())
+    })
 }

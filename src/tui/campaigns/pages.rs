@@ -86,7 +86,7 @@ impl Campaigns {
                     height.saturating_sub(7) / 2
                 };
                 [charts::deliveries, charts::retries]
-                    .map(|chart| chart(report, width, room.clamp(3, 16), session))
+                    .map(|chart| chart(report, width, room.clamp(4, 16), session))
                     .into()
             }
             Page::Breakdown => {

@@ -51,7 +51,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
         let remedy = format!("What to do: {}", meaning.advice);
         let paragraphs = details.iter().copied().chain([&*remedy]);
         output::line(codes::describe(code))?;
-        output::lines(paragraphs.flat_map(|text| [vec![String::new()], show::wrap(text, 80)].concat()))?;
+        output::lines(
+            paragraphs.flat_map(|text| [vec![String::new()], show::wrap(text, show::width())].concat()),
+        )?;
     }
     if known { Ok(()) } else { Err(Error::Reported) }
 }

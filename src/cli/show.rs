@@ -1,5 +1,7 @@
 //! How times, people, messages and problems read in the commands' text output.
 
+use std::io::{self, IsTerminal};
+
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
@@ -70,6 +72,12 @@ pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Option<String>)>) -> 
 pub fn titled(title: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let lines: Vec<_> = lines.into_iter().map(|line| format!("  {line}")).collect();
     if lines.is_empty() { lines } else { [vec![String::new(), title.to_owned()], lines].concat() }
+}
+
+/// Where sentences wrap: on a terminal only, so that a script can search for a phrase.
+pub fn width() -> usize {
+    let size = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
+    size.map_or(usize::MAX, |(columns, _)| usize::from(columns).clamp(40, 100))
 }
 
 /// Breaks a sentence between words.

@@ -85,7 +85,7 @@ fn report(report: &Report, zone: &TimeZone) -> String {
             card("Where everyone is", &groups(summary))
         ),
         card("What it points to", &findings),
-        card("Deliveries and caps", &chart(&report.over_time, "messages", None, zone)),
+        card("Deliveries and caps", &chart(&report.over_time, "messages, retries included,", None, zone)),
         card("When retries fall due", &chart(&report.retries_due, "retries", Some(report.as_of), zone)),
         card("Breakdown", &slices.concat()),
         card("Cost", &cost(summary)),
@@ -193,9 +193,11 @@ fn cost(summary: &Summary) -> String {
 }
 
 fn table<const N: usize>(heading: [impl AsRef<str>; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let heading = heading.map(|cell| format!("<th scope=col>{}</th>", text(cell.as_ref()))).concat();
-    let rows =
-        rows.map(|row| format!("<tr>{}</tr>", row.map(|cell| format!("<td>{}</td>", text(&cell))).concat()));
+    let titles = heading.map(|title| text(title.as_ref()));
+    let heading: String = titles.iter().map(|title| format!("<th scope=col>{title}</th>")).collect();
+    // A narrow screen has no room for the heading, so each cell carries its own title.
+    let cell = |(title, cell): (&String, String)| format!("<td data-title=\"{title}\">{}</td>", text(&cell));
+    let rows = rows.map(|row| format!("<tr>{}</tr>", titles.iter().zip(row).map(cell).collect::<String>()));
     format!(
         "<div class=scroll tabindex=0><table><thead><tr>{heading}</tr></thead><tbody>{}</tbody></table></div>",
         rows.collect::<String>()

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Context, Error, Result, output, parse};
+use super::{Context, Error, Result, output, parse, show};
 use crate::{
     domain::report::{Overview, Report},
     protocol::{
@@ -70,7 +70,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let (mut shown, mut revision) = (None, 0);
     loop {
         let answer = ask(&mut client, &args.campaign)?;
-        let lines = text::lines(&answer, &args.by, &zone, text::width());
+        let lines = text::lines(&answer, &args.by, &zone, show::width());
         if shown.as_ref() != Some(&lines) {
             print(&answer, &lines, args.watch, context)?;
             shown = Some(lines);

@@ -1,7 +1,5 @@
 //! A report as lines of text.
 
-use std::io::{self, IsTerminal};
-
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
@@ -13,12 +11,6 @@ use crate::{
         text::{count, safe},
     },
 };
-
-/// Where sentences wrap.
-pub fn width() -> usize {
-    let columns = io::stdout().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
-    columns.map_or(100, |(columns, _)| usize::from(columns).clamp(40, 100))
-}
 
 pub(super) fn lines(answer: &Answer, by: &[By], zone: &TimeZone, width: usize) -> Vec<String> {
     let mut lines = match &answer.comparison {

@@ -122,7 +122,7 @@ fn number_name(book: &Book, number: Name) -> String {
     let display = book.get::<Numbers>(&number).and_then(|number| number.display).unwrap_or_default();
     let digits: String = display.chars().filter(char::is_ascii_digit).collect();
     match digits.len().checked_sub(4) {
-        Some(start) => format!("id {} (ends {})", book.text(number), &digits[start..]),
+        Some(start) => format!("ends {}, id {}", &digits[start..], book.text(number)),
         None => format!("id {}", book.text(number)),
     }
 }

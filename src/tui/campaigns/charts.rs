@@ -33,7 +33,7 @@ pub fn funnel(summary: &Summary, width: usize) -> Vec<Text> {
     let line = |stage: &Stage| {
         let (people, share) = (count(stage.people), percent(stage.percent));
         let is_reach = stage.label == "Reached";
-        let label = format!("{:9} {people:>9} {share:>5}", stage.label);
+        let label = format!("{:9} {people:>9} {share:>6}", stage.label);
         let (label, role) = if is_reach { (strong(label), Role::Ok) } else { (label.into(), Role::Accent) };
         bar_line(label, (stage.people, whole), role, width)
     };
@@ -41,7 +41,7 @@ pub fn funnel(summary: &Summary, width: usize) -> Vec<Text> {
 }
 
 pub fn deliveries(report: &Report, width: usize, height: usize, session: &Session) -> Vec<Text> {
-    let chart = Chart { title: "Messages", instead: "none delivered or capped yet", from: None };
+    let chart = Chart { title: "Messages and retries", instead: "none delivered or capped yet", from: None };
     chart.lines(&report.over_time, width, height, session)
 }
 
@@ -102,7 +102,8 @@ fn strip(series: &Series, layer: usize, height: usize, each: usize) -> impl Iter
             _ => muted(format!("{:MARGIN$}│", "")),
         };
         let bars = values().map(|value| {
-            let eighths = (value * 8 * height as u64).div_ceil(peak) as usize;
+            // Half a line stays free, so that the strips never look stacked.
+            let eighths = (value * (8 * height as u64 - 4)).div_ceil(peak) as usize;
             format!("{:each$}", EIGHTHS[eighths.saturating_sub(8 * level).min(8)].repeat(each.max(2) - 1))
         });
         scale + styled(ROLES[layer], bars.collect::<String>())

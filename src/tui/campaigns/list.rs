@@ -47,6 +47,9 @@ impl Campaigns {
             _ => (area, Rect::ZERO),
         };
         let inside = canvas.panel(top, strong("Campaigns") + muted(", in people, newest first"));
+        if let Ok(rows) = &rows {
+            canvas.corner(top, muted(format!("{} of {}", self.cursor.index + 1, rows.len())));
+        }
         match rows {
             Err(instead) => canvas.notice(inside, &instead),
             Ok(rows) => canvas.table(inside, &COLUMNS, &self.cursor, rows.len(), |index| {

@@ -189,7 +189,7 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
             Standing::Lost => Role::Danger,
             Standing::Other => Role::Accent,
         };
-        let figures = format!(" {:>9} {:>5}", count(group.people), percent(group.percent));
+        let figures = format!(" {:>9} {:>6}", count(group.people), percent(group.percent));
         let label = Text::from(&group.label).cut(widest).padded(widest) + figures;
         charts::bar_line(label, (group.people, summary.audience), role, own)
     });

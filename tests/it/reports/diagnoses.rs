@@ -32,7 +32,7 @@ const FOLKLORE: [&str; 16] = [
     "rejected at send time",
     "resets",
     "reachable again",
-    "every market",
+    "in every market",
     "renewal",
     "blocked you",
     "left whatsapp",

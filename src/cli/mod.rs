@@ -11,6 +11,7 @@ mod console;
 mod context;
 mod decide;
 mod demo;
+mod doctor;
 mod error;
 mod explain;
 mod export;
@@ -25,6 +26,8 @@ mod person;
 mod preflight;
 mod prompt;
 mod reading;
+#[cfg(test)]
+mod reference;
 mod report;
 mod resend;
 mod resume;
@@ -119,6 +122,10 @@ enum Command {
     Serve,
     /// Write a config that only its owner can read
     Init(init::Args),
+    /// Check the config, this machine and the account, and say how to fix each fault
+    ///
+    /// Run it as the service's user or as root, since it needs the secrets. Exits 1 when a check fails.
+    Doctor(doctor::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Print the manual page
@@ -154,6 +161,7 @@ impl Command {
             Self::Sandbox(args) => sandbox::run(args, context),
             Self::Serve => serve::run(context),
             Self::Init(args) => init::run(&args, context),
+            Self::Doctor(args) => doctor::run(&args, context),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
         }

@@ -22,6 +22,7 @@ pub struct Gauges {
     pub unrecorded: AtomicU64,
     /// Sends that the gateway's guard refused.
     pub guarded: AtomicU64,
+    pub alert_failures: AtomicU64,
     /// By the name of the target's cursor file.
     pub forwarding: Mutex<BTreeMap<String, Forwarding>>,
     pub metas_time: Mutex<Option<Reference>>,

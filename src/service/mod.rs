@@ -1,6 +1,7 @@
 //! The service: listeners that write to the journal, and the workers that follow it.
 
 mod access;
+pub mod alerts;
 mod applier;
 mod board;
 mod catalogue;
@@ -9,6 +10,7 @@ mod decode;
 mod dispatcher;
 mod gauges;
 mod http;
+mod metrics;
 mod outbound;
 mod requests;
 mod settings;
@@ -26,7 +28,8 @@ use std::{
 use tokio::{runtime::Runtime, task::JoinSet};
 use tracing::info;
 
-use self::{core::Core, settings::Settings, socket::Socket};
+pub use self::settings::Settings;
+use self::{core::Core, socket::Socket};
 use crate::{config::Config, domain::fact::Fact, store::folder::Folder};
 
 /// Names the cause and the cure.
@@ -80,6 +83,7 @@ fn launch(config: Config) -> Result<Running, String> {
         }
         tasks.spawn(catalogue::keep_in_step(core.clone()));
         tasks.spawn(upkeep::run(core.clone()));
+        alerts::start(&core, &mut tasks);
         Socket::serve(core.clone(), listener, &mut tasks)
     };
     let shown = addresses.map(|address| address.map_or("off".to_owned(), |address| address.to_string()));

@@ -2,8 +2,10 @@
 
 pub mod rig;
 
+mod commands;
 mod console;
 mod files;
+mod operations;
 mod reading;
 mod reports;
 mod sandbox;

@@ -62,6 +62,7 @@ pub async fn serve_gateway(core: Arc<Core>, listener: TcpListener) {
         .route("/orders", post(records::orders))
         .route("/preflight", post(preflight::judge))
         .route("/healthz", get(health))
+        .route("/metrics", get(super::metrics::scrape))
         .fallback(gateway::pass);
     server::serve(&core, listener, routes.with_state(core.clone())).await;
 }

@@ -1,0 +1,182 @@
+//! Checks that ask Meta. They only read.
+
+use serde_json::Value;
+
+use super::finding::{Check, Finding};
+use crate::{
+    category::{Verdict, judge},
+    domain::{
+        clock::Reference,
+        template::{Category, Template, is_sendable},
+        text::counted,
+        time::{Time, span},
+    },
+    protocol::templates::checkable,
+    whatsapp::graph::{Graph, GraphError},
+};
+
+pub async fn account(graph: &Graph, waba: &str) -> Vec<Finding> {
+    let check = Check("token");
+    let health = match graph.get(waba, "", &[("fields", "id,name,health_status")]).await {
+        Ok(answer) => answer.value,
+        Err(error) => return vec![refusal(check, waba, &error)],
+    };
+    let mut findings =
+        vec![check.ok(format!("It can read account {waba}.")), sending(waba, &health["health_status"])];
+    let fields = "id,display_phone_number,quality_rating,webhook_configuration";
+    match graph.get(waba, "phone_numbers", &[("fields", fields), ("limit", "250")]).await {
+        Ok(answer) => findings.extend(numbers(waba, items(&answer.value["data"]))),
+        Err(error) => findings.push(refusal(Check("numbers"), waba, &error)),
+    }
+    match graph.get(waba, "subscribed_apps", &[]).await {
+        Ok(answer) => findings.extend(apps(waba, items(&answer.value["data"]))),
+        Err(error) => findings.push(refusal(Check("apps"), waba, &error)),
+    }
+    findings.extend(templates(graph, waba).await);
+    findings
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn refusal(check: Check, waba: &str, error: &GraphError) -> Finding {
+    let cure = match error.code {
+        _ if !error.answered => "Check the network, any proxy, and meta.base_url.",
+        Some(0 | 190) => "Make a new token for a system user, with no expiry, and set meta.access_token.",
+        Some(3 | 10 | 100 | 200..=299) => {
+            "Check meta.waba_ids, and give the token's system user that account, with \
+             whatsapp_business_management and whatsapp_business_messaging."
+        }
+        _ => "Check meta.base_url and the key or token, and try again in a few minutes.",
+    };
+    check.failed(format!("Account {waba}: {error}"), cure)
+}
+
+pub fn clock(theirs: Option<Time>, ours: Time) -> Finding {
+    let check = Check("clock");
+    let Some(theirs) = theirs else { return check.skipped("No answer from Meta gave its time.") };
+    match Reference::new(theirs, 0).skew(ours, 0) {
+        None => check.ok(format!("It is within {} of Meta's.", span((ours - theirs).abs() + 1))),
+        Some(skew) => check.failed(
+            format!(
+                "It is {} {} Meta's, so nothing is sent.",
+                span(skew.abs()),
+                if skew > 0 { "ahead of" } else { "behind" }
+            ),
+            "Switch on time synchronisation: timedatectl set-ntp true",
+        ),
+    }
+}
+
+fn sending(waba: &str, health: &Value) -> Finding {
+    let check = Check("health");
+    let errors = items(&health["entities"]).iter().flat_map(|entity| items(&entity["errors"]));
+    let causes: String = errors
+        .filter_map(|error| error["error_description"].as_str())
+        .flat_map(|cause| [" ", cause])
+        .collect();
+    let cure = "WhatsApp Manager and Business Support Home say why, and how to appeal.";
+    match health["can_send_message"].as_str() {
+        Some("AVAILABLE") => check.ok(format!("Account {waba} can send.")),
+        Some("BLOCKED") => check.failed(format!("Meta blocks sending from account {waba}.{causes}"), cure),
+        Some(_) => check.warning(format!("Meta limits sending from account {waba}.{causes}"), cure),
+        None => check.skipped(format!("Meta did not say whether account {waba} can send.")),
+    }
+}
+
+fn numbers(waba: &str, numbers: &[Value]) -> Vec<Finding> {
+    let check = Check("numbers");
+    if numbers.is_empty() {
+        return vec![check.failed(format!("Account {waba} has no phone number."), "Check meta.waba_ids.")];
+    }
+    let each = numbers.iter().flat_map(|number| {
+        let name = format!("Number {}", number["id"].as_str().unwrap_or("?"));
+        let quality = match number["quality_rating"].as_str().unwrap_or("unknown") {
+            low @ ("RED" | "YELLOW") => check.warning(
+                format!("{name} has {low} quality."),
+                "People are blocking or reporting it. Send less, and hold off retries until it recovers.",
+            ),
+            other => check.ok(format!("{name} has {other} quality.")),
+        };
+        [Some(quality), is_set(&number["webhook_configuration"]["phone_number"]).then(|| overridden(&name))]
+    });
+    each.flatten().collect()
+}
+
+fn apps(waba: &str, apps: &[Value]) -> Vec<Finding> {
+    let check = Check("apps");
+    if apps.is_empty() {
+        let cure = format!("Subscribe your app: POST /{waba}/subscribed_apps with its token.");
+        return vec![
+            check.failed(format!("No app is subscribed to account {waba}, so Meta sends no webhooks."), cure),
+        ];
+    }
+    let each = apps.iter().map(|app| {
+        let name = format!("\"{}\"", app["whatsapp_business_api_data"]["name"].as_str().unwrap_or("An app"));
+        if is_set(&app["override_callback_uri"]) {
+            overridden(&name)
+        } else {
+            check.ok(format!("{name} is subscribed to account {waba}."))
+        }
+    });
+    each.collect()
+}
+
+fn is_set(url: &Value) -> bool {
+    url.as_str().is_some_and(|url| !url.is_empty())
+}
+
+/// The override's URL is left out, since its path may hold a secret.
+fn overridden(owner: &str) -> Finding {
+    Check("apps").warning(
+        format!("{owner} has a callback override, which never carries opt-outs, template or account events."),
+        "Make sure that both the override and the app's default URL reach Holdover, or remove the override.",
+    )
+}
+
+pub async fn templates(graph: &Graph, waba: &str) -> Vec<Finding> {
+    let check = Check("templates");
+    let all = match graph.templates(waba, None, || true).await {
+        Ok(answer) => answer.value,
+        Err(error) => return vec![refusal(check, waba, &error)],
+    };
+    let live =
+        all.iter().filter(|template| template.category == Category::Utility && is_sendable(&template.status));
+    let (fit, at_risk): (Vec<&Template>, Vec<_>) = live.partition(|template| {
+        template.pending_category.is_none()
+            && judge(&checkable(&template.content)).verdict == Verdict::Utility
+    });
+    let total = counted(all.len() as u64, "template", "templates");
+    let mut findings = vec![
+        check.ok(format!("Account {waba} has {total}, of which {} can serve for a re-send.", fit.len())),
+    ];
+    if let Some(first) = at_risk.first() {
+        let how_many = counted(at_risk.len() as u64, "utility template is", "utility templates are");
+        findings.push(check.warning(
+            format!("{how_many} at risk, such as {}.", first.name),
+            "`holdover templates audit` gives each one's remedy.",
+        ));
+    }
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{super::finding::Grade, *};
+
+    #[test]
+    fn an_account_that_no_app_hears_fails() {
+        assert_eq!(apps("1", &[])[0].result, Grade::Failed);
+    }
+
+    #[test]
+    fn a_numbers_own_override_is_found_and_its_url_is_not_shown() {
+        let number =
+            json!({"id": "7", "webhook_configuration": {"phone_number": "https://example.com/secret"}});
+        let found = &numbers("1", &[number])[1];
+        assert!(found.what.contains("Number 7 has a callback override") && !found.what.contains("secret"));
+    }
+}

@@ -1,0 +1,104 @@
+//! `holdover doctor`
+
+mod finding;
+mod machine;
+mod meta;
+
+use finding::{Check, Finding, Grade};
+
+use super::{Context, Error, Result, output, when};
+use crate::{
+    config,
+    domain::text::counted,
+    protocol::{client::Client, status::GetStatus},
+    service::{
+        Settings,
+        alerts::{self, Channel},
+    },
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Check only the config and this machine, without calling Meta
+    #[arg(long)]
+    offline: bool,
+    /// Also post a test message to each alert URL
+    #[arg(long, conflicts_with = "offline")]
+    test_alerts: bool,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result {
+    let path = context.config_path()?;
+    let settings = Settings::new(context.load_config()?).map_err(Error::usage)?;
+    let config = &settings.config;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::failed)?;
+    let mut grades = Vec::new();
+    // Each group is shown as it is found, since Meta may be slow to answer.
+    let mut show = |findings: Vec<Finding>| {
+        grades.extend(findings.iter().map(|finding| finding.result));
+        output::even_if_unread(match context.json {
+            true => output::json_lines(&findings),
+            false => output::lines(findings.iter().flat_map(Finding::lines)),
+        })
+    };
+    show(machine::settings(config, &path, &config::secret_files(&path)?))?;
+    let status = Client::connect(&config.socket, None).and_then(|mut client| client.call(GetStatus)).ok();
+    show(machine::service(config, status.as_ref()))?;
+    show(machine::ports(config, status.as_ref()))?;
+    show(machine::disk(config, status.is_some()))?;
+    if !args.offline {
+        show(runtime.block_on(ask_meta(&settings)))?;
+    }
+    if args.test_alerts {
+        show(Channel::ALL.map(|channel| runtime.block_on(test_alert(channel, config))).into())?;
+    }
+
+    let tally = |grade| grades.iter().filter(|found| **found == grade).count() as u64;
+    if !context.json {
+        let failures = counted(tally(Grade::Failed), "failure", "failures");
+        output::remark(format_args!(
+            "{failures}, {}.",
+            counted(tally(Grade::Warning), "warning", "warnings")
+        ));
+    }
+    if tally(Grade::Failed) == 0 { Ok(()) } else { Err(Error::Reported) }
+}
+
+async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<Finding> {
+    let check = Check("token");
+    if !graph.has_credential() {
+        return vec![check.skipped("There is none, so Meta was not asked. Retries go by file.")];
+    }
+    let Some(first) = config.meta.waba_ids.first() else {
+        return vec![check.warning(
+            "meta.waba_ids is empty, so neither the token nor the templates can be checked.",
+            "List your WhatsApp Business Account's id there; WhatsApp Manager shows it.",
+        )];
+    };
+    let probe = graph.get(first, "message_templates", &[("limit", "1")]).await;
+    let mut findings =
+        vec![meta::clock(probe.map_or_else(|error| error.date, |answer| answer.date), when::now())];
+    for waba in &config.meta.waba_ids {
+        // Through 360dialog, only the template list can be asked for.
+        findings.extend(match config.meta.d360_api_key {
+            Some(_) => meta::templates(graph, waba).await,
+            None => meta::account(graph, waba).await,
+        });
+    }
+    findings
+}
+
+async fn test_alert(channel: Channel, config: &config::Config) -> Finding {
+    let (check, key) = (Check("alerts"), format!("alerts.{}_url", channel.name()));
+    let Some(url) = channel.url(&config.alerts) else { return check.skipped(format!("{key} is not set.")) };
+    match alerts::post(url, &config.label, ["A test from `holdover doctor`. Nothing is wrong."].into_iter())
+        .await
+    {
+        Ok(()) => check.ok(format!("{key} took a test message.")),
+        Err(why) => check.failed(
+            format!("{key} took no message: {why}."),
+            "Copy the URL afresh from the chat's settings.",
+        ),
+    }
+}

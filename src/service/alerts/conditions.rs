@@ -1,0 +1,120 @@
+//! What is worth telling whom. Ordinary caps are worth telling nobody. No I/O and no clock.
+
+use super::ledger::{Alert, Condition};
+use crate::{
+    domain::{
+        policy::Policy,
+        state::State,
+        text::{count, counted},
+        time::{DAY, HOUR, Time},
+    },
+    protocol::{
+        holds::HeldCampaign,
+        status::{Problem, Severity},
+    },
+};
+
+/// How long before a hold's last chance to leave its managers are warned.
+const NOTICE: i64 = 6 * HOUR;
+
+pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
+    let worth_a_page = problems.iter().filter(|problem| problem.severity != Severity::Note);
+    let condition = |Problem { kind, subject, severity, what, cure }: &Problem| {
+        let mark = if *severity == Severity::Danger { "DANGER" } else { "Warning" };
+        let alert = Alert {
+            raised: format!("{mark} ({kind}): {what} {cure}"),
+            cleared: format!("Cleared ({kind}). It was: {what}"),
+        };
+        Condition { key: format!("{kind} {subject}"), alert: Some(alert) }
+    };
+    worth_a_page.map(condition).collect()
+}
+
+/// An alert stands until its campaign has no undecided hold, so one that trickles in is told once.
+pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> Vec<Condition> {
+    let undecided =
+        campaigns.iter().filter_map(|campaign| Some((campaign, *campaign.holds.get(&State::Held)?)));
+    let conditions = undecided.flat_map(|(campaign, held)| {
+        let name = &campaign.campaign;
+        let holds = counted(held, "undecided hold", "undecided holds");
+        let due = (campaign.due > 0).then(|| Alert {
+            raised: format!("Retries are due in {name}: {} of its {holds} could go now. Open `holdover` to decide.", count(campaign.due)),
+            cleared: format!("Cleared: no hold of {name} awaits a decision any more."),
+        });
+        let last = campaign.first_expiry.map(|expiry| last_chance(expiry, policy));
+        let expiring = last.filter(|last| (0..=NOTICE).contains(&(*last - now))).map(|last| Alert {
+            raised: format!(
+                "Holds of {name} are about to expire: it has {holds}, and the first must leave by {}. Approve or dismiss them.",
+                last.local(&policy.timezone.0)
+            ),
+            cleared: format!("Cleared: the holds of {name} have all been decided, or have expired."),
+        });
+        [Condition { key: format!("due {name}"), alert: due }, Condition { key: format!("expiring {name}"), alert: expiring }]
+    });
+    conditions.collect()
+}
+
+/// An offer that ends in the night has to leave the evening before.
+fn last_chance(expiry: Time, policy: &Policy) -> Time {
+    let (quiet, zone) = (policy.quiet_hours, &policy.timezone.0);
+    let evening = quiet.next_start(expiry - DAY, zone).filter(|_| quiet.contains(expiry - 1, zone));
+    evening.map_or(expiry, |evening| evening.min(expiry))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn india(time: &str) -> Time {
+        format!("2026-11-{time}:00+05:30").parse().unwrap()
+    }
+
+    fn raised(state: State, due: u64, expiry: &str, now: &str) -> Vec<String> {
+        let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Policy::default() };
+        let campaign = HeldCampaign {
+            campaign: "diwali".into(),
+            holds: [(state, 1400)].into(),
+            due,
+            first_expiry: Some(india(expiry)),
+            ..HeldCampaign::default()
+        };
+        let conditions = for_managers(&[campaign], &policy, india(now));
+        conditions.into_iter().filter_map(|condition| Some(condition.alert?.raised)).collect()
+    }
+
+    #[test]
+    fn fresh_caps_and_decided_holds_alert_nobody() {
+        assert!(raised(State::Held, 0, "11T11:00", "08T12:00").is_empty());
+        assert!(raised(State::Approved, 0, "11T11:00", "11T10:00").is_empty());
+    }
+
+    #[test]
+    fn due_holds_are_counted() {
+        let told = raised(State::Held, 30, "11T11:00", "09T12:00");
+        assert!(matches!(&told[..], [only] if only.contains("30 of its 1,400 undecided holds")), "{told:?}");
+    }
+
+    #[test]
+    fn an_expiry_in_the_night_is_announced_the_afternoon_before() {
+        assert!(raised(State::Held, 0, "11T05:00", "10T14:59").is_empty());
+        assert!(raised(State::Held, 0, "11T05:00", "10T15:00")[0].contains("by 10 Nov 21:00 IST"));
+        assert!(raised(State::Held, 0, "11T18:00", "11T12:00")[0].contains("by 11 Nov 18:00 IST"));
+    }
+
+    #[test]
+    fn notes_page_nobody_and_a_problem_keeps_its_key_as_its_words_change() {
+        let problem = |severity, what: &str| Problem {
+            kind: "disk_low".into(),
+            subject: String::new(),
+            severity,
+            what: what.into(),
+            cure: String::new(),
+        };
+        let found = for_on_call(&[
+            problem(Severity::Warning, "900 MB"),
+            problem(Severity::Warning, "800 MB"),
+            problem(Severity::Note, ""),
+        ]);
+        assert!(matches!(&found[..], [first, second] if first.key == second.key));
+    }
+}

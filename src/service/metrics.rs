@@ -1,0 +1,118 @@
+//! `GET /metrics`. It takes no token, so nothing here names a person or a campaign.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use axum::{
+    extract,
+    http::header::CONTENT_TYPE,
+    response::{IntoResponse, Response},
+};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{
+        counter::ConstCounter,
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+    },
+    registry::Registry,
+};
+use tokio::task::block_in_place;
+
+use super::{core::Core, views::status};
+use crate::protocol::{
+    RELEASE,
+    status::{Sending, Severity, Status},
+};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Labelled = Family<Vec<(&'static str, String)>, Gauge>;
+
+pub async fn scrape(extract::State(core): extract::State<Arc<Core>>) -> Response {
+    let mut registry = Registry::with_prefix("holdover");
+    block_in_place(|| {
+        let status = status::now(&core);
+        counters(&mut registry, &status, &core);
+        gauges(&mut registry, &status, &core);
+        labelled(&mut registry, &status);
+    });
+    let mut text = String::new();
+    encode(&mut text, &registry).expect("writing to a string");
+    ([(CONTENT_TYPE, OPEN_METRICS)], text).into_response()
+}
+
+fn counters(registry: &mut Registry, status: &Status, core: &Core) {
+    let [guarded, alert_failures] =
+        [&core.gauges.guarded, &core.gauges.alert_failures].map(|count| count.load(Ordering::Relaxed));
+    for (name, help, value) in [
+        ("events", "Distinct webhook items stored", status.events),
+        ("duplicate_events", "Webhook items that were repeats", status.duplicates),
+        ("unreadable_events", "Signed items that could not be understood", status.unreadable),
+        ("bad_signatures", "Webhooks refused for their signature or token", status.bad_signatures),
+        ("gateway_unrecorded", "Sends that passed the gateway and could not be recorded", status.unrecorded),
+        ("gateway_guarded", "Sends that the guard refused", guarded),
+        ("alert_failures", "Alerts that could not be posted", alert_failures),
+    ] {
+        registry.register(name, help, ConstCounter::new(value));
+    }
+}
+
+fn gauges(registry: &mut Registry, status: &Status, core: &Core) {
+    for (name, help, value) in [
+        ("backlog_records", "Records acknowledged and not yet applied", Some(status.backlog as i64)),
+        ("holds_due", "Undecided holds whose retry could leave now", Some(status.due as i64)),
+        ("event_lag_seconds", "How late the latest event arrived", Some(status.lag_seconds)),
+        (
+            "last_event_timestamp_seconds",
+            "When the latest event arrived",
+            status.last_event_at.map(|at| at.seconds()),
+        ),
+        ("start_timestamp_seconds", "When the service started", Some(status.started_at.seconds())),
+        (
+            "disk_free_bytes",
+            "Room left on the disk of data_dir",
+            core.folder.free_bytes().map(|free| free as i64),
+        ),
+    ] {
+        value.into_iter().for_each(|value| registry.register(name, help, ConstGauge::new(value)));
+    }
+}
+
+fn labelled(registry: &mut Registry, status: &Status) {
+    let mut family = |name, help| {
+        let family = Labelled::default();
+        registry.register(name, help, family.clone());
+        family
+    };
+    let label = |name, value: &str| vec![(name, value.to_owned())];
+    family("build_info", "Always 1").get_or_create(&label("release", RELEASE)).set(1);
+
+    let sending = family("sending", "1 for the state that sending is in");
+    for (state, name) in
+        [(Sending::Running, "running"), (Sending::Paused, "paused"), (Sending::Halted, "halted")]
+    {
+        sending.get_or_create(&label("state", name)).set((status.sending == state).into());
+    }
+    let holds = family("holds", "Holds in each state");
+    for (state, count) in &status.holds {
+        holds.get_or_create(&label("state", state.name())).set(*count as i64);
+    }
+    let problems = family("problems", "The problems that `holdover status` lists");
+    for problem in &status.problems {
+        let severity = match problem.severity {
+            Severity::Danger => "danger",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        };
+        problems.get_or_create(&[label("kind", &problem.kind), label("severity", severity)].concat()).inc();
+    }
+    let behind = family("forwarding_behind_records", "Records not yet passed on to a target");
+    let lag = family("forwarding_lag_seconds", "The age of the oldest of them");
+    for target in &status.forwarding {
+        // Targets on one host share a label, so the worst of them shows.
+        for (family, value) in [(&behind, target.behind as i64), (&lag, target.lag_seconds)] {
+            let gauge = family.get_or_create(&label("target", &target.target));
+            gauge.set(gauge.get().max(value));
+        }
+    }
+}

@@ -3,13 +3,16 @@
 use serde_json::json;
 
 use super::{
-    Context, Result, output, parse, report,
+    Context, Error, Result, output, parse, report,
     show::{self, Clock},
     when::When,
 };
 use crate::{
     domain::{policy::Zone, text::count},
-    protocol::intake::{MoveCampaign, SetCampaign},
+    protocol::{
+        intake::{MoveCampaign, SetCampaign},
+        report::ListCampaigns,
+    },
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -69,8 +72,9 @@ pub fn run(command: Command, context: &Context) -> Result {
     match command {
         Command::List => report::run(&report::Args::default(), context),
         Command::Set(args) => set(args, context),
-        Command::Rename(names) | Command::Merge(names) => relocate(names, None, context),
-        Command::Split { names, since } => relocate(names, Some(since), context),
+        Command::Rename(names) => relocate(names, Target::New, None, context),
+        Command::Merge(names) => relocate(names, Target::Existing, None, context),
+        Command::Split { names, since } => relocate(names, Target::Either, Some(since), context),
     }
 }
 
@@ -99,8 +103,29 @@ fn set(args: Set, context: &Context) -> Result {
     ]))
 }
 
-fn relocate(Move { from, to }: Move, since: Option<When>, context: &Context) -> Result {
+/// What the second name must be. The service treats them alike, so a slip would merge two campaigns.
+enum Target {
+    New,
+    Existing,
+    Either,
+}
+
+fn relocate(Move { from, to }: Move, target: Target, since: Option<When>, context: &Context) -> Result {
     let mut client = context.connect()?;
+    let exists = client.call(ListCampaigns)?.campaigns.iter().any(|known| known.campaign == to.trim());
+    match (target, exists) {
+        (Target::New, true) => {
+            return Err(Error::failed(format!(
+                "there is a campaign called {to} already. To join the two, use `campaign merge`."
+            )));
+        }
+        (Target::Existing, false) => {
+            return Err(Error::failed(format!(
+                "there is no campaign called {to}. To give a new name, use `campaign rename`."
+            )));
+        }
+        _ => {}
+    }
     let clock = Clock::of(&client);
     let since = since.map(|when| when.past(clock.now, &clock.zone));
     client.call(MoveCampaign { from: from.clone(), to: to.clone(), since })?;

@@ -31,7 +31,7 @@ type Labelled = Family<Vec<(&'static str, String)>, Gauge>;
 pub async fn scrape(extract::State(core): extract::State<Arc<Core>>) -> Response {
     let mut registry = Registry::with_prefix("holdover");
     block_in_place(|| {
-        let status = status::now(&core);
+        let status = status::soon(&core);
         counters(&mut registry, &status, &core);
         gauges(&mut registry, &status, &core);
         labelled(&mut registry, &status);

@@ -162,6 +162,9 @@ fn a_campaigns_end_and_name_can_be_changed() {
     let day = &bodies::rfc3339(bodies::hours_ago(-48.0))[..10];
     rig.run(&["campaign", "set", "diwali", "--expires-at", day]).ok().says("23:59 IST");
     assert_eq!(rig.hold("wamid.A")["expires_at"], format!("{day}T18:29:59Z"));
+    rig.run(&["campaign", "set", "holi", "--note", "spring"]).ok();
+    rig.run(&["campaign", "rename", "diwali", "holi"]).exits(1).says("merge");
+    rig.run(&["campaign", "merge", "diwali", "hloi"]).exits(1).says("no campaign");
     rig.run(&["campaign", "rename", "diwali", "diwali_2026"]).ok();
     assert_eq!(rig.hold("wamid.A")["campaign"], "diwali_2026");
     rig.run(&["campaign", "set", "diwali_2026"]).exits(2);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{
     ACCESS_TOKEN, APP_SECRET, GATEWAY_TOKEN, Outcome, Process, Rig, Signal,
-    bodies::{self, ASHA, RAVI},
+    bodies::{self, ASHA, RAVI, With},
     holdover, http, until, until_eq,
 };
 
@@ -123,8 +123,8 @@ fn each_channel_hears_its_own_conditions_once_even_across_a_restart() {
     rig.cap("wamid.A", ASHA);
     rig.cap("wamid.B", RAVI);
     rig.approve(&["wamid.A"]).ok();
-    until_eq("the page", 1, || json!(told(&rig, "on-call", "DANGER (halted)")));
-    until_eq("the reminder", 1, || json!(told(&rig, "managers", "Retries are due in diwali")));
+    until_eq("the page", 1, || told(&rig, "on-call", "DANGER (halted)"));
+    until_eq("the reminder", 1, || told(&rig, "managers", "Retries are due in diwali"));
 
     assert_eq!(rig.terminate(), Some(0));
     rig.serve();
@@ -139,10 +139,36 @@ fn each_channel_hears_its_own_conditions_once_even_across_a_restart() {
 }
 
 #[test]
+fn managers_hear_of_a_rising_cap_rate_and_nobody_of_ordinary_caps() {
+    let mut rig = Rig::stopped();
+    let url = rig.meta.sink_url("both");
+    rig.configure(&format!("alerts = {{ on_call_url = '{url}', managers_url = '{url}' }}"));
+    rig.serve();
+    for (campaign, people, capped, age) in [("earlier", 0..200, 10, 5.0), ("latest", 200..400, 260, 1.0)] {
+        let people: Vec<_> = people.map(|n| (n < capped, format!("wamid.{n}"), bodies::phone(n))).collect();
+        let named = json!({"campaign": campaign});
+        rig.register(
+            &people
+                .iter()
+                .map(|(_, id, phone)| bodies::send(id, phone).with(named.clone()))
+                .collect::<Vec<_>>(),
+        );
+        let outcome = |(capped, id, phone): &(bool, String, String)| match capped {
+            true => bodies::failure(id, phone, bodies::CAPPED, age),
+            false => bodies::status(id, phone, "delivered", age),
+        };
+        rig.statuses(&people.iter().map(outcome).collect::<Vec<_>>());
+    }
+    until_eq("the trend", 1, || told(&rig, "both", "Caps are rising: 30% in latest, against 5% in earlier"));
+    assert_eq!(told(&rig, "both", "hold "), 0);
+}
+
+#[test]
 fn metrics_have_what_the_example_rules_read_and_name_nobody() {
     let rig = Rig::start();
     rig.cap("wamid.A", ASHA);
     rig.run(&["pause"]).ok();
+    rig.expect("wamid.A", "held");
     let metrics = http::get(&rig.gateway.url("/metrics")).ok().text;
     for line in [
         "holdover_events_total 1",

@@ -15,6 +15,9 @@ pub struct Overview {
     /// Newest first, after those that have not begun.
     pub campaigns: Vec<Summary>,
     pub trend: String,
+    /// The trend is that the share of caps is going up.
+    #[serde(default)]
+    pub rising: bool,
 }
 
 impl Overview {
@@ -30,11 +33,12 @@ impl Overview {
     pub fn of(mut campaigns: Vec<Summary>) -> Self {
         let began = |summary: &Summary| summary.began_at.unwrap_or(Time::MAX);
         campaigns.sort_by(|a, b| began(b).cmp(&began(a)).then_with(|| a.campaign.cmp(&b.campaign)));
-        Self { trend: trend(&campaigns), campaigns }
+        let (trend, rising) = trend(&campaigns);
+        Self { trend, rising, campaigns }
     }
 }
 
-fn trend(campaigns: &[Summary]) -> String {
+fn trend(campaigns: &[Summary]) -> (String, bool) {
     let mut large = campaigns.iter().filter(|summary| !summary.is_unregistered()).filter_map(|summary| {
         Some((summary, summary.base().filter(|base| base - summary.counts.awaited >= ENOUGH)?))
     });
@@ -43,7 +47,7 @@ fn trend(campaigns: &[Summary]) -> String {
         share(earlier.iter().map(|it| it.0.counts.capped).sum(), earlier.iter().map(|it| it.1).sum());
     let latest = latest.and_then(|(summary, _)| Some((&summary.campaign, summary.percent.capped_of_sent?)));
     let Some(((name, now), before)) = latest.zip(before) else {
-        return format!("No trend yet: it takes two campaigns with {ENOUGH} or more outcomes each.");
+        return (format!("No trend yet: it takes two campaigns with {ENOUGH} or more outcomes each."), false);
     };
     let heading = match now - before {
         change if change >= STEADY => "rising",
@@ -54,9 +58,10 @@ fn trend(campaigns: &[Summary]) -> String {
         [(only, _)] => only.campaign.clone(),
         several => format!("the {} before it", several.len()),
     };
-    format!(
+    let words = format!(
         "Caps are {heading}: {} in {name}, against {} in {others}.",
         percent(Some(now)),
         percent(Some(before))
-    )
+    );
+    (words, heading == "rising")
 }

@@ -4,6 +4,7 @@ use super::ledger::{Alert, Condition};
 use crate::{
     domain::{
         policy::Policy,
+        report::Overview,
         state::State,
         text::{count, counted},
         time::{DAY, HOUR, Time},
@@ -52,6 +53,14 @@ pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> V
         [Condition { key: format!("due {name}"), alert: due }, Condition { key: format!("expiring {name}"), alert: expiring }]
     });
     conditions.collect()
+}
+
+pub fn cap_rate(overview: &Overview) -> Option<Condition> {
+    let alert = Alert {
+        raised: format!("{} `holdover report` says why.", overview.trend),
+        cleared: "Cleared: the share of caps has stopped rising.".into(),
+    };
+    overview.rising.then(|| Condition { key: "cap_rate".into(), alert: Some(alert) })
 }
 
 /// An offer that ends in the night has to leave the evening before.

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use ledger::{Ledger, News, Sight};
+use ledger::{Condition, Ledger, News, Sight};
 use secrecy::SecretString;
 pub use slack::post;
 use tokio::{
@@ -25,7 +25,7 @@ use super::{
     core::{Core, Shelved, now},
     views::status,
 };
-use crate::config::Alerts;
+use crate::{config::Alerts, domain::report::Overview};
 
 const LOOK_EVERY: Duration = Duration::from_secs(3);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -54,16 +54,25 @@ impl Channel {
         }
     }
 
-    fn look(self, core: &Core) -> Sight {
+    /// `trend` keeps the cap rate's condition with the revision that it was read at, as it reads every campaign.
+    fn look(self, core: &Core, trend: &mut (u64, Option<Condition>)) -> Sight {
+        let revision = *core.committed.borrow();
         let complete = matches!(*core.state.read(), Shelved::Open(_))
             && core.gauges.rebuilding.lock().is_none()
-            && *core.committed.borrow() >= core.inherited;
+            && revision >= core.inherited;
         let conditions = match self {
             Self::OnCall => conditions::for_on_call(&status::now(core).problems),
             Self::Managers if !complete => Vec::new(),
             Self::Managers => {
+                let settings = core.settings();
+                if trend.0 != revision
+                    && let Ok(overview) = core.peek(|book| Overview::read(book, &settings.rates))
+                {
+                    *trend = (revision, conditions::cap_rate(&overview));
+                }
                 let campaigns = core.board.read().campaigns(now());
-                conditions::for_managers(&campaigns, &core.settings().config.policy, now())
+                let holds = conditions::for_managers(&campaigns, &settings.config.policy, now());
+                holds.into_iter().chain(trend.1.clone()).collect()
             }
         };
         Sight { conditions, complete }
@@ -80,12 +89,12 @@ pub fn start(core: &Arc<Core>, tasks: &mut JoinSet<()>) {
 async fn watch(core: &Core, channel: Channel) {
     let file = format!("alerts-{}.json", channel.name());
     let mut ledger: Ledger = core.folder.load(&file).unwrap_or_default();
-    let mut wait = LOOK_EVERY;
+    let (mut wait, mut trend) = (LOOK_EVERY, (0, None));
     while tokio::select! { () = sleep(wait) => true, () = core.stopped() => false } {
         // Read each time, since a reload may add or change the URL.
         let settings = core.settings();
         let Some(url) = channel.url(&settings.config.alerts) else { continue };
-        let mut news = ledger.observe(&block_in_place(|| channel.look(core)), now());
+        let mut news = ledger.observe(&block_in_place(|| channel.look(core, &mut trend)), now());
         news.truncate(MOST_IN_A_POST);
         if news.is_empty() {
             wait = LOOK_EVERY;

@@ -75,10 +75,10 @@ fn list(args: Args, client: &mut Client, json: bool) -> Result {
     }
     match listed {
         _ if json => {}
-        0 if request.filter.is_empty() => {
+        0 if request.filter.is_empty() && request.campaign.is_none() => {
             output::remark("No open holds. `--state any` adds the closed ones.")
         }
-        0 => output::remark("No holds match."),
+        0 => output::remark("No holds match. Closed ones are listed only with --state."),
         _ => output::remark(counted(listed, "hold", "holds")),
     }
     Ok(())

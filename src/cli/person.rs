@@ -29,9 +29,10 @@ pub fn run(args: &Args, context: &Context) -> Result {
         (person.undeliverable, "undeliverable"),
     ];
     let bars = bars.into_iter().filter(|(applies, _)| *applies).map(|(_, bar)| bar.to_owned());
+    let aliases = person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias));
     let facts = show::facts([
         ("Person", Some(show::person(person.recipient.as_ref()))),
-        ("Also known as", list(person.aliases.iter().map(ToString::to_string).collect())),
+        ("Also known as", list(aliases.map(ToString::to_string).collect())),
         ("Do not send", list(bars.collect())),
         ("Last capped", Some(person.last_cap.map_or("never".into(), |at| clock.both(at)))),
         ("Reply until", person.window_until.map(|at| clock.both(at))),

@@ -156,7 +156,9 @@ fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> 
     let text = std::fs::read_to_string(path).map_err(|error| {
         let cure = match error.kind() {
             std::io::ErrorKind::NotFound => "Check the path, or write one with `holdover init`.",
-            std::io::ErrorKind::PermissionDenied => "Operators need only the socket: pass --socket.",
+            std::io::ErrorKind::PermissionDenied => {
+                "`serve` and `doctor` must run as its owner; other commands need only --socket."
+            }
             _ => "It must be a TOML file in UTF-8.",
         };
         Error(format!("cannot read the config {name}: {error}. {cure}"))

@@ -134,6 +134,7 @@ impl<'a> Decision<'a> {
     }
 
     fn ask(&self, rows: u64) -> Result {
+        output::remark("");
         let question = self.verb.question(&counted(rows, "hold", "holds"));
         if rows >= LARGE {
             prompt::confirm_by_typing(&question, &count(rows))

@@ -15,7 +15,8 @@ const NAMED: usize = 3;
 pub fn describe(preview: &Preview, verb: Verb, clock: &Clock) -> Vec<String> {
     let holds = counted(preview.eligible, "hold", "holds");
     let campaigns = preview.campaigns.join(", ");
-    let what = if campaigns.is_empty() { holds } else { format!("{holds} of {campaigns}") };
+    let what =
+        if preview.eligible == 0 { "no hold is eligible".into() } else { format!("{holds} of {campaigns}") };
     let cost = preview.max_cost.as_ref().map(|cost| match &preview.retry_cost {
         Some(retry) => format!("at most {cost}, estimated; a retry would cost {retry}"),
         None => format!("at most {cost}, estimated"),

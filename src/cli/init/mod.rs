@@ -80,11 +80,15 @@ pub fn run(args: &Args, context: &Context) -> Result {
         }
         _ => "Fill in app_secret, access_token and waba_ids; check the time zone and currency.",
     };
+    // Run by root, the service would leave files that its own user cannot open.
+    let is_packaged = is_system && matches!(User::from_name(SERVICE_USER), Ok(Some(_)));
+    let start =
+        if is_packaged { "systemctl enable --now holdover".into() } else { format!("holdover serve{flag}") };
     output::lines([
         format!("Wrote {}. Next:", path.display()),
         format!("  1. {first}"),
         format!("  2. Check it: holdover doctor{flag}"),
-        format!("  3. Start it: holdover serve{flag}"),
+        format!("  3. Start it: {start}"),
     ])
 }
 

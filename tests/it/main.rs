@@ -2,10 +2,21 @@
 
 pub mod rig;
 
+mod at_most_once;
+mod bad_input;
+mod brakes;
 mod commands;
 mod console;
+mod demo;
+mod disorder;
 mod files;
+mod gateway;
+mod main_flow;
 mod operations;
+mod outbound;
+mod providers;
+mod reading;
 mod reading;
 mod reports;
+mod resend;
 mod sandbox;

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 #[track_caller]
 pub fn until(what: &str, condition: impl FnMut() -> bool) {

@@ -48,11 +48,24 @@ pub fn counts(person: &Person, out: &mut Vec<Counter>) {
     }));
 
     let mut counted_until = Time::EPOCH;
-    for message in &person.messages {
-        let in_a_window = message.billing.is_some_and(|billing| billing.category == Category::Other);
-        if message.failure().is_none() && !in_a_window && message.at() >= counted_until {
-            counted_until = message.at() + DAY;
-            out.push(Counter::Reached(message.at().floor(HOUR)));
+    for at in times_reached(person) {
+        if at >= counted_until {
+            counted_until = at + DAY;
+            out.push(Counter::Reached(at.floor(HOUR)));
         }
     }
+}
+
+/// When this person may have been counted against the daily messaging limit, oldest first.
+fn times_reached(person: &Person) -> Vec<Time> {
+    let messages = person.messages.iter().filter(|message| {
+        let in_a_window = message.billing.is_some_and(|billing| billing.category == Category::Other);
+        message.failure().is_none() && !in_a_window
+    });
+    // A call with no answer has no message yet. Uncounted, its room would be given out again.
+    let calls = person.attempts.iter().filter(|attempt| attempt.fate(&person.messages).in_flight());
+    let mut times: Vec<_> =
+        messages.map(|message| message.at()).chain(calls.map(|attempt| attempt.at)).collect();
+    times.sort_unstable();
+    times
 }

@@ -1,6 +1,6 @@
 //! The console's state, and how each message changes it.
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{
@@ -108,6 +108,11 @@ impl App {
     }
 
     fn press(&mut self, key: KeyEvent, in_burst: bool) {
+        if let Some(key) = keymap::after_escape(self.top().scope(), key) {
+            self.press(KeyCode::Esc.into(), in_burst);
+            self.settle();
+            return self.press(key, in_burst);
+        }
         self.cx.toast = None;
         match keymap::find(self.top().scope(), key) {
             // Nothing is decided unseen.

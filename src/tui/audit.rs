@@ -47,7 +47,7 @@ impl Audit {
 }
 
 fn who(entry: &AuditEntry) -> String {
-    entry.name.as_ref().map_or_else(|| entry.user.clone(), |name| format!("{name} ({})", entry.user))
+    entry.name.as_ref().map_or_else(|| entry.user.clone(), |name| format!("{} ({name})", entry.user))
 }
 
 fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {

@@ -18,7 +18,8 @@ const TOAST: Millis = 6000;
 
 pub type Ticket = u64;
 pub type Answer = Result<Box<dyn Any + Send>, Fault>;
-type Slot = RefCell<Option<Answer>>;
+/// An answer, and when it came.
+type Slot = RefCell<Option<(Answer, Millis)>>;
 type Work = Box<dyn FnOnce(&mut Service<'_>) -> Answer + Send>;
 
 /// What the runtime should do.
@@ -61,9 +62,15 @@ pub struct Pending<T> {
     unwrap: fn(Box<dyn Any + Send>) -> Option<T>,
 }
 
+impl<T> Pending<T> {
+    pub fn arrived_at(&self) -> Option<Millis> {
+        self.slot.borrow().as_ref().map(|(_, at)| *at)
+    }
+}
+
 /// The answer, once it has come; `pending` is then empty.
 pub fn arrived<T>(pending: &mut Option<Pending<T>>) -> Option<Result<T, Fault>> {
-    let answer = pending.as_ref()?.slot.take()?;
+    let (answer, _) = pending.as_ref()?.slot.take()?;
     let unwrap = pending.take()?.unwrap;
     Some(answer.and_then(|any| unwrap(any).ok_or_else(Fault::mismatch)))
 }
@@ -126,7 +133,7 @@ impl Cx {
     pub fn deliver(&mut self, ticket: Ticket, answer: Answer) {
         let index = self.slots.iter().position(|(waiting, _)| *waiting == ticket);
         if let Some(slot) = index.and_then(|index| self.slots.swap_remove(index).1.upgrade()) {
-            slot.replace(Some(answer));
+            slot.replace(Some((answer, self.session.clock)));
         }
     }
 

@@ -73,11 +73,13 @@ impl<C: Call + Clone + PartialEq> Query<C> {
     }
 
     pub fn receive(&mut self, cx: &Cx) -> bool {
+        // That is long ago if the view was out of sight meanwhile.
+        let at = self.pending.as_ref().and_then(Pending::arrived_at).unwrap_or(cx.session.clock);
         let Some(answer) = arrived(&mut self.pending).filter(|_| !self.outdated) else { return false };
         // A slow answer earns a longer rest, so that watching never takes much of the service.
-        let took = cx.session.clock - self.asked_at;
+        let took = at - self.asked_at;
         let rest = if answer.is_ok() { (took * 3).clamp(FASTEST, AFTER_FAILURE) } else { AFTER_FAILURE };
-        self.rest_until = cx.session.clock + rest;
+        self.rest_until = at + rest;
         match answer {
             Ok(value) => (self.value, self.fault, self.current) = (Some(value), None, true),
             Err(fault) => self.fault = Some(fault),

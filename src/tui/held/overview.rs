@@ -209,6 +209,9 @@ impl View for Overview {
             Action::Approve if holds(campaign, &[State::Held]) == 0 => {
                 "No hold in this campaign can be retried now. Enter lists them, with the reasons."
             }
+            Action::Resend if holds(campaign, &[State::Held, State::Blocked, State::CappedAgain]) == 0 => {
+                "No hold in this campaign can be re-sent."
+            }
             Action::Cancel if holds(campaign, &[State::Approved]) == 0 => "No approval is waiting to leave.",
             _ => return None,
         };
@@ -235,6 +238,14 @@ impl View for Overview {
             }
             (0, _) if holds(campaign, &[State::Blocked]) > 0 && campaign.holds.len() == 1 => {
                 press("Enter") + " to see why the holds in " + name + " are blocked."
+            }
+            (0, _) if session.status.due > 0 => {
+                press("r")
+                    + " for its reach, or "
+                    + accent("↑")
+                    + " "
+                    + accent("↓")
+                    + " to pick a campaign that is due."
             }
             (0, _) => press("r") + " to see how many people " + name + " reached.",
             (_, true) => {

@@ -54,6 +54,15 @@ pub fn find(scope: Scope, key: KeyEvent) -> Option<&'static Binding> {
     bindings(scope).find(|binding| binding.keys.contains(&name.as_str()))
 }
 
+/// On a slow link, Esc and the next key arrive together, and read as Alt and that key.
+/// Gives that key, unless this is one of a text field's own Alt keys.
+pub fn after_escape(scope: Scope, key: KeyEvent) -> Option<KeyEvent> {
+    let KeyCode::Char(c) = key.code else { return None };
+    let edits = scope.takes_text() && "bfd".contains(c);
+    (key.modifiers.contains(KeyModifiers::ALT) && !edits)
+        .then(|| KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT))
+}
+
 fn name(key: KeyEvent) -> Option<String> {
     let plain = match key.code {
         KeyCode::Char(' ') => "Space",

@@ -27,6 +27,10 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::Filter | Self::Palette | Self::Form | Self::Filling | Self::Drafting)
+    }
+
     /// Its heading, and the scopes whose keys also work in it.
     pub fn describe(self) -> (&'static str, &'static [Self]) {
         const SCREEN: &[Scope] = &[Scope::Moving, Scope::Screens];

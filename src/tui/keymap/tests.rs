@@ -33,7 +33,7 @@ fn every_key_in_the_table_can_be_pressed() {
 
 #[test]
 fn letters_are_text_wherever_text_is_typed() {
-    for scope in [Scope::Filter, Scope::Palette, Scope::Form, Scope::Filling, Scope::Drafting] {
+    for scope in scopes().into_iter().filter(|scope| scope.takes_text()) {
         assert!((' '..='~').all(|c| find(scope, KeyCode::Char(c).into()).is_none()), "{scope:?}");
     }
 }

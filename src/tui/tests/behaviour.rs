@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crossterm::event::KeyCode;
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{Console, fixtures, service::Scripted};
 use crate::{
@@ -69,6 +69,22 @@ fn a_commit_cut_off_by_the_link_is_repeated_for_the_same_plan() {
     let previews =
         console.service.requests.iter().filter(|request| matches!(request, Request::GetPreview(_)));
     assert_eq!((previews.count(), console.commits()), (1, 2));
+}
+
+#[test]
+fn escape_and_the_next_key_both_count_when_they_arrive_together() {
+    let alt = |c| Message::Key(KeyEvent::new(KeyCode::Char(c), KeyModifiers::ALT));
+    console().press("a").send(alt('j')).shows("› orders");
+    console().press("ptwo words").send(alt('b')).press("more ").shows("two more words");
+}
+
+#[test]
+fn a_screen_left_with_a_question_in_flight_is_fresh_on_return() {
+    let mut console = console();
+    console.slow = true;
+    console.later(1).press("6").answer().slow = false;
+    console.service.holds.truncate(7);
+    console.later(10).press("2").shows("Meta dropped 7 messages");
 }
 
 #[test]

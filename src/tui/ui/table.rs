@@ -104,7 +104,7 @@ impl Canvas<'_> {
         line(self, header, &columns.iter().map(|column| muted(column.title)).collect::<Vec<_>>());
         for (offset, index) in cursor.visible(body.height.into(), rows).enumerate() {
             let (place, Row { cells, marked }) = (row(body, offset), format(index));
-            let pointer = if index == cursor.index { "›" } else { " " };
+            let pointer = if index == cursor.index { "›" } else { "" };
             self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
             line(self, place, &cells);
             if index == cursor.index {

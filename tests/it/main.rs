@@ -16,7 +16,6 @@ mod operations;
 mod outbound;
 mod providers;
 mod reading;
-mod reading;
 mod reports;
 mod resend;
 mod sandbox;

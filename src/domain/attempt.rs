@@ -28,6 +28,8 @@ pub struct Approval {
     pub template: TemplateRef,
     pub revision: u32,
     pub not_before: Time,
+    /// A stop from this time on voids it, even if the resume that follows arrives first.
+    pub void_if_stopped_from: Time,
     /// How often Meta has said that this one person is getting too many.
     pub delays: u8,
     /// A re-send's `template.components`, as JSON.

@@ -71,6 +71,10 @@ impl Consent {
         self.stopped_at_meta.is_on() || self.said_stop.is_on()
     }
 
+    pub fn last_stop(&self) -> Option<Time> {
+        self.stopped_at_meta.on.max(self.said_stop.on)
+    }
+
     /// What rules out any message from us.
     pub fn bar(&self) -> Option<Reason> {
         let bars = [

@@ -44,8 +44,10 @@ pub struct Plan {
 pub enum Checked {
     /// The listing is in the catalogue.
     Listed,
-    /// Meta answered, but gave no listing. That is enough for a retry, which Meta itself would refuse.
+    /// Meta gave its time, but will never give us a listing, as with a token that may only send.
+    /// Webhooks are then all that a retry can go by.
     Answered,
+    /// No answer, or one that may be better next time.
     Silent,
 }
 

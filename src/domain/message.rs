@@ -146,9 +146,10 @@ impl Message {
         codes.min_by_key(|&code| (code != codes::CAPPED, code)).filter(|_| self.delivered_at.is_none())
     }
 
-    /// Unless Meta billed it as something else, a message is taken for marketing.
+    /// A message is taken for marketing unless it is known to be no template, or was billed as something else.
     pub fn may_be_marketing(&self) -> bool {
-        self.billing.is_none_or(|billing| billing.category == Category::Marketing)
+        let free_form = self.endpoint.is_some() && self.template.is_none();
+        !free_form && self.billing.is_none_or(|billing| billing.category == Category::Marketing)
     }
 
     /// The address to use again. A number sent without `+` is trusted only if Meta reported the

@@ -45,6 +45,7 @@ pub mod hold;
 pub mod ids;
 pub mod import;
 pub mod message;
+pub mod moves;
 pub mod person;
 pub mod policy;
 pub mod preflight;

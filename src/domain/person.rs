@@ -15,6 +15,7 @@ use super::{
     hold::Hold,
     ids::{BatchId, Key, Name},
     message::Message,
+    moves::Moves,
     state::Reason,
     tables::{Messages, People},
     time::{DAY, Time},
@@ -51,8 +52,7 @@ pub struct Person {
     pub consent: Consent,
     /// Their latest 131049, on any campaign or number.
     pub last_cap: Option<Time>,
-    /// Their latest change of number: when, and their addresses since.
-    pub moved: Option<(Time, Vec<Address>)>,
+    pub moves: Moves,
     /// Oldest first, as of the last settling.
     pub messages: Vec<Message>,
     pub replies: Vec<Reply>,
@@ -157,25 +157,21 @@ impl Person {
         }
     }
 
-    /// The addresses that still reach them, phones first.
-    fn current(&self) -> &[Address] {
-        self.moved.as_ref().map_or(&self.aliases, |(_, addresses)| addresses)
-    }
-
     /// Their best address today: a phone where one is known.
     pub fn address(&self) -> Option<&Address> {
         match self.messages.iter().rev().find_map(|message| self.destination(message)) {
             Some(phone @ Address::Phone(_)) => Some(phone),
-            _ => self.current().first(),
+            _ => self.moves.current().map_or(self.aliases.first(), |current| current.first().copied()),
         }
     }
 
     /// Where a message should go if it were sent again: its own address, unless they have left that.
     pub fn destination<'a>(&'a self, message: &'a Message) -> Option<&'a Address> {
-        let still_theirs = |address: &&Address| {
-            self.moved.is_none() || self.current().iter().any(|now| now.same_as(address))
-        };
-        message.address().filter(still_theirs).or(self.current().first())
+        let Some(current) = self.moves.current() else { return message.address().or(self.aliases.first()) };
+        message
+            .address()
+            .filter(|own| current.iter().any(|now| now.same_as(own)))
+            .or(current.first().copied())
     }
 
     pub fn country(&self) -> Country {
@@ -209,7 +205,7 @@ impl Person {
             name,
             consent,
             last_cap,
-            moved,
+            moves,
             messages,
             replies,
             orders,
@@ -225,7 +221,7 @@ impl Person {
         self.name = self.name.take().or(name);
         self.consent.merge(consent);
         self.last_cap = self.last_cap.max(last_cap);
-        self.moved = self.moved.take().max(moved);
+        self.moves.merge(moves);
         self.messages.extend(messages);
         self.add_replies(replies);
         self.orders.extend(orders);

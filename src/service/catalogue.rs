@@ -15,6 +15,7 @@ use super::core::{Core, now};
 use crate::{
     domain::{
         account::Number,
+        attempt::Kind,
         book::Book,
         catalogue::TemplateRef,
         clock::Reference,
@@ -28,22 +29,36 @@ use crate::{
         text::safe,
         time::Time,
     },
-    whatsapp::graph::{Dated, GraphError},
+    whatsapp::graph::{Dated, Failure, GraphError},
 };
 
 /// Meta allows 5,000 an hour to an account with a number, shared with the business's other tools.
-const CALLS_AN_HOUR: usize = 1000;
+const CALLS_AN_HOUR: usize = 2000;
+/// Once half of those are used, a listing this recent will do for a retry.
+const RECENT: Duration = Duration::from_secs(60);
 const FULL_LISTING_EVERY: Duration = Duration::from_secs(15 * 60);
 /// The least time between unprompted listings, and how often a template in review is asked after.
 const SOONEST: Duration = Duration::from_secs(30);
 const MOST_FOLLOWED: usize = 3;
+
+/// When the latest listing of each account and name began, and what it gave.
+type Listings = FxHashMap<(String, Option<String>), (Instant, Result<Vec<Template>, GraphError>)>;
+
+/// How old a listing may be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Age {
+    /// Begun after it was asked for.
+    Fresh,
+    /// The same, unless calls are running short.
+    Recent,
+}
 
 #[derive(Default)]
 pub struct Catalogue {
     stale: Notify,
     calls: Mutex<FxHashMap<String, VecDeque<Instant>>>,
     /// Held from asking to recording, so that an older listing never lands after a newer one.
-    listing: tokio::sync::Mutex<()>,
+    listing: tokio::sync::Mutex<Listings>,
     /// When every account was last listed whole, and why the latest try failed.
     pub last: Mutex<(Option<Time>, Option<String>)>,
 }
@@ -51,6 +66,10 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn mark_stale(&self) {
         self.stale.notify_one();
+    }
+
+    fn is_running_short(&self, waba: &str) -> bool {
+        self.calls.lock().get(waba).is_some_and(|calls| calls.len() > CALLS_AN_HOUR / 2)
     }
 
     fn may_call(&self, waba: &str) -> bool {
@@ -82,7 +101,7 @@ pub fn accounts_of(core: &Core, book: &Book, number: Option<Name>) -> Vec<String
 }
 
 fn local(what: impl ToString) -> GraphError {
-    GraphError { what: what.to_string(), code: None, answered: false, date: None }
+    GraphError { what: what.to_string(), code: None, kind: Failure::Silent, date: None }
 }
 
 /// Takes Meta's clock from any answer.
@@ -93,9 +112,30 @@ fn heed<T>(core: &Core, answer: Result<Dated<T>, GraphError>) -> Result<T, Graph
     answer.map(|answer| answer.value)
 }
 
-/// Lists an account's templates, or those of one name, and records what is news.
-pub async fn refresh(core: &Core, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
-    let _listing = core.catalogue.listing.lock().await;
+/// Lists an account's templates, or those of one name, and records what is news. Callers who ask
+/// at about the same time share one listing.
+pub async fn refresh(
+    core: &Core,
+    waba: &str,
+    name: Option<&str>,
+    age: Age,
+) -> Result<Vec<Template>, GraphError> {
+    let (asked, key) = (Instant::now(), (waba.to_owned(), name.map(str::to_owned)));
+    let mut listings = core.catalogue.listing.lock().await;
+    listings.retain(|_, (began, _)| began.elapsed() < RECENT);
+    let thrifty = age == Age::Recent && core.catalogue.is_running_short(waba);
+    if let Some((_, listed)) =
+        listings.get(&key).filter(|(began, listed)| *began >= asked || (thrifty && listed.is_ok()))
+    {
+        return listed.clone();
+    }
+    let began = Instant::now();
+    let listed = list(core, waba, name).await;
+    listings.insert(key, (began, listed.clone()));
+    listed
+}
+
+async fn list(core: &Core, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
     let listed =
         heed(core, core.settings().graph.templates(waba, name, || core.catalogue.may_call(waba)).await)?;
     core.catch_up().await.map_err(local)?;
@@ -147,7 +187,7 @@ pub async fn refresh_all(core: &Core) -> Result<(), String> {
     let accounts = core.peek(|book| accounts(core, book)).map_err(|fault| fault.to_string())?;
     let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
     for waba in &accounts {
-        if let Err(error) = refresh(core, waba, None).await {
+        if let Err(error) = refresh(core, waba, None, Age::Fresh).await {
             failure = Some(format!("account {waba}: {error}"));
         }
         // Numbers only add detail, and a relay may not list them.
@@ -164,17 +204,19 @@ pub async fn check(core: &Core, lane: Lane) -> Checked {
         (accounts_of(core, book, Some(lane.number)), book.text(lane.template.name), book.text(lane.number))
     };
     let Ok((accounts, name, number)) = core.peek(names) else { return Checked::Silent };
-    let mut failure = None;
+    let (mut failure, age) = (None, if lane.kind == Kind::Resend { Age::Fresh } else { Age::Recent });
     for waba in &accounts {
-        failure = refresh(core, waba, Some(&name)).await.err().or(failure);
+        failure = refresh(core, waba, Some(&name), age).await.err().or(failure);
     }
     if accounts.is_empty() {
         let answer = heed(core, core.settings().graph.get(&number, "", &[]).await);
-        failure = Some(answer.err().unwrap_or(GraphError { answered: true, ..local("no account is known") }));
+        failure = Some(
+            answer.err().unwrap_or(GraphError { kind: Failure::Lasting, ..local("no account is known") }),
+        );
     }
     match failure {
         None => Checked::Listed,
-        Some(error) if error.answered => Checked::Answered,
+        Some(error) if error.kind == Failure::Lasting => Checked::Answered,
         Some(_) => Checked::Silent,
     }
 }
@@ -217,7 +259,7 @@ async fn follow_reviews(core: &Core) {
                 .collect::<Vec<_>>()
         });
         for (waba, name) in in_review.unwrap_or_default() {
-            _ = refresh(core, &waba, Some(&name)).await;
+            _ = refresh(core, &waba, Some(&name), Age::Recent).await;
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::domain::{
     clock::Reference,
     codes::{self, Reaction},
     dispatch::{self, Checked, Planner},
-    fact::{Answer, CampaignChange, Fact, Sending},
+    fact::{Answer, CampaignChange, Fact, Intent, Sending},
     fold::{Input, Outgoing, Receipt},
     gate,
     hold::Hold,
@@ -263,6 +263,65 @@ fn a_local_number_sent_without_a_plus_is_retried_where_meta_sent_it() {
     desk.wait(DAY + HOUR);
     desk.approve(Sending::Retry);
     assert_eq!(desk.send()[0].to.to_string(), ASHA);
+}
+
+#[test]
+fn a_stop_after_the_approval_voids_it_even_when_the_resume_arrives_first() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.approve(Sending::Retry);
+    desk.machine.webhook(&wire::preference(&who(ASHA), desk.machine.now + 2, "resume"));
+    desk.machine.webhook(&wire::preference(&who(ASHA), desk.machine.now + 1, "stop"));
+    assert_eq!((desk.send().len(), desk.state("A")), (0, (State::Held, None)));
+    desk.approve(Sending::Retry);
+    assert_eq!(desk.send().len(), 1);
+}
+
+#[test]
+fn a_repeated_registration_keeps_the_route_and_a_plain_text_closes_no_hold() {
+    let mut desk = Desk::new();
+    let mut item = wire::registration("A", &who(ASHA)[0], "diwali");
+    item["endpoint"] = json!("marketing_messages");
+    desk.machine.register(&item);
+    desk.cap("A", ASHA, "diwali");
+    desk.wait(DAY + HOUR);
+    let text = json!({ "to": ASHA, "type": "text", "text": { "body": "Hello" } });
+    desk.machine.register(
+        &json!({ "message_id": "B", "phone_number_id": wire::NUMBER, "campaign": "diwali", "request": text }),
+    );
+    desk.status("B", ASHA, Ok("read"));
+    desk.approve(Sending::Retry);
+    assert_eq!(desk.send()[0].endpoint.path(), "marketing_messages");
+}
+
+#[test]
+fn a_fresh_listing_overrules_yesterdays_paused_error() {
+    let mut desk = Desk::with_a_due_hold();
+    desk.machine.register(&wire::registration("B", &who("+919800000002")[0], "diwali"));
+    desk.machine.webhook(&wire::status("B", &who("+919800000002"), desk.machine.now - DAY, Err(132015), ""));
+    desk.approve(Sending::Retry);
+    assert_eq!(desk.waits_for(), Some(Reason::TemplateUnavailable));
+    let templates = vec![wire::template(wire::OFFER, Category::Marketing)];
+    desk.machine.fact(Fact::Listed { waba: wire::WABA.into(), templates, gone: Vec::new() });
+    assert_eq!(desk.send().len(), 1);
+}
+
+#[test]
+fn a_clock_jump_between_the_plan_and_the_last_check_releases_nothing() {
+    let mut desk = Desk::with_a_due_hold();
+    let batch = desk.approve(Sending::Retry);
+    let intent = Intent {
+        attempt: AttemptId([1; 8]),
+        batch,
+        hold: Key::of("A"),
+        resend: false,
+        planned_at: desk.machine.now,
+    };
+    desk.cap("B", ASHA, "cart");
+    desk.machine.now = desk.machine.now + DAY + HOUR;
+    assert_eq!(
+        desk.machine.fact(Fact::Intents(vec![intent])),
+        Receipt::Checked(vec![(intent.attempt, Err(Reason::NotDue))])
+    );
 }
 
 #[test]

@@ -17,8 +17,21 @@ pub fn tag(data: &str) -> Option<AttemptId> {
 
 /// The value of a `campaign=` pair.
 pub fn campaign(data: &str) -> Option<String> {
-    let value = data.split([';', '&', ',', '|']).find_map(|pair| pair.trim().strip_prefix("campaign="))?;
-    campaign::check_name(value).ok().map(str::to_owned)
+    let mut pairs = data
+        .split([';', '&', ',', '|'])
+        .map(|pair| pair.split_whitespace().skip_while(|word| !word.starts_with("campaign=")));
+    // A space may be part of the name, or may come before the next pair.
+    let value = pairs.find_map(|mut words| {
+        let first = words.next()?.strip_prefix("campaign=")?;
+        Some(
+            [first]
+                .into_iter()
+                .chain(words.take_while(|word| !word.contains('=')))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+    })?;
+    campaign::check_name(&value).ok().map(str::to_owned)
 }
 
 #[cfg(test)]
@@ -34,6 +47,13 @@ mod tests {
         assert_eq!((tag(&data), campaign(&data).as_deref()), (Some(ATTEMPT), Some("winter_tea")));
         assert_eq!(with_tag(Some(&"x".repeat(486)), ATTEMPT).len(), 512);
         assert_eq!(with_tag(Some(&"x".repeat(487)), ATTEMPT), "holdover=abababababababab");
+    }
+
+    #[test]
+    fn pairs_may_be_set_apart_by_spaces_and_a_name_may_hold_one() {
+        for data in ["campaign=big sale row=1", "row=1 campaign=big sale", "row=1&campaign=big sale;x"] {
+            assert_eq!(campaign(data).as_deref(), Some("big sale"), "{data}");
+        }
     }
 
     #[test]

@@ -41,10 +41,19 @@ pub struct Graph {
 pub struct GraphError {
     pub what: String,
     pub code: Option<u32>,
-    /// Whether any HTTP answer came.
-    pub answered: bool,
+    pub kind: Failure,
     /// From the answer's `Date` header.
     pub date: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// No HTTP answer came.
+    Silent,
+    /// A fault or a throttle: asking again may work.
+    Passing,
+    /// Meta will not answer this, as when the token lacks a permission.
+    Lasting,
 }
 
 /// An answer, with Meta's clock as of then.
@@ -102,7 +111,7 @@ impl Graph {
 
     /// `edge` is empty for the node itself.
     fn request(&self, method: Method, node: &str, edge: &str) -> Result<RequestBuilder, GraphError> {
-        let refuse = |what: String| Err(GraphError { what, code: None, answered: false, date: None });
+        let refuse = |what: String| Err(GraphError { what, code: None, kind: Failure::Silent, date: None });
         let request = match &self.credential {
             None => return refuse("no meta.access_token is set".into()),
             Some(Credential::Dialog360(key)) => {
@@ -139,7 +148,7 @@ impl Graph {
         let silent = |error| GraphError {
             what: format!("cannot reach Meta: {}", describe(error)),
             code: None,
-            answered: false,
+            kind: Failure::Silent,
             date: None,
         };
         let response = request.send().await.map_err(silent)?;
@@ -149,7 +158,13 @@ impl Graph {
             .get(header::DATE)
             .and_then(|date| jiff::fmt::rfc2822::parse(date.to_str().ok()?).ok());
         let date = date.map(|date| date.timestamp().into());
-        let failed = |what, code| GraphError { what, code, answered: true, date };
+        let failed = |what, code: Option<u32>| {
+            let may_pass = code.is_some_and(|code| {
+                matches!(codes::meaning(code).reaction, Reaction::SlowDown(..) | Reaction::Uncertain)
+            });
+            let lasting = status.is_client_error() && !may_pass && !matches!(status.as_u16(), 408 | 429);
+            GraphError { what, code, kind: if lasting { Failure::Lasting } else { Failure::Passing }, date }
+        };
         let body = read_body(response).await.map_err(|why| failed(why, None))?;
         let error = Object::of(&body).object("error");
         match error.code("code") {
@@ -222,7 +237,7 @@ impl Graph {
             }
             after = next;
         }
-        Err(GraphError { what: why.into(), code: None, answered: date.is_some(), date })
+        Err(GraphError { what: why.into(), code: None, kind: Failure::Passing, date })
     }
 
     /// All of an account's templates, or those whose names contain `name`.
@@ -270,7 +285,7 @@ impl Graph {
         let unreadable = GraphError {
             what: "Meta's answer is unreadable".into(),
             code: None,
-            answered: true,
+            kind: Failure::Passing,
             date: answer.date,
         };
         templates::read(&submission.to_string()).ok_or(unreadable)

@@ -2,7 +2,7 @@
 
 use super::{
     callback,
-    loose::Object,
+    loose::{self, Object},
     webhook::{Context, Item},
 };
 use crate::domain::{
@@ -21,7 +21,7 @@ pub(super) fn read<'a>(context: &Context, value: &Object<'a>, items: &mut Vec<It
         .map(|contact| Object::of(contact).addresses(&["wa_id", "user_id", "parent_user_id"]))
         .collect();
     let reader = Reader { context, contacts };
-    items.extend(value.list("statuses").into_iter().map(|raw| reader.status(raw)));
+    value.list("statuses").into_iter().for_each(|raw| reader.status(raw, items));
     items.extend(value.list("messages").into_iter().map(|raw| reader.inbound(raw)));
     items.extend(value.list("user_preferences").into_iter().map(|raw| reader.preference(raw)));
     items.extend(value.list("user_id_update").into_iter().map(|raw| reader.new_user_id(raw)));
@@ -52,8 +52,10 @@ pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Ste
     })
 }
 
-pub(super) fn inbound_key(message_id: &str) -> Key {
-    Key::of_parts(&[b"inbound", message_id.as_bytes()])
+/// Meta reuses a message's id for its edit, its deletion and a second try at reading it, so the id
+/// alone would drop those, and a stop word with them.
+pub(super) fn inbound_key(message_id: &str, content: &str) -> Key {
+    loose::fingerprint(message_id, content)
 }
 
 struct Reader<'c> {
@@ -75,33 +77,29 @@ impl Reader<'_> {
         who
     }
 
-    fn status<'a>(&self, raw: &'a str) -> Item<'a> {
+    fn status<'a>(&self, raw: &'a str, items: &mut Vec<Item<'a>>) {
         let status = Object::of(raw);
         let relay_id = status.string("gs_id").filter(|_| self.context.by_relay_id);
         let (Some(message_id), Some(word)) =
             (relay_id.or_else(|| status.string("id")), status.text("status"))
         else {
-            return self.context.unreadable(raw, "a status with no id or no status");
+            return items.push(self.context.unreadable(raw, "a status with no id or no status"));
         };
         let at = status.time("timestamp");
         let in_group = status.text("recipient_type").is_some_and(|kind| kind == "group");
-        // Of several errors, the ones that protect the person count first.
-        let rank = |code: &u32| (*code != codes::OPTED_OUT, *code != codes::CAPPED);
-        let code = || {
-            status
-                .list("errors")
-                .into_iter()
-                .filter_map(|error| Object::of(error).code("code"))
-                .min_by_key(rank)
-        };
-        let Some(step) = step(&word, code).filter(|_| !in_group) else {
+        let mut errors: Vec<u32> =
+            status.list("errors").into_iter().filter_map(|error| Object::of(error).code("code")).collect();
+        let protects = |code: &u32| [codes::CAPPED, codes::OPTED_OUT, codes::UNDELIVERABLE].contains(code);
+        errors.sort_by_key(|code| (!protects(code), *code));
+        errors.dedup();
+        let Some(step) = step(&word, || errors.first().copied()).filter(|_| !in_group) else {
             let participant = status
                 .text("recipient_participant_id")
                 .or(status.text("recipient_participant_user_id"))
                 .unwrap_or_default();
             let key = Key::of_parts(&[message_id.as_bytes(), word.as_bytes(), participant.as_bytes()]);
             let text = if in_group { format!("{word} in a group") } else { format!("status {word}") };
-            return self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text)));
+            return items.push(self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text))));
         };
         let data = status.text("biz_opaque_callback_data").unwrap_or_default();
         let what = Status {
@@ -112,7 +110,18 @@ impl Reader<'_> {
             billing: billing(&status.object("pricing")),
         };
         let who = self.who(&status, &["recipient_id", "recipient_user_id", "recipient_parent_user_id"]);
-        self.context.item(raw, at, who, What::Status(what))
+        // Each further code that protects the person is an item of its own.
+        for code in
+            errors.into_iter().skip(1).filter(|code| protects(code) && matches!(step, Step::Failed(_)))
+        {
+            items.push(self.context.item(
+                raw,
+                at,
+                who.clone(),
+                What::Status(Status { step: Step::Failed(code), ..what.clone() }),
+            ));
+        }
+        items.push(self.context.item(raw, at, who, What::Status(what)));
     }
 
     fn inbound<'a>(&self, raw: &'a str) -> Item<'a> {
@@ -136,9 +145,12 @@ impl Reader<'_> {
             kind => News::Reply(reply(kind, &message)),
         };
         match message.text("id") {
-            Some(id) => {
-                self.context.item(raw, message.time("timestamp"), who, What::News(inbound_key(&id), news))
-            }
+            Some(id) => self.context.item(
+                raw,
+                message.time("timestamp"),
+                who,
+                What::News(inbound_key(&id, raw), news),
+            ),
             None => self.context.news(raw, message.time("timestamp"), who, news),
         }
     }

@@ -16,9 +16,10 @@ fn status(message_id: String, step: Step) -> What {
 }
 
 fn reply(message_id: &str, text: Option<String>, payload: Option<String>) -> What {
+    let key = inbound_key(message_id, text.as_deref().unwrap_or_default());
     let kind = if text.is_some() { InboundKind::Words } else { InboundKind::Media };
     What::News(
-        inbound_key(message_id),
+        key,
         News::Reply(Inbound { kind, text: text.unwrap_or("(media)".into()), payload, answers: None }),
     )
 }

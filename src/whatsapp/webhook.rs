@@ -45,11 +45,13 @@ impl Context {
         }
     }
 
-    /// An item with no id of its own is a repeat when its account, field, time and content all are.
+    /// An item with no id of its own is a repeat when its account, field, time, person and content all are.
     pub fn news<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, news: News) -> Item<'a> {
         let (waba, number) =
             (self.waba.as_deref().unwrap_or_default(), self.number.as_deref().unwrap_or_default());
-        let context = format!("{waba} {number} {} {}", self.field, self.at.unwrap_or_default().seconds());
+        let names: String = who.iter().map(Address::to_string).collect();
+        let context =
+            format!("{waba} {number} {} {} {names}", self.field, self.at.unwrap_or_default().seconds());
         self.item(raw, at, who, What::News(loose::fingerprint(&context, raw), news))
     }
 
@@ -155,6 +157,38 @@ mod tests {
     fn a_repeat_has_the_same_key_however_it_is_spaced() {
         assert_eq!(statuses(r#"{"a":1,"b":"@"}"#), statuses(r#"{ "b": "\u0040", "a": 1 }"#));
         assert_ne!(statuses(r#"{"a":1}"#), statuses(r#"{"a":2}"#));
+    }
+
+    #[test]
+    fn different_items_are_never_taken_for_repeats() {
+        let key = |field: &str, value: String| {
+            let body = format!(r#"{{"entry":[{{"changes":[{{"field":"{field}","value":{value}}}]}}]}}"#);
+            let What::News(key, _) = read(&body).remove(0).event.what else { panic!("{body}") };
+            key
+        };
+        let message = |kind: &str| {
+            key("messages", format!(r#"{{"messages":[{{"id":"A","from":"919800000001","type":"{kind}"}}]}}"#))
+        };
+        assert_ne!(message("unsupported"), message("text"));
+        let stop = |who: u64| {
+            key(
+                "user_preferences",
+                format!(r#"{{"contacts":[{{"wa_id":{who}}}],"user_preferences":[{{"value":"stop"}}]}}"#),
+            )
+        };
+        assert_ne!(stop(919_800_000_001), stop(919_800_000_002));
+    }
+
+    #[test]
+    fn a_cap_and_an_opt_out_in_one_status_are_both_heard() {
+        let read = statuses(
+            r#"{"id":"A","status":"failed","errors":[{"code":100},{"code":131050},{"code":131049}]}"#,
+        );
+        let steps: Vec<_> = read
+            .iter()
+            .filter_map(|what| if let What::Status(status) = what { Some(status.step) } else { None })
+            .collect();
+        assert_eq!(steps, [Step::Failed(131050), Step::Failed(131049)]);
     }
 
     proptest! {

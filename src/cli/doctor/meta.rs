@@ -42,7 +42,9 @@ fn items(list: &Value) -> &[Value] {
 
 fn refusal(check: Check, waba: &str, error: &GraphError) -> Finding {
     let cure = match error.code {
-        _ if !error.answered => "Check the network, any proxy, and meta.base_url.",
+        _ if error.kind == crate::whatsapp::graph::Failure::Silent => {
+            "Check the network, any proxy, and meta.base_url."
+        }
         Some(0 | 190) => "Make a new token for a system user, with no expiry, and set meta.access_token.",
         Some(3 | 10 | 100 | 200..=299) => {
             "Check meta.waba_ids, and give the token's system user that account, with \

@@ -136,6 +136,9 @@ impl Fold<'_> {
                 template,
                 revision,
                 not_before,
+                void_if_stopped_from: self
+                    .now
+                    .max(open.person.consent.last_stop().map_or(self.now, |at| at + 1)),
                 delays: 0,
                 components,
             });

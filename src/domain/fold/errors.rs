@@ -71,7 +71,8 @@ impl Fold<'_> {
             let (name, language) = (self.book.text(template.name), self.book.text(template.language));
             let news = TemplateNews::Status { status: status.into(), category: None, reason: None };
             let waba = self.account_of(origin.number);
-            self.template_news(waba, &name, &language, &news, at);
+            // One message's failure is weaker than Meta's own notice, so a listing can overrule it by its own age.
+            self.change_template(waba, &name, &language, |entry| entry.hear(&news, at, at));
         }
     }
 

@@ -9,6 +9,7 @@ use crate::domain::{
     fact::{Actor, Fact},
     ids::{Key, Name, Position},
     message::{NamedBy, Registered},
+    moves::Move,
     person::{Person, PersonKey, Reply},
     tables::{Accounts, Attempts, Messages, Numbers, Repeats, Seen},
     tally::Counter,
@@ -145,19 +146,7 @@ impl Fold<'_> {
                 consent.chose_to_stop_at = consent.chose_to_stop_at.max(stop.then_some(at));
             }),
             News::Moved { to } => self.edit(None, &[&event.who[..], to].concat(), |_, person| {
-                // Two reports of one change may each know part of the new addresses.
-                match &mut person.moved {
-                    Some((_, known))
-                        if known.iter().any(|known| {
-                            to.iter().any(|new| new.same_as(known) && new.phone().is_none())
-                        }) =>
-                    {
-                        known.extend(to.iter().cloned());
-                        known.sort();
-                        known.dedup();
-                    }
-                    moved => *moved = moved.take().max(Some((at, to.clone()))),
-                }
+                person.moves.add(Move { at, from: event.who.clone(), to: to.clone() });
             }),
             News::Account(news) => self.account_news(news, event.waba.as_deref().unwrap_or_default(), at),
             News::Template { name, language, news } => {

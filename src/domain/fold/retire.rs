@@ -67,7 +67,12 @@ impl Fold<'_> {
                 || person.holds.iter().any(|hold| anchors(hold) || closes(hold))
                 || person.approvals.iter().any(|approval| approval.message == message.key)
         };
-        let spare = person.messages.iter().take(MOST_MESSAGES / 2).filter(|message| !decides(message));
+        // One with no outcome may yet be capped, so it goes only when there are very many.
+        let flooded = person.messages.len() > 10 * MOST_MESSAGES;
+        let is_over =
+            |message: &Message| flooded || message.delivered_at.is_some() || !message.failures.is_empty();
+        let oldest = person.messages.iter().take(person.messages.len() - MOST_MESSAGES / 2);
+        let spare = oldest.filter(|message| is_over(message) && !decides(message));
         let spare: Vec<Key> = spare.map(|message| message.key).collect();
         if !spare.is_empty() {
             self.summarise(person, &spare, Time::EPOCH);

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Fold, Receipt, errors::Origin, people::Open};
 use crate::domain::{
+    account::Number,
     address::Address,
     campaign::Campaign,
     catalogue::TemplateRef,
@@ -74,7 +75,9 @@ impl Fold<'_> {
                 Reaction::Halt(Reach::Everything) | Reaction::SlowDown(Reach::Everything, _)
             )
         };
-        if let Some(code) = send.refused.filter(shared) {
+        // Nor are those of a number that nothing else has shown to be the business's.
+        let is_ours = origin.number.is_some_and(|number| Number::account(self.book, number).is_some());
+        if let Some(code) = send.refused.filter(|code| is_ours && shared(code)) {
             self.react(code, self.now, origin);
         }
     }
@@ -100,9 +103,12 @@ impl Fold<'_> {
             send.template.as_ref().map(|(name, language)| TemplateRef::remember(self.book, name, language));
         message.values = send.values;
         message.has_content |= send.request.is_some();
-        message.number = Some(self.book.name(&send.number));
-        message.endpoint = Some(send.endpoint);
-        message.to = send.who.first().map(|to| (to.clone(), send.bare));
+        // A repeat may add data, but an approval was given for the number and route as they were.
+        if known.as_ref().is_none_or(|known| known.fingerprint.is_none()) {
+            message.number = Some(self.book.name(&send.number));
+            message.endpoint = Some(send.endpoint);
+            message.to = send.who.first().map(|to| (to.clone(), send.bare));
+        }
         message.paced |= send.paced;
         send.sent_at.into_iter().for_each(|at| keep_earliest(&mut message.began_at, at));
         send.expires_at.into_iter().for_each(|at| keep_earliest(&mut message.ends_at, at));

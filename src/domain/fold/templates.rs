@@ -40,7 +40,13 @@ impl Fold<'_> {
         }
     }
 
-    fn change_template(&mut self, waba: Name, name: &str, language: &str, change: impl FnOnce(&mut Entry)) {
+    pub(super) fn change_template(
+        &mut self,
+        waba: Name,
+        name: &str,
+        language: &str,
+        change: impl FnOnce(&mut Entry),
+    ) {
         let template = TemplateRef::remember(self.book, name, language);
         let mut entry = self.book.get::<Templates>(&(template, waba)).unwrap_or_default();
         let revision = entry.revision;

@@ -123,6 +123,17 @@ impl<'a> Group<'a> {
         })
     }
 
+    pub fn was_just_delivered(&self, person: &Person) -> bool {
+        let first = self.members[0].at();
+        let just_before =
+            |other: &&Message| other.delivered_at.is_some_and(|at| (first - DAY..first).contains(&at));
+        person
+            .messages
+            .iter()
+            .filter(just_before)
+            .any(|other| other.values.is_some() && self.is_same_offer(other))
+    }
+
     pub fn source(&self) -> &'a Message {
         let best = self.members.iter().find(|member| member.has_content);
         best.or(self.members.iter().find(|member| member.number.is_some())).unwrap_or(&self.members[0])

@@ -57,6 +57,8 @@ pub struct Hold {
     pub recovered_by: Option<Kind>,
     /// The business sent it again within 24 h of a cap.
     pub retried_elsewhere: bool,
+    /// The very same message reached them in the day before its first cap.
+    pub had_it_already: bool,
 }
 
 /// An approved hold's place in the queue.

@@ -113,6 +113,7 @@ impl Case<'_> {
                 .filter(|(_, fate)| *fate == Fate::Delivered)
                 .map(|(attempt, _)| attempt.kind)
                 .min(),
+            had_it_already: group.was_just_delivered(person),
             retried_elsewhere: group
                 .second_tries(person)
                 .any(|again| (first_cap..first_cap + DAY).contains(&again.at())),
@@ -178,6 +179,8 @@ impl Case<'_> {
             self.own.iter().any(|(attempt, fate)| attempt.batch == approval.batch && *fate == Fate::Calling);
         if let Some(bar) = self.person.consent.bar() {
             Some(bar)
+        } else if self.person.consent.last_stop() >= Some(approval.void_if_stopped_from) {
+            Some(Reason::OptedOut)
         } else if !destination.is_some_and(|to| to.same_as(&approval.to)) {
             Some(Reason::NumberChanged)
         } else if catalogue::revision(self.book, approval.template, Some(approval.number))

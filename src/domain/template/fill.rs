@@ -101,13 +101,12 @@ impl Variables {
         Ok(Self { content: content.clone(), patterns: slots.iter().map(pattern).collect::<Result<_, _>>()? })
     }
 
-    /// Each variable's key, with the fields that its pattern reads.
-    pub fn fields(&self) -> impl Iterator<Item = (String, Vec<&str>)> {
-        self.patterns.iter().map(|(slot, pattern)| {
-            (
-                slot.key(),
-                pattern.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim())).collect(),
-            )
+    /// The fields that the patterns read, with this person's values.
+    pub fn fields<'a>(&'a self, sources: &'a Sources<'_>) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let read = self.patterns.iter().flat_map(|(_, pattern)| pattern.split('{').skip(1));
+        read.filter_map(|rest| {
+            let field = rest.split_once('}')?.0.trim();
+            Some((field, sources.get(field)?))
         })
     }
 

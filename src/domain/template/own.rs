@@ -1,34 +1,25 @@
 //! Whether a batch tells each person about something of their own. An order update with one order
 //! number for everybody is a promotion in disguise, however it greets them.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Variables;
 use crate::domain::ids::Key;
 
 #[derive(Default)]
 pub struct OwnValues {
     people: FxHashSet<Key>,
-    /// The different values that each variable has taken.
+    /// The different values that each field has given.
     distinct: FxHashMap<String, FxHashSet<Key>>,
 }
 
 impl OwnValues {
     /// `person` is the same for all of one person's rows.
-    pub fn add(&mut self, person: Key, variables: &Variables, values: &BTreeMap<String, String>) {
+    pub fn add<'a>(&mut self, person: Key, fields: impl Iterator<Item = (&'a str, &'a str)>) {
         if !self.people.insert(person) {
             return;
         }
-        for (key, fields) in variables.fields() {
-            // The capped message's own values have no field names to go by, so they need a number in them.
-            let is_a_name =
-                |field: &&str| field.to_lowercase().contains("name") || field.starts_with("original.");
-            let value = values
-                .get(&key)
-                .filter(|value| value.chars().any(char::is_numeric) || !fields.iter().all(is_a_name));
-            self.distinct.entry(key).or_default().extend(value.map(|value| Key::of(value)));
+        for (field, value) in fields.filter(|(field, value)| is_a_detail(field, value)) {
+            self.distinct.entry(field.to_owned()).or_default().insert(Key::of(value));
         }
     }
 
@@ -38,10 +29,23 @@ impl OwnValues {
     }
 }
 
+/// A reference, an amount or a date, as opposed to what the person is called or reached at.
+fn is_a_detail(field: &str, value: &str) -> bool {
+    let field = field.to_lowercase();
+    let is_one_of =
+        |words: &[&str]| field.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    let identifies =
+        is_one_of(&["id", "ref", "reference", "order", "code", "link", "url", "tracking", "booking", "pnr"]);
+    (identifies || value.chars().any(char::is_numeric))
+        && !is_one_of(&["name", "firstname", "username", "phone", "mobile", "email"])
+}
+
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::{
-        super::{Content, Sources},
+        super::{Content, Sources, Variables},
         *,
     };
 
@@ -54,9 +58,10 @@ mod tests {
             let data = [("name", name), ("order_id", order_id)]
                 .map(|(key, value)| (key.to_owned(), value.to_string()))
                 .into();
-            let filled =
-                variables.fill(Sources { row: None, data: &data, original: &BTreeMap::new() }).unwrap();
-            own.add(Key::of(name), &variables, &filled.values);
+            own.add(
+                Key::of(name),
+                variables.fields(&Sources { row: None, data: &data, original: &BTreeMap::new() }),
+            );
         }
         own.suffice()
     }
@@ -65,7 +70,7 @@ mod tests {
     fn a_name_is_not_enough_and_nor_is_a_field_that_never_varies() {
         let people = [("Asha", "HT-1"), ("Ravi", "HT-2"), ("Zoya", "HT-2")];
         assert!(suffice("{order_id}", &people));
-        assert!(!suffice("HT-1000", &people));
+        assert!(!suffice("HT-1000", &people) && !suffice("HT-1000 for {name}", &people));
         assert!(!suffice("{order_id}", &people[1..]));
         assert!(suffice("HT-1000", &people[..1]));
     }

@@ -25,7 +25,7 @@ use crate::{
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
     service::{
-        catalogue::{accounts_of, refresh},
+        catalogue::{Age, accounts_of, refresh},
         core::{Core, now},
         decode,
     },
@@ -148,7 +148,7 @@ impl Named {
         };
         if known()?.is_none() {
             for waba in core.peek(|book| accounts_of(core, book, Some(Name::of(&number))))? {
-                let listed = core.runtime.block_on(refresh(core, &waba, Some(&name)));
+                let listed = core.runtime.block_on(refresh(core, &waba, Some(&name), Age::Recent));
                 listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
             }
         }

@@ -25,7 +25,7 @@ use crate::{
     },
     service::{
         board::Query,
-        catalogue::{accounts, refresh},
+        catalogue::{Age, accounts, refresh},
         core::{Core, now},
         views::{hold::Viewer, warnings::Warnings},
     },
@@ -150,7 +150,7 @@ fn refresh_templates(core: &Core, names: &[String]) {
     core.runtime.block_on(async {
         let refreshed = async {
             for (waba, name) in accounts.iter().flat_map(|waba| names.iter().map(move |name| (waba, *name))) {
-                _ = refresh(core, waba, name).await;
+                _ = refresh(core, waba, name, Age::Recent).await;
             }
         };
         _ = tokio::time::timeout(REFRESH_WITHIN, refreshed).await;

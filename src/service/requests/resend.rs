@@ -24,7 +24,7 @@ use crate::{
     },
     protocol::{Fault, decide::Resend, templates::checkable},
     service::{
-        catalogue::{accounts_of, refresh},
+        catalogue::{Age, accounts_of, refresh},
         core::{Core, now},
         views::problems,
     },
@@ -62,7 +62,7 @@ impl Resender {
         let language = fold_language(&resend.language);
         let mut live: BTreeMap<&str, Vec<Template>> = BTreeMap::new();
         for waba in numbers.values().flatten().collect::<BTreeSet<_>>() {
-            let listed = core.runtime.block_on(refresh(core, waba, Some(&resend.template)));
+            let listed = core.runtime.block_on(refresh(core, waba, Some(&resend.template), Age::Fresh));
             let listed = listed.map_err(|error| {
                 Fault::Refused(format!(
                     "could not check {} with Meta, so nothing is sent: {error}",
@@ -118,13 +118,11 @@ impl Resender {
             .unwrap_or_default();
         let data = registered.map(|known| known.data).unwrap_or_default();
         let row = person.aliases.iter().find_map(|alias| self.values.get(&alias.canonical()));
-        let filled =
-            variables.fill(Sources { row, data: &data, original: &original }).map_err(
-                |error| match error {
-                    FillError::Missing(why) => (Reason::MissingValue, why),
-                    FillError::Invalid(why) => (Reason::InvalidValue, why),
-                },
-            )?;
+        let sources = Sources { row, data: &data, original: &original };
+        let filled = variables.fill(sources).map_err(|error| match error {
+            FillError::Missing(why) => (Reason::MissingValue, why),
+            FillError::Invalid(why) => (Reason::InvalidValue, why),
+        })?;
         let judgement = category::judge(&checkable(&filled.shown));
         match judgement.verdict {
             Verdict::Utility => {}
@@ -143,7 +141,7 @@ impl Resender {
                 ));
             }
         }
-        self.own.add(person.holds[0].key, variables, &filled.values);
+        self.own.add(person.holds[0].key, variables.fields(&sources));
         Ok(RowContent {
             revision: *revision,
             components: Some(filled.components.to_string()),

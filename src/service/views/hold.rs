@@ -193,7 +193,11 @@ impl<'a> Viewer<'a> {
                 others > 0 && hold.state.is_open(),
                 "This person has other open holds. One goes at a time, and one retry a day.",
             ),
-            (person.moved.is_some(), "They changed number; anything sent goes to the new one."),
+            (
+                hold.had_it_already,
+                "The same message was delivered to them shortly before this one was capped.",
+            ),
+            (person.moves.last_at().is_some(), "They changed number; anything sent goes to the new one."),
             (
                 hold.resend_spent
                     && hold.state != State::Recovered

@@ -182,7 +182,8 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
     problems
 }
 
-pub fn of_state(book: &Book, now: Time) -> Vec<Problem> {
+/// `ours` are the accounts that Holdover sends from. One app's webhooks may tell of others.
+pub fn of_state(book: &Book, ours: &[Name], now: Time) -> Vec<Problem> {
     let (control, mut problems) = (Control::get(book), Vec::new());
     let local = |at: Time| at.local(&book.policy().timezone.0);
     for halt in &control.halts {
@@ -247,6 +248,7 @@ pub fn of_state(book: &Book, now: Time) -> Vec<Problem> {
     problems.extend(
         book.all::<Accounts>(&())
             .iter()
+            .filter(|(waba, _)| ours.is_empty() || ours.contains(waba))
             .flat_map(|(waba, account)| standing(book, *waba, account, now))
             .filter(|problem| problem.severity != Note),
     );

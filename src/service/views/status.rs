@@ -68,7 +68,10 @@ pub fn now(core: &Core) -> Status {
     let paused = core.peek(|book| {
         [status.events, status.duplicates, status.unreadable] =
             [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| book.count(counter));
-        status.problems.extend(problems::of_state(book, now));
+        let owners = book.all::<Numbers>(&()).into_iter().filter_map(|(_, number)| Some(number.waba?.1));
+        let ours: Vec<Name> =
+            core.settings().config.meta.waba_ids.iter().map(|waba| Name::of(waba)).chain(owners).collect();
+        status.problems.extend(problems::of_state(book, &ours, now));
         status.problems.extend(problems::of_templates(book, now));
         Control::get(book).paused.is_some()
     });

@@ -85,7 +85,7 @@ pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
         (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
         (consent.said_stop.last_on(), "opted out by replying"),
         (consent.said_stop.lifted_at(), "opted in again by replying"),
-        (person.moved.as_ref().map(|(at, _)| *at), "changed number"),
+        (person.moves.last_at(), "changed number"),
     ];
     changes
         .into_iter()

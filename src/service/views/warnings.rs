@@ -24,6 +24,7 @@ pub struct Warnings {
     no_end: u64,
     second_holds: u64,
     retried_elsewhere: u64,
+    had_it_already: u64,
     first_end: Option<Time>,
     routes: BTreeSet<(Option<Name>, Name, Option<TemplateRef>)>,
 }
@@ -33,6 +34,7 @@ impl Warnings {
     pub fn add(&mut self, hold: &Hold, again: bool) {
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
+        self.had_it_already += u64::from(hold.had_it_already);
         self.retried_elsewhere += u64::from(hold.retried_elsewhere);
         crate::domain::time::keep_earliest(&mut self.first_end, hold.ends_at);
         self.routes.insert((hold.number, hold.campaign, hold.template));
@@ -94,6 +96,12 @@ impl Warnings {
             say(format!(
                 "{} for people already in this batch. One goes at a time, and one retry a day.",
                 counted(self.second_holds, "hold is", "holds are")
+            ));
+        }
+        if self.had_it_already > 0 && kind == Kind::Retry {
+            say(format!(
+                "{} already had the same message shortly before the cap, and would get it twice.",
+                counted(self.had_it_already, "person", "people")
             ));
         }
         if self.retried_elsewhere > 0 {

@@ -193,6 +193,14 @@ impl Person {
         self.replies.iter_mut().rev().skip(REPLIES_WITH_TEXT).for_each(|reply| reply.text = "".into());
     }
 
+    /// Why the hold's approval ended, if that is the last thing decided about it.
+    pub fn approval_ended(&self, hold: &Hold) -> Option<Reason> {
+        match self.decisions.iter().rfind(|decision| hold.members.contains(&decision.message))?.what {
+            Decided::ApprovalEnded(why) => Some(why),
+            Decided::Approved(_) | Decided::Dismissed { .. } => None,
+        }
+    }
+
     pub fn decide(&mut self, at: Time, message: Key, what: Decided) {
         self.decisions.push(Decision { at, message, what });
         self.decisions.drain(..self.decisions.len().saturating_sub(DECISIONS));

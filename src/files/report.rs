@@ -194,7 +194,7 @@ fn drop_shared_ids(sheet: &mut Sheet) -> Result<(), FileError> {
 
 /// A row number comes up again in the next file, and so does an id that a spreadsheet has shortened.
 fn names_one_message(id: &str) -> bool {
-    !is_blank(id) && !id.contains("E+") && !(all_digits(id) && id.len() < 10)
+    !(is_blank(id) || id.contains("E+") || (all_digits(id) && id.len() < 10))
 }
 
 fn is_marked(phone: &str) -> bool {

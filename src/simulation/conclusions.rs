@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{
-    rules::{ASHA, Desk, who},
+    desk::{ASHA, Desk, who},
     wire,
 };
 use crate::{

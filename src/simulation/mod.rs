@@ -4,6 +4,7 @@
 //! and `SIMULATION_SEEDS=7..8` replays one.
 
 mod conclusions;
+mod desk;
 mod dispatcher;
 mod ledger;
 mod machine;

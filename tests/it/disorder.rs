@@ -99,7 +99,7 @@ fn an_unknown_id_or_a_malformed_item_does_not_sink_its_batch() {
 fn a_status_may_beat_the_record_of_its_send() {
     let rig = Rig::start();
     let cap = failure("A", ASHA, CAPPED, DUE);
-    rig.statuses(&[cap.clone()]);
+    rig.statuses(std::slice::from_ref(&cap));
     rig.register(&[send("A", ASHA)]);
     rig.register(&[send("B", RAVI)]);
     rig.statuses(&[cap.with(json!({"id": "B", "recipient_id": RAVI}))]);
@@ -119,7 +119,7 @@ fn a_late_cap_is_timed_from_its_own_stamp_and_survives_a_kill() {
     let mut rig = Rig::start();
     let stamp = hours_ago(5.0);
     let cap = failure("A", ASHA, CAPPED, 0.0).with(json!({"timestamp": stamp.to_string()}));
-    rig.statuses(&[cap.clone()]);
+    rig.statuses(std::slice::from_ref(&cap));
     rig.kill_and_restart();
     rig.statuses(&[cap]);
     assert_eq!(

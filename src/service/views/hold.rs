@@ -10,7 +10,7 @@ use crate::{
         campaign::Campaign,
         catalogue, gate,
         hold::{Hold, Lane, Verb},
-        person::{Decided, Person},
+        person::Person,
         state::{Reason, State},
         tables::{Batches, Messages},
         template::Content,
@@ -70,9 +70,13 @@ impl<'a> Viewer<'a> {
         };
         let reason = hold.queued.map(waits_for).or(hold.reason);
         let window = person.open_window(hold.number, self.now);
+        let ended = person.approval_ended(hold).filter(|why| *why != Reason::Cancelled).map(Reason::meaning);
         let explanation = match (hold.state, reason) {
             (State::Held, _) if hold.retry_at >= hold.ends_at => {
                 "the offer ends before a retry could go".into()
+            }
+            (State::Held, _) if ended.is_some() => {
+                format!("its approval ended: {}", ended.unwrap_or_default())
             }
             (State::Held, _) if hold.retry_at <= self.now => "due, and waits for a decision".into(),
             (State::Recovered, _) if hold.recovered_by == Some(crate::domain::attempt::Kind::Resend) => {
@@ -163,14 +167,9 @@ impl<'a> Viewer<'a> {
     }
 
     pub fn notes(&self, person: &Person, hold: &Hold) -> Vec<String> {
-        let latest = person.decisions.iter().rfind(|decision| hold.members.contains(&decision.message));
-        let voided =
-            latest.filter(|_| matches!(hold.state, State::Held | State::Blocked)).and_then(|decision| {
-                match decision.what {
-                    Decided::ApprovalEnded(why) => Some(format!("Its approval ended: {}.", why.meaning())),
-                    _ => None,
-                }
-            });
+        let ended =
+            person.approval_ended(hold).filter(|_| matches!(hold.state, State::Held | State::Blocked));
+        let voided = ended.map(|why| format!("Its approval ended: {}.", why.meaning()));
         let window = person.open_window(hold.number, self.now).map(|(until, reply)| {
             format!(
                 "They wrote \"{}\". A person can answer freely until {}; the wait stays as it is.",

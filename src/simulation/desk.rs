@@ -1,0 +1,143 @@
+//! Telling a short story to the rules and the planner.
+
+use super::{
+    machine::{Machine, operator},
+    wire,
+};
+use crate::domain::{
+    address::Address,
+    clock::Reference,
+    codes,
+    dispatch::{self, Checked, Planner},
+    fact::{Answer, Fact, Sending},
+    fold::{Outgoing, Receipt},
+    gate,
+    hold::Hold,
+    ids::{AttemptId, BatchId, Key},
+    person::Person,
+    policy::Policy,
+    state::{Reason, State},
+    template::Category,
+    time::{DAY, HOUR, Time},
+};
+
+pub const ASHA: &str = "+919800000001";
+
+/// A machine with a planner, whose clock is right.
+pub struct Desk {
+    pub machine: Machine,
+    planner: Planner,
+    ticks: u64,
+}
+
+pub fn who(address: &str) -> [Address; 1] {
+    [address.parse().unwrap()]
+}
+
+impl Desk {
+    /// At 2026-12-20 09:00 UTC, with no quiet hours.
+    pub fn new() -> Self {
+        let now = Time::from_seconds(1_797_757_200);
+        let mut machine = Machine::new(
+            now,
+            Policy { quiet_hours: "".parse().unwrap(), send_rate: 100_000, ..Policy::default() },
+        );
+        let templates = vec![
+            wire::template(wire::OFFER, Category::Marketing),
+            wire::template(wire::UTILITY, Category::Utility),
+        ];
+        machine.now = now - 30 * DAY;
+        machine.fact(Fact::Listed { waba: wire::WABA.into(), templates, gone: Vec::new() });
+        machine.now = now;
+        Self { machine, planner: Planner::new(now, 0), ticks: 0 }
+    }
+
+    pub fn wait(&mut self, seconds: i64) {
+        (self.machine.now, self.ticks) = (self.machine.now + seconds, self.ticks + seconds as u64 * 1000);
+        self.machine.fact(Fact::Tick);
+    }
+
+    pub fn status(&mut self, id: &str, to: &str, outcome: Result<&str, u32>) {
+        self.machine.webhook(&wire::status(id, &who(to), self.machine.now, outcome, ""));
+    }
+
+    pub fn cap(&mut self, id: &str, to: &str, campaign: &str) {
+        self.machine.register(&wire::registration(id, &who(to)[0], campaign));
+        self.status(id, to, Err(codes::CAPPED));
+    }
+
+    /// One hold, `A`, that is due.
+    pub fn with_a_due_hold() -> Self {
+        let mut desk = Self::new();
+        desk.cap("A", ASHA, "diwali");
+        desk.wait(DAY + HOUR);
+        desk
+    }
+
+    pub fn hold(&self, id: &str) -> Hold {
+        Person::of_message(&self.machine.book, Key::of(id)).unwrap().hold(Key::of(id)).unwrap().clone()
+    }
+
+    pub fn state(&self, id: &str) -> (State, Option<Reason>) {
+        (self.hold(id).state, self.hold(id).reason)
+    }
+
+    /// Approves every hold that can be.
+    pub fn approve(&mut self, what: Sending) -> BatchId {
+        let rows =
+            self.machine.holds().iter().filter_map(|(_, hold)| self.machine.row(hold, &what).ok()).collect();
+        let approved = self.machine.approval(what, rows);
+        let batch = approved.batch;
+        self.machine.fact(Fact::Approved(approved));
+        batch
+    }
+
+    /// Lets the dispatcher run for a moment, with Meta giving `answer` to each call.
+    pub fn dispatch(&mut self, answer: impl Fn(&Outgoing) -> Answer) -> Vec<Outgoing> {
+        let mut calls = Vec::new();
+        for _ in 0..4 {
+            self.ticks += 1;
+            let (record, mut row) = (self.machine.next_record() << 20, 0);
+            let plan = self.planner.plan(&self.machine.book, self.machine.now, self.ticks, 1000, || {
+                row += 1;
+                AttemptId((record + row).to_be_bytes())
+            });
+            plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
+            self.planner.hear_metas_time(Reference::new(self.machine.now, self.ticks));
+            plan.checks.into_iter().for_each(|lane| self.planner.checked(lane, Checked::Listed, self.ticks));
+            let Receipt::Checked(checked) = self.machine.fact(Fact::Intents(plan.intents)) else {
+                unreachable!()
+            };
+            for (attempt, outgoing) in checked {
+                self.machine.fact(Fact::Answers(vec![(
+                    attempt,
+                    outgoing.as_ref().map_or(Answer::Withdrawn, &answer),
+                )]));
+                calls.extend(outgoing);
+            }
+        }
+        calls
+    }
+
+    /// Meta takes each call as the message `to-` and its address.
+    pub fn send(&mut self) -> Vec<Outgoing> {
+        self.dispatch(|call| Answer::Accepted { message_id: format!("to-{}", call.to), paced: false })
+    }
+
+    /// What holds the approved rows up.
+    pub fn waits_for(&self) -> Option<Reason> {
+        gate::wait(&self.machine.book, dispatch::lanes(&self.machine.book)[0].0, self.machine.now)
+    }
+
+    pub fn resume(&mut self) {
+        self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
+    }
+
+    pub fn with_due_holds(count: u64) -> (Self, BatchId) {
+        let mut desk = Self::new();
+        (0..count).for_each(|n| desk.cap(&format!("m{n}"), &format!("+9198{n:08}"), "diwali"));
+        desk.wait(DAY + HOUR);
+        let batch = desk.approve(Sending::Retry);
+        (desk, batch)
+    }
+}

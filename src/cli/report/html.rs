@@ -189,7 +189,7 @@ fn cost(summary: &Summary) -> String {
         return String::new();
     }
     let notes = summary.cost.cost_notes.iter().map(|note| format!("<p class=aside>{}</p>", text(note)));
-    table(CostLine::COLUMNS, summary.cost.cost_lines.iter().map(CostLine::cells)) + &notes.collect::<String>()
+    table(CostLine::COLUMNS, summary.cost.rows()) + &notes.collect::<String>()
 }
 
 fn table<const N: usize>(heading: [impl AsRef<str>; N], rows: impl Iterator<Item = [String; N]>) -> String {

@@ -65,7 +65,7 @@ fn single(report: &Report, zone: &TimeZone, width: usize) -> Vec<String> {
     let total = vec!["Audience".into(), count(summary.audience)];
     lines.extend(titled("Where everyone is", table(groups.chain([total]), usize::MAX)));
     lines.extend(titled("What it points to", report.diagnosis.iter().flat_map(|it| finding(it, width - 2))));
-    let costs = summary.cost.cost_lines.iter().map(|line| line.cells().into());
+    let costs = summary.cost.rows().map(Vec::from);
     let notes = summary.cost.cost_notes.iter().flat_map(|note| show::wrap(note, width - 2));
     if !summary.cost.cost_lines.is_empty() {
         let heading = CostLine::COLUMNS.map(String::from).into();

@@ -27,7 +27,9 @@ fn reasons(shop: &Shop, rules: &PreflightRules, rows: &[AudienceRow]) -> String 
 fn each_rule_skips_its_people_and_can_be_set_or_switched_off() {
     let mut shop = Shop::new();
     for month in ["june", "july", "august"] {
-        [(1, CAP), (2, Step::Delivered), (3, Step::Read)].map(|(n, step)| shop.send(month, n, step));
+        for (n, step) in [(1, CAP), (2, Step::Delivered), (3, Step::Read)] {
+            shop.send(month, n, step);
+        }
         shop.wait(30 * DAY);
     }
     shop.send("sale", 4, Step::Read);

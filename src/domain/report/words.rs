@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use super::{CostLine, Slice, Summary, share};
+use super::{CostLine, Slice, Summary, cost::Cost, share};
 use crate::domain::text::{count, counted};
 
 /// `90%`, `11.7%`, or a dash.
@@ -158,8 +158,19 @@ impl Slice {
 impl CostLine {
     pub const COLUMNS: [&str; 4] = ["Market", "Messages", "Rate", "Amount"];
 
-    pub fn cells(&self) -> [String; 4] {
+    fn cells(&self) -> [String; 4] {
         let market = format!("{}, {}", self.market, self.category);
         [market, count(self.messages), self.rate.clone(), self.amount.clone()]
+    }
+}
+
+impl Cost {
+    /// The largest lines, and one row for the rest: a campaign can have hundreds.
+    pub fn rows(&self) -> impl Iterator<Item = [String; 4]> {
+        const SHOWN: usize = 12;
+        let (largest, rest) = self.cost_lines.split_at(self.cost_lines.len().min(SHOWN));
+        let messages: u64 = rest.iter().map(|line| line.messages).sum();
+        let rest = [format!("{} more, in --json", rest.len()), count(messages), String::new(), String::new()];
+        largest.iter().map(CostLine::cells).chain((messages > 0).then_some(rest))
     }
 }

@@ -214,7 +214,7 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
 fn cost(summary: &Summary, width: usize) -> Vec<Vec<Text>> {
     let cost = &summary.cost;
     let heading = CostLine::COLUMNS.map(|title| muted(title.to_uppercase())).into();
-    let rows = cost.cost_lines.iter().map(|line| line.cells().map(Text::from).into());
+    let rows = cost.rows().map(|row| row.map(Text::from).into());
     let total = vec![strong("Total"), Text::default(), Text::default(), strong(&cost.cost_text)];
     let table = grid([heading].into_iter().chain(rows).chain([total]).collect(), width);
     vec![table, wrapped(cost.cost_notes.iter().map(Text::from), width)]

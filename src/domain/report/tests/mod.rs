@@ -65,8 +65,9 @@ fn a_response_goes_to_the_message_it_names_else_to_the_latest_that_arrived_in_ti
     let mut shop = Shop::new();
     let first = [1, 2, 3, 4, 5].map(|n| shop.send("first", n, Step::Delivered));
     shop.wait(DAY);
-    [(1, Step::Read), (2, Step::Read), (3, CAP), (4, Step::Read)]
-        .map(|(n, step)| shop.send("second", n, step));
+    for (n, step) in [(1, Step::Read), (2, Step::Read), (3, CAP), (4, Step::Read)] {
+        shop.send("second", n, step);
+    }
     shop.wait(HOUR);
     shop.reply(1, "How much?", Some(&first[0]));
     shop.reply(2, "How much?", None);
@@ -162,4 +163,14 @@ fn a_share_is_neither_nothing_nor_all_unless_it_is() {
     let shares = [(0, 9), (1, 99_999), (1400, 12_000), (99_998, 99_999), (9, 9), (1, 0)];
     let shares = shares.map(|(part, whole)| percent(share(part, whole)));
     assert_eq!(shares, ["0%", "0.1%", "11.7%", "99.9%", "100%", "-"]);
+}
+
+#[test]
+fn the_cost_table_of_many_markets_stays_short_and_counts_every_message() {
+    let mut shop = Shop::new();
+    for prefix in [20, 27, 30, 31, 32, 33, 34, 36, 39, 40, 41, 43, 44, 45, 46] {
+        shop.send("sale", prefix * 1_000_000_000, Step::Read);
+    }
+    let rows: Vec<_> = shop.report("sale").summary.cost.rows().collect();
+    assert_eq!((rows.len(), &*rows[12][0], &*rows[12][1]), (13, "3 more, in --json", "3"));
 }

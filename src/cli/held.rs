@@ -78,7 +78,9 @@ fn list(args: Args, client: &mut Client, json: bool) -> Result {
         0 if request.filter.is_empty() && request.campaign.is_none() => {
             output::remark("No open holds. `--state any` adds the closed ones.")
         }
-        0 => output::remark("No holds match. Closed ones are listed only with --state."),
+        0 => output::remark(
+            "No holds match. `holdover report` lists the campaigns; closed holds need --state.",
+        ),
         _ => output::remark(counted(listed, "hold", "holds")),
     }
     Ok(())

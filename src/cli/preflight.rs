@@ -78,7 +78,8 @@ struct Rules {
 }
 
 fn rule_names() -> impl TypedValueParser<Value = Skip> {
-    PossibleValuesParser::new(Skip::ALL.map(|(_, name)| name)).try_map(|name| name.parse::<Skip>())
+    let optional = Skip::ALL.into_iter().filter(|(skip, _)| *skip != Skip::Invalid);
+    PossibleValuesParser::new(optional.map(|(_, name)| name)).try_map(|name| name.parse::<Skip>())
 }
 
 impl From<&Rules> for PreflightRules {
@@ -174,7 +175,13 @@ impl Table {
         let headers: Vec<&str> = audience.headers().iter().map(String::as_str).collect();
         // An earlier run's advice gives way to this one's.
         let kept = headers.strip_suffix(&ADDED).unwrap_or(&headers);
-        let all = kept.iter().copied().chain(ADDED.into_iter().filter(|_| has_advice));
+        let clashes =
+            |header: &str| has_advice && ADDED.iter().any(|added| header.eq_ignore_ascii_case(added));
+        let own: Vec<String> = kept
+            .iter()
+            .map(|header| format!("{}{header}", if clashes(header) { "original_" } else { "" }))
+            .collect();
+        let all = own.iter().map(String::as_str).chain(ADDED.into_iter().filter(|_| has_advice));
         let writer = CsvWriter::new(io::stdout().lock(), style, all).map_err(output::write_error)?;
         Ok(Self { writer, kept: kept.len(), phone_column: audience.phone_column(), has_advice })
     }

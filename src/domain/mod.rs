@@ -46,6 +46,7 @@ pub mod ids;
 pub mod import;
 pub mod message;
 pub mod moves;
+pub mod outage;
 pub mod person;
 pub mod policy;
 pub mod preflight;

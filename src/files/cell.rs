@@ -28,7 +28,11 @@ pub(super) fn value(written: &str) -> &str {
 pub(super) fn is_blank(cell: &str) -> bool {
     const NOTHING: [&str; 13] =
         ["", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "undefined"];
+    // What a database writes for a time that never came.
+    const NEVER: [&str; 6] =
+        ["0000-00-00", "0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "01/01/1970"];
     NOTHING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+        || NEVER.iter().any(|date| cell.starts_with(date))
 }
 
 /// Letters and digits only, in lower case and without accents: how headers and keywords are compared.

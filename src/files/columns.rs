@@ -111,7 +111,26 @@ impl Field {
         let name = key(header.split(['(', '[', '（']).next().unwrap_or(header));
         let name = name.strip_suffix("utc").unwrap_or(&name);
         let exact = self.entry().1.split_whitespace().position(|alias| alias == name);
-        exact.or_else(|| (self == Self::Phone).then(|| loose_phone_rank(header)).flatten())
+        exact.or_else(|| match self {
+            Self::Phone => loose_phone_rank(header),
+            Self::Consent | Self::OptedOut => (loose_consent_field(name) == Some(self)).then_some(100),
+            _ => None,
+        })
+    }
+}
+
+/// Headers such as `Marketing Opt-Out` or `Consent Given`, but not another channel's, nor a date or a source.
+fn loose_consent_field(name: &str) -> Option<Field> {
+    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
+    if has("sms mail call push cookie date time source method reason link url")
+        || name.ends_with("at")
+        || name.ends_with("on")
+    {
+        None
+    } else if has("optout optedout unsubscrib donotdisturb donotmessage") {
+        Some(Field::OptedOut)
+    } else {
+        has("optin optedin consent").then_some(Field::Consent)
     }
 }
 

@@ -101,7 +101,10 @@ pub struct HeldCampaign {
     pub holds: BTreeMap<State, u64>,
     /// Held rows whose retry could leave now.
     pub due: u64,
-    /// Among held rows: the next to fall due, and the first to expire.
+    /// Rows blocked only for want of content, which can be retried by file, and those of them that are due.
+    pub by_file: u64,
+    pub due_by_file: u64,
+    /// Among held rows and those: the next to fall due, and the first to expire.
     pub next_due: Option<Time>,
     pub first_expiry: Option<Time>,
     pub last_cap: Time,

@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::{
-    domain::{clock::Reference, hold::Lane, state::Reason, time::Time},
+    domain::{clock::Reference, hold::Lane, outage::Refusals, state::Reason, time::Time},
     protocol::status::Forwarding,
 };
 
@@ -19,6 +19,7 @@ pub struct Gauges {
     pub feed: Mutex<Feed>,
     /// How many, and the time of the latest.
     pub bad_signatures: Mutex<(u64, Option<Time>)>,
+    pub refusals: Mutex<Refusals>,
     pub unrecorded: AtomicU64,
     /// Sends that the gateway's guard refused.
     pub guarded: AtomicU64,

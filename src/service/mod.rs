@@ -129,7 +129,7 @@ impl Running {
         upkeep::beat(&core);
         core.finish();
         _ = applier.join();
-        socket.close();
+        socket.close(grace);
         runtime.shutdown_timeout(Duration::from_secs(5));
     }
 }

@@ -102,9 +102,14 @@ impl Socket {
         socket
     }
 
-    pub fn close(self) {
+    /// Waits for the requests under way, which need the runtime, for up to `grace`.
+    pub fn close(self, grace: Duration) {
         _ = fs::remove_file(&self.path);
         self.clients.lock().values().for_each(|stream| _ = stream.shutdown(Shutdown::Both));
+        let began = std::time::Instant::now();
+        while !self.clients.lock().is_empty() && began.elapsed() < grace {
+            thread::sleep(Duration::from_millis(5));
+        }
     }
 }
 

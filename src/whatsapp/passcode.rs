@@ -1,34 +1,74 @@
 //! Keeping one-time passcodes out of storage.
 
+use std::collections::BTreeMap;
+
 use super::send;
 use crate::domain::{fact::Send, template::Category};
 
-const HINTS: [&str; 8] = ["otp", "auth", "verif", "passcode", "password", "login", "2fa", "pin"];
+const HINTS: [&str; 10] = [
+    "otp",
+    "auth",
+    "authentication",
+    "verify",
+    "verification",
+    "passcode",
+    "password",
+    "login",
+    "2fa",
+    "pin",
+];
 
-/// Drops a send's content, and the hashes that could be reversed to it, if it may hold a passcode.
-/// `category` is the template's, where the catalogue has it.
+/// For a send that passed through the gateway, whose sender never chose to give it to us. Drops its
+/// content on any sign of a passcode. `category` is the template's, where the catalogue has it.
 pub fn scrub(send: &mut Send, category: Option<Category>) {
-    if send.request.is_none() || may_hold_one(send, category) {
-        (send.request, send.values, send.fingerprint) = (None, None, None);
-        send.data.clear();
+    // A price ends in 00 or 99 far more often than a code does.
+    let is_code = |value: &String| {
+        let is_price = value.len() < 6 && (value.ends_with("00") || value.ends_with("99"));
+        (4..=10).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit()) && !is_price
+    };
+    if send.request.is_none()
+        || holds_one(send, category)
+        || (category.is_none() && values(send).values().any(is_code))
+    {
+        drop_content(send);
     }
 }
 
-fn may_hold_one(send: &Send, category: Option<Category>) -> bool {
-    let name = send.template.as_ref().map_or("", |(name, _)| name);
-    let named_so = name
-        .split('_')
-        .any(|word| HINTS.iter().any(|hint| word.starts_with(hint) && (hint.len() > 3 || word == *hint)));
-    let values = send::values(send.request.as_deref().unwrap_or_default());
-    let is_code =
-        |value: &String| (4..=10).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit());
+/// For a send that its sender registered, where only a clear sign counts.
+pub fn scrub_registered(send: &mut Send, category: Option<Category>) {
+    if send.request.is_none() {
+        send.data.clear();
+    } else if holds_one(send, category) {
+        drop_content(send);
+    }
+}
+
+/// The hashes go too, since a short code can be found from its hash.
+fn drop_content(send: &mut Send) {
+    (send.request, send.values, send.fingerprint) = (None, None, None);
+    send.data.clear();
+}
+
+fn values(send: &Send) -> BTreeMap<String, String> {
+    send::values(send.request.as_deref().unwrap_or_default())
+}
+
+fn holds_one(send: &Send, category: Option<Category>) -> bool {
+    let named_so =
+        send.template.as_ref().is_some_and(|(name, _)| name.split('_').any(|word| HINTS.contains(&word)));
     // An authentication template repeats its one value in its button.
-    let echoed = values.len() == 2 && values.get("1") == values.get("button.0");
+    let echoed = || {
+        let values = values(send);
+        values.len() == 2
+            && values.get("1").is_some_and(|code| {
+                Some(code) == values.get("button.0") && code.bytes().all(|b| b.is_ascii_digit())
+            })
+    };
     match category {
         Some(Category::Authentication) => true,
         Some(Category::Marketing) => false,
         Some(Category::Utility) => named_so,
-        Some(Category::Other) | None => named_so || echoed || values.values().any(is_code),
+        Some(Category::Other) | None => named_so || echoed(),
     }
 }
 
@@ -56,6 +96,6 @@ mod tests {
         assert!(!kept("welcome", "482913", None));
         assert!(!kept("login_code", "K7Q2ZP", None));
         assert!(kept("diwali_offer", "482913", Some(Category::Marketing)));
-        assert!(kept("pineapple_offer", "Meera", None));
+        assert!(kept("authentic_pineapple", "1000", None));
     }
 }

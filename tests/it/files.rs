@@ -91,6 +91,108 @@ fn a_retry_files_report_settles_its_holds_and_opens_none() {
     assert_eq!(holds(&rig), ["+919800000001 recovered", "+919800000002 capped_again"]);
 }
 
+/// Makes a retry file of every due hold, and gives its batch and its phones.
+fn retry_file(rig: &Rig) -> (String, Vec<String>) {
+    let upload = rig.dir().join("upload.csv");
+    let approved = rig.approve(&["--all", "--to-file", upload.to_str().unwrap()]).ok().summary();
+    let file = std::fs::read_to_string(upload).unwrap();
+    let phones = file.lines().skip(1).map(|line| line.split(',').next().unwrap().to_owned());
+    (approved["batch"].as_str().unwrap().to_owned(), phones.collect())
+}
+
+fn ago(hours: f64) -> String {
+    bodies::rfc3339(bodies::hours_ago(hours))
+}
+
+#[test]
+fn the_diwali_example_reaches_10_800_with_no_secret_and_no_listener() {
+    let mut rig = Rig::stopped();
+    rig.keep_to_files();
+    rig.serve();
+    let outcome = |n| match n {
+        0..1400 => "failed,131049",
+        1400..2100 => "failed,131026",
+        _ => "delivered,",
+    };
+    let rows: String = (0..12_000).map(|n| format!("98{n:08},{},{}\n", outcome(n), due())).collect();
+    assert_eq!(import(&rig, &format!("phone,status,code,timestamp\n{rows}"), &[])["imported"], 12_000);
+
+    let (batch, phones) = retry_file(&rig);
+    let outcome = |n: usize| if n % 14 < 9 { "delivered," } else { "failed,131049" };
+    let rows: String =
+        phones.iter().enumerate().map(|(n, phone)| format!("{phone},{}\n", outcome(n))).collect();
+    import(&rig, &format!("phone,status,code\n{rows}"), &["--retry-of", &batch]);
+
+    let report = rig.report("diwali");
+    let figures = ["sent", "delivered", "capped", "undeliverable", "recovered", "reached", "cost"]
+        .map(|key| &report[key]);
+    assert_eq!(json!(figures), json!([12_000, 9900, 1400, 700, 900, 10_800, 9321.48]));
+    assert_eq!((rig.holds().len(), rig.status()["webhook"].clone()), (1400, Value::Null));
+}
+
+#[test]
+fn a_report_that_lists_both_tries_settles_only_the_retry_with_or_without_its_batch() {
+    for names_the_batch in [true, false] {
+        let rig = Rig::start();
+        let first = format!(
+            "sid,phone,status,code,timestamp\nSMaaaaaaaa1,9800000001,failed,63049,{0}\nSMaaaaaaaa2,9800000002,failed,63049,{0}\n",
+            due()
+        );
+        import(&rig, &first, &[]);
+        let (batch, _) = retry_file(&rig);
+        let both = format!("{first}SMbbbbbbbb1,9800000001,delivered,,{}\n", ago(0.0));
+        let options = ["--retry-of", &batch];
+        import(&rig, &both, if names_the_batch { &options } else { &[] });
+        assert_eq!(holds(&rig), ["+919800000001 recovered", "+919800000002 sent"]);
+    }
+}
+
+#[test]
+fn a_sending_time_alone_tells_a_new_cap_from_a_known_one_and_a_dead_offer() {
+    let rig = Rig::start();
+    let capped = |phone: &str, sent: &str| {
+        import(&rig, &format!("phone,status,code,sent at\n{phone},failed,131049,{sent}\n"), &[])
+    };
+    import(&rig, "9800000001\n", &["--outcome", "capped", "--finished-at", &due()]);
+    assert_eq!(capped("9800000001", &due())["already_known"], 1);
+    assert_eq!(capped("9800000001", &ago(1.0))["already_known"], 0);
+    rig.approve(&["--all", "--to-file", "-"]).exits(1);
+    capped("9800000002", &ago(30.0 * 24.0));
+    assert_eq!(holds(&rig), ["+919800000001 blocked", "+919800000002 expired"]);
+}
+
+#[test]
+fn a_report_of_what_webhooks_brought_adds_no_hold_and_no_cost() {
+    let rig = Rig::start();
+    let unnamed = |id, phone| json!({ "message_id": id, "phone_number_id": bodies::send(id, phone)["phone_number_id"], "request": bodies::offer(phone) });
+    rig.register(&[unnamed("wamid.A", ASHA), bodies::send("wamid.B", RAVI)]);
+    rig.post(&bodies::statuses(&[
+        bodies::failure("wamid.A", ASHA, CAPPED, DUE),
+        bodies::status("wamid.B", RAVI, "delivered", DUE),
+    ]));
+    let rows = format!(
+        "message id,phone,status,code,sent at,delivered at\nprovider-1,{ASHA},failed,131049,{0},1970-01-01 00:00:00\nprovider-2,{RAVI},read,,{0},\n",
+        due()
+    );
+    import(&rig, &rows, &[]);
+    assert_eq!(holds(&rig), ["+919800000001 held"]);
+    assert_eq!((&rig.report("diwali")["read"], &rig.report("diwali")["cost"]), (&json!(1), &json!(0.86)));
+}
+
+#[test]
+fn preflight_heeds_loosely_named_consent_columns_and_keeps_a_clashing_one() {
+    let rig = Rig::start();
+    let audience = format!(
+        "phone,Marketing Opt-Out,Consent Given,SMS Opt-Out,reason\n+{ASHA},yes,yes,no,a\n+{RAVI},no,no,no,b\n+{ZOYA},no,yes,yes,c\n"
+    );
+    let checked = rig.run(&["preflight", &rig.file("audience.csv", audience), "--plain"]).ok().stdout;
+    let ends: Vec<_> = checked.lines().map(|line| line.splitn(5, ',').last().unwrap()).collect();
+    assert_eq!(
+        ends,
+        ["original_reason,verdict,reason,score", "a,skip,no_consent,", "b,skip,no_consent,", "c,send,,"]
+    );
+}
+
 #[test]
 fn preflight_gives_each_row_a_verdict_and_each_rule_can_be_switched_off() {
     let rig = Rig::start();

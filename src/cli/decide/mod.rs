@@ -136,7 +136,8 @@ impl<'a> Decision<'a> {
     fn ask(&self, rows: u64) -> Result {
         output::remark("");
         let question = self.verb.question(&counted(rows, "hold", "holds"));
-        if rows >= LARGE {
+        // Messages keep leaving while a cancellation waits for its answer.
+        if rows >= LARGE && !matches!(self.verb, Verb::Cancel) {
             prompt::confirm_by_typing(&question, &count(rows))
         } else {
             prompt::confirm(&question)

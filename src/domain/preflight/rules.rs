@@ -20,8 +20,10 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub fn skip(&self, rules: &PreflightRules, now: Time) -> Option<Skip> {
-        let mut in_force =
-            Skip::ALL.into_iter().map(|(skip, _)| skip).filter(|skip| !rules.off.contains(skip));
+        let mut in_force = Skip::ALL
+            .into_iter()
+            .map(|(skip, _)| skip)
+            .filter(|skip| *skip == Skip::Invalid || !rules.off.contains(skip));
         in_force.find(|skip| self.breaks(*skip, rules, now))
     }
 

@@ -12,10 +12,10 @@ use crate::domain::{
     catalogue::TemplateRef,
     codes,
     country::Country,
+    hold::Verb,
     ids::Name,
     message::{Endpoint, Message},
     person::Person,
-    state::State,
     tables::Counters,
     tally::Counter,
     template::Category,
@@ -134,7 +134,9 @@ pub fn counts(person: &Person, out: &mut Vec<Counter>) {
     for hold in &person.holds {
         let due = match hold.queued {
             Some(queued) => Some(queued.due),
-            None => Some(hold.retry_at).filter(|_| hold.state == State::Held && !hold.retry_spent),
+            None => Some(hold.retry_at).filter(|_| {
+                [Verb::Retry, Verb::RetryByFile].into_iter().any(|verb| hold.allows(verb).is_ok())
+            }),
         };
         if let Some(at) = due.filter(|at| *at < hold.ends_at) {
             // Rounded up, so that nothing is called due before it is.

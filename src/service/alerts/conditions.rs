@@ -33,13 +33,15 @@ pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
 
 /// An alert stands until its campaign has no undecided hold, so one that trickles in is told once.
 pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> Vec<Condition> {
-    let undecided =
-        campaigns.iter().filter_map(|campaign| Some((campaign, *campaign.holds.get(&State::Held)?)));
-    let conditions = undecided.flat_map(|(campaign, held)| {
+    let undecided = campaigns
+        .iter()
+        .map(|campaign| (campaign, campaign.holds.get(&State::Held).unwrap_or(&0) + campaign.by_file));
+    let conditions = undecided.filter(|(_, held)| *held > 0).flat_map(|(campaign, held)| {
         let name = &campaign.campaign;
         let holds = counted(held, "undecided hold", "undecided holds");
-        let due = (campaign.due > 0).then(|| Alert {
-            raised: format!("Retries are due in {name}: {} of its {holds} could go now. Open `holdover` to decide.", count(campaign.due)),
+        let could_go = campaign.due + campaign.due_by_file;
+        let due = (could_go > 0).then(|| Alert {
+            raised: format!("Retries are due in {name}: {} of its {holds} could go now. Open `holdover` to decide.", count(could_go)),
             cleared: format!("Cleared: no hold of {name} awaits a decision any more."),
         });
         let last = campaign.first_expiry.map(|expiry| last_chance(expiry, policy));
@@ -101,6 +103,18 @@ mod tests {
     fn due_holds_are_counted() {
         let told = raised(State::Held, 30, "11T11:00", "09T12:00");
         assert!(matches!(&told[..], [only] if only.contains("30 of its 1,400 undecided holds")), "{told:?}");
+    }
+
+    #[test]
+    fn holds_that_can_go_only_by_file_count_too() {
+        let campaign = HeldCampaign {
+            holds: [(State::Blocked, 9)].into(),
+            by_file: 7,
+            due_by_file: 5,
+            ..HeldCampaign::default()
+        };
+        let due = for_managers(&[campaign], &Policy::default(), india("09T12:00")).remove(0);
+        assert!(due.alert.unwrap().raised.contains("5 of its 7 undecided holds"));
     }
 
     #[test]

@@ -146,6 +146,8 @@ impl Board {
         struct Sums {
             by_state: [u64; State::ALL.len()],
             due: u64,
+            by_file: u64,
+            due_by_file: u64,
             next_due: Option<u32>,
             first_expiry: Option<u32>,
             last_cap: u32,
@@ -157,7 +159,10 @@ impl Board {
             sum.by_state[row.state as usize] += 1;
             sum.last_cap = sum.last_cap.max(row.capped_at);
             sum.due += u64::from(row.is_due(now));
-            if row.state == State::Held {
+            let by_file = row.reason == Some(Reason::NoContent);
+            sum.by_file += u64::from(by_file);
+            sum.due_by_file += u64::from(by_file && row.retry_at <= now);
+            if row.state == State::Held || by_file {
                 least(&mut sum.first_expiry, row.ends_at);
                 if row.retry_at > now {
                     least(&mut sum.next_due, row.retry_at);
@@ -171,6 +176,8 @@ impl Board {
                 campaign: name.clone(),
                 holds: State::ALL.into_iter().zip(sum.by_state).filter(|(_, count)| *count > 0).collect(),
                 due: sum.due,
+                by_file: sum.by_file,
+                due_by_file: sum.due_by_file,
                 next_due: sum.next_due.map(unpack),
                 first_expiry: sum.first_expiry.map(unpack),
                 last_cap: unpack(sum.last_cap),

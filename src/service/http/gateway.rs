@@ -24,6 +24,7 @@ use crate::{
         fact::{Answer, Fact, Send},
         guard,
         message::Endpoint,
+        template::Category,
     },
     service::core::{Core, now},
     whatsapp::{graph, passcode, send},
@@ -120,13 +121,17 @@ async fn pass_send(
         let answer = upstream(&core, head).timeout(within).body(body).send().await?;
         Ok((answer.status(), end_to_end(answer.headers().clone()), answer.bytes().await?))
     };
-    match answered.await {
-        Ok((status, headers, body)) => {
-            if let Some(send) = send {
-                record(&core, send, status, &body).await;
-            }
-            (status, headers, Body::from(body)).into_response()
-        }
+    let answered = answered.await;
+    let recorded = match (send, &answered) {
+        (Some(send), Ok((status, _, body))) => record(&core, send, *status, body).await,
+        (Some(_), Err(_)) => false,
+        (None, answered) => !answered.as_ref().is_ok_and(|(status, _, body)| {
+            matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), Answer::Accepted { .. })
+        }),
+    };
+    core.gauges.unrecorded.fetch_add(u64::from(!recorded), Ordering::Relaxed);
+    match answered {
+        Ok((status, headers, body)) => (status, headers, Body::from(body)).into_response(),
         Err(error) => no_answer(&graph::describe(error)),
     }
 }
@@ -137,9 +142,7 @@ async fn guard(core: &Core, send: Option<&Send>) -> Option<Response> {
         send.template.is_some()
             && core.settings().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
     })?;
-    if core.peek(|book| guard::category(book, send)).ok()?
-        == Some(crate::domain::template::Category::Marketing)
-    {
+    if core.peek(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
         _ = timeout(STORE_WITHIN, core.catch_up()).await;
     }
     let (code, why) = core.peek(|book| guard::refusal(book, send, now())).ok()??;
@@ -147,7 +150,8 @@ async fn guard(core: &Core, send: Option<&Send>) -> Option<Response> {
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
-async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) {
+/// Says whether it could.
+async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) -> bool {
     let answer = String::from_utf8_lossy(answer);
     match graph::read_answer(status, &answer) {
         Answer::Accepted { message_id, paced } => {
@@ -163,7 +167,7 @@ async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) 
             (send.message_id, send.refused) = (format!("refused.{:032x}", fastrand::u128(..)), Some(code))
         }
         // With no id, no status could ever be joined to it.
-        _ => return,
+        _ => return false,
     }
     let category = core.peek(|book| guard::category(book, &send)).ok().flatten();
     if category.is_none() && send.template.is_some() {
@@ -171,9 +175,7 @@ async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) 
     }
     passcode::scrub(&mut send, category);
     let stored = timeout(STORE_WITHIN, core.store(&Fact::Sends { sends: vec![send], file: None })).await;
-    if !matches!(stored, Ok(Ok(_))) {
-        core.gauges.unrecorded.fetch_add(1, Ordering::Relaxed);
-    }
+    matches!(stored, Ok(Ok(_)))
 }
 
 fn no_answer(why: &str) -> Response {

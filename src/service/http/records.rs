@@ -19,7 +19,6 @@ use crate::{
         fact::{Fact, Order, Send},
         fold::Receipt,
         guard,
-        template::Category,
         text::clip,
     },
     service::core::Core,
@@ -49,11 +48,10 @@ pub async fn sends(State(core): State<Arc<Core>>, request: Request) -> Result<Js
 }
 
 pub fn drop_passcodes(core: &Core, sends: &mut [Send]) {
-    _ = core.peek(|book| {
-        let passcodes =
-            sends.iter_mut().filter(|send| guard::category(book, send) == Some(Category::Authentication));
-        passcodes.for_each(|send| passcode::scrub(send, Some(Category::Authentication)));
-    });
+    let categories =
+        core.peek(|book| sends.iter().map(|send| guard::category(book, send)).collect::<Vec<_>>());
+    let categories = categories.unwrap_or_default().into_iter().chain(std::iter::repeat(None));
+    sends.iter_mut().zip(categories).for_each(|(send, category)| passcode::scrub_registered(send, category));
 }
 
 pub async fn orders(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Value>, Refusal> {

@@ -13,7 +13,7 @@ use tracing::warn;
 use super::{Refusal, body};
 use crate::{
     config::Config,
-    domain::time::MINUTE,
+    domain::{fact::Fact, time::MINUTE},
     service::core::{Core, now},
     store::journal::Kind,
     whatsapp::signature::{self, META_HEADER, TWILIO_HEADER},
@@ -134,6 +134,7 @@ async fn take(
         note_bad_signature(core);
         return Err(Refusal::new(StatusCode::UNAUTHORIZED, refusal));
     };
+    core.gauges.refusals.lock().took_one();
     core.append(kind, Bytes::from(signature), body.bytes.clone())
         .await
         .map(drop)
@@ -147,4 +148,7 @@ fn note_bad_signature(core: &Core) {
         warn!(since_start = seen.0 + 1, "refused a webhook with a bad signature");
     }
     *seen = (seen.0 + 1, Some(now));
+    if let Some(since) = core.gauges.refusals.lock().refused_one(now) {
+        core.store_later(&Fact::Outage { since });
+    }
 }

@@ -268,7 +268,7 @@ impl Work {
             *cost = cost.zip(rates.price(person.country(), category, leaves)).map(|(sum, price)| sum + price);
         }
         let again = person.holds.len() > 1 && !self.people.insert(person.holds[0].key);
-        self.warnings.add(hold, again);
+        self.warnings.add(person, hold, again);
     }
 
     fn finish(&mut self, core: &Core, viewer: &Viewer<'_>) {

@@ -34,9 +34,9 @@ pub fn soon(core: &Core) -> Status {
 
 pub fn on_change(core: &Core, revision: u64) -> Status {
     let mut committed = core.committed.subscribe();
-    core.runtime.block_on(async {
+    core.runtime.block_on(core.until_stopped(async {
         _ = timeout(HEARTBEAT, committed.wait_for(|committed| *committed != revision)).await
-    });
+    }));
     now(core)
 }
 

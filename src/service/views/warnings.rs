@@ -10,6 +10,7 @@ use crate::{
         gate,
         hold::{Hold, Verb},
         ids::Name,
+        person::Person,
         state::Reason,
         template::is_sendable,
         text::{count, counted},
@@ -25,13 +26,15 @@ pub struct Warnings {
     second_holds: u64,
     retried_elsewhere: u64,
     had_it_already: u64,
+    no_consent: u64,
     first_end: Option<Time>,
     routes: BTreeSet<(Option<Name>, Name, Option<TemplateRef>)>,
 }
 
 impl Warnings {
     /// `again` when another of the person's holds is in the batch already.
-    pub fn add(&mut self, hold: &Hold, again: bool) {
+    pub fn add(&mut self, person: &Person, hold: &Hold, again: bool) {
+        self.no_consent += u64::from(person.consent.listed.is_some_and(|(_, consents)| !consents));
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
         self.had_it_already += u64::from(hold.had_it_already);
@@ -102,6 +105,12 @@ impl Warnings {
             say(format!(
                 "{} already had the same message shortly before the cap, and would get it twice.",
                 counted(self.had_it_already, "person", "people")
+            ));
+        }
+        if self.no_consent > 0 && kind == Kind::Retry {
+            say(format!(
+                "An audience file said that {} not opted in. To leave them out: `holdover suppress`.",
+                counted(self.no_consent, "of these people has", "of these people have")
             ));
         }
         if self.retried_elsewhere > 0 {

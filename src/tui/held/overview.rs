@@ -93,7 +93,8 @@ fn row(campaign: &HeldCampaign, session: &Session) -> Row {
         |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
     let held = holds(campaign, &[State::Held]);
     let retry = match (campaign.due, campaign.next_due) {
-        (0, Some(at)) if held > 0 => format!("in {}", countdown(at - session.now())).into(),
+        (0, _) if campaign.due_by_file > 0 => ok("due, by file"),
+        (0, Some(at)) => format!("in {}", countdown(at - session.now())).into(),
         (0, _) => muted("-"),
         (due, _) if due == held => ok("due now"),
         (due, _) => ok(format!("{} due", count(due))),
@@ -121,6 +122,13 @@ fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
     for (&state, &holds) in campaign.holds.iter().filter(|(_, holds)| **holds > 0) {
         let label = Text::from(format!("{:>9} ", count(holds))) + words::state(state).padded(13);
         lines.push(label.then(muted(state.meaning())));
+    }
+    if campaign.by_file > 0 {
+        let (all, due) = (count(campaign.by_file), count(campaign.due_by_file));
+        lines.push(fact(
+            "By file",
+            Text::from(format!("{all} with no content, {due} due. ")) + accent("F") + " makes a retry file.",
+        ));
     }
     lines.extend(campaign.next_due.map(|at| fact("Next due", session.local(at))));
     lines.extend(campaign.first_expiry.map(|at| fact("Expires", format!("from {}", session.local(at)))));

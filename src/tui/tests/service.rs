@@ -182,6 +182,8 @@ impl Scripted {
                 campaign: rows[0].campaign.clone(),
                 holds: by_state(rows.iter()),
                 due: held().filter(|row| row.retry_at <= self.now).count() as u64,
+                by_file: 0,
+                due_by_file: 0,
                 next_due: held().map(|row| row.retry_at).filter(|at| *at > self.now).min(),
                 first_expiry: held().map(|row| row.expires_at).min(),
                 last_cap: rows[rows.len() - 1].capped_at,

@@ -110,6 +110,12 @@ impl Rig {
         self.configure("");
     }
 
+    /// Takes the listeners and every secret out of the config file.
+    pub fn keep_to_files(&mut self) {
+        self.config.retain(|section, _| !["webhook", "gateway"].contains(&section));
+        self.unset("meta", "access_token");
+    }
+
     pub fn dir(&self) -> &Path {
         self.dir.path()
     }
@@ -133,7 +139,10 @@ impl Rig {
             Process::spawn(self.command(&["serve"]).stdout(log.try_clone().unwrap()).stderr(log));
         until("the service to start", || {
             assert!(service.is_running(), "the service exited");
-            self.webhook.is_open() && self.gateway.is_open() && self.run(&["status"]).code != 3
+            let listens = |section, port: &Port| !self.config.contains_key(section) || port.is_open();
+            listens("webhook", &self.webhook)
+                && listens("gateway", &self.gateway)
+                && self.run(&["status"]).code != 3
         });
         self.service = Some(service);
     }

@@ -194,6 +194,7 @@ fn it_says_when_it_is_stale_and_reconnects_by_itself() {
     console.sees("STALE").sees("due now").press("a").sees("link to the service is down");
     rig.serve();
     console.sees("● live").press("a").sees("[ Approve 1 ]");
+    assert_eq!((rig.terminate(), rig.log().contains("panicked")), (Some(0), false));
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn a_sending_time_alone_tells_a_new_cap_from_a_known_one_and_a_dead_offer() {
     import(&rig, "9800000001\n", &["--outcome", "capped", "--finished-at", &due()]);
     assert_eq!(capped("9800000001", &due())["already_known"], 1);
     assert_eq!(capped("9800000001", &ago(1.0))["already_known"], 0);
-    rig.approve(&["--all", "--to-file", "-"]).exits(1);
+    rig.run(&["approve", "--all", "--yes", "--to-file", "-"]).exits(1).says("not_due");
     capped("9800000002", &ago(30.0 * 24.0));
     assert_eq!(holds(&rig), ["+919800000001 blocked", "+919800000002 expired"]);
 }
@@ -176,7 +176,7 @@ fn a_report_of_what_webhooks_brought_adds_no_hold_and_no_cost() {
     );
     import(&rig, &rows, &[]);
     assert_eq!(holds(&rig), ["+919800000001 held"]);
-    assert_eq!((&rig.report("diwali")["read"], &rig.report("diwali")["cost"]), (&json!(1), &json!(0.86)));
+    assert_eq!((&rig.report("diwali")["read"], &rig.report("diwali")["cost"]), (&json!(1), &json!(0.8631)));
 }
 
 #[test]

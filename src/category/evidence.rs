@@ -7,11 +7,11 @@ use super::reading::Sentence;
 use super::sign::{Notice, Sign};
 use super::tokens::{Case, Kind};
 
-/// The weight at which a message with nothing against it is utility.
+/// The weight at which a message is plainly about a transaction.
 pub const ENOUGH: usize = 3;
 /// The weight of a sentence that is on topic beyond doubt. None reaches it without a state or a notice.
-pub const SOLID: usize = 4;
-/// More evidence than this excuses no more persuasion.
+const SOLID: usize = 4;
+/// More evidence than this proves no more.
 const MOST: usize = 8;
 
 /// The best evidence in one sentence.
@@ -94,7 +94,7 @@ fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
 }
 
 /// The number of particulars in the sentence. Whom it greets is not one.
-fn values(sentence: &Sentence) -> usize {
+pub fn values(sentence: &Sentence) -> usize {
     let is_value = |at: usize| at > 0 && sentence.words[at].is_value;
     let goes_on = |at: usize| is_value(at - 1) && sentence.words[at].token.kind == Kind::Word;
     let is_greeted = |at| sentence.signs(Sign::Neutral).any(|words| words.contains(&at));

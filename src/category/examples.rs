@@ -6,12 +6,14 @@ use super::{Message, Verdict};
 
 pub const EXAMPLES: &str = include_str!("../../tests/data/category/examples.jsonl");
 pub const TRADES: &str = include_str!("../../tests/data/category/trades.jsonl");
+const SMALL_BUSINESS: &str = include_str!("../../tests/data/category/small-business.jsonl");
 /// Single sentences of the kind that stand beside an update, labelled by what they would make of it.
-const SENTENCES: &str = include_str!("../../tests/data/category/sentences.jsonl");
+pub const SENTENCES: &str = include_str!("../../tests/data/category/sentences.jsonl");
 /// Never trained or tuned on.
 pub const SET_ASIDE: &str = include_str!("../../tests/data/category/set-aside.jsonl");
 
-pub const TRAINING: [&str; 3] = [EXAMPLES, TRADES, SENTENCES];
+/// The whole templates that are trained on.
+pub const TEMPLATES: [&str; 3] = [EXAMPLES, TRADES, SMALL_BUSINESS];
 
 pub struct Example {
     pub message: Message,

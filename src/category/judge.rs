@@ -3,45 +3,54 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::evidence::{self, ENOUGH, Evidence, SOLID};
+use super::evidence::{self, ENOUGH, Evidence};
 use super::reading::{self, Sentence};
 use super::sign::{Force, Sign};
 use super::tokens::Kind;
-use super::{Judgement, Message, Part, Reason, Verdict, language, tone};
+use super::tone::{Models, Tone};
+use super::{Judgement, Message, Part, Reason, Verdict, language};
 
 const PASSCODE: &str = "A passcode belongs only in an authentication template.";
 const LINK: &str = "A link to an offer or an app store makes the message marketing.";
 const UNREADABLE: &str =
     "These words are in a language that the check cannot read, and could be promotional.";
 const PITCH: &str = "This reads like a pitch, and Meta treats mixed content as marketing.";
+const UNLIKE_SERVICE: &str = "Taken whole, this does not read like a plain update. Say what happened to which \
+                              order, account or booking. Meta treats unclear content as marketing.";
 const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own order, account or booking, or is an \
                            essential notice. Meta treats unclear content as marketing.";
 
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
-/// A sentence withholds a pass when it is likelier a pitch than not. A long record has more chances of a
-/// false alarm, so the bar rises by this much, in log-odds, for each point of evidence beyond one update's.
-const LEEWAY: f32 = 0.3;
 
 pub fn judge(message: &Message) -> Judgement {
+    judge_with(Models::built_in(), message)
+}
+
+pub fn judge_with(models: &Models, message: &Message) -> Judgement {
     let sentences = reading::read(message);
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
     let weight = evidence::total(&sentences, &found);
-    let loud = LEEWAY * weight.saturating_sub(SOLID + 1) as f32;
+    let tone = models.listen(&sentences, &found, weight);
+    // The models may find slight evidence enough, but there must be words to point at.
+    let is_on_topic = tone.is_service() && found.iter().any(Option::is_some);
+
     let mut case = Objections::default();
-    for (sentence, evidence) in sentences.iter().zip(&found) {
-        case.add_sentence(sentence, evidence.as_ref(), loud);
+    for (at, sentence) in sentences.iter().enumerate() {
+        case.add_sentence(sentence, tone.pitch_in(at));
     }
     for (at, link) in message.links.iter().enumerate() {
         case.add_link(Part::Link(at), link, 0..link.len());
     }
 
-    let verdict = case.verdict(weight);
+    let verdict = case.verdict(weight, is_on_topic, &tone);
     let mut reasons = case.into_reasons(verdict);
-    if weight >= ENOUGH {
+    if verdict == Verdict::Unclear && !is_on_topic && (weight < ENOUGH || reasons.is_empty()) {
+        let rule = if weight < ENOUGH { NO_EVIDENCE } else { UNLIKE_SERVICE };
+        reasons.push(reason(Verdict::Unclear, Part::Body, "", 0..0, rule));
+    }
+    if is_on_topic || weight >= ENOUGH {
         reasons.extend(support(&sentences, &found));
-    } else if verdict == Verdict::Unclear {
-        reasons.push(reason(Verdict::Unclear, Part::Body, "", 0..0, NO_EVIDENCE));
     }
     Judgement { verdict, reasons }
 }
@@ -55,27 +64,19 @@ struct Objections {
     doubts: Vec<Reason>,
     pitches: Vec<Reason>,
     hints: Vec<Reason>,
-    /// The evidence that the hints use up.
-    cost: usize,
 }
 
 impl Objections {
-    fn add_sentence(&mut self, sentence: &Sentence, evidence: Option<&Evidence>, loud: f32) {
+    fn add_sentence(&mut self, sentence: &Sentence, pitch: Option<&Range<usize>>) {
         let about = |points_to, words: &Range<usize>, rule| {
             reason(points_to, sentence.part, sentence.text, sentence.span(words), rule)
         };
-        // Advertisements touch on orders and accounts too, but seldom say what has happened to one.
-        let is_borderline = evidence.is_some_and(|evidence| (ENOUGH..SOLID).contains(&evidence.weight));
         for hit in persuasion(sentence) {
             let Sign::Persuades(aim, force) = hit.sign else { continue };
             let list = match force {
                 Force::Firm => &mut self.firm,
                 Force::Doubt => &mut self.doubts,
-                Force::Hint => {
-                    let is_emoji = sentence.words[hit.words.start].token.kind == Kind::Emoji;
-                    self.cost += if is_borderline && !is_emoji { 2 } else { 1 };
-                    &mut self.hints
-                }
+                Force::Hint => &mut self.hints,
                 Force::Aside => continue,
             };
             list.push(about(Verdict::Marketing, &hit.words, aim.rule()));
@@ -86,9 +87,9 @@ impl Objections {
         if let Some(words) = language::unreadable(sentence) {
             self.unreadable.push(about(Verdict::Unclear, &words, UNREADABLE));
         } else if sentence.hits.iter().all(|hit| hit.sign.force() < Some(Force::Doubt))
-            && let Some((words, _)) = tone::loudest(sentence, evidence).filter(|(_, tone)| *tone > loud)
+            && let Some(words) = pitch
         {
-            self.pitches.push(about(Verdict::Unclear, &words, PITCH));
+            self.pitches.push(about(Verdict::Unclear, words, PITCH));
         }
         for link in sentence.words.iter().filter(|word| word.token.kind == Kind::Link) {
             self.add_link(sentence.part, sentence.text, link.token.span.clone());
@@ -102,17 +103,19 @@ impl Objections {
         }
     }
 
-    fn verdict(&self, evidence: usize) -> Verdict {
-        let soft_signs = self.doubts.len() * 2 + self.hints.len();
+    fn verdict(&self, evidence: usize, is_on_topic: bool, tone: &Tone) -> Verdict {
+        let is_objected_to = !self.doubts.is_empty() || !self.pitches.is_empty();
+        let is_advertisement = self.doubts.len() * 2 + self.hints.len() >= PLAINLY_MARKETING
+            || is_objected_to && tone.is_advertisement();
         if !self.firm.is_empty() {
             Verdict::Marketing
         } else if !self.passcodes.is_empty() {
             Verdict::Authentication
         } else if !self.unreadable.is_empty() {
             Verdict::Unclear
-        } else if evidence < ENOUGH && soft_signs >= PLAINLY_MARKETING {
+        } else if evidence < ENOUGH && !is_on_topic && is_advertisement {
             Verdict::Marketing
-        } else if self.doubts.is_empty() && self.pitches.is_empty() && evidence >= ENOUGH + self.cost {
+        } else if is_on_topic && !is_objected_to {
             Verdict::Utility
         } else {
             Verdict::Unclear

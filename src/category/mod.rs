@@ -1,7 +1,8 @@
 //! Judges whether a message's text is utility, as Meta defines it.
 //!
 //! Each part of a message is cut into `tokens`, freed of `disguise`, and matched against the `vocabulary`
-//! to give a `reading`. `judge` then weighs the `evidence` of a transaction against all that persuades.
+//! to give a `reading`. `judge` then weighs the `evidence` of a transaction against all that persuades,
+//! and asks two learned models about the `tone` of what no vocabulary lists.
 
 mod disguise;
 mod evidence;

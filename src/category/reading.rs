@@ -7,7 +7,7 @@ use super::language::{self, Tally};
 use super::pattern::{self, Term};
 use super::sign::Sign;
 use super::tokens::{Case, Gap, Kind, Token, Tokens};
-use super::tone::Stem;
+use super::tone::Forms;
 use super::vocabulary::{Entry, Languages, Role, Vocabulary};
 use super::{Message, Part, disguise, excuses, letters};
 
@@ -20,7 +20,7 @@ pub struct Word {
     pub letters: usize,
     /// Latin letters among another alphabet's, in a word that could not be repaired.
     pub is_garbled: bool,
-    pub stem: Stem,
+    pub forms: Forms,
     /// A placeholder, or what might fill one: a number, a day, a name.
     pub is_value: bool,
     is_abbreviation: bool,
@@ -126,7 +126,7 @@ impl Word {
             false_friend_in: Languages::default(),
             letters,
             is_garbled: token.kind == Kind::Word && letters::mixes_alphabets(spelling),
-            stem: Stem::of(spelling),
+            forms: Forms::of(spelling),
             is_value: token.kind == Kind::Value,
             is_abbreviation: token.kind == Kind::Word && letters == 1 && token.case == Case::Title,
             terms,

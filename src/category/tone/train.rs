@@ -1,45 +1,66 @@
-//! Trains the model on the project's examples. `HOLDOVER_RETRAIN=1 cargo test --lib category::tone` saves it.
+//! Trains the models on the project's examples. `HOLDOVER_RETRAIN=1 cargo test --lib category::tone` saves them.
 
 use std::collections::BTreeMap;
 
-use super::{Model, Passage, Stem, passages};
-use crate::category::examples::{self, TRAINING};
+use rustc_hash::FxHashMap;
+
+use super::Model;
+use super::features::{self, Feature, Features, Key};
+use crate::category::examples::{self, Example, SENTENCES, TEMPLATES};
 use crate::category::sign::Force;
 use crate::category::{Part, Verdict, evidence, reading};
 
 const ROUNDS: usize = 20;
-const STEP: f32 = 0.6;
-/// Pulls each weight towards zero whenever it is used, so that no common word or trait decides alone.
-const SHRINK: f32 = 0.005;
-/// Smaller weights, in hundredths, hardly move a score and would swell the file.
-const SMALLEST_KEPT: f32 = 12.0;
+const STEP: f32 = 1.5;
+/// The L2 penalty, which keeps any one rare word from deciding.
+const SHRINK: f32 = 0.08;
+/// Smaller weights, in hundredths, hardly move a score and would swell the files.
+const SMALLEST_KEPT: f32 = 20.0;
+/// A lone sentence says less about whole messages than a template does.
+const LONE_SENTENCE: f32 = 0.3;
 
-/// Passages of which at least one is a pitch, or one passage that is not.
+/// Texts of which at least one is marketing, or one text that is not.
 struct Lesson {
-    passages: Vec<Passage>,
-    has_pitch: bool,
+    /// Each a list of places in `Course::features`, with values.
+    texts: Vec<Vec<(usize, f32)>>,
+    is_marketing: bool,
+    importance: f32,
 }
 
-fn lessons() -> Vec<Lesson> {
-    let mut lessons = Vec::new();
-    for example in TRAINING.into_iter().flat_map(examples::parse) {
+/// All that one model learns from.
+#[derive(Default)]
+struct Course {
+    features: FxHashMap<Feature, usize>,
+    lessons: Vec<Lesson>,
+}
+
+/// The courses of the message model and the sentence model.
+fn courses(templates: impl Iterator<Item = Example>) -> [Course; 2] {
+    let (mut messages, mut pitches) = (Course::default(), Course::default());
+    let lone = examples::parse(SENTENCES).map(|example| (example, LONE_SENTENCE));
+    for (example, importance) in templates.map(|example| (example, 1.0)).chain(lone) {
         let sentences = reading::read(&example.message);
-        let all = sentences
+        let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
+        let whole = features::of_message(&sentences, evidence::total(&sentences, &found));
+        let passages = sentences
             .iter()
-            .flat_map(|at| passages(at, evidence::in_sentence(at).as_ref()).collect::<Vec<_>>());
+            .zip(&found)
+            .flat_map(|(sentence, evidence)| features::of_passages(sentence, evidence.as_ref()))
+            .map(|(_, features)| features);
         match example.label {
             Verdict::Utility => {
-                lessons.extend(all.map(|one| Lesson { passages: vec![one], has_pitch: false }))
+                messages.add([whole], false, importance);
+                passages.for_each(|passage| pitches.add([passage], false, 1.0));
             }
             // When only a button persuades, the body has nothing to teach.
             Verdict::Marketing if !only_a_button_persuades(&sentences) => {
-                lessons.push(Lesson { passages: all.collect(), has_pitch: true });
+                messages.add([whole], true, importance);
+                pitches.add(passages, true, 1.0);
             }
             _ => {}
         }
     }
-    lessons.retain(|lesson| !lesson.passages.is_empty());
-    lessons
+    [messages, pitches]
 }
 
 fn only_a_button_persuades(sentences: &[reading::Sentence]) -> bool {
@@ -48,59 +69,90 @@ fn only_a_button_persuades(sentences: &[reading::Sentence]) -> bool {
     persuading.next().is_some_and(|first| matches!(first.part, Part::Button(_)))
 }
 
-impl Lesson {
-    fn loudest(&self, model: &Model) -> (&Passage, f32) {
-        self.passages
-            .iter()
-            .map(|passage| (passage, model.score(passage)))
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .unwrap()
-    }
-}
-
-fn train(lessons: &mut [Lesson]) -> Model {
-    let (mut model, mut random) = (Model::default(), fastrand::Rng::with_seed(131_049));
-    for round in 0..ROUNDS {
-        random.shuffle(lessons);
-        let step = STEP * (1.0 - round as f32 / ROUNDS as f32);
-        for lesson in &*lessons {
-            // A mixed message does not say which sentence is the pitch, so the likeliest takes the blame.
-            let (passage, score) = lesson.loudest(&model);
-            let error = f32::from(lesson.has_pitch) - (1.0 + (-score).exp()).recip();
-            for (feature, value) in &passage.features {
-                let weight = model.weights.entry(*feature).or_default();
-                *weight += step * (error * value - SHRINK * *weight);
-            }
+impl Course {
+    fn add(&mut self, texts: impl IntoIterator<Item = Features>, is_marketing: bool, importance: f32) {
+        let mut place = |(feature, value)| {
+            let next = self.features.len();
+            (*self.features.entry(feature).or_insert(next), value)
+        };
+        let texts: Vec<_> =
+            texts.into_iter().map(|text| text.into_iter().map(&mut place).collect()).collect();
+        if !texts.is_empty() {
+            self.lessons.push(Lesson { texts, is_marketing, importance });
         }
     }
-    model
+
+    /// Stochastic gradient descent. Gives the text of a weights file.
+    fn train(&mut self) -> String {
+        let (mut weights, mut uses) = (vec![0.0; self.features.len()], vec![0.0; self.features.len()]);
+        for &(place, _) in self.lessons.iter().flat_map(|lesson| lesson.texts.iter().flatten()) {
+            uses[place] += 1.0;
+        }
+        let mut random = fastrand::Rng::with_seed(131_049);
+        for round in 0..ROUNDS {
+            random.shuffle(&mut self.lessons);
+            let step = STEP * (1.0 - round as f32 / ROUNDS as f32);
+            for lesson in &self.lessons {
+                let chances: Vec<_> = lesson.texts.iter().map(|text| chance(&weights, text)).collect();
+                let of_any = (1.0 - chances.iter().map(|chance| 1.0 - chance).product::<f32>()).max(1e-6);
+                for (text, chance) in lesson.texts.iter().zip(chances) {
+                    // A mixed message does not say which sentence is the pitch, so each takes its share of blame.
+                    let target = if lesson.is_marketing { chance / of_any } else { 0.0 };
+                    let error = (target - chance) * lesson.importance;
+                    for &(place, value) in text {
+                        weights[place] += step * (error * value - SHRINK * weights[place] / uses[place]);
+                    }
+                }
+            }
+        }
+        self.to_text(&weights)
+    }
+
+    fn to_text(&self, weights: &[f32]) -> String {
+        let spell = |key: Key| String::from_utf8_lossy(&key.0.to_le_bytes()).replace('\0', "");
+        let named: BTreeMap<_, _> = self
+            .features
+            .iter()
+            .map(|(feature, &place)| (feature, (weights[place] * 100.0).round()))
+            .filter(|(_, hundredths)| hundredths.abs() >= SMALLEST_KEPT)
+            .map(|(&(first, second), hundredths)| (format!("{} {}", spell(first), spell(second)), hundredths))
+            .collect();
+        named.iter().map(|(name, hundredths)| format!("{hundredths} {}\n", name.trim_end())).collect()
+    }
+
+    /// How far apart two weights files put the chance of marketing, on average.
+    fn drift(&self, files: [&str; 2]) -> f32 {
+        let [one, other] = files.map(|file| {
+            let mut weights = vec![0.0; self.features.len()];
+            for (feature, weight) in Model::parse(file).weights {
+                if let Some(&place) = self.features.get(&feature) {
+                    weights[place] = weight;
+                }
+            }
+            weights
+        });
+        let texts = self.lessons.iter().flat_map(|lesson| &lesson.texts);
+        let gaps = texts.clone().map(|text| (chance(&one, text) - chance(&other, text)).abs());
+        gaps.sum::<f32>() / texts.count() as f32
+    }
 }
 
-fn to_text(model: &Model) -> String {
-    let spell = |stem: Stem| String::from_utf8_lossy(&stem.0.to_le_bytes()).replace('\0', "");
-    let named: BTreeMap<_, _> = model
-        .weights
-        .iter()
-        .map(|(&(first, second), weight)| {
-            (format!("{} {}", spell(first), spell(second)), (weight * 100.0).round())
-        })
-        .filter(|(_, hundredths)| hundredths.abs() >= SMALLEST_KEPT)
-        .collect();
-    named.iter().map(|(name, hundredths)| format!("{hundredths} {}\n", name.trim_end())).collect()
+fn chance(weights: &[f32], text: &[(usize, f32)]) -> f32 {
+    let score: f32 = text.iter().map(|&(place, value)| weights[place] * value).sum();
+    (1.0 + (-score).exp()).recip()
 }
 
 #[test]
 fn the_shipped_weights_are_what_the_examples_teach() {
-    let mut lessons = lessons();
-    let text = to_text(&train(&mut lessons));
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/category/tone/weights.txt");
-    if std::env::var_os("HOLDOVER_RETRAIN").is_some() {
-        std::fs::write(path, &text).unwrap();
+    let courses = courses(TEMPLATES.into_iter().flat_map(examples::parse));
+    for (mut course, name) in courses.into_iter().zip(["message.txt", "sentence.txt"]) {
+        let path = format!("{}/src/category/tone/{name}", env!("CARGO_MANIFEST_DIR"));
+        let fresh = course.train();
+        if std::env::var_os("HOLDOVER_RETRAIN").is_some() {
+            std::fs::write(&path, &fresh).unwrap();
+        }
+        // Near enough, not equal: a few new words in the vocabulary should not force a retraining.
+        let drift = course.drift([&fresh, &std::fs::read_to_string(&path).unwrap()]);
+        assert!(drift < 0.04, "{name} has drifted by {drift}: run this test with HOLDOVER_RETRAIN=1");
     }
-    let (fresh, shipped) = (Model::parse(&text), Model::parse(&std::fs::read_to_string(path).unwrap()));
-    // Near enough, not equal: a few new words in the vocabulary should not force a retraining.
-    let drift: f32 =
-        lessons.iter().map(|lesson| (lesson.loudest(&fresh).1 - lesson.loudest(&shipped).1).abs()).sum();
-    let drift = drift / lessons.len() as f32;
-    assert!(drift < 0.4, "scores drifted by {drift}: run this test with HOLDOVER_RETRAIN=1");
 }

@@ -1,0 +1,181 @@
+//! A message or a sentence as the models see it: pieces of its words, and what the vocabulary found.
+
+use std::ops::Range;
+
+use crate::category::Part;
+use crate::category::evidence::{self, ENOUGH, Evidence};
+use crate::category::reading::{Sentence, Word};
+use crate::category::sign::{Force, Sign};
+use crate::category::tokens::{Case, Gap, Kind};
+
+/// Fewer words than this have no tone.
+const FEWEST_WORDS: usize = 3;
+const STEM_LETTERS: usize = 5;
+const ENDING_LETTERS: usize = 3;
+/// What a finding of the vocabulary counts for. The vocabulary was written to fit the examples, so with a
+/// larger share the models would trust it more than new text deserves.
+const MESSAGE_TRAIT: f32 = 0.06;
+const SENTENCE_TRAIT: f32 = 0.12;
+/// The value of the feature that every text has.
+const BIAS: f32 = 0.3;
+
+/// A piece of a word, or the name of a trait, as up to 16 bytes of UTF-8 padded with zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub u128);
+
+impl Key {
+    pub fn of(text: &str) -> Self {
+        let mut bytes = [0; 16];
+        let fits = (0..=bytes.len()).rev().find_map(|end| text.get(..end)).unwrap_or_default();
+        bytes[..fits.len()].copy_from_slice(fits.as_bytes());
+        Self(u128::from_le_bytes(bytes))
+    }
+}
+
+/// One key, or two.
+pub type Feature = (Key, Key);
+pub type Features = Vec<(Feature, f32)>;
+
+/// The pieces of a word. The stem carries its meaning, and the ending its tense or mood.
+#[derive(Debug)]
+pub struct Forms {
+    whole: Key,
+    stem: Key,
+    ending: Key,
+}
+
+impl Forms {
+    pub fn of(word: &str) -> Self {
+        let stem = word.char_indices().nth(STEM_LETTERS).map_or(word.len(), |(end, _)| end);
+        let ending = word.char_indices().nth_back(ENDING_LETTERS - 1).map_or(0, |(start, _)| start);
+        Self { whole: Key::of(word), stem: Key::of(&word[..stem]), ending: Key::of(&word[ending..]) }
+    }
+}
+
+pub fn of_message(sentences: &[Sentence], weight: usize) -> Features {
+    let (mut pieces, mut traits) = (Vec::new(), Vec::new());
+    for sentence in sentences {
+        add_pieces(sentence, sentence.all(), &mut pieces);
+        add_traits(sentence, &sentence.all(), &mut traits);
+    }
+    traits.extend(count("[evidence]", weight));
+    traits.extend(count("[fields]", sentences.iter().map(evidence::fields).sum::<usize>().min(3)));
+    traits.extend(count("[values]", sentences.iter().map(evidence::values).sum::<usize>().min(4)));
+    weigh(pieces, traits, MESSAGE_TRAIT)
+}
+
+/// The sentence, and apart from it any long clause after its evidence, which would otherwise shelter there.
+pub fn of_passages(
+    sentence: &Sentence,
+    evidence: Option<&Evidence>,
+) -> impl Iterator<Item = (Range<usize>, Features)> {
+    let end = sentence.words.len();
+    let tail = evidence.filter(|evidence| evidence.weight >= ENOUGH).and_then(|evidence| {
+        let starts = evidence.words.end..end.saturating_sub(FEWEST_WORDS + 1);
+        starts.into_iter().find(|&at| sentence.words[at].token.gap == Gap::Comma)
+    });
+    let whole = passage(sentence, 0..end, evidence.map_or(0, |evidence| evidence.weight));
+    whole.into_iter().chain(tail.and_then(|start| passage(sentence, start..end, 0)))
+}
+
+fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(Range<usize>, Features)> {
+    let all = &sentence.words[words.clone()];
+    let spelt = all.iter().filter(|word| word.token.kind == Kind::Word && !word.is_value).count();
+    if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS || matches!(sentence.part, Part::Button(_))
+    {
+        return None;
+    }
+    let (mut pieces, mut traits) = (Vec::new(), Vec::new());
+    add_pieces(sentence, words.clone(), &mut pieces);
+    add_traits(sentence, &words, &mut traits);
+    traits.extend(count("[evidence]", weight));
+    traits.extend(count("[fields]", evidence::fields(sentence).min(1)));
+    Some((words, weigh(pieces, traits, SENTENCE_TRAIT)))
+}
+
+fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature>) {
+    let (value, none) = (Key::of("#"), Key::default());
+    let is_lower = |word: &Word| word.token.kind == Kind::Word && word.token.case == Case::Lower;
+    let capitals_tell = sentence.words.iter().any(is_lower) || sentence.all().any(|at| sentence.is_colon(at));
+    let is_noun = |at| sentence.signs(Sign::Subject).any(|noun| noun.contains(&at));
+    let mut previous = Key::of("^");
+    for at in words {
+        let Word { token, forms, is_value, .. } = &sentence.words[at];
+        if token.kind == Kind::Emoji {
+            pieces.push((forms.whole, none));
+            continue;
+        }
+        // "Summer Dress" and a name of three words read as the one placeholder that they filled.
+        let follows_a_word =
+            sentence.words[..at].iter().rev().take(2).any(|word| word.token.kind != Kind::Emoji);
+        let is_name = capitals_tell && follows_a_word && token.case == Case::Title && !is_noun(at);
+        let stem = if *is_value || is_name || token.kind == Kind::Link { value } else { forms.stem };
+        if stem != value {
+            pieces.extend([(stem, none), (Key::of("="), forms.whole), (Key::of("-"), forms.ending)]);
+        }
+        if stem != previous {
+            pieces.push((previous, stem));
+        }
+        previous = stem;
+    }
+}
+
+/// What the vocabulary found, which carries what is learned in one language over to the others.
+fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Feature>) {
+    const COUNTED: [(&str, usize); 11] = [
+        ("[aside]", 4),
+        ("[hint]", 2),
+        ("[routine]", 3),
+        ("[notice]", 1),
+        ("[subject]", 2),
+        ("[thing]", 1),
+        ("[state]", 2),
+        ("[change]", 1),
+        ("[own]", 1),
+        ("[detail]", 2),
+        ("[harmless]", 1),
+    ];
+    for (name, most) in COUNTED {
+        let hits = sentence.hits.iter().filter(|hit| words.contains(&hit.words.start));
+        let mut starts: Vec<_> =
+            hits.filter(|hit| trait_of(hit.sign) == Some(name)).map(|hit| hit.words.start).collect();
+        starts.dedup();
+        traits.extend(count(name, starts.len().min(most)));
+    }
+}
+
+/// Stronger persuasion decides without the models, which must learn to hear a pitch that has none.
+fn trait_of(sign: Sign) -> Option<&'static str> {
+    Some(match sign {
+        Sign::Persuades(_, Force::Aside) => "[aside]",
+        Sign::Persuades(_, Force::Hint) => "[hint]",
+        Sign::Routine => "[routine]",
+        Sign::Notice(_) => "[notice]",
+        Sign::Subject => "[subject]",
+        Sign::Thing => "[thing]",
+        Sign::State => "[state]",
+        Sign::Change => "[change]",
+        Sign::Own => "[own]",
+        Sign::Detail => "[detail]",
+        Sign::Harmless => "[harmless]",
+        _ => return None,
+    })
+}
+
+/// "At least one", "at least two", and so on up to `number`, which is below ten.
+fn count(name: &str, number: usize) -> impl Iterator<Item = Feature> + use<> {
+    let name = Key::of(name);
+    (b'1'..=b'9').take(number).map(move |digit| (name, Key(digit.into())))
+}
+
+/// Each feature counts once. The pieces share a fixed length, so that long and short texts score alike.
+fn weigh(mut pieces: Vec<Feature>, mut traits: Vec<Feature>, trait_value: f32) -> Features {
+    for list in [&mut pieces, &mut traits] {
+        list.sort_unstable();
+        list.dedup();
+    }
+    let share = (pieces.len() as f32).sqrt().recip();
+    let pieces = pieces.into_iter().map(|piece| (piece, share));
+    let traits = traits.into_iter().map(|found| (found, trait_value));
+    pieces.chain(traits).chain([((Key::of("[any]"), Key::default()), BIAS)]).collect()
+}

@@ -10,7 +10,7 @@ use super::tokens::{Case, Kind};
 /// The weight at which a message is plainly about a transaction.
 pub const ENOUGH: usize = 3;
 /// The weight of a sentence that is on topic beyond doubt. None reaches it without a state or a notice.
-const SOLID: usize = 4;
+pub const SOLID: usize = 4;
 /// More evidence than this proves no more.
 const MOST: usize = 8;
 
@@ -71,7 +71,7 @@ fn about(sentence: &Sentence, noun: &Range<usize>, sign: Sign, values: usize) ->
         (Some(_), _) => (identity + 2 + other_values.min(1)).min(SOLID + 1),
         (None, Some(_)) => (identity + 1 + other_values.min(2).max(usize::from(own.is_some()))).min(ENOUGH),
         (None, None) if identity > 0 => (identity + other_values.min(1)).min(ENOUGH),
-        (None, None) => 0,
+        (None, None) => other_values.min(1),
     };
     let parts = [Some(noun), own, reference.as_ref(), state.or(change)];
     Evidence { weight, notice: Notice::Transaction, words: spanning(parts.into_iter().flatten()) }

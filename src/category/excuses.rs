@@ -38,7 +38,54 @@ pub fn apply(words: &[Word], mut hits: Vec<Hit>) -> Vec<Hit> {
         };
         !is_excused
     });
+    soften_records(words, &mut hits);
     hits
+}
+
+/// An offer that is only part of a transaction's record becomes a hint, which leaves it to the models:
+/// "the coupon was applied to order 5521", "your Black Friday order has shipped".
+fn soften_records(words: &[Word], hits: &mut [Hit]) {
+    // A sentence with more matches than this is no plain record, and comparing them all would be slow.
+    const MOST_HITS: usize = 80;
+    if hits.len() > MOST_HITS {
+        return;
+    }
+    for at in 0..hits.len() {
+        let Hit { sign: Sign::Persuades(aim, Force::Doubt | Force::Firm), words: ref offer } = hits[at]
+        else {
+            continue;
+        };
+        let is_named =
+            offer.len() <= 2 && words[offer.clone()].iter().all(|word| word.token.kind == Kind::Word);
+        let is_record = match aim {
+            Aim::Offer => is_spent(words, hits, offer) || describes_a_subject(hits, offer),
+            Aim::Greeting | Aim::Invitation => describes_a_subject(hits, offer),
+            _ => false,
+        };
+        if is_named && is_record {
+            hits[at].sign = Sign::Persuades(aim, Force::Hint);
+        }
+    }
+}
+
+fn any(hits: &[Hit], sign: Sign, holds: impl Fn(&Range<usize>) -> bool) -> bool {
+    hits.iter().any(|hit| hit.sign == sign && holds(&hit.words))
+}
+
+/// The same clause names a transaction and says that the offer was used.
+fn is_spent(words: &[Word], hits: &[Hit], offer: &Range<usize>) -> bool {
+    let in_clause = |other: &Range<usize>| {
+        let between = offer.start.min(other.start) + 1..=offer.start.max(other.start);
+        !between.into_iter().any(|at| words[at].token.gap == Gap::Comma)
+    };
+    any(hits, Sign::Spent, in_clause) && any(hits, Sign::Subject, in_clause)
+}
+
+/// The words stand between "your" and a transaction that something has happened to.
+fn describes_a_subject(hits: &[Hit], offer: &Range<usize>) -> bool {
+    any(hits, Sign::Own, |own| own.end == offer.start)
+        && any(hits, Sign::Subject, |noun| (offer.end..offer.end + 2).contains(&noun.start))
+        && any(hits, Sign::State, |state| state.start > offer.end)
 }
 
 /// For each word, the furthest end of a match of one sign that includes it.

@@ -32,8 +32,10 @@ pub fn judge_with(models: &Models, message: &Message) -> Judgement {
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
     let weight = evidence::total(&sentences, &found);
     let tone = models.listen(&sentences, &found, weight);
-    // The models may find slight evidence enough, but there must be words to point at.
-    let is_on_topic = tone.is_service() && found.iter().any(Option::is_some);
+    // The models may find slight evidence enough, but only in text that they can read, with words to point at.
+    let has_evidence =
+        found.iter().any(Option::is_some) && (weight >= ENOUGH || language::is_well_read(&sentences));
+    let is_on_topic = has_evidence && tone.is_service();
 
     let mut case = Objections::default();
     for (at, sentence) in sentences.iter().enumerate() {

@@ -79,6 +79,19 @@ pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
     tell_tale.or_else(garbled).or_else(|| unknown_run(sentence)).or_else(|| mostly_unknown(sentence))
 }
 
+/// Whether one language, with English loans, explains most of the message. "Order 5521 har skickats" has a
+/// word of evidence and nothing against it, but only because the rest cannot be read.
+pub fn is_well_read(sentences: &[Sentence]) -> bool {
+    const FEWEST_KNOWN: usize = 3;
+    let words = sentences.iter().flat_map(|sentence| &sentence.words);
+    let ordinary = words.filter(|word| word.token.kind == Kind::Word && !word.is_value);
+    let known_with = |language| {
+        ordinary.clone().filter(|word| word.known_in.has(language) || word.known_in.has(ENGLISH)).count()
+    };
+    let known = (0..LANGUAGES).map(known_with).max().unwrap_or(0);
+    known >= FEWEST_KNOWN && known * 3 > ordinary.count() * 2
+}
+
 fn is_known(word: &Word) -> bool {
     (0..LANGUAGES).any(|language| language != ANY && word.known_in.has(language))
 }

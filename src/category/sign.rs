@@ -24,6 +24,8 @@ pub enum Sign {
     Routine,
     /// Cancels the persuasion that it covers: "toll free".
     Harmless,
+    /// Shows that an offer was used or is over: applied, redeemed.
+    Spent,
     /// Cancels everything that it covers: "in order to", a name after "Dear".
     Neutral,
     /// A word of a language that has no vocabulary.
@@ -87,6 +89,7 @@ impl Sign {
             "marker" => Self::Marker,
             "routine" => Self::Routine,
             "harmless" => Self::Harmless,
+            "spent" => Self::Spent,
             "neutral" => Self::Neutral,
             "foreign" => Self::Foreign,
             "link" => Self::Link,

@@ -57,9 +57,33 @@ fn an_excuse_covers_only_its_own_words() {
 }
 
 #[test]
+fn an_offer_that_was_used_is_a_record_and_one_still_to_use_is_not() {
+    assert_all(
+        Utility,
+        [
+            "The coupon was applied to your order HT-2291, which has shipped.",
+            "Your Black Friday order HT-2291 has shipped.",
+            "O desconto foi aplicado no seu pedido 5521, que foi enviado.",
+        ],
+    );
+    assert_all(
+        Marketing,
+        [
+            "A discount has been applied to your next order.",
+            "A coupon was applied to your account.",
+            "Your payment was applied to invoice 5521, and here is a voucher.",
+            "Your order has shipped and a discount will be applied if you buy again.",
+            "Your free delivery has been activated.",
+        ],
+    );
+}
+
+#[test]
 fn a_language_that_cannot_be_read_never_passes() {
     let foreign = [
         "Uw bestelling 5521 is verzonden en wordt morgen bezorgd.",
+        "Order 5521 gaat vanmiddag weg.",
+        "Booking 5521 bekreftet. Dato: 4 mai",
         "Siparişiniz 5521 kargoya verildi.",
         "Ваш заказ 5521 отправлен.",
         "您的订单5521已发货。",

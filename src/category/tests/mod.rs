@@ -66,10 +66,32 @@ fn passcodes_are_authentication() {
 }
 
 #[test]
+fn a_bare_update_passes_and_an_unlisted_pitch_beside_it_does_not() {
+    let updates = ["Your order has shipped.", "Seu pagamento foi confirmado.", "Tu cita está confirmada."];
+    assert_all(Utility, updates);
+    let pitch = "Our cafe next door does wonderful cakes too";
+    let record =
+        "Invoice {{1}} is paid.\nAmount: {{2}}\nDate: {{3}}\nMethod: {{4}}\nPlease keep this receipt.";
+    for update in [updates[0], record] {
+        let judgement = judge(&body(&format!("{update} {pitch}.")));
+        assert_eq!((judgement.verdict, judgement.reasons[0].words.as_str()), (Unclear, pitch));
+    }
+}
+
+#[test]
 fn a_pass_needs_evidence() {
     assert_all(
         Unclear,
-        ["", "{{1}}", "Hello {{1}}", "Hi Bill, thank you.", "Dear {{1}}, {{2}}. Regards, {{3}}", "🙂"],
+        [
+            "",
+            "{{1}}",
+            "Hello {{1}}",
+            "Notification: {{1}}",
+            "Please keep this message.",
+            "Hi Bill, thank you.",
+            "Dear {{1}}, {{2}}. Regards, {{3}}",
+            "🙂",
+        ],
     );
     let reasons = judge(&body("{{1}}")).reasons;
     assert!(reasons[0].span.is_empty() && reasons[0].rule.starts_with("Nothing shows"), "{reasons:?}");

@@ -31,6 +31,8 @@ fn names_references_and_addresses_do_not_spoil_a_pass() {
         "Asha 🌸",
     ];
     assert_all(Utility, names.map(|name| SHIPPED.replace("Meera", name)));
+    let businesses = ["Bright Future Academy", "Glow Beauty Spa", "Royal Family Restaurant"];
+    assert_all(Utility, businesses.map(|name| format!("Hi {name}! Your order 5521 has shipped.\n📍 {name}")));
     let references = [
         "#100234",
         "OD4051-77/B",
@@ -54,6 +56,21 @@ fn names_references_and_addresses_do_not_spoil_a_pass() {
         "मकान 12, गली 4, लक्ष्मी नगर, दिल्ली",
     ];
     assert_all(Utility, addresses.map(|address| format!("Your order 5521 was delivered to {address}.")));
+}
+
+#[test]
+fn what_was_bought_does_not_spoil_a_pass() {
+    let goods = [
+        "Summer Dress",
+        "Deep Tissue Massage",
+        "Family Pizza Meal",
+        "Wedding Photo Album",
+        "organic green tea",
+    ];
+    for template in ["Hi Meera, your order for {{1}} has shipped.", "Booking 5521 is confirmed.\nItem: {{1}}"]
+    {
+        assert_all(Utility, goods.map(|item| template.replace("{{1}}", item)));
+    }
 }
 
 #[test]

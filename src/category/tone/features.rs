@@ -4,18 +4,20 @@ use std::ops::Range;
 
 use crate::category::Part;
 use crate::category::evidence::{self, ENOUGH, Evidence};
-use crate::category::reading::{Sentence, Word};
+use crate::category::reading::{Hit, Sentence, Word};
 use crate::category::sign::{Force, Sign};
 use crate::category::tokens::{Case, Gap, Kind};
 
 /// Fewer words than this have no tone.
 const FEWEST_WORDS: usize = 3;
+/// In words, with the "Hi" or the emoji before it.
+const LONGEST_NAME: usize = 5;
 const STEM_LETTERS: usize = 5;
 const ENDING_LETTERS: usize = 3;
 /// What a finding of the vocabulary counts for. The vocabulary was written to fit the examples, so with a
 /// larger share the models would trust it more than new text deserves.
 const MESSAGE_TRAIT: f32 = 0.06;
-const SENTENCE_TRAIT: f32 = 0.12;
+const SENTENCE_TRAIT: f32 = 0.08;
 /// The value of the feature that every text has.
 const BIAS: f32 = 0.3;
 
@@ -79,8 +81,10 @@ pub fn of_passages(
 }
 
 fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(Range<usize>, Features)> {
-    let all = &sentence.words[words.clone()];
-    let spelt = all.iter().filter(|word| word.token.kind == Kind::Word && !word.is_value).count();
+    let spelt = words
+        .clone()
+        .filter(|&at| sentence.words[at].token.kind == Kind::Word && !is_filled_in(sentence, at))
+        .count();
     if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS || matches!(sentence.part, Part::Button(_))
     {
         return None;
@@ -95,21 +99,15 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(R
 
 fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature>) {
     let (value, none) = (Key::of("#"), Key::default());
-    let is_lower = |word: &Word| word.token.kind == Kind::Word && word.token.case == Case::Lower;
-    let capitals_tell = sentence.words.iter().any(is_lower) || sentence.all().any(|at| sentence.is_colon(at));
-    let is_noun = |at| sentence.signs(Sign::Subject).any(|noun| noun.contains(&at));
     let mut previous = Key::of("^");
     for at in words {
-        let Word { token, forms, is_value, .. } = &sentence.words[at];
+        let Word { token, forms, .. } = &sentence.words[at];
         if token.kind == Kind::Emoji {
             pieces.push((forms.whole, none));
             continue;
         }
-        // "Summer Dress" and a name of three words read as the one placeholder that they filled.
-        let follows_a_word =
-            sentence.words[..at].iter().rev().take(2).any(|word| word.token.kind != Kind::Emoji);
-        let is_name = capitals_tell && follows_a_word && token.case == Case::Title && !is_noun(at);
-        let stem = if *is_value || is_name || token.kind == Kind::Link { value } else { forms.stem };
+        let stem = if is_filled_in(sentence, at) { value } else { forms.stem };
+        // A name of three words reads as the one placeholder that it filled.
         if stem != value {
             pieces.extend([(stem, none), (Key::of("="), forms.whole), (Key::of("-"), forms.ending)]);
         }
@@ -118,6 +116,25 @@ fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature
         }
         previous = stem;
     }
+}
+
+/// Whether the word is a value, or capitalised as "Summer Dress" would be in the place of one.
+fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
+    let word = &sentence.words[at];
+    let is_name = || {
+        let (before, after) =
+            (at.saturating_sub(LONGEST_NAME), (at + LONGEST_NAME).min(sentence.words.len()));
+        // Capitals on every word of a long sentence mark no names.
+        let is_among_prose = sentence.words[before..after]
+            .iter()
+            .any(|word| word.token.case == Case::Lower && word.token.kind != Kind::Emoji);
+        let is_finding = sentence.hits.iter().any(|hit| {
+            matches!(hit.sign, Sign::Subject | Sign::State | Sign::Notice(_)) && hit.words.contains(&at)
+        });
+        let opens = sentence.words[before..at].iter().all(|word| word.token.kind == Kind::Emoji);
+        !opens && !is_finding && (is_among_prose || sentence.words.len() <= LONGEST_NAME)
+    };
+    word.is_value || word.token.kind == Kind::Link || word.token.case == Case::Title && is_name()
 }
 
 /// What the vocabulary found, which carries what is learned in one language over to the others.
@@ -135,10 +152,14 @@ fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Featur
         ("[detail]", 2),
         ("[harmless]", 1),
     ];
+    let is_in_a_name =
+        |hit: &Hit| hit.sign.force().is_some() && hit.words.clone().all(|at| is_filled_in(sentence, at));
     for (name, most) in COUNTED {
         let hits = sentence.hits.iter().filter(|hit| words.contains(&hit.words.start));
-        let mut starts: Vec<_> =
-            hits.filter(|hit| trait_of(hit.sign) == Some(name)).map(|hit| hit.words.start).collect();
+        let mut starts: Vec<_> = hits
+            .filter(|hit| trait_of(hit.sign) == Some(name) && !is_in_a_name(hit))
+            .map(|hit| hit.words.start)
+            .collect();
         starts.dedup();
         traits.extend(count(name, starts.len().min(most)));
     }

@@ -20,13 +20,15 @@ use features::{Feature, Features, Key};
 // Scores are log-odds of marketing. A wrong pass costs more than a wrong refusal, so these lean to refusing.
 
 /// A message with plain evidence must score below this.
-const SERVICE: f32 = -0.4;
+const SERVICE: f32 = -0.3;
 /// One with slight evidence must score below this.
-const SURELY_SERVICE: f32 = -0.8;
+const SURELY_SERVICE: f32 = -0.7;
 /// Above this, a message without evidence is marketing rather than unclear.
 const ADVERTISEMENT: f32 = 2.5;
-/// A sentence above this withholds a pass.
-const PITCH: f32 = 0.2;
+/// A sentence withholds a pass when its score and the message's add up to more than this,
+const TOGETHER: f32 = -1.4;
+/// but never below the first of these, and always above the second.
+const PITCH: (f32, f32) = (-0.4, 0.8);
 
 pub struct Models {
     message: Model,
@@ -77,7 +79,7 @@ impl Tone {
     /// The words of the sentence at this place that withhold a pass.
     pub fn pitch_in(&self, sentence: usize) -> Option<&Range<usize>> {
         let (words, score) = self.loudest[sentence].as_ref()?;
-        (*score > PITCH).then_some(words)
+        (*score > (TOGETHER - self.score).clamp(PITCH.0, PITCH.1)).then_some(words)
     }
 }
 

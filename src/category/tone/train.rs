@@ -6,18 +6,20 @@ use rustc_hash::FxHashMap;
 
 use super::Model;
 use super::features::{self, Feature, Features, Key};
+use crate::category::evidence::{self, ENOUGH, Evidence, SOLID};
 use crate::category::examples::{self, Example, SENTENCES, TEMPLATES};
-use crate::category::sign::Force;
-use crate::category::{Part, Verdict, evidence, reading};
+use crate::category::sign::{Force, Sign};
+use crate::category::{Part, Verdict, reading};
 
 const ROUNDS: usize = 20;
 const STEP: f32 = 1.5;
 /// The L2 penalty, which keeps any one rare word from deciding.
-const SHRINK: f32 = 0.08;
+const SHRINK: f32 = 0.05;
 /// Smaller weights, in hundredths, hardly move a score and would swell the files.
-const SMALLEST_KEPT: f32 = 20.0;
+const SMALLEST_KEPT: f32 = 25.0;
 /// A lone sentence says less about whole messages than a template does.
 const LONE_SENTENCE: f32 = 0.3;
+const BARE_UPDATE: f32 = 0.5;
 
 /// Texts of which at least one is marketing, or one text that is not.
 struct Lesson {
@@ -47,6 +49,9 @@ fn courses(templates: impl Iterator<Item = Example>) -> [Course; 2] {
             .zip(&found)
             .flat_map(|(sentence, evidence)| features::of_passages(sentence, evidence.as_ref()))
             .map(|(_, features)| features);
+        if example.label != Verdict::Authentication {
+            messages.add(bare_update(&sentences, &found), false, BARE_UPDATE);
+        }
         match example.label {
             Verdict::Utility => {
                 messages.add([whole], false, importance);
@@ -61,6 +66,24 @@ fn courses(templates: impl Iterator<Item = Example>) -> [Course; 2] {
         }
     }
     [messages, pitches]
+}
+
+/// The first plain update among several sentences, as a message of its own. Without these, the model would
+/// blame "Your order has shipped" for the pitches that follow it in mixed examples.
+fn bare_update(sentences: &[reading::Sentence], found: &[Option<Evidence>]) -> Option<Features> {
+    let is_update = |at: &usize| {
+        let least = if *at == 0 { ENOUGH } else { SOLID };
+        let sentence = &sentences[*at];
+        sentences.len() > 1
+            && found[*at].as_ref().is_some_and(|evidence| evidence.weight >= least)
+            && sentence.has(Sign::State)
+            && sentence.hits.iter().all(|hit| hit.sign.force() < Some(Force::Hint))
+    };
+    let alone = |at| {
+        let sentence = &sentences[at..=at];
+        features::of_message(sentence, evidence::total(sentence, &found[at..=at]))
+    };
+    (0..sentences.len()).find(is_update).map(alone)
 }
 
 fn only_a_button_persuades(sentences: &[reading::Sentence]) -> bool {

@@ -7,6 +7,8 @@ use super::reading::Sentence;
 use super::sign::{Notice, Sign};
 use super::tokens::{Case, Kind};
 
+/// The least weight that can pass, and then only when the message reads as service beyond doubt.
+pub const SLIGHT: usize = 2;
 /// The weight at which a message is plainly about a transaction.
 pub const ENOUGH: usize = 3;
 /// The weight of a sentence that is on topic beyond doubt. None reaches it without a state or a notice.

@@ -6,7 +6,7 @@ use super::{Message, Verdict};
 
 pub const EXAMPLES: &str = include_str!("../../tests/data/category/examples.jsonl");
 pub const TRADES: &str = include_str!("../../tests/data/category/trades.jsonl");
-const SMALL_BUSINESS: &str = include_str!("../../tests/data/category/small-business.jsonl");
+pub const SMALL_BUSINESS: &str = include_str!("../../tests/data/category/small-business.jsonl");
 /// Single sentences of the kind that stand beside an update, labelled by what they would make of it.
 pub const SENTENCES: &str = include_str!("../../tests/data/category/sentences.jsonl");
 /// Never trained or tuned on.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::evidence::{self, ENOUGH, Evidence};
+use super::evidence::{self, ENOUGH, Evidence, SLIGHT};
 use super::reading::{self, Sentence};
 use super::sign::{Force, Sign};
 use super::tokens::Kind;
@@ -33,8 +33,8 @@ pub fn judge_with(models: &Models, message: &Message) -> Judgement {
     let weight = evidence::total(&sentences, &found);
     let tone = models.listen(&sentences, &found, weight);
     // The models may find slight evidence enough, but only in text that they can read, with words to point at.
-    let has_evidence =
-        found.iter().any(Option::is_some) && (weight >= ENOUGH || language::is_well_read(&sentences));
+    let has_evidence = found.iter().any(Option::is_some)
+        && (weight >= ENOUGH || weight >= SLIGHT && language::is_well_read(&sentences));
     let is_on_topic = has_evidence && tone.is_service();
 
     let mut case = Objections::default();

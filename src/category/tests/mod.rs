@@ -1,5 +1,5 @@
 use super::Verdict::{Authentication, Marketing, Unclear, Utility};
-use super::examples::{self, EXAMPLES, SET_ASIDE, TRADES};
+use super::examples::{self, EXAMPLES, SET_ASIDE, SMALL_BUSINESS, TRADES};
 use super::*;
 
 mod evasion;
@@ -39,9 +39,12 @@ fn text_of(message: &Message, part: Part) -> &str {
 
 #[test]
 fn mistakes_on_the_example_sets_stay_rare() {
-    for (set, ceilings) in
-        [(EXAMPLES, [0.01, 0.03, 0.01]), (TRADES, [0.01, 0.03, 0.01]), (SET_ASIDE, [0.1, 0.15, 0.03])]
-    {
+    for (set, ceilings) in [
+        (EXAMPLES, [0.01, 0.03, 0.01]),
+        (TRADES, [0.01, 0.03, 0.01]),
+        (SMALL_BUSINESS, [0.01, 0.1, 0.01]),
+        (SET_ASIDE, [0.05, 0.15, 0.03]),
+    ] {
         let mut score = Score::default();
         examples::parse(set).for_each(|example| score.add(example.label, judge(&example.message).verdict));
         let rates = [score.marketing_passed, score.utility_not_passed, score.utility_called_marketing];
@@ -87,6 +90,7 @@ fn a_pass_needs_evidence() {
             "{{1}}",
             "Hello {{1}}",
             "Notification: {{1}}",
+            "Message from {{1}}: {{2}}. Reply to respond.",
             "Please keep this message.",
             "Hi Bill, thank you.",
             "Dear {{1}}, {{2}}. Regards, {{3}}",

@@ -128,7 +128,9 @@ fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
         let is_among_prose = sentence.words[before..after]
             .iter()
             .any(|word| word.token.case == Case::Lower && word.token.kind != Kind::Emoji);
-        let is_finding = sentence.hits.iter().any(|hit| {
+        // Hits are in the order of their first words.
+        let place = |word| sentence.hits.partition_point(|hit| hit.words.start < word);
+        let is_finding = sentence.hits[place(before)..place(at + 1)].iter().any(|hit| {
             matches!(hit.sign, Sign::Subject | Sign::State | Sign::Notice(_)) && hit.words.contains(&at)
         });
         let opens = sentence.words[before..at].iter().all(|word| word.token.kind == Kind::Emoji);

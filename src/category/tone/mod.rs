@@ -22,7 +22,7 @@ use features::{Feature, Features, Key};
 /// A message with plain evidence must score below this.
 const SERVICE: f32 = -0.3;
 /// One with slight evidence must score below this.
-const SURELY_SERVICE: f32 = -0.7;
+const SURELY_SERVICE: f32 = -1.1;
 /// Above this, a message without evidence is marketing rather than unclear.
 const ADVERTISEMENT: f32 = 2.5;
 /// A sentence withholds a pass when its score and the message's add up to more than this,

@@ -24,14 +24,10 @@ const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own ord
 const PLAINLY_MARKETING: usize = 3;
 
 pub fn judge(message: &Message) -> Judgement {
-    judge_with(Models::built_in(), message)
-}
-
-pub fn judge_with(models: &Models, message: &Message) -> Judgement {
     let sentences = reading::read(message);
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
     let weight = evidence::total(&sentences, &found);
-    let tone = models.listen(&sentences, &found, weight);
+    let tone = Models::built_in().listen(&sentences, &found, weight);
     // The models may find slight evidence enough, but only in text that they can read, with words to point at.
     let has_evidence = found.iter().any(Option::is_some)
         && (weight >= ENOUGH || weight >= SLIGHT && language::is_well_read(&sentences));

@@ -45,6 +45,10 @@ impl Context {
         Ok(config)
     }
 
+    pub fn data_dir(&self) -> Result<PathBuf> {
+        Ok(config::data_dir_in(&self.config_path()?)?)
+    }
+
     pub fn socket(&self) -> Result<PathBuf> {
         if let Some(socket) = &self.socket {
             return Ok(socket.clone());

@@ -3,6 +3,7 @@
 mod account;
 mod approve;
 mod audit;
+mod backup;
 mod batches;
 mod campaign;
 mod check;
@@ -15,6 +16,7 @@ mod doctor;
 mod error;
 mod explain;
 mod export;
+mod forget;
 mod held;
 mod import;
 mod init;
@@ -30,6 +32,7 @@ mod reading;
 mod reference;
 mod report;
 mod resend;
+mod restore;
 mod resume;
 mod retry_file;
 mod sandbox;
@@ -39,6 +42,7 @@ mod status;
 mod suppress;
 mod tail;
 mod templates;
+mod verify;
 mod when;
 mod withdraw;
 
@@ -114,6 +118,14 @@ enum Command {
     Preflight(Box<preflight::Args>),
     /// Keep the list of people who must get nothing
     Suppress(suppress::Args),
+    /// Copy all the data into one file, while serving or not
+    Backup(backup::Args),
+    /// Put a backup's data in place, with the service stopped
+    Restore(restore::Args),
+    /// Check the journal and the snapshot, and compare them with the state
+    Verify,
+    /// Erase one person's content and identifiers for good
+    Forget(forget::Args),
     /// Run a stand-in Meta on loopback, for rehearsing an integration
     Sandbox(sandbox::Args),
     /// Run the service in the foreground
@@ -158,6 +170,10 @@ impl Command {
             Self::Export(args) => export::run(&args, context),
             Self::Preflight(args) => preflight::run(&args, context),
             Self::Suppress(args) => suppress::run(&args, context),
+            Self::Backup(args) => backup::run(&args, context),
+            Self::Restore(args) => restore::run(&args, context),
+            Self::Verify => verify::run(context),
+            Self::Forget(args) => forget::run(&args, context),
             Self::Sandbox(args) => sandbox::run(args, context),
             Self::Serve => serve::run(context),
             Self::Init(args) => init::run(&args, context),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGTERM},
+    consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ},
     flag,
     iterator::Signals,
 };
@@ -54,6 +54,8 @@ fn catch_signals() -> io::Result<Signals> {
     let interrupted = Arc::new(AtomicBool::new(false));
     flag::register_conditional_default(SIGINT, interrupted.clone())?;
     flag::register(SIGINT, interrupted)?;
+    // A limit on file size then fails the write, as a full disk does, and spares the process.
+    flag::register(SIGXFSZ, Arc::default())?;
     Signals::new([SIGHUP, SIGINT, SIGTERM])
 }
 

@@ -138,6 +138,11 @@ pub fn socket_in(path: &Path) -> Result<PathBuf, Error> {
     with_file(path, read::socket)
 }
 
+/// The data folder that a file names. No secret is resolved.
+pub fn data_dir_in(path: &Path) -> Result<PathBuf, Error> {
+    with_file(path, |source| read::data_dir(&section::Section::root(source)?))
+}
+
 /// The files that a config's secrets are in, itself included if it has any.
 pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     with_file(path, |source| {

@@ -85,7 +85,7 @@ pub fn socket(source: &Source) -> Result<PathBuf, Error> {
     socket_path(&Section::root(source)?.allow(TOP, &[])?)
 }
 
-fn data_dir(top: &Section) -> Result<PathBuf, Error> {
+pub fn data_dir(top: &Section) -> Result<PathBuf, Error> {
     let problem = "is missing. Add data_dir = \"/var/lib/holdover\" above the first [section]";
     top.path("data_dir")?.ok_or_else(|| top.error("data_dir", problem))
 }

@@ -132,6 +132,14 @@ pub enum Fact {
         before: Time,
         first_record: u64,
     },
+    /// Erases a person. `who` is then erased from here too, and only the snapshot knows what is kept of them.
+    Forgot {
+        by: Actor,
+        who: Option<Address>,
+        salt: Key,
+    },
+    /// Stands in the place of a record about a forgotten person.
+    Erased,
 }
 
 /// Who decided.

@@ -39,11 +39,15 @@ pub mod event;
 pub mod fact;
 pub mod filter;
 pub mod fold;
+pub mod forgotten;
 pub mod gate;
 pub mod guard;
 pub mod hold;
 pub mod ids;
 pub mod import;
+#[cfg(test)]
+pub mod layout;
+pub mod mention;
 pub mod message;
 pub mod moves;
 pub mod outage;

@@ -12,6 +12,7 @@ use super::{
     consent::Consent,
     country::Country,
     engagement::Engagement,
+    forgotten,
     hold::Hold,
     ids::{BatchId, Key, Name},
     message::Message,
@@ -114,9 +115,10 @@ impl Person {
     pub fn find(book: &Book, key: &PersonKey) -> Option<(PersonKey, Self)> {
         let mut key = key.clone();
         loop {
-            match book.get::<People>(&key)? {
-                Filed::Here(person) => return Some((key, *person)),
-                Filed::Under(other) => key = other,
+            match book.get::<People>(&key) {
+                Some(Filed::Here(person)) => return Some((key, *person)),
+                Some(Filed::Under(other)) => key = other,
+                None => return forgotten::recall(book, &key).map(|person| (key, person)),
             }
         }
     }

@@ -12,6 +12,7 @@ use super::{
     campaign::Campaign,
     catalogue::{Entry as TemplateEntry, TemplateRef},
     control::Control,
+    forgotten::Remains,
     hold::{Ending, Lane, Listing},
     ids::{AttemptId, BatchId, Key, Name, Position},
     message::Registered,
@@ -34,7 +35,15 @@ macro_rules! tables {
             type Key = $key;
             type Value = $value;
         }
-    )*};
+    )*
+        /// Each table's tag and name.
+        pub const TABLES: &[(u8, &str)] = &[$(($tag, stringify!($table))),*];
+
+        #[cfg(test)]
+        pub fn trace(layout: &super::layout::Layout) {
+            $(layout.add::<$table>(stringify!($table));)*
+        }
+    };
 }
 
 tables! {
@@ -75,9 +84,23 @@ tables! {
     Names b'N' true: Name => String;
     Counters b'Y' true: Counter => i64;
     Controls b'K' true: () => Control;
+    /// By the keyed hash of each of their addresses.
+    Forgotten b'F' false: Key => Remains;
+    /// The key of those hashes.
+    Salts b'Z' true: () => Key;
     /// The policy, as JSON, so that it can gain keys.
     Settings b'S' true: () => String;
 }
+
+// Two tables with one tag would read each other's rows.
+const _: () = {
+    let (mut is_taken, mut table) = ([false; 256], 0);
+    while table < TABLES.len() {
+        assert!(!is_taken[TABLES[table].0 as usize], "two tables have the same tag");
+        is_taken[TABLES[table].0 as usize] = true;
+        table += 1;
+    }
+};
 
 /// A number that sorts by value inside a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

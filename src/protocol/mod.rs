@@ -12,6 +12,7 @@ pub mod holds;
 pub mod intake;
 pub mod report;
 pub mod status;
+pub mod storage;
 pub mod templates;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -145,6 +146,8 @@ calls! {
     intake::ListSuppressed -> intake::SuppressedPage, Viewer;
     report::ListCampaigns -> report::Overview, Viewer;
     report::GetReport -> report::Report, Viewer;
+    storage::Verify -> storage::Verified, Operator;
+    storage::Forget -> storage::Forgotten, Operator;
     audience::ReadCohort -> audience::CohortPage, Viewer;
     audience::Preflight -> audience::PreflightPage, Viewer;
 }

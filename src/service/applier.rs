@@ -6,12 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tracing::{error, info, warn};
+use tracing::{error, info};
 
 use super::{
     board::Board,
     core::{Core, Shelved, now},
     decode,
+    keeping::recovery,
 };
 use crate::{
     domain::{
@@ -49,7 +50,7 @@ pub fn run(core: Arc<Core>) {
         if let StateError::Damaged(why) = &failure {
             damage = Some(why.clone());
         }
-        if damage.is_some() && !was_rebuild {
+        if damage.as_deref().is_some_and(|why| !was_rebuild || why == recovery::RENEWING) {
             *core.state.write() = Shelved::Opening;
         } else {
             error!("the state is unusable, and will be tried again: {failure}");
@@ -76,22 +77,7 @@ struct Applier<'a> {
 
 impl<'a> Applier<'a> {
     fn open(core: &'a Core, rebuild_for: Option<String>, concluded: &'a mut u64) -> Result<Self, StateError> {
-        let (path, cache_mb) = (core.folder.state(), core.settings().config.storage.cache_mb);
-        let (state, applied) = match rebuild_for {
-            None => State::open(&path, cache_mb)?,
-            Some(why) => {
-                warn!(
-                    "rebuilding the state from the journal, since {why}; sending will stay paused until `holdover resume`"
-                );
-                // On disk first, so that a crash during the rebuild cannot lose the pause.
-                let end = core.runtime.block_on(core.store(&Fact::Rebuilt)).map_err(StateError::Io)?;
-                *core.gauges.rebuilding.lock() = Some((why, end));
-                (State::create(&path, cache_mb)?, 0)
-            }
-        };
-        if applied > core.inherited.max(*concluded) {
-            return Err(StateError::Damaged("the state is ahead of the journal".into()));
-        }
+        let (state, applied) = recovery::open_state(core, rebuild_for, *concluded)?;
         let state = Arc::new(state);
         let book = Book::new(state.clone());
         let board = Board::load(&book);
@@ -126,11 +112,7 @@ impl<'a> Applier<'a> {
                         self.apply(record.number, record.entry.at, decode::input(&record))?
                     }
                     Found::Gap(missing) => {
-                        let what = format!(
-                            "the journal is damaged: records {} to {} are unreadable",
-                            missing.start,
-                            missing.end - 1
-                        );
+                        let what = recovery::describe_gap(&missing);
                         error!("{what}");
                         let at =
                             if let Some(Found::Record(next)) = found.peek() { next.entry.at } else { now() };

@@ -107,7 +107,9 @@ fn local(what: impl ToString) -> GraphError {
 /// Takes Meta's clock from any answer.
 fn heed<T>(core: &Core, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
     if let Some(date) = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date) {
-        *core.gauges.metas_time.lock() = Some(Reference::new(date, core.ticks()));
+        let reading = Some(Reference::new(date, core.ticks()));
+        *core.gauges.metas_time.lock() = reading;
+        *core.gauges.metas_last_time.lock() = reading;
     }
     answer.map(|answer| answer.value)
 }

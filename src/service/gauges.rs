@@ -27,6 +27,8 @@ pub struct Gauges {
     /// By the name of the target's cursor file.
     pub forwarding: Mutex<BTreeMap<String, Forwarding>>,
     pub metas_time: Mutex<Option<Reference>>,
+    /// The same reading, which the dispatcher does not take away.
+    pub metas_last_time: Mutex<Option<Reference>>,
     /// How many seconds ahead this machine's clock is, when that is too many either way.
     pub skew: Mutex<Option<i64>>,
     /// What the dispatcher's last plan said that each lane waits for.

@@ -8,8 +8,11 @@ mod catalogue;
 mod core;
 mod decode;
 mod dispatcher;
+#[cfg(test)]
+mod fuzz;
 mod gauges;
 mod http;
+pub mod keeping;
 mod metrics;
 mod outbound;
 mod requests;
@@ -84,6 +87,8 @@ fn launch(config: Config) -> Result<Running, String> {
         tasks.spawn(catalogue::keep_in_step(core.clone()));
         tasks.spawn(upkeep::run(core.clone()));
         alerts::start(&core, &mut tasks);
+        let keeper = core.clone();
+        tasks.spawn_blocking(move || keeping::run(&keeper));
         Socket::serve(core.clone(), listener, &mut tasks)
     };
     let shown = addresses.map(|address| address.map_or("off".to_owned(), |address| address.to_string()));

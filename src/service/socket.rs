@@ -1,6 +1,7 @@
 //! The Unix socket. Each client gets a thread, so one that stalls holds up nobody else.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, Permissions},
     io::{self, ErrorKind},
     net::Shutdown,
@@ -16,7 +17,6 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use tokio::task::JoinSet;
 
 use super::{
@@ -72,7 +72,8 @@ pub fn set_mode(config: &Config) -> Result<(), String> {
         .map_err(|error| format!("cannot set the socket's permissions: {error}"))
 }
 
-type Clients = Arc<Mutex<FxHashMap<u64, Arc<UnixStream>>>>;
+/// By order of arrival, each with whether it has been welcomed.
+type Clients = Arc<Mutex<BTreeMap<u64, (Arc<UnixStream>, bool)>>>;
 
 pub struct Socket {
     path: PathBuf,
@@ -105,7 +106,7 @@ impl Socket {
     /// Waits for the requests under way, which need the runtime, for up to `grace`.
     pub fn close(self, grace: Duration) {
         _ = fs::remove_file(&self.path);
-        self.clients.lock().values().for_each(|stream| _ = stream.shutdown(Shutdown::Both));
+        self.clients.lock().values().for_each(|(stream, _)| _ = stream.shutdown(Shutdown::Both));
         let began = std::time::Instant::now();
         while !self.clients.lock().is_empty() && began.elapsed() < grace {
             thread::sleep(Duration::from_millis(5));
@@ -116,23 +117,41 @@ impl Socket {
 fn admit(core: &Arc<Core>, clients: &Clients, id: u64, stream: tokio::net::UnixStream) -> io::Result<()> {
     let credentials = stream.peer_cred()?;
     let stream = Arc::new(stream.into_std()?);
-    if clients.lock().len() >= MOST_CLIENTS {
+    if !make_room(clients) {
         let busy = Fault::Unreachable(format!(
             "the service already has {MOST_CLIENTS} connections; close some consoles and try again"
         ));
         return frame::write(&mut &*stream, &Err::<Welcome, _>(busy));
     }
     stream.set_nonblocking(false)?;
-    clients.lock().insert(id, stream.clone());
+    clients.lock().insert(id, (stream.clone(), false));
     let (core, registry) = (core.clone(), clients.clone());
     let spawned = thread::Builder::new().name("client".into()).spawn(move || {
-        _ = converse(&core, &Peer::look_up(credentials.uid(), credentials.gid()), &stream);
+        let welcomed = || _ = registry.lock().entry(id).and_modify(|client| client.1 = true);
+        _ = converse(&core, &Peer::look_up(credentials.uid(), credentials.gid()), &stream, welcomed);
         registry.lock().remove(&id);
     });
     spawned.map(drop).inspect_err(|_| _ = clients.lock().remove(&id))
 }
 
-fn converse(core: &Arc<Core>, peer: &Peer, mut stream: &UnixStream) -> io::Result<()> {
+/// Connections that never say who they are must not keep an operator from `pause`.
+fn make_room(clients: &Clients) -> bool {
+    let mut clients = clients.lock();
+    let stranger = clients.iter().find(|(_, (_, welcomed))| !welcomed).map(|(id, _)| *id);
+    if let Some((stream, _)) =
+        stranger.filter(|_| clients.len() >= MOST_CLIENTS).and_then(|id| clients.remove(&id))
+    {
+        _ = stream.shutdown(Shutdown::Both);
+    }
+    clients.len() < MOST_CLIENTS
+}
+
+fn converse(
+    core: &Arc<Core>,
+    peer: &Peer,
+    mut stream: &UnixStream,
+    welcomed: impl FnOnce(),
+) -> io::Result<()> {
     stream.set_read_timeout(Some(HANDSHAKE))?;
     stream.set_write_timeout(Some(STALLED))?;
     let hello: Hello = frame::read(&mut io::Read::take(stream, LONGEST_HELLO))?;
@@ -141,6 +160,7 @@ fn converse(core: &Arc<Core>, peer: &Peer, mut stream: &UnixStream) -> io::Resul
     if welcome.is_err() {
         return Ok(());
     }
+    welcomed();
     stream.set_read_timeout(None)?;
     let name = hello.name.map(|name| clip(name.trim(), 60).to_owned()).filter(|name| !name.is_empty());
     let mut session = Session::new(core.clone(), Actor { user: peer.user.clone(), name });

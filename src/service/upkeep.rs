@@ -9,6 +9,7 @@ use tracing::{error, info, warn};
 
 use super::{
     core::{Bell, Core, now},
+    keeping::{recovery, scrub},
     settings::Settings,
 };
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
         time::{MINUTE, Time},
     },
     store::{
-        folder::Folder,
+        folder::{Folder, Turn},
         journal::{Journal, segment},
         state::State,
     },
@@ -27,7 +28,7 @@ const HEARTBEAT_FILE: &str = "heartbeat.json";
 const CHORES_EVERY: Duration = Duration::from_secs(1);
 const HEARTBEAT_EVERY: i64 = 20;
 /// Away for longer than this, we may have missed opt-outs that Meta has yet to deliver again.
-const OUTAGE: i64 = 5 * MINUTE;
+pub const OUTAGE: i64 = 5 * MINUTE;
 
 /// When the service was last able to take webhooks, and how far the journal had got.
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +47,8 @@ pub fn open(
     let heartbeat: Heartbeat = folder.load(HEARTBEAT_FILE).unwrap_or_default();
     let bell = Arc::new(Bell::default());
     let ring = bell.clone();
-    let opened = Journal::open(&folder.journal(), heartbeat.record, move || ring.ring())?;
+    let known = recovery::inspect(&folder)?.max(heartbeat.record);
+    let opened = Journal::open(&folder.journal(), known, move || ring.ring())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
         State::create(&folder.state(), 1)
@@ -57,6 +59,7 @@ pub fn open(
         .max(opened.last_written)
         .filter(|since| now() - *since > OUTAGE && settings.config.webhook.is_some());
     opened.damage.iter().for_each(|what| error!("{what}; sending is halted"));
+    let is_damaged = opened.damage.is_some();
     let facts = [
         opened.damage.map(|what| Fact::Damaged { what, lost: false }),
         Some(Fact::Policy(Box::new(settings.config.policy.clone()))),
@@ -67,7 +70,15 @@ pub fn open(
     // Queued together, so that they share a sync.
     let stored = core.runtime.block_on(try_join_all(facts.iter().flatten().map(|fact| core.store(fact))));
     stored.map_err(|why| format!("{why}. Make room on the disk of data_dir."))?;
+    if is_damaged {
+        scrub::note_reported(&core);
+    }
     Ok(core)
+}
+
+/// A record that the journal is known to have reached.
+pub fn known_record(folder: &Folder) -> u64 {
+    folder.load::<Heartbeat>(HEARTBEAT_FILE).unwrap_or_default().record
 }
 
 pub fn beat(core: &Core) {
@@ -112,6 +123,7 @@ async fn watch_journal(core: &Core, failing_since: Option<Time>) -> Option<Time>
 
 /// Compresses the closed segments in this range, and gives the point up to which all now are.
 fn compress(core: &Core, range: std::ops::Range<u64>) -> u64 {
+    let Some(_turn) = Turn::if_free(core.folder.path()) else { return range.start };
     let dir = core.journal.dir();
     let mut closed = segment::list(dir).unwrap_or_default().into_iter().filter(|first| range.contains(first));
     let failed = closed.find(|first| {

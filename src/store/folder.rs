@@ -1,100 +1,117 @@
-//! The data folder: its lock, its permissions, and the small files beside the journal.
+//! The data folder: its locks, its permissions, and the small files beside the journal.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
+    fs::{self, File, OpenOptions, Permissions, TryLockError},
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::disk::Dir;
+
+pub const LOCK: &str = "lock";
+pub const JOURNAL: &str = "journal";
+pub const STATE: &str = "state";
+
 /// Holds the folder's lock for as long as it lives. The kernel releases it if the process dies.
 pub struct Folder {
-    path: PathBuf,
+    dir: Dir,
     _lock: File,
 }
 
 impl Folder {
     pub fn lock(path: &Path) -> Result<Self, String> {
+        Self::lock_if_free(path)?.ok_or_else(|| {
+            format!(
+                "another holdover service is already running on {}. Stop it first, or give this one its own data_dir.",
+                path.display()
+            )
+        })
+    }
+
+    /// `None` while a service runs on it.
+    pub fn lock_if_free(path: &Path) -> Result<Option<Self>, String> {
         let unusable = |error: io::Error| {
             format!(
                 "cannot use data_dir {}: {error}. Give the service's user a folder that it can write to.",
                 path.display()
             )
         };
-        create_private_dir(path).map_err(unusable)?;
+        create_with_parents(path).map_err(unusable)?;
         fs::set_permissions(path, Permissions::from_mode(0o700)).map_err(unusable)?;
-        let lock = private_file().create(true).truncate(false).open(path.join("lock")).map_err(unusable)?;
+        let lock =
+            OpenOptions::new().write(true).mode(0o600).create(true).truncate(false).open(path.join(LOCK));
+        let lock = lock.map_err(unusable)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), _lock: lock }),
+            Ok(()) => Ok(Some(Self { dir: Dir::at(path), _lock: lock })),
             Err(TryLockError::Error(error)) => Err(unusable(error)),
-            Err(TryLockError::WouldBlock) => Err(format!(
-                "another holdover service is already running on {}. Stop it first, or give this one its own data_dir.",
-                path.display()
-            )),
+            Err(TryLockError::WouldBlock) => Ok(None),
         }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn dir(&self) -> &Dir {
+        &self.dir
     }
 
-    pub fn journal(&self) -> PathBuf {
-        self.path.join("journal")
+    pub fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub fn journal(&self) -> Dir {
+        self.dir.inner(JOURNAL)
     }
 
     pub fn state(&self) -> PathBuf {
-        self.path.join("state")
+        self.path().join(STATE)
     }
 
     /// A small JSON file; `None` if it is missing or unreadable.
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.path.join(name)).ok()?).ok()
+        serde_json::from_slice(&self.dir.read(name).ok()??).ok()
     }
 
     pub fn save(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        replace_file(&self.path.join(name), |file| file.write_all(&serde_json::to_vec(value)?))
+        self.dir.replace(name, |file| file.write_all(&serde_json::to_vec(value)?))
     }
 
     pub fn free_bytes(&self) -> Option<u64> {
-        let disk = nix::sys::statvfs::statvfs(&self.path).ok()?;
+        let disk = nix::sys::statvfs::statvfs(self.path()).ok()?;
         u64::try_from(u128::from(disk.blocks_available()) * u128::from(disk.fragment_size())).ok()
     }
 }
 
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).mode(0o600);
-    options
+/// The sole right, among all processes, to change closed segments and the snapshot or to rely on
+/// their staying as they are. Appending needs no turn.
+pub struct Turn {
+    _lock: File,
 }
 
-/// A new folder is durable only once its parent is synced.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
+impl Turn {
+    pub fn wait(data_dir: &Path) -> io::Result<Self> {
+        let lock = File::open(data_dir.join(JOURNAL))?;
+        lock.lock().map(|()| Self { _lock: lock })
+    }
+
+    pub fn if_free(data_dir: &Path) -> Option<Self> {
+        let lock = File::open(data_dir.join(JOURNAL)).ok()?;
+        lock.try_lock().ok().map(|()| Self { _lock: lock })
+    }
+}
+
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+fn create_with_parents(path: &Path) -> io::Result<()> {
+    if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    create_private_dir(parent)?;
-    DirBuilder::new().mode(0o700).create(path)?;
-    sync_dir(parent)
-}
-
-pub fn sync_dir(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
-}
-
-/// After a crash the file is either as it was or complete.
-pub fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let unfinished = path.with_extension("tmp");
-    let written = private_file().create(true).truncate(true).open(&unfinished).and_then(|mut file| {
-        write(&mut file)?;
-        file.sync_all()?;
-        fs::rename(&unfinished, path)
-    });
-    if written.is_err() {
-        _ = fs::remove_file(&unfinished);
-    }
-    written?;
-    path.parent().map_or(Ok(()), sync_dir)
+    path.parent().map_or(Ok(()), create_with_parents)?;
+    Dir::at(path).make()
 }

@@ -1,9 +1,16 @@
 //! The state's shelf in sled. Each commit is atomic and carries the journal position that it reaches.
 
-use std::{fs, io, path::Path, sync::OnceLock};
+mod whole;
 
+pub use whole::LoadError;
+
+use std::{io, path::Path, sync::OnceLock};
+
+use nix::sys::stat::{Mode, umask};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::{digest::Digest, disk::Dir, folder::remove_tree};
 use crate::domain::{
     book::{Changes, Shelf, Visit},
     tables::STATE_VERSION,
@@ -12,11 +19,12 @@ use crate::domain::{
 /// Sorts before every table.
 const MARK: &[u8] = &[0];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Mark {
     version: u32,
     /// `None` while only part of a record's changes are in.
     applied: Option<u64>,
+    digest: Digest,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -43,11 +51,13 @@ impl From<sled::Error> for StateError {
 
 pub struct State {
     db: sled::Db,
+    /// As last committed. Whoever holds it holds commits back.
+    mark: Mutex<Mark>,
     failure: OnceLock<StateError>,
 }
 
 impl State {
-    /// With the last journal record that it has applied.
+    /// With the last journal record that it has applied. Every row is checked first.
     pub fn open(path: &Path, cache_mb: u64) -> Result<(Self, u64), StateError> {
         if !path.exists() {
             return Err(StateError::Damaged("the state folder is missing".into()));
@@ -55,8 +65,11 @@ impl State {
         let state = Self::at(path, cache_mb)?;
         let mark = state.db.get(MARK)?.and_then(|mark| serde_json::from_slice::<Mark>(&mark).ok());
         match mark {
-            Some(Mark { version: STATE_VERSION, applied: Some(applied) }) => Ok((state, applied)),
-            Some(Mark { version: STATE_VERSION, applied: None }) => {
+            Some(mark @ Mark { version: STATE_VERSION, applied: Some(_), .. }) => {
+                *state.mark.lock() = mark;
+                state.each_row(|_, _| {}).map(|applied| (state, applied))
+            }
+            Some(Mark { version: STATE_VERSION, applied: None, .. }) => {
                 Err(StateError::Damaged("a large change was cut short".into()))
             }
             Some(Mark { version, .. }) => {
@@ -68,9 +81,9 @@ impl State {
 
     /// An empty state, in place of whatever was there.
     pub fn create(path: &Path, cache_mb: u64) -> Result<Self, StateError> {
-        let cleared = if path.exists() { fs::remove_dir_all(path) } else { Ok(()) };
-        cleared
-            .and_then(|()| super::folder::create_private_dir(path))
+        whole::await_close(path);
+        remove_tree(path)
+            .and_then(|()| Dir::at(path).make())
             .map_err(|error| StateError::Io(error.to_string()))?;
         let state = Self::at(path, cache_mb)?;
         state.commit(&Changes::new(), Some(0))?;
@@ -79,8 +92,11 @@ impl State {
     }
 
     fn at(path: &Path, cache_mb: u64) -> Result<Self, StateError> {
+        // sled has no setting for its files' permissions.
+        umask(Mode::S_IRWXG | Mode::S_IRWXO);
+        whole::await_close(path);
         let db = sled::Config::new().path(path).cache_capacity(cache_mb << 20).open()?;
-        Ok(Self { db, failure: OnceLock::new() })
+        Ok(Self { db, mark: Mutex::default(), failure: OnceLock::new() })
     }
 
     /// Whether every read so far has been sound.
@@ -90,6 +106,8 @@ impl State {
 
     /// `applied` is `None` for part of a record's changes.
     pub fn commit(&self, changes: &Changes, applied: Option<u64>) -> Result<(), StateError> {
+        let mut mark = self.mark.lock();
+        *mark = Mark { version: STATE_VERSION, applied, digest: self.digest_after(mark.digest, changes) };
         self.check()?;
         let mut batch = sled::Batch::default();
         for (key, value) in changes {
@@ -98,7 +116,7 @@ impl State {
                 None => batch.remove(&key[..]),
             }
         }
-        batch.insert(MARK, serde_json::to_vec(&Mark { version: STATE_VERSION, applied }).unwrap_or_default());
+        batch.insert(MARK, serde_json::to_vec(&*mark).unwrap_or_default());
         self.note(self.db.apply_batch(batch));
         self.check()
     }

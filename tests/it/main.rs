@@ -19,3 +19,4 @@ mod reading;
 mod reports;
 mod resend;
 mod sandbox;
+mod storage;

@@ -5,6 +5,7 @@ mod campaigns;
 mod decisions;
 mod errors;
 mod events;
+mod forget;
 mod people;
 mod reports;
 mod retire;
@@ -148,6 +149,8 @@ impl Fold<'_> {
             Fact::Restored { by } => self.restored(by),
             Fact::Damaged { what, lost } => self.damaged(what, lost),
             Fact::Retired { before, first_record } => self.retire(before, first_record),
+            Fact::Forgot { by, who, salt } => self.forget(by, who, salt),
+            Fact::Erased => {}
         }
         Receipt::Done
     }

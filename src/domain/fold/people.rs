@@ -71,6 +71,9 @@ impl Fold<'_> {
         for void in hold::settle(person, self.book, self.now) {
             self.voided.push((void, person.address().cloned()));
         }
+        if self.close_forgotten_holds(person) {
+            self.settle(person);
+        }
     }
 
     pub(super) fn close(&mut self, mut open: Open) {

@@ -37,7 +37,7 @@ impl Fold<'_> {
         self.sweep::<Repeats>(|record, _| record.number() < first_record);
     }
 
-    fn sweep<T: Table<Key: Clone>>(&mut self, is_old: impl Fn(&T::Key, &T::Value) -> bool) {
+    pub(super) fn sweep<T: Table<Key: Clone>>(&mut self, is_old: impl Fn(&T::Key, &T::Value) -> bool) {
         let mut after = None;
         loop {
             let page = self.book.scan::<T>(&(), after.as_ref(), PAGE);
@@ -81,7 +81,7 @@ impl Fold<'_> {
     }
 
     /// Drops these messages, with the replies from before `before`, keeping their share of the totals.
-    fn summarise(&mut self, person: &mut Person, keys: &[Key], before: Time) {
+    pub(super) fn summarise(&mut self, person: &mut Person, keys: &[Key], before: Time) {
         let gone = |key: &Key| keys.contains(key);
         let mut lost = Vec::new();
         tally::counts(person, &mut lost);

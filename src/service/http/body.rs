@@ -1,28 +1,24 @@
 //! Reading a request's body in bounded time and memory.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{body::Body, http::StatusCode};
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::timeout,
-};
+use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::Refusal;
+use super::{Refusal, crowd::SEAT};
 
 const WITHIN: Duration = Duration::from_secs(30);
 /// A client that is still writing never sees the refusal, so a refused body is read out for this long.
 const DRAIN_FOR: Duration = Duration::from_secs(3);
 /// Small bodies are bounded by the number of connections. Beyond this size they share a budget.
 const FREE_BYTES: usize = 16 << 10;
-static BUDGET: Semaphore = Semaphore::const_new(96 << 20);
 
 /// A body, holding its share of the budget until it is dropped.
 pub struct Received {
     pub bytes: Bytes,
-    _share: Option<SemaphorePermit<'static>>,
+    _share: Option<OwnedSemaphorePermit>,
 }
 
 pub async fn read(mut body: Body, limit_mb: usize) -> Result<Received, Refusal> {
@@ -55,7 +51,7 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity((announced as usize).min(FREE_BYTES));
-    let mut share: Option<SemaphorePermit<'static>> = None;
+    let mut share: Option<OwnedSemaphorePermit> = None;
     while let Some(frame) = body.frame().await {
         let frame = frame.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
         let Some(data) = frame.data_ref() else { continue };
@@ -63,9 +59,11 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
             return Err(too_large());
         }
         if bytes.len() + data.len() > FREE_BYTES {
-            let more = BUDGET
-                .try_acquire_many(data.len() as u32)
-                .map_err(|_| Refusal::cannot_store("too many large bodies are arriving at once"))?;
+            let more = SEAT
+                .with(Arc::clone)
+                .share(data.len())
+                .await
+                .ok_or_else(|| Refusal::cannot_store("too many large bodies are arriving at once"))?;
             match &mut share {
                 Some(share) => share.merge(more),
                 None => share = Some(more),
@@ -73,5 +71,6 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
         }
         bytes.extend_from_slice(data);
     }
+    SEAT.with(|seat| seat.has_arrived());
     Ok(Received { bytes: bytes.into(), _share: share })
 }

@@ -1,6 +1,7 @@
 //! The two HTTP listeners: the public one for webhooks, and the private gateway.
 
 mod body;
+mod crowd;
 mod gateway;
 mod preflight;
 mod records;

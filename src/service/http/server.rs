@@ -3,23 +3,25 @@
 use std::{
     io::ErrorKind,
     net::{SocketAddr, TcpListener},
-    sync::Arc,
     time::Duration,
 };
 
 use axum::Router;
-use hyper::server::conn::http1;
+use futures_util::TryFutureExt;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
     service::TowerToHyperService,
 };
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use tokio::sync::Semaphore;
 
+use super::crowd::{Crowd, SEAT};
 use crate::service::core::Core;
 
-const MOST_CONNECTIONS: usize = 2048;
 /// For a request's headers to arrive, and so also for an idle connection to be used again.
 const HEADERS_WITHIN: Duration = Duration::from_secs(30);
 const LONGEST_HEADERS: usize = 32 << 10;
@@ -44,7 +46,7 @@ pub fn bind(section: &str, address: SocketAddr) -> Result<TcpListener, String> {
 /// Until the service stops, and then until the requests under way are answered.
 pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
     let Ok(listener) = tokio::net::TcpListener::from_std(listener) else { return };
-    let (slots, open) = (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
+    let (crowd, open) = (Crowd::new(), GracefulShutdown::new());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_buf_size(LONGEST_HEADERS);
     let accepting = async {
@@ -53,17 +55,18 @@ pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 continue;
             };
-            let Ok(slot) = slots.clone().try_acquire_owned() else {
+            let Some(seat) = crowd.admit() else {
                 _ = stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY));
                 continue;
             };
             _ = stream.set_nodelay(true);
-            let connection = open
-                .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes.clone())));
-            tokio::spawn(async move {
-                _ = connection.await;
-                drop(slot);
+            let routes = TowerToHyperService::new(routes.clone());
+            let service = service_fn(move |request| {
+                routes
+                    .call(request)
+                    .inspect_ok(|answer| SEAT.with(|seat| seat.answered(answer.status().is_success())))
             });
+            tokio::spawn(seat.keep(open.watch(http.serve_connection(TokioIo::new(stream), service))));
         }
     };
     core.until_stopped(accepting).await;

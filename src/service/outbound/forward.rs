@@ -34,6 +34,10 @@ impl Cursor {
     pub fn after(record: u64) -> Self {
         Self { read: record, owed: Vec::new() }
     }
+
+    pub fn first_owed(&self) -> u64 {
+        self.owed.first().copied().unwrap_or(self.read + 1)
+    }
 }
 
 struct Owed {

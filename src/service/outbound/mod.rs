@@ -34,11 +34,23 @@ pub fn start(core: &Arc<Core>, tasks: &mut JoinSet<()>) -> Result<(), String> {
     Ok(())
 }
 
+/// The first record that some forward target has yet to get.
+pub fn first_owed(core: &Core) -> Option<u64> {
+    let settings = core.settings();
+    let targets = settings.config.webhook.iter().flat_map(|webhook| &webhook.forward_to);
+    let saved = |url| core.folder.load::<forward::Cursor>(&cursor_file("forward", url));
+    targets.map(|url| saved(url).map_or(0, |cursor| cursor.first_owed())).min()
+}
+
+/// Named by a hash, since the URL may hold a secret.
+fn cursor_file(role: &str, url: &Url) -> String {
+    format!("{role}-{}.json", Name::of(url.as_str()))
+}
+
 struct Target {
     core: Arc<Core>,
     http: reqwest::Client,
     url: Url,
-    /// Named by a hash, since the URL may hold a secret.
     file: String,
     shown: String,
 }
@@ -50,7 +62,7 @@ impl Target {
             core: core.clone(),
             http: graph::http_client(url)?,
             url: url.clone(),
-            file: format!("{role}-{}.json", Name::of(url.as_str())),
+            file: cursor_file(role, url),
             shown: if role == "forward" { place.to_owned() } else { format!("{place} ({role})") },
         };
         target.report(0, 0, None);

@@ -21,7 +21,7 @@ pub use commit::Plans;
 
 use std::sync::Arc;
 
-use super::{core::Core, views::status};
+use super::{core::Core, keeping, views::status};
 use crate::{
     domain::{
         fact::{Actor, Fact},
@@ -91,6 +91,8 @@ impl Session {
             Request::Preflight(call) => Reply::Preflight(
                 preflight::judge(core, &mut self.preflight, &call, role == Role::Operator)?.into(),
             ),
+            Request::Verify(_) => Reply::Verify(keeping::verify::running(core)?.into()),
+            Request::Forget(call) => Reply::Forget(keeping::forget::run(core, &self.actor, call.who)?.into()),
         })
     }
 

@@ -34,6 +34,11 @@ pub enum Kind {
     Fact = 16,
 }
 
+impl Kind {
+    pub const ALL: [Self; 6] =
+        [Self::Meta, Self::Twilio, Self::Dialog360, Self::Gupshup, Self::Captured, Self::Fact];
+}
+
 /// What is appended.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
@@ -120,9 +125,7 @@ fn read_frame(frame: Bytes, records: &mut Vec<Record>) -> Option<usize> {
     let mut rest = frame.slice(FRAME_HEADER..length);
     while rest.has_remaining() {
         let kind = rest.try_get_u8().ok()?;
-        let kind = [Kind::Meta, Kind::Twilio, Kind::Dialog360, Kind::Gupshup, Kind::Captured, Kind::Fact]
-            .into_iter()
-            .find(|known| *known as u8 == kind)?;
+        let kind = Kind::ALL.into_iter().find(|known| *known as u8 == kind)?;
         let at = Time::from_seconds(rest.try_get_i64().ok()?);
         let (note, body) = (usize::from(rest.try_get_u16().ok()?), rest.try_get_u32().ok()? as usize);
         if rest.remaining() < note + body {
@@ -145,6 +148,17 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_bytes_under_a_good_checksum_read_back_the_same_or_not_at_all(first: u64, noise in vec(prop_oneof![4 => Just(0u8), 2 => 1..6u8, 1 => any::<u8>()], 0..60)) {
+            let covered = [&(noise.len() as u32 + 1).to_be_bytes()[..], &first.to_be_bytes(), &[1], &noise].concat();
+            let frame = Bytes::from([&MARKER[..], &crc32fast::hash(&covered).to_be_bytes(), &covered].concat());
+            let found = scan(&frame, 0);
+            let mut again = Vec::new();
+            write_frame(&mut again, first, found.records.iter().map(|record| &record.entry));
+            prop_assert_eq!(found.sound_until, if found.records.is_empty() { 0 } else { again.len() });
+            prop_assert_eq!(scan(&again.into(), 0).records, found.records);
+        }
 
         #[test]
         fn a_changed_byte_costs_its_frame_and_is_never_missed(bodies in vec(vec(any::<u8>(), 0..50), 1..6), at: usize, flip in 1..=255u8) {

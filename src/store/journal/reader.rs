@@ -2,20 +2,18 @@
 //! bytes are ever read.
 
 use std::{
-    fs::File,
-    io,
+    io::{self, ErrorKind, Read},
     ops::Range,
-    os::unix::fs::FileExt,
-    path::{Path, PathBuf},
 };
 
 use bytes::Bytes;
 
 use super::{
-    format::{self, HEADER_LENGTH, Record},
+    format::{self, Record},
     segment,
     writer::Tip,
 };
+use crate::store::disk::{Dir, Stream};
 
 pub enum Found {
     Record(Record),
@@ -26,48 +24,51 @@ pub enum Found {
 /// A place in one segment.
 struct Cursor {
     segment: u64,
-    offset: u64,
-    file: Option<File>,
+    /// The last record that it has given.
+    last: u64,
+    /// Open for as long as the segment is being written.
+    stream: Option<Stream>,
 }
 
 impl Cursor {
     fn at(segment: u64) -> Self {
-        Self { segment, offset: HEADER_LENGTH as u64, file: None }
+        Self { segment, last: 0, stream: None }
     }
 
     /// The records from here to the segment's end, or to the tip if that is in it.
-    fn read(&mut self, dir: &Path, tip: Tip) -> io::Result<Vec<Record>> {
-        let (bytes, start) = if self.segment != tip.segment {
-            (segment::read(dir, self.segment)?, self.offset as usize)
-        } else if self.offset >= tip.length {
-            return Ok(Vec::new());
-        } else if let Some(file) =
-            self.file.take().or_else(|| File::open(segment::plain(dir, self.segment)).ok())
-        {
-            let mut bytes = vec![0; (tip.length - self.offset) as usize];
-            file.read_exact_at(&mut bytes, self.offset)?;
-            self.file = Some(file);
-            (Bytes::from(bytes), 0)
-        } else {
-            // It was closed and compressed since the tip was taken.
-            let whole = segment::read(dir, self.segment)?;
-            (whole.slice(..whole.len().min(tip.length as usize)), self.offset as usize)
+    fn read(&mut self, dir: &Dir, tip: Tip) -> io::Result<Vec<Record>> {
+        let stream = match self.stream.take() {
+            _ if self.segment != tip.segment => None,
+            Some(stream) => Some(stream),
+            None => dir.find(&segment::plain(self.segment))?,
         };
-        self.offset += bytes.len().saturating_sub(start) as u64;
-        Ok(format::scan(&bytes, start).records)
+        let bytes = match stream {
+            Some(mut stream) => {
+                let mut bytes = vec![0; tip.length.saturating_sub(stream.offset) as usize];
+                stream.read_exact(&mut bytes)?;
+                self.stream = Some(stream);
+                Bytes::from(bytes)
+            }
+            // A closed segment may have been rewritten, so no offset into it can be trusted.
+            None => segment::read(dir, self.segment)?,
+        };
+        let mut records = format::scan(&bytes, 0).records;
+        records.retain(|record| (self.last + 1..=tip.record).contains(&record.number));
+        self.last = records.last().map_or(self.last, |record| record.number);
+        Ok(records)
     }
 }
 
 pub struct Reader {
-    dir: PathBuf,
+    dir: Dir,
     next: u64,
     cursor: Option<Cursor>,
 }
 
 impl Reader {
     /// Starts with the record after `last`.
-    pub fn after(dir: &Path, last: u64) -> Self {
-        Self { dir: dir.to_owned(), next: last + 1, cursor: None }
+    pub fn after(dir: &Dir, last: u64) -> Self {
+        Self { dir: dir.clone(), next: last + 1, cursor: None }
     }
 
     /// The next records, a segment's worth at most. Empty once the tip is reached.
@@ -87,7 +88,14 @@ impl Reader {
                     )
                 }
             };
-            for record in cursor.read(&self.dir, tip)? {
+            let records = match cursor.read(&self.dir, tip) {
+                // Retention took it while this reader was behind.
+                Err(error) if error.kind() == ErrorKind::NotFound && cursor.segment < tip.segment => {
+                    Vec::new()
+                }
+                read => read?,
+            };
+            for record in records {
                 if record.number >= self.next {
                     self.skip_to(record.number, &mut found);
                     self.next += 1;
@@ -121,7 +129,7 @@ impl Reader {
 
 /// Random access for the feed. It keeps the last two segments that it was asked for.
 pub struct History {
-    dir: PathBuf,
+    dir: Dir,
     kept: Vec<Kept>,
 }
 
@@ -132,8 +140,8 @@ struct Kept {
 }
 
 impl History {
-    pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), kept: Vec::new() }
+    pub fn new(dir: &Dir) -> Self {
+        Self { dir: dir.clone(), kept: Vec::new() }
     }
 
     pub fn first_record(&self) -> io::Result<Option<u64>> {

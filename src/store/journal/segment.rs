@@ -1,57 +1,118 @@
 //! Segment files, each named by its first record: `….log` while plain, `….zst` once compressed.
 
 use std::{
-    fs::{self, File},
     io::{self, ErrorKind, Read, Write},
-    path::{Path, PathBuf},
+    ops::Range,
 };
 
 use bytes::Bytes;
 
-use crate::store::folder::{replace_file, sync_dir};
+use super::format::{self, HEADER_LENGTH, Record};
+use crate::store::disk::{Dir, UNFINISHED};
 
-pub fn plain(dir: &Path, first: u64) -> PathBuf {
-    dir.join(format!("{first:020}.log"))
+pub fn plain(first: u64) -> String {
+    format!("{first:020}.log")
 }
 
-pub fn compressed(dir: &Path, first: u64) -> PathBuf {
-    dir.join(format!("{first:020}.zst"))
+pub fn compressed(first: u64) -> String {
+    format!("{first:020}.zst")
 }
 
 /// Each segment's first record, in order.
-pub fn list(dir: &Path) -> io::Result<Vec<u64>> {
-    let mut firsts = Vec::new();
-    for file in fs::read_dir(dir)? {
-        let name = file?.file_name();
-        let stem = name.to_str().and_then(|name| name.strip_suffix(".log").or(name.strip_suffix(".zst")));
-        firsts.extend(stem.and_then(|stem| stem.parse::<u64>().ok()));
-    }
+pub fn list(dir: &Dir) -> io::Result<Vec<u64>> {
+    let first = |name: &String| name.strip_suffix(".log").or(name.strip_suffix(".zst"))?.parse().ok();
+    let mut firsts: Vec<u64> = dir.list()?.iter().filter_map(first).collect();
     firsts.sort_unstable();
     firsts.dedup();
     Ok(firsts)
 }
 
+/// The records that each segment should hold, in a journal that has reached `last`.
+pub fn spans(dir: &Dir, last: u64) -> io::Result<Vec<Range<u64>>> {
+    let firsts = list(dir)?;
+    let ends = firsts.iter().skip(1).copied().chain([last + 1]);
+    Ok(firsts.iter().zip(ends).map(|(first, end)| *first..end.max(*first)).collect())
+}
+
 /// A whole segment. Of a damaged compressed one, as much as decodes: the missing records show as a gap.
-pub fn read(dir: &Path, first: u64) -> io::Result<Bytes> {
-    match fs::read(plain(dir, first)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            let packed = fs::read(compressed(dir, first))?;
-            let mut bytes = Vec::new();
-            _ = zstd::Decoder::new(&packed[..])?.read_to_end(&mut bytes);
-            Ok(bytes.into())
-        }
-        read => read.map(Bytes::from),
+pub fn read(dir: &Dir, first: u64) -> io::Result<Bytes> {
+    if let Some(bytes) = dir.read(&plain(first))? {
+        return Ok(bytes.into());
+    }
+    let packed = dir.read(&compressed(first))?.ok_or(ErrorKind::NotFound)?;
+    let mut bytes = Vec::new();
+    _ = zstd::Decoder::new(&packed[..])?.read_to_end(&mut bytes);
+    Ok(bytes.into())
+}
+
+/// What a newer release wrote would otherwise look like damage.
+pub fn refuse_newer(segment: &[u8]) -> io::Result<()> {
+    format::version(segment).filter(|version| *version > format::VERSION).map_or(Ok(()), |newer| {
+        let ours = format::VERSION;
+        Err(io::Error::other(format!(
+            "it has format {newer}, and this release reads up to {ours}. Run the newer release that wrote it."
+        )))
+    })
+}
+
+pub struct Contents {
+    pub records: Vec<Record>,
+    /// Whether every byte belongs to a readable record.
+    pub is_clean: bool,
+}
+
+impl Contents {
+    pub fn of(dir: &Dir, first: u64) -> io::Result<Self> {
+        let bytes = read(dir, first)?;
+        let scan = format::scan(&bytes, HEADER_LENGTH);
+        Ok(Self {
+            is_clean: scan.damaged.is_empty() && scan.sound_until == bytes.len(),
+            records: scan.records,
+        })
+    }
+
+    /// The stretches of `span` that cannot be read.
+    pub fn missing(&self, span: &Range<u64>) -> Vec<Range<u64>> {
+        let present = self.records.iter().map(|record| record.number).filter(|number| span.contains(number));
+        let mut next = span.start;
+        let gaps = present.chain([span.end]).map(|number| std::mem::replace(&mut next, number + 1)..number);
+        gaps.filter(|gap| !gap.is_empty()).collect()
     }
 }
 
 /// Compresses a closed segment, if it is still plain.
-pub fn compress(dir: &Path, first: u64) -> io::Result<()> {
-    let mut bytes = Vec::new();
-    match File::open(plain(dir, first)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        opened => opened?.read_to_end(&mut bytes)?,
+pub fn compress(dir: &Dir, first: u64) -> io::Result<()> {
+    dir.read(&plain(first))?.map_or(Ok(()), |bytes| store(dir, first, &bytes))
+}
+
+/// Replaces a closed segment with these records.
+pub fn rewrite(dir: &Dir, first: u64, records: &[Record]) -> io::Result<()> {
+    /// A damaged byte costs its whole frame.
+    const FRAME_RECORDS: usize = 64;
+    let mut bytes = format::header();
+    for frame in records.chunk_by(|a, b| a.number + 1 == b.number).flat_map(|run| run.chunks(FRAME_RECORDS)) {
+        format::write_frame(&mut bytes, frame[0].number, frame.iter().map(|record| &record.entry));
+    }
+    store(dir, first, &bytes)
+}
+
+fn store(dir: &Dir, first: u64, bytes: &[u8]) -> io::Result<()> {
+    dir.replace(&compressed(first), |file| file.write_all(&zstd::bulk::compress(bytes, 1)?))?;
+    dir.remove(&plain(first))
+}
+
+/// Drops the segments that start before `first_kept`: oldest first, so that a crash leaves no hole.
+pub fn drop_before(dir: &Dir, first_kept: u64) -> io::Result<()> {
+    let mut old = list(dir)?.into_iter().filter(|first| *first < first_kept);
+    old.try_for_each(|first| dir.remove(&plain(first)).and_then(|()| dir.remove(&compressed(first))))
+}
+
+/// Removes the spare copies that a crash during compression leaves.
+pub fn tidy(dir: &Dir) -> io::Result<()> {
+    let names = dir.list()?;
+    let is_spare = |name: &&String| {
+        name.ends_with(UNFINISHED)
+            || name.strip_suffix(".zst").is_some_and(|stem| names.contains(&format!("{stem}.log")))
     };
-    replace_file(&compressed(dir, first), |file| file.write_all(&zstd::bulk::compress(&bytes, 1)?))?;
-    fs::remove_file(plain(dir, first))?;
-    sync_dir(dir)
+    names.iter().filter(is_spare).try_for_each(|name| dir.remove(name))
 }

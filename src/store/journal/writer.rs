@@ -1,10 +1,7 @@
 //! Appending. One thread writes whatever has queued up as one frame, and syncs once for it all.
 
 use std::{
-    fs::File,
     io,
-    os::unix::fs::FileExt,
-    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -22,7 +19,7 @@ use super::{
 };
 use crate::{
     domain::time::{DAY, Time},
-    store::folder::{create_private_dir, private_file, sync_dir},
+    store::disk::{Access, Dir, Handle},
 };
 
 /// Small enough that a start reads the last segment, and the feed an older one, in milliseconds.
@@ -48,6 +45,8 @@ enum Job {
 
 struct Shared {
     acknowledged: AtomicU64,
+    /// A segment that is to take no more records.
+    closes: AtomicU64,
     /// Moves on only after each record's `Done` has run.
     tip: watch::Sender<Tip>,
     failure: Mutex<Option<Arc<str>>>,
@@ -55,7 +54,7 @@ struct Shared {
 }
 
 pub struct Journal {
-    dir: PathBuf,
+    dir: Dir,
     jobs: mpsc::Sender<Job>,
     shared: Arc<Shared>,
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -71,24 +70,19 @@ pub struct Opened {
 impl Journal {
     /// Cuts off a torn tail. `known` is a record that is known to have been synced: a journal that
     /// ends before it is damaged, not torn. `on_tip` is called whenever there is more to read.
-    pub fn open(dir: &Path, known: u64, on_tip: impl Fn() + Send + Sync + 'static) -> Result<Opened, String> {
-        let failed = |error: io::Error| format!("cannot open the journal in {}: {error}", dir.display());
-        create_private_dir(dir).map_err(failed)?;
+    pub fn open(dir: &Dir, known: u64, on_tip: impl Fn() + Send + Sync + 'static) -> Result<Opened, String> {
+        let failed =
+            |error: io::Error| format!("cannot open the journal in {}: {error}", dir.path().display());
+        dir.make().map_err(failed)?;
         let last = segment::list(dir).map_err(failed)?.pop();
         let bytes =
             last.map(|first| segment::read(dir, first)).transpose().map_err(failed)?.unwrap_or_default();
         let version = format::version(&bytes);
-        if let Some(newer) = version.filter(|version| *version > format::VERSION) {
-            return Err(format!(
-                "the journal in {} has format {newer}, and this release reads up to {}. Run the newer release that wrote it.",
-                dir.display(),
-                format::VERSION
-            ));
-        }
+        segment::refuse_newer(&bytes).map_err(failed)?;
         let scan = format::scan(&bytes, HEADER_LENGTH);
         let first = last.unwrap_or(1).max(1);
         let end = scan.records.last().map_or(first - 1, |record| record.number);
-        let file = segment::plain(dir, first);
+        let file = dir.path().join(segment::plain(first));
         let damage = match scan.damaged.first() {
             Some(bytes) => Some(format!("{} is damaged at byte {}", file.display(), bytes.start)),
             None => (end < known)
@@ -96,7 +90,7 @@ impl Journal {
         };
 
         let mut active = Active {
-            dir: dir.to_owned(),
+            dir: dir.clone(),
             file: None,
             first,
             length: 0,
@@ -104,12 +98,15 @@ impl Journal {
             next: end.max(known) + 1,
             buffer: Vec::new(),
         };
-        if damage.is_none() && version.is_some() && file.exists() {
-            active.file = Some(private_file().open(&file).map_err(failed)?);
+        if damage.is_none()
+            && version.is_some()
+            && dir.find(&segment::plain(first)).map_err(failed)?.is_some()
+        {
+            active.file = Some(dir.open(&segment::plain(first), Access::Write).map_err(failed)?.file);
             (active.length, active.began) =
                 (scan.sound_until as u64, scan.records.first().map(|record| record.entry.at));
             // What a killed process wrote may not be synced yet, and is about to be acted on.
-            active.cut_back().and_then(|()| sync_dir(dir)).map_err(failed)?;
+            active.cut_back().and_then(|()| dir.sync()).map_err(failed)?;
         } else {
             // A damaged segment stays as it is, for whoever investigates.
             active.start_segment().map_err(failed)?;
@@ -117,6 +114,7 @@ impl Journal {
 
         let shared = Arc::new(Shared {
             acknowledged: AtomicU64::new(active.next - 1),
+            closes: AtomicU64::new(0),
             tip: watch::Sender::new(active.tip()),
             failure: Mutex::new(None),
             on_tip: Box::new(on_tip),
@@ -127,7 +125,7 @@ impl Journal {
             .name("journal".into())
             .spawn(move || active.run(&queue, &writer))
             .map_err(failed)?;
-        let journal = Self { dir: dir.to_owned(), jobs, shared, thread: Mutex::new(Some(thread)) };
+        let journal = Self { dir: dir.clone(), jobs, shared, thread: Mutex::new(Some(thread)) };
         Ok(Opened { journal, last_written: scan.records.last().map(|record| record.entry.at), damage })
     }
 
@@ -139,7 +137,12 @@ impl Journal {
         }
     }
 
-    pub fn dir(&self) -> &Path {
+    /// Puts the next record, or one queued before it, at the start of a new segment.
+    pub fn rotate(&self) {
+        self.shared.closes.store(self.tip().segment, Ordering::Release);
+    }
+
+    pub fn dir(&self) -> &Dir {
         &self.dir
     }
 
@@ -170,8 +173,8 @@ impl Journal {
 
 /// The segment being written.
 struct Active {
-    dir: PathBuf,
-    file: Option<File>,
+    dir: Dir,
+    file: Option<Box<dyn Handle>>,
     first: u64,
     /// Synced bytes.
     length: u64,
@@ -204,7 +207,9 @@ impl Active {
                 continue;
             }
             let first = self.next;
-            let written = if failed { self.cut_back() } else { Ok(()) }.and_then(|()| self.write(&entries));
+            let rotate = shared.closes.load(Ordering::Acquire) == self.first;
+            let written =
+                if failed { self.cut_back() } else { Ok(()) }.and_then(|()| self.write(&entries, rotate));
             failed = written.is_err();
             if failed {
                 // Refused records must not come back to life at the next start.
@@ -223,9 +228,10 @@ impl Active {
         }
     }
 
-    fn write(&mut self, entries: &[Entry]) -> io::Result<()> {
+    fn write(&mut self, entries: &[Entry], rotate: bool) -> io::Result<()> {
         let now = entries[0].at;
-        if self.file.is_none()
+        if rotate
+            || self.file.is_none()
             || self.length >= SEGMENT_BYTES
             || self.began.is_some_and(|began| now - began >= DAY)
         {
@@ -235,8 +241,8 @@ impl Active {
         self.buffer.shrink_to(2 * FRAME_BYTES);
         format::write_frame(&mut self.buffer, self.next, entries);
         let file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        file.write_all_at(&self.buffer, self.length)?;
-        file.sync_data()?;
+        file.write_at(&self.buffer, self.length)?;
+        file.sync()?;
         self.length += self.buffer.len() as u64;
         self.next += entries.len() as u64;
         self.began.get_or_insert(now);
@@ -245,16 +251,16 @@ impl Active {
 
     /// Drops whatever follows the synced bytes. After a failed sync, its fate is unknown.
     fn cut_back(&mut self) -> io::Result<()> {
-        self.file.as_ref().map_or(Ok(()), |file| file.set_len(self.length).and_then(|()| file.sync_data()))
+        self.file.as_ref().map_or(Ok(()), |file| file.set_length(self.length).and_then(|()| file.sync()))
     }
 
     fn start_segment(&mut self) -> io::Result<()> {
         // Once a later file may exist, nothing more may go into this one.
         self.file = None;
-        let file = private_file().create(true).truncate(true).open(segment::plain(&self.dir, self.next))?;
-        file.write_all_at(&format::header(), 0)?;
-        file.sync_all()?;
-        sync_dir(&self.dir)?;
+        let file = self.dir.open(&segment::plain(self.next), Access::Create)?.file;
+        file.write_at(&format::header(), 0)?;
+        file.sync()?;
+        self.dir.sync()?;
         (self.file, self.first, self.length, self.began) =
             (Some(file), self.next, HEADER_LENGTH as u64, None);
         Ok(())

@@ -5,6 +5,7 @@
 
 pub mod bodies;
 mod commands;
+pub mod data;
 mod feed;
 pub mod http;
 mod port;
@@ -165,6 +166,10 @@ impl Rig {
 
     pub fn signal(&self, signal: Signal) {
         self.service.as_ref().expect("the service is running").signal(signal);
+    }
+
+    pub fn pid(&self) -> Option<u32> {
+        self.service.as_ref().map(Process::id)
     }
 
     /// All that the service has printed, across restarts.

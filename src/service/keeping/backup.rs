@@ -1,0 +1,121 @@
+//! Backing up and restoring. Both work on the folder itself, and need no service.
+
+use std::{
+    fs,
+    io::{self, BufWriter, ErrorKind, Read, Write},
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
+
+use super::forget;
+use crate::{
+    domain::fact::{Actor, Fact},
+    protocol::Fault,
+    service::{
+        core::{entry, now},
+        upkeep::OUTAGE,
+    },
+    store::{
+        backup,
+        disk::Dir,
+        folder::{Folder, JOURNAL, LOCK, STATE, Turn, remove_tree},
+        journal::Journal,
+        snapshot,
+        state::State,
+    },
+};
+
+const BESIDE_JOURNAL: [&str; 2] = [snapshot::FILE, forget::PENDING];
+const UNPACKING: &str = "unpacking";
+/// While this folder exists, the data folder is part old and part new.
+pub const SWAPPING: &str = "restoring";
+/// How the folders that keep replaced data begin.
+pub const REPLACED: &str = "replaced-";
+
+/// Writes `name` in the folder `into`, and gives its size.
+pub fn write(data_dir: &Path, into: &Path, name: &str) -> Result<u64, String> {
+    let _turn = Turn::wait(data_dir).map_err(|error| {
+        format!("cannot read the journal in {}: {error}. Run this as the service's user.", data_dir.display())
+    })?;
+    let written = Dir::at(into).replace(name, |stream| {
+        let mut out = BufWriter::new(&mut *stream);
+        backup::pack(&Dir::at(data_dir), &BESIDE_JOURNAL, &mut out).and_then(|()| out.flush())?;
+        Ok(out.get_ref().offset)
+    });
+    written.map_err(|error| format!("cannot write {}: {error}", into.join(name).display()))
+}
+
+pub struct Restored {
+    /// How many records the backup's journal had reached.
+    pub records: u64,
+    /// Where the data that was there before is now.
+    pub kept_in: Option<PathBuf>,
+}
+
+/// Nothing that is there is touched until the whole backup has proved sound.
+pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) -> Result<Restored, Fault> {
+    let shown = data_dir.display();
+    let folder = Folder::lock_if_free(data_dir).map_err(Fault::Refused)?;
+    let folder =
+        folder.ok_or_else(|| Fault::Refused(format!("a service is running on {shown}. Stop it first.")))?;
+    let failed = |error: io::Error| match error.kind() {
+        ErrorKind::InvalidData => {
+            Fault::Invalid(format!("cannot use this backup: {error}. Nothing was changed."))
+        }
+        _ => Fault::Refused(format!("cannot restore into {shown}: {error}")),
+    };
+    let mut old = folder.dir().list().map_err(failed)?;
+    old.retain(|name| ![LOCK, UNPACKING, "lost+found"].contains(&&**name) && !name.starts_with(REPLACED));
+    if !old.is_empty() && !replace {
+        return Err(Fault::Refused(format!(
+            "{shown} already has data. Pass --replace to move it into a folder there and restore in its place."
+        )));
+    }
+    let new = folder.dir().inner(UNPACKING);
+    remove_tree(new.path()).map_err(failed)?;
+    let prepared = backup::unpack(&mut input, &BESIDE_JOURNAL, &new).and_then(|()| prepare(&new, by));
+    let records = prepared.inspect_err(|_| _ = remove_tree(new.path())).map_err(failed)?;
+    Ok(Restored { records, kept_in: swap(&folder, &new, &old).map_err(failed)? })
+}
+
+/// Gives the unpacked folder its state, and records the restore in its journal.
+fn prepare(dir: &Dir, by: Actor) -> io::Result<u64> {
+    let unusable = |why: String| io::Error::new(ErrorKind::InvalidData, why);
+    let (_, known) = State::from_snapshot(dir, &dir.path().join(STATE), 32, |_| {})
+        .map_err(|error| unusable(error.to_string()))?;
+    let opened = Journal::open(&dir.inner(JOURNAL), known, || {}).map_err(unusable)?;
+    let records = opened.journal.acknowledged();
+    let away_since = opened.last_written.filter(|since| now() - *since > OUTAGE);
+    let (done, stored) = mpsc::channel();
+    for fact in away_since.map(|since| Fact::Outage { since }).into_iter().chain([Fact::Restored { by }]) {
+        let done = done.clone();
+        opened.journal.append(entry(&fact), move |stored| _ = done.send(stored));
+    }
+    opened.journal.close();
+    stored
+        .try_iter()
+        .try_for_each(|stored| stored.map(drop).map_err(|why| io::Error::other(why.to_string())))?;
+    Ok(records)
+}
+
+fn swap(folder: &Folder, new: &Dir, old: &[String]) -> io::Result<Option<PathBuf>> {
+    let (root, swapping) = (folder.dir(), folder.dir().inner(SWAPPING));
+    swapping.make()?;
+    let unused = |name: &String| !root.path().join(name).exists();
+    let name =
+        (now().seconds()..).map(|second| format!("{REPLACED}{second}")).find(unused).unwrap_or_default();
+    let kept = (!old.is_empty()).then(|| root.inner(&name));
+    if let Some(kept) = &kept {
+        kept.make()?;
+        for name in old.iter().filter(|name| *name != SWAPPING) {
+            fs::rename(root.path().join(name), kept.path().join(name))?;
+        }
+        kept.sync()?;
+    }
+    for name in new.list()? {
+        fs::rename(new.path().join(&name), root.path().join(&name))?;
+    }
+    root.sync()?;
+    remove_tree(new.path()).and_then(|()| remove_tree(swapping.path())).and_then(|()| root.sync())?;
+    Ok(kept.map(|kept| kept.path().to_owned()))
+}

@@ -1,0 +1,163 @@
+//! Checks every checksum, replays the snapshot and the journal into a scratch state, and compares
+//! that with the state in use, table by table.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+    sync::Arc,
+};
+
+use super::recovery;
+use crate::{
+    domain::{
+        book::Book,
+        fact::Fact,
+        fold::{self, Input},
+        tables::TABLES,
+        text::count,
+    },
+    protocol::{Fault, storage::Verified},
+    service::{core::Core, decode, upkeep},
+    store::{
+        digest::Digest,
+        disk::Dir,
+        folder::{Folder, JOURNAL, Turn, remove_tree},
+        journal::{
+            Record,
+            segment::{self, Contents},
+        },
+        snapshot::Snapshot,
+        state::{LoadError, State, StateError},
+    },
+};
+
+/// Inside the data folder, where only the service's user can read it.
+pub const SCRATCH: &str = "verifying";
+const CACHE_MB: u64 = 32;
+const COMMIT_CHANGES: usize = 10_000;
+
+/// A state's tables, by tag, as of one record.
+struct Summary {
+    record: u64,
+    tables: BTreeMap<u8, Digest>,
+}
+
+impl Summary {
+    fn of(state: &State) -> Result<Self, StateError> {
+        let mut tables = BTreeMap::<u8, Digest>::new();
+        let record = state.each_row(|key, value| tables.entry(key[0]).or_default().add(key, value))?;
+        Ok(Self { record, tables })
+    }
+
+    fn differences(&self, replayed: &Self) -> impl Iterator<Item = String> {
+        TABLES.iter().filter_map(move |(tag, name)| {
+            let [ours, theirs] =
+                [self, replayed].map(|side| side.tables.get(tag).copied().unwrap_or_default());
+            let rows = format!("{} rows against {}", count(ours.rows), count(theirs.rows));
+            (ours != theirs).then(|| format!("the state differs from a replay in its {name} table ({rows})"))
+        })
+    }
+}
+
+fn failed(error: io::Error) -> String {
+    format!("cannot verify: {error}. It needs room on the disk for a second copy of the state.")
+}
+
+pub fn running(core: &Core) -> Result<Verified, Fault> {
+    let _turn = Turn::wait(core.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
+    let known = core.journal.acknowledged();
+    let live = recovery::caught_up_state(core).map_err(|fault| fault.to_string());
+    let live = live.and_then(|state| Summary::of(&state).map_err(|error| error.to_string()));
+    core.applier_bell.ring();
+    check(core.folder.dir(), live, known).map_err(|error| Fault::Refused(failed(error)))
+}
+
+/// `None` when a service is running on the folder.
+pub fn stopped(data_dir: &Path) -> Result<Option<Verified>, String> {
+    if !data_dir.join(JOURNAL).is_dir() {
+        return Err(format!("there is no journal in {} that this user can read.", data_dir.display()));
+    }
+    let Some(folder) = Folder::lock_if_free(data_dir)? else { return Ok(None) };
+    recovery::inspect(&folder)?;
+    let read = || State::open(&folder.state(), CACHE_MB).and_then(|(state, _)| Summary::of(&state));
+    let live =
+        catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(StateError::Damaged("reading it crashed".into())));
+    let live = live.map_err(|why| format!("{why}; the service rebuilds it when it starts"));
+    check(folder.dir(), live, upkeep::known_record(&folder)).map(Some).map_err(failed)
+}
+
+/// `known` is a record that the journal must reach.
+fn check(dir: &Dir, live: Result<Summary, String>, known: u64) -> io::Result<Verified> {
+    let mut verified = Verified::default();
+    let reached = live.as_ref().map_or(0, |live| live.record);
+    match Snapshot::check(dir) {
+        Ok(record) => verified.snapshot = Some(record).filter(|record| *record > 0),
+        Err(damage) => verified.problems.push(damage.to_string()),
+    }
+    let can_replay = verified.problems.is_empty();
+    check_journal(&dir.inner(JOURNAL), known.max(reached), &mut verified)?;
+    match live {
+        Err(why) => verified.problems.push(format!("the state is unusable: {}", why.trim_end_matches('.'))),
+        Ok(live) if can_replay => {
+            let scratch = dir.path().join(SCRATCH);
+            let replayed = replay(dir, &scratch, live.record).and_then(|state| Ok(Summary::of(&state)?));
+            remove_tree(&scratch)?;
+            verified.problems.extend(live.differences(&replayed.map_err(io::Error::other)?));
+            verified.compared_at = Some(live.record);
+            verified.rows = live.tables.values().map(|table| table.rows).sum();
+        }
+        Ok(_) => {}
+    }
+    Ok(verified)
+}
+
+fn check_journal(journal: &Dir, known: u64, verified: &mut Verified) -> io::Result<()> {
+    let (spans, covered) = (segment::spans(journal, known)?, verified.snapshot.unwrap_or(0));
+    let first = spans.first().map_or(known + 1, |span| span.start);
+    let mut missing = Vec::from_iter((first > covered + 1).then_some(covered + 1..first));
+    for mut span in spans {
+        let contents = Contents::of(journal, span.start)?;
+        span.end = contents.records.last().map_or(0, |last| last.number).max(span.end);
+        missing.extend(contents.missing(&span));
+        verified.segments += 1;
+        verified.records += contents.records.len() as u64;
+    }
+    verified.problems.extend(missing.iter().map(recovery::describe_gap));
+    Ok(())
+}
+
+/// A new state at `path`, from the folder's snapshot and its journal up to the record `until`.
+pub(super) fn replay(dir: &Dir, path: &Path, until: u64) -> Result<Arc<State>, LoadError> {
+    let (state, mut applied) = State::from_snapshot(dir, path, CACHE_MB, |_| {})?;
+    let (state, journal) = (Arc::new(state), dir.inner(JOURNAL));
+    let unreadable = |error: io::Error| StateError::Io(format!("cannot read the journal: {error}"));
+    let mut book = Book::new(state.clone());
+    // A commit that fails is remembered, and fails the last one too.
+    let mut spill = |book: &mut Book| {
+        if book.pending() > COMMIT_CHANGES {
+            _ = state.commit(&book.take_changes(), None);
+        }
+    };
+    for span in segment::spans(&journal, until).map_err(unreadable)? {
+        if span.end <= applied + 1 || span.start > until {
+            continue;
+        }
+        for record in Contents::of(&journal, span.start).map_err(unreadable)?.records {
+            let Record { number, ref entry } = record;
+            if number <= applied || number > until {
+                continue;
+            }
+            if number > applied + 1 {
+                let lost = Fact::Damaged { what: recovery::describe_gap(&(applied + 1..number)), lost: true };
+                fold::apply(&mut book, number - 1, entry.at, Input::Fact(lost), &mut spill);
+            }
+            fold::apply(&mut book, number, entry.at, decode::input(&record), &mut spill);
+            spill(&mut book);
+            applied = number;
+        }
+    }
+    state.commit(&book.take_changes(), Some(applied))?;
+    Ok(state)
+}

@@ -1,0 +1,74 @@
+use std::io::{ErrorKind, Write};
+
+use super::disk::{FakeDisk, Fault};
+use crate::store::{
+    backup,
+    disk::Dir,
+    snapshot::{self, Snapshot, SnapshotError},
+};
+
+fn write_snapshot(dir: &Dir, record: u64) -> std::io::Result<u64> {
+    snapshot::write(dir, |row| (0..20u8).try_for_each(|n| row(&[1, n], &vec![n; n.into()])).map(|()| record))
+}
+
+fn holding(bytes: &[u8]) -> Dir {
+    let dir = FakeDisk::default().root();
+    dir.replace(snapshot::FILE, |file| file.write_all(bytes)).unwrap();
+    dir
+}
+
+fn rows(dir: &Dir) -> Result<(u64, Vec<[Vec<u8>; 2]>), SnapshotError> {
+    let mut snapshot = Snapshot::open(dir)?.unwrap();
+    let rows = std::iter::from_fn(|| snapshot.next_row().transpose()).collect::<Result<_, _>>()?;
+    Ok((snapshot.record, rows))
+}
+
+#[test]
+fn no_changed_or_missing_byte_of_a_snapshot_gives_other_rows() {
+    let dir = FakeDisk::default().root();
+    write_snapshot(&dir, 7).unwrap();
+    let (bytes, whole) = (dir.read(snapshot::FILE).unwrap().unwrap(), rows(&dir).unwrap());
+    assert_eq!((whole.0, whole.1.len(), &whole.1[3]), (7, 20, &[vec![1, 3], vec![3; 3]]));
+    for at in 0..bytes.len() {
+        assert!(matches!(rows(&holding(&bytes[..at])), Err(SnapshotError::Damaged(_))), "cut at {at}");
+        let mut changed = bytes.clone();
+        changed[at] ^= 0x11;
+        match rows(&holding(&changed)) {
+            Ok(read) => assert_eq!(read, whole),
+            Err(error) => assert!(matches!(error, SnapshotError::Damaged(_)), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_snapshot_that_cannot_be_finished_leaves_the_last_one() {
+    for fault in [Fault::Full, Fault::Sync] {
+        let disk = FakeDisk::default();
+        write_snapshot(&disk.root(), 1).unwrap();
+        disk.fail(Some(fault));
+        assert!(write_snapshot(&disk.root(), 2).is_err());
+        assert_eq!(Snapshot::check(&disk.root()).unwrap(), 1);
+        assert_eq!(disk.root().list().unwrap(), [snapshot::FILE]);
+    }
+}
+
+#[test]
+fn any_changed_or_missing_byte_of_a_backup_is_refused() {
+    let (dir, segment) = (holding(b"rows"), "00000000000000000001.log");
+    dir.inner("journal").replace(segment, |file| file.write_all(b"records")).unwrap();
+    let mut packed = Vec::new();
+    backup::pack(&dir, &[snapshot::FILE, "absent"], &mut packed).unwrap();
+    let unpack = |mut bytes: &[u8]| {
+        let into = FakeDisk::default().root().inner("new");
+        backup::unpack(&mut bytes, &[snapshot::FILE], &into).map(|()| into).map_err(|error| error.kind())
+    };
+    assert_eq!(unpack(&packed).unwrap().inner("journal").read(segment).unwrap().unwrap(), b"records");
+    for at in 0..packed.len() {
+        assert_eq!(unpack(&packed[..at]).err(), Some(ErrorKind::InvalidData));
+        for flip in [0x01, 0x08, 0x20, 0x80] {
+            let mut changed = packed.clone();
+            changed[at] ^= flip;
+            assert_eq!(unpack(&changed).err(), Some(ErrorKind::InvalidData), "byte {at}");
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! `backup` and `restore`.
+
+use std::{fs, os::unix::fs::PermissionsExt, thread};
+
+use super::{fill_a_segment, shop};
+use crate::rig::{
+    Rig,
+    bodies::{self, CAPPED, DUE},
+    data,
+};
+
+#[test]
+fn a_restore_allows_nothing_that_may_have_been_sent_since() {
+    let mut rig = shop(2);
+    rig.run(&["pause"]).ok();
+    rig.approve(&["wamid.0"]).ok();
+    rig.run(&["backup", "copy"]).ok();
+    assert_eq!(fs::metadata(rig.dir().join("copy")).unwrap().permissions().mode() & 0o777, 0o600);
+    rig.run(&["backup", "copy"]).exits(2).says("already exists");
+    rig.run(&["resume"]).ok();
+    rig.approve(&["wamid.1"]).ok();
+    rig.meta.await_sends(3);
+
+    rig.run(&["restore", "copy", "--replace"]).exits(1).says("stop it first");
+    rig.terminate();
+    rig.run(&["restore", "copy"]).exits(1).says("--replace");
+    let journal = fs::read(&rig.segments()[0]).unwrap();
+    let kept =
+        rig.run(&["restore", "copy", "--replace", "--json"]).ok().says("opt-outs").summary()["kept_in"]
+            .take();
+    let kept = data::files_in(&rig.data("").join(kept.as_str().unwrap()).join("journal"));
+    assert_eq!(fs::read(&kept[0]).unwrap(), journal);
+    rig.verify();
+
+    rig.serve();
+    rig.run(&["resume"]).ok();
+    let states = ["wamid.0", "wamid.1", "wamid.ASHA", "wamid.RAVI"].map(|id| rig.hold(id)["state"].take());
+    assert_eq!(states, ["unknown", "unknown", "sent", "blocked"]);
+    rig.approve(&["--all"]).exits(1);
+    rig.run(&["audit"]).ok().says("restored from a backup");
+
+    // A cap that the lost stretch held may have restarted anyone's 24 hours.
+    rig.cap("wamid.NEW", &bodies::phone(7));
+    rig.approve(&["wamid.NEW"]).ok();
+    assert_eq!(rig.expect("wamid.NEW", "approved")["reason"], "restored");
+    assert_eq!(rig.meta.sends().len(), 3);
+    rig.verify();
+}
+
+#[test]
+fn a_backup_under_load_holds_all_that_was_acknowledged_before_it() {
+    let rig = shop(0);
+    rig.run(&["forget", "--yes", "+919811111111"]).ok();
+    let cap =
+        |n: usize| rig.statuses(&[bodies::failure(&format!("wamid.{n}"), &bodies::phone(n), CAPPED, DUE)]);
+    (0..20).for_each(cap);
+    fill_a_segment(&rig);
+    thread::scope(|scope| {
+        let backup = scope.spawn(|| rig.run(&["backup", "copy"]).ok());
+        (20..).take_while(|_| !backup.is_finished()).for_each(cap);
+    });
+
+    let mut elsewhere = Rig::stopped();
+    elsewhere.run(&["restore", rig.dir().join("copy").to_str().unwrap()]).ok();
+    elsewhere.serve();
+    let holds = elsewhere.holds();
+    assert!((0..20).all(|n| holds.contains_key(&format!("wamid.{n}"))));
+    assert_eq!(elsewhere.answers()["suppressed"], rig.answers()["suppressed"]);
+    assert_eq!(elsewhere.problems("halted"), [""; 0]);
+    elsewhere.verify();
+}
+
+#[test]
+fn a_bad_backup_changes_nothing() {
+    let mut rig = shop(1);
+    let before = rig.answers();
+    rig.terminate();
+    rig.run(&["backup", "copy"]).ok();
+    data::spoil(&rig.dir().join("copy"), "STOP");
+    rig.run(&["restore", "copy", "--replace"]).exits(2).says("is damaged");
+    rig.run(&["restore", "config.toml", "--replace"])
+        .exits(2)
+        .says("not a file that `holdover backup` wrote");
+    rig.run(&["restore", "absent", "--replace"]).exits(2).says("cannot read absent");
+    rig.serve();
+    assert_eq!(rig.answers(), before);
+}
+
+#[test]
+fn the_service_does_not_start_on_half_a_restore() {
+    let mut rig = shop(1);
+    rig.terminate();
+    rig.run(&["backup", "copy"]).ok();
+    fs::create_dir(rig.data("restoring")).unwrap();
+    fs::remove_dir_all(rig.data("journal")).unwrap();
+    rig.run(&["serve"]).exits(1).says("was interrupted");
+    rig.run(&["restore", "copy", "--replace"]).ok();
+    rig.serve();
+    assert_eq!(rig.holds().len(), 3);
+}

@@ -1,5 +1,7 @@
 //! Meta's webhook envelope. Reading never fails: what is not understood becomes an item that says so.
 
+use serde::Deserialize;
+
 use super::{
     account,
     loose::{self, Object},
@@ -67,6 +69,49 @@ pub fn read(body: &str) -> Vec<Item<'_>> {
 
 pub(super) fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let body = body.trim_start_matches('\u{feff}');
+    read_usual(body, by_relay_id).unwrap_or_else(|| read_any(body, by_relay_id))
+}
+
+/// An envelope that is as Meta documents it, down to each change's value.
+#[derive(Deserialize)]
+struct Usual<'a> {
+    #[serde(borrow)]
+    entry: Vec<UsualEntry<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UsualEntry<'a> {
+    id: &'a str,
+    #[serde(borrow)]
+    changes: Vec<UsualChange<'a>>,
+}
+
+#[derive(Deserialize)]
+struct UsualChange<'a> {
+    field: &'a str,
+    #[serde(borrow)]
+    value: Object<'a>,
+}
+
+/// Nearly every webhook is a well-formed one about people. This reads those in one pass over the
+/// envelope, where [`read_any`] takes one for each level, and leaves all others to that.
+fn read_usual(body: &str, by_relay_id: bool) -> Option<Vec<Item<'_>>> {
+    let mut items = Vec::new();
+    for entry in serde_json::from_str::<Usual<'_>>(body).ok()?.entry {
+        if entry.id.is_empty() || entry.changes.is_empty() {
+            return None;
+        }
+        for change in entry.changes {
+            let mut context =
+                Context { waba: Some(entry.id.into()), by_relay_id, ..Context::bare(change.field) };
+            read_people(&mut context, &change.value, &mut items).then_some(())?;
+        }
+    }
+    (!items.is_empty()).then_some(items)
+}
+
+fn read_any(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     for raw_entry in Object::of(body).list("entry") {
         let entry = Object::of(raw_entry);
@@ -95,15 +140,20 @@ pub(super) fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     items
 }
 
-fn read_change<'a>(mut context: Context, raw: &'a str, items: &mut Vec<Item<'a>>) {
-    let value = Object::of(raw);
+/// Says whether the value has any item that concerns people.
+fn read_people<'a>(context: &mut Context, value: &Object<'a>, items: &mut Vec<Item<'a>>) -> bool {
     context.number = value.object("metadata").string("phone_number_id");
     if let Some(affected) = value.object("waba_info").string("waba_id") {
         context.waba = Some(affected);
     }
     let before = items.len();
-    messages::read(&context, &value, items);
-    if items.len() == before {
+    messages::read(context, value, items);
+    items.len() > before
+}
+
+fn read_change<'a>(mut context: Context, raw: &'a str, items: &mut Vec<Item<'a>>) {
+    let value = Object::of(raw);
+    if !read_people(&mut context, &value, items) {
         let news = account::read(&context.field, &value)
             .map(News::Account)
             .or_else(|| templates::read_news(&context.field, &value));
@@ -135,6 +185,7 @@ mod tests {
     use super::*;
     use crate::domain::event::Step;
 
+    const STATUS: &str = include_str!("../../tests/data/webhooks/01_status_sent.json");
     const BATCH: &str = include_str!("../../tests/data/webhooks/15_batch_multi_entry.json");
 
     fn statuses(items: &str) -> Vec<What> {
@@ -191,6 +242,10 @@ mod tests {
         assert_eq!(steps, [Step::Failed(131050), Step::Failed(131049)]);
     }
 
+    fn compared(items: Vec<Item<'_>>) -> Vec<(Event, &str)> {
+        items.into_iter().map(|item| (item.event, item.raw)).collect()
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -198,6 +253,13 @@ mod tests {
         fn any_body_gives_at_least_one_item(at in 0..BATCH.len(), cut in 0..40usize, put in r#"[\[\]{}",:0-9a-z\\é-]{0,6}"#) {
             let body = format!("{}{put}{}", &BATCH[..at], &BATCH[(at + cut).min(BATCH.len())..]);
             prop_assert!(!read(&body).is_empty());
+        }
+
+        #[test]
+        fn the_shortcut_changes_no_answer(at in 0..STATUS.len(), cut in 0..4usize, put in r#"[\[\]{}",:0-9a-z\\ ]{0,2}"#) {
+            prop_assert!(read_usual(STATUS, false).is_some());
+            let body = format!("{}{put}{}", &STATUS[..at], &STATUS[(at + cut).min(STATUS.len())..]);
+            prop_assert_eq!(compared(read(&body)), compared(read_any(&body, false)));
         }
     }
 }

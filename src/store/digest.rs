@@ -1,4 +1,4 @@
-//! A summary of a set of rows that does not depend on their order, so it can follow every change.
+//! A summary of a set of rows that does not depend on their order.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +11,6 @@ pub struct Digest {
 impl Digest {
     pub fn add(&mut self, key: &[u8], value: &[u8]) {
         *self = Self { rows: self.rows.wrapping_add(1), sum: self.sum.wrapping_add(of_row(key, value)) };
-    }
-
-    pub fn remove(&mut self, key: &[u8], value: &[u8]) {
-        *self = Self { rows: self.rows.wrapping_sub(1), sum: self.sum.wrapping_sub(of_row(key, value)) };
     }
 }
 

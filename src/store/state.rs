@@ -1,31 +1,40 @@
-//! The state's shelf in sled. Each commit is atomic and carries the journal position that it reaches.
+//! The state's shelf in sled.
+//!
+//! People and messages have scattered keys, and sled pays for each scattered row with a page read,
+//! a page written and memory that it never gives back. So commits collect in memory, and go to sled
+//! together as a sorted *run* of compressed blocks. Runs never change: a background thread merges
+//! them into larger ones. What a crash takes from memory is replayed from the journal.
 
+mod bloom;
+mod layers;
+mod merge;
+mod run;
+mod saver;
+#[cfg(test)]
+mod tests;
 mod whole;
 
 pub use whole::LoadError;
 
-use std::{io, path::Path, sync::OnceLock};
-
-use nix::sys::stat::{Mode, umask};
-use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-
-use super::{digest::Digest, disk::Dir, folder::remove_tree};
-use crate::domain::{
-    book::{Changes, Shelf, Visit},
-    tables::STATE_VERSION,
+use std::{
+    io,
+    path::Path,
+    sync::{Arc, OnceLock},
+    thread,
+    time::Duration,
 };
 
-/// Sorts before every table.
-const MARK: &[u8] = &[0];
+use nix::sys::stat::{Mode, umask};
+use parking_lot::RwLock;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Mark {
-    version: u32,
-    /// `None` while only part of a record's changes are in.
-    applied: Option<u64>,
-    digest: Digest,
-}
+use self::{
+    layers::Layers,
+    saver::{Manifest, Saver},
+};
+use super::{disk::Dir, folder::remove_tree};
+use crate::domain::book::{Changes, Shelf, Visit};
+
+const POLL: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StateError {
@@ -49,11 +58,40 @@ impl From<sled::Error> for StateError {
     }
 }
 
-pub struct State {
-    db: sled::Db,
-    /// As last committed. Whoever holds it holds commits back.
-    mark: Mutex<Mark>,
+/// sled, and the first thing that went wrong with it.
+struct Db {
+    sled: sled::Db,
     failure: OnceLock<StateError>,
+}
+
+impl Db {
+    fn at(path: &Path, cache_mb: u64) -> Result<Self, StateError> {
+        // sled has no setting for its files' permissions.
+        umask(Mode::S_IRWXG | Mode::S_IRWXO);
+        whole::await_close(path);
+        let sled = sled::Config::new().path(path).cache_capacity((cache_mb << 20) / 4).open()?;
+        Ok(Self { sled, failure: OnceLock::new() })
+    }
+
+    fn check(&self) -> Result<(), StateError> {
+        self.failure.get().map_or(Ok(()), |failure| Err(failure.clone()))
+    }
+
+    fn note<T>(&self, result: sled::Result<T>) -> Option<T> {
+        result.map_err(|error| self.failure.set(error.into())).ok()
+    }
+
+    fn report_damage(&self, what: &str) {
+        _ = self.failure.set(StateError::Damaged(what.into()));
+    }
+}
+
+pub struct State {
+    db: Arc<Db>,
+    layers: Arc<RwLock<Layers>>,
+    /// How many bytes of changes make a run. As many again may be on their way to sled.
+    run_bytes: usize,
+    saver: Saver,
 }
 
 impl State {
@@ -62,21 +100,10 @@ impl State {
         if !path.exists() {
             return Err(StateError::Damaged("the state folder is missing".into()));
         }
-        let state = Self::at(path, cache_mb)?;
-        let mark = state.db.get(MARK)?.and_then(|mark| serde_json::from_slice::<Mark>(&mark).ok());
-        match mark {
-            Some(mark @ Mark { version: STATE_VERSION, applied: Some(_), .. }) => {
-                *state.mark.lock() = mark;
-                state.each_row(|_, _| {}).map(|applied| (state, applied))
-            }
-            Some(Mark { version: STATE_VERSION, applied: None, .. }) => {
-                Err(StateError::Damaged("a large change was cut short".into()))
-            }
-            Some(Mark { version, .. }) => {
-                Err(StateError::Damaged(format!("the state has version {version}, not {STATE_VERSION}")))
-            }
-            None => Err(StateError::Damaged("the state does not say how far it got".into())),
-        }
+        let db = Db::at(path, cache_mb)?;
+        let layers = Manifest::read(&db)?;
+        let applied = layers.saved().1;
+        Ok((Self::of(db, layers, cache_mb)?, applied))
     }
 
     /// An empty state, in place of whatever was there.
@@ -85,70 +112,68 @@ impl State {
         remove_tree(path)
             .and_then(|()| Dir::at(path).make())
             .map_err(|error| StateError::Io(error.to_string()))?;
-        let state = Self::at(path, cache_mb)?;
-        state.commit(&Changes::new(), Some(0))?;
-        state.flush()?;
-        Ok(state)
+        let (db, layers) = (Db::at(path, cache_mb)?, Layers::new(Vec::new(), 0));
+        Manifest::write(&db, &[], 0)?;
+        db.sled.flush()?;
+        Self::of(db, layers, cache_mb)
     }
 
-    fn at(path: &Path, cache_mb: u64) -> Result<Self, StateError> {
-        // sled has no setting for its files' permissions.
-        umask(Mode::S_IRWXG | Mode::S_IRWXO);
-        whole::await_close(path);
-        let db = sled::Config::new().path(path).cache_capacity(cache_mb << 20).open()?;
-        Ok(Self { db, mark: Mutex::default(), failure: OnceLock::new() })
+    fn of(db: Db, layers: Layers, cache_mb: u64) -> Result<Self, StateError> {
+        let (db, layers) = (Arc::new(db), Arc::new(RwLock::new(layers)));
+        let saver = Saver::start(db.clone(), layers.clone())?;
+        Ok(Self { db, layers, run_bytes: (cache_mb << 19) as usize, saver })
     }
 
-    /// Whether every read so far has been sound.
+    /// Whether every read and write so far has been sound.
     pub fn check(&self) -> Result<(), StateError> {
-        self.failure.get().map_or(Ok(()), |failure| Err(failure.clone()))
+        self.db.check()
     }
 
-    /// `applied` is `None` for part of a record's changes.
+    /// Shows the changes to readers, all at once. `applied` is `None` for part of a record's
+    /// changes; a crash then leaves none of that record in the state.
     pub fn commit(&self, changes: &Changes, applied: Option<u64>) -> Result<(), StateError> {
-        let mut mark = self.mark.lock();
-        *mark = Mark { version: STATE_VERSION, applied, digest: self.digest_after(mark.digest, changes) };
         self.check()?;
-        let mut batch = sled::Batch::default();
-        for (key, value) in changes {
-            match value {
-                Some(value) => batch.insert(&key[..], &value[..]),
-                None => batch.remove(&key[..]),
-            }
+        let held = self.layers.write().commit(changes, applied);
+        if held >= self.run_bytes {
+            self.until(|| self.layers.write().freeze())?;
         }
-        batch.insert(MARK, serde_json::to_vec(&*mark).unwrap_or_default());
-        self.note(self.db.apply_batch(batch));
-        self.check()
+        Ok(())
     }
 
-    /// Shortens the next start's replay. It is not what makes anything durable.
+    /// Saves what is in memory, once no record is partly in. That shortens the next start's
+    /// replay; it is not what makes anything durable.
     pub fn flush(&self) -> Result<(), StateError> {
-        self.note(self.db.flush());
+        self.until(|| self.layers.write().freeze_whole())?;
+        let frozen = self.layers.read().frozen();
+        self.until(|| frozen.as_ref().is_none_or(|frozen| !self.layers.read().is_frozen(frozen)))?;
+        self.db.note(self.db.sled.flush());
         self.check()
     }
 
-    fn note<T>(&self, result: sled::Result<T>) -> Option<T> {
-        result.map_err(|error| self.failure.set(error.into())).ok()
+    /// Waits on the saver, unless something has failed.
+    fn until(&self, mut done: impl FnMut() -> bool) -> Result<(), StateError> {
+        loop {
+            self.check()?;
+            let done = done();
+            self.saver.wake();
+            if done {
+                return Ok(());
+            }
+            thread::sleep(POLL);
+        }
     }
 }
 
 impl Shelf for State {
     fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
-        self.note(self.db.get(key))?.map(|value| value.to_vec())
+        self.layers.read().get(&self.db, key)
     }
 
     fn scan(&self, from: &[u8], to: &[u8], backwards: bool, visit: &mut Visit<'_>) {
-        let mut range = self.db.range(from..to);
-        while let Some(Some((key, value))) =
-            if backwards { range.next_back() } else { range.next() }.map(|row| self.note(row))
-        {
-            if !visit(&key, &value) {
-                break;
-            }
-        }
+        self.layers.read().scan(&self.db, from, to, backwards, visit);
     }
 
     fn report_damage(&self, what: &str) {
-        _ = self.failure.set(StateError::Damaged(what.into()));
+        self.db.report_damage(what);
     }
 }

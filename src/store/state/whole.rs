@@ -1,7 +1,7 @@
 //! The state as a whole: proving it sound, and moving it to and from a snapshot.
 //!
-//! sled can lose pages to a power cut or a damaged file and carry on without a word. So each commit
-//! also stores a digest of all the rows, and each pass over all the rows is compared with it.
+//! sled can lose pages to a power cut or a damaged file and carry on without a word. So the manifest
+//! holds a digest of each run, and each pass over a whole run is compared with it.
 
 use std::{
     fs::File,
@@ -11,11 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{MARK, State, StateError};
+use super::{State, StateError, merge::merge};
 use crate::{
-    domain::book::{Changes, Shelf},
+    domain::book::Changes,
     store::{
-        digest::Digest,
         disk::Dir,
         snapshot::{self, Snapshot, SnapshotError},
     },
@@ -34,35 +33,14 @@ pub enum LoadError {
 }
 
 impl State {
-    /// What the digest becomes with these changes.
-    pub(super) fn digest_after(&self, mut digest: Digest, changes: &Changes) -> Digest {
-        for (key, new) in changes {
-            self.note(self.db.get(key)).flatten().inspect(|old| digest.remove(key, old));
-            new.iter().for_each(|new| digest.add(key, new));
-        }
-        digest
-    }
-
-    /// Visits every row as of one journal record, which it returns. Commits wait meanwhile.
+    /// Visits every row as of one journal record, which it returns. Commits carry on meanwhile.
     pub fn each_row(&self, mut visit: impl FnMut(&[u8], &[u8])) -> Result<u64, StateError> {
-        loop {
-            self.check()?;
-            let mark = self.mark.lock();
-            if let Some(applied) = mark.applied {
-                let mut found = Digest::default();
-                self.scan(&[MARK[0] + 1], &[u8::MAX], false, &mut |key, value| {
-                    found.add(key, value);
-                    visit(key, value);
-                    true
-                });
-                if found != mark.digest {
-                    self.report_damage("the state's rows fail their checksum");
-                }
-                return self.check().map(|()| applied);
-            }
-            drop(mark);
-            thread::sleep(POLL);
+        self.flush()?;
+        let (runs, applied) = self.layers.read().saved();
+        for (key, value) in merge(runs.iter().rev().map(|run| run.all(&self.db)), false) {
+            value.inspect(|value| visit(&key, value));
         }
+        self.check().map(|()| applied)
     }
 
     /// Gives the record that the new snapshot reaches.
@@ -74,8 +52,7 @@ impl State {
                     written = sink(key, value);
                 }
             });
-            // A state that a crash left behind its snapshot would have to be rebuilt.
-            written.and(record.and_then(|record| self.flush().map(|()| record)).map_err(io::Error::other))
+            written.and(record.map_err(io::Error::other))
         })
     }
 

@@ -63,12 +63,12 @@ fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
 }
 
 #[test]
-fn a_row_that_sled_lost_without_a_word_is_noticed() {
+fn a_block_that_sled_lost_without_a_word_is_noticed() {
     let mut rig = shop(3);
     let before = rig.answers();
     rig.terminate();
     let db = sled::open(rig.data("state")).unwrap();
-    db.remove(db.scan_prefix(b"s").keys().next().unwrap().unwrap()).unwrap();
+    db.pop_max().unwrap().unwrap();
     db.flush().unwrap();
     drop(db);
     rig.run(&["verify"]).exits(1).says("fail their checksum");

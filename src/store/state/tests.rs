@@ -1,0 +1,131 @@
+//! The shelf must behave as a plain ordered map does, wherever its rows happen to be.
+
+use std::collections::BTreeMap;
+
+use super::*;
+
+type Model = BTreeMap<Vec<u8>, Vec<u8>>;
+
+fn small_runs(state: State) -> State {
+    State { run_bytes: 20_000, ..state }
+}
+
+fn key(random: &mut fastrand::Rng) -> Vec<u8> {
+    let whole = [b'a' + random.u8(..4), random.u8(..), random.u8(..3)];
+    whole[..if random.u8(..20) == 0 { 1 } else { 3 }].to_vec()
+}
+
+/// Scattered writes and removals, and sometimes a long stretch removed as from a queue.
+fn change(random: &mut fastrand::Rng, model: &mut Model) -> Changes {
+    let mut changes = Changes::new();
+    for _ in 0..random.usize(..60) {
+        let value = (random.u8(..5) > 0).then(|| (0..random.usize(..200)).map(|_| random.u8(..)).collect());
+        changes.insert(key(random), value);
+    }
+    if random.u8(..6) == 0 {
+        changes
+            .extend(model.range(vec![b'a' + random.u8(..4)]..).take(80).map(|(key, _)| (key.clone(), None)));
+    }
+    for (key, value) in changes.clone() {
+        _ = match value {
+            Some(value) => model.insert(key, value),
+            None => model.remove(&key),
+        };
+    }
+    changes
+}
+
+fn assert_reads_agree(state: &State, model: &Model, random: &mut fastrand::Rng) {
+    for _ in 0..20 {
+        let key = key(random);
+        assert_eq!(state.get(&key).as_ref(), model.get(&key));
+    }
+    let (tag, mut ends) = (b'a' + random.u8(..4), [key(random), key(random)]);
+    ends.sort();
+    for [from, to] in [ends, [vec![tag], vec![tag + 1]]] {
+        for backwards in [false, true] {
+            let (mut found, most) = (Vec::new(), random.usize(1..100));
+            state.scan(&from, &to, backwards, &mut |key, value| {
+                found.push((key.to_vec(), value.to_vec()));
+                found.len() < most
+            });
+            let mut expected: Vec<_> =
+                model.range(from.clone()..to.clone()).map(|(k, v)| (k.clone(), v.clone())).collect();
+            if backwards {
+                expected.reverse();
+            }
+            expected.truncate(most);
+            assert_eq!(found, expected);
+        }
+    }
+}
+
+fn everything(state: &State) -> (Model, u64) {
+    let mut rows = Model::new();
+    let applied = state.each_row(|key, value| _ = rows.insert(key.to_vec(), value.to_vec())).unwrap();
+    (rows, applied)
+}
+
+#[test]
+fn reads_agree_with_a_map_through_saves_merges_and_unclean_stops() {
+    let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let mut state = small_runs(State::create(dir.path(), 1).unwrap());
+    // The rows as of each record.
+    let mut history = vec![Model::new()];
+    for _ in 0..6 {
+        for _ in 0..80 {
+            let mut model = history.last().unwrap().clone();
+            while random.u8(..4) == 0 {
+                state.commit(&change(&mut random, &mut model), None).unwrap();
+            }
+            state.commit(&change(&mut random, &mut model), Some(history.len() as u64)).unwrap();
+            assert_reads_agree(&state, &model, &mut random);
+            history.push(model);
+        }
+        drop(state);
+        let (reopened, applied) = State::open(dir.path(), 1).unwrap();
+        assert!(applied as usize + 40 > history.len(), "saving keeps up");
+        history.truncate(applied as usize + 1);
+        state = small_runs(reopened);
+        assert_eq!(everything(&state), (history.last().unwrap().clone(), applied));
+    }
+}
+
+#[test]
+fn a_record_that_was_cut_short_leaves_nothing_behind() {
+    let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(2));
+    let (state, mut model) = (small_runs(State::create(dir.path(), 1).unwrap()), Model::new());
+    state.commit(&change(&mut random, &mut model), Some(1)).unwrap();
+    state.flush().unwrap();
+    let before = model.clone();
+    (0..50).for_each(|_| state.commit(&change(&mut random, &mut model), None).unwrap());
+    assert!(state.layers.read().stack.runs.len() > 2);
+    drop(state);
+    assert_eq!(everything(&State::open(dir.path(), 1).unwrap().0), (before, 1));
+}
+
+#[test]
+fn rewriting_the_same_rows_takes_bounded_room() {
+    let dir = tempfile::tempdir().unwrap();
+    let state = State::create(dir.path(), 1).unwrap();
+    for record in 1..=30 {
+        state.commit(&Changes::from([(b"row".to_vec(), Some(vec![record]))]), Some(record.into())).unwrap();
+        state.flush().unwrap();
+    }
+    let began = std::time::Instant::now();
+    state.until(|| run::stored_ids(&state.db).len() <= 2 || began.elapsed().as_secs() > 60).unwrap();
+    assert!(run::stored_ids(&state.db).len() <= 2);
+    assert_eq!(state.get(b"row"), Some(vec![30]));
+}
+
+#[test]
+fn a_block_that_goes_missing_is_noticed_by_the_next_whole_pass() {
+    let dir = tempfile::tempdir().unwrap();
+    let state = State::create(dir.path(), 1).unwrap();
+    state.commit(&(0..=255).map(|n| (vec![b'a', n], Some(vec![n; 100]))).collect(), Some(1)).unwrap();
+    state.flush().unwrap();
+    state.db.sled.pop_max().unwrap();
+    assert!(matches!(state.each_row(|_, _| {}), Err(StateError::Damaged(_))));
+    drop(state);
+    assert!(matches!(State::open(dir.path(), 1), Err(StateError::Damaged(_))));
+}

@@ -17,7 +17,7 @@ use axum::{
 use bytes::Bytes;
 use serde_json::json;
 use tokio::{
-    net::TcpListener,
+    net::TcpSocket,
     runtime::{Builder, Runtime},
 };
 
@@ -34,7 +34,10 @@ pub struct Meta {
 impl Meta {
     pub fn start() -> Result<Self> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
+        let socket = TcpSocket::new_v4()?;
+        socket.bind("127.0.0.1:0".parse()?)?;
+        // With the default backlog, a burst of connections would wait a second to be tried again.
+        let listener = runtime.block_on(async { socket.listen(4096) })?;
         let (address, sends) = (listener.local_addr()?, Arc::new(AtomicU64::new(0)));
         let counter = sends.clone();
         let accept = move |_: Bytes| async move {

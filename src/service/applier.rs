@@ -32,7 +32,7 @@ use crate::{
 const COMMIT_EVERY: Duration = Duration::from_millis(100);
 const COMMIT_CHANGES: usize = 10_000;
 /// A single record that changes more than this is committed in parts.
-const SPILL_CHANGES: usize = 60_000;
+const SPILL_CHANGES: usize = 20_000;
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 pub fn run(core: Arc<Core>) {

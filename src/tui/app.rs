@@ -17,16 +17,21 @@ use crate::protocol::{Welcome, status::Status};
 
 const SMALLEST: (u16, u16) = (40, 12);
 
+/// What came in the same read as a key. Nothing else gives away a paste that the terminal did not mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    Alone,
+    /// A short paste, or typing over a slow link.
+    WithOthers,
+    /// More keys than anyone types at once.
+    InBurst,
+}
+
 pub enum Message {
-    Key(KeyEvent),
-    /// A key among so many at once that it may be part of a paste that the terminal did not mark.
-    KeyInBurst(KeyEvent),
+    Key(KeyEvent, Arrival),
     Paste(String),
     Heard(Box<(Welcome, Status)>),
-    Lost {
-        why: String,
-        retry_in: Millis,
-    },
+    Lost { why: String, retry_in: Millis },
     Answer(Ticket, Answer),
     Tick,
 }
@@ -68,8 +73,7 @@ impl App {
         let session = &mut self.cx.session;
         session.clock = clock;
         match message {
-            Message::Key(key) => self.press(key, false),
-            Message::KeyInBurst(key) => self.press(key, true),
+            Message::Key(key, arrival) => self.press(key, arrival),
             Message::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
             Message::Heard(heard) => {
                 session.welcome = heard.0;
@@ -107,18 +111,24 @@ impl App {
         self.size.width < SMALLEST.0 || self.size.height < SMALLEST.1
     }
 
-    fn press(&mut self, key: KeyEvent, in_burst: bool) {
+    fn press(&mut self, key: KeyEvent, arrival: Arrival) {
+        // A mouse wheel sends arrows in bursts, and pasted text has none.
+        let scrolls = matches!(key.code, KeyCode::Up | KeyCode::Down) && !self.top().scope().takes_text();
+        if arrival == Arrival::InBurst && !self.top().takes_text() && !scrolls {
+            return self.cx.refuse("That looked like a paste, so it was ignored.");
+        }
         if let Some(key) = keymap::after_escape(self.top().scope(), key) {
-            self.press(KeyCode::Esc.into(), in_burst);
+            self.press(KeyCode::Esc.into(), arrival);
             self.settle();
-            return self.press(key, in_burst);
+            return self.press(key, arrival);
         }
         self.cx.toast = None;
         match keymap::find(self.top().scope(), key) {
             // Nothing is decided unseen.
             found if self.too_small() && found.is_none_or(|found| found.action != Action::Quit) => {}
-            Some(binding) if in_burst && binding.action == Action::Confirm => {
-                self.cx.refuse("That looked like a paste, so nothing was confirmed.");
+            Some(binding) if arrival != Arrival::Alone && binding.action == Action::Confirm => {
+                self.cx
+                    .refuse("Enter came with other keys, as in a paste. If you meant it, press Enter again.");
             }
             Some(binding) => self.run(binding),
             None => self.with_top(|view, cx| view.typed(&Typed::Key(key), cx)),

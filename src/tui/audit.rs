@@ -8,7 +8,10 @@ use super::{
     keymap::{Action, Scope},
     query::Query,
     session::Session,
-    ui::{self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, muted, strong, words::fact},
+    ui::{
+        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, muted, strong,
+        words::{self, fact},
+    },
     view::View,
 };
 use crate::{
@@ -52,7 +55,7 @@ fn who(entry: &AuditEntry) -> String {
 
 fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
     let mut lines = vec![
-        fact("Did", strong(&entry.action) + " " + &entry.detail),
+        fact("Did", words::labelled(strong(&entry.action), &entry.detail)),
         fact("Who", format!("{}, {}", who(entry), session.local(entry.at))),
     ];
     lines.extend(entry.batch.map(|batch| fact("Batch", batch.to_string())));

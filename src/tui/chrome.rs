@@ -109,10 +109,13 @@ fn trouble(session: &Session, tab: Tab, width: usize) -> Option<Text> {
 pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
     let hint =
         |offer: &Offer| accent(format!(" {}", offer.binding.key())) + format!(" {} ", offer.binding.label);
-    let (corner, rest): (Vec<_>, Vec<_>) = offers
+    let (mut corner, rest): (Vec<_>, Vec<_>) = offers
         .iter()
         .filter(|offer| offer.why_not.is_none() && !offer.binding.label.is_empty())
         .partition(|offer| matches!(offer.binding.action, Action::Help | Action::Quit));
+    // F1 is offered only where `?` does not work.
+    corner.sort_by_key(|offer| offer.binding.action == Action::Quit);
+    corner.dedup_by_key(|offer| offer.binding.action);
     let corner = Text::join(corner.into_iter().map(hint), "");
     let mut line = Text::default();
     for hint in rest.into_iter().map(hint) {

@@ -163,7 +163,7 @@ fn row(event: &FeedEvent, session: &Session) -> Row {
 fn describe(event: &FeedEvent, raw: &RawEvent, session: &Session) -> Vec<Text> {
     let late = muted(format!(" · arrived {} later", span(event.received_at - event.at)));
     let mut lines = vec![
-        fact("Event", kind(event.kind) + " " + &event.text),
+        fact("Event", words::labelled(kind(event.kind), &event.text)),
         fact("When", session.local(event.at)) + late,
     ];
     lines.extend(event.recipient.iter().map(|person| fact("Person", person.to_string())));

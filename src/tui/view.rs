@@ -21,6 +21,11 @@ pub trait View {
     /// Which keys work now.
     fn scope(&self) -> Scope;
 
+    /// Whether typing goes into a text field now.
+    fn takes_text(&self) -> bool {
+        self.scope().takes_text()
+    }
+
     /// Runs after every message while the view is showing: takes answers in, and asks for what it lacks.
     fn sync(&mut self, _cx: &mut Cx) {}
 

@@ -32,7 +32,7 @@ fn workbench(rig: &Rig) -> Terminal {
 
 fn split_and_submit(console: &mut Terminal) -> &mut Terminal {
     console.sees("› Split off the utility part").press("\r").sees("✓ utility");
-    console.press("\x13").sees("Submit to Meta?").press("\t\r")
+    console.press("\x13").sees("Submit to Meta?").go_ahead()
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_webhook_becomes_a_recovered_retry() {
     console.sees("Nothing is held");
     rig.cap("wamid.A", ASHA);
     console.press("1").sees("capped").sees(ASHA).press("2").sees("due now");
-    console.press("a").sees("1 person will be sent").press("\t\r").sees("Approved 1 retry");
+    console.press("a").sees("1 person will be sent").go_ahead().sees("Approved 1 retry");
     let sent = rig.meta.await_sends(1);
     assert_eq!(sent[0].to(), ASHA);
     rig.conclude(&sent[0], "delivered");
@@ -58,7 +58,7 @@ fn a_resend_is_refused_with_a_promotion_in_it_and_accepted_without() {
     console.press("\t\x15").paste("{order_id}, get 20% off now").sees("✗ marketing");
     console.press("\r").sees("Nothing to do").sees("20% off").escape();
     console.press("\x15").paste("{order_id}").sees("✓ utility");
-    console.press("\r").sees("[ Re-send 1 ]").press("\t\r").sees("Approved 1 re-send");
+    console.press("\r").sees("[ Re-send 1 ]").go_ahead().sees("Approved 1 re-send");
     let sent = rig.meta.await_sends(1);
     assert_eq!((sent.len(), sent[0].values()), (1, vec!["Asha", "HT-2291"]));
 }
@@ -68,7 +68,7 @@ fn a_mixed_message_is_split_submitted_approved_and_delivered() {
     let rig = with_mixed_message();
     let mut console = workbench(&rig);
     split_and_submit(&mut console).sees("Meta approved it as UTILITY");
-    console.press("\r").sees("Fill in notice_update").press("\r").sees("[ Re-send 1 ]").press("\t\r");
+    console.press("\r").sees("Fill in notice_update").press("\r").sees("[ Re-send 1 ]").go_ahead();
     let sent = rig.meta.await_sends(1).remove(0);
     assert_eq!(
         (&sent.body["template"]["name"], sent.values()),
@@ -97,8 +97,10 @@ fn a_paste_never_approves_whether_or_not_the_terminal_marks_it() {
     rig.cap("wamid.A", ASHA);
     let mut console = rig.console();
     console.sees("due now").paste("a\t\r").press("a").sees("›[ Go back ]").paste("\t\r");
-    console.press("Dear team,\tsee below\r").sees("looked like a paste");
+    console.press("Dear team,\tsee below\r").sees("looked like a paste").sees("›[ Go back ]");
+    console.press("\t\r").sees("press Enter again");
     assert_eq!((rig.settled_sends(), &rig.hold("wamid.A")["state"]), (vec![], &json!("held")));
+    console.press("\r").sees("Approved 1 retry");
 }
 
 #[test]
@@ -169,8 +171,12 @@ fn a_terminal_that_has_stopped_reading_cannot_keep_it_from_ending() {
     let rig = Rig::start();
     rig.cap("wamid.A", ASHA);
     let mut console = rig.console();
-    console.sees("due now").stop_output().press("P\t\r");
-    until("the keys to take effect", || rig.status()["sending"] == "paused");
+    console.sees("due now").stop_output().press("P\t");
+    // Enter counts only once it arrives alone, and the screen cannot say when that is.
+    until("the keys to take effect", || {
+        console.press("\r");
+        rig.status()["sending"] == "paused"
+    });
     assert_eq!(console.signal(Signal::SIGTERM).exit_code(), 0);
 }
 
@@ -211,9 +217,9 @@ fn a_report_is_imported_and_retried_by_file() {
         .sees("sale")
         .press("\r")
         .sees("Import this?");
-    console.press("\t\r").sees("Imported 1 row").escape().sees("sale");
-    console.press("F").sees("[ Approve 1 ]").press("\t\r").sees("Save the retry file");
-    console.press("\x15").paste("retry.csv").press("\r").sees("Upload by");
+    console.go_ahead().sees("Imported 1 row").escape().sees("sale");
+    console.press("F").sees("[ Approve 1 ]").go_ahead().sees("Save the retry file");
+    console.press("\x15").paste("retry.csv").sees("│ retry.csv").press("\r").sees("Upload by");
     assert!(std::fs::read_to_string(rig.dir().join("retry.csv")).unwrap().contains(ASHA));
 }
 

@@ -35,6 +35,9 @@ pub struct Target {
 pub struct Confirm {
     target: Target,
     decision: Decision,
+    caution: Option<&'static str>,
+    /// The connection that the preview belongs to.
+    connection: u64,
     previewing: Option<Pending<Preview>>,
     preview: Option<Result<Preview, Fault>>,
     committing: Option<Pending<Outcome>>,
@@ -51,6 +54,8 @@ impl Confirm {
         Self {
             target,
             decision,
+            caution: None,
+            connection: 0,
             previewing: None,
             preview: None,
             committing: None,
@@ -60,6 +65,19 @@ impl Confirm {
             on_go_ahead: false,
             scroll: Scroll::default(),
         }
+    }
+
+    /// With a warning above the preview.
+    pub fn cautioning(self, caution: Option<&'static str>) -> Self {
+        Self { caution, ..self }
+    }
+
+    /// A restarted service has forgotten the preview, and an answer to it must not carry over to the next.
+    fn start_again(&mut self, cx: &mut Cx) {
+        if self.preview.is_some() {
+            cx.refuse("The link is back. Nothing was done, and this is a fresh preview.");
+        }
+        *self = Self::new(self.target.clone(), self.decision.clone()).cautioning(self.caution);
     }
 
     /// The preview, while it has rows and waits for an answer.
@@ -102,7 +120,7 @@ impl Confirm {
     fn options(&self, session: &Session) -> Form {
         const FIRST: &str = "Only the first";
         const AFTER: &str = "Not before";
-        let (target, decision) = (self.target.clone(), self.decision.clone());
+        let (target, decision, caution) = (self.target.clone(), self.decision.clone(), self.caution);
         let limit = target.selection.limit.map(|limit| limit.to_string()).unwrap_or_default();
         let after = not_before(&mut decision.clone()).and_then(|at| *at);
         let after = after.map(|at| at.in_zone(session.zone()).strftime("%Y-%m-%d %H:%M").to_string());
@@ -116,7 +134,7 @@ impl Confirm {
             }
             cx.close();
             cx.close();
-            cx.open(Self::new(target, decision));
+            cx.open(Self::new(target, decision).cautioning(caution));
             Ok(Step::Done)
         })
         .with(Field::line(FIRST, &limit, "A number of people, soonest due first. Empty for all."));
@@ -147,7 +165,7 @@ impl Confirm {
                     + ": "
                     + field
             }
-            Some(preview) => buttons(&format!("{verb} {}", count(preview.eligible)), self.on_go_ahead),
+            Some(preview) => buttons(&format!("{verb} {}", count(preview.eligible)), Some(self.on_go_ahead)),
         }
     }
 }
@@ -165,6 +183,10 @@ impl View for Confirm {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
+        if self.connection != cx.session.connection && !self.is_committing() && !self.was_repeated {
+            self.start_again(cx);
+        }
+        self.connection = cx.session.connection;
         if self.preview.is_none() && self.previewing.is_none() {
             let call = GetPreview { selection: self.target.selection.clone(), action: self.decision.clone() };
             self.previewing = Some(cx.call(call));
@@ -190,11 +212,12 @@ impl View for Confirm {
 
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         let sends = !matches!(self.decision, Decision::Cancel | Decision::Dismiss);
+        let moves_focus = matches!(action, Action::Next | Action::Left | Action::Right);
         let why = match action {
             Action::Options if !sends => "This sends nothing.",
             Action::Options if self.is_committing() => "It is already confirmed.",
-            Action::Next if self.wants_count() => "Type the count, then press Enter.",
-            Action::Next if self.open_question().is_none() => "There is nothing to confirm.",
+            _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
+            _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
             _ => return None,
         };
         Some(why.into())
@@ -210,6 +233,7 @@ impl View for Confirm {
             }
             Action::Confirm => self.confirm(cx),
             Action::Next => self.on_go_ahead = !self.on_go_ahead,
+            Action::Left | Action::Right => self.on_go_ahead = action == Action::Right,
             Action::Options => cx.open(self.options(&cx.session)),
             _ => self.scroll.act(action),
         }
@@ -238,7 +262,10 @@ impl View for Confirm {
         let width = (WIDTH + 4).min(area.width.saturating_sub(4));
         let paragraphs = match &self.preview {
             None => vec![muted("Checking every hold…")],
-            Some(Ok(preview)) => preview::describe(preview, &self.decision, session),
+            Some(Ok(preview)) => {
+                let caution = self.caution.map(|caution| danger("! ").then(danger(caution)));
+                caution.into_iter().chain(preview::describe(preview, &self.decision, session)).collect()
+            }
             Some(Err(fault)) => vec![
                 danger(if self.was_repeated { UNSURE } else { "Nothing was done." }),
                 words::sentence(&fault.to_string()).into(),

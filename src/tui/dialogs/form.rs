@@ -45,7 +45,8 @@ pub struct Form {
     intro: Vec<Text>,
     fields: Fields,
     submit: Submit,
-    on_go_ahead: bool,
+    /// Has buttons in spite of its fields.
+    guarded: bool,
     waiting: Option<Poll>,
     failure: Option<String>,
 }
@@ -62,7 +63,7 @@ impl Form {
             intro: Vec::new(),
             fields: Fields::default(),
             submit: Box::new(submit),
-            on_go_ahead: false,
+            guarded: false,
             waiting: None,
             failure: None,
         }
@@ -78,14 +79,35 @@ impl Form {
         self
     }
 
-    fn is_question(&self) -> bool {
-        self.fields.all.is_empty()
+    /// Keeps the buttons, with the focus on Go back. Call it after adding the fields.
+    pub fn guarded(mut self) -> Self {
+        (self.guarded, self.fields.focus) = (true, self.fields.all.len());
+        self
+    }
+
+    fn has_buttons(&self) -> bool {
+        self.guarded || self.fields.all.is_empty()
+    }
+
+    /// Whether the button in focus goes ahead, or `None` in a field. The focus counts on from the fields to the buttons.
+    fn on_go_ahead(&self) -> Option<bool> {
+        self.fields.focus.checked_sub(self.fields.all.len()).map(|button| button == 1)
+    }
+
+    fn move_focus(&mut self, action: Action) {
+        let stops = self.fields.all.len() + if self.has_buttons() { 2 } else { 0 };
+        let step = if action == Action::Previous { stops - 1 } else { 1 };
+        self.fields.focus = (self.fields.focus + step) % stops;
     }
 }
 
 impl View for Form {
     fn scope(&self) -> Scope {
         Scope::Form
+    }
+
+    fn takes_text(&self) -> bool {
+        !self.has_buttons()
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -103,22 +125,24 @@ impl View for Form {
                 cx.close();
             }
             _ if self.waiting.is_some() => {}
-            Action::Confirm if self.is_question() && !self.on_go_ahead => cx.close(),
+            Action::Confirm if self.on_go_ahead() == Some(false) => cx.close(),
+            Action::Confirm if self.guarded && self.on_go_ahead().is_none() => self.move_focus(Action::Next),
             Action::Confirm => match (self.submit)(&self.fields, cx) {
                 Ok(Step::Done) => self.failure = None,
                 Ok(Step::Waiting(poll)) => (self.waiting, self.failure) = (Some(poll), None),
                 Err(mistake) => self.failure = Some(mistake),
             },
-            _ if self.is_question() => self.on_go_ahead = !self.on_go_ahead,
-            _ => self.fields.act(action),
+            _ => self.move_focus(action),
         }
     }
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         match typed {
             _ if self.waiting.is_some() => {}
-            Typed::Key(key) if self.is_question() && matches!(key.code, KeyCode::Left | KeyCode::Right) => {
-                self.on_go_ahead = key.code == KeyCode::Right;
+            Typed::Key(key)
+                if self.on_go_ahead().is_some() && matches!(key.code, KeyCode::Left | KeyCode::Right) =>
+            {
+                self.fields.focus = self.fields.all.len() + usize::from(key.code == KeyCode::Right);
             }
             _ => _ = self.fields.typed(typed),
         }
@@ -128,18 +152,23 @@ impl View for Form {
         let width = WIDTH.min(area.width.saturating_sub(4));
         let mut intro = canvas.wrap(&self.intro, width);
         let mut foot = Vec::new();
-        if !self.is_question() {
+        if !self.fields.all.is_empty() {
             intro.extend((!intro.is_empty()).then(Text::default));
-            foot = canvas.wrap(&[Text::default(), self.fields.hint()], width);
+            let hint = if self.on_go_ahead().is_some() {
+                muted("↑ goes to the choices above.")
+            } else {
+                self.fields.hint()
+            };
+            foot = canvas.wrap(&[Text::default(), hint], width);
             foot.resize(3, Text::default());
         }
         foot.extend(
             canvas.wrap(Vec::from_iter(self.failure.as_deref().map(sentence).map(danger)).as_slice(), width),
         );
-        foot.extend(self.is_question().then(Text::default));
+        foot.extend(self.fields.all.is_empty().then(Text::default));
         foot.push(match &self.waiting {
             Some(_) => muted("Working…"),
-            None if self.is_question() => buttons(self.verb, self.on_go_ahead),
+            None if self.has_buttons() => buttons(self.verb, self.on_go_ahead()),
             None => accent("Enter ") + self.verb + accent("   Esc ") + "Go back",
         });
         let height = intro.len() + usize::from(self.fields.height()) + foot.len();

@@ -30,13 +30,16 @@ use super::{
 /// The usual width of a dialog's text.
 const WIDTH: u16 = 72;
 
-/// Two buttons. The way out comes first, and starts with the focus.
-fn buttons(go_ahead: &str, on_go_ahead: bool) -> Text {
+/// Two buttons. The way out comes first, and starts with the focus. `None` means that a field has it.
+fn buttons(go_ahead: &str, on_go_ahead: Option<bool>) -> Text {
     let button = |label: &str, focused: bool| match focused {
         true => styled(Role::Selected, format!("›[ {label} ]")),
         false => format!(" [ {label} ]").into(),
     };
-    button("Go back", !on_go_ahead) + "  " + button(go_ahead, on_go_ahead) + muted("   Tab switches")
+    button("Go back", on_go_ahead == Some(false))
+        + "  "
+        + button(go_ahead, on_go_ahead == Some(true))
+        + muted("   Tab switches")
 }
 
 /// A path as a person types it, with `~/` for their home.

@@ -2,16 +2,16 @@
 
 use ratatui::layout::Rect;
 
-use super::{Reader, preview::left_out, save_retry_file};
+use super::{Confirm, Reader, preview::left_out, save_retry_file};
 use crate::{
     domain::text::counted,
     protocol::{
         decide::{Action as Decision, Outcome},
-        holds::ListBatches,
+        holds::{Batch, ListBatches},
     },
     tui::{
         context::Cx,
-        held::{BATCHES, describe_batch},
+        held::{BATCHES, batch_target, cannot_stop, describe_batch},
         keymap::{Action, Scope},
         query::Query,
         session::Session,
@@ -52,6 +52,10 @@ impl Done {
             }
         }
     }
+
+    fn batch(&self) -> Option<&Batch> {
+        self.batches.value.iter().flatten().find(|batch| batch.batch == self.outcome.batch)
+    }
 }
 
 impl View for Done {
@@ -61,19 +65,28 @@ impl View for Done {
 
     fn sync(&mut self, cx: &mut Cx) {
         self.batches.sync(cx, cx.session.holds_revision(), BATCHES);
-        let batch = self.batches.value.iter().flatten().find(|batch| batch.batch == self.outcome.batch);
         let mut lines = self.summary.clone();
         lines.extend(["The service sends them, so you can close this, or quit.".into(), Text::default()]);
-        lines.extend(batch.into_iter().flat_map(|batch| describe_batch(batch, &cx.session)));
-        lines.extend([
-            Text::default(),
-            accent("r ") + "See the campaign's reach   " + accent("Esc ") + "Close",
-        ]);
+        lines.extend(self.batch().into_iter().flat_map(|batch| describe_batch(batch, &cx.session)));
+        let can_stop = self.batch().and_then(cannot_stop).is_none();
+        let stop = if can_stop { accent("c ") + "Stop this batch   " } else { Text::default() };
+        let others = accent("P ")
+            + "Pause all sending   "
+            + accent("r ")
+            + "See the reach   "
+            + accent("Esc ")
+            + "Close";
+        lines.extend([Text::default(), stop + others]);
         self.reader.paragraphs = lines;
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        self.batch().filter(|_| action == Action::Cancel).and_then(cannot_stop).map(Into::into)
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match action {
+            Action::Cancel => cx.open(Confirm::new(batch_target(self.outcome.batch), Decision::Cancel)),
             Action::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
             _ => self.reader.act(action, cx),
         }

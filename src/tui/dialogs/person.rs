@@ -35,7 +35,8 @@ pub fn person(who: &Address) -> Lookup<GetPerson> {
 
 fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("Person", strong(words::person(person.recipient.as_ref())))];
-    lines.extend(person.aliases.iter().map(|alias| fact("Also", alias.to_string())));
+    let others = person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias));
+    lines.extend(others.map(|alias| fact("Also", alias.to_string())));
     let bars = [
         (person.opted_out, "opted out"),
         (person.suppressed, "on the suppression list"),

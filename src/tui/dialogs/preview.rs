@@ -2,7 +2,10 @@
 
 use crate::{
     domain::text::{count, counted},
-    protocol::decide::{Action as Decision, Excluded, Preview},
+    protocol::{
+        decide::{Action as Decision, Excluded, Preview},
+        status::Sending,
+    },
     tui::{
         session::Session,
         ui::{
@@ -70,11 +73,15 @@ pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Ve
     }
     if let Some(first) = preview.first_leaves_at {
         let wait = first - session.now();
+        let is_stopped = session.status.sending != Sending::Running && *decision != Decision::RetryByFile;
         let start = match wait {
+            ..=0 if is_stopped => "once sending is resumed".to_owned(),
+            _ if is_stopped => format!("once sending is resumed, and not before {}", session.local(first)),
             ..=0 => "now".to_owned(),
             _ => format!("in {}, at {}", words::countdown(wait), session.local(first)),
         };
-        let last = preview.last_leaves_at.filter(|last| *last - first.max(session.now()) >= 60);
+        let last =
+            preview.last_leaves_at.filter(|last| !is_stopped && *last - first.max(session.now()) >= 60);
         let last = last.map(|last| format!("; the last by {}", session.local(last))).unwrap_or_default();
         lines.push(fact("Leaves", start + &last));
     }

@@ -55,7 +55,7 @@ pub fn resume(session: &Session) -> Form {
         ],
     );
     let fields = [has("redeliver").then_some(wait), has("utility").then_some(utility)];
-    fields.into_iter().flatten().fold(form, Form::with)
+    fields.into_iter().flatten().fold(form, Form::with).guarded()
 }
 
 pub fn offer_end(campaign: String, session: &Session) -> Form {

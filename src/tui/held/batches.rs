@@ -42,6 +42,8 @@ fn bar(batch: &Batch, width: usize) -> Text {
 
 fn time_left(batch: &Batch, session: &Session) -> Text {
     match batch.finishes_at.map(|at| at - session.now()) {
+        _ if batch.dropped == batch.rows => warn("stopped"),
+        _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} stopped", count(batch.dropped))),
         _ if batch.waiting + batch.in_flight == 0 => ok("done"),
         _ if batch.waiting == 0 => "all sent".into(),
         Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
@@ -78,6 +80,15 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
     lines
 }
 
+pub fn batch_target(id: BatchId) -> Target {
+    let selection = Selection { filter: format!("batch:{id}"), ..Selection::default() };
+    Target { selection, name: format!("batch {id}") }
+}
+
+pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
+    (batch.waiting == 0).then_some("Nothing in this batch is still to leave.")
+}
+
 #[derive(Default)]
 pub struct Batches {
     query: Query<ListBatches>,
@@ -97,9 +108,7 @@ impl Batches {
 
 impl Level for Batches {
     fn target(&self) -> Option<Target> {
-        let id = self.current()?.batch;
-        let selection = Selection { filter: format!("batch:{id}"), ..Selection::default() };
-        Some(Target { selection, name: format!("batch {id}") })
+        Some(batch_target(self.current()?.batch))
     }
 
     fn campaign(&self) -> Option<&str> {
@@ -127,7 +136,7 @@ impl View for Batches {
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         let why = match (action, self.current()) {
             (Action::Open | Action::Copy | Action::Import, None) => "There is no batch yet.",
-            (Action::Cancel, Some(batch)) if batch.waiting == 0 => "Nothing in this batch is still to leave.",
+            (Action::Cancel, Some(batch)) => cannot_stop(batch)?,
             (Action::RetryByFile | Action::Import, Some(batch)) if batch.kind != "file" => {
                 "This batch went through Meta, and not in a file."
             }

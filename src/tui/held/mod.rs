@@ -8,7 +8,7 @@ mod window;
 
 use ratatui::layout::Rect;
 
-pub use batches::{BATCHES, describe_batch};
+pub use batches::{BATCHES, batch_target, cannot_stop, describe_batch};
 
 use self::{batches::Batches, overview::Overview, people::People};
 use super::{

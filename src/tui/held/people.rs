@@ -79,6 +79,13 @@ impl People {
         self.all_marked || !self.marks.is_empty()
     }
 
+    /// How many of the marks the filter hides.
+    fn hidden_marks(&self) -> u64 {
+        // The service's count may be older than the marks.
+        let unseen = self.marks.iter().filter(|id| self.window.index_of(id).is_none()).count();
+        self.window.page().map_or(0, |page| page.marked_hidden).min(unseen as u64)
+    }
+
     /// The details of the row under the cursor, and of no other.
     fn current_detail(&self) -> Option<&HoldDetail> {
         self.detail.value.as_ref().filter(|detail| Some(detail.row.id.as_str()) == self.example())
@@ -112,7 +119,7 @@ impl People {
     }
 
     fn corner(&self) -> Text {
-        let hidden = self.window.page().map_or(0, |page| page.marked_hidden);
+        let hidden = self.hidden_marks();
         match (self.marks.len() as u64, hidden) {
             _ if self.all_marked => accent("all marked"),
             (0, _) if self.sort == 0 && !self.descending => Text::default(),
@@ -137,10 +144,13 @@ impl Level for People {
             let row = self.window.current().filter(|_| self.window.query.is_current())?;
             (vec![row.id.clone()], words::person(row.recipient.as_ref()))
         } else {
-            (
-                Vec::from_iter(self.marks.clone()),
-                counted(self.marks.len() as u64, "marked hold", "marked holds"),
-            )
+            let (marked, hidden) = (self.marks.len() as u64, self.hidden_marks());
+            let mut name = counted(marked, "marked hold", "marked holds");
+            if hidden > 0 {
+                name =
+                    format!("{} of {name} ({} hidden by the filter)", count(marked - hidden), count(hidden));
+            }
+            (Vec::from_iter(self.marks.clone()), name)
         };
         Some(Target { selection: Selection { ids, ..matching }, name })
     }
@@ -190,12 +200,16 @@ impl View for People {
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         use Action::*;
         let detail = self.current_detail().filter(|_| !self.has_marks());
+        let all_hidden = || !self.marks.is_empty() && self.hidden_marks() == self.marks.len() as u64;
         let why = match action {
             _ if self.filter.editing => return None,
             Mark | MarkRange | MarkAll | Open | Copy | Suppress if self.example().is_none() => {
                 "there is no row here"
             }
             Mark | MarkRange if self.all_marked => "every match is marked; press * to start again",
+            Approve | Resend | Cancel | Dismiss | RetryByFile if all_hidden() => {
+                "every marked hold is hidden by the filter. Change it with /, or clear the marks with Esc"
+            }
             Approve => detail?.cannot_retry.as_ref()?,
             Resend => detail?.cannot_resend.as_ref()?,
             Cancel => detail?.cannot_cancel.as_ref()?,

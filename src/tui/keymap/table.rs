@@ -8,7 +8,7 @@ use crate::tui::view::Tab;
 pub enum Action {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
     FindPerson, Pause, Resume,
-    Up, Down, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
+    Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Batches, Report,
     Import, Export, Options,
@@ -110,7 +110,7 @@ bindings! {
         ["G" "End"] Bottom, Nothing, "", "To the bottom";
     }
     Always {
-        ["F1"] Help, Nothing, "", "Help, even while typing";
+        ["F1"] Help, Nothing, "Help", "Help, even while typing";
         ["Ctrl-l"] Repaint, Nothing, "", "Repaint the screen";
         ["Ctrl-z"] Suspend, Nothing, "", "Suspend to the shell";
         ["Ctrl-c"] Quit, Nothing, "", "Quit, asking first if a draft is unsaved";
@@ -229,7 +229,9 @@ bindings! {
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
     }
     Confirm {
-        ["Tab" "←" "→"] Next, Nothing, "Switch button", "Move between the buttons";
+        ["Tab"] Next, Nothing, "Switch button", "Move between the buttons";
+        ["←"] Left, Nothing, "", "Move to Go back";
+        ["→"] Right, Nothing, "", "Move to the button that goes ahead";
         ["Enter"] Confirm, Nothing, "Choose", "Press the button in focus, or confirm a typed count";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
         ["o"] Options, Nothing, "Limit or delay", "Send to only the first few, or not before a time";
@@ -237,6 +239,9 @@ bindings! {
         ["↑" "PgUp"] Up, Nothing, "", "Scroll up";
     }
     Outcome {
+        ["c"] Cancel, Operator, "Stop batch", "Stop this batch: cancel what has not left yet";
+        ["P"] Pause, Operator, "Pause", "Pause all sending";
+        ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
         ["r"] Report, Nothing, "See the reach", "See the campaign's reach";
         ["Esc" "Enter"] Back, Nothing, "Close", "Close; the batch carries on";
     }

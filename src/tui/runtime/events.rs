@@ -14,7 +14,7 @@ use signal_hook::{
     iterator::{Handle, Signals},
 };
 
-use crate::tui::app::Message;
+use crate::tui::app::{Arrival, Message};
 
 /// More keys than this at once were not typed, even over a link that stalls.
 const BURST: usize = 12;
@@ -41,8 +41,8 @@ pub fn watch_terminal(events: &SyncSender<Event>) {
     let keys = events.clone();
     thread::spawn(move || {
         while let Ok(batch) = read_batch() {
-            let in_burst = batch.len() > BURST;
-            if batch.into_iter().filter_map(|read| translate(read, in_burst)).any(|e| keys.send(e).is_err()) {
+            let arrival = arrival(&batch);
+            if batch.into_iter().filter_map(|read| translate(read, arrival)).any(|e| keys.send(e).is_err()) {
                 return;
             }
         }
@@ -68,11 +68,22 @@ fn read_batch() -> io::Result<Vec<event::Event>> {
     Ok(batch)
 }
 
-fn translate(read: event::Event, in_burst: bool) -> Option<Event> {
+fn arrival(batch: &[event::Event]) -> Arrival {
+    let is_input = |read: &&event::Event| match read {
+        event::Event::Key(key) => key.kind != KeyEventKind::Release,
+        other => matches!(other, event::Event::Paste(_)),
+    };
+    match batch.iter().filter(is_input).count() {
+        0 | 1 => Arrival::Alone,
+        2..=BURST => Arrival::WithOthers,
+        _ => Arrival::InBurst,
+    }
+}
+
+fn translate(read: event::Event, arrival: Arrival) -> Option<Event> {
     Some(match read {
         event::Event::Key(key) if key.kind == KeyEventKind::Release => return None,
-        event::Event::Key(key) if in_burst => Event::App(Message::KeyInBurst(key)),
-        event::Event::Key(key) => Event::App(Message::Key(key)),
+        event::Event::Key(key) => Event::App(Message::Key(key, arrival)),
         event::Event::Paste(text) => Event::App(Message::Paste(text)),
         event::Event::Resize(..) => Event::Resized,
         _ => return None,

@@ -9,7 +9,7 @@ use std::{
 use crossterm::{
     Command,
     clipboard::CopyToClipboard,
-    cursor::{Hide, Show},
+    cursor::{Hide, MoveTo, Show},
     event::{DisableBracketedPaste, EnableBracketedPaste},
     queue,
     style::{ResetColor, force_color_output},
@@ -70,12 +70,7 @@ impl Terminal {
         if self.shown.is_none() {
             queue!(bytes, Clear(ClearType::All))?;
         }
-        let changes = self.shown.take().unwrap_or_else(|| Buffer::empty(frame.area)).diff(&frame);
-        // Each run starts by placing the cursor, so a terminal that gives some script another
-        // width than we do cannot shift the columns after it.
-        for run in changes.chunk_by(|a, b| has_sure_width(a.2) || !has_sure_width(b.2)) {
-            CrosstermBackend::new(&mut bytes).draw(run.iter().copied())?;
-        }
+        write_changes(&mut bytes, self.shown.take().unwrap_or_else(|| Buffer::empty(frame.area)), &frame)?;
         queue!(bytes, EndSynchronizedUpdate)?;
         self.shown = Some(frame);
         let length = bytes.len();
@@ -126,6 +121,23 @@ impl Drop for Terminal {
     }
 }
 
+/// A terminal may give some script another width than we do, and so put it in other cells than we think.
+fn write_changes(bytes: &mut Vec<u8>, mut shown: Buffer, frame: &Buffer) -> io::Result<()> {
+    let width = usize::from(frame.area.width).max(1);
+    // Only erasing the whole row is sure to remove such text.
+    for (y, (old, new)) in (0..).zip(shown.content.chunks_mut(width).zip(frame.content.chunks(width))) {
+        if old != new && !old.iter().chain(new).all(has_sure_width) {
+            queue!(bytes, MoveTo(0, y), Clear(ClearType::CurrentLine))?;
+            old.fill(Cell::EMPTY);
+        }
+    }
+    // Each run starts by placing the cursor, so that such text cannot shift the columns after it.
+    for run in shown.diff(frame).chunk_by(|a, b| has_sure_width(a.2) || !has_sure_width(b.2)) {
+        CrosstermBackend::new(&mut *bytes).draw(run.iter().copied())?;
+    }
+    Ok(())
+}
+
 fn has_sure_width(cell: &Cell) -> bool {
     cell.symbol().chars().all(|c| matches!(c, ' '..='\u{2ff}' | '\u{2010}'..='\u{25ff}'))
 }
@@ -144,5 +156,30 @@ fn restore(write: impl FnOnce(Vec<u8>)) {
         );
         write(bytes);
         _ = tty::disable_raw_mode();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first two rows of a terminal that showed `drawn` when we thought that it showed `old`.
+    fn after_change(drawn: &str, old: [&str; 2], new: [&str; 2]) -> Vec<String> {
+        let frame = |rows: [&str; 2]| Buffer::with_lines([rows[0], rows[1], "--------------------"]);
+        let mut bytes = drawn.as_bytes().to_vec();
+        write_changes(&mut bytes, frame(old), &frame(new)).unwrap();
+        let mut terminal = vt100::Parser::default();
+        terminal.process(&bytes);
+        terminal.screen().rows(0, 20).take(2).map(|row| row.trim_end().to_owned()).collect()
+    }
+
+    #[test]
+    fn a_changed_row_with_text_of_unsure_width_is_rewritten_whole_and_no_other_is() {
+        let drawn = "a 1     stray\r\nb 1     kept";
+        for text in ["a क्षत्रिय", "a 👩\u{200d}🍳"] {
+            assert_eq!(after_change(drawn, [text, "b 1"], ["a 2", "b 2"]), ["a 2", "b 2     kept"]);
+            assert_eq!(after_change(drawn, [text, "b 1"], [text, "b 2"])[0], "a 1     stray");
+        }
+        assert_eq!(after_change(drawn, ["a 1", "b 1"], ["a 漢", "b 1"])[0], "a 漢");
     }
 }

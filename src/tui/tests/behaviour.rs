@@ -11,7 +11,7 @@ use crate::{
         Request, Role,
         decide::{Action, GetPreview},
     },
-    tui::app::Message,
+    tui::app::{Arrival, Message},
 };
 
 fn console() -> Console {
@@ -30,7 +30,7 @@ fn a_stray_enter_a_wrong_count_or_a_paste_never_approves() {
     let mut console = console();
     console.press("a<Enter><Enter><Tab><Enter>y398<Enter>").paste("399\n").press("<Enter><Esc>");
     console.press("ja<Enter>").paste("a\t\n");
-    console.press("a<Tab>").send(Message::KeyInBurst(KeyCode::Enter.into()));
+    console.press("a").receive("<Tab><Enter>", Arrival::WithOthers).shows("press Enter again");
     assert_eq!(console.commits(), 0);
     assert_eq!(console.press("<Enter>").shows("Approved 3 retries").commits(), 1);
 }
@@ -58,7 +58,7 @@ fn approving_needs_an_operator_a_link_and_a_service_that_has_caught_up() {
     Console::new(Scripted { backlog: 90_000, ..Scripted::full() }).press("a").shows("90,000 records behind");
     let mut console = console();
     assert_eq!(console.press("a399").lose_link().press("<Enter>").commits(), 0);
-    assert_eq!(console.later(1).press("<Enter>").commits(), 1);
+    assert_eq!(console.later(1).press("399<Enter>").commits(), 1);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_commit_cut_off_by_the_link_is_repeated_for_the_same_plan() {
 
 #[test]
 fn escape_and_the_next_key_both_count_when_they_arrive_together() {
-    let alt = |c| Message::Key(KeyEvent::new(KeyCode::Char(c), KeyModifiers::ALT));
+    let alt = |c| Message::Key(KeyEvent::new(KeyCode::Char(c), KeyModifiers::ALT), Arrival::Alone);
     console().press("a").send(alt('j')).shows("› orders");
     console().press("ptwo words").send(alt('b')).press("more ").shows("two more words");
 }
@@ -169,7 +169,12 @@ fn the_audit_trail_pages_back_and_forth() {
         audit: (1..=250).rev().map(fixtures::audit_entry).collect(),
         ..Scripted::full()
     });
-    console.press("6Gj").shows("page 2").shows("approve retry 50 in").press("k").shows("approve retry 51 in");
+    console
+        .press("6Gj")
+        .shows("page 2")
+        .shows("approve · retry 50 in")
+        .press("k")
+        .shows("approve · retry 51 in");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod behaviour;
 mod campaigns;
 mod fixtures;
+mod guards;
 mod screens;
 mod service;
 
@@ -13,7 +14,7 @@ use ratatui::buffer::{Buffer, CellWidth};
 
 use self::service::Scripted;
 use super::{
-    app::{App, Message},
+    app::{App, Arrival, Message},
     context::{Effect, Job, Ticket},
     session::{Millis, Session},
     theme,
@@ -70,11 +71,15 @@ impl Console {
     }
 
     /// Presses keys, written as text with `<Enter>`, `<Ctrl-s>` and the like.
-    pub fn press(&mut self, mut keys: &str) -> &mut Self {
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.receive(keys, Arrival::Alone)
+    }
+
+    pub fn receive(&mut self, mut keys: &str, arrival: Arrival) -> &mut Self {
         while let Some(first) = keys.chars().next() {
             let named = keys.strip_prefix('<').and_then(|rest| rest.split_once('>'));
             let (name, rest) = named.unwrap_or(keys.split_at(first.len_utf8()));
-            self.send(Message::Key(key(name)));
+            self.send(Message::Key(key(name), arrival));
             keys = rest;
         }
         self
@@ -114,6 +119,12 @@ impl Console {
         self
     }
 
+    #[track_caller]
+    pub fn lacks(&mut self, words: &str) -> &mut Self {
+        assert!(!self.text().contains(words), "{words:?} in:\n{}", self.text());
+        self
+    }
+
     pub fn commits(&self) -> usize {
         self.service.requests.iter().filter(|request| matches!(request, Request::Commit(_))).count()
     }
@@ -126,6 +137,9 @@ fn key(name: &str) -> KeyEvent {
         "Tab" => KeyCode::Tab,
         "Shift-Tab" => KeyCode::BackTab,
         "Backspace" => KeyCode::Backspace,
+        "Up" => KeyCode::Up,
+        "Down" => KeyCode::Down,
+        "Left" => KeyCode::Left,
         "Right" => KeyCode::Right,
         "PgUp" => KeyCode::PageUp,
         "PgDn" => KeyCode::PageDown,

@@ -5,8 +5,8 @@ use std::{fmt::Display, ops::Range, str::FromStr};
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
-use super::{Canvas, Input, Text, Typed, accent, muted, split_left, split_top};
-use crate::tui::keymap::Action;
+use super::{Canvas, Input, Text, Typed, accent, muted, split_bottom, split_left, split_top};
+use crate::{domain::text::counted, tui::keymap::Action};
 
 pub struct Field {
     pub label: String,
@@ -55,6 +55,7 @@ impl Field {
 #[derive(Default)]
 pub struct Fields {
     pub all: Vec<Field>,
+    /// Past the end when no field has it.
     pub focus: usize,
 }
 
@@ -116,15 +117,18 @@ impl Fields {
         self.all.iter().map(|field| field.height).sum()
     }
 
-    /// Scrolls, if it must, to keep the focus in view.
+    /// Scrolls, if it must, to keep the focus in view, and says how many fields are out of sight.
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
         let labels = self.all.iter().map(|field| Text::from(&field.label).width()).max().unwrap_or(0).min(22);
+        let (area, note) = split_bottom(area, (self.height() > area.height && area.height > 1).into());
+        let focus = self.focus.min(self.all.len().saturating_sub(1));
         let fits = |first: &usize| {
-            self.all[*first..=self.focus].iter().map(|field| field.height).sum::<u16>() <= area.height
+            self.all[*first..=focus].iter().map(|field| field.height).sum::<u16>() <= area.height
         };
-        let first = (0..self.focus).find(fits).unwrap_or(self.focus);
-        let mut rest = area;
+        let first = (0..focus).find(fits).unwrap_or(focus);
+        let (mut rest, mut hidden) = (area, first as u64);
         for (index, field) in self.all.iter().enumerate().skip(first) {
+            hidden += u64::from(rest.height == 0);
             let (place, below) = split_top(rest, field.height);
             let (label, place) = split_left(place, labels as u16 + 3);
             let (edge, place) = split_left(place, 2);
@@ -137,6 +141,9 @@ impl Fields {
                 Value::Picked(..) => canvas.put(place, &(style("← ") + field.text() + style(" →"))),
             }
             rest = below;
+        }
+        if hidden > 0 {
+            canvas.put(note, &accent(format!("  {} (Tab)", counted(hidden, "more field", "more fields"))));
         }
     }
 }

@@ -45,6 +45,11 @@ pub fn fact(label: &str, value: impl Into<Text>) -> Text {
     (muted(label).padded(9) + " ").then(value)
 }
 
+/// A kind of thing, set apart from what is said about it.
+pub fn labelled(kind: Text, text: &str) -> Text {
+    if text.is_empty() { kind } else { kind + muted(" · ") + text }
+}
+
 pub fn state(state: State) -> Text {
     let role = match state {
         State::Held => Role::Text,

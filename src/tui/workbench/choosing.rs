@@ -26,6 +26,8 @@ use crate::{
 const COLUMNS: [Column; 2] =
     [Column::new("WHAT YOU CAN DO", 28).up_to(44), Column::new("", 20).up_to(500).optional(1)];
 
+const SAME: &str = "Meta has approved it. Check that it says the same thing as the capped message.";
+
 enum Way {
     Retry,
     Follow(Box<TemplateRow>, Draft),
@@ -111,7 +113,8 @@ impl Way {
         }
     }
 
-    fn describe(&self, about: &Workbench) -> [Text; 2] {
+    fn describe(&self, bench: &Bench) -> [Text; 2] {
+        let about = &bench.about;
         let replacing = if about.draft.is_some() { " (replaces your draft)" } else { "" };
         match self {
             Self::Retry => [
@@ -132,7 +135,10 @@ impl Way {
                 let template = &suggestion.template.template;
                 [
                     Text::from("Use ") + strong(&template.name) + muted(format!(" {}", template.language)),
-                    muted("approved, so it can go now"),
+                    match bench.caution() {
+                        Some(_) => warn("different; for real orders only"),
+                        None => muted("check that it says the same"),
+                    },
                 ]
             }
             Self::Write(_) => {
@@ -238,10 +244,11 @@ impl View for Choosing {
         let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(bench)).height;
         let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, ways.len().min(6) as u16 + 1);
         if let Some(content) = ways[self.cursor.index].content() {
-            canvas.paragraphs(ui::split_top(below, 1).1, &words::message(&content, None));
+            let advice =
+                matches!(ways[self.cursor.index], Way::Use(_)).then(|| bench.caution().unwrap_or(SAME));
+            let lines: Vec<_> = advice.map(warn).into_iter().chain(words::message(&content, None)).collect();
+            canvas.paragraphs(ui::split_top(below, 1).1, &lines);
         }
-        canvas.table(list, &COLUMNS, &self.cursor, ways.len(), |index| {
-            ways[index].describe(&bench.about).into()
-        });
+        canvas.table(list, &COLUMNS, &self.cursor, ways.len(), |index| ways[index].describe(bench).into());
     }
 }

@@ -96,7 +96,8 @@ impl View for Filling {
                     accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
                     not_before: None,
                 };
-                cx.open(Confirm::new(self.bench.target.clone(), Decision::Resend(resend)));
+                let confirm = Confirm::new(self.bench.target.clone(), Decision::Resend(resend));
+                cx.open(confirm.cautioning(self.bench.caution()));
             }
             _ => self.fields.act(action),
         }

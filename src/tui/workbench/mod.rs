@@ -21,7 +21,7 @@ use super::{
     },
 };
 use crate::{
-    category::{self, Judgement},
+    category::{self, Judgement, UtilityVersion},
     domain::template::{Content, Sources, Variables},
     protocol::templates::{Workbench, checkable},
 };
@@ -85,6 +85,13 @@ impl Bench {
             vec![muted(format!("As {} would see it", words::person(self.about.recipient.as_ref())))];
         lines.extend(words::message(&trial.shown, Some(&trial.judgement)));
         lines
+    }
+
+    /// A warning, when no utility template can say what the capped message said.
+    fn caution(&self) -> Option<&'static str> {
+        matches!(self.about.utility_version, Some(UtilityVersion::None)).then_some(
+            "This is a different message, not the promotion that was capped. Send it only to someone who has a real order, account or booking that it is about.",
+        )
     }
 
     fn costs(&self) -> Option<Text> {

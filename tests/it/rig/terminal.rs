@@ -88,6 +88,12 @@ impl Terminal {
         self
     }
 
+    /// Moves from Go back to the other button, and presses it. Enter must arrive alone to count.
+    #[track_caller]
+    pub fn go_ahead(&mut self) -> &mut Self {
+        self.press("\t").sees("[ Go back ]  ›[").press("\r")
+    }
+
     /// Esc, spelled so that it cannot run together with the next key into Alt and that key.
     pub fn escape(&mut self) -> &mut Self {
         self.press("\x1b[27u")

@@ -1,0 +1,124 @@
+//! What keeps a slip of the hand, or a misreading, from sending something.
+
+use super::{Console, fixtures, service::Scripted};
+use crate::{
+    protocol::{
+        Request,
+        decide::Action,
+        holds::Batch,
+        status::{Sending, Status},
+    },
+    tui::app::{Arrival, Message},
+};
+
+fn console() -> Console {
+    Console::new(Scripted::full())
+}
+
+#[test]
+fn arrows_go_to_the_button_on_their_side() {
+    for (arrows, commits) in
+        [("<Left>", 0), ("<Right><Left><Left>", 0), ("<Right>", 1), ("<Right><Right>", 1)]
+    {
+        assert_eq!(console().press("ja").press(arrows).press("<Enter>").commits(), commits, "{arrows}");
+    }
+    let mut early = console();
+    early.press("j").slow = true;
+    early.press("a<Right>").answer().shows("›[ Go back ]");
+}
+
+#[test]
+fn a_burst_is_dropped_outside_text_fields_unless_it_scrolls() {
+    let burst = |before, keys| {
+        let mut console = console();
+        console.press(before).receive(keys, Arrival::InBurst);
+        console
+    };
+    assert!(!burst("", "jaq").shows("› diwali").shows("looked like a paste").has_quit);
+    burst("ja", "<Tab><Enter>").shows("›[ Go back ]");
+    burst("P", "<Tab><Down><Enter>").shows("›[ Go back ]");
+    burst("p", "a long name<Enter>").shows("a long name").shows("press Enter again");
+    burst("", "<Down><Down>").shows("› winter");
+}
+
+#[test]
+fn a_suggestion_is_never_passed_off_as_the_capped_message() {
+    const DIFFERENT: &str = "This is a different message";
+    let mut promotion = console();
+    promotion.press("uj").shows("for real orders only").shows(DIFFERENT);
+    promotion.press("<Enter><Enter>").shows("Type 399").shows(DIFFERENT);
+    promotion.press("o5<Enter>").shows("[ Re-send 5 ]").shows(DIFFERENT);
+    console()
+        .press("juj")
+        .shows("Check that it says the same thing")
+        .press("<Enter><Enter>")
+        .lacks(DIFFERENT);
+}
+
+#[test]
+fn a_batch_can_be_stopped_or_paused_from_its_approval() {
+    let mut console = console();
+    console.press("a399<Enter>").shows("c Stop this batch").shows("P Pause all sending");
+    console.press("P").shows("Pause all sending?").press("<Esc>c").shows("Cancel approvals");
+    assert!(console.service.requests.iter().any(|request| matches!(request, Request::GetPreview(call)
+        if call.action == Action::Cancel && call.selection.filter == format!("batch:{}", fixtures::BATCH))));
+}
+
+#[test]
+fn resuming_starts_on_go_back_even_when_it_has_choices() {
+    let resumed = |keys| {
+        let mut console =
+            Console::new(Scripted { problems: vec![fixtures::restriction()], ..Scripted::full() });
+        console.press("U").shows("Utility restriction").shows("›[ Go back ]").press(keys);
+        console.service.requests.iter().find_map(|request| match request {
+            Request::Resume(call) => Some(call.utility),
+            _ => None,
+        })
+    };
+    assert_eq!(resumed("<Enter>"), None);
+    assert_eq!(resumed("<Up><Right><Enter><Enter>"), None);
+    assert_eq!(resumed("<Tab><Enter>"), Some(false));
+    assert_eq!(resumed("<Up><Right><Tab><Right><Enter>"), Some(true));
+}
+
+#[test]
+fn fields_out_of_sight_are_counted() {
+    let mut console = console();
+    console.press("ju<Enter>").shows("more fields (Tab)").frame(140, 40);
+    console.lacks("more field");
+}
+
+#[test]
+fn a_reconnection_brings_a_fresh_preview_and_forgets_the_answer() {
+    let mut typed = console();
+    typed.press("a39").lose_link().service.holds.remove(0);
+    typed.later(1).shows("Type 398").press("8<Enter>");
+    assert_eq!(typed.commits(), 0);
+    console().press("ja<Tab>").lose_link().later(1).shows("›[ Go back ]");
+}
+
+#[test]
+fn marks_that_the_filter_hides_are_said_to_be_hidden() {
+    console().press("<Enter>  /0109<Enter>a").shows("Every marked hold is hidden by the filter");
+    console().press("<Enter>  /0101<Enter>a").shows("1 of 2 marked holds (1 hidden by the filter)");
+}
+
+#[test]
+fn nothing_is_said_to_leave_now_while_sending_is_paused() {
+    let mut console = console();
+    let paused = Status { sending: Sending::Paused, ..console.service.status() };
+    let heard = Message::Heard(Box::new((console.service.welcome.clone(), paused)));
+    console.press("a").shows("Leaves    now").send(heard).shows("Leaves    once sending is resumed");
+}
+
+#[test]
+fn a_stopped_batch_is_not_called_done() {
+    let partly = Batch { waiting: 0, dropped: 150, ..fixtures::batch() };
+    let wholly = Batch { dropped: 399, in_flight: 0, delivered: 0, capped: 0, ..partly.clone() };
+    for (batch, words) in [(partly, "━ 150 stopped"), (wholly, "━ stopped")] {
+        Console::new(Scripted { batches: vec![batch], ..Scripted::full() })
+            .press("b")
+            .shows(words)
+            .lacks("done");
+    }
+}

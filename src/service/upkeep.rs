@@ -13,10 +13,7 @@ use super::{
     settings::Settings,
 };
 use crate::{
-    domain::{
-        fact::Fact,
-        time::{MINUTE, Time},
-    },
+    domain::{fact::Fact, outage::OUTAGE, time::Time},
     store::{
         folder::{Folder, Turn},
         journal::{Journal, segment},
@@ -27,8 +24,6 @@ use crate::{
 const HEARTBEAT_FILE: &str = "heartbeat.json";
 const CHORES_EVERY: Duration = Duration::from_secs(1);
 const HEARTBEAT_EVERY: i64 = 20;
-/// Away for longer than this, we may have missed opt-outs that Meta has yet to deliver again.
-pub const OUTAGE: i64 = 5 * MINUTE;
 
 /// When the service was last able to take webhooks, and how far the journal had got.
 #[derive(Default, Serialize, Deserialize)]

@@ -4,14 +4,14 @@ use super::{Fold, people::PAGE};
 use crate::domain::{
     address::Address,
     book::Table,
-    fact::Actor,
+    fact::{Actor, Sending},
     forgotten::{self, Remains},
     ids::Key,
     mention::Mentions,
     person::{Decided, Filed, Person, PersonKey},
     tables::{
-        Attempts, Audit, AuditRecipients, Calls, Drafts, Endings, Exported, Messages, People, Salts,
-        Suppressed,
+        Attempts, Audit, AuditRecipients, Batches, Calls, Campaigns, Drafts, Endings, Exported, Messages,
+        People, Salts, Suppressed,
     },
     time::Time,
 };
@@ -104,6 +104,11 @@ impl Fold<'_> {
     fn erase_from_texts(&mut self, mentions: &Mentions, values: &[String]) {
         let erase = |text: &mut String| mentions.are_in(text).then(|| *text = ERASED.into()).is_some();
         self.amend::<Audit>(|_, entry| erase(&mut entry.detail));
+        self.amend::<Campaigns>(|_, campaign| erase(&mut campaign.note));
+        self.amend::<Batches>(|_, batch| match &mut batch.what {
+            Sending::Resend { accepted_unclear: Some(reason), .. } => erase(reason),
+            _ => false,
+        });
         self.amend::<Drafts>(|_, draft| {
             let count = draft.vars.len();
             draft.vars.retain(|(_, value)| !mentions.are_in(value) && !values.contains(value));

@@ -71,7 +71,7 @@ impl Fold<'_> {
         for void in hold::settle(person, self.book, self.now) {
             self.voided.push((void, person.address().cloned()));
         }
-        if self.close_forgotten_holds(person) {
+        if self.close_forgotten_holds(person) || self.spend_holds_from_missing_time(person) {
             self.settle(person);
         }
     }

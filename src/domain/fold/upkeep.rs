@@ -5,8 +5,10 @@ use crate::domain::{
     attempt::{Attempt, Kind, Progress},
     control::{Cause, Control, Halt, Scope},
     fact::Actor,
-    hold::Verb,
-    ids::{AttemptId, BatchId, Key},
+    hold::Hold,
+    ids::{AttemptId, BatchId},
+    message::Message,
+    person::Person,
     policy::Policy,
     state::{Reason, State},
     tables::{Attempts, Calls, Controls, Deadlines, Settings},
@@ -77,32 +79,44 @@ impl Fold<'_> {
     fn assume_sent(&mut self) {
         let until = self.now + self.book.policy().wait();
         self.book.update::<Controls, _>(&(), |control| control.no_retry_before = until);
-        let Key([a, b, c, d, ..]) = Key::of_parts(&[&self.record.to_be_bytes()]);
-        let batch = BatchId([a, b, c, d]);
-        let undecided =
-            |state| matches!(state, State::Held | State::Blocked | State::Approved | State::CappedAgain);
-        self.each_hold(
-            |listing| undecided(listing.state),
-            |fold, person, key| {
-                let Some(hold) = person.hold(key).cloned() else { return };
-                fold.void_approvals(person, &hold.members, Reason::Restored);
-                if hold.state == State::Approved
-                    || [Verb::Retry, Verb::RetryByFile, Verb::Resend]
-                        .iter()
-                        .any(|verb| hold.allows(*verb).is_ok())
-                {
-                    person.attempts.push(Attempt {
-                        id: AttemptId::derived(batch, key),
-                        batch,
-                        kind: if hold.retry_spent { Kind::Resend } else { Kind::Retry },
-                        covers: hold.members,
-                        at: fold.now,
-                        number: hold.number,
-                        template: hold.template,
-                        progress: Progress::Lost,
-                    });
-                }
-            },
-        );
+        self.each_hold(|listing| could_be_sent(listing.state), |_, _, _| {});
     }
+
+    /// Spends each hold that was capped before the missing records end, whenever it comes to light:
+    /// by a redelivery, by an import, or by a block that lifts. Says whether there was one.
+    pub(super) fn spend_holds_from_missing_time(&mut self, person: &mut Person) -> bool {
+        const NO_BATCH: BatchId = BatchId([0; 4]);
+        if !person.holds.iter().any(|hold| could_be_sent(hold.state)) {
+            return false;
+        }
+        let missing_until = Control::get(self.book).no_retry_before - self.book.policy().wait();
+        let doubtful = |hold: &&Hold| {
+            let first_cap = person.message(hold.members[0]).and_then(Message::capped_at);
+            let id = AttemptId::derived(NO_BATCH, hold.key);
+            could_be_sent(hold.state)
+                && !(hold.retry_spent && hold.resend_spent)
+                && first_cap.is_some_and(|at| at <= missing_until && missing_until > Time::EPOCH)
+                && !person.attempts.iter().any(|attempt| attempt.id == id)
+        };
+        let holds: Vec<Hold> = person.holds.iter().filter(doubtful).cloned().collect();
+        for hold in &holds {
+            self.void_approvals(person, &hold.members, Reason::Restored);
+            person.attempts.push(Attempt {
+                id: AttemptId::derived(NO_BATCH, hold.key),
+                batch: NO_BATCH,
+                kind: if hold.retry_spent { Kind::Resend } else { Kind::Retry },
+                covers: hold.members.clone(),
+                // It left, if it did, no later than this.
+                at: missing_until,
+                number: hold.number,
+                template: hold.template,
+                progress: Progress::Lost,
+            });
+        }
+        !holds.is_empty()
+    }
+}
+
+fn could_be_sent(state: State) -> bool {
+    matches!(state, State::Held | State::Blocked | State::Approved | State::CappedAgain)
 }

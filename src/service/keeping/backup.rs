@@ -9,11 +9,11 @@ use std::{
 
 use super::forget;
 use crate::{
+    domain::outage::OUTAGE,
     domain::fact::{Actor, Fact},
     protocol::Fault,
     service::{
         core::{entry, now},
-        upkeep::OUTAGE,
     },
     store::{
         backup,

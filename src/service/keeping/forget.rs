@@ -47,6 +47,12 @@ pub fn run(core: &Core, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
     };
     let _turn = Turn::wait(core.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(core).map_err(unfinished)?;
+    // With no approval left, no call to them can begin after the check below.
+    let approved = core.read(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
+    if !approved.is_empty() {
+        let holds = approved.iter().map(|approval| approval.message).collect();
+        core.runtime.block_on(core.record(&Fact::Cancelled { by: by.clone(), holds }))?;
+    }
     let person = core.read(|book| Person::at(book, &who))?;
     let known = person.as_ref().is_some_and(|person| !person.aliases.is_empty());
     let Person { aliases, messages, attempts, .. } = person.unwrap_or_default();

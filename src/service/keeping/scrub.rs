@@ -72,10 +72,15 @@ fn check_segment(core: &Core, span: &Range<u64>) -> Result<(), Failure> {
         Err(_) => vec![span.clone()],
     };
     let mut reported = reported(core);
-    let Some(new) = missing.iter().find(|gap| !reported.contains(gap)) else { return Ok(()) };
-    halt(core, describe_gap(new))?;
-    // A rebuild then has no need of the damaged records.
-    take_snapshot(core)?;
+    let Some(last) = missing.last() else { return Ok(()) };
+    if let Some(new) = missing.iter().find(|gap| !reported.contains(gap)) {
+        halt(core, describe_gap(new))?;
+    }
+    // A rebuild then has no need of the damaged records, whoever found the damage first.
+    if !Snapshot::check(core.folder.dir()).is_ok_and(|record| record + 1 >= last.end) {
+        take_snapshot(core)?;
+    }
+    reported.retain(|gap| !missing.contains(gap));
     reported.extend(missing);
     Ok(core.folder.save(REPORTED, &reported)?)
 }

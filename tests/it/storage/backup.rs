@@ -35,14 +35,14 @@ fn a_restore_allows_nothing_that_may_have_been_sent_since() {
     rig.serve();
     rig.run(&["resume"]).ok();
     let states = ["wamid.0", "wamid.1", "wamid.ASHA", "wamid.RAVI"].map(|id| rig.hold(id)["state"].take());
-    assert_eq!(states, ["unknown", "unknown", "sent", "blocked"]);
+    assert_eq!(states, ["unknown", "unknown", "sent", "unknown"]);
     rig.approve(&["--all"]).exits(1);
     rig.run(&["audit"]).ok().says("restored from a backup");
 
-    // A cap that the lost stretch held may have restarted anyone's 24 hours.
-    rig.cap("wamid.NEW", &bodies::phone(7));
-    rig.approve(&["wamid.NEW"]).ok();
-    assert_eq!(rig.expect("wamid.NEW", "approved")["reason"], "restored");
+    // A cap from the lost stretch may have had its retry there.
+    rig.cap("wamid.LATE", &bodies::phone(7));
+    rig.expect("wamid.LATE", "unknown");
+    rig.run(&["status"]).says("no retry leaves before");
     assert_eq!(rig.meta.sends().len(), 3);
     rig.verify();
 }

@@ -9,12 +9,12 @@ use std::{
 
 use super::forget;
 use crate::{
-    domain::outage::OUTAGE,
-    domain::fact::{Actor, Fact},
-    protocol::Fault,
-    service::{
-        core::{entry, now},
+    domain::{
+        fact::{Actor, Fact},
+        outage::OUTAGE,
     },
+    protocol::Fault,
+    service::core::{entry, now},
     store::{
         backup,
         disk::Dir,

@@ -17,7 +17,9 @@ fn holding(bytes: &[u8]) -> Dir {
     dir
 }
 
-fn rows(dir: &Dir) -> Result<(u64, Vec<[Vec<u8>; 2]>), SnapshotError> {
+type Row = [Vec<u8>; 2];
+
+fn rows(dir: &Dir) -> Result<(u64, Vec<Row>), SnapshotError> {
     let mut snapshot = Snapshot::open(dir)?.unwrap();
     let rows = std::iter::from_fn(|| snapshot.next_row().transpose()).collect::<Result<_, _>>()?;
     Ok((snapshot.record, rows))

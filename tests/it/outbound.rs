@@ -37,9 +37,10 @@ fn a_dead_target_delays_no_other_and_catches_up_across_a_kill() {
     bodies.iter().for_each(|body| drop(rig.post_bytes(body.as_str()).ok()));
     until_eq("the live target's copies", bodies.clone(), || copies(&rig, "alive"));
     until("the lag to be shown", || {
-        let dead = rig.status()["forwarding"][0].take();
-        dead["behind"].as_u64() > Some(0)
-            && dead["last_error"].as_str().is_some_and(|why| why.contains("503"))
+        rig.status()["forwarding"].as_array().unwrap().iter().any(|target| {
+            target["behind"].as_u64() > Some(0)
+                && target["last_error"].as_str().is_some_and(|why| why.contains("503"))
+        })
     });
 
     rig.kill();

@@ -103,6 +103,11 @@ impl Rig {
         self.cap_send(bodies::send(&id, &phone).with(json!({"campaign": "sentinel"})), 24.5);
         self.approve(&[&id]).ok();
         until("the sentinel to be sent", || self.meta.has_taken_one_for(&phone));
+        // Batches leave side by side, so the sentinel may have overtaken a row that is free to go.
+        until("the rows that are leaving to have left", || {
+            let approved = self.rows(&["held", "--state", "approved"]);
+            !approved.iter().any(|row| row["reason"] == "queued" || row["reason"] == "sending")
+        });
         self.meta.sends()
     }
 

@@ -8,7 +8,7 @@ use crate::rig::{
     http::{self, Answer, CLIENT},
 };
 
-fn through(rig: &Rig, body: &Value) -> Answer {
+pub fn through(rig: &Rig, body: &Value) -> Answer {
     http::call(
         to_gateway(rig, "messages", body).bearer_auth(SENDER_TOKEN).header("x-holdover-campaign", "diwali"),
     )

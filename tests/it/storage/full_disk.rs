@@ -105,6 +105,24 @@ fn a_full_disk_gets_503_stops_sending_and_recovers_with_nothing_lost() {
 }
 
 #[test]
+fn the_gateway_keeps_passing_sends_on_a_full_disk_and_counts_them() {
+    let mut rig = Rig::stopped();
+    let disk = SmallDisk::under(&rig);
+    rig.serve();
+    disk.set_full(&rig, true);
+    cap_until_refused(&rig);
+    // A small record may still fit where a larger one did not.
+    let mut passed = 0;
+    until("a send to go unrecorded", || {
+        passed += 1;
+        assert_eq!(crate::gateway::through(&rig, &bodies::offer(&bodies::phone(passed))).status, 200);
+        rig.status()["unrecorded"].as_u64() > Some(0)
+    });
+    assert_eq!(rig.meta.sends().len(), passed);
+    disk.set_full(&rig, false);
+}
+
+#[test]
 fn a_due_retry_does_not_leave_while_its_intent_cannot_be_stored() {
     let mut rig = Rig::stopped();
     let disk = SmallDisk::under(&rig);

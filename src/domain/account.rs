@@ -169,6 +169,11 @@ pub struct Number {
 }
 
 impl Number {
+    /// The account of each number whose account is known.
+    pub fn owners(book: &Book) -> impl Iterator<Item = Name> {
+        book.all::<Numbers>(&()).into_iter().filter_map(|(_, number)| Some(number.waba?.1))
+    }
+
     pub fn account(book: &Book, number: Name) -> Option<Name> {
         book.get::<Numbers>(&number)?.waba.map(|(_, waba)| waba)
     }

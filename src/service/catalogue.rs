@@ -88,8 +88,7 @@ pub fn accounts(core: &Core, book: &Book) -> Vec<String> {
     if !configured.is_empty() {
         return configured;
     }
-    let seen: BTreeSet<Name> =
-        book.all::<Numbers>(&()).into_iter().filter_map(|(_, number)| Some(number.waba?.1)).collect();
+    let seen: BTreeSet<Name> = Number::owners(book).collect();
     seen.into_iter().map(|waba| book.text(waba)).collect()
 }
 

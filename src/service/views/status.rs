@@ -7,6 +7,7 @@ use tokio::time::timeout;
 use super::problems;
 use crate::{
     domain::{
+        account,
         book::Book,
         control::Control,
         gate,
@@ -68,7 +69,7 @@ pub fn now(core: &Core) -> Status {
     let paused = core.peek(|book| {
         [status.events, status.duplicates, status.unreadable] =
             [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| book.count(counter));
-        let owners = book.all::<Numbers>(&()).into_iter().filter_map(|(_, number)| Some(number.waba?.1));
+        let owners = account::Number::owners(book);
         let ours: Vec<Name> =
             core.settings().config.meta.waba_ids.iter().map(|waba| Name::of(waba)).chain(owners).collect();
         status.problems.extend(problems::of_state(book, &ours, now));
@@ -98,7 +99,7 @@ pub fn accounts(core: &Core, book: &Book) -> Accounts {
         .all::<tables::Accounts>(&())
         .into_iter()
         .map(|(waba, _)| waba)
-        .chain(numbers.iter().filter_map(|(_, number)| Some(number.waba?.1)));
+        .chain(account::Number::owners(book));
     let ids: BTreeSet<String> =
         heard_of.map(|waba| book.text(waba)).chain(catalogue::accounts(core, book)).collect();
     let account = |waba_id: String| {

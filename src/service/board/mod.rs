@@ -1,14 +1,20 @@
 //! Every hold's place in the lists, kept in memory: filtering a million rows on disk takes seconds.
 
+mod digits;
+mod order;
 mod query;
+#[cfg(test)]
+mod tests;
 
-pub use query::{Query, Window};
+pub use self::{order::Window, query::Query};
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, hash::BuildHasher};
 
+use hashbrown::HashTable;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use self::digits::Digits;
 use crate::{
     domain::{
         address::Address,
@@ -23,21 +29,28 @@ use crate::{
     protocol::holds::HeldCampaign,
 };
 
-/// A [`Listing`], packed.
+/// The part of a [`Listing`] that is a hold's own.
 #[derive(Clone, Copy)]
 struct Row {
-    /// Zero for a person with no phone.
-    phone: u64,
-    reason: Option<Reason>,
+    key: Key,
+    phone: Digits,
     capped_at: u32,
     retry_at: u32,
     ends_at: u32,
+    /// An index into [`Board::groups`].
+    group: u32,
+}
+
+/// The part that many holds share, so that a filter judges it once for them all.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Group {
     /// Indexes into [`Board::names`].
-    campaign: u32,
-    template: u32,
+    campaign: usize,
+    template: usize,
     batch: Option<BatchId>,
     country: Country,
     state: State,
+    reason: Option<Reason>,
     /// Open, and another system is retrying it.
     retried_elsewhere: bool,
 }
@@ -52,13 +65,17 @@ fn unpack(seconds: u32) -> Time {
 
 #[derive(Default)]
 pub struct Board {
-    rows: IndexMap<Key, Row, FxBuildHasher>,
+    rows: Vec<Row>,
+    /// Each row's index, found by its key. A map of the rows themselves would take twice the memory.
+    places: HashTable<u32>,
+    /// With how many rows each has.
+    groups: IndexMap<Group, u64, FxBuildHasher>,
     /// In lower case, for the rows with no phone.
     bsuids: FxHashMap<Key, Box<str>>,
     /// `None` stands for no template.
     names: IndexMap<Option<Name>, String, FxBuildHasher>,
-    by_state: [u64; State::ALL.len()],
-    pub retried_elsewhere: u64,
+    /// How many held rows fall due in each second.
+    falling_due: BTreeMap<u32, u64>,
     pub revision: u64,
 }
 
@@ -69,7 +86,7 @@ impl Board {
             let page = book.scan::<Holds>(&(), after.as_ref(), 4096);
             let Some((last, _)) = page.last() else { return board };
             after = Some(*last);
-            page.into_iter().for_each(|(key, listing)| board.set(book, key, Some(listing)));
+            page.into_iter().for_each(|(key, listing)| board.set(key, Some(listing), |name| book.text(name)));
         }
     }
 
@@ -82,107 +99,123 @@ impl Board {
     }
 
     pub fn update(&mut self, book: &Book, changes: &Changes) {
-        changes_to::<Holds>(changes).for_each(|(key, listing)| self.set(book, key, listing));
+        changes_to::<Holds>(changes)
+            .for_each(|(key, listing)| self.set(key, listing, |name| book.text(name)));
         self.revision += 1;
     }
 
-    fn set(&mut self, book: &Book, key: Key, listing: Option<Listing>) {
-        self.bsuids.remove(&key);
-        let old = match listing {
-            None => self.rows.swap_remove(&key),
-            Some(listing) => {
-                let row = self.pack(book, key, listing);
-                self.by_state[row.state as usize] += 1;
-                self.retried_elsewhere += u64::from(row.retried_elsewhere);
-                self.rows.insert(key, row)
-            }
-        };
-        if let Some(old) = old {
-            self.by_state[old.state as usize] -= 1;
-            self.retried_elsewhere -= u64::from(old.retried_elsewhere);
-        }
-    }
-
-    fn pack(&mut self, book: &Book, key: Key, listing: Listing) -> Row {
+    fn set(&mut self, key: Key, listing: Option<Listing>, text: impl Fn(Name) -> String) {
+        self.remove(key);
+        let Some(listing) = listing else { return };
         if let Some(Address::Bsuid(id)) = &listing.recipient {
             self.bsuids.insert(key, id.to_lowercase().into());
         }
-        let mut index = |name: Option<Name>| {
+        let mut name_index = |name: Option<Name>| {
             let entry = self.names.entry(name);
-            let index = entry.index() as u32;
-            entry.or_insert_with(|| name.map(|name| book.text(name)).unwrap_or_default());
+            let index = entry.index();
+            entry.or_insert_with(|| name.map(&text).unwrap_or_default());
             index
         };
-        Row {
-            phone: listing.recipient.as_ref().and_then(Address::phone).map_or(0, |phone| phone.digits()),
-            reason: listing.reason,
-            capped_at: pack(listing.capped_at),
-            retry_at: pack(listing.retry_at),
-            ends_at: pack(listing.ends_at),
-            campaign: index(Some(listing.campaign)),
-            template: index(listing.template),
+        let group = self.groups.entry(Group {
+            campaign: name_index(Some(listing.campaign)),
+            template: name_index(listing.template),
             batch: listing.batch,
             country: listing.recipient.as_ref().map_or(Country::UNKNOWN, Address::country),
             state: listing.state,
+            reason: listing.reason,
             retried_elsewhere: listing.retried_elsewhere && listing.state.is_open(),
+        });
+        let row = Row {
+            key,
+            phone: listing.recipient.as_ref().and_then(Address::phone).map_or(Digits::NONE, Digits::of),
+            capped_at: pack(listing.capped_at),
+            retry_at: pack(listing.retry_at),
+            ends_at: pack(listing.ends_at),
+            group: group.index() as u32,
+        };
+        *group.or_default() += 1;
+        if listing.state == State::Held {
+            *self.falling_due.entry(row.retry_at).or_default() += 1;
         }
+        self.rows.push(row);
+        let rows = &self.rows;
+        self.places.insert_unique(hash(key), rows.len() as u32 - 1, |place| hash(rows[*place as usize].key));
+    }
+
+    fn remove(&mut self, key: Key) {
+        let rows = &self.rows;
+        let Ok(found) = self.places.find_entry(hash(key), |place| rows[*place as usize].key == key) else {
+            return;
+        };
+        let (place, _) = found.remove();
+        let row = self.rows.swap_remove(place as usize);
+        if let Some(moved) = self.rows.get(place as usize) {
+            let was_last = |place: &u32| *place as usize == self.rows.len();
+            self.places.find_mut(hash(moved.key), was_last).into_iter().for_each(|slot| *slot = place);
+        }
+        self.bsuids.remove(&key);
+        self.groups[row.group as usize] -= 1;
+        if self.group(&row).state == State::Held
+            && let Some(count) = self.falling_due.remove(&row.retry_at).filter(|count| *count > 1)
+        {
+            self.falling_due.insert(row.retry_at, count - 1);
+        }
+    }
+
+    fn row(&self, key: Key) -> Option<&Row> {
+        let row = |place: &u32| &self.rows[*place as usize];
+        self.places.find(hash(key), |place| row(place).key == key).map(row)
+    }
+
+    fn group(&self, row: &Row) -> &Group {
+        self.groups.get_index(row.group as usize).expect("groups are never removed").0
+    }
+
+    fn count(&self, wanted: impl Fn(&Group) -> bool) -> u64 {
+        self.groups.iter().filter(|(group, _)| wanted(group)).map(|(_, rows)| rows).sum()
     }
 
     pub fn by_state(&self) -> BTreeMap<State, u64> {
-        State::ALL.into_iter().zip(self.by_state).collect()
+        State::ALL.into_iter().map(|state| (state, self.count(|group| group.state == state))).collect()
+    }
+
+    pub fn retried_elsewhere(&self) -> u64 {
+        self.count(|group| group.retried_elsewhere)
     }
 
     pub fn due(&self, now: Time) -> u64 {
-        if self.by_state[State::Held as usize] == 0 {
-            0
-        } else {
-            self.rows.values().filter(|row| row.is_due(pack(now))).count() as u64
-        }
+        self.falling_due.range(..=pack(now)).map(|(_, rows)| rows).sum()
     }
 
     /// Those with holds that await a decision first, then the most recently capped.
     pub fn campaigns(&self, now: Time) -> Vec<HeldCampaign> {
-        #[derive(Clone, Default)]
-        struct Sums {
-            by_state: [u64; State::ALL.len()],
-            due: u64,
-            by_file: u64,
-            due_by_file: u64,
-            next_due: Option<u32>,
-            first_expiry: Option<u32>,
-            last_cap: u32,
-        }
-        let least = |slot: &mut Option<u32>, at: u32| *slot = Some(slot.map_or(at, |known| known.min(at)));
-        let (mut sums, now) = (vec![Sums::default(); self.names.len()], pack(now));
-        for row in self.rows.values() {
-            let sum = &mut sums[row.campaign as usize];
-            sum.by_state[row.state as usize] += 1;
-            sum.last_cap = sum.last_cap.max(row.capped_at);
-            sum.due += u64::from(row.is_due(now));
-            let by_file = row.reason == Some(Reason::NoContent);
-            sum.by_file += u64::from(by_file);
-            sum.due_by_file += u64::from(by_file && row.retry_at <= now);
-            if row.state == State::Held || by_file {
-                least(&mut sum.first_expiry, row.ends_at);
-                if row.retry_at > now {
-                    least(&mut sum.next_due, row.retry_at);
-                }
+        let mut timers = vec![Timers::NONE; self.groups.len()];
+        self.rows.iter().for_each(|row| timers[row.group as usize].add(row, pack(now)));
+        let mut campaigns = BTreeMap::new();
+        for ((group, &rows), timers) in self.groups.iter().zip(timers).filter(|((_, rows), _)| **rows > 0) {
+            let sum = campaigns.entry(group.campaign).or_insert_with(|| HeldCampaign {
+                campaign: self.names[group.campaign].clone(),
+                holds: BTreeMap::new(),
+                due: 0,
+                by_file: 0,
+                due_by_file: 0,
+                next_due: None,
+                first_expiry: None,
+                last_cap: Time::EPOCH,
+            });
+            *sum.holds.entry(group.state).or_default() += rows;
+            sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
+            let (held, by_file) = (group.state == State::Held, group.reason == Some(Reason::NoContent));
+            sum.due += timers.run_out * u64::from(held);
+            sum.by_file += rows * u64::from(by_file);
+            sum.due_by_file += timers.run_out * u64::from(by_file);
+            if held || by_file {
+                let next_due = (timers.run_out < rows).then(|| unpack(timers.next_due));
+                sum.next_due = sum.next_due.into_iter().chain(next_due).min();
+                sum.first_expiry = sum.first_expiry.into_iter().chain([unpack(timers.first_expiry)]).min();
             }
         }
-        let with_holds =
-            self.names.values().zip(sums).filter(|(_, sum)| sum.by_state.iter().any(|count| *count > 0));
-        let mut campaigns: Vec<_> = with_holds
-            .map(|(name, sum)| HeldCampaign {
-                campaign: name.clone(),
-                holds: State::ALL.into_iter().zip(sum.by_state).filter(|(_, count)| *count > 0).collect(),
-                due: sum.due,
-                by_file: sum.by_file,
-                due_by_file: sum.due_by_file,
-                next_due: sum.next_due.map(unpack),
-                first_expiry: sum.first_expiry.map(unpack),
-                last_cap: unpack(sum.last_cap),
-            })
-            .collect();
+        let mut campaigns: Vec<_> = campaigns.into_values().collect();
         campaigns.sort_by_key(|campaign| {
             std::cmp::Reverse((
                 campaign.due,
@@ -194,8 +227,26 @@ impl Board {
     }
 }
 
-impl Row {
-    fn is_due(&self, now: u32) -> bool {
-        self.state == State::Held && self.retry_at <= now
+fn hash(key: Key) -> u64 {
+    FxBuildHasher.hash_one(key)
+}
+
+/// The times of one group's rows, summed up.
+#[derive(Clone, Copy)]
+struct Timers {
+    run_out: u64,
+    next_due: u32,
+    first_expiry: u32,
+    last_cap: u32,
+}
+
+impl Timers {
+    const NONE: Self = Self { run_out: 0, next_due: u32::MAX, first_expiry: u32::MAX, last_cap: 0 };
+
+    fn add(&mut self, row: &Row, now: u32) {
+        self.run_out += u64::from(row.retry_at <= now);
+        self.next_due = self.next_due.min(if row.retry_at > now { row.retry_at } else { u32::MAX });
+        self.first_expiry = self.first_expiry.min(row.ends_at);
+        self.last_cap = self.last_cap.max(row.capped_at);
     }
 }

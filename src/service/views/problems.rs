@@ -166,7 +166,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Run `holdover doctor`.",
         ));
     }
-    if let holds @ 1.. = core.board.read().retried_elsewhere {
+    if let holds @ 1.. = core.board.read().retried_elsewhere() {
         let what = format!(
             "Another system seems to be retrying {} within 24 h.",
             counted(holds, "held message", "held messages")

@@ -1,0 +1,197 @@
+//! Sorting and paging the rows that match. Only a page's worth is ever put in order.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::{
+    Board, Row,
+    query::{Matcher, Query},
+};
+use crate::{domain::ids::Key, protocol::holds::Sort};
+
+/// Beyond this offset, keeping the least in order costs more than gathering them all.
+const NEAR: usize = 4096;
+
+pub enum Window {
+    Offset(u64),
+    /// With this hold `before` rows down, or at `offset` if it no longer matches.
+    Around {
+        key: Key,
+        before: u64,
+        offset: u64,
+    },
+    After(String),
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Page {
+    pub keys: Vec<Key>,
+    pub offset: u64,
+    pub matched: u64,
+    pub total: u64,
+    pub next: Option<String>,
+}
+
+/// Where a row stands in an order. No two rows share one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// What is sorted by, above the phone number.
+    rank: u128,
+    key: Key,
+}
+
+struct Order<'a> {
+    board: &'a Board,
+    sort: Sort,
+    descending: bool,
+    /// Each name's rank.
+    names: Vec<u32>,
+    /// Each group's rank, where campaigns or states are sorted.
+    groups: Vec<u32>,
+}
+
+impl<'a> Order<'a> {
+    fn new(board: &'a Board, sort: Sort, descending: bool) -> Self {
+        let mut by_name: Vec<usize> = (0..board.names.len()).collect();
+        by_name.sort_by_key(|index| &board.names[*index]);
+        let mut names = vec![0; by_name.len()];
+        (0u32..).zip(by_name).for_each(|(rank, index)| names[index] = rank);
+        let groups = board.groups.keys().map(|group| match sort {
+            Sort::State => group.state as u32,
+            _ => names[group.campaign],
+        });
+        Self { board, sort, descending, groups: groups.collect(), names }
+    }
+
+    fn sorted_by(&self, row: &Row) -> u32 {
+        match self.sort {
+            Sort::Campaign | Sort::State => self.groups[row.group as usize],
+            Sort::RetryAt => row.retry_at,
+            Sort::CappedAt => row.capped_at,
+            Sort::ExpiresAt => row.ends_at,
+            Sort::Recipient => 0,
+        }
+    }
+
+    fn place(&self, row: &Row) -> Place {
+        self.place_of(self.sorted_by(row), row.phone.0, row.key)
+    }
+
+    fn place_of(&self, sorted_by: u32, phone: u64, key: Key) -> Place {
+        let rank = u128::from(sorted_by) << 64 | u128::from(phone);
+        Place { rank: if self.descending { !rank } else { rank }, key }
+    }
+
+    /// It names the campaign, not its rank, which a campaign that appears between two pages shifts.
+    fn cursor(&self, row: &Row) -> String {
+        let campaign = self.board.group(row).campaign as u32;
+        let sorted_by = if self.sort == Sort::Campaign { campaign } else { self.sorted_by(row) };
+        format!("{sorted_by} {} {}", row.phone.0, row.key)
+    }
+
+    fn read_cursor(&self, cursor: &str) -> Option<Place> {
+        let mut parts = cursor.split(' ');
+        let sorted_by: u32 = parts.next()?.parse().ok()?;
+        let sorted_by =
+            if self.sort == Sort::Campaign { *self.names.get(sorted_by as usize)? } else { sorted_by };
+        Some(self.place_of(sorted_by, parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
+    }
+}
+
+/// The least of all that it is shown, and how many that was.
+struct Least<T> {
+    kept: BinaryHeap<T>,
+    room: usize,
+    shown: usize,
+}
+
+impl<T: Ord> Least<T> {
+    fn new(room: usize) -> Self {
+        Self { kept: BinaryHeap::new(), room, shown: 0 }
+    }
+
+    #[inline]
+    fn show(&mut self, item: T) {
+        self.shown += 1;
+        if self.kept.len() < self.room {
+            self.kept.push(item);
+        } else if self.kept.peek().is_some_and(|greatest| item < *greatest)
+            && let Some(mut greatest) = self.kept.peek_mut()
+        {
+            *greatest = item;
+        }
+    }
+}
+
+/// Some neighbours in the order.
+struct Stretch {
+    places: Vec<Place>,
+    offset: usize,
+    matched: usize,
+}
+
+impl Stretch {
+    /// Up to `before` places that are not past the pivot, and `after` that are.
+    fn about(places: impl Iterator<Item = Place>, pivot: Option<Place>, before: usize, after: usize) -> Self {
+        let (mut earlier, mut later) = (Least::new(before), Least::new(after));
+        for place in places {
+            if Some(place) > pivot { later.show(place) } else { earlier.show(Reverse(place)) }
+        }
+        let offset = earlier.shown - earlier.kept.len();
+        let mut places: Vec<Place> =
+            earlier.kept.into_iter().map(|place| place.0).chain(later.kept).collect();
+        places.sort_unstable();
+        Self { places, offset, matched: earlier.shown + later.shown }
+    }
+
+    /// A page from `offset` on, or the last page.
+    fn at(places: impl Iterator<Item = Place>, offset: usize, limit: usize) -> Self {
+        if offset <= NEAR {
+            return Self::about(places, None, 0, offset.saturating_add(limit));
+        }
+        let mut all: Vec<Place> = places.collect();
+        let last_before = offset.min(all.len().saturating_sub(limit)).checked_sub(1);
+        let pivot = last_before.map(|index| *all.select_nth_unstable(index).1);
+        Self::about(all.into_iter(), pivot, 0, limit)
+    }
+}
+
+impl Board {
+    pub fn page(&self, query: &Query, sort: Sort, descending: bool, window: &Window, limit: usize) -> Page {
+        let (matcher, order) = (Matcher::new(self, query), Order::new(self, sort, descending));
+        let places = matcher.rows().map(|row| order.place(row));
+        let anchor = match window {
+            Window::Around { key, .. } => self.row(*key).filter(|row| matcher.matches(row)),
+            _ => None,
+        };
+        let last_page = |stretch: &Stretch| stretch.matched.saturating_sub(limit);
+        let (stretch, offset) = match (window, anchor.map(|row| order.place(row))) {
+            (Window::After(cursor), _) => {
+                let stretch = Stretch::about(places, order.read_cursor(cursor), 0, limit);
+                let offset = stretch.offset;
+                (stretch, offset)
+            }
+            (Window::Around { before, .. }, Some(anchor)) => {
+                let before = (*before as usize).min(limit);
+                let stretch = Stretch::about(places, Some(anchor), limit + 1, limit);
+                let position = stretch.offset + stretch.places.partition_point(|place| *place < anchor);
+                let offset = position.saturating_sub(before).min(last_page(&stretch));
+                (stretch, offset)
+            }
+            (Window::Offset(offset) | Window::Around { offset, .. }, _) => {
+                let stretch = Stretch::at(places, *offset as usize, limit);
+                let offset = (*offset as usize).min(last_page(&stretch));
+                (stretch, offset)
+            }
+        };
+        let shown = stretch.places.iter().skip(offset - stretch.offset).take(limit);
+        let keys: Vec<Key> = shown.map(|place| place.key).collect();
+        let last = keys.last().filter(|_| offset + keys.len() < stretch.matched);
+        Page {
+            next: last.and_then(|key| self.row(*key)).map(|row| order.cursor(row)),
+            keys,
+            offset: offset as u64,
+            matched: stretch.matched as u64,
+            total: matcher.total(),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The board against a plain list, sorted and filtered the slow way.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use super::{Board, Query, Window, digits::Digits};
+use crate::{
+    domain::{
+        address::{Address, Phone},
+        hold::Listing,
+        ids::{Key, Name},
+        person::PersonKey,
+        state::{Reason, State},
+        time::Time,
+    },
+    protocol::holds::Sort,
+};
+
+const CAMPAIGNS: [&str; 3] = ["holi", "diwali_2025", "diwali"];
+const SORTS: [Sort; 6] =
+    [Sort::Campaign, Sort::RetryAt, Sort::CappedAt, Sort::ExpiresAt, Sort::State, Sort::Recipient];
+
+fn now() -> Time {
+    Time::from_seconds(1_800_000_000)
+}
+
+fn text(name: Name) -> String {
+    CAMPAIGNS.into_iter().find(|text| Name::of(text) == name).unwrap().into()
+}
+
+fn listing(random: &mut Rng, recipient: Option<Address>) -> Listing {
+    let [capped_at, retry_at, ends_at] = [(); 3].map(|()| now() + random.i64(-20..20));
+    let state =
+        [State::Held, State::Held, State::Blocked, State::Approved, State::Expired][random.usize(..5)];
+    Listing {
+        owner: PersonKey::Nameless(Key::of("owner")),
+        recipient,
+        campaign: Name::of(CAMPAIGNS[random.usize(..3)]),
+        template: None,
+        state,
+        reason: (state == State::Blocked).then(|| [Reason::NoContent, Reason::OptedOut][random.usize(..2)]),
+        capped_at,
+        retry_at,
+        ends_at,
+        batch: None,
+        retried_elsewhere: random.u8(..10) == 0,
+    }
+}
+
+/// After this many additions, changes and removals. Many rows tie on all but their key.
+fn churned(steps: u32) -> (Board, BTreeMap<Key, Listing>) {
+    let (mut board, mut plain, mut random) = (Board::default(), BTreeMap::new(), Rng::with_seed(7));
+    for _ in 0..steps {
+        let key = Key::of(&random.u32(..steps).to_string());
+        let recipient = match random.u8(..4) {
+            0 => Address::bsuid(&format!("IN.Ab{}", random.u32(..500))),
+            _ => Address::parse(&format!("9198000{:05}", random.u32(..3000))),
+        };
+        let listing = (random.u8(..6) > 0).then(|| listing(&mut random, recipient));
+        board.set(key, listing.clone(), text);
+        plain.remove(&key);
+        plain.extend(listing.map(|listing| (key, listing)));
+    }
+    (board, plain)
+}
+
+fn query(filter: &str) -> Query {
+    Query::new(None, filter, now()).unwrap()
+}
+
+fn sorted(plain: &BTreeMap<Key, Listing>, sort: Sort, descending: bool) -> Vec<Key> {
+    let by = |listing: &Listing| {
+        let number = match sort {
+            Sort::RetryAt => listing.retry_at.seconds(),
+            Sort::CappedAt => listing.capped_at.seconds(),
+            Sort::ExpiresAt => listing.ends_at.seconds(),
+            Sort::State => listing.state as i64,
+            Sort::Campaign | Sort::Recipient => 0,
+        };
+        let name = (sort == Sort::Campaign).then(|| text(listing.campaign));
+        (name, number, listing.recipient.as_ref().and_then(Address::phone))
+    };
+    let open = plain.iter().filter(|(_, listing)| listing.state.is_open());
+    let mut rows: Vec<_> = open.map(|(key, listing)| (by(listing), *key)).collect();
+    rows.sort_by(|a, b| if descending { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) });
+    rows.into_iter().map(|(_, key)| key).collect()
+}
+
+#[test]
+fn following_the_cursor_gives_every_row_once_and_in_order() {
+    let (board, plain) = churned(600);
+    for (sort, descending) in SORTS.into_iter().flat_map(|sort| [(sort, false), (sort, true)]) {
+        let (mut found, mut window) = (Vec::new(), Some(Window::Offset(0)));
+        while let Some(at) = window {
+            let page = board.page(&query(""), sort, descending, &at, 7);
+            assert_eq!(page.offset, found.len() as u64);
+            found.extend(page.keys);
+            window = page.next.map(Window::After);
+        }
+        assert_eq!(found, sorted(&plain, sort, descending), "{sort:?}, descending: {descending}");
+    }
+}
+
+#[test]
+fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
+    let (board, plain) = churned(12_000);
+    let (all, limit) = (sorted(&plain, Sort::Campaign, false), 20);
+    assert!(all.len() > 4500, "some offsets must be far ones");
+    for at in [0, 3, 500, 4400, all.len() - 25, all.len() - 4, all.len() + 90] {
+        let gone = Key::of("gone");
+        let around =
+            all.get(at).map(|key| (Window::Around { key: *key, before: 5, offset: 0 }, at.max(5) - 5));
+        let others = [Window::Offset(at as u64), Window::Around { key: gone, before: 5, offset: at as u64 }];
+        for (window, wanted) in others.into_iter().map(|window| (window, at)).chain(around) {
+            let (page, start) = (
+                board.page(&query(""), Sort::Campaign, false, &window, limit),
+                wanted.min(all.len() - limit),
+            );
+            assert_eq!((page.offset, page.matched), (start as u64, all.len() as u64));
+            assert_eq!(page.keys, all[start..start + limit]);
+        }
+    }
+}
+
+#[test]
+fn a_filter_takes_in_what_it_says() {
+    let (board, plain) = churned(2000);
+    fn person(listing: &Listing) -> String {
+        listing.recipient.as_ref().unwrap().to_string()
+    }
+    type Wanted = fn(&Listing) -> bool;
+    let filters: [(&str, Wanted); 7] = [
+        ("0012", |row| row.state.is_open() && person(row).contains("0012")),
+        ("!0012 state:any", |row| !person(row).contains("0012")),
+        ("ab12", |row| row.state.is_open() && person(row).contains("Ab12")),
+        ("campaign:diwali", |row| row.state.is_open() && text(row.campaign) == "diwali"),
+        ("campaign:diwa state:expired", |row| row.state == State::Expired && text(row.campaign) != "holi"),
+        ("state:due,blocked", |row| {
+            row.state == State::Blocked || (row.state == State::Held && row.retry_at <= now())
+        }),
+        ("reason:opted", |row| row.reason == Some(Reason::OptedOut)),
+    ];
+    for (filter, wanted) in filters {
+        let expected: Vec<Key> = plain.iter().filter(|(_, row)| wanted(row)).map(|(key, _)| *key).collect();
+        let (mut found, _) = board.select(&query(filter));
+        found.sort();
+        assert!(!expected.is_empty(), "{filter}");
+        assert_eq!(found, expected, "{filter}");
+    }
+}
+
+#[test]
+fn a_number_is_found_by_its_other_spelling() {
+    let (mut board, key) = (Board::default(), Key::of("hold"));
+    let held =
+        Listing { state: State::Held, ..listing(&mut Rng::with_seed(1), Address::parse("5541987650001")) };
+    board.set(key, Some(held), text);
+    assert_eq!(board.select(&query("+554187650001")).0, [key]);
+    assert_eq!(board.select(&query("+554287650001")).0, []);
+}
+
+#[test]
+fn the_counts_follow_every_change() {
+    let (board, plain) = churned(2000);
+    let count = |wanted: &dyn Fn(&Listing) -> bool| plain.values().filter(|row| wanted(row)).count() as u64;
+    let is_due = |row: &Listing| row.state == State::Held && row.retry_at <= now();
+    assert_eq!(board.by_state(), State::ALL.map(|state| (state, count(&|row| row.state == state))).into());
+    assert_eq!(board.due(now()), count(&is_due));
+    assert_eq!(board.retried_elsewhere(), count(&|row| row.retried_elsewhere && row.state.is_open()));
+
+    let campaigns = board.campaigns(now());
+    assert_eq!(campaigns.len(), CAMPAIGNS.len());
+    for sums in campaigns {
+        let rows = || plain.values().filter(|row| text(row.campaign) == sums.campaign);
+        let by_file = |row: &&Listing| row.reason == Some(Reason::NoContent);
+        let waiting = || rows().filter(|row| row.state == State::Held || by_file(row));
+        assert_eq!(sums.holds.values().sum::<u64>(), rows().count() as u64);
+        assert_eq!(sums.due, rows().filter(|row| is_due(row)).count() as u64);
+        assert_eq!(sums.by_file, rows().filter(by_file).count() as u64);
+        assert_eq!(
+            sums.due_by_file,
+            rows().filter(by_file).filter(|row| row.retry_at <= now()).count() as u64
+        );
+        assert_eq!(sums.next_due, waiting().map(|row| row.retry_at).filter(|at| *at > now()).min());
+        assert_eq!(sums.first_expiry, waiting().map(|row| row.ends_at).min());
+        assert_eq!(Some(sums.last_cap), rows().map(|row| row.capped_at).max());
+    }
+}
+
+#[test]
+fn packed_digits_are_searched_and_sorted_like_the_number() {
+    let mut random = Rng::with_seed(3);
+    let mut digits =
+        |length: usize| (0..length).map(|_| ['0', '1', '9'][random.usize(..3)]).collect::<String>();
+    let mut last = Phone::parse("1000000").unwrap();
+    for round in 0..5000 {
+        let (number, part) = (format!("1{}", digits(6 + round % 9)), digits(1 + round % 5));
+        let phone = Phone::parse(&number).unwrap();
+        let packed = Digits::of(phone);
+        assert_eq!(
+            packed.contains(Digits::parse(&part).unwrap()),
+            number.contains(&part),
+            "{part} in {number}"
+        );
+        assert!(packed.contains(packed));
+        assert_eq!(packed.phone(), Some(phone));
+        assert_eq!(packed.cmp(&Digits::of(last)), phone.cmp(&last));
+        last = phone;
+    }
+}

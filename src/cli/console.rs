@@ -24,9 +24,6 @@ pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
             "the console has no JSON. Name a command, such as `holdover status --json`.",
         ));
     }
-    // With huge pages, each of the console's threads would hold megabytes that it never uses.
-    #[cfg(target_os = "linux")]
-    let _ = nix::sys::prctl::set_thp_disable(true);
     Ok(tui::run(tui::Options {
         socket: context.socket()?,
         name: context.name.clone(),

@@ -42,7 +42,7 @@ pub fn open(
     let heartbeat: Heartbeat = folder.load(HEARTBEAT_FILE).unwrap_or_default();
     let bell = Arc::new(Bell::default());
     let ring = bell.clone();
-    let known = recovery::inspect(&folder)?.max(heartbeat.record);
+    let known = recovery::inspect(&folder)?.max(heartbeat.record).max(State::reached(&folder.state()));
     let opened = Journal::open(&folder.journal(), known, move || ring.ring())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
@@ -56,7 +56,7 @@ pub fn open(
     opened.damage.iter().for_each(|what| error!("{what}; sending is halted"));
     let is_damaged = opened.damage.is_some();
     let facts = [
-        opened.damage.map(|what| Fact::Damaged { what, lost: false }),
+        opened.damage.map(|what| Fact::Damaged { what, lost: opened.lost_its_end }),
         Some(Fact::Policy(Box::new(settings.config.policy.clone()))),
         away_since.map(|since| Fact::Outage { since }),
         Some(Fact::Started),

@@ -181,6 +181,11 @@ impl Dir {
         self.sync().map(|()| result)
     }
 
+    /// Not for good until both folders are synced.
+    pub fn move_to(&self, other: &Self, name: &str) -> io::Result<()> {
+        self.disk.rename(&self.path.join(name), &other.path.join(name))
+    }
+
     /// For good, and whether or not it exists.
     pub fn remove(&self, name: &str) -> io::Result<()> {
         match self.disk.remove(&self.path.join(name)) {

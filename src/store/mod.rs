@@ -7,5 +7,6 @@ pub mod folder;
 pub mod journal;
 pub mod snapshot;
 pub mod state;
+pub mod swap;
 #[cfg(test)]
 mod tests;

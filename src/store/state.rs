@@ -17,7 +17,7 @@ mod whole;
 pub use whole::LoadError;
 
 use std::{
-    io,
+    io::{self, Write},
     path::Path,
     sync::{Arc, OnceLock},
     thread,
@@ -35,6 +35,8 @@ use super::{disk::Dir, folder::remove_tree};
 use crate::domain::book::{Changes, Shelf, Visit};
 
 const POLL: Duration = Duration::from_millis(1);
+/// Beside sled's files, which take seconds to open.
+const REACHED: &str = "reached.json";
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StateError {
@@ -61,6 +63,7 @@ impl From<sled::Error> for StateError {
 /// sled, and the first thing that went wrong with it.
 struct Db {
     sled: sled::Db,
+    dir: Dir,
     failure: OnceLock<StateError>,
 }
 
@@ -70,7 +73,12 @@ impl Db {
         umask(Mode::S_IRWXG | Mode::S_IRWXO);
         whole::await_close(path);
         let sled = sled::Config::new().path(path).cache_capacity((cache_mb << 20) / 4).open()?;
-        Ok(Self { sled, failure: OnceLock::new() })
+        Ok(Self { sled, dir: Dir::at(path), failure: OnceLock::new() })
+    }
+
+    /// If this fails, a state that is ahead of the journal is still noticed, but is rebuilt.
+    fn note_reached(&self, applied: u64) {
+        _ = self.dir.replace(REACHED, |file| write!(file, "{applied}"));
     }
 
     fn check(&self) -> Result<(), StateError> {
@@ -104,6 +112,12 @@ impl State {
         let layers = Manifest::read(&db)?;
         let applied = layers.saved().1;
         Ok((Self::of(db, layers, cache_mb)?, applied))
+    }
+
+    /// A record that the journal must have reached, if the state here is its own. Known without opening it.
+    pub fn reached(path: &Path) -> u64 {
+        let noted = Dir::at(path).read(REACHED).ok().flatten();
+        noted.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or(0)
     }
 
     /// An empty state, in place of whatever was there.

@@ -1,7 +1,6 @@
 //! Backing up and restoring. Both work on the folder itself, and need no service.
 
 use std::{
-    fs,
     io::{self, BufWriter, ErrorKind, Read, Write},
     path::{Path, PathBuf},
     sync::mpsc,
@@ -17,18 +16,17 @@ use crate::{
     service::core::{entry, now},
     store::{
         backup,
-        disk::Dir,
+        disk::{Dir, UNFINISHED},
         folder::{Folder, JOURNAL, LOCK, STATE, Turn, remove_tree},
         journal::Journal,
         snapshot,
         state::State,
+        swap::{SWAPPING, swap},
     },
 };
 
 const BESIDE_JOURNAL: [&str; 2] = [snapshot::FILE, forget::PENDING];
 const UNPACKING: &str = "unpacking";
-/// While this folder exists, the data folder is part old and part new.
-pub const SWAPPING: &str = "restoring";
 /// How the folders that keep replaced data begin.
 pub const REPLACED: &str = "replaced-";
 
@@ -65,7 +63,8 @@ pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) 
         _ => Fault::Refused(format!("cannot restore into {shown}: {error}")),
     };
     let mut old = folder.dir().list().map_err(failed)?;
-    old.retain(|name| ![LOCK, UNPACKING, "lost+found"].contains(&&**name) && !name.starts_with(REPLACED));
+    let ours = [LOCK, UNPACKING, SWAPPING, "lost+found"];
+    old.retain(|name| !ours.contains(&name.trim_end_matches(UNFINISHED)) && !name.starts_with(REPLACED));
     if !old.is_empty() && !replace {
         return Err(Fault::Refused(format!(
             "{shown} already has data. Pass --replace to move it into a folder there and restore in its place."
@@ -75,7 +74,10 @@ pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) 
     remove_tree(new.path()).map_err(failed)?;
     let prepared = backup::unpack(&mut input, &BESIDE_JOURNAL, &new).and_then(|()| prepare(&new, by));
     let records = prepared.inspect_err(|_| _ = remove_tree(new.path())).map_err(failed)?;
-    Ok(Restored { records, kept_in: swap(&folder, &new, &old).map_err(failed)? })
+    let mut names = (now().seconds()..).map(|second| format!("{REPLACED}{second}"));
+    let kept = folder.dir().inner(&names.find(|name| !data_dir.join(name).exists()).unwrap_or_default());
+    swap(folder.dir(), &old, &kept, &new).and_then(|()| remove_tree(new.path())).map_err(failed)?;
+    Ok(Restored { records, kept_in: (!old.is_empty()).then(|| kept.path().to_owned()) })
 }
 
 /// Gives the unpacked folder its state, and records the restore in its journal.
@@ -96,26 +98,4 @@ fn prepare(dir: &Dir, by: Actor) -> io::Result<u64> {
         .try_iter()
         .try_for_each(|stored| stored.map(drop).map_err(|why| io::Error::other(why.to_string())))?;
     Ok(records)
-}
-
-fn swap(folder: &Folder, new: &Dir, old: &[String]) -> io::Result<Option<PathBuf>> {
-    let (root, swapping) = (folder.dir(), folder.dir().inner(SWAPPING));
-    swapping.make()?;
-    let unused = |name: &String| !root.path().join(name).exists();
-    let name =
-        (now().seconds()..).map(|second| format!("{REPLACED}{second}")).find(unused).unwrap_or_default();
-    let kept = (!old.is_empty()).then(|| root.inner(&name));
-    if let Some(kept) = &kept {
-        kept.make()?;
-        for name in old.iter().filter(|name| *name != SWAPPING) {
-            fs::rename(root.path().join(name), kept.path().join(name))?;
-        }
-        kept.sync()?;
-    }
-    for name in new.list()? {
-        fs::rename(new.path().join(&name), root.path().join(&name))?;
-    }
-    root.sync()?;
-    remove_tree(new.path()).and_then(|()| remove_tree(swapping.path())).and_then(|()| root.sync())?;
-    Ok(kept.map(|kept| kept.path().to_owned()))
 }

@@ -4,7 +4,6 @@ use std::{ops::Range, sync::Arc};
 
 use tracing::{error, warn};
 
-use super::backup::SWAPPING;
 use crate::{
     domain::{book::Shelf, fact::Fact},
     protocol::Fault,
@@ -14,6 +13,7 @@ use crate::{
         journal::segment,
         snapshot::{Snapshot, SnapshotError},
         state::{LoadError, State, StateError},
+        swap::SWAPPING,
     },
 };
 

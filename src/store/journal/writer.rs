@@ -65,6 +65,8 @@ pub struct Opened {
     /// When the last record was written.
     pub last_written: Option<Time>,
     pub damage: Option<String>,
+    /// Acknowledged records are missing from the end, so nobody knows how many more followed them.
+    pub lost_its_end: bool,
 }
 
 impl Journal {
@@ -126,7 +128,8 @@ impl Journal {
             .spawn(move || active.run(&queue, &writer))
             .map_err(failed)?;
         let journal = Self { dir: dir.clone(), jobs, shared, thread: Mutex::new(Some(thread)) };
-        Ok(Opened { journal, last_written: scan.records.last().map(|record| record.entry.at), damage })
+        let last_written = scan.records.last().map(|record| record.entry.at);
+        Ok(Opened { journal, last_written, damage, lost_its_end: end < known })
     }
 
     /// `done` runs on the journal's thread, before any reader can see the record.

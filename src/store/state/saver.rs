@@ -149,6 +149,7 @@ impl Work {
         }
         if let Some(applied) = frozen.applied {
             (stack.whole, stack.applied) = (stack.runs.len(), applied);
+            self.db.note_reached(applied);
             self.publish(&stack)?;
         }
         self.layers.write().thaw(stack);

@@ -5,6 +5,7 @@ use crate::store::{
     backup,
     disk::Dir,
     snapshot::{self, Snapshot, SnapshotError},
+    swap::{SWAPPING, swap},
 };
 
 fn write_snapshot(dir: &Dir, record: u64) -> std::io::Result<u64> {
@@ -72,5 +73,38 @@ fn any_changed_or_missing_byte_of_a_backup_is_refused() {
             changed[at] ^= flip;
             assert_eq!(unpack(&changed).err(), Some(ErrorKind::InvalidData), "byte {at}");
         }
+    }
+}
+
+#[test]
+fn a_power_cut_during_a_restore_loses_no_old_file_and_never_passes_off_a_mixture() {
+    const OLD: [&str; 3] = ["heartbeat.json", "journal", "snapshot"];
+    const NEW: [&str; 2] = ["journal", "state"];
+    let (begun, finished) = (1, 2);
+    let disk = FakeDisk::default();
+    let (root, new) = (disk.root(), disk.root().inner("unpacking"));
+    new.make().unwrap();
+    for (dir, names, text) in [(&root, &OLD[..], b"old"), (&new, &NEW[..], b"new")] {
+        names.iter().for_each(|name| dir.replace(name, |file| file.write_all(text)).unwrap());
+    }
+    disk.promise(begun);
+    swap(&root, &OLD.map(String::from), &root.inner("replaced"), &new).unwrap();
+    disk.promise(finished);
+
+    let cuts: Vec<_> = disk.cuts().into_iter().filter(|cut| cut.promised >= begun).collect();
+    assert!(cuts.len() > 100);
+    for cut in cuts {
+        let root = cut.disk.root();
+        let holds = |dir: &Dir, name: &str, text: &[u8]| dir.read(name).unwrap().as_deref() == Some(text);
+        let all_with = |text| {
+            root.list().unwrap().into_iter().filter(|name| holds(&root, name, text)).collect::<Vec<_>>()
+        };
+        assert!(
+            OLD.iter().all(|name| holds(&root, name, b"old") || holds(&root.inner("replaced"), name, b"old"))
+        );
+        let (old, new) = (all_with(b"old"), all_with(b"new"));
+        let is_marked = root.find(SWAPPING).unwrap().is_some();
+        let is_restored = !is_marked && old.is_empty() && new == NEW;
+        assert!(is_restored || (cut.promised < finished && (is_marked || (old == OLD && new.is_empty()))));
     }
 }

@@ -91,7 +91,7 @@ fn the_service_does_not_start_on_half_a_restore() {
     let mut rig = shop(1);
     rig.terminate();
     rig.run(&["backup", "copy"]).ok();
-    fs::create_dir(rig.data("restoring")).unwrap();
+    fs::write(rig.data("restoring"), "").unwrap();
     fs::remove_dir_all(rig.data("journal")).unwrap();
     rig.run(&["serve"]).exits(1).says("was interrupted");
     rig.run(&["restore", "copy", "--replace"]).ok();

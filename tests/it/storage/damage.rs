@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 use super::{fill_a_segment, shop};
 use crate::rig::{
     Rig,
-    bodies::{self, ASHA},
+    bodies::{self, ASHA, RAVI},
     data::{self, SNAPSHOT_HEADER},
     until,
 };
@@ -119,18 +119,41 @@ fn records_that_a_rebuild_cannot_read_make_every_open_hold_unknown() {
     assert_eq!(rig.meta.sends().len(), 1);
 }
 
-#[test]
-fn an_acknowledged_tail_that_is_lost_is_not_taken_for_a_torn_one() {
-    let mut rig = shop(1);
+/// Cuts the journal before the first record with this text, and leaves only the state to know of it.
+fn lose_the_tail_from(rig: &mut Rig, text: &str) {
     rig.terminate();
     let segment = &rig.segments()[0];
     let mut records = data::read_segment(segment);
-    records.truncate(records.iter().position(|record| record.body.starts_with(b"{\"intents")).unwrap());
+    let first_lost = records.iter().position(|record| String::from_utf8_lossy(&record.body).contains(text));
+    records.truncate(first_lost.unwrap());
     data::write_segment(segment, &records);
     fs::remove_file(rig.data("heartbeat.json")).unwrap();
+}
+
+#[test]
+fn an_acknowledged_tail_that_is_lost_is_not_taken_for_a_torn_one() {
+    let mut rig = shop(1);
+    lose_the_tail_from(&mut rig, "{\"intents");
+    fs::remove_file(rig.data("state/reached.json")).unwrap();
     rig.serve();
     rig.expect_halt("are unreadable");
     rig.expect("wamid.ASHA", "unknown");
+    assert_eq!(rig.meta.sends().len(), 1);
+}
+
+#[test]
+fn an_opt_out_in_a_lost_tail_lives_on_in_the_state_and_through_a_rebuild() {
+    let mut rig = shop(1);
+    lose_the_tail_from(&mut rig, "STOP");
+    rig.serve();
+    rig.expect_halt("but had reached");
+    // More may have been lost than the state had seen.
+    rig.expect("wamid.0", "unknown");
+    until("the scrub's snapshot", || rig.data("snapshot").exists());
+    rig.terminate();
+    rig.delete_state();
+    rig.serve();
+    assert_eq!(rig.run(&["person", &format!("+{RAVI}"), "--json"]).ok().summary()["opted_out"], true);
     assert_eq!(rig.meta.sends().len(), 1);
 }
 

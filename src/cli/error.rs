@@ -58,6 +58,7 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Refused(message) => Self::Failed(message),
+            Fault::Pending => Self::Failed(fault.to_string()),
             Fault::Invalid(message) => Self::Usage(message),
             Fault::Unreachable(message) => Self::Unreachable(message),
         }

@@ -56,6 +56,9 @@ pub enum Fault {
     /// A rule, a role or Meta said no, or the work failed. Exit code 1.
     #[error("{0}")]
     Refused(String),
+    /// It is recorded and will take effect, but what came of it cannot be told yet. Exit code 1.
+    #[error("it is recorded, and takes effect once the state has caught up; see `holdover status`")]
+    Pending,
     /// The request itself is wrong. Exit code 2.
     #[error("{0}")]
     Invalid(String),

@@ -194,11 +194,7 @@ impl Core {
             .await
             .map_err(|why| Fault::Refused(format!("{why}. Nothing was changed; see `holdover status`.")))?;
         let receipt = self.while_progressing(receipt).await.ok().and_then(Result::ok);
-        receipt.ok_or_else(|| {
-            Fault::Refused(
-                "it is recorded, and takes effect once the state has caught up; see `holdover status`".into(),
-            )
-        })
+        receipt.ok_or(Fault::Pending)
     }
 
     /// Resolves once readers can see everything acknowledged so far.

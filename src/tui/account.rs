@@ -33,7 +33,10 @@ impl Account {
     fn page(&self, session: &Session) -> [Vec<Text>; 2] {
         let mut lines: Vec<Text> = session.status.problems.iter().flat_map(words::problem).collect();
         if lines.is_empty() {
-            lines.push(ok("✓ Nothing is wrong."));
+            lines.push(match session.outage {
+                Some(_) => warn("Nothing was wrong before the link went down."),
+                None => ok("✓ Nothing is wrong."),
+            });
         }
         for (command, key) in KEYS_FOR_COMMANDS {
             if session.status.problems.iter().any(|problem| problem.cure.contains(command)) {

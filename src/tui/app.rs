@@ -30,8 +30,13 @@ pub enum Arrival {
 pub enum Message {
     Key(KeyEvent, Arrival),
     Paste(String),
+    /// Keys that came in one read.
+    Together(Vec<Message>),
     Heard(Box<(Welcome, Status)>),
-    Lost { why: String, retry_in: Millis },
+    Lost {
+        why: String,
+        retry_in: Millis,
+    },
     Answer(Ticket, Answer),
     Tick,
 }
@@ -70,9 +75,20 @@ impl App {
     }
 
     pub fn update(&mut self, message: Message, clock: Millis) -> Vec<Effect> {
+        self.cx.session.clock = clock;
+        self.take(message);
+        std::mem::take(&mut self.cx.effects)
+    }
+
+    fn take(&mut self, message: Message) {
         let session = &mut self.cx.session;
-        session.clock = clock;
+        let clock = session.clock;
         match message {
+            Message::Together(messages) => {
+                self.cx.is_mid_input = true;
+                messages.into_iter().for_each(|message| self.take(message));
+                self.cx.is_mid_input = false;
+            }
             Message::Key(key, arrival) => self.press(key, arrival),
             Message::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
             Message::Heard(heard) => {
@@ -88,7 +104,6 @@ impl App {
         }
         self.cx.toast.take_if(|(_, until)| *until <= clock);
         self.settle();
-        std::mem::take(&mut self.cx.effects)
     }
 
     /// When to send a [`Message::Tick`], if nothing else happens first.

@@ -92,6 +92,8 @@ pub struct Cx {
     pub toast: Option<(Text, Millis)>,
     /// When a view next wants to be synced, if before the next second.
     pub wake_at: Option<Millis>,
+    /// More keys have already come, and may change what is worth fetching.
+    pub is_mid_input: bool,
     slots: Vec<(Ticket, Weak<Slot>)>,
     tickets: Ticket,
 }
@@ -104,6 +106,7 @@ impl Cx {
             moves: vec![],
             toast: None,
             wake_at: None,
+            is_mid_input: false,
             slots: vec![],
             tickets: 0,
         }

@@ -201,7 +201,7 @@ impl View for Feed {
             Some(Ok(page)) => self.take_history(page),
             Some(Err(fault)) => {
                 (self.has_older, self.has_newer) = (false, false);
-                cx.refuse(fault.to_string());
+                cx.refuse(words::sentence(&fault.to_string()));
             }
             None => {}
         }
@@ -277,17 +277,16 @@ impl View for Feed {
             area,
             match self.frozen {
                 None => match &self.newest.fault {
-                    Some(fault) if session.outage.is_none() => {
-                        danger(format!("stuck: {fault}")).cut(usize::from(area.width) * 2 / 3)
-                    }
-                    _ => ok("following"),
+                    _ if session.outage.is_some() => muted("no news"),
+                    Some(fault) => danger(format!("stuck: {fault}")).cut(usize::from(area.width) * 2 / 3),
+                    None => ok("following"),
                 },
                 Some((since, events)) => {
                     let (age, new) = (
                         span(((session.clock - since) / 1000) as i64),
                         session.status.events.saturating_sub(events),
                     );
-                    warn(format!("FROZEN {age}, {} new", count(new))) + accent(" G") + " follows"
+                    warn(format!("FROZEN {age}, {} new", count(new))) + " · " + accent("G") + " follows"
                 }
             },
         );

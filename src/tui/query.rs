@@ -92,7 +92,7 @@ impl<C: Call + Clone + PartialEq> Query<C> {
         let (clock, latest) = (cx.session.clock, (cx.session.connection, revision));
         let aged = self.seen != latest || self.fault.is_some() || clock >= self.asked_at + OLDEST;
         let urgent = self.outdated || self.hurried || self.seen.0 != latest.0;
-        if self.pending.is_some() || cx.session.outage.is_some() || !(urgent || aged) {
+        if self.pending.is_some() || cx.is_mid_input || cx.session.outage.is_some() || !(urgent || aged) {
             return;
         }
         if !urgent && clock < self.rest_until {

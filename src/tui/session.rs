@@ -14,6 +14,8 @@ pub type Millis = u64;
 /// A busy service is always a few records behind; more than this, and the screen is out of date.
 const CAUGHT_UP: u64 = 5000;
 
+pub const LINK_DOWN: &str = "The link to the service is down. Wait until it is back.";
+
 pub struct Session {
     pub welcome: Welcome,
     pub status: Status,
@@ -95,7 +97,7 @@ impl Session {
         } else if needs != Needs::Files && self.welcome.role < Role::Operator {
             Some("This login is read-only. An operator can do this.".into())
         } else if self.outage.is_some() {
-            Some("The link to the service is down. Wait until it is back.".into())
+            Some(LINK_DOWN.into())
         } else if needs == Needs::CaughtUp && self.is_catching_up() {
             Some(format!(
                 "The service is {} records behind. Wait until it catches up.",

@@ -176,7 +176,7 @@ impl View for Templates {
             }
             (None, risky) => {
                 warn(counted(risky as u64, "template puts", "templates put") + " the account at risk.")
-                    + " Each has its remedy."
+                    + " Details give the remedy."
             }
         })
     }
@@ -185,8 +185,8 @@ impl View for Templates {
         let area = self.filter.draw(canvas, area, "Part of a name, or words such as utility !approved");
         let rows = self.rows();
         let (list, pane) = if rows.is_empty() { (area, Rect::ZERO) } else { ui::with_detail(area, 9) };
-        let inside =
-            canvas.panel(list, strong("Templates") + self.filter.title() + format!(" {}", rows.len()));
+        let number = self.list.shown().map(|_| format!(" {}", rows.len())).unwrap_or_default();
+        let inside = canvas.panel(list, strong("Templates") + self.filter.title() + number);
         let listed = self.list.value.as_ref().and_then(|list| list.listed_at);
         let note = listed.map(|at| format!("from Meta at {}", session.stamp(at))).unwrap_or_default();
         canvas.corner(list, if self.refreshing.is_some() { accent("asking Meta…") } else { muted(note) });

@@ -93,7 +93,7 @@ impl Session {
             done = acted;
             // Rows that were already leaving are in a cancellation, and were listed in its preview.
             let surprises = (plan.rows.saturating_sub(done)) as usize;
-            core.read(|book| {
+            let explained = core.read(|book| {
                 let viewer = Viewer::new(core, book);
                 for (key, reason) in skipped.into_iter().take(surprises) {
                     match Person::of_message(book, key)
@@ -109,7 +109,8 @@ impl Session {
                         None => excluded.add(reason, &reason.meaning(), String::new(), None),
                     }
                 }
-            })?;
+            });
+            explained.map_err(|_| Fault::Pending)?;
         }
         let outcome = Outcome { batch: id, done, excluded: excluded.groups() };
         *stage = Stage::Done(outcome.clone());
@@ -123,7 +124,7 @@ impl Session {
             skip_wait: call.skip_wait,
             utility: call.utility,
         })?;
-        self.core.runtime.block_on(self.core.catch_up())?;
+        self.core.runtime.block_on(self.core.catch_up()).map_err(|_| Fault::Pending)?;
         let hinders =
             ["account_restricted", "utility_restricted", "redeliveries", "restored", "clock", "daily_limit"];
         let problems = status::now(&self.core).problems.into_iter();

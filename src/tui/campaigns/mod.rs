@@ -121,16 +121,18 @@ impl View for Campaigns {
 
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         use Action::*;
+        let needs_campaign = matches!(
+            action,
+            Open | Mark | Compare | Cohorts | Export | HeldPeople | OfferEnd | Note | Rename | Merge | Split
+        );
+        let is_list = self.scope() == Scope::Campaigns;
         let why = match (action, self.summary()) {
-            (Back, _) if self.scope() == Scope::Campaigns && self.marked.is_empty() => "Nothing is marked.",
+            (Back, _) if is_list && self.marked.is_empty() => "Nothing is marked.",
+            _ if needs_campaign && is_list && self.list.shown().is_err() => "The campaigns have not loaded.",
             (HeldPeople, Some(summary)) if summary.counts.capped == 0 => {
                 "Nobody in this campaign was capped."
             }
-            (
-                Open | Mark | Compare | Cohorts | Export | HeldPeople | OfferEnd | Note | Rename | Merge
-                | Split,
-                None,
-            ) => "There is no campaign yet.",
+            (_, None) if needs_campaign => "There is no campaign yet.",
             _ => return None,
         };
         Some(why.into())

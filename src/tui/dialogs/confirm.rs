@@ -101,14 +101,10 @@ impl Confirm {
 
     fn confirm(&mut self, cx: &mut Cx) {
         let Some(&Preview { plan, eligible, .. }) = self.open_question() else {
-            return if self.preview.is_some() && !self.is_committing() {
-                cx.close()
-            };
+            return cx.close();
         };
         if !self.wants_count() && !self.on_go_ahead {
             cx.close();
-        } else if let Some(why) = cx.session.lacks(self.needs()) {
-            cx.refuse(why);
         } else if self.wants_count() && self.digits != eligible.to_string() {
             self.digits.clear();
             cx.refuse(format!("Nothing was done. Type {eligible} first, then press Enter."));
@@ -210,12 +206,21 @@ impl View for Confirm {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
         let sends = !matches!(self.decision, Decision::Cancel | Decision::Dismiss);
         let moves_focus = matches!(action, Action::Next | Action::Left | Action::Right);
+        let is_barred = session.lacks(self.needs()).is_some();
         let why = match action {
             Action::Options if !sends => "This sends nothing.",
             Action::Options if self.is_committing() => "It is already confirmed.",
+            _ if (moves_focus || action == Action::Confirm)
+                && self.open_question().is_some()
+                && is_barred =>
+            {
+                return session.lacks(self.needs());
+            }
+            Action::Confirm if self.is_committing() => "It is already confirmed.",
+            Action::Confirm if self.preview.is_none() => "Wait for the preview.",
             _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
             _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
             _ => return None,
@@ -267,7 +272,11 @@ impl View for Confirm {
                 caution.into_iter().chain(preview::describe(preview, &self.decision, session)).collect()
             }
             Some(Err(fault)) => vec![
-                danger(if self.was_repeated { UNSURE } else { "Nothing was done." }),
+                match fault {
+                    Fault::Pending => warn("It was confirmed. There is no need to do it again."),
+                    _ if self.was_repeated => danger(UNSURE),
+                    _ => danger("Nothing was done."),
+                },
                 words::sentence(&fault.to_string()).into(),
             ],
         };

@@ -9,8 +9,10 @@ use crate::{
     tui::{
         context::{Cx, Pending, arrived},
         keymap::{Action, Scope},
-        session::Session,
-        ui::{self, Canvas, Field, Fields, Text, Typed, accent, danger, muted, strong, words::sentence},
+        session::{LINK_DOWN, Session},
+        ui::{
+            self, Canvas, Field, Fields, Text, Typed, accent, danger, muted, strong, warn, words::sentence,
+        },
         view::View,
     },
 };
@@ -112,7 +114,11 @@ impl View for Form {
 
     fn sync(&mut self, cx: &mut Cx) {
         if let Some(result) = self.waiting.as_mut().and_then(|poll| poll(cx)) {
-            (self.waiting, self.failure) = (None, result.err().map(|fault| fault.to_string()));
+            let describe = |fault| match fault {
+                Fault::Refused(why) => format!("could not {}: {why}", self.verb.to_lowercase()),
+                other => other.to_string(),
+            };
+            (self.waiting, self.failure) = (None, result.err().map(describe));
         }
     }
 
@@ -148,7 +154,7 @@ impl View for Form {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let width = WIDTH.min(area.width.saturating_sub(4));
         let mut intro = canvas.wrap(&self.intro, width);
         let mut foot = Vec::new();
@@ -162,9 +168,9 @@ impl View for Form {
             foot = canvas.wrap(&[Text::default(), hint], width);
             foot.resize(3, Text::default());
         }
-        foot.extend(
-            canvas.wrap(Vec::from_iter(self.failure.as_deref().map(sentence).map(danger)).as_slice(), width),
-        );
+        let failure = self.failure.as_deref().map(sentence).map(danger);
+        let trouble = failure.or(session.outage.as_ref().map(|_| warn(LINK_DOWN)));
+        foot.extend(canvas.wrap(trouble.as_slice(), width));
         foot.extend(self.fields.all.is_empty().then(Text::default));
         foot.push(match &self.waiting {
             Some(_) => muted("Working…"),

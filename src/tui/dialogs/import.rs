@@ -35,7 +35,7 @@ use crate::{
 
 /// Each field, the command's option that the file reader's messages call it by, and its hint.
 #[rustfmt::skip]
-const FIELDS: [(&str, &str, &str); 14] = [
+const FIELDS: [(&str, &str, &str); 15] = [
     ("File", "", "A report (CSV, TSV or xlsx), a send log or captured webhooks, on the machine that the console runs on."),
     ("Campaign", "--campaign", "The campaign that the rows belong to."),
     ("Country", "--country", "For numbers written without a country code, such as IN."),
@@ -49,6 +49,7 @@ const FIELDS: [(&str, &str, &str); 14] = [
     ("Retry of", "--retry-of", "The batch whose retry file this report answers, so that a second cap opens no new hold."),
     ("Template", "--template", "To make the rows sendable through Meta: the template that was sent."),
     ("Language", "--language", "That template's language, such as en."),
+    ("Sent from", "--phone-number-id", "The id of the number that sent it, if the account has several."),
     ("Variables", "--var", "Its values, where {column} reads the row, such as 1={name}; 2={order}"),
 ];
 
@@ -135,7 +136,7 @@ impl Order {
             Some(template) => Some(Sendable {
                 template,
                 language: fields.parse("Language")?.ok_or("Language: the template needs one, such as en")?,
-                phone_number_id: None,
+                phone_number_id: fields.parse("Sent from")?,
                 vars: list("Variables").iter().map(pair).collect::<Result<_, _>>()?,
             }),
             None => None,

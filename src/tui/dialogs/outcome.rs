@@ -45,7 +45,10 @@ impl Done {
             _ if outcome.done == 0 => cx.open(Reader::new("Nothing was done", summary)),
             Decision::Cancel | Decision::Dismiss if outcome.excluded.is_empty() => cx.say(headline),
             Decision::Cancel | Decision::Dismiss => cx.open(Reader::new("Done", summary)),
-            Decision::RetryByFile => cx.open(save_retry_file(outcome.batch).saying(ok(headline))),
+            Decision::RetryByFile => {
+                let later = accent(" b") + " and then " + accent("F") + " write the file later too.";
+                cx.open(save_retry_file(outcome.batch).saying(ok(headline) + later));
+            }
             Decision::Retry { .. } | Decision::Resend(_) => {
                 let reader = Reader::new("Approved", Vec::new());
                 cx.open(Self { reader, summary, outcome, campaign, batches: Query::default() });
@@ -68,15 +71,15 @@ impl View for Done {
         let mut lines = self.summary.clone();
         lines.extend(["The service sends them, so you can close this, or quit.".into(), Text::default()]);
         lines.extend(self.batch().into_iter().flat_map(|batch| describe_batch(batch, &cx.session)));
-        let can_stop = self.batch().and_then(cannot_stop).is_none();
-        let stop = if can_stop { accent("c ") + "Stop this batch   " } else { Text::default() };
-        let others = accent("P ")
-            + "Pause all sending   "
-            + accent("r ")
-            + "See the reach   "
-            + accent("Esc ")
-            + "Close";
-        lines.extend([Text::default(), stop + others]);
+        let is_linked = cx.session.outage.is_none();
+        let keys = [
+            ("c", "Stop this batch", is_linked && self.batch().and_then(cannot_stop).is_none()),
+            ("P", "Pause all sending", is_linked),
+            ("r", "See the reach", true),
+            ("Esc", "Close", true),
+        ];
+        let keys = keys.into_iter().filter(|key| key.2).map(|(key, does, _)| accent(key) + " " + does);
+        lines.extend([Text::default(), Text::join(keys, "   ")]);
         self.reader.paragraphs = lines;
     }
 

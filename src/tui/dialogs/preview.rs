@@ -65,7 +65,7 @@ pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Ve
             (people + " will be sent nothing more for these holds.", "This cannot be undone.")
         }
     };
-    let mut lines = vec![headline, muted(finality)];
+    let mut lines = vec![headline, warn(finality)];
     lines.extend(preview.warnings.iter().map(|warning| warn("! ").then(warn(warning))));
     lines.push(Text::default());
     if preview.campaigns.len() > 1 {

@@ -9,7 +9,7 @@ use crate::{
         keymap::{Action, Scope},
         query::Query,
         session::Session,
-        ui::{Canvas, Scroll, Text, strong},
+        ui::{Canvas, Scroll, Text, strong, warn},
         view::View,
     },
 };
@@ -84,6 +84,9 @@ impl<C: Call + Clone + PartialEq> View for Lookup<C> {
             Ok(reply) => (self.describe)(reply, &cx.session),
             Err(instead) => vec![instead],
         };
+        if cx.session.outage.is_some() && self.query.value.is_some() {
+            self.reader.paragraphs.insert(0, warn("The link is down, so this may be out of date."));
+        }
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {

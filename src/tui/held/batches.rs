@@ -42,10 +42,11 @@ fn bar(batch: &Batch, width: usize) -> Text {
 
 fn time_left(batch: &Batch, session: &Session) -> Text {
     match batch.finishes_at.map(|at| at - session.now()) {
-        _ if batch.dropped == batch.rows => warn("stopped"),
-        _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} stopped", count(batch.dropped))),
+        _ if batch.dropped == batch.rows => warn("none sent"),
+        _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} not sent", count(batch.dropped))),
         _ if batch.waiting + batch.in_flight == 0 => ok("done"),
         _ if batch.waiting == 0 => "all sent".into(),
+        _ if session.outage.is_some() => "no news".into(),
         Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
         _ => "waiting".into(),
     }
@@ -68,7 +69,7 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
     ];
     let to_go = if batch.waiting > 0 { format!(" {} to go, ", count(batch.waiting)) } else { " ".into() };
     let mut lines = vec![
-        fact("Progress", bar(batch, 24) + to_go + time_left(batch, session)),
+        fact("Progress", bar(batch, 14) + to_go + time_left(batch, session)),
         fact("So far", Text::join(outcomes, ", ")),
     ];
     lines.extend(batch.waits_for.iter().map(|why| fact("Waiting", why)));

@@ -64,7 +64,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
 
 pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
-    let ends = muted(format!(" · offer ends {}", session.local(row.expires_at)));
+    let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     match (row.state, row.leaves_at) {
         (State::Approved, Some(at)) => lines.push(fact("Leaves", session.local(at)) + ends),
         (State::Held, _) => lines.push(fact("Due", session.local(row.retry_at)) + ends),

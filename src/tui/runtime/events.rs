@@ -42,7 +42,10 @@ pub fn watch_terminal(events: &SyncSender<Event>) {
     thread::spawn(move || {
         while let Ok(batch) = read_batch() {
             let arrival = arrival(&batch);
-            if batch.into_iter().filter_map(|read| translate(read, arrival)).any(|e| keys.send(e).is_err()) {
+            let resized = batch.iter().any(event::Event::is_resize).then_some(Event::Resized);
+            let typed: Vec<_> = batch.into_iter().filter_map(|read| translate(read, arrival)).collect();
+            let typed = (!typed.is_empty()).then_some(Event::App(Message::Together(typed)));
+            if resized.into_iter().chain(typed).any(|event| keys.send(event).is_err()) {
                 return;
             }
         }
@@ -80,12 +83,10 @@ fn arrival(batch: &[event::Event]) -> Arrival {
     }
 }
 
-fn translate(read: event::Event, arrival: Arrival) -> Option<Event> {
-    Some(match read {
-        event::Event::Key(key) if key.kind == KeyEventKind::Release => return None,
-        event::Event::Key(key) => Event::App(Message::Key(key, arrival)),
-        event::Event::Paste(text) => Event::App(Message::Paste(text)),
-        event::Event::Resize(..) => Event::Resized,
-        _ => return None,
-    })
+fn translate(read: event::Event, arrival: Arrival) -> Option<Message> {
+    match read {
+        event::Event::Key(key) if key.kind != KeyEventKind::Release => Some(Message::Key(key, arrival)),
+        event::Event::Paste(text) => Some(Message::Paste(text)),
+        _ => None,
+    }
 }

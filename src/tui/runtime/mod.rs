@@ -86,7 +86,7 @@ impl Runtime {
                 self.app.update(Message::Tick, self.clock())
             }
             Event::App(message) => {
-                if matches!(message, Message::Key(..) | Message::Paste(_)) {
+                if matches!(message, Message::Together(_)) {
                     self.key_at = self.clock();
                 }
                 self.app.update(message, self.clock())

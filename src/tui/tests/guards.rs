@@ -115,10 +115,29 @@ fn nothing_is_said_to_leave_now_while_sending_is_paused() {
 fn a_stopped_batch_is_not_called_done() {
     let partly = Batch { waiting: 0, dropped: 150, ..fixtures::batch() };
     let wholly = Batch { dropped: 399, in_flight: 0, delivered: 0, capped: 0, ..partly.clone() };
-    for (batch, words) in [(partly, "━ 150 stopped"), (wholly, "━ stopped")] {
+    for (batch, words) in [(partly, "━ 150 not sent"), (wholly, "━ none sent")] {
         Console::new(Scripted { batches: vec![batch], ..Scripted::full() })
             .press("b")
             .shows(words)
             .lacks("done");
     }
+}
+
+#[test]
+fn keys_that_come_together_ask_only_their_last_question() {
+    let mut console = Console::new(Scripted::full());
+    console.press("<Enter>").service.requests.clear();
+    let keys = "/0101".chars().map(|typed| Message::Key(super::key(&typed.to_string()), Arrival::WithOthers));
+    console.send(Message::Together(keys.collect()));
+    let filters = console.service.requests.iter().filter_map(|request| match request {
+        Request::ListHolds(call) => Some(call.filter.as_str()),
+        _ => None,
+    });
+    assert_eq!(filters.collect::<Vec<_>>(), ["0101"]);
+}
+
+#[test]
+fn an_approval_that_is_recorded_but_not_yet_applied_is_not_said_to_have_failed() {
+    let mut console = Console::new(Scripted { is_stuck: true, ..Scripted::full() });
+    console.press("a399<Enter>").shows("It is recorded").lacks("Nothing was done");
 }

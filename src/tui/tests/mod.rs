@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod campaigns;
+mod dialogs;
 mod fixtures;
 mod guards;
 mod screens;
@@ -95,6 +96,11 @@ impl Console {
         (self.service.now, self.service.is_down) = (self.service.now + seconds, false);
         self.service.revision += 1;
         self.send(Message::Heard(Box::new((self.service.welcome.clone(), self.service.status()))))
+    }
+
+    pub fn wait(&mut self, millis: Millis) -> &mut Self {
+        self.clock += millis;
+        self.send(Message::Tick)
     }
 
     pub fn lose_link(&mut self) -> &mut Self {

@@ -1,16 +1,17 @@
-//! Every screen and dialog, as a picture in text and at every size.
+//! Every screen as a picture in text, and every screen and dialog at every size.
 
 use ratatui::style::Modifier;
 
 use super::{
     Console,
+    dialogs::DIALOGS,
     fixtures::{self, HOSTILE},
     service::Scripted,
     text_of,
 };
-use crate::domain::{template::Category, text::is_unsafe};
+use crate::domain::text::is_unsafe;
 
-const REFUSAL: &str = "the state is being rebuilt; try again in a minute";
+pub const REFUSAL: &str = "the state is being rebuilt; try again in a minute";
 
 /// Each screen's name, and the keys that lead to it.
 const SCREENS: [(&str, &str); 10] = [
@@ -26,46 +27,19 @@ const SCREENS: [(&str, &str); 10] = [
     ("audit", "6"),
 ];
 
-const SUBMIT: &str = "ju<Enter><Ctrl-s><Tab><Enter>";
+/// Each screen and dialog by name, with the keys that lead to it.
+fn everything() -> impl Iterator<Item = (&'static str, String)> {
+    let screens = SCREENS.into_iter().map(|(name, keys)| (name, keys.to_owned()));
+    screens.chain(DIALOGS.iter().map(|dialog| (dialog.name, dialog.keys())))
+}
 
-/// The last key of each opens it.
-const DIALOGS: [(&str, &str); 27] = [
-    ("help", "?"),
-    ("palette", ":app"),
-    ("event", "1<Enter>"),
-    ("feed_frozen", "1kk"),
-    ("filter", "<Enter>  /state:hled"),
-    ("hold", "<Enter><Enter>"),
-    ("person", "p9000000101<Enter>"),
-    ("approve_many", "a39"),
-    ("approve_one", "jj<Enter>jjja"),
-    ("approve_none", "<Enter>jj a"),
-    ("limit_or_delay", "ao"),
-    ("approved", "a399<Enter>"),
-    ("dismiss", "jD"),
-    ("stop_batch", "bc"),
-    ("pause", "P"),
-    ("resume", "U"),
-    ("offer_end", "E"),
-    ("suppress", "<Enter>B"),
-    ("import", "I"),
-    ("export", "X"),
-    ("retry_file", "F399<Enter>"),
-    ("no_utility_version", "u"),
-    ("split", "ju"),
-    ("filling", "juj<Enter>"),
-    ("resend", "juj<Enter><Enter>"),
-    ("drafting", "ju<Enter> Get 10% off!"),
-    ("review", SUBMIT),
-];
-
-fn after(service: Scripted, keys: &str) -> Console {
+pub fn after(service: Scripted, keys: &str) -> Console {
     let mut console = Console::new(service);
     console.press(keys);
     console
 }
 
-fn narrow_and_wide(console: &mut Console) -> String {
+pub fn narrow_and_wide(console: &mut Console) -> String {
     text_of(&console.frame(80, 24)) + "\n" + &text_of(&console.frame(140, 26))
 }
 
@@ -75,9 +49,10 @@ fn screens_full_empty_stale_and_failed() {
         let mut failed =
             after(Scripted { problems: vec![fixtures::restriction()], ..Scripted::full() }, keys);
         failed.service.refusal = Some(REFUSAL);
-        failed.later(20);
+        failed.later(20).press(if name == "cohorts" { "R" } else { "" });
         let mut empty = match name {
             "people" => after(Scripted::full(), "<Enter>/0999<Enter>"),
+            "cohorts" => after(Scripted::full(), "3jw<Right>"),
             _ => after(Scripted::empty(), keys),
         };
         let states = [
@@ -94,41 +69,11 @@ fn screens_full_empty_stale_and_failed() {
 }
 
 #[test]
-fn dialogs() {
-    for (name, keys) in DIALOGS {
-        insta::assert_snapshot!(name, narrow_and_wide(&mut after(Scripted::full(), keys)));
-    }
-}
-
-#[test]
-fn dialogs_loading_stale_and_failed() {
-    let mut frames = vec![Console::new(Scripted { is_slow: true, ..Scripted::full() }).text()];
-    for (before, last) in
-        [("", "a"), ("a399", "<Enter>"), ("j", "u"), ("E6pm", "<Enter>"), ("ju<Enter>", "!")]
-    {
-        let mut loading = after(Scripted::full(), before);
-        loading.slow = true;
-        frames.push(loading.press(last).text());
-        let mut failed = after(Scripted::full(), before);
-        failed.service.refusal = Some(REFUSAL);
-        frames.push(failed.press(last).text());
-        frames.push(loading.lose_link().answer().text());
-    }
-    insta::assert_snapshot!(frames.join("\n"));
-}
-
-#[test]
-fn metas_answer_to_a_submission() {
-    let frames =
-        [("APPROVED", Category::Utility), ("APPROVED", Category::Marketing), ("REJECTED", Category::Utility)];
-    let frames = frames.map(|(status, category)| {
-        let mut console =
-            after(Scripted { problems: vec![fixtures::restriction()], ..Scripted::full() }, SUBMIT);
-        let template = &mut console.service.templates.last_mut().unwrap().template;
-        (template.status, template.category) = (status.into(), category);
-        console.later(5).text()
-    });
-    insta::assert_snapshot!(frames.join("\n"));
+fn before_the_first_answer() {
+    insta::assert_snapshot!(narrow_and_wide(&mut Console::new(Scripted {
+        is_slow: true,
+        ..Scripted::full()
+    })));
 }
 
 #[test]
@@ -137,8 +82,8 @@ fn no_size_panics_and_a_usable_one_keeps_the_way_to_confirm() {
         .chain([39, 40, 41, 60])
         .flat_map(|width| [0, 1, 2, 11, 12, 13, 17].map(|height| (width, height)));
     let sizes: Vec<_> = small.chain([(40, 60), (124, 12), (130, 12), (300, 14)]).collect();
-    for (name, keys) in SCREENS.into_iter().chain(DIALOGS) {
-        let mut console = after(Scripted::full(), keys);
+    for (name, keys) in everything() {
+        let mut console = after(Scripted::full(), &keys);
         for &(width, height) in &sizes {
             let text = text_of(&console.frame(width, height));
             if width >= 40 && height >= 12 {
@@ -159,7 +104,7 @@ fn every_size_up_to_the_usual_one_draws() {
 
 #[test]
 fn strangers_text_neither_escapes_nor_bends_a_frame() {
-    for (name, keys) in SCREENS.into_iter().chain(DIALOGS) {
+    for (name, keys) in everything() {
         let mut service = Scripted::full();
         for hold in &mut service.holds {
             hold.campaign += HOSTILE;
@@ -172,7 +117,7 @@ fn strangers_text_neither_escapes_nor_bends_a_frame() {
             report.summary.note = HOSTILE.repeat(9);
         }
         service.audit[0].name = Some(HOSTILE.into());
-        let frame = after(service, keys).frame(80, 24);
+        let frame = after(service, &keys).frame(80, 24);
         assert!(frame.content.iter().all(|cell| !cell.symbol().contains(is_unsafe)), "{name}");
         if SCREENS.iter().any(|screen| screen.0 == name) {
             assert!((3..23).all(|y| "│╮╯".contains(frame[(79, y)].symbol())), "{}", text_of(&frame));
@@ -182,8 +127,8 @@ fn strangers_text_neither_escapes_nor_bends_a_frame() {
 
 #[test]
 fn ascii_mode_leaves_no_symbol_of_our_own() {
-    for (name, keys) in SCREENS.into_iter().chain(DIALOGS) {
-        let text = Console::styled(Scripted::full(), "monochrome", true).press(keys).text();
+    for (name, keys) in everything() {
+        let text = Console::styled(Scripted::full(), "monochrome", true).press(&keys).text();
         assert!(text.replace('₹', "").is_ascii(), "{name}:\n{text}");
     }
 }

@@ -6,6 +6,7 @@ use super::fixtures::{self, BATCH, WABA};
 use crate::{
     category,
     domain::{
+        audience::Cohort,
         ids::Position,
         import::Imported,
         report::{Overview, Report},
@@ -40,6 +41,8 @@ pub struct Scripted {
     pub reports: Vec<Report>,
     pub draft: Option<Draft>,
     pub refusal: Option<&'static str>,
+    /// Commits are recorded, but the state cannot say what came of them.
+    pub is_stuck: bool,
     pub is_down: bool,
     pub is_slow: bool,
     pub no_files: bool,
@@ -72,6 +75,7 @@ impl Scripted {
             reports: vec![],
             draft: None,
             refusal: None,
+            is_stuck: false,
             is_down: false,
             is_slow: false,
             no_files: false,
@@ -120,6 +124,9 @@ impl Scripted {
         if let Some(refusal) = self.refusal {
             return Err(Fault::Refused(refusal.into()));
         }
+        if self.is_stuck && matches!(request, Request::Commit(_)) {
+            return Err(Fault::Pending);
+        }
         macro_rules! answers {
             ($($call:ident($bound:pat) => $reply:expr,)*) => {
                 match request {
@@ -158,10 +165,10 @@ impl Scripted {
             GetRetryFile(_) => {
                 RetryFile { rows: vec![(fixtures::person(0), BTreeMap::new())], upload_by: self.now + DAY, warnings: vec![] }
             },
-            ReadCohort(_) => {
+            ReadCohort(call) => {
                 let (recipient, outcome) = (fixtures::person(0), "capped".into());
                 let row = CohortRow { recipient, name: None, outcome, code: None, last_event_at: self.now };
-                CohortPage { rows: vec![row], next: None }
+                CohortPage { rows: Vec::from_iter((call.cohort == Cohort::Capped).then_some(row)), next: None }
             },
             ImportReport(call) => Imported { imported: call.rows.len() as u64, ..Imported::default() },
             ListCampaigns(_) => Overview::of(self.reports.iter().map(|report| report.summary.clone()).collect()),

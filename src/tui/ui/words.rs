@@ -19,12 +19,12 @@ pub fn person(recipient: Option<&Address>) -> String {
     recipient.map_or_else(|| "unknown".to_owned(), Address::to_string)
 }
 
-/// Coarse at a distance, so that a screen of timers is mostly still: `23h 10m`, `42m`, `04:59`.
+/// Coarse at a distance, so that a screen of timers is mostly still: `23h 10m`, `42m`, `4m 59s`.
 pub fn countdown(seconds: i64) -> String {
     match seconds.max(0) {
         s if s >= HOUR => span(s),
         s if s >= 5 * MINUTE => format!("{}m", s / MINUTE),
-        s => format!("{:02}:{:02}", s / MINUTE, s % MINUTE),
+        s => format!("{}m {:02}s", s / MINUTE, s % MINUTE),
     }
 }
 

@@ -59,7 +59,9 @@ impl Following {
             }
             Some(_) if template.status == "PENDING" => {
                 accent("Meta is reviewing it.")
-                    + " That takes from minutes to a day. You can leave: u on this campaign comes back here."
+                    + " That takes from minutes to a day. You can leave, and press "
+                    + accent("u")
+                    + " on this campaign to come back."
             }
             Some(_) if is_sendable(&template.status) && template.category != Category::Utility => {
                 danger(format!("Meta approved it as {}, not as utility.", template.category))
@@ -127,7 +129,8 @@ impl View for Following {
             fact("Category", template.category.to_string()),
         ];
         lines.extend(template.rejected_reason.iter().map(|reason| fact("Reason", danger(reason))));
-        lines.extend(self.bench.costs());
+        let may_be_used = template.status == "PENDING" || template.utility_refusal().is_none();
+        lines.extend(self.bench.costs().filter(|_| may_be_used));
         lines.push(Text::default());
         lines.extend(words::message(&template.content, None));
         canvas.paragraphs(ui::split_left(inside, 110).0, &lines);

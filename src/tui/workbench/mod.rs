@@ -84,7 +84,7 @@ impl Bench {
         let mut lines =
             vec![muted(format!("As {} would see it", words::person(self.about.recipient.as_ref())))];
         lines.extend(words::message(&trial.shown, Some(&trial.judgement)));
-        lines
+        if lines.len() > 1 { lines } else { Vec::new() }
     }
 
     /// A warning, when no utility template can say what the capped message said.

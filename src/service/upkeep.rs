@@ -17,6 +17,7 @@ use crate::{
     store::{
         folder::{Folder, Turn},
         journal::{Journal, segment},
+        mark::Mark,
         state::State,
     },
 };
@@ -29,7 +30,7 @@ const HEARTBEAT_EVERY: i64 = 20;
 #[derive(Default, Serialize, Deserialize)]
 struct Heartbeat {
     at: Option<Time>,
-    record: u64,
+    record: Mark,
 }
 
 /// Opens the journal, and records the start with whatever it implies.
@@ -42,7 +43,7 @@ pub fn open(
     let heartbeat: Heartbeat = folder.load(HEARTBEAT_FILE).unwrap_or_default();
     let bell = Arc::new(Bell::default());
     let ring = bell.clone();
-    let known = recovery::inspect(&folder)?.max(heartbeat.record).max(State::reached(&folder.state()));
+    let known = recovery::inspect(&folder)?.max(known_record(&folder));
     let opened = Journal::open(&folder.journal(), known, move || ring.ring())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
@@ -73,14 +74,15 @@ pub fn open(
 
 /// A record that the journal is known to have reached.
 pub fn known_record(folder: &Folder) -> u64 {
-    folder.load::<Heartbeat>(HEARTBEAT_FILE).unwrap_or_default().record
+    let Mark(beat) = folder.load::<Heartbeat>(HEARTBEAT_FILE).unwrap_or_default().record;
+    beat.max(State::reached(&folder.state()))
 }
 
 pub fn beat(core: &Core) {
     if core.journal.failure().is_none() {
         _ = core
             .folder
-            .save(HEARTBEAT_FILE, &Heartbeat { at: Some(now()), record: core.journal.acknowledged() });
+            .save(HEARTBEAT_FILE, &Heartbeat { at: Some(now()), record: Mark(core.journal.acknowledged()) });
     }
 }
 

@@ -15,15 +15,18 @@ use super::{
 const SIGNATURE: &[u8; 8] = b"HOLDBACK";
 const FORMAT: u32 = 1;
 
-/// Packs the journal, and those files `beside` it that exist. The caller holds the folder's `Turn`.
+type Wanted = fn(&str) -> bool;
+
+/// Packs the journal, and the files beside it that are `wanted`. The caller holds the folder's `Turn`.
 /// Of the segment being written it takes what is there, which includes all that was acknowledged.
-pub fn pack(dir: &Dir, beside: &[&str], out: &mut impl Write) -> io::Result<()> {
+pub fn pack(dir: &Dir, wanted: Wanted, out: &mut impl Write) -> io::Result<()> {
     out.write_all(&[&SIGNATURE[..], &FORMAT.to_be_bytes()].concat())?;
     let mut segments = dir.inner(JOURNAL).list()?;
     segments.retain(|name| is_segment(name));
     segments.sort();
     let segments = segments.iter().map(|name| format!("{JOURNAL}/{name}"));
-    for name in beside.iter().map(|name| name.to_string()).chain(segments) {
+    // These go first, so that none speaks of a record that the backup lacks.
+    for name in dir.list()?.into_iter().filter(|name| wanted(name)).chain(segments) {
         let Some(mut stream) = dir.find(&name)? else { continue };
         let length = stream.file.length()?;
         out.write_all(&[&[name.len() as u8], name.as_bytes(), &length.to_be_bytes()].concat())?;
@@ -34,14 +37,14 @@ pub fn pack(dir: &Dir, beside: &[&str], out: &mut impl Write) -> io::Result<()> 
 }
 
 /// Unpacks into a new folder. An error of kind `InvalidData` says what is wrong with the backup.
-pub fn unpack(input: &mut impl Read, beside: &[&str], dir: &Dir) -> io::Result<()> {
-    unpack_files(input, beside, dir).map_err(|error| match error.kind() {
+pub fn unpack(input: &mut impl Read, wanted: Wanted, dir: &Dir) -> io::Result<()> {
+    unpack_files(input, wanted, dir).map_err(|error| match error.kind() {
         ErrorKind::UnexpectedEof => invalid("it is cut short".into()),
         _ => error,
     })
 }
 
-fn unpack_files(input: &mut impl Read, beside: &[&str], dir: &Dir) -> io::Result<()> {
+fn unpack_files(input: &mut impl Read, wanted: Wanted, dir: &Dir) -> io::Result<()> {
     if bytes(input).ok().as_ref() != Some(SIGNATURE) {
         return Err(invalid("it is not a file that `holdover backup` wrote".into()));
     }
@@ -57,7 +60,7 @@ fn unpack_files(input: &mut impl Read, beside: &[&str], dir: &Dir) -> io::Result
         let name = String::from_utf8_lossy(&name);
         let (place, file) = match name.split_once('/') {
             Some((JOURNAL, segment)) if is_segment(segment) => (&journal, segment),
-            None if beside.contains(&&*name) => (dir, &*name),
+            None if wanted(&name) => (dir, &*name),
             _ => return Err(invalid(format!("it holds {name:?}, which is no part of a data folder"))),
         };
         let length = u64::from_be_bytes(bytes(input)?);

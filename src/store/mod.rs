@@ -5,6 +5,7 @@ pub mod digest;
 pub mod disk;
 pub mod folder;
 pub mod journal;
+pub mod mark;
 pub mod snapshot;
 pub mod state;
 pub mod swap;

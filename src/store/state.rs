@@ -17,7 +17,7 @@ mod whole;
 pub use whole::LoadError;
 
 use std::{
-    io::{self, Write},
+    io,
     path::Path,
     sync::{Arc, OnceLock},
     thread,
@@ -31,7 +31,7 @@ use self::{
     layers::Layers,
     saver::{Manifest, Saver},
 };
-use super::{disk::Dir, folder::remove_tree};
+use super::{disk::Dir, folder::remove_tree, mark::Mark};
 use crate::domain::book::{Changes, Shelf, Visit};
 
 const POLL: Duration = Duration::from_millis(1);
@@ -78,7 +78,7 @@ impl Db {
 
     /// If this fails, a state that is ahead of the journal is still noticed, but is rebuilt.
     fn note_reached(&self, applied: u64) {
-        _ = self.dir.replace(REACHED, |file| write!(file, "{applied}"));
+        _ = self.dir.replace(REACHED, |file| Ok(serde_json::to_writer(file, &Mark(applied))?));
     }
 
     fn check(&self) -> Result<(), StateError> {
@@ -117,7 +117,7 @@ impl State {
     /// A record that the journal must have reached, if the state here is its own. Known without opening it.
     pub fn reached(path: &Path) -> u64 {
         let noted = Dir::at(path).read(REACHED).ok().flatten();
-        noted.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or(0)
+        noted.and_then(|json| serde_json::from_slice::<Mark>(&json).ok()).unwrap_or_default().0
     }
 
     /// An empty state, in place of whatever was there.

@@ -124,6 +124,22 @@ fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
 }
 
 #[test]
+fn a_senseless_window_gives_the_nearest_page() {
+    let (board, plain) = churned(100);
+    let all = sorted(&plain, Sort::Campaign, false);
+    let keys = |window: &Window, limit| board.page(&query(""), Sort::Campaign, false, window, limit).keys;
+    let far_around = Window::Around { key: all[9], before: u64::MAX, offset: u64::MAX };
+    for cursor in ["", "1 2", "99 0 000000000000000000000000", "-1 x y"] {
+        assert_eq!(keys(&Window::After(cursor.into()), 3), all[..3]);
+    }
+    assert_eq!(keys(&Window::Offset(u64::MAX), 3), all[all.len() - 3..]);
+    assert_eq!(keys(&far_around, 3), all[6..9]);
+    for window in [Window::Offset(0), Window::Offset(u64::MAX), far_around] {
+        assert_eq!(keys(&window, 0), []);
+    }
+}
+
+#[test]
 fn a_filter_takes_in_what_it_says() {
     let (board, plain) = churned(2000);
     fn person(listing: &Listing) -> String {

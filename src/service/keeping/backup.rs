@@ -13,31 +13,40 @@ use crate::{
         outage::OUTAGE,
     },
     protocol::Fault,
-    service::core::{entry, now},
+    service::{
+        core::{entry, now},
+        outbound,
+    },
     store::{
         backup,
         disk::{Dir, UNFINISHED},
         folder::{Folder, JOURNAL, LOCK, STATE, Turn, remove_tree},
         journal::Journal,
-        snapshot,
+        snapshot::{self, Snapshot},
         state::State,
         swap::{SWAPPING, swap},
     },
 };
 
-const BESIDE_JOURNAL: [&str; 2] = [snapshot::FILE, forget::PENDING];
-const UNPACKING: &str = "unpacking";
+pub const UNPACKING: &str = "unpacking";
 /// How the folders that keep replaced data begin.
 pub const REPLACED: &str = "replaced-";
+
+fn goes_with_journal(name: &str) -> bool {
+    [snapshot::FILE, forget::PENDING].contains(&name) || outbound::is_cursor_file(name)
+}
 
 /// Writes `name` in the folder `into`, and gives its size.
 pub fn write(data_dir: &Path, into: &Path, name: &str) -> Result<u64, String> {
     let _turn = Turn::wait(data_dir).map_err(|error| {
         format!("cannot read the journal in {}: {error}. Run this as the service's user.", data_dir.display())
     })?;
+    Snapshot::check(&Dir::at(data_dir)).map_err(|why| {
+        format!("{why}, so no backup was made. Restart the service, which writes a new one, and try again.")
+    })?;
     let written = Dir::at(into).replace(name, |stream| {
         let mut out = BufWriter::new(&mut *stream);
-        backup::pack(&Dir::at(data_dir), &BESIDE_JOURNAL, &mut out).and_then(|()| out.flush())?;
+        backup::pack(&Dir::at(data_dir), goes_with_journal, &mut out).and_then(|()| out.flush())?;
         Ok(out.get_ref().offset)
     });
     written.map_err(|error| format!("cannot write {}: {error}", into.join(name).display()))
@@ -72,7 +81,7 @@ pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) 
     }
     let new = folder.dir().inner(UNPACKING);
     remove_tree(new.path()).map_err(failed)?;
-    let prepared = backup::unpack(&mut input, &BESIDE_JOURNAL, &new).and_then(|()| prepare(&new, by));
+    let prepared = backup::unpack(&mut input, goes_with_journal, &new).and_then(|()| prepare(&new, by));
     let records = prepared.inspect_err(|_| _ = remove_tree(new.path())).map_err(failed)?;
     let mut names = (now().seconds()..).map(|second| format!("{REPLACED}{second}"));
     let kept = folder.dir().inner(&names.find(|name| !data_dir.join(name).exists()).unwrap_or_default());

@@ -4,12 +4,13 @@ use std::{ops::Range, sync::Arc};
 
 use tracing::{error, warn};
 
+use super::backup::UNPACKING;
 use crate::{
     domain::{book::Shelf, fact::Fact},
     protocol::Fault,
     service::core::{Core, Shelved},
     store::{
-        folder::Folder,
+        folder::{Folder, remove_tree},
         journal::segment,
         snapshot::{Snapshot, SnapshotError},
         state::{LoadError, State, StateError},
@@ -30,6 +31,9 @@ pub fn inspect(folder: &Folder) -> Result<u64, String> {
             "a restore into {path} was interrupted. Run `holdover restore --replace` again."
         ));
     }
+    // What a restore had unpacked when it was stopped would escape retention and `forget`.
+    let unpacked = folder.path().join(UNPACKING);
+    remove_tree(&unpacked).map_err(|error| format!("cannot remove {}: {error}", unpacked.display()))?;
     let journal = folder.journal();
     let last =
         segment::list(&journal).ok().and_then(|mut firsts| segment::read(&journal, firsts.pop()?).ok());

@@ -47,6 +47,11 @@ fn cursor_file(role: &str, url: &Url) -> String {
     format!("{role}-{}.json", Name::of(url.as_str()))
 }
 
+pub fn is_cursor_file(name: &str) -> bool {
+    let parts = name.strip_suffix(".json").and_then(|stem| stem.split_once('-'));
+    parts.is_some_and(|(role, url)| ["forward", "callback"].contains(&role) && url.parse::<Name>().is_ok())
+}
+
 struct Target {
     core: Arc<Core>,
     http: reqwest::Client,

@@ -80,6 +80,18 @@ impl Contents {
     }
 }
 
+/// The last readable record in the segments before this one. With none, retention took them.
+pub fn last_record_before(dir: &Dir, first: u64) -> io::Result<u64> {
+    let mut end = first - 1;
+    for earlier in list(dir)?.into_iter().rev().filter(|earlier| *earlier < first) {
+        match Contents::of(dir, earlier)?.records.last() {
+            Some(record) => return Ok(record.number),
+            None => end = earlier.saturating_sub(1),
+        }
+    }
+    Ok(end)
+}
+
 /// Compresses a closed segment, if it is still plain.
 pub fn compress(dir: &Dir, first: u64) -> io::Result<()> {
     dir.read(&plain(first))?.map_or(Ok(()), |bytes| store(dir, first, &bytes))

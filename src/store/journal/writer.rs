@@ -83,7 +83,12 @@ impl Journal {
         segment::refuse_newer(&bytes).map_err(failed)?;
         let scan = format::scan(&bytes, HEADER_LENGTH);
         let first = last.unwrap_or(1).max(1);
-        let end = scan.records.last().map_or(first - 1, |record| record.number);
+        let end = match scan.records.last() {
+            Some(record) => record.number,
+            // A start that found the end lost may have died before it could record that.
+            None => segment::last_record_before(dir, first).map_err(failed)?,
+        };
+        let known = known.max(first - 1);
         let file = dir.path().join(segment::plain(first));
         let damage = match scan.damaged.first() {
             Some(bytes) => Some(format!("{} is damaged at byte {}", file.display(), bytes.start)),

@@ -60,10 +60,12 @@ fn any_changed_or_missing_byte_of_a_backup_is_refused() {
     let (dir, segment) = (holding(b"rows"), "00000000000000000001.log");
     dir.inner("journal").replace(segment, |file| file.write_all(b"records")).unwrap();
     let mut packed = Vec::new();
-    backup::pack(&dir, &[snapshot::FILE, "absent"], &mut packed).unwrap();
+    backup::pack(&dir, |name| name == snapshot::FILE, &mut packed).unwrap();
     let unpack = |mut bytes: &[u8]| {
         let into = FakeDisk::default().root().inner("new");
-        backup::unpack(&mut bytes, &[snapshot::FILE], &into).map(|()| into).map_err(|error| error.kind())
+        backup::unpack(&mut bytes, |name| name == snapshot::FILE, &into)
+            .map(|()| into)
+            .map_err(|error| error.kind())
     };
     assert_eq!(unpack(&packed).unwrap().inner("journal").read(segment).unwrap().unwrap(), b"records");
     for at in 0..packed.len() {

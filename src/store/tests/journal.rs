@@ -147,3 +147,19 @@ fn a_reader_keeps_its_place_when_its_segment_is_rewritten() {
         }
     }
 }
+
+#[test]
+fn a_lost_end_is_reported_until_something_is_recorded_after_it() {
+    let (disk, known) = (FakeDisk::default(), 5);
+    let open_knowing = |disk: &FakeDisk| Journal::open(&disk.root().inner("journal"), known, || {}).unwrap();
+    let journal = open(&disk);
+    append(&journal, "kept").unwrap();
+    journal.close();
+    disk.promise(1);
+    assert_eq!(append(&open_knowing(&disk).journal, "the report"), Ok(known + 1));
+    for cut in disk.cuts().into_iter().filter(|cut| cut.promised == 1) {
+        let opened = open_knowing(&cut.disk);
+        assert_eq!(opened.lost_its_end, opened.journal.acknowledged() == known);
+        assert_eq!(opened.lost_its_end, opened.damage.is_some());
+    }
+}

@@ -6,7 +6,7 @@ use super::{fill_a_segment, shop};
 use crate::rig::{
     Rig,
     bodies::{self, CAPPED, DUE},
-    data,
+    data, until,
 };
 
 #[test]
@@ -97,4 +97,39 @@ fn the_service_does_not_start_on_half_a_restore() {
     rig.run(&["restore", "copy", "--replace"]).ok();
     rig.serve();
     assert_eq!(rig.holds().len(), 3);
+}
+
+#[test]
+fn what_a_stopped_restore_had_unpacked_goes_at_the_next_start() {
+    let mut rig = shop(1);
+    rig.terminate();
+    fs::create_dir(rig.data("unpacking")).unwrap();
+    fs::write(rig.data("unpacking/snapshot"), "people").unwrap();
+    rig.serve();
+    assert!(!rig.data("unpacking").exists());
+}
+
+#[test]
+fn a_forward_target_that_was_behind_gets_what_it_is_owed_after_a_restore() {
+    let mut rig = Rig::stopped();
+    rig.configure(&format!("webhook.forward_to = [{:?}]", rig.meta.sink_url("copy")));
+    rig.meta.set_sink_down("copy", true);
+    rig.serve();
+    rig.post(&bodies::reply(bodies::RAVI, "STOP"));
+    rig.run(&["backup", "copy"]).ok();
+    rig.terminate();
+    rig.run(&["restore", "copy", "--replace"]).ok();
+    rig.meta.set_sink_down("copy", false);
+    rig.serve();
+    until("the STOP to be forwarded", || rig.meta.sink("copy").len() == 1);
+}
+
+#[test]
+fn a_damaged_snapshot_is_not_backed_up_as_if_it_were_sound() {
+    let mut rig = shop(1);
+    rig.run(&["forget", "--yes", "+919811111111"]).ok();
+    rig.terminate();
+    data::edit(&rig.data("snapshot"), |bytes| bytes.truncate(bytes.len() - 9));
+    rig.run(&["backup", "copy"]).exits(1).says("no backup was made");
+    assert!(!rig.dir().join("copy").exists());
 }

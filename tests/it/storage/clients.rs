@@ -65,6 +65,19 @@ fn more_idle_and_slow_connections_than_the_limit_lock_nobody_out() {
 }
 
 #[test]
+fn a_request_that_never_finishes_is_given_up_on() {
+    let rig = Rig::start();
+    let stalled = [(&rig.webhook, "/webhook"), (&rig.gateway, "/sends")].map(|(port, path)| {
+        [format!("POST {path} HTTP/1.1\r\nhost"), post_head(path, 100) + "{"]
+            .map(|says| connect(port, says.as_bytes()))
+    });
+    for [mut in_headers, in_body] in stalled {
+        in_headers.read_to_end(&mut Vec::new()).expect("the service hangs up");
+        assert!(answer(in_body).starts_with("HTTP/1.1 408"));
+    }
+}
+
+#[test]
 fn stalled_large_bodies_make_way_for_one_of_metas_size() {
     let rig = Rig::start();
     let almost_all = post_head("/webhook", 5 << 20) + &"x".repeat(4 << 20);

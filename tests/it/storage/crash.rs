@@ -93,7 +93,7 @@ fn after_an_outage_sending_waits_for_redelivered_opt_outs() {
     rig.backdate_journal(3600);
     fs::write(
         rig.data("heartbeat.json"),
-        json!({"at": bodies::rfc3339(bodies::hours_ago(1.0)), "record": 1}).to_string(),
+        json!({"at": bodies::rfc3339(bodies::hours_ago(1.0)), "record": [0, 0]}).to_string(),
     )
     .unwrap();
     rig.serve();

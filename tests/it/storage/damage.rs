@@ -32,6 +32,17 @@ fn a_deleted_state_is_rebuilt_to_the_same_answers_and_nothing_is_sent_again() {
 }
 
 #[test]
+fn a_rebuild_shows_its_progress_and_takes_webhooks_meanwhile() {
+    let mut rig = shop(6000);
+    rig.kill();
+    rig.delete_state();
+    rig.serve();
+    rig.post(&bodies::reply(&bodies::phone(0), "STOP"));
+    until("the status to show progress", || rig.problems("rebuilding").concat().contains("%)"));
+    rig.expect("wamid.0", "blocked");
+}
+
+#[test]
 fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
     let rounds: u32 = std::env::var("HOLDOVER_DAMAGES").map_or(6, |count| count.parse().expect("a number"));
     let mut rig = shop(600);

@@ -149,6 +149,33 @@ fn a_due_retry_does_not_leave_while_its_intent_cannot_be_stored() {
 }
 
 #[test]
+fn a_batch_stands_still_on_a_full_disk_and_goes_on_by_itself_once_there_is_room() {
+    let mut rig = Rig::stopped();
+    let disk = SmallDisk::under(&rig);
+    rig.configure("policy.send_rate = 2");
+    rig.serve();
+    rig.cap_crowd(45);
+    rig.approve(&["--all"]).ok();
+    rig.meta.await_sends(1);
+    disk.set_full(&rig, true);
+    // Smaller than an intent, so that none fits in what is left of the last block.
+    until("the smallest post to be refused", || rig.post_bytes("{}".to_owned()).status == 503);
+    let sends_after_seconds = |seconds| {
+        for _ in 0..seconds {
+            let before = rig.status()["now"].take();
+            until("the service's clock to move", || rig.status()["now"] != before);
+        }
+        rig.meta.sends().len()
+    };
+    let stopped_at = sends_after_seconds(2);
+    assert_eq!(sends_after_seconds(3), stopped_at);
+
+    disk.set_full(&rig, false);
+    // Had the state been saving just then, it would be rebuilt, and that waits for `resume`.
+    until("sending to go on", || rig.meta.sends().len() > stopped_at || rig.log().contains("rebuilding"));
+}
+
+#[test]
 fn starting_on_a_full_disk_says_so_and_harms_nothing() {
     let mut rig = Rig::stopped();
     let disk = SmallDisk::under(&rig);

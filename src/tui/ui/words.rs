@@ -24,7 +24,8 @@ pub fn countdown(seconds: i64) -> String {
     match seconds.max(0) {
         s if s >= HOUR => span(s),
         s if s >= 5 * MINUTE => format!("{}m", s / MINUTE),
-        s => format!("{}m {:02}s", s / MINUTE, s % MINUTE),
+        s if s >= MINUTE => format!("{}m {:02}s", s / MINUTE, s % MINUTE),
+        s => format!("{s}s"),
     }
 }
 

@@ -4,13 +4,13 @@ use super::Answer;
 use crate::{
     domain::{
         address::Address,
-        book::Book,
+        book::{Book, encode_key},
         country,
         filter::phone_digits,
         hold::{Hold, Verb},
         ids::Key,
-        person::Person,
-        tables::Holds,
+        person::{Person, PersonKey},
+        tables::{Holds, People},
         text::clip,
     },
     protocol::{
@@ -25,6 +25,7 @@ use crate::{
 };
 
 const MOST_ROWS: usize = 20_000;
+const SORTED_AT_ONCE: usize = 100_000;
 
 pub fn list(core: &Core, call: &ListHolds) -> Answer<HoldPage> {
     let query = Query::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
@@ -72,7 +73,24 @@ pub fn campaigns(core: &Core) -> Answer<Vec<HeldCampaign>> {
 
 /// The hold with this key, and its person.
 pub fn listed(book: &Book, key: Key) -> Option<(Person, Hold)> {
-    let (_, person) = Person::find(book, &book.get::<Holds>(&key)?.owner)?;
+    owned(book, &book.get::<Holds>(&key)?.owner, key)
+}
+
+/// These holds in the order in which they are stored, which is several times faster to read.
+pub fn listed_in_any_order<'a>(book: &'a Book, keys: &'a [Key]) -> impl Iterator<Item = (Person, Hold)> + 'a {
+    keys.chunks(SORTED_AT_ONCE).flat_map(move |keys| {
+        // One person's holds stay in the order given.
+        let mut keys: Vec<(Key, usize)> = keys.iter().copied().zip(0..).collect();
+        keys.sort_unstable();
+        let with_owner = |(key, place)| Some((book.get::<Holds>(&key)?.owner, place, key));
+        let mut holds: Vec<_> = keys.into_iter().filter_map(with_owner).collect();
+        holds.sort_by_cached_key(|(owner, place, _)| (encode_key::<People>(owner), *place));
+        holds.into_iter().filter_map(move |(owner, _, key)| owned(book, &owner, key))
+    })
+}
+
+fn owned(book: &Book, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
+    let (_, person) = Person::find(book, owner)?;
     let hold = person.hold(key)?.clone();
     Some((person, hold))
 }

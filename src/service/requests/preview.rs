@@ -32,6 +32,7 @@ use crate::{
 };
 
 const SAMPLES: usize = 3;
+const IN_DUE_ORDER: usize = 20;
 const MOST_ROWS: usize = 1_000_000;
 /// A retry's preview is better for a fresh look at its templates, but need not wait long for one.
 const REFRESH_WITHIN: Duration = Duration::from_secs(3);
@@ -75,7 +76,11 @@ impl Session {
         let mut work = core.read(|book| {
             let mut work = Work::new(candidates.excluded, verb, not_before, selection.limit);
             let viewer = Viewer::new(core, book);
-            for (person, hold) in candidates.keys.iter().filter_map(|key| holds::listed(book, *key)) {
+            // A limit takes the soonest due, and so do the samples.
+            let in_order = if selection.limit.is_some() { usize::MAX } else { IN_DUE_ORDER };
+            let (first, rest) = candidates.keys.split_at(in_order.min(candidates.keys.len()));
+            let first = first.iter().filter_map(|key| holds::listed(book, *key));
+            for (person, hold) in first.chain(holds::listed_in_any_order(book, rest)) {
                 work.consider(core, &viewer, &person, &hold, resender.as_mut());
             }
             work.finish(core, &viewer);

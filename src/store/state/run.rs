@@ -8,6 +8,7 @@
 use std::{cell::RefCell, io};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sled::IVec;
 use zstd::bulk::{Compressor, Decompressor};
@@ -20,6 +21,7 @@ use super::{
 use crate::store::digest::Digest;
 
 const BLOCKS: u8 = 1;
+const PLACE_PREFIX: usize = 9;
 /// Reading a row costs unpacking its block, and sled keeps some thousands of pages of nine blocks
 /// beyond its cache. Smaller blocks compress less.
 const BLOCK_BYTES: usize = 2 << 10;
@@ -42,11 +44,25 @@ pub struct Run {
     keys: Bloom,
     /// The first bytes of its keys. Scanning a table that seldom changes skips most runs.
     tables: [bool; 256],
+    /// The block last read, by table, so that reads in the order of their keys unpack each once.
+    last_read: [Mutex<Option<Block>>; 16],
+}
+
+struct Block {
+    /// sled's key for it.
+    place: IVec,
+    rows: Bytes,
+}
+
+impl Block {
+    fn spans(&self, key: &[u8]) -> bool {
+        key <= &self.place[PLACE_PREFIX..] && parse(&self.rows).next().is_some_and(|first| first.0 <= key)
+    }
 }
 
 impl Run {
     fn empty(label: Label, most_rows: u64) -> Self {
-        Self { label, keys: Bloom::for_keys(most_rows), tables: [false; 256] }
+        Self { label, keys: Bloom::for_keys(most_rows), tables: [false; 256], last_read: Default::default() }
     }
 
     fn learn(&mut self, key: &[u8]) {
@@ -93,8 +109,16 @@ impl Run {
         if !self.keys.may_have(probe) {
             return None;
         }
-        let block = unpack(db, &db.note(self.blocks_from(db, key).next()?)?.1)?;
-        let (_, value) = parse(&block).find(|row| row.0 >= key).filter(|row| row.0 == key)?;
+        let last_read = &self.last_read[table(key) % self.last_read.len()];
+        let known =
+            last_read.lock().as_ref().filter(|block| block.spans(key)).map(|block| block.rows.clone());
+        let rows = known.or_else(|| {
+            let (place, packed) = db.note(self.blocks_from(db, key).next()?)?;
+            let rows = Bytes::from(unpack(db, &packed)?);
+            *last_read.lock() = Some(Block { place, rows: rows.clone() });
+            Some(rows)
+        })?;
+        let (_, value) = parse(&rows).find(|row| row.0 >= key).filter(|row| row.0 == key)?;
         Some(value.map(<[u8]>::to_vec))
     }
 
@@ -199,7 +223,7 @@ fn rows_of(db: &Db, packed: &[u8]) -> Vec<Row> {
 pub fn stored_ids(db: &Db) -> Vec<u64> {
     let first_from = |id: u64| {
         let (place, _) = db.note(db.sled.range(place(id, &[])..vec![BLOCKS + 1]).next()?)?;
-        Some(u64::from_be_bytes(place.get(1..9)?.try_into().ok()?))
+        Some(u64::from_be_bytes(place.get(1..PLACE_PREFIX)?.try_into().ok()?))
     };
     std::iter::successors(first_from(0), |id| first_from(id.checked_add(1)?)).collect()
 }

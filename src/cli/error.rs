@@ -57,8 +57,7 @@ impl Error {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Refused(message) => Self::Failed(message),
-            Fault::Pending => Self::Failed(fault.to_string()),
+            Fault::Refused(message) | Fault::Unsure(message) => Self::Failed(message),
             Fault::Invalid(message) => Self::Usage(message),
             Fault::Unreachable(message) => Self::Unreachable(message),
         }

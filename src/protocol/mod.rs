@@ -56,9 +56,9 @@ pub enum Fault {
     /// A rule, a role or Meta said no, or the work failed. Exit code 1.
     #[error("{0}")]
     Refused(String),
-    /// It is recorded and will take effect, but what came of it cannot be told yet. Exit code 1.
-    #[error("it is recorded, and takes effect once the state has caught up; see `holdover status`")]
-    Pending,
+    /// It may have taken effect, or surely will, but what came of it cannot be told. Exit code 1.
+    #[error("{0}")]
+    Unsure(String),
     /// The request itself is wrong. Exit code 2.
     #[error("{0}")]
     Invalid(String),
@@ -68,6 +68,12 @@ pub enum Fault {
 }
 
 impl Fault {
+    pub fn pending() -> Self {
+        Self::Unsure(
+            "it is recorded, and takes effect once the state has caught up; see `holdover status`".into(),
+        )
+    }
+
     pub fn mismatch() -> Self {
         Self::Unreachable("the service answered another question; run the same release as it".into())
     }

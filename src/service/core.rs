@@ -194,7 +194,7 @@ impl Core {
             .await
             .map_err(|why| Fault::Refused(format!("{why}. Nothing was changed; see `holdover status`.")))?;
         let receipt = self.while_progressing(receipt).await.ok().and_then(Result::ok);
-        receipt.ok_or(Fault::Pending)
+        receipt.ok_or_else(Fault::pending)
     }
 
     /// Resolves once readers can see everything acknowledged so far.

@@ -183,7 +183,7 @@ fn converse(
                 )));
             }
             catch_unwind(AssertUnwindSafe(|| session.answer(request, role))).unwrap_or_else(|_| {
-                Err(Fault::Refused("the service failed on this request; see its log".into()))
+                Err(Fault::Unsure("the service failed on this request; see its log".into()))
             })
         });
         match frame::write(&mut stream, &reply) {

@@ -110,7 +110,7 @@ impl Session {
                     }
                 }
             });
-            explained.map_err(|_| Fault::Pending)?;
+            explained.map_err(|_| Fault::pending())?;
         }
         let outcome = Outcome { batch: id, done, excluded: excluded.groups() };
         *stage = Stage::Done(outcome.clone());
@@ -124,7 +124,7 @@ impl Session {
             skip_wait: call.skip_wait,
             utility: call.utility,
         })?;
-        self.core.runtime.block_on(self.core.catch_up()).map_err(|_| Fault::Pending)?;
+        self.core.runtime.block_on(self.core.catch_up()).map_err(|_| Fault::pending())?;
         let hinders =
             ["account_restricted", "utility_restricted", "redeliveries", "restored", "clock", "daily_limit"];
         let problems = status::now(&self.core).problems.into_iter();

@@ -140,8 +140,13 @@ impl Session {
             "submitted {name} ({language}) as {}; Meta answered {status}, {category}{accepted}",
             call.category
         );
-        self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })?;
-        core.read(|book| row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default()))
+        self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })
+            .and_then(|_| {
+                core.read(|book| row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default()))
+            })
+            .map_err(|why| {
+                Fault::Unsure(format!("Meta has the template, so do not submit it again. Here: {why}"))
+            })
     }
 }
 

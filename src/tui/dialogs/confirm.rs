@@ -1,5 +1,7 @@
 //! Deciding: the service freezes the rows, a person reads the preview, and exactly those are acted on.
 
+use std::cell::Cell;
+
 use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
@@ -43,7 +45,10 @@ pub struct Confirm {
     committing: Option<Pending<Outcome>>,
     /// The link dropped during the commit, which is safe to repeat after this moment.
     repeat_at: Option<Millis>,
-    was_repeated: bool,
+    /// A commit ended without a clear answer, so this must never turn into a fresh question.
+    may_be_recorded: bool,
+    /// Keys pressed before the preview was drawn were not an answer to it.
+    was_drawn: Cell<bool>,
     digits: String,
     on_go_ahead: bool,
     scroll: Scroll,
@@ -60,7 +65,8 @@ impl Confirm {
             preview: None,
             committing: None,
             repeat_at: None,
-            was_repeated: false,
+            may_be_recorded: false,
+            was_drawn: Cell::new(false),
             digits: String::new(),
             on_go_ahead: false,
             scroll: Scroll::default(),
@@ -179,7 +185,7 @@ impl View for Confirm {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        if self.connection != cx.session.connection && !self.is_committing() && !self.was_repeated {
+        if self.connection != cx.session.connection && !self.is_committing() && !self.may_be_recorded {
             self.start_again(cx);
         }
         self.connection = cx.session.connection;
@@ -194,9 +200,12 @@ impl View for Confirm {
         match arrived(&mut self.committing) {
             Some(Ok(outcome)) => Done::show(outcome, &self.decision, preview.campaigns.first().cloned(), cx),
             Some(Err(Fault::Unreachable(_))) => {
-                (self.repeat_at, self.was_repeated) = (Some(cx.session.clock + 1000), true)
+                (self.repeat_at, self.may_be_recorded) = (Some(cx.session.clock + 1000), true)
             }
-            Some(Err(refusal)) => self.preview = Some(Err(refusal)),
+            Some(Err(fault)) => {
+                self.may_be_recorded |= matches!(fault, Fault::Unsure(_));
+                self.preview = Some(Err(fault));
+            }
             None if cx.session.outage.is_none()
                 && self.repeat_at.is_some_and(|at| at <= cx.session.clock) =>
             {
@@ -212,7 +221,7 @@ impl View for Confirm {
         let is_barred = session.lacks(self.needs()).is_some();
         let why = match action {
             Action::Options if !sends => "This sends nothing.",
-            Action::Options if self.is_committing() => "It is already confirmed.",
+            Action::Options if self.is_committing() || self.may_be_recorded => "It is already confirmed.",
             _ if (moves_focus || action == Action::Confirm)
                 && self.open_question().is_some()
                 && is_barred =>
@@ -220,7 +229,9 @@ impl View for Confirm {
                 return session.lacks(self.needs());
             }
             Action::Confirm if self.is_committing() => "It is already confirmed.",
-            Action::Confirm if self.preview.is_none() => "Wait for the preview.",
+            _ if (moves_focus || action == Action::Confirm) && !self.was_drawn.get() => {
+                "Wait for the preview."
+            }
             _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
             _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
             _ => return None,
@@ -247,7 +258,11 @@ impl View for Confirm {
     /// A paste is ignored, and so is anything typed before the preview shows.
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         match typed {
-            Typed::Key(key) if self.wants_count() && (key.modifiers - KeyModifiers::SHIFT).is_empty() => {
+            Typed::Key(key)
+                if self.wants_count()
+                    && self.was_drawn.get()
+                    && (key.modifiers - KeyModifiers::SHIFT).is_empty() =>
+            {
                 match key.code {
                     KeyCode::Char(digit @ '0'..='9') if self.digits.len() < 9 => self.digits.push(digit),
                     KeyCode::Backspace => _ = self.digits.pop(),
@@ -264,6 +279,7 @@ impl View for Confirm {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        self.was_drawn.set(self.preview.is_some());
         let width = (WIDTH + 4).min(area.width.saturating_sub(4));
         let paragraphs = match &self.preview {
             None => vec![muted("Checking every hold…")],
@@ -271,14 +287,12 @@ impl View for Confirm {
                 let caution = self.caution.map(|caution| danger("! ").then(danger(caution)));
                 caution.into_iter().chain(preview::describe(preview, &self.decision, session)).collect()
             }
-            Some(Err(fault)) => vec![
-                match fault {
-                    Fault::Pending => warn("It was confirmed. There is no need to do it again."),
-                    _ if self.was_repeated => danger(UNSURE),
-                    _ => danger("Nothing was done."),
-                },
-                words::sentence(&fault.to_string()).into(),
-            ],
+            Some(Err(fault @ Fault::Unsure(_))) => {
+                vec![danger(UNSURE), words::sentence(&fault.to_string()).into()]
+            }
+            // A restarted service does not know what the one before it did.
+            Some(Err(_)) if self.may_be_recorded => vec![danger(UNSURE)],
+            Some(Err(fault)) => vec![danger("Nothing was done."), words::sentence(&fault.to_string()).into()],
         };
         let (lines, prompt) = (canvas.wrap(&paragraphs, width), canvas.wrap(&[self.prompt(session)], width));
         let title = strong(preview::title(&self.decision)) + " · " + &self.target.name;

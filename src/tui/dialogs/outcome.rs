@@ -46,7 +46,11 @@ impl Done {
             Decision::Cancel | Decision::Dismiss if outcome.excluded.is_empty() => cx.say(headline),
             Decision::Cancel | Decision::Dismiss => cx.open(Reader::new("Done", summary)),
             Decision::RetryByFile => {
-                let later = accent(" b") + " and then " + accent("F") + " write the file later too.";
+                let later = Text::from(" To write the file later, press ")
+                    + accent("b")
+                    + " and then "
+                    + accent("F")
+                    + ".";
                 cx.open(save_retry_file(outcome.batch).saying(ok(headline) + later));
             }
             Decision::Retry { .. } | Decision::Resend(_) => {

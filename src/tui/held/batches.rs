@@ -45,6 +45,7 @@ fn time_left(batch: &Batch, session: &Session) -> Text {
         _ if batch.dropped == batch.rows => warn("none sent"),
         _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} not sent", count(batch.dropped))),
         _ if batch.waiting + batch.in_flight == 0 => ok("done"),
+        _ if batch.kind == "file" => warn("needs report"),
         _ if batch.waiting == 0 => "all sent".into(),
         _ if session.outage.is_some() => "no news".into(),
         Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
@@ -55,8 +56,9 @@ fn time_left(batch: &Batch, session: &Session) -> Text {
 /// One line, for the overview.
 pub fn progress(batch: &Batch, session: &Session) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
+    let how = if batch.kind == "file" { "in a file" } else { "sent" };
     let figures =
-        format!(" {}/{} sent, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
+        format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
     bar(batch, 10) + figures + time_left(batch, session)
 }
 
@@ -72,6 +74,9 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
         fact("Progress", bar(batch, 14) + to_go + time_left(batch, session)),
         fact("So far", Text::join(outcomes, ", ")),
     ];
+    if batch.kind == "file" && batch.in_flight > 0 {
+        lines.push(fact("To do", "upload the file (F writes it), then import the provider's report (I)"));
+    }
     lines.extend(batch.waits_for.iter().map(|why| fact("Waiting", why)));
     if batch.dropped > 0 {
         lines.push(fact("Not sent", warn(count(batch.dropped)) + " cancelled, voided, refused or expired"));

@@ -206,6 +206,10 @@ impl View for People {
             Mark | MarkRange | MarkAll | Open | Copy | Suppress if self.example().is_none() => {
                 "there is no row here"
             }
+            // The rows on show are still those of the last filter or order.
+            Mark | MarkRange | Open | Copy | Suppress if !self.window.query.is_current() => {
+                "the list is still loading"
+            }
             Mark | MarkRange if self.all_marked => "every match is marked; press * to start again",
             Approve | Resend | Cancel | Dismiss | RetryByFile if all_hidden() => {
                 "every marked hold is hidden by the filter. Change it with /, or clear the marks with Esc"

@@ -64,7 +64,7 @@ impl Runtime {
             }
             let mut wake_at = self.app.wake_at();
             if self.clock() >= next_frame || self.clock() < self.key_at + ATTENTION {
-                let bytes = self.terminal.show(self.app.draw())?;
+                let bytes = self.terminal.show(|| self.app.draw())?;
                 if bytes > 0 {
                     next_frame = self.clock() + bytes as u64 / BYTES_PER_MILLI;
                 }

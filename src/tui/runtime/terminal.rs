@@ -59,12 +59,11 @@ impl Terminal {
         Ok((width.min(LARGEST.0), height.min(LARGEST.1)))
     }
 
-    /// Writes what changed in one piece, and nothing at all if nothing did. A terminal that is
-    /// behind skips frames. Returns the bytes written.
-    pub fn show(&mut self, frame: Buffer) -> io::Result<usize> {
-        if self.output.is_busy() || self.shown.as_ref() == Some(&frame) {
-            return Ok(0);
-        }
+    /// Writes what changed in one piece, and nothing at all if nothing did. For a terminal that is
+    /// behind, no frame is even drawn. Returns the bytes written.
+    pub fn show(&mut self, draw: impl FnOnce() -> Buffer) -> io::Result<usize> {
+        let frame = (!self.output.is_busy()).then(draw);
+        let Some(frame) = frame.filter(|frame| self.shown.as_ref() != Some(frame)) else { return Ok(0) };
         let mut bytes = Vec::new();
         queue!(bytes, BeginSynchronizedUpdate)?;
         if self.shown.is_none() {

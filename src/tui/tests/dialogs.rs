@@ -70,7 +70,7 @@ pub const DIALOGS: [Dialog; 38] = [
     dialog("discard", "ju<Enter><Ctrl-x>", "", GO_AHEAD),
     dialog("submit", "ju<Enter><Ctrl-s>", "", GO_AHEAD),
     dialog("review", SUBMIT, "", On("R")),
-    dialog("quit", "ju<Enter>!<Ctrl-c>", "", Never),
+    dialog("quit", "ju<Enter> Thanks.<Ctrl-c>", "", Never),
     dialog("unavailable", "c", "", Never),
 ];
 

@@ -140,4 +140,36 @@ fn keys_that_come_together_ask_only_their_last_question() {
 fn an_approval_that_is_recorded_but_not_yet_applied_is_not_said_to_have_failed() {
     let mut console = Console::new(Scripted { is_stuck: true, ..Scripted::full() });
     console.press("a399<Enter>").shows("It is recorded").lacks("Nothing was done");
+    console.lose_link().later(1).shows("It is recorded").lacks("Nothing was done");
+    console.press("o").shows("already confirmed");
+}
+
+#[test]
+fn a_preview_that_was_never_drawn_cannot_be_approved() {
+    for (open, answer) in [("ja", "<Tab><Enter>"), ("a", "399<Enter>")] {
+        let mut console = console();
+        console.stalled = true;
+        assert_eq!(console.press(open).press(answer).commits(), 0);
+        console.stalled = false;
+        assert_eq!(console.wait(1).press(answer).commits(), 1);
+    }
+}
+
+#[test]
+fn no_key_acts_on_a_row_of_the_list_before() {
+    let mut console = console();
+    console.press("<Enter>").slow = true;
+    console.press("/0109<Enter>");
+    for key in ["B", "y", " ", "<Enter>"] {
+        console.press(key).shows("still loading");
+    }
+    console.slow = false;
+    assert_eq!(console.answer().press("y").copied.as_deref(), Some("+919000000109"));
+}
+
+#[test]
+fn a_retry_file_is_not_called_sent() {
+    let in_file = Batch { kind: "file".into(), waiting: 0, in_flight: 169, ..fixtures::batch() };
+    let mut console = Console::new(Scripted { batches: vec![in_file], ..Scripted::full() });
+    console.shows("399/399 in a file").lacks("sent").press("b").shows("upload the file").lacks("sent");
 }

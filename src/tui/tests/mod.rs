@@ -27,6 +27,8 @@ pub struct Console {
     pub service: Scripted,
     /// While set, jobs wait for [`Self::answer`].
     pub slow: bool,
+    /// While set, no frame is drawn, as for a terminal that has stalled.
+    pub stalled: bool,
     pub copied: Option<String>,
     pub has_quit: bool,
     jobs: VecDeque<(Ticket, Job)>,
@@ -43,8 +45,16 @@ impl Console {
         let mut app = App::new(session, theme::load(None, Some(theme)).unwrap(), ascii);
         app.resize(80, 24);
         let slow = service.is_slow;
-        let mut console =
-            Self { app, service, slow, copied: None, has_quit: false, jobs: VecDeque::new(), clock: 0 };
+        let mut console = Self {
+            app,
+            service,
+            slow,
+            stalled: false,
+            copied: None,
+            has_quit: false,
+            jobs: VecDeque::new(),
+            clock: 0,
+        };
         console.send(Message::Tick);
         console
     }
@@ -58,7 +68,9 @@ impl Console {
                 Effect::Repaint | Effect::Suspend => {}
             }
         }
-        self.app.draw();
+        if !self.stalled {
+            self.app.draw();
+        }
         if self.slow { self } else { self.answer() }
     }
 

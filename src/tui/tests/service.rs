@@ -125,7 +125,7 @@ impl Scripted {
             return Err(Fault::Refused(refusal.into()));
         }
         if self.is_stuck && matches!(request, Request::Commit(_)) {
-            return Err(Fault::Pending);
+            return Err(Fault::pending());
         }
         macro_rules! answers {
             ($($call:ident($bound:pat) => $reply:expr,)*) => {

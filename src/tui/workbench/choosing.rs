@@ -231,7 +231,7 @@ impl View for Choosing {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         const STEP: &str = "Re-send as utility";
         let Some(Ok((bench, ways))) = &self.loaded else {
             let inside = frame(canvas, area, STEP, &self.target);
@@ -239,7 +239,7 @@ impl View for Choosing {
             let text = fault.map_or(muted("Loading…"), |fault| danger(words::sentence(&fault.to_string())));
             return canvas.notice(inside, &[text]);
         };
-        let inside = bench.frame(canvas, area, STEP);
+        let inside = bench.frame(canvas, area, STEP, session);
         let (top, _) = ui::split_bottom(inside, ways.len().min(4) as u16 + 2);
         let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(bench)).height;
         let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, ways.len().min(6) as u16 + 1);

@@ -253,7 +253,7 @@ impl View for Drafting {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let step = if self.is_utility() { "Write a utility template" } else { "Write the marketing half" };
-        let inside = self.bench.frame(canvas, area, step);
+        let inside = self.bench.frame(canvas, area, step, session);
         let draft = self.draft();
         let mut trial = self.trial(&draft);
         let mut lines = Vec::new();

@@ -107,8 +107,8 @@ impl View for Filling {
         self.fields.typed(typed);
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
-        let inside = self.bench.frame(canvas, area, &format!("Fill in {}", self.template.name));
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let inside = self.bench.frame(canvas, area, &format!("Fill in {}", self.template.name), session);
         let (trial, rows) = (self.trial(), self.rows.borrow());
         let mut lines = words::judgement(&trial.judgement, 2);
         lines.extend(trial.fault.iter().map(|fault| fact("To fix", warn(words::sentence(fault)))));

@@ -118,8 +118,8 @@ impl View for Following {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
-        let inside = self.bench.frame(canvas, area, "Meta's review");
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let inside = self.bench.frame(canvas, area, "Meta's review", session);
         let template = &self.row.template;
         let mut lines = vec![
             self.finding(),

@@ -15,6 +15,7 @@ pub use choosing::Choosing;
 
 use super::{
     dialogs::Target,
+    session::Session,
     ui::{
         self, Canvas, Field, Fields, Text, muted, ok, strong, styled, warn,
         words::{self, fact},
@@ -100,10 +101,14 @@ impl Bench {
     }
 
     /// Draws a step's frame, with the account's standing on it, and returns the room inside.
-    fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str) -> Rect {
+    fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str, session: &Session) -> Rect {
         let inside = frame(canvas, area, step, &self.target);
         let standing = &self.about.standing;
-        canvas.corner(area, if standing.is_empty() { ok("account good") } else { warn("account at risk") });
+        if !standing.is_empty() {
+            canvas.corner(area, warn("account at risk"));
+        } else if session.outage.is_none() {
+            canvas.corner(area, ok("account good"));
+        }
         let problems = standing.iter().map(|problem| {
             let role = words::severity(problem.severity);
             styled(role, "! ").then(styled(role, &problem.what)) + " " + &problem.cure

@@ -8,7 +8,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use super::{country::Country, template::Category, time::Time};
 
 const BUILT_IN: &str = include_str!("rates.csv");
-const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
+pub const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
 const PRICED: [Category; 3] = [Category::Marketing, Category::Utility, Category::Authentication];
 /// Far above any real price, and low enough that no total can overflow.
 const DEAREST: u32 = 1_000_000;
@@ -23,14 +23,32 @@ pub struct Rates {
     tables: [Table; 2],
 }
 
+/// A row of a table of rates, with its cells in the order of [`COLUMNS`].
+pub struct RateRow {
+    pub line: u64,
+    pub cells: [String; COLUMNS.len()],
+}
+
+impl RateRow {
+    /// The rows of a table that we wrote ourselves, under its header.
+    pub fn all_in(csv: &str) -> Vec<Self> {
+        let lines = csv.lines().zip(1..).filter(|(text, _)| !text.starts_with('#')).skip(1);
+        let row = |(text, line): (&str, u64)| {
+            let mut cells = text.split(',');
+            Self { line, cells: COLUMNS.map(|_| cells.next().unwrap_or_default().to_owned()) }
+        };
+        lines.map(row).collect()
+    }
+}
+
 impl Rates {
-    pub fn new(currency: &str, user_table: Option<&str>) -> Result<Self, String> {
+    pub fn new(currency: &str, user_table: Option<&[RateRow]>) -> Result<Self, String> {
         let currency = currency.trim().to_ascii_uppercase();
-        let own = user_table.map(|text| read(text, &currency)).transpose()?;
+        let own = user_table.map(|rows| read(rows, &currency)).transpose()?;
         if own.as_ref().is_some_and(Table::is_empty) {
             return Err(format!("it has no rate in {currency}; add one, or change pricing.currency"));
         }
-        Ok(Self { tables: [own.unwrap_or_default(), read(BUILT_IN, &currency)?], currency })
+        Ok(Self { tables: [own.unwrap_or_default(), read(&RateRow::all_in(BUILT_IN), &currency)?], currency })
     }
 
     pub fn currency(&self) -> &str {
@@ -80,27 +98,24 @@ fn money(currency: &str, amount: Decimal) -> String {
     format!("{sign}{symbol}{}.{fraction}", groups.join(","))
 }
 
-fn read(text: &str, currency: &str) -> Result<Table, String> {
-    let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-    let mut rows =
-        lines.filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#')).map(|(line, number)| {
-            (line.split(',').map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>(), number)
-        });
-    let header = rows.next().map(|(cells, _)| cells.join(",").to_ascii_lowercase());
-    if header != Some(COLUMNS.join(",")) {
-        return Err(format!("its first line must be {}", COLUMNS.join(",")));
-    }
+fn read(rows: &[RateRow], currency: &str) -> Result<Table, String> {
     let mut table = Table::new();
-    for (cells, number) in rows {
-        read_row(&cells, currency, &mut table).map_err(|why| format!("line {number}: {why}"))?;
+    for row in rows {
+        read_row(row, currency, &mut table).map_err(|why| format!("line {}: {why}", row.line))?;
     }
     Ok(table)
 }
 
-fn read_row(cells: &[&str], wanted: &str, table: &mut Table) -> Result<(), String> {
-    let &[from, currency, market, marketing, utility, authentication] = cells else {
-        return Err(format!("it has {} cells, not 6; write prices with a point, like 0.0625", cells.len()));
-    };
+/// With a decimal point, or a comma that cannot be setting thousands apart.
+fn read_price(cell: &str) -> Option<Decimal> {
+    let may_be_thousands = cell.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3);
+    let price = cell.replace(',', ".").parse().ok().filter(|_| !may_be_thousands);
+    price.filter(|price| (Decimal::ZERO..=DEAREST.into()).contains(price))
+}
+
+fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String> {
+    let [from, currency, market, marketing, utility, authentication] =
+        row.cells.each_ref().map(String::as_str);
     let day = from.parse::<Date>().and_then(|date| date.to_zoned_datetime(TimeZone::UTC));
     let from = day.map_err(|_| format!("{from:?} is not a date; write it like 2027-01-01"))?.timestamp();
     if Time::from(from).month() != from.into() {
@@ -115,8 +130,8 @@ fn read_row(cells: &[&str], wanted: &str, table: &mut Table) -> Result<(), Strin
         if cell.is_empty() {
             continue;
         }
-        let price = cell.parse().ok().filter(|price| (Decimal::ZERO..=DEAREST.into()).contains(price));
-        let price = price.ok_or_else(|| format!("{cell:?} is not a price; write it like 0.8631"))?;
+        let price =
+            read_price(cell).ok_or_else(|| format!("{cell:?} is not a price; write it like 0.8631"))?;
         if currency.eq_ignore_ascii_case(wanted)
             && table.entry((market, category)).or_default().insert(from.into(), price).is_some()
         {
@@ -131,7 +146,7 @@ mod tests {
     use super::*;
 
     fn own(rows: &str) -> Result<Rates, String> {
-        Rates::new("INR", Some(&format!("{}\n{rows}", COLUMNS.join(","))))
+        Rates::new("INR", Some(&RateRow::all_in(&format!("{}\n{rows}", COLUMNS.join(",")))))
     }
 
     fn price(rates: &Rates, country: &str, category: Category, day: &str) -> Option<String> {
@@ -171,7 +186,6 @@ mod tests {
             ("2027-01-15,INR,IN,1,,", "line 2: rates start on the first day"),
             ("2027-01-01,INR,India,1,,", "line 2: \"India\" is not a market"),
             ("2027-01-01,INR,IN,-1,,", "line 2: \"-1\" is not a price"),
-            ("2027-01-01,INR,IN,0,95,,", "line 2: it has 7 cells"),
             ("2027-01-01,INR,IN,1,,\n2027-01-01,INR,IN,2,,", "line 3: an earlier line"),
             ("2027-01-01,USD,IN,1,,", "it has no rate in INR"),
         ] {

@@ -23,6 +23,8 @@ pub(super) struct Table {
     /// Made up (`phone`, `column_2`) for a list without a header.
     pub headers: Vec<String>,
     pub has_header: bool,
+    /// With any empty cells at the header's end.
+    pub header_width: usize,
     /// What the user should know about how the file was read.
     pub notes: Vec<String>,
     ahead: VecDeque<Row>,
@@ -101,7 +103,7 @@ impl Table {
                 let data = top.split_off(row + 1);
                 let mut headers: Vec<String> = top[row].cells().map(str::to_owned).collect();
                 while headers.pop_if(|header| header.is_empty()).is_some() {}
-                Ok(Self::under(headers, data.into(), rest))
+                Ok(Self { header_width: top[row].width(), ..Self::under(headers, data.into(), rest) })
             }
             Start::Data { row, column, .. } => {
                 let data = top.split_off(row);
@@ -117,7 +119,8 @@ impl Table {
     }
 
     fn under(headers: Vec<String>, ahead: VecDeque<Row>, rest: Rows) -> Self {
-        Self { name: String::new(), headers, has_header: true, notes: Vec::new(), ahead, rest }
+        let header_width = headers.len();
+        Self { name: String::new(), headers, header_width, has_header: true, notes: Vec::new(), ahead, rest }
     }
 
     /// Up to `count` coming rows, which stay to be read.

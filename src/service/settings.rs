@@ -1,10 +1,11 @@
 //! The config, with what is built from it. A reload replaces it whole.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use crate::{
     config::Config,
     domain::pricing::Rates,
+    files::{Source, read_rates},
     whatsapp::graph::{Credential, Graph},
 };
 
@@ -28,12 +29,13 @@ impl Settings {
             credential,
             Duration::from_secs(meta.timeout_seconds),
         )?;
-        let read = |path: &std::path::PathBuf| {
-            fs::read_to_string(path)
-                .map_err(|error| format!("cannot read pricing.rates_file {}: {error}", path.display()))
-        };
-        let table = config.pricing.rates_file.as_ref().map(read).transpose()?;
-        let rates = Rates::new(&config.pricing.currency, table.as_deref())?;
+        let own_rates =
+            config.pricing.rates_file.as_ref().map(|path| Source::open(path).and_then(read_rates));
+        let rates = own_rates
+            .transpose()
+            .map_err(|error| error.to_string())
+            .and_then(|rows| Rates::new(&config.pricing.currency, rows.as_deref()))
+            .map_err(|why| format!("cannot use pricing.rates_file: {why}"))?;
         Ok(Self { config, graph, rates })
     }
 }

@@ -7,6 +7,7 @@ use crate::domain::{
     event::{News, Step},
     fact::{Actor, CampaignChange, Fact, Order},
     message::Billing,
+    pricing::RateRow,
     shop::{Shop, phone},
     template::Category,
     time::{DAY, HOUR},
@@ -95,7 +96,7 @@ fn a_response_goes_to_the_message_it_names_else_to_the_latest_that_arrived_in_ti
 fn cost_follows_the_month_the_market_and_what_meta_said_was_free() {
     let mut shop = Shop::at("2026-12-31T23:00:00Z");
     let table = "from,currency,market,marketing,utility,authentication\n2027-01-01,INR,IN,1,,";
-    shop.rates = Rates::new("INR", Some(table)).unwrap();
+    shop.rates = Rates::new("INR", Some(&RateRow::all_in(table))).unwrap();
     shop.billing = Some(Billing { free: false, category: Category::Marketing, lite: false });
     let id = shop.send("sale", 1, Step::Delivered);
     shop.send("sale", 2, Step::Sent);

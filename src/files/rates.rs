@@ -1,0 +1,75 @@
+//! The user's own table of prices.
+
+use super::{
+    cell::key,
+    error::{FileError, invalid},
+    source::Source,
+    table::Table,
+};
+use crate::domain::pricing::{COLUMNS, RateRow};
+
+/// The columns may come in any order, among others. Rows that start with `#` are remarks.
+pub fn read_rates(source: Source) -> Result<Vec<RateRow>, FileError> {
+    let mut table = Table::open(source, None, &|header| key(header) == "market")?;
+    let name = table.name.clone();
+    let refuse = |why: String| FileError::new(&name, invalid(why));
+    let mut places = [0; COLUMNS.len()];
+    for (place, column) in places.iter_mut().zip(COLUMNS) {
+        let mut found = (0..table.headers.len()).filter(|at| key(&table.headers[*at]) == column);
+        *place = found.next().filter(|_| found.next().is_none()).ok_or_else(|| {
+            refuse(format!("it needs one column named {column}. The columns are {}", COLUMNS.join(", ")))
+        })?;
+    }
+    let mut rows = Vec::new();
+    while let Some(row) = table.next_row()? {
+        if row.get(0).starts_with('#') {
+            continue;
+        }
+        // A price with a decimal comma shifts the cells after it into the wrong columns.
+        if row.width() > table.header_width {
+            let (line, cells) = (row.line, row.width());
+            return Err(refuse(format!(
+                "line {line} has {cells} cells, more than the header. Write prices with a point"
+            )));
+        }
+        rows.push(RateRow { line: row.line, cells: places.map(|place| row.get(place).to_owned()) });
+    }
+    Ok(rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{country::Country, pricing::Rates, template::Category};
+
+    fn marketing_price(bytes: &[u8]) -> Result<String, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let rows = Source::open(file.path()).and_then(read_rates).map_err(|error| error.to_string())?;
+        let (brazil, at) = (Country::parse("BR").unwrap(), "2027-02-01T00:00:00Z".parse().unwrap());
+        Ok(Rates::new("INR", Some(&rows))?.price(brazil, Category::Marketing, at).unwrap().to_string())
+    }
+
+    #[test]
+    fn rates_are_read_as_spreadsheets_save_them() {
+        let plain = format!("# ours, from the invoice\n{}\n2027-01-01,INR,BR,5.25,,\n", COLUMNS.join(","));
+        let wide: Vec<u8> = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let european = "Rates 2027;;;;;;;\r\nMarket;Note;From;Currency;Utility;Marketing;Authentication;\r\n\
+                        BR;new;2027-01-01;INR;0,65;5,25;;\r\n;;;;;;;\r\n";
+        for file in [plain.as_bytes(), &wide, european.as_bytes()] {
+            assert_eq!(marketing_price(file).as_deref(), Ok("5.25"));
+        }
+    }
+
+    #[test]
+    fn what_could_be_misread_is_refused() {
+        let header = COLUMNS.join(",");
+        for (file, why) in [
+            (format!("{header}\n2027-01-01,INR,BR,5,25,,\n"), "line 2 has 7 cells"),
+            (format!("{header}\n2027-01-01,INR,BR,\"1,250\",,\n"), "\"1,250\" is not a price"),
+            (format!("{header},utility\n2027-01-01,INR,BR,5,,,\n"), "one column named utility"),
+        ] {
+            assert!(marketing_price(file.as_bytes()).unwrap_err().contains(why), "{file}");
+        }
+    }
+}

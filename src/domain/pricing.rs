@@ -121,6 +121,9 @@ fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String
     if Time::from(from).month() != from.into() {
         return Err("rates start on the first day of a month, as Meta's do".into());
     }
+    if currency.len() != 3 || !currency.bytes().all(|letter| letter.is_ascii_alphabetic()) {
+        return Err(format!("{currency:?} is not a currency; write three letters, like INR"));
+    }
     let market = match (market, Country::parse(market)) {
         ("*", _) => None,
         (_, Some(country)) => Some(country),
@@ -184,6 +187,7 @@ mod tests {
         for (rows, why) in [
             ("1/1/27,INR,IN,1,,", "line 2: \"1/1/27\" is not a date"),
             ("2027-01-15,INR,IN,1,,", "line 2: rates start on the first day"),
+            ("2027-01-01,INR.,IN,1,,", "line 2: \"INR.\" is not a currency"),
             ("2027-01-01,INR,India,1,,", "line 2: \"India\" is not a market"),
             ("2027-01-01,INR,IN,-1,,", "line 2: \"-1\" is not a price"),
             ("2027-01-01,INR,IN,1,,\n2027-01-01,INR,IN,2,,", "line 3: an earlier line"),

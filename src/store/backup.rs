@@ -21,19 +21,21 @@ type Wanted = fn(&str) -> bool;
 /// Of the segment being written it takes what is there, which includes all that was acknowledged.
 pub fn pack(dir: &Dir, wanted: Wanted, out: &mut impl Write) -> io::Result<()> {
     out.write_all(&[&SIGNATURE[..], &FORMAT.to_be_bytes()].concat())?;
+    dir.list()?.iter().filter(|name| wanted(name)).try_for_each(|name| pack_file(dir, name, out))?;
+    // Listed only now, so that no file above speaks of a record in a segment that is left out.
     let mut segments = dir.inner(JOURNAL).list()?;
     segments.retain(|name| is_segment(name));
     segments.sort();
-    let segments = segments.iter().map(|name| format!("{JOURNAL}/{name}"));
-    // These go first, so that none speaks of a record that the backup lacks.
-    for name in dir.list()?.into_iter().filter(|name| wanted(name)).chain(segments) {
-        let Some(mut stream) = dir.find(&name)? else { continue };
-        let length = stream.file.length()?;
-        out.write_all(&[&[name.len() as u8], name.as_bytes(), &length.to_be_bytes()].concat())?;
-        let crc = copy(&name, &mut stream, length, out)?;
-        out.write_all(&crc.to_be_bytes())?;
-    }
+    segments.iter().try_for_each(|name| pack_file(dir, &format!("{JOURNAL}/{name}"), out))?;
     out.write_all(&[0])
+}
+
+fn pack_file(dir: &Dir, name: &str, out: &mut impl Write) -> io::Result<()> {
+    let Some(mut stream) = dir.find(name)? else { return Ok(()) };
+    let length = stream.file.length()?;
+    out.write_all(&[&[name.len() as u8], name.as_bytes(), &length.to_be_bytes()].concat())?;
+    let crc = copy(name, &mut stream, length, out)?;
+    out.write_all(&crc.to_be_bytes())
 }
 
 /// Unpacks into a new folder. An error of kind `InvalidData` says what is wrong with the backup.

@@ -110,3 +110,26 @@ fn a_power_cut_during_a_restore_loses_no_old_file_and_never_passes_off_a_mixture
         assert!(is_restored || (cut.promised < finished && (is_marked || (old == OLD && new.is_empty()))));
     }
 }
+
+#[test]
+fn a_segment_that_begins_while_a_backup_is_packing_its_other_files_is_in_it() {
+    const LATE: &str = "00000000000000000009.log";
+    struct Rolling(Dir, Vec<u8>);
+    impl Write for Rolling {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            if bytes == b"rows" {
+                self.0.inner("journal").replace(LATE, |file| file.write_all(b"records"))?;
+            }
+            self.1.write(bytes)
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let (dir, restored) = (holding(b"rows"), FakeDisk::default().root().inner("new"));
+    let mut out = Rolling(dir.clone(), Vec::new());
+    backup::pack(&dir, |name| name == snapshot::FILE, &mut out).unwrap();
+    backup::unpack(&mut &out.1[..], |name| name == snapshot::FILE, &restored).unwrap();
+    assert_eq!(restored.inner("journal").list().unwrap(), [LATE]);
+}

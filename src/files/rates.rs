@@ -5,11 +5,14 @@ use super::{
     error::{FileError, invalid},
     source::Source,
     table::Table,
+    workbook::is_workbook,
 };
 use crate::domain::pricing::{COLUMNS, RateRow};
 
 /// The columns may come in any order, among others. Rows that start with `#` are remarks.
 pub fn read_rates(source: Source) -> Result<Vec<RateRow>, FileError> {
+    // A workbook leaves out the empty cells at a row's end.
+    let may_be_short = is_workbook(source.head());
     let mut table = Table::open(source, None, &|header| key(header) == "market")?;
     let name = table.name.clone();
     let refuse = |why: String| FileError::new(&name, invalid(why));
@@ -26,10 +29,10 @@ pub fn read_rates(source: Source) -> Result<Vec<RateRow>, FileError> {
             continue;
         }
         // A price with a decimal comma shifts the cells after it into the wrong columns.
-        if row.width() > table.header_width {
+        if row.width() > table.header_width || (row.width() < table.headers.len() && !may_be_short) {
             let (line, cells) = (row.line, row.width());
             return Err(refuse(format!(
-                "line {line} has {cells} cells, more than the header. Write prices with a point"
+                "line {line} has {cells} cells, unlike the header. Give every column a cell, and write prices with a point"
             )));
         }
         rows.push(RateRow { line: row.line, cells: places.map(|place| row.get(place).to_owned()) });
@@ -67,6 +70,7 @@ mod tests {
         for (file, why) in [
             (format!("{header}\n2027-01-01,INR,BR,5,25,,\n"), "line 2 has 7 cells"),
             (format!("{header}\n2027-01-01,INR,BR,\"1,250\",,\n"), "\"1,250\" is not a price"),
+            (format!("{header}\n2027-01-01,INR,BR,5,25\n"), "line 2 has 5 cells"),
             (format!("{header},utility\n2027-01-01,INR,BR,5,,,\n"), "one column named utility"),
         ] {
             assert!(marketing_price(file.as_bytes()).unwrap_err().contains(why), "{file}");

@@ -10,7 +10,7 @@ use super::{
     Webhook,
     section::{Section, Source},
 };
-use crate::domain::{policy::Policy, text::is_unsafe};
+use crate::domain::{policy::Policy, pricing::is_currency_code, text::is_unsafe};
 
 const TOP: &[&str] = &[
     "data_dir",
@@ -222,7 +222,7 @@ fn policy(section: &Section) -> Result<Policy, Error> {
 fn pricing(section: Section) -> Result<Pricing, Error> {
     let section = section.allow(&["currency", "rates_file"], &[])?;
     let currency = section.text("currency", "a three-letter code such as \"INR\"", |code| {
-        (code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic())).then(|| code.to_uppercase())
+        is_currency_code(code).then(|| code.to_uppercase())
     })?;
     Ok(Pricing {
         currency: currency.unwrap_or_else(|| "USD".into()),

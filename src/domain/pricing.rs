@@ -73,6 +73,10 @@ impl Rates {
     }
 }
 
+pub fn is_currency_code(text: &str) -> bool {
+    text.len() == 3 && text.bytes().all(|letter| letter.is_ascii_alphabetic())
+}
+
 /// To the hundredth, as an invoice would round it.
 fn rounded(amount: Decimal) -> Decimal {
     amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
@@ -121,7 +125,7 @@ fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String
     if Time::from(from).month() != from.into() {
         return Err("rates start on the first day of a month, as Meta's do".into());
     }
-    if currency.len() != 3 || !currency.bytes().all(|letter| letter.is_ascii_alphabetic()) {
+    if !is_currency_code(currency) {
         return Err(format!("{currency:?} is not a currency; write three letters, like INR"));
     }
     let market = match (market, Country::parse(market)) {

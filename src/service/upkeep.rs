@@ -33,6 +33,16 @@ struct Heartbeat {
     record: Mark,
 }
 
+impl Heartbeat {
+    fn load(folder: &Folder) -> Self {
+        folder.load(HEARTBEAT_FILE).unwrap_or_default()
+    }
+
+    fn known_record(&self, folder: &Folder) -> u64 {
+        self.record.0.max(State::reached(&folder.state()))
+    }
+}
+
 /// Opens the journal, and records the start with whatever it implies.
 pub fn open(
     folder: Folder,
@@ -40,10 +50,10 @@ pub fn open(
     runtime: Handle,
     addresses: [Option<SocketAddr>; 2],
 ) -> Result<Arc<Core>, String> {
-    let heartbeat: Heartbeat = folder.load(HEARTBEAT_FILE).unwrap_or_default();
+    let heartbeat = Heartbeat::load(&folder);
     let bell = Arc::new(Bell::default());
     let ring = bell.clone();
-    let known = recovery::inspect(&folder)?.max(known_record(&folder));
+    let known = recovery::inspect(&folder)?.max(heartbeat.known_record(&folder));
     let opened = Journal::open(&folder.journal(), known, move || ring.ring())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
@@ -74,8 +84,7 @@ pub fn open(
 
 /// A record that the journal is known to have reached.
 pub fn known_record(folder: &Folder) -> u64 {
-    let Mark(beat) = folder.load::<Heartbeat>(HEARTBEAT_FILE).unwrap_or_default().record;
-    beat.max(State::reached(&folder.state()))
+    Heartbeat::load(folder).known_record(folder)
 }
 
 pub fn beat(core: &Core) {

@@ -8,6 +8,8 @@ use std::{
     sync::Arc,
 };
 
+use serde::{Serialize, de::DeserializeOwned};
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
@@ -179,6 +181,15 @@ impl Dir {
         });
         let result = written.inspect_err(|_| _ = self.remove(&unfinished))?;
         self.sync().map(|()| result)
+    }
+
+    /// A small JSON file; `None` if it is missing or unreadable.
+    pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&self.read(name).ok()??).ok()
+    }
+
+    pub fn save(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        self.replace(name, |file| file.write_all(&serde_json::to_vec(value)?))
     }
 
     /// Not for good until both folders are synced.

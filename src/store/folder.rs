@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, OpenOptions, Permissions, TryLockError},
-    io::{self, Write},
+    io,
     os::unix::fs::{OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
@@ -67,13 +67,12 @@ impl Folder {
         self.path().join(STATE)
     }
 
-    /// A small JSON file; `None` if it is missing or unreadable.
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&self.dir.read(name).ok()??).ok()
+        self.dir.load(name)
     }
 
     pub fn save(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        self.dir.replace(name, |file| file.write_all(&serde_json::to_vec(value)?))
+        self.dir.save(name, value)
     }
 
     pub fn free_bytes(&self) -> Option<u64> {

@@ -78,7 +78,7 @@ impl Db {
 
     /// If this fails, a state that is ahead of the journal is still noticed, but is rebuilt.
     fn note_reached(&self, applied: u64) {
-        _ = self.dir.replace(REACHED, |file| Ok(serde_json::to_writer(file, &Mark(applied))?));
+        _ = self.dir.save(REACHED, &Mark(applied));
     }
 
     fn check(&self) -> Result<(), StateError> {
@@ -116,8 +116,7 @@ impl State {
 
     /// A record that the journal must have reached, if the state here is its own. Known without opening it.
     pub fn reached(path: &Path) -> u64 {
-        let noted = Dir::at(path).read(REACHED).ok().flatten();
-        noted.and_then(|json| serde_json::from_slice::<Mark>(&json).ok()).unwrap_or_default().0
+        Dir::at(path).load::<Mark>(REACHED).unwrap_or_default().0
     }
 
     /// An empty state, in place of whatever was there.

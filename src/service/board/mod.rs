@@ -24,7 +24,7 @@ use crate::{
         ids::{BatchId, Key, Name},
         state::{Reason, State},
         tables::Holds,
-        time::Time,
+        time::{Time, keep_earliest},
     },
     protocol::holds::HeldCampaign,
 };
@@ -171,16 +171,14 @@ impl Board {
         self.groups.get_index(row.group as usize).expect("groups are never removed").0
     }
 
-    fn count(&self, wanted: impl Fn(&Group) -> bool) -> u64 {
-        self.groups.iter().filter(|(group, _)| wanted(group)).map(|(_, rows)| rows).sum()
-    }
-
     pub fn by_state(&self) -> BTreeMap<State, u64> {
-        State::ALL.into_iter().map(|state| (state, self.count(|group| group.state == state))).collect()
+        let mut counts = [0; State::ALL.len()];
+        self.groups.iter().for_each(|(group, rows)| counts[group.state as usize] += rows);
+        State::ALL.into_iter().zip(counts).collect()
     }
 
     pub fn retried_elsewhere(&self) -> u64 {
-        self.count(|group| group.retried_elsewhere)
+        self.groups.iter().filter(|(group, _)| group.retried_elsewhere).map(|(_, rows)| rows).sum()
     }
 
     pub fn due(&self, now: Time) -> u64 {
@@ -195,13 +193,7 @@ impl Board {
         for ((group, &rows), timers) in self.groups.iter().zip(timers).filter(|((_, rows), _)| **rows > 0) {
             let sum = campaigns.entry(group.campaign).or_insert_with(|| HeldCampaign {
                 campaign: self.names[group.campaign].clone(),
-                holds: BTreeMap::new(),
-                due: 0,
-                by_file: 0,
-                due_by_file: 0,
-                next_due: None,
-                first_expiry: None,
-                last_cap: Time::EPOCH,
+                ..HeldCampaign::default()
             });
             *sum.holds.entry(group.state).or_default() += rows;
             sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
@@ -210,9 +202,10 @@ impl Board {
             sum.by_file += rows * u64::from(by_file);
             sum.due_by_file += timers.run_out * u64::from(by_file);
             if held || by_file {
-                let next_due = (timers.run_out < rows).then(|| unpack(timers.next_due));
-                sum.next_due = sum.next_due.into_iter().chain(next_due).min();
-                sum.first_expiry = sum.first_expiry.into_iter().chain([unpack(timers.first_expiry)]).min();
+                keep_earliest(&mut sum.first_expiry, unpack(timers.first_expiry));
+                if timers.run_out < rows {
+                    keep_earliest(&mut sum.next_due, unpack(timers.next_due));
+                }
             }
         }
         let mut campaigns: Vec<_> = campaigns.into_values().collect();

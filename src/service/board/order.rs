@@ -22,7 +22,6 @@ pub enum Window {
     After(String),
 }
 
-#[derive(Debug, Default, PartialEq)]
 pub struct Page {
     pub keys: Vec<Key>,
     pub offset: u64,

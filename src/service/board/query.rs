@@ -171,6 +171,9 @@ impl<'a> Matcher<'a> {
 impl Board {
     /// For each of these holds: whether it matches, and whether it is open.
     pub fn standing(&self, query: &Query, keys: &[Key]) -> Vec<(bool, bool)> {
+        if keys.is_empty() {
+            return Vec::new();
+        }
         let matcher = Matcher::new(self, query);
         let standing = |row: &Row| (matcher.matches(row), self.group(row).state.is_open());
         keys.iter().map(|key| self.row(*key).map_or((false, false), standing)).collect()

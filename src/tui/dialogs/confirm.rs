@@ -218,20 +218,14 @@ impl View for Confirm {
     fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
         let sends = !matches!(self.decision, Decision::Cancel | Decision::Dismiss);
         let moves_focus = matches!(action, Action::Next | Action::Left | Action::Right);
-        let is_barred = session.lacks(self.needs()).is_some();
+        let answers = moves_focus || action == Action::Confirm;
+        let barred = self.open_question().and_then(|_| session.lacks(self.needs()));
         let why = match action {
             Action::Options if !sends => "This sends nothing.",
             Action::Options if self.is_committing() || self.may_be_recorded => "It is already confirmed.",
-            _ if (moves_focus || action == Action::Confirm)
-                && self.open_question().is_some()
-                && is_barred =>
-            {
-                return session.lacks(self.needs());
-            }
+            _ if answers && barred.is_some() => return barred,
             Action::Confirm if self.is_committing() => "It is already confirmed.",
-            _ if (moves_focus || action == Action::Confirm) && !self.was_drawn.get() => {
-                "Wait for the preview."
-            }
+            _ if answers && !self.was_drawn.get() => "Wait for the preview.",
             _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
             _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
             _ => return None,

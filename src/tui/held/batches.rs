@@ -36,6 +36,10 @@ const COLUMNS: [Column; 7] = [
     Column::new("BY", 8).up_to(20).optional(4),
 ];
 
+fn is_file(batch: &Batch) -> bool {
+    batch.kind == "file"
+}
+
 fn bar(batch: &Batch, width: usize) -> Text {
     words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, Role::Accent)
 }
@@ -45,7 +49,7 @@ fn time_left(batch: &Batch, session: &Session) -> Text {
         _ if batch.dropped == batch.rows => warn("none sent"),
         _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} not sent", count(batch.dropped))),
         _ if batch.waiting + batch.in_flight == 0 => ok("done"),
-        _ if batch.kind == "file" => warn("needs report"),
+        _ if is_file(batch) => warn("needs report"),
         _ if batch.waiting == 0 => "all sent".into(),
         _ if session.outage.is_some() => "no news".into(),
         Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
@@ -56,7 +60,7 @@ fn time_left(batch: &Batch, session: &Session) -> Text {
 /// One line, for the overview.
 pub fn progress(batch: &Batch, session: &Session) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
-    let how = if batch.kind == "file" { "in a file" } else { "sent" };
+    let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
         format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
     bar(batch, 10) + figures + time_left(batch, session)
@@ -74,7 +78,7 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
         fact("Progress", bar(batch, 14) + to_go + time_left(batch, session)),
         fact("So far", Text::join(outcomes, ", ")),
     ];
-    if batch.kind == "file" && batch.in_flight > 0 {
+    if is_file(batch) && batch.in_flight > 0 {
         lines.push(fact("To do", "upload the file (F writes it), then import the provider's report (I)"));
     }
     lines.extend(batch.waits_for.iter().map(|why| fact("Waiting", why)));
@@ -143,7 +147,7 @@ impl View for Batches {
         let why = match (action, self.current()) {
             (Action::Open | Action::Copy | Action::Import, None) => "There is no batch yet.",
             (Action::Cancel, Some(batch)) => cannot_stop(batch)?,
-            (Action::RetryByFile | Action::Import, Some(batch)) if batch.kind != "file" => {
+            (Action::RetryByFile | Action::Import, Some(batch)) if !is_file(batch) => {
                 "This batch went through Meta, and not in a file."
             }
             _ => return None,

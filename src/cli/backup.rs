@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Context, Error, Result, output};
-use crate::{domain::text::counted, service::keeping::backup};
+use crate::{domain::text::counted, service::maintenance::backup};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

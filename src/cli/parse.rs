@@ -1,7 +1,7 @@
 //! Readers for the values of options. A blank value is refused, since it is usually an unset
 //! shell variable, and could otherwise select everything.
 
-use crate::domain::filter::{FEED_FIELDS, Filter, HOLD_FIELDS};
+use crate::protocol::filter::{FEED_FIELDS, Filter, HOLD_FIELDS};
 
 pub fn not_blank(text: &str) -> Result<String, String> {
     if text.trim().is_empty() { Err("it is blank".into()) } else { Ok(text.to_owned()) }

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Context, Error, Result, output};
 use crate::{
     domain::{fact::Actor, text::counted},
-    service::keeping::backup,
+    service::maintenance::backup,
 };
 
 const WARNING: &str = "Warning: opt-outs, suppressions and erasures since the backup are lost; enter them again \

@@ -12,7 +12,7 @@ use crate::{
     },
     protocol::{
         Role, Welcome,
-        status::{Forwarding, GetStatus, Sending, Status},
+        status::{Forwarding, GetStatus, SendingStatus, Status},
     },
 };
 
@@ -65,10 +65,10 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
 
 fn sending(status: &Status) -> &'static str {
     match status.sending {
-        Sending::Running if status.can_send => "running",
-        Sending::Running => "by file only, as there is no token",
-        Sending::Paused => "paused; `holdover resume` starts it again",
-        Sending::Halted => "HALTED; see the problems below",
+        SendingStatus::Running if status.can_send => "running",
+        SendingStatus::Running => "by file only, as there is no token",
+        SendingStatus::Paused => "paused; `holdover resume` starts it again",
+        SendingStatus::Halted => "HALTED; see the problems below",
     }
 }
 

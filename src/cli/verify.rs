@@ -6,7 +6,7 @@ use super::{Context, Error, Result, output, restore};
 use crate::{
     domain::text::{count, counted},
     protocol::storage::{Verified, Verify},
-    service::keeping::verify,
+    service::maintenance::verify,
 };
 
 pub fn run(context: &Context) -> Result {

@@ -37,7 +37,6 @@ pub mod dispatch;
 pub mod engagement;
 pub mod event;
 pub mod fact;
-pub mod filter;
 pub mod fold;
 pub mod forgotten;
 pub mod gate;

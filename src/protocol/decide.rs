@@ -11,7 +11,7 @@ use crate::domain::{address::Address, ids::BatchId, template::Content, time::Tim
 pub struct Selection {
     pub ids: Vec<String>,
     pub campaign: Option<String>,
-    /// In the language of `domain::filter`. `batch:ID` selects a batch.
+    /// In the language of [`super::filter`]. `batch:ID` selects a batch.
     pub filter: String,
     /// Only the first eligible rows, soonest due first.
     pub limit: Option<u64>,

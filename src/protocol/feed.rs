@@ -11,7 +11,7 @@ use crate::domain::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReadFeed {
     pub from: FeedFrom,
-    /// In the language of `domain::filter`, with its feed fields.
+    /// In the language of [`super::filter`], with its feed fields.
     pub filter: String,
     pub limit: usize,
 }

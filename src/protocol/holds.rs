@@ -9,7 +9,7 @@ use crate::domain::{address::Address, ids::BatchId, state::State, template::Cont
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListHolds {
     pub campaign: Option<String>,
-    /// In the language of `domain::filter`. Unless it names a `state:`, only open holds match.
+    /// In the language of [`super::filter`]. Unless it names a `state:`, only open holds match.
     pub filter: String,
     pub sort: Sort,
     pub descending: bool,

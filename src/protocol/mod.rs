@@ -7,6 +7,7 @@ pub mod audience;
 pub mod client;
 pub mod decide;
 pub mod feed;
+pub mod filter;
 pub mod frame;
 pub mod holds;
 pub mod intake;

@@ -18,7 +18,7 @@ pub struct Watch {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sending {
+pub enum SendingStatus {
     #[default]
     Running,
     Paused,
@@ -32,7 +32,7 @@ pub struct Status {
     pub events: u64,
     /// Records acknowledged and not yet applied.
     pub backlog: u64,
-    pub sending: Sending,
+    pub sending: SendingStatus,
     pub holds: BTreeMap<State, u64>,
     /// Held rows whose retry could leave now.
     pub due: u64,

@@ -9,10 +9,10 @@ use std::{
 use tracing::{error, info};
 
 use super::{
-    board::Board,
-    core::{Core, Shelved, now},
+    core::{Core, StoreStatus, now},
     decode,
-    keeping::recovery,
+    hold_index::HoldIndex,
+    maintenance::recovery,
 };
 use crate::{
     domain::{
@@ -51,17 +51,17 @@ pub fn run(core: Arc<Core>) {
             damage = Some(why.clone());
         }
         if damage.as_deref().is_some_and(|why| !was_rebuild || why == recovery::RENEWING) {
-            *core.state.write() = Shelved::Opening;
+            *core.state.write() = StoreStatus::Opening;
         } else {
             error!("the state is unusable, and will be tried again: {failure}");
-            *core.state.write() = Shelved::Failed(failure.to_string());
+            *core.state.write() = StoreStatus::Failed(failure.to_string());
             let until = Instant::now() + RETRY_AFTER;
             while Instant::now() < until && !core.finished() {
-                core.applier_bell.wait(RETRY_AFTER);
+                core.applier_wakeup.wait(RETRY_AFTER);
             }
         }
     }
-    *core.state.write() = Shelved::Failed("the service is stopping".into());
+    *core.state.write() = StoreStatus::Failed("the service is stopping".into());
 }
 
 struct Applier<'a> {
@@ -80,10 +80,10 @@ impl<'a> Applier<'a> {
         let (state, applied) = recovery::open_state(core, rebuild_for, *concluded)?;
         let state = Arc::new(state);
         let book = Book::new(state.clone());
-        let board = Board::load(&book);
+        let holds = HoldIndex::load(&book);
         state.check()?;
-        core.board.write().replace(board);
-        *core.state.write() = Shelved::Open(state.clone());
+        core.hold_index.write().replace(holds);
+        *core.state.write() = StoreStatus::Open(state.clone());
         core.committed.send_replace(applied);
         Ok(Self { core, state, book, applied, committed: applied, committed_at: Instant::now(), concluded })
     }
@@ -99,7 +99,7 @@ impl<'a> Applier<'a> {
             if found.is_empty() {
                 self.commit_if_due()?;
                 let uncommitted = self.applied > self.committed;
-                core.applier_bell.wait(if uncommitted {
+                core.applier_wakeup.wait(if uncommitted {
                     COMMIT_EVERY.saturating_sub(self.committed_at.elapsed())
                 } else {
                     Duration::from_secs(60)
@@ -141,13 +141,13 @@ impl<'a> Applier<'a> {
             self.commit()?;
         }
         if let Receipt::Events { new } = applied.receipt {
-            core.gauges.feed.lock().note_events(at, happened_at, new);
+            core.live.feed.lock().note_events(at, happened_at, new);
         } else if let Some(waiter) = core.waiters.lock().remove(&number) {
             _ = waiter.send(applied.receipt);
         }
         if number > *self.concluded {
             *self.concluded = number;
-            applied.conclusions.iter().for_each(|fact| core.store_later(fact));
+            applied.conclusions.iter().for_each(|fact| core.append_no_wait(fact));
         }
         Ok(())
     }
@@ -170,7 +170,7 @@ impl<'a> Applier<'a> {
             Input::Fact(_) => false,
         };
         if sent {
-            self.core.gauges.feed.lock().unanswered_since.get_or_insert(at);
+            self.core.live.feed.lock().unanswered_since.get_or_insert(at);
         }
         None
     }
@@ -185,11 +185,11 @@ impl<'a> Applier<'a> {
     fn commit(&mut self) -> Result<(), StateError> {
         commit(self.core, &self.state, &mut self.book, Some(self.applied))?;
         (self.committed, self.committed_at) = (self.applied, Instant::now());
-        if self.core.gauges.rebuilding.lock().take_if(|(_, end)| self.committed >= *end).is_some() {
+        if self.core.live.rebuilding.lock().take_if(|(_, end)| self.committed >= *end).is_some() {
             info!("the state is rebuilt");
         }
         self.core.committed.send_replace(self.committed);
-        self.core.dispatcher_bell.ring();
+        self.core.dispatcher_wakeup.notify();
         Ok(())
     }
 }
@@ -197,8 +197,8 @@ impl<'a> Applier<'a> {
 fn commit(core: &Core, state: &State, book: &mut Book, applied: Option<u64>) -> Result<(), StateError> {
     let changes = book.take_changes();
     state.commit(&changes, applied)?;
-    if Board::is_touched_by(&changes) {
-        core.board.write().update(book, &changes);
+    if HoldIndex::is_touched_by(&changes) {
+        core.hold_index.write().update(book, &changes);
     }
     Ok(())
 }

@@ -107,8 +107,8 @@ fn local(what: impl ToString) -> GraphError {
 fn heed<T>(core: &Core, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
     if let Some(date) = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date) {
         let reading = Some(Reference::new(date, core.ticks()));
-        *core.gauges.metas_time.lock() = reading;
-        *core.gauges.metas_last_time.lock() = reading;
+        *core.live.metas_time.lock() = reading;
+        *core.live.metas_last_time.lock() = reading;
     }
     answer.map(|answer| answer.value)
 }
@@ -140,8 +140,8 @@ async fn list(core: &Core, waba: &str, name: Option<&str>) -> Result<Vec<Templat
     let listed =
         heed(core, core.settings().graph.templates(waba, name, || core.catalogue.may_call(waba)).await)?;
     core.catch_up().await.map_err(local)?;
-    if let Some(news) = core.peek(|book| news_in(book, waba, name, &listed)).map_err(local)? {
-        core.record(&news).await.map_err(local)?;
+    if let Some(news) = core.read_stale(|book| news_in(book, waba, name, &listed)).map_err(local)? {
+        core.append_and_apply(&news).await.map_err(local)?;
     }
     Ok(listed)
 }
@@ -176,8 +176,8 @@ async fn refresh_numbers(core: &Core, waba: &str) -> Result<(), GraphError> {
             == (Some(Name::of(waba)), &listed.display, &listed.quality)
             && listed.limit.is_none_or(|limit| limit == gate::daily_limit(book).unwrap_or(u64::MAX))
     };
-    if !core.peek(|book| numbers.iter().all(|listed| is_known(book, listed))).map_err(local)? {
-        core.record(&Fact::Numbers { waba: waba.to_owned(), numbers }).await.map_err(local)?;
+    if !core.read_stale(|book| numbers.iter().all(|listed| is_known(book, listed))).map_err(local)? {
+        core.append_and_apply(&Fact::Numbers { waba: waba.to_owned(), numbers }).await.map_err(local)?;
     }
     Ok(())
 }
@@ -185,7 +185,7 @@ async fn refresh_numbers(core: &Core, waba: &str) -> Result<(), GraphError> {
 /// Lists every account whole. One that fails does not stop the others.
 pub async fn refresh_all(core: &Core) -> Result<(), String> {
     core.catch_up().await.map_err(|fault| fault.to_string())?;
-    let accounts = core.peek(|book| accounts(core, book)).map_err(|fault| fault.to_string())?;
+    let accounts = core.read_stale(|book| accounts(core, book)).map_err(|fault| fault.to_string())?;
     let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
     for waba in &accounts {
         if let Err(error) = refresh(core, waba, None, Age::Fresh).await {
@@ -204,7 +204,7 @@ pub async fn check(core: &Core, lane: Lane) -> Checked {
     let names = |book: &Book| {
         (accounts_of(core, book, Some(lane.number)), book.text(lane.template.name), book.text(lane.number))
     };
-    let Ok((accounts, name, number)) = core.peek(names) else { return Checked::Silent };
+    let Ok((accounts, name, number)) = core.read_stale(names) else { return Checked::Silent };
     let (mut failure, age) = (None, if lane.kind == Kind::Resend { Age::Fresh } else { Age::Recent });
     for waba in &accounts {
         failure = refresh(core, waba, Some(&name), age).await.err().or(failure);
@@ -249,7 +249,7 @@ pub async fn keep_in_step(core: Arc<Core>) {
 async fn follow_reviews(core: &Core) {
     loop {
         sleep(SOONEST).await;
-        let in_review = core.peek(|book| {
+        let in_review = core.read_stale(|book| {
             let entries = book
                 .all::<Templates>(&())
                 .into_iter()

@@ -17,7 +17,9 @@ use tokio::{
     sync::{oneshot, watch},
 };
 
-use super::{board::Board, catalogue::Catalogue, gauges::Gauges, requests::Plans, settings::Settings};
+use super::{
+    catalogue::Catalogue, hold_index::HoldIndex, live_status::LiveStatus, requests::Plans, settings::Settings,
+};
 use crate::{
     domain::{book::Book, clock::Ticks, fact::Fact, fold::Receipt, time::Time},
     protocol::Fault,
@@ -35,31 +37,31 @@ pub fn now() -> Time {
     jiff::Timestamp::now().into()
 }
 
-/// Wakes one waiting thread. A ring while nobody waits is kept for the next wait.
+/// Wakes one waiting thread. A notification while nobody waits is kept for the next wait.
 #[derive(Default)]
-pub struct Bell {
-    rung: Mutex<bool>,
+pub struct Wakeup {
+    pending: Mutex<bool>,
     waiter: Condvar,
 }
 
-impl Bell {
-    pub fn ring(&self) {
-        *self.rung.lock() = true;
+impl Wakeup {
+    pub fn notify(&self) {
+        *self.pending.lock() = true;
         self.waiter.notify_one();
     }
 
     pub fn wait(&self, at_most: Duration) {
-        let mut rung = self.rung.lock();
-        if !*rung {
-            self.waiter.wait_for(&mut rung, at_most);
+        let mut pending = self.pending.lock();
+        if !*pending {
+            self.waiter.wait_for(&mut pending, at_most);
         }
-        *rung = false;
+        *pending = false;
     }
 }
 
 /// The state, or why there is none.
 #[derive(Clone)]
-pub enum Shelved {
+pub enum StoreStatus {
     Opening,
     Open(Arc<State>),
     Failed(String),
@@ -77,22 +79,22 @@ pub struct Core {
     started: Instant,
     settings: RwLock<Arc<Settings>>,
 
-    pub state: RwLock<Shelved>,
+    pub state: RwLock<StoreStatus>,
     /// The last record that readers of the state can see.
     pub committed: watch::Sender<u64>,
     /// The applier commits as soon as it has applied this record.
     pub wanted: AtomicU64,
     /// Those who await a record's receipt, by its number.
     pub waiters: Waiters,
-    pub applier_bell: Arc<Bell>,
-    pub dispatcher_bell: Bell,
+    pub applier_wakeup: Arc<Wakeup>,
+    pub dispatcher_wakeup: Wakeup,
     /// Records up to here were written by an earlier run.
     pub inherited: u64,
 
-    pub board: RwLock<Board>,
+    pub hold_index: RwLock<HoldIndex>,
     pub history: Mutex<History>,
     pub catalogue: Catalogue,
-    pub gauges: Gauges,
+    pub live: LiveStatus,
     pub plans: Plans,
 
     stopping: watch::Sender<bool>,
@@ -103,7 +105,7 @@ impl Core {
     pub fn new(
         folder: Folder,
         journal: Journal,
-        applier_bell: Arc<Bell>,
+        applier_wakeup: Arc<Wakeup>,
         settings: Settings,
         runtime: Handle,
         addresses: [Option<SocketAddr>; 2],
@@ -119,15 +121,15 @@ impl Core {
             started_at: now(),
             started: Instant::now(),
             settings: RwLock::new(Arc::new(settings)),
-            state: RwLock::new(Shelved::Opening),
+            state: RwLock::new(StoreStatus::Opening),
             committed: watch::Sender::new(0),
             wanted: AtomicU64::new(0),
             waiters: Waiters::default(),
-            applier_bell,
-            dispatcher_bell: Bell::default(),
-            board: RwLock::default(),
+            applier_wakeup,
+            dispatcher_wakeup: Wakeup::default(),
+            hold_index: RwLock::default(),
             catalogue: Catalogue::default(),
-            gauges: Gauges::default(),
+            live: LiveStatus::default(),
             plans: Plans::default(),
             stopping: watch::Sender::new(false),
             finished: AtomicBool::new(false),
@@ -151,7 +153,7 @@ impl Core {
     }
 
     /// Resolves once the entry is on disk.
-    pub async fn append(&self, kind: Kind, note: Bytes, body: Bytes) -> Result<u64, String> {
+    pub async fn append_webhook(&self, kind: Kind, note: Bytes, body: Bytes) -> Result<u64, String> {
         self.append_for(None, Entry { kind, at: now(), note, body }).await
     }
 
@@ -172,25 +174,25 @@ impl Core {
     }
 
     /// Resolves once the fact is on disk.
-    pub async fn store(&self, fact: &Fact) -> Result<u64, String> {
+    pub async fn append(&self, fact: &Fact) -> Result<u64, String> {
         self.append_for(None, entry(fact)).await
     }
 
     /// Queues a fact whose loss would do no harm.
-    pub fn store_later(&self, fact: &Fact) {
+    pub fn append_no_wait(&self, fact: &Fact) {
         self.journal.append(entry(fact), |_| {});
     }
 
     /// Resolves once the fact is on disk, to a way of waiting for what came of it.
-    pub async fn submit(&self, fact: &Fact) -> Result<oneshot::Receiver<Receipt>, String> {
+    pub async fn append_with_receipt(&self, fact: &Fact) -> Result<oneshot::Receiver<Receipt>, String> {
         let (waiter, receipt) = oneshot::channel();
         self.append_for(Some(waiter), entry(fact)).await.map(|_| receipt)
     }
 
     /// Resolves once the fact is on disk and applied.
-    pub async fn record(&self, fact: &Fact) -> Result<Receipt, Fault> {
+    pub async fn append_and_apply(&self, fact: &Fact) -> Result<Receipt, Fault> {
         let receipt = self
-            .submit(fact)
+            .append_with_receipt(fact)
             .await
             .map_err(|why| Fault::Refused(format!("{why}. Nothing was changed; see `holdover status`.")))?;
         let receipt = self.while_progressing(receipt).await.ok().and_then(Result::ok);
@@ -205,7 +207,7 @@ impl Core {
             return Ok(());
         }
         self.wanted.fetch_max(target, Ordering::AcqRel);
-        self.applier_bell.ring();
+        self.applier_wakeup.notify();
         self.while_progressing(async { _ = committed.wait_for(|committed| *committed >= target).await }).await
     }
 
@@ -220,7 +222,7 @@ impl Core {
             if progress.0 != *self.committed.borrow() {
                 progress = (*self.committed.borrow(), Instant::now());
             }
-            if let Shelved::Failed(why) = &*self.state.read() {
+            if let StoreStatus::Failed(why) = &*self.state.read() {
                 return Err(unavailable(why));
             }
             if progress.1.elapsed() > PATIENCE || self.finished() {
@@ -230,29 +232,29 @@ impl Core {
     }
 
     /// Reads the state as last committed.
-    pub fn peek<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
-        let shelved = self.state.read().clone();
-        let state = match shelved {
-            Shelved::Open(state) => state,
-            Shelved::Opening => return Err(unavailable("it is still opening")),
-            Shelved::Failed(why) => return Err(unavailable(&why)),
+    pub fn read_stale<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
+        let status = self.state.read().clone();
+        let state = match status {
+            StoreStatus::Open(state) => state,
+            StoreStatus::Opening => return Err(unavailable("it is still opening")),
+            StoreStatus::Failed(why) => return Err(unavailable(&why)),
         };
         let result = read(&Book::new(state.clone()));
         state.check().map(|()| result).map_err(|error| {
-            self.applier_bell.ring();
+            self.applier_wakeup.notify();
             unavailable(&error.to_string())
         })
     }
 
     /// Reads the state with everything acknowledged so far in it. For threads outside the runtime.
-    pub fn read<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
+    pub fn read_current<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
         self.runtime.block_on(self.catch_up())?;
-        self.peek(read)
+        self.read_stale(read)
     }
 
     pub fn begin_stopping(&self) {
         self.stopping.send_replace(true);
-        self.dispatcher_bell.ring();
+        self.dispatcher_wakeup.notify();
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -274,7 +276,7 @@ impl Core {
     /// Tells the applier that nothing more will be written.
     pub fn finish(&self) {
         self.finished.store(true, Ordering::Release);
-        self.applier_bell.ring();
+        self.applier_wakeup.notify();
     }
 
     pub fn finished(&self) -> bool {

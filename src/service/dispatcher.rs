@@ -28,7 +28,7 @@ const IDLE: Duration = Duration::from_millis(500);
 /// A check that took longer than this to come back says too little about now.
 const STALE_CHECK: Duration = Duration::from_secs(5);
 
-enum News {
+enum TaskResult {
     Answered(AttemptId, Answer),
     Checked(Lane, Checked),
 }
@@ -36,7 +36,7 @@ enum News {
 struct Dispatcher {
     core: Arc<Core>,
     planner: Planner,
-    news: (mpsc::Sender<News>, mpsc::Receiver<News>),
+    news: (mpsc::Sender<TaskResult>, mpsc::Receiver<TaskResult>),
     in_flight: usize,
     /// Not yet in the journal. Nothing more is sent until they are.
     answers: Vec<(AttemptId, Answer)>,
@@ -55,7 +55,7 @@ pub fn run(core: Arc<Core>) {
         }
         let busy = recorded && !stopping && dispatcher.round();
         if !busy {
-            dispatcher.core.dispatcher_bell.wait(IDLE);
+            dispatcher.core.dispatcher_wakeup.wait(IDLE);
         }
         std::thread::sleep(ROUND.saturating_sub(began.elapsed()));
     }
@@ -66,15 +66,15 @@ impl Dispatcher {
     fn record_answers(&mut self) -> bool {
         for news in self.news.1.try_iter() {
             match news {
-                News::Checked(lane, result) => self.planner.checked(lane, result, self.core.ticks()),
-                News::Answered(attempt, answer) => {
+                TaskResult::Checked(lane, result) => self.planner.checked(lane, result, self.core.ticks()),
+                TaskResult::Answered(attempt, answer) => {
                     self.in_flight -= 1;
                     self.answers.push((attempt, answer));
                 }
             }
         }
         if !self.answers.is_empty()
-            && self.core.runtime.block_on(self.core.store(&Fact::Answers(self.answers.clone()))).is_ok()
+            && self.core.runtime.block_on(self.core.append(&Fact::Answers(self.answers.clone()))).is_ok()
         {
             self.answers.clear();
         }
@@ -87,28 +87,31 @@ impl Dispatcher {
         let settings = core.settings();
         self.watch_clock(settings.graph.has_credential());
         if core.journal.failure().is_some()
-            || core.peek(|book| dispatch::is_idle(book, now())).unwrap_or(true)
+            || core.read_stale(|book| dispatch::is_idle(book, now())).unwrap_or(true)
             || !self.catch_up()
         {
-            core.gauges.waits.lock().clear();
+            core.live.waits.lock().clear();
             return false;
         }
         // About a second's worth: if Meta stops answering, each of these ends as unknown.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
         let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
-        let Ok(plan) = core.peek(|book| self.planner.plan(book, now(), core.ticks(), room, new_id)) else {
+        let Ok(plan) = core.read_stale(|book| self.planner.plan(book, now(), core.ticks(), room, new_id))
+        else {
             return false;
         };
 
-        *core.gauges.waits.lock() = plan.waits;
+        *core.live.waits.lock() = plan.waits;
         for fact in &plan.facts {
             if let Fact::Braked { batch, why } = fact {
                 warn!(%batch, "a batch stopped itself: {why}");
             }
-            _ = core.runtime.block_on(core.store(fact));
+            _ = core.runtime.block_on(core.append(fact));
         }
         for lane in plan.checks {
-            self.spawn(move |core| async move { News::Checked(lane, catalogue::check(&core, lane).await) });
+            self.spawn(
+                move |core| async move { TaskResult::Checked(lane, catalogue::check(&core, lane).await) },
+            );
         }
         if !plan.intents.is_empty() {
             self.send(plan.intents);
@@ -127,14 +130,14 @@ impl Dispatcher {
 
     fn watch_clock(&mut self, can_ask_meta: bool) {
         let (core, now) = (&self.core, now());
-        let metas_time = core.gauges.metas_time.lock().take();
+        let metas_time = core.live.metas_time.lock().take();
         if let Some(reference) =
             if can_ask_meta { metas_time } else { Some(Reference::new(now, core.ticks())) }
         {
             self.planner.hear_metas_time(reference);
         }
         let skew = self.planner.skew(now, core.ticks());
-        *core.gauges.skew.lock() = skew;
+        *core.live.skew.lock() = skew;
         if skew.is_some() {
             core.catalogue.mark_stale();
         }
@@ -142,7 +145,10 @@ impl Dispatcher {
 
     fn send(&mut self, intents: Vec<Intent>) {
         let (core, began) = (self.core.clone(), Instant::now());
-        let Ok(receipt) = core.runtime.block_on(core.submit(&Fact::Intents(intents.clone()))) else { return };
+        let Ok(receipt) = core.runtime.block_on(core.append_with_receipt(&Fact::Intents(intents.clone())))
+        else {
+            return;
+        };
         let checked = match core.runtime.block_on(async {
             tokio::time::timeout(STALE_CHECK.saturating_sub(began.elapsed()), receipt).await
         }) {
@@ -153,20 +159,20 @@ impl Dispatcher {
             match result {
                 Ok(outgoing) => {
                     self.in_flight += 1;
-                    self.spawn(
-                        move |core| async move { News::Answered(attempt, call(&core, &outgoing).await) },
-                    );
+                    self.spawn(move |core| async move {
+                        TaskResult::Answered(attempt, call(&core, &outgoing).await)
+                    });
                 }
                 Err(_) => self.answers.push((attempt, Answer::Withdrawn)),
             }
         }
     }
 
-    fn spawn<F: Future<Output = News> + Send + 'static>(&self, work: impl FnOnce(Arc<Core>) -> F) {
+    fn spawn<F: Future<Output = TaskResult> + Send + 'static>(&self, work: impl FnOnce(Arc<Core>) -> F) {
         let (core, news, work) = (self.core.clone(), self.news.0.clone(), work(self.core.clone()));
         self.core.runtime.spawn(async move {
             _ = news.send(work.await);
-            core.dispatcher_bell.ring();
+            core.dispatcher_wakeup.notify();
         });
     }
 }

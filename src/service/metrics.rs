@@ -21,7 +21,7 @@ use tokio::task::block_in_place;
 use super::{core::Core, views::status};
 use crate::protocol::{
     RELEASE,
-    status::{Sending, Severity, Status},
+    status::{SendingStatus, Severity, Status},
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -43,7 +43,7 @@ pub async fn scrape(extract::State(core): extract::State<Arc<Core>>) -> Response
 
 fn counters(registry: &mut Registry, status: &Status, core: &Core) {
     let [guarded, alert_failures] =
-        [&core.gauges.guarded, &core.gauges.alert_failures].map(|count| count.load(Ordering::Relaxed));
+        [&core.live.guarded, &core.live.alert_failures].map(|count| count.load(Ordering::Relaxed));
     for (name, help, value) in [
         ("events", "Distinct webhook items stored", status.events),
         ("duplicate_events", "Webhook items that were repeats", status.duplicates),
@@ -88,9 +88,11 @@ fn labelled(registry: &mut Registry, status: &Status) {
     family("build_info", "Always 1").get_or_create(&label("release", RELEASE)).set(1);
 
     let sending = family("sending", "1 for the state that sending is in");
-    for (state, name) in
-        [(Sending::Running, "running"), (Sending::Paused, "paused"), (Sending::Halted, "halted")]
-    {
+    for (state, name) in [
+        (SendingStatus::Running, "running"),
+        (SendingStatus::Paused, "paused"),
+        (SendingStatus::Halted, "halted"),
+    ] {
         sending.get_or_create(&label("state", name)).set((status.sending == state).into());
     }
     let holds = family("holds", "Holds in each state");

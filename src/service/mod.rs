@@ -3,22 +3,22 @@
 mod access;
 pub mod alerts;
 mod applier;
-mod board;
 mod catalogue;
 mod core;
 mod decode;
 mod dispatcher;
 #[cfg(test)]
 mod fuzz;
-mod gauges;
+mod hold_index;
 mod http;
-pub mod keeping;
+mod live_status;
+pub mod maintenance;
 mod metrics;
 mod outbound;
 mod requests;
 mod settings;
 mod socket;
-mod upkeep;
+mod startup;
 mod views;
 
 use std::{
@@ -63,7 +63,7 @@ fn launch(config: Config) -> Result<Running, String> {
     let runtime = runtime.map_err(|error| format!("cannot start threads: {error}"))?;
     let addresses = [&webhook, &gateway]
         .map(|listener| listener.as_ref().and_then(|listener| listener.local_addr().ok()));
-    let core = upkeep::open(folder, Settings::new(config)?, runtime.handle().clone(), addresses)?;
+    let core = startup::open(folder, Settings::new(config)?, runtime.handle().clone(), addresses)?;
 
     let spawn = |name: &str, work: fn(Arc<Core>)| {
         let core = core.clone();
@@ -85,10 +85,10 @@ fn launch(config: Config) -> Result<Running, String> {
             tasks.spawn(http::serve_gateway(core.clone(), listener));
         }
         tasks.spawn(catalogue::keep_in_step(core.clone()));
-        tasks.spawn(upkeep::run(core.clone()));
+        tasks.spawn(startup::run(core.clone()));
         alerts::start(&core, &mut tasks);
         let keeper = core.clone();
-        tasks.spawn_blocking(move || keeping::run(&keeper));
+        tasks.spawn_blocking(move || maintenance::run(&keeper));
         Socket::serve(core.clone(), listener, &mut tasks)
     };
     let shown = addresses.map(|address| address.map_or("off".to_owned(), |address| address.to_string()));
@@ -113,7 +113,7 @@ impl Running {
         }
         let new = Settings::new(config)?;
         if new.config.policy != old.config.policy {
-            self.runtime.block_on(self.core.store(&Fact::Policy(Box::new(new.config.policy.clone()))))?;
+            self.runtime.block_on(self.core.append(&Fact::Policy(Box::new(new.config.policy.clone()))))?;
         }
         socket::set_mode(&new.config)?;
         self.core.replace_settings(new);
@@ -131,7 +131,7 @@ impl Running {
             _ = tokio::time::timeout(grace, async { while tasks.join_next().await.is_some() {} }).await
         });
         core.journal.close();
-        upkeep::beat(&core);
+        startup::beat(&core);
         core.finish();
         _ = applier.join();
         socket.close(grace);

@@ -17,7 +17,7 @@ use crate::{
     },
     protocol::{
         self,
-        status::{Sending, Severity},
+        status::{SendingStatus, Severity},
     },
 };
 
@@ -74,10 +74,10 @@ fn health(session: &Session, roomy: bool) -> Text {
         parts.push(warn("read-only"));
     }
     parts.push(match status.sending {
-        Sending::Running if status.can_send => "sending on".into(),
-        Sending::Running => "retries by file".into(),
-        Sending::Paused => warn("sending PAUSED"),
-        Sending::Halted => danger("sending HALTED"),
+        SendingStatus::Running if status.can_send => "sending on".into(),
+        SendingStatus::Running => "retries by file".into(),
+        SendingStatus::Paused => warn("sending PAUSED"),
+        SendingStatus::Halted => danger("sending HALTED"),
     });
     parts.push(match status.standing.as_str() {
         "good" | "" => "account good".into(),

@@ -19,14 +19,11 @@ use super::{
     view::View,
 };
 use crate::{
-    domain::{
-        codes,
+    domain::{codes, ids::Position, text::count, time::span},
+    protocol::{
+        feed::{EventKind, FeedEvent, FeedFrom, FeedPage, GetRawEvent, RawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
-        ids::Position,
-        text::count,
-        time::span,
     },
-    protocol::feed::{EventKind, FeedEvent, FeedFrom, FeedPage, GetRawEvent, RawEvent, ReadFeed},
 };
 
 const PAGE: usize = 200;

@@ -1,6 +1,6 @@
 //! What is worth telling whom. Ordinary caps are worth telling nobody. No I/O and no clock.
 
-use super::ledger::{Alert, Condition};
+use super::tracker::{Alert, Condition};
 use crate::{
     domain::{
         policy::Policy,

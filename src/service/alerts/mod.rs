@@ -4,15 +4,14 @@
 //! between the two repeats an alert and never loses one.
 
 mod conditions;
-mod ledger;
 mod slack;
+mod tracker;
 
 use std::{
     sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
-use ledger::{Condition, Ledger, News, Sight};
 use secrecy::SecretString;
 pub use slack::post;
 use tokio::{
@@ -20,9 +19,10 @@ use tokio::{
     time::sleep,
 };
 use tracing::warn;
+use tracker::{AlertChange, AlertTracker, Condition, Observation};
 
 use super::{
-    core::{Core, Shelved, now},
+    core::{Core, StoreStatus, now},
     views::status,
 };
 use crate::{config::Alerts, domain::report::Overview};
@@ -55,10 +55,10 @@ impl Channel {
     }
 
     /// `trend` keeps the cap rate's condition with the revision that it was read at, as it reads every campaign.
-    fn look(self, core: &Core, trend: &mut (u64, Option<Condition>)) -> Sight {
+    fn look(self, core: &Core, trend: &mut (u64, Option<Condition>)) -> Observation {
         let revision = *core.committed.borrow();
-        let complete = matches!(*core.state.read(), Shelved::Open(_))
-            && core.gauges.rebuilding.lock().is_none()
+        let complete = matches!(*core.state.read(), StoreStatus::Open(_))
+            && core.live.rebuilding.lock().is_none()
             && revision >= core.inherited;
         let conditions = match self {
             Self::OnCall => conditions::for_on_call(&status::now(core).problems),
@@ -66,16 +66,16 @@ impl Channel {
             Self::Managers => {
                 let settings = core.settings();
                 if trend.0 != revision
-                    && let Ok(overview) = core.peek(|book| Overview::read(book, &settings.rates))
+                    && let Ok(overview) = core.read_stale(|book| Overview::read(book, &settings.rates))
                 {
                     *trend = (revision, conditions::cap_rate(&overview));
                 }
-                let campaigns = core.board.read().campaigns(now());
+                let campaigns = core.hold_index.read().campaigns(now());
                 let holds = conditions::for_managers(&campaigns, &settings.config.policy, now());
                 holds.into_iter().chain(trend.1.clone()).collect()
             }
         };
-        Sight { conditions, complete }
+        Observation { conditions, complete }
     }
 }
 
@@ -88,24 +88,24 @@ pub fn start(core: &Arc<Core>, tasks: &mut JoinSet<()>) {
 
 async fn watch(core: &Core, channel: Channel) {
     let file = format!("alerts-{}.json", channel.name());
-    let mut ledger: Ledger = core.folder.load(&file).unwrap_or_default();
+    let mut tracker: AlertTracker = core.folder.load(&file).unwrap_or_default();
     let (mut wait, mut trend) = (LOOK_EVERY, (0, None));
     while tokio::select! { () = sleep(wait) => true, () = core.stopped() => false } {
         // Read each time, since a reload may add or change the URL.
         let settings = core.settings();
         let Some(url) = channel.url(&settings.config.alerts) else { continue };
-        let mut news = ledger.observe(&block_in_place(|| channel.look(core, &mut trend)), now());
+        let mut news = tracker.observe(&block_in_place(|| channel.look(core, &mut trend)), now());
         news.truncate(MOST_IN_A_POST);
         if news.is_empty() {
             wait = LOOK_EVERY;
-        } else if let Err(why) = post(url, &settings.config.label, news.iter().map(News::text)).await {
+        } else if let Err(why) = post(url, &settings.config.label, news.iter().map(AlertChange::text)).await {
             warn!(channel = channel.name(), "cannot post an alert, and will try again: {why}");
-            core.gauges.alert_failures.fetch_add(1, Ordering::Relaxed);
+            core.live.alert_failures.fetch_add(1, Ordering::Relaxed);
             wait = (wait * 2).min(LONGEST_WAIT);
         } else {
-            news.into_iter().for_each(|news| ledger.told(news));
-            // On a full disk the ledger lives on in memory, and a restart repeats the alert.
-            _ = block_in_place(|| core.folder.save(&file, &ledger));
+            news.into_iter().for_each(|news| tracker.mark_posted(news));
+            // On a full disk the tracker lives on in memory, and a restart repeats the alert.
+            _ = block_in_place(|| core.folder.save(&file, &tracker));
             wait = LOOK_EVERY;
         }
     }

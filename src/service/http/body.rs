@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{Refusal, crowd::SEAT};
+use super::{Refusal, limits::SLOT};
 
 const WITHIN: Duration = Duration::from_secs(30);
 /// A client that is still writing never sees the refusal, so a refused body is read out for this long.
@@ -59,7 +59,7 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
             return Err(too_large());
         }
         if bytes.len() + data.len() > FREE_BYTES {
-            let more = SEAT
+            let more = SLOT
                 .with(Arc::clone)
                 .share(data.len())
                 .await
@@ -71,6 +71,6 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
         }
         bytes.extend_from_slice(data);
     }
-    SEAT.with(|seat| seat.has_arrived());
+    SLOT.with(|slot| slot.has_arrived());
     Ok(Received { bytes: bytes.into(), _share: share })
 }

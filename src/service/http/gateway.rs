@@ -129,7 +129,7 @@ async fn pass_send(
             matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), Answer::Accepted { .. })
         }),
     };
-    core.gauges.unrecorded.fetch_add(u64::from(!recorded), Ordering::Relaxed);
+    core.live.unrecorded.fetch_add(u64::from(!recorded), Ordering::Relaxed);
     match answered {
         Ok((status, headers, body)) => (status, headers, Body::from(body)).into_response(),
         Err(error) => no_answer(&graph::describe(error)),
@@ -142,11 +142,11 @@ async fn guard(core: &Core, send: Option<&Send>) -> Option<Response> {
         send.template.is_some()
             && core.settings().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
     })?;
-    if core.peek(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
+    if core.read_stale(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
         _ = timeout(STORE_WITHIN, core.catch_up()).await;
     }
-    let (code, why) = core.peek(|book| guard::refusal(book, send, now())).ok()??;
-    core.gauges.guarded.fetch_add(1, Ordering::Relaxed);
+    let (code, why) = core.read_stale(|book| guard::refusal(book, send, now())).ok()??;
+    core.live.guarded.fetch_add(1, Ordering::Relaxed);
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
@@ -169,12 +169,12 @@ async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) 
         // With no id, no status could ever be joined to it.
         _ => return false,
     }
-    let category = core.peek(|book| guard::category(book, &send)).ok().flatten();
+    let category = core.read_stale(|book| guard::category(book, &send)).ok().flatten();
     if category.is_none() && send.template.is_some() {
         core.catalogue.mark_stale();
     }
     passcode::scrub(&mut send, category);
-    let stored = timeout(STORE_WITHIN, core.store(&Fact::Sends { sends: vec![send], file: None })).await;
+    let stored = timeout(STORE_WITHIN, core.append(&Fact::Sends { sends: vec![send], file: None })).await;
     matches!(stored, Ok(Ok(_)))
 }
 

@@ -1,8 +1,8 @@
 //! The two HTTP listeners: the public one for webhooks, and the private gateway.
 
 mod body;
-mod crowd;
 mod gateway;
+mod limits;
 mod preflight;
 mod records;
 mod server;
@@ -22,7 +22,7 @@ use axum::{
 };
 use serde_json::json;
 
-use super::core::{Core, Shelved};
+use super::core::{Core, StoreStatus};
 
 /// A refusal that names its cause and its cure.
 pub struct Refusal(pub StatusCode, pub String);
@@ -70,7 +70,7 @@ pub async fn serve_gateway(core: Arc<Core>, listener: TcpListener) {
 
 /// Healthy means that what arrives can be stored and applied. A pause or a halt is no fault of the service.
 async fn health(State(core): State<Arc<Core>>) -> Response {
-    let state_failed = matches!(*core.state.read(), Shelved::Failed(_));
+    let state_failed = matches!(*core.state.read(), StoreStatus::Failed(_));
     match (core.journal.failure(), state_failed) {
         (None, false) => Json(json!({ "status": "ok", "backlog": core.backlog() })).into_response(),
         _ => (

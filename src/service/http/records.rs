@@ -49,7 +49,7 @@ pub async fn sends(State(core): State<Arc<Core>>, request: Request) -> Result<Js
 
 pub fn drop_passcodes(core: &Core, sends: &mut [Send]) {
     let categories =
-        core.peek(|book| sends.iter().map(|send| guard::category(book, send)).collect::<Vec<_>>());
+        core.read_stale(|book| sends.iter().map(|send| guard::category(book, send)).collect::<Vec<_>>());
     let categories = categories.unwrap_or_default().into_iter().chain(std::iter::repeat(None));
     sends.iter_mut().zip(categories).for_each(|(send, category)| passcode::scrub_registered(send, category));
 }
@@ -80,7 +80,7 @@ fn read_order(item: &Value) -> Result<Order, String> {
 
 /// Only the applier can tell a repeat from a conflict, so the answer waits for it.
 async fn record(core: &Core, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
-    let receipt = core.submit(&fact).await.map_err(Refusal::cannot_store)?;
+    let receipt = core.append_with_receipt(&fact).await.map_err(Refusal::cannot_store)?;
     drop(fact);
     match tokio::time::timeout(APPLIED_WITHIN, receipt).await {
         Ok(Ok(Receipt::Taken { already_known, conflicts })) => Ok((already_known, conflicts)),

@@ -19,7 +19,7 @@ use hyper_util::{
 };
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-use super::crowd::{Crowd, SEAT};
+use super::limits::{ConnectionPool, SLOT};
 use crate::service::core::Core;
 
 /// For a request's headers to arrive, and so also for an idle connection to be used again.
@@ -46,7 +46,7 @@ pub fn bind(section: &str, address: SocketAddr) -> Result<TcpListener, String> {
 /// Until the service stops, and then until the requests under way are answered.
 pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
     let Ok(listener) = tokio::net::TcpListener::from_std(listener) else { return };
-    let (crowd, open) = (Crowd::new(), GracefulShutdown::new());
+    let (pool, open) = (ConnectionPool::new(), GracefulShutdown::new());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_buf_size(LONGEST_HEADERS);
     let accepting = async {
@@ -55,7 +55,7 @@ pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 continue;
             };
-            let Some(seat) = crowd.admit() else {
+            let Some(slot) = pool.admit() else {
                 _ = stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY));
                 continue;
             };
@@ -64,9 +64,9 @@ pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
             let service = service_fn(move |request| {
                 routes
                     .call(request)
-                    .inspect_ok(|answer| SEAT.with(|seat| seat.answered(answer.status().is_success())))
+                    .inspect_ok(|answer| SLOT.with(|slot| slot.answered(answer.status().is_success())))
             });
-            tokio::spawn(seat.keep(open.watch(http.serve_connection(TokioIo::new(stream), service))));
+            tokio::spawn(slot.keep(open.watch(http.serve_connection(TokioIo::new(stream), service))));
         }
     };
     core.until_stopped(accepting).await;

@@ -134,8 +134,8 @@ async fn take(
         note_bad_signature(core);
         return Err(Refusal::new(StatusCode::UNAUTHORIZED, refusal));
     };
-    core.gauges.refusals.lock().took_one();
-    core.append(kind, Bytes::from(signature), body.bytes.clone())
+    core.live.refusals.lock().took_one();
+    core.append_webhook(kind, Bytes::from(signature), body.bytes.clone())
         .await
         .map(drop)
         .map_err(|_| Refusal::cannot_store("cannot store this now"))
@@ -143,12 +143,12 @@ async fn take(
 
 /// Anyone can post here, so the log gets a line a minute at most.
 fn note_bad_signature(core: &Core) {
-    let (mut seen, now) = (core.gauges.bad_signatures.lock(), now());
+    let (mut seen, now) = (core.live.bad_signatures.lock(), now());
     if seen.1.is_none_or(|last| last.floor(MINUTE) != now.floor(MINUTE)) {
         warn!(since_start = seen.0 + 1, "refused a webhook with a bad signature");
     }
     *seen = (seen.0 + 1, Some(now));
-    if let Some(since) = core.gauges.refusals.lock().refused_one(now) {
-        core.store_later(&Fact::Outage { since });
+    if let Some(since) = core.live.refusals.lock().refused_one(now) {
+        core.append_no_wait(&Fact::Outage { since });
     }
 }

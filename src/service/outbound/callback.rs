@@ -34,7 +34,7 @@ pub(super) async fn run(target: Target, mut cursor: Position) {
     let job = async {
         let mut failures = 0;
         loop {
-            let page = core.peek(|book| page(book, cursor)).unwrap_or_default();
+            let page = core.read_stale(|book| page(book, cursor)).unwrap_or_default();
             let Some((_, oldest, _)) = page.first() else {
                 target.report(0, 0, None);
                 sleep(Duration::from_millis(250)).await;

@@ -93,7 +93,7 @@ impl Target {
 
     fn report(&self, behind: u64, lag_seconds: i64, last_error: Option<String>) {
         let standing = Forwarding { target: self.shown.clone(), behind, lag_seconds, last_error };
-        self.core.gauges.forwarding.lock().insert(self.file.clone(), standing);
+        self.core.live.forwarding.lock().insert(self.file.clone(), standing);
     }
 
     async fn post(

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use super::Answer;
 use crate::{
     domain::{
         batch::Standing,
@@ -18,7 +17,7 @@ use crate::{
     protocol::{Fault, decide::RetryFile, holds::Batch},
     service::{
         core::{Core, now},
-        views::hold::Viewer,
+        views::hold::HoldPresenter,
     },
 };
 
@@ -28,7 +27,7 @@ pub const FILE_WARNINGS: [&str; 2] = [
 ];
 
 pub fn list(core: &Core, book: &Book, limit: usize) -> Vec<Batch> {
-    let (viewer, lanes) = (Viewer::new(core, book), dispatch::lanes(book));
+    let (presenter, lanes) = (HoldPresenter::new(core, book), dispatch::lanes(book));
     let mut batches = book.all::<Batches>(&());
     batches.sort_by_key(|(id, batch)| Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at)));
     batches.truncate(limit);
@@ -37,7 +36,7 @@ pub fn list(core: &Core, book: &Book, limit: usize) -> Vec<Batch> {
         let standing = Standing::of(book, id);
         let own = || lanes.iter().filter(move |(lane, _)| lane.batch == id);
         let waits_for = own().min_by_key(|(_, due)| *due).map(|&(lane, due)| {
-            match viewer.lane_waits_for(lane, due, Reason::NotDue) {
+            match presenter.lane_waits_for(lane, due, Reason::NotDue) {
                 Reason::Braked => format!("stopped itself: {}", batch.braked.as_deref().unwrap_or_default()),
                 reason => reason.meaning().into_owned(),
             }
@@ -45,7 +44,7 @@ pub fn list(core: &Core, book: &Book, limit: usize) -> Vec<Batch> {
         let last_due =
             own().filter_map(|(lane, _)| book.last::<Queue>(lane)).map(|((_, due, _), _)| due.time()).max();
         let all_out =
-            own().map(|(_, due)| (*due).max(viewer.now) + standing.waiting.div_ceil(rate) as i64).min();
+            own().map(|(_, due)| (*due).max(presenter.now) + standing.waiting.div_ceil(rate) as i64).min();
         Batch {
             batch: id,
             kind: match batch.what {
@@ -72,7 +71,7 @@ pub fn list(core: &Core, book: &Book, limit: usize) -> Vec<Batch> {
 }
 
 /// Leaves out anyone who must no longer get it, so a second copy is never worse than the first.
-pub fn file(book: &Book, id: BatchId) -> Answer<RetryFile> {
+pub fn file(book: &Book, id: BatchId) -> Result<RetryFile, Fault> {
     let upload_by = book.get::<Batches>(&id).and_then(|batch| batch.upload_by);
     let upload_by = upload_by.ok_or_else(|| {
         Fault::Refused(format!("{id} is not a retry file's batch; `holdover batches` lists them"))

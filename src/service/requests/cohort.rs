@@ -1,6 +1,5 @@
 //! A cohort's people, a page at a time.
 
-use super::Answer;
 use crate::{
     domain::report,
     protocol::{
@@ -10,8 +9,8 @@ use crate::{
     service::core::{Core, now},
 };
 
-pub fn page(core: &Core, call: &ReadCohort) -> Answer<CohortPage> {
-    core.read(|book| {
+pub fn page(core: &Core, call: &ReadCohort) -> Result<CohortPage, Fault> {
+    core.read_current(|book| {
         let campaign = report::find(book, &call.campaign).map_err(Fault::Refused)?;
         call.cohort.page(book, campaign, call.after.as_deref(), now()).map_err(Fault::Invalid)
     })?

@@ -8,7 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::{Answer, Session, exclusions::Exclusions};
+use super::{Session, exclusions::Exclusions};
 use crate::{
     domain::{fact::Fact, fold::Receipt, ids::BatchId, person::Person, tables::Batches},
     protocol::{
@@ -16,7 +16,7 @@ use crate::{
         decide::{Outcome, Resume},
         status::Severity,
     },
-    service::views::{hold::Viewer, status},
+    service::views::{hold::HoldPresenter, status},
 };
 
 const LIFE: Duration = Duration::from_secs(15 * 60);
@@ -68,11 +68,11 @@ impl Plans {
 }
 
 impl Session {
-    pub(super) fn commit(&self, id: BatchId) -> Answer<Outcome> {
+    pub(super) fn commit(&self, id: BatchId) -> Result<Outcome, Fault> {
         let core = &*self.core;
         let Some(plan) = core.plans.find(id, &self.actor.user) else {
             // The service may have restarted between acting and answering.
-            let done = core.read(|book| book.get::<Batches>(&id))?.map(|batch| Outcome {
+            let done = core.read_current(|book| book.get::<Batches>(&id))?.map(|batch| Outcome {
                 batch: id,
                 done: batch.rows,
                 excluded: Vec::new(),
@@ -89,12 +89,12 @@ impl Session {
             Stage::Frozen(fact, excluded) => (fact, excluded),
         };
         let (mut done, mut excluded) = (0, excluded.clone());
-        if let Receipt::Acted { done: acted, skipped } = core.runtime.block_on(core.record(fact))? {
+        if let Receipt::Acted { done: acted, skipped } = core.runtime.block_on(core.append_and_apply(fact))? {
             done = acted;
             // Rows that were already leaving are in a cancellation, and were listed in its preview.
             let surprises = (plan.rows.saturating_sub(done)) as usize;
-            let explained = core.read(|book| {
-                let viewer = Viewer::new(core, book);
+            let explained = core.read_current(|book| {
+                let presenter = HoldPresenter::new(core, book);
                 for (key, reason) in skipped.into_iter().take(surprises) {
                     match Person::of_message(book, key)
                         .as_ref()
@@ -102,7 +102,7 @@ impl Session {
                     {
                         Some((person, hold)) => excluded.add(
                             reason,
-                            &viewer.explain(hold, reason),
+                            &presenter.explain(hold, reason),
                             hold.id(person),
                             hold.recipient.clone(),
                         ),
@@ -118,7 +118,7 @@ impl Session {
     }
 
     /// Gives what still holds sending back.
-    pub(super) fn resume(&self, call: &Resume) -> Answer<Vec<String>> {
+    pub(super) fn resume(&self, call: &Resume) -> Result<Vec<String>, Fault> {
         self.record(Fact::Resumed {
             by: self.actor.clone(),
             skip_wait: call.skip_wait,

@@ -2,17 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::Answer;
 use crate::{
-    domain::{
-        book::Book,
-        filter::{FEED_FIELDS, Filter},
-        ids::Position,
-        tables::Repeats,
-    },
+    domain::{book::Book, ids::Position, tables::Repeats},
     protocol::{
         Fault,
         feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
+        filter::{FEED_FIELDS, Filter},
     },
     service::{core::Core, decode, views::event::Described},
     store::journal::{Kind, Record},
@@ -42,9 +37,9 @@ struct Search<'a> {
     deadline: Instant,
 }
 
-pub fn read(core: &Core, call: &ReadFeed) -> Answer<FeedPage> {
+pub fn read(core: &Core, call: &ReadFeed) -> Result<FeedPage, Fault> {
     let filter = Filter::parse(&call.filter, FEED_FIELDS).map_err(Fault::Invalid)?;
-    core.read(|book| {
+    core.read_current(|book| {
         // Later records are not applied yet, so which of their items are repeats is unknown.
         let end = Position { record: *core.committed.borrow(), item: u32::MAX };
         let (between, forwards) = match call.from {
@@ -69,7 +64,7 @@ pub fn read(core: &Core, call: &ReadFeed) -> Answer<FeedPage> {
 }
 
 impl Search<'_> {
-    fn run(mut self, core: &Core) -> Answer<FeedPage> {
+    fn run(mut self, core: &Core) -> Result<FeedPage, Fault> {
         let (low, high) = (self.between.0.record.max(1), self.between.1.record);
         let mut next = if self.forwards { low } else { high };
         while (low..=high).contains(&next) && !self.page.more {
@@ -143,7 +138,7 @@ impl Search<'_> {
     }
 }
 
-pub fn raw(core: &Core, position: Position) -> Answer<RawEvent> {
+pub fn raw(core: &Core, position: Position) -> Result<RawEvent, Fault> {
     let mut history = core.history.lock();
     let segment = history.segment_of(position.record, core.journal.tip()).map_err(unreadable)?;
     let record = segment.and_then(|(_, records)| {

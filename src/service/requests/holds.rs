@@ -1,12 +1,10 @@
 //! Listing holds, and looking at one hold or one person.
 
-use super::Answer;
 use crate::{
     domain::{
         address::Address,
         book::{Book, encode_key},
         country,
-        filter::phone_digits,
         hold::{Hold, Verb},
         ids::Key,
         person::{Person, PersonKey},
@@ -15,40 +13,41 @@ use crate::{
     },
     protocol::{
         Fault,
+        filter::phone_digits,
         holds::{HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
     },
     service::{
-        board::{Query, Window},
         core::{Core, now},
-        views::{hold::Viewer, timeline},
+        hold_index::{HoldQuery, PageStart},
+        views::{hold::HoldPresenter, timeline},
     },
 };
 
 const MOST_ROWS: usize = 20_000;
 const SORTED_AT_ONCE: usize = 100_000;
 
-pub fn list(core: &Core, call: &ListHolds) -> Answer<HoldPage> {
-    let query = Query::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
+pub fn list(core: &Core, call: &ListHolds) -> Result<HoldPage, Fault> {
+    let query = HoldQuery::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
     let window = match &call.start {
-        Start::First => Window::Offset(0),
-        Start::Offset(offset) => Window::Offset(*offset),
+        Start::First => PageStart::Offset(0),
+        Start::Offset(offset) => PageStart::Offset(*offset),
         Start::Around { id, before, offset } => {
-            Window::Around { key: Key::of(id), before: *before, offset: *offset }
+            PageStart::Around { key: Key::of(id), before: *before, offset: *offset }
         }
-        Start::After(cursor) => Window::After(cursor.clone()),
+        Start::After(cursor) => PageStart::After(cursor.clone()),
     };
     let marked: Vec<Key> = call.marked.iter().map(|id| Key::of(id)).collect();
-    core.read(|book| {
-        let board = core.board.read();
-        let page = board.page(&query, call.sort, call.descending, &window, call.limit.min(MOST_ROWS));
-        let marks = board.standing(&query, &marked);
-        drop(board);
-        let viewer = Viewer::new(core, book);
+    core.read_current(|book| {
+        let holds = core.hold_index.read();
+        let page = holds.page(&query, call.sort, call.descending, &window, call.limit.min(MOST_ROWS));
+        let marks = holds.match_each(&query, &marked);
+        drop(holds);
+        let presenter = HoldPresenter::new(core, book);
         let rows = page
             .keys
             .iter()
             .filter_map(|key| listed(book, *key))
-            .map(|(person, hold)| viewer.row(&person, &hold));
+            .map(|(person, hold)| presenter.row(&person, &hold));
         HoldPage {
             rows: rows.collect(),
             offset: page.offset,
@@ -67,8 +66,8 @@ pub fn list(core: &Core, call: &ListHolds) -> Answer<HoldPage> {
     })
 }
 
-pub fn campaigns(core: &Core) -> Answer<Vec<HeldCampaign>> {
-    core.read(|_| core.board.read().campaigns(now()))
+pub fn campaigns(core: &Core) -> Result<Vec<HeldCampaign>, Fault> {
+    core.read_current(|_| core.hold_index.read().campaigns(now()))
 }
 
 /// The hold with this key, and its person.
@@ -107,26 +106,26 @@ pub fn no_such_hold(id: &str) -> Fault {
     Fault::Refused(format!("no hold has the id {}; `holdover held --state any` lists them", clip(id, 120)))
 }
 
-pub fn detail(core: &Core, id: &str) -> Answer<HoldDetail> {
-    core.read(|book| {
+pub fn detail(core: &Core, id: &str) -> Result<HoldDetail, Fault> {
+    core.read_current(|book| {
         let (person, hold) = by_id(book, id).ok_or_else(|| no_such_hold(id))?;
-        let viewer = Viewer::new(core, book);
+        let presenter = HoldPresenter::new(core, book);
         Ok(HoldDetail {
-            row: viewer.row(&person, &hold),
-            message: viewer.message(&hold),
-            cannot_retry: viewer.cannot(&hold, Verb::Retry),
-            cannot_resend: viewer.cannot(&hold, Verb::Resend),
-            cannot_cancel: viewer.cannot(&hold, Verb::Cancel),
-            cannot_dismiss: viewer.cannot(&hold, Verb::Dismiss),
-            notes: viewer.notes(&person, &hold),
+            row: presenter.row(&person, &hold),
+            message: presenter.message(&hold),
+            cannot_retry: presenter.cannot(&hold, Verb::Retry),
+            cannot_resend: presenter.cannot(&hold, Verb::Resend),
+            cannot_cancel: presenter.cannot(&hold, Verb::Cancel),
+            cannot_dismiss: presenter.cannot(&hold, Verb::Dismiss),
+            notes: presenter.notes(&person, &hold),
             timeline: timeline::of(book, &person),
         })
     })?
 }
 
-pub fn person(core: &Core, who: &str) -> Answer<PersonDetail> {
-    core.read(|book| {
-        let (person, viewer) = (look_up(book, who)?, Viewer::new(core, book));
+pub fn person(core: &Core, who: &str) -> Result<PersonDetail, Fault> {
+    core.read_current(|book| {
+        let (person, presenter) = (look_up(book, who)?, HoldPresenter::new(core, book));
         Ok(PersonDetail {
             recipient: person.address().cloned(),
             aliases: person.aliases.clone(),
@@ -134,15 +133,15 @@ pub fn person(core: &Core, who: &str) -> Answer<PersonDetail> {
             suppressed: person.consent.suppressed.is_some(),
             undeliverable: person.consent.undeliverable.is_on(),
             last_cap: person.last_cap,
-            window_until: person.open_window(None, viewer.now).map(|(until, _)| until),
-            holds: person.holds.iter().map(|hold| viewer.row(&person, hold)).collect(),
+            window_until: person.open_window(None, presenter.now).map(|(until, _)| until),
+            holds: person.holds.iter().map(|hold| presenter.row(&person, hold)).collect(),
             timeline: timeline::of(book, &person),
         })
     })?
 }
 
 /// A number with no country code is tried with each, and must fit only one known person.
-fn look_up(book: &Book, who: &str) -> Answer<Person> {
+fn look_up(book: &Book, who: &str) -> Result<Person, Fault> {
     let unknown = || Fault::Refused(format!("nothing is known of {}", clip(who, 140)));
     let written = who.trim().trim_start_matches("whatsapp:").replace('.', " ");
     let Some(digits) = phone_digits(&written) else {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 
-use super::{Answer, Session, intake::campaign_name};
+use super::{Session, intake::campaign_name};
 use crate::{
     domain::{
         book::Book,
@@ -38,10 +38,10 @@ impl Session {
         Source { by: self.actor.clone(), name: clip(name, 200).to_owned() }
     }
 
-    pub(super) fn import_report(&self, call: ImportReport) -> Answer<Imported> {
+    pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
         let (core, campaign) = (&*self.core, campaign_name(&call.campaign)?);
         if let Some(batch) = call.retry_of
-            && core.read(|book| book.get::<Batches>(&batch))?.is_none()
+            && core.read_current(|book| book.get::<Batches>(&batch))?.is_none()
         {
             return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
         }
@@ -71,7 +71,7 @@ impl Session {
         Ok(outcome)
     }
 
-    pub(super) fn import_sends(&self, call: ImportSends) -> Answer<Imported> {
+    pub(super) fn import_sends(&self, call: ImportSends) -> Result<Imported, Fault> {
         let campaign = call.campaign.as_deref().map(campaign_name).transpose()?;
         let (mut outcome, mut sends, mut lines) = (Imported::default(), Vec::new(), Vec::new());
         for (index, item) in call.sends.iter().enumerate() {
@@ -99,7 +99,7 @@ impl Session {
         Ok(outcome)
     }
 
-    pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Answer<Imported> {
+    pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Result<Imported, Fault> {
         let core = &*self.core;
         let campaign =
             Bytes::from(call.campaign.as_deref().map(campaign_name).transpose()?.unwrap_or_default());
@@ -116,10 +116,12 @@ impl Session {
         outcome.imported = bodies.len() as u64;
         self.record(Fact::Captured { file: self.source(&call.source), count: outcome.imported })?;
         let appended = try_join_all(
-            bodies.iter().map(|(_, body)| core.append(Kind::Captured, campaign.clone(), body.clone())),
+            bodies
+                .iter()
+                .map(|(_, body)| core.append_webhook(Kind::Captured, campaign.clone(), body.clone())),
         );
         let records = core.runtime.block_on(appended).map_err(Fault::Refused)?;
-        outcome.already_known = core.read(|book| {
+        outcome.already_known = core.read_current(|book| {
             let repeats = records
                 .iter()
                 .map(|record| book.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
@@ -138,16 +140,16 @@ struct Named {
 }
 
 impl Named {
-    fn find(core: &Core, sendable: &Sendable) -> Answer<Self> {
-        let number = core.read(|book| sending_number(book, sendable))??;
+    fn find(core: &Core, sendable: &Sendable) -> Result<Self, Fault> {
+        let number = core.read_current(|book| sending_number(book, sendable))??;
         let (name, language) = (sendable.template.clone(), fold_language(&sendable.language));
         let known = || {
-            core.read(|book| {
+            core.read_current(|book| {
                 catalogue::current(book, TemplateRef::of(&name, &language), Some(Name::of(&number)))
             })
         };
         if known()?.is_none() {
-            for waba in core.peek(|book| accounts_of(core, book, Some(Name::of(&number))))? {
+            for waba in core.read_stale(|book| accounts_of(core, book, Some(Name::of(&number))))? {
                 let listed = core.runtime.block_on(refresh(core, &waba, Some(&name), Age::Recent));
                 listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
             }
@@ -174,7 +176,7 @@ impl Named {
     }
 }
 
-fn sending_number(book: &Book, sendable: &Sendable) -> Answer<String> {
+fn sending_number(book: &Book, sendable: &Sendable) -> Result<String, Fault> {
     let known: Vec<String> =
         book.all::<Numbers>(&()).into_iter().map(|(number, _)| book.text(number)).collect();
     match (&sendable.phone_number_id, &known[..]) {

@@ -1,6 +1,6 @@
 //! Campaigns' settings, and the suppression list.
 
-use super::{Answer, Session};
+use super::Session;
 use crate::{
     domain::{
         address::Address,
@@ -22,12 +22,12 @@ use crate::{
 const PAGE: usize = 2000;
 const LONGEST_NOTE: usize = 1000;
 
-pub fn campaign_name(name: &str) -> Answer<String> {
+pub fn campaign_name(name: &str) -> Result<String, Fault> {
     campaign::check_name(name).map(str::to_owned).map_err(Fault::Invalid)
 }
 
 impl Session {
-    pub(super) fn set_campaign(&self, call: SetCampaign) -> Answer<()> {
+    pub(super) fn set_campaign(&self, call: SetCampaign) -> Result<(), Fault> {
         let SetCampaign { campaign, expires_at, clear_expiry, timezone, note, audience_size } = call;
         let note = note.map(|note| clip(note.trim(), LONGEST_NOTE).to_owned());
         let change = CampaignChange { expires_at, clear_expiry, timezone, note, audience_size };
@@ -40,7 +40,7 @@ impl Session {
             .map(drop)
     }
 
-    pub(super) fn move_campaign(&self, call: MoveCampaign) -> Answer<()> {
+    pub(super) fn move_campaign(&self, call: MoveCampaign) -> Result<(), Fault> {
         let (from, to) = (campaign_name(&call.from)?, campaign_name(&call.to)?);
         if from == to || to == UNREGISTERED {
             return Err(Fault::Invalid(format!("{from} cannot be moved to {to}; give another name")));
@@ -51,7 +51,7 @@ impl Session {
                 "{UNREGISTERED} cannot be renamed; import the send log, which names its messages"
             )));
         }
-        if self.core.read(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
+        if self.core.read_current(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
             return Err(Fault::Refused(format!(
                 "no campaign is called {from}; `holdover report` lists them"
             )));
@@ -59,7 +59,7 @@ impl Session {
         self.record(Fact::CampaignMoved { by: self.actor.clone(), from, to, since: call.since }).map(drop)
     }
 
-    pub(super) fn suppress(&self, call: Suppress) -> Answer<u64> {
+    pub(super) fn suppress(&self, call: Suppress) -> Result<u64, Fault> {
         let note = clip(call.note.trim(), LONGEST_NOTE).to_owned();
         match self.record(Fact::Suppressed {
             by: self.actor.clone(),

@@ -21,7 +21,7 @@ pub use commit::Plans;
 
 use std::sync::Arc;
 
-use super::{core::Core, keeping, views::status};
+use super::{core::Core, maintenance, views::status};
 use crate::{
     domain::{
         fact::{Actor, Fact},
@@ -30,8 +30,6 @@ use crate::{
     },
     protocol::{Fault, Reply, Request, Role},
 };
-
-pub type Answer<T> = Result<T, Fault>;
 
 /// One connection.
 pub struct Session {
@@ -45,26 +43,28 @@ impl Session {
         Self { core, actor, preflight: None }
     }
 
-    pub fn answer(&mut self, request: Request, role: Role) -> Answer<Reply> {
+    pub fn answer(&mut self, request: Request, role: Role) -> Result<Reply, Fault> {
         let core = &*self.core;
         Ok(match request {
             Request::GetStatus(_) => Reply::GetStatus(status::soon(core).into()),
             Request::Watch(call) => Reply::Watch(status::on_change(core, call.revision).into()),
             Request::GetAccounts(_) => {
-                Reply::GetAccounts(core.read(|book| status::accounts(core, book))?.into())
+                Reply::GetAccounts(core.read_current(|book| status::accounts(core, book))?.into())
             }
             Request::ReadFeed(call) => Reply::ReadFeed(feed::read(core, &call)?.into()),
             Request::GetRawEvent(call) => Reply::GetRawEvent(feed::raw(core, call.position)?.into()),
-            Request::ReadAudit(call) => Reply::ReadAudit(core.read(|book| audit::read(book, &call))?.into()),
+            Request::ReadAudit(call) => {
+                Reply::ReadAudit(core.read_current(|book| audit::read(book, &call))?.into())
+            }
             Request::ListHolds(call) => Reply::ListHolds(holds::list(core, &call)?.into()),
             Request::ListHeldCampaigns(_) => Reply::ListHeldCampaigns(holds::campaigns(core)?.into()),
             Request::GetHold(call) => Reply::GetHold(holds::detail(core, &call.id)?.into()),
             Request::GetPerson(call) => Reply::GetPerson(holds::person(core, &call.who)?.into()),
             Request::ListBatches(call) => {
-                Reply::ListBatches(core.read(|book| batches::list(core, book, call.limit))?.into())
+                Reply::ListBatches(core.read_current(|book| batches::list(core, book, call.limit))?.into())
             }
             Request::GetRetryFile(call) => {
-                Reply::GetRetryFile(core.read(|book| batches::file(book, call.batch))??.into())
+                Reply::GetRetryFile(core.read_current(|book| batches::file(book, call.batch))??.into())
             }
             Request::GetPreview(call) => Reply::GetPreview(self.preview(*call)?.into()),
             Request::Commit(call) => Reply::Commit(self.commit(call.plan)?.into()),
@@ -83,7 +83,7 @@ impl Session {
             Request::MoveCampaign(call) => Reply::MoveCampaign(self.move_campaign(*call)?.into()),
             Request::Suppress(call) => Reply::Suppress(self.suppress(*call)?.into()),
             Request::ListSuppressed(call) => {
-                Reply::ListSuppressed(core.read(|book| intake::suppressed(book, &call))?.into())
+                Reply::ListSuppressed(core.read_current(|book| intake::suppressed(book, &call))?.into())
             }
             Request::ListCampaigns(_) => Reply::ListCampaigns(report::list(core)?.into()),
             Request::GetReport(call) => Reply::GetReport(report::one(core, &call.campaign)?.into()),
@@ -91,13 +91,15 @@ impl Session {
             Request::Preflight(call) => Reply::Preflight(
                 preflight::judge(core, &mut self.preflight, &call, role == Role::Operator)?.into(),
             ),
-            Request::Verify(_) => Reply::Verify(keeping::verify::running(core)?.into()),
-            Request::Forget(call) => Reply::Forget(keeping::forget::run(core, &self.actor, call.who)?.into()),
+            Request::Verify(_) => Reply::Verify(maintenance::verify::running(core)?.into()),
+            Request::Forget(call) => {
+                Reply::Forget(maintenance::forget::run(core, &self.actor, call.who)?.into())
+            }
         })
     }
 
     /// Records a fact, and waits for what came of it.
-    fn record(&self, fact: Fact) -> Answer<Receipt> {
-        self.core.runtime.block_on(self.core.record(&fact))
+    fn record(&self, fact: Fact) -> Result<Receipt, Fault> {
+        self.core.runtime.block_on(self.core.append_and_apply(&fact))
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use rust_decimal::Decimal;
 use rustc_hash::FxHashSet;
 
-use super::{Answer, Session, commit::Plan, exclusions::Exclusions, holds, resend::Resender};
+use super::{Session, commit::Plan, exclusions::Exclusions, holds, resend::Resender};
 use crate::{
     domain::{
         book::Book,
@@ -24,10 +24,10 @@ use crate::{
         decide::{Action, GetPreview, Preview, Sample, Selection},
     },
     service::{
-        board::Query,
         catalogue::{Age, accounts, refresh},
         core::{Core, now},
-        views::{hold::Viewer, warnings::Warnings},
+        hold_index::HoldQuery,
+        views::{hold::HoldPresenter, warnings::Warnings},
     },
 };
 
@@ -53,7 +53,7 @@ pub(super) struct RowContent {
 }
 
 impl Session {
-    pub(super) fn preview(&self, call: GetPreview) -> Answer<Preview> {
+    pub(super) fn preview(&self, call: GetPreview) -> Result<Preview, Fault> {
         let (core, GetPreview { selection, action }) = (&*self.core, call);
         let (verb, not_before) = match &action {
             Action::Retry { not_before } => (Verb::Retry, *not_before),
@@ -62,10 +62,10 @@ impl Session {
             Action::Cancel => (Verb::Cancel, None),
             Action::Dismiss => (Verb::Dismiss, None),
         };
-        if verb == Verb::RetryByFile && core.gauges.skew.lock().is_some() {
+        if verb == Verb::RetryByFile && core.live.skew.lock().is_some() {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Reason::Clock.meaning())));
         }
-        let candidates = core.read(|book| candidates(core, book, &selection, verb))??;
+        let candidates = core.read_current(|book| candidates(core, book, &selection, verb))??;
         if verb == Verb::Retry {
             refresh_templates(core, &candidates.templates);
         }
@@ -73,17 +73,17 @@ impl Session {
             Action::Resend(resend) => Some(Resender::prepare(core, resend, &candidates.keys)?),
             _ => None,
         };
-        let mut work = core.read(|book| {
+        let mut work = core.read_current(|book| {
             let mut work = Work::new(candidates.excluded, verb, not_before, selection.limit);
-            let viewer = Viewer::new(core, book);
+            let presenter = HoldPresenter::new(core, book);
             // A limit takes the soonest due, and so do the samples.
             let in_order = if selection.limit.is_some() { usize::MAX } else { IN_DUE_ORDER };
             let (first, rest) = candidates.keys.split_at(in_order.min(candidates.keys.len()));
             let first = first.iter().filter_map(|key| holds::listed(book, *key));
             for (person, hold) in first.chain(holds::listed_in_any_order(book, rest)) {
-                work.consider(core, &viewer, &person, &hold, resender.as_mut());
+                work.consider(core, &presenter, &person, &hold, resender.as_mut());
             }
-            work.finish(core, &viewer);
+            work.finish(core, &presenter);
             work
         })?;
         resender.as_ref().map(Resender::check_batch).transpose()?;
@@ -103,9 +103,9 @@ impl Session {
     }
 }
 
-fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Answer<Candidates> {
+fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Result<Candidates, Fault> {
     let mut query =
-        Query::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
+        HoldQuery::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
     query.by_default = match verb {
         // A hold that was asked for by id is answered for, whatever its state.
         _ if !selection.ids.is_empty() => |_| true,
@@ -114,7 +114,7 @@ fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> An
     };
     let mut excluded = Exclusions::default();
     let (keys, templates) = if selection.ids.is_empty() {
-        core.board.read().select(&query)
+        core.hold_index.read().select(&query)
     } else {
         let (mut found, mut templates) = (BTreeSet::new(), BTreeSet::new());
         for id in &selection.ids {
@@ -127,7 +127,7 @@ fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> An
             }
         }
         let keys: Vec<Key> = found.into_iter().map(|(_, key)| key).collect();
-        let standing = core.board.read().standing(&query, &keys);
+        let standing = core.hold_index.read().match_each(&query, &keys);
         (
             keys.into_iter().zip(standing).filter_map(|(key, (matches, _))| matches.then_some(key)).collect(),
             templates.into_iter().collect(),
@@ -146,7 +146,7 @@ fn refresh_templates(core: &Core, names: &[String]) {
     if names.is_empty() || !core.settings().graph.has_credential() {
         return;
     }
-    let accounts = core.peek(|book| accounts(core, book)).unwrap_or_default();
+    let accounts = core.read_stale(|book| accounts(core, book)).unwrap_or_default();
     let names: Vec<_> = if names.len() > NAMES_REFRESHED {
         vec![None]
     } else {
@@ -217,26 +217,26 @@ impl Work {
     fn consider(
         &mut self,
         core: &Core,
-        viewer: &Viewer<'_>,
+        presenter: &HoldPresenter<'_>,
         person: &Person,
         hold: &Hold,
         resender: Option<&mut Resender>,
     ) {
         let wants_sample = self.preview.samples.len() < SAMPLES;
-        let explained = |reason| (reason, viewer.explain(hold, reason));
+        let explained = |reason| (reason, presenter.explain(hold, reason));
         let judged =
-            viewer.would_leave(hold, self.verb, self.not_before).map_err(explained).and_then(|leaves| {
+            presenter.would_leave(hold, self.verb, self.not_before).map_err(explained).and_then(|leaves| {
                 if self.preview.eligible >= self.limit {
                     return Err(explained(Reason::OverLimit));
                 }
                 let content = match resender {
-                    Some(resender) => resender.fill(viewer.book, person, hold)?,
+                    Some(resender) => resender.fill(presenter.book, person, hold)?,
                     None => RowContent {
                         revision: hold
                             .template
-                            .map_or(0, |template| catalogue::revision(viewer.book, template, hold.number)),
+                            .map_or(0, |template| catalogue::revision(presenter.book, template, hold.number)),
                         components: None,
-                        shown: wants_sample.then(|| viewer.message(hold)).flatten(),
+                        shown: wants_sample.then(|| presenter.message(hold)).flatten(),
                     },
                 };
                 Ok((leaves, content))
@@ -276,8 +276,8 @@ impl Work {
         self.warnings.add(person, hold, again);
     }
 
-    fn finish(&mut self, core: &Core, viewer: &Viewer<'_>) {
-        let (book, sends) = (viewer.book, self.sends());
+    fn finish(&mut self, core: &Core, presenter: &HoldPresenter<'_>) {
+        let (book, sends) = (presenter.book, self.sends());
         let preview = &mut self.preview;
         preview.excluded = self.excluded.groups();
         preview.campaigns = self.campaigns.iter().map(|campaign| book.text(*campaign)).collect();
@@ -288,11 +288,11 @@ impl Work {
         let [utility, marketing] = self.costs.map(|cost| cost.map(|cost| core.settings().rates.format(cost)));
         (preview.max_cost, preview.retry_cost) =
             if self.verb == Verb::Resend { (utility, marketing) } else { (marketing, None) };
-        preview.limit_room = gate::daily_room(book, viewer.now);
+        preview.limit_room = gate::daily_room(book, presenter.now);
         if self.verb != Verb::RetryByFile {
             preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
             preview.last_leaves_at = gate::last_departure(&mut self.departures, book.policy().send_rate);
         }
-        preview.warnings = self.warnings.lines(viewer, self.verb, preview);
+        preview.warnings = self.warnings.lines(presenter, self.verb, preview);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Answer, preview::RowContent};
+use super::preview::RowContent;
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -44,14 +44,14 @@ pub struct Resender {
 
 impl Resender {
     /// Asks Meta, and refuses outright when no row could go.
-    pub fn prepare(core: &Core, resend: Resend, holds: &[Key]) -> Answer<Self> {
+    pub fn prepare(core: &Core, resend: Resend, holds: &[Key]) -> Result<Self, Fault> {
         let accept_unclear = resend.accept_unclear.as_deref().map(|why| clip(why.trim(), 500).to_owned());
         if accept_unclear.as_ref().is_some_and(String::is_empty) {
             return Err(Fault::Invalid(
                 "accepting an unclear verdict needs a reason, which is audited".into(),
             ));
         }
-        let numbers: BTreeMap<Option<Name>, Vec<String>> = core.peek(|book| {
+        let numbers: BTreeMap<Option<Name>, Vec<String>> = core.read_stale(|book| {
             let holds = holds
                 .iter()
                 .filter_map(|key| super::holds::listed(book, *key))
@@ -74,7 +74,7 @@ impl Resender {
                 listed.into_iter().filter(|template| template.name == resend.template).collect(),
             );
         }
-        let by_number: FxHashMap<_, _> = core.read(|book| {
+        let by_number: FxHashMap<_, _> = core.read_current(|book| {
             let check = |number, accounts: &[String]| {
                 let listed: Vec<&Template> = accounts.iter().flat_map(|waba| &live[waba.as_str()]).collect();
                 check_template(book, &resend, &language, number, &listed)
@@ -149,7 +149,7 @@ impl Resender {
         })
     }
 
-    pub fn check_batch(&self) -> Answer<()> {
+    pub fn check_batch(&self) -> Result<(), Fault> {
         let why = "these people would all get the same details. A re-send to several people needs a value that is each \
                    one's own, such as an order number, and a name is not enough. Use {field} from the sends' data, or a values file.";
         if self.own.suffice() { Ok(()) } else { Err(Fault::Refused(why.into())) }

@@ -1,6 +1,6 @@
 //! Listing the catalogue with each template's risk, and submitting a draft for review.
 
-use super::{Answer, Session};
+use super::Session;
 use crate::{
     category::{self, Judgement, Verdict},
     domain::{
@@ -27,13 +27,13 @@ use crate::{
 /// Meta reviews a change of category on request for this long.
 const REVIEW_WITHIN: i64 = 60 * DAY;
 
-pub fn list(core: &Core, refresh: bool) -> Answer<TemplateList> {
+pub fn list(core: &Core, refresh: bool) -> Result<TemplateList, Fault> {
     let has_token = core.settings().graph.has_credential();
     let never_listed = core.catalogue.last.lock().0.is_none();
     if has_token && (refresh || never_listed) {
         _ = core.runtime.block_on(refresh_all(core));
     }
-    let mut templates = core.read(|book| rows(book, |_| true))?;
+    let mut templates = core.read_current(|book| rows(book, |_| true))?;
     templates.sort_by_cached_key(|row| {
         (
             row.risk.is_none(),
@@ -121,9 +121,9 @@ fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: 
 }
 
 impl Session {
-    pub(super) fn submit_template(&self, call: SubmitTemplate) -> Answer<TemplateRow> {
+    pub(super) fn submit_template(&self, call: SubmitTemplate) -> Result<TemplateRow, Fault> {
         let core = &*self.core;
-        let waba = core.read(|book| account_for(core, book, &call))??;
+        let waba = core.read_current(|book| account_for(core, book, &call))??;
         let problems = call.draft.problems(&call.examples);
         if !problems.is_empty() {
             return Err(Fault::Invalid(format!("Meta would reject this draft. {}", problems.join(" "))));
@@ -142,7 +142,9 @@ impl Session {
         );
         self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })
             .and_then(|_| {
-                core.read(|book| row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default()))
+                core.read_current(|book| {
+                    row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default())
+                })
             })
             .map_err(|why| {
                 Fault::Unsure(format!("Meta has the template, so do not submit it again. Here: {why}"))
@@ -150,7 +152,7 @@ impl Session {
     }
 }
 
-fn account_for(core: &Core, book: &Book, call: &SubmitTemplate) -> Answer<String> {
+fn account_for(core: &Core, book: &Book, call: &SubmitTemplate) -> Result<String, Fault> {
     let waba = match (&call.waba_id, &accounts(core, book)[..]) {
         (Some(waba), _) | (None, [waba]) => waba.clone(),
         (None, known) => {
@@ -167,7 +169,7 @@ fn account_for(core: &Core, book: &Book, call: &SubmitTemplate) -> Answer<String
 }
 
 /// Refuses to call a promotion utility, and gives what the audit entry should add.
-fn check_claim(call: &SubmitTemplate) -> Answer<String> {
+fn check_claim(call: &SubmitTemplate) -> Result<String, Fault> {
     let judgement = category::judge(&checkable(&call.draft.content().with_values(&call.examples)));
     let reason = call.accept_unclear.as_deref().map(str::trim).filter(|why| !why.is_empty());
     match (call.category, judgement.verdict, reason) {

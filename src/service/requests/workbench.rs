@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Answer, Session, holds, templates};
+use super::{Session, holds, templates};
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -19,7 +19,7 @@ use crate::{
     },
     service::{
         catalogue::accounts_of,
-        views::{hold::Viewer, problems},
+        views::{hold::HoldPresenter, problems},
     },
     whatsapp::send,
 };
@@ -27,11 +27,11 @@ use crate::{
 const LONGEST_DRAFT: usize = 32 << 10;
 
 impl Session {
-    pub(super) fn open_workbench(&self, id: &str) -> Answer<Workbench> {
+    pub(super) fn open_workbench(&self, id: &str) -> Result<Workbench, Fault> {
         let core = &*self.core;
-        core.read(|book| {
+        core.read_current(|book| {
             let (person, hold) = holds::by_id(book, id).ok_or_else(|| holds::no_such_hold(id))?;
-            let viewer = Viewer::new(core, book);
+            let presenter = HoldPresenter::new(core, book);
             let waba = hold.number.and_then(|number| Number::account(book, number));
             let registered = book.get::<Messages>(&hold.source);
             let original_values = registered
@@ -73,7 +73,7 @@ impl Session {
 
             let rates = &core.settings().rates;
             let cost = |category| {
-                rates.price(person.country(), category, viewer.now).map(|price| rates.format(price))
+                rates.price(person.country(), category, presenter.now).map(|price| rates.format(price))
             };
             Ok(Workbench {
                 recipient: hold.recipient.clone(),
@@ -83,9 +83,9 @@ impl Session {
                     .as_ref()
                     .map(|row| category::utility_version(&checkable(&row.template.content))),
                 draft: book.get::<Drafts>(&(Name::of(&self.actor.to_string()), hold.campaign)),
-                standing: problems::standing_behind(book, hold.number, viewer.now),
-                cannot_resend: viewer.cannot(&hold, Verb::Resend),
-                cannot_retry: viewer.cannot(&hold, Verb::Retry),
+                standing: problems::standing_behind(book, hold.number, presenter.now),
+                cannot_resend: presenter.cannot(&hold, Verb::Resend),
+                cannot_retry: presenter.cannot(&hold, Verb::Retry),
                 resend_cost: cost(Category::Utility),
                 retry_cost: cost(Category::Marketing),
                 original,
@@ -96,7 +96,7 @@ impl Session {
         })?
     }
 
-    pub(super) fn save_draft(&self, call: SaveDraft) -> Answer<()> {
+    pub(super) fn save_draft(&self, call: SaveDraft) -> Result<(), Fault> {
         if serde_json::to_vec(&call).is_ok_and(|json| json.len() > LONGEST_DRAFT) {
             return Err(Fault::Invalid("the draft is far longer than Meta allows; shorten it".into()));
         }

@@ -7,13 +7,15 @@ use crate::{
         catalogue::TemplateNews,
         codes, consent,
         event::{Event, News, Step, What},
-        filter::{Field, Filter, phone_digits},
         ids::{Key, Position},
         person::Person,
         text::clip,
         time::Time,
     },
-    protocol::feed::{EventKind, FeedEvent},
+    protocol::{
+        feed::{EventKind, FeedEvent},
+        filter::{Field, Filter, phone_digits},
+    },
 };
 
 const LONGEST_TEXT: usize = 400;

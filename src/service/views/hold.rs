@@ -21,7 +21,7 @@ use crate::{
     whatsapp::send,
 };
 
-pub struct Viewer<'a> {
+pub struct HoldPresenter<'a> {
     pub book: &'a Book,
     pub now: Time,
     has_token: bool,
@@ -30,9 +30,9 @@ pub struct Viewer<'a> {
     gates: RefCell<FxHashMap<Lane, Option<Reason>>>,
 }
 
-impl<'a> Viewer<'a> {
+impl<'a> HoldPresenter<'a> {
     pub fn new(core: &Core, book: &'a Book) -> Self {
-        let (has_token, planned) = (core.settings().graph.has_credential(), core.gauges.waits.lock().clone());
+        let (has_token, planned) = (core.settings().graph.has_credential(), core.live.waits.lock().clone());
         Self { book, now: now(), has_token, planned, gates: RefCell::default() }
     }
 

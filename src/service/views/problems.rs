@@ -19,7 +19,7 @@ use crate::{
         Problem,
         Severity::{self, Danger, Note, Warning},
     },
-    service::core::{Core, Shelved},
+    service::core::{Core, StoreStatus},
 };
 
 const LOW_DISK: u64 = 1 << 30;
@@ -48,7 +48,7 @@ fn problem(
 
 /// What the running service knows, with or without a state.
 pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
-    let (gauges, mut problems) = (&core.gauges, Vec::new());
+    let (live, mut problems) = (&core.live, Vec::new());
     if let Some(why) = core.journal.failure() {
         problems.push(problem(
             "storage_failing",
@@ -58,7 +58,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Make room on the disk; Meta delivers again meanwhile.",
         ));
     }
-    if let Shelved::Failed(why) = &*core.state.read() {
+    if let StoreStatus::Failed(why) = &*core.state.read() {
         problems.push(problem(
             "storage_failing",
             "state",
@@ -67,7 +67,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Check the disk; webhooks are still stored.",
         ));
     }
-    if let Some((why, end)) = &*gauges.rebuilding.lock() {
+    if let Some((why, end)) = &*live.rebuilding.lock() {
         let what =
             format!("Rebuilding the state ({}%), since {why}.", *core.committed.borrow() * 100 / end.max(&1));
         problems.push(problem(
@@ -87,7 +87,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Make room on the disk of data_dir.",
         ));
     }
-    if let Some(skew) = *gauges.skew.lock() {
+    if let Some(skew) = *live.skew.lock() {
         let what = format!(
             "This machine's clock is {} {}, so nothing is sent.",
             span(skew.abs()),
@@ -102,7 +102,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
         ));
     }
     if let (total, Some(_)) = {
-        let (total, last) = *gauges.bad_signatures.lock();
+        let (total, last) = *live.bad_signatures.lock();
         (total, last.filter(|last| now - *last < SIGNATURES_RECENT))
     } {
         let what = format!("{} refused for a bad signature.", counted(total, "webhook was", "webhooks were"));
@@ -114,7 +114,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "If they are Meta's, fix webhook.app_secret: it delivers them again for 7 days.",
         ));
     }
-    if let Some(since) = gauges
+    if let Some(since) = live
         .feed
         .lock()
         .unanswered_since
@@ -132,7 +132,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Run `holdover doctor`, and check the proxy in front.",
         ));
     }
-    for target in gauges.forwarding.lock().values().filter(|target| target.lag_seconds > FORWARDING_LAG) {
+    for target in live.forwarding.lock().values().filter(|target| target.lag_seconds > FORWARDING_LAG) {
         let cause = target.last_error.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         let what = format!(
             "Forwarding to {} is {} behind{cause}.",
@@ -147,7 +147,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Fix that target; it then catches up by itself.",
         ));
     }
-    if let unrecorded @ 1.. = gauges.unrecorded.load(Ordering::Relaxed) {
+    if let unrecorded @ 1.. = live.unrecorded.load(Ordering::Relaxed) {
         let what = format!("{} passed the gateway unrecorded.", counted(unrecorded, "send", "sends"));
         problems.push(problem(
             "unrecorded",
@@ -157,7 +157,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Their caps show as no_content; import the sender's log to fill them in.",
         ));
     }
-    if gauges.waits.lock().iter().any(|(_, reason)| *reason == Reason::CouldNotCheck) {
+    if live.waits.lock().iter().any(|(_, reason)| *reason == Reason::CouldNotCheck) {
         problems.push(problem(
             "could_not_check",
             "",
@@ -166,7 +166,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Run `holdover doctor`.",
         ));
     }
-    if let holds @ 1.. = core.board.read().retried_elsewhere() {
+    if let holds @ 1.. = core.hold_index.read().retried_elsewhere() {
         let what = format!(
             "Another system seems to be retrying {} within 24 h.",
             counted(holds, "held message", "held messages")

@@ -15,7 +15,7 @@ use crate::{
         tables::{self, Numbers},
         tally::Counter,
     },
-    protocol::status::{Account, Accounts, Number, Sending, Status},
+    protocol::status::{Account, Accounts, Number, SendingStatus, Status},
     service::{
         catalogue,
         core::{self, Core},
@@ -42,31 +42,31 @@ pub fn on_change(core: &Core, revision: u64) -> Status {
 }
 
 pub fn now(core: &Core) -> Status {
-    let (now, gauges) = (core::now(), &core.gauges);
+    let (now, live) = (core::now(), &core.live);
     // The backlog comes first, so that zero means that everything below is up to date.
     let mut status = Status {
         backlog: core.backlog(),
         revision: *core.committed.borrow(),
         now,
         started_at: core.started_at,
-        bad_signatures: gauges.bad_signatures.lock().0,
-        unrecorded: gauges.unrecorded.load(Ordering::Relaxed),
+        bad_signatures: live.bad_signatures.lock().0,
+        unrecorded: live.unrecorded.load(Ordering::Relaxed),
         webhook: core.webhook_addr.map(|address| address.to_string()),
         gateway: core.gateway_addr.map(|address| address.to_string()),
         can_send: core.settings().graph.has_credential(),
-        forwarding: gauges.forwarding.lock().values().cloned().collect(),
+        forwarding: live.forwarding.lock().values().cloned().collect(),
         ..Status::default()
     };
     status.problems = problems::of_service(core, now);
     {
-        let (feed, board) = (gauges.feed.lock(), core.board.read());
+        let (feed, holds) = (live.feed.lock(), core.hold_index.read());
         (status.last_event_at, status.lag_seconds, status.rate) =
             (feed.last_event_at, feed.lag_seconds, feed.rate(now));
         drop(feed);
         (status.holds, status.due, status.holds_revision) =
-            (board.by_state(), board.due(now), board.revision);
+            (holds.by_state(), holds.due(now), holds.revision);
     }
-    let paused = core.peek(|book| {
+    let paused = core.read_stale(|book| {
         [status.events, status.duplicates, status.unreadable] =
             [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| book.count(counter));
         let owners = account::Number::owners(book);
@@ -79,11 +79,11 @@ pub fn now(core: &Core) -> Status {
     status.problems.sort_by_key(|problem| problem.severity);
     let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
     status.sending = if HALTING.iter().any(|kind| has(kind).is_some()) {
-        Sending::Halted
+        SendingStatus::Halted
     } else if paused == Ok(true) || has("rebuilding").is_some() {
-        Sending::Paused
+        SendingStatus::Paused
     } else {
-        Sending::Running
+        SendingStatus::Running
     };
     let worst = ["account_restricted", "utility_restricted", "utility_warning"].into_iter().find_map(has);
     status.standing = worst

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::hold::Viewer;
+use super::hold::HoldPresenter;
 use crate::{
     domain::{
         attempt::Kind,
@@ -43,8 +43,8 @@ impl Warnings {
         self.routes.insert((hold.number, hold.campaign, hold.template));
     }
 
-    pub fn lines(&self, viewer: &Viewer<'_>, verb: Verb, preview: &Preview) -> Vec<String> {
-        let (book, kind) = (viewer.book, if verb == Verb::Resend { Kind::Resend } else { Kind::Retry });
+    pub fn lines(&self, presenter: &HoldPresenter<'_>, verb: Verb, preview: &Preview) -> Vec<String> {
+        let (book, kind) = (presenter.book, if verb == Verb::Resend { Kind::Resend } else { Kind::Retry });
         let holds = |number| counted(number, "hold", "holds");
         let mut lines = Vec::new();
         let mut say = |line: String| {
@@ -53,7 +53,7 @@ impl Warnings {
             }
         };
         for &(number, campaign, template) in &self.routes {
-            if let Some(reason) = gate::stop(book, number, kind, campaign, viewer.now)
+            if let Some(reason) = gate::stop(book, number, kind, campaign, presenter.now)
                 .filter(|reason| *reason != Reason::QuietHours)
             {
                 say(format!("Nothing leaves for now: {}.", reason.meaning()));
@@ -72,7 +72,7 @@ impl Warnings {
                 _ => {}
             }
             if kind == Kind::Resend {
-                problems::standing_behind(book, number, viewer.now)
+                problems::standing_behind(book, number, presenter.now)
                     .into_iter()
                     .for_each(|problem| say(problem.what));
             }
@@ -86,7 +86,7 @@ impl Warnings {
         if let Some(ends) = self.first_end.filter(|ends| preview.last_leaves_at >= Some(*ends)) {
             say(format!(
                 "An offer ends at {}, before the last row would leave. Rows still waiting then expire.",
-                viewer.local(ends)
+                presenter.local(ends)
             ));
         }
         if let Some(room) = preview.limit_room.filter(|room| *room < preview.eligible) {

@@ -4,7 +4,7 @@ use crate::{
     domain::text::{count, counted},
     protocol::{
         decide::{Action as Decision, Excluded, Preview},
-        status::Sending,
+        status::SendingStatus,
     },
     tui::{
         session::Session,
@@ -73,7 +73,8 @@ pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Ve
     }
     if let Some(first) = preview.first_leaves_at {
         let wait = first - session.now();
-        let is_stopped = session.status.sending != Sending::Running && *decision != Decision::RetryByFile;
+        let is_stopped =
+            session.status.sending != SendingStatus::Running && *decision != Decision::RetryByFile;
         let start = match wait {
             ..=0 if is_stopped => "once sending is resumed".to_owned(),
             _ if is_stopped => format!("once sending is resumed, and not before {}", session.local(first)),

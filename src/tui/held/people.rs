@@ -7,12 +7,12 @@ use ratatui::layout::Rect;
 use super::{Level, detail, window::Window};
 use crate::{
     domain::{
-        filter::{Field, Filter, HOLD_FIELDS},
         state::Reason,
         text::{count, counted},
     },
     protocol::{
         decide::Selection,
+        filter::{Field, Filter, HOLD_FIELDS},
         holds::{Batch, GetHold, HoldDetail, ListHolds, Sort},
     },
     tui::{

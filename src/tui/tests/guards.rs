@@ -6,7 +6,7 @@ use crate::{
         Request,
         decide::Action,
         holds::Batch,
-        status::{Sending, Status},
+        status::{SendingStatus, Status},
     },
     tui::app::{Arrival, Message},
 };
@@ -106,7 +106,7 @@ fn marks_that_the_filter_hides_are_said_to_be_hidden() {
 #[test]
 fn nothing_is_said_to_leave_now_while_sending_is_paused() {
     let mut console = console();
-    let paused = Status { sending: Sending::Paused, ..console.service.status() };
+    let paused = Status { sending: SendingStatus::Paused, ..console.service.status() };
     let heard = Message::Heard(Box::new((console.service.welcome.clone(), paused)));
     console.press("a").shows("Leaves    now").send(heard).shows("Leaves    once sending is resumed");
 }

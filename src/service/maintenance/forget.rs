@@ -8,7 +8,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use tracing::info;
 
-use super::{Failure, backup::REPLACED, recovery, redact::Redactor, take_snapshot, verify};
+use super::{MaintenanceError, backup::REPLACED, recovery, redact::Redactor, take_snapshot, verify};
 use crate::{
     domain::{
         address::Address,
@@ -40,7 +40,7 @@ struct Pending {
 }
 
 pub fn run(core: &Core, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
-    let unfinished = |why: Failure| {
+    let unfinished = |why: MaintenanceError| {
         Fault::Refused(format!(
             "the erasure is not complete: {why}. Run it again once `holdover status` is clear."
         ))
@@ -48,12 +48,12 @@ pub fn run(core: &Core, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
     let _turn = Turn::wait(core.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(core).map_err(unfinished)?;
     // With no approval left, no call to them can begin after the check below.
-    let approved = core.read(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
+    let approved = core.read_current(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
-        core.runtime.block_on(core.record(&Fact::Cancelled { by: by.clone(), holds }))?;
+        core.runtime.block_on(core.append_and_apply(&Fact::Cancelled { by: by.clone(), holds }))?;
     }
-    let person = core.read(|book| Person::at(book, &who))?;
+    let person = core.read_current(|book| Person::at(book, &who))?;
     let known = person.as_ref().is_some_and(|person| !person.aliases.is_empty());
     let Person { aliases, messages, attempts, .. } = person.unwrap_or_default();
     if attempts.iter().any(|attempt| attempt.progress == Progress::Calling) {
@@ -70,17 +70,17 @@ pub fn run(core: &Core, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
 }
 
 /// The caller holds the folder's [`Turn`].
-pub(super) fn finish_pending(core: &Core) -> Result<(), Failure> {
+pub(super) fn finish_pending(core: &Core) -> Result<(), MaintenanceError> {
     core.folder.load(PENDING).map_or(Ok(()), |pending| erase(core, pending).map(drop))
 }
 
 /// Gives the number of journal records that it changed.
-fn erase(core: &Core, pending: Pending) -> Result<u64, Failure> {
+fn erase(core: &Core, pending: Pending) -> Result<u64, MaintenanceError> {
     let Pending { by, who, mut aliases, messages } = pending;
     aliases.push(who.clone());
     let mut salt = Key([0; 12]);
     getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;
-    let store = |fact| core.runtime.block_on(core.store(&fact)).map_err(Fault::Refused);
+    let store = |fact| core.runtime.block_on(core.append(&fact)).map_err(Fault::Refused);
     let last = store(Fact::Forgot { by, who: Some(who), salt })?;
     // Only a closed segment can be rewritten.
     while core.journal.tip().segment <= last {
@@ -98,7 +98,7 @@ fn erase(core: &Core, pending: Pending) -> Result<u64, Failure> {
     Ok(records)
 }
 
-fn redact_journal(core: &Core, redactor: &Redactor, last: u64) -> Result<u64, Failure> {
+fn redact_journal(core: &Core, redactor: &Redactor, last: u64) -> Result<u64, MaintenanceError> {
     let (dir, mut total) = (core.journal.dir(), 0);
     segment::tidy(dir)?;
     for first in segment::list(dir)?.into_iter().filter(|first| *first <= last) {

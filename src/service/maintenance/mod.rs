@@ -18,7 +18,7 @@ use std::{
 use tracing::{error, info};
 
 use self::{retention::Retention, scrub::Scrub};
-use super::core::{Core, Shelved};
+use super::core::{Core, StoreStatus};
 use crate::{protocol::Fault, store::folder::Turn};
 
 /// Also paces the scrub, which reads one segment at each step.
@@ -28,7 +28,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 /// Why a job stopped, in words for the log or the operator.
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+enum MaintenanceError {
     #[error(transparent)]
     Disk(#[from] io::Error),
     #[error(transparent)]
@@ -41,12 +41,12 @@ pub fn run(core: &Core) {
     let (mut rest, mut told_at) = (Duration::ZERO, Instant::now());
     while core.runtime.block_on(async { tokio::time::timeout(rest, core.stopped()).await.is_err() }) {
         rest = STEP;
-        let rebuilding = core.gauges.rebuilding.lock().as_ref().map(|(_, end)| *end);
+        let rebuilding = core.live.rebuilding.lock().as_ref().map(|(_, end)| *end);
         if let Some(end) = rebuilding.filter(|_| told_at.elapsed() >= PROGRESS_EVERY) {
             info!("rebuilding the state: {}%", *core.committed.borrow() * 100 / end.max(1));
             told_at = Instant::now();
         }
-        let is_open = matches!(*core.state.read(), Shelved::Open(_));
+        let is_open = matches!(*core.state.read(), StoreStatus::Open(_));
         let is_ready = is_open && rebuilding.is_none() && core.journal.failure().is_none();
         let Some(_turn) = is_ready.then(|| Turn::if_free(core.folder.path())).flatten() else { continue };
         for (job, done) in [
@@ -64,9 +64,9 @@ pub fn run(core: &Core) {
 
 /// Syncs a snapshot of everything acknowledged so far, and gives the record that it reaches.
 /// The caller holds the folder's [`Turn`].
-fn take_snapshot(core: &Core) -> Result<u64, Failure> {
+fn take_snapshot(core: &Core) -> Result<u64, MaintenanceError> {
     let written = recovery::caught_up_state(core)?.write_snapshot(core.folder.dir());
     // Reading every row may have found the state damaged.
-    core.applier_bell.ring();
+    core.applier_wakeup.notify();
     Ok(written?)
 }

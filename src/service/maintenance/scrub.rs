@@ -9,7 +9,7 @@ use std::{
 
 use tracing::error;
 
-use super::{Failure, recovery::describe_gap, take_snapshot};
+use super::{MaintenanceError, recovery::describe_gap, take_snapshot};
 use crate::{
     domain::fact::Fact,
     protocol::Fault,
@@ -32,7 +32,7 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    pub(super) fn step(&mut self, core: &Core) -> Result<(), Failure> {
+    pub(super) fn step(&mut self, core: &Core) -> Result<(), MaintenanceError> {
         if let Some(span) = self.left.last() {
             check_segment(core, span)?;
             self.left.pop();
@@ -52,7 +52,7 @@ fn closed_spans(core: &Core) -> io::Result<Vec<Range<u64>>> {
 }
 
 /// The snapshot must be sound, and must reach the journal's first record.
-fn check_snapshot(core: &Core) -> Result<(), Failure> {
+fn check_snapshot(core: &Core) -> Result<(), MaintenanceError> {
     let first = segment::list(core.journal.dir())?.first().copied().unwrap_or(1);
     let what = match Snapshot::check(core.folder.dir()) {
         Ok(record) if record + 1 >= first => return Ok(()),
@@ -64,7 +64,7 @@ fn check_snapshot(core: &Core) -> Result<(), Failure> {
     take_snapshot(core).map(drop)
 }
 
-fn check_segment(core: &Core, span: &Range<u64>) -> Result<(), Failure> {
+fn check_segment(core: &Core, span: &Range<u64>) -> Result<(), MaintenanceError> {
     let missing = match Contents::of(core.journal.dir(), span.start) {
         Ok(contents) => contents.missing(span),
         // Retention took it since the pass began.
@@ -91,7 +91,7 @@ fn reported(core: &Core) -> Vec<Range<u64>> {
 
 fn halt(core: &Core, what: String) -> Result<(), Fault> {
     error!("{what}; sending is halted");
-    core.runtime.block_on(core.store(&Fact::Damaged { what, lost: false })).map(drop).map_err(Fault::Refused)
+    core.runtime.block_on(core.append(&Fact::Damaged { what, lost: false })).map(drop).map_err(Fault::Refused)
 }
 
 /// The start found damage in the segment that it has just closed, and has reported it.

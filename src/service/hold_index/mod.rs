@@ -6,7 +6,7 @@ mod query;
 #[cfg(test)]
 mod tests;
 
-pub use self::{order::Window, query::Query};
+pub use self::{order::PageStart, query::HoldQuery};
 
 use std::{collections::BTreeMap, hash::BuildHasher};
 
@@ -31,20 +31,20 @@ use crate::{
 
 /// The part of a [`Listing`] that is a hold's own.
 #[derive(Clone, Copy)]
-struct Row {
+struct IndexedHold {
     key: Key,
     phone: Digits,
     capped_at: u32,
     retry_at: u32,
     ends_at: u32,
-    /// An index into [`Board::groups`].
+    /// An index into [`HoldIndex::groups`].
     group: u32,
 }
 
 /// The part that many holds share, so that a filter judges it once for them all.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Group {
-    /// Indexes into [`Board::names`].
+struct HoldGroup {
+    /// Indexes into [`HoldIndex::names`].
     campaign: usize,
     template: usize,
     batch: Option<BatchId>,
@@ -64,12 +64,12 @@ fn unpack(seconds: u32) -> Time {
 }
 
 #[derive(Default)]
-pub struct Board {
-    rows: Vec<Row>,
+pub struct HoldIndex {
+    rows: Vec<IndexedHold>,
     /// Each row's index, found by its key. A map of the rows themselves would take twice the memory.
     places: HashTable<u32>,
     /// With how many rows each has.
-    groups: IndexMap<Group, u64, FxBuildHasher>,
+    groups: IndexMap<HoldGroup, u64, FxBuildHasher>,
     /// In lower case, for the rows with no phone.
     bsuids: FxHashMap<Key, Box<str>>,
     /// `None` stands for no template.
@@ -79,14 +79,14 @@ pub struct Board {
     pub revision: u64,
 }
 
-impl Board {
+impl HoldIndex {
     pub fn load(book: &Book) -> Self {
-        let (mut board, mut after) = (Self::default(), None);
+        let (mut holds, mut after) = (Self::default(), None);
         loop {
             let page = book.scan::<Holds>(&(), after.as_ref(), 4096);
-            let Some((last, _)) = page.last() else { return board };
+            let Some((last, _)) = page.last() else { return holds };
             after = Some(*last);
-            page.into_iter().for_each(|(key, listing)| board.set(key, Some(listing), |name| book.text(name)));
+            page.into_iter().for_each(|(key, listing)| holds.set(key, Some(listing), |name| book.text(name)));
         }
     }
 
@@ -116,7 +116,7 @@ impl Board {
             entry.or_insert_with(|| name.map(&text).unwrap_or_default());
             index
         };
-        let group = self.groups.entry(Group {
+        let group = self.groups.entry(HoldGroup {
             campaign: name_index(Some(listing.campaign)),
             template: name_index(listing.template),
             batch: listing.batch,
@@ -125,7 +125,7 @@ impl Board {
             reason: listing.reason,
             retried_elsewhere: listing.retried_elsewhere && listing.state.is_open(),
         });
-        let row = Row {
+        let row = IndexedHold {
             key,
             phone: listing.recipient.as_ref().and_then(Address::phone).map_or(Digits::NONE, Digits::of),
             capped_at: pack(listing.capped_at),
@@ -162,12 +162,12 @@ impl Board {
         }
     }
 
-    fn row(&self, key: Key) -> Option<&Row> {
+    fn row(&self, key: Key) -> Option<&IndexedHold> {
         let row = |place: &u32| &self.rows[*place as usize];
         self.places.find(hash(key), |place| row(place).key == key).map(row)
     }
 
-    fn group(&self, row: &Row) -> &Group {
+    fn group(&self, row: &IndexedHold) -> &HoldGroup {
         self.groups.get_index(row.group as usize).expect("groups are never removed").0
     }
 
@@ -236,7 +236,7 @@ struct Timers {
 impl Timers {
     const NONE: Self = Self { run_out: 0, next_due: u32::MAX, first_expiry: u32::MAX, last_cap: 0 };
 
-    fn add(&mut self, row: &Row, now: u32) {
+    fn add(&mut self, row: &IndexedHold, now: u32) {
         self.run_out += u64::from(row.retry_at <= now);
         self.next_due = self.next_due.min(if row.retry_at > now { row.retry_at } else { u32::MAX });
         self.first_expiry = self.first_expiry.min(row.ends_at);

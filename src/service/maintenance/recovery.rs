@@ -8,7 +8,7 @@ use super::backup::UNPACKING;
 use crate::{
     domain::{book::Shelf, fact::Fact},
     protocol::Fault,
-    service::core::{Core, Shelved},
+    service::core::{Core, StoreStatus},
     store::{
         folder::{Folder, remove_tree},
         journal::segment,
@@ -64,7 +64,7 @@ pub fn open_state(
         );
         // On disk first, so that a crash during the rebuild cannot lose the pause.
         let end = store(core, &Fact::Rebuilt)?;
-        *core.gauges.rebuilding.lock() = Some((why, end));
+        *core.live.rebuilding.lock() = Some((why, end));
         return load(core);
     }
     let (state, applied) = State::open(&core.folder.state(), core.settings().config.storage.cache_mb)?;
@@ -101,7 +101,7 @@ fn report_loss(core: &Core, what: String) -> Result<u64, StateError> {
 }
 
 fn store(core: &Core, fact: &Fact) -> Result<u64, StateError> {
-    core.runtime.block_on(core.store(fact)).map_err(StateError::Io)
+    core.runtime.block_on(core.append(fact)).map_err(StateError::Io)
 }
 
 pub fn describe_gap(missing: &Range<u64>) -> String {
@@ -110,24 +110,24 @@ pub fn describe_gap(missing: &Range<u64>) -> String {
 
 /// The state, once it holds everything acknowledged so far.
 pub(super) fn caught_up_state(core: &Core) -> Result<Arc<State>, Fault> {
-    core.read(|_| ())?;
+    core.read_current(|_| ())?;
     match &*core.state.read() {
-        Shelved::Open(state) => Ok(state.clone()),
+        StoreStatus::Open(state) => Ok(state.clone()),
         _ => Err(Fault::Refused("the state is being rebuilt; try again when that is done".into())),
     }
 }
 
 /// Has the applier start a new state from the snapshot, and waits for it. Nothing is paused.
-pub(super) fn renew_state(core: &Core) -> Result<(), super::Failure> {
+pub(super) fn renew_state(core: &Core) -> Result<(), super::MaintenanceError> {
     let state = caught_up_state(core)?;
     core.folder.save(RENEW, &())?;
     // Readers wait for the new state, rather than being told that this one is damaged.
     core.committed.send_replace(0);
     state.report_damage(RENEWING);
     drop(state);
-    core.applier_bell.ring();
+    core.applier_wakeup.notify();
     while core.folder.path().join(RENEW).exists() || caught_up_state(core).is_err() {
-        if let Shelved::Failed(why) = &*core.state.read() {
+        if let StoreStatus::Failed(why) = &*core.state.read() {
             return Err(Fault::Refused(format!("cannot renew the state: {why}")).into());
         }
         std::thread::sleep(std::time::Duration::from_millis(20));

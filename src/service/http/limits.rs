@@ -23,18 +23,18 @@ const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 tokio::task_local! {
     /// Of the connection that this task serves.
-    pub static SEAT: Arc<Seat>;
+    pub static SLOT: Arc<ConnectionSlot>;
 }
 
-pub struct Crowd {
-    seats: Mutex<FxHashMap<u64, Arc<Seat>>>,
+pub struct ConnectionPool {
+    slots: Mutex<FxHashMap<u64, Arc<ConnectionSlot>>>,
     /// Counts arrivals and successes, to put them in order.
     clock: AtomicU64,
     budget: Arc<Semaphore>,
 }
 
-pub struct Seat {
-    crowd: Arc<Crowd>,
+pub struct ConnectionSlot {
+    pool: Arc<ConnectionPool>,
     id: u64,
     /// When it arrived or last had a request succeed.
     useful_at: AtomicU64,
@@ -45,63 +45,63 @@ pub struct Seat {
     told_to_leave: Notify,
 }
 
-impl Crowd {
+impl ConnectionPool {
     pub fn new() -> Arc<Self> {
         let budget = Arc::new(Semaphore::new(BUDGET_BYTES));
-        Arc::new(Self { seats: Mutex::default(), clock: AtomicU64::new(0), budget })
+        Arc::new(Self { slots: Mutex::default(), clock: AtomicU64::new(0), budget })
     }
 
-    /// `None` when every seat is being served.
-    pub fn admit(self: &Arc<Self>) -> Option<Arc<Seat>> {
-        let is_full = self.seats.lock().len() >= MOST_CONNECTIONS;
+    /// `None` when every slot is being served.
+    pub fn admit(self: &Arc<Self>) -> Option<Arc<ConnectionSlot>> {
+        let is_full = self.slots.lock().len() >= MOST_CONNECTIONS;
         if is_full
-            && !self.evict(|seat| (!seat.is_being_served.load(Relaxed)).then(|| seat.useful_at.load(Relaxed)))
+            && !self.evict(|slot| (!slot.is_being_served.load(Relaxed)).then(|| slot.useful_at.load(Relaxed)))
         {
             return None;
         }
         let id = self.clock.fetch_add(1, Relaxed);
-        let seat = Arc::new(Seat {
-            crowd: self.clone(),
+        let slot = Arc::new(ConnectionSlot {
+            pool: self.clone(),
             id,
             useful_at: AtomicU64::new(id),
             is_being_served: AtomicBool::new(false),
             holding_since: Mutex::new(None),
             told_to_leave: Notify::new(),
         });
-        self.seats.lock().insert(id, seat.clone());
-        Some(seat)
+        self.slots.lock().insert(id, slot.clone());
+        Some(slot)
     }
 
-    /// Sends away the seat with the lowest rank, and says whether any had one.
-    fn evict<R: Ord>(&self, rank: impl Fn(&Seat) -> Option<R>) -> bool {
-        let mut seats = self.seats.lock();
-        let lowest = seats.values().filter_map(|seat| Some((rank(seat)?, seat.id))).min();
-        lowest.and_then(|(_, id)| seats.remove(&id)).map(|seat| seat.told_to_leave.notify_one()).is_some()
+    /// Sends away the slot with the lowest rank, and says whether any had one.
+    fn evict<R: Ord>(&self, rank: impl Fn(&ConnectionSlot) -> Option<R>) -> bool {
+        let mut slots = self.slots.lock();
+        let lowest = slots.values().filter_map(|slot| Some((rank(slot)?, slot.id))).min();
+        lowest.and_then(|(_, id)| slots.remove(&id)).map(|slot| slot.told_to_leave.notify_one()).is_some()
     }
 }
 
-impl Seat {
+impl ConnectionSlot {
     /// Runs the connection until it ends or has to make way.
     pub async fn keep(self: Arc<Self>, connection: impl Future) {
         tokio::select! {
             biased;
-            _ = SEAT.scope(self.clone(), connection) => {}
+            _ = SLOT.scope(self.clone(), connection) => {}
             () = self.told_to_leave.notified() => {}
         }
-        self.crowd.seats.lock().remove(&self.id);
+        self.pool.slots.lock().remove(&self.id);
     }
 
     /// A share of the budget for more of a large body. `None` when others have better use for it.
     pub async fn share(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {
         let began = Instant::now();
         while began.elapsed() < BUDGET_WITHIN {
-            if let Ok(share) = self.crowd.budget.clone().try_acquire_many_owned(bytes as u32) {
+            if let Ok(share) = self.pool.budget.clone().try_acquire_many_owned(bytes as u32) {
                 self.holding_since.lock().get_or_insert(began);
                 return Some(share);
             }
             let own = *self.holding_since.lock();
             let is_slower = |since: &Instant| since.elapsed() >= SLOW && own.is_none_or(|own| *since < own);
-            self.crowd.evict(|seat| seat.holding_since.lock().filter(is_slower));
+            self.pool.evict(|slot| slot.holding_since.lock().filter(is_slower));
             tokio::time::sleep(LOOK_AGAIN).await;
         }
         None
@@ -116,7 +116,7 @@ impl Seat {
         self.is_being_served.store(false, Relaxed);
         *self.holding_since.lock() = None;
         if succeeded {
-            self.useful_at.store(self.crowd.clock.fetch_add(1, Relaxed), Relaxed);
+            self.useful_at.store(self.pool.clock.fetch_add(1, Relaxed), Relaxed);
         }
     }
 }

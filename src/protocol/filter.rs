@@ -5,7 +5,7 @@
 
 use std::str::FromStr;
 
-use super::state::State;
+use crate::domain::state::State;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {

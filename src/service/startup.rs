@@ -8,8 +8,8 @@ use tokio::{runtime::Handle, task::spawn_blocking};
 use tracing::{error, info, warn};
 
 use super::{
-    core::{Bell, Core, now},
-    keeping::{recovery, scrub},
+    core::{Core, Wakeup, now},
+    maintenance::{recovery, scrub},
     settings::Settings,
 };
 use crate::{
@@ -51,10 +51,10 @@ pub fn open(
     addresses: [Option<SocketAddr>; 2],
 ) -> Result<Arc<Core>, String> {
     let heartbeat = Heartbeat::load(&folder);
-    let bell = Arc::new(Bell::default());
-    let ring = bell.clone();
+    let wakeup = Arc::new(Wakeup::default());
+    let on_tip = wakeup.clone();
     let known = recovery::inspect(&folder)?.max(heartbeat.known_record(&folder));
-    let opened = Journal::open(&folder.journal(), known, move || ring.ring())?;
+    let opened = Journal::open(&folder.journal(), known, move || on_tip.notify())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
         State::create(&folder.state(), 1)
@@ -72,9 +72,9 @@ pub fn open(
         away_since.map(|since| Fact::Outage { since }),
         Some(Fact::Started),
     ];
-    let core = Arc::new(Core::new(folder, opened.journal, bell, settings, runtime, addresses));
+    let core = Arc::new(Core::new(folder, opened.journal, wakeup, settings, runtime, addresses));
     // Queued together, so that they share a sync.
-    let stored = core.runtime.block_on(try_join_all(facts.iter().flatten().map(|fact| core.store(fact))));
+    let stored = core.runtime.block_on(try_join_all(facts.iter().flatten().map(|fact| core.append(fact))));
     stored.map_err(|why| format!("{why}. Make room on the disk of data_dir."))?;
     if is_damaged {
         scrub::note_reported(&core);
@@ -124,7 +124,7 @@ async fn watch_journal(core: &Core, failing_since: Option<Time>) -> Option<Time>
     }
     let since = failing_since?;
     let fact = if now() - since > OUTAGE { Fact::Outage { since } } else { Fact::Tick };
-    core.store(&fact).await.map(|_| info!("the journal can be written again")).err().map(|_| since)
+    core.append(&fact).await.map(|_| info!("the journal can be written again")).err().map(|_| since)
 }
 
 /// Compresses the closed segments in this range, and gives the point up to which all now are.

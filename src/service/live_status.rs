@@ -15,7 +15,7 @@ use crate::{
 const RATE_SECONDS: i64 = 60;
 
 #[derive(Default)]
-pub struct Gauges {
+pub struct LiveStatus {
     pub feed: Mutex<Feed>,
     /// How many, and the time of the latest.
     pub bad_signatures: Mutex<(u64, Option<Time>)>,

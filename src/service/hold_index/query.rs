@@ -1,17 +1,19 @@
-//! Which of the board's rows a filter takes in.
+//! Which of the index's rows a filter takes in.
 
-use super::{Board, Group, Row, digits::Digits, pack};
-use crate::domain::{
-    address::Phone,
-    country::Country,
-    filter::{self, Field, Filter, HOLD_FIELDS, Term},
-    ids::{Key, Name},
-    state::State,
-    time::Time,
+use super::{HoldGroup, HoldIndex, IndexedHold, digits::Digits, pack};
+use crate::{
+    domain::{
+        address::Phone,
+        country::Country,
+        ids::{Key, Name},
+        state::State,
+        time::Time,
+    },
+    protocol::filter::{self, Field, Filter, HOLD_FIELDS, Term},
 };
 
 /// Which holds are wanted.
-pub struct Query {
+pub struct HoldQuery {
     campaign: Option<Name>,
     filter: Filter,
     /// The states that match when the filter names none.
@@ -19,7 +21,7 @@ pub struct Query {
     now: Time,
 }
 
-impl Query {
+impl HoldQuery {
     pub fn new(campaign: Option<&str>, filter: &str, now: Time) -> Result<Self, String> {
         let filter = Filter::parse(filter, HOLD_FIELDS)?;
         Ok(Self {
@@ -33,15 +35,15 @@ impl Query {
 
 /// A query, with all that can be worked out before looking at rows.
 pub struct Matcher<'a> {
-    board: &'a Board,
+    holds: &'a HoldIndex,
     /// By group: whether its rows are there to be filtered.
     listed: Vec<bool>,
-    tests: Vec<Test>,
+    tests: Vec<TermMatcher>,
     now: u32,
 }
 
 /// One term. A row passes by its group or by something of its own.
-struct Test {
+struct TermMatcher {
     inverted: bool,
     by_group: Vec<Passes>,
     digits: Vec<Digits>,
@@ -57,12 +59,12 @@ enum Passes {
     Yes,
 }
 
-impl Test {
-    fn new(board: &Board, names: &[String], term: &Term) -> Self {
-        let mut by_group = vec![Passes::No; board.groups.len()];
+impl TermMatcher {
+    fn new(holds: &HoldIndex, names: &[String], term: &Term) -> Self {
+        let mut by_group = vec![Passes::No; holds.groups.len()];
         for value in &term.values {
             let passes = group_test(names, term.field, value);
-            let groups = by_group.iter_mut().zip(board.groups.keys());
+            let groups = by_group.iter_mut().zip(holds.groups.keys());
             groups.for_each(|(best, group)| *best = passes(group).max(*best));
         }
         let of_people = || term.values.iter().filter(|_| matches!(term.field, Field::Person | Field::Any));
@@ -78,19 +80,19 @@ impl Test {
     }
 
     #[inline]
-    fn passes(&self, board: &Board, row: &Row, now: u32) -> bool {
+    fn passes(&self, holds: &HoldIndex, row: &IndexedHold, now: u32) -> bool {
         let by_group = match self.by_group[row.group as usize] {
             Passes::No => false,
             Passes::OnceDue => row.retry_at <= now,
             Passes::Yes => true,
         };
-        (by_group || self.names_person(board, row)) != self.inverted
+        (by_group || self.names_person(holds, row)) != self.inverted
     }
 
     #[inline]
-    fn names_person(&self, board: &Board, row: &Row) -> bool {
+    fn names_person(&self, holds: &HoldIndex, row: &IndexedHold) -> bool {
         if row.phone == Digits::NONE {
-            let has = |part: &String| board.bsuids.get(&row.key).is_some_and(|id| id.contains(part.as_str()));
+            let has = |part: &String| holds.bsuids.get(&row.key).is_some_and(|id| id.contains(part.as_str()));
             return self.bsuids.iter().any(has);
         }
         let is = |wanted: &Digits| {
@@ -100,8 +102,8 @@ impl Test {
     }
 }
 
-/// What one value of a term makes of a group. `names` are the board's, in lower case.
-fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(&Group) -> Passes + 'a {
+/// What one value of a term makes of a group. `names` are the index's, in lower case.
+fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(&HoldGroup) -> Passes + 'a {
     let on = move |wanted| field == wanted || field == Field::Any;
     // `campaign:diwali` must not take in `diwali_2025` for an approval, yet should narrow as one types.
     let exact = field != Field::Any && names.iter().any(|name| name == value);
@@ -135,52 +137,52 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(board: &'a Board, query: &Query) -> Self {
-        let names: Vec<String> = board.names.values().map(|name| name.to_lowercase()).collect();
-        let campaign = query.campaign.map(|name| board.names.get_index_of(&Some(name)));
+    pub fn new(holds: &'a HoldIndex, query: &HoldQuery) -> Self {
+        let names: Vec<String> = holds.names.values().map(|name| name.to_lowercase()).collect();
+        let campaign = query.campaign.map(|name| holds.names.get_index_of(&Some(name)));
         let any_state = query.filter.mentions(Field::State);
-        let is_listed = |group: &Group| {
+        let is_listed = |group: &HoldGroup| {
             (any_state || (query.by_default)(group.state))
                 && campaign.is_none_or(|campaign| campaign == Some(group.campaign))
         };
         Self {
-            board,
-            listed: board.groups.keys().map(is_listed).collect(),
-            tests: query.filter.terms.iter().map(|term| Test::new(board, &names, term)).collect(),
+            holds,
+            listed: holds.groups.keys().map(is_listed).collect(),
+            tests: query.filter.terms.iter().map(|term| TermMatcher::new(holds, &names, term)).collect(),
             now: pack(query.now),
         }
     }
 
     /// How many rows there are before the filter.
     pub fn total(&self) -> u64 {
-        let groups = self.board.groups.values().zip(&self.listed);
+        let groups = self.holds.groups.values().zip(&self.listed);
         groups.filter(|(_, listed)| **listed).map(|(rows, _)| rows).sum()
     }
 
     #[inline]
-    pub fn matches(&self, row: &Row) -> bool {
+    pub fn matches(&self, row: &IndexedHold) -> bool {
         self.listed[row.group as usize]
-            && self.tests.iter().all(|test| test.passes(self.board, row, self.now))
+            && self.tests.iter().all(|test| test.passes(self.holds, row, self.now))
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &'a Row> {
-        self.board.rows.iter().filter(|row| self.matches(row))
+    pub fn rows(&self) -> impl Iterator<Item = &'a IndexedHold> {
+        self.holds.rows.iter().filter(|row| self.matches(row))
     }
 }
 
-impl Board {
+impl HoldIndex {
     /// For each of these holds: whether it matches, and whether it is open.
-    pub fn standing(&self, query: &Query, keys: &[Key]) -> Vec<(bool, bool)> {
+    pub fn match_each(&self, query: &HoldQuery, keys: &[Key]) -> Vec<(bool, bool)> {
         if keys.is_empty() {
             return Vec::new();
         }
         let matcher = Matcher::new(self, query);
-        let standing = |row: &Row| (matcher.matches(row), self.group(row).state.is_open());
-        keys.iter().map(|key| self.row(*key).map_or((false, false), standing)).collect()
+        let match_each = |row: &IndexedHold| (matcher.matches(row), self.group(row).state.is_open());
+        keys.iter().map(|key| self.row(*key).map_or((false, false), match_each)).collect()
     }
 
     /// Every match, soonest due first, and the names of their templates.
-    pub fn select(&self, query: &Query) -> (Vec<Key>, Vec<String>) {
+    pub fn select(&self, query: &HoldQuery) -> (Vec<Key>, Vec<String>) {
         let (mut found, mut used) = (Vec::new(), vec![false; self.names.len()]);
         for row in Matcher::new(self, query).rows() {
             found.push((row.retry_at, row.key));

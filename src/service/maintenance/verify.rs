@@ -19,7 +19,7 @@ use crate::{
         text::count,
     },
     protocol::{Fault, storage::Verified},
-    service::{core::Core, decode, upkeep},
+    service::{core::Core, decode, startup},
     store::{
         digest::Digest,
         disk::Dir,
@@ -39,12 +39,12 @@ const CACHE_MB: u64 = 32;
 const COMMIT_CHANGES: usize = 10_000;
 
 /// A state's tables, by tag, as of one record.
-struct Summary {
+struct StateDigest {
     record: u64,
     tables: BTreeMap<u8, Digest>,
 }
 
-impl Summary {
+impl StateDigest {
     fn of(state: &State) -> Result<Self, StateError> {
         let mut tables = BTreeMap::<u8, Digest>::new();
         let record = state.each_row(|key, value| tables.entry(key[0]).or_default().add(key, value))?;
@@ -69,8 +69,8 @@ pub fn running(core: &Core) -> Result<Verified, Fault> {
     let _turn = Turn::wait(core.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
     let known = core.journal.acknowledged();
     let live = recovery::caught_up_state(core).map_err(|fault| fault.to_string());
-    let live = live.and_then(|state| Summary::of(&state).map_err(|error| error.to_string()));
-    core.applier_bell.ring();
+    let live = live.and_then(|state| StateDigest::of(&state).map_err(|error| error.to_string()));
+    core.applier_wakeup.notify();
     check(core.folder.dir(), live, known).map_err(|error| Fault::Refused(failed(error)))
 }
 
@@ -81,15 +81,15 @@ pub fn stopped(data_dir: &Path) -> Result<Option<Verified>, String> {
     }
     let Some(folder) = Folder::lock_if_free(data_dir)? else { return Ok(None) };
     recovery::inspect(&folder)?;
-    let read = || State::open(&folder.state(), CACHE_MB).and_then(|(state, _)| Summary::of(&state));
+    let read = || State::open(&folder.state(), CACHE_MB).and_then(|(state, _)| StateDigest::of(&state));
     let live =
         catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(StateError::Damaged("reading it crashed".into())));
     let live = live.map_err(|why| format!("{why}; the service rebuilds it when it starts"));
-    check(folder.dir(), live, upkeep::known_record(&folder)).map(Some).map_err(failed)
+    check(folder.dir(), live, startup::known_record(&folder)).map(Some).map_err(failed)
 }
 
 /// `known` is a record that the journal must reach.
-fn check(dir: &Dir, live: Result<Summary, String>, known: u64) -> io::Result<Verified> {
+fn check(dir: &Dir, live: Result<StateDigest, String>, known: u64) -> io::Result<Verified> {
     let mut verified = Verified::default();
     let reached = live.as_ref().map_or(0, |live| live.record);
     match Snapshot::check(dir) {
@@ -102,7 +102,7 @@ fn check(dir: &Dir, live: Result<Summary, String>, known: u64) -> io::Result<Ver
         Err(why) => verified.problems.push(format!("the state is unusable: {}", why.trim_end_matches('.'))),
         Ok(live) if can_replay => {
             let scratch = dir.path().join(SCRATCH);
-            let replayed = replay(dir, &scratch, live.record).and_then(|state| Ok(Summary::of(&state)?));
+            let replayed = replay(dir, &scratch, live.record).and_then(|state| Ok(StateDigest::of(&state)?));
             remove_tree(&scratch)?;
             verified.problems.extend(live.differences(&replayed.map_err(io::Error::other)?));
             verified.compared_at = Some(live.record);

@@ -3,15 +3,15 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    Board, Row,
-    query::{Matcher, Query},
+    HoldIndex, IndexedHold,
+    query::{HoldQuery, Matcher},
 };
 use crate::{domain::ids::Key, protocol::holds::Sort};
 
 /// Beyond this offset, keeping the least in order costs more than gathering them all.
 const NEAR: usize = 4096;
 
-pub enum Window {
+pub enum PageStart {
     Offset(u64),
     /// With this hold `before` rows down, or at `offset` if it no longer matches.
     Around {
@@ -22,7 +22,7 @@ pub enum Window {
     After(String),
 }
 
-pub struct Page {
+pub struct KeyPage {
     pub keys: Vec<Key>,
     pub offset: u64,
     pub matched: u64,
@@ -32,14 +32,14 @@ pub struct Page {
 
 /// Where a row stands in an order. No two rows share one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct SortKey {
     /// What is sorted by, above the phone number.
     rank: u128,
     key: Key,
 }
 
-struct Order<'a> {
-    board: &'a Board,
+struct SortOrder<'a> {
+    holds: &'a HoldIndex,
     sort: Sort,
     descending: bool,
     /// Each name's rank.
@@ -48,20 +48,20 @@ struct Order<'a> {
     groups: Vec<u32>,
 }
 
-impl<'a> Order<'a> {
-    fn new(board: &'a Board, sort: Sort, descending: bool) -> Self {
-        let mut by_name: Vec<usize> = (0..board.names.len()).collect();
-        by_name.sort_by_key(|index| &board.names[*index]);
+impl<'a> SortOrder<'a> {
+    fn new(holds: &'a HoldIndex, sort: Sort, descending: bool) -> Self {
+        let mut by_name: Vec<usize> = (0..holds.names.len()).collect();
+        by_name.sort_by_key(|index| &holds.names[*index]);
         let mut names = vec![0; by_name.len()];
         (0u32..).zip(by_name).for_each(|(rank, index)| names[index] = rank);
-        let groups = board.groups.keys().map(|group| match sort {
+        let groups = holds.groups.keys().map(|group| match sort {
             Sort::State => group.state as u32,
             _ => names[group.campaign],
         });
-        Self { board, sort, descending, groups: groups.collect(), names }
+        Self { holds, sort, descending, groups: groups.collect(), names }
     }
 
-    fn sorted_by(&self, row: &Row) -> u32 {
+    fn sorted_by(&self, row: &IndexedHold) -> u32 {
         match self.sort {
             Sort::Campaign | Sort::State => self.groups[row.group as usize],
             Sort::RetryAt => row.retry_at,
@@ -71,23 +71,23 @@ impl<'a> Order<'a> {
         }
     }
 
-    fn place(&self, row: &Row) -> Place {
+    fn place(&self, row: &IndexedHold) -> SortKey {
         self.place_of(self.sorted_by(row), row.phone.0, row.key)
     }
 
-    fn place_of(&self, sorted_by: u32, phone: u64, key: Key) -> Place {
+    fn place_of(&self, sorted_by: u32, phone: u64, key: Key) -> SortKey {
         let rank = u128::from(sorted_by) << 64 | u128::from(phone);
-        Place { rank: if self.descending { !rank } else { rank }, key }
+        SortKey { rank: if self.descending { !rank } else { rank }, key }
     }
 
     /// It names the campaign, not its rank, which a campaign that appears between two pages shifts.
-    fn cursor(&self, row: &Row) -> String {
-        let campaign = self.board.group(row).campaign as u32;
+    fn cursor(&self, row: &IndexedHold) -> String {
+        let campaign = self.holds.group(row).campaign as u32;
         let sorted_by = if self.sort == Sort::Campaign { campaign } else { self.sorted_by(row) };
         format!("{sorted_by} {} {}", row.phone.0, row.key)
     }
 
-    fn read_cursor(&self, cursor: &str) -> Option<Place> {
+    fn read_cursor(&self, cursor: &str) -> Option<SortKey> {
         let mut parts = cursor.split(' ');
         let sorted_by: u32 = parts.next()?.parse().ok()?;
         let sorted_by =
@@ -123,60 +123,72 @@ impl<T: Ord> Least<T> {
 
 /// Some neighbours in the order.
 struct Stretch {
-    places: Vec<Place>,
+    places: Vec<SortKey>,
     offset: usize,
     matched: usize,
 }
 
 impl Stretch {
     /// Up to `before` places that are not past the pivot, and `after` that are.
-    fn about(places: impl Iterator<Item = Place>, pivot: Option<Place>, before: usize, after: usize) -> Self {
+    fn about(
+        places: impl Iterator<Item = SortKey>,
+        pivot: Option<SortKey>,
+        before: usize,
+        after: usize,
+    ) -> Self {
         let (mut earlier, mut later) = (Least::new(before), Least::new(after));
         for place in places {
             if Some(place) > pivot { later.show(place) } else { earlier.show(Reverse(place)) }
         }
         let offset = earlier.shown - earlier.kept.len();
-        let mut places: Vec<Place> =
+        let mut places: Vec<SortKey> =
             earlier.kept.into_iter().map(|place| place.0).chain(later.kept).collect();
         places.sort_unstable();
         Self { places, offset, matched: earlier.shown + later.shown }
     }
 
     /// A page from `offset` on, or the last page.
-    fn at(places: impl Iterator<Item = Place>, offset: usize, limit: usize) -> Self {
+    fn at(places: impl Iterator<Item = SortKey>, offset: usize, limit: usize) -> Self {
         if offset <= NEAR {
             return Self::about(places, None, 0, offset.saturating_add(limit));
         }
-        let mut all: Vec<Place> = places.collect();
+        let mut all: Vec<SortKey> = places.collect();
         let last_before = offset.min(all.len().saturating_sub(limit)).checked_sub(1);
         let pivot = last_before.map(|index| *all.select_nth_unstable(index).1);
         Self::about(all.into_iter(), pivot, 0, limit)
     }
 }
 
-impl Board {
-    pub fn page(&self, query: &Query, sort: Sort, descending: bool, window: &Window, limit: usize) -> Page {
-        let (matcher, order) = (Matcher::new(self, query), Order::new(self, sort, descending));
+impl HoldIndex {
+    pub fn page(
+        &self,
+        query: &HoldQuery,
+        sort: Sort,
+        descending: bool,
+        window: &PageStart,
+        limit: usize,
+    ) -> KeyPage {
+        let (matcher, order) = (Matcher::new(self, query), SortOrder::new(self, sort, descending));
         let places = matcher.rows().map(|row| order.place(row));
         let anchor = match window {
-            Window::Around { key, .. } => self.row(*key).filter(|row| matcher.matches(row)),
+            PageStart::Around { key, .. } => self.row(*key).filter(|row| matcher.matches(row)),
             _ => None,
         };
         let last_page = |stretch: &Stretch| stretch.matched.saturating_sub(limit);
         let (stretch, offset) = match (window, anchor.map(|row| order.place(row))) {
-            (Window::After(cursor), _) => {
+            (PageStart::After(cursor), _) => {
                 let stretch = Stretch::about(places, order.read_cursor(cursor), 0, limit);
                 let offset = stretch.offset;
                 (stretch, offset)
             }
-            (Window::Around { before, .. }, Some(anchor)) => {
+            (PageStart::Around { before, .. }, Some(anchor)) => {
                 let before = (*before as usize).min(limit);
                 let stretch = Stretch::about(places, Some(anchor), limit + 1, limit);
                 let position = stretch.offset + stretch.places.partition_point(|place| *place < anchor);
                 let offset = position.saturating_sub(before).min(last_page(&stretch));
                 (stretch, offset)
             }
-            (Window::Offset(offset) | Window::Around { offset, .. }, _) => {
+            (PageStart::Offset(offset) | PageStart::Around { offset, .. }, _) => {
                 let stretch = Stretch::at(places, *offset as usize, limit);
                 let offset = (*offset as usize).min(last_page(&stretch));
                 (stretch, offset)
@@ -185,7 +197,7 @@ impl Board {
         let shown = stretch.places.iter().skip(offset - stretch.offset).take(limit);
         let keys: Vec<Key> = shown.map(|place| place.key).collect();
         let last = keys.last().filter(|_| offset + keys.len() < stretch.matched);
-        Page {
+        KeyPage {
             next: last.and_then(|key| self.row(*key)).map(|row| order.cursor(row)),
             keys,
             offset: offset as u64,

@@ -4,7 +4,7 @@ use std::io;
 
 use tracing::{info, warn};
 
-use super::{Failure, take_snapshot};
+use super::{MaintenanceError, take_snapshot};
 use crate::{
     domain::{
         clock::{Reference, Ticks},
@@ -39,8 +39,8 @@ impl Retention {
         Self { last_run: core.folder.load(FILE), steady: (Reference::new(now(), core.ticks()), core.ticks()) }
     }
 
-    pub(super) fn run_if_due(&mut self, core: &Core) -> Result<(), Failure> {
-        let (now, metas_time) = (now(), *core.gauges.metas_last_time.lock());
+    pub(super) fn run_if_due(&mut self, core: &Core) -> Result<(), MaintenanceError> {
+        let (now, metas_time) = (now(), *core.live.metas_last_time.lock());
         let is_due = self.last_run.is_none_or(|last| (now - last).abs() >= DAY);
         if self.believes(now, core.ticks(), metas_time) && is_due {
             retire(core, now)?;
@@ -58,7 +58,7 @@ impl Retention {
     }
 }
 
-fn retire(core: &Core, now: Time) -> Result<(), Failure> {
+fn retire(core: &Core, now: Time) -> Result<(), MaintenanceError> {
     let before = now - i64::from(core.settings().config.storage.retention_days) * DAY;
     let dir = core.journal.dir();
     let mut first_record = first_since(dir, before)?;
@@ -73,7 +73,7 @@ fn retire(core: &Core, now: Time) -> Result<(), Failure> {
             warn!("dropping webhooks that a forward target never took: they are 7 days past retention");
         }
     }
-    core.runtime.block_on(core.record(&Fact::Retired { before, first_record }))?;
+    core.runtime.block_on(core.append_and_apply(&Fact::Retired { before, first_record }))?;
     take_snapshot(core)?;
     segment::drop_before(dir, first_record)?;
     core.folder.save(FILE, &now)?;

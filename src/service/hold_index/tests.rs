@@ -1,10 +1,10 @@
-//! The board against a plain list, sorted and filtered the slow way.
+//! The index against a plain list, sorted and filtered the slow way.
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::{Board, Query, Window, digits::Digits};
+use super::{HoldIndex, HoldQuery, PageStart, digits::Digits};
 use crate::{
     domain::{
         address::{Address, Phone},
@@ -49,8 +49,8 @@ fn listing(random: &mut Rng, recipient: Option<Address>) -> Listing {
 }
 
 /// After this many additions, changes and removals. Many rows tie on all but their key.
-fn churned(steps: u32) -> (Board, BTreeMap<Key, Listing>) {
-    let (mut board, mut plain, mut random) = (Board::default(), BTreeMap::new(), Rng::with_seed(7));
+fn churned(steps: u32) -> (HoldIndex, BTreeMap<Key, Listing>) {
+    let (mut holds, mut plain, mut random) = (HoldIndex::default(), BTreeMap::new(), Rng::with_seed(7));
     for _ in 0..steps {
         let key = Key::of(&random.u32(..steps).to_string());
         let recipient = match random.u8(..4) {
@@ -58,15 +58,15 @@ fn churned(steps: u32) -> (Board, BTreeMap<Key, Listing>) {
             _ => Address::parse(&format!("9198000{:05}", random.u32(..3000))),
         };
         let listing = (random.u8(..6) > 0).then(|| listing(&mut random, recipient));
-        board.set(key, listing.clone(), text);
+        holds.set(key, listing.clone(), text);
         plain.remove(&key);
         plain.extend(listing.map(|listing| (key, listing)));
     }
-    (board, plain)
+    (holds, plain)
 }
 
-fn query(filter: &str) -> Query {
-    Query::new(None, filter, now()).unwrap()
+fn query(filter: &str) -> HoldQuery {
+    HoldQuery::new(None, filter, now()).unwrap()
 }
 
 fn sorted(plain: &BTreeMap<Key, Listing>, sort: Sort, descending: bool) -> Vec<Key> {
@@ -89,14 +89,14 @@ fn sorted(plain: &BTreeMap<Key, Listing>, sort: Sort, descending: bool) -> Vec<K
 
 #[test]
 fn following_the_cursor_gives_every_row_once_and_in_order() {
-    let (board, plain) = churned(600);
+    let (holds, plain) = churned(600);
     for (sort, descending) in SORTS.into_iter().flat_map(|sort| [(sort, false), (sort, true)]) {
-        let (mut found, mut window) = (Vec::new(), Some(Window::Offset(0)));
+        let (mut found, mut window) = (Vec::new(), Some(PageStart::Offset(0)));
         while let Some(at) = window {
-            let page = board.page(&query(""), sort, descending, &at, 7);
+            let page = holds.page(&query(""), sort, descending, &at, 7);
             assert_eq!(page.offset, found.len() as u64);
             found.extend(page.keys);
-            window = page.next.map(Window::After);
+            window = page.next.map(PageStart::After);
         }
         assert_eq!(found, sorted(&plain, sort, descending), "{sort:?}, descending: {descending}");
     }
@@ -104,17 +104,18 @@ fn following_the_cursor_gives_every_row_once_and_in_order() {
 
 #[test]
 fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
-    let (board, plain) = churned(12_000);
+    let (holds, plain) = churned(12_000);
     let (all, limit) = (sorted(&plain, Sort::Campaign, false), 20);
     assert!(all.len() > 4500, "some offsets must be far ones");
     for at in [0, 3, 500, 4400, all.len() - 25, all.len() - 4, all.len() + 90] {
         let gone = Key::of("gone");
         let around =
-            all.get(at).map(|key| (Window::Around { key: *key, before: 5, offset: 0 }, at.max(5) - 5));
-        let others = [Window::Offset(at as u64), Window::Around { key: gone, before: 5, offset: at as u64 }];
+            all.get(at).map(|key| (PageStart::Around { key: *key, before: 5, offset: 0 }, at.max(5) - 5));
+        let others =
+            [PageStart::Offset(at as u64), PageStart::Around { key: gone, before: 5, offset: at as u64 }];
         for (window, wanted) in others.into_iter().map(|window| (window, at)).chain(around) {
             let (page, start) = (
-                board.page(&query(""), Sort::Campaign, false, &window, limit),
+                holds.page(&query(""), Sort::Campaign, false, &window, limit),
                 wanted.min(all.len() - limit),
             );
             assert_eq!((page.offset, page.matched), (start as u64, all.len() as u64));
@@ -125,23 +126,23 @@ fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
 
 #[test]
 fn a_senseless_window_gives_the_nearest_page() {
-    let (board, plain) = churned(100);
+    let (holds, plain) = churned(100);
     let all = sorted(&plain, Sort::Campaign, false);
-    let keys = |window: &Window, limit| board.page(&query(""), Sort::Campaign, false, window, limit).keys;
-    let far_around = Window::Around { key: all[9], before: u64::MAX, offset: u64::MAX };
+    let keys = |window: &PageStart, limit| holds.page(&query(""), Sort::Campaign, false, window, limit).keys;
+    let far_around = PageStart::Around { key: all[9], before: u64::MAX, offset: u64::MAX };
     for cursor in ["", "1 2", "99 0 000000000000000000000000", "-1 x y"] {
-        assert_eq!(keys(&Window::After(cursor.into()), 3), all[..3]);
+        assert_eq!(keys(&PageStart::After(cursor.into()), 3), all[..3]);
     }
-    assert_eq!(keys(&Window::Offset(u64::MAX), 3), all[all.len() - 3..]);
+    assert_eq!(keys(&PageStart::Offset(u64::MAX), 3), all[all.len() - 3..]);
     assert_eq!(keys(&far_around, 3), all[6..9]);
-    for window in [Window::Offset(0), Window::Offset(u64::MAX), far_around] {
+    for window in [PageStart::Offset(0), PageStart::Offset(u64::MAX), far_around] {
         assert_eq!(keys(&window, 0), []);
     }
 }
 
 #[test]
 fn a_filter_takes_in_what_it_says() {
-    let (board, plain) = churned(2000);
+    let (holds, plain) = churned(2000);
     fn person(listing: &Listing) -> String {
         listing.recipient.as_ref().unwrap().to_string()
     }
@@ -159,7 +160,7 @@ fn a_filter_takes_in_what_it_says() {
     ];
     for (filter, wanted) in filters {
         let expected: Vec<Key> = plain.iter().filter(|(_, row)| wanted(row)).map(|(key, _)| *key).collect();
-        let (mut found, _) = board.select(&query(filter));
+        let (mut found, _) = holds.select(&query(filter));
         found.sort();
         assert!(!expected.is_empty(), "{filter}");
         assert_eq!(found, expected, "{filter}");
@@ -168,24 +169,24 @@ fn a_filter_takes_in_what_it_says() {
 
 #[test]
 fn a_number_is_found_by_its_other_spelling() {
-    let (mut board, key) = (Board::default(), Key::of("hold"));
+    let (mut holds, key) = (HoldIndex::default(), Key::of("hold"));
     let held =
         Listing { state: State::Held, ..listing(&mut Rng::with_seed(1), Address::parse("5541987650001")) };
-    board.set(key, Some(held), text);
-    assert_eq!(board.select(&query("+554187650001")).0, [key]);
-    assert_eq!(board.select(&query("+554287650001")).0, []);
+    holds.set(key, Some(held), text);
+    assert_eq!(holds.select(&query("+554187650001")).0, [key]);
+    assert_eq!(holds.select(&query("+554287650001")).0, []);
 }
 
 #[test]
 fn the_counts_follow_every_change() {
-    let (board, plain) = churned(2000);
+    let (holds, plain) = churned(2000);
     let count = |wanted: &dyn Fn(&Listing) -> bool| plain.values().filter(|row| wanted(row)).count() as u64;
     let is_due = |row: &Listing| row.state == State::Held && row.retry_at <= now();
-    assert_eq!(board.by_state(), State::ALL.map(|state| (state, count(&|row| row.state == state))).into());
-    assert_eq!(board.due(now()), count(&is_due));
-    assert_eq!(board.retried_elsewhere(), count(&|row| row.retried_elsewhere && row.state.is_open()));
+    assert_eq!(holds.by_state(), State::ALL.map(|state| (state, count(&|row| row.state == state))).into());
+    assert_eq!(holds.due(now()), count(&is_due));
+    assert_eq!(holds.retried_elsewhere(), count(&|row| row.retried_elsewhere && row.state.is_open()));
 
-    let campaigns = board.campaigns(now());
+    let campaigns = holds.campaigns(now());
     assert_eq!(campaigns.len(), CAMPAIGNS.len());
     for sums in campaigns {
         let rows = || plain.values().filter(|row| text(row.campaign) == sums.campaign);

@@ -6,6 +6,7 @@
 
 mod category;
 mod cli;
+mod client;
 mod config;
 mod domain;
 mod files;

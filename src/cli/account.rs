@@ -2,8 +2,8 @@
 
 use super::{
     Context, Result,
+    format::{self, Clock},
     output::{self, Columns},
-    show::{self, Clock},
 };
 use crate::{
     domain::text::{count, counted},
@@ -19,7 +19,7 @@ pub fn run(context: &Context) -> Result {
     let clock = Clock::of(&client);
     let limit = business.daily_limit.map(|limit| format!("{} people", count(limit)));
     let reached = counted(business.reached_last_24h, "person", "people");
-    output::lines(show::facts([
+    output::lines(format::facts([
         ("Daily limit", limit.or(Some("none that Meta has told us of".into()))),
         ("Last 24 h", Some(format!("about {reached}, by the sends that Holdover saw"))),
     ]))?;
@@ -35,12 +35,12 @@ fn describe(account: &Account, clock: &Clock) -> Vec<String> {
         let quality = number.quality.as_deref().unwrap_or("unknown");
         [
             format!("Number {}", number.id),
-            show::or_dash(number.display.as_ref()),
+            format::or_dash(number.display.as_ref()),
             format!("quality {quality}"),
         ]
     });
     let notices = account.alerts.iter().map(|(at, text)| format!("{}  {text}", clock.local(*at)));
     let lines =
-        good.into_iter().chain(show::problems(&account.standing)).chain(Columns::new().align(numbers));
-    show::titled(&format!("Account {}", account.waba_id), lines.chain(notices))
+        good.into_iter().chain(format::problems(&account.standing)).chain(Columns::new().align(numbers));
+    format::titled(&format!("Account {}", account.waba_id), lines.chain(notices))
 }

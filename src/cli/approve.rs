@@ -8,9 +8,11 @@ use super::{
     Context, Result,
     decide::{Consent, Decision, Select, Verb},
     retry_file::Destination,
-    when::When,
 };
-use crate::protocol::decide::{Action, Selection};
+use crate::{
+    client::time_input::When,
+    protocol::decide::{Action, Selection},
+};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

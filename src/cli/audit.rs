@@ -2,8 +2,8 @@
 
 use super::{
     Context, Result,
+    format::{self, Clock},
     output::{self, Columns},
-    show::{self, Clock},
 };
 use crate::{
     domain::{address::Address, text::count},
@@ -73,8 +73,8 @@ fn cells(entry: &AuditEntry, clock: &Clock) -> [String; 6] {
         clock.local(entry.at),
         entry.name.as_ref().map_or(entry.user.clone(), |name| format!("{} ({name})", entry.user)),
         entry.action.clone(),
-        show::or_dash(whom),
-        show::or_dash(entry.batch),
+        format::or_dash(whom),
+        format::or_dash(entry.batch),
         entry.detail.clone(),
     ]
 }

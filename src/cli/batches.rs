@@ -1,8 +1,9 @@
 //! `holdover batches`
 
 use super::{
-    Context, Error, Result, output,
-    show::{self, Clock},
+    Context, Error, Result,
+    format::{self, Clock},
+    output,
 };
 use crate::{
     domain::{ids::BatchId, text::count},
@@ -51,7 +52,7 @@ fn describe(batch: &Batch, clock: &Clock) -> Vec<String> {
         .filter(|(rows, _)| *rows > 0)
         .map(|(rows, what)| format!("{} {what}", count(*rows)))
         .collect();
-    let facts = show::facts([
+    let facts = format::facts([
         ("Approved", Some(format!("by {}, {}", batch.approved_by, clock.both(batch.approved_at)))),
         ("Progress", Some(parts.join(", "))),
         ("Waits for", batch.waits_for.clone()),

@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use super::{
-    Context, Error, Result, output, parse, report,
-    show::{self, Clock},
-    when::When,
+    Context, Error, Result,
+    format::{self, Clock},
+    output, parse, report,
 };
 use crate::{
+    client::time_input::When,
     domain::{policy::Zone, text::count},
     protocol::{
         intake::{MoveCampaign, SetCampaign},
@@ -94,7 +95,7 @@ fn set(args: Set, context: &Context) -> Result {
         return output::json(&set);
     }
     let default_end = set.clear_expiry.then(|| "the default time after each hold's first cap".to_owned());
-    output::lines(show::facts([
+    output::lines(format::facts([
         ("Campaign", Some(set.campaign)),
         ("Offer ends", set.expires_at.map(|at| clock.both(at)).or(default_end)),
         ("Time zone", set.timezone.map(String::from)),

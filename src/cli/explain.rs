@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read};
 
 use serde_json::json;
 
-use super::{Context, Error, Result, output, show};
+use super::{Context, Error, Result, format, output};
 use crate::{domain::codes, files::failure_code};
 
 /// More than any error's JSON.
@@ -52,7 +52,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         let paragraphs = details.iter().copied().chain([&*remedy]);
         output::line(codes::describe(code))?;
         output::lines(
-            paragraphs.flat_map(|text| [vec![String::new()], show::wrap(text, show::width())].concat()),
+            paragraphs.flat_map(|text| [vec![String::new()], format::wrap(text, format::width())].concat()),
         )?;
     }
     if known { Ok(()) } else { Err(Error::Reported) }

@@ -5,7 +5,7 @@ use std::io;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
-use super::{Context, Error, Result, output, reading::Styling};
+use super::{Context, Error, Result, file_args::Styling, output};
 use crate::{
     domain::{audience::Cohort, ids::BatchId, text::counted},
     files::{write_cohort, write_retry_file},

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::{
     Context, Result,
+    format::{self, Clock},
     output::{self, Columns},
     parse,
-    show::{self, Clock},
 };
 use crate::{
     domain::{state::State, text::counted, time::Time},
@@ -93,11 +93,11 @@ pub fn heading() -> [String; 6] {
 pub fn cells(row: &HoldRow, clock: &Clock) -> [String; 6] {
     let retry = next_attempt(row).map(|at| if at <= clock.now { "due".into() } else { clock.distance(at) });
     [
-        show::person(row.recipient.as_ref()),
+        format::person(row.recipient.as_ref()),
         row.campaign.clone(),
         row.state.to_string(),
-        show::or_dash(row.reason.as_ref()),
-        show::or_dash(retry),
+        format::or_dash(row.reason.as_ref()),
+        format::or_dash(retry),
         row.id.clone(),
     ]
 }
@@ -115,9 +115,9 @@ fn describe(detail: &HoldDetail, clock: &Clock) -> Vec<String> {
     let allowed = |refusal: &Option<String>| {
         Some(refusal.as_ref().map_or("possible".into(), |why| format!("no: {why}")))
     };
-    let facts = show::facts([
+    let facts = format::facts([
         ("Hold", Some(row.id.clone())),
-        ("Recipient", Some(show::person(row.recipient.as_ref()))),
+        ("Recipient", Some(format::person(row.recipient.as_ref()))),
         ("Campaign", Some(row.campaign.clone())),
         ("Template", row.template.clone()),
         ("State", Some(format!("{}: {}", row.state, row.explanation))),
@@ -134,6 +134,6 @@ fn describe(detail: &HoldDetail, clock: &Clock) -> Vec<String> {
         ("Retry", allowed(&detail.cannot_retry)),
         ("Re-send", allowed(&detail.cannot_resend)),
     ]);
-    let message = show::titled("Message", detail.message.iter().flat_map(show::message));
-    [facts, message, show::titled("Notes", detail.notes.clone()), clock.timeline(&detail.timeline)].concat()
+    let message = format::titled("Message", detail.message.iter().flat_map(format::message));
+    [facts, message, format::titled("Notes", detail.notes.clone()), clock.timeline(&detail.timeline)].concat()
 }

@@ -6,11 +6,12 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::{
-    Context, Error, Result, output, parse,
-    reading::{Bar, Reading, show_layout, show_lines},
-    when::{self, When},
+    Context, Error, Result,
+    file_args::{Bar, Reading, show_layout, show_lines},
+    output, parse,
 };
 use crate::{
+    client::time_input::When,
     domain::{
         codes,
         ids::BatchId,
@@ -115,7 +116,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
 
 impl Args {
     fn settings(&self, zone: &TimeZone) -> Result<ImportReport> {
-        let now = when::now();
+        let now = crate::client::now();
         let finished_at = self.finished_at.map(|at| at.finished(now, zone));
         if let Some(at) = finished_at.filter(|at: &Time| *at > now) {
             return Err(Error::usage(format!(

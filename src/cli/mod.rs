@@ -6,6 +6,7 @@ mod audit;
 mod backup;
 mod batches;
 mod campaign;
+mod cancel;
 mod check;
 mod completions;
 mod console;
@@ -16,7 +17,9 @@ mod doctor;
 mod error;
 mod explain;
 mod export;
+mod file_args;
 mod forget;
+mod format;
 mod held;
 mod import;
 mod init;
@@ -27,7 +30,6 @@ mod pause;
 mod person;
 mod preflight;
 mod prompt;
-mod reading;
 #[cfg(test)]
 mod reference;
 mod report;
@@ -37,14 +39,11 @@ mod resume;
 mod retry_file;
 mod sandbox;
 mod serve;
-mod show;
 mod status;
 mod suppress;
 mod tail;
 mod templates;
 mod verify;
-mod when;
-mod withdraw;
 
 use std::process::ExitCode;
 
@@ -80,9 +79,9 @@ enum Command {
     /// Check the category, then re-send as a utility template
     Resend(resend::Args),
     /// Take back an approval that has not left yet
-    Cancel(withdraw::Args),
+    Cancel(cancel::Args),
     /// Close holds without sending anything
-    Dismiss(withdraw::Args),
+    Dismiss(cancel::Args),
     /// Stop all of Holdover's own sending
     Pause,
     /// Start sending again after a pause, a halt or a brake
@@ -152,8 +151,8 @@ impl Command {
             Self::Held(args) => held::run(args, context),
             Self::Approve(args) => approve::run(args, context),
             Self::Resend(args) => resend::run(args, context),
-            Self::Cancel(args) => withdraw::cancel(args, context),
-            Self::Dismiss(args) => withdraw::dismiss(args, context),
+            Self::Cancel(args) => cancel::cancel(args, context),
+            Self::Dismiss(args) => cancel::dismiss(args, context),
             Self::Pause => pause::run(context),
             Self::Resume(args) => resume::run(&args, context),
             Self::Batches(args) => batches::run(&args, context),

@@ -1,9 +1,10 @@
 //! `holdover person`
 
 use super::{
-    Context, Result, held,
+    Context, Result,
+    format::{self, Clock},
+    held,
     output::{self, Columns},
-    show::{self, Clock},
 };
 use crate::protocol::holds::GetPerson;
 
@@ -30,8 +31,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
     ];
     let bars = bars.into_iter().filter(|(applies, _)| *applies).map(|(_, bar)| bar.to_owned());
     let aliases = person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias));
-    let facts = show::facts([
-        ("Person", Some(show::person(person.recipient.as_ref()))),
+    let facts = format::facts([
+        ("Person", Some(format::person(person.recipient.as_ref()))),
         ("Also known as", list(aliases.map(ToString::to_string).collect())),
         ("Do not send", list(bars.collect())),
         ("Last capped", Some(person.last_cap.map_or("never".into(), |at| clock.both(at)))),
@@ -40,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let heading = (!person.holds.is_empty()).then(held::heading);
     let holds = heading.into_iter().chain(person.holds.iter().map(|row| held::cells(row, &clock)));
     output::lines(
-        [facts, show::titled("Holds", Columns::new().align(holds)), clock.timeline(&person.timeline)]
+        [facts, format::titled("Holds", Columns::new().align(holds)), clock.timeline(&person.timeline)]
             .concat(),
     )
 }

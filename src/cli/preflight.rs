@@ -9,8 +9,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
 use super::{
-    Context, Error, Result, output,
-    reading::{Bar, Reading, SHOWN, Styling, show_layout},
+    Context, Error, Result,
+    file_args::{Bar, Reading, SHOWN, Styling, show_layout},
+    output,
 };
 use crate::{
     domain::{

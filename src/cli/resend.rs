@@ -9,9 +9,9 @@ use super::{
     Context, Error, Result,
     decide::{Consent, Decision, Select, Verb},
     output, parse,
-    when::When,
 };
 use crate::{
+    client::time_input::When,
     domain::{address::Address, text::counted},
     files::{ReadOptions, Region, Source, Values},
     protocol::decide::{Action, Resend},

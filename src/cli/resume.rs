@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Context, Result, output, show};
+use super::{Context, Result, format, output};
 use crate::protocol::{decide::Resume, status::GetStatus};
 
 #[derive(Debug, clap::Args)]
@@ -22,5 +22,5 @@ pub fn run(args: &Args, context: &Context) -> Result {
         return output::json(&json!({ "sending": client.call(GetStatus)?.sending, "waits_for": waits_for }));
     }
     output::line("Sending is resumed.")?;
-    output::lines(show::titled("Still holding it back", waits_for))
+    output::lines(format::titled("Still holding it back", waits_for))
 }

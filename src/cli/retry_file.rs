@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Context, Error, Result, output, show::Clock};
+use super::{Context, Error, Result, format::Clock, output};
 use crate::{
     domain::{ids::BatchId, text::counted},
     files::{Style, write_retry_file},

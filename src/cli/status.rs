@@ -1,8 +1,9 @@
 //! `holdover status`
 
 use super::{
-    Context, Result, output,
-    show::{self, Clock},
+    Context, Result,
+    format::{self, Clock},
+    output,
 };
 use crate::{
     domain::{
@@ -57,8 +58,8 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
     ];
     let targets = status.forwarding.iter().map(|target| ("Forwarding", Some(forwarding(target))));
     [
-        show::facts(facts.into_iter().chain(targets)),
-        show::titled("Problems", show::problems(&status.problems)),
+        format::facts(facts.into_iter().chain(targets)),
+        format::titled("Problems", format::problems(&status.problems)),
     ]
     .concat()
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{
-    Context, Error, Result, output,
-    reading::{Reading, show_layout, show_lines},
+    Context, Error, Result,
+    file_args::{Reading, show_layout, show_lines},
+    output,
 };
 use crate::{
     domain::{

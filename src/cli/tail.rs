@@ -5,7 +5,7 @@ use std::{io, os::fd::AsFd};
 use jiff::tz::TimeZone;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::{Context, Error, Result, output, parse, show};
+use super::{Context, Error, Result, format, output, parse};
 use crate::{
     domain::ids::Position,
     protocol::{
@@ -84,8 +84,8 @@ fn describe(event: &FeedEvent, zone: &TimeZone) -> String {
         "{}  {:<10}  {:<14}  {:<12}  {}",
         event.at.in_zone(zone).strftime("%d %b %H:%M:%S"),
         event.kind.name(),
-        show::or_dash(event.recipient.as_ref()),
-        show::or_dash(event.campaign.as_ref()),
+        format::or_dash(event.recipient.as_ref()),
+        format::or_dash(event.campaign.as_ref()),
         event.text,
     )
 }

@@ -1,8 +1,9 @@
 //! `holdover templates`
 
 use super::{
-    Context, Error, Result, output, parse,
-    show::{self, Clock},
+    Context, Error, Result,
+    format::{self, Clock},
+    output, parse,
 };
 use crate::{
     domain::{
@@ -104,7 +105,7 @@ fn cells(row: &TemplateRow) -> [String; 7] {
         template.language.clone(),
         template.status.clone(),
         format!("{}{pending}", template.category),
-        show::or_dash(template.quality.as_ref()),
+        format::or_dash(template.quality.as_ref()),
         row.check.verdict.name().to_owned(),
         row.waba_id.clone(),
     ]

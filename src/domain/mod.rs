@@ -63,4 +63,3 @@ pub mod tally;
 pub mod template;
 pub mod text;
 pub mod time;
-pub mod when;

@@ -7,7 +7,7 @@ mod verb;
 use summary::Summary;
 pub use verb::Verb;
 
-use super::{Context, Error, Result, output, parse, prompt, show::Clock};
+use super::{Context, Error, Result, format::Clock, output, parse, prompt};
 use crate::{
     domain::{
         ids::BatchId,

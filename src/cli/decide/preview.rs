@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Verb;
 use crate::{
-    cli::show::{self, Clock},
+    cli::format::{self, Clock},
     domain::text::{count, counted},
     protocol::decide::{Excluded, Preview, Sample},
 };
@@ -35,20 +35,20 @@ pub fn describe(preview: &Preview, verb: Verb, clock: &Clock) -> Vec<String> {
     let details = details.into_iter().filter(|_| preview.eligible > 0);
     let samples = preview.samples.iter().flat_map(|row| sample(row, verb));
     [
-        show::facts([(verb.title(), Some(what))].into_iter().chain(details)),
-        show::titled(
+        format::facts([(verb.title(), Some(what))].into_iter().chain(details)),
+        format::titled(
             if preview.samples.len() as u64 == preview.eligible { "Who" } else { "For example" },
             samples,
         ),
         exclusions("Left out", &preview.excluded),
-        show::titled("Warnings", preview.warnings.clone()),
+        format::titled("Warnings", preview.warnings.clone()),
     ]
     .concat()
 }
 
 fn sample(sample: &Sample, verb: Verb) -> Vec<String> {
-    let message = sample.message.iter().filter(|_| verb.sends()).flat_map(show::message);
-    [show::person(sample.recipient.as_ref())].into_iter().chain(message).collect()
+    let message = sample.message.iter().filter(|_| verb.sends()).flat_map(format::message);
+    [format::person(sample.recipient.as_ref())].into_iter().chain(message).collect()
 }
 
 pub fn exclusions<'a>(title: &str, groups: impl IntoIterator<Item = &'a Excluded>) -> Vec<String> {
@@ -64,7 +64,7 @@ pub fn exclusions<'a>(title: &str, groups: impl IntoIterator<Item = &'a Excluded
         let who = (!named.is_empty()).then(|| format!("  {}{rest}", named.join(", ")));
         [format!("{} {}: {}", count(group.count), group.reason, group.explanation)].into_iter().chain(who)
     });
-    show::titled(title, lines)
+    format::titled(title, lines)
 }
 
 /// Without the exclusions, which get lines of their own once they are final.

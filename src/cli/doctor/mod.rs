@@ -6,7 +6,7 @@ mod meta;
 
 use finding::{Check, Finding, Grade};
 
-use super::{Context, Error, Result, output, when};
+use super::{Context, Error, Result, output};
 use crate::{
     config,
     domain::text::counted,
@@ -78,7 +78,7 @@ async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<Finding> {
     };
     let probe = graph.get(first, "message_templates", &[("limit", "1")]).await;
     let mut findings =
-        vec![meta::clock(probe.map_or_else(|error| error.date, |answer| answer.date), when::now())];
+        vec![meta::clock(probe.map_or_else(|error| error.date, |answer| answer.date), crate::client::now())];
     for waba in &config.meta.waba_ids {
         // Through 360dialog, only the template list can be asked for.
         findings.extend(match config.meta.d360_api_key {

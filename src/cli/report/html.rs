@@ -3,10 +3,13 @@
 use jiff::tz::TimeZone;
 
 use super::Answer;
-use crate::domain::{
-    report::{CostLine, Finding, Overview, Report, Series, Slice, Summary, percent},
-    text::{count, safe},
-    time::Time,
+use crate::{
+    client::report as wording,
+    domain::{
+        report::{Finding, Overview, Report, Series, Summary, percent},
+        text::{count, safe},
+        time::Time,
+    },
 };
 
 const STYLE: &str = include_str!("page.css");
@@ -47,7 +50,10 @@ fn comparison(all: &Overview) -> String {
         "<article><header><p class=kind>WhatsApp campaign report</p><h1>Campaigns</h1><p class=lead>{}</p></header>\
          {}<div class=pair>{}{}</div></article>\n",
         text(&all.trend),
-        card("Side by side", &table(Summary::COLUMNS, all.campaigns.iter().map(Summary::cells))),
+        card(
+            "Side by side",
+            &table(wording::SUMMARY_COLUMNS, all.campaigns.iter().map(wording::summary_cells))
+        ),
         card("Reach, oldest first", &bars(|it| it.percent.reached_of_sent, "reached")),
         card("Cap rate, oldest first", &bars(|it| it.percent.capped_of_sent, "open")),
     )
@@ -55,7 +61,11 @@ fn comparison(all: &Overview) -> String {
 
 fn report(report: &Report, zone: &TimeZone) -> String {
     let summary = &report.summary;
-    let about = [summary.dates(zone), Some(summary.note.clone()), summary.caveat().map(String::from)];
+    let about = [
+        wording::dates(summary, zone),
+        Some(summary.note.clone()),
+        wording::caveat(summary).map(String::from),
+    ];
     let about = about
         .iter()
         .flatten()
@@ -64,19 +74,21 @@ fn report(report: &Report, zone: &TimeZone) -> String {
     let header = format!(
         "<header><p class=kind>WhatsApp campaign report</p><h1>{}</h1><p class=lead>{}</p>{}</header>",
         text(&summary.campaign),
-        text(&summary.headline()),
+        text(&wording::headline(summary)),
         about.collect::<String>(),
     );
     if summary.counts.sent == 0 {
         return format!("<article>{header}</article>\n");
     }
-    let tile = |[label, value, share]: [String; 3]| {
-        format!("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", text(&label), text(&value), text(&share))
+    let tile = |wording::KeyFigure { label, value, remark: share }| {
+        format!("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", text(label), text(&value), text(&share))
     };
-    let tiles: String = summary.figures().into_iter().map(tile).collect();
+    let tiles: String = wording::key_figures(summary).into_iter().map(tile).collect();
     let findings: String = report.diagnosis.iter().map(finding).collect();
-    let slices =
-        report.by.all().map(|(title, slices)| table(Slice::columns(title), slices.iter().map(Slice::cells)));
+    let slices = report
+        .by
+        .all()
+        .map(|(title, slices)| table(wording::slice_columns(title), slices.iter().map(wording::slice_cells)));
     let parts = [
         format!("{header}<dl class=tiles>{tiles}</dl>"),
         format!(
@@ -111,7 +123,7 @@ fn bar(label: &str, class: &str, length: f64, value: &str, share: Option<f64>) -
 }
 
 fn funnel(summary: &Summary) -> String {
-    let stages = summary.funnel();
+    let stages = wording::funnel(summary);
     let longest = stages.iter().map(|stage| stage.people).fold(1, u64::max) as f64;
     let each = stages
         .iter()
@@ -189,7 +201,7 @@ fn cost(summary: &Summary) -> String {
         return String::new();
     }
     let notes = summary.cost.cost_notes.iter().map(|note| format!("<p class=aside>{}</p>", text(note)));
-    table(CostLine::COLUMNS, summary.cost.rows()) + &notes.collect::<String>()
+    table(wording::COST_COLUMNS, wording::cost_rows(summary).into_iter()) + &notes.collect::<String>()
 }
 
 fn table<const N: usize>(heading: [impl AsRef<str>; N], rows: impl Iterator<Item = [String; N]>) -> String {

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Context, Error, Result, output, parse, show};
+use super::{Context, Error, Result, format, output, parse};
 use crate::{
     domain::report::{Overview, Report},
     protocol::{
@@ -65,12 +65,12 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let zone = client.welcome.timezone.0.clone();
     if let Some(path) = &args.html {
-        return save(&html::page(&ask(&mut client, &args.campaign)?, &zone, super::when::now()), path);
+        return save(&html::page(&ask(&mut client, &args.campaign)?, &zone, crate::client::now()), path);
     }
     let (mut shown, mut revision) = (None, 0);
     loop {
         let answer = ask(&mut client, &args.campaign)?;
-        let lines = text::lines(&answer, &args.by, &zone, show::width());
+        let lines = text::lines(&answer, &args.by, &zone, format::width());
         if shown.as_ref() != Some(&lines) {
             print(&answer, &lines, args.watch, context)?;
             shown = Some(lines);

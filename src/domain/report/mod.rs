@@ -11,16 +11,15 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod trend;
-mod words;
 
 pub use breakdown::{Breakdowns, Slice};
+#[cfg(test)]
 pub use cost::CostLine;
 pub use diagnosis::{ENOUGH, Finding, Tone};
 pub use outcome::{Outcome, Standing};
 pub use series::Series;
-pub use summary::{Counts, Summary, share};
+pub use summary::{Counts, Summary, percent, share};
 pub use trend::Overview;
-pub use words::{Stage, percent};
 
 use serde::{Deserialize, Serialize};
 

@@ -73,6 +73,11 @@ pub fn share(part: u64, whole: u64) -> Option<f64> {
     Some(if part == 0 || part >= whole { tenths } else { tenths.clamp(1, 999) } as f64 / 10.0)
 }
 
+/// Writes a share as `90%`, `11.7%`, or a dash.
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or_else(|| "-".into(), |share| format!("{share}%"))
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
     pub group: String,

@@ -1,8 +1,9 @@
 //! A report's pictures, as lines of text, so that they scroll and copy like the rest.
 
 use crate::{
+    client::report as wording,
     domain::{
-        report::{Report, Series, Stage, Summary, percent},
+        report::{Report, Series, Summary, percent},
         text::count,
         time::Time,
     },
@@ -28,9 +29,9 @@ pub fn bar_line(label: Text, (length, whole): (u64, u64), role: Role, width: usi
 }
 
 pub fn funnel(summary: &Summary, width: usize) -> Vec<Text> {
-    let stages = summary.funnel();
+    let stages = wording::funnel(summary);
     let whole = stages.iter().map(|stage| stage.people).max().unwrap_or(0);
-    let line = |stage: &Stage| {
+    let line = |stage: &wording::FunnelStage| {
         let (people, share) = (count(stage.people), percent(stage.percent));
         let is_reach = stage.label == "Reached";
         let label = format!("{:9} {people:>9} {share:>6}", stage.label);

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Campaigns, charts, pages};
 use crate::{
+    client::report as wording,
     domain::report::Summary,
     tui::{
         session::Session,
@@ -11,7 +12,7 @@ use crate::{
     },
 };
 
-/// In the order of [`Summary::cells`].
+/// In the order of [`wording::summary_cells`].
 const COLUMNS: [Column; 10] = [
     Column::new("CAMPAIGN", 13).up_to(36),
     Column::number("SENT", 9).optional(1),
@@ -69,7 +70,7 @@ impl Campaigns {
         let (left, right) = ui::split_left(inside, if is_wide { inside.width / 2 - 2 } else { inside.width });
         let mut lines = vec![pages::headline(summary)];
         lines.extend(charts::funnel(summary, left.width.into()));
-        lines.extend(summary.caveat().map(warn));
+        lines.extend(wording::caveat(summary).map(warn));
         if let Some(report) = self.report() {
             let gap = usize::from(left.height) > lines.len() + report.diagnosis.len();
             lines.extend(gap.then(Text::default));
@@ -85,7 +86,8 @@ impl Campaigns {
 }
 
 fn cells(summary: &Summary) -> [Text; 10] {
-    let [name, sent, reached, reach, capped, cap_rate, recovered, held, read, cost] = summary.cells();
+    let [name, sent, reached, reach, capped, cap_rate, recovered, held, read, cost] =
+        wording::summary_cells(summary);
     let held = if summary.counts.held > 0 { warn(held) } else { muted(held) };
     let [name, sent, capped, cap_rate, recovered, read, cost] =
         [name, sent, capped, cap_rate, recovered, read, cost].map(Text::from);

@@ -4,8 +4,9 @@ use ratatui::layout::Rect;
 
 use super::{Campaigns, charts};
 use crate::{
+    client::report as wording,
     domain::{
-        report::{CostLine, Finding, Report, Slice, Standing, Summary, Tone, percent},
+        report::{Finding, Report, Standing, Summary, Tone, percent},
         text::count,
     },
     tui::{
@@ -92,10 +93,10 @@ impl Campaigns {
             Page::Breakdown => {
                 let rows = report.by.all().into_iter().enumerate().flat_map(|(index, (title, slices))| {
                     let gap = (index > 0).then(Vec::new);
-                    let heading = Slice::columns(&title.to_uppercase()).map(muted).into();
+                    let heading = wording::slice_columns(&title.to_uppercase()).map(muted).into();
                     gap.into_iter()
                         .chain([heading])
-                        .chain(slices.iter().map(|it| it.cells().map(Text::from).into()))
+                        .chain(slices.iter().map(|it| wording::slice_cells(it).map(Text::from).into()))
                 });
                 vec![grid(rows.collect(), width)]
             }
@@ -116,8 +117,8 @@ impl Campaigns {
         let mut all: Vec<_> =
             [chosen].into_iter().chain(older.iter().chain(newer.iter().rev()).filter(wanted)).collect();
         let left_out = all.split_off(all.len().min((width.saturating_sub(10) / COLUMN).max(1))).len();
-        let columns: Vec<_> = all.iter().map(|it| it.cells()).collect();
-        let rows = Summary::COLUMNS.iter().enumerate().map(|(index, label)| {
+        let columns: Vec<_> = all.iter().map(|it| wording::summary_cells(it)).collect();
+        let rows = wording::SUMMARY_COLUMNS.iter().enumerate().map(|(index, label)| {
             let role = if index == 0 { Role::Strong } else { Role::Text };
             let cells = columns.iter().map(|cells| styled(role, &cells[index]).cut(COLUMN - 2));
             [muted(label)].into_iter().chain(cells).collect()
@@ -152,7 +153,7 @@ pub fn tabs(names: &[String], current: usize, width: usize) -> Text {
 pub fn headline(summary: &Summary) -> Text {
     let cost = (!summary.cost.cost_lines.is_empty())
         .then(|| format!(" · estimated cost {}", summary.cost.cost_text));
-    strong(summary.headline()) + cost.unwrap_or_default()
+    strong(wording::headline(summary)) + cost.unwrap_or_default()
 }
 
 pub fn finding_title(finding: &Finding) -> Text {
@@ -173,9 +174,8 @@ fn finding(finding: &Finding) -> [Text; 3] {
 
 fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
-    let top = [headline(summary)].into_iter().chain(summary.caveat().map(warn));
-    let about = summary
-        .dates(session.zone())
+    let top = [headline(summary)].into_iter().chain(wording::caveat(summary).map(warn));
+    let about = wording::dates(summary, session.zone())
         .into_iter()
         .chain(Some(summary.note.clone()).filter(|it| !it.is_empty()));
     let about = wrapped(about.map(muted), own);
@@ -195,11 +195,13 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     });
     let title = (summary.audience > 0).then(|| strong("Where everyone is") + muted(", each counted once"));
     let groups: Vec<_> = title.into_iter().chain(groups).collect();
-    let figure = |[label, value, shares]: [String; 3]| {
+    let figure = |wording::KeyFigure { label, value, remark: shares }| {
         Text::from(format!("{label:16} {value:>12}  ")).then(muted(shares))
     };
-    let figures =
-        wrapped([strong("Figures")].into_iter().chain(summary.figures().into_iter().map(figure)), own);
+    let figures = wrapped(
+        [strong("Figures")].into_iter().chain(wording::key_figures(summary).into_iter().map(figure)),
+        own,
+    );
     let top = [wrapped(top, own), charts::funnel(summary, own)].concat();
     if own == width {
         return vec![top, groups, figures, about];
@@ -213,8 +215,8 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
 
 fn cost(summary: &Summary, width: usize) -> Vec<Vec<Text>> {
     let cost = &summary.cost;
-    let heading = CostLine::COLUMNS.map(|title| muted(title.to_uppercase())).into();
-    let rows = cost.rows().map(|row| row.map(Text::from).into());
+    let heading = wording::COST_COLUMNS.map(|title| muted(title.to_uppercase())).into();
+    let rows = wording::cost_rows(summary).into_iter().map(|row| row.map(Text::from).into());
     let total = vec![strong("Total"), Text::default(), Text::default(), strong(&cost.cost_text)];
     let table = grid([heading].into_iter().chain(rows).chain([total]).collect(), width);
     vec![table, wrapped(cost.cost_notes.iter().map(Text::from), width)]

@@ -1,7 +1,8 @@
 //! Forms that change a campaign: its note, its name, and which messages count under it.
 
 use crate::{
-    domain::{campaign::check_name, report::Summary, when::When},
+    client::time_input::When,
+    domain::{campaign::check_name, report::Summary},
     protocol::intake::{MoveCampaign, SetCampaign},
     tui::{
         context::Cx,

@@ -7,7 +7,8 @@ use ratatui::layout::Rect;
 
 use super::{Form, Step, WIDTH, buttons, outcome::Done, preview};
 use crate::{
-    domain::{text::count, time::Time, when::When},
+    client::time_input::When,
+    domain::{text::count, time::Time},
     protocol::{
         Fault,
         decide::{Action as Decision, Commit, GetPreview, Outcome, Preview, Resend, Selection},

@@ -7,13 +7,13 @@ use ratatui::layout::Rect;
 
 use super::{Form, Reader, Step, path};
 use crate::{
+    client::time_input::When,
     domain::{
         codes,
         ids::BatchId,
         import::{Chunk, Imported, ReportedOutcome},
         policy::Zone,
         text::{count, counted},
-        when::When,
     },
     files::{FileError, Import, Kind, Progress, ReadOptions, Source, StatedOutcome},
     protocol::{

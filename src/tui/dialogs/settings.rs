@@ -2,7 +2,7 @@
 
 use super::{Form, Reader, Step};
 use crate::{
-    domain::when::When,
+    client::time_input::When,
     protocol::{
         decide::{Pause, Resume},
         intake::SetCampaign,

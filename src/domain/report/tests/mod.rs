@@ -167,11 +167,11 @@ fn a_share_is_neither_nothing_nor_all_unless_it_is() {
 }
 
 #[test]
-fn the_cost_table_of_many_markets_stays_short_and_counts_every_message() {
+fn each_market_has_a_cost_line_of_its_own() {
     let mut shop = Shop::new();
     for prefix in [20, 27, 30, 31, 32, 33, 34, 36, 39, 40, 41, 43, 44, 45, 46] {
         shop.send("sale", prefix * 1_000_000_000, Step::Read);
     }
-    let rows: Vec<_> = shop.report("sale").summary.cost.rows().collect();
-    assert_eq!((rows.len(), &*rows[12][0], &*rows[12][1]), (13, "3 more, in --json", "3"));
+    let lines = shop.report("sale").summary.cost.cost_lines;
+    assert_eq!(lines.iter().map(|line| line.messages).collect::<Vec<_>>(), [1; 15]);
 }

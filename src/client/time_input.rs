@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::{Timestamp, civil, tz::TimeZone};
 
-use super::time::Time;
+use crate::domain::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum When {

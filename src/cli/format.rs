@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
-use super::{output::Columns, when};
+use super::output::Columns;
 use crate::{
     domain::{
         address::Address,
@@ -27,7 +27,7 @@ pub struct Clock {
 
 impl Clock {
     pub fn of(client: &Client) -> Self {
-        Self { now: when::now(), zone: client.welcome.timezone.0.clone() }
+        Self { now: crate::client::now(), zone: client.welcome.timezone.0.clone() }
     }
 
     pub fn local(&self, at: Time) -> String {

@@ -1,0 +1,222 @@
+//! A report's figures as people read them, the same in the console, the command and the web page.
+
+use jiff::tz::TimeZone;
+
+use crate::domain::{
+    report::{Slice, Summary, percent, share},
+    text::{count, counted},
+};
+
+/// The headings of [`summary_cells`].
+pub const SUMMARY_COLUMNS: [&str; 10] =
+    ["Campaign", "Sent", "Reached", "Reach", "Capped", "Cap rate", "Recovered", "Held", "Read rate", "Cost"];
+
+/// The headings of [`cost_rows`].
+pub const COST_COLUMNS: [&str; 4] = ["Market", "Messages", "Rate", "Amount"];
+
+/// A campaign can have hundreds of cost lines, so only this many are listed.
+const COST_LINES_SHOWN: usize = 12;
+
+/// One stage of the funnel from sending to replying.
+pub struct FunnelStage {
+    pub label: &'static str,
+    pub people: u64,
+    /// The share of the people who were sent to.
+    pub percent: Option<f64>,
+}
+
+/// One of a report's main figures.
+pub struct KeyFigure {
+    pub label: &'static str,
+    pub value: String,
+    /// Puts the value in proportion, as in `11.7% of sent`. It may be empty.
+    pub remark: String,
+}
+
+impl KeyFigure {
+    fn count(label: &'static str, number: u64) -> Self {
+        Self { label, value: count(number), remark: String::new() }
+    }
+
+    /// Adds the figure's share of `whole` to the remark, if the share is known.
+    fn with_share(mut self, share: Option<f64>, whole: &str) -> Self {
+        if share.is_some() {
+            if !self.remark.is_empty() {
+                self.remark += ", ";
+            }
+            self.remark += &format!("{} of {whole}", percent(share));
+        }
+        self
+    }
+}
+
+/// Sums a campaign up in one line.
+pub fn headline(summary: &Summary) -> String {
+    let counts = summary.counts;
+    let people = counted(counts.sent, "person", "people");
+    if counts.sent == 0 {
+        "Nothing sent yet".into()
+    } else if summary.failures_only {
+        format!("{people} in the list of failures; {} recovered", count(counts.recovered))
+    } else {
+        let reach = percent(summary.percent.reached_of_sent);
+        format!("Reached {} of {people} ({reach})", count(counts.reached))
+    }
+}
+
+/// Says when the campaign began and when its offer ends, as far as they are known.
+pub fn dates(summary: &Summary, zone: &TimeZone) -> Option<String> {
+    let mut sentences = Vec::new();
+    if let Some(began_at) = summary.began_at {
+        sentences.push(format!("Began about {}.", began_at.local(zone)));
+    }
+    if let Some(ends_at) = summary.ends_at {
+        sentences.push(format!("Offer's end: {}.", ends_at.local(zone)));
+    }
+    if sentences.is_empty() { None } else { Some(sentences.join(" ")) }
+}
+
+/// Returns what a reader must know before trusting the figures.
+pub fn caveat(summary: &Summary) -> Option<&'static str> {
+    if summary.is_unregistered() {
+        Some(
+            "These are statuses with no registered send, of any campaign. \
+             Post your sends to the gateway's /sends to sort them and to retry them.",
+        )
+    } else if summary.base().is_none() {
+        Some(
+            "Only failures were imported, so there are no percentages. \
+             Give the number sent to with `holdover campaign set NAME --audience-size N`.",
+        )
+    } else if summary.failures_only {
+        Some("Only failures were imported, so deliveries and reads are unknown.")
+    } else {
+        None
+    }
+}
+
+/// Returns the funnel's stages, widest first.
+pub fn funnel(summary: &Summary) -> Vec<FunnelStage> {
+    let counts = summary.counts;
+    let base = summary.base().unwrap_or(0);
+    let stage = |label, people| FunnelStage { label, people, percent: share(people, base) };
+    if summary.failures_only {
+        return vec![
+            stage("Failed", counts.failed()),
+            stage("Capped", counts.capped),
+            stage("Recovered", counts.recovered),
+        ];
+    }
+    vec![
+        stage("Sent", counts.sent),
+        stage("First try", counts.delivered),
+        stage("Reached", counts.reached),
+        stage("Read", counts.read),
+        stage("Replied", summary.replied),
+    ]
+}
+
+/// Returns the main figures, in the order in which they are shown.
+pub fn key_figures(summary: &Summary) -> Vec<KeyFigure> {
+    let counts = summary.counts;
+    let shares = summary.percent;
+    let mut figures = vec![
+        KeyFigure::count(if summary.failures_only { "Listed" } else { "Sent" }, counts.sent),
+        KeyFigure::count("Delivered", counts.delivered).with_share(shares.delivered_of_sent, "sent"),
+        KeyFigure::count("Capped", counts.capped)
+            .with_share(shares.capped_of_sent, "sent")
+            .with_share(shares.capped_of_failures, "failures"),
+        KeyFigure::count("Recovered", counts.recovered).with_share(shares.recovered_of_capped, "capped"),
+        KeyFigure::count("Reached", counts.reached).with_share(shares.reached_of_sent, "sent"),
+        KeyFigure::count("Read", counts.read).with_share(shares.read_of_reached, "reached"),
+        KeyFigure::count("Replied", summary.replied),
+        KeyFigure::count("Opted out after", summary.opted_out_after),
+    ];
+    if summary.resent > 0 {
+        figures.push(KeyFigure::count("Utility re-sends", summary.resent));
+    }
+    if summary.orders > 0 {
+        figures.push(KeyFigure::count("Orders", summary.orders));
+    }
+    figures.push(KeyFigure {
+        label: "Cost",
+        value: summary.cost.cost_text.clone(),
+        remark: "estimate".into(),
+    });
+    figures
+}
+
+/// Returns a campaign's row in a table of campaigns.
+pub fn summary_cells(summary: &Summary) -> [String; 10] {
+    let counts = summary.counts;
+    let shares = summary.percent;
+    [
+        summary.campaign.clone(),
+        summary.base().map_or_else(|| "-".into(), count),
+        count(counts.reached),
+        percent(shares.reached_of_sent),
+        count(counts.capped),
+        percent(shares.capped_of_sent),
+        count(counts.recovered),
+        count(counts.held),
+        percent(shares.read_of_reached),
+        summary.cost.cost_text.clone(),
+    ]
+}
+
+/// Returns the headings of [`slice_cells`], for a breakdown by `title`.
+pub fn slice_columns(title: &str) -> [String; 7] {
+    [title, "Sent", "Reached", "Reach", "Capped", "Cap rate", "Read"].map(String::from)
+}
+
+/// Returns one row of a breakdown.
+pub fn slice_cells(slice: &Slice) -> [String; 7] {
+    let counts = slice.counts;
+    [
+        slice.name.clone(),
+        count(counts.sent),
+        count(counts.reached),
+        percent(slice.reached_percent),
+        count(counts.capped),
+        percent(slice.capped_percent),
+        count(counts.read),
+    ]
+}
+
+/// Returns a row for each of the largest cost lines, and one row for all the rest.
+pub fn cost_rows(summary: &Summary) -> Vec<[String; 4]> {
+    let lines = &summary.cost.cost_lines;
+    let (largest, rest) = lines.split_at(lines.len().min(COST_LINES_SHOWN));
+    let mut rows = Vec::new();
+    for line in largest {
+        let market = format!("{}, {}", line.market, line.category);
+        rows.push([market, count(line.messages), line.rate.clone(), line.amount.clone()]);
+    }
+    let other_messages: u64 = rest.iter().map(|line| line.messages).sum();
+    if other_messages > 0 {
+        let label = format!("{} more, in --json", rest.len());
+        rows.push([label, count(other_messages), String::new(), String::new()]);
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::report::CostLine;
+
+    #[test]
+    fn the_cost_table_of_many_markets_stays_short_and_counts_every_message() {
+        let line = |market: u32| CostLine {
+            market: market.to_string(),
+            category: "marketing".into(),
+            messages: 1,
+            rate: "1".into(),
+            amount: "1".into(),
+        };
+        let mut summary = Summary::default();
+        summary.cost.cost_lines = (0..15).map(line).collect();
+        let rows = cost_rows(&summary);
+        assert_eq!((rows.len(), &*rows[12][0], &*rows[12][1]), (13, "3 more, in --json", "3"));
+    }
+}

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Context, Error, Result, output};
+use super::{Context, Error, Result, file_args::FLAGS, output};
 use crate::{
     category::{Judgement, Message, Score, Verdict, judge},
     domain::text::{clip, count},
-    files::{JsonItems, Source},
+    files::{InputFile, JsonItems},
 };
 
 #[derive(Debug, clap::Args)]
@@ -88,12 +88,14 @@ pub fn run(args: Args, context: &Context) -> Result {
 
 /// Reads it all first, so that a script never pairs verdicts with the wrong lines.
 fn read(path: &Path) -> Result<Vec<Item>> {
-    let source = Source::open(path).map_err(Error::usage)?;
+    let source = InputFile::open(path)?;
     let name = source.name().to_owned();
     let cure = "Write one message a line, like {\"text\": \"Your order has shipped.\"}";
     let items = JsonItems::open(source).map(|item| {
-        let item = item.map_err(Error::usage)?;
-        let parsed = item.parse().map_err(|rejected| Error::usage(format!("{name}, {rejected}. {cure}")))?;
+        let item = item?;
+        let parsed = item
+            .parse()
+            .map_err(|rejected| Error::usage(format!("{name}, {}. {cure}", rejected.worded(FLAGS))))?;
         Ok(Item { line: Some(item.line), ..parsed })
     });
     let items = items.collect::<Result<Vec<_>>>()?;

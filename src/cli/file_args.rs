@@ -9,7 +9,23 @@ use serde_json::json;
 use super::{Context, Error, Result, output};
 use crate::{
     domain::{policy::Zone, text::count},
-    files::{ColumnChoice, DateOrder, FileError, Layout, Progress, ReadOptions, Region, Rejected, Style},
+    files::{
+        ColumnChoice, DateOrder, FileError, FileLayout, FileOption, OptionWording, ReadOptions, ReadProgress,
+        Region, Rejected, Style,
+    },
+};
+
+/// The flags that stand for the options of reading a file.
+pub const FLAGS: OptionWording = OptionWording {
+    verb: "Pass",
+    name: |option| match option {
+        FileOption::Columns => "--map",
+        FileOption::Country => "--country",
+        FileOption::DateOrder => "--date-order",
+        FileOption::Outcome => "--outcome",
+        FileOption::Sheet => "--sheet",
+        FileOption::TimeZone => "--timezone",
+    },
 };
 
 /// How many faulty lines a person is shown for each file.
@@ -71,23 +87,26 @@ impl Styling {
 
 impl From<FileError> for Error {
     fn from(error: FileError) -> Self {
-        Self::usage(error)
+        Self::usage(error.worded(FLAGS))
     }
 }
 
-pub fn show_layout(heading: &str, layout: &Layout) {
+pub fn show_layout(heading: &str, layout: &FileLayout) {
     output::remark(heading);
-    layout.to_string().lines().for_each(output::remark);
+    for line in layout.lines(FLAGS) {
+        output::remark(line);
+    }
 }
 
 /// `lines` are the first of `total`. `kind` says what befell them, such as `rejected`.
 pub fn show_lines(context: &Context, file: &str, kind: &str, lines: &[Rejected], total: u64) -> Result {
     if context.json {
-        let object =
-            |fault: &Rejected| json!({"kind": kind, "file": file, "line": fault.line, "cause": fault.cause});
+        let object = |fault: &Rejected| json!({"kind": kind, "file": file, "line": fault.line, "cause": fault.cause.worded(FLAGS)});
         return output::json_lines(lines.iter().map(object));
     }
-    lines.iter().take(SHOWN).for_each(|fault| output::remark(format_args!("  {kind}, {fault}")));
+    for fault in lines.iter().take(SHOWN) {
+        output::remark(format_args!("  {kind}, {}", fault.worded(FLAGS)));
+    }
     if let Some(more @ 1..) = total.checked_sub(SHOWN as u64) {
         output::remark(format_args!("  … and {} more; --json lists them.", count(more)));
     }
@@ -97,11 +116,11 @@ pub fn show_lines(context: &Context, file: &str, kind: &str, lines: &[Rejected],
 /// Drawn on standard error if that is a terminal, and cleared when dropped.
 pub struct Bar {
     bar: ProgressBar,
-    progress: Progress,
+    progress: ReadProgress,
 }
 
 impl Bar {
-    pub fn new(progress: Progress) -> Self {
+    pub fn new(progress: ReadProgress) -> Self {
         let (bar, look) = match progress.total {
             Some(total) => (ProgressBar::new(total), "{wide_bar} {percent}%, {eta} left"),
             None => (ProgressBar::no_length(), "{spinner} {bytes} read"),

@@ -19,7 +19,7 @@ use crate::{
         text::{count, counted},
         time::Time,
     },
-    files::{Import, Kind, Source, StatedOutcome},
+    files::{FileKind, Import, InputFile, StatedOutcome},
     protocol::{
         client::Client,
         intake::{ImportReport, Imported, Sendable, SetCampaign},
@@ -93,7 +93,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let mut settings = args.settings(&options.zone)?;
 
     // A fault in any file's header stops the run before it has changed anything.
-    let open = |path: &PathBuf| Import::open(Source::open(path)?, &options, args.outcome);
+    let open = |path: &PathBuf| Import::open(InputFile::open(path)?, &options, args.outcome);
     let imports = args.files.iter().map(open).collect::<std::result::Result<Vec<_>, _>>()?;
     imports.iter().try_for_each(|import| args.check_fits(import))?;
 
@@ -101,11 +101,11 @@ pub fn run(args: &Args, context: &Context) -> Result {
     for mut import in imports {
         settings.source.clone_from(&import.name);
         import_one(&mut import, &settings, client.as_mut(), context)?;
-        let tally = import.tally();
-        summary.imported += tally.imported;
-        summary.rejected += tally.rejected;
-        summary.already_known += tally.already_known;
-        summary.skipped += tally.skipped;
+        let counts = import.counts();
+        summary.imported += counts.imported;
+        summary.rejected += counts.rejected;
+        summary.already_known += counts.already_known;
+        summary.skipped += counts.skipped;
     }
     if let (Some(client), Some(_), 1..) = (&mut client, args.audience_size, summary.imported) {
         let (campaign, audience_size) = (settings.campaign, args.audience_size);
@@ -149,10 +149,12 @@ impl Args {
             ("--template", self.sent.template.is_some()),
         ];
         let cause = match (import.kind, for_reports.into_iter().find(|option| option.1)) {
-            (Kind::Table, _) if self.campaign.is_none() && !self.dry_run => {
+            (FileKind::Table, _) if self.campaign.is_none() && !self.dry_run => {
                 "Name its campaign with --campaign".to_owned()
             }
-            (Kind::SendLog | Kind::Webhooks, Some((option, _))) => format!("{option} is only for reports"),
+            (FileKind::SendLog | FileKind::Webhooks, Some((option, _))) => {
+                format!("{option} is only for reports")
+            }
             _ => return Ok(()),
         };
         Err(Error::usage(format!("{} holds {}. {cause}.", import.name, import.kind)))
@@ -180,19 +182,19 @@ fn import_one(
         }
     });
     drop(bar);
-    let tally = import.tally();
-    show_lines(context, &import.name, "rejected", &tally.rejections, tally.rejected)?;
-    show_lines(context, &import.name, "warning", &tally.warnings, tally.warnings.len() as u64)?;
-    if ended.is_err() && client.is_some() && tally.imported > 0 {
-        let rows = counted(tally.imported, "row", "rows");
+    let counts = import.counts();
+    show_lines(context, &import.name, "rejected", &counts.rejections, counts.rejected)?;
+    show_lines(context, &import.name, "warning", &counts.warnings, counts.warnings.len() as u64)?;
+    if ended.is_err() && client.is_some() && counts.imported > 0 {
+        let rows = counted(counts.imported, "row", "rows");
         output::remark(format_args!("  Stopped after importing {rows}. Importing the file again is safe."));
     }
     ended?;
     for (outcome, rows) in outcomes.sorted_by(|_, a, _, b| b.cmp(a)) {
         output::remark(format_args!("  {:>9}  {outcome}", count(rows)));
     }
-    if tally.untimed_failures > 0 && settings.finished_at.is_none() {
-        let failures = counted(tally.untimed_failures, "failure has", "failures have");
+    if counts.untimed_failures > 0 && settings.finished_at.is_none() {
+        let failures = counted(counts.untimed_failures, "failure has", "failures have");
         output::remark(format_args!(
             "  {failures} no time, so the wait starts now; --finished-at changes that."
         ));

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{
     Context, Error, Result,
-    file_args::{Bar, Reading, SHOWN, Styling, show_layout},
+    file_args::{Bar, FLAGS, Reading, SHOWN, Styling, show_layout},
     output,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
         audience::{Advice, PreflightRules, Skip},
         text::{count, counted},
     },
-    files::{Audience, AudienceEntry, Cell, CsvWriter, Rejected, Source, Style},
+    files::{Audience, AudienceEntry, Cell, CsvWriter, InputFile, Rejected, Style},
     protocol::{
         audience::{Preflight, PreflightSummary},
         intake::CHUNK,
@@ -100,7 +100,7 @@ impl From<&Rules> for PreflightRules {
 pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let rules = PreflightRules::from(&args.rules);
-    let source = Source::open(&args.file)?;
+    let source = InputFile::open(&args.file)?;
     let (name, progress) = (source.name().to_owned(), source.progress());
     let options = args.reading.options(&client.welcome.timezone.0);
     let mut audience = Audience::open(source, &options, rules.bought_within_days.is_some())?;
@@ -138,7 +138,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
         Some(table) => table.writer.finish().map_err(output::write_error)?,
         None => output::json(&summary)?,
     }
-    problems.iter().for_each(|fault| output::remark(format_args!("  invalid, {fault}")));
+    for fault in &problems {
+        output::remark(format_args!("  invalid, {}", fault.worded(FLAGS)));
+    }
     summarise(&summary)
 }
 
@@ -159,7 +161,7 @@ fn object(entry: &AudienceEntry, advice: &Advice) -> serde_json::Value {
         "verdict": verdict(advice).name(),
         "reason": advice.skip,
         "score": advice.score,
-        "cause": entry.problem,
+        "cause": entry.problem.as_ref().map(|problem| problem.worded(FLAGS)),
     })
 }
 

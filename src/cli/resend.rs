@@ -8,12 +8,13 @@ use std::{
 use super::{
     Context, Error, Result,
     decide::{Consent, Decision, Select, Verb},
+    file_args::FLAGS,
     output, parse,
 };
 use crate::{
     client::time_input::When,
     domain::{address::Address, text::counted},
-    files::{ReadOptions, Region, Source, Values},
+    files::{InputFile, ReadOptions, Region, Values},
     protocol::decide::{Action, Resend},
 };
 
@@ -68,12 +69,11 @@ pub fn run(args: Args, context: &Context) -> Result {
 }
 
 fn read_values(path: &Path, country: Option<Region>) -> Result<Vec<(Address, BTreeMap<String, String>)>> {
-    let source = Source::open(path).map_err(Error::usage)?;
+    let source = InputFile::open(path)?;
     let name = source.name().to_owned();
-    let values =
-        Values::read(source, &ReadOptions { country, ..ReadOptions::default() }).map_err(Error::usage)?;
+    let values = Values::read(source, &ReadOptions { country, ..ReadOptions::default() })?;
     for rejected in values.rejected.iter().take(REJECTS_SHOWN) {
-        output::remark(format_args!("{name}, {rejected}"));
+        output::remark(format_args!("{name}, {}", rejected.worded(FLAGS)));
     }
     if !values.rejected.is_empty() {
         output::remark(format_args!(

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     Context, Error, Result,
-    file_args::{Reading, show_layout, show_lines},
+    file_args::{FLAGS, Reading, show_layout, show_lines},
     output,
 };
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
         address::Address,
         text::{count, counted},
     },
-    files::{PhoneList, Region, Source, read_address},
+    files::{InputFile, PhoneList, Region, read_address},
     protocol::{
         client::Client,
         intake::{CHUNK, ListSuppressed, Suppress},
@@ -63,7 +63,9 @@ struct People {
 pub fn run(args: &Args, context: &Context) -> Result {
     match &args.action {
         Action::Add(named) | Action::Remove(named) => {
-            let read = |text: &String| read_address(text, named.country).map_err(Error::usage);
+            let read = |text: &String| {
+                read_address(text, named.country).map_err(|cause| Error::usage(cause.worded(FLAGS)))
+            };
             let people = named.people.iter().map(read).collect::<Result<Vec<_>>>()?;
             let remove = matches!(args.action, Action::Remove(_));
             let note = named.note.as_deref().unwrap_or_default();
@@ -73,7 +75,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         Action::List => list(context),
         Action::Import { file, note, reading } => {
             let mut client = context.connect()?;
-            let source = Source::open(file)?;
+            let source = InputFile::open(file)?;
             let name = source.name().to_owned();
             let list = PhoneList::read(source, &reading.options(&client.welcome.timezone.0))?;
             show_layout(&format!("{name}: a list of people"), &list.layout);

@@ -2,75 +2,78 @@
 
 use super::{
     cell::{flag, is_blank, key},
-    columns::Field,
-    date::Stamp,
+    columns::ColumnField,
+    date::WrittenTime,
     error::{FileError, quoted},
-    row::Row,
-    sheet::{Layout, ReadOptions, Sheet},
-    source::Source,
+    explanation::{Explanation, FileOption},
+    input::InputFile,
+    people_table::{FileLayout, PeopleTable, ReadOptions},
+    row::TableRow,
 };
 use crate::domain::import::AudienceRow;
 
 pub struct Audience {
-    sheet: Sheet,
+    people: PeopleTable,
     reads_purchases: bool,
 }
 
 pub struct AudienceEntry {
     pub person: AudienceRow,
     /// Why the row has no recipient.
-    pub problem: Option<String>,
+    pub problem: Option<Explanation>,
     /// The row as it was written, with its line.
-    pub cells: Row,
+    pub cells: TableRow,
 }
 
 impl Audience {
     /// Purchase dates are read only when wanted, so that an unclear one stops no other run.
-    pub fn open(source: Source, options: &ReadOptions, reads_purchases: bool) -> Result<Self, FileError> {
-        let fields = [Field::Consent, Field::OptedOut, Field::LastPurchase];
-        let mut sheet = Sheet::open(source, &fields[..2 + usize::from(reads_purchases)], options)?;
-        if reads_purchases && sheet.mapping.first(Field::LastPurchase).is_none() {
-            let cause = "found no last-purchase column. Name it with --map last_purchase=COLUMN";
-            return Err(FileError::new(&sheet.table.name, cause));
+    pub fn open(source: InputFile, options: &ReadOptions, reads_purchases: bool) -> Result<Self, FileError> {
+        let fields = [ColumnField::Consent, ColumnField::OptedOut, ColumnField::LastPurchase];
+        let mut people = PeopleTable::open(source, &fields[..2 + usize::from(reads_purchases)], options)?;
+        if reads_purchases && people.mapping.first(ColumnField::LastPurchase).is_none() {
+            let cause = Explanation::new("found no last-purchase column. Name it with ")
+                .option(FileOption::Columns)
+                .text(" last_purchase=COLUMN");
+            return Err(FileError::new(&people.table.name, cause));
         }
-        sheet.settle_dates(&[Field::LastPurchase])?;
-        Ok(Self { sheet, reads_purchases })
+        people.settle_dates(&[ColumnField::LastPurchase])?;
+        Ok(Self { people, reads_purchases })
     }
 
-    pub fn layout(&self) -> Layout {
-        self.sheet.layout()
+    pub fn layout(&self) -> FileLayout {
+        self.people.layout()
     }
 
     pub fn headers(&self) -> &[String] {
-        &self.sheet.table.headers
+        &self.people.table.headers
     }
 
     /// The column that holds whole numbers, unless their country codes are kept apart.
     pub fn phone_column(&self) -> Option<usize> {
-        let mapping = &self.sheet.mapping;
-        mapping.first(Field::Phone).filter(|_| mapping.first(Field::CountryCode).is_none())
+        let mapping = &self.people.mapping;
+        mapping.first(ColumnField::Phone).filter(|_| mapping.first(ColumnField::CountryCode).is_none())
     }
 
-    fn read(&self, row: &Row) -> Result<AudienceRow, String> {
-        let recipient = Some(self.sheet.address(row)?);
+    fn read(&self, row: &TableRow) -> Result<AudienceRow, Explanation> {
+        let recipient = Some(self.people.address(row)?);
         let last_purchase =
-            if self.reads_purchases { self.sheet.time(row, Field::LastPurchase)? } else { None };
+            if self.reads_purchases { self.people.time(row, ColumnField::LastPurchase)? } else { None };
         Ok(AudienceRow { recipient, consent: self.consent(row)?, last_purchase })
     }
 
     /// One "no" outweighs any "yes". Not having opted out is not consent.
-    fn consent(&self, row: &Row) -> Result<Option<bool>, String> {
+    fn consent(&self, row: &TableRow) -> Result<Option<bool>, String> {
         let mut consent = None;
-        for field in [Field::Consent, Field::OptedOut] {
-            for column in self.sheet.mapping.all(field).filter(|&column| !is_blank(row.get(column))) {
+        for field in [ColumnField::Consent, ColumnField::OptedOut] {
+            for column in self.people.mapping.all(field).filter(|&column| !is_blank(row.get(column))) {
                 let cell = row.get(column);
                 // A date says when the column's event happened.
-                let ticked = flag(cell).or_else(|| Stamp::read(cell).map(|_| true));
+                let ticked = flag(cell).or_else(|| WrittenTime::read(cell).map(|_| true));
                 let agrees = match (ticked, field) {
-                    (Some(false), Field::OptedOut) => continue,
-                    (Some(ticked), _) => ticked && field == Field::Consent,
+                    (Some(false), ColumnField::OptedOut) => continue,
+                    (Some(ticked), _) => ticked && field == ColumnField::Consent,
                     (None, _) => consent_word(cell).ok_or_else(|| {
-                        let header = quoted(&self.sheet.table.headers[column]);
+                        let header = quoted(&self.people.table.headers[column]);
                         format!("in {header}, {} is neither yes nor no", quoted(cell))
                     })?,
                 };
@@ -93,13 +96,13 @@ fn consent_word(cell: &str) -> Option<bool> {
 impl Iterator for Audience {
     type Item = Result<AudienceEntry, FileError>;
     fn next(&mut self) -> Option<Self::Item> {
-        let entry = |cells: Row, this: &Self| match this.read(&cells) {
+        let entry = |cells: TableRow, this: &Self| match this.read(&cells) {
             Ok(person) => AudienceEntry { person, problem: None, cells },
             Err(problem) => {
                 let person = AudienceRow { recipient: None, consent: None, last_purchase: None };
                 AudienceEntry { person, problem: Some(problem), cells }
             }
         };
-        self.sheet.next_row().transpose().map(|row| row.map(|cells| entry(cells, self)))
+        self.people.next_row().transpose().map(|row| row.map(|cells| entry(cells, self)))
     }
 }

@@ -5,10 +5,11 @@ use std::str::FromStr;
 use super::{
     cell::{key, snake_case},
     error::quoted,
+    explanation::{Explanation, FileOption},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Field {
+pub(super) enum ColumnField {
     Phone,
     CountryCode,
     Status,
@@ -27,76 +28,80 @@ pub(super) enum Field {
     LastPurchase,
 }
 
-/// Each field's name for `--map`, and its headers as [`key`] spells them, the most telling first.
-const FIELDS: [(Field, &str, &str); 16] = [
+/// Each field's name in a [`ColumnChoice`], and its headers as [`key`] spells them, the most telling first.
+const FIELDS: [(ColumnField, &str, &str); 16] = [
     (
-        Field::Phone,
+        ColumnField::Phone,
         "phone",
         "to recipient recipientid destination destaddr payloaddestination fullphonenumber whatsappnumber waid \
          customernumber usernumber mobilenumber phonenumber mobile phone msisdn telephone contactnumber \
          tonumber recipientnumber destinationnumber receiver sentto bsuid",
     ),
     (
-        Field::CountryCode,
+        ColumnField::CountryCode,
         "country_code",
         "countrycode dialcode diallingcode dialingcode callingcode isdcode isd ddi",
     ),
     (
-        Field::Status,
+        ColumnField::Status,
         "status",
         "deliverystatus messagestatus statusstring status result outcome payloadtype eventtype estado",
     ),
     (
-        Field::Code,
+        ColumnField::Code,
         "code",
         "errorcode failedcode failurecode errcode metaerrorcode errorscode payloadpayloadcode code",
     ),
     (
-        Field::Reason,
+        ColumnField::Reason,
         "reason",
         "failurereason reasonforfailure failedreason faileddetail failuredetail errormessage errorreason errortitle \
          errordetails errordescription errorstitle channelstatusmessage payloadpayloadreason error errors cause reason",
     ),
     (
-        Field::MessageId,
+        ColumnField::MessageId,
         "message_id",
         "wamid whatsappmessageid messageid msgid messagesid sid whatsappid payloadgsid externalid payloadid",
     ),
-    (Field::Template, "template", "templatename template"),
-    (Field::Direction, "direction", "direction messagedirection"),
+    (ColumnField::Template, "template", "templatename template"),
+    (ColumnField::Direction, "direction", "direction messagedirection"),
     (
-        Field::SentAt,
+        ColumnField::SentAt,
         "sent_at",
         "sentat senttime sentdate datesent senton sent requestedat submittedat createdat datecreated datetime date",
     ),
     (
-        Field::DeliveredAt,
+        ColumnField::DeliveredAt,
         "delivered_at",
         "deliveredat deliverytime deliveredtime deliveredon deliverydate delivered",
     ),
-    (Field::ReadAt, "read_at", "readat seenat readtime readon readdate read seen"),
-    (Field::FailedAt, "failed_at", "failedat failedtime failuretime failedon faileddate cappedat failed"),
+    (ColumnField::ReadAt, "read_at", "readat seenat readtime readon readdate read seen"),
     (
-        Field::UpdatedAt,
+        ColumnField::FailedAt,
+        "failed_at",
+        "failedat failedtime failuretime failedon faileddate cappedat failed",
+    ),
+    (
+        ColumnField::UpdatedAt,
         "updated_at",
         "statustime statusat eventts eventtime lastupdate lastupdated updatedat dateupdated timestamp",
     ),
     (
-        Field::Consent,
+        ColumnField::Consent,
         "consent",
         "optedin optin optinstatus allowcampaign allowbroadcast whatsappopted whatsappoptin whatsappoptedin \
          whatsappconsent marketingconsent marketingoptin acceptsmarketing acceptswhatsappmarketing consent subscribed",
     ),
-    (Field::OptedOut, "opted_out", "optedout optout unsubscribed donotcontact dnd dnc blocked"),
+    (ColumnField::OptedOut, "opted_out", "optedout optout unsubscribed donotcontact dnd dnc blocked"),
     (
-        Field::LastPurchase,
+        ColumnField::LastPurchase,
         "last_purchase",
         "lastpurchase lastpurchaseat lastpurchasedate lastpurchased lastpurchasedat lastorderat lastorderdate \
          lastordered lastorderedat lastorder",
     ),
 ];
 
-impl Field {
+impl ColumnField {
     fn entry(self) -> (&'static str, &'static str) {
         FIELDS.iter().find(|entry| entry.0 == self).map_or(("", ""), |entry| (entry.1, entry.2))
     }
@@ -120,7 +125,7 @@ impl Field {
 }
 
 /// Headers such as `Marketing Opt-Out` or `Consent Given`, but not another channel's, nor a date or a source.
-fn loose_consent_field(name: &str) -> Option<Field> {
+fn loose_consent_field(name: &str) -> Option<ColumnField> {
     let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
     if has("sms mail call push cookie date time source method reason link url")
         || name.ends_with("at")
@@ -128,9 +133,9 @@ fn loose_consent_field(name: &str) -> Option<Field> {
     {
         None
     } else if has("optout optedout unsubscrib donotdisturb donotmessage") {
-        Some(Field::OptedOut)
+        Some(ColumnField::OptedOut)
     } else {
-        has("optin optedin consent").then_some(Field::Consent)
+        has("optin optedin consent").then_some(ColumnField::Consent)
     }
 }
 
@@ -156,7 +161,7 @@ fn loose_phone_rank(header: &str) -> Option<usize> {
 /// The user's own choice of column: `phone=Contact`, or `status=` for none.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColumnChoice {
-    field: Field,
+    field: ColumnField,
     column: String,
 }
 
@@ -180,17 +185,21 @@ impl ColumnChoice {
 
 /// Whether a cell could head the phone column.
 pub(super) fn names_phone(cell: &str, choices: &[ColumnChoice]) -> bool {
-    match choices.iter().rfind(|choice| choice.field == Field::Phone) {
+    match choices.iter().rfind(|choice| choice.field == ColumnField::Phone) {
         Some(choice) => choice.names(cell),
-        None => Field::Phone.rank(cell).is_some(),
+        None => ColumnField::Phone.rank(cell).is_some(),
     }
 }
 
 /// The columns of each field, the best first.
-pub(super) struct Mapping(pub Vec<(Field, usize)>);
+pub(super) struct ColumnMapping(pub Vec<(ColumnField, usize)>);
 
-impl Mapping {
-    pub fn new(headers: &[String], fields: &[Field], choices: &[ColumnChoice]) -> Result<Self, String> {
+impl ColumnMapping {
+    pub fn new(
+        headers: &[String],
+        fields: &[ColumnField],
+        choices: &[ColumnChoice],
+    ) -> Result<Self, Explanation> {
         let listed = || headers.iter().take(40).map(|header| quoted(header)).collect::<Vec<_>>().join(", ");
         let choice_for = |field| choices.iter().rfind(|choice| choice.field == field);
         let is_chosen = |header: &str| choices.iter().any(|choice| choice.names(header));
@@ -212,14 +221,21 @@ impl Mapping {
                         free.filter_map(|(at, header)| Some((field.rank(header)?, at))).collect();
                     ranked.sort_unstable();
                     let wanted = match (field, &ranked[..]) {
-                        (Field::Reason | Field::Consent | Field::OptedOut, _) => ranked.len(),
+                        (ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut, _) => {
+                            ranked.len()
+                        }
                         // Interakt fills either the full number, or the number and its country code.
-                        (Field::Phone, [(_, best), ..]) if key(&headers[*best]) == "fullphonenumber" => 2,
-                        (Field::Phone, [(first, a), (second, b), ..]) if first == second => {
+                        (ColumnField::Phone, [(_, best), ..])
+                            if key(&headers[*best]) == "fullphonenumber" =>
+                        {
+                            2
+                        }
+                        (ColumnField::Phone, [(first, a), (second, b), ..]) if first == second => {
                             let (a, b) = (quoted(&headers[*a]), quoted(&headers[*b]));
-                            return Err(format!(
-                                "both {a} and {b} could hold the phone. Pick one with --map phone=COLUMN"
-                            ));
+                            let cause = format!("both {a} and {b} could hold the phone. Pick one with ");
+                            return Err(Explanation::new(cause)
+                                .option(FileOption::Columns)
+                                .text(" phone=COLUMN"));
                         }
                         _ => 1,
                     };
@@ -228,17 +244,19 @@ impl Mapping {
             }
         }
         let mapping = Self(pairs);
-        match mapping.first(Field::Phone) {
+        match mapping.first(ColumnField::Phone) {
             Some(_) => Ok(mapping),
-            None => Err(format!("found no phone column among {}. Name it with --map phone=COLUMN", listed())),
+            None => Err(Explanation::new(format!("found no phone column among {}. Name it with ", listed()))
+                .option(FileOption::Columns)
+                .text(" phone=COLUMN")),
         }
     }
 
-    pub fn all(&self, field: Field) -> impl Iterator<Item = usize> {
+    pub fn all(&self, field: ColumnField) -> impl Iterator<Item = usize> {
         self.0.iter().filter(move |pair| pair.0 == field).map(|pair| pair.1)
     }
 
-    pub fn first(&self, field: Field) -> Option<usize> {
+    pub fn first(&self, field: ColumnField) -> Option<usize> {
         self.all(field).next()
     }
 }

@@ -11,6 +11,7 @@ use jiff::{
 use super::{
     cell::{all_digits, ascii_figures, key},
     error::quoted,
+    explanation::{Explanation, FileOption},
 };
 use crate::domain::time::{DAY, Time};
 
@@ -33,33 +34,38 @@ impl FromStr for DateOrder {
 
 /// Reads a time that someone typed or a file gave. A date alone means the end of that day, and an hour
 /// that a clock change repeats means the later one: a cap taken for older than it is would be retried early.
-pub fn read_time(text: &str, zone: &TimeZone, order: Option<DateOrder>) -> Result<Time, String> {
-    Stamp::read(text).ok_or_else(|| not_a_date(text))?.resolve(text, zone, order)
+pub fn read_time(text: &str, zone: &TimeZone, order: Option<DateOrder>) -> Result<Time, Explanation> {
+    WrittenTime::read(text).ok_or_else(|| not_a_date(text))?.resolve(text, zone, order)
 }
 
-fn not_a_date(text: &str) -> String {
-    format!("{} is not a date. Write it like 2026-11-08 17:30", quoted(text))
+fn not_a_date(text: &str) -> Explanation {
+    Explanation::new(format!("{} is not a date. Write it like 2026-11-08 17:30", quoted(text)))
+}
+
+/// Adds the cure to a complaint that the order of day and month is unclear.
+pub(super) fn ask_for_date_order(cause: String) -> Explanation {
+    Explanation::new(cause).text(". ").ask_for(FileOption::DateOrder).text(" dmy or mdy")
 }
 
 /// A time as written, before the file's zone and day order are applied.
 #[derive(Debug, Default)]
-pub(super) struct Stamp {
+pub(super) struct WrittenTime {
     year: i16,
     /// In the order written, when `is_ordered` is false.
     month_and_day: [i8; 2],
     is_ordered: bool,
     clock: Option<civil::Time>,
-    zone: Option<Zone>,
+    zone: Option<WrittenZone>,
 }
 
 #[derive(Debug)]
-enum Zone {
+enum WrittenZone {
     Offset(Offset),
     /// Such as IST, which is India, Ireland or Israel.
     Abbreviation(String),
 }
 
-impl Stamp {
+impl WrittenTime {
     pub fn read(text: &str) -> Option<Self> {
         let text = ascii_figures(text).to_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
         let text = text.trim().trim_start_matches('\'');
@@ -76,7 +82,7 @@ impl Stamp {
             .filter(|rest| rest.ends_with(|c: char| c.is_ascii_digit()))
             .unwrap_or(date);
         let (clock, zone) = clock(time)?;
-        let zone = if zone.is_empty() { None } else { Some(Zone::read(zone)?) };
+        let zone = if zone.is_empty() { None } else { Some(WrittenZone::read(zone)?) };
         Some(Self { clock: Some(clock), zone, ..Self::from_date(date)? })
     }
 
@@ -86,7 +92,10 @@ impl Stamp {
             start.at(0, 0, 0, 0).checked_add(SignedDuration::from_secs(seconds as i64)).ok().map(Self::at)
         };
         let unix = |seconds| {
-            Some(Self { zone: Some(Zone::Offset(Offset::UTC)), ..since(civil::date(1970, 1, 1), seconds)? })
+            Some(Self {
+                zone: Some(WrittenZone::Offset(Offset::UTC)),
+                ..since(civil::date(1970, 1, 1), seconds)?
+            })
         };
         match number {
             30_000.0..75_000.0 => {
@@ -162,25 +171,25 @@ impl Stamp {
         let is_zone =
             |name: &String| name.starts_with("utc") || name.starts_with("gmt") || name.ends_with('t');
         let named = bracketed.filter(is_zone).or_else(|| key(header).ends_with("utc").then(|| "utc".into()));
-        self.zone = self.zone.or_else(|| Zone::read(&named?));
+        self.zone = self.zone.or_else(|| WrittenZone::read(&named?));
         self
     }
 
-    pub fn resolve(&self, text: &str, zone: &TimeZone, order: Option<DateOrder>) -> Result<Time, String> {
+    pub fn resolve(
+        &self,
+        text: &str,
+        zone: &TimeZone,
+        order: Option<DateOrder>,
+    ) -> Result<Time, Explanation> {
         let [first, second] = self.month_and_day;
         let (month, day) = match order.or(self.evidence()) {
             _ if self.is_ordered => (first, second),
             None if self.is_ambiguous() => {
-                return Err(format!(
-                    "{} could be day or month first. Pass --date-order dmy or mdy",
-                    quoted(text)
-                ));
+                return Err(ask_for_date_order(format!("{} could be day or month first", quoted(text))));
             }
             Some(order) if self.evidence().is_some_and(|own| own != order) => {
-                return Err(format!(
-                    "{} has its day and month the other way round. Check --date-order",
-                    quoted(text)
-                ));
+                let cause = format!("{} has its day and month the other way round. Check ", quoted(text));
+                return Err(Explanation::new(cause).option(FileOption::DateOrder));
             }
             Some(DateOrder::DayFirst) => (second, first),
             _ => (first, second),
@@ -190,15 +199,19 @@ impl Stamp {
         let local = || zone.to_ambiguous_timestamp(moment);
         let instant = match &self.zone {
             None => local().later().ok(),
-            Some(Zone::Offset(offset)) => offset.to_timestamp(moment).ok(),
-            Some(Zone::Abbreviation(name)) => {
+            Some(WrittenZone::Offset(offset)) => offset.to_timestamp(moment).ok(),
+            Some(WrittenZone::Abbreviation(name)) => {
                 let mut readings = [local().later(), local().earlier()].into_iter().flatten();
                 let found =
                     readings.find(|&at| zone.to_offset_info(at).abbreviation().eq_ignore_ascii_case(name));
-                let cure = "Pass its full name, such as --timezone Asia/Kolkata";
-                Some(found.ok_or_else(|| {
-                    format!("{} is in the zone {}. {cure}", quoted(text), name.to_uppercase())
-                })?)
+                if found.is_none() {
+                    let cause = format!("{} is in the zone {}. ", quoted(text), name.to_uppercase());
+                    return Err(Explanation::new(cause)
+                        .text("Pass its full name, such as ")
+                        .option(FileOption::TimeZone)
+                        .text(" Asia/Kolkata"));
+                }
+                found
             }
         };
         instant.map(Time::from).ok_or_else(|| not_a_date(text))
@@ -244,7 +257,7 @@ fn clock(text: &str) -> Option<(civil::Time, &str)> {
     Some((civil::Time::new(hour, minute, second, 0).ok()?, rest.trim()))
 }
 
-impl Zone {
+impl WrittenZone {
     fn read(text: &str) -> Option<Self> {
         let offset = ["utc", "gmt"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text).trim();
         if matches!(offset, "" | "z") {

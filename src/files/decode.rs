@@ -5,9 +5,9 @@ use std::io::{self, BufRead, Read};
 use chardetng::EncodingDetector;
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::source::read_head;
+use super::input::read_head;
 
-pub(super) struct Utf8<R> {
+pub(super) struct Utf8Reader<R> {
     input: R,
     /// Unset while all has been ASCII, since the first accent may come on the last line.
     decoder: Option<Decoder>,
@@ -17,7 +17,7 @@ pub(super) struct Utf8<R> {
     ended: bool,
 }
 
-impl<R: Read> Utf8<R> {
+impl<R: Read> Utf8Reader<R> {
     pub fn new(input: R) -> Self {
         Self { input, decoder: None, block: String::new(), used: 0, started: false, ended: false }
     }
@@ -81,7 +81,7 @@ fn detected(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, false)
 }
 
-impl<R: Read> BufRead for Utf8<R> {
+impl<R: Read> BufRead for Utf8Reader<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.used == self.block.len() && !self.ended {
             self.refill()?;
@@ -94,7 +94,7 @@ impl<R: Read> BufRead for Utf8<R> {
     }
 }
 
-impl<R: Read> Read for Utf8<R> {
+impl<R: Read> Read for Utf8Reader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);

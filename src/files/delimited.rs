@@ -8,7 +8,7 @@ use std::io::{self, BufRead};
 
 use super::{
     error::invalid,
-    row::{MAX_COLUMNS, Row},
+    row::{MAX_COLUMNS, TableRow},
 };
 
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -23,7 +23,7 @@ pub(super) struct Delimited<R> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Within {
+enum Position {
     CellStart,
     Bare,
     Quotes,
@@ -38,9 +38,9 @@ impl<R: BufRead> Delimited<R> {
         Self { input, separator, line: 1, after_return: false, cell: Vec::new() }
     }
 
-    fn read(&mut self) -> io::Result<Option<Row>> {
-        let mut row = Row::at(self.line);
-        let (mut within, mut size) = (Within::CellStart, 0);
+    fn read(&mut self) -> io::Result<Option<TableRow>> {
+        let mut row = TableRow::at(self.line);
+        let (mut within, mut size) = (Position::CellStart, 0);
         let mut quote_line = self.line;
         let unclosed = |line| {
             invalid(format!("line {line}: a quote (\") opens and is never closed. Close or remove it"))
@@ -48,7 +48,7 @@ impl<R: BufRead> Delimited<R> {
         loop {
             let block = self.input.fill_buf()?;
             if block.is_empty() {
-                if within == Within::Quotes {
+                if within == Position::Quotes {
                     return Err(unclosed(quote_line));
                 }
                 end_cell(&mut row, &mut self.cell);
@@ -61,40 +61,40 @@ impl<R: BufRead> Delimited<R> {
                 let ends_line = matches!(byte, b'\r' | b'\n') && !ends_pair;
                 self.line += u64::from(ends_line);
                 match (within, byte) {
-                    (Within::Quotes, b'"') => within = Within::Quote,
-                    (Within::Quotes, _) => self.cell.push(byte),
+                    (Position::Quotes, b'"') => within = Position::Quote,
+                    (Position::Quotes, _) => self.cell.push(byte),
                     _ if ends_pair => {}
                     _ if ends_line || byte == self.separator => {
                         end_cell(&mut row, &mut self.cell);
-                        within = Within::CellStart;
+                        within = Position::CellStart;
                         complete = ends_line;
                         if complete {
                             break;
                         }
                     }
-                    (Within::CellStart, b' ') => {}
-                    (Within::CellStart, b'"') => (within, quote_line) = (Within::Quotes, self.line),
-                    (Within::Quote, b'"') => {
+                    (Position::CellStart, b' ') => {}
+                    (Position::CellStart, b'"') => (within, quote_line) = (Position::Quotes, self.line),
+                    (Position::Quote, b'"') => {
                         self.cell.push(byte);
-                        within = Within::Quotes;
+                        within = Position::Quotes;
                     }
-                    (Within::Quote | Within::Closed, b' ') => {
+                    (Position::Quote | Position::Closed, b' ') => {
                         self.cell.push(byte);
-                        within = Within::Closed;
+                        within = Position::Closed;
                     }
                     // What seemed to close a stray quote, lines later, opens some other cell.
-                    (Within::Quote | Within::Closed, _) if quote_line < self.line => {
+                    (Position::Quote | Position::Closed, _) if quote_line < self.line => {
                         return Err(unclosed(quote_line));
                     }
                     _ => {
                         self.cell.push(byte);
-                        within = Within::Bare;
+                        within = Position::Bare;
                     }
                 }
             }
             self.input.consume(used);
             size += used;
-            if size > MAX_ROW_BYTES && within == Within::Quotes {
+            if size > MAX_ROW_BYTES && within == Position::Quotes {
                 return Err(unclosed(quote_line));
             }
             if size > MAX_ROW_BYTES || row.width() > MAX_COLUMNS {
@@ -108,13 +108,13 @@ impl<R: BufRead> Delimited<R> {
     }
 }
 
-fn end_cell(row: &mut Row, cell: &mut Vec<u8>) {
+fn end_cell(row: &mut TableRow, cell: &mut Vec<u8>) {
     row.push(&String::from_utf8_lossy(cell));
     cell.clear();
 }
 
 impl<R: BufRead> Iterator for Delimited<R> {
-    type Item = io::Result<Row>;
+    type Item = io::Result<TableRow>;
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()
     }

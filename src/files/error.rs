@@ -1,20 +1,25 @@
 //! What can be wrong with a file, or with one row of it.
 
-use std::{fmt, io};
+use std::io;
 
+use super::explanation::{Explanation, OptionWording};
 use crate::domain::text::{clip, safe};
 
-/// The file cannot be read any further.
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{}: {}", safe(.file), safe(.cause))]
+/// A fault after which the file cannot be read any further.
+#[derive(Debug, PartialEq)]
 pub struct FileError {
     pub file: String,
-    pub cause: String,
+    pub cause: Explanation,
 }
 
 impl FileError {
-    pub fn new(file: &str, cause: impl fmt::Display) -> Self {
-        Self { file: file.to_owned(), cause: cause.to_string() }
+    pub(super) fn new(file: &str, cause: impl Into<Explanation>) -> Self {
+        Self { file: file.to_owned(), cause: cause.into() }
+    }
+
+    /// Returns the file's name and the cause, safe to print.
+    pub fn worded(&self, wording: OptionWording) -> String {
+        format!("{}: {}", safe(&self.file), safe(&self.cause.worded(wording)))
     }
 }
 
@@ -22,21 +27,22 @@ impl FileError {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rejected {
     pub line: u64,
-    pub cause: String,
+    pub cause: Explanation,
 }
 
-impl fmt::Display for Rejected {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, safe(&self.cause))
+impl Rejected {
+    /// Returns the line and the cause, safe to print.
+    pub fn worded(&self, wording: OptionWording) -> String {
+        format!("line {}: {}", self.line, safe(&self.cause.worded(wording)))
     }
 }
 
-/// A fault found below the level that knows the file's name.
+/// Makes the error of a stream of bytes or rows, which does not know its file's name.
 pub(super) fn invalid(cause: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.into())
 }
 
-/// A cell as a message shows it.
+/// Quotes a cell for a message, and shortens it if it is long.
 pub(super) fn quoted(cell: &str) -> String {
     let shown = clip(cell, 60);
     format!("\"{}{}\"", safe(shown), if shown.len() < cell.len() { "…" } else { "" })

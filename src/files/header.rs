@@ -1,13 +1,13 @@
 //! Tells a table's header and data from the titles, totals and remarks that people put around them.
 
-use super::{cell::key, phone::looks_like_address, row::Row};
+use super::{cell::key, phone::looks_like_address, row::TableRow};
 
 /// How many filled rows from the top are searched for the header.
 pub(super) const SEARCH_ROWS: usize = 60;
 
 /// Where a table begins among the filled rows at the top of a file. Better evidence compares greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Start {
+pub(super) enum TableStart {
     /// A list with no header, whose numbers are in `column`.
     Data {
         width: usize,
@@ -20,7 +20,7 @@ pub(super) enum Start {
     },
 }
 
-impl Start {
+impl TableStart {
     pub fn width(self) -> usize {
         match self {
             Self::Data { width, .. } | Self::Header { width, .. } => width,
@@ -28,9 +28,9 @@ impl Start {
     }
 }
 
-pub(super) fn find(rows: &[Row], names_phone: &dyn Fn(&str) -> bool) -> Option<Start> {
+pub(super) fn find(rows: &[TableRow], names_phone: &dyn Fn(&str) -> bool) -> Option<TableStart> {
     let rows = &rows[..rows.len().min(SEARCH_ROWS)];
-    let mut best: Option<Start> = None;
+    let mut best: Option<TableStart> = None;
     for (index, row) in rows.iter().enumerate() {
         let width = row.filled().count();
         if row.filled().any(looks_like_address) {
@@ -39,13 +39,13 @@ pub(super) fn find(rows: &[Row], names_phone: &dyn Fn(&str) -> bool) -> Option<S
                 break;
             }
         } else if row.filled().any(names_phone) && best.is_none_or(|best| width > best.width()) {
-            best = Some(Start::Header { width, row: index });
+            best = Some(TableStart::Header { width, row: index });
         }
     }
     best.or_else(|| headerless(rows))
 }
 
-fn headerless(rows: &[Row]) -> Option<Start> {
+fn headerless(rows: &[TableRow]) -> Option<TableStart> {
     let first = rows.iter().position(|row| row.filled().any(looks_like_address))?;
     let width = rows[first].filled().count();
     let mut columns = rows[first].cells().enumerate().filter(|(_, cell)| looks_like_address(cell));
@@ -56,13 +56,13 @@ fn headerless(rows: &[Row]) -> Option<Start> {
         return None;
     }
     // A mistyped first number is a row to reject, not a title to pass over.
-    let is_figures = |row: &&Row| row.get(column).starts_with(|c: char| c == '+' || c.is_numeric());
+    let is_figures = |row: &&TableRow| row.get(column).starts_with(|c: char| c == '+' || c.is_numeric());
     let row = first - rows[..first].iter().rev().take_while(is_figures).count();
-    Some(Start::Data { width, row, column })
+    Some(TableStart::Data { width, row, column })
 }
 
 /// A total, a comment or a closing line, given the cell where the row's phone would be.
-pub(super) fn is_aside(row: &Row, phone: &str) -> bool {
+pub(super) fn is_decoration(row: &TableRow, phone: &str) -> bool {
     const TOTALS: [&str; 9] = [
         "total",
         "totals",

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::{
     error::{FileError, Rejected},
-    json::{JsonItems, Kind, sniff},
+    input::{InputFile, ReadProgress},
+    json::{FileKind, JsonItems, sniff},
     outcome::StatedOutcome,
-    report::Report,
-    sheet::{Layout, ReadOptions},
-    source::{Progress, Source},
+    people_table::{FileLayout, ReadOptions},
+    report::DeliveryReport,
 };
 use crate::domain::import::{CHUNK, Chunk, Imported, ReportRow, ReportedOutcome};
 
@@ -20,19 +20,19 @@ const LISTED: usize = 10_000;
 /// A file whose kind and columns are known, and of which nothing has been imported yet.
 pub struct Import {
     pub name: String,
-    pub kind: Kind,
-    pub progress: Progress,
-    reader: Reader,
-    tally: Tally,
+    pub kind: FileKind,
+    pub progress: ReadProgress,
+    contents: Contents,
+    counts: ImportCounts,
 }
 
-enum Reader {
-    Report(Box<Report>),
+enum Contents {
+    Report(Box<DeliveryReport>),
     Json(Box<JsonItems>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct ImportCounts {
     /// Rows taken, including those already known.
     pub imported: u64,
     pub already_known: u64,
@@ -49,55 +49,55 @@ pub struct Tally {
 
 impl Import {
     pub fn open(
-        source: Source,
+        source: InputFile,
         options: &ReadOptions,
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
         let (name, kind, progress) = (source.name().to_owned(), sniff(&source), source.progress());
-        let reader = match kind {
-            Kind::Table => Reader::Report(Box::new(Report::open(source, options, stated)?)),
-            Kind::SendLog | Kind::Webhooks => Reader::Json(Box::new(JsonItems::open(source))),
+        let contents = match kind {
+            FileKind::Table => Contents::Report(Box::new(DeliveryReport::open(source, options, stated)?)),
+            FileKind::SendLog | FileKind::Webhooks => Contents::Json(Box::new(JsonItems::open(source))),
         };
-        Ok(Self { name, kind, progress, reader, tally: Tally::default() })
+        Ok(Self { name, kind, progress, contents, counts: ImportCounts::default() })
     }
 
-    pub fn layout(&self) -> Layout {
-        match &self.reader {
-            Reader::Report(report) => report.layout(),
-            Reader::Json(_) => Layout::default(),
+    pub fn layout(&self) -> FileLayout {
+        match &self.contents {
+            Contents::Report(report) => report.layout(),
+            Contents::Json(_) => FileLayout::default(),
         }
     }
 
     /// What has been done, also after [`Self::run`] fails part way.
-    pub fn tally(&self) -> &Tally {
-        &self.tally
+    pub fn counts(&self) -> &ImportCounts {
+        &self.counts
     }
 
     pub fn run<E: From<FileError>>(
         &mut self,
         mut send: impl FnMut(Chunk) -> Result<Imported, E>,
     ) -> Result<(), E> {
-        let tally = &mut self.tally;
-        match &mut self.reader {
-            Reader::Report(report) => {
+        let counts = &mut self.counts;
+        match &mut self.contents {
+            Contents::Report(report) => {
                 let (mut failures_only, mut untimed) = (true, 0);
                 let rows = report.by_ref().map(|row| Ok(row?.map(|(line, row)| (line, size(&row), row))));
-                tally.feed(rows, |rows| {
+                counts.feed(rows, |rows| {
                     let failures =
                         rows.iter().filter(|row| matches!(row.outcome, ReportedOutcome::Failed(_)));
                     failures_only &= failures.clone().count() == rows.len();
                     untimed += failures.filter(|row| row.at.is_none()).count() as u64;
                     send(Chunk::Report { rows, failures_only })
                 })?;
-                (tally.skipped, tally.untimed_failures) = (report.skipped(), untimed);
+                (counts.skipped, counts.untimed_failures) = (report.skipped(), untimed);
                 Ok(())
             }
-            Reader::Json(items) => {
-                let wrap = if self.kind == Kind::SendLog { Chunk::Sends } else { Chunk::Webhooks };
+            Contents::Json(items) => {
+                let wrap = if self.kind == FileKind::SendLog { Chunk::Sends } else { Chunk::Webhooks };
                 let values = items.map(|item| {
                     item.map(|item| item.parse::<Value>().map(|value| (item.line, item.text.len(), value)))
                 });
-                tally.feed(values, |values| send(wrap(values)))
+                counts.feed(values, |values| send(wrap(values)))
             }
         }
     }
@@ -109,7 +109,7 @@ fn size(row: &ReportRow) -> usize {
     texts.map(String::len).sum()
 }
 
-impl Tally {
+impl ImportCounts {
     /// Each usable item comes with its line and its size.
     fn feed<T, E: From<FileError>>(
         &mut self,
@@ -141,7 +141,7 @@ impl Tally {
     fn add(&mut self, answer: Imported, lines: &[u64]) {
         let by_line = |(index, cause): (usize, String)| Rejected {
             line: lines.get(index).copied().unwrap_or(0),
-            cause,
+            cause: cause.into(),
         };
         self.imported += answer.imported;
         self.already_known += answer.already_known;

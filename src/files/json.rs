@@ -8,22 +8,22 @@ use std::{
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{
-    decode::{Utf8, preview},
+    decode::{Utf8Reader, preview},
     error::{FileError, Rejected, invalid, quoted},
-    source::{Bytes, Source},
+    input::{ByteStream, InputFile},
 };
 
 const MAX_ITEM_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     /// CSV, xlsx, or a provider's records as JSON.
     Table,
     SendLog,
     Webhooks,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for FileKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Table => "a report",
@@ -34,20 +34,20 @@ impl fmt::Display for Kind {
 }
 
 /// Tells what a file holds from its start, without using it up.
-pub fn sniff(source: &Source) -> Kind {
+pub fn sniff(source: &InputFile) -> FileKind {
     let text = preview(source.head());
     let position = |key: &str| text.find(&format!("\"{key}\""));
     let has = |key| position(key).is_some();
     if !is_json(&text) {
-        Kind::Table
+        FileKind::Table
     } else if has("request")
         || (has("message_id") && has("phone_number_id") && !has("entry") && !has("status"))
     {
-        Kind::SendLog
+        FileKind::SendLog
     } else if has("entry") && (has("changes") || has("object")) {
-        Kind::Webhooks
+        FileKind::Webhooks
     } else {
-        Kind::Table
+        FileKind::Table
     }
 }
 
@@ -72,7 +72,7 @@ pub struct JsonItem {
 
 impl JsonItem {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Rejected> {
-        let rejected = |line, cause| Rejected { line, cause };
+        let rejected = |line, cause: String| Rejected { line, cause: cause.into() };
         if !self.text.starts_with('{') {
             return Err(rejected(self.line, format!("{} is not a JSON object", quoted(&self.text))));
         }
@@ -90,16 +90,22 @@ impl JsonItem {
 /// The objects of a file. A broken line of JSON Lines is an item that fails to parse; the lines after it are unharmed.
 pub struct JsonItems {
     name: String,
-    input: Utf8<Bytes>,
+    input: Utf8Reader<ByteStream>,
     line: u64,
     after_return: bool,
     failed: bool,
 }
 
 impl JsonItems {
-    pub fn open(source: Source) -> Self {
+    pub fn open(source: InputFile) -> Self {
         let name = source.name().to_owned();
-        Self { name, input: Utf8::new(source.into_bytes()), line: 1, after_return: false, failed: false }
+        Self {
+            name,
+            input: Utf8Reader::new(source.into_bytes()),
+            line: 1,
+            after_return: false,
+            failed: false,
+        }
     }
 
     fn peek(&mut self) -> io::Result<Option<u8>> {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, btree_map::Entry};
 
 use super::{
     error::{FileError, Rejected},
-    sheet::{Layout, ReadOptions, Sheet},
-    source::Source,
+    input::InputFile,
+    people_table::{FileLayout, PeopleTable, ReadOptions},
 };
 use crate::domain::address::Address;
 
@@ -14,15 +14,15 @@ use crate::domain::address::Address;
 pub struct PhoneList {
     pub people: Vec<Address>,
     pub rejected: Vec<Rejected>,
-    pub layout: Layout,
+    pub layout: FileLayout,
 }
 
 impl PhoneList {
-    pub fn read(source: Source, options: &ReadOptions) -> Result<Self, FileError> {
-        let mut sheet = Sheet::open(source, &[], options)?;
-        let mut list = Self { layout: sheet.layout(), ..Self::default() };
-        while let Some(row) = sheet.next_row()? {
-            match sheet.address(&row) {
+    pub fn read(source: InputFile, options: &ReadOptions) -> Result<Self, FileError> {
+        let mut people = PeopleTable::open(source, &[], options)?;
+        let mut list = Self { layout: people.layout(), ..Self::default() };
+        while let Some(row) = people.next_row()? {
+            match people.address(&row) {
                 Ok(address) => list.people.push(address),
                 Err(cause) => list.rejected.push(Rejected { line: row.line, cause }),
             }
@@ -41,18 +41,21 @@ pub struct Values {
 
 impl Values {
     /// Someone listed twice with different values gets none: either might be another customer's order.
-    pub fn read(source: Source, options: &ReadOptions) -> Result<Self, FileError> {
-        let mut sheet = Sheet::open(source, &[], options)?;
+    pub fn read(source: InputFile, options: &ReadOptions) -> Result<Self, FileError> {
+        let mut people = PeopleTable::open(source, &[], options)?;
         let (mut seen, mut rejected) = (BTreeMap::new(), Vec::new());
-        while let Some(row) = sheet.next_row()? {
+        while let Some(row) = people.next_row()? {
             let mut reject = |cause| rejected.push(Rejected { line: row.line, cause });
-            let cells = Some(sheet.other_cells(&row));
-            match sheet.address(&row).map(|address| seen.entry(address.canonical())) {
+            let cells = Some(people.other_cells(&row));
+            match people.address(&row).map(|address| seen.entry(address.canonical())) {
                 Err(cause) => reject(cause),
                 Ok(Entry::Vacant(place)) => _ = place.insert((row.line, cells)),
                 Ok(Entry::Occupied(earlier)) if earlier.get().1 == cells => {}
                 Ok(Entry::Occupied(mut earlier)) => {
-                    reject(format!("this person has other values on line {}. Keep one row", earlier.get().0));
+                    reject(
+                        format!("this person has other values on line {}. Keep one row", earlier.get().0)
+                            .into(),
+                    );
                     earlier.get_mut().1 = None;
                 }
             }

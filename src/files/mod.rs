@@ -1,6 +1,6 @@
 //! Reading and writing users' files. `docs/files.md` says what is accepted.
 //!
-//! A [`Source`] gives bytes. `table` turns them into rows under a header, whatever the format, and
+//! An [`InputFile`] gives bytes. `table` turns them into rows under a header, whatever the format, and
 //! [`Import`], [`Audience`], [`PhoneList`] and [`Values`] give the rows their meaning.
 //! A fault in the file as a whole is a [`FileError`]; a fault in one row is a [`Rejected`].
 
@@ -11,20 +11,21 @@ mod date;
 mod decode;
 mod delimited;
 mod error;
+mod explanation;
 mod export;
 mod header;
 mod import;
+mod input;
 mod json;
 mod lists;
 mod numbering;
 mod outcome;
+mod people_table;
 mod phone;
 mod rates;
 mod records;
 mod report;
 mod row;
-mod sheet;
-mod source;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -35,13 +36,14 @@ pub use audience::{Audience, AudienceEntry};
 pub use columns::ColumnChoice;
 pub use date::DateOrder;
 pub use error::{FileError, Rejected};
+pub use explanation::{Explanation, FileOption, OptionWording};
 pub use export::{write_cohort, write_retry_file};
-pub use import::Import;
-pub use json::{JsonItems, Kind};
+pub use import::{Import, ImportCounts};
+pub use input::{InputFile, ReadProgress};
+pub use json::{FileKind, JsonItems};
 pub use lists::{PhoneList, Values};
 pub use outcome::{StatedOutcome, failure_code};
+pub use people_table::{FileLayout, ReadOptions};
 pub use phone::{Region, read_address};
 pub use rates::read_rates;
-pub use sheet::{Layout, ReadOptions};
-pub use source::{Progress, Source};
 pub use writer::{Cell, CsvWriter, Style};

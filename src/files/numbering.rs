@@ -11,7 +11,7 @@ use crate::domain::address::Phone;
 
 /// The countries that share one calling code.
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(super) struct NumberingPlan {
     pub code: u16,
     /// Bit `n` is set if a national number can have `n` digits.
     lengths: u32,
@@ -22,9 +22,10 @@ pub(super) struct Plan {
 /// Lengths that have left the plans of Mexico, Côte d'Ivoire and Benin, but live on in WhatsApp accounts.
 const FORMER_LENGTHS: [(u16, u16); 3] = [(52, 11), (225, 8), (229, 8)];
 
-static PLANS: LazyLock<Vec<Option<Plan>>> = LazyLock::new(|| (0..1000).map(Plan::load).collect());
+static PLANS: LazyLock<Vec<Option<NumberingPlan>>> =
+    LazyLock::new(|| (0..1000).map(NumberingPlan::load).collect());
 
-impl Plan {
+impl NumberingPlan {
     fn load(code: u16) -> Option<Self> {
         let countries = DATABASE.by_code(&code)?;
         let main =

@@ -5,13 +5,14 @@ use std::str::FromStr;
 use super::{
     cell::{self, all_digits, ascii_figures, is_blank, whole_number},
     error::quoted,
-    numbering::Plan,
+    explanation::{Explanation, FileOption},
+    numbering::NumberingPlan,
 };
 use crate::domain::address::{Address, Phone};
 
 /// The country whose local spellings are understood: `IN`, `91` or `+91`.
 #[derive(Clone, Copy, Debug)]
-pub struct Region(&'static Plan);
+pub struct Region(&'static NumberingPlan);
 
 impl FromStr for Region {
     type Err = String;
@@ -19,9 +20,9 @@ impl FromStr for Region {
         let plain = ascii_figures(text.trim());
         let code = whole_number(plain.trim_start_matches(['\'', '+']));
         let plan = match code.parse() {
-            Ok(code) => Plan::of_code(code),
-            Err(_) if code.eq_ignore_ascii_case("UK") => Plan::of_country("GB"),
-            Err(_) => Plan::of_country(&code.to_ascii_uppercase()),
+            Ok(code) => NumberingPlan::of_code(code),
+            Err(_) if code.eq_ignore_ascii_case("UK") => NumberingPlan::of_country("GB"),
+            Err(_) => NumberingPlan::of_country(&code.to_ascii_uppercase()),
         };
         plan.map(Self)
             .ok_or_else(|| format!("{} is not a country code. Write it like IN or +91", quoted(text)))
@@ -29,7 +30,7 @@ impl FromStr for Region {
 }
 
 /// Reads a phone number or a BSUID. The error gives the cause and the cure.
-pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, String> {
+pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Explanation> {
     let text = cell::value(text);
     if is_blank(text) {
         return Err("the phone number is missing".into());
@@ -39,8 +40,9 @@ pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Strin
     if let Some(id) = Address::bsuid(bare) {
         return Ok(id);
     }
-    let phone = Spelling::read(bare).and_then(|spelling| spelling.resolve(region.map(|region| region.0)));
-    phone.map(Address::Phone).map_err(|cause| format!("{} {cause}", quoted(text)))
+    let home = region.map(|region| region.0);
+    let phone = PhoneSpelling::read(bare).and_then(|spelling| spelling.resolve(home));
+    phone.map(Address::Phone).map_err(|cause| cause.prefixed(format!("{} ", quoted(text))))
 }
 
 /// Whether a cell was meant as a number, even a spoilt one. For finding where the data starts.
@@ -52,7 +54,7 @@ pub(super) fn looks_like_address(text: &str) -> bool {
     let is_id = Address::bsuid(bare).is_some() && bare.ends_with(|c: char| c.is_ascii_digit());
     is_id
         || is_scientific(bare)
-        || (!is_date && Spelling::read(bare).is_ok_and(|found| found.digits.len() >= 8))
+        || (!is_date && PhoneSpelling::read(bare).is_ok_and(|found| found.digits.len() >= 8))
 }
 
 /// Without the prefixes and suffixes of providers, links and chat exports.
@@ -72,13 +74,13 @@ fn is_scientific(text: &str) -> bool {
     })
 }
 
-struct Spelling {
+struct PhoneSpelling {
     has_plus: bool,
     digits: String,
 }
 
-impl Spelling {
-    fn read(text: &str) -> Result<Self, String> {
+impl PhoneSpelling {
+    fn read(text: &str) -> Result<Self, Explanation> {
         let mut spelling = Self { has_plus: false, digits: String::with_capacity(16) };
         for c in whole_number(text).chars() {
             match c {
@@ -101,7 +103,7 @@ impl Spelling {
         }
     }
 
-    fn resolve(&self, home: Option<&'static Plan>) -> Result<Phone, String> {
+    fn resolve(&self, home: Option<&'static NumberingPlan>) -> Result<Phone, Explanation> {
         let digits = self.digits.as_str();
         let from_north_america =
             || digits.strip_prefix("011").filter(|_| home.is_some_and(|plan| plan.code == 1));
@@ -112,38 +114,39 @@ impl Spelling {
             _ if self.has_plus => international(digits),
             Some(home) => at_home(digits, home),
             None => unmarked_international(digits).ok_or_else(|| {
-                "has no clear country code. Pass --country (such as IN), or write it with + and the code"
-                    .into()
+                Explanation::new("has no clear country code. ")
+                    .ask_for(FileOption::Country)
+                    .text(" (such as IN), or write it with + and the code")
             }),
         }
     }
 }
 
-fn international(digits: &str) -> Result<Phone, String> {
-    let (plan, national) = Plan::split(digits).ok_or("does not start with any country's code")?;
+fn international(digits: &str) -> Result<Phone, Explanation> {
+    let (plan, national) = NumberingPlan::split(digits).ok_or("does not start with any country's code")?;
     // `+44 (0)7700…` keeps the zero that is dialled only at home.
     let phone = plan.number(national).or_else(|| plan.number(national.strip_prefix('0')?));
     phone.ok_or_else(|| wrong_length(plan))
 }
 
-fn wrong_length(plan: &Plan) -> String {
-    format!("has the wrong number of digits for a +{} number", plan.code)
+fn wrong_length(plan: &NumberingPlan) -> Explanation {
+    Explanation::new(format!("has the wrong number of digits for a +{} number", plan.code))
 }
 
 /// Digits without `+` that can only be international. Up to ten digits could be a local number in
 /// most of the world, and eleven in Brazil or China.
 fn unmarked_international(digits: &str) -> Option<Phone> {
-    let (plan, national) = Plan::split(digits)?;
+    let (plan, national) = NumberingPlan::split(digits)?;
     let phone = plan.number(national)?;
     (digits.len() > 11 || (digits.len() == 11 && plan.is_mobile(national))).then_some(phone)
 }
 
 /// Digits without `+`, which may be local, or may begin with this or another country's code.
-fn at_home(digits: &str, home: &'static Plan) -> Result<Phone, String> {
+fn at_home(digits: &str, home: &'static NumberingPlan) -> Result<Phone, Explanation> {
     let fit = |national| Some((home.number(national)?, national));
     let local = home.without_trunk(digits).and_then(fit).or_else(|| fit(digits));
-    let coded =
-        Plan::split(digits).and_then(|(plan, national)| Some((plan.number(national)?, plan, national)));
+    let coded = NumberingPlan::split(digits)
+        .and_then(|(plan, national)| Some((plan.number(national)?, plan, national)));
     match (local, coded) {
         (Some((local, _)), None) => Ok(local),
         (None, Some((phone, plan, _))) if plan.code == home.code => Ok(phone),
@@ -156,7 +159,7 @@ fn at_home(digits: &str, home: &'static Plan) -> Result<Phone, String> {
                 true if is_foreign || !plan.is_mobile(rest) => Ok(local),
                 false if plan.is_mobile(rest) && (!is_foreign || digits.len() > 10) => Ok(coded),
                 false if !plan.is_mobile(rest) && home.is_fixed_line(national) => Ok(local),
-                _ => Err(format!("could be {local} or {coded}. Write it with + and the country code")),
+                _ => Err(format!("could be {local} or {coded}. Write it with + and the country code").into()),
             }
         }
     }
@@ -165,9 +168,12 @@ fn at_home(digits: &str, home: &'static Plan) -> Result<Phone, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::files::tests::FLAGS;
 
     fn read(text: &str, country: &str) -> Result<String, String> {
-        read_address(text, country.parse().ok()).map(|address| address.to_string())
+        read_address(text, country.parse().ok())
+            .map(|address| address.to_string())
+            .map_err(|cause| cause.worded(FLAGS))
     }
 
     #[test]

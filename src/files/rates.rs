@@ -1,21 +1,15 @@
 //! The user's own table of prices.
 
-use super::{
-    cell::key,
-    error::{FileError, invalid},
-    source::Source,
-    table::Table,
-    workbook::is_workbook,
-};
+use super::{cell::key, error::FileError, input::InputFile, table::RawTable, workbook::is_workbook};
 use crate::domain::pricing::{COLUMNS, RateRow};
 
 /// The columns may come in any order, among others. Rows that start with `#` are remarks.
-pub fn read_rates(source: Source) -> Result<Vec<RateRow>, FileError> {
+pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
     // A workbook leaves out the empty cells at a row's end.
     let may_be_short = is_workbook(source.head());
-    let mut table = Table::open(source, None, &|header| key(header) == "market")?;
+    let mut table = RawTable::open(source, None, &|header| key(header) == "market")?;
     let name = table.name.clone();
-    let refuse = |why: String| FileError::new(&name, invalid(why));
+    let refuse = |why: String| FileError::new(&name, why);
     let mut places = [0; COLUMNS.len()];
     for (place, column) in places.iter_mut().zip(COLUMNS) {
         let mut found = (0..table.headers.len()).filter(|at| key(&table.headers[*at]) == column);
@@ -44,11 +38,12 @@ pub fn read_rates(source: Source) -> Result<Vec<RateRow>, FileError> {
 mod tests {
     use super::*;
     use crate::domain::{country::Country, pricing::Rates, template::Category};
+    use crate::files::tests::FLAGS;
 
     fn marketing_price(bytes: &[u8]) -> Result<String, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
-        let rows = Source::open(file.path()).and_then(read_rates).map_err(|error| error.to_string())?;
+        let rows = InputFile::open(file.path()).and_then(read_rates).map_err(|error| error.worded(FLAGS))?;
         let (brazil, at) = (Country::parse("BR").unwrap(), "2027-02-01T00:00:00Z".parse().unwrap());
         Ok(Rates::new("INR", Some(&rows))?.price(brazil, Category::Marketing, at).unwrap().to_string())
     }

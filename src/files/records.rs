@@ -5,9 +5,9 @@ use serde_json::{Map, Value};
 
 use super::{
     error::FileError,
+    input::InputFile,
     json::JsonItems,
-    row::{MAX_COLUMNS, Row},
-    source::Source,
+    row::{MAX_COLUMNS, TableRow},
 };
 
 /// Keys under which an API's answer lists its records.
@@ -16,13 +16,15 @@ const LISTS: [&str; 6] = ["data", "messages", "logs", "records", "results", "ite
 const MAX_RECORDS: usize = 1_000_000;
 
 /// The header, then the rows. All are read first, because a key may appear only in the last record.
-pub(super) fn read(source: Source) -> Result<(Row, Vec<Row>), FileError> {
+pub(super) fn read(source: InputFile) -> Result<(TableRow, Vec<TableRow>), FileError> {
     let name = source.name().to_owned();
     let mut keys = IndexSet::new();
     let mut rows = Vec::new();
     for item in JsonItems::open(source) {
         let item = item?;
-        let mut object: Map<String, Value> = item.parse().map_err(|fault| FileError::new(&name, fault))?;
+        let mut object: Map<String, Value> = item
+            .parse()
+            .map_err(|fault| FileError::new(&name, fault.cause.prefixed(format!("line {}: ", fault.line))))?;
         let listed = LISTS.iter().find_map(|key| object.get_mut(*key)?.as_array_mut().map(std::mem::take));
         for record in listed.unwrap_or_else(|| vec![Value::Object(object)]) {
             let mut cells = Vec::new();
@@ -39,8 +41,8 @@ pub(super) fn read(source: Source) -> Result<(Row, Vec<Row>), FileError> {
     Ok((row(0, &keys), rows))
 }
 
-fn row<'a>(line: u64, cells: impl IntoIterator<Item = &'a String>) -> Row {
-    let mut row = Row::at(line);
+fn row<'a>(line: u64, cells: impl IntoIterator<Item = &'a String>) -> TableRow {
+    let mut row = TableRow::at(line);
     cells.into_iter().for_each(|cell| row.push(cell));
     row
 }

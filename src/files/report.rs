@@ -4,32 +4,44 @@ use std::collections::HashMap;
 
 use super::{
     cell::{all_digits, flag, is_blank, key},
-    columns::Field,
+    columns::ColumnField,
     error::{FileError, Rejected, quoted},
+    explanation::{Explanation, FileOption},
+    input::InputFile,
     outcome::{self, StatedOutcome},
-    row::Row,
-    sheet::{Layout, ReadOptions, Sheet},
-    source::Source,
+    people_table::{FileLayout, PeopleTable, ReadOptions},
+    row::TableRow,
 };
 use crate::domain::{
     import::{ReportRow, ReportedOutcome},
     time::Time,
 };
 
-const WORDS: [Field; 6] =
-    [Field::Status, Field::Code, Field::Reason, Field::MessageId, Field::Template, Field::Direction];
-const TIMES: [Field; 5] =
-    [Field::SentAt, Field::DeliveredAt, Field::ReadAt, Field::FailedAt, Field::UpdatedAt];
+const WORDS: [ColumnField; 6] = [
+    ColumnField::Status,
+    ColumnField::Code,
+    ColumnField::Reason,
+    ColumnField::MessageId,
+    ColumnField::Template,
+    ColumnField::Direction,
+];
+const TIMES: [ColumnField; 5] = [
+    ColumnField::SentAt,
+    ColumnField::DeliveredAt,
+    ColumnField::ReadAt,
+    ColumnField::FailedAt,
+    ColumnField::UpdatedAt,
+];
 
 /// How many rows are looked at to learn a file's habits.
 const SAMPLE_ROWS: usize = 1_000;
 
 /// A usable row with its line, or a rejected one.
-type Reading = Result<(u64, ReportRow), Rejected>;
+type ParsedRow = Result<(u64, ReportRow), Rejected>;
 
 /// The rows of a report. An `Err` item ends the file.
-pub struct Report {
-    sheet: Sheet,
+pub struct DeliveryReport {
+    people: PeopleTable,
     /// For rows that state no outcome themselves.
     fallback: Option<ReportedOutcome>,
     /// Twilio's log mixes SMS with WhatsApp, and marks the latter in the number.
@@ -37,58 +49,66 @@ pub struct Report {
     other_traffic: u64,
 }
 
-impl Report {
+impl DeliveryReport {
     pub fn open(
-        source: Source,
+        source: InputFile,
         options: &ReadOptions,
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
-        let mut sheet = Sheet::open(source, &[&WORDS[..], &TIMES].concat(), options)?;
-        sheet.settle_dates(&TIMES)?;
-        let has = |sheet: &Sheet, fields: &[Field]| {
-            fields.iter().any(|&field| sheet.mapping.first(field).is_some())
+        let mut people = PeopleTable::open(source, &[&WORDS[..], &TIMES].concat(), options)?;
+        people.settle_dates(&TIMES)?;
+        let has = |people: &PeopleTable, fields: &[ColumnField]| {
+            fields.iter().any(|&field| people.mapping.first(field).is_some())
         };
         let mut fallback = stated.map(|stated| stated.0);
         if fallback.is_none()
-            && !has(&sheet, &[Field::Status])
-            && let Some((outcome, word)) = outcome::from_file_name(&sheet.table.name)
+            && !has(&people, &[ColumnField::Status])
+            && let Some((outcome, word)) = outcome::from_file_name(&people.table.name)
         {
             fallback = Some(outcome);
-            sheet
-                .table
-                .notes
-                .push(format!("Rows that state no outcome count as {word}, from the file's name."));
+            let note = format!("Rows that state no outcome count as {word}, from the file's name.");
+            people.table.notes.push(note.into());
         }
-        let telling =
-            [Field::Status, Field::Code, Field::Reason, Field::DeliveredAt, Field::ReadAt, Field::FailedAt];
-        if fallback.is_none() && !has(&sheet, &telling) {
-            let cure =
-                "Name the column with --map status=COLUMN, or say it for all rows, as in --outcome capped";
-            let cause = format!("no column says what became of the messages. {cure}");
-            return Err(FileError::new(&sheet.table.name, cause));
+        let telling = [
+            ColumnField::Status,
+            ColumnField::Code,
+            ColumnField::Reason,
+            ColumnField::DeliveredAt,
+            ColumnField::ReadAt,
+            ColumnField::FailedAt,
+        ];
+        if fallback.is_none() && !has(&people, &telling) {
+            let cause = Explanation::new("no column says what became of the messages. Name the column with ")
+                .option(FileOption::Columns)
+                .text(" status=COLUMN, or say it for all rows, as in ")
+                .option(FileOption::Outcome)
+                .text(" capped");
+            return Err(FileError::new(&people.table.name, cause));
         }
-        drop_shared_ids(&mut sheet)?;
-        let is_twilio = sheet.table.headers.iter().any(|header| key(header) == "accountsid");
-        let phone = sheet.mapping.first(Field::Phone).unwrap_or_default();
-        let marks_whatsapp = is_twilio && sheet.table.peek(SAMPLE_ROWS)?.any(|row| is_marked(row.get(phone)));
-        Ok(Self { sheet, fallback, marks_whatsapp, other_traffic: 0 })
+        drop_shared_ids(&mut people)?;
+        let is_twilio = people.table.headers.iter().any(|header| key(header) == "accountsid");
+        let phone = people.mapping.first(ColumnField::Phone).unwrap_or_default();
+        let marks_whatsapp =
+            is_twilio && people.table.peek(SAMPLE_ROWS)?.any(|row| is_marked(row.get(phone)));
+        Ok(Self { people, fallback, marks_whatsapp, other_traffic: 0 })
     }
 
-    pub fn layout(&self) -> Layout {
-        self.sheet.layout()
+    pub fn layout(&self) -> FileLayout {
+        self.people.layout()
     }
 
     /// Rows so far that are not about an outgoing WhatsApp message: replies, SMS, totals, repeated headers.
     pub fn skipped(&self) -> u64 {
-        self.other_traffic + self.sheet.asides
+        self.other_traffic + self.people.skipped_rows
     }
 
-    fn next_row(&mut self) -> Result<Option<Reading>, FileError> {
-        while let Some(row) = self.sheet.next_row()? {
-            let cell = |field| self.sheet.cell(&row, field);
-            let way =
-                Some(cell(Field::Direction)).filter(|way| !way.is_empty()).unwrap_or(cell(Field::Status));
-            let is_sms = self.marks_whatsapp && cell(Field::Phone).starts_with('+');
+    fn next_row(&mut self) -> Result<Option<ParsedRow>, FileError> {
+        while let Some(row) = self.people.next_row()? {
+            let cell = |field| self.people.cell(&row, field);
+            let way = Some(cell(ColumnField::Direction))
+                .filter(|way| !way.is_empty())
+                .unwrap_or(cell(ColumnField::Status));
+            let is_sms = self.marks_whatsapp && cell(ColumnField::Phone).starts_with('+');
             if !outcome::is_inbound(way) && !is_sms {
                 return Ok(Some(
                     self.read(&row)
@@ -101,43 +121,44 @@ impl Report {
         Ok(None)
     }
 
-    fn read(&self, row: &Row) -> Result<ReportRow, String> {
-        let recipient = self.sheet.address(row)?;
+    fn read(&self, row: &TableRow) -> Result<ReportRow, Explanation> {
+        let recipient = self.people.address(row)?;
         let outcome = self.outcome(row)?;
         let own_time = match outcome {
-            ReportedOutcome::Sent => Field::SentAt,
-            ReportedOutcome::Delivered => Field::DeliveredAt,
-            ReportedOutcome::Read => Field::ReadAt,
-            ReportedOutcome::Failed(_) => Field::FailedAt,
+            ReportedOutcome::Sent => ColumnField::SentAt,
+            ReportedOutcome::Delivered => ColumnField::DeliveredAt,
+            ReportedOutcome::Read => ColumnField::ReadAt,
+            ReportedOutcome::Failed(_) => ColumnField::FailedAt,
         };
         let text =
-            |field| Some(self.sheet.cell(row, field)).filter(|text| !text.is_empty()).map(str::to_owned);
+            |field| Some(self.people.cell(row, field)).filter(|text| !text.is_empty()).map(str::to_owned);
         Ok(ReportRow {
             recipient,
             outcome,
-            message_id: text(Field::MessageId).filter(|id| names_one_message(id)),
-            sent_at: self.time(row, Field::SentAt)?,
+            message_id: text(ColumnField::MessageId).filter(|id| names_one_message(id)),
+            sent_at: self.time(row, ColumnField::SentAt)?,
             at: self
                 .time(row, own_time)?
-                .map_or_else(|| self.time(row, Field::UpdatedAt), |at| Ok(Some(at)))?,
-            template: text(Field::Template),
-            data: self.sheet.other_cells(row),
+                .map_or_else(|| self.time(row, ColumnField::UpdatedAt), |at| Ok(Some(at)))?,
+            template: text(ColumnField::Template),
+            data: self.people.other_cells(row),
         })
     }
 
     /// A column such as `Delivered` holds a time in one report, and yes or no in another.
-    fn time(&self, row: &Row, field: Field) -> Result<Option<Time>, String> {
-        if flag(self.sheet.cell(row, field)).is_some() { Ok(None) } else { self.sheet.time(row, field) }
+    fn time(&self, row: &TableRow, field: ColumnField) -> Result<Option<Time>, Explanation> {
+        if flag(self.people.cell(row, field)).is_some() { Ok(None) } else { self.people.time(row, field) }
     }
 
-    fn happened(&self, row: &Row, field: Field) -> Result<bool, String> {
-        flag(self.sheet.cell(row, field)).map_or_else(|| Ok(self.sheet.time(row, field)?.is_some()), Ok)
+    fn happened(&self, row: &TableRow, field: ColumnField) -> Result<bool, Explanation> {
+        flag(self.people.cell(row, field)).map_or_else(|| Ok(self.people.time(row, field)?.is_some()), Ok)
     }
 
-    fn outcome(&self, row: &Row) -> Result<ReportedOutcome, String> {
-        let status = self.sheet.cell(row, Field::Status);
+    fn outcome(&self, row: &TableRow) -> Result<ReportedOutcome, Explanation> {
+        let status = self.people.cell(row, ColumnField::Status);
         let stated = outcome::from_status(status);
-        let columns = self.sheet.mapping.all(Field::Code).chain(self.sheet.mapping.all(Field::Reason));
+        let columns =
+            self.people.mapping.all(ColumnField::Code).chain(self.people.mapping.all(ColumnField::Reason));
         let errors: Vec<&str> = columns
             .map(|at| row.get(at))
             .filter(|cell| !is_blank(cell) && !outcome::says_no_error(cell))
@@ -149,45 +170,54 @@ impl Report {
             _ => ReportedOutcome::Failed(code),
         };
         // Any sign of delivery outranks a failure, since the person must not get the message twice.
-        if stated == Some(ReportedOutcome::Read) || self.happened(row, Field::ReadAt)? {
+        if stated == Some(ReportedOutcome::Read) || self.happened(row, ColumnField::ReadAt)? {
             return Ok(ReportedOutcome::Read);
         }
-        if stated == Some(ReportedOutcome::Delivered) || self.happened(row, Field::DeliveredAt)? {
+        if stated == Some(ReportedOutcome::Delivered) || self.happened(row, ColumnField::DeliveredAt)? {
             return Ok(ReportedOutcome::Delivered);
         }
         let is_failure = matches!(stated, Some(ReportedOutcome::Failed(_)));
-        if is_failure || code.is_some() || self.happened(row, Field::FailedAt)? {
+        if is_failure || code.is_some() || self.happened(row, ColumnField::FailedAt)? {
             return Ok(failed);
         }
         match stated {
             Some(sent) => Ok(sent),
-            None if !status.is_empty() => Err(format!(
-                "the status {} is not sent, delivered, read or failed. Name the right column with --map status=COLUMN",
-                quoted(status)
-            )),
+            None if !status.is_empty() => {
+                let cause = format!("the status {} is not sent, delivered, read or failed. ", quoted(status));
+                Err(Explanation::new(cause)
+                    .text("Name the right column with ")
+                    .option(FileOption::Columns)
+                    .text(" status=COLUMN"))
+            }
             None if !errors.is_empty() => Ok(failed),
             None => match self.fallback {
                 Some(fallback) => Ok(fallback),
-                None if self.happened(row, Field::SentAt)? => Ok(ReportedOutcome::Sent),
-                None => Err("the row does not say what became of the message. Say it with --outcome".into()),
+                None if self.happened(row, ColumnField::SentAt)? => Ok(ReportedOutcome::Sent),
+                None => {
+                    Err(Explanation::new("the row does not say what became of the message. Say it with ")
+                        .option(FileOption::Outcome))
+                }
             },
         }
     }
 }
 
 /// Some reports give the whole broadcast one id. Taken for a message's, it would merge different people's rows.
-fn drop_shared_ids(sheet: &mut Sheet) -> Result<(), FileError> {
-    let Some(column) = sheet.mapping.first(Field::MessageId) else { return Ok(()) };
-    let sample: Vec<Row> = sheet.table.peek(SAMPLE_ROWS)?.cloned().collect();
+fn drop_shared_ids(people: &mut PeopleTable) -> Result<(), FileError> {
+    let Some(column) = people.mapping.first(ColumnField::MessageId) else { return Ok(()) };
+    let sample: Vec<TableRow> = people.table.peek(SAMPLE_ROWS)?.cloned().collect();
     let mut owners = HashMap::new();
     let is_shared = sample.iter().filter(|row| names_one_message(row.get(column))).any(|row| {
-        let person = sheet.address(row).map(|address| address.canonical());
+        let person = people.address(row).map(|address| address.canonical());
         person.is_ok_and(|person| *owners.entry(row.get(column)).or_insert_with(|| person.clone()) != person)
     });
     if is_shared {
-        sheet.mapping.0.retain(|pair| pair.0 != Field::MessageId);
-        let header = quoted(&sheet.table.headers[column]);
-        sheet.table.notes.push(format!("{header} is left out, since several people share an id in it."));
+        people.mapping.0.retain(|pair| pair.0 != ColumnField::MessageId);
+        let header = quoted(&people.table.headers[column]);
+        people
+            .table
+            .notes
+            .push(format!("{header} is left out, since several people share an id in it.").into());
     }
     Ok(())
 }
@@ -201,8 +231,8 @@ fn is_marked(phone: &str) -> bool {
     key(phone).starts_with("whatsapp")
 }
 
-impl Iterator for Report {
-    type Item = Result<Reading, FileError>;
+impl Iterator for DeliveryReport {
+    type Item = Result<ParsedRow, FileError>;
     fn next(&mut self) -> Option<Self::Item> {
         self.next_row().transpose()
     }

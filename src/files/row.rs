@@ -6,17 +6,17 @@ use super::cell;
 
 pub(super) const MAX_COLUMNS: usize = 1_000;
 
-pub(super) type Rows = Box<dyn Iterator<Item = io::Result<Row>> + Send>;
+pub(super) type TableRows = Box<dyn Iterator<Item = io::Result<TableRow>> + Send>;
 
 #[derive(Clone, Debug, Default)]
-pub struct Row {
+pub struct TableRow {
     /// Where the row starts, as an editor or a spreadsheet counts.
     pub line: u64,
     text: String,
     ends: Vec<usize>,
 }
 
-impl Row {
+impl TableRow {
     pub(super) fn at(line: u64) -> Self {
         Self { line, text: String::with_capacity(64), ends: Vec::with_capacity(8) }
     }

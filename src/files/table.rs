@@ -7,18 +7,19 @@ use std::{
 
 use super::{
     cell::key,
-    decode::{Utf8, preview},
+    decode::{Utf8Reader, preview},
     delimited::{Delimited, SEPARATORS, stated_separator},
     error::{FileError, invalid, quoted},
-    header::{self, SEARCH_ROWS, Start},
+    explanation::{Explanation, FileOption},
+    header::{self, SEARCH_ROWS, TableStart},
+    input::{InputFile, read_head},
     json::is_json,
     records,
-    row::{Row, Rows},
-    source::{Source, read_head},
+    row::{TableRow, TableRows},
     workbook,
 };
 
-pub(super) struct Table {
+pub(super) struct RawTable {
     pub name: String,
     /// Made up (`phone`, `column_2`) for a list without a header.
     pub headers: Vec<String>,
@@ -26,22 +27,22 @@ pub(super) struct Table {
     /// With any empty cells at the header's end.
     pub header_width: usize,
     /// What the user should know about how the file was read.
-    pub notes: Vec<String>,
-    ahead: VecDeque<Row>,
-    rest: Rows,
+    pub notes: Vec<Explanation>,
+    ahead: VecDeque<TableRow>,
+    rest: TableRows,
 }
 
 type NamesPhone<'a> = &'a dyn Fn(&str) -> bool;
 
-impl Table {
+impl RawTable {
     /// The header is the row with a cell that `names_phone`. `sheet` picks a workbook's sheet by name.
-    pub fn open(source: Source, sheet: Option<&str>, names_phone: NamesPhone) -> Result<Self, FileError> {
+    pub fn open(source: InputFile, sheet: Option<&str>, names_phone: NamesPhone) -> Result<Self, FileError> {
         let name = source.name().to_owned();
         let text = preview(source.head());
         let table = if workbook::is_workbook(source.head()) {
             Self::from_workbook(source, sheet, names_phone)
         } else if let Some(cause) = not_a_table(source.head(), &text) {
-            Err(invalid(cause))
+            Err(cause.into())
         } else if is_json(&text) {
             let (header, rows) = records::read(source)?;
             Ok(Self::under(header.cells().map(str::to_owned).collect(), rows.into(), no_rows()))
@@ -51,15 +52,15 @@ impl Table {
         table.map(|table| Self { name: name.clone(), ..table }).map_err(|error| FileError::new(&name, error))
     }
 
-    fn from_text(source: Source, names_phone: NamesPhone) -> io::Result<Self> {
-        let mut text = Utf8::new(source.into_bytes());
+    fn from_text(source: InputFile, names_phone: NamesPhone) -> Result<Self, Explanation> {
+        let mut text = Utf8Reader::new(source.into_bytes());
         let head = read_head(&mut text)?;
         let evidence = |&separator: &u8| {
             let rows = Delimited::new(&head[..], separator).map_while(Result::ok);
-            let top: Vec<Row> = rows.filter(|row| !row.is_empty()).take(SEARCH_ROWS).collect();
+            let top: Vec<TableRow> = rows.filter(|row| !row.is_empty()).take(SEARCH_ROWS).collect();
             let start = header::find(&top, names_phone);
-            let widest = top.iter().map(Row::width).max().filter(|_| start.is_none());
-            (start.map(|start| (start.width(), matches!(start, Start::Header { .. }))), widest)
+            let widest = top.iter().map(TableRow::width).max().filter(|_| start.is_none());
+            (start.map(|start| (start.width(), matches!(start, TableStart::Header { .. }))), widest)
         };
         let separator = stated_separator(&String::from_utf8_lossy(&head[..head.len().min(16)]))
             .or_else(|| SEPARATORS.into_iter().rev().max_by_key(evidence))
@@ -67,10 +68,15 @@ impl Table {
         Self::from_rows(Box::new(Delimited::new(Cursor::new(head).chain(text), separator)), names_phone)
     }
 
-    fn from_workbook(source: Source, wanted: Option<&str>, names_phone: NamesPhone) -> io::Result<Self> {
+    fn from_workbook(
+        source: InputFile,
+        wanted: Option<&str>,
+        names_phone: NamesPhone,
+    ) -> Result<Self, Explanation> {
         let mut sheets = workbook::read(source.into_bytes())?;
         let names = sheets.iter().map(|sheet| quoted(&sheet.name)).collect::<Vec<_>>().join(", ");
-        let has_header = |rows: &[Row]| matches!(header::find(rows, names_phone), Some(Start::Header { .. }));
+        let has_header =
+            |rows: &[TableRow]| matches!(header::find(rows, names_phone), Some(TableStart::Header { .. }));
         let tables: Vec<usize> = (0..sheets.len()).filter(|&index| has_header(&sheets[index].rows)).collect();
         let chosen = match (wanted, &tables[..]) {
             (Some(name), _) => sheets
@@ -80,34 +86,35 @@ impl Table {
             (None, []) => sheets.iter().position(|sheet| !sheet.rows.is_empty()).ok_or_else(empty)?,
             (None, [only]) => *only,
             (None, _) => {
-                return Err(invalid(format!(
-                    "several sheets have phone numbers. Pick one of {names} with --sheet"
-                )));
+                let cause = format!("several sheets have phone numbers. Pick one of {names} with ");
+                return Err(Explanation::new(cause).option(FileOption::Sheet));
             }
         };
         let several = sheets.len() > 1;
         let sheet = sheets.swap_remove(chosen);
         let mut table = Self::from_rows(Box::new(sheet.rows.into_iter().map(Ok)), names_phone)?;
-        table.notes.extend(several.then(|| format!("Read the sheet {}.", quoted(&sheet.name))));
+        if several {
+            table.notes.push(format!("Read the sheet {}.", quoted(&sheet.name)).into());
+        }
         Ok(table)
     }
 
-    fn from_rows(rows: Rows, names_phone: NamesPhone) -> io::Result<Self> {
-        let mut rest: Rows = Box::new(rows.filter(|row| !row.as_ref().is_ok_and(Row::is_empty)));
-        let mut top = rest.by_ref().take(SEARCH_ROWS).collect::<io::Result<Vec<Row>>>()?;
+    fn from_rows(rows: TableRows, names_phone: NamesPhone) -> Result<Self, Explanation> {
+        let mut rest: TableRows = Box::new(rows.filter(|row| !row.as_ref().is_ok_and(TableRow::is_empty)));
+        let mut top = rest.by_ref().take(SEARCH_ROWS).collect::<io::Result<Vec<TableRow>>>()?;
         // With no phone column, the widest row stands in, so that the error can list the columns.
         let widest =
             (0..top.len()).rev().max_by_key(|&index| top[index].filled().count()).ok_or_else(empty)?;
-        match header::find(&top, names_phone).unwrap_or(Start::Header { width: 0, row: widest }) {
-            Start::Header { row, .. } => {
+        match header::find(&top, names_phone).unwrap_or(TableStart::Header { width: 0, row: widest }) {
+            TableStart::Header { row, .. } => {
                 let data = top.split_off(row + 1);
                 let mut headers: Vec<String> = top[row].cells().map(str::to_owned).collect();
                 while headers.pop_if(|header| header.is_empty()).is_some() {}
                 Ok(Self { header_width: top[row].width(), ..Self::under(headers, data.into(), rest) })
             }
-            Start::Data { row, column, .. } => {
+            TableStart::Data { row, column, .. } => {
                 let data = top.split_off(row);
-                let width = data.iter().map(Row::width).max().unwrap_or_default();
+                let width = data.iter().map(TableRow::width).max().unwrap_or_default();
                 let title =
                     |at: usize| if at == column { "phone".into() } else { format!("column_{}", at + 1) };
                 Ok(Self {
@@ -118,13 +125,13 @@ impl Table {
         }
     }
 
-    fn under(headers: Vec<String>, ahead: VecDeque<Row>, rest: Rows) -> Self {
+    fn under(headers: Vec<String>, ahead: VecDeque<TableRow>, rest: TableRows) -> Self {
         let header_width = headers.len();
         Self { name: String::new(), headers, header_width, has_header: true, notes: Vec::new(), ahead, rest }
     }
 
     /// Up to `count` coming rows, which stay to be read.
-    pub fn peek(&mut self, count: usize) -> Result<impl Iterator<Item = &Row> + Clone, FileError> {
+    pub fn peek(&mut self, count: usize) -> Result<impl Iterator<Item = &TableRow> + Clone, FileError> {
         while self.ahead.len() < count {
             let Some(row) = self.pull()? else { break };
             self.ahead.push_back(row);
@@ -132,11 +139,11 @@ impl Table {
         Ok(self.ahead.iter().take(count))
     }
 
-    pub fn next_row(&mut self) -> Result<Option<Row>, FileError> {
+    pub fn next_row(&mut self) -> Result<Option<TableRow>, FileError> {
         self.ahead.pop_front().map_or_else(|| self.pull(), |row| Ok(Some(row)))
     }
 
-    fn pull(&mut self) -> Result<Option<Row>, FileError> {
+    fn pull(&mut self) -> Result<Option<TableRow>, FileError> {
         self.rest.next().transpose().map_err(|error| {
             self.rest = no_rows();
             FileError::new(&self.name, error)
@@ -144,7 +151,7 @@ impl Table {
     }
 }
 
-fn no_rows() -> Rows {
+fn no_rows() -> TableRows {
     Box::new(std::iter::empty())
 }
 

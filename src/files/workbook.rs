@@ -5,11 +5,11 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
 
 use super::{
     error::invalid,
-    row::{MAX_COLUMNS, Row},
+    row::{MAX_COLUMNS, TableRow},
 };
 
 const MAX_FILE_BYTES: u64 = 100 << 20;
@@ -17,7 +17,7 @@ const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 pub(super) struct Worksheet {
     pub name: String,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TableRow>,
 }
 
 pub(super) fn is_workbook(head: &[u8]) -> bool {
@@ -55,16 +55,16 @@ fn unpacked_size(archive: &[u8]) -> u64 {
 }
 
 fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Worksheet>> {
-    let mut book: Xlsx<_> = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let shown = book
+    let mut workbook: Xlsx<_> = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let shown = workbook
         .sheets_metadata()
         .iter()
         .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
     let (mut sheets, mut size) = (Vec::new(), 0);
     for name in names {
-        let mut cells = book.worksheet_cells_reader(&name).map_err(unreadable)?;
-        let mut rows: Vec<Row> = Vec::new();
+        let mut cells = workbook.worksheet_cells_reader(&name).map_err(unreadable)?;
+        let mut rows: Vec<TableRow> = Vec::new();
         while let Some(cell) = cells.next_cell().map_err(unreadable)? {
             let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
             let text = text(cell.get_value());
@@ -74,7 +74,7 @@ fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Worksheet>> {
             if column >= MAX_COLUMNS {
                 return Err(invalid(format!("line {line}: the row is over the limit of 1,000 columns")));
             }
-            let mut row = rows.pop_if(|row| row.line == line).unwrap_or_else(|| Row::at(line));
+            let mut row = rows.pop_if(|row| row.line == line).unwrap_or_else(|| TableRow::at(line));
             size += (text.len() + size_of::<usize>() * column.saturating_sub(row.width())) as u64;
             if size > MAX_UNPACKED_BYTES {
                 return Err(too_large());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{
     config::Config,
     domain::pricing::Rates,
-    files::{Source, read_rates},
+    files::{InputFile, OptionWording, read_rates},
     whatsapp::graph::{Credential, Graph},
 };
 
@@ -30,10 +30,10 @@ impl Settings {
             Duration::from_secs(meta.timeout_seconds),
         )?;
         let own_rates =
-            config.pricing.rates_file.as_ref().map(|path| Source::open(path).and_then(read_rates));
+            config.pricing.rates_file.as_ref().map(|path| InputFile::open(path).and_then(read_rates));
         let rates = own_rates
             .transpose()
-            .map_err(|error| error.to_string())
+            .map_err(|error| error.worded(OptionWording::PLAIN))
             .and_then(|rows| Rates::new(&config.pricing.currency, rows.as_deref()))
             .map_err(|why| format!("cannot use pricing.rates_file: {why}"))?;
         Ok(Self { config, graph, rates })

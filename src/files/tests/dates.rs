@@ -3,7 +3,7 @@
 use super::*;
 
 fn time(text: &str) -> Result<String, String> {
-    read_time(text, &india().zone, None).map(|time| time.to_string())
+    read_time(text, &india().zone, None).map(|time| time.to_string()).map_err(|cause| cause.worded(FLAGS))
 }
 
 #[test]

@@ -21,8 +21,8 @@ fn the_services_rejections_are_given_by_line_across_chunks() {
     };
     import.run(service).unwrap();
     assert_eq!(seen, [(CHUNK, true), (1, false)]);
-    let lines: Vec<u64> = import.tally().rejections.iter().map(|rejected| rejected.line).collect();
-    assert_eq!((import.tally().imported, lines), (CHUNK as u64 - 1, vec![2, 3, CHUNK as u64 + 3]));
+    let lines: Vec<u64> = import.counts().rejections.iter().map(|rejected| rejected.line).collect();
+    assert_eq!((import.counts().imported, lines), (CHUNK as u64 - 1, vec![2, 3, CHUNK as u64 + 3]));
 }
 
 #[test]

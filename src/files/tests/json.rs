@@ -8,7 +8,7 @@ fn texts(bytes: impl AsRef<[u8]>) -> Vec<String> {
         text: String,
     }
     let items = JsonItems::open(source(bytes)).map(|item| item.unwrap().parse::<Line>());
-    items.map(|line| line.map_or_else(|rejected| rejected.to_string(), |line| line.text)).collect()
+    items.map(|line| line.map_or_else(|rejected| rejected.worded(FLAGS), |line| line.text)).collect()
 }
 
 #[test]
@@ -37,9 +37,9 @@ fn a_broken_line_harms_no_other() {
 #[test]
 fn a_file_shows_its_kind() {
     let send = r#"{"message_id":"wamid.1","phone_number_id":"1","request":{"to":"+919000000101"}}"#;
-    assert_eq!(sniff(&source(send)), Kind::SendLog);
-    assert_eq!(sniff(&source(format!("\u{feff}[\n{send}]"))), Kind::SendLog);
-    assert_eq!(sniff(&fixture("../webhooks/02_status_failed_131049.json")), Kind::Webhooks);
-    assert_eq!(sniff(&fixture("msg91.json")), Kind::Table);
-    assert_eq!(sniff(&source("[Diwali]\n\"request\",phone\n")), Kind::Table);
+    assert_eq!(sniff(&source(send)), FileKind::SendLog);
+    assert_eq!(sniff(&source(format!("\u{feff}[\n{send}]"))), FileKind::SendLog);
+    assert_eq!(sniff(&fixture("../webhooks/02_status_failed_131049.json")), FileKind::Webhooks);
+    assert_eq!(sniff(&fixture("msg91.json")), FileKind::Table);
+    assert_eq!(sniff(&source("[Diwali]\n\"request\",phone\n")), FileKind::Table);
 }

@@ -2,11 +2,11 @@
 
 use super::*;
 
-fn consents(source: Source) -> Vec<String> {
+fn consents(source: InputFile) -> Vec<String> {
     let entries = Audience::open(source, &ReadOptions::default(), false).unwrap().map(Result::unwrap);
     let line = |entry: AudienceEntry| match entry.person.recipient {
         Some(recipient) => format!("{recipient} {:?}", entry.person.consent),
-        None => format!("line {}: {}", entry.cells.line, entry.problem.unwrap()),
+        None => format!("line {}: {}", entry.cells.line, entry.problem.unwrap().worded(FLAGS)),
     };
     entries.map(line).collect()
 }
@@ -17,8 +17,9 @@ fn aisensy_reports_take_their_outcome_from_the_reason_or_the_file_name() {
         outcomes(fixture("aisensy Diwali FAILED AUDIENCE.csv")),
         ["+919000000101 131049", "+919000000102 131026", "+919000000103 Failed"]
     );
-    let mut report = Report::open(fixture("aisensy Diwali READ AUDIENCE.csv"), &india(), None).unwrap();
-    assert!(report.layout().to_string().contains("read as Asia/Kolkata"));
+    let mut report =
+        DeliveryReport::open(fixture("aisensy Diwali READ AUDIENCE.csv"), &india(), None).unwrap();
+    assert!(report.layout().lines(FLAGS).concat().contains("read as Asia/Kolkata"));
     assert_eq!(brief(rows_of(&mut report).unwrap()), ["+919000000101 Read 2026-11-08T08:00:00Z"]);
 }
 
@@ -61,7 +62,7 @@ fn wati_failures_are_caps_by_code_or_wording_and_need_a_phone() {
 
 #[test]
 fn twilio_logs_skip_replies_and_sms() {
-    let mut report = Report::open(fixture("twilio.csv"), &india(), None).unwrap();
+    let mut report = DeliveryReport::open(fixture("twilio.csv"), &india(), None).unwrap();
     let rows: Vec<_> = rows_of(&mut report).unwrap();
     assert_eq!(rows[0].as_ref().unwrap().message_id.as_deref(), Some("SM1"));
     assert_eq!(brief(rows), ["+919000000101 131049", "+919000000102 Read", "+919000000103 131026"]);
@@ -145,10 +146,19 @@ fn the_user_can_name_columns_and_state_the_outcome() {
         columns: ["phone=ziel", "status="].map(|text| text.parse().unwrap()).into(),
         ..india()
     };
-    assert!(read(source(file), &options).unwrap_err().cause.contains("--outcome"));
-    let mut report = Report::open(source(file), &options, "capped".parse().ok()).unwrap();
+    assert!(read(source(file), &options).unwrap_err().worded(FLAGS).contains("--outcome"));
+    let mut report = DeliveryReport::open(source(file), &options, "capped".parse().ok()).unwrap();
     assert_eq!(report.layout().columns, [("phone", "Ziel".to_owned())]);
     assert_eq!(brief(rows_of(&mut report).unwrap()), ["+919000000101 131049"]);
+}
+
+#[test]
+fn a_cell_that_looks_like_a_flag_is_not_taken_for_an_option() {
+    let file = "phone,status\n9000000101,--map\n";
+    let rejected = read(source(file), &india()).unwrap().remove(0).unwrap_err();
+    let form = OptionWording { verb: "Set", name: |_| "[Columns]" };
+    let message = rejected.worded(form);
+    assert!(message.contains("the status \"--map\"") && message.ends_with("[Columns] status=COLUMN"));
 }
 
 #[test]
@@ -177,7 +187,7 @@ fn someone_with_conflicting_values_gets_none() {
         values.by_person.iter().map(|(who, cells)| format!("{who} {}", cells["order_id"])).collect();
     assert_eq!(kept, ["+919000000101 A1"]);
     assert_eq!(
-        values.rejected[0].to_string(),
+        values.rejected[0].worded(FLAGS),
         "line 5: this person has other values on line 3. Keep one row"
     );
 }

@@ -11,16 +11,29 @@ use std::{io::Cursor, path::Path};
 
 use jiff::tz::TimeZone;
 
-use super::{date::read_time, json::sniff, report::Report, *};
+use super::{date::read_time, json::sniff, report::DeliveryReport, *};
 use crate::domain::import::{ReportRow, ReportedOutcome};
 
-fn source(bytes: impl AsRef<[u8]>) -> Source {
+/// Names the options as the commands do.
+pub(super) const FLAGS: OptionWording = OptionWording {
+    verb: "Pass",
+    name: |option| match option {
+        FileOption::Columns => "--map",
+        FileOption::Country => "--country",
+        FileOption::DateOrder => "--date-order",
+        FileOption::Outcome => "--outcome",
+        FileOption::Sheet => "--sheet",
+        FileOption::TimeZone => "--timezone",
+    },
+};
+
+fn source(bytes: impl AsRef<[u8]>) -> InputFile {
     let bytes = bytes.as_ref().to_vec();
-    Source::new("report.csv", Some(bytes.len() as u64), Cursor::new(bytes)).unwrap()
+    InputFile::new("report.csv", Some(bytes.len() as u64), Cursor::new(bytes)).unwrap()
 }
 
-fn fixture(name: &str) -> Source {
-    Source::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/files").join(name)).unwrap()
+fn fixture(name: &str) -> InputFile {
+    InputFile::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/files").join(name)).unwrap()
 }
 
 fn india() -> ReadOptions {
@@ -28,11 +41,11 @@ fn india() -> ReadOptions {
     ReadOptions { country: "IN".parse().ok(), zone, ..ReadOptions::default() }
 }
 
-fn read(source: Source, options: &ReadOptions) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
-    rows_of(&mut Report::open(source, options, None)?)
+fn read(source: InputFile, options: &ReadOptions) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
+    rows_of(&mut DeliveryReport::open(source, options, None)?)
 }
 
-fn rows_of(report: &mut Report) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
+fn rows_of(report: &mut DeliveryReport) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
     report.map(|row| Ok(row?.map(|(_, row)| row))).collect()
 }
 
@@ -46,13 +59,13 @@ fn brief(rows: Vec<Result<ReportRow, Rejected>>) -> Vec<String> {
         };
         format!("{} {outcome}{}", row.recipient, row.at.map(|at| format!(" {at}")).unwrap_or_default())
     };
-    rows.into_iter().map(|row| row.map_or_else(|rejected| rejected.to_string(), line)).collect()
+    rows.into_iter().map(|row| row.map_or_else(|rejected| rejected.worded(FLAGS), line)).collect()
 }
 
-fn outcomes(source: Source) -> Vec<String> {
+fn outcomes(source: InputFile) -> Vec<String> {
     brief(read(source, &india()).unwrap())
 }
 
 fn refusal(bytes: impl AsRef<[u8]>) -> String {
-    read(source(bytes), &india()).unwrap_err().to_string()
+    read(source(bytes), &india()).unwrap_err().worded(FLAGS)
 }

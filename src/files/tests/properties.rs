@@ -51,14 +51,14 @@ proptest! {
     fn any_bytes_give_rows_or_an_error_that_is_safe_to_print(bytes in file()) {
         let mut messages: Vec<String> = [
             read(source(&bytes), &india()).map(brief),
-            Audience::open(source(&bytes), &india(), false).and_then(|rows| rows.filter_map(|row| row.map(|row| row.problem).transpose()).collect()),
-            Values::read(source(&bytes), &india()).map(|values| values.rejected.iter().map(ToString::to_string).collect()),
+            Audience::open(source(&bytes), &india(), false).and_then(|rows| rows.filter_map(|row| row.map(|row| Some(row.problem?.worded(FLAGS))).transpose()).collect()),
+            Values::read(source(&bytes), &india()).map(|values| values.rejected.iter().map(|rejected| rejected.worded(FLAGS)).collect()),
         ]
         .into_iter()
-        .flat_map(|result| result.unwrap_or_else(|error| vec![error.to_string()]))
+        .flat_map(|result| result.unwrap_or_else(|error| vec![error.worded(FLAGS)]))
         .collect();
         let items = JsonItems::open(source(&bytes)).flatten();
-        messages.extend(items.filter_map(|item| Some(item.parse::<serde_json::Value>().err()?.to_string())));
+        messages.extend(items.filter_map(|item| Some(item.parse::<serde_json::Value>().err()?.worded(FLAGS))));
         prop_assert!(!messages.concat().contains(char::is_control), "{messages:?}");
     }
 

@@ -77,10 +77,10 @@ fn separators_line_ends_and_decoration_make_no_difference() {
 }
 
 fn workbook(sheets: &[&str]) -> Vec<u8> {
-    let mut book = Workbook::new();
-    book.add_worksheet().write(0, 0, "Read me").unwrap();
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().write(0, 0, "Read me").unwrap();
     for name in sheets {
-        let sheet = book.add_worksheet().set_name(*name).unwrap();
+        let sheet = workbook.add_worksheet().set_name(*name).unwrap();
         sheet.write_row(2, 1, ["Name", "Phone", "Status", "Error Code", "Failed At"]).unwrap();
         sheet.write_row(3, 1, ["José Muñoz", "", "failed"]).unwrap();
         sheet.write(3, 2, 919_000_000_101.0).unwrap().write(3, 4, 131_049).unwrap();
@@ -88,7 +88,7 @@ fn workbook(sheets: &[&str]) -> Vec<u8> {
         sheet.write_with_format(3, 5, time, &Format::new().set_num_format("d/m/yy h:mm")).unwrap();
         sheet.write_row(5, 1, ["Rao, Renée", "09000000102", "delivered"]).unwrap();
     }
-    book.save_to_buffer().unwrap()
+    workbook.save_to_buffer().unwrap()
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_damaged_workbook_gives_rows_or_an_error() {
         let mut bytes = whole.clone();
         bytes[random.usize(4..whole.len())] = random.u8(..);
         if let Err(error) = read(source(bytes), &india()) {
-            assert!(error.to_string().starts_with("report.csv: "));
+            assert!(error.worded(FLAGS).starts_with("report.csv: "));
         }
     }
     assert!(refusal(&whole[..whole.len() / 2]).contains("not a readable xlsx workbook"));

@@ -15,7 +15,10 @@ use crate::{
         policy::Zone,
         text::{count, counted},
     },
-    files::{FileError, Import, Kind, Progress, ReadOptions, Source, StatedOutcome},
+    files::{
+        FileError, FileKind, FileOption, Import, InputFile, OptionWording, ReadOptions, ReadProgress,
+        StatedOutcome,
+    },
     protocol::{
         Fault,
         intake::{ImportReport, Sendable, SetCampaign},
@@ -33,47 +36,52 @@ use crate::{
     },
 };
 
-/// Each field, the command's option that the file reader's messages call it by, and its hint.
+/// Each field's label and hint.
 #[rustfmt::skip]
-const FIELDS: [(&str, &str, &str); 15] = [
-    ("File", "", "A report (CSV, TSV or xlsx), a send log or captured webhooks, on the machine that the console runs on."),
-    ("Campaign", "--campaign", "The campaign that the rows belong to."),
-    ("Country", "--country", "For numbers written without a country code, such as IN."),
-    ("Finished at", "--finished-at", "When the send ended, for failures with no time of their own. Otherwise their wait starts now."),
-    ("Audience", "--audience-size", "How many people it went to, if the report lists only failures."),
-    ("Outcome", "--outcome", "For rows that state none: capped, failed, sent, delivered, read, or an error code."),
-    ("Columns", "--map", "To change which columns are read, such as phone=Contact; status=Result"),
-    ("Date order", "--date-order", "dmy or mdy, if the file does not make it plain."),
-    ("Time zone", "--timezone", "For times that name no zone, such as Asia/Kolkata."),
-    ("Sheet", "--sheet", "A workbook's sheet, by name."),
-    ("Retry of", "--retry-of", "The batch whose retry file this report answers, so that a second cap opens no new hold."),
-    ("Template", "--template", "To make the rows sendable through Meta: the template that was sent."),
-    ("Language", "--language", "That template's language, such as en."),
-    ("Sent from", "--phone-number-id", "The id of the number that sent it, if the account has several."),
-    ("Variables", "--var", "Its values, where {column} reads the row, such as 1={name}; 2={order}"),
+const FIELDS: [(&str, &str); 15] = [
+    ("File", "A report (CSV, TSV or xlsx), a send log or captured webhooks, on the machine that the console runs on."),
+    ("Campaign", "The campaign that the rows belong to."),
+    ("Country", "For numbers written without a country code, such as IN."),
+    ("Finished at", "When the send ended, for failures with no time of their own. Otherwise their wait starts now."),
+    ("Audience", "How many people it went to, if the report lists only failures."),
+    ("Outcome", "For rows that state none: capped, failed, sent, delivered, read, or an error code."),
+    ("Columns", "To change which columns are read, such as phone=Contact; status=Result"),
+    ("Date order", "dmy or mdy, if the file does not make it plain."),
+    ("Time zone", "For times that name no zone, such as Asia/Kolkata."),
+    ("Sheet", "A workbook's sheet, by name."),
+    ("Retry of", "The batch whose retry file this report answers, so that a second cap opens no new hold."),
+    ("Template", "To make the rows sendable through Meta: the template that was sent."),
+    ("Language", "That template's language, such as en."),
+    ("Sent from", "The id of the number that sent it, if the account has several."),
+    ("Variables", "Its values, where {column} reads the row, such as 1={name}; 2={order}"),
 ];
 
-/// The file reader's cures name the command's options; here they are fields.
-fn in_console_words(message: &str) -> String {
-    let named = FIELDS.iter().filter(|field| !field.1.is_empty());
-    named.fold(message.replace("Pass --", "Set --"), |message, (label, option, _)| {
-        message.replace(option, &format!("[{label}]"))
-    })
-}
+/// The form fields that stand for the options of reading a file.
+pub const FIELD_NAMES: OptionWording = OptionWording {
+    verb: "Set",
+    name: |option| match option {
+        FileOption::Columns => "[Columns]",
+        FileOption::Country => "[Country]",
+        FileOption::DateOrder => "[Date order]",
+        FileOption::Outcome => "[Outcome]",
+        FileOption::Sheet => "[Sheet]",
+        FileOption::TimeZone => "[Time zone]",
+    },
+};
 
 impl From<FileError> for Fault {
     fn from(error: FileError) -> Self {
-        Self::Invalid(in_console_words(&error.to_string()))
+        Self::Invalid(error.worded(FIELD_NAMES))
     }
 }
 
 /// Only a regular file: a device or a pipe would take the keyboard, or never end.
-pub fn open_source(typed: &str) -> Result<Source, Fault> {
+pub fn open_source(typed: &str) -> Result<InputFile, Fault> {
     let path: PathBuf = path(typed).map_err(Fault::Invalid)?;
     if path.metadata().is_ok_and(|about| !about.is_file()) {
         return Err(Fault::Invalid(format!("{} is not a file. Name the file itself", path.display())));
     }
-    Ok(Source::open(&path)?)
+    Ok(InputFile::open(&path)?)
 }
 
 #[derive(Clone)]
@@ -104,7 +112,7 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
         }))
     });
     let form = form.saying("Name the file and its campaign. The check says if more is needed.");
-    FIELDS.iter().fold(form, |form, &(label, _, hint)| {
+    FIELDS.iter().fold(form, |form, &(label, hint)| {
         let text = match label {
             "Campaign" => campaign.to_owned(),
             "Retry of" => retry_of.map(|batch| batch.to_string()).unwrap_or_default(),
@@ -155,7 +163,9 @@ impl Order {
 
     fn open(&self) -> Result<Import, Fault> {
         let import = Import::open(open_source(&self.file)?, &self.options, self.outcome)?;
-        if self.settings.campaign.is_empty() && (import.kind == Kind::Table || self.audience_size.is_some()) {
+        if self.settings.campaign.is_empty()
+            && (import.kind == FileKind::Table || self.audience_size.is_some())
+        {
             return Err(Fault::Invalid("Campaign: name the campaign that these rows belong to".into()));
         }
         Ok(import)
@@ -175,28 +185,28 @@ impl Order {
             };
             Ok::<_, Fault>(Imported { imported: imported as u64, ..Imported::default() })
         })?;
-        let (tally, layout) = (import.tally(), import.layout());
+        let (counts, layout) = (import.counts(), import.layout());
         let mut lines =
-            vec![strong(counted(tally.imported, "row", "rows")) + format!(" of {}.", import.kind)];
-        if import.kind == Kind::Table {
+            vec![strong(counted(counts.imported, "row", "rows")) + format!(" of {}.", import.kind)];
+        if import.kind == FileKind::Table {
             let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
             lines.push(fact("Campaign", &self.settings.campaign));
             lines.push(fact("Capped", count(capped)));
             lines.push(fact("Columns", Text::join(columns, "; ")));
         }
-        lines.extend(layout.notes.iter().map(|note| fact("Note", in_console_words(note))));
-        if tally.untimed_failures > 0 && self.settings.finished_at.is_none() {
-            let failures = counted(tally.untimed_failures, "failure has", "failures have");
+        lines.extend(layout.notes.iter().map(|note| fact("Note", note.worded(FIELD_NAMES))));
+        if counts.untimed_failures > 0 && self.settings.finished_at.is_none() {
+            let failures = counted(counts.untimed_failures, "failure has", "failures have");
             lines.push(fact("Note", format!("{failures} no time, so the wait starts now.")));
         }
         lines.extend(rejections(&import, 3));
-        Ok((tally.imported, lines))
+        Ok((counts.imported, lines))
     }
 
     fn run(
         mut self,
         service: &mut Service<'_>,
-        progress: &Mutex<Option<Progress>>,
+        progress: &Mutex<Option<ReadProgress>>,
     ) -> Result<Vec<Text>, Fault> {
         let mut import = self.open()?;
         *progress.lock() = Some(import.progress.clone());
@@ -209,42 +219,41 @@ impl Order {
                 ..SetCampaign::default()
             })?;
         }
-        let tally = import.tally();
-        let mut lines = vec![ok(format!("Imported {}.", counted(tally.imported, "row", "rows")))];
+        let counts = import.counts();
+        let mut lines = vec![ok(format!("Imported {}.", counted(counts.imported, "row", "rows")))];
         lines.extend(
-            (tally.already_known > 0)
-                .then(|| fact("Known", format!("{} of them already", count(tally.already_known)))),
+            (counts.already_known > 0)
+                .then(|| fact("Known", format!("{} of them already", count(counts.already_known)))),
         );
         lines.extend(rejections(&import, 200));
-        let warnings = tally.warnings.iter().take(200);
-        lines.extend(
-            warnings.map(|warning| fact("Warning", format!("line {}: {}", warning.line, warning.cause))),
-        );
+        let warnings = counts.warnings.iter().take(200);
+        lines.extend(warnings.map(|warning| fact("Warning", warning.worded(FIELD_NAMES))));
         Ok(lines)
     }
 }
 
 fn rejections(import: &Import, listed: usize) -> Vec<Text> {
-    let tally = import.tally();
-    let total = (tally.rejected > 0).then(|| fact("Rejected", warn(counted(tally.rejected, "row", "rows"))));
-    let lines = tally.rejections.iter().take(listed);
+    let counts = import.counts();
+    let total =
+        (counts.rejected > 0).then(|| fact("Rejected", warn(counted(counts.rejected, "row", "rows"))));
+    let lines = counts.rejections.iter().take(listed);
     total
         .into_iter()
         .chain(
-            lines.map(|row| fact("", muted(format!("line {}: ", row.line)) + in_console_words(&row.cause))),
+            lines.map(|row| fact("", muted(format!("line {}: ", row.line)) + row.cause.worded(FIELD_NAMES))),
         )
         .collect()
 }
 
 struct Importing {
     reader: Reader,
-    progress: Arc<Mutex<Option<Progress>>>,
+    progress: Arc<Mutex<Option<ReadProgress>>>,
     running: Option<Pending<Vec<Text>>>,
 }
 
 impl Importing {
     fn start(order: Order, cx: &mut Cx) -> Self {
-        let progress = Arc::<Mutex<Option<Progress>>>::default();
+        let progress = Arc::<Mutex<Option<ReadProgress>>>::default();
         let shared = progress.clone();
         let running = Some(cx.work(move |service| order.run(service, &shared)));
         Self { reader: Reader::new("Import", Vec::new()), progress, running }

@@ -16,7 +16,7 @@ use std::{env, path::PathBuf};
 pub use confirm::{Confirm, Target};
 pub use export::{export, save_retry_file};
 pub use form::{Form, Step};
-pub use import::{import, open_source};
+pub use import::{FIELD_NAMES, import, open_source};
 pub use palette::{Palette, help};
 pub use person::{find_person, person, suppress, timeline};
 pub use reader::{Lookup, Reader};

@@ -11,7 +11,7 @@ use crate::{
     protocol::decide::{Action as Decision, Resend},
     tui::{
         context::Cx,
-        dialogs::{Confirm, Form, Step, open_source},
+        dialogs::{Confirm, FIELD_NAMES, Form, Step, open_source},
         keymap::{Action, Scope},
         session::Session,
         ui::{
@@ -60,7 +60,11 @@ impl Filling {
                 cx.close();
                 if let Some(first) = values.rejected.first() {
                     let unused = counted(values.rejected.len() as u64, "row was", "rows were");
-                    cx.refuse(format!("{unused} not used. Line {}: {}", first.line, first.cause));
+                    cx.refuse(format!(
+                        "{unused} not used. Line {}: {}",
+                        first.line,
+                        first.cause.worded(FIELD_NAMES)
+                    ));
                 }
             }))
         })

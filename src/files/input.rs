@@ -15,30 +15,30 @@ use super::error::FileError;
 /// How much of a file is looked at to tell its format and find its header.
 pub(super) const HEAD_BYTES: usize = 256 << 10;
 
-pub(super) type Bytes = Box<dyn Read + Send>;
+pub(super) type ByteStream = Box<dyn Read + Send>;
 
-pub struct Source {
+pub struct InputFile {
     name: String,
-    progress: Progress,
+    progress: ReadProgress,
     head: Vec<u8>,
-    rest: Bytes,
+    rest: ByteStream,
 }
 
 /// A live view of how far reading has got, for any thread.
 #[derive(Clone, Debug)]
-pub struct Progress {
+pub struct ReadProgress {
     read: Arc<AtomicU64>,
     /// Unknown for a pipe.
     pub total: Option<u64>,
 }
 
-impl Progress {
+impl ReadProgress {
     pub fn bytes_read(&self) -> u64 {
         self.read.load(Ordering::Relaxed)
     }
 }
 
-impl Source {
+impl InputFile {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         if path == Path::new("-") {
@@ -52,7 +52,7 @@ impl Source {
     }
 
     pub fn new(name: &str, total: Option<u64>, input: impl Read + Send + 'static) -> Result<Self, FileError> {
-        let progress = Progress { read: Arc::default(), total };
+        let progress = ReadProgress { read: Arc::default(), total };
         let mut rest = Counted { input, read: progress.read.clone() };
         let head =
             read_head(&mut rest).map_err(|error| FileError::new(name, format!("cannot read it: {error}")))?;
@@ -63,7 +63,7 @@ impl Source {
         &self.name
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> ReadProgress {
         self.progress.clone()
     }
 
@@ -71,7 +71,7 @@ impl Source {
         &self.head
     }
 
-    pub(super) fn into_bytes(self) -> Bytes {
+    pub(super) fn into_bytes(self) -> ByteStream {
         Box::new(Cursor::new(self.head).chain(self.rest))
     }
 }

@@ -1,20 +1,21 @@
 //! A table about people: its columns are mapped, and its phones and times can be read.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
     cell::{is_blank, snake_case},
-    columns::{ColumnChoice, Field, Mapping, names_phone},
-    date::{DateOrder, Stamp, read_time},
+    columns::{ColumnChoice, ColumnField, ColumnMapping, names_phone},
+    date::{DateOrder, WrittenTime, ask_for_date_order, read_time},
     error::{FileError, quoted},
-    header::is_aside,
+    explanation::{Explanation, FileOption, OptionWording},
+    header::is_decoration,
+    input::InputFile,
     phone::{Region, read_address},
-    row::Row,
-    source::Source,
-    table::Table,
+    row::TableRow,
+    table::RawTable,
 };
 use crate::domain::{address::Address, text::safe, time::Time};
 
@@ -41,48 +42,49 @@ impl Default for ReadOptions {
 
 /// How a file was understood, for the user to check.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Layout {
+pub struct FileLayout {
     /// Each field, with the header of a column that it is read from.
     pub columns: Vec<(&'static str, String)>,
     /// What was assumed, in sentences.
-    pub notes: Vec<String>,
+    pub notes: Vec<Explanation>,
 }
 
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (field, header) in &self.columns {
-            writeln!(f, "  {field:<13} = {}", safe(header))?;
-        }
-        self.notes.iter().try_for_each(|note| writeln!(f, "  {note}"))
+impl FileLayout {
+    /// Returns one indented line for each column and each note.
+    pub fn lines(&self, wording: OptionWording) -> Vec<String> {
+        let columns = self.columns.iter().map(|(field, header)| format!("  {field:<13} = {}", safe(header)));
+        let notes = self.notes.iter().map(|note| format!("  {}", note.worded(wording)));
+        columns.chain(notes).collect()
     }
 }
 
-pub(super) struct Sheet {
-    pub table: Table,
-    pub mapping: Mapping,
+/// A table whose rows are about people.
+pub(super) struct PeopleTable {
+    pub table: RawTable,
+    pub mapping: ColumnMapping,
     /// Totals, remarks and repeated headers passed over so far.
-    pub asides: u64,
+    pub skipped_rows: u64,
     options: ReadOptions,
     /// The columns that no field reads, by their names in lower snake case.
     others: Vec<(usize, String)>,
 }
 
-impl Sheet {
+impl PeopleTable {
     /// `fields` are read besides the phone and its country code.
-    pub fn open(source: Source, fields: &[Field], options: &ReadOptions) -> Result<Self, FileError> {
+    pub fn open(source: InputFile, fields: &[ColumnField], options: &ReadOptions) -> Result<Self, FileError> {
         let table =
-            Table::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
-        let fields = [&[Field::Phone, Field::CountryCode], fields].concat();
-        let mapping = Mapping::new(&table.headers, &fields, &options.columns)
+            RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
+        let fields = [&[ColumnField::Phone, ColumnField::CountryCode], fields].concat();
+        let mapping = ColumnMapping::new(&table.headers, &fields, &options.columns)
             .map_err(|cause| FileError::new(&table.name, cause))?;
         let names = table.headers.iter().map(|header| snake_case(header)).enumerate();
         let is_free = |column: usize| mapping.0.iter().all(|pair| pair.1 != column);
         let others = names.filter(|(column, name)| is_free(*column) && !name.is_empty()).collect();
-        Ok(Self { table, mapping, asides: 0, options: options.clone(), others })
+        Ok(Self { table, mapping, skipped_rows: 0, options: options.clone(), others })
     }
 
     /// Settles the order of day and month from the coming rows of these fields, and notes what is assumed.
-    pub fn settle_dates(&mut self, fields: &[Field]) -> Result<(), FileError> {
+    pub fn settle_dates(&mut self, fields: &[ColumnField]) -> Result<(), FileError> {
         let columns: Vec<usize> = fields.iter().filter_map(|&field| self.mapping.first(field)).collect();
         if columns.is_empty() {
             return Ok(());
@@ -91,7 +93,7 @@ impl Sheet {
         let (mut day_first, mut month_first, mut ambiguous, mut zoneless) = (None, None, None, false);
         for row in self.table.peek(EVIDENCE_ROWS)? {
             for &column in &columns {
-                let Some(stamp) = Stamp::read(row.get(column)) else { continue };
+                let Some(stamp) = WrittenTime::read(row.get(column)) else { continue };
                 let example = || format!("{} on line {}", quoted(row.get(column)), row.line);
                 match stamp.evidence() {
                     Some(DateOrder::DayFirst) => _ = day_first.get_or_insert_with(example),
@@ -104,12 +106,12 @@ impl Sheet {
         }
         if zoneless {
             let zone = self.options.zone.iana_name().unwrap_or("the local zone");
-            self.table
-                .notes
-                .push(format!("Times without a zone are read as {zone}; --timezone changes that."));
+            let note = Explanation::new(format!("Times without a zone are read as {zone}; "))
+                .option(FileOption::TimeZone)
+                .text(" changes that.");
+            self.table.notes.push(note);
         }
-        let refuse =
-            |cause: String| Err(FileError::new(&name, format!("{cause}. Pass --date-order dmy or mdy")));
+        let refuse = |cause: String| Err(FileError::new(&name, ask_for_date_order(cause)));
         let (order, first, example) = match (day_first, month_first, ambiguous) {
             _ if self.options.date_order.is_some() => return Ok(()),
             (None, None, None) => return Ok(()),
@@ -121,66 +123,69 @@ impl Sheet {
             (None, Some(example), _) => (DateOrder::MonthFirst, "month", example),
         };
         self.options.date_order = Some(order);
-        self.table.notes.push(format!("Dates are read {first} first, as {example} must be."));
+        self.table.notes.push(format!("Dates are read {first} first, as {example} must be.").into());
         Ok(())
     }
 
-    pub fn layout(&self) -> Layout {
-        let column = |&(field, column): &(Field, usize)| (field.name(), self.table.headers[column].clone());
+    pub fn layout(&self) -> FileLayout {
+        let column =
+            |&(field, column): &(ColumnField, usize)| (field.name(), self.table.headers[column].clone());
         let mut notes = self.table.notes.clone();
-        notes.extend((!self.table.has_header).then(|| "The file has no header row.".to_owned()));
-        Layout { columns: self.mapping.0.iter().map(column).collect(), notes }
+        if !self.table.has_header {
+            notes.push("The file has no header row.".into());
+        }
+        FileLayout { columns: self.mapping.0.iter().map(column).collect(), notes }
     }
 
     /// The next row about a person.
-    pub fn next_row(&mut self) -> Result<Option<Row>, FileError> {
+    pub fn next_row(&mut self) -> Result<Option<TableRow>, FileError> {
         while let Some(row) = self.table.next_row()? {
-            let phone = self.cell(&row, Field::Phone);
-            let repeats_header = self.mapping.all(Field::Phone).any(|column| {
+            let phone = self.cell(&row, ColumnField::Phone);
+            let repeats_header = self.mapping.all(ColumnField::Phone).any(|column| {
                 self.table.has_header && row.get(column).eq_ignore_ascii_case(&self.table.headers[column])
             });
-            if !repeats_header && !is_aside(&row, phone) {
+            if !repeats_header && !is_decoration(&row, phone) {
                 return Ok(Some(row));
             }
-            self.asides += 1;
+            self.skipped_rows += 1;
         }
         Ok(None)
     }
 
     /// The field's first cell that says something.
-    pub fn cell<'a>(&self, row: &'a Row, field: Field) -> &'a str {
+    pub fn cell<'a>(&self, row: &'a TableRow, field: ColumnField) -> &'a str {
         self.mapping.all(field).map(|column| row.get(column)).find(|cell| !is_blank(cell)).unwrap_or_default()
     }
 
-    pub fn address(&self, row: &Row) -> Result<Address, String> {
+    pub fn address(&self, row: &TableRow) -> Result<Address, Explanation> {
         if row.cells().skip(self.table.headers.len()).any(|cell| !cell.is_empty()) {
             return Err("the row has more cells than the header, so its columns may have slipped. \
                         Put quotes around text that has a separator in it, and give every column a title"
                 .into());
         }
-        let phone = self.cell(row, Field::Phone);
-        match self.cell(row, Field::CountryCode) {
+        let phone = self.cell(row, ColumnField::Phone);
+        match self.cell(row, ColumnField::CountryCode) {
             code if code.is_empty() || phone.starts_with('+') => read_address(phone, self.options.country),
             code => read_address(phone, Some(code.parse()?)),
         }
     }
 
-    pub fn time(&self, row: &Row, field: Field) -> Result<Option<Time>, String> {
+    pub fn time(&self, row: &TableRow, field: ColumnField) -> Result<Option<Time>, Explanation> {
         let text = self.cell(row, field);
         let Some(column) = self.mapping.first(field).filter(|_| !matches!(text, "" | "0")) else {
             return Ok(None);
         };
         let header = &self.table.headers[column];
         let ReadOptions { zone, date_order, .. } = &self.options;
-        let time = match Stamp::read(text) {
+        let time = match WrittenTime::read(text) {
             Some(stamp) => stamp.under(header).resolve(text, zone, *date_order),
             None => read_time(text, zone, *date_order),
         };
-        time.map(Some).map_err(|cause| format!("in {}, {cause}", quoted(header)))
+        time.map(Some).map_err(|cause| cause.prefixed(format!("in {}, ", quoted(header))))
     }
 
     /// The filled cells that no field reads.
-    pub fn other_cells(&self, row: &Row) -> BTreeMap<String, String> {
+    pub fn other_cells(&self, row: &TableRow) -> BTreeMap<String, String> {
         let filled = self.others.iter().rev().filter(|(column, _)| !row.get(*column).is_empty());
         filled.map(|(column, name)| (name.clone(), row.get(*column).nfc().collect())).collect()
     }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Part;
-use super::reading::Sentence;
-use super::sign::{Notice, Sign};
-use super::tokens::{Case, Kind};
+use super::MessagePart;
+use super::sentences::Sentence;
+use super::signal::{Notice, Signal};
+use super::tokens::{LetterCase, TokenKind};
 
 /// The least weight that can pass, and then only when the message reads as service beyond doubt.
 pub const SLIGHT: usize = 2;
@@ -27,13 +27,15 @@ pub struct Evidence {
 pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let weights = found.iter().flatten().map(|evidence| evidence.weight);
     let best = weights.clone().max().unwrap_or(0);
-    let anywhere = |sign| sentences.iter().any(|sentence| is_prose(sentence) && sentence.has(sign));
+    let anywhere = |signal| sentences.iter().any(|sentence| is_prose(sentence) && sentence.has(signal));
     let fields: usize = sentences.iter().map(fields).sum();
-    let names_a_matter = anywhere(Sign::Subject) || anywhere(Sign::State);
+    let names_a_matter = anywhere(Signal::Subject) || anywhere(Signal::State);
     let is_particular = || sentences.iter().map(values).sum::<usize>() >= ENOUGH;
     let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
         + if names_a_matter { fields.min(2) } else { fields.min(4) / 2 }
-        + usize::from(best < ENOUGH && anywhere(Sign::Subject) && (anywhere(Sign::State) || is_particular()));
+        + usize::from(
+            best < ENOUGH && anywhere(Signal::Subject) && (anywhere(Signal::State) || is_particular()),
+        );
     (best + support).min(MOST)
 }
 
@@ -42,12 +44,12 @@ pub fn in_sentence(sentence: &Sentence) -> Option<Evidence> {
         return None;
     }
     let values = values(sentence);
-    let notice = sentence.hits.iter().find_map(|hit| match hit.sign {
-        Sign::Notice(notice) => Some(Evidence { weight: SOLID + 1, notice, words: hit.words.clone() }),
+    let notice = sentence.hits.iter().find_map(|hit| match hit.signal {
+        Signal::Notice(notice) => Some(Evidence { weight: SOLID + 1, notice, words: hit.words.clone() }),
         _ => None,
     });
-    let nouns = sentence.hits.iter().filter(|hit| matches!(hit.sign, Sign::Subject | Sign::Thing));
-    let about_nouns = nouns.take(MOST * 2).map(|hit| about(sentence, &hit.words, hit.sign, values));
+    let nouns = sentence.hits.iter().filter(|hit| matches!(hit.signal, Signal::Subject | Signal::Thing));
+    let about_nouns = nouns.take(MOST * 2).map(|hit| about(sentence, &hit.words, hit.signal, values));
     let all = without_noun(sentence, values).into_iter().chain(about_nouns).chain(notice);
     let rank =
         |evidence: &Evidence| (evidence.weight, evidence.notice != Notice::Transaction, evidence.words.len());
@@ -56,17 +58,17 @@ pub fn in_sentence(sentence: &Sentence) -> Option<Evidence> {
 
 /// A button's label says what can be done, not what has happened.
 fn is_prose(sentence: &Sentence) -> bool {
-    !matches!(sentence.part, Part::Button(_))
+    !matches!(sentence.part, MessagePart::Button(_))
 }
 
 /// A noun counts for more when it is the person's, has a reference, and something has happened to it.
-fn about(sentence: &Sentence, noun: &Range<usize>, sign: Sign, values: usize) -> Evidence {
+fn about(sentence: &Sentence, noun: &Range<usize>, signal: Signal, values: usize) -> Evidence {
     let elsewhere =
-        |sign| sentence.signs(sign).find(|words| words.start >= noun.end || words.end <= noun.start);
-    let own = sentence.signs(Sign::Own).find(|own| own.start <= noun.end && noun.start < own.end + 4);
+        |signal| sentence.signals(signal).find(|words| words.start >= noun.end || words.end <= noun.start);
+    let own = sentence.signals(Signal::Own).find(|own| own.start <= noun.end && noun.start < own.end + 4);
     let reference = reference(sentence, noun.end);
-    let (state, change) = (elsewhere(Sign::State), elsewhere(Sign::Change));
-    let is_subject = sign == Sign::Subject;
+    let (state, change) = (elsewhere(Signal::State), elsewhere(Signal::Change));
+    let is_subject = signal == Signal::Subject;
     let identity = usize::from(is_subject) + usize::from(own.is_some()) + usize::from(reference.is_some());
     let other_values = values.saturating_sub(usize::from(reference.is_some()));
     let weight = match (state, change) {
@@ -81,15 +83,18 @@ fn about(sentence: &Sentence, noun: &Range<usize>, sign: Sign, values: usize) ->
 
 /// "Your spectacles were dispatched": no list has every noun.
 fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
-    let own = sentence.signs(Sign::Own).next();
-    let (weight, verb) = match sentence.signs(Sign::State).next() {
+    let own = sentence.signals(Signal::Own).next();
+    let (weight, verb) = match sentence.signals(Signal::State).next() {
         Some(state) => {
             let is_owned = own.is_some_and(|own| own.start < state.start);
             ((1 + 2 * usize::from(is_owned) + values.min(2)).min(SOLID), state)
         }
         None => {
             let owned = own?.end..own?.end + 5;
-            (1 + values.min(2), sentence.signs(Sign::Change).find(|change| owned.contains(&change.start))?)
+            (
+                1 + values.min(2),
+                sentence.signals(Signal::Change).find(|change| owned.contains(&change.start))?,
+            )
         }
     };
     Some(Evidence { weight, notice: Notice::Transaction, words: spanning(own.into_iter().chain([verb])) })
@@ -98,36 +103,37 @@ fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
 /// The number of particulars in the sentence. Whom it greets is not one.
 pub fn values(sentence: &Sentence) -> usize {
     let is_value = |at: usize| at > 0 && sentence.words[at].is_value;
-    let goes_on = |at: usize| is_value(at - 1) && sentence.words[at].token.kind == Kind::Word;
-    let is_greeted = |at| sentence.signs(Sign::Neutral).any(|words| words.contains(&at));
+    let goes_on = |at: usize| is_value(at - 1) && sentence.words[at].token.kind == TokenKind::Word;
+    let is_greeted = |at| sentence.signals(Signal::Neutral).any(|words| words.contains(&at));
     sentence.all().filter(|&at| is_value(at) && !goes_on(at)).take(MOST).filter(|&at| !is_greeted(at)).count()
 }
 
 /// The value in "order {{1}}" or "order no.: HT-2291", given where the noun ends.
 fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     let leads_on =
-        |at| sentence.is_colon(at) || sentence.signs(Sign::Marker).any(|marker| marker.contains(&at));
+        |at| sentence.is_colon(at) || sentence.signals(Signal::Marker).any(|marker| marker.contains(&at));
     let at = (after..after + 4).find(|&at| !leads_on(at))?;
     let word = sentence.words.get(at)?;
-    (word.is_value && (word.token.case != Case::Title || at > after)).then_some(at..at + 1)
+    (word.is_value && (word.token.case != LetterCase::Title || at > after)).then_some(at..at + 1)
 }
 
 /// The number of `label: value` pairs that belong in a record.
 pub fn fields(sentence: &Sentence) -> usize {
     const LONGEST_LINE: usize = 5;
-    let is_label =
-        |sign| matches!(sign, Sign::Detail | Sign::Subject | Sign::Thing | Sign::Marker | Sign::State);
+    let is_label = |signal| {
+        matches!(signal, Signal::Detail | Signal::Subject | Signal::Thing | Signal::Marker | Signal::State)
+    };
     let labelled = |&value: &usize| {
         sentence
             .hits
             .iter()
-            .any(|hit| is_label(hit.sign) && hit.words.end <= value && value <= hit.words.end + 2)
+            .any(|hit| is_label(hit.signal) && hit.words.end <= value && value <= hit.words.end + 2)
     };
     let last = sentence.words.len() - 1;
     let pairs = (1..last).filter(|&at| sentence.is_colon(at)).take(MOST).filter(labelled).count();
     // A short line that ends in a figure needs only one of the two, a colon or a known label.
     let is_line = (1..LONGEST_LINE).contains(&last)
-        && sentence.words[last].token.kind == Kind::Value
+        && sentence.words[last].token.kind == TokenKind::Value
         && (labelled(&last) || (1..last).any(|at| sentence.is_colon(at)));
     pairs.max(usize::from(is_line))
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Message, Verdict};
+use super::{MessageText, Verdict};
 
 pub const EXAMPLES: &str = include_str!("../../tests/data/category/examples.jsonl");
 pub const TRADES: &str = include_str!("../../tests/data/category/trades.jsonl");
@@ -16,20 +16,20 @@ pub const SET_ASIDE: &str = include_str!("../../tests/data/category/set-aside.js
 pub const TEMPLATES: [&str; 3] = [EXAMPLES, TRADES, SMALL_BUSINESS];
 
 pub struct Example {
-    pub message: Message,
+    pub message: MessageText,
     pub label: Verdict,
 }
 
 pub fn parse(lines: &str) -> impl Iterator<Item = Example> {
     #[derive(Deserialize)]
-    struct Line {
+    struct ExampleLine {
         text: String,
         #[serde(default)]
         buttons: Vec<String>,
         label: Verdict,
     }
     lines.lines().map(|line| {
-        let Line { text, buttons, label } = serde_json::from_str(line).unwrap();
-        Example { message: Message { body: text, buttons, ..Message::default() }, label }
+        let ExampleLine { text, buttons, label } = serde_json::from_str(line).unwrap();
+        Example { message: MessageText { body: text, buttons, ..MessageText::default() }, label }
     })
 }

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::evidence::{self, ENOUGH, Evidence, SLIGHT};
-use super::reading::{self, Sentence};
-use super::sign::{Force, Sign};
-use super::tokens::Kind;
-use super::tone::{Models, Tone};
-use super::{Judgement, Message, Part, Reason, Verdict, language};
+use super::model::{Models, Prediction};
+use super::sentences::{self, Sentence};
+use super::signal::{Signal, Strength};
+use super::tokens::TokenKind;
+use super::{Judgement, MessagePart, MessageText, Verdict, VerdictReason, language};
 
 const PASSCODE: &str = "A passcode belongs only in an authentication template.";
 const LINK: &str = "A link to an offer or an app store makes the message marketing.";
@@ -23,29 +23,29 @@ const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own ord
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
 
-pub fn judge(message: &Message) -> Judgement {
-    let sentences = reading::read(message);
+pub fn judge(message: &MessageText) -> Judgement {
+    let sentences = sentences::read(message);
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
     let weight = evidence::total(&sentences, &found);
-    let tone = Models::built_in().listen(&sentences, &found, weight);
+    let prediction = Models::built_in().predict(&sentences, &found, weight);
     // The models may find slight evidence enough, but only in text that they can read, with words to point at.
     let has_evidence = found.iter().any(Option::is_some)
         && (weight >= ENOUGH || weight >= SLIGHT && language::is_well_read(&sentences));
-    let is_on_topic = has_evidence && tone.is_service();
+    let is_on_topic = has_evidence && prediction.is_service();
 
     let mut case = Objections::default();
     for (at, sentence) in sentences.iter().enumerate() {
-        case.add_sentence(sentence, tone.pitch_in(at));
+        case.add_sentence(sentence, prediction.pitch_in(at));
     }
     for (at, link) in message.links.iter().enumerate() {
-        case.add_link(Part::Link(at), link, 0..link.len());
+        case.add_link(MessagePart::Link(at), link, 0..link.len());
     }
 
-    let verdict = case.verdict(weight, is_on_topic, &tone);
+    let verdict = case.verdict(weight, is_on_topic, &prediction);
     let mut reasons = case.into_reasons(verdict);
     if verdict == Verdict::Unclear && !is_on_topic && (weight < ENOUGH || reasons.is_empty()) {
         let rule = if weight < ENOUGH { NO_EVIDENCE } else { UNLIKE_SERVICE };
-        reasons.push(reason(Verdict::Unclear, Part::Body, "", 0..0, rule));
+        reasons.push(reason(Verdict::Unclear, MessagePart::Body, "", 0..0, rule));
     }
     if is_on_topic || weight >= ENOUGH {
         reasons.extend(support(&sentences, &found));
@@ -56,12 +56,12 @@ pub fn judge(message: &Message) -> Judgement {
 /// Everything that stands between a message and a pass.
 #[derive(Default)]
 struct Objections {
-    passcodes: Vec<Reason>,
-    firm: Vec<Reason>,
-    unreadable: Vec<Reason>,
-    doubts: Vec<Reason>,
-    pitches: Vec<Reason>,
-    hints: Vec<Reason>,
+    passcodes: Vec<VerdictReason>,
+    firm: Vec<VerdictReason>,
+    unreadable: Vec<VerdictReason>,
+    doubts: Vec<VerdictReason>,
+    pitches: Vec<VerdictReason>,
+    hints: Vec<VerdictReason>,
 }
 
 impl Objections {
@@ -70,41 +70,41 @@ impl Objections {
             reason(points_to, sentence.part, sentence.text, sentence.span(words), rule)
         };
         for hit in persuasion(sentence) {
-            let Sign::Persuades(aim, force) = hit.sign else { continue };
-            let list = match force {
-                Force::Firm => &mut self.firm,
-                Force::Doubt => &mut self.doubts,
-                Force::Hint => &mut self.hints,
-                Force::Aside => continue,
+            let Signal::Persuades(aim, strength) = hit.signal else { continue };
+            let list = match strength {
+                Strength::Firm => &mut self.firm,
+                Strength::Doubt => &mut self.doubts,
+                Strength::Hint => &mut self.hints,
+                Strength::Aside => continue,
             };
             list.push(about(Verdict::Marketing, &hit.words, aim.rule()));
         }
-        if let Some(words) = sentence.signs(Sign::Passcode).next() {
+        if let Some(words) = sentence.signals(Signal::Passcode).next() {
             self.passcodes.push(about(Verdict::Authentication, words, PASSCODE));
         }
         if let Some(words) = language::unreadable(sentence) {
             self.unreadable.push(about(Verdict::Unclear, &words, UNREADABLE));
-        } else if sentence.hits.iter().all(|hit| hit.sign.force() < Some(Force::Doubt))
+        } else if sentence.hits.iter().all(|hit| hit.signal.strength() < Some(Strength::Doubt))
             && let Some(words) = pitch
         {
             self.pitches.push(about(Verdict::Unclear, words, PITCH));
         }
-        for link in sentence.words.iter().filter(|word| word.token.kind == Kind::Link) {
+        for link in sentence.words.iter().filter(|word| word.token.kind == TokenKind::Link) {
             self.add_link(sentence.part, sentence.text, link.token.span.clone());
         }
     }
 
-    fn add_link(&mut self, part: Part, text: &str, link: Range<usize>) {
-        if let Some(span) = reading::persuasion_in_link(&text[link.clone()]) {
+    fn add_link(&mut self, part: MessagePart, text: &str, link: Range<usize>) {
+        if let Some(span) = sentences::persuasion_in_link(&text[link.clone()]) {
             let span = link.start + span.start..link.start + span.end;
             self.firm.push(reason(Verdict::Marketing, part, text, span, LINK));
         }
     }
 
-    fn verdict(&self, evidence: usize, is_on_topic: bool, tone: &Tone) -> Verdict {
+    fn verdict(&self, evidence: usize, is_on_topic: bool, prediction: &Prediction) -> Verdict {
         let is_objected_to = !self.doubts.is_empty() || !self.pitches.is_empty();
         let is_advertisement = self.doubts.len() * 2 + self.hints.len() >= PLAINLY_MARKETING
-            || is_objected_to && tone.is_advertisement();
+            || is_objected_to && prediction.is_advertisement();
         if !self.firm.is_empty() {
             Verdict::Marketing
         } else if !self.passcodes.is_empty() {
@@ -120,7 +120,7 @@ impl Objections {
         }
     }
 
-    fn into_reasons(self, verdict: Verdict) -> Vec<Reason> {
+    fn into_reasons(self, verdict: Verdict) -> Vec<VerdictReason> {
         let Self { firm, passcodes, unreadable, doubts, pitches, hints, .. } = self;
         let lists = match verdict {
             Verdict::Utility => return Vec::new(),
@@ -133,12 +133,12 @@ impl Objections {
 }
 
 /// The sentence's persuading matches in order. Of those that overlap, the strongest and longest stands.
-fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a reading::Hit> {
-    let mut hits: Vec<_> = sentence.hits.iter().filter(|hit| hit.sign.force().is_some()).collect();
-    hits.sort_by_key(|hit| (hit.words.start, Reverse(hit.sign.force()), Reverse(hit.words.end)));
+fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a sentences::Hit> {
+    let mut hits: Vec<_> = sentence.hits.iter().filter(|hit| hit.signal.strength().is_some()).collect();
+    hits.sort_by_key(|hit| (hit.words.start, Reverse(hit.signal.strength()), Reverse(hit.words.end)));
     hits.dedup_by(|later, kept| {
         let overlaps = later.words.start < kept.words.end;
-        if overlaps && later.sign.force() > kept.sign.force() {
+        if overlaps && later.signal.strength() > kept.signal.strength() {
             *kept = *later;
         }
         overlaps
@@ -147,7 +147,7 @@ fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a reading::Hit> {
 }
 
 /// The evidence for utility, strongest first.
-fn support(sentences: &[Sentence], found: &[Option<Evidence>]) -> Vec<Reason> {
+fn support(sentences: &[Sentence], found: &[Option<Evidence>]) -> Vec<VerdictReason> {
     let mut all: Vec<_> =
         sentences.iter().zip(found).filter_map(|(at, found)| Some((at, found.as_ref()?))).collect();
     all.sort_by_key(|(_, evidence)| Reverse(evidence.weight));
@@ -161,6 +161,12 @@ fn support(sentences: &[Sentence], found: &[Option<Evidence>]) -> Vec<Reason> {
         .collect()
 }
 
-fn reason(points_to: Verdict, part: Part, text: &str, span: Range<usize>, rule: &str) -> Reason {
-    Reason { points_to, part, words: text[span.clone()].to_owned(), span, rule: rule.to_owned() }
+fn reason(
+    points_to: Verdict,
+    part: MessagePart,
+    text: &str,
+    span: Range<usize>,
+    rule: &str,
+) -> VerdictReason {
+    VerdictReason { points_to, part, words: text[span.clone()].to_owned(), span, rule: rule.to_owned() }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::letters::Script;
-use super::reading::{Sentence, Word};
-use super::sign::{Aim, Force, Sign};
-use super::tokens::{Case, Gap, Kind};
-use super::vocabulary::{ANY, ENGLISH, Entry, LANGUAGES, Language};
+use super::letters::WritingSystem;
+use super::sentences::{Sentence, Word};
+use super::signal::{Aim, Signal, Strength};
+use super::tokens::{Gap, LetterCase, TokenKind};
+use super::vocabulary::{ANY, ENGLISH, LANGUAGES, Language, VocabularyEntry};
 
 /// The most words that a personal name is taken to have.
 const LONGEST_NAME: usize = 4;
@@ -14,9 +14,9 @@ const LONGEST_NAME: usize = 4;
 const LONGEST_ADDRESS: usize = 10;
 
 /// How many words each language knows.
-pub struct Tally([usize; LANGUAGES]);
+pub struct LanguageCounts([usize; LANGUAGES]);
 
-impl Tally {
+impl LanguageCounts {
     pub fn of<'a>(words: impl IntoIterator<Item = &'a Word>) -> Self {
         let mut counts = [0; LANGUAGES];
         for word in words {
@@ -34,36 +34,36 @@ impl Tally {
 }
 
 /// The languages around a match, which decide whether it means what its file says.
-pub struct Setting {
+pub struct LanguageContext {
     sentence: Language,
     message: Language,
     /// Words that only a language other than the sentence's explains.
-    borrowed: Tally,
+    borrowed: LanguageCounts,
 }
 
-impl Setting {
-    pub fn of(words: &[Word], whole: &Tally) -> Self {
-        let (tally, message) = (Tally::of(words), whole.leader(whole));
-        let leader = tally.leader(whole);
+impl LanguageContext {
+    pub fn of(words: &[Word], whole: &LanguageCounts) -> Self {
+        let (counts, message) = (LanguageCounts::of(words), whole.leader(whole));
+        let leader = counts.leader(whole);
         // One word is too little to say that the language has changed.
-        let sentence = if tally.0[leader] > tally.0[message] + 1 { leader } else { message };
-        let borrowed = Tally::of(words.iter().filter(|word| !word.known_in.has(sentence)));
+        let sentence = if counts.0[leader] > counts.0[message] + 1 { leader } else { message };
+        let borrowed = LanguageCounts::of(words.iter().filter(|word| !word.known_in.has(sentence)));
         Self { sentence, message, borrowed }
     }
 
-    pub fn admits(&self, entry: &Entry, words: &[Word]) -> bool {
-        let mut spelt = words.iter().filter(|word| word.token.kind == Kind::Word);
+    pub fn admits(&self, entry: &VocabularyEntry, words: &[Word]) -> bool {
+        let mut spelt = words.iter().filter(|word| word.token.kind == TokenKind::Word);
         match entry.language {
             language if language == self.sentence => true,
-            ANY => entry.sign != Sign::Foreign || spelt.any(|word| !word.known_in.has(self.sentence)),
+            ANY => entry.signal != Signal::Foreign || spelt.any(|word| !word.known_in.has(self.sentence)),
             // Every language borrows from English.
             ENGLISH => !matches!(words, [word] if word.false_friend_in.has(self.sentence)),
             language if language == self.message => true,
             language => {
-                let is_offer = entry.sign == Sign::Persuades(Aim::Offer, Force::Firm);
-                let stands_out = is_offer && words[0].token.case != Case::Title
+                let is_offer = entry.signal == Signal::Persuades(Aim::Offer, Strength::Firm);
+                let stands_out = is_offer && words[0].token.case != LetterCase::Title
                     || words.len() > 1
-                    || words[0].token.script != Script::Latin
+                    || words[0].token.script != WritingSystem::Latin
                     || self.borrowed.0[language] > 1;
                 stands_out
                     && spelt.any(|word| !word.known_in.has(self.sentence) && word.known_in.has(language))
@@ -75,7 +75,7 @@ impl Setting {
 /// The first words of the sentence that may say something and cannot be read.
 pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
     let garbled = || sentence.words.iter().position(|word| word.is_garbled).map(|at| at..at + 1);
-    let tell_tale = sentence.signs(Sign::Foreign).next().cloned();
+    let tell_tale = sentence.signals(Signal::Foreign).next().cloned();
     tell_tale.or_else(garbled).or_else(|| unknown_run(sentence)).or_else(|| mostly_unknown(sentence))
 }
 
@@ -84,7 +84,7 @@ pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
 pub fn is_well_read(sentences: &[Sentence]) -> bool {
     const FEWEST_KNOWN: usize = 3;
     let words = sentences.iter().flat_map(|sentence| &sentence.words);
-    let ordinary = words.filter(|word| word.token.kind == Kind::Word && !word.is_value);
+    let ordinary = words.filter(|word| word.token.kind == TokenKind::Word && !word.is_value);
     let known_with = |language| {
         ordinary.clone().filter(|word| word.known_in.has(language) || word.known_in.has(ENGLISH)).count()
     };
@@ -105,7 +105,7 @@ fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
         if is_known(&run[0]) {
             return None;
         }
-        let is_address = run.iter().any(|word| word.token.kind == Kind::Value)
+        let is_address = run.iter().any(|word| word.token.kind == TokenKind::Value)
             && (places.start > 0 || run.iter().any(|word| word.token.gap == Gap::Comma))
             || run.iter().skip(1).filter(|word| word.token.gap == Gap::Comma).count() > 1;
         let is_sentence = run.len() == sentence.words.len() && !run[0].token.script.is_readable();
@@ -120,10 +120,12 @@ fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
 
 fn tenths_of_a_word(word: &Word) -> usize {
     match (word.token.kind, word.token.script, word.token.case) {
-        (Kind::Word, Script::Ideographic, _) => 5,
-        (Kind::Word, Script::Unspaced, _) => word.letters * 3 / 2,
-        (Kind::Word, Script::Latin, Case::Title | Case::Upper) => 10 * LONGEST_NAME / LONGEST_ADDRESS + 1,
-        (Kind::Word, ..) => 10,
+        (TokenKind::Word, WritingSystem::Ideographic, _) => 5,
+        (TokenKind::Word, WritingSystem::Unspaced, _) => word.letters * 3 / 2,
+        (TokenKind::Word, WritingSystem::Latin, LetterCase::Title | LetterCase::Upper) => {
+            10 * LONGEST_NAME / LONGEST_ADDRESS + 1
+        }
+        (TokenKind::Word, ..) => 10,
         _ => 0,
     }
 }
@@ -132,10 +134,13 @@ fn tenths_of_a_word(word: &Word) -> usize {
 fn mostly_unknown(sentence: &Sentence) -> Option<Range<usize>> {
     // Capitals mark names, unless a long sentence without an address's numbers and commas has nothing else.
     let is_shouted = sentence.words.len() > LONGEST_NAME + 2
-        && sentence.words.iter().all(|word| word.token.case != Case::Lower && word.token.gap != Gap::Comma);
+        && sentence
+            .words
+            .iter()
+            .all(|word| word.token.case != LetterCase::Lower && word.token.gap != Gap::Comma);
     let ordinary = sentence.words.iter().filter(|word| {
-        word.token.kind == Kind::Word
-            && (is_shouted || word.token.case == Case::Lower)
+        word.token.kind == TokenKind::Word
+            && (is_shouted || word.token.case == LetterCase::Lower)
             && word.token.script.is_readable()
     });
     let count = ordinary.clone().count();

@@ -3,7 +3,7 @@
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Script {
+pub enum WritingSystem {
     Latin,
     Devanagari,
     Arabic,
@@ -14,7 +14,7 @@ pub enum Script {
     Other,
 }
 
-impl Script {
+impl WritingSystem {
     pub fn of(letter: char) -> Self {
         match letter {
             '\0'..='\u{2AF}' | '\u{1D00}'..='\u{1EFF}' => Self::Latin,

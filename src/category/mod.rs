@@ -4,23 +4,23 @@
 //! to give a `reading`. `judge` then weighs the `evidence` of a transaction against all that persuades,
 //! and asks two learned models about the `tone` of what no vocabulary lists.
 
-mod disguise;
+mod deobfuscate;
 mod evidence;
 #[cfg(test)]
 mod examples;
-mod excuses;
+mod false_positives;
 mod judge;
 mod language;
 mod letters;
+mod model;
 mod pattern;
-mod reading;
 mod score;
-mod sign;
+mod sentences;
+mod signal;
 mod split;
 #[cfg(test)]
 mod tests;
 mod tokens;
-mod tone;
 mod vocabulary;
 
 use std::ops::Range;
@@ -53,7 +53,7 @@ impl Verdict {
 
 /// Everything a recipient would read. Placeholders such as `{{1}}` may be left in or filled.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Message {
+pub struct MessageText {
     pub header: String,
     pub body: String,
     pub footer: String,
@@ -64,7 +64,7 @@ pub struct Message {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub enum MessagePart {
     Header,
     Body,
     Footer,
@@ -73,10 +73,10 @@ pub enum Part {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reason {
+pub struct VerdictReason {
     /// The verdict that these words point to.
     pub points_to: Verdict,
-    pub part: Part,
+    pub part: MessagePart,
     /// Bytes of that part as it was given. Empty when the reason is that something is missing.
     pub span: Range<usize>,
     pub words: String,
@@ -88,7 +88,7 @@ pub struct Reason {
 pub struct Judgement {
     pub verdict: Verdict,
     /// The deciding reasons come first.
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<VerdictReason>,
 }
 
 impl Judgement {

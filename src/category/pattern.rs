@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::letters;
 
 /// The number of a word, a stem or a kind of token in one language's vocabulary.
-pub type Term = u32;
+pub type TermId = u32;
 
-pub const VALUE: Term = 0;
-pub const NAME: Term = 1;
-pub const LINK: Term = 2;
-pub const EMOJI: Term = 3;
+pub const VALUE: TermId = 0;
+pub const NAME: TermId = 1;
+pub const LINK: TermId = 2;
+pub const EMOJI: TermId = 3;
 /// Terms from here up are words.
-pub const FIRST_WORD: Term = 4;
+pub const FIRST_WORD: TermId = 4;
 
 /// The most words that `..` passes over.
 const LONGEST_GAP: usize = 4;
@@ -20,7 +20,7 @@ const LONGEST_GAP: usize = 4;
 const MOST_OPENINGS: usize = 20;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Spelling {
+pub enum WordPattern {
     Exact(String),
     /// `ship*`
     Start(String),
@@ -29,16 +29,16 @@ pub enum Spelling {
 }
 
 /// What a pattern needs from the file that it is in.
-pub trait Terms {
-    fn term(&mut self, spelling: Spelling) -> Term;
-    fn section(&mut self, name: &str) -> Option<Arc<[Term]>>;
+pub trait TermTable {
+    fn term(&mut self, spelling: WordPattern) -> TermId;
+    fn section(&mut self, name: &str) -> Option<Arc<[TermId]>>;
 }
 
 #[derive(Debug)]
-enum Step {
+enum PatternStep {
     /// The terms are sorted.
-    OneOf(Arc<[Term]>),
-    Maybe(Arc<[Term]>),
+    OneOf(Arc<[TermId]>),
+    Maybe(Arc<[TermId]>),
     Any,
     MaybeAny,
     Gap,
@@ -48,20 +48,20 @@ enum Step {
 #[derive(Debug)]
 pub struct Pattern {
     at_start: bool,
-    first: Arc<[Term]>,
-    rest: Box<[Step]>,
+    first: Arc<[TermId]>,
+    rest: Box<[PatternStep]>,
 }
 
 /// The terms that each token of a sentence answers to.
-pub trait Sentence {
-    fn terms(&self, at: usize) -> Option<&[Term]>;
+pub trait TermSequence {
+    fn terms(&self, at: usize) -> Option<&[TermId]>;
 }
 
 impl Pattern {
-    pub fn parse(source: &str, terms: &mut impl Terms) -> Result<Self, String> {
+    pub fn parse(source: &str, terms: &mut impl TermTable) -> Result<Self, String> {
         let at_start = source.starts_with('^');
         let mut words = source.trim_start_matches('^').split_whitespace();
-        let Step::OneOf(first) = step(words.next().unwrap_or("_"), terms)? else {
+        let PatternStep::OneOf(first) = step(words.next().unwrap_or("_"), terms)? else {
             return Err("a pattern must begin with a word that it requires".into());
         };
         let rest: Box<[_]> = words.map(|word| step(word, terms)).collect::<Result<_, _>>()?;
@@ -72,7 +72,7 @@ impl Pattern {
         Ok(Self { at_start, first, rest })
     }
 
-    pub fn first_terms(&self) -> &[Term] {
+    pub fn first_terms(&self) -> &[TermId] {
         &self.first
     }
 
@@ -81,7 +81,7 @@ impl Pattern {
     }
 
     /// Where the match ends, given that the token `at` is one of the first terms.
-    pub fn end(&self, sentence: &impl Sentence, at: usize) -> Option<usize> {
+    pub fn end(&self, sentence: &impl TermSequence, at: usize) -> Option<usize> {
         if self.at_start && !(0..at).all(|before| is_emoji(sentence, before)) {
             return None;
         }
@@ -89,20 +89,20 @@ impl Pattern {
     }
 }
 
-fn step(word: &str, terms: &mut impl Terms) -> Result<Step, String> {
+fn step(word: &str, terms: &mut impl TermTable) -> Result<PatternStep, String> {
     Ok(match word {
-        ".." => Step::Gap,
-        "_" => Step::Any,
-        "(_)" => Step::MaybeAny,
-        "<end>" => Step::End,
+        ".." => PatternStep::Gap,
+        "_" => PatternStep::Any,
+        "(_)" => PatternStep::MaybeAny,
+        "<end>" => PatternStep::End,
         _ => match word.strip_prefix('(').and_then(|word| word.strip_suffix(')')) {
-            Some(optional) => Step::Maybe(choices(optional, terms)?),
-            None => Step::OneOf(choices(word, terms)?),
+            Some(optional) => PatternStep::Maybe(choices(optional, terms)?),
+            None => PatternStep::OneOf(choices(word, terms)?),
         },
     })
 }
 
-fn choices(word: &str, terms: &mut impl Terms) -> Result<Arc<[Term]>, String> {
+fn choices(word: &str, terms: &mut impl TermTable) -> Result<Arc<[TermId]>, String> {
     let mut all = Vec::new();
     for choice in word.split('|') {
         match (choice, choice.strip_prefix('@')) {
@@ -123,7 +123,7 @@ fn choices(word: &str, terms: &mut impl Terms) -> Result<Arc<[Term]>, String> {
     Ok(all.into())
 }
 
-fn spelling(choice: &str) -> Result<Spelling, String> {
+fn spelling(choice: &str) -> Result<WordPattern, String> {
     let word = letters::fold(choice.trim_matches('*'));
     let is_mark =
         matches!(word.as_str(), "%" | ":" | "?" | "$") || word.chars().count() == 1 && !word.is_ascii();
@@ -132,33 +132,33 @@ fn spelling(choice: &str) -> Result<Spelling, String> {
     match (choice.starts_with('*'), choice.ends_with('*')) {
         _ if !is_mark && !is_word => Err(format!("\"{choice}\" is not one word; write a hyphen as a space")),
         (true, true) => Err(format!("\"{choice}\" may have a * at one end only")),
-        (true, false) => Ok(Spelling::End(word)),
-        (false, true) => Ok(Spelling::Start(word)),
-        (false, false) => Ok(Spelling::Exact(word)),
+        (true, false) => Ok(WordPattern::End(word)),
+        (false, true) => Ok(WordPattern::Start(word)),
+        (false, false) => Ok(WordPattern::Exact(word)),
     }
 }
 
-fn is_emoji(sentence: &impl Sentence, at: usize) -> bool {
+fn is_emoji(sentence: &impl TermSequence, at: usize) -> bool {
     sentence.terms(at).is_some_and(|terms| terms.first() == Some(&EMOJI))
 }
 
-fn follow(steps: &[Step], sentence: &impl Sentence, at: usize) -> Option<usize> {
+fn follow(steps: &[PatternStep], sentence: &impl TermSequence, at: usize) -> Option<usize> {
     let Some((step, rest)) = steps.split_first() else {
         // A trailing gap must not reach beyond the sentence.
         return sentence.terms(at - 1).map(|_| at);
     };
     // Emoji decorate a phrase without interrupting it.
     let next = (at..).find(|&at| !is_emoji(sentence, at))?;
-    let take = |choices: &[Term]| {
+    let take = |choices: &[TermId]| {
         let fits = sentence.terms(next)?.iter().any(|term| choices.binary_search(term).is_ok());
         fits.then(|| follow(rest, sentence, next + 1)).flatten()
     };
     match step {
-        Step::OneOf(choices) => take(choices),
-        Step::Maybe(choices) => take(choices).or_else(|| follow(rest, sentence, at)),
-        Step::Any => sentence.terms(next).and_then(|_| follow(rest, sentence, next + 1)),
-        Step::MaybeAny => (next..=next + 1).find_map(|at| follow(rest, sentence, at)),
-        Step::Gap => (next..=next + LONGEST_GAP).find_map(|at| follow(rest, sentence, at)),
-        Step::End => sentence.terms(next).is_none().then_some(at),
+        PatternStep::OneOf(choices) => take(choices),
+        PatternStep::Maybe(choices) => take(choices).or_else(|| follow(rest, sentence, at)),
+        PatternStep::Any => sentence.terms(next).and_then(|_| follow(rest, sentence, next + 1)),
+        PatternStep::MaybeAny => (next..=next + 1).find_map(|at| follow(rest, sentence, at)),
+        PatternStep::Gap => (next..=next + LONGEST_GAP).find_map(|at| follow(rest, sentence, at)),
+        PatternStep::End => sentence.terms(next).is_none().then_some(at),
     }
 }

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::reading::{self, Sentence};
-use super::tokens::{Gap, Kind};
-use super::{Judgement, Message, Part, UtilityVersion, Verdict, judge};
+use super::sentences::{self, Sentence};
+use super::tokens::{Gap, TokenKind};
+use super::{Judgement, MessagePart, MessageText, UtilityVersion, Verdict, judge};
 
 /// The utility half of a split is judged alone, without the original's header, footer or buttons. When only
 /// those persuade, the marketing half is their words.
-pub fn utility_version(message: &Message) -> UtilityVersion {
+pub fn utility_version(message: &MessageText) -> UtilityVersion {
     let judgement = judge(message);
     match judgement.verdict {
         Verdict::Utility => UtilityVersion::Whole,
         Verdict::Authentication => UtilityVersion::None,
         Verdict::Marketing | Verdict::Unclear => {
             // Whole sentences make better drafts; clauses are for "It has shipped, and here is 10% off".
-            let sentences = reading::read(message);
+            let sentences = sentences::read(message);
             let split_at = |gap| split(message, &judgement, &pieces(&message.body, &sentences, gap));
             split_at(Gap::Break).or_else(|| split_at(Gap::Comma)).unwrap_or(UtilityVersion::None)
         }
@@ -26,10 +26,10 @@ pub fn utility_version(message: &Message) -> UtilityVersion {
 fn pieces(body: &str, sentences: &[Sentence], weakest: Gap) -> Vec<Range<usize>> {
     let mut cuts = vec![0];
     let mut previous_end = None;
-    for sentence in sentences.iter().filter(|sentence| sentence.part == Part::Body) {
+    for sentence in sentences.iter().filter(|sentence| sentence.part == MessagePart::Body) {
         for (at, word) in sentence.words.iter().enumerate() {
             let token = &word.token;
-            let follows_emoji = at > 0 && sentence.words[at - 1].token.kind == Kind::Emoji;
+            let follows_emoji = at > 0 && sentence.words[at - 1].token.kind == TokenKind::Emoji;
             let begins = at == 0 || token.gap == weakest || follows_emoji && weakest == Gap::Comma;
             if let Some(between) =
                 previous_end.filter(|_| begins).and_then(|end| body.get(end..token.span.start))
@@ -46,12 +46,12 @@ fn pieces(body: &str, sentences: &[Sentence], weakest: Gap) -> Vec<Range<usize>>
     cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-fn split(message: &Message, judgement: &Judgement, pieces: &[Range<usize>]) -> Option<UtilityVersion> {
+fn split(message: &MessageText, judgement: &Judgement, pieces: &[Range<usize>]) -> Option<UtilityVersion> {
     let objections = || judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
     let (mut utility, mut marketing) = (String::new(), String::new());
     for piece in pieces {
         let is_objected_to = objections().any(|reason| {
-            reason.part == Part::Body && reason.span.start < piece.end && piece.start < reason.span.end
+            reason.part == MessagePart::Body && reason.span.start < piece.end && piece.start < reason.span.end
         });
         if is_objected_to { &mut marketing } else { &mut utility }.push_str(&message.body[piece.clone()]);
     }
@@ -61,18 +61,18 @@ fn split(message: &Message, judgement: &Judgement, pieces: &[Range<usize>]) -> O
         parts.dedup();
         marketing = parts.join("\n");
     }
-    let half = Message { body: tidy(&utility), ..Message::default() };
+    let half = MessageText { body: tidy(&utility), ..MessageText::default() };
     (judge(&half).verdict == Verdict::Utility && !marketing.is_empty())
         .then(|| UtilityVersion::Split { utility: half.body, marketing: tidy(&marketing) })
 }
 
-fn outside_body(message: &Message, part: Part) -> Option<&str> {
+fn outside_body(message: &MessageText, part: MessagePart) -> Option<&str> {
     match part {
-        Part::Header => Some(&message.header),
-        Part::Body => None,
-        Part::Footer => Some(&message.footer),
-        Part::Button(at) => message.buttons.get(at).map(String::as_str),
-        Part::Link(at) => message.links.get(at).map(String::as_str),
+        MessagePart::Header => Some(&message.header),
+        MessagePart::Body => None,
+        MessagePart::Footer => Some(&message.footer),
+        MessagePart::Button(at) => message.buttons.get(at).map(String::as_str),
+        MessagePart::Link(at) => message.links.get(at).map(String::as_str),
     }
 }
 

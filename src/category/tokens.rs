@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::letters::{self, Script};
+use super::letters::{self, WritingSystem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     /// A placeholder, or anything with a digit in it.
     Value,
@@ -16,7 +16,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Case {
+pub enum LetterCase {
     /// Also any word of a script without capitals.
     Lower,
     Title,
@@ -37,9 +37,9 @@ pub enum Gap {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    pub kind: Kind,
-    pub case: Case,
-    pub script: Script,
+    pub kind: TokenKind,
+    pub case: LetterCase,
+    pub script: WritingSystem,
     pub gap: Gap,
     /// Bytes of the original text.
     pub span: Range<usize>,
@@ -57,11 +57,13 @@ impl Tokens {
     pub fn of(text: &str) -> Self {
         let mut chars = Vec::with_capacity(text.len());
         for (at, original) in text.char_indices() {
-            letters::plain(original, |c| chars.push(Char { c, start: at, end: at + original.len_utf8() }));
+            letters::plain(original, |c| {
+                chars.push(SourceChar { c, start: at, end: at + original.len_utf8() })
+            });
         }
         let tokens =
             Self { list: Vec::with_capacity(text.len() / 4), folded: String::with_capacity(text.len()) };
-        Cutter { chars, at: 0, gap: Gap::Break, tokens }.run()
+        Tokenizer { chars, at: 0, gap: Gap::Break, tokens }.run()
     }
 
     pub fn spelling(&self, token: &Token) -> &str {
@@ -73,9 +75,9 @@ impl Tokens {
         let start = self.folded.len();
         self.folded.push_str(word);
         Token {
-            kind: Kind::Word,
-            case: Case::Lower,
-            script: word.chars().next().map_or(first.script, Script::of),
+            kind: TokenKind::Word,
+            case: LetterCase::Lower,
+            script: word.chars().next().map_or(first.script, WritingSystem::of),
             gap: first.gap,
             span: first.span.start..end,
             spelling: start..self.folded.len(),
@@ -83,27 +85,27 @@ impl Tokens {
     }
 }
 
-struct Char {
+struct SourceChar {
     c: char,
     start: usize,
     end: usize,
 }
 
-struct Cutter {
-    chars: Vec<Char>,
+struct Tokenizer {
+    chars: Vec<SourceChar>,
     at: usize,
     gap: Gap,
     tokens: Tokens,
 }
 
-impl Cutter {
+impl Tokenizer {
     fn run(mut self) -> Tokens {
         while self.at < self.chars.len() {
             let c = self.char(self.at);
             if let Some(end) = self.placeholder_end() {
-                self.push(Kind::Value, end, "");
+                self.push(TokenKind::Value, end, "");
             } else if let Some(end) = self.link_end() {
-                self.push(Kind::Link, end, "");
+                self.push(TokenKind::Link, end, "");
             } else if letters::is_word_part(c) || self.is_letter_in_disguise(self.at) {
                 self.word();
             } else {
@@ -167,7 +169,7 @@ impl Cutter {
     }
 
     fn word(&mut self) {
-        let script = Script::of(self.char(self.at));
+        let script = WritingSystem::of(self.char(self.at));
         let start = self.tokens.folded.len();
         let (mut capitals, mut small, mut digits) = (0, 0, 0);
         let mut end = self.at;
@@ -180,8 +182,9 @@ impl Cutter {
                 '-' | '/' => next.is_ascii_digit() && (digits > 0 || capitals > 0 && small == 0),
                 _ => false,
             };
-            let alone =
-                end > self.at && (script == Script::Ideographic || Script::of(c) == Script::Ideographic);
+            let alone = end > self.at
+                && (script == WritingSystem::Ideographic
+                    || WritingSystem::of(c) == WritingSystem::Ideographic);
             if !is_part && !joins || alone {
                 break;
             }
@@ -196,26 +199,26 @@ impl Cutter {
             end += 1;
         }
         let case = match (self.char(self.at).is_uppercase(), small) {
-            (true, 0) if capitals > 1 => Case::Upper,
-            (true, _) => Case::Title,
-            (false, _) => Case::Lower,
+            (true, 0) if capitals > 1 => LetterCase::Upper,
+            (true, _) => LetterCase::Title,
+            (false, _) => LetterCase::Lower,
         };
-        self.close(if digits > 0 { Kind::Value } else { Kind::Word }, case, script, start, end);
+        self.close(if digits > 0 { TokenKind::Value } else { TokenKind::Word }, case, script, start, end);
     }
 
     fn mark(&mut self, c: char) {
         let end = self.at + 1;
         let gap = match c {
-            '%' => return self.push(Kind::Mark, end, "%"),
-            ':' | '=' => return self.push(Kind::Mark, end, ":"),
-            '$' | '£' | '¥' | '\u{20A0}'..='\u{20CF}' => return self.push(Kind::Mark, end, "$"),
+            '%' => return self.push(TokenKind::Mark, end, "%"),
+            ':' | '=' => return self.push(TokenKind::Mark, end, ":"),
+            '$' | '£' | '¥' | '\u{20A0}'..='\u{20CF}' => return self.push(TokenKind::Mark, end, "$"),
             '?' => {
-                self.push(Kind::Mark, end, "?");
+                self.push(TokenKind::Mark, end, "?");
                 self.gap = Gap::Break;
                 return;
             }
             '\u{2300}'..='\u{23FF}' | '\u{2600}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}' => {
-                return self.push(Kind::Emoji, end, c.encode_utf8(&mut [0; 4]));
+                return self.push(TokenKind::Emoji, end, c.encode_utf8(&mut [0; 4]));
             }
             // A label's value may stand on the next line.
             '\n' if self.tokens.list.last().is_some_and(|last| self.tokens.spelling(last) == ":") => {
@@ -231,13 +234,20 @@ impl Cutter {
         self.at = end;
     }
 
-    fn push(&mut self, kind: Kind, end: usize, spelling: &str) {
+    fn push(&mut self, kind: TokenKind, end: usize, spelling: &str) {
         let start = self.tokens.folded.len();
         self.tokens.folded.push_str(spelling);
-        self.close(kind, Case::Lower, Script::Latin, start, end);
+        self.close(kind, LetterCase::Lower, WritingSystem::Latin, start, end);
     }
 
-    fn close(&mut self, kind: Kind, case: Case, script: Script, spelling_start: usize, end: usize) {
+    fn close(
+        &mut self,
+        kind: TokenKind,
+        case: LetterCase,
+        script: WritingSystem,
+        spelling_start: usize,
+        end: usize,
+    ) {
         let span = self.chars[self.at].start..self.chars[end - 1].end;
         let spelling = spelling_start..self.tokens.folded.len();
         self.tokens.list.push(Token { kind, case, script, gap: self.gap, span, spelling });

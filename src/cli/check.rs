@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Context, Error, Result, file_args::FLAGS, output};
 use crate::{
-    category::{Judgement, Message, Score, Verdict, judge},
+    category::{Judgement, MessageText, Score, Verdict, judge},
     domain::text::{clip, count},
     files::{InputFile, JsonItems},
 };
@@ -44,7 +44,7 @@ struct Item {
 
 impl Item {
     fn judge(&self) -> Judgement {
-        judge(&Message {
+        judge(&MessageText {
             header: self.header.clone().unwrap_or_default(),
             body: self.text.clone(),
             footer: self.footer.clone().unwrap_or_default(),

@@ -24,7 +24,7 @@ pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
             "the console has no JSON. Name a command, such as `holdover status --json`.",
         ));
     }
-    Ok(tui::run(tui::Options {
+    Ok(tui::run(tui::ConsoleOptions {
         socket: context.socket()?,
         name: context.name.clone(),
         theme,
@@ -33,11 +33,11 @@ pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
     })?)
 }
 
-impl From<tui::Error> for Error {
-    fn from(error: tui::Error) -> Self {
+impl From<tui::ConsoleError> for Error {
+    fn from(error: tui::ConsoleError) -> Self {
         match error {
-            tui::Error::NoTerminal | tui::Error::Theme(_) => Self::usage(error),
-            tui::Error::Unreachable(why) => Self::Unreachable(why),
+            tui::ConsoleError::NoTerminal | tui::ConsoleError::Theme(_) => Self::usage(error),
+            tui::ConsoleError::Unreachable(why) => Self::Unreachable(why),
         }
     }
 }

@@ -15,7 +15,7 @@ use signal_hook::{
 use super::{Context, Error, Result, console, output};
 use crate::{
     config::Config,
-    sandbox::{Options, Sandbox, WABA},
+    sandbox::{Sandbox, SandboxOptions, WABA},
     service,
 };
 
@@ -43,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result {
 
     // Other users of this machine can reach the ports, so the secret is not a fixed one.
     let secret = getrandom::u64().map(|bits| format!("{bits:016x}")).map_err(Error::failed)?;
-    let sandbox = Sandbox::start(Options {
+    let sandbox = Sandbox::start(SandboxOptions {
         listen: (Ipv4Addr::LOCALHOST, 0).into(),
         app_secret: secret.clone(),
         access_tokens: vec![secret.clone()],
@@ -55,7 +55,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     let service = service::start(config).map_err(Error::failed)?;
     let url =
         |address: Option<SocketAddr>, path| address.and_then(|it| format!("http://{it}{path}").parse().ok());
-    sandbox.aim(url(service.webhook_addr(), "/webhook"), url(service.gateway_addr(), ""));
+    sandbox.set_service_urls(url(service.webhook_addr(), "/webhook"), url(service.gateway_addr(), ""));
 
     let outcome = sandbox.play_demo().map_err(Error::failed).and_then(|()| {
         if signals.pending().next().is_some() {

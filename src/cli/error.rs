@@ -64,8 +64,8 @@ impl From<Fault> for Error {
     }
 }
 
-impl From<config::Error> for Error {
-    fn from(error: config::Error) -> Self {
+impl From<config::ConfigError> for Error {
+    fn from(error: config::ConfigError) -> Self {
         Self::usage(error)
     }
 }

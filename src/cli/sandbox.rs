@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use serde_json::json;
 
 use super::{Context, Error, Result, output};
-use crate::sandbox::{LocalUrl, NUMBERS, Options, Sandbox, StartError, WABA};
+use crate::sandbox::{LocalUrl, NUMBERS, Sandbox, SandboxOptions, SandboxStartError, WABA};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,9 +31,9 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let Args { listen, webhook, gateway, app_secret, access_tokens, gateway_token } = args;
-    let sandbox = Sandbox::start(Options { listen, app_secret, access_tokens, gateway_token })?;
+    let sandbox = Sandbox::start(SandboxOptions { listen, app_secret, access_tokens, gateway_token })?;
     let (url, has_webhook) = (sandbox.url(), webhook.is_some());
-    sandbox.aim(webhook, gateway);
+    sandbox.set_service_urls(webhook, gateway);
     if context.json {
         output::json(&json!({"url": url, "waba_id": WABA, "phone_number_ids": NUMBERS}))?;
     } else {
@@ -54,10 +54,10 @@ pub fn run(args: Args, context: &Context) -> Result {
     }
 }
 
-impl From<StartError> for Error {
-    fn from(error: StartError) -> Self {
+impl From<SandboxStartError> for Error {
+    fn from(error: SandboxStartError) -> Self {
         match error {
-            StartError::NotLoopback(_) => Self::usage(error),
+            SandboxStartError::NotLoopback(_) => Self::usage(error),
             _ => Self::failed(error),
         }
     }

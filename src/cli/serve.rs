@@ -15,7 +15,7 @@ use tracing_subscriber::{Layer, Registry, filter::Targets, fmt, layer::Subscribe
 
 use super::{Context, Error, Result};
 use crate::{
-    config::{Config, Log},
+    config::{Config, LogConfig},
     domain::text::safe,
     service::{self, Running},
 };
@@ -64,7 +64,7 @@ fn targets(level: Level) -> Targets {
     Targets::new().with_default(level.min(Level::WARN)).with_target(env!("CARGO_CRATE_NAME"), level)
 }
 
-fn start_logging(log: &Log, json: bool) -> Result<Levels> {
+fn start_logging(log: &LogConfig, json: bool) -> Result<Levels> {
     let (filter, levels) = reload::Layer::new(targets(log.level));
     // Reporting a failed write to standard error would panic.
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);

@@ -13,7 +13,7 @@ use std::{
 
 pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 use secrecy::SecretString;
-use section::Source;
+use section::ConfigText;
 use url::Url;
 
 use crate::domain::policy::Policy;
@@ -27,14 +27,14 @@ pub struct Config {
     pub webhook: Option<Webhook>,
     pub gateway: Option<Gateway>,
     pub providers: Providers,
-    pub meta: Meta,
+    pub meta: MetaConfig,
     pub policy: Policy,
     pub pricing: Pricing,
-    pub access: Access,
+    pub access: AccessLists,
     pub callback: Option<Callback>,
     pub alerts: Alerts,
     pub storage: Storage,
-    pub log: Log,
+    pub log: LogConfig,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +68,7 @@ pub struct Twilio {
 }
 
 #[derive(Clone, Debug)]
-pub struct Meta {
+pub struct MetaConfig {
     pub base_url: Url,
     pub api_version: String,
     pub access_token: Option<SecretString>,
@@ -85,7 +85,7 @@ pub struct Pricing {
 
 /// User names, or `@group`. With both lists empty, whoever can open the socket is an operator.
 #[derive(Clone, Debug, Default)]
-pub struct Access {
+pub struct AccessLists {
     pub operators: Vec<String>,
     pub viewers: Vec<String>,
 }
@@ -110,7 +110,7 @@ pub struct Storage {
 }
 
 #[derive(Clone, Debug)]
-pub struct Log {
+pub struct LogConfig {
     pub json: bool,
     pub level: tracing::Level,
 }
@@ -118,33 +118,33 @@ pub struct Log {
 /// Names the file, the line and the cure. It never holds a secret.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(String);
+pub struct ConfigError(String);
 
 impl Config {
     /// Reads a file, with secrets from `HOLDOVER_*` variables where they are set.
-    pub fn load(path: &Path) -> Result<Self, Error> {
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
         with_file(path, read::config)
     }
 
     /// Reads text alone, and no variable, so that a demo or a test can never pick up a real token.
     /// Relative paths start from `base_dir`.
-    pub fn parse(text: &str, base_dir: &Path) -> Result<Self, Error> {
-        read::config(&Source::new("config", text, base_dir, &|_| None))
+    pub fn parse(text: &str, base_dir: &Path) -> Result<Self, ConfigError> {
+        read::config(&ConfigText::new("config", text, base_dir, &|_| None))
     }
 }
 
 /// The socket that a file names. No secret is resolved, since operators need none.
-pub fn socket_in(path: &Path) -> Result<PathBuf, Error> {
+pub fn socket_in(path: &Path) -> Result<PathBuf, ConfigError> {
     with_file(path, read::socket)
 }
 
 /// The data folder that a file names. No secret is resolved.
-pub fn data_dir_in(path: &Path) -> Result<PathBuf, Error> {
-    with_file(path, |source| read::data_dir(&section::Section::root(source)?))
+pub fn data_dir_in(path: &Path) -> Result<PathBuf, ConfigError> {
+    with_file(path, |source| read::data_dir(&section::ConfigSection::root(source)?))
 }
 
 /// The files that a config's secrets are in, itself included if it has any.
-pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, ConfigError> {
     with_file(path, |source| {
         read::config(source)?;
         Ok(source
@@ -156,7 +156,10 @@ pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     })
 }
 
-fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> Result<T, Error> {
+fn with_file<T>(
+    path: &Path,
+    read: impl FnOnce(&ConfigText) -> Result<T, ConfigError>,
+) -> Result<T, ConfigError> {
     let name = path.display().to_string();
     let text = std::fs::read_to_string(path).map_err(|error| {
         let cure = match error.kind() {
@@ -166,9 +169,9 @@ fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, Error>) -> 
             }
             _ => "It must be a TOML file in UTF-8.",
         };
-        Error(format!("cannot read the config {name}: {error}. {cure}"))
+        ConfigError(format!("cannot read the config {name}: {error}. {cure}"))
     })?;
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let base_dir = whole.parent().unwrap_or(Path::new("/"));
-    read(&Source::new(&name, &text, base_dir, &|name| std::env::var(name).ok()))
+    read(&ConfigText::new(&name, &text, base_dir, &|name| std::env::var(name).ok()))
 }

@@ -6,9 +6,9 @@ use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
 use super::{
-    Access, Alerts, Callback, Config, Error, Gateway, Log, Meta, Pricing, Providers, Storage, Twilio,
-    Webhook,
-    section::{Section, Source},
+    AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, MetaConfig, Pricing, Providers,
+    Storage, Twilio, Webhook,
+    section::{ConfigSection, ConfigText},
 };
 use crate::domain::{policy::Policy, pricing::is_currency_code, text::is_unsafe};
 
@@ -48,8 +48,8 @@ const POLICY_RANGES: [(&str, RangeInclusive<u32>); 11] = [
 
 const URL: &str = "a URL in quotes that starts with https:// or http://";
 
-pub fn config(source: &Source) -> Result<Config, Error> {
-    let top = Section::root(source)?.allow(TOP, &[])?;
+pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
+    let top = ConfigSection::root(source)?.allow(TOP, &[])?;
     let providers = providers(top.section("providers")?)?;
     let config = Config {
         data_dir: data_dir(&top)?,
@@ -81,16 +81,16 @@ pub fn config(source: &Source) -> Result<Config, Error> {
     Ok(config)
 }
 
-pub fn socket(source: &Source) -> Result<PathBuf, Error> {
-    socket_path(&Section::root(source)?.allow(TOP, &[])?)
+pub fn socket(source: &ConfigText) -> Result<PathBuf, ConfigError> {
+    socket_path(&ConfigSection::root(source)?.allow(TOP, &[])?)
 }
 
-pub fn data_dir(top: &Section) -> Result<PathBuf, Error> {
+pub fn data_dir(top: &ConfigSection) -> Result<PathBuf, ConfigError> {
     let problem = "is missing. Add data_dir = \"/var/lib/holdover\" above the first [section]";
     top.path("data_dir")?.ok_or_else(|| top.error("data_dir", problem))
 }
 
-fn socket_path(top: &Section) -> Result<PathBuf, Error> {
+fn socket_path(top: &ConfigSection) -> Result<PathBuf, ConfigError> {
     let path = top.path("socket")?.unwrap_or_else(|| super::DEFAULT_SOCKET.into());
     if path.as_os_str().len() > SOCKET_PATH_MAX {
         return Err(
@@ -100,7 +100,7 @@ fn socket_path(top: &Section) -> Result<PathBuf, Error> {
     Ok(path)
 }
 
-fn listen(section: &Section, port: u16) -> Result<SocketAddr, Error> {
+fn listen(section: &ConfigSection, port: u16) -> Result<SocketAddr, ConfigError> {
     let wanted = format!("an IP address and a port, such as \"127.0.0.1:{port}\"");
     Ok(section.text("listen", &wanted, |text| text.parse().ok())?.unwrap_or(([127, 0, 0, 1], port).into()))
 }
@@ -109,7 +109,7 @@ fn http_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-fn webhook(section: Section, providers: &Providers) -> Result<Option<Webhook>, Error> {
+fn webhook(section: ConfigSection, providers: &Providers) -> Result<Option<Webhook>, ConfigError> {
     let section = section.allow(&["listen", "forward_to"], &["app_secret", "verify_token"])?;
     let has_provider = providers.twilio.is_some()
         || providers.dialog360_token.is_some()
@@ -130,7 +130,7 @@ fn webhook(section: Section, providers: &Providers) -> Result<Option<Webhook>, E
     Ok(Some(Webhook { listen: listen(&section, 8080)?, app_secrets, verify_token, forward_to }))
 }
 
-fn gateway(section: Section) -> Result<Option<Gateway>, Error> {
+fn gateway(section: ConfigSection) -> Result<Option<Gateway>, ConfigError> {
     let section = section.allow(&["listen", "guard"], &["token"])?;
     if !section.is_present() {
         return Ok(None);
@@ -140,7 +140,7 @@ fn gateway(section: Section) -> Result<Option<Gateway>, Error> {
     Ok(Some(Gateway { listen: listen(&section, 8081)?, token, guard: section.flag("guard")? }))
 }
 
-fn providers(section: Section) -> Result<Providers, Error> {
+fn providers(section: ConfigSection) -> Result<Providers, ConfigError> {
     let section = section.allow(&["twilio"], &["dialog360_token", "gupshup_token"])?;
     Ok(Providers {
         twilio: twilio(section.section("twilio")?)?,
@@ -149,7 +149,7 @@ fn providers(section: Section) -> Result<Providers, Error> {
     })
 }
 
-fn twilio(section: Section) -> Result<Option<Twilio>, Error> {
+fn twilio(section: ConfigSection) -> Result<Option<Twilio>, ConfigError> {
     let section = section.allow(&["public_url"], &["auth_token"])?;
     if !section.is_present() {
         return Ok(None);
@@ -162,7 +162,7 @@ fn twilio(section: Section) -> Result<Option<Twilio>, Error> {
     }))
 }
 
-fn meta(section: Section) -> Result<Meta, Error> {
+fn meta(section: ConfigSection) -> Result<MetaConfig, ConfigError> {
     let plain = ["base_url", "api_version", "waba_ids", "timeout_seconds"];
     let section = section.allow(&plain, &["access_token", "d360_api_key"])?;
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -170,7 +170,7 @@ fn meta(section: Section) -> Result<Meta, Error> {
         let (major, minor) = text.strip_prefix('v')?.split_once('.')?;
         (digits(major) && digits(minor)).then(|| text.to_owned())
     })?;
-    Ok(Meta {
+    Ok(MetaConfig {
         base_url: base_url(&section)?,
         api_version: api_version.unwrap_or_else(|| "v25.0".into()),
         access_token: section.secret("access_token")?,
@@ -184,7 +184,7 @@ fn meta(section: Section) -> Result<Meta, Error> {
     })
 }
 
-fn base_url(section: &Section) -> Result<Url, Error> {
+fn base_url(section: &ConfigSection) -> Result<Url, ConfigError> {
     let graph = || Url::parse("https://graph.facebook.com").expect("a constant URL");
     let url = section.text("base_url", URL, http_url)?.unwrap_or_else(graph);
     let loopback = match url.host() {
@@ -202,7 +202,7 @@ fn base_url(section: &Section) -> Result<Url, Error> {
     Ok(url)
 }
 
-fn policy(section: &Section) -> Result<Policy, Error> {
+fn policy(section: &ConfigSection) -> Result<Policy, ConfigError> {
     for (key, range) in POLICY_RANGES {
         section.number(key, range)?;
     }
@@ -219,7 +219,7 @@ fn policy(section: &Section) -> Result<Policy, Error> {
     Ok(policy)
 }
 
-fn pricing(section: Section) -> Result<Pricing, Error> {
+fn pricing(section: ConfigSection) -> Result<Pricing, ConfigError> {
     let section = section.allow(&["currency", "rates_file"], &[])?;
     let currency = section.text("currency", "a three-letter code such as \"INR\"", |code| {
         is_currency_code(code).then(|| code.to_uppercase())
@@ -230,17 +230,17 @@ fn pricing(section: Section) -> Result<Pricing, Error> {
     })
 }
 
-fn access(section: Section) -> Result<Access, Error> {
+fn access(section: ConfigSection) -> Result<AccessLists, ConfigError> {
     let section = section.allow(&["operators", "viewers"], &[])?;
     let names = |key| {
         section.list(key, "a list of users and groups, such as [\"asha\", \"@oncall\"]", |name| {
             (!name.trim_start_matches('@').is_empty() && name.trim() == name).then(|| name.to_owned())
         })
     };
-    Ok(Access { operators: names("operators")?, viewers: names("viewers")? })
+    Ok(AccessLists { operators: names("operators")?, viewers: names("viewers")? })
 }
 
-fn callback(section: Section) -> Result<Option<Callback>, Error> {
+fn callback(section: ConfigSection) -> Result<Option<Callback>, ConfigError> {
     let section = section.allow(&["url"], &["secret"])?;
     if !section.is_present() {
         return Ok(None);
@@ -254,9 +254,9 @@ fn callback(section: Section) -> Result<Option<Callback>, Error> {
     }))
 }
 
-fn alerts(section: Section) -> Result<Alerts, Error> {
+fn alerts(section: ConfigSection) -> Result<Alerts, ConfigError> {
     let section = section.allow(&[], &["on_call_url", "managers_url"])?;
-    let url = |key| -> Result<Option<SecretString>, Error> {
+    let url = |key| -> Result<Option<SecretString>, ConfigError> {
         match section.secret(key)? {
             Some(url) if http_url(url.expose_secret()).is_none() => {
                 Err(section.error(key, format!("must be {URL}")))
@@ -267,7 +267,7 @@ fn alerts(section: Section) -> Result<Alerts, Error> {
     Ok(Alerts { on_call_url: url("on_call_url")?, managers_url: url("managers_url")? })
 }
 
-fn storage(section: Section) -> Result<Storage, Error> {
+fn storage(section: ConfigSection) -> Result<Storage, ConfigError> {
     let section = section.allow(&["retention_days", "cache_mb"], &[])?;
     Ok(Storage {
         // Meta may deliver a message, and say so, 30 days after it was sent.
@@ -276,9 +276,9 @@ fn storage(section: Section) -> Result<Storage, Error> {
     })
 }
 
-fn log(section: Section) -> Result<Log, Error> {
+fn log(section: ConfigSection) -> Result<LogConfig, ConfigError> {
     let section = section.allow(&["json", "level"], &[])?;
     let level =
         section.text("level", "\"error\", \"warn\", \"info\" or \"debug\"", |level| level.parse().ok())?;
-    Ok(Log { json: section.flag("json")?, level: level.unwrap_or(tracing::Level::INFO) })
+    Ok(LogConfig { json: section.flag("json")?, level: level.unwrap_or(tracing::Level::INFO) })
 }

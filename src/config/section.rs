@@ -15,10 +15,10 @@ use toml::{
     de::{DeTable, DeValue, ValueDeserializer},
 };
 
-use super::Error;
+use super::ConfigError;
 use crate::domain::text::{clip, safe};
 
-pub struct Source<'a> {
+pub struct ConfigText<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub base_dir: &'a Path,
@@ -27,7 +27,7 @@ pub struct Source<'a> {
     pub secret_files: RefCell<BTreeSet<Option<PathBuf>>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ConfigText<'a> {
     pub fn new(
         name: &'a str,
         text: &'a str,
@@ -37,15 +37,15 @@ impl<'a> Source<'a> {
         Self { name, text, base_dir, env, secret_files: RefCell::default() }
     }
 
-    fn error(&self, offset: Option<usize>, message: impl Display) -> Error {
+    fn error(&self, offset: Option<usize>, message: impl Display) -> ConfigError {
         let line = |offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         let place = offset.map(|offset| format!(", line {}", line(offset))).unwrap_or_default();
-        Error(format!("{}{place}: {message}", self.name))
+        ConfigError(format!("{}{place}: {message}", self.name))
     }
 }
 
-pub struct Section<'a> {
-    source: &'a Source<'a>,
+pub struct ConfigSection<'a> {
+    source: &'a ConfigText<'a>,
     /// Such as `webhook.`; empty at the top.
     prefix: String,
     /// Where its heading is; `None` at the top, and for a section that the file leaves out.
@@ -53,8 +53,8 @@ pub struct Section<'a> {
     table: DeTable<'a>,
 }
 
-impl<'a> Section<'a> {
-    pub fn root(source: &'a Source<'a>) -> Result<Self, Error> {
+impl<'a> ConfigSection<'a> {
+    pub fn root(source: &'a ConfigText<'a>) -> Result<Self, ConfigError> {
         let table = DeTable::parse(source.text).map_err(|error| {
             let message = format!("{}. Write each setting once, as key = \"value\".", error.message());
             source.error(error.span().map(|span| span.start), message)
@@ -63,7 +63,7 @@ impl<'a> Section<'a> {
     }
 
     /// Refuses any key but these, and the `_file` forms of `secrets`.
-    pub fn allow(self, plain: &[&str], secrets: &[&str]) -> Result<Self, Error> {
+    pub fn allow(self, plain: &[&str], secrets: &[&str]) -> Result<Self, ConfigError> {
         let known = [plain, secrets].concat();
         let is_known = |key: &str| {
             known.contains(&key) || key.strip_suffix("_file").is_some_and(|key| secrets.contains(&key))
@@ -75,7 +75,7 @@ impl<'a> Section<'a> {
         Err(self.source.error(Some(key.span().start), message))
     }
 
-    pub fn section(&self, key: &str) -> Result<Self, Error> {
+    pub fn section(&self, key: &str) -> Result<Self, ConfigError> {
         let table = self.typed(key, "a section, under a [heading] of its own", |v| v.as_table().cloned())?;
         let (prefix, heading) = (format!("{}{key}.", self.prefix), self.offset(key));
         Ok(Self { source: self.source, prefix, heading, table: table.unwrap_or_default() })
@@ -90,7 +90,7 @@ impl<'a> Section<'a> {
     }
 
     /// `problem` continues a sentence that starts with the key.
-    pub fn error(&self, key: &str, problem: impl Display) -> Error {
+    pub fn error(&self, key: &str, problem: impl Display) -> ConfigError {
         self.source.error(self.offset(key).or(self.heading), format!("`{}{key}` {problem}.", self.prefix))
     }
 
@@ -99,7 +99,7 @@ impl<'a> Section<'a> {
         key: &str,
         wanted: &str,
         read: impl FnOnce(&DeValue<'a>) -> Option<T>,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Option<T>, ConfigError> {
         let wrong = || self.error(key, format!("must be {wanted}"));
         self.table.get(key).map(|value| read(value.get_ref()).ok_or_else(wrong)).transpose()
     }
@@ -110,7 +110,7 @@ impl<'a> Section<'a> {
         key: &str,
         wanted: &str,
         read: impl FnOnce(&str) -> Option<T>,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Option<T>, ConfigError> {
         self.typed(key, wanted, |value| read(value.as_str()?))
     }
 
@@ -120,7 +120,7 @@ impl<'a> Section<'a> {
         key: &str,
         wanted: &str,
         read: impl Fn(&str) -> Option<T>,
-    ) -> Result<Vec<T>, Error> {
+    ) -> Result<Vec<T>, ConfigError> {
         let items = self.typed(key, wanted, |value| match value.as_array() {
             Some(items) => items.iter().map(|item| read(item.get_ref().as_str()?)).collect(),
             None => Some(vec![read(value.as_str()?)?]),
@@ -128,11 +128,11 @@ impl<'a> Section<'a> {
         Ok(items?.unwrap_or_default())
     }
 
-    pub fn flag(&self, key: &str) -> Result<bool, Error> {
+    pub fn flag(&self, key: &str) -> Result<bool, ConfigError> {
         Ok(self.typed(key, "true or false, without quotes", DeValue::as_bool)?.unwrap_or(false))
     }
 
-    pub fn number(&self, key: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, Error> {
+    pub fn number(&self, key: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, ConfigError> {
         let wanted = format!("a whole number from {} to {}, without quotes", range.start(), range.end());
         self.typed(key, &wanted, |value| {
             let integer = value.as_integer()?;
@@ -140,14 +140,14 @@ impl<'a> Section<'a> {
         })
     }
 
-    pub fn path(&self, key: &str) -> Result<Option<PathBuf>, Error> {
+    pub fn path(&self, key: &str) -> Result<Option<PathBuf>, ConfigError> {
         self.text(key, "a path in quotes, written out in full with no ~", |path| {
             (!path.trim().is_empty() && !path.starts_with('~')).then(|| self.source.base_dir.join(path))
         })
     }
 
     /// The whole section through serde, whose errors quote values: not for sections with secrets.
-    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
         let start = self.heading.unwrap_or(0);
         let table = Spanned::new(start..start, DeValue::Table(self.table.clone()));
         T::deserialize(ValueDeserializer::from(table)).map_err(|error| {
@@ -162,7 +162,7 @@ impl<'a> Section<'a> {
     }
 
     /// From the variable, else `KEY_file`, else the key. A variable or a file holds one a line.
-    pub fn secrets(&self, key: &str) -> Result<Vec<SecretString>, Error> {
+    pub fn secrets(&self, key: &str) -> Result<Vec<SecretString>, ConfigError> {
         let file_key = format!("{key}_file");
         if self.table.contains_key(key) && self.table.contains_key(file_key.as_str()) {
             return Err(self.error(key, format!("is set beside `{file_key}`. Keep one of the two")));
@@ -192,7 +192,7 @@ impl<'a> Section<'a> {
         self.list(key, "filled in with the secret, in quotes", secret)
     }
 
-    pub fn secret(&self, key: &str) -> Result<Option<SecretString>, Error> {
+    pub fn secret(&self, key: &str) -> Result<Option<SecretString>, ConfigError> {
         let mut secrets = self.secrets(key)?;
         if secrets.len() > 1 {
             return Err(self.error(key, "takes one secret, on one line"));
@@ -200,7 +200,7 @@ impl<'a> Section<'a> {
         Ok(secrets.pop())
     }
 
-    pub fn missing_secret(&self, key: &str, purpose: &str) -> Error {
+    pub fn missing_secret(&self, key: &str, purpose: &str) -> ConfigError {
         let variable = self.variable(key);
         self.error(key, format!("is missing: {purpose}. Set it, `{key}_file` or {variable}"))
     }

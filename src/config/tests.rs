@@ -5,7 +5,7 @@ use super::*;
 
 const EXAMPLE: &str = include_str!("../../.config.example.toml");
 
-fn parse(rest: &str) -> Result<Config, Error> {
+fn parse(rest: &str) -> Result<Config, ConfigError> {
     Config::parse(&format!("data_dir = \"/var/lib/holdover\"\n{rest}"), Path::new("/base"))
 }
 
@@ -79,7 +79,7 @@ fn a_variable_outranks_a_file_and_each_may_hold_several_app_secrets() {
     let text =
         "data_dir = \"d\"\n[webhook]\napp_secret_file = \"apps\"\n[meta]\naccess_token_file = \"absent\"";
     let env = |name: &str| (name == "HOLDOVER_META_ACCESS_TOKEN").then(|| "from-env".to_owned());
-    let config = read::config(&Source::new("c", text, folder.path(), &env)).unwrap();
+    let config = read::config(&ConfigText::new("c", text, folder.path(), &env)).unwrap();
     assert!(!format!("{config:?}").contains("from-env"));
     assert_eq!(config.meta.access_token.unwrap().expose_secret(), "from-env");
     let apps = config.webhook.unwrap().app_secrets;

@@ -15,9 +15,9 @@ use crate::{
 };
 
 /// A template's content, as the category check reads it.
-pub fn checkable(content: &Content) -> category::Message {
+pub fn checkable(content: &Content) -> category::MessageText {
     let body = [&content.body].into_iter().chain(&content.extras);
-    category::Message {
+    category::MessageText {
         header: content.header.clone(),
         body: body.map(String::as_str).collect::<Vec<_>>().join("\n"),
         footer: content.footer.clone(),

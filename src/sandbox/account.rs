@@ -8,60 +8,69 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    NUMBERS, WABA, events,
-    meta::{Meta, Shared},
-    refusal::Refusal,
-    templates::Fields,
+    NUMBERS, WABA,
+    api_error::ApiError,
+    events,
+    fake_meta::{FakeMeta, MetaState},
+    templates::FieldsParameter,
 };
 
 /// The API version, which is not checked, and an object's id.
-pub type Node = Path<(String, String)>;
-pub type Answer = Result<Json<Value>, Refusal>;
+pub type NodePath = Path<(String, String)>;
+pub type GraphResult = Result<Json<Value>, ApiError>;
 
-pub fn authorise_account(meta: &Meta, headers: &HeaderMap, id: &str) -> Result<(), Refusal> {
+pub fn authorise_account(meta: &FakeMeta, headers: &HeaderMap, id: &str) -> Result<(), ApiError> {
     meta.authorise(headers)?;
-    if id == WABA { Ok(()) } else { Err(Refusal::no_such(id)) }
+    if id == WABA { Ok(()) } else { Err(ApiError::no_such(id)) }
 }
 
 pub async fn node(
-    State(meta): Shared,
-    Path((_, id)): Node,
-    Query(fields): Query<Fields>,
+    State(meta): MetaState,
+    Path((_, id)): NodePath,
+    Query(fields): Query<FieldsParameter>,
     headers: HeaderMap,
-) -> Answer {
+) -> GraphResult {
     meta.authorise(&headers)?;
     let mut node = match id.as_str() {
         "me" => json!({"id": "1", "name": "Sandbox system user"}),
         WABA => json!({"id": WABA, "name": "Hillside Teas (sandbox)", "currency": "INR"}),
         id if NUMBERS.contains(&id) => number(&meta, id),
-        id => fields.of(meta.catalogue.lock().by_id(id).ok_or_else(|| Refusal::no_such(id))?),
+        id => fields.of(meta.catalogue.lock().by_id(id).ok_or_else(|| ApiError::no_such(id))?),
     };
-    node["health_status"] = json!({"can_send_message": meta.knobs.lock().can_send_message});
+    node["health_status"] = json!({"can_send_message": meta.settings.lock().can_send_message});
     Ok(Json(node))
 }
 
-pub async fn phone_numbers(State(meta): Shared, Path((_, id)): Node, headers: HeaderMap) -> Answer {
+pub async fn phone_numbers(
+    State(meta): MetaState,
+    Path((_, id)): NodePath,
+    headers: HeaderMap,
+) -> GraphResult {
     authorise_account(&meta, &headers, &id)?;
     Ok(Json(json!({"data": NUMBERS.map(|id| number(&meta, id))})))
 }
 
-pub async fn subscribed_apps(State(meta): Shared, Path((_, id)): Node, headers: HeaderMap) -> Answer {
+pub async fn subscribed_apps(
+    State(meta): MetaState,
+    Path((_, id)): NodePath,
+    headers: HeaderMap,
+) -> GraphResult {
     authorise_account(&meta, &headers, &id)?;
     let mut app = json!({"whatsapp_business_api_data": {"id": "1", "name": "Sandbox app"}});
-    if let Some(uri) = &meta.knobs.lock().override_callback_uri {
+    if let Some(uri) = &meta.settings.lock().override_callback_uri {
         app["override_callback_uri"] = uri.as_str().into();
     }
     Ok(Json(json!({"data": [app]})))
 }
 
-fn number(meta: &Meta, id: &str) -> Value {
-    let knobs = meta.knobs.lock();
+fn number(meta: &FakeMeta, id: &str) -> Value {
+    let settings = meta.settings.lock();
     json!({
         "id": id,
         "display_phone_number": format!("+{}", events::display_number(id)),
         "verified_name": "Hillside Teas",
-        "quality_rating": knobs.quality_rating,
-        "whatsapp_business_manager_messaging_limit": knobs.messaging_limit,
-        "health_status": {"can_send_message": knobs.can_send_message},
+        "quality_rating": settings.quality_rating,
+        "whatsapp_business_manager_messaging_limit": settings.messaging_limit,
+        "health_status": {"can_send_message": settings.can_send_message},
     })
 }

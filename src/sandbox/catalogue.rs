@@ -28,7 +28,7 @@ const STOCK: [(&str, &str, &str); 6] = [
 ];
 
 #[derive(Clone, PartialEq, Debug, Serialize)]
-pub struct Template {
+pub struct StoredTemplate {
     pub id: String,
     pub name: String,
     pub language: String,
@@ -43,7 +43,7 @@ pub struct Template {
 /// Creates a template or changes one. What is left out stays, or starts as an approved utility template's.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Edit {
+pub struct TemplateEdit {
     pub name: String,
     pub language: Option<String>,
     pub status: Option<String>,
@@ -56,7 +56,7 @@ pub struct Edit {
     pub body: Option<String>,
 }
 
-impl Edit {
+impl TemplateEdit {
     pub fn plain(name: &str, category: &str, body: &str) -> Self {
         Self {
             name: name.into(),
@@ -68,31 +68,31 @@ impl Edit {
 }
 
 /// A template before and after an edit.
-pub struct Change {
-    before: Option<Template>,
-    pub after: Template,
+pub struct TemplateChange {
+    before: Option<StoredTemplate>,
+    pub after: StoredTemplate,
 }
 
-pub struct Catalogue(Vec<Template>);
+pub struct TemplateStore(Vec<StoredTemplate>);
 
-impl Catalogue {
+impl TemplateStore {
     pub fn stocked() -> Self {
         let mut catalogue = Self(Vec::new());
         for (name, category, body) in STOCK {
-            catalogue.edit(Edit::plain(name, category, body));
+            catalogue.edit(TemplateEdit::plain(name, category, body));
         }
         catalogue
     }
 
-    pub fn all(&self) -> &[Template] {
+    pub fn all(&self) -> &[StoredTemplate] {
         &self.0
     }
 
-    pub fn by_id(&self, id: &str) -> Option<&Template> {
+    pub fn by_id(&self, id: &str) -> Option<&StoredTemplate> {
         self.0.iter().find(|template| template.id == id)
     }
 
-    pub fn find(&self, name: &str, language: &str) -> Option<&Template> {
+    pub fn find(&self, name: &str, language: &str) -> Option<&StoredTemplate> {
         self.position(name, language).map(|index| &self.0[index])
     }
 
@@ -100,11 +100,11 @@ impl Catalogue {
         self.0.iter().position(|template| template.name == name && template.language == language)
     }
 
-    pub fn edit(&mut self, edit: Edit) -> Change {
+    pub fn edit(&mut self, edit: TemplateEdit) -> TemplateChange {
         let language = edit.language.unwrap_or_else(|| "en".into());
         let index = self.position(&edit.name, &language);
         let before = index.map(|index| self.0[index].clone());
-        let old = before.clone().unwrap_or_else(|| Template {
+        let old = before.clone().unwrap_or_else(|| StoredTemplate {
             id: (FIRST_ID + self.0.len() as u64).to_string(),
             name: edit.name,
             language,
@@ -115,7 +115,7 @@ impl Catalogue {
             components: Vec::new(),
         });
         let body_alone = edit.body.map(|text| vec![json!({"type": "BODY", "text": text})]);
-        let after = Template {
+        let after = StoredTemplate {
             status: edit.status.unwrap_or(old.status),
             category: edit.category.unwrap_or(old.category),
             correct_category: edit.correct_category.or(old.correct_category).filter(|name| !name.is_empty()),
@@ -127,11 +127,11 @@ impl Catalogue {
             Some(index) => self.0[index] = after.clone(),
             None => self.0.push(after.clone()),
         }
-        Change { before, after }
+        TemplateChange { before, after }
     }
 }
 
-impl Template {
+impl StoredTemplate {
     pub fn component(&self, kind: &str) -> Option<&Value> {
         self.components.iter().find(|component| is_kind(component, kind))
     }
@@ -153,7 +153,7 @@ pub fn is_kind(item: &Value, kind: &str) -> bool {
     item["type"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(kind))
 }
 
-impl Change {
+impl TemplateChange {
     pub fn webhooks(&self, at: Time) -> Vec<Value> {
         let after = &self.after;
         let mut news = Vec::new();
@@ -189,7 +189,7 @@ mod tests {
     use super::*;
 
     fn told(edit: &str) -> Vec<Value> {
-        let change = Catalogue::stocked().edit(serde_json::from_str(edit).unwrap());
+        let change = TemplateStore::stocked().edit(serde_json::from_str(edit).unwrap());
         change.webhooks(Time::EPOCH).iter().map(|body| body["entry"][0]["changes"][0].clone()).collect()
     }
 

@@ -15,42 +15,42 @@ use serde_json::{Value, json};
 
 use super::{
     NUMBERS, events,
-    fate::Fate,
-    meta::{Meta, Shared},
+    fake_meta::{FakeMeta, MetaState},
+    outcomes::Behaviour,
     scenario::{self, PlayError},
-    script::Script,
+    script::AnswerScript,
     sink,
 };
 use crate::domain::address::Address;
 
-pub struct Problem(StatusCode, String);
-pub type Reply = Result<Json<Value>, Problem>;
+pub struct ControlError(StatusCode, String);
+pub type ControlResult = Result<Json<Value>, ControlError>;
 
-impl IntoResponse for Problem {
+impl IntoResponse for ControlError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
-impl From<serde_json::Error> for Problem {
+impl From<serde_json::Error> for ControlError {
     fn from(why: serde_json::Error) -> Self {
         Self(StatusCode::BAD_REQUEST, why.to_string())
     }
 }
 
 /// Reads JSON whatever the content type says, so that a bare `curl -d` works.
-pub fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+pub fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, ControlError> {
     Ok(serde_json::from_slice(body)?)
 }
 
-pub fn routes() -> Router<Arc<Meta>> {
+pub fn routes() -> Router<Arc<FakeMeta>> {
     Router::new()
         .route("/sandbox/status", get(status))
         .route("/sandbox/sends", get(sends))
         .route("/sandbox/refused", get(refused))
-        .route("/sandbox/settings", get(settings).post(change_settings))
+        .route("/sandbox/settings", get(show_settings).post(change_settings))
         .route("/sandbox/script", post(add_to_script).delete(clear_script))
-        .route("/sandbox/people", post(set_fate))
+        .route("/sandbox/people", post(set_behaviour))
         .route("/sandbox/templates", get(templates).post(edit_template))
         .route("/sandbox/reply", post(reply))
         .route("/sandbox/webhook", post(webhook))
@@ -59,87 +59,91 @@ pub fn routes() -> Router<Arc<Meta>> {
         .route("/sandbox/scenarios/{name}", post(play))
 }
 
-fn done() -> Reply {
+fn done() -> ControlResult {
     Ok(Json(json!({"ok": true})))
 }
 
-async fn status(State(meta): Shared) -> Json<Value> {
+async fn status(State(meta): MetaState) -> Json<Value> {
     let calls = meta.calls.lock();
     Json(
-        json!({"sends": calls.taken.total, "refused": calls.refused.total, "webhooks_pending": meta.courier.pending()}),
+        json!({"sends": calls.taken.total, "refused": calls.refused.total, "webhooks_pending": meta.webhook_sender.pending()}),
     )
 }
 
-async fn sends(State(meta): Shared) -> Response {
+async fn sends(State(meta): MetaState) -> Response {
     Json(&meta.calls.lock().taken.latest).into_response()
 }
 
-async fn refused(State(meta): Shared) -> Response {
+async fn refused(State(meta): MetaState) -> Response {
     Json(&meta.calls.lock().refused.latest).into_response()
 }
 
-async fn settings(State(meta): Shared) -> Response {
-    Json(&*meta.knobs.lock()).into_response()
+async fn show_settings(State(meta): MetaState) -> Response {
+    Json(&*meta.settings.lock()).into_response()
 }
 
-async fn change_settings(State(meta): Shared, body: Bytes) -> Reply {
-    meta.knobs.lock().turn(read(&body)?)?;
+async fn change_settings(State(meta): MetaState, body: Bytes) -> ControlResult {
+    meta.settings.lock().update(read(&body)?)?;
     done()
 }
 
-async fn add_to_script(State(meta): Shared, body: Bytes) -> Reply {
+async fn add_to_script(State(meta): MetaState, body: Bytes) -> ControlResult {
     meta.script.lock().push(read(&body)?);
     done()
 }
 
-async fn clear_script(State(meta): Shared) -> Reply {
-    *meta.script.lock() = Script::default();
+async fn clear_script(State(meta): MetaState) -> ControlResult {
+    *meta.script.lock() = AnswerScript::default();
     done()
 }
 
-async fn set_fate(State(meta): Shared, body: Bytes) -> Reply {
+async fn set_behaviour(State(meta): MetaState, body: Bytes) -> ControlResult {
     #[derive(Deserialize)]
-    struct Person {
+    struct BehaviourChange {
         to: Address,
-        fate: Fate,
+        fate: Behaviour,
     }
-    let Person { to, fate } = read(&body)?;
+    let BehaviourChange { to, fate } = read(&body)?;
     meta.people.lock().set(&to, fate);
     done()
 }
 
-async fn templates(State(meta): Shared) -> Response {
+async fn templates(State(meta): MetaState) -> Response {
     Json(meta.catalogue.lock().all()).into_response()
 }
 
 #[derive(Deserialize)]
-struct Manner {
+struct EditOptions {
     /// Posts no webhook, as when one is lost or its field is not subscribed.
     #[serde(default)]
     quietly: bool,
 }
 
-async fn edit_template(State(meta): Shared, Query(manner): Query<Manner>, body: Bytes) -> Reply {
+async fn edit_template(
+    State(meta): MetaState,
+    Query(options): Query<EditOptions>,
+    body: Bytes,
+) -> ControlResult {
     let change = meta.catalogue.lock().edit(read(&body)?);
-    if !manner.quietly {
-        change.webhooks(meta.now()).into_iter().for_each(|body| meta.courier.post(body));
+    if !options.quietly {
+        change.webhooks(meta.now()).into_iter().for_each(|body| meta.webhook_sender.post(body));
     }
     Ok(Json(json!(change.after)))
 }
 
-async fn reply(State(meta): Shared, body: Bytes) -> Reply {
+async fn reply(State(meta): MetaState, body: Bytes) -> ControlResult {
     #[derive(Deserialize)]
-    struct Text {
+    struct InboundText {
         from: Address,
         text: String,
     }
-    let Text { from, text } = read(&body)?;
-    meta.courier.post(events::reply(NUMBERS[0], &from, &text, meta.now()));
+    let InboundText { from, text } = read(&body)?;
+    meta.webhook_sender.post(events::reply(NUMBERS[0], &from, &text, meta.now()));
     done()
 }
 
-async fn webhook(State(meta): Shared, body: Bytes) -> Reply {
-    meta.courier.post(read(&body)?);
+async fn webhook(State(meta): MetaState, body: Bytes) -> ControlResult {
+    meta.webhook_sender.post(read(&body)?);
     done()
 }
 
@@ -152,14 +156,14 @@ async fn scenarios() -> Json<Value> {
     )
 }
 
-async fn play(State(meta): Shared, Path(name): Path<String>) -> Reply {
+async fn play(State(meta): MetaState, Path(name): Path<String>) -> ControlResult {
     let sends = scenario::play(&meta, &name).await.map_err(|why| {
         let status = match why {
             PlayError::Unknown(_) => StatusCode::NOT_FOUND,
-            PlayError::NotAimed => StatusCode::CONFLICT,
+            PlayError::NoServiceUrls => StatusCode::CONFLICT,
             PlayError::Unreachable(_) | PlayError::Refused { .. } => StatusCode::BAD_GATEWAY,
         };
-        Problem(status, why.to_string())
+        ControlError(status, why.to_string())
     })?;
     Ok(Json(json!({"campaign": name, "sends": sends})))
 }

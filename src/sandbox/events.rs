@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{WABA, refusal};
+use super::{WABA, api_error};
 use crate::domain::{address::Address, time::Time};
 
 /// What a status says.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Step {
+pub enum DeliveryStatus {
     Sent,
     Delivered,
     Read,
@@ -15,7 +15,7 @@ pub enum Step {
 }
 
 /// A message, as far as its statuses describe it.
-pub struct Message {
+pub struct SentMessage {
     pub id: String,
     pub to: Address,
     /// The `pricing.category` it is billed under.
@@ -23,13 +23,13 @@ pub struct Message {
     pub callback_data: Option<String>,
 }
 
-impl Message {
-    pub fn status(&self, step: Step, at: Time) -> Value {
+impl SentMessage {
+    pub fn status(&self, step: DeliveryStatus, at: Time) -> Value {
         let name = match step {
-            Step::Sent => "sent",
-            Step::Delivered => "delivered",
-            Step::Read => "read",
-            Step::Failed(_) => "failed",
+            DeliveryStatus::Sent => "sent",
+            DeliveryStatus::Delivered => "delivered",
+            DeliveryStatus::Read => "read",
+            DeliveryStatus::Failed(_) => "failed",
         };
         let mut status = json!({"id": self.id, "status": name, "timestamp": at.seconds().to_string()});
         let key = if self.to.phone().is_some() { "recipient_id" } else { "recipient_user_id" };
@@ -38,11 +38,11 @@ impl Message {
             status["biz_opaque_callback_data"] = data.as_str().into();
         }
         match step {
-            Step::Sent | Step::Delivered => {
+            DeliveryStatus::Sent | DeliveryStatus::Delivered => {
                 status["pricing"] = json!({"billable": true, "pricing_model": "PMP", "type": "regular", "category": self.billed_as});
             }
-            Step::Failed(code) => status["errors"] = refusal::in_status(code),
-            Step::Read => {}
+            DeliveryStatus::Failed(code) => status["errors"] = api_error::in_status(code),
+            DeliveryStatus::Read => {}
         }
         status
     }

@@ -4,36 +4,36 @@
 //! is not mirrored here. It listens on loopback and posts to loopback only.
 
 mod account;
+mod api_error;
 mod catalogue;
 mod control;
-mod courier;
 mod events;
-mod fate;
-mod fit;
-mod knobs;
+mod fake_meta;
 mod messages;
-mod meta;
-mod refusal;
+mod outcomes;
 mod scenario;
 mod script;
 mod server;
+mod settings;
 mod sink;
 mod templates;
+mod validate;
+mod webhook_sender;
 
 use std::{io, net::SocketAddr, sync::Arc};
 
 use tokio::{net::TcpListener, runtime::Runtime};
 
-pub use knobs::LocalUrl;
-use meta::Meta;
+use fake_meta::FakeMeta;
 pub use scenario::PlayError;
+pub use settings::LocalUrl;
 
 /// The one account that the sandbox holds.
 pub const WABA: &str = "204810000000101";
 /// The ids of that account's numbers. Scenarios send from the first.
 pub const NUMBERS: [&str; 2] = ["305920000000111", "305920000000222"];
 
-pub struct Options {
+pub struct SandboxOptions {
     pub listen: SocketAddr,
     /// Signs the webhooks.
     pub app_secret: String,
@@ -44,7 +44,7 @@ pub struct Options {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum StartError {
+pub enum SandboxStartError {
     #[error("the sandbox listens on loopback only, and {0} is not; use an address such as 127.0.0.1:8090")]
     NotLoopback(SocketAddr),
     #[error("the sandbox cannot listen on {0}: {1}. Choose another port, or port 0 for any free one")]
@@ -57,28 +57,28 @@ pub enum StartError {
 
 /// A running sandbox. Dropping it stops it.
 pub struct Sandbox {
-    meta: Arc<Meta>,
+    meta: Arc<FakeMeta>,
     runtime: Runtime,
 }
 
 impl Sandbox {
-    pub fn start(options: Options) -> Result<Self, StartError> {
+    pub fn start(options: SandboxOptions) -> Result<Self, SandboxStartError> {
         let listen = options.listen;
         if !listen.ip().is_loopback() {
-            return Err(StartError::NotLoopback(listen));
+            return Err(SandboxStartError::NotLoopback(listen));
         }
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
             .thread_name("sandbox")
             .enable_all()
             .build()
-            .map_err(StartError::Runtime)?;
-        let cannot_listen = |cause| StartError::Listen(listen, cause);
+            .map_err(SandboxStartError::Runtime)?;
+        let cannot_listen = |cause| SandboxStartError::Listen(listen, cause);
         let listener = runtime.block_on(TcpListener::bind(listen)).map_err(cannot_listen)?;
-        let meta = Arc::new(Meta::new(listener.local_addr().map_err(cannot_listen)?, options)?);
+        let meta = Arc::new(FakeMeta::new(listener.local_addr().map_err(cannot_listen)?, options)?);
         runtime.spawn(server::serve(listener, meta.clone()));
-        for _ in 0..courier::LANES {
-            runtime.spawn(courier::deliver(meta.clone()));
+        for _ in 0..webhook_sender::WORKERS {
+            runtime.spawn(webhook_sender::deliver(meta.clone()));
         }
         Ok(Self { meta, runtime })
     }
@@ -89,10 +89,10 @@ impl Sandbox {
     }
 
     /// Says where webhooks go, and where scenarios register their sends.
-    pub fn aim(&self, webhook: Option<LocalUrl>, gateway: Option<LocalUrl>) {
-        let mut knobs = self.meta.knobs.lock();
-        knobs.webhook_url = webhook;
-        knobs.gateway_url = gateway;
+    pub fn set_service_urls(&self, webhook: Option<LocalUrl>, gateway: Option<LocalUrl>) {
+        let mut settings = self.meta.settings.lock();
+        settings.webhook_url = webhook;
+        settings.gateway_url = gateway;
     }
 
     /// Adds what the demo's account has beyond the usual templates. Call it before the service lists them.

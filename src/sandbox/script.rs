@@ -6,7 +6,7 @@ use crate::domain::address::Address;
 
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
 #[serde(tag = "answer", rename_all = "snake_case")]
-pub enum Answer {
+pub enum ScriptedAnswer {
     /// The usual answer; lets some sends through before a later line applies.
     Accept,
     /// A Graph error. The message is not taken.
@@ -26,9 +26,9 @@ pub enum Answer {
 }
 
 #[derive(Deserialize)]
-pub struct Line {
+pub struct ScriptLine {
     #[serde(flatten)]
-    answer: Answer,
+    answer: ScriptedAnswer,
     #[serde(default = "once")]
     times: u64,
     /// Applies to this recipient only.
@@ -40,19 +40,19 @@ fn once() -> u64 {
 }
 
 #[derive(Default)]
-pub struct Script(Vec<Line>);
+pub struct AnswerScript(Vec<ScriptLine>);
 
-impl Script {
-    pub fn push(&mut self, line: Line) {
+impl AnswerScript {
+    pub fn push(&mut self, line: ScriptLine) {
         if line.times > 0 {
             self.0.push(line);
         }
     }
 
     /// Uses up the first line that applies to this recipient.
-    pub fn answer_for(&mut self, to: &Address) -> Answer {
-        let applies = |line: &Line| line.to.as_ref().is_none_or(|only| only.same_as(to));
-        let Some(index) = self.0.iter().position(applies) else { return Answer::Accept };
+    pub fn answer_for(&mut self, to: &Address) -> ScriptedAnswer {
+        let applies = |line: &ScriptLine| line.to.as_ref().is_none_or(|only| only.same_as(to));
+        let Some(index) = self.0.iter().position(applies) else { return ScriptedAnswer::Accept };
         self.0[index].times -= 1;
         if self.0[index].times == 0 { self.0.remove(index).answer } else { self.0[index].answer }
     }
@@ -64,11 +64,14 @@ mod tests {
 
     #[test]
     fn lines_are_used_in_order_by_those_they_apply_to() {
-        let mut script = Script::default();
+        let mut script = AnswerScript::default();
         for line in [r#"{"answer": "hang_up", "to": "+919800000002"}"#, r#"{"answer": "pace", "times": 2}"#] {
             script.push(serde_json::from_str(line).unwrap());
         }
         let answers = [1, 2, 2, 2].map(|n| script.answer_for(&format!("91980000000{n}").parse().unwrap()));
-        assert_eq!(answers, [Answer::Pace, Answer::HangUp, Answer::Pace, Answer::Accept]);
+        assert_eq!(
+            answers,
+            [ScriptedAnswer::Pace, ScriptedAnswer::HangUp, ScriptedAnswer::Pace, ScriptedAnswer::Accept]
+        );
     }
 }

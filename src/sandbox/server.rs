@@ -16,7 +16,7 @@ use hyper::{
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{account, control, messages, meta::Meta, refusal::Refusal, templates};
+use super::{account, api_error::ApiError, control, fake_meta::FakeMeta, messages, templates};
 
 /// A sink must take a forwarded copy of the largest webhook.
 const LARGEST_BODY: usize = 16 << 20;
@@ -31,7 +31,7 @@ pub fn hang_up() -> Response {
     response
 }
 
-pub async fn serve(listener: TcpListener, meta: Arc<Meta>) {
+pub async fn serve(listener: TcpListener, meta: Arc<FakeMeta>) {
     let routes = Router::new()
         .route("/{version}/{id}", get(account::node))
         .route("/{version}/{id}/messages", post(messages::cloud))
@@ -41,19 +41,19 @@ pub async fn serve(listener: TcpListener, meta: Arc<Meta>) {
         .route("/{version}/{id}/subscribed_apps", get(account::subscribed_apps))
         .route("/messages", post(messages::dialog360))
         .merge(control::routes())
-        .fallback(async || Refusal::invalid("The sandbox has no such route"))
+        .fallback(async || ApiError::invalid("The sandbox has no such route"))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .with_state(meta.clone());
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(converse(stream, routes.clone(), meta.clone()))),
+            Ok((stream, _)) => drop(tokio::spawn(serve_connection(stream, routes.clone(), meta.clone()))),
             // Out of file descriptors, most likely; some will be closed soon.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
     }
 }
 
-async fn converse(stream: TcpStream, routes: Router, meta: Arc<Meta>) {
+async fn serve_connection(stream: TcpStream, routes: Router, meta: Arc<FakeMeta>) {
     let _ = stream.set_nodelay(true);
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {

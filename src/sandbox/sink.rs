@@ -11,34 +11,34 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::meta::Shared;
+use super::fake_meta::MetaState;
 
 const KEPT: usize = 10_000;
 
-pub type Sinks = BTreeMap<String, Sink>;
+pub type Sinks = BTreeMap<String, HttpSink>;
 
 #[derive(Default, Serialize)]
-pub struct Sink {
+pub struct HttpSink {
     down: bool,
     /// Posts answered with 503.
     refused: u64,
-    posts: VecDeque<Post>,
+    posts: VecDeque<RecordedPost>,
 }
 
 #[derive(Serialize)]
-struct Post {
+struct RecordedPost {
     headers: BTreeMap<String, String>,
     body: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Switch {
+pub struct SinkSwitch {
     down: bool,
 }
 
 pub async fn take(
-    State(meta): Shared,
+    State(meta): MetaState,
     Path(name): Path<String>,
     headers: HeaderMap,
     body: Bytes,
@@ -54,16 +54,20 @@ pub async fn take(
     }
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     let headers = headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
-    sink.posts.push_back(Post { headers, body: text(&body) });
+    sink.posts.push_back(RecordedPost { headers, body: text(&body) });
     StatusCode::OK
 }
 
-pub async fn show(State(meta): Shared, Path(name): Path<String>) -> Json<Value> {
-    Json(json!(meta.sinks.lock().get(&name).unwrap_or(&Sink::default())))
+pub async fn show(State(meta): MetaState, Path(name): Path<String>) -> Json<Value> {
+    Json(json!(meta.sinks.lock().get(&name).unwrap_or(&HttpSink::default())))
 }
 
-pub async fn switch(State(meta): Shared, Path(name): Path<String>, body: Bytes) -> super::control::Reply {
-    let Switch { down } = super::control::read(&body)?;
+pub async fn switch(
+    State(meta): MetaState,
+    Path(name): Path<String>,
+    body: Bytes,
+) -> super::control::ControlResult {
+    let SinkSwitch { down } = super::control::read(&body)?;
     meta.sinks.lock().entry(name).or_default().down = down;
     Ok(Json(json!({"down": down})))
 }

@@ -12,12 +12,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    account::{Answer, Node, authorise_account},
-    catalogue::{Edit, Template, is_kind},
-    fit,
-    knobs::Review,
-    meta::{Meta, Shared},
-    refusal::Refusal,
+    account::{GraphResult, NodePath, authorise_account},
+    api_error::ApiError,
+    catalogue::{StoredTemplate, TemplateEdit, is_kind},
+    fake_meta::{FakeMeta, MetaState},
+    settings::Review,
+    validate,
 };
 
 /// The review is crude on purpose: it must not agree with Holdover's own check by sharing its rules.
@@ -25,15 +25,15 @@ const PROMOTIONAL: [&str; 8] =
     ["% off", " sale", "discount", "coupon", "use code", " offer", "buy ", "shop now"];
 
 #[derive(Deserialize)]
-pub struct Fields {
+pub struct FieldsParameter {
     fields: Option<String>,
 }
 
-impl Fields {
+impl FieldsParameter {
     /// Graph shows `correct_category` only to those who ask for it by name.
-    pub fn of(&self, template: &Template) -> Value {
+    pub fn of(&self, template: &StoredTemplate) -> Value {
         let asked = self.fields.as_ref().is_some_and(|fields| fields.contains("correct_category"));
-        json!(Template {
+        json!(StoredTemplate {
             correct_category: template.correct_category.clone().filter(|_| asked),
             ..template.clone()
         })
@@ -41,7 +41,7 @@ impl Fields {
 }
 
 #[derive(Deserialize)]
-pub struct Search {
+pub struct TemplateSearch {
     name: Option<String>,
     language: Option<String>,
     status: Option<String>,
@@ -50,8 +50,8 @@ pub struct Search {
     after: Option<usize>,
 }
 
-impl Search {
-    fn finds(&self, template: &Template) -> bool {
+impl TemplateSearch {
+    fn finds(&self, template: &StoredTemplate) -> bool {
         let is =
             |wanted: &Option<String>, value| wanted.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(value));
         // Graph matches a part of the name, so a client has to pick the exact one itself.
@@ -63,19 +63,19 @@ impl Search {
 }
 
 pub async fn list(
-    State(meta): Shared,
-    Path((_, id)): Node,
-    Query(search): Query<Search>,
-    Query(fields): Query<Fields>,
+    State(meta): MetaState,
+    Path((_, id)): NodePath,
+    Query(search): Query<TemplateSearch>,
+    Query(fields): Query<FieldsParameter>,
     uri: Uri,
     headers: HeaderMap,
-) -> Answer {
+) -> GraphResult {
     authorise_account(&meta, &headers, &id)?;
-    let knobs = meta.knobs.lock().clone();
-    let size = search.limit.unwrap_or(usize::MAX).min(knobs.page_size).max(1);
+    let settings = meta.settings.lock().clone();
+    let size = search.limit.unwrap_or(usize::MAX).min(settings.page_size).max(1);
     let start = search.after.unwrap_or(0);
-    if knobs.fail_from_page.is_some_and(|page| start / size >= page.saturating_sub(1)) {
-        return Err(Refusal::new(2));
+    if settings.fail_from_page.is_some_and(|page| start / size >= page.saturating_sub(1)) {
+        return Err(ApiError::new(2));
     }
     let catalogue = meta.catalogue.lock();
     let mut found = catalogue.all().iter().filter(|template| search.finds(template)).skip(start);
@@ -104,26 +104,26 @@ struct Submission {
 }
 
 impl Submission {
-    fn check(&self) -> Result<(), Refusal> {
+    fn check(&self) -> Result<(), ApiError> {
         let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !(1..=512).contains(&self.name.len()) || !self.name.chars().all(allowed) {
-            return Err(Refusal::invalid("A name takes lower-case letters, digits and underscores"));
+            return Err(ApiError::invalid("A name takes lower-case letters, digits and underscores"));
         }
         if !["UTILITY", "MARKETING", "AUTHENTICATION"].contains(&self.category.to_uppercase().as_str()) {
-            return Err(Refusal::invalid("The category must be UTILITY, MARKETING or AUTHENTICATION"));
+            return Err(ApiError::invalid("The category must be UTILITY, MARKETING or AUTHENTICATION"));
         }
         let body =
             self.components.iter().find(|component| is_kind(component, "body")).unwrap_or(&Value::Null);
         match body["text"].as_str().unwrap_or_default().trim() {
-            "" => Err(Refusal::invalid("A template needs a body").subcode(2388072)),
+            "" => Err(ApiError::invalid("A template needs a body").subcode(2388072)),
             text if text.chars().count() > 1024 => {
-                Err(Refusal::invalid("The body is too long").subcode(2388040))
+                Err(ApiError::invalid("The body is too long").subcode(2388040))
             }
             text if text.starts_with("{{") || text.ends_with("}}") => {
-                Err(Refusal::invalid("The body cannot start or end with a variable").subcode(2388299))
+                Err(ApiError::invalid("The body cannot start or end with a variable").subcode(2388299))
             }
-            text if !fit::variables(text).is_empty() && !body["example"].is_object() => {
-                Err(Refusal::invalid("Each variable needs an example"))
+            text if !validate::variables(text).is_empty() && !body["example"].is_object() => {
+                Err(ApiError::invalid("Each variable needs an example"))
             }
             _ => Ok(()),
         }
@@ -135,28 +135,33 @@ impl Submission {
     }
 }
 
-pub async fn submit(State(meta): Shared, Path((_, id)): Node, headers: HeaderMap, body: Bytes) -> Answer {
+pub async fn submit(
+    State(meta): MetaState,
+    Path((_, id)): NodePath,
+    headers: HeaderMap,
+    body: Bytes,
+) -> GraphResult {
     authorise_account(&meta, &headers, &id)?;
     let submission: Submission =
-        serde_json::from_slice(&body).map_err(|why| Refusal::invalid(why.to_string()))?;
+        serde_json::from_slice(&body).map_err(|why| ApiError::invalid(why.to_string()))?;
     submission.check()?;
     let unsteered = submission.reads_as_promotion().then_some(Review::Marketing);
     let mut catalogue = meta.catalogue.lock();
     if catalogue.find(&submission.name, &submission.language).is_some() {
-        return Err(Refusal::invalid("A template with this name and language exists").subcode(2388024));
+        return Err(ApiError::invalid("A template with this name and language exists").subcode(2388024));
     }
-    let pending = catalogue.edit(Edit {
+    let pending = catalogue.edit(TemplateEdit {
         name: submission.name,
         language: Some(submission.language),
         status: Some("PENDING".into()),
         category: Some(submission.category.to_uppercase()),
         parameter_format: submission.parameter_format.map(|format| format.to_uppercase()),
         components: Some(submission.components.into_iter().map(with_upper_case_type).collect()),
-        ..Edit::default()
+        ..TemplateEdit::default()
     });
     drop(catalogue);
-    let Template { id, status, category, name, language, .. } = pending.after;
-    let verdict = meta.knobs.lock().next_review.take().or(unsteered);
+    let StoredTemplate { id, status, category, name, language, .. } = pending.after;
+    let verdict = meta.settings.lock().next_review.take().or(unsteered);
     tokio::spawn(review(meta, name, language, verdict));
     Ok(Json(json!({"id": id, "status": status, "category": category})))
 }
@@ -169,8 +174,8 @@ fn with_upper_case_type(mut component: Value) -> Value {
 }
 
 /// With no verdict, the template is approved in the category that was asked for.
-async fn review(meta: Arc<Meta>, name: String, language: String, verdict: Option<Review>) {
-    let wait = Duration::from_millis(meta.knobs.lock().review_ms);
+async fn review(meta: Arc<FakeMeta>, name: String, language: String, verdict: Option<Review>) {
+    let wait = Duration::from_millis(meta.settings.lock().review_ms);
     tokio::time::sleep(wait).await;
     let (status, category) = match verdict {
         None => ("APPROVED", None),
@@ -180,12 +185,12 @@ async fn review(meta: Arc<Meta>, name: String, language: String, verdict: Option
         Some(Review::Rejected) => ("REJECTED", None),
     };
     let (status, category) = (Some(status.into()), category.map(String::from));
-    let change = meta.catalogue.lock().edit(Edit {
+    let change = meta.catalogue.lock().edit(TemplateEdit {
         name,
         language: Some(language),
         status,
         category,
-        ..Edit::default()
+        ..TemplateEdit::default()
     });
-    change.webhooks(meta.now()).into_iter().for_each(|body| meta.courier.post(body));
+    change.webhooks(meta.now()).into_iter().for_each(|body| meta.webhook_sender.post(body));
 }

@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use nix::unistd::{Gid, Group, Uid, User};
 
-use crate::{config::Access, protocol::Role};
+use crate::{config::AccessLists, protocol::Role};
 
 /// As the kernel reported them.
 pub struct Peer {
@@ -22,7 +22,7 @@ impl Peer {
     }
 
     /// `None` for someone who may not even look.
-    pub fn role(&self, access: &Access) -> Option<Role> {
+    pub fn role(&self, access: &AccessLists) -> Option<Role> {
         let named_in = |list: &[String]| {
             list.iter().any(|entry| {
                 entry
@@ -43,7 +43,7 @@ impl Peer {
 }
 
 /// With no roles set, the socket's own permissions decide.
-pub fn is_open(access: &Access) -> bool {
+pub fn is_open(access: &AccessLists) -> bool {
     access.operators.is_empty() && access.viewers.is_empty()
 }
 
@@ -71,10 +71,10 @@ mod tests {
             user: user.into(),
             groups: vec![group.into()],
         };
-        let access = Access { operators: vec!["oncall".into()], viewers: vec!["@marketing".into()] };
+        let access = AccessLists { operators: vec!["oncall".into()], viewers: vec!["@marketing".into()] };
         assert_eq!(peer("oncall", "marketing").role(&access), Some(Role::Operator));
         assert_eq!(peer("manager", "marketing").role(&access), Some(Role::Viewer));
         assert_eq!(peer("marketing", "oncall").role(&access), None);
-        assert_eq!(peer("anyone", "staff").role(&Access::default()), Some(Role::Operator));
+        assert_eq!(peer("anyone", "staff").role(&AccessLists::default()), Some(Role::Operator));
     }
 }

@@ -29,7 +29,7 @@ use crate::{
         text::safe,
         time::Time,
     },
-    whatsapp::graph::{Dated, Failure, GraphError},
+    whatsapp::graph::{Dated, GraphError, GraphErrorKind},
 };
 
 /// Meta allows 5,000 an hour to an account with a number, shared with the business's other tools.
@@ -100,7 +100,7 @@ pub fn accounts_of(core: &Core, book: &Book, number: Option<Name>) -> Vec<String
 }
 
 fn local(what: impl ToString) -> GraphError {
-    GraphError { what: what.to_string(), code: None, kind: Failure::Silent, date: None }
+    GraphError { what: what.to_string(), code: None, kind: GraphErrorKind::Silent, date: None }
 }
 
 /// Takes Meta's clock from any answer.
@@ -212,12 +212,14 @@ pub async fn check(core: &Core, lane: Lane) -> Checked {
     if accounts.is_empty() {
         let answer = heed(core, core.settings().graph.get(&number, "", &[]).await);
         failure = Some(
-            answer.err().unwrap_or(GraphError { kind: Failure::Lasting, ..local("no account is known") }),
+            answer
+                .err()
+                .unwrap_or(GraphError { kind: GraphErrorKind::Lasting, ..local("no account is known") }),
         );
     }
     match failure {
         None => Checked::Listed,
-        Some(error) if error.kind == Failure::Lasting => Checked::Answered,
+        Some(error) if error.kind == GraphErrorKind::Lasting => Checked::Answered,
         Some(_) => Checked::Silent,
     }
 }

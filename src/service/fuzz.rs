@@ -195,8 +195,13 @@ fn any_text_gets_a_verdict_that_can_be_explained() {
     fuzz(&lines.lines().filter_map(text).collect::<Vec<_>>(), |text| {
         let part: String = text.chars().take(25).collect();
         let (header, buttons, links) = (part.clone(), vec![part.clone()], vec![part]);
-        let message =
-            category::Message { header, body: text.into(), buttons, links, ..category::Message::default() };
+        let message = category::MessageText {
+            header,
+            body: text.into(),
+            buttons,
+            links,
+            ..category::MessageText::default()
+        };
         assert!(!category::judge(&message).summary().is_empty());
     });
 }

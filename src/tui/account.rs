@@ -24,12 +24,12 @@ const KEYS_FOR_COMMANDS: [(&str, &str); 3] =
     [("holdover resume", "U"), ("holdover templates audit", "4"), ("holdover cancel", "2, b, c")];
 
 #[derive(Default)]
-pub struct Account {
+pub struct AccountScreen {
     accounts: Query<GetAccounts>,
     scroll: Scroll,
 }
 
-impl Account {
+impl AccountScreen {
     fn page(&self, session: &Session) -> [Vec<Text>; 2] {
         let mut lines: Vec<Text> = session.status.problems.iter().flat_map(words::problem).collect();
         if lines.is_empty() {
@@ -131,7 +131,7 @@ fn service(session: &Session) -> Vec<Text> {
     lines
 }
 
-impl View for Account {
+impl View for AccountScreen {
     fn scope(&self) -> Scope {
         Scope::Account
     }

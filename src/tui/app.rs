@@ -5,7 +5,7 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{
     chrome,
-    context::{Answer, Cx, Effect, Move, Ticket},
+    context::{Cx, Effect, JobResult, Navigation, Ticket},
     dialogs::{self, Palette},
     keymap::{self, Action, Binding, Offer},
     session::{Millis, Outage, Session},
@@ -27,17 +27,17 @@ pub enum Arrival {
     InBurst,
 }
 
-pub enum Message {
+pub enum AppMessage {
     Key(KeyEvent, Arrival),
     Paste(String),
     /// Keys that came in one read.
-    Together(Vec<Message>),
+    Together(Vec<AppMessage>),
     Heard(Box<(Welcome, Status)>),
     Lost {
         why: String,
         retry_in: Millis,
     },
-    Answer(Ticket, Answer),
+    Answer(Ticket, JobResult),
     Tick,
 }
 
@@ -74,39 +74,39 @@ impl App {
         self.size = Rect::new(0, 0, width, height);
     }
 
-    pub fn update(&mut self, message: Message, clock: Millis) -> Vec<Effect> {
+    pub fn update(&mut self, message: AppMessage, clock: Millis) -> Vec<Effect> {
         self.cx.session.clock = clock;
         self.take(message);
         std::mem::take(&mut self.cx.effects)
     }
 
-    fn take(&mut self, message: Message) {
+    fn take(&mut self, message: AppMessage) {
         let session = &mut self.cx.session;
         let clock = session.clock;
         match message {
-            Message::Together(messages) => {
+            AppMessage::Together(messages) => {
                 self.cx.is_mid_input = true;
                 messages.into_iter().for_each(|message| self.take(message));
                 self.cx.is_mid_input = false;
             }
-            Message::Key(key, arrival) => self.press(key, arrival),
-            Message::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
-            Message::Heard(heard) => {
+            AppMessage::Key(key, arrival) => self.press(key, arrival),
+            AppMessage::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
+            AppMessage::Heard(heard) => {
                 session.welcome = heard.0;
                 session.heard(heard.1);
             }
-            Message::Lost { why, retry_in } => {
+            AppMessage::Lost { why, retry_in } => {
                 let since = session.outage.as_ref().map_or(clock, |outage| outage.since);
                 session.outage = Some(Outage { since, retry_at: clock + retry_in, why });
             }
-            Message::Answer(ticket, answer) => self.cx.deliver(ticket, answer),
-            Message::Tick => {}
+            AppMessage::Answer(ticket, answer) => self.cx.deliver(ticket, answer),
+            AppMessage::Tick => {}
         }
         self.cx.toast.take_if(|(_, until)| *until <= clock);
         self.settle();
     }
 
-    /// When to send a [`Message::Tick`], if nothing else happens first.
+    /// When to send a [`AppMessage::Tick`], if nothing else happens first.
     pub fn wake_at(&self) -> Millis {
         self.cx.session.next_second().min(self.cx.wake_at.unwrap_or(Millis::MAX))
     }
@@ -204,15 +204,15 @@ impl App {
     fn settle(&mut self) {
         self.cx.wake_at = None;
         loop {
-            for step in std::mem::take(&mut self.cx.moves) {
+            for step in std::mem::take(&mut self.cx.navigations) {
                 match step {
-                    Move::Open(dialog) => self.dialogs.push(dialog),
-                    Move::Close => {
+                    Navigation::Open(dialog) => self.dialogs.push(dialog),
+                    Navigation::Close => {
                         self.dialogs.pop();
                         self.asked_to_quit = false;
                     }
-                    Move::Run(binding) => self.run(binding),
-                    Move::Go(tab, campaign) => {
+                    Navigation::Run(binding) => self.run(binding),
+                    Navigation::Go(tab, campaign) => {
                         self.dialogs.clear();
                         self.tab = tab;
                         campaign.inspect(|campaign| self.screens[tab as usize].show_campaign(campaign));
@@ -221,10 +221,10 @@ impl App {
             }
             self.screens[self.tab as usize].sync(&mut self.cx);
             // Only the top dialog, since it alone may close itself.
-            if let Some(dialog) = self.dialogs.last_mut().filter(|_| self.cx.moves.is_empty()) {
+            if let Some(dialog) = self.dialogs.last_mut().filter(|_| self.cx.navigations.is_empty()) {
                 dialog.sync(&mut self.cx);
             }
-            if self.cx.moves.is_empty() {
+            if self.cx.navigations.is_empty() {
                 return;
             }
         }

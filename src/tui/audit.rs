@@ -9,7 +9,7 @@ use super::{
     query::Query,
     session::Session,
     ui::{
-        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, muted, strong,
+        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, muted, strong,
         words::{self, fact},
     },
     view::View,
@@ -30,7 +30,7 @@ const COLUMNS: [Column; 5] = [
 ];
 
 #[derive(Default)]
-pub struct Audit {
+pub struct AuditScreen {
     entries: Query<ReadAudit>,
     /// Where each page after the newest starts, down to the one that shows.
     pages: Vec<Position>,
@@ -39,7 +39,7 @@ pub struct Audit {
     chosen: Option<Position>,
 }
 
-impl Audit {
+impl AuditScreen {
     fn rows(&self) -> &[AuditEntry] {
         self.entries.shown().map_or(&[], Vec::as_slice)
     }
@@ -72,7 +72,7 @@ fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
     lines
 }
 
-impl View for Audit {
+impl View for AuditScreen {
     fn scope(&self) -> Scope {
         if self.filter.editing { Scope::Filter } else { Scope::Audit }
     }
@@ -148,7 +148,7 @@ impl View for Audit {
         canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
             let entry = &self.rows()[index];
             let people = if entry.count == 0 { muted("-") } else { count(entry.count).into() };
-            Row::from([
+            DisplayRow::from([
                 muted(session.stamp(entry.at)),
                 who(entry).into(),
                 accent(&entry.action),

@@ -17,14 +17,14 @@ use crate::protocol::{Call, Fault, Reply, Request};
 const TOAST: Millis = 6000;
 
 pub type Ticket = u64;
-pub type Answer = Result<Box<dyn Any + Send>, Fault>;
+pub type JobResult = Result<Box<dyn Any + Send>, Fault>;
 /// An answer, and when it came.
-type Slot = RefCell<Option<(Answer, Millis)>>;
-type Work = Box<dyn FnOnce(&mut Service<'_>) -> Answer + Send>;
+type ResultSlot = RefCell<Option<(JobResult, Millis)>>;
+type JobClosure = Box<dyn FnOnce(&mut Service<'_>) -> JobResult + Send>;
 
 /// What the runtime should do.
 pub enum Effect {
-    Job(Ticket, Job),
+    Job(Ticket, BackgroundJob),
     /// Sends text to the person's own clipboard.
     Copy(String),
     Repaint,
@@ -33,13 +33,13 @@ pub enum Effect {
 }
 
 /// Something slow, for a worker thread.
-pub enum Job {
+pub enum BackgroundJob {
     Call(Request),
-    Work(Work),
+    Work(JobClosure),
 }
 
-impl Job {
-    pub fn run(self, request: &mut dyn FnMut(&Request) -> Result<Reply, Fault>) -> Answer {
+impl BackgroundJob {
+    pub fn run(self, request: &mut dyn FnMut(&Request) -> Result<Reply, Fault>) -> JobResult {
         match self {
             Self::Call(call) => Ok(Box::new(request(&call)?)),
             Self::Work(work) => work(&mut Service(request)),
@@ -58,7 +58,7 @@ impl Service<'_> {
 
 /// An answer on its way. Dropping this discards the answer.
 pub struct Pending<T> {
-    slot: Rc<Slot>,
+    slot: Rc<ResultSlot>,
     unwrap: fn(Box<dyn Any + Send>) -> Option<T>,
 }
 
@@ -75,7 +75,7 @@ pub fn arrived<T>(pending: &mut Option<Pending<T>>) -> Option<Result<T, Fault>> 
     Some(answer.and_then(|any| unwrap(any).ok_or_else(Fault::mismatch)))
 }
 
-pub enum Move {
+pub enum Navigation {
     Open(Box<dyn View>),
     Close,
     /// Acts as if the binding's key were pressed.
@@ -87,14 +87,14 @@ pub enum Move {
 pub struct Cx {
     pub session: Session,
     pub effects: Vec<Effect>,
-    pub moves: Vec<Move>,
+    pub navigations: Vec<Navigation>,
     /// A passing remark, and when it goes.
     pub toast: Option<(Text, Millis)>,
     /// When a view next wants to be synced, if before the next second.
     pub wake_at: Option<Millis>,
     /// More keys have already come, and may change what is worth fetching.
     pub is_mid_input: bool,
-    slots: Vec<(Ticket, Weak<Slot>)>,
+    slots: Vec<(Ticket, Weak<ResultSlot>)>,
     tickets: Ticket,
 }
 
@@ -103,7 +103,7 @@ impl Cx {
         Self {
             session,
             effects: vec![],
-            moves: vec![],
+            navigations: vec![],
             toast: None,
             wake_at: None,
             is_mid_input: false,
@@ -113,7 +113,7 @@ impl Cx {
     }
 
     pub fn call<C: Call>(&mut self, call: C) -> Pending<C::Reply> {
-        self.queue(Job::Call(call.into()), |any| C::unwrap(*any.downcast().ok()?))
+        self.queue(BackgroundJob::Call(call.into()), |any| C::unwrap(*any.downcast().ok()?))
     }
 
     /// Runs several calls, or reads or writes a file, on a worker.
@@ -121,11 +121,11 @@ impl Cx {
         &mut self,
         work: impl FnOnce(&mut Service<'_>) -> Result<T, Fault> + Send + 'static,
     ) -> Pending<T> {
-        let job = Job::Work(Box::new(|service| Ok(Box::new(work(service)?))));
+        let job = BackgroundJob::Work(Box::new(|service| Ok(Box::new(work(service)?))));
         self.queue(job, |any| Some(*any.downcast().ok()?))
     }
 
-    fn queue<T>(&mut self, job: Job, unwrap: fn(Box<dyn Any + Send>) -> Option<T>) -> Pending<T> {
+    fn queue<T>(&mut self, job: BackgroundJob, unwrap: fn(Box<dyn Any + Send>) -> Option<T>) -> Pending<T> {
         let slot = Rc::default();
         self.tickets += 1;
         self.slots.push((self.tickets, Rc::downgrade(&slot)));
@@ -133,7 +133,7 @@ impl Cx {
         Pending { slot, unwrap }
     }
 
-    pub fn deliver(&mut self, ticket: Ticket, answer: Answer) {
+    pub fn deliver(&mut self, ticket: Ticket, answer: JobResult) {
         let index = self.slots.iter().position(|(waiting, _)| *waiting == ticket);
         if let Some(slot) = index.and_then(|index| self.slots.swap_remove(index).1.upgrade()) {
             slot.replace(Some((answer, self.session.clock)));
@@ -145,16 +145,16 @@ impl Cx {
     }
 
     pub fn open(&mut self, dialog: impl View + 'static) {
-        self.moves.push(Move::Open(Box::new(dialog)));
+        self.navigations.push(Navigation::Open(Box::new(dialog)));
     }
 
     /// Closes the topmost dialog.
     pub fn close(&mut self) {
-        self.moves.push(Move::Close);
+        self.navigations.push(Navigation::Close);
     }
 
     pub fn go(&mut self, tab: Tab, campaign: Option<String>) {
-        self.moves.push(Move::Go(tab, campaign));
+        self.navigations.push(Navigation::Go(tab, campaign));
     }
 
     pub fn say(&mut self, remark: impl AsRef<str>) {

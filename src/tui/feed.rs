@@ -12,8 +12,8 @@ use super::{
     session::{Millis, Session},
     theme::Role,
     ui::{
-        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, danger, muted, ok, strong, styled,
-        warn,
+        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, danger, muted, ok, strong,
+        styled, warn,
         words::{self, fact},
     },
     view::View,
@@ -39,7 +39,7 @@ const COLUMNS: [Column; 5] = [
 ];
 
 #[derive(Default)]
-pub struct Feed {
+pub struct FeedScreen {
     filter: FilterBox,
     /// The filter that `events` were read with.
     read_with: String,
@@ -57,7 +57,7 @@ pub struct Feed {
     frozen: Option<(Millis, u64)>,
 }
 
-impl Feed {
+impl FeedScreen {
     fn current(&self) -> Option<&FeedEvent> {
         self.events.get(self.cursor.index)
     }
@@ -147,8 +147,8 @@ fn kind(kind: EventKind) -> Text {
     styled(role, if kind == EventKind::Unreadable { "unknown" } else { kind.name() })
 }
 
-fn row(event: &FeedEvent, session: &Session) -> Row {
-    Row::from([
+fn row(event: &FeedEvent, session: &Session) -> DisplayRow {
+    DisplayRow::from([
         muted(session.stamp(event.at)),
         kind(event.kind),
         event.recipient.as_ref().map(ToString::to_string).unwrap_or_default().into(),
@@ -174,7 +174,7 @@ fn describe(event: &FeedEvent, raw: &RawEvent, session: &Session) -> Vec<Text> {
     lines
 }
 
-impl View for Feed {
+impl View for FeedScreen {
     fn scope(&self) -> Scope {
         if self.filter.editing { Scope::Filter } else { Scope::Feed }
     }

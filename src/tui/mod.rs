@@ -14,6 +14,7 @@ mod feed;
 mod held;
 mod keymap;
 mod query;
+mod resend;
 mod runtime;
 mod session;
 mod templates;
@@ -22,7 +23,6 @@ mod tests;
 mod theme;
 mod ui;
 mod view;
-mod workbench;
 
 use std::{
     env,
@@ -31,7 +31,7 @@ use std::{
 };
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct ConsoleOptions {
     pub socket: PathBuf,
     /// Who is at the keyboard of a shared login, for the audit trail.
     pub name: Option<String>,
@@ -43,7 +43,7 @@ pub struct Options {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum ConsoleError {
     #[error(
         "the console needs a terminal. Run it in one (over SSH, use `ssh -t`), or use a command such as `holdover status`."
     )]
@@ -55,16 +55,16 @@ pub enum Error {
 }
 
 /// Returns when the person quits, and at once on SIGHUP, SIGTERM or a dead terminal.
-pub fn run(mut options: Options) -> Result<(), Error> {
+pub fn run(mut options: ConsoleOptions) -> Result<(), ConsoleError> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     let folder = variable("XDG_CONFIG_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(PathBuf::from(variable("HOME")?).join(".config")))
         .map(|config| config.join("holdover/themes"));
     let wanted = options.theme.as_deref().or(variable("NO_COLOR").map(|_| "monochrome"));
-    let themes = theme::load(folder.as_deref(), wanted).map_err(Error::Theme)?;
+    let themes = theme::load(folder.as_deref(), wanted).map_err(ConsoleError::Theme)?;
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return Err(Error::NoTerminal);
+        return Err(ConsoleError::NoTerminal);
     }
     // An unset locale says nothing: SSH often drops it.
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);

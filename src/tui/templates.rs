@@ -9,7 +9,8 @@ use super::{
     query::Query,
     session::Session,
     ui::{
-        self, Canvas, Column, Cursor, FilterBox, Row, Text, Typed, accent, danger, muted, ok, strong, warn,
+        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, danger, muted, ok, strong,
+        warn,
         words::{self, fact},
     },
     view::View,
@@ -33,7 +34,7 @@ const COLUMNS: [Column; 7] = [
 ];
 
 #[derive(Default)]
-pub struct Templates {
+pub struct TemplatesScreen {
     list: Query<ListTemplates>,
     refreshing: Option<Pending<TemplateList>>,
     filter: FilterBox,
@@ -42,7 +43,7 @@ pub struct Templates {
     chosen: Option<String>,
 }
 
-impl Templates {
+impl TemplatesScreen {
     fn rows(&self) -> Vec<&TemplateRow> {
         let search = self.filter.text().to_lowercase();
         let matches = |row: &&TemplateRow| {
@@ -70,7 +71,7 @@ pub fn status(template: &Template) -> Text {
     }
 }
 
-fn row(row: &TemplateRow) -> Row {
+fn row(row: &TemplateRow) -> DisplayRow {
     let template = &row.template;
     let risk = match row.risk.as_ref().map(|risk| risk.level) {
         Some(RiskLevel::Pending) => danger("Meta notice"),
@@ -84,7 +85,7 @@ fn row(row: &TemplateRow) -> Row {
         Category::Utility => words::verdict(row.check.verdict),
         _ => muted(format!("  {}", row.check.verdict.name())),
     };
-    Row::from([
+    DisplayRow::from([
         Text::from(&template.name),
         muted(&template.language),
         template.category.to_string().to_lowercase().into(),
@@ -114,7 +115,7 @@ fn describe(row: &TemplateRow) -> Vec<Text> {
     lines
 }
 
-impl View for Templates {
+impl View for TemplatesScreen {
     fn scope(&self) -> Scope {
         if self.filter.editing { Scope::Filter } else { Scope::Templates }
     }

@@ -5,15 +5,15 @@
 use ratatui::layout::Rect;
 
 use super::{
-    account::Account,
-    audit::Audit,
-    campaigns::Campaigns,
+    account::AccountScreen,
+    audit::AuditScreen,
+    campaigns::CampaignsScreen,
     context::Cx,
-    feed::Feed,
-    held::Held,
+    feed::FeedScreen,
+    held::HeldScreen,
     keymap::{Action, Scope},
     session::Session,
-    templates::Templates,
+    templates::TemplatesScreen,
     ui::{Canvas, Text, Typed},
 };
 
@@ -71,12 +71,12 @@ impl Tab {
 
     pub fn screen(self) -> Box<dyn View> {
         match self {
-            Self::Feed => Box::<Feed>::default(),
-            Self::Held => Box::<Held>::default(),
-            Self::Campaigns => Box::<Campaigns>::default(),
-            Self::Templates => Box::<Templates>::default(),
-            Self::Account => Box::<Account>::default(),
-            Self::Audit => Box::<Audit>::default(),
+            Self::Feed => Box::<FeedScreen>::default(),
+            Self::Held => Box::<HeldScreen>::default(),
+            Self::Campaigns => Box::<CampaignsScreen>::default(),
+            Self::Templates => Box::<TemplatesScreen>::default(),
+            Self::Account => Box::<AccountScreen>::default(),
+            Self::Audit => Box::<AuditScreen>::default(),
         }
     }
 }

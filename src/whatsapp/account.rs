@@ -1,6 +1,6 @@
 //! Webhooks about an account's standing and limits.
 
-use super::loose::Object;
+use super::lenient_json::Object;
 use crate::domain::account::{AccountNews, Restriction};
 
 pub(super) fn read(field: &str, value: &Object<'_>) -> Option<AccountNews> {

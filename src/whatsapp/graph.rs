@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{account, loose::Object, send, templates};
+use super::{account, lenient_json::Object, send, templates};
 use crate::domain::{
     codes::{self, Reaction},
     fact::{Answer, ListedNumber},
@@ -41,13 +41,13 @@ pub struct Graph {
 pub struct GraphError {
     pub what: String,
     pub code: Option<u32>,
-    pub kind: Failure,
+    pub kind: GraphErrorKind,
     /// From the answer's `Date` header.
     pub date: Option<Time>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum GraphErrorKind {
     /// No HTTP answer came.
     Silent,
     /// A fault or a throttle: asking again may work.
@@ -111,7 +111,8 @@ impl Graph {
 
     /// `edge` is empty for the node itself.
     fn request(&self, method: Method, node: &str, edge: &str) -> Result<RequestBuilder, GraphError> {
-        let refuse = |what: String| Err(GraphError { what, code: None, kind: Failure::Silent, date: None });
+        let refuse =
+            |what: String| Err(GraphError { what, code: None, kind: GraphErrorKind::Silent, date: None });
         let request = match &self.credential {
             None => return refuse("no meta.access_token is set".into()),
             Some(Credential::Dialog360(key)) => {
@@ -148,7 +149,7 @@ impl Graph {
         let silent = |error| GraphError {
             what: format!("cannot reach Meta: {}", describe(error)),
             code: None,
-            kind: Failure::Silent,
+            kind: GraphErrorKind::Silent,
             date: None,
         };
         let response = request.send().await.map_err(silent)?;
@@ -163,7 +164,12 @@ impl Graph {
                 matches!(codes::meaning(code).reaction, Reaction::SlowDown(..) | Reaction::Uncertain)
             });
             let lasting = status.is_client_error() && !may_pass && !matches!(status.as_u16(), 408 | 429);
-            GraphError { what, code, kind: if lasting { Failure::Lasting } else { Failure::Passing }, date }
+            GraphError {
+                what,
+                code,
+                kind: if lasting { GraphErrorKind::Lasting } else { GraphErrorKind::Passing },
+                date,
+            }
         };
         let body = read_body(response).await.map_err(|why| failed(why, None))?;
         let error = Object::of(&body).object("error");
@@ -237,7 +243,7 @@ impl Graph {
             }
             after = next;
         }
-        Err(GraphError { what: why.into(), code: None, kind: Failure::Passing, date })
+        Err(GraphError { what: why.into(), code: None, kind: GraphErrorKind::Passing, date })
     }
 
     /// All of an account's templates, or those whose names contain `name`.
@@ -285,7 +291,7 @@ impl Graph {
         let unreadable = GraphError {
             what: "Meta's answer is unreadable".into(),
             code: None,
-            kind: Failure::Passing,
+            kind: GraphErrorKind::Passing,
             date: answer.date,
         };
         templates::read(&submission.to_string()).ok_or(unreadable)

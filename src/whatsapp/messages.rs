@@ -2,8 +2,8 @@
 
 use super::{
     callback,
-    loose::{self, Object},
-    webhook::{Context, Item},
+    lenient_json::{self, Object},
+    webhook::{ChangeContext, Item},
 };
 use crate::domain::{
     address::Address,
@@ -14,13 +14,13 @@ use crate::domain::{
     template::Category,
 };
 
-pub(super) fn read<'a>(context: &Context, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
+pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
     let contacts: Vec<Vec<Address>> = value
         .list("contacts")
         .into_iter()
         .map(|contact| Object::of(contact).addresses(&["wa_id", "user_id", "parent_user_id"]))
         .collect();
-    let reader = Reader { context, contacts };
+    let reader = ItemReader { context, contacts };
     value.list("statuses").into_iter().for_each(|raw| reader.status(raw, items));
     items.extend(value.list("messages").into_iter().map(|raw| reader.inbound(raw)));
     items.extend(value.list("user_preferences").into_iter().map(|raw| reader.preference(raw)));
@@ -55,15 +55,15 @@ pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Ste
 /// Meta reuses a message's id for its edit, its deletion and a second try at reading it, so the id
 /// alone would drop those, and a stop word with them.
 pub(super) fn inbound_key(message_id: &str, content: &str) -> Key {
-    loose::fingerprint(message_id, content)
+    lenient_json::fingerprint(message_id, content)
 }
 
-struct Reader<'c> {
-    context: &'c Context,
+struct ItemReader<'c> {
+    context: &'c ChangeContext,
     contacts: Vec<Vec<Address>>,
 }
 
-impl Reader<'_> {
+impl ItemReader<'_> {
     /// The item's own names for the person, and any more that their contact card gives.
     fn who(&self, item: &Object<'_>, fields: &[&str]) -> Vec<Address> {
         let mut who = item.addresses(fields);

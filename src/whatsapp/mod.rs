@@ -3,7 +3,7 @@
 mod account;
 pub mod callback;
 pub mod graph;
-mod loose;
+mod lenient_json;
 mod messages;
 pub mod passcode;
 pub mod relays;

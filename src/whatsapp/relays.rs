@@ -1,9 +1,9 @@
 //! Providers that relay Meta's events in forms of their own. 360dialog uses Meta's unchanged.
 
 use super::{
-    loose::Object,
+    lenient_json::Object,
     messages::{inbound_key, step},
-    webhook::{self, Context, Item},
+    webhook::{self, ChangeContext, Item},
 };
 use crate::domain::{
     address::Address,
@@ -26,7 +26,7 @@ fn reply(message_id: &str, text: Option<String>, payload: Option<String>) -> Wha
 
 /// A status callback or an incoming message. Neither carries a time.
 pub fn twilio(form: &str) -> Vec<Item<'_>> {
-    let context = Context::bare("twilio");
+    let context = ChangeContext::bare("twilio");
     let fields: Vec<_> = form_urlencoded::parse(form.as_bytes()).collect();
     let field = |name: &str| {
         fields
@@ -77,7 +77,7 @@ pub fn gupshup(body: &str) -> Vec<Item<'_>> {
     if event.raw("entry").is_some() {
         return webhook::read_envelope(body, true);
     }
-    let context = Context::bare("gupshup");
+    let context = ChangeContext::bare("gupshup");
     let (at, payload) = (event.time("timestamp"), event.object("payload"));
     let (inner, word) = (payload.object("payload"), payload.text("type").unwrap_or_default());
     let who = payload.addresses(&["destination", "source", "phone"]).into_iter().take(1).collect();

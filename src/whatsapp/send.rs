@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{callback, loose};
+use super::{callback, lenient_json};
 use crate::domain::{
     address::Address,
     campaign,
@@ -145,7 +145,7 @@ pub fn read_request(request: &Value) -> Result<Send, String> {
         values: name.as_ref().map(|_| values_key(components)),
         request: name.as_ref().map(|_| json),
         template: name.map(|name| (name, fold_language(&language))),
-        fingerprint: Some(loose::fingerprint_value("", request.clone())),
+        fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),
         ..Send::default()
     })
 }
@@ -157,7 +157,7 @@ fn parameters(component: &Value) -> &[Value] {
 /// Equal for two sends that show the same values.
 fn values_key(components: &[Value]) -> Key {
     let cards: Vec<_> = components.iter().filter_map(|component| component.get("cards")).collect();
-    loose::fingerprint_value("", json!([values_of(components), cards]))
+    lenient_json::fingerprint_value("", json!([values_of(components), cards]))
 }
 
 /// A stored request's values, by the keys of [`Slot`](crate::domain::template::Slot).

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::loose::Object;
+use super::lenient_json::Object;
 use crate::domain::{
     catalogue::TemplateNews,
     event::News,

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{
     account,
-    loose::{self, Object},
+    lenient_json::{self, Object},
     messages, templates,
 };
 use crate::domain::{
@@ -20,7 +20,7 @@ pub struct Item<'a> {
 }
 
 /// What an entry and a change say about each item inside them.
-pub(super) struct Context {
+pub(super) struct ChangeContext {
     pub waba: Option<String>,
     pub number: Option<String>,
     pub at: Option<Time>,
@@ -29,7 +29,7 @@ pub(super) struct Context {
     pub by_relay_id: bool,
 }
 
-impl Context {
+impl ChangeContext {
     pub fn bare(field: &str) -> Self {
         Self { waba: None, number: None, at: None, field: field.to_owned(), by_relay_id: false }
     }
@@ -54,7 +54,7 @@ impl Context {
         let names: String = who.iter().map(Address::to_string).collect();
         let context =
             format!("{waba} {number} {} {} {names}", self.field, self.at.unwrap_or_default().seconds());
-        self.item(raw, at, who, What::News(loose::fingerprint(&context, raw), news))
+        self.item(raw, at, who, What::News(lenient_json::fingerprint(&context, raw), news))
     }
 
     pub fn unreadable<'a>(&self, raw: &'a str, why: &str) -> Item<'a> {
@@ -69,26 +69,26 @@ pub fn read(body: &str) -> Vec<Item<'_>> {
 
 pub(super) fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let body = body.trim_start_matches('\u{feff}');
-    read_usual(body, by_relay_id).unwrap_or_else(|| read_any(body, by_relay_id))
+    read_strict(body, by_relay_id).unwrap_or_else(|| read_lenient(body, by_relay_id))
 }
 
 /// An envelope that is as Meta documents it, down to each change's value.
 #[derive(Deserialize)]
-struct Usual<'a> {
+struct StrictEnvelope<'a> {
     #[serde(borrow)]
-    entry: Vec<UsualEntry<'a>>,
+    entry: Vec<StrictEntry<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct UsualEntry<'a> {
+struct StrictEntry<'a> {
     id: &'a str,
     #[serde(borrow)]
-    changes: Vec<UsualChange<'a>>,
+    changes: Vec<StrictChange<'a>>,
 }
 
 #[derive(Deserialize)]
-struct UsualChange<'a> {
+struct StrictChange<'a> {
     field: &'a str,
     #[serde(borrow)]
     value: Object<'a>,
@@ -96,30 +96,33 @@ struct UsualChange<'a> {
 
 /// Nearly every webhook is a well-formed one about people. This reads those in one pass over the
 /// envelope, where [`read_any`] takes one for each level, and leaves all others to that.
-fn read_usual(body: &str, by_relay_id: bool) -> Option<Vec<Item<'_>>> {
+fn read_strict(body: &str, by_relay_id: bool) -> Option<Vec<Item<'_>>> {
     let mut items = Vec::new();
-    for entry in serde_json::from_str::<Usual<'_>>(body).ok()?.entry {
+    for entry in serde_json::from_str::<StrictEnvelope<'_>>(body).ok()?.entry {
         if entry.id.is_empty() || entry.changes.is_empty() {
             return None;
         }
         for change in entry.changes {
-            let mut context =
-                Context { waba: Some(entry.id.into()), by_relay_id, ..Context::bare(change.field) };
+            let mut context = ChangeContext {
+                waba: Some(entry.id.into()),
+                by_relay_id,
+                ..ChangeContext::bare(change.field)
+            };
             read_people(&mut context, &change.value, &mut items).then_some(())?;
         }
     }
     (!items.is_empty()).then_some(items)
 }
 
-fn read_any(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
+fn read_lenient(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     for raw_entry in Object::of(body).list("entry") {
         let entry = Object::of(raw_entry);
-        let context = |field: &str| Context {
+        let context = |field: &str| ChangeContext {
             waba: entry.string("id"),
             at: entry.time("time"),
             by_relay_id,
-            ..Context::bare(field)
+            ..ChangeContext::bare(field)
         };
         let changes = entry.list("changes");
         if changes.is_empty() {
@@ -135,13 +138,13 @@ fn read_any(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
         }
     }
     if items.is_empty() {
-        items.push(Context::bare("").unreadable(body, "not a WhatsApp webhook"));
+        items.push(ChangeContext::bare("").unreadable(body, "not a WhatsApp webhook"));
     }
     items
 }
 
 /// Says whether the value has any item that concerns people.
-fn read_people<'a>(context: &mut Context, value: &Object<'a>, items: &mut Vec<Item<'a>>) -> bool {
+fn read_people<'a>(context: &mut ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) -> bool {
     context.number = value.object("metadata").string("phone_number_id");
     if let Some(affected) = value.object("waba_info").string("waba_id") {
         context.waba = Some(affected);
@@ -151,7 +154,7 @@ fn read_people<'a>(context: &mut Context, value: &Object<'a>, items: &mut Vec<It
     items.len() > before
 }
 
-fn read_change<'a>(mut context: Context, raw: &'a str, items: &mut Vec<Item<'a>>) {
+fn read_change<'a>(mut context: ChangeContext, raw: &'a str, items: &mut Vec<Item<'a>>) {
     let value = Object::of(raw);
     if !read_people(&mut context, &value, items) {
         let news = account::read(&context.field, &value)
@@ -257,9 +260,9 @@ mod tests {
 
         #[test]
         fn the_shortcut_changes_no_answer(at in 0..STATUS.len(), cut in 0..4usize, put in r#"[\[\]{}",:0-9a-z\\ ]{0,2}"#) {
-            prop_assert!(read_usual(STATUS, false).is_some());
+            prop_assert!(read_strict(STATUS, false).is_some());
             let body = format!("{}{put}{}", &STATUS[..at], &STATUS[(at + cut).min(STATUS.len())..]);
-            prop_assert_eq!(compared(read(&body)), compared(read_any(&body, false)));
+            prop_assert_eq!(compared(read(&body)), compared(read_lenient(&body, false)));
         }
     }
 }

@@ -8,8 +8,8 @@ mod values;
 
 const SHIPPED: &str = "Hi Meera, your order HT-2291 has shipped and will arrive tomorrow.";
 
-fn body(text: &str) -> Message {
-    Message { body: text.into(), ..Message::default() }
+fn body(text: &str) -> MessageText {
+    MessageText { body: text.into(), ..MessageText::default() }
 }
 
 #[track_caller]
@@ -27,13 +27,13 @@ fn shipped_and<const N: usize>(additions: [&str; N]) -> [String; N] {
     additions.map(|addition| format!("{SHIPPED} {addition}"))
 }
 
-fn text_of(message: &Message, part: Part) -> &str {
+fn text_of(message: &MessageText, part: MessagePart) -> &str {
     match part {
-        Part::Header => &message.header,
-        Part::Body => &message.body,
-        Part::Footer => &message.footer,
-        Part::Button(at) => &message.buttons[at],
-        Part::Link(at) => &message.links[at],
+        MessagePart::Header => &message.header,
+        MessagePart::Body => &message.body,
+        MessagePart::Footer => &message.footer,
+        MessagePart::Button(at) => &message.buttons[at],
+        MessagePart::Link(at) => &message.links[at],
     }
 }
 

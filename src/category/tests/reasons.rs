@@ -7,28 +7,32 @@ fn every_part_is_read_and_reasons_point_into_it() {
     let offer = || "¡Olé! 20% off".to_owned();
     let shipped = || body(SHIPPED);
     for (message, part, words) in [
-        (Message { header: offer(), ..shipped() }, Part::Header, "20% off"),
-        (Message { footer: offer(), ..shipped() }, Part::Footer, "20% off"),
-        (Message { buttons: vec!["Track".into(), offer()], ..shipped() }, Part::Button(1), "20% off"),
+        (MessageText { header: offer(), ..shipped() }, MessagePart::Header, "20% off"),
+        (MessageText { footer: offer(), ..shipped() }, MessagePart::Footer, "20% off"),
         (
-            Message { links: vec!["https://example.com/summer-sale".into()], ..shipped() },
-            Part::Link(0),
+            MessageText { buttons: vec!["Track".into(), offer()], ..shipped() },
+            MessagePart::Button(1),
+            "20% off",
+        ),
+        (
+            MessageText { links: vec!["https://example.com/summer-sale".into()], ..shipped() },
+            MessagePart::Link(0),
             "sale",
         ),
         (
-            Message { links: vec!["https://play.google.com/store".into()], ..shipped() },
-            Part::Link(0),
+            MessageText { links: vec!["https://play.google.com/store".into()], ..shipped() },
+            MessagePart::Link(0),
             "play.google.com",
         ),
-        (body(&format!("{SHIPPED} example.com/offers")), Part::Body, "offers"),
-        (body(&format!("{SHIPPED} Big 𝐬 𝐚 𝐥 𝐞")), Part::Body, "𝐬 𝐚 𝐥 𝐞"),
+        (body(&format!("{SHIPPED} example.com/offers")), MessagePart::Body, "offers"),
+        (body(&format!("{SHIPPED} Big 𝐬 𝐚 𝐥 𝐞")), MessagePart::Body, "𝐬 𝐚 𝐥 𝐞"),
     ] {
         let judgement = judge(&message);
         let reason = &judgement.reasons[0];
         assert_eq!((judgement.verdict, reason.part, reason.words.as_str()), (Marketing, part, words));
         assert_eq!(&text_of(&message, part)[reason.span.clone()], words);
     }
-    let tracked = Message { links: vec!["https://deals.example.com/track/{{1}}".into()], ..shipped() };
+    let tracked = MessageText { links: vec!["https://deals.example.com/track/{{1}}".into()], ..shipped() };
     assert_eq!(
         judge(&tracked).summary(),
         "\"your order HT-2291 has shipped\": An update on the person's own order, account or booking is utility."
@@ -65,7 +69,7 @@ fn a_mixed_message_splits_in_two() {
     ] {
         assert_eq!(utility_version(&body(text)), version, "{text}");
     }
-    let with_button = Message { buttons: vec!["Track".into(), "Shop now".into()], ..body(SHIPPED) };
+    let with_button = MessageText { buttons: vec!["Track".into(), "Shop now".into()], ..body(SHIPPED) };
     assert_eq!(utility_version(&with_button), split(SHIPPED, "Shop now"));
 }
 
@@ -128,7 +132,7 @@ fn no_text_panics_and_every_span_and_split_is_sound() {
         text
     };
     for _ in 0..1500 {
-        let message = Message {
+        let message = MessageText {
             header: text(3),
             body: text(12),
             footer: text(3),

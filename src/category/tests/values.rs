@@ -84,7 +84,7 @@ fn filling_in_a_template_seldom_changes_its_verdict() {
             };
             let filled = values.iter().enumerate().fold(example.message.body.clone(), fill);
             passed += 1;
-            if judge(&Message { body: filled.clone(), ..example.message }).verdict != Utility {
+            if judge(&MessageText { body: filled.clone(), ..example.message }).verdict != Utility {
                 lost.push(filled);
             }
         }

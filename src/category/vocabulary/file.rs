@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Affixes, Entry, Language, Role, TermFacts, Vocabulary};
+use super::{Affixes, Language, TermFacts, Vocabulary, VocabularyEntry, WordRole};
 use crate::category::letters;
-use crate::category::pattern::{FIRST_WORD, Pattern, Spelling, Term, Terms};
-use crate::category::sign::{Force, Sign};
+use crate::category::pattern::{FIRST_WORD, Pattern, TermId, TermTable, WordPattern};
+use crate::category::signal::{Signal, Strength};
 
 /// In bytes.
 const LONGEST_FRAGMENT: usize = 3;
 
 #[derive(Clone, Copy)]
-enum Section {
-    Patterns(Sign),
+enum SectionKind {
+    Patterns(Signal),
     /// Words separated by spaces, which mean nothing until a pattern names their list.
-    Words(Role),
+    Words(WordRole),
     Prefixes,
     Suffixes,
 }
@@ -25,7 +25,7 @@ enum Section {
 pub fn add(vocabulary: &mut Vocabulary, text: &str) -> Result<(), String> {
     let language = vocabulary.affixes.len();
     vocabulary.affixes.push(Affixes::default());
-    let mut file = File {
+    let mut file = FileParser {
         vocabulary,
         language,
         section: None,
@@ -38,16 +38,16 @@ pub fn add(vocabulary: &mut Vocabulary, text: &str) -> Result<(), String> {
     Ok(())
 }
 
-struct File<'a> {
+struct FileParser<'a> {
     vocabulary: &'a mut Vocabulary,
     language: Language,
-    section: Option<(&'a str, Section)>,
+    section: Option<(&'a str, SectionKind)>,
     /// The one-word entries of each section so far, which `@name` stands for.
-    members: FxHashMap<&'a str, Vec<Term>>,
-    sorted: FxHashMap<&'a str, Arc<[Term]>>,
+    members: FxHashMap<&'a str, Vec<TermId>>,
+    sorted: FxHashMap<&'a str, Arc<[TermId]>>,
 }
 
-impl<'a> File<'a> {
+impl<'a> FileParser<'a> {
     fn line(&mut self, line: &'a str) -> Result<(), String> {
         if line.is_empty() || line.starts_with("//") {
             return Ok(());
@@ -59,78 +59,80 @@ impl<'a> File<'a> {
         let (name, section) = self.section.ok_or("put a [section] above the first entry")?;
         let affixes = &mut self.vocabulary.affixes[self.language];
         match section {
-            Section::Prefixes => affixes.prefixes.extend(line.split_whitespace().map(letters::fold)),
-            Section::Suffixes => affixes.suffixes.extend(line.split_whitespace().map(letters::fold)),
-            Section::Words(role) => {
+            SectionKind::Prefixes => affixes.prefixes.extend(line.split_whitespace().map(letters::fold)),
+            SectionKind::Suffixes => affixes.suffixes.extend(line.split_whitespace().map(letters::fold)),
+            SectionKind::Words(role) => {
                 for word in line.split_whitespace() {
                     let pattern = Pattern::parse(word, self)?;
-                    self.enrol(name, &pattern);
-                    for &term in pattern.first_terms().iter().filter(|_| role != Role::Plain) {
+                    self.add_member(name, &pattern);
+                    for &term in pattern.first_terms().iter().filter(|_| role != WordRole::Plain) {
                         self.vocabulary.terms[term as usize].role = role;
                     }
                 }
             }
-            Section::Patterns(sign) => {
+            SectionKind::Patterns(signal) => {
                 for source in line.split(',').map(str::trim).filter(|source| !source.is_empty()) {
                     let pattern = Pattern::parse(source, self)?;
-                    self.enrol(name, &pattern);
-                    self.add_entry(pattern, sign);
+                    self.add_member(name, &pattern);
+                    self.add_entry(pattern, signal);
                 }
             }
         }
         Ok(())
     }
 
-    fn enrol(&mut self, section: &'a str, pattern: &Pattern) {
+    fn add_member(&mut self, section: &'a str, pattern: &Pattern) {
         if pattern.is_one_word() {
             self.members.entry(section).or_default().extend(pattern.first_terms());
             self.sorted.remove(section);
         }
     }
 
-    fn add_entry(&mut self, pattern: Pattern, sign: Sign) {
+    fn add_entry(&mut self, pattern: Pattern, signal: Signal) {
         let vocabulary = &mut *self.vocabulary;
         for &term in pattern.first_terms() {
             vocabulary.terms[term as usize].begins.push(vocabulary.entries.len() as u32);
-            if term >= FIRST_WORD && pattern.is_one_word() && sign.force() > Some(Force::Hint) {
+            if term >= FIRST_WORD && pattern.is_one_word() && signal.strength() > Some(Strength::Hint) {
                 vocabulary.persuasive.insert(term);
             }
         }
-        vocabulary.entries.push(Entry { pattern, sign, language: self.language });
+        vocabulary.entries.push(VocabularyEntry { pattern, signal, language: self.language });
     }
 }
 
-fn section(heading: &str) -> Result<Section, String> {
+fn section(heading: &str) -> Result<SectionKind, String> {
     Ok(match heading {
-        "prefixes" => Section::Prefixes,
-        "suffixes" => Section::Suffixes,
-        "abbreviations" => Section::Words(Role::Abbreviation),
-        "values" => Section::Words(Role::Value),
-        "false friends" => Section::Words(Role::FalseFriend),
-        _ if heading == "common" || heading.starts_with("list ") => Section::Words(Role::Plain),
-        _ => Section::Patterns(
-            Sign::of_section(heading).ok_or_else(|| format!("there is no section [{heading}]"))?,
+        "prefixes" => SectionKind::Prefixes,
+        "suffixes" => SectionKind::Suffixes,
+        "abbreviations" => SectionKind::Words(WordRole::Abbreviation),
+        "values" => SectionKind::Words(WordRole::Value),
+        "false friends" => SectionKind::Words(WordRole::FalseFriend),
+        _ if heading == "common" || heading.starts_with("list ") => SectionKind::Words(WordRole::Plain),
+        _ => SectionKind::Patterns(
+            Signal::of_section(heading).ok_or_else(|| format!("there is no section [{heading}]"))?,
         ),
     })
 }
 
-impl Terms for File<'_> {
-    fn term(&mut self, spelling: Spelling) -> Term {
+impl TermTable for FileParser<'_> {
+    fn term(&mut self, spelling: WordPattern) -> TermId {
         let Vocabulary { words, starts, ends, terms, .. } = &mut *self.vocabulary;
         let role = match &spelling {
-            Spelling::Start(stem) | Spelling::End(stem) if stem.len() <= LONGEST_FRAGMENT => Role::Fragment,
-            _ => Role::Plain,
+            WordPattern::Start(stem) | WordPattern::End(stem) if stem.len() <= LONGEST_FRAGMENT => {
+                WordRole::Fragment
+            }
+            _ => WordRole::Plain,
         };
         let (index, word) = match spelling {
-            Spelling::Exact(word) => (words, word),
-            Spelling::Start(word) => (starts, word),
-            Spelling::End(word) => (ends, word),
+            WordPattern::Exact(word) => (words, word),
+            WordPattern::Start(word) => (starts, word),
+            WordPattern::End(word) => (ends, word),
         };
         let known = index.entry(word.into()).or_default();
         match known.last() {
             Some(&term) if terms[term as usize].language == self.language => term,
             _ => {
-                let term = terms.len() as Term;
+                let term = terms.len() as TermId;
                 terms.push(TermFacts { language: self.language, role, begins: Vec::new() });
                 known.push(term);
                 term
@@ -138,7 +140,7 @@ impl Terms for File<'_> {
         }
     }
 
-    fn section(&mut self, name: &str) -> Option<Arc<[Term]>> {
+    fn section(&mut self, name: &str) -> Option<Arc<[TermId]>> {
         let (&name, members) = self.members.get_key_value(name)?;
         let sorted = self.sorted.entry(name).or_insert_with(|| {
             let mut members = members.clone();

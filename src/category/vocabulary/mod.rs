@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::{FIRST_WORD, Pattern, Term};
-use super::sign::Sign;
+use super::pattern::{FIRST_WORD, Pattern, TermId};
+use super::signal::Signal;
 
 /// A language's number is its place here.
 const FILES: [(&str, &str); 11] = [
@@ -49,9 +49,9 @@ impl Languages {
     }
 }
 
-pub struct Entry {
+pub struct VocabularyEntry {
     pub pattern: Pattern,
-    pub sign: Sign,
+    pub signal: Signal,
     pub language: Language,
 }
 
@@ -60,11 +60,11 @@ struct TermFacts {
     language: Language,
     /// The entries whose pattern can begin with this term.
     begins: Vec<u32>,
-    role: Role,
+    role: WordRole,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Role {
+pub enum WordRole {
     #[default]
     Plain,
     /// A full stop after it does not end the sentence.
@@ -78,7 +78,7 @@ pub enum Role {
 }
 
 /// Spellings, each with its term in every language that has it.
-type Index = FxHashMap<Box<str>, Vec<Term>>;
+type Index = FxHashMap<Box<str>, Vec<TermId>>;
 
 /// The pieces that one language attaches to its words: plural endings, articles, pronouns.
 #[derive(Default)]
@@ -89,14 +89,14 @@ struct Affixes {
 
 #[derive(Default)]
 pub struct Vocabulary {
-    entries: Vec<Entry>,
+    entries: Vec<VocabularyEntry>,
     terms: Vec<TermFacts>,
     words: Index,
     starts: Index,
     ends: Index,
     affixes: Vec<Affixes>,
     /// Words that persuade on their own.
-    persuasive: rustc_hash::FxHashSet<Term>,
+    persuasive: rustc_hash::FxHashSet<TermId>,
 }
 
 /// What is left of a word without its affixes is at least this many bytes.
@@ -130,7 +130,7 @@ impl Vocabulary {
     pub fn knows(&self, word: &str) -> bool {
         let mut terms = Vec::new();
         self.find(word, &mut terms);
-        terms.iter().any(|&term| self.role(term) != Role::Fragment)
+        terms.iter().any(|&term| self.role(term) != WordRole::Fragment)
     }
 
     pub fn persuades(&self, word: &str) -> bool {
@@ -138,18 +138,18 @@ impl Vocabulary {
     }
 
     /// Adds the terms of exactly this spelling.
-    pub fn find_exact(&self, word: &str, found: &mut Vec<Term>) {
+    pub fn find_exact(&self, word: &str, found: &mut Vec<TermId>) {
         found.extend(self.words.get(word).into_iter().flatten());
     }
 
     /// Adds every term that the word answers to.
-    pub fn find(&self, word: &str, found: &mut Vec<Term>) {
+    pub fn find(&self, word: &str, found: &mut Vec<TermId>) {
         self.find_exact(word, found);
         self.find_by_start(word, |term| found.push(term));
         let cuts = word.len().saturating_sub(LONGEST_STEM).max(SHORTEST_STEM)..word.len();
         found.extend(cuts.filter_map(|cut| self.ends.get(word.get(cut..)?)).flatten());
         for (language, affixes) in self.affixes.iter().enumerate() {
-            let mut add = |term: Term| {
+            let mut add = |term: TermId| {
                 if self.language(term) == language {
                     found.push(term);
                 }
@@ -168,20 +168,20 @@ impl Vocabulary {
         }
     }
 
-    fn find_by_start(&self, word: &str, add: impl FnMut(Term)) {
+    fn find_by_start(&self, word: &str, add: impl FnMut(TermId)) {
         let cuts = 2..=word.len().min(LONGEST_STEM);
         cuts.filter_map(|cut| self.starts.get(word.get(..cut)?)).flatten().copied().for_each(add);
     }
 
-    pub fn language(&self, term: Term) -> Language {
+    pub fn language(&self, term: TermId) -> Language {
         self.terms[term as usize].language
     }
 
-    pub fn role(&self, term: Term) -> Role {
+    pub fn role(&self, term: TermId) -> WordRole {
         self.terms[term as usize].role
     }
 
-    pub fn entries_beginning_with(&self, term: Term) -> impl Iterator<Item = &Entry> {
+    pub fn entries_beginning_with(&self, term: TermId) -> impl Iterator<Item = &VocabularyEntry> {
         self.terms[term as usize].begins.iter().map(|&entry| &self.entries[entry as usize])
     }
 }

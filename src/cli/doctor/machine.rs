@@ -14,7 +14,7 @@ use nix::{
 
 use super::finding::{Check, Finding};
 use crate::{
-    config::{Access, Config},
+    config::{AccessLists, Config},
     domain::policy::Policy,
     protocol::status::{Severity, Status},
 };
@@ -60,7 +60,7 @@ pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<F
     findings
 }
 
-fn strangers(access: &Access) -> impl Iterator<Item = &String> {
+fn strangers(access: &AccessLists) -> impl Iterator<Item = &String> {
     access.operators.iter().chain(&access.viewers).filter(|name| match name.strip_prefix('@') {
         Some(group) => matches!(Group::from_name(group), Ok(None)),
         None => matches!(User::from_name(name), Ok(None)),

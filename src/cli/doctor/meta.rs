@@ -42,7 +42,7 @@ fn items(list: &Value) -> &[Value] {
 
 fn refusal(check: Check, waba: &str, error: &GraphError) -> Finding {
     let cure = match error.code {
-        _ if error.kind == crate::whatsapp::graph::Failure::Silent => {
+        _ if error.kind == crate::whatsapp::graph::GraphErrorKind::Silent => {
             "Check the network, any proxy, and meta.base_url."
         }
         Some(0 | 190) => "Make a new token for a system user, with no expiry, and set meta.access_token.",

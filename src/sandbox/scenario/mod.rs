@@ -1,14 +1,14 @@
 //! Made-up campaigns, played into a running service through its own routes.
 
+mod builder;
 pub mod demo;
 mod diagnoses;
-mod story;
 
 use reqwest::{RequestBuilder, StatusCode};
 
-use super::{NUMBERS, events, meta::Meta};
+use super::{NUMBERS, events, fake_meta::FakeMeta};
 use crate::domain::text::safe;
-use story::Story;
+use builder::ScenarioBuilder;
 
 /// Meta puts at most this many updates in a post.
 const BATCH: usize = 1000;
@@ -16,10 +16,10 @@ const BATCH: usize = 1000;
 pub struct Scenario {
     pub name: &'static str,
     pub about: &'static str,
-    write: fn(&mut Story),
+    write: fn(&mut ScenarioBuilder),
 }
 
-const fn scenario(name: &'static str, write: fn(&mut Story), about: &'static str) -> Scenario {
+const fn scenario(name: &'static str, write: fn(&mut ScenarioBuilder), about: &'static str) -> Scenario {
     Scenario { name, about, write }
 }
 
@@ -63,7 +63,7 @@ pub enum PlayError {
     #[error("there is no scenario named {0:?}; GET /sandbox/scenarios lists them")]
     Unknown(String),
     #[error("a scenario needs the service's addresses; start the sandbox with --webhook and --gateway")]
-    NotAimed,
+    NoServiceUrls,
     #[error("cannot reach the service: {0}. Start it, or check --webhook and --gateway")]
     Unreachable(#[from] reqwest::Error),
     #[error("{url} answered {status} ({said}); check that the sandbox and the service have the same secrets")]
@@ -72,29 +72,31 @@ pub enum PlayError {
 
 /// Returns the number of sends, once the service has acknowledged everything.
 /// Message ids are fixed, so playing a scenario again adds no messages.
-pub async fn play(meta: &Meta, name: &str) -> Result<usize, PlayError> {
+pub async fn play(meta: &FakeMeta, name: &str) -> Result<usize, PlayError> {
     let index = ALL
         .iter()
         .position(|scenario| scenario.name == name)
         .ok_or_else(|| PlayError::Unknown(name.into()))?;
-    let mut story = Story::new(ALL[index].name, index as u64 + 1, meta.now());
-    (ALL[index].write)(&mut story);
-    tell(meta, story).await
+    let mut scenario = ScenarioBuilder::new(ALL[index].name, index as u64 + 1, meta.now());
+    (ALL[index].write)(&mut scenario);
+    post_to_service(meta, scenario).await
 }
 
-async fn tell(meta: &Meta, story: Story) -> Result<usize, PlayError> {
-    let knobs = meta.knobs.lock().clone();
-    let (webhook, gateway) = knobs.webhook_url.zip(knobs.gateway_url).ok_or(PlayError::NotAimed)?;
-    let Story { sends, mut statuses, mut webhooks, fates, edits, now, .. } = story;
-    for (person, fate) in fates {
-        meta.people.lock().set(&person, fate);
+async fn post_to_service(meta: &FakeMeta, scenario: ScenarioBuilder) -> Result<usize, PlayError> {
+    let settings = meta.settings.lock().clone();
+    let (webhook, gateway) =
+        settings.webhook_url.zip(settings.gateway_url).ok_or(PlayError::NoServiceUrls)?;
+    let ScenarioBuilder { sends, mut statuses, mut webhooks, behaviours, edits, now, .. } = scenario;
+    for (person, behaviour) in behaviours {
+        meta.people.lock().set(&person, behaviour);
     }
     for edit in edits {
         webhooks.extend(meta.catalogue.lock().edit(edit).webhooks(now));
     }
     let sends_url = format!("{}/sends", gateway.as_str().trim_end_matches('/'));
     for batch in sends.chunks(BATCH) {
-        expect_200(meta.courier.client.post(&sends_url).bearer_auth(&meta.gateway_token).json(batch)).await?;
+        expect_200(meta.webhook_sender.client.post(&sends_url).bearer_auth(&meta.gateway_token).json(batch))
+            .await?;
     }
     statuses.sort_by_key(|(at, _)| *at);
     let mut statuses = statuses.into_iter().map(|(_, status)| status);
@@ -103,7 +105,7 @@ async fn tell(meta: &Meta, story: Story) -> Result<usize, PlayError> {
         (!batch.is_empty()).then(|| events::statuses(NUMBERS[0], batch))
     });
     for body in batches.chain(webhooks) {
-        expect_200(meta.courier.signed(&webhook, body.to_string().into())).await?;
+        expect_200(meta.webhook_sender.signed(&webhook, body.to_string().into())).await?;
     }
     Ok(sends.len())
 }

@@ -14,7 +14,7 @@ use crate::{
         dialogs,
         keymap::Action,
         session::Session,
-        ui::{self, Canvas, Column, Cursor, Row, Text, danger, muted, strong, words::sentence},
+        ui::{self, Canvas, Column, Cursor, DisplayRow, Text, danger, muted, strong, words::sentence},
     },
 };
 
@@ -102,7 +102,7 @@ impl Cohorts {
             }
             (None, rows) => canvas.table(body, &COLUMNS, &self.cursor, rows.len(), |index| {
                 let row = &rows[index];
-                Row::from([
+                DisplayRow::from([
                     Text::from(row.recipient.to_string()),
                     row.outcome.replace('_', " ").into(),
                     muted(row.code.map(codes::label).unwrap_or_default()),

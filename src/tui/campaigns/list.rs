@@ -2,13 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use super::{Campaigns, charts, pages};
+use super::{CampaignsScreen, charts, pages};
 use crate::{
     client::report as wording,
     domain::report::Summary,
     tui::{
         session::Session,
-        ui::{self, Canvas, Column, Row, Text, muted, ok, strong, warn},
+        ui::{self, Canvas, Column, DisplayRow, Text, muted, ok, strong, warn},
     },
 };
 
@@ -29,7 +29,7 @@ const COLUMNS: [Column; 10] = [
 const GIST: u16 = 11;
 const TWO_COLUMNS: u16 = 110;
 
-impl Campaigns {
+impl CampaignsScreen {
     pub(super) fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let rows = match self.list.shown() {
             Ok(all) if all.campaigns.is_empty() => Err(vec![
@@ -55,7 +55,7 @@ impl Campaigns {
             Err(instead) => canvas.notice(inside, &instead),
             Ok(rows) => canvas.table(inside, &COLUMNS, &self.cursor, rows.len(), |index| {
                 let summary = &rows[index];
-                Row { cells: cells(summary).into(), marked: self.marked.contains(&summary.campaign) }
+                DisplayRow { cells: cells(summary).into(), marked: self.marked.contains(&summary.campaign) }
             }),
         }
         if let Some(summary) = self.summary().filter(|_| !bottom.is_empty()) {

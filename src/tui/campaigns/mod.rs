@@ -24,10 +24,10 @@ use crate::{
     protocol::report::{GetReport, ListCampaigns},
 };
 use cohorts::Cohorts;
-use pages::Page;
+use pages::ReportPage;
 
 #[derive(Default)]
-pub struct Campaigns {
+pub struct CampaignsScreen {
     list: Query<ListCampaigns>,
     report: Query<GetReport>,
     cursor: Cursor,
@@ -35,13 +35,13 @@ pub struct Campaigns {
     chosen: Option<String>,
     marked: BTreeSet<String>,
     /// The open page of the chosen campaign's report; `None` shows the list.
-    page: Option<Page>,
+    page: Option<ReportPage>,
     scroll: Scroll,
     /// Over the list or the page.
     cohorts: Option<Cohorts>,
 }
 
-impl Campaigns {
+impl CampaignsScreen {
     fn rows(&self) -> &[Summary] {
         self.list.value.as_ref().map_or(&[], |all| &all.campaigns)
     }
@@ -56,7 +56,7 @@ impl Campaigns {
         self.report().map(|report| &report.summary).or_else(listed)
     }
 
-    fn turn_to(&mut self, page: Option<Page>) {
+    fn turn_to(&mut self, page: Option<ReportPage>) {
         (self.page, self.scroll) = (page, Scroll::default());
     }
 
@@ -64,10 +64,10 @@ impl Campaigns {
         let campaign = summary.campaign.clone();
         let names = || self.rows().iter().map(|row| row.campaign.clone()).collect();
         match (action, self.page) {
-            (Action::Open, None) => self.turn_to(Some(Page::Reach)),
+            (Action::Open, None) => self.turn_to(Some(ReportPage::Reach)),
             (Action::Next, Some(page)) => self.turn_to(Some(page.next())),
             (Action::Previous, Some(page)) => self.turn_to(Some(page.previous())),
-            (Action::Compare, _) => self.turn_to(Some(Page::Compare)),
+            (Action::Compare, _) => self.turn_to(Some(ReportPage::Compare)),
             (Action::Back, Some(_)) => self.turn_to(None),
             (Action::Back, None) => self.marked.clear(),
             (Action::Mark, _) => _ = self.marked.remove(&campaign) || self.marked.insert(campaign),
@@ -89,7 +89,7 @@ impl Campaigns {
     }
 }
 
-impl View for Campaigns {
+impl View for CampaignsScreen {
     fn scope(&self) -> Scope {
         match (&self.cohorts, self.page) {
             (Some(_), _) => Scope::Cohorts,
@@ -154,7 +154,7 @@ impl View for Campaigns {
         (self.chosen, self.cohorts) = (Some(campaign.to_owned()), None);
         // A list on its way may be older than the campaign.
         self.list.invalidate();
-        self.turn_to(Some(Page::Reach));
+        self.turn_to(Some(ReportPage::Reach));
     }
 
     fn advice(&self, _: &Session) -> Option<Text> {

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Campaigns, charts};
+use super::{CampaignsScreen, charts};
 use crate::{
     client::report as wording,
     domain::{
@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Page {
+pub enum ReportPage {
     Reach,
     Diagnosis,
     Charts,
@@ -26,7 +26,7 @@ pub enum Page {
     Compare,
 }
 
-impl Page {
+impl ReportPage {
     const ALL: [Self; 6] =
         [Self::Reach, Self::Diagnosis, Self::Charts, Self::Breakdown, Self::Cost, Self::Compare];
 
@@ -43,11 +43,11 @@ impl Page {
 const READABLE: usize = 100;
 const TWO_COLUMNS: usize = 124;
 
-impl Campaigns {
-    pub(super) fn draw_page(&self, page: Page, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+impl CampaignsScreen {
+    pub(super) fn draw_page(&self, page: ReportPage, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let inside = canvas.panel(area, strong(self.chosen.as_deref().unwrap_or_default()));
         let (strip, body) = ui::split_top(inside, if inside.height > 12 { 2 } else { 1 });
-        let names = Page::ALL.map(|page| format!("{page:?}"));
+        let names = ReportPage::ALL.map(|page| format!("{page:?}"));
         canvas.put(strip, &tabs(&names, page as usize, strip.width.into()));
         match (self.report.shown(), self.report()) {
             (Err(instead), _) => canvas.notice(body, &[instead]),
@@ -59,7 +59,7 @@ impl Campaigns {
         }
     }
 
-    pub(super) fn copy_of(&self, page: Page, session: &Session) -> String {
+    pub(super) fn copy_of(&self, page: ReportPage, session: &Session) -> String {
         let lines =
             self.report().map(|report| self.lines(page, report, (80, 19), session)).unwrap_or_default();
         let lines = self.chosen.iter().map(Text::from).chain(lines);
@@ -68,19 +68,21 @@ impl Campaigns {
 
     fn lines(
         &self,
-        page: Page,
+        page: ReportPage,
         report: &Report,
         (width, height): (usize, usize),
         session: &Session,
     ) -> Vec<Text> {
         let readable = width.min(READABLE);
         let sections = match page {
-            Page::Reach => reach(&report.summary, width, session),
-            Page::Diagnosis if report.diagnosis.is_empty() => {
+            ReportPage::Reach => reach(&report.summary, width, session),
+            ReportPage::Diagnosis if report.diagnosis.is_empty() => {
                 vec![vec![muted("Nothing to say about it yet.")]]
             }
-            Page::Diagnosis => report.diagnosis.iter().map(|it| wrapped(finding(it), readable)).collect(),
-            Page::Charts => {
+            ReportPage::Diagnosis => {
+                report.diagnosis.iter().map(|it| wrapped(finding(it), readable)).collect()
+            }
+            ReportPage::Charts => {
                 let room = if report.retries_due.points.is_empty() {
                     height.saturating_sub(5)
                 } else {
@@ -90,7 +92,7 @@ impl Campaigns {
                     .map(|chart| chart(report, width, room.clamp(4, 16), session))
                     .into()
             }
-            Page::Breakdown => {
+            ReportPage::Breakdown => {
                 let rows = report.by.all().into_iter().enumerate().flat_map(|(index, (title, slices))| {
                     let gap = (index > 0).then(Vec::new);
                     let heading = wording::slice_columns(&title.to_uppercase()).map(muted).into();
@@ -100,8 +102,8 @@ impl Campaigns {
                 });
                 vec![grid(rows.collect(), width)]
             }
-            Page::Cost => cost(&report.summary, readable),
-            Page::Compare => self.comparison(&report.summary, width),
+            ReportPage::Cost => cost(&report.summary, readable),
+            ReportPage::Compare => self.comparison(&report.summary, width),
         };
         let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
         sections.join(&Text::default())

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Reader, WIDTH};
 use crate::tui::{
-    context::{Cx, Move},
+    context::{Cx, Navigation},
     keymap::{Action, Offer, Scope},
     session::Session,
     ui::{self, Canvas, Column, Cursor, Input, Text, Typed, accent, muted, strong, warn},
@@ -69,7 +69,9 @@ impl View for Palette {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match (action, self.found().get(self.cursor.index)) {
             (Action::Back, _) => cx.close(),
-            (Action::Open, Some(offer)) => cx.moves.extend([Move::Close, Move::Run(offer.binding)]),
+            (Action::Open, Some(offer)) => {
+                cx.navigations.extend([Navigation::Close, Navigation::Run(offer.binding)])
+            }
             _ => _ = self.cursor.act(action, self.found().len()),
         }
     }

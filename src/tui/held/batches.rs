@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Level, people::People};
+use super::{Level, people::PeopleList};
 use crate::{
     domain::{ids::BatchId, text::count},
     protocol::{
@@ -17,7 +17,7 @@ use crate::{
         session::Session,
         theme::Role,
         ui::{
-            self, Canvas, Column, Cursor, Row, Text, accent, muted, ok, strong, warn,
+            self, Canvas, Column, Cursor, DisplayRow, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -100,13 +100,13 @@ pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
 }
 
 #[derive(Default)]
-pub struct Batches {
+pub struct BatchList {
     query: Query<ListBatches>,
     cursor: Cursor,
     chosen: Option<BatchId>,
 }
 
-impl Batches {
+impl BatchList {
     fn rows(&self) -> &[Batch] {
         self.query.shown().map_or(&[], Vec::as_slice)
     }
@@ -116,7 +116,7 @@ impl Batches {
     }
 }
 
-impl Level for Batches {
+impl Level for BatchList {
     fn target(&self) -> Option<Target> {
         Some(batch_target(self.current()?.batch))
     }
@@ -126,11 +126,11 @@ impl Level for Batches {
     }
 
     fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
-        Some(Box::new(People::of_batch(self.current().filter(|_| action == Action::Open)?)))
+        Some(Box::new(PeopleList::of_batch(self.current().filter(|_| action == Action::Open)?)))
     }
 }
 
-impl View for Batches {
+impl View for BatchList {
     fn scope(&self) -> Scope {
         Scope::Batches
     }
@@ -180,7 +180,7 @@ impl View for Batches {
         let inside = canvas.panel(list, title);
         canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
             let batch = &self.rows()[index];
-            Row::from([
+            DisplayRow::from([
                 muted(session.stamp(batch.approved_at)),
                 batch.campaigns.join(", ").into(),
                 Text::from(&batch.kind),

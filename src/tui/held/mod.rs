@@ -10,15 +10,15 @@ use ratatui::layout::Rect;
 
 pub use batches::{BATCHES, batch_target, cannot_stop, describe_batch};
 
-use self::{batches::Batches, overview::Overview, people::People};
+use self::{batches::BatchList, overview::CampaignOverview, people::PeopleList};
 use super::{
     context::Cx,
     dialogs::{self, Confirm, Target},
     keymap::{Action, Scope},
+    resend::ChooseStep,
     session::Session,
     ui::{Canvas, Text, Typed},
     view::{Tab, View},
-    workbench::Choosing,
 };
 use crate::protocol::decide::Action as Decision;
 
@@ -47,13 +47,13 @@ trait Level: View {
 }
 
 #[derive(Default)]
-pub struct Held {
-    overview: Overview,
+pub struct HeldScreen {
+    overview: CampaignOverview,
     /// The way back, deepest last.
     trail: Vec<Box<dyn Level>>,
 }
 
-impl Held {
+impl HeldScreen {
     fn level(&self) -> &dyn Level {
         self.trail.last().map_or(&self.overview, |level| level.as_ref())
     }
@@ -66,7 +66,7 @@ impl Held {
     }
 }
 
-impl View for Held {
+impl View for HeldScreen {
     fn scope(&self) -> Scope {
         self.level().scope()
     }
@@ -102,7 +102,7 @@ impl View for Held {
         let on_batches = level.scope() == Scope::Batches;
         match (action, level.target(), campaign) {
             (Action::Back, ..) if !level.clears() => drop(self.trail.pop()),
-            (Action::Batches, ..) => self.trail = vec![Box::<Batches>::default()],
+            (Action::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
             (Action::RetryByFile | Action::Import, ..) if on_batches => self.level_mut().act(action, cx),
             (Action::Approve, Some(target), _) => {
                 cx.open(Confirm::new(target, Decision::Retry { not_before: None }))
@@ -110,7 +110,7 @@ impl View for Held {
             (Action::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
             (Action::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),
             (Action::RetryByFile, Some(target), _) => cx.open(Confirm::new(target, Decision::RetryByFile)),
-            (Action::Resend, Some(target), _) => cx.open(Choosing::new(target, level.example())),
+            (Action::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
             (Action::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
             (Action::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
             (Action::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign, None)),
@@ -125,7 +125,7 @@ impl View for Held {
 
     fn show_campaign(&mut self, campaign: &str) {
         self.overview.show_campaign(campaign);
-        self.trail = vec![Box::new(People::of_campaign(campaign))];
+        self.trail = vec![Box::new(PeopleList::of_campaign(campaign))];
     }
 
     fn advice(&self, session: &Session) -> Option<Text> {

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use super::{
     Level,
     batches::{BATCHES, progress},
-    people::People,
+    people::PeopleList,
 };
 use crate::{
     domain::{
@@ -26,7 +26,7 @@ use crate::{
         query::Query,
         session::Session,
         ui::{
-            self, Canvas, Column, Cursor, Row, Text, accent, muted, ok, strong, warn,
+            self, Canvas, Column, Cursor, DisplayRow, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -45,7 +45,7 @@ const COLUMNS: [Column; 8] = [
 ];
 
 #[derive(Default)]
-pub struct Overview {
+pub struct CampaignOverview {
     campaigns: Query<ListHeldCampaigns>,
     batches: Query<ListBatches>,
     cursor: Cursor,
@@ -57,7 +57,7 @@ fn holds(campaign: &HeldCampaign, states: &[State]) -> u64 {
     states.iter().filter_map(|state| campaign.holds.get(state)).sum()
 }
 
-impl Overview {
+impl CampaignOverview {
     /// Keeps the cursor on this campaign from now on.
     pub fn stay(&mut self) {
         self.chosen = self.campaign().map(str::to_owned);
@@ -88,7 +88,7 @@ impl Overview {
     }
 }
 
-fn row(campaign: &HeldCampaign, session: &Session) -> Row {
+fn row(campaign: &HeldCampaign, session: &Session) -> DisplayRow {
     let figure =
         |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
     let held = holds(campaign, &[State::Held]);
@@ -103,7 +103,7 @@ fn row(campaign: &HeldCampaign, session: &Session) -> Row {
         left if left < 6 * HOUR => warn(countdown(left)),
         left => countdown(left).into(),
     });
-    Row::from([
+    DisplayRow::from([
         Text::from(&campaign.campaign),
         figure(held, strong),
         retry,
@@ -163,7 +163,7 @@ fn nothing_yet(session: &Session) -> Vec<Text> {
     lines
 }
 
-impl Level for Overview {
+impl Level for CampaignOverview {
     fn target(&self) -> Option<Target> {
         let name = self.current()?.campaign.clone();
         Some(Target { selection: Selection { campaign: Some(name.clone()), ..Selection::default() }, name })
@@ -175,14 +175,14 @@ impl Level for Overview {
 
     fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
         match action {
-            Action::Open => Some(Box::new(People::of_campaign(self.campaign()?))),
-            Action::Filter => Some(Box::new(People::searching())),
+            Action::Open => Some(Box::new(PeopleList::of_campaign(self.campaign()?))),
+            Action::Filter => Some(Box::new(PeopleList::searching())),
             _ => None,
         }
     }
 }
 
-impl View for Overview {
+impl View for CampaignOverview {
     fn scope(&self) -> Scope {
         Scope::HeldCampaigns
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ratatui::layout::Rect;
 
-use super::{Level, detail, window::Window};
+use super::{Level, detail, window::HoldWindow};
 use crate::{
     domain::{
         state::Reason,
@@ -21,7 +21,7 @@ use crate::{
         keymap::{Action, Scope},
         query::Query,
         session::Session,
-        ui::{self, Canvas, FilterBox, Row, Text, Typed, accent, muted, strong, warn, words},
+        ui::{self, Canvas, DisplayRow, FilterBox, Text, Typed, accent, muted, strong, warn, words},
         view::View,
     },
 };
@@ -36,13 +36,13 @@ const SORTS: [(Sort, &str); 6] = [
 ];
 
 #[derive(Default)]
-pub struct People {
+pub struct PeopleList {
     campaign: Option<String>,
     filter: FilterBox,
     with_closed: bool,
     sort: usize,
     descending: bool,
-    window: Window,
+    window: HoldWindow,
     detail: Query<GetHold>,
     marks: BTreeSet<String>,
     last_mark: Option<String>,
@@ -50,7 +50,7 @@ pub struct People {
     all_marked: bool,
 }
 
-impl People {
+impl PeopleList {
     pub fn of_campaign(campaign: &str) -> Self {
         Self { campaign: Some(campaign.to_owned()), ..Self::default() }
     }
@@ -132,7 +132,7 @@ impl People {
     }
 }
 
-impl Level for People {
+impl Level for PeopleList {
     fn target(&self) -> Option<Target> {
         // With the filter in the selection, a mark that it hides cannot act.
         let matching =
@@ -172,7 +172,7 @@ impl Level for People {
     }
 }
 
-impl View for People {
+impl View for PeopleList {
     fn scope(&self) -> Scope {
         if self.filter.editing { Scope::Filter } else { Scope::People }
     }
@@ -299,11 +299,11 @@ impl View for People {
         let columns = detail::columns(self.campaign.is_none());
         canvas.table(inside, &columns, &self.window.cursor, self.window.rows(), |index| {
             match self.window.get(index) {
-                Some(row) => Row {
+                Some(row) => DisplayRow {
                     cells: detail::cells(row, self.campaign.is_none(), session),
                     marked: self.all_marked || self.marks.contains(&row.id),
                 },
-                None => Row::from([muted("…")]),
+                None => DisplayRow::from([muted("…")]),
             }
         });
         let person = self.window.current().map(|row| words::person(row.recipient.as_ref()));

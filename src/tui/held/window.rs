@@ -11,7 +11,7 @@ use crate::{
 const MARGIN: usize = 60;
 
 #[derive(Default)]
-pub struct Window {
+pub struct HoldWindow {
     pub query: Query<ListHolds>,
     pub cursor: Cursor,
     /// What is listed, apart from where.
@@ -22,7 +22,7 @@ pub struct Window {
     slid_at: Option<usize>,
 }
 
-impl Window {
+impl HoldWindow {
     pub fn page(&self) -> Option<&HoldPage> {
         self.query.shown().ok()
     }

@@ -14,42 +14,42 @@ use signal_hook::{
     iterator::{Handle, Signals},
 };
 
-use crate::tui::app::{Arrival, Message};
+use crate::tui::app::{AppMessage, Arrival};
 
 /// More keys than this at once were not typed, even over a link that stalls.
 const BURST: usize = 12;
 
-pub enum Event {
-    App(Message),
+pub enum RuntimeEvent {
+    App(AppMessage),
     Resized,
     Suspend,
     Leave,
 }
 
-pub fn watch_signals(events: SyncSender<Event>) -> io::Result<Handle> {
+pub fn watch_signals(events: SyncSender<RuntimeEvent>) -> io::Result<Handle> {
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
     let handle = signals.handle();
     thread::spawn(move || {
         for signal in &mut signals {
-            _ = events.send(if signal == SIGTSTP { Event::Suspend } else { Event::Leave });
+            _ = events.send(if signal == SIGTSTP { RuntimeEvent::Suspend } else { RuntimeEvent::Leave });
         }
     });
     Ok(handle)
 }
 
-pub fn watch_terminal(events: &SyncSender<Event>) {
+pub fn watch_terminal(events: &SyncSender<RuntimeEvent>) {
     let keys = events.clone();
     thread::spawn(move || {
         while let Ok(batch) = read_batch() {
             let arrival = arrival(&batch);
-            let resized = batch.iter().any(event::Event::is_resize).then_some(Event::Resized);
+            let resized = batch.iter().any(event::Event::is_resize).then_some(RuntimeEvent::Resized);
             let typed: Vec<_> = batch.into_iter().filter_map(|read| translate(read, arrival)).collect();
-            let typed = (!typed.is_empty()).then_some(Event::App(Message::Together(typed)));
+            let typed = (!typed.is_empty()).then_some(RuntimeEvent::App(AppMessage::Together(typed)));
             if resized.into_iter().chain(typed).any(|event| keys.send(event).is_err()) {
                 return;
             }
         }
-        _ = keys.send(Event::Leave);
+        _ = keys.send(RuntimeEvent::Leave);
     });
     // SIGHUP goes only to some of a terminal's processes, so watch for the hang-up itself too.
     let hang_up = events.clone();
@@ -58,7 +58,7 @@ pub fn watch_terminal(events: &SyncSender<Event>) {
         let mut watched = [PollFd::new(stdin.as_fd(), PollFlags::POLLHUP)];
         while poll(&mut watched, PollTimeout::NONE) == Err(Errno::EINTR) {}
         if watched[0].revents().is_some_and(|seen| seen.intersects(PollFlags::POLLHUP | PollFlags::POLLERR)) {
-            _ = hang_up.send(Event::Leave);
+            _ = hang_up.send(RuntimeEvent::Leave);
         }
     });
 }
@@ -83,10 +83,10 @@ fn arrival(batch: &[event::Event]) -> Arrival {
     }
 }
 
-fn translate(read: event::Event, arrival: Arrival) -> Option<Message> {
+fn translate(read: event::Event, arrival: Arrival) -> Option<AppMessage> {
     match read {
-        event::Event::Key(key) if key.kind != KeyEventKind::Release => Some(Message::Key(key, arrival)),
-        event::Event::Paste(text) => Some(Message::Paste(text)),
+        event::Event::Key(key) if key.kind != KeyEventKind::Release => Some(AppMessage::Key(key, arrival)),
+        event::Event::Paste(text) => Some(AppMessage::Paste(text)),
         _ => None,
     }
 }

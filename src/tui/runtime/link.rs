@@ -12,7 +12,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::events::Event;
+use super::events::RuntimeEvent;
 use crate::{
     protocol::{
         Fault, Reply, Request,
@@ -20,9 +20,9 @@ use crate::{
         status::{GetStatus, Status, Watch},
     },
     tui::{
-        Options,
-        app::Message,
-        context::{Job, Ticket},
+        ConsoleOptions,
+        app::AppMessage,
+        context::{BackgroundJob, Ticket},
     },
 };
 
@@ -32,17 +32,17 @@ const BETWEEN_WATCHES: Duration = Duration::from_millis(200);
 const JOB_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_WORKERS: usize = 8;
 
-pub fn open(options: &Options) -> Result<(Client, Status), Fault> {
+pub fn open(options: &ConsoleOptions) -> Result<(Client, Status), Fault> {
     let mut client = Client::connect(&options.socket, options.name.as_deref())?;
     client.set_timeout(Some(HEARTBEAT))?;
     let status = client.call(GetStatus)?;
     Ok((client, status))
 }
 
-struct Shared {
-    options: Options,
-    events: SyncSender<Event>,
-    jobs: Mutex<Receiver<(Ticket, Job)>>,
+struct LinkState {
+    options: ConsoleOptions,
+    events: SyncSender<RuntimeEvent>,
+    jobs: Mutex<Receiver<(Ticket, BackgroundJob)>>,
     unfinished: AtomicUsize,
     /// Counts lost links. A connection from before the latest one is not worth trying.
     outages: AtomicU64,
@@ -50,22 +50,22 @@ struct Shared {
 
 /// Grows when every worker is busy, so that a slow job holds up no other.
 pub struct Workers {
-    shared: Arc<Shared>,
-    jobs: Sender<(Ticket, Job)>,
+    shared: Arc<LinkState>,
+    jobs: Sender<(Ticket, BackgroundJob)>,
     threads: usize,
 }
 
-pub fn start(options: &Options, client: Client, events: SyncSender<Event>) -> Workers {
+pub fn start(options: &ConsoleOptions, client: Client, events: SyncSender<RuntimeEvent>) -> Workers {
     let (jobs, queue) = channel();
     let (options, unfinished, outages) = (options.clone(), 0.into(), 0.into());
-    let shared = Arc::new(Shared { options, events, jobs: Mutex::new(queue), unfinished, outages });
+    let shared = Arc::new(LinkState { options, events, jobs: Mutex::new(queue), unfinished, outages });
     let watcher = shared.clone();
     thread::spawn(move || watcher.watch(client));
     Workers { shared, jobs, threads: 0 }
 }
 
 impl Workers {
-    pub fn submit(&mut self, ticket: Ticket, job: Job) {
+    pub fn submit(&mut self, ticket: Ticket, job: BackgroundJob) {
         if self.shared.unfinished.fetch_add(1, SeqCst) >= self.threads && self.threads < MAX_WORKERS {
             let worker = self.shared.clone();
             thread::spawn(move || worker.work());
@@ -75,10 +75,10 @@ impl Workers {
     }
 }
 
-impl Shared {
+impl LinkState {
     /// Returns whether the console is still there.
-    fn tell(&self, message: Message) -> bool {
-        self.events.send(Event::App(message)).is_ok()
+    fn tell(&self, message: AppMessage) -> bool {
+        self.events.send(RuntimeEvent::App(message)).is_ok()
     }
 
     fn watch(&self, client: Client) {
@@ -91,13 +91,16 @@ impl Shared {
             let (message, rest) = match heard {
                 Ok((client, status)) => {
                     (revision, failures) = (status.revision, 0);
-                    (Message::Heard(Box::new((link.insert(client).welcome.clone(), status))), BETWEEN_WATCHES)
+                    (
+                        AppMessage::Heard(Box::new((link.insert(client).welcome.clone(), status))),
+                        BETWEEN_WATCHES,
+                    )
                 }
                 Err(fault) => {
                     self.outages.fetch_add(1, SeqCst);
                     failures += 1;
                     let retry_in = 1000 * failures.min(3);
-                    (Message::Lost { why: fault.to_string(), retry_in }, Duration::from_millis(retry_in))
+                    (AppMessage::Lost { why: fault.to_string(), retry_in }, Duration::from_millis(retry_in))
                 }
             };
             if !self.tell(message) {
@@ -113,7 +116,7 @@ impl Shared {
             let Ok((ticket, job)) = self.jobs.lock().recv() else { return };
             let answer = job.run(&mut |request| self.request(&mut link, request));
             self.unfinished.fetch_sub(1, SeqCst);
-            self.tell(Message::Answer(ticket, answer));
+            self.tell(AppMessage::Answer(ticket, answer));
         }
     }
 

@@ -11,10 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use self::{events::Event, link::Workers, output::Output, terminal::Terminal};
+use self::{events::RuntimeEvent, link::Workers, output::OutputThread, terminal::Terminal};
 use super::{
-    Error, Options,
-    app::{App, Message},
+    ConsoleError, ConsoleOptions,
+    app::{App, AppMessage},
     context::Effect,
     session::{Millis, Session},
     theme::Theme,
@@ -26,12 +26,15 @@ const BYTES_PER_MILLI: u64 = 14;
 const ATTENTION: Millis = 300;
 const QUEUE: usize = 256;
 
-pub fn run(options: &Options, themes: Vec<Theme>) -> Result<(), Error> {
-    let (client, status) = link::open(options).map_err(|fault| Error::Unreachable(fault.to_string()))?;
+pub fn run(options: &ConsoleOptions, themes: Vec<Theme>) -> Result<(), ConsoleError> {
+    let (client, status) =
+        link::open(options).map_err(|fault| ConsoleError::Unreachable(fault.to_string()))?;
     let session = Session::new(client.welcome.clone(), status, options.no_files);
     let (sender, inbox) = sync_channel(QUEUE);
-    let signals = events::watch_signals(sender.clone()).map_err(|_| Error::NoTerminal)?;
-    let terminal = Output::start(sender.clone()).and_then(Terminal::enter).map_err(|_| Error::NoTerminal)?;
+    let signals = events::watch_signals(sender.clone()).map_err(|_| ConsoleError::NoTerminal)?;
+    let terminal = OutputThread::start(sender.clone())
+        .and_then(Terminal::enter)
+        .map_err(|_| ConsoleError::NoTerminal)?;
     events::watch_terminal(&sender);
     let workers = link::start(options, client, sender);
     let app = App::new(session, themes, options.ascii);
@@ -54,8 +57,8 @@ impl Runtime {
         self.started.elapsed().as_millis() as Millis
     }
 
-    fn run(mut self, inbox: &Receiver<Event>) -> io::Result<()> {
-        let (mut first, mut next_frame) = (Event::Resized, 0);
+    fn run(mut self, inbox: &Receiver<RuntimeEvent>) -> io::Result<()> {
+        let (mut first, mut next_frame) = (RuntimeEvent::Resized, 0);
         loop {
             for event in [first].into_iter().chain(inbox.try_iter().take(QUEUE)) {
                 if !self.handle(event)? {
@@ -72,21 +75,21 @@ impl Runtime {
                 wake_at = wake_at.min(next_frame);
             }
             let wait = Duration::from_millis(wake_at.saturating_sub(self.clock()));
-            first = inbox.recv_timeout(wait).unwrap_or(Event::App(Message::Tick));
+            first = inbox.recv_timeout(wait).unwrap_or(RuntimeEvent::App(AppMessage::Tick));
         }
     }
 
     /// Returns whether to carry on.
-    fn handle(&mut self, event: Event) -> io::Result<bool> {
+    fn handle(&mut self, event: RuntimeEvent) -> io::Result<bool> {
         let effects = match event {
-            Event::Leave => vec![Effect::Quit],
-            Event::Suspend => vec![Effect::Suspend],
-            Event::Resized => {
+            RuntimeEvent::Leave => vec![Effect::Quit],
+            RuntimeEvent::Suspend => vec![Effect::Suspend],
+            RuntimeEvent::Resized => {
                 self.repaint()?;
-                self.app.update(Message::Tick, self.clock())
+                self.app.update(AppMessage::Tick, self.clock())
             }
-            Event::App(message) => {
-                if matches!(message, Message::Together(_)) {
+            RuntimeEvent::App(message) => {
+                if matches!(message, AppMessage::Together(_)) {
                     self.key_at = self.clock();
                 }
                 self.app.update(message, self.clock())

@@ -14,18 +14,18 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use super::events::Event;
-use crate::tui::app::Message;
+use super::events::RuntimeEvent;
+use crate::tui::app::AppMessage;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
-pub struct Output {
+pub struct OutputThread {
     queue: Sender<Vec<u8>>,
     unwritten: Arc<(Mutex<usize>, Condvar)>,
 }
 
-impl Output {
-    pub fn start(events: SyncSender<Event>) -> io::Result<Self> {
+impl OutputThread {
+    pub fn start(events: SyncSender<RuntimeEvent>) -> io::Result<Self> {
         let mut terminal = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let (queue, pieces) = channel::<Vec<u8>>();
         let output = Self { queue, unwritten: Arc::default() };
@@ -36,7 +36,11 @@ impl Output {
                 *unwritten.0.lock() -= 1;
                 unwritten.1.notify_all();
                 // The tick draws any frame that was skipped meanwhile.
-                _ = events.try_send(if written.is_ok() { Event::App(Message::Tick) } else { Event::Leave });
+                _ = events.try_send(if written.is_ok() {
+                    RuntimeEvent::App(AppMessage::Tick)
+                } else {
+                    RuntimeEvent::Leave
+                });
             }
         });
         Ok(output)

@@ -24,7 +24,7 @@ use ratatui::{
     buffer::{Buffer, Cell},
 };
 
-use super::output::Output;
+use super::output::OutputThread;
 
 /// No screen is larger; a terminal that claims to be must not cost memory.
 const LARGEST: (u16, u16) = (500, 200);
@@ -32,11 +32,11 @@ const LARGEST: (u16, u16) = (500, 200);
 pub struct Terminal {
     /// What the terminal shows, when that is known.
     shown: Option<Buffer>,
-    output: Output,
+    output: OutputThread,
 }
 
 impl Terminal {
-    pub fn enter(output: Output) -> io::Result<Self> {
+    pub fn enter(output: OutputThread) -> io::Result<Self> {
         // Under NO_COLOR crossterm blanks colour codes, which also resets bold and reverse.
         // The monochrome theme honours the variable instead.
         force_color_output(true);

@@ -11,7 +11,7 @@ use crate::{
         Request, Role,
         decide::{Action, GetPreview},
     },
-    tui::app::{Arrival, Message},
+    tui::app::{AppMessage, Arrival},
 };
 
 fn console() -> Console {
@@ -73,7 +73,7 @@ fn a_commit_cut_off_by_the_link_is_repeated_for_the_same_plan() {
 
 #[test]
 fn escape_and_the_next_key_both_count_when_they_arrive_together() {
-    let alt = |c| Message::Key(KeyEvent::new(KeyCode::Char(c), KeyModifiers::ALT), Arrival::Alone);
+    let alt = |c| AppMessage::Key(KeyEvent::new(KeyCode::Char(c), KeyModifiers::ALT), Arrival::Alone);
     console().press("a").send(alt('j')).shows("› orders");
     console().press("ptwo words").send(alt('b')).press("more ").shows("two more words");
 }
@@ -147,7 +147,7 @@ fn an_answer_to_an_older_filter_is_never_shown() {
 fn a_quiet_service_is_asked_nothing_and_the_frame_stays_still() {
     let mut console = console();
     let (frame, asked) = (console.press("<Enter>").text(), console.service.requests.len());
-    assert_eq!((console.send(Message::Tick).text(), console.service.requests.len()), (frame, asked));
+    assert_eq!((console.send(AppMessage::Tick).text(), console.service.requests.len()), (frame, asked));
 }
 
 #[test]

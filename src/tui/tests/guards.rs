@@ -8,7 +8,7 @@ use crate::{
         holds::Batch,
         status::{SendingStatus, Status},
     },
-    tui::app::{Arrival, Message},
+    tui::app::{AppMessage, Arrival},
 };
 
 fn console() -> Console {
@@ -107,7 +107,7 @@ fn marks_that_the_filter_hides_are_said_to_be_hidden() {
 fn nothing_is_said_to_leave_now_while_sending_is_paused() {
     let mut console = console();
     let paused = Status { sending: SendingStatus::Paused, ..console.service.status() };
-    let heard = Message::Heard(Box::new((console.service.welcome.clone(), paused)));
+    let heard = AppMessage::Heard(Box::new((console.service.welcome.clone(), paused)));
     console.press("a").shows("Leaves    now").send(heard).shows("Leaves    once sending is resumed");
 }
 
@@ -127,8 +127,9 @@ fn a_stopped_batch_is_not_called_done() {
 fn keys_that_come_together_ask_only_their_last_question() {
     let mut console = Console::new(Scripted::full());
     console.press("<Enter>").service.requests.clear();
-    let keys = "/0101".chars().map(|typed| Message::Key(super::key(&typed.to_string()), Arrival::WithOthers));
-    console.send(Message::Together(keys.collect()));
+    let keys =
+        "/0101".chars().map(|typed| AppMessage::Key(super::key(&typed.to_string()), Arrival::WithOthers));
+    console.send(AppMessage::Together(keys.collect()));
     let filters = console.service.requests.iter().filter_map(|request| match request {
         Request::ListHolds(call) => Some(call.filter.as_str()),
         _ => None,

@@ -15,8 +15,8 @@ use ratatui::buffer::{Buffer, CellWidth};
 
 use self::service::Scripted;
 use super::{
-    app::{App, Arrival, Message},
-    context::{Effect, Job, Ticket},
+    app::{App, AppMessage, Arrival},
+    context::{BackgroundJob, Effect, Ticket},
     session::{Millis, Session},
     theme,
 };
@@ -31,7 +31,7 @@ pub struct Console {
     pub stalled: bool,
     pub copied: Option<String>,
     pub has_quit: bool,
-    jobs: VecDeque<(Ticket, Job)>,
+    jobs: VecDeque<(Ticket, BackgroundJob)>,
     clock: Millis,
 }
 
@@ -55,11 +55,11 @@ impl Console {
             jobs: VecDeque::new(),
             clock: 0,
         };
-        console.send(Message::Tick);
+        console.send(AppMessage::Tick);
         console
     }
 
-    pub fn send(&mut self, message: Message) -> &mut Self {
+    pub fn send(&mut self, message: AppMessage) -> &mut Self {
         for effect in self.app.update(message, self.clock) {
             match effect {
                 Effect::Job(ticket, job) => self.jobs.push_back((ticket, job)),
@@ -78,7 +78,7 @@ impl Console {
     pub fn answer(&mut self) -> &mut Self {
         for (ticket, job) in std::mem::take(&mut self.jobs) {
             let answer = job.run(&mut |request| self.service.answer(request));
-            self.send(Message::Answer(ticket, answer));
+            self.send(AppMessage::Answer(ticket, answer));
         }
         self
     }
@@ -92,14 +92,14 @@ impl Console {
         while let Some(first) = keys.chars().next() {
             let named = keys.strip_prefix('<').and_then(|rest| rest.split_once('>'));
             let (name, rest) = named.unwrap_or(keys.split_at(first.len_utf8()));
-            self.send(Message::Key(key(name), arrival));
+            self.send(AppMessage::Key(key(name), arrival));
             keys = rest;
         }
         self
     }
 
     pub fn paste(&mut self, text: &str) -> &mut Self {
-        self.send(Message::Paste(text.to_owned()))
+        self.send(AppMessage::Paste(text.to_owned()))
     }
 
     /// Lets time pass, and then hears that the service's state has changed.
@@ -107,19 +107,19 @@ impl Console {
         self.clock += 1000 * seconds as Millis;
         (self.service.now, self.service.is_down) = (self.service.now + seconds, false);
         self.service.revision += 1;
-        self.send(Message::Heard(Box::new((self.service.welcome.clone(), self.service.status()))))
+        self.send(AppMessage::Heard(Box::new((self.service.welcome.clone(), self.service.status()))))
     }
 
     pub fn wait(&mut self, millis: Millis) -> &mut Self {
         self.clock += millis;
-        self.send(Message::Tick)
+        self.send(AppMessage::Tick)
     }
 
     pub fn lose_link(&mut self) -> &mut Self {
         self.service.is_down = true;
-        self.send(Message::Lost { why: service::LOST.into(), retry_in: 45_000 });
+        self.send(AppMessage::Lost { why: service::LOST.into(), retry_in: 45_000 });
         (self.clock, self.service.now) = (self.clock + 42_000, self.service.now + 42);
-        self.send(Message::Tick)
+        self.send(AppMessage::Tick)
     }
 
     pub fn frame(&mut self, width: u16, height: u16) -> Buffer {

@@ -19,7 +19,7 @@ pub use fields::{Field, Fields};
 pub use filter::FilterBox;
 pub use input::{Input, Typed};
 pub use list::{Cursor, Scroll};
-pub use table::{Column, Row};
+pub use table::{Column, DisplayRow};
 pub use text::{Text, accent, danger, muted, ok, strong, styled, warn};
 
 /// From this width, a detail pane stands beside its list instead of under it.

@@ -37,12 +37,12 @@ impl Column {
 }
 
 #[derive(Default)]
-pub struct Row {
+pub struct DisplayRow {
     pub cells: Vec<Text>,
     pub marked: bool,
 }
 
-impl<const N: usize> From<[Text; N]> for Row {
+impl<const N: usize> From<[Text; N]> for DisplayRow {
     fn from(cells: [Text; N]) -> Self {
         Self { cells: cells.into(), marked: false }
     }
@@ -81,7 +81,7 @@ impl Canvas<'_> {
         columns: &[Column],
         cursor: &Cursor,
         rows: usize,
-        format: impl Fn(usize) -> Row,
+        format: impl Fn(usize) -> DisplayRow,
     ) {
         if area.is_empty() {
             return;
@@ -103,7 +103,7 @@ impl Canvas<'_> {
         let (header, body) = split_top(area, 1);
         line(self, header, &columns.iter().map(|column| muted(column.title)).collect::<Vec<_>>());
         for (offset, index) in cursor.visible(body.height.into(), rows).enumerate() {
-            let (place, Row { cells, marked }) = (row(body, offset), format(index));
+            let (place, DisplayRow { cells, marked }) = (row(body, offset), format(index));
             let pointer = if index == cursor.index { "›" } else { "" };
             self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
             line(self, place, &cells);

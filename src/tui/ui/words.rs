@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Text, muted, strong, styled};
 use crate::{
-    category::{Judgement, Part, Verdict},
+    category::{Judgement, MessagePart, Verdict},
     domain::{
         address::Address,
         state::State,
@@ -98,7 +98,7 @@ pub fn judgement(judgement: &Judgement, reasons: usize) -> Vec<Text> {
 }
 
 /// The bytes of one part that keep a message from being utility.
-pub fn objections(judgement: &Judgement, part: Part) -> Vec<Range<usize>> {
+pub fn objections(judgement: &Judgement, part: MessagePart) -> Vec<Range<usize>> {
     let against = judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
     let against = against.filter(|reason| reason.part == part && judgement.verdict != Verdict::Utility);
     against.map(|reason| reason.span.clone()).collect()
@@ -116,7 +116,7 @@ pub fn flag(line: &str, start: usize, flagged: &[Range<usize>]) -> Text {
 
 /// A message as its recipient sees it, with the words that `judgement` objects to flagged.
 pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
-    let part = |text: &str, part: Part| {
+    let part = |text: &str, part: MessagePart| {
         let flagged = judgement.map(|judgement| objections(judgement, part)).unwrap_or_default();
         let mut start = 0;
         let lines = text.split_inclusive('\n').map(|line| {
@@ -126,12 +126,12 @@ pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
         lines.collect::<Vec<_>>()
     };
     let mut lines: Vec<Text> = content.media.iter().map(|kind| muted(format!("({kind})"))).collect();
-    lines.extend(part(&content.header, Part::Header));
-    lines.extend(part(&content.body, Part::Body));
+    lines.extend(part(&content.header, MessagePart::Header));
+    lines.extend(part(&content.body, MessagePart::Body));
     lines.extend(content.extras.iter().flat_map(|extra| extra.lines()).map(Text::from));
-    lines.extend(part(&content.footer, Part::Footer));
+    lines.extend(part(&content.footer, MessagePart::Footer));
     for (index, button) in content.buttons.iter().enumerate() {
-        let label = Text::join(part(&button.label, Part::Button(index)), " ");
+        let label = Text::join(part(&button.label, MessagePart::Button(index)), " ");
         lines.push(muted("[") + label + muted("] ") + muted(button.url.as_deref().unwrap_or_default()));
     }
     lines.into_iter().map(Text::quoted).collect()

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A draft of `body`, whose variables are numbered afresh and read the capped message's values.
-pub fn draft(about: &Workbench, body: &str, suffix: &str) -> Draft {
+pub fn from_body(about: &Workbench, body: &str, suffix: &str) -> Draft {
     let original = about.original.as_ref().map(|row| &row.template);
     let name = original.map_or(&about.campaign, |template| &template.name).to_lowercase();
     let (body, vars) = renumber(body);

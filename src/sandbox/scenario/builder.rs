@@ -9,10 +9,10 @@ use crate::{
     },
     sandbox::{
         NUMBERS,
-        catalogue::Edit,
-        events::{self, Message, Step},
-        fate::Fate,
-        refusal::{CAPPED, UNDELIVERABLE},
+        api_error::{CAPPED, UNDELIVERABLE},
+        catalogue::TemplateEdit,
+        events::{self, DeliveryStatus, SentMessage},
+        outcomes::Behaviour,
     },
 };
 
@@ -22,14 +22,14 @@ const NAMES: [&str; 13] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Ending {
+pub enum MessageOutcome {
     Read,
     Unread,
     Failed(u32),
     NoStatus,
 }
 
-impl Ending {
+impl MessageOutcome {
     pub const CAPPED: Self = Self::Failed(CAPPED);
 
     /// Of every hundred people, `capped` are capped and `dead` are undeliverable. Most of the rest read.
@@ -62,7 +62,7 @@ pub struct Wave {
     pub by_marketing_api: bool,
 }
 
-pub struct Story {
+pub struct ScenarioBuilder {
     name: &'static str,
     /// Each story has a million numbers of its own, so that stories do not disturb each other.
     block: u64,
@@ -72,14 +72,14 @@ pub struct Story {
     pub sends: Vec<Value>,
     pub statuses: Vec<(Time, Value)>,
     pub webhooks: Vec<Value>,
-    pub fates: Vec<(Address, Fate)>,
-    pub edits: Vec<Edit>,
+    pub behaviours: Vec<(Address, Behaviour)>,
+    pub edits: Vec<TemplateEdit>,
 }
 
-impl Story {
+impl ScenarioBuilder {
     pub fn new(name: &'static str, block: u64, now: Time) -> Self {
-        let (sends, statuses, webhooks, fates, edits) = Default::default();
-        Self { name, block, serial: 0, now, sends, statuses, webhooks, fates, edits }
+        let (sends, statuses, webhooks, behaviours, edits) = Default::default();
+        Self { name, block, serial: 0, now, sends, statuses, webhooks, behaviours, edits }
     }
 
     /// The story's own campaign, sent this long ago.
@@ -101,32 +101,36 @@ impl Story {
         phone(919_000_000_000 + self.block * 1_000_000 + n * 37)
     }
 
-    pub fn send(&mut self, wave: &Wave, n: u64, ending: Ending) {
-        self.send_to(wave, n, self.person(n), ending);
+    pub fn send(&mut self, wave: &Wave, n: u64, outcome: MessageOutcome) {
+        self.send_to(wave, n, self.person(n), outcome);
     }
 
     /// A wave leaves at five messages a second, so `n` also sets the time.
-    pub fn send_to(&mut self, wave: &Wave, n: u64, to: Address, ending: Ending) {
+    pub fn send_to(&mut self, wave: &Wave, n: u64, to: Address, outcome: MessageOutcome) {
         self.serial += 1;
         let id = format!("wamid.{}-{:05}", self.name, self.serial);
         let sent_at = self.now.min(wave.start + (n / 5) as i64);
         self.sends.push(record(&id, wave, n, &to, sent_at));
         let billed_as = if wave.by_marketing_api { "marketing_lite" } else { "marketing" };
-        let message = Message { id, to, billed_as, callback_data: None };
-        let steps: &[_] = match ending {
-            Ending::Read => &[(Step::Delivered, 2), (Step::Read, MINUTE * (1 + scatter(n, 90) as i64))],
-            Ending::Unread => &[(Step::Delivered, 2)],
-            Ending::Failed(code) => &[(Step::Failed(code), 1)],
-            Ending::NoStatus => &[],
+        let message = SentMessage { id, to, billed_as, callback_data: None };
+        let steps: &[_] = match outcome {
+            MessageOutcome::Read => &[
+                (DeliveryStatus::Delivered, 2),
+                (DeliveryStatus::Read, MINUTE * (1 + scatter(n, 90) as i64)),
+            ],
+            MessageOutcome::Unread => &[(DeliveryStatus::Delivered, 2)],
+            MessageOutcome::Failed(code) => &[(DeliveryStatus::Failed(code), 1)],
+            MessageOutcome::NoStatus => &[],
         };
         for &(step, after) in steps {
             let at = self.now.min(sent_at + after);
             self.statuses.push((at, message.status(step, at)));
         }
-        if ending == Ending::CAPPED && !message.to.country().is_us() {
+        if outcome == MessageOutcome::CAPPED && !message.to.country().is_us() {
             // Nine of every fourteen capped people get the next marketing message.
-            let recovers = self.fates.len() * 9 % 14 < 9;
-            self.fates.push((message.to, if recovers { Fate::Reads } else { Fate::AlwaysCapped }));
+            let recovers = self.behaviours.len() * 9 % 14 < 9;
+            self.behaviours
+                .push((message.to, if recovers { Behaviour::Reads } else { Behaviour::AlwaysCapped }));
         }
     }
 

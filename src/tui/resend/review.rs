@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Bench, drafting::Drafting, filling::Filling, split};
+use super::{ResendContext, draft::DraftStep, fill::FillStep, new_draft};
 use crate::{
     category::UtilityVersion,
     domain::template::{Category, Draft, fold_language, is_sendable},
@@ -21,8 +21,8 @@ use crate::{
     },
 };
 
-pub struct Following {
-    bench: Bench,
+pub struct ReviewStep {
+    context: ResendContext,
     draft: Draft,
     row: TemplateRow,
     catalogue: Query<ListTemplates>,
@@ -36,13 +36,13 @@ pub fn is_of(draft: &Draft, about: &Workbench, row: &TemplateRow) -> bool {
         && about.waba_id.as_ref().is_none_or(|id| *id == row.waba_id)
 }
 
-impl Following {
-    pub(super) fn new(bench: Bench, draft: Draft, row: TemplateRow) -> Self {
-        Self { bench, draft, row, catalogue: Query::default(), refreshing: None }
+impl ReviewStep {
+    pub(super) fn new(context: ResendContext, draft: Draft, row: TemplateRow) -> Self {
+        Self { context, draft, row, catalogue: Query::default(), refreshing: None }
     }
 
     fn promotion(&self) -> Option<&str> {
-        match &self.bench.about.utility_version {
+        match &self.context.about.utility_version {
             Some(UtilityVersion::Split { marketing, .. }) => Some(marketing),
             _ => None,
         }
@@ -72,7 +72,7 @@ impl Following {
     }
 }
 
-impl View for Following {
+impl View for ReviewStep {
     fn scope(&self) -> Scope {
         Scope::Following
     }
@@ -87,7 +87,7 @@ impl View for Following {
         }
         if self.catalogue.sync(cx, cx.session.status.revision, ListTemplates { refresh: false }) {
             let mut rows = self.catalogue.value.iter().flat_map(|list| &list.templates);
-            if let Some(row) = rows.find(|row| is_of(&self.draft, &self.bench.about, row)) {
+            if let Some(row) = rows.find(|row| is_of(&self.draft, &self.context.about, row)) {
                 self.row = row.clone();
             }
         }
@@ -107,11 +107,11 @@ impl View for Following {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match (action, self.promotion()) {
             (Action::Open, _) => {
-                cx.open(Filling::new(self.bench.clone(), self.row.template.clone(), &self.draft.vars))
+                cx.open(FillStep::new(self.context.clone(), self.row.template.clone(), &self.draft.vars))
             }
             (Action::OtherHalf, Some(promotion)) => {
-                let draft = split::draft(&self.bench.about, promotion, "offer");
-                cx.open(Drafting::new(self.bench.clone(), &draft, Category::Marketing));
+                let draft = new_draft::from_body(&self.context.about, promotion, "offer");
+                cx.open(DraftStep::new(self.context.clone(), &draft, Category::Marketing));
             }
             (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
             _ => cx.close(),
@@ -119,7 +119,7 @@ impl View for Following {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let inside = self.bench.frame(canvas, area, "Meta's review", session);
+        let inside = self.context.frame(canvas, area, "Meta's review", session);
         let template = &self.row.template;
         let mut lines = vec![
             self.finding(),
@@ -130,7 +130,7 @@ impl View for Following {
         ];
         lines.extend(template.rejected_reason.iter().map(|reason| fact("Reason", danger(reason))));
         let may_be_used = template.status == "PENDING" || template.utility_refusal().is_none();
-        lines.extend(self.bench.costs().filter(|_| may_be_used));
+        lines.extend(self.context.costs().filter(|_| may_be_used));
         lines.push(Text::default());
         lines.extend(words::message(&template.content, None));
         canvas.paragraphs(ui::split_left(inside, 110).0, &lines);

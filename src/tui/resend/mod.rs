@@ -1,17 +1,17 @@
 //! From a capped message to a utility re-send: choose a way, write a template if none fits,
 //! follow Meta's review, and fill it in. Checks here are for speed; the service makes them again.
 
-mod choosing;
-mod drafting;
-mod filling;
-mod following;
-mod split;
+mod choose;
+mod draft;
+mod fill;
+mod new_draft;
+mod review;
 
 use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
-pub use choosing::Choosing;
+pub use choose::ChooseStep;
 
 use super::{
     dialogs::Target,
@@ -31,26 +31,26 @@ const REASON: &str = "If unclear";
 
 /// What every step works on.
 #[derive(Clone)]
-struct Bench {
+struct ResendContext {
     about: Workbench,
     target: Target,
 }
 
 /// A template filled in for the example person, as far as it can be, and the verdict on that.
-struct Trial {
+struct TrialFill {
     shown: Content,
     values: BTreeMap<String, String>,
     fault: Option<String>,
     judgement: Judgement,
 }
 
-impl Bench {
+impl ResendContext {
     fn try_out(
         &self,
         content: &Content,
         vars: &[(String, String)],
         row: Option<&BTreeMap<String, String>>,
-    ) -> Trial {
+    ) -> TrialFill {
         let sources = Sources { row, data: &self.about.data, original: &self.about.original_values };
         let fill = |content: &Content, vars: &[(String, String)]| {
             Variables::bind(content, vars)?.fill(sources).map_err(|error| error.to_string())
@@ -61,7 +61,7 @@ impl Bench {
             |pattern: &String| fill(&alone, &[("1".into(), pattern.clone())]).ok()?.values.remove("1");
         let values = vars.iter().filter_map(|(key, pattern)| Some((key.clone(), value(pattern)?))).collect();
         let shown = content.with_values(&values);
-        Trial {
+        TrialFill {
             judgement: category::judge(&checkable(&shown)),
             fault: fill(content, vars).err(),
             shown,
@@ -81,7 +81,7 @@ impl Bench {
         Field::line(&format!("{{{{{key}}}}}"), pattern, &hint)
     }
 
-    fn preview(&self, trial: &Trial) -> Vec<Text> {
+    fn preview(&self, trial: &TrialFill) -> Vec<Text> {
         let mut lines =
             vec![muted(format!("As {} would see it", words::person(self.about.recipient.as_ref())))];
         lines.extend(words::message(&trial.shown, Some(&trial.judgement)));

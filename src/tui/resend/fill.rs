@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use ratatui::layout::Rect;
 
-use super::{Bench, REASON, Trial, draw_editor, patterns, reason_field};
+use super::{REASON, ResendContext, TrialFill, draw_editor, patterns, reason_field};
 use crate::{
     domain::{address::Address, template::Template, text::counted},
     files::{ReadOptions, Values},
@@ -22,31 +22,31 @@ use crate::{
     },
 };
 
-type Rows = BTreeMap<Address, BTreeMap<String, String>>;
+type ValuesByPerson = BTreeMap<Address, BTreeMap<String, String>>;
 
-pub struct Filling {
-    bench: Bench,
+pub struct FillStep {
+    context: ResendContext,
     template: Template,
     fields: Fields,
     /// From a values file. The form that reads it puts them here.
-    rows: Rc<RefCell<Rows>>,
+    rows: Rc<RefCell<ValuesByPerson>>,
 }
 
-impl Filling {
-    pub(super) fn new(bench: Bench, template: Template, guesses: &[(String, String)]) -> Self {
+impl FillStep {
+    pub(super) fn new(context: ResendContext, template: Template, guesses: &[(String, String)]) -> Self {
         let variables = template.content.slots().into_iter().map(|slot| {
             let guess = guesses.iter().find(|(key, _)| *key == slot.key());
-            bench.variable(&slot.key(), guess.map_or("", |(_, pattern)| pattern))
+            context.variable(&slot.key(), guess.map_or("", |(_, pattern)| pattern))
         });
         let mut fields = Fields::new(variables.chain([reason_field()]));
         fields.focus = patterns(&fields).iter().position(|(_, pattern)| pattern.is_empty()).unwrap_or(0);
-        Self { bench, template, fields, rows: Rc::default() }
+        Self { context, template, fields, rows: Rc::default() }
     }
 
-    fn trial(&self) -> Trial {
+    fn trial(&self) -> TrialFill {
         let rows = self.rows.borrow();
-        let row = self.bench.about.recipient.as_ref().and_then(|person| rows.get(&person.canonical()));
-        self.bench.try_out(&self.template.content, &patterns(&self.fields), row)
+        let row = self.context.about.recipient.as_ref().and_then(|person| rows.get(&person.canonical()));
+        self.context.try_out(&self.template.content, &patterns(&self.fields), row)
     }
 
     fn values_file(&self) -> Form {
@@ -77,7 +77,7 @@ impl Filling {
     }
 }
 
-impl View for Filling {
+impl View for FillStep {
     fn scope(&self) -> Scope {
         Scope::Filling
     }
@@ -100,8 +100,8 @@ impl View for Filling {
                     accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
                     not_before: None,
                 };
-                let confirm = Confirm::new(self.bench.target.clone(), Decision::Resend(resend));
-                cx.open(confirm.cautioning(self.bench.caution()));
+                let confirm = Confirm::new(self.context.target.clone(), Decision::Resend(resend));
+                cx.open(confirm.cautioning(self.context.caution()));
             }
             _ => self.fields.act(action),
         }
@@ -112,7 +112,7 @@ impl View for Filling {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let inside = self.bench.frame(canvas, area, &format!("Fill in {}", self.template.name), session);
+        let inside = self.context.frame(canvas, area, &format!("Fill in {}", self.template.name), session);
         let (trial, rows) = (self.trial(), self.rows.borrow());
         let mut lines = words::judgement(&trial.judgement, 2);
         lines.extend(trial.fault.iter().map(|fault| fact("To fix", warn(words::sentence(fault)))));
@@ -123,9 +123,9 @@ impl View for Filling {
                 format!("{}, with {}", counted(rows.len() as u64, "person", "people"), columns.join(" ")),
             ));
         }
-        lines.extend(self.bench.costs());
+        lines.extend(self.context.costs());
         lines.push(Text::default());
-        lines.extend(self.bench.preview(&trial));
+        lines.extend(self.context.preview(&trial));
         draw_editor(canvas, inside, &self.fields, &lines);
     }
 }

@@ -12,14 +12,14 @@ pub const OPTED_OUT: u32 = 131050;
 pub const UNDELIVERABLE: u32 = 131026;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Refusal {
+pub struct ApiError {
     pub code: u32,
     status: StatusCode,
     subcode: Option<u32>,
     details: Option<String>,
 }
 
-impl Refusal {
+impl ApiError {
     /// With the HTTP status that Meta documents for the code.
     pub fn new(code: u32) -> Self {
         let status = match code {
@@ -54,7 +54,7 @@ impl Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut error = json!({
             "message": format!("(#{}) {}", self.code, title(self.code)),

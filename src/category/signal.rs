@@ -1,8 +1,8 @@
 //! What a match in the vocabulary is a sign of, and the rule of Meta's behind it.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    Persuades(Aim, Force),
+pub enum Signal {
+    Persuades(Aim, Strength),
     Passcode,
     /// A phrase that is utility by itself.
     Notice(Notice),
@@ -35,7 +35,7 @@ pub enum Sign {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Force {
+pub enum Strength {
     /// An everyday word such as "also", which only adds to the `tone` of a sentence.
     Aside,
     /// The tone of marketing, which good evidence outweighs.
@@ -69,7 +69,7 @@ pub enum Notice {
     Fraud,
 }
 
-impl Sign {
+impl Signal {
     /// The sign that a section of a vocabulary file stands for.
     pub fn of_section(heading: &str) -> Option<Self> {
         Some(match heading {
@@ -93,19 +93,19 @@ impl Sign {
             "neutral" => Self::Neutral,
             "foreign" => Self::Foreign,
             "link" => Self::Link,
-            "aside" => Self::Persuades(Aim::Selling, Force::Aside),
+            "aside" => Self::Persuades(Aim::Selling, Strength::Aside),
             _ => match heading.split_once(' ') {
-                None => Self::Persuades(Aim::named(heading)?, Force::Firm),
-                Some((aim, "doubt")) => Self::Persuades(Aim::named(aim)?, Force::Doubt),
-                Some((aim, "hint")) => Self::Persuades(Aim::named(aim)?, Force::Hint),
+                None => Self::Persuades(Aim::named(heading)?, Strength::Firm),
+                Some((aim, "doubt")) => Self::Persuades(Aim::named(aim)?, Strength::Doubt),
+                Some((aim, "hint")) => Self::Persuades(Aim::named(aim)?, Strength::Hint),
                 Some(_) => return None,
             },
         })
     }
 
-    pub fn force(self) -> Option<Force> {
+    pub fn strength(self) -> Option<Strength> {
         match self {
-            Self::Persuades(_, force) => Some(force),
+            Self::Persuades(_, strength) => Some(strength),
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Bench, drafting::Drafting, filling::Filling, following::Following, frame, split};
+use super::{ResendContext, draft::DraftStep, fill::FillStep, frame, new_draft, review::ReviewStep};
 use crate::{
     category::{self, UtilityVersion},
     domain::template::{Category, Content, Draft},
@@ -28,7 +28,7 @@ const COLUMNS: [Column; 2] =
 
 const SAME: &str = "Meta has approved it. Check that it says the same thing as the capped message.";
 
-enum Way {
+enum ResendChoice {
     Retry,
     Follow(Box<TemplateRow>, Draft),
     Continue(Draft),
@@ -37,16 +37,16 @@ enum Way {
     Write(Draft),
 }
 
-pub struct Choosing {
+pub struct ChooseStep {
     target: Target,
     example: Option<String>,
-    loading: Option<Pending<(Workbench, Vec<Way>)>>,
+    loading: Option<Pending<(Workbench, Vec<ResendChoice>)>>,
     /// `None` until it is fetched, and again after another step, which may have changed the draft.
-    loaded: Option<Result<(Bench, Vec<Way>), Fault>>,
+    loaded: Option<Result<(ResendContext, Vec<ResendChoice>), Fault>>,
     cursor: Cursor,
 }
 
-impl Choosing {
+impl ChooseStep {
     pub fn new(target: Target, under_cursor: Option<&str>) -> Self {
         let ids = &target.selection.ids;
         let example = under_cursor.filter(|id| ids.is_empty() || ids.iter().any(|marked| marked == id));
@@ -59,7 +59,7 @@ fn load(
     service: &mut Service<'_>,
     campaign: Option<String>,
     example: Option<String>,
-) -> Result<(Workbench, Vec<Way>), Fault> {
+) -> Result<(Workbench, Vec<ResendChoice>), Fault> {
     let mut hold = example;
     for states in ["held", "capped_again", "blocked"] {
         if hold.is_none() {
@@ -74,34 +74,34 @@ fn load(
     }
     let hold = hold.ok_or_else(|| Fault::Refused("no hold in this campaign can be re-sent".into()))?;
     let about = service.call(OpenWorkbench { hold })?;
-    let mut ways = Vec::new();
+    let mut choices = Vec::new();
     if let Some(draft) = about.draft.clone() {
         let catalogue = service.call(ListTemplates { refresh: false })?.templates;
-        if let Some(row) = catalogue.into_iter().find(|row| super::following::is_of(&draft, &about, row)) {
-            ways.push(Way::Follow(Box::new(row), draft.clone()));
+        if let Some(row) = catalogue.into_iter().find(|row| super::review::is_of(&draft, &about, row)) {
+            choices.push(ResendChoice::Follow(Box::new(row), draft.clone()));
         }
-        ways.push(Way::Continue(draft));
+        choices.push(ResendChoice::Continue(draft));
     }
     let mut body = "";
     match &about.utility_version {
-        Some(UtilityVersion::None) => ways.insert(0, Way::Retry),
+        Some(UtilityVersion::None) => choices.insert(0, ResendChoice::Retry),
         Some(UtilityVersion::Split { utility, .. }) => {
-            ways.push(Way::Split(split::draft(&about, utility, "update")))
+            choices.push(ResendChoice::Split(new_draft::from_body(&about, utility, "update")))
         }
         Some(UtilityVersion::Whole) => {
             body = about.original.as_ref().map_or("", |row| &row.template.content.body)
         }
         None => {}
     }
-    ways.extend(about.suggestions.iter().cloned().map(Box::new).map(Way::Use));
-    ways.push(Way::Write(split::draft(&about, body, "update")));
-    if !matches!(ways[0], Way::Retry) {
-        ways.push(Way::Retry);
+    choices.extend(about.suggestions.iter().cloned().map(Box::new).map(ResendChoice::Use));
+    choices.push(ResendChoice::Write(new_draft::from_body(&about, body, "update")));
+    if !matches!(choices[0], ResendChoice::Retry) {
+        choices.push(ResendChoice::Retry);
     }
-    Ok((about, ways))
+    Ok((about, choices))
 }
 
-impl Way {
+impl ResendChoice {
     /// The text that this way starts from.
     fn content(&self) -> Option<Content> {
         match self {
@@ -113,8 +113,8 @@ impl Way {
         }
     }
 
-    fn describe(&self, bench: &Bench) -> [Text; 2] {
-        let about = &bench.about;
+    fn describe(&self, context: &ResendContext) -> [Text; 2] {
+        let about = &context.about;
         let replacing = if about.draft.is_some() { " (replaces your draft)" } else { "" };
         match self {
             Self::Retry => [
@@ -135,7 +135,7 @@ impl Way {
                 let template = &suggestion.template.template;
                 [
                     Text::from("Use ") + strong(&template.name) + muted(format!(" {}", template.language)),
-                    match bench.caution() {
+                    match context.caution() {
                         Some(_) => warn("different; for real orders only"),
                         None => muted("check that it says the same"),
                     },
@@ -148,8 +148,8 @@ impl Way {
     }
 }
 
-fn finding(bench: &Bench) -> Vec<Text> {
-    let about = &bench.about;
+fn finding(context: &ResendContext) -> Vec<Text> {
+    let about = &context.about;
     let mut lines = vec![match &about.utility_version {
         Some(UtilityVersion::None) => {
             danger("This message has no utility version.")
@@ -177,11 +177,11 @@ fn finding(bench: &Bench) -> Vec<Text> {
     if let Some(UtilityVersion::Split { marketing, .. }) = &about.utility_version {
         lines.push(words::fact("Promotion", marketing.replace('\n', " ")));
     }
-    lines.extend(bench.costs());
+    lines.extend(context.costs());
     lines
 }
 
-impl View for Choosing {
+impl View for ChooseStep {
     fn scope(&self) -> Scope {
         Scope::Choosing
     }
@@ -189,8 +189,10 @@ impl View for Choosing {
     fn sync(&mut self, cx: &mut Cx) {
         if let Some(loaded) = arrived(&mut self.loading) {
             self.cursor = Cursor::default();
-            self.loaded =
-                Some(loaded.map(|(about, ways)| (Bench { about, target: self.target.clone() }, ways)));
+            self.loaded = Some(
+                loaded
+                    .map(|(about, choices)| (ResendContext { about, target: self.target.clone() }, choices)),
+            );
         }
         if self.loaded.is_none() && self.loading.is_none() && cx.session.outage.is_none() {
             let (campaign, example) = (self.target.selection.campaign.clone(), self.example.clone());
@@ -206,49 +208,55 @@ impl View for Choosing {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match (action, &self.loaded) {
             (Action::Back, _) => cx.close(),
-            (Action::Open, Some(Ok((bench, ways)))) => {
-                let bench = bench.clone();
-                match &ways[self.cursor.index] {
-                    Way::Retry => {
-                        return cx.open(Confirm::new(bench.target, Decision::Retry { not_before: None }));
+            (Action::Open, Some(Ok((context, choices)))) => {
+                let context = context.clone();
+                match &choices[self.cursor.index] {
+                    ResendChoice::Retry => {
+                        return cx.open(Confirm::new(context.target, Decision::Retry { not_before: None }));
                     }
-                    Way::Use(suggestion) => {
-                        return cx.open(Filling::new(
-                            bench,
+                    ResendChoice::Use(suggestion) => {
+                        return cx.open(FillStep::new(
+                            context,
                             suggestion.template.template.clone(),
                             &suggestion.vars,
                         ));
                     }
-                    Way::Follow(row, draft) => cx.open(Following::new(bench, draft.clone(), *row.clone())),
-                    Way::Continue(draft) | Way::Split(draft) | Way::Write(draft) => {
-                        cx.open(Drafting::new(bench, draft, Category::Utility));
+                    ResendChoice::Follow(row, draft) => {
+                        cx.open(ReviewStep::new(context, draft.clone(), *row.clone()))
+                    }
+                    ResendChoice::Continue(draft)
+                    | ResendChoice::Split(draft)
+                    | ResendChoice::Write(draft) => {
+                        cx.open(DraftStep::new(context, draft, Category::Utility));
                     }
                 }
                 self.loaded = None;
             }
-            (_, Some(Ok((_, ways)))) => _ = self.cursor.act(action, ways.len()),
+            (_, Some(Ok((_, choices)))) => _ = self.cursor.act(action, choices.len()),
             _ => {}
         }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         const STEP: &str = "Re-send as utility";
-        let Some(Ok((bench, ways))) = &self.loaded else {
+        let Some(Ok((context, choices))) = &self.loaded else {
             let inside = frame(canvas, area, STEP, &self.target);
             let fault = self.loaded.as_ref().and_then(|loaded| loaded.as_ref().err());
             let text = fault.map_or(muted("Loading…"), |fault| danger(words::sentence(&fault.to_string())));
             return canvas.notice(inside, &[text]);
         };
-        let inside = bench.frame(canvas, area, STEP, session);
-        let (top, _) = ui::split_bottom(inside, ways.len().min(4) as u16 + 2);
-        let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(bench)).height;
-        let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, ways.len().min(6) as u16 + 1);
-        if let Some(content) = ways[self.cursor.index].content() {
-            let advice =
-                matches!(ways[self.cursor.index], Way::Use(_)).then(|| bench.caution().unwrap_or(SAME));
+        let inside = context.frame(canvas, area, STEP, session);
+        let (top, _) = ui::split_bottom(inside, choices.len().min(4) as u16 + 2);
+        let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(context)).height;
+        let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, choices.len().min(6) as u16 + 1);
+        if let Some(content) = choices[self.cursor.index].content() {
+            let advice = matches!(choices[self.cursor.index], ResendChoice::Use(_))
+                .then(|| context.caution().unwrap_or(SAME));
             let lines: Vec<_> = advice.map(warn).into_iter().chain(words::message(&content, None)).collect();
             canvas.paragraphs(ui::split_top(below, 1).1, &lines);
         }
-        canvas.table(list, &COLUMNS, &self.cursor, ways.len(), |index| ways[index].describe(bench).into());
+        canvas.table(list, &COLUMNS, &self.cursor, choices.len(), |index| {
+            choices[index].describe(context).into()
+        });
     }
 }

@@ -14,31 +14,31 @@ use reqwest::{Client, RequestBuilder, StatusCode, header::CONTENT_TYPE, redirect
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc};
 
-use super::{events, knobs::LocalUrl, meta::Meta};
+use super::{events, fake_meta::FakeMeta, settings::LocalUrl};
 use crate::whatsapp::signature;
 
 /// Posts under way at once. With more than one, statuses overtake each other, as Meta's do.
-pub const LANES: usize = 4;
+pub const WORKERS: usize = 4;
 const BATCH: usize = 250;
 /// Beyond this many waiting, new ones are dropped, as Meta drops what it cannot deliver for a week.
 const QUEUE: usize = 500_000;
 const FIRST_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
-pub enum Parcel {
+pub enum QueuedWebhook {
     Status { number_id: &'static str, status: Value },
     Whole(Value),
 }
 
-pub struct Courier {
+pub struct WebhookSender {
     pub client: Client,
     app_secret: String,
-    queue: mpsc::Sender<Parcel>,
-    waiting: Mutex<mpsc::Receiver<Parcel>>,
+    queue: mpsc::Sender<QueuedWebhook>,
+    waiting: Mutex<mpsc::Receiver<QueuedWebhook>>,
     pending: AtomicUsize,
 }
 
-impl Courier {
+impl WebhookSender {
     pub fn new(app_secret: String) -> reqwest::Result<Self> {
         let client = Client::builder()
             .no_proxy()
@@ -51,22 +51,22 @@ impl Courier {
     }
 
     /// Counts as pending from now, and is posted after `delay`.
-    pub fn post_after(meta: &Arc<Meta>, delay: Duration, parcels: Vec<Parcel>) {
-        meta.courier.pending.fetch_add(parcels.len(), SeqCst);
+    pub fn post_after(meta: &Arc<FakeMeta>, delay: Duration, webhooks: Vec<QueuedWebhook>) {
+        meta.webhook_sender.pending.fetch_add(webhooks.len(), SeqCst);
         let meta = meta.clone();
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
-            parcels.into_iter().for_each(|parcel| meta.courier.enqueue(parcel));
+            webhooks.into_iter().for_each(|webhook| meta.webhook_sender.enqueue(webhook));
         });
     }
 
     pub fn post(&self, body: Value) {
         self.pending.fetch_add(1, SeqCst);
-        self.enqueue(Parcel::Whole(body));
+        self.enqueue(QueuedWebhook::Whole(body));
     }
 
-    fn enqueue(&self, parcel: Parcel) {
-        if self.queue.try_send(parcel).is_err() {
+    fn enqueue(&self, webhook: QueuedWebhook) {
+        if self.queue.try_send(webhook).is_err() {
             self.pending.fetch_sub(1, SeqCst);
         }
     }
@@ -86,40 +86,42 @@ impl Courier {
 }
 
 /// One lane.
-pub async fn deliver(meta: Arc<Meta>) {
-    let mut parcels = Vec::new();
+pub async fn deliver(meta: Arc<FakeMeta>) {
+    let mut webhooks = Vec::new();
     loop {
-        let count = meta.courier.waiting.lock().await.recv_many(&mut parcels, BATCH).await;
+        let count = meta.webhook_sender.waiting.lock().await.recv_many(&mut webhooks, BATCH).await;
         if count == 0 {
             return;
         }
-        for body in pack(parcels.drain(..)) {
-            insist(&meta, body.to_string().into()).await;
+        for body in pack(webhooks.drain(..)) {
+            post_until_acknowledged(&meta, body.to_string().into()).await;
         }
-        meta.courier.pending.fetch_sub(count, SeqCst);
+        meta.webhook_sender.pending.fetch_sub(count, SeqCst);
     }
 }
 
 /// Puts each number's statuses into one body.
-fn pack(parcels: impl Iterator<Item = Parcel>) -> Vec<Value> {
+fn pack(webhooks: impl Iterator<Item = QueuedWebhook>) -> Vec<Value> {
     let mut bodies = Vec::new();
     let mut by_number = BTreeMap::<_, Vec<_>>::new();
-    for parcel in parcels {
-        match parcel {
-            Parcel::Status { number_id, status } => by_number.entry(number_id).or_default().push(status),
-            Parcel::Whole(body) => bodies.push(body),
+    for webhook in webhooks {
+        match webhook {
+            QueuedWebhook::Status { number_id, status } => {
+                by_number.entry(number_id).or_default().push(status)
+            }
+            QueuedWebhook::Whole(body) => bodies.push(body),
         }
     }
     bodies.extend(by_number.into_iter().map(|(number_id, statuses)| events::statuses(number_id, statuses)));
     bodies
 }
 
-async fn insist(meta: &Meta, body: Bytes) {
+async fn post_until_acknowledged(meta: &FakeMeta, body: Bytes) {
     let mut wait = FIRST_WAIT;
     loop {
-        let url = meta.knobs.lock().webhook_url.clone();
+        let url = meta.settings.lock().webhook_url.clone();
         if let Some(url) = url
-            && let Ok(answer) = meta.courier.signed(&url, body.clone()).send().await
+            && let Ok(answer) = meta.webhook_sender.signed(&url, body.clone()).send().await
             && answer.status() == StatusCode::OK
         {
             return;

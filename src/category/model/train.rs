@@ -1,15 +1,15 @@
-//! Trains the models on the project's examples. `HOLDOVER_RETRAIN=1 cargo test --lib category::tone` saves them.
+//! Trains the models on the project's examples. `HOLDOVER_RETRAIN=1 cargo test --lib category::model` saves them.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Model;
-use super::features::{self, Feature, Features, Key};
+use super::LinearModel;
+use super::features::{self, Feature, FeatureKey, Features};
 use crate::category::evidence::{self, ENOUGH, Evidence, SOLID};
 use crate::category::examples::{self, Example, SENTENCES, TEMPLATES};
-use crate::category::sign::{Force, Sign};
-use crate::category::{Part, Verdict, reading};
+use crate::category::signal::{Signal, Strength};
+use crate::category::{MessagePart, Verdict, sentences};
 
 const ROUNDS: usize = 20;
 const STEP: f32 = 1.5;
@@ -22,8 +22,8 @@ const LONE_SENTENCE: f32 = 0.3;
 const BARE_UPDATE: f32 = 0.5;
 
 /// Texts of which at least one is marketing, or one text that is not.
-struct Lesson {
-    /// Each a list of places in `Course::features`, with values.
+struct Sample {
+    /// Each a list of places in `TrainingSet::features`, with values.
     texts: Vec<Vec<(usize, f32)>>,
     is_marketing: bool,
     importance: f32,
@@ -31,17 +31,17 @@ struct Lesson {
 
 /// All that one model learns from.
 #[derive(Default)]
-struct Course {
+struct TrainingSet {
     features: FxHashMap<Feature, usize>,
-    lessons: Vec<Lesson>,
+    samples: Vec<Sample>,
 }
 
 /// The courses of the message model and the sentence model.
-fn courses(templates: impl Iterator<Item = Example>) -> [Course; 2] {
-    let (mut messages, mut pitches) = (Course::default(), Course::default());
+fn training_sets(templates: impl Iterator<Item = Example>) -> [TrainingSet; 2] {
+    let (mut messages, mut pitches) = (TrainingSet::default(), TrainingSet::default());
     let lone = examples::parse(SENTENCES).map(|example| (example, LONE_SENTENCE));
     for (example, importance) in templates.map(|example| (example, 1.0)).chain(lone) {
-        let sentences = reading::read(&example.message);
+        let sentences = sentences::read(&example.message);
         let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
         let whole = features::of_message(&sentences, evidence::total(&sentences, &found));
         let passages = sentences
@@ -70,14 +70,14 @@ fn courses(templates: impl Iterator<Item = Example>) -> [Course; 2] {
 
 /// The first plain update among several sentences, as a message of its own. Without these, the model would
 /// blame "Your order has shipped" for the pitches that follow it in mixed examples.
-fn bare_update(sentences: &[reading::Sentence], found: &[Option<Evidence>]) -> Option<Features> {
+fn bare_update(sentences: &[sentences::Sentence], found: &[Option<Evidence>]) -> Option<Features> {
     let is_update = |at: &usize| {
         let least = if *at == 0 { ENOUGH } else { SOLID };
         let sentence = &sentences[*at];
         sentences.len() > 1
             && found[*at].as_ref().is_some_and(|evidence| evidence.weight >= least)
-            && sentence.has(Sign::State)
-            && sentence.hits.iter().all(|hit| hit.sign.force() < Some(Force::Hint))
+            && sentence.has(Signal::State)
+            && sentence.hits.iter().all(|hit| hit.signal.strength() < Some(Strength::Hint))
     };
     let alone = |at| {
         let sentence = &sentences[at..=at];
@@ -86,13 +86,13 @@ fn bare_update(sentences: &[reading::Sentence], found: &[Option<Evidence>]) -> O
     (0..sentences.len()).find(is_update).map(alone)
 }
 
-fn only_a_button_persuades(sentences: &[reading::Sentence]) -> bool {
+fn only_a_button_persuades(sentences: &[sentences::Sentence]) -> bool {
     let mut persuading =
-        sentences.iter().filter(|at| at.hits.iter().any(|hit| hit.sign.force() > Some(Force::Hint)));
-    persuading.next().is_some_and(|first| matches!(first.part, Part::Button(_)))
+        sentences.iter().filter(|at| at.hits.iter().any(|hit| hit.signal.strength() > Some(Strength::Hint)));
+    persuading.next().is_some_and(|first| matches!(first.part, MessagePart::Button(_)))
 }
 
-impl Course {
+impl TrainingSet {
     fn add(&mut self, texts: impl IntoIterator<Item = Features>, is_marketing: bool, importance: f32) {
         let mut place = |(feature, value)| {
             let next = self.features.len();
@@ -101,27 +101,27 @@ impl Course {
         let texts: Vec<_> =
             texts.into_iter().map(|text| text.into_iter().map(&mut place).collect()).collect();
         if !texts.is_empty() {
-            self.lessons.push(Lesson { texts, is_marketing, importance });
+            self.samples.push(Sample { texts, is_marketing, importance });
         }
     }
 
     /// Stochastic gradient descent. Gives the text of a weights file.
     fn train(&mut self) -> String {
         let (mut weights, mut uses) = (vec![0.0; self.features.len()], vec![0.0; self.features.len()]);
-        for &(place, _) in self.lessons.iter().flat_map(|lesson| lesson.texts.iter().flatten()) {
+        for &(place, _) in self.samples.iter().flat_map(|sample| sample.texts.iter().flatten()) {
             uses[place] += 1.0;
         }
         let mut random = fastrand::Rng::with_seed(131_049);
         for round in 0..ROUNDS {
-            random.shuffle(&mut self.lessons);
+            random.shuffle(&mut self.samples);
             let step = STEP * (1.0 - round as f32 / ROUNDS as f32);
-            for lesson in &self.lessons {
-                let chances: Vec<_> = lesson.texts.iter().map(|text| chance(&weights, text)).collect();
+            for sample in &self.samples {
+                let chances: Vec<_> = sample.texts.iter().map(|text| chance(&weights, text)).collect();
                 let of_any = (1.0 - chances.iter().map(|chance| 1.0 - chance).product::<f32>()).max(1e-6);
-                for (text, chance) in lesson.texts.iter().zip(chances) {
+                for (text, chance) in sample.texts.iter().zip(chances) {
                     // A mixed message does not say which sentence is the pitch, so each takes its share of blame.
-                    let target = if lesson.is_marketing { chance / of_any } else { 0.0 };
-                    let error = (target - chance) * lesson.importance;
+                    let target = if sample.is_marketing { chance / of_any } else { 0.0 };
+                    let error = (target - chance) * sample.importance;
                     for &(place, value) in text {
                         weights[place] += step * (error * value - SHRINK * weights[place] / uses[place]);
                     }
@@ -132,7 +132,7 @@ impl Course {
     }
 
     fn to_text(&self, weights: &[f32]) -> String {
-        let spell = |key: Key| String::from_utf8_lossy(&key.0.to_le_bytes()).replace('\0', "");
+        let spell = |key: FeatureKey| String::from_utf8_lossy(&key.0.to_le_bytes()).replace('\0', "");
         let named: BTreeMap<_, _> = self
             .features
             .iter()
@@ -147,14 +147,14 @@ impl Course {
     fn drift(&self, files: [&str; 2]) -> f32 {
         let [one, other] = files.map(|file| {
             let mut weights = vec![0.0; self.features.len()];
-            for (feature, weight) in Model::parse(file).weights {
+            for (feature, weight) in LinearModel::parse(file).weights {
                 if let Some(&place) = self.features.get(&feature) {
                     weights[place] = weight;
                 }
             }
             weights
         });
-        let texts = self.lessons.iter().flat_map(|lesson| &lesson.texts);
+        let texts = self.samples.iter().flat_map(|sample| &sample.texts);
         let gaps = texts.clone().map(|text| (chance(&one, text) - chance(&other, text)).abs());
         gaps.sum::<f32>() / texts.count() as f32
     }
@@ -167,15 +167,15 @@ fn chance(weights: &[f32], text: &[(usize, f32)]) -> f32 {
 
 #[test]
 fn the_shipped_weights_are_what_the_examples_teach() {
-    let courses = courses(TEMPLATES.into_iter().flat_map(examples::parse));
-    for (mut course, name) in courses.into_iter().zip(["message.txt", "sentence.txt"]) {
-        let path = format!("{}/src/category/tone/{name}", env!("CARGO_MANIFEST_DIR"));
-        let fresh = course.train();
+    let training_sets = training_sets(TEMPLATES.into_iter().flat_map(examples::parse));
+    for (mut set, name) in training_sets.into_iter().zip(["message.txt", "sentence.txt"]) {
+        let path = format!("{}/src/category/model/{name}", env!("CARGO_MANIFEST_DIR"));
+        let fresh = set.train();
         if std::env::var_os("HOLDOVER_RETRAIN").is_some() {
             std::fs::write(&path, &fresh).unwrap();
         }
         // Near enough, not equal: a few new words in the vocabulary should not force a retraining.
-        let drift = course.drift([&fresh, &std::fs::read_to_string(&path).unwrap()]);
+        let drift = set.drift([&fresh, &std::fs::read_to_string(&path).unwrap()]);
         assert!(drift < 0.04, "{name} has drifted by {drift}: run this test with HOLDOVER_RETRAIN=1");
     }
 }

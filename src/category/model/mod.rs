@@ -13,9 +13,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::evidence::{ENOUGH, Evidence};
-use super::reading::Sentence;
-pub use features::Forms;
-use features::{Feature, Features, Key};
+use super::sentences::Sentence;
+pub use features::WordForms;
+use features::{Feature, FeatureKey, Features};
 
 // Scores are log-odds of marketing. A wrong pass costs more than a wrong refusal, so these lean to refusing.
 
@@ -31,43 +31,43 @@ const TOGETHER: f32 = -1.4;
 const PITCH: (f32, f32) = (-0.4, 0.8);
 
 pub struct Models {
-    message: Model,
-    sentence: Model,
+    message: LinearModel,
+    sentence: LinearModel,
 }
 
 /// What the models made of one message.
-pub struct Tone {
+pub struct Prediction {
     score: f32,
     has_plain_evidence: bool,
     /// For each sentence, the words that sound most like a pitch, and their score.
-    loudest: Vec<Option<(Range<usize>, f32)>>,
+    worst_passages: Vec<Option<(Range<usize>, f32)>>,
 }
 
 impl Models {
     pub fn built_in() -> &'static Self {
         static BUILT_IN: LazyLock<Models> = LazyLock::new(|| Models {
-            message: Model::parse(include_str!("message.txt")),
-            sentence: Model::parse(include_str!("sentence.txt")),
+            message: LinearModel::parse(include_str!("message.txt")),
+            sentence: LinearModel::parse(include_str!("sentence.txt")),
         });
         &BUILT_IN
     }
 
     /// `found` is the evidence in each sentence, and `weight` its total.
-    pub fn listen(&self, sentences: &[Sentence], found: &[Option<Evidence>], weight: usize) -> Tone {
-        let loudest = sentences.iter().zip(found).map(|(sentence, evidence)| {
+    pub fn predict(&self, sentences: &[Sentence], found: &[Option<Evidence>], weight: usize) -> Prediction {
+        let worst_passages = sentences.iter().zip(found).map(|(sentence, evidence)| {
             features::of_passages(sentence, evidence.as_ref())
                 .map(|(words, features)| (words, self.sentence.score(&features)))
                 .max_by(|a, b| a.1.total_cmp(&b.1))
         });
-        Tone {
+        Prediction {
             score: self.message.score(&features::of_message(sentences, weight)),
             has_plain_evidence: weight >= ENOUGH,
-            loudest: loudest.collect(),
+            worst_passages: worst_passages.collect(),
         }
     }
 }
 
-impl Tone {
+impl Prediction {
     pub fn is_service(&self) -> bool {
         self.score < if self.has_plain_evidence { SERVICE } else { SURELY_SERVICE }
     }
@@ -78,23 +78,23 @@ impl Tone {
 
     /// The words of the sentence at this place that withhold a pass.
     pub fn pitch_in(&self, sentence: usize) -> Option<&Range<usize>> {
-        let (words, score) = self.loudest[sentence].as_ref()?;
+        let (words, score) = self.worst_passages[sentence].as_ref()?;
         (*score > (TOGETHER - self.score).clamp(PITCH.0, PITCH.1)).then_some(words)
     }
 }
 
 /// A logistic regression.
-struct Model {
+struct LinearModel {
     weights: FxHashMap<Feature, f32>,
 }
 
-impl Model {
+impl LinearModel {
     /// Reads lines of a weight in hundredths and one or two keys.
     fn parse(text: &str) -> Self {
         let line = |line: &str| {
             let mut fields = line.split(' ');
             let hundredths: i16 = fields.next()?.parse().ok()?;
-            let feature = (Key::of(fields.next()?), Key::of(fields.next().unwrap_or_default()));
+            let feature = (FeatureKey::of(fields.next()?), FeatureKey::of(fields.next().unwrap_or_default()));
             Some((feature, f32::from(hundredths) / 100.0))
         };
         Self { weights: text.lines().filter_map(line).collect() }

@@ -3,7 +3,7 @@
 //! A repair is kept only when it gives a word of the vocabulary, so names and order numbers stay as they are.
 
 use super::letters;
-use super::tokens::{Gap, Kind, Token, Tokens};
+use super::tokens::{Gap, Token, TokenKind, Tokens};
 use super::vocabulary::Vocabulary;
 
 /// Longer than any word of the vocabulary, in bytes.
@@ -33,7 +33,8 @@ impl Repair<'_> {
     /// `f r e e  g i f t` and `S.A.L.E`. Gives the number of tokens used.
     fn spaced_out(&mut self, rest: &[Token]) -> Option<usize> {
         let is_single = |token: &Token| {
-            matches!(token.kind, Kind::Word | Kind::Value) && self.tokens.spelling(token).chars().count() == 1
+            matches!(token.kind, TokenKind::Word | TokenKind::Value)
+                && self.tokens.spelling(token).chars().count() == 1
         };
         let run = rest.iter().take(LONGEST_WORD).take_while(|token| is_single(token)).count();
         if run < 3 {
@@ -53,7 +54,7 @@ impl Repair<'_> {
         const MOST_PIECES: usize = 4;
         let pieces = rest.iter().take(MOST_PIECES).enumerate();
         let run = pieces
-            .take_while(|(at, piece)| piece.kind == Kind::Word && (*at == 0 || piece.gap <= Gap::Space));
+            .take_while(|(at, piece)| piece.kind == TokenKind::Word && (*at == 0 || piece.gap <= Gap::Space));
         let (run, start) = (run.count(), rest[0].spelling.start);
         let length = (2..=run).rev().find(|&length| {
             let pieces = &rest[..length];
@@ -73,7 +74,7 @@ impl Repair<'_> {
     /// `fr33`, `frее` with Cyrillic letters, and `freeee`.
     fn misspelt(&mut self, token: &Token) {
         let spelling = self.tokens.spelling(token);
-        let may_hide = matches!(token.kind, Kind::Word | Kind::Value)
+        let may_hide = matches!(token.kind, TokenKind::Word | TokenKind::Value)
             && (3..=LONGEST_WORD).contains(&spelling.len())
             && !self.vocabulary.lists(spelling);
         match may_hide.then(|| self.unmasked(spelling)).flatten() {
@@ -84,7 +85,10 @@ impl Repair<'_> {
 
     fn unmasked(&self, spelling: &str) -> Option<String> {
         let is_twinned = |c: char| {
-            !matches!(letters::Script::of(c), letters::Script::Devanagari | letters::Script::Arabic)
+            !matches!(
+                letters::WritingSystem::of(c),
+                letters::WritingSystem::Devanagari | letters::WritingSystem::Arabic
+            )
         };
         if spelling.chars().filter(|c| c.is_alphabetic()).count() < 2
             || !spelling.chars().next().is_some_and(is_twinned)

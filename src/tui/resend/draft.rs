@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
-use super::{Bench, REASON, Trial, draw_editor, following::Following, patterns, reason_field};
+use super::{REASON, ResendContext, TrialFill, draw_editor, patterns, reason_field, review::ReviewStep};
 use crate::{
-    category::{self, Part, Verdict},
+    category::{self, MessagePart, Verdict},
     domain::template::{Category, Draft},
     protocol::templates::{SaveDraft, SubmitTemplate, checkable},
     tui::{
@@ -25,10 +25,11 @@ use crate::{
 const BETWEEN_SAVES: Millis = 400;
 /// Name, language, header, body and footer. The variables follow, and then the reason.
 const FIXED: usize = 5;
-const PARTS: [(usize, Part); 3] = [(2, Part::Header), (3, Part::Body), (4, Part::Footer)];
+const PARTS: [(usize, MessagePart); 3] =
+    [(2, MessagePart::Header), (3, MessagePart::Body), (4, MessagePart::Footer)];
 
-pub struct Drafting {
-    bench: Bench,
+pub struct DraftStep {
+    context: ResendContext,
     category: Category,
     fields: Fields,
     /// Every pattern typed so far, so that retyping a variable brings its pattern back.
@@ -41,8 +42,8 @@ pub struct Drafting {
     leaving: bool,
 }
 
-impl Drafting {
-    pub(super) fn new(bench: Bench, draft: &Draft, category: Category) -> Self {
+impl DraftStep {
+    pub(super) fn new(context: ResendContext, draft: &Draft, category: Category) -> Self {
         let mut fields = Fields::new([
             Field::line(
                 "Name",
@@ -61,7 +62,7 @@ impl Drafting {
         ]);
         fields.focus = 3;
         let mut drafting = Self {
-            bench,
+            context,
             category,
             fields,
             remembered: draft.vars.iter().cloned().collect(),
@@ -83,8 +84,8 @@ impl Drafting {
         Draft { name, language, header, body, footer, vars: patterns(&self.fields) }
     }
 
-    fn trial(&self, draft: &Draft) -> Trial {
-        self.bench.try_out(&draft.content(), &draft.vars, None)
+    fn trial(&self, draft: &Draft) -> TrialFill {
+        self.context.try_out(&draft.content(), &draft.vars, None)
     }
 
     /// Gives each variable in the text a field, and flags the words that promote.
@@ -96,13 +97,13 @@ impl Drafting {
             let reason = self.fields.all.drain(FIXED..).find(|field| field.label == REASON);
             for key in content.slots().iter().map(|slot| slot.key()) {
                 let pattern = self.remembered.get(&key).map_or("", String::as_str);
-                self.fields.all.push(self.bench.variable(&key, pattern));
+                self.fields.all.push(self.context.variable(&key, pattern));
             }
             self.fields.all.extend(self.is_utility().then(|| reason.unwrap_or_else(reason_field)));
         }
         if self.is_utility() {
             // Untrimmed, so that the reasons' places are places in the fields.
-            let typed = category::Message {
+            let typed = category::MessageText {
                 header: draft.header,
                 body: draft.body,
                 footer: draft.footer,
@@ -128,7 +129,7 @@ impl Drafting {
         self.is_utility() && session.lacks(Needs::Operator).is_none()
     }
 
-    fn why_not_submit(&self, draft: &Draft, trial: &Trial) -> Option<String> {
+    fn why_not_submit(&self, draft: &Draft, trial: &TrialFill) -> Option<String> {
         draft.problems(&trial.values).into_iter().next().or_else(|| match trial.judgement.verdict {
             _ if !self.is_utility() => None,
             Verdict::Utility => None,
@@ -140,23 +141,23 @@ impl Drafting {
         })
     }
 
-    fn submit(&self, draft: Draft, trial: Trial) -> Form {
+    fn submit(&self, draft: Draft, trial: TrialFill) -> Form {
         let intro = strong(&draft.name)
             + format!(" goes to Meta for review as {}. Nobody is messaged yet.", self.category);
         let call = SubmitTemplate {
-            waba_id: self.bench.about.waba_id.clone(),
+            waba_id: self.context.about.waba_id.clone(),
             draft,
             category: self.category,
             examples: trial.values,
             accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
         };
-        let bench = self.bench.clone();
+        let context = self.context.clone();
         Form::new("Submit to Meta?", "Submit", move |_, cx| {
-            let (bench, draft, is_utility) =
-                (bench.clone(), call.draft.clone(), call.category == Category::Utility);
+            let (context, draft, is_utility) =
+                (context.clone(), call.draft.clone(), call.category == Category::Utility);
             let (call, keep) = (
                 call.clone(),
-                SaveDraft { campaign: bench.about.campaign.clone(), draft: Some(draft.clone()) },
+                SaveDraft { campaign: context.about.campaign.clone(), draft: Some(draft.clone()) },
             );
             let submitted = cx.work(move |service| {
                 // The draft is how the review is found again after a dropped link.
@@ -169,7 +170,7 @@ impl Drafting {
                 cx.close();
                 cx.close();
                 match is_utility {
-                    true => cx.open(Following::new(bench.clone(), draft.clone(), row)),
+                    true => cx.open(ReviewStep::new(context.clone(), draft.clone(), row)),
                     false => cx.say(format!("Submitted {}. The Templates screen follows it.", draft.name)),
                 }
             }))
@@ -179,8 +180,9 @@ impl Drafting {
     }
 
     fn discard(&self) -> Form {
-        let call =
-            self.is_utility().then(|| SaveDraft { campaign: self.bench.about.campaign.clone(), draft: None });
+        let call = self
+            .is_utility()
+            .then(|| SaveDraft { campaign: self.context.about.campaign.clone(), draft: None });
         Form::new("Discard the draft?", "Discard", move |_, cx| {
             let call = call.clone();
             let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
@@ -190,7 +192,7 @@ impl Drafting {
     }
 }
 
-impl View for Drafting {
+impl View for DraftStep {
     fn scope(&self) -> Scope {
         Scope::Drafting
     }
@@ -217,7 +219,7 @@ impl View for Drafting {
             if cx.session.clock < self.next_save && !self.leaving {
                 return cx.wake(self.next_save);
             }
-            let (campaign, draft) = (self.bench.about.campaign.clone(), self.draft());
+            let (campaign, draft) = (self.context.about.campaign.clone(), self.draft());
             self.next_save = cx.session.clock + BETWEEN_SAVES;
             self.saving = Some(cx.work(|service| {
                 service.call(SaveDraft { campaign, draft: Some(draft.clone()) }).map(|()| draft)
@@ -253,7 +255,7 @@ impl View for Drafting {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let step = if self.is_utility() { "Write a utility template" } else { "Write the marketing half" };
-        let inside = self.bench.frame(canvas, area, step, session);
+        let inside = self.context.frame(canvas, area, step, session);
         let draft = self.draft();
         let mut trial = self.trial(&draft);
         let mut lines = Vec::new();
@@ -266,8 +268,8 @@ impl View for Drafting {
             draft.problems(&trial.values).into_iter().take(2).map(|problem| fact("To fix", warn(problem))),
         );
         lines.extend(self.save_fault.iter().map(|fault| fact("Not saved", warn(fault))));
-        lines.extend(self.bench.preview(&trial));
-        lines.extend(self.bench.costs().filter(|_| self.is_utility()));
+        lines.extend(self.context.preview(&trial));
+        lines.extend(self.context.costs().filter(|_| self.is_utility()));
         draw_editor(canvas, inside, &self.fields, &lines);
         let saved = match self.is_saved() {
             _ if !self.is_utility() => Text::default(),

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{
-    catalogue::{Template, is_kind},
-    refusal::Refusal,
+    api_error::ApiError,
+    catalogue::{StoredTemplate, is_kind},
 };
 
 /// The names between `{{` and `}}`.
@@ -15,14 +15,14 @@ pub fn variables(text: &str) -> BTreeSet<&str> {
 }
 
 /// `given` is the send's `template.components`.
-pub fn check(template: &Template, given: &Value) -> Result<(), Refusal> {
+pub fn check(template: &StoredTemplate, given: &Value) -> Result<(), ApiError> {
     for kind in ["header", "body"] {
         let values = parameters(given, |component| is_kind(component, kind));
         match template.component(kind).and_then(|component| component["format"].as_str()) {
             Some(media) if !media.eq_ignore_ascii_case("text") => {
                 if !values.iter().any(|value| is_kind(value, media)) {
                     return Err(
-                        Refusal::new(132012).because(format!("The header needs a value of type {media}"))
+                        ApiError::new(132012).because(format!("The header needs a value of type {media}"))
                     );
                 }
             }
@@ -38,34 +38,33 @@ pub fn check(template: &Template, given: &Value) -> Result<(), Refusal> {
                 && (component["index"] == index || component["index"] == index.to_string().as_str())
         };
         if needs_value && parameters(given, is_this).is_empty() {
-            return Err(Refusal::new(131008).because(format!("The button at index {index} needs a value")));
+            return Err(ApiError::new(131008).because(format!("The button at index {index} needs a value")));
         }
     }
     Ok(())
 }
 
-fn check_text(template: &Template, kind: &str, values: &[Value]) -> Result<(), Refusal> {
+fn check_text(template: &StoredTemplate, kind: &str, values: &[Value]) -> Result<(), ApiError> {
     let mut wanted = variables(template.text(kind).unwrap_or_default());
     if wanted.len() != values.len() {
         let counts = format!("The {kind} takes {} values, and {} were given", wanted.len(), values.len());
-        return Err(Refusal::new(132000).because(counts));
+        return Err(ApiError::new(132000).because(counts));
     }
     for value in values {
         let name = value["parameter_name"].as_str().unwrap_or_default();
         if template.parameter_format.eq_ignore_ascii_case("named") && !wanted.remove(name) {
-            return Err(Refusal::invalid(format!(
+            return Err(ApiError::invalid(format!(
                 "A value in the {kind} has no parameter_name, or a wrong one"
             )));
         }
         if is_kind(value, "text") {
             let text = value["text"].as_str().unwrap_or_default();
             if text.is_empty() {
-                return Err(Refusal::new(131008).because(format!("A value in the {kind} is empty")));
+                return Err(ApiError::new(131008).because(format!("A value in the {kind} is empty")));
             }
             if text.contains(['\n', '\t']) || text.contains("     ") {
-                return Err(
-                    Refusal::new(132018).because("A value has a newline, a tab or over four spaces in a row")
-                );
+                return Err(ApiError::new(132018)
+                    .because("A value has a newline, a tab or over four spaces in a row"));
             }
         }
     }
@@ -88,7 +87,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::sandbox::catalogue::Catalogue;
+    use crate::sandbox::catalogue::TemplateStore;
 
     fn refusal_of(header: Value, body: Value, button_index: Value) -> Option<u32> {
         let edit = json!({"name": "pickup", "parameter_format": "NAMED", "components": [
@@ -96,7 +95,7 @@ mod tests {
             {"type": "BODY", "text": "Hi {{name}}, it is ready."},
             {"type": "BUTTONS", "buttons": [{"type": "URL", "text": "Map", "url": "https://example.com/{{1}}"}]},
         ]});
-        let template = Catalogue::stocked().edit(serde_json::from_value(edit).unwrap()).after;
+        let template = TemplateStore::stocked().edit(serde_json::from_value(edit).unwrap()).after;
         let given = json!([
             {"type": "header", "parameters": header},
             {"type": "body", "parameters": body},

@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::{
-    events::Step::{self, Delivered, Failed, Read, Sent},
-    refusal::{CAPPED, OPTED_OUT, UNDELIVERABLE},
+    api_error::{CAPPED, OPTED_OUT, UNDELIVERABLE},
+    events::DeliveryStatus::{self, Delivered, Failed, Read, Sent},
 };
 use crate::domain::{address::Address, time::HOUR};
 
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum Behaviour {
     Reads,
     NeverReads,
     CappedOnce,
@@ -24,7 +24,7 @@ pub enum Fate {
     Silent,
 }
 
-impl Fate {
+impl Behaviour {
     fn by_number(to: &Address) -> Self {
         if to.country().is_us() {
             return Self::AlwaysCapped;
@@ -45,37 +45,37 @@ impl Fate {
 
 /// The statuses that one message gets.
 #[derive(PartialEq, Debug)]
-pub struct Outcome {
-    pub steps: Vec<Step>,
+pub struct StatusPlan {
+    pub steps: Vec<DeliveryStatus>,
     pub seconds_ago: i64,
 }
 
 /// The people whose fate no longer follows from their number.
 #[derive(Default)]
-pub struct People(FxHashMap<Address, Fate>);
+pub struct Recipients(FxHashMap<Address, Behaviour>);
 
-impl People {
-    pub fn set(&mut self, person: &Address, fate: Fate) {
-        self.0.insert(person.canonical(), fate);
+impl Recipients {
+    pub fn set(&mut self, person: &Address, behaviour: Behaviour) {
+        self.0.insert(person.canonical(), behaviour);
     }
 
-    pub fn receive(&mut self, to: &Address, is_marketing: bool) -> Outcome {
-        let fate = self.0.get(&to.canonical()).copied().unwrap_or_else(|| Fate::by_number(to));
-        let steps = match fate {
-            Fate::Undeliverable => vec![Failed(UNDELIVERABLE)],
-            Fate::Silent => vec![Sent],
-            Fate::NeverReads => vec![Sent, Delivered],
-            Fate::CappedOnce | Fate::CappedYesterday if is_marketing => {
-                self.set(to, Fate::Reads);
+    pub fn receive(&mut self, to: &Address, is_marketing: bool) -> StatusPlan {
+        let behaviour = self.0.get(&to.canonical()).copied().unwrap_or_else(|| Behaviour::by_number(to));
+        let steps = match behaviour {
+            Behaviour::Undeliverable => vec![Failed(UNDELIVERABLE)],
+            Behaviour::Silent => vec![Sent],
+            Behaviour::NeverReads => vec![Sent, Delivered],
+            Behaviour::CappedOnce | Behaviour::CappedYesterday if is_marketing => {
+                self.set(to, Behaviour::Reads);
                 vec![Failed(CAPPED)]
             }
-            Fate::AlwaysCapped if is_marketing => vec![Failed(CAPPED)],
-            Fate::OptedOut if is_marketing => vec![Failed(OPTED_OUT)],
-            Fate::InExperiment if is_marketing => vec![Failed(130472)],
+            Behaviour::AlwaysCapped if is_marketing => vec![Failed(CAPPED)],
+            Behaviour::OptedOut if is_marketing => vec![Failed(OPTED_OUT)],
+            Behaviour::InExperiment if is_marketing => vec![Failed(130472)],
             _ => vec![Sent, Delivered, Read],
         };
-        let backdated = is_marketing && fate == Fate::CappedYesterday;
-        Outcome { steps, seconds_ago: if backdated { 25 * HOUR } else { 0 } }
+        let backdated = is_marketing && behaviour == Behaviour::CappedYesterday;
+        StatusPlan { steps, seconds_ago: if backdated { 25 * HOUR } else { 0 } }
     }
 }
 
@@ -83,8 +83,8 @@ impl People {
 mod tests {
     use super::*;
 
-    fn last_steps(to: &str, is_marketing: [bool; 3]) -> [Step; 3] {
-        let (mut people, to) = (People::default(), to.parse().unwrap());
+    fn last_steps(to: &str, is_marketing: [bool; 3]) -> [DeliveryStatus; 3] {
+        let (mut people, to) = (Recipients::default(), to.parse().unwrap());
         is_marketing.map(|is_marketing| *people.receive(&to, is_marketing).steps.last().unwrap())
     }
 

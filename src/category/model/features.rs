@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::category::Part;
+use crate::category::MessagePart;
 use crate::category::evidence::{self, ENOUGH, Evidence};
-use crate::category::reading::{Hit, Sentence, Word};
-use crate::category::sign::{Force, Sign};
-use crate::category::tokens::{Case, Gap, Kind};
+use crate::category::sentences::{Hit, Sentence, Word};
+use crate::category::signal::{Signal, Strength};
+use crate::category::tokens::{Gap, LetterCase, TokenKind};
 
 /// Fewer words than this have no tone.
 const FEWEST_WORDS: usize = 3;
@@ -23,9 +23,9 @@ const BIAS: f32 = 0.3;
 
 /// A piece of a word, or the name of a trait, as up to 16 bytes of UTF-8 padded with zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(pub u128);
+pub struct FeatureKey(pub u128);
 
-impl Key {
+impl FeatureKey {
     pub fn of(text: &str) -> Self {
         let mut bytes = [0; 16];
         let fits = (0..=bytes.len()).rev().find_map(|end| text.get(..end)).unwrap_or_default();
@@ -35,22 +35,26 @@ impl Key {
 }
 
 /// One key, or two.
-pub type Feature = (Key, Key);
+pub type Feature = (FeatureKey, FeatureKey);
 pub type Features = Vec<(Feature, f32)>;
 
 /// The pieces of a word. The stem carries its meaning, and the ending its tense or mood.
 #[derive(Debug)]
-pub struct Forms {
-    whole: Key,
-    stem: Key,
-    ending: Key,
+pub struct WordForms {
+    whole: FeatureKey,
+    stem: FeatureKey,
+    ending: FeatureKey,
 }
 
-impl Forms {
+impl WordForms {
     pub fn of(word: &str) -> Self {
         let stem = word.char_indices().nth(STEM_LETTERS).map_or(word.len(), |(end, _)| end);
         let ending = word.char_indices().nth_back(ENDING_LETTERS - 1).map_or(0, |(start, _)| start);
-        Self { whole: Key::of(word), stem: Key::of(&word[..stem]), ending: Key::of(&word[ending..]) }
+        Self {
+            whole: FeatureKey::of(word),
+            stem: FeatureKey::of(&word[..stem]),
+            ending: FeatureKey::of(&word[ending..]),
+        }
     }
 }
 
@@ -83,9 +87,10 @@ pub fn of_passages(
 fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(Range<usize>, Features)> {
     let spelt = words
         .clone()
-        .filter(|&at| sentence.words[at].token.kind == Kind::Word && !is_filled_in(sentence, at))
+        .filter(|&at| sentence.words[at].token.kind == TokenKind::Word && !is_filled_in(sentence, at))
         .count();
-    if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS || matches!(sentence.part, Part::Button(_))
+    if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS
+        || matches!(sentence.part, MessagePart::Button(_))
     {
         return None;
     }
@@ -98,18 +103,22 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(R
 }
 
 fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature>) {
-    let (value, none) = (Key::of("#"), Key::default());
-    let mut previous = Key::of("^");
+    let (value, none) = (FeatureKey::of("#"), FeatureKey::default());
+    let mut previous = FeatureKey::of("^");
     for at in words {
         let Word { token, forms, .. } = &sentence.words[at];
-        if token.kind == Kind::Emoji {
+        if token.kind == TokenKind::Emoji {
             pieces.push((forms.whole, none));
             continue;
         }
         let stem = if is_filled_in(sentence, at) { value } else { forms.stem };
         // A name of three words reads as the one placeholder that it filled.
         if stem != value {
-            pieces.extend([(stem, none), (Key::of("="), forms.whole), (Key::of("-"), forms.ending)]);
+            pieces.extend([
+                (stem, none),
+                (FeatureKey::of("="), forms.whole),
+                (FeatureKey::of("-"), forms.ending),
+            ]);
         }
         if stem != previous {
             pieces.push((previous, stem));
@@ -127,16 +136,17 @@ fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
         // Capitals on every word of a long sentence mark no names.
         let is_among_prose = sentence.words[before..after]
             .iter()
-            .any(|word| word.token.case == Case::Lower && word.token.kind != Kind::Emoji);
+            .any(|word| word.token.case == LetterCase::Lower && word.token.kind != TokenKind::Emoji);
         // Hits are in the order of their first words.
         let place = |word| sentence.hits.partition_point(|hit| hit.words.start < word);
         let is_finding = sentence.hits[place(before)..place(at + 1)].iter().any(|hit| {
-            matches!(hit.sign, Sign::Subject | Sign::State | Sign::Notice(_)) && hit.words.contains(&at)
+            matches!(hit.signal, Signal::Subject | Signal::State | Signal::Notice(_))
+                && hit.words.contains(&at)
         });
-        let opens = sentence.words[before..at].iter().all(|word| word.token.kind == Kind::Emoji);
+        let opens = sentence.words[before..at].iter().all(|word| word.token.kind == TokenKind::Emoji);
         !opens && !is_finding && (is_among_prose || sentence.words.len() <= LONGEST_NAME)
     };
-    word.is_value || word.token.kind == Kind::Link || word.token.case == Case::Title && is_name()
+    word.is_value || word.token.kind == TokenKind::Link || word.token.case == LetterCase::Title && is_name()
 }
 
 /// What the vocabulary found, which carries what is learned in one language over to the others.
@@ -155,11 +165,11 @@ fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Featur
         ("[harmless]", 1),
     ];
     let is_in_a_name =
-        |hit: &Hit| hit.sign.force().is_some() && hit.words.clone().all(|at| is_filled_in(sentence, at));
+        |hit: &Hit| hit.signal.strength().is_some() && hit.words.clone().all(|at| is_filled_in(sentence, at));
     for (name, most) in COUNTED {
         let hits = sentence.hits.iter().filter(|hit| words.contains(&hit.words.start));
         let mut starts: Vec<_> = hits
-            .filter(|hit| trait_of(hit.sign) == Some(name) && !is_in_a_name(hit))
+            .filter(|hit| trait_of(hit.signal) == Some(name) && !is_in_a_name(hit))
             .map(|hit| hit.words.start)
             .collect();
         starts.dedup();
@@ -168,27 +178,27 @@ fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Featur
 }
 
 /// Stronger persuasion decides without the models, which must learn to hear a pitch that has none.
-fn trait_of(sign: Sign) -> Option<&'static str> {
-    Some(match sign {
-        Sign::Persuades(_, Force::Aside) => "[aside]",
-        Sign::Persuades(_, Force::Hint) => "[hint]",
-        Sign::Routine => "[routine]",
-        Sign::Notice(_) => "[notice]",
-        Sign::Subject => "[subject]",
-        Sign::Thing => "[thing]",
-        Sign::State => "[state]",
-        Sign::Change => "[change]",
-        Sign::Own => "[own]",
-        Sign::Detail => "[detail]",
-        Sign::Harmless => "[harmless]",
+fn trait_of(signal: Signal) -> Option<&'static str> {
+    Some(match signal {
+        Signal::Persuades(_, Strength::Aside) => "[aside]",
+        Signal::Persuades(_, Strength::Hint) => "[hint]",
+        Signal::Routine => "[routine]",
+        Signal::Notice(_) => "[notice]",
+        Signal::Subject => "[subject]",
+        Signal::Thing => "[thing]",
+        Signal::State => "[state]",
+        Signal::Change => "[change]",
+        Signal::Own => "[own]",
+        Signal::Detail => "[detail]",
+        Signal::Harmless => "[harmless]",
         _ => return None,
     })
 }
 
 /// "At least one", "at least two", and so on up to `number`, which is below ten.
 fn count(name: &str, number: usize) -> impl Iterator<Item = Feature> + use<> {
-    let name = Key::of(name);
-    (b'1'..=b'9').take(number).map(move |digit| (name, Key(digit.into())))
+    let name = FeatureKey::of(name);
+    (b'1'..=b'9').take(number).map(move |digit| (name, FeatureKey(digit.into())))
 }
 
 /// Each feature counts once. The pieces share a fixed length, so that long and short texts score alike.
@@ -200,5 +210,5 @@ fn weigh(mut pieces: Vec<Feature>, mut traits: Vec<Feature>, trait_value: f32) -
     let share = (pieces.len() as f32).sqrt().recip();
     let pieces = pieces.into_iter().map(|piece| (piece, share));
     let traits = traits.into_iter().map(|found| (found, trait_value));
-    pieces.chain(traits).chain([((Key::of("[any]"), Key::default()), BIAS)]).collect()
+    pieces.chain(traits).chain([((FeatureKey::of("[any]"), FeatureKey::default()), BIAS)]).collect()
 }

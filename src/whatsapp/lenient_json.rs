@@ -16,12 +16,12 @@ use crate::domain::{address::Address, ids::Key, time::Time};
 pub struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+struct BorrowedString<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct Fields;
-        impl<'de> Visitor<'de> for Fields {
+        struct ObjectVisitor;
+        impl<'de> Visitor<'de> for ObjectVisitor {
             type Value = Object<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -30,13 +30,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
 
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
                 let mut fields = Vec::with_capacity(8);
-                while let Some((Text(name), value)) = map.next_entry()? {
+                while let Some((BorrowedString(name), value)) = map.next_entry()? {
                     fields.push((name, value));
                 }
                 Ok(Object(fields))
             }
         }
-        input.deserialize_map(Fields)
+        input.deserialize_map(ObjectVisitor)
     }
 }
 
@@ -68,9 +68,8 @@ impl<'a> Object<'a> {
         let json = self.raw(name)?;
         let text = match json.as_bytes().first()? {
             // Half of a surrogate pair is no reason to lose a customer's message.
-            b'"' => {
-                serde_json::from_str(json).map_or(Cow::Borrowed(&json[1..json.len() - 1]), |Text(text)| text)
-            }
+            b'"' => serde_json::from_str(json)
+                .map_or(Cow::Borrowed(&json[1..json.len() - 1]), |BorrowedString(text)| text),
             b'0'..=b'9' | b'-' => Cow::Borrowed(json),
             _ => return None,
         };

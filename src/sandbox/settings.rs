@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Knobs {
+pub struct SandboxSettings {
     pub webhook_url: Option<LocalUrl>,
     pub gateway_url: Option<LocalUrl>,
     pub access_tokens: Vec<String>,
@@ -37,7 +37,7 @@ pub enum Review {
     Rejected,
 }
 
-impl Knobs {
+impl SandboxSettings {
     pub fn new(access_tokens: Vec<String>) -> Self {
         Self {
             webhook_url: None,
@@ -58,7 +58,7 @@ impl Knobs {
     }
 
     /// Sets the named knobs, or none if one of them is wrong.
-    pub fn turn(&mut self, changes: Map<String, Value>) -> serde_json::Result<()> {
+    pub fn update(&mut self, changes: Map<String, Value>) -> serde_json::Result<()> {
         let mut all = json!(self);
         for (name, value) in changes {
             all[name] = value;
@@ -122,9 +122,9 @@ mod tests {
 
     #[test]
     fn one_unknown_knob_leaves_all_unturned() {
-        let mut knobs = Knobs::new(Vec::new());
+        let mut settings = SandboxSettings::new(Vec::new());
         let changes = serde_json::from_str(r#"{"statuses": false, "statusses": false}"#).unwrap();
-        assert!(knobs.turn(changes).unwrap_err().to_string().contains("statusses"));
-        assert!(knobs.statuses);
+        assert!(settings.update(changes).unwrap_err().to_string().contains("statusses"));
+        assert!(settings.statuses);
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::language::{self, Tally};
+use super::language::{self, LanguageCounts};
 
-use super::pattern::{self, Term};
-use super::sign::Sign;
-use super::tokens::{Case, Gap, Kind, Token, Tokens};
-use super::tone::Forms;
-use super::vocabulary::{Entry, Languages, Role, Vocabulary};
-use super::{Message, Part, disguise, excuses, letters};
+use super::model::WordForms;
+use super::pattern::{self, TermId};
+use super::signal::Signal;
+use super::tokens::{Gap, LetterCase, Token, TokenKind, Tokens};
+use super::vocabulary::{Languages, Vocabulary, VocabularyEntry, WordRole};
+use super::{MessagePart, MessageText, deobfuscate, false_positives, letters};
 
 #[derive(Debug)]
 pub struct Word {
@@ -20,23 +20,23 @@ pub struct Word {
     pub letters: usize,
     /// Latin letters among another alphabet's, in a word that could not be repaired.
     pub is_garbled: bool,
-    pub forms: Forms,
+    pub forms: WordForms,
     /// A placeholder, or what might fill one: a number, a day, a name.
     pub is_value: bool,
     is_abbreviation: bool,
-    terms: Vec<Term>,
+    terms: Vec<TermId>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Hit {
-    pub sign: Sign,
+    pub signal: Signal,
     /// Places in the sentence's words.
     pub words: Range<usize>,
 }
 
 #[derive(Debug)]
 pub struct Sentence<'a> {
-    pub part: Part,
+    pub part: MessagePart,
     /// The whole part, which spans count from.
     pub text: &'a str,
     /// Never empty.
@@ -44,18 +44,21 @@ pub struct Sentence<'a> {
     pub hits: Vec<Hit>,
 }
 
-pub fn read(message: &Message) -> Vec<Sentence<'_>> {
+pub fn read(message: &MessageText) -> Vec<Sentence<'_>> {
     let vocabulary = Vocabulary::built_in();
-    let fixed =
-        [(Part::Header, &message.header), (Part::Body, &message.body), (Part::Footer, &message.footer)];
-    let buttons = message.buttons.iter().enumerate().map(|(at, label)| (Part::Button(at), label));
+    let fixed = [
+        (MessagePart::Header, &message.header),
+        (MessagePart::Body, &message.body),
+        (MessagePart::Footer, &message.footer),
+    ];
+    let buttons = message.buttons.iter().enumerate().map(|(at, label)| (MessagePart::Button(at), label));
     let mut sentences = Vec::new();
     for (part, text) in fixed.into_iter().chain(buttons).filter(|(_, text)| !text.is_empty()) {
         cut(part, text, vocabulary, &mut sentences);
     }
-    let whole = Tally::of(sentences.iter().flat_map(|sentence| &sentence.words));
+    let whole = LanguageCounts::of(sentences.iter().flat_map(|sentence| &sentence.words));
     for sentence in &mut sentences {
-        sentence.find_signs(vocabulary, &whole);
+        sentence.find_signals(vocabulary, &whole);
     }
     sentences
 }
@@ -69,21 +72,21 @@ pub fn persuasion_in_link(link: &str) -> Option<Range<usize>> {
     let spaced = link.replace(|c: char| c.is_ascii_punctuation(), " ");
     let tokens = Tokens::of(&spaced);
     let words = tokens.list.iter().map(|token| Word::new(token, &tokens, vocabulary)).collect();
-    let sentence = Sentence { part: Part::Body, text: link, words, hits: Vec::new() };
+    let sentence = Sentence { part: MessagePart::Body, text: link, words, hits: Vec::new() };
     let mut found = None;
     sentence.each_match(vocabulary, |entry, words| {
         let span = sentence.span(&words);
         // A shop may be called anything, so one word of the host proves nothing.
-        if entry.sign == Sign::Link && (span.start >= path || words.len() > 1) {
+        if entry.signal == Signal::Link && (span.start >= path || words.len() > 1) {
             found.get_or_insert(span);
         }
     });
     found
 }
 
-fn cut<'a>(part: Part, text: &'a str, vocabulary: &Vocabulary, sentences: &mut Vec<Sentence<'a>>) {
+fn cut<'a>(part: MessagePart, text: &'a str, vocabulary: &Vocabulary, sentences: &mut Vec<Sentence<'a>>) {
     let mut tokens = Tokens::of(text);
-    disguise::undo(&mut tokens, vocabulary);
+    deobfuscate::undo(&mut tokens, vocabulary);
     let mut words: Vec<Word> = Vec::with_capacity(16);
     for token in &tokens.list {
         let ends = words.last().is_some_and(|last| match token.gap {
@@ -106,14 +109,14 @@ impl Word {
         let spelling = tokens.spelling(token);
         let mut terms = Vec::with_capacity(8);
         match token.kind {
-            Kind::Word => vocabulary.find(spelling, &mut terms),
-            Kind::Mark => vocabulary.find_exact(spelling, &mut terms),
-            Kind::Link => terms.push(pattern::LINK),
-            Kind::Emoji => {
+            TokenKind::Word => vocabulary.find(spelling, &mut terms),
+            TokenKind::Mark => vocabulary.find_exact(spelling, &mut terms),
+            TokenKind::Link => terms.push(pattern::LINK),
+            TokenKind::Emoji => {
                 terms.push(pattern::EMOJI);
                 vocabulary.find_exact(spelling, &mut terms);
             }
-            Kind::Value => {
+            TokenKind::Value => {
                 terms.push(pattern::VALUE);
                 vocabulary.find_exact(spelling, &mut terms);
                 vocabulary.find_exact(&shape(spelling), &mut terms);
@@ -125,28 +128,28 @@ impl Word {
             known_in: Languages::default(),
             false_friend_in: Languages::default(),
             letters,
-            is_garbled: token.kind == Kind::Word && letters::mixes_alphabets(spelling),
-            forms: Forms::of(spelling),
-            is_value: token.kind == Kind::Value,
-            is_abbreviation: token.kind == Kind::Word && letters == 1 && token.case == Case::Title,
+            is_garbled: token.kind == TokenKind::Word && letters::mixes_alphabets(spelling),
+            forms: WordForms::of(spelling),
+            is_value: token.kind == TokenKind::Value,
+            is_abbreviation: token.kind == TokenKind::Word && letters == 1 && token.case == LetterCase::Title,
             terms,
         };
-        if token.kind == Kind::Word {
+        if token.kind == TokenKind::Word {
             for &term in &word.terms {
                 let (language, role) = (vocabulary.language(term), vocabulary.role(term));
                 match role {
-                    Role::Fragment => continue,
-                    Role::Abbreviation => word.is_abbreviation = true,
-                    Role::FalseFriend => word.false_friend_in.add(language),
-                    Role::Value => word.is_value = true,
-                    Role::Plain => {}
+                    WordRole::Fragment => continue,
+                    WordRole::Abbreviation => word.is_abbreviation = true,
+                    WordRole::FalseFriend => word.false_friend_in.add(language),
+                    WordRole::Value => word.is_value = true,
+                    WordRole::Plain => {}
                 }
                 word.known_in.add(language);
             }
             word.is_value |=
-                word.known_in.is_empty() && (token.case != Case::Lower || !token.script.is_readable());
+                word.known_in.is_empty() && (token.case != LetterCase::Lower || !token.script.is_readable());
             word.terms.extend(word.is_value.then_some(pattern::VALUE));
-            word.terms.extend((token.case == Case::Title).then_some(pattern::NAME));
+            word.terms.extend((token.case == LetterCase::Title).then_some(pattern::NAME));
         }
         word
     }
@@ -163,8 +166,8 @@ fn shape(value: &str) -> String {
     }
 }
 
-impl pattern::Sentence for Sentence<'_> {
-    fn terms(&self, at: usize) -> Option<&[Term]> {
+impl pattern::TermSequence for Sentence<'_> {
+    fn terms(&self, at: usize) -> Option<&[TermId]> {
         self.words.get(at).map(|word| word.terms.as_slice())
     }
 }
@@ -178,12 +181,12 @@ impl Sentence<'_> {
         0..self.words.len()
     }
 
-    pub fn signs(&self, sign: Sign) -> impl Iterator<Item = &Range<usize>> + Clone {
-        self.hits.iter().filter(move |hit| hit.sign == sign).map(|hit| &hit.words)
+    pub fn signals(&self, signal: Signal) -> impl Iterator<Item = &Range<usize>> + Clone {
+        self.hits.iter().filter(move |hit| hit.signal == signal).map(|hit| &hit.words)
     }
 
-    pub fn has(&self, sign: Sign) -> bool {
-        self.signs(sign).next().is_some()
+    pub fn has(&self, signal: Signal) -> bool {
+        self.signals(signal).next().is_some()
     }
 
     pub fn is_colon(&self, at: usize) -> bool {
@@ -194,7 +197,7 @@ impl Sentence<'_> {
         self.words.last().is_some_and(|word| matches!(&self.text[word.token.span.clone()], "?" | "؟"))
     }
 
-    fn each_match(&self, vocabulary: &Vocabulary, mut found: impl FnMut(&Entry, Range<usize>)) {
+    fn each_match(&self, vocabulary: &Vocabulary, mut found: impl FnMut(&VocabularyEntry, Range<usize>)) {
         for (at, word) in self.words.iter().enumerate() {
             for entry in word.terms.iter().flat_map(|&term| vocabulary.entries_beginning_with(term)) {
                 if let Some(end) = entry.pattern.end(self, at) {
@@ -204,15 +207,17 @@ impl Sentence<'_> {
         }
     }
 
-    fn find_signs(&mut self, vocabulary: &Vocabulary, whole: &Tally) {
-        let setting = language::Setting::of(&self.words, whole);
+    fn find_signals(&mut self, vocabulary: &Vocabulary, whole: &LanguageCounts) {
+        let context = language::LanguageContext::of(&self.words, whole);
         let mut hits: Vec<Hit> = Vec::with_capacity(16);
         self.each_match(vocabulary, |entry, words| {
-            let is_repeat = hits.last().is_some_and(|last| last.sign == entry.sign && last.words == words);
-            if !is_repeat && entry.sign != Sign::Link && setting.admits(entry, &self.words[words.clone()]) {
-                hits.push(Hit { sign: entry.sign, words });
+            let is_repeat =
+                hits.last().is_some_and(|last| last.signal == entry.signal && last.words == words);
+            if !is_repeat && entry.signal != Signal::Link && context.admits(entry, &self.words[words.clone()])
+            {
+                hits.push(Hit { signal: entry.signal, words });
             }
         });
-        self.hits = excuses::apply(&self.words, hits);
+        self.hits = false_positives::apply(&self.words, hits);
     }
 }

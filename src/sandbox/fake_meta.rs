@@ -1,0 +1,59 @@
+//! Everything that the stand-in knows.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use axum::http::{HeaderMap, header::AUTHORIZATION};
+use parking_lot::Mutex;
+
+use super::{
+    SandboxOptions, api_error::ApiError, catalogue::TemplateStore, messages::SendLogs, outcomes::Recipients,
+    script::AnswerScript, settings::SandboxSettings, sink::Sinks, webhook_sender::WebhookSender,
+};
+use crate::domain::time::Time;
+
+pub type MetaState = axum::extract::State<Arc<FakeMeta>>;
+
+pub struct FakeMeta {
+    pub url: String,
+    pub gateway_token: String,
+    pub webhook_sender: WebhookSender,
+    pub settings: Mutex<SandboxSettings>,
+    pub catalogue: Mutex<TemplateStore>,
+    pub people: Mutex<Recipients>,
+    pub script: Mutex<AnswerScript>,
+    pub calls: Mutex<SendLogs>,
+    pub sinks: Mutex<Sinks>,
+}
+
+impl FakeMeta {
+    pub fn new(address: SocketAddr, options: SandboxOptions) -> reqwest::Result<Self> {
+        Ok(Self {
+            url: format!("http://{address}"),
+            gateway_token: options.gateway_token,
+            webhook_sender: WebhookSender::new(options.app_secret)?,
+            settings: Mutex::new(SandboxSettings::new(options.access_tokens)),
+            catalogue: Mutex::new(TemplateStore::stocked()),
+            people: Mutex::default(),
+            script: Mutex::default(),
+            calls: Mutex::new(SendLogs::new()),
+            sinks: Mutex::default(),
+        })
+    }
+
+    /// Meta's clock, which can be set apart from the machine's.
+    pub fn now(&self) -> Time {
+        Time::from(jiff::Timestamp::now()) + self.settings.lock().clock_shift_seconds
+    }
+
+    pub fn authorise(&self, headers: &HeaderMap) -> Result<(), ApiError> {
+        let known = |theirs| self.settings.lock().access_tokens.iter().any(|ours| ours == theirs);
+        if token(headers).is_some_and(known) { Ok(()) } else { Err(ApiError::new(190)) }
+    }
+}
+
+pub fn token(headers: &HeaderMap) -> Option<&str> {
+    match headers.get("d360-api-key") {
+        Some(key) => key.to_str().ok(),
+        None => headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer "),
+    }
+}

@@ -87,4 +87,5 @@ fn explain_needs_no_service_and_reads_pasted_text() {
 fn the_guides_repeat_no_folklore() {
     assert_no_folklore(include_str!("../../../docs/festival.md"));
     assert_no_folklore(include_str!("../../../docs/reports.md"));
+    assert_no_folklore(include_str!("../../../docs/preflight.md"));
 }

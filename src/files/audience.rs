@@ -12,11 +12,13 @@ use super::{
 };
 use crate::domain::import::AudienceRow;
 
+/// An iterator over the rows of an audience file. An `Err` item ends the file.
 pub struct Audience {
     people: PeopleTable,
     reads_purchases: bool,
 }
 
+/// One row of an audience file, whether or not it could be read.
 pub struct AudienceEntry {
     pub person: AudienceRow,
     /// Why the row has no recipient.
@@ -26,17 +28,21 @@ pub struct AudienceEntry {
 }
 
 impl Audience {
-    /// Purchase dates are read only when wanted, so that an unclear one stops no other run.
+    /// Opens an audience. Purchase dates are read only when wanted, so that an unclear one stops no other
+    /// run.
     pub fn open(source: InputFile, options: &ReadOptions, reads_purchases: bool) -> Result<Self, FileError> {
-        let fields = [ColumnField::Consent, ColumnField::OptedOut, ColumnField::LastPurchase];
-        let mut people = PeopleTable::open(source, &fields[..2 + usize::from(reads_purchases)], options)?;
+        let mut fields = vec![ColumnField::Consent, ColumnField::OptedOut];
+        if reads_purchases {
+            fields.push(ColumnField::LastPurchase);
+        }
+        let mut people = PeopleTable::open(source, &fields, options)?;
         if reads_purchases && people.mapping.first(ColumnField::LastPurchase).is_none() {
             let cause = Explanation::new("found no last-purchase column. Name it with ")
                 .option(FileOption::Columns)
                 .text(" last_purchase=COLUMN");
             return Err(FileError::new(&people.table.name, cause));
         }
-        people.settle_dates(&[ColumnField::LastPurchase])?;
+        people.infer_date_order(&[ColumnField::LastPurchase])?;
         Ok(Self { people, reads_purchases })
     }
 
@@ -48,10 +54,23 @@ impl Audience {
         &self.people.table.headers
     }
 
-    /// The column that holds whole numbers, unless their country codes are kept apart.
+    /// Returns the column of whole phone numbers. There is none if their country codes are kept apart.
     pub fn phone_column(&self) -> Option<usize> {
         let mapping = &self.people.mapping;
-        mapping.first(ColumnField::Phone).filter(|_| mapping.first(ColumnField::CountryCode).is_none())
+        if mapping.first(ColumnField::CountryCode).is_some() {
+            return None;
+        }
+        mapping.first(ColumnField::Phone)
+    }
+
+    fn entry(&self, cells: TableRow) -> AudienceEntry {
+        match self.read(&cells) {
+            Ok(person) => AudienceEntry { person, problem: None, cells },
+            Err(problem) => {
+                let person = AudienceRow { recipient: None, consent: None, last_purchase: None };
+                AudienceEntry { person, problem: Some(problem), cells }
+            }
+        }
     }
 
     fn read(&self, row: &TableRow) -> Result<AudienceRow, Explanation> {
@@ -96,13 +115,7 @@ fn consent_word(cell: &str) -> Option<bool> {
 impl Iterator for Audience {
     type Item = Result<AudienceEntry, FileError>;
     fn next(&mut self) -> Option<Self::Item> {
-        let entry = |cells: TableRow, this: &Self| match this.read(&cells) {
-            Ok(person) => AudienceEntry { person, problem: None, cells },
-            Err(problem) => {
-                let person = AudienceRow { recipient: None, consent: None, last_purchase: None };
-                AudienceEntry { person, problem: Some(problem), cells }
-            }
-        };
-        self.people.next_row().transpose().map(|row| row.map(|cells| entry(cells, self)))
+        let row = self.people.next_row().transpose()?;
+        Some(row.map(|cells| self.entry(cells)))
     }
 }

@@ -4,17 +4,18 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
+/// Trims whitespace, and the invisible characters that exports leave around a cell.
 pub(super) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{feff}' | '\u{200b}'))
 }
 
-/// Whether a spreadsheet might run this text. Leading apostrophes are looked past, so that
+/// Returns whether a spreadsheet might run this text as a formula. Leading apostrophes are ignored, so that
 /// adding one can always be undone.
 pub(super) fn needs_guard(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
 
-/// What a cell means, without the wrapping that keeps it text in a spreadsheet.
+/// Returns what a cell means, without the wrapping that keeps it text in a spreadsheet.
 pub(super) fn value(written: &str) -> &str {
     let text = trim(written);
     if let Some(guarded) = text.strip_prefix('\'').filter(|rest| needs_guard(rest)) {
@@ -24,18 +25,18 @@ pub(super) fn value(written: &str) -> &str {
     literal.filter(|inner| !inner.contains('"')).map_or(text, trim)
 }
 
-/// Empty, or one of the ways that exports say "nothing".
+/// Returns whether a cell is empty, or is one of the ways in which exports say "nothing".
 pub(super) fn is_blank(cell: &str) -> bool {
     const NOTHING: [&str; 13] =
         ["", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "undefined"];
-    // What a database writes for a time that never came.
+    // Databases write these for a time that never came.
     const NEVER: [&str; 6] =
         ["0000-00-00", "0001-01-01", "1899-12-30", "1900-01-01", "1970-01-01", "01/01/1970"];
     NOTHING.iter().any(|word| cell.eq_ignore_ascii_case(word))
         || NEVER.iter().any(|date| cell.starts_with(date))
 }
 
-/// Letters and digits only, in lower case and without accents: how headers and keywords are compared.
+/// Normalises a header or a keyword for comparing: only letters and digits, in lower case, with no accents.
 pub(super) fn key(text: &str) -> String {
     if text.is_ascii() {
         return text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
@@ -44,7 +45,7 @@ pub(super) fn key(text: &str) -> String {
     letters.flat_map(char::to_lowercase).collect()
 }
 
-/// `Order ID` and `orderId` as `order_id`.
+/// Turns `Order ID` and `orderId` into `order_id`.
 pub(super) fn snake_case(header: &str) -> String {
     let mut name = String::new();
     let mut previous = ' ';
@@ -61,6 +62,7 @@ pub(super) fn snake_case(header: &str) -> String {
     name
 }
 
+/// Reads yes or no, in the languages that spreadsheets write them in.
 pub(super) fn flag(cell: &str) -> Option<bool> {
     match key(cell.strip_suffix(".0").unwrap_or(cell)).as_str() {
         "yes" | "y" | "true" | "t" | "1" | "on" | "si" | "sim" | "ja" | "oui" | "ya" | "verdadero"
@@ -71,9 +73,9 @@ pub(super) fn flag(cell: &str) -> Option<bool> {
     }
 }
 
-/// Text with any script's digits, and typographic spaces and dashes, as ASCII, and with direction marks gone.
+/// Turns any script's digits, and typographic spaces and dashes, into ASCII. It also drops direction marks.
 pub(super) fn ascii_figures(text: &str) -> Cow<'_, str> {
-    /// Arabic, Persian, nine Indic scripts, Thai, Lao, Myanmar and Khmer.
+    /// These are the zeros of Arabic, Persian, nine Indic scripts, Thai, Lao, Myanmar and Khmer.
     const ZEROS: [u32; 15] = [
         0x660, 0x6f0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xe50, 0xed0, 0x1040,
         0x17e0,
@@ -96,7 +98,7 @@ pub(super) fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// `919800000001.0` or `131,049`, as a program that took them for quantities writes them, back as digits.
+/// Restores the digits of a number that was formatted as a quantity, such as `919800000001.0` or `131,049`.
 pub(super) fn whole_number(text: &str) -> Cow<'_, str> {
     let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
     let digits = whole.strip_prefix('+').unwrap_or(whole);
@@ -109,11 +111,11 @@ pub(super) fn whole_number(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// `1.31049E+05`, if no digit is missing. A last digit of zero may be padding for one that is.
+/// Writes out `1.31049E+05`, unless a digit is missing. A final zero may be padding for a lost digit.
 fn written_out(scientific: &str) -> Option<String> {
     let (mantissa, exponent) = scientific.split_once(['e', 'E'])?;
     let (units, decimals) = mantissa.split_once(['.', ','])?;
     let digits = format!("{units}{decimals}");
-    (exponent.parse() == Ok(decimals.len()) && all_digits(&digits) && !digits.ends_with('0'))
-        .then_some(digits)
+    let is_exact = exponent.parse() == Ok(decimals.len()) && all_digits(&digits) && !digits.ends_with('0');
+    is_exact.then_some(digits)
 }

@@ -2,13 +2,17 @@
 
 use std::str::FromStr;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::{
     cell::{key, snake_case},
     error::quoted,
     explanation::{Explanation, FileOption},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a column can hold. Its name in snake case is the one that a [`ColumnChoice`] uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum ColumnField {
     Phone,
     CountryCode,
@@ -28,103 +32,87 @@ pub(super) enum ColumnField {
     LastPurchase,
 }
 
-/// Each field's name in a [`ColumnChoice`], and its headers as [`key`] spells them, the most telling first.
-const FIELDS: [(ColumnField, &str, &str); 16] = [
-    (
-        ColumnField::Phone,
-        "phone",
-        "to recipient recipientid destination destaddr payloaddestination fullphonenumber whatsappnumber waid \
-         customernumber usernumber mobilenumber phonenumber mobile phone msisdn telephone contactnumber \
-         tonumber recipientnumber destinationnumber receiver sentto bsuid",
-    ),
-    (
-        ColumnField::CountryCode,
-        "country_code",
-        "countrycode dialcode diallingcode dialingcode callingcode isdcode isd ddi",
-    ),
-    (
-        ColumnField::Status,
-        "status",
-        "deliverystatus messagestatus statusstring status result outcome payloadtype eventtype estado",
-    ),
-    (
-        ColumnField::Code,
-        "code",
-        "errorcode failedcode failurecode errcode metaerrorcode errorscode payloadpayloadcode code",
-    ),
-    (
-        ColumnField::Reason,
-        "reason",
-        "failurereason reasonforfailure failedreason faileddetail failuredetail errormessage errorreason errortitle \
-         errordetails errordescription errorstitle channelstatusmessage payloadpayloadreason error errors cause reason",
-    ),
-    (
-        ColumnField::MessageId,
-        "message_id",
-        "wamid whatsappmessageid messageid msgid messagesid sid whatsappid payloadgsid externalid payloadid",
-    ),
-    (ColumnField::Template, "template", "templatename template"),
-    (ColumnField::Direction, "direction", "direction messagedirection"),
-    (
-        ColumnField::SentAt,
-        "sent_at",
-        "sentat senttime sentdate datesent senton sent requestedat submittedat createdat datecreated datetime date",
-    ),
-    (
-        ColumnField::DeliveredAt,
-        "delivered_at",
-        "deliveredat deliverytime deliveredtime deliveredon deliverydate delivered",
-    ),
-    (ColumnField::ReadAt, "read_at", "readat seenat readtime readon readdate read seen"),
-    (
-        ColumnField::FailedAt,
-        "failed_at",
-        "failedat failedtime failuretime failedon faileddate cappedat failed",
-    ),
-    (
-        ColumnField::UpdatedAt,
-        "updated_at",
-        "statustime statusat eventts eventtime lastupdate lastupdated updatedat dateupdated timestamp",
-    ),
-    (
-        ColumnField::Consent,
-        "consent",
-        "optedin optin optinstatus allowcampaign allowbroadcast whatsappopted whatsappoptin whatsappoptedin \
-         whatsappconsent marketingconsent marketingoptin acceptsmarketing acceptswhatsappmarketing consent subscribed",
-    ),
-    (ColumnField::OptedOut, "opted_out", "optedout optout unsubscribed donotcontact dnd dnc blocked"),
-    (
-        ColumnField::LastPurchase,
-        "last_purchase",
-        "lastpurchase lastpurchaseat lastpurchasedate lastpurchased lastpurchasedat lastorderat lastorderdate \
-         lastordered lastorderedat lastorder",
-    ),
-];
+/// A header that only resembles a field's name ranks after every alias.
+const LOOSE_MATCH: usize = 100;
+/// A header such as `Contact`, which may or may not be a phone, ranks last.
+const VAGUE_MATCH: usize = 200;
 
 impl ColumnField {
-    fn entry(self) -> (&'static str, &'static str) {
-        FIELDS.iter().find(|entry| entry.0 == self).map_or(("", ""), |entry| (entry.1, entry.2))
-    }
-
     pub fn name(self) -> &'static str {
-        self.entry().0
+        self.into()
     }
 
-    /// How well a header names this field. Lower is better.
+    /// Returns the field's headers as [`key`] spells them, separated by spaces, with the most telling first.
+    fn aliases(self) -> &'static str {
+        match self {
+            Self::Phone => {
+                "to recipient recipientid destination destaddr payloaddestination fullphonenumber \
+                 whatsappnumber waid customernumber usernumber mobilenumber phonenumber mobile phone \
+                 msisdn telephone contactnumber tonumber recipientnumber destinationnumber receiver \
+                 sentto bsuid"
+            }
+            Self::CountryCode => "countrycode dialcode diallingcode dialingcode callingcode isdcode isd ddi",
+            Self::Status => {
+                "deliverystatus messagestatus statusstring status result outcome payloadtype eventtype \
+                 estado"
+            }
+            Self::Code => {
+                "errorcode failedcode failurecode errcode metaerrorcode errorscode payloadpayloadcode \
+                 code"
+            }
+            Self::Reason => {
+                "failurereason reasonforfailure failedreason faileddetail failuredetail errormessage \
+                 errorreason errortitle errordetails errordescription errorstitle channelstatusmessage \
+                 payloadpayloadreason error errors cause reason"
+            }
+            Self::MessageId => {
+                "wamid whatsappmessageid messageid msgid messagesid sid whatsappid payloadgsid externalid \
+                 payloadid"
+            }
+            Self::Template => "templatename template",
+            Self::Direction => "direction messagedirection",
+            Self::SentAt => {
+                "sentat senttime sentdate datesent senton sent requestedat submittedat createdat \
+                 datecreated datetime date"
+            }
+            Self::DeliveredAt => "deliveredat deliverytime deliveredtime deliveredon deliverydate delivered",
+            Self::ReadAt => "readat seenat readtime readon readdate read seen",
+            Self::FailedAt => "failedat failedtime failuretime failedon faileddate cappedat failed",
+            Self::UpdatedAt => {
+                "statustime statusat eventts eventtime lastupdate lastupdated updatedat dateupdated \
+                 timestamp"
+            }
+            Self::Consent => {
+                "optedin optin optinstatus allowcampaign allowbroadcast whatsappopted whatsappoptin \
+                 whatsappoptedin whatsappconsent marketingconsent marketingoptin acceptsmarketing \
+                 acceptswhatsappmarketing consent subscribed"
+            }
+            Self::OptedOut => "optedout optout unsubscribed donotcontact dnd dnc blocked",
+            Self::LastPurchase => {
+                "lastpurchase lastpurchaseat lastpurchasedate lastpurchased lastpurchasedat lastorderat \
+                 lastorderdate lastordered lastorderedat lastorder"
+            }
+        }
+    }
+
+    /// Returns how well a header names this field, if at all. Lower is better.
     pub fn rank(self, header: &str) -> Option<usize> {
         // `Sent At (UTC)` and `created_at_utc` are times like any other.
         let name = key(header.split(['(', '[', '（']).next().unwrap_or(header));
         let name = name.strip_suffix("utc").unwrap_or(&name);
-        let exact = self.entry().1.split_whitespace().position(|alias| alias == name);
+        let exact = self.aliases().split_whitespace().position(|alias| alias == name);
         exact.or_else(|| match self {
             Self::Phone => loose_phone_rank(header),
-            Self::Consent | Self::OptedOut => (loose_consent_field(name) == Some(self)).then_some(100),
+            Self::Consent | Self::OptedOut => {
+                (loose_consent_field(name) == Some(self)).then_some(LOOSE_MATCH)
+            }
             _ => None,
         })
     }
 }
 
-/// Headers such as `Marketing Opt-Out` or `Consent Given`, but not another channel's, nor a date or a source.
+/// Recognises headers such as `Marketing Opt-Out` or `Consent Given`, but not another channel's, nor a date
+/// or a source.
 fn loose_consent_field(name: &str) -> Option<ColumnField> {
     let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
     if has("sms mail call push cookie date time source method reason link url")
@@ -139,7 +127,7 @@ fn loose_consent_field(name: &str) -> Option<ColumnField> {
     }
 }
 
-/// Headers such as `Customer Mobile No.`, made only of words for a phone and words that add nothing.
+/// Ranks a header such as `Customer Mobile No.`, which has only words for a phone and words that add nothing.
 /// The words are as [`key`] spells them, which leaves Hindi without its vowel signs.
 fn loose_phone_rank(header: &str) -> Option<usize> {
     const PHONE: &str = "whatsapp wa mobile mobiles mob cell cellphone celular movil handy hp phone phones ph tel \
@@ -151,10 +139,15 @@ fn loose_phone_rank(header: &str) -> Option<usize> {
     let among = |list: &str, word: &String| list.split_whitespace().any(|known| known == word);
     let any = |list| words.iter().any(|word| among(list, word));
     let is_known = words.iter().all(|word| [PHONE, VAGUE, FILLER].iter().any(|list| among(list, word)));
-    match (is_known && (!any("code") || any("with")), any(PHONE), any(VAGUE)) {
-        (true, true, _) => Some(100),
-        (true, false, true) => Some(200),
-        _ => None,
+    let is_country_code = any("code") && !any("with");
+    if !is_known || is_country_code {
+        None
+    } else if any(PHONE) {
+        Some(LOOSE_MATCH)
+    } else if any(VAGUE) {
+        Some(VAGUE_MATCH)
+    } else {
+        None
     }
 }
 
@@ -169,8 +162,9 @@ impl FromStr for ColumnChoice {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, column) = text.split_once('=').ok_or("write it as FIELD=COLUMN, such as phone=Contact")?;
-        let Some(&(field, ..)) = FIELDS.iter().find(|entry| key(entry.1) == key(name)) else {
-            let names = FIELDS.map(|entry| entry.1).join(", ");
+        let Some(&field) = ColumnField::VARIANTS.iter().find(|field| key(field.name()) == key(name)) else {
+            let names: Vec<_> = ColumnField::VARIANTS.iter().map(|field| field.name()).collect();
+            let names = names.join(", ");
             return Err(format!("{} is not a field. The fields are {names}", quoted(name)));
         };
         Ok(Self { field, column: column.trim().to_owned() })
@@ -183,80 +177,107 @@ impl ColumnChoice {
     }
 }
 
-/// Whether a cell could head the phone column.
+/// Returns the user's choice for a field. A later choice replaces an earlier one.
+fn choice_for(field: ColumnField, choices: &[ColumnChoice]) -> Option<&ColumnChoice> {
+    choices.iter().rfind(|choice| choice.field == field)
+}
+
+/// Returns whether a cell could be the header of the phone column.
 pub(super) fn names_phone(cell: &str, choices: &[ColumnChoice]) -> bool {
-    match choices.iter().rfind(|choice| choice.field == ColumnField::Phone) {
+    match choice_for(ColumnField::Phone, choices) {
         Some(choice) => choice.names(cell),
         None => ColumnField::Phone.rank(cell).is_some(),
     }
 }
 
-/// The columns of each field, the best first.
-pub(super) struct ColumnMapping(pub Vec<(ColumnField, usize)>);
+/// One column that a field is read from.
+#[derive(Clone, Copy)]
+pub(super) struct MappedColumn {
+    pub field: ColumnField,
+    pub column: usize,
+}
+
+/// The columns of each field, with the best one first.
+pub(super) struct ColumnMapping(Vec<MappedColumn>);
 
 impl ColumnMapping {
+    /// Finds the columns of `fields`. It fails unless one of them is the phone's.
     pub fn new(
         headers: &[String],
         fields: &[ColumnField],
         choices: &[ColumnChoice],
     ) -> Result<Self, Explanation> {
-        let listed = || headers.iter().take(40).map(|header| quoted(header)).collect::<Vec<_>>().join(", ");
-        let choice_for = |field| choices.iter().rfind(|choice| choice.field == field);
-        let is_chosen = |header: &str| choices.iter().any(|choice| choice.names(header));
-        let mut pairs = Vec::new();
+        let mut mapping = Self(Vec::new());
         for &field in fields {
-            match choice_for(field) {
-                Some(choice) if choice.column.is_empty() => {}
-                Some(choice) => {
-                    let missing =
-                        || format!("no column is named {}. It has {}", quoted(&choice.column), listed());
-                    pairs.push((
-                        field,
-                        headers.iter().position(|header| choice.names(header)).ok_or_else(missing)?,
-                    ));
-                }
-                None => {
-                    let free = headers.iter().enumerate().filter(|(_, header)| !is_chosen(header));
-                    let mut ranked: Vec<_> =
-                        free.filter_map(|(at, header)| Some((field.rank(header)?, at))).collect();
-                    ranked.sort_unstable();
-                    let wanted = match (field, &ranked[..]) {
-                        (ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut, _) => {
-                            ranked.len()
-                        }
-                        // Interakt fills either the full number, or the number and its country code.
-                        (ColumnField::Phone, [(_, best), ..])
-                            if key(&headers[*best]) == "fullphonenumber" =>
-                        {
-                            2
-                        }
-                        (ColumnField::Phone, [(first, a), (second, b), ..]) if first == second => {
-                            let (a, b) = (quoted(&headers[*a]), quoted(&headers[*b]));
-                            let cause = format!("both {a} and {b} could hold the phone. Pick one with ");
-                            return Err(Explanation::new(cause)
-                                .option(FileOption::Columns)
-                                .text(" phone=COLUMN"));
-                        }
-                        _ => 1,
-                    };
-                    pairs.extend(ranked.into_iter().take(wanted).map(|(_, column)| (field, column)));
-                }
+            let columns = match choice_for(field, choices) {
+                Some(choice) if choice.column.is_empty() => continue,
+                Some(choice) => vec![chosen_column(choice, headers)?],
+                None => matching_columns(field, headers, choices)?,
+            };
+            for column in columns {
+                mapping.0.push(MappedColumn { field, column });
             }
         }
-        let mapping = Self(pairs);
-        match mapping.first(ColumnField::Phone) {
-            Some(_) => Ok(mapping),
-            None => Err(Explanation::new(format!("found no phone column among {}. Name it with ", listed()))
-                .option(FileOption::Columns)
-                .text(" phone=COLUMN")),
+        if mapping.first(ColumnField::Phone).is_none() {
+            let cause = format!("found no phone column among {}. Name it with ", listed(headers));
+            return Err(Explanation::new(cause).option(FileOption::Columns).text(" phone=COLUMN"));
         }
+        Ok(mapping)
+    }
+
+    pub fn columns(&self) -> &[MappedColumn] {
+        &self.0
     }
 
     pub fn all(&self, field: ColumnField) -> impl Iterator<Item = usize> {
-        self.0.iter().filter(move |pair| pair.0 == field).map(|pair| pair.1)
+        self.0.iter().filter(move |mapped| mapped.field == field).map(|mapped| mapped.column)
     }
 
     pub fn first(&self, field: ColumnField) -> Option<usize> {
         self.all(field).next()
     }
+
+    pub fn has_any(&self, fields: &[ColumnField]) -> bool {
+        self.0.iter().any(|mapped| fields.contains(&mapped.field))
+    }
+
+    pub fn remove(&mut self, field: ColumnField) {
+        self.0.retain(|mapped| mapped.field != field);
+    }
+}
+
+fn chosen_column(choice: &ColumnChoice, headers: &[String]) -> Result<usize, String> {
+    let column = headers.iter().position(|header| choice.names(header));
+    column.ok_or_else(|| format!("no column is named {}. It has {}", quoted(&choice.column), listed(headers)))
+}
+
+/// Returns the columns whose headers name `field`, leaving out those that the user chose for another.
+fn matching_columns(
+    field: ColumnField,
+    headers: &[String],
+    choices: &[ColumnChoice],
+) -> Result<Vec<usize>, Explanation> {
+    let rank = |column: usize| field.rank(&headers[column]);
+    let is_chosen = |column: usize| choices.iter().any(|choice| choice.names(&headers[column]));
+    let mut columns: Vec<usize> =
+        (0..headers.len()).filter(|&column| !is_chosen(column) && rank(column).is_some()).collect();
+    columns.sort_by_key(|&column| rank(column));
+    let wanted = match (field, &columns[..]) {
+        (ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut, _) => columns.len(),
+        // Interakt fills either the full number, or the number and its country code.
+        (ColumnField::Phone, &[best, ..]) if key(&headers[best]) == "fullphonenumber" => 2,
+        (ColumnField::Phone, &[best, next, ..]) if rank(best) == rank(next) => {
+            let both = format!("both {} and {}", quoted(&headers[best]), quoted(&headers[next]));
+            let cause = format!("{both} could hold the phone. Pick one with ");
+            return Err(Explanation::new(cause).option(FileOption::Columns).text(" phone=COLUMN"));
+        }
+        _ => 1,
+    };
+    columns.truncate(wanted);
+    Ok(columns)
+}
+
+fn listed(headers: &[String]) -> String {
+    let shown: Vec<String> = headers.iter().take(40).map(|header| quoted(header)).collect();
+    shown.join(", ")
 }

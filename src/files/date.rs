@@ -15,6 +15,7 @@ use super::{
 };
 use crate::domain::time::{DAY, Time};
 
+/// Whether a date such as 08/11/2026 has its day or its month first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
@@ -51,17 +52,18 @@ pub(super) fn ask_for_date_order(cause: String) -> Explanation {
 #[derive(Debug, Default)]
 pub(super) struct WrittenTime {
     year: i16,
-    /// In the order written, when `is_ordered` is false.
+    /// These are in the order written, unless `is_ordered` is true.
     month_and_day: [i8; 2],
     is_ordered: bool,
     clock: Option<civil::Time>,
     zone: Option<WrittenZone>,
 }
 
+/// A time zone as a cell or a header gives it.
 #[derive(Debug)]
 enum WrittenZone {
     Offset(Offset),
-    /// Such as IST, which is India, Ireland or Israel.
+    /// An abbreviation can have several meanings: IST is India, Ireland or Israel.
     Abbreviation(String),
 }
 
@@ -86,7 +88,8 @@ impl WrittenTime {
         Some(Self { clock: Some(clock), zone, ..Self::from_date(date)? })
     }
 
-    /// A spreadsheet's day count, `20261108`, or Unix time. Their ranges for this century do not overlap.
+    /// Reads a spreadsheet's day count, `20261108`, or Unix time. Their ranges for this century do not
+    /// overlap.
     fn from_number(number: f64) -> Option<Self> {
         let since = |start: Date, seconds: f64| {
             start.at(0, 0, 0, 0).checked_add(SignedDuration::from_secs(seconds as i64)).ok().map(Self::at)
@@ -120,16 +123,19 @@ impl WrittenTime {
 
     fn from_date(text: &str) -> Option<Self> {
         const IGNORED: [&str; 10] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun", "at", "of", "de"];
-        let (mut numbers, mut named_month) = (Vec::new(), None);
+        // Each number comes with the count of its digits.
+        let mut numbers = Vec::new();
+        let mut named_month = None;
         for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
             let figures =
                 ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word);
             if all_digits(figures) {
                 numbers.push((figures.parse::<i16>().ok()?, figures.len()));
-            } else if !IGNORED.contains(&word.get(..3).unwrap_or(word))
-                && named_month.replace(month(word)?).is_some()
-            {
-                return None;
+            } else if !IGNORED.contains(&word.get(..3).unwrap_or(word)) {
+                if named_month.is_some() {
+                    return None;
+                }
+                named_month = Some(month(word)?);
             }
         }
         let (year, month, day, is_ordered) = match (named_month, &numbers[..]) {
@@ -147,8 +153,8 @@ impl WrittenTime {
         (1970..2100).contains(&year).then_some(Self { year, month_and_day, is_ordered, ..Self::default() })
     }
 
-    /// The only order in which this date can be read, if it is spelled in a way that has two.
-    pub fn evidence(&self) -> Option<DateOrder> {
+    /// Returns the order that this date proves, as 13/11/2026 does. A date with a named month proves none.
+    pub fn only_possible_order(&self) -> Option<DateOrder> {
         match self.month_and_day {
             _ if self.is_ordered => None,
             [13..=31, 1..=12] => Some(DateOrder::DayFirst),
@@ -166,15 +172,14 @@ impl WrittenTime {
     }
 
     /// Takes the zone from the column's header, as in `Sent At (UTC)`, unless the cell has its own.
-    pub fn under(mut self, header: &str) -> Self {
-        let bracketed = header.split(['(', '[', ')', ']']).nth(1).map(str::to_lowercase);
-        let is_zone =
-            |name: &String| name.starts_with("utc") || name.starts_with("gmt") || name.ends_with('t');
-        let named = bracketed.filter(is_zone).or_else(|| key(header).ends_with("utc").then(|| "utc".into()));
-        self.zone = self.zone.or_else(|| WrittenZone::read(&named?));
+    pub fn with_zone_from(mut self, header: &str) -> Self {
+        if self.zone.is_none() {
+            self.zone = WrittenZone::in_header(header);
+        }
         self
     }
 
+    /// Returns the instant. `text` is the cell, for the error to quote.
     pub fn resolve(
         &self,
         text: &str,
@@ -182,12 +187,12 @@ impl WrittenTime {
         order: Option<DateOrder>,
     ) -> Result<Time, Explanation> {
         let [first, second] = self.month_and_day;
-        let (month, day) = match order.or(self.evidence()) {
+        let (month, day) = match order.or(self.only_possible_order()) {
             _ if self.is_ordered => (first, second),
             None if self.is_ambiguous() => {
                 return Err(ask_for_date_order(format!("{} could be day or month first", quoted(text))));
             }
-            Some(order) if self.evidence().is_some_and(|own| own != order) => {
+            Some(order) if self.only_possible_order().is_some_and(|own| own != order) => {
                 let cause = format!("{} has its day and month the other way round. Check ", quoted(text));
                 return Err(Explanation::new(cause).option(FileOption::DateOrder));
             }
@@ -218,7 +223,7 @@ impl WrittenTime {
     }
 }
 
-/// English, Spanish and Portuguese names, whole or cut short.
+/// Returns the number of a month named in English, Spanish or Portuguese, in full or cut short.
 fn month(word: &str) -> Option<i16> {
     const MONTHS: [&str; 12] = [
         "january enero janeiro",
@@ -238,10 +243,11 @@ fn month(word: &str) -> Option<i16> {
     (1..).zip(MONTHS).find(|(_, names)| is_named(names)).map(|(number, _)| number)
 }
 
-/// The time of day, and what follows it.
+/// Reads the time of day, and returns it with the text that follows it.
 fn clock(text: &str) -> Option<(civil::Time, &str)> {
     let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ',')).unwrap_or(text.len());
-    let (figures, rest) = (text[..end].split(['.', ',']).next()?, text[end..].trim());
+    let figures = text[..end].split(['.', ',']).next()?;
+    let rest = text[end..].trim();
     let parts: Vec<i8> = figures.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
     let (hour, minute, second) = match parts[..] {
         [hour, minute] => (hour, minute, 0),
@@ -258,6 +264,16 @@ fn clock(text: &str) -> Option<(civil::Time, &str)> {
 }
 
 impl WrittenZone {
+    fn in_header(header: &str) -> Option<Self> {
+        if let Some(bracketed) = header.split(['(', '[', ')', ']']).nth(1) {
+            let name = bracketed.to_lowercase();
+            if name.starts_with("utc") || name.starts_with("gmt") || name.ends_with('t') {
+                return Self::read(&name);
+            }
+        }
+        key(header).ends_with("utc").then_some(Self::Offset(Offset::UTC))
+    }
+
     fn read(text: &str) -> Option<Self> {
         let offset = ["utc", "gmt"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text).trim();
         if matches!(offset, "" | "z") {
@@ -268,7 +284,11 @@ impl WrittenZone {
         }
         // Go prints the abbreviation after the offset.
         let (sign, figures) = offset.split(' ').next()?.split_at_checked(1)?;
-        let sign = [("+", 1), ("-", -1)].into_iter().find(|known| known.0 == sign)?.1;
+        let sign = match sign {
+            "+" => 1,
+            "-" => -1,
+            _ => return None,
+        };
         let (hours, minutes) = match figures.split_once(':') {
             Some(parts) => parts,
             None if figures.len() > 2 => figures.split_at_checked(figures.len() - 2)?,

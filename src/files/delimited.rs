@@ -14,6 +14,7 @@ use super::{
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
 const MAX_ROW_BYTES: usize = 1 << 20;
 
+/// A streaming CSV parser, which yields rows with their line numbers.
 pub(super) struct Delimited<R> {
     input: R,
     separator: u8,
@@ -22,14 +23,15 @@ pub(super) struct Delimited<R> {
     cell: Vec<u8>,
 }
 
+/// Where in a cell the parser is.
 #[derive(Clone, Copy, PartialEq)]
-enum Position {
+enum CellPosition {
     CellStart,
     Bare,
     Quotes,
-    /// Just after a quote inside quotes: it is doubled, or it closes them.
+    /// The parser has just met a quote inside quotes, which is either doubled or closes them.
     Quote,
-    /// Spaces after a closing quote.
+    /// The parser is among the spaces after a closing quote.
     Closed,
 }
 
@@ -40,7 +42,8 @@ impl<R: BufRead> Delimited<R> {
 
     fn read(&mut self) -> io::Result<Option<TableRow>> {
         let mut row = TableRow::at(self.line);
-        let (mut within, mut size) = (Position::CellStart, 0);
+        let mut within = CellPosition::CellStart;
+        let mut size = 0;
         let mut quote_line = self.line;
         let unclosed = |line| {
             invalid(format!("line {line}: a quote (\") opens and is never closed. Close or remove it"))
@@ -48,53 +51,58 @@ impl<R: BufRead> Delimited<R> {
         loop {
             let block = self.input.fill_buf()?;
             if block.is_empty() {
-                if within == Position::Quotes {
+                if within == CellPosition::Quotes {
                     return Err(unclosed(quote_line));
                 }
                 end_cell(&mut row, &mut self.cell);
                 return Ok((!row.is_empty()).then_some(row));
             }
-            let (mut used, mut complete) = (0, false);
+            let mut used = 0;
+            let mut complete = false;
             for &byte in block {
                 used += 1;
-                let ends_pair = std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n';
+                let ends_pair = self.after_return && byte == b'\n';
+                self.after_return = byte == b'\r';
                 let ends_line = matches!(byte, b'\r' | b'\n') && !ends_pair;
                 self.line += u64::from(ends_line);
                 match (within, byte) {
-                    (Position::Quotes, b'"') => within = Position::Quote,
-                    (Position::Quotes, _) => self.cell.push(byte),
+                    (CellPosition::Quotes, b'"') => within = CellPosition::Quote,
+                    (CellPosition::Quotes, _) => self.cell.push(byte),
                     _ if ends_pair => {}
                     _ if ends_line || byte == self.separator => {
                         end_cell(&mut row, &mut self.cell);
-                        within = Position::CellStart;
+                        within = CellPosition::CellStart;
                         complete = ends_line;
                         if complete {
                             break;
                         }
                     }
-                    (Position::CellStart, b' ') => {}
-                    (Position::CellStart, b'"') => (within, quote_line) = (Position::Quotes, self.line),
-                    (Position::Quote, b'"') => {
-                        self.cell.push(byte);
-                        within = Position::Quotes;
+                    (CellPosition::CellStart, b' ') => {}
+                    (CellPosition::CellStart, b'"') => {
+                        within = CellPosition::Quotes;
+                        quote_line = self.line;
                     }
-                    (Position::Quote | Position::Closed, b' ') => {
+                    (CellPosition::Quote, b'"') => {
                         self.cell.push(byte);
-                        within = Position::Closed;
+                        within = CellPosition::Quotes;
+                    }
+                    (CellPosition::Quote | CellPosition::Closed, b' ') => {
+                        self.cell.push(byte);
+                        within = CellPosition::Closed;
                     }
                     // What seemed to close a stray quote, lines later, opens some other cell.
-                    (Position::Quote | Position::Closed, _) if quote_line < self.line => {
+                    (CellPosition::Quote | CellPosition::Closed, _) if quote_line < self.line => {
                         return Err(unclosed(quote_line));
                     }
                     _ => {
                         self.cell.push(byte);
-                        within = Position::Bare;
+                        within = CellPosition::Bare;
                     }
                 }
             }
             self.input.consume(used);
             size += used;
-            if size > MAX_ROW_BYTES && within == Position::Quotes {
+            if size > MAX_ROW_BYTES && within == CellPosition::Quotes {
                 return Err(unclosed(quote_line));
             }
             if size > MAX_ROW_BYTES || row.width() > MAX_COLUMNS {
@@ -120,7 +128,7 @@ impl<R: BufRead> Iterator for Delimited<R> {
     }
 }
 
-/// The separator named by Excel's `sep=;` first line.
+/// Returns the separator that a first line such as Excel's `sep=;` names.
 pub(super) fn stated_separator(text: &str) -> Option<u8> {
     let (hint, rest) = text.trim_start_matches('"').split_at_checked(4)?;
     let separator = rest.bytes().next().filter(|byte| byte.is_ascii_punctuation() || *byte == b'\t')?;

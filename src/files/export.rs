@@ -24,7 +24,8 @@ pub fn write_cohort<E>(
     let mut people = 0;
     loop {
         for row in &page.rows {
-            let (code, at) = (row.code.map(codes::label).unwrap_or_default(), row.last_event_at.to_string());
+            let code = row.code.map(codes::label).unwrap_or_default();
+            let at = row.last_event_at.to_string();
             let texts = [row.name.as_deref().unwrap_or_default(), &row.outcome, &code, &at].map(Cell::Text);
             if let Err(error) = writer.row([Cell::Address(&row.recipient)].into_iter().chain(texts)) {
                 return Ok(Err(error));
@@ -38,7 +39,7 @@ pub fn write_cohort<E>(
     }
 }
 
-/// The people of a retry by file, with every column that their report had.
+/// Writes the people of a retry by file, with every column that their report had.
 pub fn write_retry_file(
     out: impl Write,
     style: Style,

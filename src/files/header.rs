@@ -2,7 +2,7 @@
 
 use super::{cell::key, phone::looks_like_address, row::TableRow};
 
-/// How many filled rows from the top are searched for the header.
+/// The header is searched for in this many filled rows from the top.
 pub(super) const SEARCH_ROWS: usize = 60;
 
 /// Where a table begins among the filled rows at the top of a file. Better evidence compares greater.
@@ -28,7 +28,9 @@ impl TableStart {
     }
 }
 
-pub(super) fn find(rows: &[TableRow], names_phone: &dyn Fn(&str) -> bool) -> Option<TableStart> {
+/// Finds where the table starts. The header is the widest row above the data with a cell that
+/// `is_key_header`.
+pub(super) fn find(rows: &[TableRow], is_key_header: &dyn Fn(&str) -> bool) -> Option<TableStart> {
     let rows = &rows[..rows.len().min(SEARCH_ROWS)];
     let mut best: Option<TableStart> = None;
     for (index, row) in rows.iter().enumerate() {
@@ -38,13 +40,14 @@ pub(super) fn find(rows: &[TableRow], names_phone: &dyn Fn(&str) -> bool) -> Opt
             if best.is_some_and(|best| best.width() > 1 || width == 1) {
                 break;
             }
-        } else if row.filled().any(names_phone) && best.is_none_or(|best| width > best.width()) {
+        } else if row.filled().any(is_key_header) && best.is_none_or(|best| width > best.width()) {
             best = Some(TableStart::Header { width, row: index });
         }
     }
     best.or_else(|| headerless(rows))
 }
 
+/// Finds the start of a list that has no header, and one column of phone numbers.
 fn headerless(rows: &[TableRow]) -> Option<TableStart> {
     let first = rows.iter().position(|row| row.filled().any(looks_like_address))?;
     let width = rows[first].filled().count();
@@ -61,31 +64,27 @@ fn headerless(rows: &[TableRow]) -> Option<TableStart> {
     Some(TableStart::Data { width, row, column })
 }
 
-/// A total, a comment or a closing line, given the cell where the row's phone would be.
+/// Returns whether a row is a total, a comment or a closing line. `phone` is its cell in the phone column.
 pub(super) fn is_decoration(row: &TableRow, phone: &str) -> bool {
-    const TOTALS: [&str; 9] = [
-        "total",
-        "totals",
-        "grandtotal",
-        "subtotal",
-        "sum",
-        "count",
-        "totalrows",
-        "totalrecords",
-        "totalcount",
-    ];
+    const SUMS: [&str; 4] = ["total", "totals", "grandtotal", "subtotal"];
+    const COUNTS: [&str; 5] = ["sum", "count", "totalrows", "totalrecords", "totalcount"];
     const CLOSINGS: [&str; 7] = ["total", "generated", "exported", "downloaded", "endof", "page", "report"];
     if phone.starts_with('+') {
         return false;
     }
     let first = row.filled().next().unwrap_or_default();
     let words = key(first);
+    // A spreadsheet will add up phone numbers too, so these rows are totals whatever their phone cell holds.
+    if SUMS.contains(&words.as_str()) {
+        return true;
+    }
+    let label = words.trim_end_matches(|c: char| c.is_ascii_digit());
     let alone = || row.filled().nth(1).is_none();
     let is_rule = |cell: &str| cell.len() > 2 && cell.chars().all(|c| matches!(c, '-' | '=' | ':' | '+'));
-    let seems_so = TOTALS.contains(&words.trim_end_matches(|c: char| c.is_ascii_digit()))
+    let seems_so = SUMS.contains(&label)
+        || COUNTS.contains(&label)
         || first.starts_with("```")
         || (alone() && (first.starts_with("# ") || CLOSINGS.iter().any(|word| words.starts_with(word))))
         || row.filled().all(is_rule);
-    // A spreadsheet will add up phone numbers too.
-    TOTALS[..4].contains(&words.as_str()) || (seems_so && !looks_like_address(phone))
+    seems_so && !looks_like_address(phone)
 }

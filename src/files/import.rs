@@ -22,15 +22,18 @@ pub struct Import {
     pub name: String,
     pub kind: FileKind,
     pub progress: ReadProgress,
+    layout: FileLayout,
     contents: Contents,
     counts: ImportCounts,
 }
 
+/// The reader for each kind of file.
 enum Contents {
     Report(Box<DeliveryReport>),
     Json(Box<JsonItems>),
 }
 
+/// What an import has done with a file's rows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ImportCounts {
     /// Rows taken, including those already known.
@@ -48,31 +51,40 @@ pub struct ImportCounts {
 }
 
 impl Import {
+    /// Reads a file's start. `stated` is the outcome of a report's rows that state none.
     pub fn open(
         source: InputFile,
         options: &ReadOptions,
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
-        let (name, kind, progress) = (source.name().to_owned(), sniff(&source), source.progress());
-        let contents = match kind {
-            FileKind::Table => Contents::Report(Box::new(DeliveryReport::open(source, options, stated)?)),
-            FileKind::SendLog | FileKind::Webhooks => Contents::Json(Box::new(JsonItems::open(source))),
+        let name = source.name().to_owned();
+        let kind = sniff(&source);
+        let progress = source.progress();
+        let (layout, contents) = match kind {
+            FileKind::Table => {
+                let report = DeliveryReport::open(source, options, stated)?;
+                (report.layout(), Contents::Report(Box::new(report)))
+            }
+            FileKind::SendLog | FileKind::Webhooks => {
+                let mut items = JsonItems::open(source);
+                let layout =
+                    FileLayout { columns: Vec::new(), notes: Vec::from_iter(items.encoding_note()?) };
+                (layout, Contents::Json(Box::new(items)))
+            }
         };
-        Ok(Self { name, kind, progress, contents, counts: ImportCounts::default() })
+        Ok(Self { name, kind, progress, layout, contents, counts: ImportCounts::default() })
     }
 
     pub fn layout(&self) -> FileLayout {
-        match &self.contents {
-            Contents::Report(report) => report.layout(),
-            Contents::Json(_) => FileLayout::default(),
-        }
+        self.layout.clone()
     }
 
-    /// What has been done, also after [`Self::run`] fails part way.
+    /// Returns what has been done, also after [`Self::run`] fails part way.
     pub fn counts(&self) -> &ImportCounts {
         &self.counts
     }
 
+    /// Reads the rest of the file, and passes it to `send` a chunk at a time.
     pub fn run<E: From<FileError>>(
         &mut self,
         mut send: impl FnMut(Chunk) -> Result<Imported, E>,
@@ -80,8 +92,10 @@ impl Import {
         let counts = &mut self.counts;
         match &mut self.contents {
             Contents::Report(report) => {
-                let (mut failures_only, mut untimed) = (true, 0);
-                let rows = report.by_ref().map(|row| Ok(row?.map(|(line, row)| (line, size(&row), row))));
+                let mut failures_only = true;
+                let mut untimed = 0;
+                let sized = |(line, row)| SizedItem { line, bytes: size(&row), item: row };
+                let rows = report.by_ref().map(|row| Ok(row?.map(sized)));
                 counts.feed(rows, |rows| {
                     let failures =
                         rows.iter().filter(|row| matches!(row.outcome, ReportedOutcome::Failed(_)));
@@ -89,18 +103,28 @@ impl Import {
                     untimed += failures.filter(|row| row.at.is_none()).count() as u64;
                     send(Chunk::Report { rows, failures_only })
                 })?;
-                (counts.skipped, counts.untimed_failures) = (report.skipped(), untimed);
+                counts.skipped = report.skipped();
+                counts.untimed_failures = untimed;
                 Ok(())
             }
             Contents::Json(items) => {
                 let wrap = if self.kind == FileKind::SendLog { Chunk::Sends } else { Chunk::Webhooks };
-                let values = items.map(|item| {
-                    item.map(|item| item.parse::<Value>().map(|value| (item.line, item.text.len(), value)))
+                let values = items.map(|json| {
+                    let json = json?;
+                    let sized = |item: Value| SizedItem { line: json.line, bytes: json.text.len(), item };
+                    Ok(json.parse().map(sized))
                 });
                 counts.feed(values, |values| send(wrap(values)))
             }
         }
     }
+}
+
+/// A usable row or JSON object, with what is needed to put it in a chunk.
+struct SizedItem<T> {
+    line: u64,
+    bytes: usize,
+    item: T,
 }
 
 fn size(row: &ReportRow) -> usize {
@@ -110,23 +134,25 @@ fn size(row: &ReportRow) -> usize {
 }
 
 impl ImportCounts {
-    /// Each usable item comes with its line and its size.
+    /// Sends the usable items in chunks, and counts the service's answers and the rejected lines.
     fn feed<T, E: From<FileError>>(
         &mut self,
-        items: impl Iterator<Item = Result<Result<(u64, usize, T), Rejected>, FileError>>,
+        items: impl Iterator<Item = Result<Result<SizedItem<T>, Rejected>, FileError>>,
         mut send: impl FnMut(Vec<T>) -> Result<Imported, E>,
     ) -> Result<(), E> {
         let mut items = items.peekable();
         while items.peek().is_some() {
-            let (mut lines, mut chunk, mut bytes) = (Vec::new(), Vec::new(), 0);
+            let mut lines = Vec::new();
+            let mut chunk = Vec::new();
+            let mut bytes = 0;
             while chunk.len() < CHUNK && bytes < CHUNK_BYTES {
                 match items.next().transpose()? {
                     None => break,
                     Some(Err(rejected)) => self.reject(rejected),
-                    Some(Ok((line, size, item))) => {
-                        lines.push(line);
-                        chunk.push(item);
-                        bytes += size;
+                    Some(Ok(usable)) => {
+                        lines.push(usable.line);
+                        chunk.push(usable.item);
+                        bytes += usable.bytes;
                     }
                 }
             }
@@ -138,6 +164,7 @@ impl ImportCounts {
         Ok(())
     }
 
+    /// Counts the service's answer to one chunk, whose items came from `lines`.
     fn add(&mut self, answer: Imported, lines: &[u64]) {
         let by_line = |(index, cause): (usize, String)| Rejected {
             line: lines.get(index).copied().unwrap_or(0),
@@ -145,7 +172,9 @@ impl ImportCounts {
         };
         self.imported += answer.imported;
         self.already_known += answer.already_known;
-        answer.rejected.into_iter().for_each(|fault| self.reject(by_line(fault)));
+        for fault in answer.rejected {
+            self.reject(by_line(fault));
+        }
         let room = LISTED - self.warnings.len();
         self.warnings.extend(answer.warnings.into_iter().take(room).map(by_line));
     }

@@ -12,11 +12,12 @@ use std::{
 
 use super::error::FileError;
 
-/// How much of a file is looked at to tell its format and find its header.
-pub(super) const HEAD_BYTES: usize = 256 << 10;
+/// Files are read in blocks of this size. The first block tells the format and holds the header.
+pub(super) const BLOCK_BYTES: usize = 256 << 10;
 
 pub(super) type ByteStream = Box<dyn Read + Send>;
 
+/// An open file or pipe, whose first block has been read so that its format can be told.
 pub struct InputFile {
     name: String,
     progress: ReadProgress,
@@ -28,7 +29,7 @@ pub struct InputFile {
 #[derive(Clone, Debug)]
 pub struct ReadProgress {
     read: Arc<AtomicU64>,
-    /// Unknown for a pipe.
+    /// The size in bytes, which is unknown for a pipe.
     pub total: Option<u64>,
 }
 
@@ -54,8 +55,15 @@ impl InputFile {
     pub fn new(name: &str, total: Option<u64>, input: impl Read + Send + 'static) -> Result<Self, FileError> {
         let progress = ReadProgress { read: Arc::default(), total };
         let mut rest = Counted { input, read: progress.read.clone() };
-        let head =
-            read_head(&mut rest).map_err(|error| FileError::new(name, format!("cannot read it: {error}")))?;
+        let head = read_block(&mut rest)
+            .map_err(|error| FileError::new(name, format!("cannot read it: {error}")))?;
+        // No library decodes such a file, and each reader would blame something else.
+        if let [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..] | [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] =
+            head[..]
+        {
+            let cause = "this looks like UTF-32, or UTF-16 with no byte-order mark. Save it as UTF-8";
+            return Err(FileError::new(name, cause));
+        }
         Ok(Self { name: name.to_owned(), progress, head, rest: Box::new(rest) })
     }
 
@@ -76,12 +84,14 @@ impl InputFile {
     }
 }
 
-pub(super) fn read_head(input: &mut impl Read) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    input.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
-    Ok(head)
+/// Reads a whole block, or less only at the end of the input.
+pub(super) fn read_block(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut block = Vec::new();
+    input.take(BLOCK_BYTES as u64).read_to_end(&mut block)?;
+    Ok(block)
 }
 
+/// A reader that counts its bytes for a [`ReadProgress`].
 struct Counted<R> {
     input: R,
     read: Arc<AtomicU64>,

@@ -10,11 +10,13 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::{
     decode::{Utf8Reader, preview},
     error::{FileError, Rejected, invalid, quoted},
+    explanation::Explanation,
     input::{ByteStream, InputFile},
 };
 
 const MAX_ITEM_BYTES: usize = 64 << 20;
 
+/// What a file for importing holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     /// CSV, xlsx, or a provider's records as JSON.
@@ -51,6 +53,7 @@ pub fn sniff(source: &InputFile) -> FileKind {
     }
 }
 
+/// Returns whether the start of a file is a JSON object, or a list of them.
 pub(super) fn is_json(text: &str) -> bool {
     let lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !is_remark(line.as_bytes()));
     let mut marks = lines.flat_map(str::chars).filter(|c| !c.is_whitespace());
@@ -58,7 +61,7 @@ pub(super) fn is_json(text: &str) -> bool {
     matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
 }
 
-/// A comment, or the code fence of text copied from a chat.
+/// Returns whether a line is a comment, or the code fence of text copied from a chat.
 fn is_remark(line: &[u8]) -> bool {
     [&b"#"[..], b"//", b"```"].iter().any(|mark| line.starts_with(mark))
 }
@@ -108,10 +111,15 @@ impl JsonItems {
         }
     }
 
+    pub(super) fn encoding_note(&mut self) -> Result<Option<Explanation>, FileError> {
+        self.input.encoding_note().map_err(|error| FileError::new(&self.name, error))
+    }
+
     fn peek(&mut self) -> io::Result<Option<u8>> {
         Ok(self.input.fill_buf()?.first().copied())
     }
 
+    /// Moves past the byte that [`Self::peek`] gave.
     fn step(&mut self, byte: u8) {
         self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.after_return));
         self.after_return = byte == b'\r';
@@ -136,11 +144,13 @@ impl JsonItems {
         Ok(None)
     }
 
-    /// An object up to its closing brace, or anything else up to the end of its line.
+    /// Reads an object up to its closing brace, or anything else up to the end of its line.
     fn item(&mut self, is_object: bool) -> io::Result<Vec<u8>> {
         let first_line = self.line;
         let mut item = Vec::new();
-        let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+        let mut depth = 0usize;
+        let mut in_string = false;
+        let mut escaped = false;
         while let Some(byte) = self.peek()? {
             let cut_short = match byte {
                 b'\r' | b'\n' => in_string || !is_object,
@@ -171,7 +181,8 @@ impl JsonItems {
     }
 }
 
-/// Whether an unfinished object is a single line, and not the opening of a list laid out one item a line.
+/// Returns whether an unfinished object is a single line, and not the opening of a list laid out one item a
+/// line.
 fn is_one_line(item: &[u8]) -> bool {
     let text = item.trim_ascii_end();
     !text.ends_with(b"[") && memchr::memchr2(b'\r', b'\n', text).is_none()

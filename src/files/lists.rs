@@ -1,6 +1,6 @@
 //! Small tables that are read whole: a list of phones, and values by phone.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::BTreeMap;
 
 use super::{
     error::{FileError, Rejected},
@@ -34,7 +34,7 @@ impl PhoneList {
 /// Each person's own values for a re-send, such as an order number.
 #[derive(Debug, Default)]
 pub struct Values {
-    /// By canonical address, then by header in lower snake case.
+    /// The keys are the canonical address, and then the header in lower snake case.
     pub by_person: BTreeMap<Address, BTreeMap<String, String>>,
     pub rejected: Vec<Rejected>,
 }
@@ -43,24 +43,37 @@ impl Values {
     /// Someone listed twice with different values gets none: either might be another customer's order.
     pub fn read(source: InputFile, options: &ReadOptions) -> Result<Self, FileError> {
         let mut people = PeopleTable::open(source, &[], options)?;
-        let (mut seen, mut rejected) = (BTreeMap::new(), Vec::new());
+        let mut first_rows = BTreeMap::new();
+        let mut rejected = Vec::new();
         while let Some(row) = people.next_row()? {
-            let mut reject = |cause| rejected.push(Rejected { line: row.line, cause });
-            let cells = Some(people.other_cells(&row));
-            match people.address(&row).map(|address| seen.entry(address.canonical())) {
-                Err(cause) => reject(cause),
-                Ok(Entry::Vacant(place)) => _ = place.insert((row.line, cells)),
-                Ok(Entry::Occupied(earlier)) if earlier.get().1 == cells => {}
-                Ok(Entry::Occupied(mut earlier)) => {
-                    reject(
-                        format!("this person has other values on line {}. Keep one row", earlier.get().0)
-                            .into(),
-                    );
-                    earlier.get_mut().1 = None;
+            let person = match people.address(&row) {
+                Ok(address) => address.canonical(),
+                Err(cause) => {
+                    rejected.push(Rejected { line: row.line, cause });
+                    continue;
                 }
+            };
+            let cells = people.other_cells(&row);
+            let Some(first) = first_rows.get_mut(&person) else {
+                first_rows.insert(person, FirstRow { line: row.line, cells, is_contradicted: false });
+                continue;
+            };
+            let FirstRow { line, cells: first_cells, is_contradicted } = first;
+            if *is_contradicted || *first_cells != cells {
+                *is_contradicted = true;
+                let cause = format!("this person has other values on line {line}. Keep one row");
+                rejected.push(Rejected { line: row.line, cause: cause.into() });
             }
         }
-        let by_person = seen.into_iter().filter_map(|(person, (_, cells))| Some((person, cells?))).collect();
+        first_rows.retain(|_, first| !first.is_contradicted);
+        let by_person = first_rows.into_iter().map(|(person, first)| (person, first.cells)).collect();
         Ok(Self { by_person, rejected })
     }
+}
+
+/// The first row that a values file has for one person.
+struct FirstRow {
+    line: u64,
+    cells: BTreeMap<String, String>,
+    is_contradicted: bool,
 }

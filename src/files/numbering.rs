@@ -9,7 +9,7 @@ use phonenumber::{Metadata, metadata::DATABASE};
 
 use crate::domain::address::Phone;
 
-/// The countries that share one calling code.
+/// The numbering plan of the countries that share one calling code.
 #[derive(Debug)]
 pub(super) struct NumberingPlan {
     pub code: u16,
@@ -35,7 +35,8 @@ impl NumberingPlan {
             [kinds.mobile(), kinds.fixed_line()]
         });
         let current = kinds.flatten().flat_map(|kind| kind.possible_length()).copied();
-        let former = FORMER_LENGTHS.into_iter().filter(|entry| entry.0 == code).map(|entry| entry.1);
+        let former =
+            FORMER_LENGTHS.into_iter().filter(|&(country, _)| country == code).map(|(_, length)| length);
         let lengths = current.chain(former).fold(0, |bits, length| bits | 1u32 << length.min(31));
         Some(Self { code, lengths, main, countries })
     }
@@ -59,7 +60,7 @@ impl NumberingPlan {
         })
     }
 
-    /// The number, if the plan has national numbers of this length.
+    /// Returns the whole number, if the plan has national numbers of this length.
     pub fn number(&self, national: &str) -> Option<Phone> {
         let keeps_zero = self.main.national_prefix() != Some("0") && self.code != 1;
         let fits = national.len() <= 14 && self.lengths & (1 << national.len()) != 0;
@@ -71,7 +72,7 @@ impl NumberingPlan {
         )
     }
 
-    /// The number without the prefix that is dialled only inside the country, such as a leading 0.
+    /// Strips the trunk prefix, such as a leading 0, which is dialled only inside the country.
     pub fn without_trunk<'a>(&self, dialled: &'a str) -> Option<&'a str> {
         dialled.strip_prefix(self.main.national_prefix()?)
     }
@@ -88,11 +89,14 @@ impl NumberingPlan {
         kinds.any(|kind| kind.is_match(national))
     }
 
-    /// The slow way, for dialling habits such as Argentina's `15` and Brazil's carrier codes.
+    /// Runs the library's slow parser, for dialling habits such as Argentina's `15` and Brazil's carrier
+    /// codes.
     pub fn parse_dialled(&self, digits: &str) -> Option<Phone> {
         self.main.national_prefix_for_parsing()?;
         let number = phonenumber::parse(Some(self.main.id().parse().ok()?), digits).ok()?;
-        let is_ours = number.code().value() == self.code && number.is_valid();
-        is_ours.then(|| self.number(&number.national().to_string())).flatten()
+        if number.code().value() != self.code || !number.is_valid() {
+            return None;
+        }
+        self.number(&number.national().to_string())
     }
 }

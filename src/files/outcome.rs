@@ -28,13 +28,17 @@ const WORDINGS: [(u32, &str); 12] = [
     (132_001, "templatenamedoesnotexist templatedoesnotexist"),
 ];
 
-/// Meta's code for a failure, from the cells that describe it. A code outranks any wording.
+/// Finds Meta's code for a failure in the cells that describe it. A code outranks any wording.
 pub fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<u32> {
-    let by_wording = |cell: &str| {
-        let text = key(cell);
-        WORDINGS.iter().find(|(_, phrases)| phrases.split_whitespace().any(|phrase| text.contains(phrase)))
-    };
-    cells.clone().find_map(code_in).or_else(|| cells.filter_map(by_wording).map(|found| found.0).next())
+    let mut by_wording = cells.clone().filter_map(code_for_wording);
+    let mut by_number = cells.filter_map(code_in);
+    by_number.next().or_else(|| by_wording.next())
+}
+
+fn code_for_wording(cell: &str) -> Option<u32> {
+    let text = key(cell);
+    let has_any = |phrases: &str| phrases.split_whitespace().any(|phrase| text.contains(phrase));
+    WORDINGS.iter().find(|(_, phrases)| has_any(phrases)).map(|&(code, _)| code)
 }
 
 fn code_in(cell: &str) -> Option<u32> {
@@ -48,7 +52,7 @@ fn code_in(cell: &str) -> Option<u32> {
     numbers.map(from_twilio).find(|code| (130_000..136_000).contains(code))
 }
 
-/// Whether a reason or code cell says that nothing went wrong.
+/// Returns whether a reason or code cell says that nothing went wrong.
 pub(super) fn says_no_error(cell: &str) -> bool {
     matches!(key(cell).trim_start_matches('0'), "" | "ok" | "success" | "noerror" | "no" | "false")
 }
@@ -60,6 +64,7 @@ pub(super) fn is_inbound(direction_or_status: &str) -> bool {
     )
 }
 
+/// Reads a status cell. A failure that names no cause has no code.
 pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
     let word = key(status);
     match word.as_str() {
@@ -77,7 +82,8 @@ pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
     }
 }
 
-/// AiSensy puts the outcome only in the name: `Diwali FAILED AUDIENCE.csv`.
+/// Returns the outcome that a file's name gives, and the word that gave it. AiSensy puts the outcome only
+/// there, as in `Diwali FAILED AUDIENCE.csv`.
 pub(super) fn from_file_name(path: &str) -> Option<(ReportedOutcome, String)> {
     let name = snake_case(path.rsplit('/').next()?);
     let words: Vec<&str> = name.split('_').collect();

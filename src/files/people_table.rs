@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     cell::{is_blank, snake_case},
-    columns::{ColumnChoice, ColumnField, ColumnMapping, names_phone},
+    columns::{ColumnChoice, ColumnField, ColumnMapping, MappedColumn, names_phone},
     date::{DateOrder, WrittenTime, ask_for_date_order, read_time},
     error::{FileError, quoted},
     explanation::{Explanation, FileOption, OptionWording},
@@ -26,7 +26,7 @@ const EVIDENCE_ROWS: usize = 20_000;
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
     pub country: Option<Region>,
-    /// For times that name no zone.
+    /// This is the zone of times that name none.
     pub zone: TimeZone,
     pub date_order: Option<DateOrder>,
     pub columns: Vec<ColumnChoice>,
@@ -70,7 +70,7 @@ pub(super) struct PeopleTable {
 }
 
 impl PeopleTable {
-    /// `fields` are read besides the phone and its country code.
+    /// Opens a table, and maps `fields` as well as the phone and its country code.
     pub fn open(source: InputFile, fields: &[ColumnField], options: &ReadOptions) -> Result<Self, FileError> {
         let table =
             RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
@@ -78,30 +78,36 @@ impl PeopleTable {
         let mapping = ColumnMapping::new(&table.headers, &fields, &options.columns)
             .map_err(|cause| FileError::new(&table.name, cause))?;
         let names = table.headers.iter().map(|header| snake_case(header)).enumerate();
-        let is_free = |column: usize| mapping.0.iter().all(|pair| pair.1 != column);
+        let is_free = |column: usize| mapping.columns().iter().all(|mapped| mapped.column != column);
         let others = names.filter(|(column, name)| is_free(*column) && !name.is_empty()).collect();
         Ok(Self { table, mapping, skipped_rows: 0, options: options.clone(), others })
     }
 
     /// Settles the order of day and month from the coming rows of these fields, and notes what is assumed.
-    pub fn settle_dates(&mut self, fields: &[ColumnField]) -> Result<(), FileError> {
+    pub fn infer_date_order(&mut self, fields: &[ColumnField]) -> Result<(), FileError> {
         let columns: Vec<usize> = fields.iter().filter_map(|&field| self.mapping.first(field)).collect();
         if columns.is_empty() {
             return Ok(());
         }
-        let (name, headers) = (self.table.name.clone(), self.table.headers.clone());
-        let (mut day_first, mut month_first, mut ambiguous, mut zoneless) = (None, None, None, false);
+        let headers = self.table.headers.clone();
+        // These hold the first example of each kind of date, for the user to check.
+        let mut day_first = None;
+        let mut month_first = None;
+        let mut ambiguous = None;
+        let mut zoneless = false;
         for row in self.table.peek(EVIDENCE_ROWS)? {
             for &column in &columns {
                 let Some(stamp) = WrittenTime::read(row.get(column)) else { continue };
-                let example = || format!("{} on line {}", quoted(row.get(column)), row.line);
-                match stamp.evidence() {
-                    Some(DateOrder::DayFirst) => _ = day_first.get_or_insert_with(example),
-                    Some(DateOrder::MonthFirst) => _ = month_first.get_or_insert_with(example),
-                    None if stamp.is_ambiguous() => _ = ambiguous.get_or_insert_with(example),
-                    None => {}
+                let example = match stamp.only_possible_order() {
+                    Some(DateOrder::DayFirst) => Some(&mut day_first),
+                    Some(DateOrder::MonthFirst) => Some(&mut month_first),
+                    None if stamp.is_ambiguous() => Some(&mut ambiguous),
+                    None => None,
+                };
+                if let Some(example @ None) = example {
+                    *example = Some(format!("{} on line {}", quoted(row.get(column)), row.line));
                 }
-                zoneless = zoneless || !stamp.under(&headers[column]).has_zone();
+                zoneless = zoneless || !stamp.with_zone_from(&headers[column]).has_zone();
             }
         }
         if zoneless {
@@ -111,9 +117,11 @@ impl PeopleTable {
                 .text(" changes that.");
             self.table.notes.push(note);
         }
-        let refuse = |cause: String| Err(FileError::new(&name, ask_for_date_order(cause)));
+        if self.options.date_order.is_some() {
+            return Ok(());
+        }
+        let refuse = |cause: String| Err(FileError::new(&self.table.name, ask_for_date_order(cause)));
         let (order, first, example) = match (day_first, month_first, ambiguous) {
-            _ if self.options.date_order.is_some() => return Ok(()),
             (None, None, None) => return Ok(()),
             (None, None, Some(date)) => return refuse(format!("{date} could be day or month first")),
             (Some(day), Some(month), _) => {
@@ -128,16 +136,15 @@ impl PeopleTable {
     }
 
     pub fn layout(&self) -> FileLayout {
-        let column =
-            |&(field, column): &(ColumnField, usize)| (field.name(), self.table.headers[column].clone());
+        let named = |mapped: &MappedColumn| (mapped.field.name(), self.table.headers[mapped.column].clone());
         let mut notes = self.table.notes.clone();
         if !self.table.has_header {
             notes.push("The file has no header row.".into());
         }
-        FileLayout { columns: self.mapping.0.iter().map(column).collect(), notes }
+        FileLayout { columns: self.mapping.columns().iter().map(named).collect(), notes }
     }
 
-    /// The next row about a person.
+    /// Returns the next row that is about a person.
     pub fn next_row(&mut self) -> Result<Option<TableRow>, FileError> {
         while let Some(row) = self.table.next_row()? {
             let phone = self.cell(&row, ColumnField::Phone);
@@ -152,11 +159,12 @@ impl PeopleTable {
         Ok(None)
     }
 
-    /// The field's first cell that says something.
+    /// Returns the first of the field's cells that is not blank.
     pub fn cell<'a>(&self, row: &'a TableRow, field: ColumnField) -> &'a str {
         self.mapping.all(field).map(|column| row.get(column)).find(|cell| !is_blank(cell)).unwrap_or_default()
     }
 
+    /// Reads the row's recipient. It refuses a row whose columns may have slipped.
     pub fn address(&self, row: &TableRow) -> Result<Address, Explanation> {
         if row.cells().skip(self.table.headers.len()).any(|cell| !cell.is_empty()) {
             return Err("the row has more cells than the header, so its columns may have slipped. \
@@ -178,13 +186,13 @@ impl PeopleTable {
         let header = &self.table.headers[column];
         let ReadOptions { zone, date_order, .. } = &self.options;
         let time = match WrittenTime::read(text) {
-            Some(stamp) => stamp.under(header).resolve(text, zone, *date_order),
+            Some(stamp) => stamp.with_zone_from(header).resolve(text, zone, *date_order),
             None => read_time(text, zone, *date_order),
         };
         time.map(Some).map_err(|cause| cause.prefixed(format!("in {}, ", quoted(header))))
     }
 
-    /// The filled cells that no field reads.
+    /// Returns the filled cells that no field reads, by their headers in lower snake case.
     pub fn other_cells(&self, row: &TableRow) -> BTreeMap<String, String> {
         let filled = self.others.iter().rev().filter(|(column, _)| !row.get(*column).is_empty());
         filled.map(|(column, name)| (name.clone(), row.get(*column).nfc().collect())).collect()

@@ -45,7 +45,7 @@ pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Expla
     phone.map(Address::Phone).map_err(|cause| cause.prefixed(format!("{} ", quoted(text))))
 }
 
-/// Whether a cell was meant as a number, even a spoilt one. For finding where the data starts.
+/// Returns whether a cell was meant as a number, even a spoilt one. This shows where the data starts.
 pub(super) fn looks_like_address(text: &str) -> bool {
     let plain = ascii_figures(text);
     let bare = unwrapped(&plain);
@@ -57,7 +57,7 @@ pub(super) fn looks_like_address(text: &str) -> bool {
         || (!is_date && PhoneSpelling::read(bare).is_ok_and(|found| found.digits.len() >= 8))
 }
 
-/// Without the prefixes and suffixes of providers, links and chat exports.
+/// Strips the prefixes and suffixes that providers, links and chat exports add.
 fn unwrapped(text: &str) -> &str {
     let mut text = text.trim().trim_matches('\'');
     for prefix in ["whatsapp:", "tel:", "https://", "wa.me/"] {
@@ -74,6 +74,7 @@ fn is_scientific(text: &str) -> bool {
     })
 }
 
+/// A phone number as it was written, without its punctuation.
 struct PhoneSpelling {
     has_plus: bool,
     digits: String,
@@ -103,6 +104,7 @@ impl PhoneSpelling {
         }
     }
 
+    /// Works out the whole number. `home` is the plan of the country whose local spellings are understood.
     fn resolve(&self, home: Option<&'static NumberingPlan>) -> Result<Phone, Explanation> {
         let digits = self.digits.as_str();
         let from_north_america =
@@ -133,7 +135,7 @@ fn wrong_length(plan: &NumberingPlan) -> Explanation {
     Explanation::new(format!("has the wrong number of digits for a +{} number", plan.code))
 }
 
-/// Digits without `+` that can only be international. Up to ten digits could be a local number in
+/// Reads digits with no `+` if they can only be international. Up to ten digits could be a local number in
 /// most of the world, and eleven in Brazil or China.
 fn unmarked_international(digits: &str) -> Option<Phone> {
     let (plan, national) = NumberingPlan::split(digits)?;
@@ -141,7 +143,7 @@ fn unmarked_international(digits: &str) -> Option<Phone> {
     (digits.len() > 11 || (digits.len() == 11 && plan.is_mobile(national))).then_some(phone)
 }
 
-/// Digits without `+`, which may be local, or may begin with this or another country's code.
+/// Reads digits with no `+`, which may be local, or may begin with this or another country's code.
 fn at_home(digits: &str, home: &'static NumberingPlan) -> Result<Phone, Explanation> {
     let fit = |national| Some((home.number(national)?, national));
     let local = home.without_trunk(digits).and_then(fit).or_else(|| fit(digits));

@@ -3,7 +3,8 @@
 use super::{cell::key, error::FileError, input::InputFile, table::RawTable, workbook::is_workbook};
 use crate::domain::pricing::{COLUMNS, RateRow};
 
-/// The columns may come in any order, among others. Rows that start with `#` are remarks.
+/// Reads a table of prices. The columns may come in any order, among others. Rows that start with `#` are
+/// remarks.
 pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
     // A workbook leaves out the empty cells at a row's end.
     let may_be_short = is_workbook(source.head());
@@ -12,10 +13,13 @@ pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
     let refuse = |why: String| FileError::new(&name, why);
     let mut places = [0; COLUMNS.len()];
     for (place, column) in places.iter_mut().zip(COLUMNS) {
-        let mut found = (0..table.headers.len()).filter(|at| key(&table.headers[*at]) == column);
-        *place = found.next().filter(|_| found.next().is_none()).ok_or_else(|| {
-            refuse(format!("it needs one column named {column}. The columns are {}", COLUMNS.join(", ")))
-        })?;
+        let found: Vec<usize> =
+            (0..table.headers.len()).filter(|&at| key(&table.headers[at]) == column).collect();
+        let [only] = found[..] else {
+            let columns = COLUMNS.join(", ");
+            return Err(refuse(format!("it needs one column named {column}. The columns are {columns}")));
+        };
+        *place = only;
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
@@ -24,9 +28,11 @@ pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
         }
         // A price with a decimal comma shifts the cells after it into the wrong columns.
         if row.width() > table.header_width || (row.width() < table.headers.len() && !may_be_short) {
-            let (line, cells) = (row.line, row.width());
+            let cure = "Give every column a cell, and write prices with a point";
             return Err(refuse(format!(
-                "line {line} has {cells} cells, unlike the header. Give every column a cell, and write prices with a point"
+                "line {} has {} cells, unlike the header. {cure}",
+                row.line,
+                row.width()
             )));
         }
         rows.push(RateRow { line: row.line, cells: places.map(|place| row.get(place).to_owned()) });

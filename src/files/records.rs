@@ -5,7 +5,6 @@ use serde_json::{Map, Value};
 
 use super::{
     error::FileError,
-    input::InputFile,
     json::JsonItems,
     row::{MAX_COLUMNS, TableRow},
 };
@@ -15,23 +14,22 @@ const LISTS: [&str; 6] = ["data", "messages", "logs", "records", "results", "ite
 
 const MAX_RECORDS: usize = 1_000_000;
 
-/// The header, then the rows. All are read first, because a key may appear only in the last record.
-pub(super) fn read(source: InputFile) -> Result<(TableRow, Vec<TableRow>), FileError> {
-    let name = source.name().to_owned();
+/// Returns the header and the rows. All are read first, because a key may appear only in the last record.
+pub(super) fn read(items: JsonItems, name: &str) -> Result<(TableRow, Vec<TableRow>), FileError> {
     let mut keys = IndexSet::new();
     let mut rows = Vec::new();
-    for item in JsonItems::open(source) {
+    for item in items {
         let item = item?;
         let mut object: Map<String, Value> = item
             .parse()
-            .map_err(|fault| FileError::new(&name, fault.cause.prefixed(format!("line {}: ", fault.line))))?;
+            .map_err(|fault| FileError::new(name, fault.cause.prefixed(format!("line {}: ", fault.line))))?;
         let listed = LISTS.iter().find_map(|key| object.get_mut(*key)?.as_array_mut().map(std::mem::take));
         for record in listed.unwrap_or_else(|| vec![Value::Object(object)]) {
             let mut cells = Vec::new();
             flatten(String::new(), record, &mut keys, &mut cells);
             if keys.len() > MAX_COLUMNS || rows.len() == MAX_RECORDS {
                 return Err(FileError::new(
-                    &name,
+                    name,
                     "over the limit of 1,000,000 records and 1,000 keys. Split the file",
                 ));
             }
@@ -43,7 +41,9 @@ pub(super) fn read(source: InputFile) -> Result<(TableRow, Vec<TableRow>), FileE
 
 fn row<'a>(line: u64, cells: impl IntoIterator<Item = &'a String>) -> TableRow {
     let mut row = TableRow::at(line);
-    cells.into_iter().for_each(|cell| row.push(cell));
+    for cell in cells {
+        row.push(cell);
+    }
     row
 }
 

@@ -42,7 +42,7 @@ type ParsedRow = Result<(u64, ReportRow), Rejected>;
 /// The rows of a report. An `Err` item ends the file.
 pub struct DeliveryReport {
     people: PeopleTable,
-    /// For rows that state no outcome themselves.
+    /// This is the outcome of rows that state none themselves.
     fallback: Option<ReportedOutcome>,
     /// Twilio's log mixes SMS with WhatsApp, and marks the latter in the number.
     marks_whatsapp: bool,
@@ -56,13 +56,11 @@ impl DeliveryReport {
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
         let mut people = PeopleTable::open(source, &[&WORDS[..], &TIMES].concat(), options)?;
-        people.settle_dates(&TIMES)?;
-        let has = |people: &PeopleTable, fields: &[ColumnField]| {
-            fields.iter().any(|&field| people.mapping.first(field).is_some())
-        };
+        people.infer_date_order(&TIMES)?;
+
         let mut fallback = stated.map(|stated| stated.0);
         if fallback.is_none()
-            && !has(&people, &[ColumnField::Status])
+            && !people.mapping.has_any(&[ColumnField::Status])
             && let Some((outcome, word)) = outcome::from_file_name(&people.table.name)
         {
             fallback = Some(outcome);
@@ -77,7 +75,7 @@ impl DeliveryReport {
             ColumnField::ReadAt,
             ColumnField::FailedAt,
         ];
-        if fallback.is_none() && !has(&people, &telling) {
+        if fallback.is_none() && !people.mapping.has_any(&telling) {
             let cause = Explanation::new("no column says what became of the messages. Name the column with ")
                 .option(FileOption::Columns)
                 .text(" status=COLUMN, or say it for all rows, as in ")
@@ -97,7 +95,8 @@ impl DeliveryReport {
         self.people.layout()
     }
 
-    /// Rows so far that are not about an outgoing WhatsApp message: replies, SMS, totals, repeated headers.
+    /// Counts the rows so far that are not about an outgoing WhatsApp message: replies, SMS, totals and
+    /// repeated headers.
     pub fn skipped(&self) -> u64 {
         self.other_traffic + self.people.skipped_rows
     }
@@ -105,18 +104,20 @@ impl DeliveryReport {
     fn next_row(&mut self) -> Result<Option<ParsedRow>, FileError> {
         while let Some(row) = self.people.next_row()? {
             let cell = |field| self.people.cell(&row, field);
-            let way = Some(cell(ColumnField::Direction))
-                .filter(|way| !way.is_empty())
-                .unwrap_or(cell(ColumnField::Status));
+            let direction = match cell(ColumnField::Direction) {
+                "" => cell(ColumnField::Status),
+                direction => direction,
+            };
             let is_sms = self.marks_whatsapp && cell(ColumnField::Phone).starts_with('+');
-            if !outcome::is_inbound(way) && !is_sms {
-                return Ok(Some(
-                    self.read(&row)
-                        .map(|read| (row.line, read))
-                        .map_err(|cause| Rejected { line: row.line, cause }),
-                ));
+            if outcome::is_inbound(direction) || is_sms {
+                self.other_traffic += 1;
+                continue;
             }
-            self.other_traffic += 1;
+            let parsed = match self.read(&row) {
+                Ok(read) => Ok((row.line, read)),
+                Err(cause) => Err(Rejected { line: row.line, cause }),
+            };
+            return Ok(Some(parsed));
         }
         Ok(None)
     }
@@ -130,16 +131,19 @@ impl DeliveryReport {
             ReportedOutcome::Read => ColumnField::ReadAt,
             ReportedOutcome::Failed(_) => ColumnField::FailedAt,
         };
+        let sent_at = self.time(row, ColumnField::SentAt)?;
+        let at = match self.time(row, own_time)? {
+            Some(at) => Some(at),
+            None => self.time(row, ColumnField::UpdatedAt)?,
+        };
         let text =
             |field| Some(self.people.cell(row, field)).filter(|text| !text.is_empty()).map(str::to_owned);
         Ok(ReportRow {
             recipient,
             outcome,
             message_id: text(ColumnField::MessageId).filter(|id| names_one_message(id)),
-            sent_at: self.time(row, ColumnField::SentAt)?,
-            at: self
-                .time(row, own_time)?
-                .map_or_else(|| self.time(row, ColumnField::UpdatedAt), |at| Ok(Some(at)))?,
+            sent_at,
+            at,
             template: text(ColumnField::Template),
             data: self.people.other_cells(row),
         })
@@ -150,8 +154,12 @@ impl DeliveryReport {
         if flag(self.people.cell(row, field)).is_some() { Ok(None) } else { self.people.time(row, field) }
     }
 
+    /// Returns whether the field's cell has a time or says yes.
     fn happened(&self, row: &TableRow, field: ColumnField) -> Result<bool, Explanation> {
-        flag(self.people.cell(row, field)).map_or_else(|| Ok(self.people.time(row, field)?.is_some()), Ok)
+        match flag(self.people.cell(row, field)) {
+            Some(answer) => Ok(answer),
+            None => Ok(self.people.time(row, field)?.is_some()),
+        }
     }
 
     fn outcome(&self, row: &TableRow) -> Result<ReportedOutcome, Explanation> {
@@ -207,17 +215,17 @@ fn drop_shared_ids(people: &mut PeopleTable) -> Result<(), FileError> {
     let Some(column) = people.mapping.first(ColumnField::MessageId) else { return Ok(()) };
     let sample: Vec<TableRow> = people.table.peek(SAMPLE_ROWS)?.cloned().collect();
     let mut owners = HashMap::new();
-    let is_shared = sample.iter().filter(|row| names_one_message(row.get(column))).any(|row| {
-        let person = people.address(row).map(|address| address.canonical());
-        person.is_ok_and(|person| *owners.entry(row.get(column)).or_insert_with(|| person.clone()) != person)
-    });
-    if is_shared {
-        people.mapping.0.retain(|pair| pair.0 != ColumnField::MessageId);
-        let header = quoted(&people.table.headers[column]);
-        people
-            .table
-            .notes
-            .push(format!("{header} is left out, since several people share an id in it.").into());
+    for row in sample.iter().filter(|row| names_one_message(row.get(column))) {
+        let Ok(address) = people.address(row) else { continue };
+        let person = address.canonical();
+        let owner = owners.entry(row.get(column)).or_insert_with(|| person.clone());
+        if *owner != person {
+            people.mapping.remove(ColumnField::MessageId);
+            let header = quoted(&people.table.headers[column]);
+            let note = format!("{header} is left out, since several people share an id in it.");
+            people.table.notes.push(note.into());
+            break;
+        }
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ pub(super) const MAX_COLUMNS: usize = 1_000;
 
 pub(super) type TableRows = Box<dyn Iterator<Item = io::Result<TableRow>> + Send>;
 
+/// The cells of one row, kept end to end in one string.
 #[derive(Clone, Debug, Default)]
 pub struct TableRow {
     /// Where the row starts, as an editor or a spreadsheet counts.
@@ -26,10 +27,11 @@ impl TableRow {
         self.ends.push(self.text.len());
     }
 
-    /// A cell, without the spaces around it. Empty beyond the row's end.
+    /// Returns a cell without the spaces around it. A cell beyond the row's end is empty.
     pub fn get(&self, column: usize) -> &str {
         let Some(&end) = self.ends.get(column) else { return "" };
-        &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+        let start = if column == 0 { 0 } else { self.ends[column - 1] };
+        &self.text[start..end]
     }
 
     pub(super) fn width(&self) -> usize {

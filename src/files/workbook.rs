@@ -15,6 +15,7 @@ use super::{
 const MAX_FILE_BYTES: u64 = 100 << 20;
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
+/// One sheet of a workbook, without its empty rows.
 pub(super) struct Worksheet {
     pub name: String,
     pub rows: Vec<TableRow>,
@@ -24,7 +25,7 @@ pub(super) fn is_workbook(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04")
 }
 
-/// The visible sheets, in order.
+/// Reads the visible sheets, in order.
 pub(super) fn read(input: impl Read) -> io::Result<Vec<Worksheet>> {
     let mut bytes = Vec::new();
     input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -45,7 +46,7 @@ fn unreadable(why: impl std::fmt::Display) -> io::Error {
     ))
 }
 
-/// The total that the archive's directory declares.
+/// Returns the total size that the archive's directory declares.
 fn unpacked_size(archive: &[u8]) -> u64 {
     let entries = memchr::memmem::find_iter(archive, b"PK\x01\x02");
     let sizes =
@@ -61,12 +62,15 @@ fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Worksheet>> {
         .iter()
         .filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-    let (mut sheets, mut size) = (Vec::new(), 0);
+    let mut sheets = Vec::new();
+    let mut size = 0;
     for name in names {
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(unreadable)?;
         let mut rows: Vec<TableRow> = Vec::new();
         while let Some(cell) = cells.next_cell().map_err(unreadable)? {
-            let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
+            let (row_index, column) = cell.get_position();
+            let line = u64::from(row_index) + 1;
+            let column = column as usize;
             let text = text(cell.get_value());
             if text.is_empty() {
                 continue;

@@ -10,6 +10,7 @@ use csv::{Terminator, WriterBuilder};
 use super::cell::{all_digits, needs_guard, trim};
 use crate::domain::{address::Address, text::safe};
 
+/// What a CSV file is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// A byte-order mark, so that Excel shows every script, and phones as `="+91…"`, so that it keeps every digit.
@@ -20,12 +21,14 @@ pub enum Style {
     Terminal,
 }
 
+/// One cell to write.
 #[derive(Clone, Copy, Debug)]
 pub enum Cell<'a> {
     Text(&'a str),
     Address(&'a Address),
 }
 
+/// A CSV writer that guards against formula injection.
 pub struct CsvWriter<W: Write> {
     out: csv::Writer<W>,
     style: Style,
@@ -61,6 +64,7 @@ impl<W: Write> CsvWriter<W> {
     }
 }
 
+/// Returns a cell's text, wrapped or guarded as `style` needs.
 fn written(text: &str, style: Style) -> Cow<'_, str> {
     let text = if style == Style::Terminal { safe(trim(text)) } else { Cow::Borrowed(trim(text)) };
     // Excel would turn these into a sum, drop a leading zero, or round them.

@@ -28,8 +28,13 @@ fn the_services_rejections_are_given_by_line_across_chunks() {
 #[test]
 fn a_cohort_is_written_across_pages_even_empty_ones() {
     let recipient = "+919000000101".parse().unwrap();
-    let (name, outcome) = (Some("@Asha".into()), "held".into());
-    let row = CohortRow { recipient, name, outcome, code: Some(131_049), last_event_at: Time::EPOCH };
+    let row = CohortRow {
+        recipient,
+        name: Some("@Asha".into()),
+        outcome: "held".into(),
+        code: Some(131_049),
+        last_event_at: Time::EPOCH,
+    };
     let mut bytes = Vec::new();
     let people = write_cohort(&mut bytes, Style::Plain, |after| match after {
         None => Ok::<_, FileError>(CohortPage { rows: vec![], next: Some("a".into()) }),

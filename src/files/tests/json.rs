@@ -4,10 +4,10 @@ use super::*;
 
 fn texts(bytes: impl AsRef<[u8]>) -> Vec<String> {
     #[derive(serde::Deserialize)]
-    struct Line {
+    struct TextItem {
         text: String,
     }
-    let items = JsonItems::open(source(bytes)).map(|item| item.unwrap().parse::<Line>());
+    let items = JsonItems::open(source(bytes)).map(|item| item.unwrap().parse::<TextItem>());
     items.map(|line| line.map_or_else(|rejected| rejected.worded(FLAGS), |line| line.text)).collect()
 }
 
@@ -20,7 +20,9 @@ fn lines_arrays_and_indented_objects_give_the_same_items() {
         "```json\n[\n  {\n    \"text\": \"é}\\\"\"\n  },\n  {\n    \"text\": \"b\"\n  },\n]\n```",
     ] {
         assert_eq!(texts(file), ["é}\"", "b"], "{file}");
-        assert_eq!(texts(file.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), ["é}\"", "b"]);
+        let marked = format!("\u{feff}{}", file.trim_start_matches('\u{feff}'));
+        let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(texts(utf16), ["é}\"", "b"]);
     }
 }
 

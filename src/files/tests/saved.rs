@@ -31,12 +31,24 @@ fn encodings_make_no_difference() {
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
     let marked = format!("\u{feff}{CLEAN}");
     assert_clean("UTF-8 with a mark", &marked);
-    for text in [CLEAN, &marked] {
-        assert_clean("UTF-16LE", utf16(text, u16::to_le_bytes));
-        assert_clean("UTF-16BE", utf16(text, u16::to_be_bytes));
+    for byte_order in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_clean("UTF-16", utf16(&marked, byte_order));
+        let unmarked = InputFile::new("report.csv", None, Cursor::new(utf16(CLEAN, byte_order)));
+        assert!(unmarked.err().unwrap().worded(FLAGS).ends_with("no byte-order mark. Save it as UTF-8"));
     }
     assert_clean("Windows-1252", encoding_rs::WINDOWS_1252.encode(CLEAN).0);
     assert_clean("decomposed accents", CLEAN.replace('é', "e\u{301}"));
+}
+
+#[test]
+fn only_a_code_page_is_named_in_the_notes() {
+    let notes =
+        |bytes: &[u8]| Import::open(source(bytes), &india(), None).unwrap().layout().lines(FLAGS).concat();
+    let send_log = r#"{"message_id":"wamid.1","request":{},"data":{"name":"José Muñoz"}}"#;
+    for text in [CLEAN, send_log] {
+        assert!(notes(&encoding_rs::WINDOWS_1252.encode(text).0).contains("read as windows-1252"));
+        assert!(!notes(text.as_bytes()).contains("UTF-8"));
+    }
 }
 
 #[test]

@@ -9,15 +9,20 @@ use super::vocabulary::Vocabulary;
 /// Longer than any word of the vocabulary, in bytes.
 const LONGEST_WORD: usize = 48;
 
+/// Replaces each obfuscated word with the plain one, keeping its span in the original text.
 pub fn undo(tokens: &mut Tokens, vocabulary: &Vocabulary) {
     let written = std::mem::take(&mut tokens.list);
     let mut repair = Repair { tokens, vocabulary, list: Vec::with_capacity(written.len()) };
     let mut rest = written.as_slice();
     while let Some(first) = rest.first() {
-        let used = repair.spaced_out(rest).or_else(|| repair.broken_up(rest)).unwrap_or_else(|| {
-            repair.misspelt(first);
-            1
-        });
+        let joined = repair.spaced_out(rest).or_else(|| repair.broken_up(rest));
+        let used = match joined {
+            Some(length) => length,
+            None => {
+                repair.misspelt(first);
+                1
+            }
+        };
         rest = &rest[used..];
     }
     tokens.list = repair.list;
@@ -30,7 +35,7 @@ struct Repair<'a> {
 }
 
 impl Repair<'_> {
-    /// `f r e e  g i f t` and `S.A.L.E`. Gives the number of tokens used.
+    /// Joins up `f r e e  g i f t` and `S.A.L.E`. Returns the number of tokens used.
     fn spaced_out(&mut self, rest: &[Token]) -> Option<usize> {
         let is_single = |token: &Token| {
             matches!(token.kind, TokenKind::Word | TokenKind::Value)
@@ -49,13 +54,14 @@ impl Repair<'_> {
         Some(length)
     }
 
-    /// `dis*count*`, `cou-pon` and `fr ee`.
+    /// Joins up `dis*count*`, `cou-pon` and `fr ee`. Returns the number of tokens used.
     fn broken_up(&mut self, rest: &[Token]) -> Option<usize> {
         const MOST_PIECES: usize = 4;
         let pieces = rest.iter().take(MOST_PIECES).enumerate();
         let run = pieces
-            .take_while(|(at, piece)| piece.kind == TokenKind::Word && (*at == 0 || piece.gap <= Gap::Space));
-        let (run, start) = (run.count(), rest[0].spelling.start);
+            .take_while(|(at, piece)| piece.kind == TokenKind::Word && (*at == 0 || piece.gap <= Gap::Space))
+            .count();
+        let start = rest[0].spelling.start;
         let length = (2..=run).rev().find(|&length| {
             let pieces = &rest[..length];
             let is_fragment = |piece: &Token| {
@@ -71,18 +77,20 @@ impl Repair<'_> {
         Some(length)
     }
 
-    /// `fr33`, `frее` with Cyrillic letters, and `freeee`.
+    /// Repairs `fr33`, `frее` with Cyrillic letters, and `freeee`. Any other token is kept as it is.
     fn misspelt(&mut self, token: &Token) {
         let spelling = self.tokens.spelling(token);
         let may_hide = matches!(token.kind, TokenKind::Word | TokenKind::Value)
             && (3..=LONGEST_WORD).contains(&spelling.len())
             && !self.vocabulary.lists(spelling);
-        match may_hide.then(|| self.unmasked(spelling)).flatten() {
-            Some(word) => self.replace(std::slice::from_ref(token), &word),
-            None => self.list.push(token.clone()),
+        if may_hide && let Some(word) = self.unmasked(spelling) {
+            self.replace(std::slice::from_ref(token), &word);
+        } else {
+            self.list.push(token.clone());
         }
     }
 
+    /// Returns the vocabulary word that look-alike or repeated letters stand for, if any.
     fn unmasked(&self, spelling: &str) -> Option<String> {
         let is_twinned = |c: char| {
             !matches!(
@@ -99,19 +107,26 @@ impl Repair<'_> {
             .chars()
             .map(|c| from_leet(c).or_else(|| letters::latin_twin(c)))
             .collect::<Option<_>>()?;
-        let is_word = |word: &String| word != spelling && self.vocabulary.knows(word);
-        let with_one_as = |letter| latin.contains('1').then(|| latin.replace('1', letter));
-        let stretched = latin.as_bytes().windows(3).any(|three| three[0] == three[1] && three[1] == three[2]);
-        let squeezed_to = |most| stretched.then(|| squeeze(&latin, most));
+        let mut candidates = Vec::new();
+        if latin.contains('1') {
+            candidates.push(latin.replace('1', "i"));
+            candidates.push(latin.replace('1', "l"));
+        }
+        let is_stretched =
+            latin.as_bytes().windows(3).any(|three| three[0] == three[1] && three[1] == three[2]);
+        if is_stretched {
+            candidates.push(squeeze(&latin, 2));
+            candidates.push(squeeze(&latin, 1));
+        }
         // A capital I passes for a small l.
-        let with_l = Some(latin.replace('i', "l")).filter(|word| self.vocabulary.persuades(word));
-        [with_one_as("i"), with_one_as("l"), squeezed_to(2), squeezed_to(1), with_l]
-            .into_iter()
-            .flatten()
-            .find(is_word)
-            .or_else(|| {
-                Some(latin).filter(|word| is_word(word) && !word.contains(|c: char| c.is_ascii_digit()))
-            })
+        let with_l = latin.replace('i', "l");
+        if self.vocabulary.persuades(&with_l) {
+            candidates.push(with_l);
+        }
+        if !latin.contains(|c: char| c.is_ascii_digit()) {
+            candidates.push(latin);
+        }
+        candidates.into_iter().find(|word| word != spelling && self.vocabulary.knows(word))
     }
 
     fn replace(&mut self, written: &[Token], word: &str) {

@@ -23,7 +23,7 @@ pub struct Evidence {
     pub words: Range<usize>,
 }
 
-/// The weight of all the sentences together, given what `in_sentence` found in each.
+/// Returns the weight of all the sentences together, given what [`in_sentence`] found in each.
 pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let weights = found.iter().flatten().map(|evidence| evidence.weight);
     let best = weights.clone().max().unwrap_or(0);
@@ -31,14 +31,14 @@ pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let fields: usize = sentences.iter().map(fields).sum();
     let names_a_matter = anywhere(Signal::Subject) || anywhere(Signal::State);
     let is_particular = || sentences.iter().map(values).sum::<usize>() >= ENOUGH;
-    let support = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2)
-        + if names_a_matter { fields.min(2) } else { fields.min(4) / 2 }
-        + usize::from(
-            best < ENOUGH && anywhere(Signal::Subject) && (anywhere(Signal::State) || is_particular()),
-        );
-    (best + support).min(MOST)
+    let from_other_sentences = weights.filter(|&weight| weight > 1).count().saturating_sub(1).min(2);
+    let from_fields = if names_a_matter { fields.min(2) } else { fields.min(4) / 2 };
+    let is_spread_out =
+        best < ENOUGH && anywhere(Signal::Subject) && (anywhere(Signal::State) || is_particular());
+    (best + from_other_sentences + from_fields + usize::from(is_spread_out)).min(MOST)
 }
 
+/// Returns the sentence's best evidence, if it has any.
 pub fn in_sentence(sentence: &Sentence) -> Option<Evidence> {
     if !is_prose(sentence) {
         return None;
@@ -67,7 +67,8 @@ fn about(sentence: &Sentence, noun: &Range<usize>, signal: Signal, values: usize
         |signal| sentence.signals(signal).find(|words| words.start >= noun.end || words.end <= noun.start);
     let own = sentence.signals(Signal::Own).find(|own| own.start <= noun.end && noun.start < own.end + 4);
     let reference = reference(sentence, noun.end);
-    let (state, change) = (elsewhere(Signal::State), elsewhere(Signal::Change));
+    let state = elsewhere(Signal::State);
+    let change = elsewhere(Signal::Change);
     let is_subject = signal == Signal::Subject;
     let identity = usize::from(is_subject) + usize::from(own.is_some()) + usize::from(reference.is_some());
     let other_values = values.saturating_sub(usize::from(reference.is_some()));
@@ -81,7 +82,7 @@ fn about(sentence: &Sentence, noun: &Range<usize>, signal: Signal, values: usize
     Evidence { weight, notice: Notice::Transaction, words: spanning(parts.into_iter().flatten()) }
 }
 
-/// "Your spectacles were dispatched": no list has every noun.
+/// Weighs a sentence such as "Your spectacles were dispatched", since no list has every noun.
 fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
     let own = sentence.signals(Signal::Own).next();
     let (weight, verb) = match sentence.signals(Signal::State).next() {
@@ -100,7 +101,7 @@ fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
     Some(Evidence { weight, notice: Notice::Transaction, words: spanning(own.into_iter().chain([verb])) })
 }
 
-/// The number of particulars in the sentence. Whom it greets is not one.
+/// Counts the particulars in the sentence, such as dates and amounts. A greeted name is not one.
 pub fn values(sentence: &Sentence) -> usize {
     let is_value = |at: usize| at > 0 && sentence.words[at].is_value;
     let goes_on = |at: usize| is_value(at - 1) && sentence.words[at].token.kind == TokenKind::Word;
@@ -108,7 +109,7 @@ pub fn values(sentence: &Sentence) -> usize {
     sentence.all().filter(|&at| is_value(at) && !goes_on(at)).take(MOST).filter(|&at| !is_greeted(at)).count()
 }
 
-/// The value in "order {{1}}" or "order no.: HT-2291", given where the noun ends.
+/// Finds the value in "order {{1}}" or "order no.: HT-2291", given where the noun ends.
 fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     let leads_on =
         |at| sentence.is_colon(at) || sentence.signals(Signal::Marker).any(|marker| marker.contains(&at));
@@ -117,7 +118,7 @@ fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     (word.is_value && (word.token.case != LetterCase::Title || at > after)).then_some(at..at + 1)
 }
 
-/// The number of `label: value` pairs that belong in a record.
+/// Counts the `label: value` pairs that belong in a record.
 pub fn fields(sentence: &Sentence) -> usize {
     const LONGEST_LINE: usize = 5;
     let is_label = |signal| {

@@ -6,8 +6,10 @@ use super::sentences::{Hit, Word};
 use super::signal::{Aim, Notice, Signal, Strength};
 use super::tokens::{Gap, LetterCase, TokenKind};
 
+/// Returns the hits that are left, with offers that only belong to a record weakened to hints.
 pub fn apply(words: &[Word], mut hits: Vec<Hit>) -> Vec<Hit> {
-    let (harmless, neutral) = (Coverage::of(Signal::Harmless, &hits), Coverage::of(Signal::Neutral, &hits));
+    let harmless = Coverage::of(Signal::Harmless, &hits);
+    let neutral = Coverage::of(Signal::Neutral, &hits);
     // A fraud warning or an opt-out names prizes and offers without making one.
     let only_mentions =
         hits.iter().any(|hit| matches!(hit.signal, Signal::Notice(Notice::Fraud | Notice::Consent)));
@@ -74,7 +76,7 @@ fn any(hits: &[Hit], signal: Signal, holds: impl Fn(&Range<usize>) -> bool) -> b
     hits.iter().any(|hit| hit.signal == signal && holds(&hit.words))
 }
 
-/// The same clause names a transaction and says that the offer was used.
+/// Returns whether the offer's clause names a transaction and says that the offer was used.
 fn is_spent(words: &[Word], hits: &[Hit], offer: &Range<usize>) -> bool {
     let in_clause = |other: &Range<usize>| {
         let between = offer.start.min(other.start) + 1..=offer.start.max(other.start);
@@ -83,7 +85,7 @@ fn is_spent(words: &[Word], hits: &[Hit], offer: &Range<usize>) -> bool {
     any(hits, Signal::Spent, in_clause) && any(hits, Signal::Subject, in_clause)
 }
 
-/// The words stand between "your" and a transaction that something has happened to.
+/// Returns whether the words stand between "your" and a transaction that something has happened to.
 fn describes_a_subject(hits: &[Hit], offer: &Range<usize>) -> bool {
     any(hits, Signal::Own, |own| own.end == offer.start)
         && any(hits, Signal::Subject, |noun| (offer.end..offer.end + 2).contains(&noun.start))
@@ -98,7 +100,9 @@ impl Coverage {
         let mut ends = Vec::new();
         for Hit { words, .. } in hits.iter().filter(|hit| hit.signal == signal) {
             ends.resize(ends.len().max(words.end), 0);
-            ends[words.clone()].iter_mut().for_each(|end| *end = words.end.max(*end));
+            for end in &mut ends[words.clone()] {
+                *end = words.end.max(*end);
+            }
         }
         Self(ends)
     }

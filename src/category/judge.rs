@@ -1,4 +1,4 @@
-//! Turns a reading into a verdict and its reasons.
+//! Turns the signals in a message's sentences into a verdict and its reasons.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -23,6 +23,7 @@ const NO_EVIDENCE: &str = "Nothing shows that this is about the person's own ord
 /// Without evidence, this many hints are marketing. A doubt counts as two.
 const PLAINLY_MARKETING: usize = 3;
 
+/// Judges which category a message reads as.
 pub fn judge(message: &MessageText) -> Judgement {
     let sentences = sentences::read(message);
     let found: Vec<_> = sentences.iter().map(evidence::in_sentence).collect();
@@ -33,16 +34,16 @@ pub fn judge(message: &MessageText) -> Judgement {
         && (weight >= ENOUGH || weight >= SLIGHT && language::is_well_read(&sentences));
     let is_on_topic = has_evidence && prediction.is_service();
 
-    let mut case = Objections::default();
+    let mut objections = Objections::default();
     for (at, sentence) in sentences.iter().enumerate() {
-        case.add_sentence(sentence, prediction.pitch_in(at));
+        objections.add_sentence(sentence, prediction.pitch_in(at));
     }
     for (at, link) in message.links.iter().enumerate() {
-        case.add_link(MessagePart::Link(at), link, 0..link.len());
+        objections.add_link(MessagePart::Link(at), link, 0..link.len());
     }
 
-    let verdict = case.verdict(weight, is_on_topic, &prediction);
-    let mut reasons = case.into_reasons(verdict);
+    let verdict = objections.verdict(weight, is_on_topic, &prediction);
+    let mut reasons = objections.into_reasons(verdict);
     if verdict == Verdict::Unclear && !is_on_topic && (weight < ENOUGH || reasons.is_empty()) {
         let rule = if weight < ENOUGH { NO_EVIDENCE } else { UNLIKE_SERVICE };
         reasons.push(reason(Verdict::Unclear, MessagePart::Body, "", 0..0, rule));
@@ -132,7 +133,8 @@ impl Objections {
     }
 }
 
-/// The sentence's persuading matches in order. Of those that overlap, the strongest and longest stands.
+/// Returns the sentence's persuading matches in order. Of those that overlap, the strongest and longest
+/// stays.
 fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a sentences::Hit> {
     let mut hits: Vec<_> = sentence.hits.iter().filter(|hit| hit.signal.strength().is_some()).collect();
     hits.sort_by_key(|hit| (hit.words.start, Reverse(hit.signal.strength()), Reverse(hit.words.end)));
@@ -146,19 +148,24 @@ fn persuasion<'a>(sentence: &'a Sentence) -> Vec<&'a sentences::Hit> {
     hits
 }
 
-/// The evidence for utility, strongest first.
+/// Returns the evidence for utility, strongest first.
 fn support(sentences: &[Sentence], found: &[Option<Evidence>]) -> Vec<VerdictReason> {
-    let mut all: Vec<_> =
-        sentences.iter().zip(found).filter_map(|(at, found)| Some((at, found.as_ref()?))).collect();
+    let mut all: Vec<_> = sentences
+        .iter()
+        .zip(found)
+        .filter_map(|(sentence, found)| Some((sentence, found.as_ref()?)))
+        .collect();
     all.sort_by_key(|(_, evidence)| Reverse(evidence.weight));
-    let telling =
-        all.iter().enumerate().take_while(|(rank, (_, evidence))| *rank == 0 || evidence.weight >= ENOUGH);
-    telling
-        .map(|(_, (sentence, evidence))| {
-            let span = sentence.span(&evidence.words);
-            reason(Verdict::Utility, sentence.part, sentence.text, span, evidence.notice.rule())
-        })
-        .collect()
+    let mut reasons = Vec::new();
+    for (sentence, evidence) in all {
+        // The strongest is given even if it is slight.
+        if evidence.weight < ENOUGH && !reasons.is_empty() {
+            break;
+        }
+        let span = sentence.span(&evidence.words);
+        reasons.push(reason(Verdict::Utility, sentence.part, sentence.text, span, evidence.notice.rule()));
+    }
+    reasons
 }
 
 fn reason(

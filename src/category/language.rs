@@ -10,7 +10,7 @@ use super::vocabulary::{ANY, ENGLISH, LANGUAGES, Language, VocabularyEntry};
 
 /// The most words that a personal name is taken to have.
 const LONGEST_NAME: usize = 4;
-/// The same for an address, or a run of capitalised words such as a product's name.
+/// The most words in an address, or in a run of capitalised words such as a product's name.
 const LONGEST_ADDRESS: usize = 10;
 
 /// How many words each language knows.
@@ -27,7 +27,8 @@ impl LanguageCounts {
         Self(counts)
     }
 
-    /// The language that knows most words. Ties go to the one ahead in `wider`, then to the earlier file.
+    /// Returns the language that knows most words. Ties go to the one ahead in `wider`, then to the earlier
+    /// file.
     fn leader(&self, wider: &Self) -> Language {
         (0..LANGUAGES).rev().max_by_key(|&language| (self.0[language], wider.0[language])).unwrap_or(ENGLISH)
     }
@@ -43,7 +44,8 @@ pub struct LanguageContext {
 
 impl LanguageContext {
     pub fn of(words: &[Word], whole: &LanguageCounts) -> Self {
-        let (counts, message) = (LanguageCounts::of(words), whole.leader(whole));
+        let counts = LanguageCounts::of(words);
+        let message = whole.leader(whole);
         let leader = counts.leader(whole);
         // One word is too little to say that the language has changed.
         let sentence = if counts.0[leader] > counts.0[message] + 1 { leader } else { message };
@@ -51,6 +53,7 @@ impl LanguageContext {
         Self { sentence, message, borrowed }
     }
 
+    /// Returns whether a vocabulary entry that matches these words means the same in this sentence.
     pub fn admits(&self, entry: &VocabularyEntry, words: &[Word]) -> bool {
         let mut spelt = words.iter().filter(|word| word.token.kind == TokenKind::Word);
         match entry.language {
@@ -72,15 +75,15 @@ impl LanguageContext {
     }
 }
 
-/// The first words of the sentence that may say something and cannot be read.
+/// Finds the first words of the sentence that may say something and cannot be read.
 pub fn unreadable(sentence: &Sentence) -> Option<Range<usize>> {
     let garbled = || sentence.words.iter().position(|word| word.is_garbled).map(|at| at..at + 1);
     let tell_tale = sentence.signals(Signal::Foreign).next().cloned();
     tell_tale.or_else(garbled).or_else(|| unknown_run(sentence)).or_else(|| mostly_unknown(sentence))
 }
 
-/// Whether one language, with English loans, explains most of the message. "Order 5521 har skickats" has a
-/// word of evidence and nothing against it, but only because the rest cannot be read.
+/// Returns whether one language, with English loans, explains most of the message. "Order 5521 har skickats"
+/// has a word of evidence and nothing against it, but only because the rest cannot be read.
 pub fn is_well_read(sentences: &[Sentence]) -> bool {
     const FEWEST_KNOWN: usize = 3;
     let words = sentences.iter().flat_map(|sentence| &sentence.words);
@@ -96,7 +99,7 @@ fn is_known(word: &Word) -> bool {
     (0..LANGUAGES).any(|language| language != ANY && word.known_in.has(language))
 }
 
-/// Unknown words in a row, more of them than a name or an address has.
+/// Finds more unknown words in a row than a name or an address has.
 fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
     let mut start = 0;
     sentence.words.chunk_by(|a, b| is_known(a) == is_known(b)).find_map(|run| {
@@ -118,6 +121,7 @@ fn unknown_run(sentence: &Sentence) -> Option<Range<usize>> {
     })
 }
 
+/// Returns how much of a word a token counts for, since scripts differ in how they divide words.
 fn tenths_of_a_word(word: &Word) -> usize {
     match (word.token.kind, word.token.script, word.token.case) {
         (TokenKind::Word, WritingSystem::Ideographic, _) => 5,
@@ -130,7 +134,7 @@ fn tenths_of_a_word(word: &Word) -> usize {
     }
 }
 
-/// A sentence in which no language, even with English loans, knows a third of the ordinary words.
+/// Returns the whole sentence if no language, even with English loans, knows a third of its ordinary words.
 fn mostly_unknown(sentence: &Sentence) -> Option<Range<usize>> {
     // Capitals mark names, unless a long sentence without an address's numbers and commas has nothing else.
     let is_shouted = sentence.words.len() > LONGEST_NAME + 2

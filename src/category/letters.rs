@@ -2,6 +2,7 @@
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+/// The script that a letter belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WritingSystem {
     Latin,
@@ -33,8 +34,8 @@ impl WritingSystem {
     }
 }
 
-/// Gives the plain characters that `c` stands for, in their own case: none for an accent or an invisible
-/// character, several for a ligature.
+/// Emits the plain characters that `c` stands for, in their own case. An accent or an invisible character has
+/// none, and a ligature has several.
 pub fn plain(c: char, mut emit: impl FnMut(char)) {
     if c.is_ascii() {
         if !c.is_ascii_control() || c.is_ascii_whitespace() {
@@ -46,8 +47,14 @@ pub fn plain(c: char, mut emit: impl FnMut(char)) {
         // These would decompose into letters and spoil the word before them.
         '™' | '℠' | 'º' | 'ª' | '№' => emit(' '),
         '´' => emit('\''),
-        'ß' => "ss".chars().for_each(emit),
-        'œ' => "oe".chars().for_each(emit),
+        'ß' => {
+            emit('s');
+            emit('s');
+        }
+        'œ' => {
+            emit('o');
+            emit('e');
+        }
         _ => decompose_compatible(c, |part| {
             if !is_silent(part) {
                 emit(usual_form(part));
@@ -56,7 +63,7 @@ pub fn plain(c: char, mut emit: impl FnMut(char)) {
     }
 }
 
-/// A vocabulary word, spelt as the same word in a message would be.
+/// Spells a vocabulary word as the same word in a message would be spelt.
 pub fn fold(word: &str) -> String {
     let mut folded = String::with_capacity(word.len());
     for c in word.chars() {
@@ -76,7 +83,7 @@ pub fn mixes_alphabets(word: &str) -> bool {
         && word.contains(|c: char| c.is_ascii_alphabetic())
 }
 
-/// The Latin letter that a lower-case letter of another alphabet, or its capital, can pass for.
+/// Returns the Latin letter that a lower-case letter of another alphabet, or its capital, can pass for.
 pub fn latin_twin(c: char) -> Option<char> {
     const LOOK_ALIKE: &str = "авекмнорстухѕіјαβεζηικμνορτυχ";
     const LATIN: &[u8] = b"abekmhopctyxsijabezhikmnoptux";
@@ -93,7 +100,7 @@ pub fn latin_twin(c: char) -> Option<char> {
     })
 }
 
-/// Invisible characters, and marks that writers add or leave out at will.
+/// Returns whether a character is invisible, or is a mark that writers add or leave out at will.
 fn is_silent(c: char) -> bool {
     matches!(c,
         '\u{80}'..='\u{9F}' | '\u{AD}' | '\u{300}'..='\u{36F}' | '\u{610}'..='\u{61A}' | '\u{61C}' | '\u{640}'

@@ -1,8 +1,9 @@
 //! Judges whether a message's text is utility, as Meta defines it.
 //!
-//! Each part of a message is cut into `tokens`, freed of `disguise`, and matched against the `vocabulary`
-//! to give a `reading`. `judge` then weighs the `evidence` of a transaction against all that persuades,
-//! and asks two learned models about the `tone` of what no vocabulary lists.
+//! Each part of a message is cut into `tokens`, whose hidden words `deobfuscate` restores. The tokens are
+//! grouped into `sentences` and matched against the `vocabulary`, and each match is a `signal`. `judge` then
+//! weighs the `evidence` of a transaction against all that persuades, and asks a trained `model` about what
+//! no vocabulary lists.
 
 mod deobfuscate;
 mod evidence;
@@ -31,7 +32,9 @@ pub use judge::judge;
 pub use score::Score;
 pub use split::utility_version;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The category that a text reads as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Utility,
@@ -42,12 +45,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Utility => "utility",
-            Self::Marketing => "marketing",
-            Self::Authentication => "authentication",
-            Self::Unclear => "unclear",
-        }
+        self.into()
     }
 }
 
@@ -62,6 +60,7 @@ pub struct MessageText {
     pub links: Vec<String>,
 }
 
+/// The part of a message that some words are in. Buttons and links are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MessagePart {
@@ -72,18 +71,21 @@ pub enum MessagePart {
     Link(usize),
 }
 
+/// Some words of the message, and the rule that they fall under.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VerdictReason {
     /// The verdict that these words point to.
     pub points_to: Verdict,
     pub part: MessagePart,
-    /// Bytes of that part as it was given. Empty when the reason is that something is missing.
+    /// These are bytes of that part as it was given. The span is empty when the reason is that something is
+    /// missing.
     pub span: Range<usize>,
     pub words: String,
     /// Meta's rule, in plain language.
     pub rule: String,
 }
 
+/// A verdict and its reasons.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,
@@ -92,7 +94,7 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// One line: the deciding words and their rule.
+    /// Returns the deciding words and their rule, as one line.
     pub fn summary(&self) -> String {
         match self.reasons.first() {
             Some(reason) if !reason.words.is_empty() => format!("\"{}\": {}", reason.words, reason.rule),
@@ -110,6 +112,6 @@ pub enum UtilityVersion {
     None,
     /// It reads as utility as it stands.
     Whole,
-    /// Mixed content: the body's sentences, divided between two templates.
+    /// The content is mixed, so the body's sentences are divided between two templates.
     Split { utility: String, marketing: String },
 }

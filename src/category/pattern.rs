@@ -19,6 +19,7 @@ const LONGEST_GAP: usize = 4;
 /// A phrase with more first words than this is a list that has lost its comma, and would never match.
 const MOST_OPENINGS: usize = 20;
 
+/// How one word of a pattern is matched.
 #[derive(Debug, PartialEq, Eq)]
 pub enum WordPattern {
     Exact(String),
@@ -34,6 +35,7 @@ pub trait TermTable {
     fn section(&mut self, name: &str) -> Option<Arc<[TermId]>>;
 }
 
+/// What a pattern expects next.
 #[derive(Debug)]
 enum PatternStep {
     /// The terms are sorted.
@@ -45,6 +47,7 @@ enum PatternStep {
     End,
 }
 
+/// A sequence of words and gaps, matched by backtracking like a regular expression over tokens.
 #[derive(Debug)]
 pub struct Pattern {
     at_start: bool,
@@ -80,7 +83,7 @@ impl Pattern {
         self.rest.is_empty() && !self.at_start
     }
 
-    /// Where the match ends, given that the token `at` is one of the first terms.
+    /// Returns where the match ends, given that the token `at` is one of the first terms.
     pub fn end(&self, sentence: &impl TermSequence, at: usize) -> Option<usize> {
         if self.at_start && !(0..at).all(|before| is_emoji(sentence, before)) {
             return None;
@@ -142,6 +145,7 @@ fn is_emoji(sentence: &impl TermSequence, at: usize) -> bool {
     sentence.terms(at).is_some_and(|terms| terms.first() == Some(&EMOJI))
 }
 
+/// Matches `steps` from the token `at`, and returns where they end.
 fn follow(steps: &[PatternStep], sentence: &impl TermSequence, at: usize) -> Option<usize> {
     let Some((step, rest)) = steps.split_first() else {
         // A trailing gap must not reach beyond the sentence.
@@ -151,7 +155,7 @@ fn follow(steps: &[PatternStep], sentence: &impl TermSequence, at: usize) -> Opt
     let next = (at..).find(|&at| !is_emoji(sentence, at))?;
     let take = |choices: &[TermId]| {
         let fits = sentence.terms(next)?.iter().any(|term| choices.binary_search(term).is_ok());
-        fits.then(|| follow(rest, sentence, next + 1)).flatten()
+        if fits { follow(rest, sentence, next + 1) } else { None }
     };
     match step {
         PatternStep::OneOf(choices) => take(choices),

@@ -16,6 +16,7 @@ pub struct Score {
     pub utility_called_marketing: Rate,
 }
 
+/// How many texts were judged wrongly, out of those with one label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rate {
     pub count: usize,
@@ -42,7 +43,7 @@ impl Rate {
         self.of += 1;
     }
 
-    /// From 0 to 1, or none when no text had the label.
+    /// Returns the rate from 0 to 1, or none when no text had the label.
     pub fn share(self) -> Option<f64> {
         (self.of > 0).then(|| self.count as f64 / self.of as f64)
     }
@@ -61,7 +62,10 @@ impl Serialize for Rate {
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {}", self.count, self.of)?;
-        self.share().map_or(Ok(()), |share| write!(f, " ({:.1}%)", share * 100.0))
+        if let Some(share) = self.share() {
+            write!(f, " ({:.1}%)", share * 100.0)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! A message as sentences, each with the signs that the vocabulary finds in it.
+//! A message as sentences, each with the signals that the vocabulary finds in it.
 
 use std::ops::Range;
 
@@ -11,6 +11,7 @@ use super::tokens::{Gap, LetterCase, Token, TokenKind, Tokens};
 use super::vocabulary::{Languages, Vocabulary, VocabularyEntry, WordRole};
 use super::{MessagePart, MessageText, deobfuscate, false_positives, letters};
 
+/// A token, and what the vocabulary knows about it.
 #[derive(Debug)]
 pub struct Word {
     pub token: Token,
@@ -18,15 +19,16 @@ pub struct Word {
     pub known_in: Languages,
     pub false_friend_in: Languages,
     pub letters: usize,
-    /// Latin letters among another alphabet's, in a word that could not be repaired.
+    /// The word has Latin letters among another alphabet's, and could not be repaired.
     pub is_garbled: bool,
     pub forms: WordForms,
-    /// A placeholder, or what might fill one: a number, a day, a name.
+    /// The word is a placeholder, or what might fill one: a number, a day or a name.
     pub is_value: bool,
     is_abbreviation: bool,
     terms: Vec<TermId>,
 }
 
+/// A match of a vocabulary entry.
 #[derive(Clone, Debug)]
 pub struct Hit {
     pub signal: Signal,
@@ -34,16 +36,18 @@ pub struct Hit {
     pub words: Range<usize>,
 }
 
+/// One sentence of a message, with its matches.
 #[derive(Debug)]
 pub struct Sentence<'a> {
     pub part: MessagePart,
     /// The whole part, which spans count from.
     pub text: &'a str,
-    /// Never empty.
+    /// A sentence has at least one word.
     pub words: Vec<Word>,
     pub hits: Vec<Hit>,
 }
 
+/// Cuts a message into sentences, and finds the signals in each.
 pub fn read(message: &MessageText) -> Vec<Sentence<'_>> {
     let vocabulary = Vocabulary::built_in();
     let fixed = [
@@ -63,7 +67,7 @@ pub fn read(message: &MessageText) -> Vec<Sentence<'_>> {
     sentences
 }
 
-/// The first words of a link that persuade, as bytes of the link.
+/// Finds the first words of a link that persuade, as bytes of the link.
 pub fn persuasion_in_link(link: &str) -> Option<Range<usize>> {
     let vocabulary = Vocabulary::built_in();
     let scheme = link.find("://").map_or(0, |at| at + 3);
@@ -76,9 +80,9 @@ pub fn persuasion_in_link(link: &str) -> Option<Range<usize>> {
     let mut found = None;
     sentence.each_match(vocabulary, |entry, words| {
         let span = sentence.span(&words);
-        // A shop may be called anything, so one word of the host proves nothing.
-        if entry.signal == Signal::Link && (span.start >= path || words.len() > 1) {
-            found.get_or_insert(span);
+        // A business may be called anything, so one word of the host proves nothing.
+        if entry.signal == Signal::Link && (span.start >= path || words.len() > 1) && found.is_none() {
+            found = Some(span);
         }
     });
     found
@@ -136,8 +140,8 @@ impl Word {
         };
         if token.kind == TokenKind::Word {
             for &term in &word.terms {
-                let (language, role) = (vocabulary.language(term), vocabulary.role(term));
-                match role {
+                let language = vocabulary.language(term);
+                match vocabulary.role(term) {
                     WordRole::Fragment => continue,
                     WordRole::Abbreviation => word.is_abbreviation = true,
                     WordRole::FalseFriend => word.false_friend_in.add(language),
@@ -148,14 +152,18 @@ impl Word {
             }
             word.is_value |=
                 word.known_in.is_empty() && (token.case != LetterCase::Lower || !token.script.is_readable());
-            word.terms.extend(word.is_value.then_some(pattern::VALUE));
-            word.terms.extend((token.case == LetterCase::Title).then_some(pattern::NAME));
+            if word.is_value {
+                word.terms.push(pattern::VALUE);
+            }
+            if token.case == LetterCase::Title {
+                word.terms.push(pattern::NAME);
+            }
         }
         word
     }
 }
 
-/// `save20` as `save#`. Longer numbers are references, not amounts off, and keep their digits.
+/// Turns `save20` into `save#`. A longer number is a reference and not an amount off, so it has no shape.
 fn shape(value: &str) -> String {
     let is_digit = |c: char| c.is_ascii_digit();
     let letters = value.trim_matches(is_digit);
@@ -173,6 +181,7 @@ impl pattern::TermSequence for Sentence<'_> {
 }
 
 impl Sentence<'_> {
+    /// Returns the bytes of the part that these words cover.
     pub fn span(&self, words: &Range<usize>) -> Range<usize> {
         self.words[words.start].token.span.start..self.words[words.end - 1].token.span.end
     }

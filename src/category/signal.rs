@@ -1,5 +1,6 @@
 //! What a match in the vocabulary is a sign of, and the rule of Meta's behind it.
 
+/// What a match in the vocabulary shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
     Persuades(Aim, Strength),
@@ -34,11 +35,12 @@ pub enum Signal {
     Link,
 }
 
+/// How strongly some words persuade, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
-    /// An everyday word such as "also", which only adds to the `tone` of a sentence.
+    /// An everyday word such as "also", which only the trained models take into account.
     Aside,
-    /// The tone of marketing, which good evidence outweighs.
+    /// A touch of marketing, which good evidence outweighs.
     Hint,
     /// Enough to withhold a pass.
     Doubt,
@@ -46,7 +48,9 @@ pub enum Strength {
     Firm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What persuading words try to get the reader to do or feel. A vocabulary section names it in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Aim {
     Offer,
     Selling,
@@ -59,6 +63,7 @@ pub enum Aim {
     Survey,
 }
 
+/// The kinds of message that Meta counts as utility.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     Transaction,
@@ -70,7 +75,7 @@ pub enum Notice {
 }
 
 impl Signal {
-    /// The sign that a section of a vocabulary file stands for.
+    /// Returns the signal that a section of a vocabulary file stands for.
     pub fn of_section(heading: &str) -> Option<Self> {
         Some(match heading {
             "passcode" => Self::Passcode,
@@ -95,9 +100,9 @@ impl Signal {
             "link" => Self::Link,
             "aside" => Self::Persuades(Aim::Selling, Strength::Aside),
             _ => match heading.split_once(' ') {
-                None => Self::Persuades(Aim::named(heading)?, Strength::Firm),
-                Some((aim, "doubt")) => Self::Persuades(Aim::named(aim)?, Strength::Doubt),
-                Some((aim, "hint")) => Self::Persuades(Aim::named(aim)?, Strength::Hint),
+                None => Self::Persuades(heading.parse().ok()?, Strength::Firm),
+                Some((aim, "doubt")) => Self::Persuades(aim.parse().ok()?, Strength::Doubt),
+                Some((aim, "hint")) => Self::Persuades(aim.parse().ok()?, Strength::Hint),
                 Some(_) => return None,
             },
         })
@@ -112,21 +117,7 @@ impl Signal {
 }
 
 impl Aim {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "offer" => Self::Offer,
-            "selling" => Self::Selling,
-            "news" => Self::News,
-            "invitation" => Self::Invitation,
-            "retargeting" => Self::Retargeting,
-            "renewal" => Self::Renewal,
-            "app" => Self::App,
-            "greeting" => Self::Greeting,
-            "survey" => Self::Survey,
-            _ => return None,
-        })
-    }
-
+    /// Returns Meta's rule on this aim, in plain language.
     pub fn rule(self) -> &'static str {
         match self {
             Self::Offer => "Offers, coupons and rewards are marketing, even beside a real update.",

@@ -6,8 +6,8 @@ use super::sentences::{self, Sentence};
 use super::tokens::{Gap, TokenKind};
 use super::{Judgement, MessagePart, MessageText, UtilityVersion, Verdict, judge};
 
-/// The utility half of a split is judged alone, without the original's header, footer or buttons. When only
-/// those persuade, the marketing half is their words.
+/// Finds the part of a message that could be sent as utility. That half is judged alone, without the
+/// original's header, footer or buttons. When only those persuade, the marketing half is their words.
 pub fn utility_version(message: &MessageText) -> UtilityVersion {
     let judgement = judge(message);
     match judgement.verdict {
@@ -31,8 +31,9 @@ fn pieces(body: &str, sentences: &[Sentence], weakest: Gap) -> Vec<Range<usize>>
             let token = &word.token;
             let follows_emoji = at > 0 && sentence.words[at - 1].token.kind == TokenKind::Emoji;
             let begins = at == 0 || token.gap == weakest || follows_emoji && weakest == Gap::Comma;
-            if let Some(between) =
-                previous_end.filter(|_| begins).and_then(|end| body.get(end..token.span.start))
+            if begins
+                && let Some(end) = previous_end
+                && let Some(between) = body.get(end..token.span.start)
             {
                 // Opening marks such as "*" and "¡" go with the words that they open.
                 let opening =
@@ -48,12 +49,14 @@ fn pieces(body: &str, sentences: &[Sentence], weakest: Gap) -> Vec<Range<usize>>
 
 fn split(message: &MessageText, judgement: &Judgement, pieces: &[Range<usize>]) -> Option<UtilityVersion> {
     let objections = || judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
-    let (mut utility, mut marketing) = (String::new(), String::new());
+    let mut utility = String::new();
+    let mut marketing = String::new();
     for piece in pieces {
         let is_objected_to = objections().any(|reason| {
             reason.part == MessagePart::Body && reason.span.start < piece.end && piece.start < reason.span.end
         });
-        if is_objected_to { &mut marketing } else { &mut utility }.push_str(&message.body[piece.clone()]);
+        let half = if is_objected_to { &mut marketing } else { &mut utility };
+        half.push_str(&message.body[piece.clone()]);
     }
     if marketing.is_empty() {
         let mut parts: Vec<_> =
@@ -62,8 +65,10 @@ fn split(message: &MessageText, judgement: &Judgement, pieces: &[Range<usize>]) 
         marketing = parts.join("\n");
     }
     let half = MessageText { body: tidy(&utility), ..MessageText::default() };
-    (judge(&half).verdict == Verdict::Utility && !marketing.is_empty())
-        .then(|| UtilityVersion::Split { utility: half.body, marketing: tidy(&marketing) })
+    if marketing.is_empty() || judge(&half).verdict != Verdict::Utility {
+        return None;
+    }
+    Some(UtilityVersion::Split { utility: half.body, marketing: tidy(&marketing) })
 }
 
 fn outside_body(message: &MessageText, part: MessagePart) -> Option<&str> {

@@ -35,6 +35,7 @@ pub enum Gap {
     Break,
 }
 
+/// A word, a value, a link or a mark.
 #[derive(Clone, Debug)]
 pub struct Token {
     pub kind: TokenKind,
@@ -47,6 +48,7 @@ pub struct Token {
     pub spelling: Range<usize>,
 }
 
+/// The tokens of a text. Their normalised spellings lie end to end in `folded`.
 #[derive(Debug)]
 pub struct Tokens {
     pub list: Vec<Token>,
@@ -70,7 +72,8 @@ impl Tokens {
         &self.folded[token.spelling.clone()]
     }
 
-    /// A word that stands for the given bytes of the original, in the place of `first`.
+    /// Makes a token for `word`, which stands for the original from the start of `first` up to the byte
+    /// `end`.
     pub fn respelt(&mut self, first: &Token, end: usize, word: &str) -> Token {
         let start = self.folded.len();
         self.folded.push_str(word);
@@ -85,6 +88,7 @@ impl Tokens {
     }
 }
 
+/// A plain character, and the bytes of the original that it came from.
 struct SourceChar {
     c: char,
     start: usize,
@@ -115,7 +119,7 @@ impl Tokenizer {
         self.tokens
     }
 
-    /// A space beyond either end, which saves every look-around a bounds check.
+    /// Returns a space beyond the end, which saves every look-around a bounds check.
     fn char(&self, at: usize) -> char {
         self.chars.get(at).map_or(' ', |c| c.c)
     }
@@ -156,7 +160,7 @@ impl Tokenizer {
         (self.at + 1..=end).rev().find(|&end| !matches!(self.char(end - 1), '.' | ',' | ')' | '!' | '?'))
     }
 
-    /// The `$` of `$ale` or the `@` of `s@le`.
+    /// Returns whether a symbol stands for a letter, like the `$` of `$ale` or the `@` of `s@le`.
     fn is_letter_in_disguise(&self, at: usize) -> bool {
         let after_letter = at > 0 && self.char(at - 1).is_ascii_alphabetic();
         match self.char(at) {
@@ -171,10 +175,13 @@ impl Tokenizer {
     fn word(&mut self) {
         let script = WritingSystem::of(self.char(self.at));
         let start = self.tokens.folded.len();
-        let (mut capitals, mut small, mut digits) = (0, 0, 0);
+        let mut capitals = 0;
+        let mut small = 0;
+        let mut digits = 0;
         let mut end = self.at;
         loop {
-            let (c, next) = (self.char(end), self.char(end + 1));
+            let c = self.char(end);
+            let next = self.char(end + 1);
             let is_part = letters::is_word_part(c) || self.is_letter_in_disguise(end);
             let joins = match c {
                 '\'' => next.is_alphabetic(),

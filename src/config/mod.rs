@@ -13,11 +13,12 @@ use std::{
 
 pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 use secrecy::SecretString;
-use section::ConfigText;
+use section::{ConfigText, SecretPlace};
 use url::Url;
 
 use crate::domain::policy::Policy;
 
+/// A config file that has been read and checked, with its secrets resolved.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub data_dir: PathBuf,
@@ -37,15 +38,17 @@ pub struct Config {
     pub log: LogConfig,
 }
 
+/// The `[webhook]` section: the public listener for Meta and the providers.
 #[derive(Clone, Debug)]
 pub struct Webhook {
     pub listen: SocketAddr,
-    /// Empty only when a provider's route is configured.
+    /// This is empty only when a provider's route is configured.
     pub app_secrets: Vec<SecretString>,
     pub verify_token: Option<SecretString>,
     pub forward_to: Vec<Url>,
 }
 
+/// The `[gateway]` section: the private listener for the business's own sender.
 #[derive(Clone, Debug)]
 pub struct Gateway {
     pub listen: SocketAddr,
@@ -53,6 +56,7 @@ pub struct Gateway {
     pub guard: bool,
 }
 
+/// The `[providers]` section. Each credential switches on that provider's webhook route.
 #[derive(Clone, Debug, Default)]
 pub struct Providers {
     pub twilio: Option<Twilio>,
@@ -60,6 +64,7 @@ pub struct Providers {
     pub gupshup_token: Option<SecretString>,
 }
 
+/// The `[providers.twilio]` section.
 #[derive(Clone, Debug)]
 pub struct Twilio {
     pub auth_token: SecretString,
@@ -67,6 +72,7 @@ pub struct Twilio {
     pub public_url: Url,
 }
 
+/// The `[meta]` section: how to call the Graph API.
 #[derive(Clone, Debug)]
 pub struct MetaConfig {
     pub base_url: Url,
@@ -77,45 +83,50 @@ pub struct MetaConfig {
     pub timeout_seconds: u64,
 }
 
+/// The `[pricing]` section.
 #[derive(Clone, Debug)]
 pub struct Pricing {
     pub currency: String,
     pub rates_file: Option<PathBuf>,
 }
 
-/// User names, or `@group`. With both lists empty, whoever can open the socket is an operator.
+/// The `[access]` section, whose entries are user names or `@group`. With both lists empty, whoever can open
+/// the socket is an operator.
 #[derive(Clone, Debug, Default)]
 pub struct AccessLists {
     pub operators: Vec<String>,
     pub viewers: Vec<String>,
 }
 
+/// The `[callback]` section: where to report how each hold ended.
 #[derive(Clone, Debug)]
 pub struct Callback {
     pub url: Url,
     pub secret: SecretString,
 }
 
-/// The URLs are secrets: whoever has one can post to the channel.
+/// The `[alerts]` section. Its URLs are secrets, since whoever has one can post to the channel.
 #[derive(Clone, Debug, Default)]
 pub struct Alerts {
     pub on_call_url: Option<SecretString>,
     pub managers_url: Option<SecretString>,
 }
 
+/// The `[storage]` section.
 #[derive(Clone, Debug)]
 pub struct Storage {
     pub retention_days: u32,
     pub cache_mb: u64,
 }
 
+/// The `[log]` section.
 #[derive(Clone, Debug)]
 pub struct LogConfig {
     pub json: bool,
     pub level: tracing::Level,
 }
 
-/// Names the file, the line and the cure. It never holds a secret.
+/// A message that names the file, the line and the cure. It never holds a secret.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct ConfigError(String);
@@ -133,26 +144,25 @@ impl Config {
     }
 }
 
-/// The socket that a file names. No secret is resolved, since operators need none.
+/// Returns the socket that a file names. No secret is resolved, since operators need none.
 pub fn socket_in(path: &Path) -> Result<PathBuf, ConfigError> {
     with_file(path, read::socket)
 }
 
-/// The data folder that a file names. No secret is resolved.
+/// Returns the data folder that a file names. No secret is resolved.
 pub fn data_dir_in(path: &Path) -> Result<PathBuf, ConfigError> {
     with_file(path, |source| read::data_dir(&section::ConfigSection::root(source)?))
 }
 
-/// The files that a config's secrets are in, itself included if it has any.
+/// Returns the files that a config's secrets are in, itself included if it has any.
 pub fn secret_files(path: &Path) -> Result<Vec<PathBuf>, ConfigError> {
     with_file(path, |source| {
         read::config(source)?;
-        Ok(source
-            .secret_files
-            .take()
-            .into_iter()
-            .map(|file| file.unwrap_or_else(|| path.to_owned()))
-            .collect())
+        let file_of = |place| match place {
+            SecretPlace::Inline => path.to_owned(),
+            SecretPlace::File(file) => file,
+        };
+        Ok(source.secret_places.take().into_iter().map(file_of).collect())
     })
 }
 

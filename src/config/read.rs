@@ -48,6 +48,7 @@ const POLICY_RANGES: [(&str, RangeInclusive<u32>); 11] = [
 
 const URL: &str = "a URL in quotes that starts with https:// or http://";
 
+/// Reads and checks the whole config.
 pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
     let top = ConfigSection::root(source)?.allow(TOP, &[])?;
     let providers = providers(top.section("providers")?)?;
@@ -81,6 +82,7 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
     Ok(config)
 }
 
+/// Reads the path of the socket alone.
 pub fn socket(source: &ConfigText) -> Result<PathBuf, ConfigError> {
     socket_path(&ConfigSection::root(source)?.allow(TOP, &[])?)
 }

@@ -18,13 +18,22 @@ use toml::{
 use super::ConfigError;
 use crate::domain::text::{clip, safe};
 
+/// A config file's text, with what is needed to resolve its paths and secrets.
 pub struct ConfigText<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub base_dir: &'a Path,
     pub env: &'a dyn Fn(&str) -> Option<String>,
-    /// The files that secrets were read from; `None` is this text itself.
-    pub secret_files: RefCell<BTreeSet<Option<PathBuf>>>,
+    /// This records where the secrets were read from.
+    pub secret_places: RefCell<BTreeSet<SecretPlace>>,
+}
+
+/// Where on disk a secret is.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum SecretPlace {
+    /// It is in the config file itself.
+    Inline,
+    File(PathBuf),
 }
 
 impl<'a> ConfigText<'a> {
@@ -34,7 +43,7 @@ impl<'a> ConfigText<'a> {
         base_dir: &'a Path,
         env: &'a dyn Fn(&str) -> Option<String>,
     ) -> Self {
-        Self { name, text, base_dir, env, secret_files: RefCell::default() }
+        Self { name, text, base_dir, env, secret_places: RefCell::default() }
     }
 
     fn error(&self, offset: Option<usize>, message: impl Display) -> ConfigError {
@@ -44,11 +53,12 @@ impl<'a> ConfigText<'a> {
     }
 }
 
+/// One table of the config. A section that the file leaves out reads as an empty one.
 pub struct ConfigSection<'a> {
     source: &'a ConfigText<'a>,
-    /// Such as `webhook.`; empty at the top.
+    /// This goes before a key in messages, as in `webhook.`. It is empty at the top level.
     prefix: String,
-    /// Where its heading is; `None` at the top, and for a section that the file leaves out.
+    /// The byte offset of the heading. The top level has none, and nor has a section that is left out.
     heading: Option<usize>,
     table: DeTable<'a>,
 }
@@ -76,8 +86,9 @@ impl<'a> ConfigSection<'a> {
     }
 
     pub fn section(&self, key: &str) -> Result<Self, ConfigError> {
-        let table = self.typed(key, "a section, under a [heading] of its own", |v| v.as_table().cloned())?;
-        let (prefix, heading) = (format!("{}{key}.", self.prefix), self.offset(key));
+        let table = self.value(key, "a section, under a [heading] of its own", |v| v.as_table().cloned())?;
+        let prefix = format!("{}{key}.", self.prefix);
+        let heading = self.offset(key);
         Ok(Self { source: self.source, prefix, heading, table: table.unwrap_or_default() })
     }
 
@@ -89,12 +100,12 @@ impl<'a> ConfigSection<'a> {
         self.table.get_key_value(key).map(|(key, _)| key.span().start)
     }
 
-    /// `problem` continues a sentence that starts with the key.
+    /// Makes an error about a key. `problem` continues a sentence that starts with the key.
     pub fn error(&self, key: &str, problem: impl Display) -> ConfigError {
         self.source.error(self.offset(key).or(self.heading), format!("`{}{key}` {problem}.", self.prefix))
     }
 
-    fn typed<T>(
+    fn value<T>(
         &self,
         key: &str,
         wanted: &str,
@@ -104,24 +115,24 @@ impl<'a> ConfigSection<'a> {
         self.table.get(key).map(|value| read(value.get_ref()).ok_or_else(wrong)).transpose()
     }
 
-    /// Text that `read` accepts. `wanted` describes it for the error.
+    /// Reads a string that `read` accepts. `wanted` describes it for the error.
     pub fn text<T>(
         &self,
         key: &str,
         wanted: &str,
         read: impl FnOnce(&str) -> Option<T>,
     ) -> Result<Option<T>, ConfigError> {
-        self.typed(key, wanted, |value| read(value.as_str()?))
+        self.value(key, wanted, |value| read(value.as_str()?))
     }
 
-    /// A list of texts. One text alone counts as a list.
+    /// Reads a list of strings. One string alone counts as a list.
     pub fn list<T>(
         &self,
         key: &str,
         wanted: &str,
         read: impl Fn(&str) -> Option<T>,
     ) -> Result<Vec<T>, ConfigError> {
-        let items = self.typed(key, wanted, |value| match value.as_array() {
+        let items = self.value(key, wanted, |value| match value.as_array() {
             Some(items) => items.iter().map(|item| read(item.get_ref().as_str()?)).collect(),
             None => Some(vec![read(value.as_str()?)?]),
         });
@@ -129,24 +140,26 @@ impl<'a> ConfigSection<'a> {
     }
 
     pub fn flag(&self, key: &str) -> Result<bool, ConfigError> {
-        Ok(self.typed(key, "true or false, without quotes", DeValue::as_bool)?.unwrap_or(false))
+        Ok(self.value(key, "true or false, without quotes", DeValue::as_bool)?.unwrap_or(false))
     }
 
     pub fn number(&self, key: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, ConfigError> {
         let wanted = format!("a whole number from {} to {}, without quotes", range.start(), range.end());
-        self.typed(key, &wanted, |value| {
+        self.value(key, &wanted, |value| {
             let integer = value.as_integer()?;
             u32::from_str_radix(integer.as_str(), integer.radix()).ok().filter(|n| range.contains(n))
         })
     }
 
+    /// Reads a path. A relative one starts from the config file's folder.
     pub fn path(&self, key: &str) -> Result<Option<PathBuf>, ConfigError> {
         self.text(key, "a path in quotes, written out in full with no ~", |path| {
             (!path.trim().is_empty() && !path.starts_with('~')).then(|| self.source.base_dir.join(path))
         })
     }
 
-    /// The whole section through serde, whose errors quote values: not for sections with secrets.
+    /// Reads the whole section through serde. Its errors quote values, so this is not for sections with
+    /// secrets.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
         let start = self.heading.unwrap_or(0);
         let table = Spanned::new(start..start, DeValue::Table(self.table.clone()));
@@ -157,11 +170,13 @@ impl<'a> ConfigSection<'a> {
         })
     }
 
+    /// Returns the name of the environment variable that overrides a key.
     fn variable(&self, key: &str) -> String {
         format!("HOLDOVER_{}{key}", self.prefix).replace('.', "_").to_uppercase()
     }
 
-    /// From the variable, else `KEY_file`, else the key. A variable or a file holds one a line.
+    /// Reads secrets from the environment, or else from `KEY_file`, or else from the key. A variable or a
+    /// file holds one on each line.
     pub fn secrets(&self, key: &str) -> Result<Vec<SecretString>, ConfigError> {
         let file_key = format!("{key}_file");
         if self.table.contains_key(key) && self.table.contains_key(file_key.as_str()) {
@@ -177,7 +192,7 @@ impl<'a> ConfigSection<'a> {
             return lines(&text).ok_or_else(|| self.error(key, problem));
         }
         if let Some(path) = self.path(&file_key)? {
-            self.source.secret_files.borrow_mut().insert(Some(path.clone()));
+            self.source.secret_places.borrow_mut().insert(SecretPlace::File(path.clone()));
             // The path stays out of the message: a secret is easily pasted here by mistake.
             let text = std::fs::read_to_string(path).map_err(|error| {
                 let cure = "Check the path, and that the service's user may read it";
@@ -187,7 +202,7 @@ impl<'a> ConfigSection<'a> {
             return lines(&text).ok_or_else(|| self.error(&file_key, problem));
         }
         if self.table.contains_key(key) {
-            self.source.secret_files.borrow_mut().insert(None);
+            self.source.secret_places.borrow_mut().insert(SecretPlace::Inline);
         }
         self.list(key, "filled in with the secret, in quotes", secret)
     }

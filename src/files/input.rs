@@ -57,10 +57,8 @@ impl InputFile {
         let mut rest = Counted { input, read: progress.read.clone() };
         let head = read_block(&mut rest)
             .map_err(|error| FileError::new(name, format!("cannot read it: {error}")))?;
-        // No library decodes such a file, and each reader would blame something else.
-        if let [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..] | [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] =
-            head[..]
-        {
+        // The decoder cannot read such a file, and each reader would blame something else.
+        if is_unsupported_unicode(&head) {
             let cause = "this looks like UTF-32, or UTF-16 with no byte-order mark. Save it as UTF-8";
             return Err(FileError::new(name, cause));
         }
@@ -82,6 +80,11 @@ impl InputFile {
     pub(super) fn into_bytes(self) -> ByteStream {
         Box::new(Cursor::new(self.head).chain(self.rest))
     }
+}
+
+/// Returns whether a file starts with the zero bytes of UTF-32, or of UTF-16 that has no byte-order mark.
+fn is_unsupported_unicode(head: &[u8]) -> bool {
+    matches!(head, [_, 0, _, 0, ..] | [0, _, 0, _, ..] | [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..])
 }
 
 /// Reads a whole block, or less only at the end of the input.

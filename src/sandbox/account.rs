@@ -19,11 +19,13 @@ use super::{
 pub type NodePath = Path<(String, String)>;
 pub type GraphResult = Result<Json<Value>, ApiError>;
 
+/// Checks the token, and that `id` is the sandbox's one account.
 pub fn authorise_account(meta: &FakeMeta, headers: &HeaderMap, id: &str) -> Result<(), ApiError> {
     meta.authorise(headers)?;
     if id == WABA { Ok(()) } else { Err(ApiError::no_such(id)) }
 }
 
+/// Answers for the token's user, the account, a number or a template, by its id.
 pub async fn node(
     State(meta): MetaState,
     Path((_, id)): NodePath,

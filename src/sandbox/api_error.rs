@@ -11,6 +11,7 @@ pub const CAPPED: u32 = 131049;
 pub const OPTED_OUT: u32 = 131050;
 pub const UNDELIVERABLE: u32 = 131026;
 
+/// An error in the shape that Graph gives it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ApiError {
     pub code: u32,
@@ -20,7 +21,7 @@ pub struct ApiError {
 }
 
 impl ApiError {
-    /// With the HTTP status that Meta documents for the code.
+    /// Makes an error with the HTTP status that Meta documents for the code.
     pub fn new(code: u32) -> Self {
         let status = match code {
             0 | 190 => StatusCode::UNAUTHORIZED,
@@ -32,7 +33,7 @@ impl ApiError {
         Self { code, status, subcode: None, details: None }
     }
 
-    /// Code 100, which Graph gives to any request that it cannot use.
+    /// Makes error 100, which Graph gives to any request that it cannot use.
     pub fn invalid(details: impl Into<String>) -> Self {
         Self::new(100).because(details)
     }
@@ -72,7 +73,7 @@ impl IntoResponse for ApiError {
     }
 }
 
-/// The `errors` of a `failed` status.
+/// Returns the `errors` of a `failed` status.
 pub fn in_status(code: u32) -> Value {
     json!([{"code": code, "title": title(code), "message": title(code)}])
 }

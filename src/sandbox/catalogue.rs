@@ -8,7 +8,7 @@ use crate::domain::time::{DAY, Time};
 
 const FIRST_ID: u64 = 1_490_000_000_000_500;
 
-/// Name, category and body of the templates that every sandbox starts with.
+/// These are the name, category and body of each template that a sandbox starts with.
 const STOCK: [(&str, &str, &str); 6] = [
     ("diwali_offer", "MARKETING", "Hi {{1}}, our Diwali sale is on. Take 30% off every tea this week!"),
     ("order_shipped", "UTILITY", "Hi {{1}}, your order {{2}} has shipped and will arrive tomorrow."),
@@ -27,6 +27,7 @@ const STOCK: [(&str, &str, &str); 6] = [
     ("delivery_notice", "MARKETING", "Hi {{1}}, your order {{2}} is out for delivery and will arrive today."),
 ];
 
+/// A template as Graph lists it.
 #[derive(Clone, PartialEq, Debug, Serialize)]
 pub struct StoredTemplate {
     pub id: String,
@@ -48,11 +49,11 @@ pub struct TemplateEdit {
     pub language: Option<String>,
     pub status: Option<String>,
     pub category: Option<String>,
-    /// Empty takes a pending change back.
+    /// An empty one takes a pending change back.
     pub correct_category: Option<String>,
     pub parameter_format: Option<String>,
     pub components: Option<Vec<Value>>,
-    /// Short for components that are this body alone.
+    /// This is short for components that are this body alone.
     pub body: Option<String>,
 }
 
@@ -73,9 +74,11 @@ pub struct TemplateChange {
     pub after: StoredTemplate,
 }
 
+/// The account's templates, in the order of their ids.
 pub struct TemplateStore(Vec<StoredTemplate>);
 
 impl TemplateStore {
+    /// Returns a store with the templates that every sandbox starts with.
     pub fn stocked() -> Self {
         let mut catalogue = Self(Vec::new());
         for (name, category, body) in STOCK {
@@ -154,6 +157,7 @@ pub fn is_kind(item: &Value, kind: &str) -> bool {
 }
 
 impl TemplateChange {
+    /// Returns the webhooks that Meta would post about this change.
     pub fn webhooks(&self, at: Time) -> Vec<Value> {
         let after = &self.after;
         let mut news = Vec::new();

@@ -23,18 +23,23 @@ use super::{
 };
 use crate::domain::address::Address;
 
-pub struct ControlError(StatusCode, String);
+/// A control route's refusal.
+pub struct ControlError {
+    status: StatusCode,
+    message: String,
+}
+
 pub type ControlResult = Result<Json<Value>, ControlError>;
 
 impl IntoResponse for ControlError {
     fn into_response(self) -> Response {
-        (self.0, Json(json!({"error": self.1}))).into_response()
+        (self.status, Json(json!({"error": self.message}))).into_response()
     }
 }
 
 impl From<serde_json::Error> for ControlError {
     fn from(why: serde_json::Error) -> Self {
-        Self(StatusCode::BAD_REQUEST, why.to_string())
+        Self { status: StatusCode::BAD_REQUEST, message: why.to_string() }
     }
 }
 
@@ -65,9 +70,11 @@ fn done() -> ControlResult {
 
 async fn status(State(meta): MetaState) -> Json<Value> {
     let calls = meta.calls.lock();
-    Json(
-        json!({"sends": calls.taken.total, "refused": calls.refused.total, "webhooks_pending": meta.webhook_sender.pending()}),
-    )
+    Json(json!({
+        "sends": calls.taken.total,
+        "refused": calls.refused.total,
+        "webhooks_pending": meta.webhook_sender.pending(),
+    }))
 }
 
 async fn sends(State(meta): MetaState) -> Response {
@@ -101,10 +108,11 @@ async fn set_behaviour(State(meta): MetaState, body: Bytes) -> ControlResult {
     #[derive(Deserialize)]
     struct BehaviourChange {
         to: Address,
-        fate: Behaviour,
+        #[serde(rename = "fate")]
+        behaviour: Behaviour,
     }
-    let BehaviourChange { to, fate } = read(&body)?;
-    meta.people.lock().set(&to, fate);
+    let BehaviourChange { to, behaviour } = read(&body)?;
+    meta.people.lock().set(&to, behaviour);
     done()
 }
 
@@ -126,7 +134,7 @@ async fn edit_template(
 ) -> ControlResult {
     let change = meta.catalogue.lock().edit(read(&body)?);
     if !options.quietly {
-        change.webhooks(meta.now()).into_iter().for_each(|body| meta.webhook_sender.post(body));
+        meta.announce(&change);
     }
     Ok(Json(json!(change.after)))
 }
@@ -163,7 +171,7 @@ async fn play(State(meta): MetaState, Path(name): Path<String>) -> ControlResult
             PlayError::NoServiceUrls => StatusCode::CONFLICT,
             PlayError::Unreachable(_) | PlayError::Refused { .. } => StatusCode::BAD_GATEWAY,
         };
-        ControlError(status, why.to_string())
+        ControlError { status, message: why.to_string() }
     })?;
     Ok(Json(json!({"campaign": name, "sends": sends})))
 }

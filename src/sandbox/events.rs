@@ -24,6 +24,7 @@ pub struct SentMessage {
 }
 
 impl SentMessage {
+    /// Builds one status of this message.
     pub fn status(&self, step: DeliveryStatus, at: Time) -> Value {
         let name = match step {
             DeliveryStatus::Sent => "sent",
@@ -39,7 +40,12 @@ impl SentMessage {
         }
         match step {
             DeliveryStatus::Sent | DeliveryStatus::Delivered => {
-                status["pricing"] = json!({"billable": true, "pricing_model": "PMP", "type": "regular", "category": self.billed_as});
+                status["pricing"] = json!({
+                    "billable": true,
+                    "pricing_model": "PMP",
+                    "type": "regular",
+                    "category": self.billed_as,
+                });
             }
             DeliveryStatus::Failed(code) => status["errors"] = api_error::in_status(code),
             DeliveryStatus::Read => {}
@@ -48,7 +54,7 @@ impl SentMessage {
     }
 }
 
-/// A phone without its `+`, or a BSUID.
+/// Returns a phone without its `+`, or a BSUID.
 pub fn wire_id(address: &Address) -> String {
     address.to_string().trim_start_matches('+').to_owned()
 }
@@ -57,11 +63,12 @@ pub fn display_number(number_id: &str) -> String {
     format!("919000000{}", &number_id[number_id.len() - 3..])
 }
 
+/// Wraps one number's statuses in a webhook body.
 pub fn statuses(number_id: &str, statuses: Vec<Value>) -> Value {
     about_number(number_id, "statuses", statuses)
 }
 
-/// Someone writes to the business.
+/// Builds the webhook for a person's message to the business.
 pub fn reply(number_id: &str, from: &Address, text: &str, at: Time) -> Value {
     let mut message = json!({
         "id": format!("wamid.IN-{}-{}-{:08x}", wire_id(from), at.seconds(), crc32fast::hash(text.as_bytes())),

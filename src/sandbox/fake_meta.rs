@@ -6,13 +6,21 @@ use axum::http::{HeaderMap, header::AUTHORIZATION};
 use parking_lot::Mutex;
 
 use super::{
-    SandboxOptions, api_error::ApiError, catalogue::TemplateStore, messages::SendLogs, outcomes::Recipients,
-    script::AnswerScript, settings::SandboxSettings, sink::Sinks, webhook_sender::WebhookSender,
+    SandboxOptions,
+    api_error::ApiError,
+    catalogue::{TemplateChange, TemplateStore},
+    messages::SendLogs,
+    outcomes::Recipients,
+    script::AnswerScript,
+    settings::SandboxSettings,
+    sink::Sinks,
+    webhook_sender::WebhookSender,
 };
 use crate::domain::time::Time;
 
 pub type MetaState = axum::extract::State<Arc<FakeMeta>>;
 
+/// The state of the fake Meta, which all routes share.
 pub struct FakeMeta {
     pub url: String,
     pub gateway_token: String,
@@ -40,17 +48,26 @@ impl FakeMeta {
         })
     }
 
-    /// Meta's clock, which can be set apart from the machine's.
+    /// Returns Meta's clock, which can be set apart from the machine's.
     pub fn now(&self) -> Time {
         Time::from(jiff::Timestamp::now()) + self.settings.lock().clock_shift_seconds
     }
 
+    /// Posts the webhooks about a change to a template.
+    pub fn announce(&self, change: &TemplateChange) {
+        for body in change.webhooks(self.now()) {
+            self.webhook_sender.post(body);
+        }
+    }
+
+    /// Checks that the request has one of the accepted tokens.
     pub fn authorise(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let known = |theirs| self.settings.lock().access_tokens.iter().any(|ours| ours == theirs);
         if token(headers).is_some_and(known) { Ok(()) } else { Err(ApiError::new(190)) }
     }
 }
 
+/// Returns a request's bearer token, or its 360dialog key.
 pub fn token(headers: &HeaderMap) -> Option<&str> {
     match headers.get("d360-api-key") {
         Some(key) => key.to_str().ok(),

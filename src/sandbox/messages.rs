@@ -57,6 +57,7 @@ impl CallLog {
     }
 }
 
+/// The calls that were accepted, and those that were refused.
 pub struct SendLogs {
     pub taken: CallLog,
     pub refused: CallLog,
@@ -151,17 +152,21 @@ async fn send(
             meta.calls.lock().refused.push(call);
             Redirect::temporary(&format!("{}/sandbox/sinks/redirected", meta.url)).into_response()
         }
-        _ => {
+        ScriptedAnswer::HangUp => {
+            accept(meta, call, valid, answer);
+            server::hang_up()
+        }
+        ScriptedAnswer::Bare { status } => {
+            accept(meta, call, valid, answer);
+            (http(status), Html("<h1>Something went wrong</h1>")).into_response()
+        }
+        ScriptedAnswer::Delay { ms } => {
             let receipt = accept(meta, call, valid, answer);
-            match answer {
-                ScriptedAnswer::HangUp => return server::hang_up(),
-                ScriptedAnswer::Bare { status } => {
-                    return (http(status), Html("<h1>Something went wrong</h1>")).into_response();
-                }
-                ScriptedAnswer::Delay { ms } => tokio::time::sleep(Duration::from_millis(ms)).await,
-                _ => {}
-            }
+            tokio::time::sleep(Duration::from_millis(ms)).await;
             Json(receipt).into_response()
+        }
+        ScriptedAnswer::Accept | ScriptedAnswer::Fail { .. } | ScriptedAnswer::Pace => {
+            Json(accept(meta, call, valid, answer)).into_response()
         }
     }
 }
@@ -170,6 +175,7 @@ fn http(status: u16) -> StatusCode {
     StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
+/// Reads a send, and refuses it as Graph would.
 fn read_request(
     meta: &FakeMeta,
     route: SendRoute,
@@ -202,7 +208,7 @@ fn read_request(
     Ok(ValidSend { number_id, to, input: input.into(), billed_as, callback_data })
 }
 
-/// The pricing category of a template that can be sent with these values.
+/// Returns the pricing category of a template, if it can be sent with these values.
 fn category_of(meta: &FakeMeta, asked: &Value) -> Result<&'static str, ApiError> {
     let catalogue = meta.catalogue.lock();
     let names = asked["name"].as_str().zip(asked["language"]["code"].as_str());
@@ -225,16 +231,19 @@ fn category_of(meta: &FakeMeta, asked: &Value) -> Result<&'static str, ApiError>
 fn accept(meta: &Arc<FakeMeta>, call: RecordedCall, valid: ValidSend, answer: ScriptedAnswer) -> Value {
     let ValidSend { number_id, to, input, billed_as, callback_data } = valid;
     let message = SentMessage { id: meta.calls.lock().accept(call), to, billed_as, callback_data };
-    let (automatic, delay) = {
-        let settings = meta.settings.lock();
-        (settings.statuses, Duration::from_millis(settings.status_delay_ms))
-    };
+    let settings = meta.settings.lock();
+    let posts_statuses = settings.statuses;
+    let delay = Duration::from_millis(settings.status_delay_ms);
+    drop(settings);
     let outcome = match answer {
         ScriptedAnswer::Fail { code } => {
             Some(StatusPlan { steps: vec![DeliveryStatus::Failed(code)], seconds_ago: 0 })
         }
         ScriptedAnswer::Pace => None,
-        _ => automatic.then(|| meta.people.lock().receive(&message.to, billed_as.starts_with("marketing"))),
+        _ if posts_statuses => {
+            Some(meta.people.lock().receive(&message.to, billed_as.starts_with("marketing")))
+        }
+        _ => None,
     };
     if let Some(StatusPlan { steps, seconds_ago }) = outcome {
         let at = meta.now() - seconds_ago;

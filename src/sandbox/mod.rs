@@ -33,6 +33,7 @@ pub const WABA: &str = "204810000000101";
 /// The ids of that account's numbers. Scenarios send from the first.
 pub const NUMBERS: [&str; 2] = ["305920000000111", "305920000000222"];
 
+/// What a sandbox is started with.
 pub struct SandboxOptions {
     pub listen: SocketAddr,
     /// Signs the webhooks.
@@ -43,6 +44,7 @@ pub struct SandboxOptions {
     pub gateway_token: String,
 }
 
+/// Why a sandbox did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum SandboxStartError {
     #[error("the sandbox listens on loopback only, and {0} is not; use an address such as 127.0.0.1:8090")]
@@ -83,12 +85,12 @@ impl Sandbox {
         Ok(Self { meta, runtime })
     }
 
-    /// The value for `meta.base_url`.
+    /// Returns the value for `meta.base_url`.
     pub fn url(&self) -> &str {
         &self.meta.url
     }
 
-    /// Says where webhooks go, and where scenarios register their sends.
+    /// Sets where webhooks go, and where scenarios register their sends.
     pub fn set_service_urls(&self, webhook: Option<LocalUrl>, gateway: Option<LocalUrl>) {
         let mut settings = self.meta.settings.lock();
         settings.webhook_url = webhook;

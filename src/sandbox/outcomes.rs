@@ -9,6 +9,7 @@ use super::{
 };
 use crate::domain::{address::Address, time::HOUR};
 
+/// How a made-up person's messages turn out.
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Behaviour {
@@ -25,6 +26,7 @@ pub enum Behaviour {
 }
 
 impl Behaviour {
+    /// Picks a behaviour by a number's last three digits.
     fn by_number(to: &Address) -> Self {
         if to.country().is_us() {
             return Self::AlwaysCapped;
@@ -50,7 +52,7 @@ pub struct StatusPlan {
     pub seconds_ago: i64,
 }
 
-/// The people whose fate no longer follows from their number.
+/// The people whose behaviour no longer follows from their number.
 #[derive(Default)]
 pub struct Recipients(FxHashMap<Address, Behaviour>);
 
@@ -59,6 +61,7 @@ impl Recipients {
         self.0.insert(person.canonical(), behaviour);
     }
 
+    /// Returns the statuses of one message to this person. A cap that happens once is then used up.
     pub fn receive(&mut self, to: &Address, is_marketing: bool) -> StatusPlan {
         let behaviour = self.0.get(&to.canonical()).copied().unwrap_or_else(|| Behaviour::by_number(to));
         let steps = match behaviour {
@@ -84,7 +87,8 @@ mod tests {
     use super::*;
 
     fn last_steps(to: &str, is_marketing: [bool; 3]) -> [DeliveryStatus; 3] {
-        let (mut people, to) = (Recipients::default(), to.parse().unwrap());
+        let mut people = Recipients::default();
+        let to = to.parse().unwrap();
         is_marketing.map(|is_marketing| *people.receive(&to, is_marketing).steps.last().unwrap())
     }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::domain::address::Address;
 
+/// How the sandbox answers one send.
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]
 #[serde(tag = "answer", rename_all = "snake_case")]
 pub enum ScriptedAnswer {
@@ -25,6 +26,7 @@ pub enum ScriptedAnswer {
     Delay { ms: u64 },
 }
 
+/// An answer, and which of the next sends get it.
 #[derive(Deserialize)]
 pub struct ScriptLine {
     #[serde(flatten)]
@@ -39,6 +41,7 @@ fn once() -> u64 {
     1
 }
 
+/// A queue of scripted answers.
 #[derive(Default)]
 pub struct AnswerScript(Vec<ScriptLine>);
 

@@ -24,7 +24,7 @@ const LARGEST_BODY: usize = 16 << 20;
 #[derive(Clone)]
 struct HangUp;
 
-/// A response that is never written: the connection closes instead.
+/// Returns a response that is never written: the connection closes instead.
 pub fn hang_up() -> Response {
     let mut response = Response::default();
     response.extensions_mut().insert(HangUp);
@@ -46,8 +46,10 @@ pub async fn serve(listener: TcpListener, meta: Arc<FakeMeta>) {
         .with_state(meta.clone());
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(serve_connection(stream, routes.clone(), meta.clone()))),
-            // Out of file descriptors, most likely; some will be closed soon.
+            Ok((stream, _)) => {
+                tokio::spawn(serve_connection(stream, routes.clone(), meta.clone()));
+            }
+            // The process is most likely out of file descriptors, and some will be closed soon.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
     }
@@ -57,14 +59,17 @@ async fn serve_connection(stream: TcpStream, routes: Router, meta: Arc<FakeMeta>
     let _ = stream.set_nodelay(true);
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {
-        let (answer, meta) = (routes.call(request), meta.clone());
+        let answer = routes.call(request);
+        let meta = meta.clone();
         async move {
             let Ok(mut response) = answer.await;
             if response.extensions().get::<HangUp>().is_some() {
                 return Err(io::Error::from(io::ErrorKind::ConnectionAborted));
             }
             let date = meta.now().timestamp().strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
-            response.headers_mut().extend(HeaderValue::try_from(date).map(|date| (DATE, date)));
+            if let Ok(date) = HeaderValue::try_from(date) {
+                response.headers_mut().insert(DATE, date);
+            }
             Ok(response)
         }
     });

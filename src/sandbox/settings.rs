@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::{Host, Url};
 
+/// What `/sandbox/settings` shows and changes.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SandboxSettings {
@@ -28,6 +29,7 @@ pub struct SandboxSettings {
     pub override_callback_uri: Option<String>,
 }
 
+/// The result of Meta's review of a template.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Review {
@@ -57,7 +59,7 @@ impl SandboxSettings {
         }
     }
 
-    /// Sets the named knobs, or none if one of them is wrong.
+    /// Changes the named settings, or none if one of them is wrong.
     pub fn update(&mut self, changes: Map<String, Value>) -> serde_json::Result<()> {
         let mut all = json!(self);
         for (name, value) in changes {
@@ -121,7 +123,7 @@ mod tests {
     }
 
     #[test]
-    fn one_unknown_knob_leaves_all_unturned() {
+    fn one_unknown_setting_leaves_all_unchanged() {
         let mut settings = SandboxSettings::new(Vec::new());
         let changes = serde_json::from_str(r#"{"statuses": false, "statusses": false}"#).unwrap();
         assert!(settings.update(changes).unwrap_err().to_string().contains("statusses"));

@@ -17,6 +17,7 @@ const KEPT: usize = 10_000;
 
 pub type Sinks = BTreeMap<String, HttpSink>;
 
+/// One URL's latest posts. While it is down, it refuses them.
 #[derive(Default, Serialize)]
 pub struct HttpSink {
     down: bool,
@@ -37,6 +38,7 @@ pub struct SinkSwitch {
     down: bool,
 }
 
+/// Records a post.
 pub async fn take(
     State(meta): MetaState,
     Path(name): Path<String>,
@@ -62,6 +64,7 @@ pub async fn show(State(meta): MetaState, Path(name): Path<String>) -> Json<Valu
     Json(json!(meta.sinks.lock().get(&name).unwrap_or(&HttpSink::default())))
 }
 
+/// Takes a sink down, or brings it back.
 pub async fn switch(
     State(meta): MetaState,
     Path(name): Path<String>,

@@ -24,6 +24,7 @@ use super::{
 const PROMOTIONAL: [&str; 8] =
     ["% off", " sale", "discount", "coupon", "use code", " offer", "buy ", "shop now"];
 
+/// Graph's `fields` query parameter.
 #[derive(Deserialize)]
 pub struct FieldsParameter {
     fields: Option<String>,
@@ -40,6 +41,7 @@ impl FieldsParameter {
     }
 }
 
+/// The query parameters that filter and page the template list.
 #[derive(Deserialize)]
 pub struct TemplateSearch {
     name: Option<String>,
@@ -184,13 +186,13 @@ async fn review(meta: Arc<FakeMeta>, name: String, language: String, verdict: Op
         Some(Review::Authentication) => ("APPROVED", Some("AUTHENTICATION")),
         Some(Review::Rejected) => ("REJECTED", None),
     };
-    let (status, category) = (Some(status.into()), category.map(String::from));
-    let change = meta.catalogue.lock().edit(TemplateEdit {
+    let edit = TemplateEdit {
         name,
         language: Some(language),
-        status,
-        category,
+        status: Some(status.into()),
+        category: category.map(String::from),
         ..TemplateEdit::default()
-    });
-    change.webhooks(meta.now()).into_iter().for_each(|body| meta.webhook_sender.post(body));
+    };
+    let change = meta.catalogue.lock().edit(edit);
+    meta.announce(&change);
 }

@@ -9,12 +9,12 @@ use super::{
     catalogue::{StoredTemplate, is_kind},
 };
 
-/// The names between `{{` and `}}`.
+/// Returns the names between `{{` and `}}`.
 pub fn variables(text: &str) -> BTreeSet<&str> {
     text.split("{{").skip(1).filter_map(|rest| rest.split_once("}}")).map(|(name, _)| name.trim()).collect()
 }
 
-/// `given` is the send's `template.components`.
+/// Refuses values that Graph would refuse. `given` is the send's `template.components`.
 pub fn check(template: &StoredTemplate, given: &Value) -> Result<(), ApiError> {
     for kind in ["header", "body"] {
         let values = parameters(given, |component| is_kind(component, kind));
@@ -110,7 +110,8 @@ mod tests {
 
     #[test]
     fn each_way_to_miss_a_template_has_its_code() {
-        let (store, name) = (|| named("store", "Pune"), || named("name", "Meera"));
+        let store = || named("store", "Pune");
+        let name = || named("name", "Meera");
         assert_eq!(refusal_of(store(), name(), json!(0)), None);
         assert_eq!(refusal_of(store(), name(), json!("0")), None);
         assert_eq!(refusal_of(json!([]), name(), json!(0)), Some(132000));

@@ -17,7 +17,7 @@ use tokio::sync::{Mutex, mpsc};
 use super::{events, fake_meta::FakeMeta, settings::LocalUrl};
 use crate::whatsapp::signature;
 
-/// Posts under way at once. With more than one, statuses overtake each other, as Meta's do.
+/// This many posts are under way at once. With more than one, statuses overtake each other, as Meta's do.
 pub const WORKERS: usize = 4;
 const BATCH: usize = 250;
 /// Beyond this many waiting, new ones are dropped, as Meta drops what it cannot deliver for a week.
@@ -25,11 +25,13 @@ const QUEUE: usize = 500_000;
 const FIRST_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
+/// A status that can share a post with others, or a whole body.
 pub enum QueuedWebhook {
     Status { number_id: &'static str, status: Value },
     Whole(Value),
 }
 
+/// A work queue of webhooks, which [`WORKERS`] tasks drain.
 pub struct WebhookSender {
     pub client: Client,
     app_secret: String,
@@ -50,13 +52,15 @@ impl WebhookSender {
         Ok(Self { client, app_secret, queue, waiting: Mutex::new(waiting), pending: AtomicUsize::new(0) })
     }
 
-    /// Counts as pending from now, and is posted after `delay`.
+    /// Posts webhooks after `delay`. They count as pending from now.
     pub fn post_after(meta: &Arc<FakeMeta>, delay: Duration, webhooks: Vec<QueuedWebhook>) {
         meta.webhook_sender.pending.fetch_add(webhooks.len(), SeqCst);
         let meta = meta.clone();
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
-            webhooks.into_iter().for_each(|webhook| meta.webhook_sender.enqueue(webhook));
+            for webhook in webhooks {
+                meta.webhook_sender.enqueue(webhook);
+            }
         });
     }
 
@@ -71,7 +75,7 @@ impl WebhookSender {
         }
     }
 
-    /// How many items the service has yet to acknowledge.
+    /// Returns how many items the service has yet to acknowledge.
     pub fn pending(&self) -> usize {
         self.pending.load(SeqCst)
     }
@@ -85,7 +89,7 @@ impl WebhookSender {
     }
 }
 
-/// One lane.
+/// Runs one worker, until the queue closes.
 pub async fn deliver(meta: Arc<FakeMeta>) {
     let mut webhooks = Vec::new();
     loop {

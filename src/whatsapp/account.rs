@@ -1,4 +1,4 @@
-//! Webhooks about an account's standing and limits.
+//! Webhooks about an account's restrictions and limits.
 
 use super::lenient_json::Object;
 use crate::domain::account::{AccountNews, Restriction};
@@ -9,36 +9,30 @@ pub(super) fn read(field: &str, value: &Object<'_>) -> Option<AccountNews> {
         "account_alerts" => {
             let alert = value.object("alert_info");
             let what = alert.text("alert_description").or(alert.text("alert_type"))?;
-            Some(AccountNews::Alert(format!(
-                "{}: {what}",
-                alert.text("alert_severity").unwrap_or("NOTICE".into())
-            )))
+            let severity = alert.text("alert_severity").unwrap_or("NOTICE".into());
+            Some(AccountNews::Alert(format!("{severity}: {what}")))
         }
         "business_capability_update" | "phone_number_quality_update" => {
-            let event = value.text("event").filter(|event| event == "FLAGGED");
-            let flagged = event.map(|_| {
-                format!(
-                    "number {} is flagged for low quality",
-                    value.text("display_phone_number").unwrap_or_default()
-                )
-            });
+            if value.text("event").is_some_and(|event| event == "FLAGGED") {
+                let number = value.text("display_phone_number").unwrap_or_default();
+                return Some(AccountNews::Alert(format!("number {number} is flagged for low quality")));
+            }
             let names =
                 ["max_daily_conversations_per_business", "max_daily_conversation_per_phone", "current_limit"];
-            flagged
-                .map(AccountNews::Alert)
-                .or_else(|| names.iter().find_map(|name| limit(&value.text(name)?)).map(AccountNews::Limit))
+            names.iter().find_map(|name| limit(&value.text(name)?)).map(AccountNews::Limit)
         }
         _ => None,
     }
 }
 
-/// People a day, from a number or a tier's name. `u64::MAX` is unlimited.
+/// Reads a limit of people a day from a number or a tier's name. `u64::MAX` is unlimited.
 pub(super) fn limit(text: &str) -> Option<u64> {
     match text.trim_start_matches("TIER_") {
         "UNLIMITED" | "-1" => Some(u64::MAX),
-        tier => tier
-            .strip_suffix('K')
-            .map_or(tier.parse().ok(), |thousands| thousands.parse::<u64>().ok()?.checked_mul(1000)),
+        tier => match tier.strip_suffix('K') {
+            Some(thousands) => thousands.parse::<u64>().ok()?.checked_mul(1000),
+            None => tier.parse().ok(),
+        },
     }
 }
 

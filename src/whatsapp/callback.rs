@@ -5,33 +5,34 @@ use crate::domain::{campaign, ids::AttemptId};
 const TAG: &str = "holdover=";
 const LONGEST: usize = 512;
 
-/// The sender's own data followed by our tag, or the tag alone where both would not fit.
+/// Returns the sender's own data followed by our tag, or the tag alone where both would not fit.
 pub fn with_tag(theirs: Option<&str>, attempt: AttemptId) -> String {
-    let both = theirs.filter(|theirs| !theirs.is_empty()).map(|theirs| format!("{theirs};{TAG}{attempt}"));
-    both.filter(|both| both.encode_utf16().count() <= LONGEST).unwrap_or_else(|| format!("{TAG}{attempt}"))
+    let ours = format!("{TAG}{attempt}");
+    let Some(theirs) = theirs.filter(|theirs| !theirs.is_empty()) else { return ours };
+    let both = format!("{theirs};{ours}");
+    if both.encode_utf16().count() <= LONGEST { both } else { ours }
 }
 
+/// Returns the attempt that our tag names, if the data has one.
 pub fn tag(data: &str) -> Option<AttemptId> {
     data.rsplit_once(TAG)?.1.get(..16)?.parse().ok()
 }
 
-/// The value of a `campaign=` pair.
+/// Returns the value of a `campaign=` pair.
 pub fn campaign(data: &str) -> Option<String> {
-    let mut pairs = data
-        .split([';', '&', ',', '|'])
-        .map(|pair| pair.split_whitespace().skip_while(|word| !word.starts_with("campaign=")));
-    // A space may be part of the name, or may come before the next pair.
-    let value = pairs.find_map(|mut words| {
-        let first = words.next()?.strip_prefix("campaign=")?;
-        Some(
-            [first]
-                .into_iter()
-                .chain(words.take_while(|word| !word.contains('=')))
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
-    })?;
-    campaign::check_name(&value).ok().map(str::to_owned)
+    let name = data.split([';', '&', ',', '|']).find_map(campaign_in)?;
+    campaign::check_name(&name).ok().map(str::to_owned)
+}
+
+/// A space may be part of the name, or may come before the next pair.
+fn campaign_in(pairs: &str) -> Option<String> {
+    let mut words = pairs.split_whitespace();
+    let mut name = words.find_map(|word| word.strip_prefix("campaign="))?.to_owned();
+    for word in words.take_while(|word| !word.contains('=')) {
+        name.push(' ');
+        name.push_str(word);
+    }
+    Some(name)
 }
 
 #[cfg(test)]

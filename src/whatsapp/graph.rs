@@ -20,6 +20,7 @@ use crate::domain::{
 const MOST_PAGES: usize = 400;
 const LONGEST_ANSWER: usize = 16 << 20;
 
+/// What authorises our calls.
 #[derive(Clone, Debug)]
 pub enum Credential {
     Bearer(SecretString),
@@ -27,6 +28,7 @@ pub enum Credential {
     Dialog360(SecretString),
 }
 
+/// A client for one Graph API host, which may be Meta's or a relay's.
 #[derive(Clone)]
 pub struct Graph {
     http: Client,
@@ -36,16 +38,18 @@ pub struct Graph {
     timeout: Duration,
 }
 
+/// Why a call other than a send failed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{what}")]
 pub struct GraphError {
     pub what: String,
     pub code: Option<u32>,
     pub kind: GraphErrorKind,
-    /// From the answer's `Date` header.
+    /// This is Meta's clock, from the answer's `Date` header.
     pub date: Option<Time>,
 }
 
+/// Whether a failed call is worth repeating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GraphErrorKind {
     /// No HTTP answer came.
@@ -62,7 +66,7 @@ pub struct Dated<T> {
     pub date: Option<Time>,
 }
 
-/// An HTTP client for calls that must happen at most once.
+/// Builds an HTTP client for calls that must happen at most once.
 pub fn http_client(target: &Url) -> Result<Client, String> {
     let local = match target.host() {
         Some(Host::Domain(name)) => name == "localhost",
@@ -70,19 +74,20 @@ pub fn http_client(target: &Url) -> Result<Client, String> {
         Some(Host::Ipv6(ip)) => ip.is_loopback(),
         None => false,
     };
-    let builder = Client::builder()
+    let mut builder = Client::builder()
         .redirect(redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(Duration::from_secs(10))
         // A send on a connection that the other side has just closed would end as unknown.
         .pool_idle_timeout(Duration::from_secs(4))
         .tls_built_in_root_certs(target.scheme() == "https");
-    if local { builder.no_proxy() } else { builder }
-        .build()
-        .map_err(|error| format!("cannot set up HTTPS: {}", describe(error)))
+    if local {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(|error| format!("cannot set up HTTPS: {}", describe(error)))
 }
 
-/// The cause of a failed call, without its URL, which may hold a secret.
+/// Returns the cause of a failed call without its URL, which may hold a secret.
 pub fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     let root = std::iter::successors(error.source(), |cause| (*cause).source()).last();
@@ -104,12 +109,12 @@ impl Graph {
         self.credential.is_some()
     }
 
-    /// A caller's own request, to the configured host and no other, without our credential.
+    /// Starts a caller's own request, to the configured host and no other, without our credential.
     pub fn pass_through(&self, method: Method, path_and_query: &str) -> RequestBuilder {
         self.http.request(method, format!("{}/{}", self.base, path_and_query.trim_start_matches('/')))
     }
 
-    /// `edge` is empty for the node itself.
+    /// Starts a request with our credential. `edge` is empty for the node itself.
     fn request(&self, method: Method, node: &str, edge: &str) -> Result<RequestBuilder, GraphError> {
         let refuse =
             |what: String| Err(GraphError { what, code: None, kind: GraphErrorKind::Silent, date: None });
@@ -129,6 +134,7 @@ impl Graph {
         Ok(request.timeout(self.timeout))
     }
 
+    /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
     pub async fn send(&self, outgoing: &Outgoing) -> Answer {
         let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
             return Answer::Refused { code: codes::UNSPECIFIED };
@@ -189,13 +195,15 @@ impl Graph {
 
     /// Meta quotes a malformed token back in its error.
     fn without_secret(&self, text: &str) -> String {
-        let secret = self
-            .credential
-            .as_ref()
-            .map(|(Credential::Bearer(secret) | Credential::Dialog360(secret))| secret.expose_secret());
-        secret.map_or(text.to_owned(), |secret| text.replace(secret, "(the token)"))
+        match &self.credential {
+            Some(Credential::Bearer(secret) | Credential::Dialog360(secret)) => {
+                text.replace(secret.expose_secret(), "(the token)")
+            }
+            None => text.to_owned(),
+        }
     }
 
+    /// Reads a node, or one page of one of its edges.
     pub async fn get(
         &self,
         node: &str,
@@ -206,16 +214,19 @@ impl Graph {
         Ok(Dated { value: serde_json::from_str(&value).unwrap_or_default(), date })
     }
 
-    /// Every item of every page, or an error. Pages follow the cursor, never Meta's `next` URL, so
+    /// Returns every item of every page, or an error. Pages follow the cursor, never Meta's `next` URL, so
     /// the token goes to the configured host alone. `may_call` is asked before each page.
     async fn pages<T>(
         &self,
-        (node, edge): (&str, &str),
+        node: &str,
+        edge: &str,
         query: &[(&str, &str)],
         may_call: impl Fn() -> bool,
         read: impl Fn(&str) -> Option<T>,
     ) -> Result<Dated<Vec<T>>, GraphError> {
-        let (mut items, mut after, mut date) = (Vec::new(), None::<String>, None);
+        let mut items = Vec::new();
+        let mut after: Option<String> = None;
+        let mut date = None;
         let mut why = "Meta's list does not end";
         for _ in 0..MOST_PAGES {
             if !may_call() {
@@ -246,20 +257,21 @@ impl Graph {
         Err(GraphError { what: why.into(), code: None, kind: GraphErrorKind::Passing, date })
     }
 
-    /// All of an account's templates, or those whose names contain `name`.
+    /// Lists all of an account's templates, or those whose names contain `name`.
     pub async fn templates(
         &self,
         waba: &str,
         name: Option<&str>,
         may_call: impl Fn() -> bool,
     ) -> Result<Dated<Vec<Template>>, GraphError> {
-        let query: Vec<_> = [("fields", templates::FIELDS), ("limit", "250")]
-            .into_iter()
-            .chain(name.map(|name| ("name", name)))
-            .collect();
-        self.pages((waba, "message_templates"), &query, may_call, templates::read).await
+        let mut query = vec![("fields", templates::FIELDS), ("limit", "250")];
+        if let Some(name) = name {
+            query.push(("name", name));
+        }
+        self.pages(waba, "message_templates", &query, may_call, templates::read).await
     }
 
+    /// Lists an account's sending numbers.
     pub async fn numbers(
         &self,
         waba: &str,
@@ -267,7 +279,7 @@ impl Graph {
     ) -> Result<Dated<Vec<ListedNumber>>, GraphError> {
         let query =
             [("fields", "id,display_phone_number,quality_rating,whatsapp_business_manager_messaging_limit")];
-        self.pages((waba, "phone_numbers"), &query, may_call, |json| {
+        self.pages(waba, "phone_numbers", &query, may_call, |json| {
             let number = Object::of(json);
             Some(ListedNumber {
                 id: number.string("id")?,
@@ -281,7 +293,7 @@ impl Graph {
         .await
     }
 
-    /// Gives the template as submitted, with the id, status and category that Meta answered.
+    /// Submits a template for review, and returns it with the id, status and category that Meta answered.
     pub async fn submit(&self, waba: &str, mut submission: Value) -> Result<Template, GraphError> {
         let answer =
             self.call(self.request(Method::POST, waba, "message_templates")?.json(&submission)).await?;
@@ -309,7 +321,7 @@ async fn read_body(mut response: reqwest::Response) -> Result<String, String> {
     Ok(String::from_utf8_lossy(&body).into_owned())
 }
 
-/// Only an answer that clearly says no gives the attempt back.
+/// Reads Meta's answer to a send. Only one that clearly says no gives the attempt back.
 pub fn read_answer(status: StatusCode, body: &str) -> Answer {
     let answer = Object::of(body);
     let message = answer.list("messages").first().map(|message| Object::of(message)).unwrap_or_default();

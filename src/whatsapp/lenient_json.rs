@@ -45,7 +45,7 @@ impl<'a> Object<'a> {
         serde_json::from_str(json).unwrap_or_default()
     }
 
-    /// The field's JSON, unless it is missing or null.
+    /// Returns the field's JSON, unless it is missing or null.
     pub fn raw(&self, name: &str) -> Option<&'a str> {
         self.0
             .iter()
@@ -58,12 +58,12 @@ impl<'a> Object<'a> {
         self.raw(name).map(Self::of).unwrap_or_default()
     }
 
-    /// Each item's JSON. Something that should be a list and is not counts as its one item.
+    /// Returns each item's JSON. Something that should be a list and is not counts as its one item.
     pub fn list(&self, name: &str) -> Vec<&'a str> {
         self.raw(name).map(items).unwrap_or_default()
     }
 
-    /// A string that is not empty, or a number as it was written.
+    /// Returns a string that is not empty, or a number as it was written.
     pub fn text(&self, name: &str) -> Option<Cow<'a, str>> {
         let json = self.raw(name)?;
         let text = match json.as_bytes().first()? {
@@ -92,12 +92,13 @@ impl<'a> Object<'a> {
         self.number(name)?.try_into().ok()
     }
 
+    /// Reads Unix time in any unit, or RFC 3339.
     pub fn time(&self, name: &str) -> Option<Time> {
         let unix = self.number(name).filter(|&number| number > 0).map(Time::from_unix);
         unix.or_else(|| self.text(name)?.parse().ok())
     }
 
-    /// The addresses in these fields, phones first and without repeats.
+    /// Returns the addresses in these fields, phones first and without repeats.
     pub fn addresses(&self, names: &[&str]) -> Vec<Address> {
         let mut found: Vec<Address> =
             names.iter().filter_map(|name| Address::parse(&self.text(name)?)).collect();
@@ -114,7 +115,7 @@ pub fn items(json: &str) -> Vec<&str> {
     }
 }
 
-/// The same key for the same JSON, however it is spaced, escaped or ordered.
+/// Hashes JSON so that its spacing, escapes and order make no difference.
 pub fn fingerprint(context: &str, json: &str) -> Key {
     match serde_json::from_str::<Value>(json) {
         Ok(value) => fingerprint_value(context, value),

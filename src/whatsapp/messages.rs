@@ -14,6 +14,7 @@ use crate::domain::{
     template::Category,
 };
 
+/// Adds an item for each status, message, preference and error in a change's value.
 pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
     let contacts: Vec<Vec<Address>> = value
         .list("contacts")
@@ -21,25 +22,32 @@ pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut 
         .map(|contact| Object::of(contact).addresses(&["wa_id", "user_id", "parent_user_id"]))
         .collect();
     let reader = ItemReader { context, contacts };
-    value.list("statuses").into_iter().for_each(|raw| reader.status(raw, items));
-    items.extend(value.list("messages").into_iter().map(|raw| reader.inbound(raw)));
-    items.extend(value.list("user_preferences").into_iter().map(|raw| reader.preference(raw)));
-    items.extend(value.list("user_id_update").into_iter().map(|raw| reader.new_user_id(raw)));
-    items.extend(value.list("message_echoes").into_iter().map(|raw| {
+    for raw in value.list("statuses") {
+        reader.status(raw, items);
+    }
+    for raw in value.list("messages") {
+        items.push(reader.inbound(raw));
+    }
+    for raw in value.list("user_preferences") {
+        items.push(reader.preference(raw));
+    }
+    for raw in value.list("user_id_update") {
+        items.push(reader.new_user_id(raw));
+    }
+    for raw in value.list("message_echoes") {
         let echo = Object::of(raw);
-        context.news(
-            raw,
-            echo.time("timestamp"),
-            echo.addresses(&["to"]),
-            News::Other("staff wrote from the WhatsApp Business app".into()),
-        )
-    }));
-    items.extend(value.list("errors").into_iter().map(|raw| match Object::of(raw).code("code") {
-        Some(code) => context.news(raw, None, Vec::new(), News::Error(code)),
-        None => context.unreadable(raw, "an error with no code"),
-    }));
+        let news = News::Other("staff wrote from the WhatsApp Business app".into());
+        items.push(context.news(raw, echo.time("timestamp"), echo.addresses(&["to"]), news));
+    }
+    for raw in value.list("errors") {
+        items.push(match Object::of(raw).code("code") {
+            Some(code) => context.news(raw, None, Vec::new(), News::Error(code)),
+            None => context.unreadable(raw, "an error with no code"),
+        });
+    }
 }
 
+/// Reads a status word. `code` is asked only for a failure.
 pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Step> {
     Some(match word.to_ascii_lowercase().as_str() {
         "queued" | "enqueued" | "accepted" | "sending" => Step::Queued,
@@ -58,19 +66,22 @@ pub(super) fn inbound_key(message_id: &str, content: &str) -> Key {
     lenient_json::fingerprint(message_id, content)
 }
 
+/// Reads the items of one change, which share its contact cards.
 struct ItemReader<'c> {
     context: &'c ChangeContext,
     contacts: Vec<Vec<Address>>,
 }
 
 impl ItemReader<'_> {
-    /// The item's own names for the person, and any more that their contact card gives.
+    /// Returns the item's own addresses for the person, and any more that their contact card gives.
     fn who(&self, item: &Object<'_>, fields: &[&str]) -> Vec<Address> {
         let mut who = item.addresses(fields);
         let card = self.contacts.iter().find(|card| card.iter().any(|address| who.contains(address)));
-        for address in card.into_iter().flatten() {
-            if !who.contains(address) {
-                who.push(address.clone());
+        if let Some(card) = card {
+            for address in card {
+                if !who.contains(address) {
+                    who.push(address.clone());
+                }
             }
         }
         who.sort_by_key(|address| address.phone().is_none());
@@ -80,10 +91,10 @@ impl ItemReader<'_> {
     fn status<'a>(&self, raw: &'a str, items: &mut Vec<Item<'a>>) {
         let status = Object::of(raw);
         let relay_id = status.string("gs_id").filter(|_| self.context.by_relay_id);
-        let (Some(message_id), Some(word)) =
-            (relay_id.or_else(|| status.string("id")), status.text("status"))
-        else {
-            return items.push(self.context.unreadable(raw, "a status with no id or no status"));
+        let message_id = relay_id.or_else(|| status.string("id"));
+        let (Some(message_id), Some(word)) = (message_id, status.text("status")) else {
+            items.push(self.context.unreadable(raw, "a status with no id or no status"));
+            return;
         };
         let at = status.time("timestamp");
         let in_group = status.text("recipient_type").is_some_and(|kind| kind == "group");
@@ -99,7 +110,8 @@ impl ItemReader<'_> {
                 .unwrap_or_default();
             let key = Key::of_parts(&[message_id.as_bytes(), word.as_bytes(), participant.as_bytes()]);
             let text = if in_group { format!("{word} in a group") } else { format!("status {word}") };
-            return items.push(self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text))));
+            items.push(self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text))));
+            return;
         };
         let data = status.text("biz_opaque_callback_data").unwrap_or_default();
         let what = Status {
@@ -111,15 +123,11 @@ impl ItemReader<'_> {
         };
         let who = self.who(&status, &["recipient_id", "recipient_user_id", "recipient_parent_user_id"]);
         // Each further code that protects the person is an item of its own.
-        for code in
-            errors.into_iter().skip(1).filter(|code| protects(code) && matches!(step, Step::Failed(_)))
-        {
-            items.push(self.context.item(
-                raw,
-                at,
-                who.clone(),
-                What::Status(Status { step: Step::Failed(code), ..what.clone() }),
-            ));
+        if matches!(step, Step::Failed(_)) {
+            for code in errors.into_iter().skip(1).filter(protects) {
+                let further = Status { step: Step::Failed(code), ..what.clone() };
+                items.push(self.context.item(raw, at, who.clone(), What::Status(further)));
+            }
         }
         items.push(self.context.item(raw, at, who, What::Status(what)));
     }
@@ -130,13 +138,14 @@ impl ItemReader<'_> {
         let mut who = self.who(&message, &["from", "from_user_id", "from_parent_user_id"]);
         let system = message.object("system");
         let to = system.addresses(&["wa_id", "new_wa_id", "user_id"]);
+        if who.is_empty() {
+            return self.context.unreadable(raw, "a message from nobody");
+        }
+        let is_change_of_address = system
+            .text("type")
+            .is_some_and(|kind| kind.contains("changed_number") || kind == "user_changed_user_id");
         let news = match &*kind {
-            _ if who.is_empty() => return self.context.unreadable(raw, "a message from nobody"),
-            "system"
-                if system.text("type").is_some_and(|kind| {
-                    kind.contains("changed_number") || kind == "user_changed_user_id"
-                }) && !to.is_empty() =>
-            {
+            "system" if is_change_of_address && !to.is_empty() => {
                 who.extend(system.addresses(&["previous_user_id"]));
                 News::Moved { to }
             }
@@ -161,10 +170,12 @@ impl ItemReader<'_> {
         if let ([], [only]) = (&who[..], &self.contacts[..]) {
             who.clone_from(only);
         }
+        if who.is_empty() {
+            return self.context.unreadable(raw, "a preference of nobody");
+        }
         let about_marketing =
             preference.text("category").is_none_or(|category| category == "marketing_messages");
         let news = match &*preference.text("value").unwrap_or_default().to_lowercase() {
-            _ if who.is_empty() => return self.context.unreadable(raw, "a preference of nobody"),
             "stop" => News::Preference { stop: true },
             "resume" if about_marketing => News::Preference { stop: false },
             other => News::Other(format!("preference: {other}")),
@@ -175,10 +186,8 @@ impl ItemReader<'_> {
     fn new_user_id<'a>(&self, raw: &'a str) -> Item<'a> {
         let update = Object::of(raw);
         let ids = update.object("user_id");
-        let (who, to) = (
-            ids.addresses(&["previous"]),
-            [update.addresses(&["wa_id"]), ids.addresses(&["current"])].concat(),
-        );
+        let who = ids.addresses(&["previous"]);
+        let to = [update.addresses(&["wa_id"]), ids.addresses(&["current"])].concat();
         if to.is_empty() {
             return self.context.unreadable(raw, "a change of id with no new id");
         }
@@ -198,31 +207,29 @@ fn billing(pricing: &Object<'_>) -> Option<Billing> {
 
 fn reply(kind: &str, message: &Object<'_>) -> Inbound {
     let content = message.object(kind);
-    let words = |text: Option<String>, payload| (InboundKind::Words, text.unwrap_or_default(), payload);
-    let (class, text, payload) = match kind {
-        "text" => words(content.string("body"), None),
-        "button" => words(content.string("text"), content.string("payload")),
+    let answers = message.object("context").string("id").or(content.string("message_id"));
+    let inbound = |kind, text, payload| Inbound { kind, text, payload, answers };
+    match kind {
+        "text" => inbound(InboundKind::Words, content.string("body").unwrap_or_default(), None),
+        "button" => {
+            inbound(InboundKind::Words, content.string("text").unwrap_or_default(), content.string("payload"))
+        }
         "interactive" => {
             let choice = content.object(&content.text("type").unwrap_or_default());
-            words(choice.string("title").or(Some("(a form)".into())), choice.string("id"))
+            let title = choice.string("title").unwrap_or_else(|| "(a form)".into());
+            inbound(InboundKind::Words, title, choice.string("id"))
         }
         "reaction" => {
-            let emoji = content
-                .text("emoji")
-                .map_or("(took a reaction back)".into(), |emoji| format!("(reacted {emoji})"));
-            (InboundKind::Gesture, emoji, None)
+            let text = match content.text("emoji") {
+                Some(emoji) => format!("(reacted {emoji})"),
+                None => "(took a reaction back)".into(),
+            };
+            inbound(InboundKind::Gesture, text, None)
         }
-        "image" | "video" | "audio" | "document" | "sticker" | "location" | "contacts" | "order" => (
-            InboundKind::Media,
-            format!("({kind}) {}", content.text("caption").unwrap_or_default()).trim_end().to_owned(),
-            None,
-        ),
-        other => (InboundKind::Gesture, format!("({other})"), None),
-    };
-    Inbound {
-        kind: class,
-        text,
-        payload,
-        answers: message.object("context").string("id").or(content.string("message_id")),
+        "image" | "video" | "audio" | "document" | "sticker" | "location" | "contacts" | "order" => {
+            let text = format!("({kind}) {}", content.text("caption").unwrap_or_default());
+            inbound(InboundKind::Media, text.trim_end().to_owned(), None)
+        }
+        other => inbound(InboundKind::Gesture, format!("({other})"), None),
     }
 }

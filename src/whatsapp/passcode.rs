@@ -18,8 +18,8 @@ const HINTS: [&str; 10] = [
     "pin",
 ];
 
-/// For a send that passed through the gateway, whose sender never chose to give it to us. Drops its
-/// content on any sign of a passcode. `category` is the template's, where the catalogue has it.
+/// Drops a send's content on any sign of a passcode. This is for a send that passed through the gateway,
+/// whose sender never chose to give it to us. `category` is the template's, where the catalogue has it.
 pub fn scrub(send: &mut Send, category: Option<Category>) {
     // A price ends in 00 or 99 far more often than a code does.
     let is_code = |value: &String| {
@@ -27,25 +27,27 @@ pub fn scrub(send: &mut Send, category: Option<Category>) {
         (4..=10).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit()) && !is_price
     };
     if send.request.is_none()
-        || holds_one(send, category)
+        || has_passcode(send, category)
         || (category.is_none() && values(send).values().any(is_code))
     {
         drop_content(send);
     }
 }
 
-/// For a send that its sender registered, where only a clear sign counts.
+/// Drops the content of a send that its sender registered, but only on a clear sign of a passcode.
 pub fn scrub_registered(send: &mut Send, category: Option<Category>) {
     if send.request.is_none() {
         send.data.clear();
-    } else if holds_one(send, category) {
+    } else if has_passcode(send, category) {
         drop_content(send);
     }
 }
 
 /// The hashes go too, since a short code can be found from its hash.
 fn drop_content(send: &mut Send) {
-    (send.request, send.values, send.fingerprint) = (None, None, None);
+    send.request = None;
+    send.values = None;
+    send.fingerprint = None;
     send.data.clear();
 }
 
@@ -53,7 +55,7 @@ fn values(send: &Send) -> BTreeMap<String, String> {
     send::values(send.request.as_deref().unwrap_or_default())
 }
 
-fn holds_one(send: &Send, category: Option<Category>) -> bool {
+fn has_passcode(send: &Send, category: Option<Category>) -> bool {
     let named_so =
         send.template.as_ref().is_some_and(|(name, _)| name.split('_').any(|word| HINTS.contains(&word)));
     // An authentication template repeats its one value in its button.

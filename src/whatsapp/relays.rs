@@ -24,7 +24,7 @@ fn reply(message_id: &str, text: Option<String>, payload: Option<String>) -> Wha
     )
 }
 
-/// A status callback or an incoming message. Neither carries a time.
+/// Reads Twilio's status callback or incoming message. Neither carries a time.
 pub fn twilio(form: &str) -> Vec<Item<'_>> {
     let context = ChangeContext::bare("twilio");
     let fields: Vec<_> = form_urlencoded::parse(form.as_bytes()).collect();
@@ -38,21 +38,19 @@ pub fn twilio(form: &str) -> Vec<Item<'_>> {
         Vec::from_iter(field(name).and_then(|text| Address::parse(text.trim_start_matches("whatsapp:"))))
     };
     let code = field("ErrorCode").and_then(|code| code.parse().ok());
-    let (Some(id), Some(word)) =
-        (field("MessageSid").or(field("SmsSid")), field("MessageStatus").or(field("SmsStatus")))
-    else {
+    let id = field("MessageSid").or(field("SmsSid"));
+    let word = field("MessageStatus").or(field("SmsStatus"));
+    let (Some(id), Some(word)) = (id, word) else {
         return vec![context.unreadable(form, "a Twilio callback with no MessageSid or no status")];
     };
     // The same URL may get the SMS fallback's callbacks, whose deliveries must close no hold.
     let is_sms = field("To").is_some_and(|to| !to.starts_with("whatsapp:"))
         && !code.is_some_and(|code| (63000..64000).contains(&code));
+    if is_sms {
+        let news = News::Other(format!("{word}, on another channel than WhatsApp"));
+        return vec![context.news(form, None, Vec::new(), news)];
+    }
     vec![match step(&word, || code.map(codes::from_twilio)) {
-        _ if is_sms => context.news(
-            form,
-            None,
-            Vec::new(),
-            News::Other(format!("{word}, on another channel than WhatsApp")),
-        ),
         Some(step) => context.item(form, None, address("To"), status(id, step)),
         None if word == "received" => {
             context.item(form, None, address("From"), reply(&id, field("Body"), field("ButtonPayload")))
@@ -61,7 +59,7 @@ pub fn twilio(form: &str) -> Vec<Item<'_>> {
     }]
 }
 
-/// A body from a file, which may be Meta's or Gupshup's.
+/// Reads a body from a file, which may be Meta's or Gupshup's.
 pub fn captured(body: &str) -> Vec<Item<'_>> {
     let fields = Object::of(body);
     if fields.raw("gs_app_id").or(fields.raw("payload")).is_some() {
@@ -71,15 +69,18 @@ pub fn captured(body: &str) -> Vec<Item<'_>> {
     }
 }
 
-/// Version 3 is Meta's envelope with Gupshup's ids added. Version 2 is one event a post.
+/// Reads Gupshup's post. Version 3 is Meta's envelope with Gupshup's ids added. Version 2 has one event a
+/// post.
 pub fn gupshup(body: &str) -> Vec<Item<'_>> {
     let event = Object::of(body);
     if event.raw("entry").is_some() {
         return webhook::read_envelope(body, true);
     }
     let context = ChangeContext::bare("gupshup");
-    let (at, payload) = (event.time("timestamp"), event.object("payload"));
-    let (inner, word) = (payload.object("payload"), payload.text("type").unwrap_or_default());
+    let at = event.time("timestamp");
+    let payload = event.object("payload");
+    let inner = payload.object("payload");
+    let word = payload.text("type").unwrap_or_default();
     let who = payload.addresses(&["destination", "source", "phone"]).into_iter().take(1).collect();
     let id = payload.string("gsId").or(payload.string("id"));
     vec![match (&*event.text("type").unwrap_or_default(), id, step(&word, || inner.code("code"))) {

@@ -19,7 +19,7 @@ use crate::domain::{
 const LONGEST_ID: usize = 512;
 const LONGEST_REQUEST: usize = 64 << 10;
 
-/// A string, or a number or truth value as text.
+/// Returns a string, a number or a truth value as text.
 fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
@@ -28,7 +28,7 @@ fn scalar(value: &Value) -> Option<String> {
     }
 }
 
-/// A field that may be missing, but must be a string or a number when it is there.
+/// Reads a field that may be missing, but must be a string or a number when it is there.
 pub fn optional_text(item: &Value, name: &str) -> Result<Option<String>, String> {
     match &item[name] {
         Value::Null => Ok(None),
@@ -39,6 +39,7 @@ pub fn optional_text(item: &Value, name: &str) -> Result<Option<String>, String>
     }
 }
 
+/// Reads an id that must be there, and that is short enough to store.
 pub fn required_id(item: &Value, name: &str) -> Result<String, String> {
     match optional_text(item, name)? {
         None => Err(format!("`{name}` is missing")),
@@ -47,33 +48,37 @@ pub fn required_id(item: &Value, name: &str) -> Result<String, String> {
     }
 }
 
+/// Reads a field as Unix time or RFC 3339, if it is there.
 pub fn optional_time(item: &Value, name: &str) -> Result<Option<Time>, String> {
-    let read = |text: String| {
-        text.parse().map(Time::from_unix).or_else(|_| text.parse().map_err(|why| format!("`{name}`: {why}")))
-    };
-    optional_text(item, name)?.map(read).transpose()
+    let Some(text) = optional_text(item, name)? else { return Ok(None) };
+    if let Ok(unix) = text.parse() {
+        return Ok(Some(Time::from_unix(unix)));
+    }
+    text.parse().map(Some).map_err(|why| format!("`{name}`: {why}"))
 }
 
 pub fn optional_campaign(item: &Value) -> Result<Option<String>, String> {
     optional_text(item, "campaign")?.map(|name| campaign::check_name(&name).map(str::to_owned)).transpose()
 }
 
-/// One item of `POST /sends`.
+/// Reads one item of `POST /sends`.
 pub fn read_registration(item: &Value) -> Result<Send, String> {
     if !item.is_object() {
         return Err("a send must be an object with message_id, phone_number_id and request".into());
     }
-    let (message_id, number) = (required_id(item, "message_id")?, required_id(item, "phone_number_id")?);
+    let message_id = required_id(item, "message_id")?;
+    let number = required_id(item, "phone_number_id")?;
     // It becomes part of a URL that we call with our token.
     if !is_path_segment(&number) {
         return Err(
             "`phone_number_id` must be Meta's id of the sending number, such as 305920000000111".into()
         );
     }
-    let endpoint = optional_text(item, "endpoint")?.map(|path| Endpoint::parse(path.trim_start_matches('/')));
-    let endpoint = endpoint
-        .map(|known| known.ok_or("`endpoint` must be \"messages\" or \"marketing_messages\""))
-        .transpose()?;
+    let endpoint = match optional_text(item, "endpoint")? {
+        Some(path) => Endpoint::parse(path.trim_start_matches('/'))
+            .ok_or("`endpoint` must be \"messages\" or \"marketing_messages\"")?,
+        None => Endpoint::default(),
+    };
     let mut data = BTreeMap::new();
     match &item["data"] {
         Value::Null => {}
@@ -85,7 +90,7 @@ pub fn read_registration(item: &Value) -> Result<Send, String> {
         message_id,
         number,
         campaign: optional_campaign(item)?,
-        endpoint: endpoint.unwrap_or_default(),
+        endpoint,
         sent_at: optional_time(item, "sent_at")?,
         expires_at: optional_time(item, "expires_at")?.into_iter().chain(send.expires_at).min(),
         data,
@@ -93,21 +98,25 @@ pub fn read_registration(item: &Value) -> Result<Send, String> {
     })
 }
 
+/// Returns whether an id can go into a URL's path without changing its meaning.
 pub fn is_path_segment(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
 }
 
-/// Nested objects become `order.id`.
+/// Flattens nested objects to keys such as `order.id`.
 fn flatten(path: &str, value: &Value, into: &mut BTreeMap<String, String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(name, value)| {
-            flatten(&if path.is_empty() { name.clone() } else { format!("{path}.{name}") }, value, into);
-        }),
-        other => into.extend(scalar(other).map(|text| (path.to_owned(), text))),
+    if let Value::Object(fields) = value {
+        for (name, inner) in fields {
+            let inner_path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
+            flatten(&inner_path, inner, into);
+        }
+    } else if let Some(text) = scalar(value) {
+        into.insert(path.to_owned(), text);
     }
 }
 
-/// What a request to Meta says by itself. Only a template's request is kept: nothing else can be sent again.
+/// Reads what a request to Meta says by itself. Only a template's request is kept, since nothing else can be
+/// sent again.
 pub fn read_request(request: &Value) -> Result<Send, String> {
     let mut fields =
         request.as_object().ok_or("`request` must be the JSON object that was sent to Meta")?.clone();
@@ -115,12 +124,10 @@ pub fn read_request(request: &Value) -> Result<Send, String> {
     let request = Value::Object(fields);
     let to = scalar(&request["to"]).filter(|to| !to.trim().is_empty());
     let in_group = request["recipient_type"] == "group";
-    let names = [to.clone(), scalar(&request["recipient"])];
     // Given both, Meta uses `to`, and nothing says that the other is the same person.
-    let address = names.into_iter().flatten().next();
-    if address.is_none() {
+    let Some(address) = to.clone().or_else(|| scalar(&request["recipient"])) else {
         return Err("`request` has neither `to` nor `recipient`".into());
-    }
+    };
     let template = &request["template"];
     let language =
         scalar(&template["language"]["code"]).or(scalar(&template["language"])).unwrap_or_default();
@@ -140,7 +147,7 @@ pub fn read_request(request: &Value) -> Result<Send, String> {
     Ok(Send {
         callback_campaign: request["biz_opaque_callback_data"].as_str().and_then(callback::campaign),
         expires_at: timed_offers.map(Time::from_unix).min(),
-        who: address.as_deref().and_then(Address::parse).filter(|_| !in_group).into_iter().collect(),
+        who: if in_group { Vec::new() } else { Vec::from_iter(Address::parse(&address)) },
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
         request: name.as_ref().map(|_| json),
@@ -154,13 +161,13 @@ fn parameters(component: &Value) -> &[Value] {
     component["parameters"].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Equal for two sends that show the same values.
+/// Returns a hash that is equal for two sends that show the same values.
 fn values_key(components: &[Value]) -> Key {
     let cards: Vec<_> = components.iter().filter_map(|component| component.get("cards")).collect();
     lenient_json::fingerprint_value("", json!([values_of(components), cards]))
 }
 
-/// A stored request's values, by the keys of [`Slot`](crate::domain::template::Slot).
+/// Returns a stored request's values, by the keys of the template's slots.
 pub fn values(request: &str) -> BTreeMap<String, String> {
     let request: Value = serde_json::from_str(request).unwrap_or_default();
     values_of(request["template"]["components"].as_array().map_or(&[], Vec::as_slice))
@@ -187,13 +194,15 @@ fn values_of(components: &[Value]) -> BTreeMap<String, String> {
                 }
                 _ => continue,
             };
-            values.extend(value.map(|value| (key, value)));
+            if let Some(value) = value {
+                values.insert(key, value);
+            }
         }
     }
     values
 }
 
-/// A template request with no address yet.
+/// Builds a template request with no address yet.
 pub fn template_request(name: &str, language: &str, components: Value) -> Value {
     let mut template = json!({ "name": name, "language": { "code": language } });
     if components.as_array().is_some_and(|components| !components.is_empty()) {
@@ -202,6 +211,7 @@ pub fn template_request(name: &str, language: &str, components: Value) -> Value 
     json!({ "messaging_product": "whatsapp", "recipient_type": "individual", "type": "template", "template": template })
 }
 
+/// Addresses a request to a phone or a BSUID, replacing any address that it had.
 pub fn address(request: &mut Value, to: &Address) {
     let (used, unused) = if to.phone().is_some() { ("to", "recipient") } else { ("recipient", "to") };
     if let Some(fields) = request.as_object_mut() {
@@ -210,7 +220,7 @@ pub fn address(request: &mut Value, to: &Address) {
     }
 }
 
-/// The body of our own call.
+/// Builds the body of our own call.
 pub fn body(outgoing: &Outgoing) -> Value {
     let parse = |json: &str| Value::Object(serde_json::from_str::<Map<_, _>>(json).unwrap_or_default());
     let (mut request, original) = match &outgoing.payload {

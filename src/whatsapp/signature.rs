@@ -9,13 +9,14 @@ use subtle::ConstantTimeEq;
 pub const META_HEADER: &str = "x-hub-signature-256";
 pub const TWILIO_HEADER: &str = "x-twilio-signature";
 
-/// The value of Meta's signature header for `body`.
+/// Returns the value of Meta's signature header for `body`, which is an HMAC-SHA256.
 pub fn sign(secret: &str, body: &[u8]) -> String {
     let mut mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
     mac.update(body);
     format!("sha256={}", hex::encode(mac.finalize().into_bytes()))
 }
 
+/// Returns whether `header` is Meta's signature of `body`.
 pub fn verify(secret: &str, body: &[u8], header: &str) -> bool {
     same_secret(&sign(secret, body), &header.trim().to_ascii_lowercase())
 }

@@ -22,15 +22,14 @@ fn reason(object: &Object<'_>, name: &str) -> Option<String> {
     object.string(name).filter(|reason| reason != "NONE")
 }
 
-/// One item of a listing. What is missing from it counts against sending.
+/// Reads one item of a listing. What is missing from it counts against sending.
 pub fn read(json: &str) -> Option<Template> {
     let template = Object::of(json);
     let current = category(&template, "category").unwrap_or(Category::Other);
     let mut content = Content::default();
-    template
-        .list("components")
-        .into_iter()
-        .for_each(|component| add_component(&mut content, &Object::of(component)));
+    for component in template.list("components") {
+        add_component(&mut content, &Object::of(component));
+    }
     Some(Template {
         id: template.string("id").unwrap_or_default(),
         name: template.string("name")?,
@@ -57,15 +56,17 @@ fn add_component(content: &mut Content, component: &Object<'_>) {
         "BODY" => content.body = text,
         "FOOTER" => content.footer = text,
         "BUTTONS" => {
-            content.buttons.extend(component.list("buttons").into_iter().map(|json| button(json, "")))
+            for json in component.list("buttons") {
+                content.buttons.push(button(json, ""));
+            }
         }
         "CAROUSEL" => {
             for card in component.list("cards") {
                 let mut inner = Content::default();
                 let parts = Object::of(card).list("components").into_iter().map(Object::of);
-                parts
-                    .filter(|part| part.raw("cards").is_none())
-                    .for_each(|part| add_component(&mut inner, &part));
+                for part in parts.filter(|part| part.raw("cards").is_none()) {
+                    add_component(&mut inner, &part);
+                }
                 content.extras.push(inner.lines().join(" "));
             }
         }
@@ -86,6 +87,7 @@ fn button(json: &str, prefix: &str) -> Button {
     Button { kind, label, url: field("url") }
 }
 
+/// Reads a webhook about a template, if `field` names one.
 pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<News> {
     let news = match field {
         "template_category_update" => {
@@ -130,7 +132,7 @@ pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<News> {
     })
 }
 
-/// The body that creates a template. `examples` has a value by each variable's key.
+/// Builds the body that creates a template. `examples` has a value for each variable's key.
 pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String, String>) -> Value {
     let content = draft.content();
     let slots = content.slots();
@@ -138,19 +140,17 @@ pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String,
         .iter()
         .any(|slot| matches!(slot, Slot::Body(name) | Slot::Header(name) if name.parse::<u32>().is_err()));
     let component = |part: &str, text: &str| {
-        let variables = slots.iter().filter_map(|slot| match (slot, part) {
-            (Slot::Header(name), "header") | (Slot::Body(name), "body") => {
-                Some((name, examples.get(&slot.key())))
+        let mut values = Vec::new();
+        for slot in &slots {
+            if let (Slot::Header(name), "header") | (Slot::Body(name), "body") = (slot, part) {
+                let example = examples.get(&slot.key());
+                values.push(if named {
+                    json!({ "param_name": name, "example": example })
+                } else {
+                    json!(example)
+                });
             }
-            _ => None,
-        });
-        let values: Vec<Value> = variables
-            .map(
-                |(name, example)| {
-                    if named { json!({ "param_name": name, "example": example }) } else { json!(example) }
-                },
-            )
-            .collect();
+        }
         let mut component = json!({ "type": part.to_uppercase(), "text": text });
         if part == "header" {
             component["format"] = "TEXT".into();
@@ -165,12 +165,14 @@ pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String,
         component
     };
     let parts = [("header", &content.header), ("body", &content.body), ("footer", &content.footer)];
+    let filled = parts.iter().filter(|(_, text)| !text.is_empty());
+    let components: Vec<Value> = filled.map(|(part, text)| component(part, text)).collect();
     json!({
         "name": draft.name,
         "language": fold_language(&draft.language),
         "category": category,
         "parameter_format": if named { "NAMED" } else { "POSITIONAL" },
-        "components": parts.iter().filter(|(_, text)| !text.is_empty()).map(|(part, text)| component(part, text)).collect::<Vec<_>>(),
+        "components": components,
     })
 }
 

@@ -30,6 +30,7 @@ pub(super) struct ChangeContext {
 }
 
 impl ChangeContext {
+    /// Makes the context of an item that came with no account, number or time.
     pub fn bare(field: &str) -> Self {
         Self { waba: None, number: None, at: None, field: field.to_owned(), by_relay_id: false }
     }
@@ -49,8 +50,8 @@ impl ChangeContext {
 
     /// An item with no id of its own is a repeat when its account, field, time, person and content all are.
     pub fn news<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, news: News) -> Item<'a> {
-        let (waba, number) =
-            (self.waba.as_deref().unwrap_or_default(), self.number.as_deref().unwrap_or_default());
+        let waba = self.waba.as_deref().unwrap_or_default();
+        let number = self.number.as_deref().unwrap_or_default();
         let names: String = who.iter().map(Address::to_string).collect();
         let context =
             format!("{waba} {number} {} {} {names}", self.field, self.at.unwrap_or_default().seconds());
@@ -62,7 +63,7 @@ impl ChangeContext {
     }
 }
 
-/// Every item of every change of every entry; at least one.
+/// Returns every item of every change of every entry. There is always at least one.
 pub fn read(body: &str) -> Vec<Item<'_>> {
     read_envelope(body, false)
 }
@@ -108,12 +109,15 @@ fn read_strict(body: &str, by_relay_id: bool) -> Option<Vec<Item<'_>>> {
                 by_relay_id,
                 ..ChangeContext::bare(change.field)
             };
-            read_people(&mut context, &change.value, &mut items).then_some(())?;
+            if !read_people(&mut context, &change.value, &mut items) {
+                return None;
+            }
         }
     }
     (!items.is_empty()).then_some(items)
 }
 
+/// Reads an envelope of any shape, and makes an item of each part that is not understood.
 fn read_lenient(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     for raw_entry in Object::of(body).list("entry") {
@@ -143,7 +147,7 @@ fn read_lenient(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     items
 }
 
-/// Says whether the value has any item that concerns people.
+/// Adds the value's items that concern people, and returns whether there were any.
 fn read_people<'a>(context: &mut ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) -> bool {
     context.number = value.object("metadata").string("phone_number_id");
     if let Some(affected) = value.object("waba_info").string("waba_id") {
@@ -157,28 +161,26 @@ fn read_people<'a>(context: &mut ChangeContext, value: &Object<'a>, items: &mut 
 fn read_change<'a>(mut context: ChangeContext, raw: &'a str, items: &mut Vec<Item<'a>>) {
     let value = Object::of(raw);
     if !read_people(&mut context, &value, items) {
-        let news = account::read(&context.field, &value)
-            .map(News::Account)
-            .or_else(|| templates::read_news(&context.field, &value));
-        items.push(match news {
-            Some(news) => context.news(raw, None, Vec::new(), news),
-            None if context.field.is_empty() || context.field == "messages" => {
-                context.unreadable(raw, "a change with nothing in it")
-            }
-            None => {
-                let gist = ["event", "decision"]
-                    .iter()
-                    .find_map(|name| value.text(name))
-                    .map(|gist| format!(": {gist}"));
-                context.news(
-                    raw,
-                    None,
-                    Vec::new(),
-                    News::Other(format!("{}{}", context.field, gist.unwrap_or_default())),
-                )
-            }
-        });
+        items.push(account_item(&context, raw, &value));
     }
+}
+
+/// Reads a change that concerns the account or a template, and no person.
+fn account_item<'a>(context: &ChangeContext, raw: &'a str, value: &Object<'_>) -> Item<'a> {
+    let field = context.field.as_str();
+    if field.is_empty() || field == "messages" {
+        return context.unreadable(raw, "a change with nothing in it");
+    }
+    let news = if let Some(news) = account::read(field, value) {
+        News::Account(news)
+    } else if let Some(news) = templates::read_news(field, value) {
+        news
+    } else if let Some(gist) = value.text("event").or_else(|| value.text("decision")) {
+        News::Other(format!("{field}: {gist}"))
+    } else {
+        News::Other(field.to_owned())
+    };
+    context.news(raw, None, Vec::new(), news)
 }
 
 #[cfg(test)]

@@ -8,9 +8,9 @@ use crate::category::sentences::{Hit, Sentence, Word};
 use crate::category::signal::{Signal, Strength};
 use crate::category::tokens::{Gap, LetterCase, TokenKind};
 
-/// Fewer words than this have no tone.
+/// A passage with fewer words than this is not scored.
 const FEWEST_WORDS: usize = 3;
-/// In words, with the "Hi" or the emoji before it.
+/// The most words in a name, counting the "Hi" or the emoji before it.
 const LONGEST_NAME: usize = 5;
 const STEM_LETTERS: usize = 5;
 const ENDING_LETTERS: usize = 3;
@@ -36,6 +36,7 @@ impl FeatureKey {
 
 /// One key, or two.
 pub type Feature = (FeatureKey, FeatureKey);
+/// A sparse feature vector.
 pub type Features = Vec<(Feature, f32)>;
 
 /// The pieces of a word. The stem carries its meaning, and the ending its tense or mood.
@@ -58,8 +59,10 @@ impl WordForms {
     }
 }
 
+/// Returns the features of a whole message, whose evidence has this `weight`.
 pub fn of_message(sentences: &[Sentence], weight: usize) -> Features {
-    let (mut pieces, mut traits) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut traits = Vec::new();
     for sentence in sentences {
         add_pieces(sentence, sentence.all(), &mut pieces);
         add_traits(sentence, &sentence.all(), &mut traits);
@@ -70,21 +73,29 @@ pub fn of_message(sentences: &[Sentence], weight: usize) -> Features {
     weigh(pieces, traits, MESSAGE_TRAIT)
 }
 
-/// The sentence, and apart from it any long clause after its evidence, which would otherwise shelter there.
-pub fn of_passages(
-    sentence: &Sentence,
-    evidence: Option<&Evidence>,
-) -> impl Iterator<Item = (Range<usize>, Features)> {
-    let end = sentence.words.len();
-    let tail = evidence.filter(|evidence| evidence.weight >= ENOUGH).and_then(|evidence| {
-        let starts = evidence.words.end..end.saturating_sub(FEWEST_WORDS + 1);
-        starts.into_iter().find(|&at| sentence.words[at].token.gap == Gap::Comma)
-    });
-    let whole = passage(sentence, 0..end, evidence.map_or(0, |evidence| evidence.weight));
-    whole.into_iter().chain(tail.and_then(|start| passage(sentence, start..end, 0)))
+/// Some words of a sentence that are scored together.
+pub struct Passage {
+    pub words: Range<usize>,
+    pub features: Features,
 }
 
-fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(Range<usize>, Features)> {
+/// Returns the sentence as a passage. A long clause after its evidence is a second passage, since a pitch
+/// could otherwise hide there.
+pub fn passages(sentence: &Sentence, evidence: Option<&Evidence>) -> impl Iterator<Item = Passage> {
+    let end = sentence.words.len();
+    let whole = passage(sentence, 0..end, evidence.map_or(0, |evidence| evidence.weight));
+    let mut tail = None;
+    if let Some(evidence) = evidence
+        && evidence.weight >= ENOUGH
+    {
+        let mut starts = evidence.words.end..end.saturating_sub(FEWEST_WORDS + 1);
+        let start = starts.find(|&at| sentence.words[at].token.gap == Gap::Comma);
+        tail = start.and_then(|start| passage(sentence, start..end, 0));
+    }
+    [whole, tail].into_iter().flatten()
+}
+
+fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<Passage> {
     let spelt = words
         .clone()
         .filter(|&at| sentence.words[at].token.kind == TokenKind::Word && !is_filled_in(sentence, at))
@@ -94,16 +105,18 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<(R
     {
         return None;
     }
-    let (mut pieces, mut traits) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut traits = Vec::new();
     add_pieces(sentence, words.clone(), &mut pieces);
     add_traits(sentence, &words, &mut traits);
     traits.extend(count("[evidence]", weight));
     traits.extend(count("[fields]", evidence::fields(sentence).min(1)));
-    Some((words, weigh(pieces, traits, SENTENCE_TRAIT)))
+    Some(Passage { words, features: weigh(pieces, traits, SENTENCE_TRAIT) })
 }
 
 fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature>) {
-    let (value, none) = (FeatureKey::of("#"), FeatureKey::default());
+    let value = FeatureKey::of("#");
+    let none = FeatureKey::default();
     let mut previous = FeatureKey::of("^");
     for at in words {
         let Word { token, forms, .. } = &sentence.words[at];
@@ -127,12 +140,12 @@ fn add_pieces(sentence: &Sentence, words: Range<usize>, pieces: &mut Vec<Feature
     }
 }
 
-/// Whether the word is a value, or capitalised as "Summer Dress" would be in the place of one.
+/// Returns whether the word is a value, or is capitalised as "Summer Dress" would be in the place of one.
 fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
     let word = &sentence.words[at];
     let is_name = || {
-        let (before, after) =
-            (at.saturating_sub(LONGEST_NAME), (at + LONGEST_NAME).min(sentence.words.len()));
+        let before = at.saturating_sub(LONGEST_NAME);
+        let after = (at + LONGEST_NAME).min(sentence.words.len());
         // Capitals on every word of a long sentence mark no names.
         let is_among_prose = sentence.words[before..after]
             .iter()
@@ -149,7 +162,7 @@ fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
     word.is_value || word.token.kind == TokenKind::Link || word.token.case == LetterCase::Title && is_name()
 }
 
-/// What the vocabulary found, which carries what is learned in one language over to the others.
+/// Adds what the vocabulary found, which carries what is learned in one language over to the others.
 fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Feature>) {
     const COUNTED: [(&str, usize); 11] = [
         ("[aside]", 4),
@@ -177,7 +190,7 @@ fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Featur
     }
 }
 
-/// Stronger persuasion decides without the models, which must learn to hear a pitch that has none.
+/// Stronger persuasion decides without the models, which must learn to spot a pitch that has none.
 fn trait_of(signal: Signal) -> Option<&'static str> {
     Some(match signal {
         Signal::Persuades(_, Strength::Aside) => "[aside]",
@@ -195,7 +208,7 @@ fn trait_of(signal: Signal) -> Option<&'static str> {
     })
 }
 
-/// "At least one", "at least two", and so on up to `number`, which is below ten.
+/// Encodes a number below ten as the features "at least one", "at least two" and so on.
 fn count(name: &str, number: usize) -> impl Iterator<Item = Feature> + use<> {
     let name = FeatureKey::of(name);
     (b'1'..=b'9').take(number).map(move |digit| (name, FeatureKey(digit.into())))

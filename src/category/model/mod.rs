@@ -1,4 +1,5 @@
-//! Two small learned models: whether a message sounds like marketing, and whether a sentence is a pitch.
+//! Two logistic regressions: one tells whether a message reads as marketing, and one whether a sentence is a
+//! pitch.
 //!
 //! The first knows a service message by more than the vocabulary lists. The second catches "Our cafe next door
 //! is worth a look" after an update, which a long record would otherwise drown out.
@@ -25,11 +26,14 @@ const SERVICE: f32 = -0.3;
 const SURELY_SERVICE: f32 = -1.1;
 /// Above this, a message without evidence is marketing rather than unclear.
 const ADVERTISEMENT: f32 = 2.5;
-/// A sentence withholds a pass when its score and the message's add up to more than this,
+/// A sentence withholds a pass when its score and the message's add up to more than this.
 const TOGETHER: f32 = -1.4;
-/// but never below the first of these, and always above the second.
-const PITCH: (f32, f32) = (-0.4, 0.8);
+/// Whatever the message scores, a sentence below this is no pitch.
+const NEVER_A_PITCH: f32 = -0.4;
+/// Whatever the message scores, a sentence above this is a pitch.
+const ALWAYS_A_PITCH: f32 = 0.8;
 
+/// The message model and the sentence model.
 pub struct Models {
     message: LinearModel,
     sentence: LinearModel,
@@ -39,8 +43,13 @@ pub struct Models {
 pub struct Prediction {
     score: f32,
     has_plain_evidence: bool,
-    /// For each sentence, the words that sound most like a pitch, and their score.
-    worst_passages: Vec<Option<(Range<usize>, f32)>>,
+    /// For each sentence, this has the passage that reads most like a pitch.
+    worst_passages: Vec<Option<ScoredPassage>>,
+}
+
+struct ScoredPassage {
+    words: Range<usize>,
+    score: f32,
 }
 
 impl Models {
@@ -52,12 +61,16 @@ impl Models {
         &BUILT_IN
     }
 
-    /// `found` is the evidence in each sentence, and `weight` its total.
+    /// Scores a message and its sentences. `found` is the evidence in each sentence, and `weight` is its
+    /// total.
     pub fn predict(&self, sentences: &[Sentence], found: &[Option<Evidence>], weight: usize) -> Prediction {
         let worst_passages = sentences.iter().zip(found).map(|(sentence, evidence)| {
-            features::of_passages(sentence, evidence.as_ref())
-                .map(|(words, features)| (words, self.sentence.score(&features)))
-                .max_by(|a, b| a.1.total_cmp(&b.1))
+            features::passages(sentence, evidence.as_ref())
+                .map(|passage| ScoredPassage {
+                    score: self.sentence.score(&passage.features),
+                    words: passage.words,
+                })
+                .max_by(|a, b| a.score.total_cmp(&b.score))
         });
         Prediction {
             score: self.message.score(&features::of_message(sentences, weight)),
@@ -76,10 +89,11 @@ impl Prediction {
         self.score > ADVERTISEMENT
     }
 
-    /// The words of the sentence at this place that withhold a pass.
+    /// Returns the words that withhold a pass, in the sentence with this index.
     pub fn pitch_in(&self, sentence: usize) -> Option<&Range<usize>> {
-        let (words, score) = self.worst_passages[sentence].as_ref()?;
-        (*score > (TOGETHER - self.score).clamp(PITCH.0, PITCH.1)).then_some(words)
+        let worst = self.worst_passages[sentence].as_ref()?;
+        let threshold = (TOGETHER - self.score).clamp(NEVER_A_PITCH, ALWAYS_A_PITCH);
+        (worst.score > threshold).then_some(&worst.words)
     }
 }
 

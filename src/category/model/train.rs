@@ -23,7 +23,7 @@ const BARE_UPDATE: f32 = 0.5;
 
 /// Texts of which at least one is marketing, or one text that is not.
 struct Sample {
-    /// Each a list of places in `TrainingSet::features`, with values.
+    /// Each text is a list of places in [`TrainingSet::features`], with their values.
     texts: Vec<Vec<(usize, f32)>>,
     is_marketing: bool,
     importance: f32,
@@ -36,9 +36,10 @@ struct TrainingSet {
     samples: Vec<Sample>,
 }
 
-/// The courses of the message model and the sentence model.
+/// Builds the training sets of the message model and the sentence model.
 fn training_sets(templates: impl Iterator<Item = Example>) -> [TrainingSet; 2] {
-    let (mut messages, mut pitches) = (TrainingSet::default(), TrainingSet::default());
+    let mut messages = TrainingSet::default();
+    let mut pitches = TrainingSet::default();
     let lone = examples::parse(SENTENCES).map(|example| (example, LONE_SENTENCE));
     for (example, importance) in templates.map(|example| (example, 1.0)).chain(lone) {
         let sentences = sentences::read(&example.message);
@@ -47,15 +48,17 @@ fn training_sets(templates: impl Iterator<Item = Example>) -> [TrainingSet; 2] {
         let passages = sentences
             .iter()
             .zip(&found)
-            .flat_map(|(sentence, evidence)| features::of_passages(sentence, evidence.as_ref()))
-            .map(|(_, features)| features);
+            .flat_map(|(sentence, evidence)| features::passages(sentence, evidence.as_ref()))
+            .map(|passage| passage.features);
         if example.label != Verdict::Authentication {
             messages.add(bare_update(&sentences, &found), false, BARE_UPDATE);
         }
         match example.label {
             Verdict::Utility => {
                 messages.add([whole], false, importance);
-                passages.for_each(|passage| pitches.add([passage], false, 1.0));
+                for passage in passages {
+                    pitches.add([passage], false, 1.0);
+                }
             }
             // When only a button persuades, the body has nothing to teach.
             Verdict::Marketing if !only_a_button_persuades(&sentences) => {
@@ -68,8 +71,8 @@ fn training_sets(templates: impl Iterator<Item = Example>) -> [TrainingSet; 2] {
     [messages, pitches]
 }
 
-/// The first plain update among several sentences, as a message of its own. Without these, the model would
-/// blame "Your order has shipped" for the pitches that follow it in mixed examples.
+/// Returns the first plain update among several sentences, as a message of its own. Without these, the model
+/// would blame "Your order has shipped" for the pitches that follow it in mixed examples.
 fn bare_update(sentences: &[sentences::Sentence], found: &[Option<Evidence>]) -> Option<Features> {
     let is_update = |at: &usize| {
         let least = if *at == 0 { ENOUGH } else { SOLID };
@@ -105,9 +108,10 @@ impl TrainingSet {
         }
     }
 
-    /// Stochastic gradient descent. Gives the text of a weights file.
+    /// Runs stochastic gradient descent, and returns the text of a weights file.
     fn train(&mut self) -> String {
-        let (mut weights, mut uses) = (vec![0.0; self.features.len()], vec![0.0; self.features.len()]);
+        let mut weights = vec![0.0; self.features.len()];
+        let mut uses = vec![0.0; self.features.len()];
         for &(place, _) in self.samples.iter().flat_map(|sample| sample.texts.iter().flatten()) {
             uses[place] += 1.0;
         }
@@ -143,7 +147,7 @@ impl TrainingSet {
         named.iter().map(|(name, hundredths)| format!("{hundredths} {}\n", name.trim_end())).collect()
     }
 
-    /// How far apart two weights files put the chance of marketing, on average.
+    /// Returns how far apart two weights files put the chance of marketing, on average.
     fn drift(&self, files: [&str; 2]) -> f32 {
         let [one, other] = files.map(|file| {
             let mut weights = vec![0.0; self.features.len()];

@@ -43,7 +43,7 @@ fn disguises_are_undone() {
 }
 
 #[test]
-fn an_excuse_covers_only_its_own_words() {
+fn a_harmless_phrase_covers_only_its_own_words() {
     assert_all(Utility, shipped_and(["Feel free to call our toll-free line.", "Discount: ₹50"]));
     assert_all(
         Marketing,

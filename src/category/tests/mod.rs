@@ -46,7 +46,9 @@ fn mistakes_on_the_example_sets_stay_rare() {
         (SET_ASIDE, [0.05, 0.15, 0.03]),
     ] {
         let mut score = Score::default();
-        examples::parse(set).for_each(|example| score.add(example.label, judge(&example.message).verdict));
+        for example in examples::parse(set) {
+            score.add(example.label, judge(&example.message).verdict);
+        }
         let rates = [score.marketing_passed, score.utility_not_passed, score.utility_called_marketing];
         assert!(
             rates.iter().zip(ceilings).all(|(rate, ceiling)| rate.share().unwrap() <= ceiling),

@@ -76,7 +76,8 @@ fn what_was_bought_does_not_spoil_a_pass() {
 #[test]
 fn filling_in_a_template_seldom_changes_its_verdict() {
     let values = ["Meera Nair", "HT-2291", "14 March", "₹1,299.00", "10:30 am", "Indiranagar"];
-    let (mut passed, mut lost) = (0, Vec::new());
+    let mut passed = 0;
+    let mut lost = Vec::new();
     for example in [EXAMPLES, TRADES].into_iter().flat_map(examples::parse) {
         if judge(&example.message).verdict == Utility {
             let fill = |text: String, (at, value): (usize, &&str)| {

@@ -9,7 +9,7 @@ use crate::category::letters;
 use crate::category::pattern::{FIRST_WORD, Pattern, TermId, TermTable, WordPattern};
 use crate::category::signal::{Signal, Strength};
 
-/// In bytes.
+/// A stem of at most this many bytes is a [`WordRole::Fragment`].
 const LONGEST_FRAGMENT: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,10 @@ impl<'a> FileParser<'a> {
                 for word in line.split_whitespace() {
                     let pattern = Pattern::parse(word, self)?;
                     self.add_member(name, &pattern);
-                    for &term in pattern.first_terms().iter().filter(|_| role != WordRole::Plain) {
+                    if role == WordRole::Plain {
+                        continue;
+                    }
+                    for &term in pattern.first_terms() {
                         self.vocabulary.terms[term as usize].role = role;
                     }
                 }

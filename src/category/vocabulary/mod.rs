@@ -49,6 +49,7 @@ impl Languages {
     }
 }
 
+/// One pattern of a vocabulary file, and what a match of it shows.
 pub struct VocabularyEntry {
     pub pattern: Pattern,
     pub signal: Signal,
@@ -63,6 +64,7 @@ struct TermFacts {
     role: WordRole,
 }
 
+/// What is special about a word, apart from the patterns that it is in.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum WordRole {
     #[default]
@@ -87,6 +89,7 @@ struct Affixes {
     suffixes: Vec<String>,
 }
 
+/// The patterns of all languages, indexed by their words.
 #[derive(Default)]
 pub struct Vocabulary {
     entries: Vec<VocabularyEntry>,
@@ -121,56 +124,59 @@ impl Vocabulary {
         Ok(vocabulary)
     }
 
-    /// Whether some file has exactly this word.
+    /// Returns whether some file has exactly this word.
     pub fn lists(&self, word: &str) -> bool {
         self.words.contains_key(word)
     }
 
-    /// Whether some file has this word in any form.
+    /// Returns whether some file has this word in any form.
     pub fn knows(&self, word: &str) -> bool {
         let mut terms = Vec::new();
         self.find(word, &mut terms);
         terms.iter().any(|&term| self.role(term) != WordRole::Fragment)
     }
 
+    /// Returns whether this word persuades on its own.
     pub fn persuades(&self, word: &str) -> bool {
         self.words.get(word).is_some_and(|terms| terms.iter().any(|term| self.persuasive.contains(term)))
     }
 
     /// Adds the terms of exactly this spelling.
     pub fn find_exact(&self, word: &str, found: &mut Vec<TermId>) {
-        found.extend(self.words.get(word).into_iter().flatten());
+        found.extend_from_slice(self.terms_spelt(word));
+    }
+
+    fn terms_spelt(&self, word: &str) -> &[TermId] {
+        self.words.get(word).map_or(&[], Vec::as_slice)
     }
 
     /// Adds every term that the word answers to.
     pub fn find(&self, word: &str, found: &mut Vec<TermId>) {
         self.find_exact(word, found);
-        self.find_by_start(word, |term| found.push(term));
+        found.extend(self.terms_starting(word));
         let cuts = word.len().saturating_sub(LONGEST_STEM).max(SHORTEST_STEM)..word.len();
         found.extend(cuts.filter_map(|cut| self.ends.get(word.get(cut..)?)).flatten());
         for (language, affixes) in self.affixes.iter().enumerate() {
-            let mut add = |term: TermId| {
-                if self.language(term) == language {
-                    found.push(term);
-                }
-            };
+            let is_own = |term: &&TermId| self.language(**term) == language;
             let unprefixed = affixes.prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix.as_str()));
             for stem in unprefixed.clone().filter(|stem| stem.len() >= SHORTEST_STEM) {
-                self.words.get(stem).into_iter().flatten().copied().for_each(&mut add);
-                self.find_by_start(stem, &mut add);
+                found.extend(self.terms_spelt(stem).iter().filter(is_own));
+                found.extend(self.terms_starting(stem).filter(is_own));
             }
             for stem in unprefixed.chain([word]) {
-                let bare = affixes.suffixes.iter().filter_map(|suffix| stem.strip_suffix(suffix.as_str()));
-                let terms =
-                    bare.filter(|bare| bare.len() >= SHORTEST_STEM).filter_map(|bare| self.words.get(bare));
-                terms.flatten().copied().for_each(&mut add);
+                let bare_stems =
+                    affixes.suffixes.iter().filter_map(|suffix| stem.strip_suffix(suffix.as_str()));
+                for bare in bare_stems.filter(|bare| bare.len() >= SHORTEST_STEM) {
+                    found.extend(self.terms_spelt(bare).iter().filter(is_own));
+                }
             }
         }
     }
 
-    fn find_by_start(&self, word: &str, add: impl FnMut(TermId)) {
+    /// Returns the terms such as `ship*` that the word starts with.
+    fn terms_starting(&self, word: &str) -> impl Iterator<Item = &TermId> {
         let cuts = 2..=word.len().min(LONGEST_STEM);
-        cuts.filter_map(|cut| self.starts.get(word.get(..cut)?)).flatten().copied().for_each(add);
+        cuts.filter_map(|cut| self.starts.get(word.get(..cut)?)).flatten()
     }
 
     pub fn language(&self, term: TermId) -> Language {

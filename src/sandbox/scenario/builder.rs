@@ -21,6 +21,7 @@ const NAMES: [&str; 13] = [
     "Uma",
 ];
 
+/// How one message of a scenario ends.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum MessageOutcome {
     Read,
@@ -62,11 +63,12 @@ pub struct Wave {
     pub by_marketing_api: bool,
 }
 
+/// Collects a scenario's sends, statuses and other webhooks.
 pub struct ScenarioBuilder {
     name: &'static str,
-    /// Each story has a million numbers of its own, so that stories do not disturb each other.
+    /// Each scenario has a million numbers of its own, so that scenarios do not disturb each other.
     block: u64,
-    /// Numbers the messages.
+    /// The number of the latest message.
     pub serial: u64,
     pub now: Time,
     pub sends: Vec<Value>,
@@ -78,17 +80,27 @@ pub struct ScenarioBuilder {
 
 impl ScenarioBuilder {
     pub fn new(name: &'static str, block: u64, now: Time) -> Self {
-        let (sends, statuses, webhooks, behaviours, edits) = Default::default();
-        Self { name, block, serial: 0, now, sends, statuses, webhooks, behaviours, edits }
+        Self {
+            name,
+            block,
+            serial: 0,
+            now,
+            sends: Vec::new(),
+            statuses: Vec::new(),
+            webhooks: Vec::new(),
+            behaviours: Vec::new(),
+            edits: Vec::new(),
+        }
     }
 
-    /// The story's own campaign, sent this long ago.
+    /// Returns the scenario's own campaign, sent this long ago.
     pub fn wave(&self, template: &'static str, seconds_ago: i64) -> Wave {
-        let (start, offer_end) = (self.now - seconds_ago, self.now.floor(HOUR) + 2 * DAY);
+        let start = self.now - seconds_ago;
+        let offer_end = self.now.floor(HOUR) + 2 * DAY;
         Wave { campaign: self.name.into(), template, start, offer_end, by_marketing_api: false }
     }
 
-    /// Another campaign, which gives the story's people a past.
+    /// Returns another campaign, which gives the scenario's people a past.
     pub fn earlier_wave(&self, days_ago: i64) -> Wave {
         Wave {
             campaign: format!("{}_{days_ago}d_before", self.name),
@@ -96,7 +108,7 @@ impl ScenarioBuilder {
         }
     }
 
-    /// An Indian mobile number.
+    /// Returns the Indian mobile number of the scenario's person `n`.
     pub fn person(&self, n: u64) -> Address {
         phone(919_000_000_000 + self.block * 1_000_000 + n * 37)
     }
@@ -140,10 +152,10 @@ impl ScenarioBuilder {
 }
 
 pub fn phone(digits: u64) -> Address {
-    Phone::from_digits(digits).expect("stories use numbers of 11 or 12 digits").into()
+    Phone::from_digits(digits).expect("scenarios use numbers of 11 or 12 digits").into()
 }
 
-/// What the business's sender would post to `/sends`.
+/// Builds what the business's sender would post to `/sends`.
 fn record(id: &str, wave: &Wave, n: u64, to: &Address, sent_at: Time) -> Value {
     let name = NAMES[n as usize % NAMES.len()];
     let mut data = json!({"name": name});

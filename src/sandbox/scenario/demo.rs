@@ -1,4 +1,4 @@
-//! The demo's shop: yesterday's Diwali offer, this morning's order updates, and a campaign going out now.
+//! The demo's business: yesterday's Diwali offer, this morning's order updates, and a campaign going out now.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
@@ -23,6 +23,7 @@ const REPLIES: [&str; 6] = [
 const LIVE_PACE: Duration = Duration::from_millis(900);
 const LIVE_HEAD_START: u64 = 150;
 
+/// Adds a utility template that reads as marketing, for the Templates screen to warn about.
 pub fn stock(meta: &FakeMeta) {
     let at_risk = "Hi {{1}}, your tea plan ends on {{2}}. Renew today and get 20% off your next three boxes!";
     meta.catalogue.lock().edit(TemplateEdit::plain("plan_renewal", "UTILITY", at_risk));
@@ -43,6 +44,7 @@ pub fn diwali(scenario: &mut ScenarioBuilder) {
     }
 }
 
+/// Plays everything that happened before the demo starts.
 pub async fn play_past(meta: &FakeMeta) -> Result<(), PlayError> {
     play(meta, "diwali").await?;
     let mut scenario = ScenarioBuilder::new("order_updates", 50, meta.now());
@@ -55,10 +57,11 @@ pub async fn play_past(meta: &FakeMeta) -> Result<(), PlayError> {
         );
     }
     post_to_service(meta, scenario).await?;
-    post_to_service(meta, winter_teas(0..LIVE_HEAD_START, meta.now(), 2 * MINUTE)).await.map(drop)
+    post_to_service(meta, winter_teas(0..LIVE_HEAD_START, meta.now(), 2 * MINUTE)).await?;
+    Ok(())
 }
 
-/// Ends when the service stops answering.
+/// Keeps a campaign going until the service stops answering.
 pub async fn play_live(meta: Arc<FakeMeta>) -> Result<(), PlayError> {
     for n in LIVE_HEAD_START.. {
         tokio::time::sleep(LIVE_PACE).await;

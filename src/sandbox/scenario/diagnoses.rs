@@ -15,7 +15,9 @@ fn todays(scenario: &ScenarioBuilder) -> Wave {
 }
 
 fn send_all(scenario: &mut ScenarioBuilder, wave: &Wave, outcome: impl Fn(u64) -> MessageOutcome) {
-    (0..AUDIENCE).for_each(|n| scenario.send(wave, n, outcome(n)));
+    for n in 0..AUDIENCE {
+        scenario.send(wave, n, outcome(n));
+    }
 }
 
 fn send_today(scenario: &mut ScenarioBuilder, outcome: impl Fn(u64) -> MessageOutcome) {
@@ -30,7 +32,7 @@ fn fails_from_halfway(code: u32) -> impl Fn(u64) -> MessageOutcome {
     move |n| if n < AUDIENCE / 2 { usual(n) } else { MessageOutcome::Failed(code) }
 }
 
-/// The third of the audience that a story singles out.
+/// Returns whether a person is in the third of the audience that a scenario singles out.
 fn singled_out(n: u64) -> bool {
     n.is_multiple_of(3)
 }
@@ -59,16 +61,22 @@ pub fn non_readers(scenario: &mut ScenarioBuilder) {
 pub fn over_marketed(scenario: &mut ScenarioBuilder) {
     for days_ago in [5, 3, 2] {
         let wave = scenario.earlier_wave(days_ago);
-        (0..AUDIENCE).filter(|&n| singled_out(n)).for_each(|n| scenario.send(&wave, n, MessageOutcome::Read));
+        for n in (0..AUDIENCE).filter(|&n| singled_out(n)) {
+            scenario.send(&wave, n, MessageOutcome::Read);
+        }
     }
     send_today(scenario, caps_among_those_singled_out);
 }
 
 pub fn us_numbers(scenario: &mut ScenarioBuilder) {
     let wave = todays(scenario);
-    (0..AUDIENCE - 80).for_each(|n| scenario.send(&wave, n, usual(n)));
+    for n in 0..AUDIENCE - 80 {
+        scenario.send(&wave, n, usual(n));
+    }
     // 555-0100 to 555-0199 are reserved for fiction.
-    (0..80).for_each(|n| scenario.send_to(&wave, n, phone(12_025_550_100 + n), MessageOutcome::CAPPED));
+    for n in 0..80 {
+        scenario.send_to(&wave, n, phone(12_025_550_100 + n), MessageOutcome::CAPPED);
+    }
 }
 
 pub fn blind_retries(scenario: &mut ScenarioBuilder) {
@@ -76,9 +84,9 @@ pub fn blind_retries(scenario: &mut ScenarioBuilder) {
     send_today(scenario, first_try);
     for hours_ago in [4, 3, 2] {
         let wave = scenario.wave("winter_tea_sale", hours_ago * HOUR);
-        (0..AUDIENCE)
-            .filter(|&n| first_try(n) == MessageOutcome::CAPPED)
-            .for_each(|n| scenario.send(&wave, n, MessageOutcome::CAPPED));
+        for n in (0..AUDIENCE).filter(|&n| first_try(n) == MessageOutcome::CAPPED) {
+            scenario.send(&wave, n, MessageOutcome::CAPPED);
+        }
     }
 }
 
@@ -140,13 +148,15 @@ pub fn both_routes(scenario: &mut ScenarioBuilder) {
         [(0..AUDIENCE / 2, false, 18), (AUDIENCE / 2..AUDIENCE, true, 6)]
     {
         let wave = Wave { by_marketing_api, ..todays(scenario) };
-        people.for_each(|n| scenario.send(&wave, n, MessageOutcome::mixed(n, capped, 1)));
+        for n in people {
+            scenario.send(&wave, n, MessageOutcome::mixed(n, capped, 1));
+        }
     }
 }
 
 pub fn tiny_sample(scenario: &mut ScenarioBuilder) {
     let wave = todays(scenario);
-    (0..8).for_each(|n| {
-        scenario.send(&wave, n, if singled_out(n) { MessageOutcome::CAPPED } else { MessageOutcome::Read })
-    });
+    for n in 0..8 {
+        scenario.send(&wave, n, if singled_out(n) { MessageOutcome::CAPPED } else { MessageOutcome::Read });
+    }
 }

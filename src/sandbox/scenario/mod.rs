@@ -13,6 +13,7 @@ use builder::ScenarioBuilder;
 /// Meta puts at most this many updates in a post.
 const BATCH: usize = 1000;
 
+/// A named campaign, and the function that writes it.
 pub struct Scenario {
     pub name: &'static str,
     pub about: &'static str,
@@ -58,6 +59,7 @@ pub const ALL: [Scenario; 16] = [
     scenario("tiny_sample", diagnoses::tiny_sample, "Too few people to conclude anything"),
 ];
 
+/// Why a scenario could not be played.
 #[derive(Debug, thiserror::Error)]
 pub enum PlayError {
     #[error("there is no scenario named {0:?}; GET /sandbox/scenarios lists them")]
@@ -99,11 +101,9 @@ async fn post_to_service(meta: &FakeMeta, scenario: ScenarioBuilder) -> Result<u
             .await?;
     }
     statuses.sort_by_key(|(at, _)| *at);
-    let mut statuses = statuses.into_iter().map(|(_, status)| status);
-    let batches = std::iter::from_fn(|| {
-        let batch: Vec<_> = statuses.by_ref().take(BATCH).collect();
-        (!batch.is_empty()).then(|| events::statuses(NUMBERS[0], batch))
-    });
+    let batches = statuses
+        .chunks(BATCH)
+        .map(|batch| events::statuses(NUMBERS[0], batch.iter().map(|(_, status)| status.clone()).collect()));
     for body in batches.chain(webhooks) {
         expect_200(meta.webhook_sender.signed(&webhook, body.to_string().into())).await?;
     }

@@ -2,8 +2,8 @@
 
 use super::{
     Context, Result,
-    format::{self, Clock},
-    output::{self, Columns},
+    format::{self, FactList, LocalClock},
+    output,
 };
 use crate::{
     domain::text::{count, counted},
@@ -16,21 +16,24 @@ pub fn run(context: &Context) -> Result {
     if context.json {
         return output::json(&business);
     }
-    let clock = Clock::of(&client);
+    let clock = LocalClock::of(&client);
     let limit = business.daily_limit.map(|limit| format!("{} people", count(limit)));
     let reached = counted(business.reached_last_24h, "person", "people");
-    output::lines(format::facts([
-        ("Daily limit", limit.or(Some("none that Meta has told us of".into()))),
-        ("Last 24 h", Some(format!("about {reached}, by the sends that Holdover saw"))),
-    ]))?;
+    let mut facts = FactList::default();
+    facts.add("Daily limit", limit.as_deref().unwrap_or("none that Meta has told us of"));
+    facts.add("Last 24 h", format!("about {reached}, by the sends that Holdover saw"));
+    output::lines(facts.lines())?;
     if business.accounts.is_empty() {
         output::remark("No account is known yet. List yours in meta.waba_ids.");
     }
     output::lines(business.accounts.iter().flat_map(|account| describe(account, &clock)))
 }
 
-fn describe(account: &Account, clock: &Clock) -> Vec<String> {
-    let good = account.standing.is_empty().then(|| "No warning or restriction is known.".to_owned());
+fn describe(account: &Account, clock: &LocalClock) -> Vec<String> {
+    let mut lines = format::problems(&account.standing);
+    if lines.is_empty() {
+        lines.push("No warning or restriction is known.".into());
+    }
     let numbers = account.numbers.iter().map(|number| {
         let quality = number.quality.as_deref().unwrap_or("unknown");
         [
@@ -39,8 +42,9 @@ fn describe(account: &Account, clock: &Clock) -> Vec<String> {
             format!("quality {quality}"),
         ]
     });
-    let notices = account.alerts.iter().map(|(at, text)| format!("{}  {text}", clock.local(*at)));
-    let lines =
-        good.into_iter().chain(format::problems(&account.standing)).chain(Columns::new().align(numbers));
-    format::titled(&format!("Account {}", account.waba_id), lines.chain(notices))
+    lines.extend(format::table(numbers));
+    for (at, text) in &account.alerts {
+        lines.push(format!("{}  {text}", clock.local(*at)));
+    }
+    format::titled(&format!("Account {}", account.waba_id), lines)
 }

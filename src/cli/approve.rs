@@ -2,22 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::{
     Context, Result,
-    decide::{Consent, Decision, Select, Verb},
-    retry_file::Destination,
+    decide::{ConfirmArgs, DecisionRun, SelectionArgs},
+    retry_file::RetryFileOutput,
 };
 use crate::{
-    client::time_input::When,
+    client::{time_input::When, verbs::Verb},
     protocol::decide::{Action, Selection},
 };
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    select: Select,
+    selection: SelectionArgs,
     /// Send no earlier than this: 18, 6pm, "2026-11-09 18:30" or RFC 3339
     #[arg(long, value_name = "TIME")]
     not_before: Option<When>,
@@ -29,31 +29,32 @@ pub struct Args {
     #[arg(long, value_name = "PATH", conflicts_with = "not_before")]
     to_file: Option<PathBuf>,
     #[command(flatten)]
-    consent: Consent,
+    confirm: ConfirmArgs,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
-    let selection = args.select.limited_to(args.limit);
+    let selection = args.selection.limited_to(args.limit);
     if let Some(path) = args.to_file {
-        return by_file(selection, &path, args.consent, context);
+        return by_file(selection, &path, args.confirm, context);
     }
-    let decision = Decision::begin(context, Verb::Retry, args.consent)?;
+    let decision = DecisionRun::connect(context, Verb::Retry, args.confirm)?;
     let not_before = args.not_before.map(|when| when.upcoming(decision.clock.now, &decision.clock.zone));
     decision.run(selection, Action::Retry { not_before })
 }
 
-fn by_file(selection: Selection, path: &Path, consent: Consent, context: &Context) -> Result {
-    // The retry is spent on commit, so a bad path must be found out first.
-    let destination = Destination::prepare(path, context)?;
-    let mut decision = Decision::begin(context, Verb::RetryByFile, consent)?;
-    if destination.is_stdout() {
+fn by_file(selection: Selection, path: &Path, confirm: ConfirmArgs, context: &Context) -> Result {
+    // The commit spends the retry, so a bad path must be found out first.
+    let output = RetryFileOutput::open(path, context)?;
+    let mut decision = DecisionRun::connect(context, Verb::RetryByFile, confirm)?;
+    if matches!(output, RetryFileOutput::Stdout) {
         decision.leave_stdout_free();
     }
-    let Some(outcome) = decision.settle(selection, Action::RetryByFile)? else { return Ok(()) };
-    let mut facts = Vec::new();
+    let Some(outcome) = decision.decide(selection, Action::RetryByFile)? else { return Ok(()) };
+    let mut extra_fields = Map::new();
     if outcome.done > 0 {
-        let file = destination.fill(&mut decision.client, outcome.batch)?;
-        facts = vec![("upload_by", json!(file.upload_by)), ("warnings", json!(file.warnings))];
+        let file = output.fill(&mut decision.client, outcome.batch)?;
+        extra_fields.insert("upload_by".into(), json!(file.upload_by));
+        extra_fields.insert("warnings".into(), json!(file.warnings));
     }
-    decision.conclude(&outcome, facts)
+    decision.conclude(&outcome, extra_fields)
 }

@@ -1,14 +1,13 @@
 //! `holdover audit`
 
 use super::{
-    Context, Result,
-    format::{self, Clock},
-    output::{self, Columns},
+    Context, Error, Result,
+    format::{self, LocalClock, PagedTable},
+    output,
 };
 use crate::{
     domain::{address::Address, text::count},
     protocol::{
-        Fault,
         client::Client,
         feed::{AuditEntry, ReadAudit},
         holds::GetPerson,
@@ -27,11 +26,14 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let mut client = context.connect()?;
-    let clock = Clock::of(&client);
+    let clock = LocalClock::of(&client);
     let person = args.person.map(|who| identify(&mut client, who)).transpose()?;
     // An entry may list a million people, and a page must fit in a frame.
-    let (page, recipients) = if context.json { (3, usize::MAX) } else { (200, 1) };
-    let (mut before, mut left, mut columns) = (None, args.limit.unwrap_or(usize::MAX), Columns::new());
+    let page = if context.json { 3 } else { 200 };
+    let recipients = if context.json { usize::MAX } else { 1 };
+    let mut table = PagedTable::new(["WHEN", "WHO", "DID", "TO", "BATCH", "DETAIL"]);
+    let mut before = None;
+    let mut left = args.limit.unwrap_or(usize::MAX);
     while left > 0 {
         let entries =
             client.call(ReadAudit { before, limit: left.min(page), person: person.clone(), recipients })?;
@@ -39,11 +41,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         if context.json {
             output::json_lines(&entries)?;
         } else {
-            let heading =
-                before.is_none().then(|| ["WHEN", "WHO", "DID", "TO", "BATCH", "DETAIL"].map(String::from));
-            output::lines(
-                columns.align(heading.into_iter().chain(entries.iter().map(|entry| cells(entry, &clock)))),
-            )?;
+            output::lines(table.page(entries.iter().map(|entry| cells(entry, &clock))))?;
         }
         before = Some(oldest.position);
         left = left.saturating_sub(entries.len());
@@ -54,16 +52,18 @@ pub fn run(args: Args, context: &Context) -> Result {
     Ok(())
 }
 
-/// The service knows local spellings, but only of people whom it still has on record.
+/// Finds the address that `who` means. The service knows local spellings, but only of the people
+/// whom it still has on record, so an address in full is taken as it is.
 fn identify(client: &mut Client, who: String) -> Result<Address> {
     let literal = Address::parse(&who);
-    let unreadable =
-        Fault::Invalid(format!("{who:?} is not a phone number or a BSUID. Write it like +919000000101."));
-    let known = client.call(GetPerson { who }).and_then(|person| person.recipient.ok_or(unreadable));
-    Ok(known.or_else(|fault| literal.ok_or(fault))?)
+    let unreadable = format!("{who:?} is not a phone number or a BSUID. Write it like +919000000101.");
+    match client.call(GetPerson { who }) {
+        Ok(person) => person.recipient.or(literal).ok_or(Error::Usage(unreadable)),
+        Err(fault) => literal.ok_or(fault.into()),
+    }
 }
 
-fn cells(entry: &AuditEntry, clock: &Clock) -> [String; 6] {
+fn cells(entry: &AuditEntry, clock: &LocalClock) -> [String; 6] {
     let whom = match (entry.count, entry.recipients.first()) {
         (0, _) => None,
         (1, Some(person)) => Some(person.to_string()),

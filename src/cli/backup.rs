@@ -14,10 +14,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
-    let (data_dir, shown) = (context.data_dir()?, args.file.display());
-    let name = args.file.file_name().and_then(|name| name.to_str()).filter(|_| !args.file.exists());
-    let name =
-        name.ok_or_else(|| Error::usage(format!("{shown} already exists. Give the name of a new file.")))?;
+    let data_dir = context.data_dir()?;
+    let shown = args.file.display();
+    let name = match args.file.file_name().and_then(|name| name.to_str()) {
+        Some(name) if !args.file.exists() => name,
+        _ => return Err(Error::usage(format!("{shown} already exists. Give the name of a new file."))),
+    };
     let folder = args.file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let bytes = backup::write(&data_dir, folder, name).map_err(Error::Failed)?;
     if context.json {

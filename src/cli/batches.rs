@@ -2,10 +2,11 @@
 
 use super::{
     Context, Error, Result,
-    format::{self, Clock},
+    format::{FactList, LocalClock},
     output,
 };
 use crate::{
+    client::batches::BatchStatus,
     domain::{ids::BatchId, text::count},
     protocol::holds::{Batch, ListBatches},
 };
@@ -21,7 +22,8 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
-    let mut batches = client.call(ListBatches { limit: args.batch.map_or(args.limit, |_| usize::MAX) })?;
+    let limit = if args.batch.is_some() { usize::MAX } else { args.limit };
+    let mut batches = client.call(ListBatches { limit })?;
     if let Some(wanted) = args.batch {
         batches.retain(|batch| batch.batch == wanted);
         if batches.is_empty() {
@@ -34,11 +36,11 @@ pub fn run(args: &Args, context: &Context) -> Result {
     if batches.is_empty() {
         output::remark("Nothing has been approved yet.");
     }
-    let clock = Clock::of(&client);
+    let clock = LocalClock::of(&client);
     output::lines(batches.iter().flat_map(|batch| describe(batch, &clock)))
 }
 
-fn describe(batch: &Batch, clock: &Clock) -> Vec<String> {
+fn describe(batch: &Batch, clock: &LocalClock) -> Vec<String> {
     let parts = [
         (batch.waiting, "waiting"),
         (batch.in_flight, "in flight"),
@@ -47,23 +49,19 @@ fn describe(batch: &Batch, clock: &Clock) -> Vec<String> {
         (batch.failed, "failed"),
         (batch.dropped, "dropped before leaving"),
     ];
-    let parts: Vec<_> = parts
-        .iter()
-        .filter(|(rows, _)| *rows > 0)
-        .map(|(rows, what)| format!("{} {what}", count(*rows)))
-        .collect();
-    let facts = format::facts([
-        ("Approved", Some(format!("by {}, {}", batch.approved_by, clock.both(batch.approved_at)))),
-        ("Progress", Some(parts.join(", "))),
-        ("Waits for", batch.waits_for.clone()),
-        ("Finishes", batch.finishes_at.map(|at| clock.both(at))),
-    ]);
-    let title = format!(
-        "{}  {} of {} from {}",
-        batch.batch,
-        batch.kind,
-        count(batch.rows),
-        batch.campaigns.join(", ")
-    );
-    [title].into_iter().chain(facts.iter().map(|fact| format!("  {fact}"))).collect()
+    let progress =
+        parts.iter().filter(|(rows, _)| *rows > 0).map(|(rows, what)| format!("{} {what}", count(*rows)));
+    let mut facts = FactList::default();
+    facts
+        .add("Approved", format!("by {}, {}", batch.approved_by, clock.time_and_distance(batch.approved_at)));
+    facts.add("Status", BatchStatus::of(batch, clock.now));
+    facts.add_list("Progress", progress);
+    facts.add_optional("Waits for", batch.waits_for.as_ref());
+    facts.add_optional("Finishes", batch.finishes_at.map(|at| clock.time_and_distance(at)));
+
+    let campaigns = batch.campaigns.join(", ");
+    let mut lines =
+        vec![format!("{}  {} of {} from {campaigns}", batch.batch, batch.kind, count(batch.rows))];
+    lines.extend(facts.lines().iter().map(|fact| format!("  {fact}")));
+    lines
 }

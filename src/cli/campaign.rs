@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     Context, Error, Result,
-    format::{self, Clock},
+    format::{FactList, LocalClock},
     output, parse, report,
 };
 use crate::{
@@ -17,19 +17,19 @@ use crate::{
 };
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+pub enum CampaignCommand {
     /// List the campaigns, newest first, with their reach and the trend
     List,
     /// Set a campaign's end, time zone, note or audience size, even before it starts
-    Set(Set),
+    Set(SettingArgs),
     /// Give a campaign a new name
-    Rename(Move),
+    Rename(MoveArgs),
     /// Fold one campaign into another
-    Merge(Move),
+    Merge(MoveArgs),
     /// Move a campaign's later messages under a new name
     Split {
         #[command(flatten)]
-        names: Move,
+        names: MoveArgs,
         /// Move the messages sent from this time on
         #[arg(long, value_name = "TIME")]
         since: When,
@@ -38,7 +38,7 @@ pub enum Command {
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("setting").required(true).multiple(true))]
-pub struct Set {
+pub struct SettingArgs {
     /// The campaign's name
     #[arg(value_parser = parse::not_blank)]
     campaign: String,
@@ -60,7 +60,7 @@ pub struct Set {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Move {
+pub struct MoveArgs {
     /// The campaign's name now
     #[arg(value_parser = parse::not_blank)]
     from: String,
@@ -69,19 +69,19 @@ pub struct Move {
     to: String,
 }
 
-pub fn run(command: Command, context: &Context) -> Result {
+pub fn run(command: CampaignCommand, context: &Context) -> Result {
     match command {
-        Command::List => report::run(&report::Args::default(), context),
-        Command::Set(args) => set(args, context),
-        Command::Rename(names) => relocate(names, Target::New, None, context),
-        Command::Merge(names) => relocate(names, Target::Existing, None, context),
-        Command::Split { names, since } => relocate(names, Target::Either, Some(since), context),
+        CampaignCommand::List => report::run(&report::Args::default(), context),
+        CampaignCommand::Set(args) => set(args, context),
+        CampaignCommand::Rename(names) => relocate(names, NameRule::New, None, context),
+        CampaignCommand::Merge(names) => relocate(names, NameRule::Existing, None, context),
+        CampaignCommand::Split { names, since } => relocate(names, NameRule::Either, Some(since), context),
     }
 }
 
-fn set(args: Set, context: &Context) -> Result {
+fn set(args: SettingArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
-    let clock = Clock::of(&client);
+    let clock = LocalClock::of(&client);
     let set = SetCampaign {
         campaign: args.campaign,
         expires_at: args.expires_at.map(|when| when.deadline(clock.now, &clock.zone)),
@@ -94,40 +94,48 @@ fn set(args: Set, context: &Context) -> Result {
     if context.json {
         return output::json(&set);
     }
-    let default_end = set.clear_expiry.then(|| "the default time after each hold's first cap".to_owned());
-    output::lines(format::facts([
-        ("Campaign", Some(set.campaign)),
-        ("Offer ends", set.expires_at.map(|at| clock.both(at)).or(default_end)),
-        ("Time zone", set.timezone.map(String::from)),
-        ("Note", set.note),
-        ("Audience", set.audience_size.map(count)),
-    ]))
+    let mut facts = FactList::default();
+    facts.add("Campaign", set.campaign);
+    if let Some(at) = set.expires_at {
+        facts.add("Offer ends", clock.time_and_distance(at));
+    } else if set.clear_expiry {
+        facts.add("Offer ends", "the default time after each hold's first cap");
+    }
+    facts.add_optional("Time zone", set.timezone);
+    facts.add_optional("Note", set.note);
+    facts.add_optional("Audience", set.audience_size.map(count));
+    output::lines(facts.lines())
 }
 
 /// What the second name must be. The service treats them alike, so a slip would merge two campaigns.
-enum Target {
+enum NameRule {
     New,
     Existing,
     Either,
 }
 
-fn relocate(Move { from, to }: Move, target: Target, since: Option<When>, context: &Context) -> Result {
+fn relocate(
+    MoveArgs { from, to }: MoveArgs,
+    rule: NameRule,
+    since: Option<When>,
+    context: &Context,
+) -> Result {
     let mut client = context.connect()?;
     let exists = client.call(ListCampaigns)?.campaigns.iter().any(|known| known.campaign == to.trim());
-    match (target, exists) {
-        (Target::New, true) => {
+    match (rule, exists) {
+        (NameRule::New, true) => {
             return Err(Error::failed(format!(
                 "there is a campaign called {to} already. To join the two, use `campaign merge`."
             )));
         }
-        (Target::Existing, false) => {
+        (NameRule::Existing, false) => {
             return Err(Error::failed(format!(
                 "there is no campaign called {to}. To give a new name, use `campaign rename`."
             )));
         }
         _ => {}
     }
-    let clock = Clock::of(&client);
+    let clock = LocalClock::of(&client);
     let since = since.map(|when| when.past(clock.now, &clock.zone));
     client.call(MoveCampaign { from: from.clone(), to: to.clone(), since })?;
     if context.json {

@@ -3,35 +3,40 @@
 
 use super::{
     Context, Result,
-    decide::{Consent, Decision, Select, Verb},
+    decide::{ConfirmArgs, DecisionRun, SelectionArgs},
     prompt,
 };
-use crate::{domain::ids::BatchId, protocol::decide::Action};
+use crate::{
+    client::{batches, verbs},
+    domain::ids::BatchId,
+    protocol::decide::Action,
+};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    select: Select,
+    selection: SelectionArgs,
     /// The holds of this batch, as `holdover batches` lists them
     #[arg(long, group = "selection", conflicts_with = "all")]
     batch: Option<BatchId>,
     #[command(flatten)]
-    consent: Consent,
+    confirm: ConfirmArgs,
 }
 
 pub fn cancel(args: Args, context: &Context) -> Result {
-    run(args, Verb::Cancel, Action::Cancel, context)
+    run(args, Action::Cancel, context)
 }
 
 pub fn dismiss(args: Args, context: &Context) -> Result {
-    run(args, Verb::Dismiss, Action::Dismiss, context)
+    run(args, Action::Dismiss, context)
 }
 
-fn run(args: Args, verb: Verb, action: Action, context: &Context) -> Result {
-    let mut selection = args.select.limited_to(None);
+fn run(args: Args, action: Action, context: &Context) -> Result {
+    let mut selection = args.selection.limited_to(None);
     if let Some(batch) = args.batch {
-        selection.filter = format!("batch:{batch} {}", selection.filter);
+        selection.filter = format!("{} {}", batches::filter(batch), selection.filter);
     }
-    let yes = args.consent.yes || !selection.ids.is_empty() || !prompt::is_possible();
-    Decision::begin(context, verb, Consent { yes, ..args.consent })?.run(selection, action)
+    let yes = args.confirm.yes || !selection.ids.is_empty() || !prompt::is_possible();
+    DecisionRun::connect(context, verbs::of(&action), ConfirmArgs { yes, ..args.confirm })?
+        .run(selection, action)
 }

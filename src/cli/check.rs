@@ -29,8 +29,9 @@ pub struct Args {
     score: bool,
 }
 
+/// One message, from the flags or from a line of the file.
 #[derive(Default, Deserialize)]
-struct Item {
+struct TextToCheck {
     #[serde(skip)]
     line: Option<u64>,
     text: String,
@@ -38,11 +39,11 @@ struct Item {
     footer: Option<String>,
     buttons: Option<Vec<String>>,
     links: Option<Vec<String>>,
-    /// Read only when scoring, since other files may mean something else by it.
+    /// This is read only when scoring, since other files may mean something else by it.
     label: Option<serde_json::Value>,
 }
 
-impl Item {
+impl TextToCheck {
     fn judge(&self) -> Judgement {
         judge(&MessageText {
             header: self.header.clone().unwrap_or_default(),
@@ -58,7 +59,11 @@ pub fn run(args: Args, context: &Context) -> Result {
     let items = match args.file {
         Some(path) => read(&path)?,
         None => {
-            vec![Item { text: args.text.unwrap_or_default(), buttons: Some(args.buttons), ..Item::default() }]
+            vec![TextToCheck {
+                text: args.text.unwrap_or_default(),
+                buttons: Some(args.buttons),
+                ..TextToCheck::default()
+            }]
         }
     };
     if args.score {
@@ -68,12 +73,15 @@ pub fn run(args: Args, context: &Context) -> Result {
     let mut passed = 0;
     for item in &items {
         let judgement = item.judge();
-        passed += usize::from(judgement.verdict == Verdict::Utility);
-        output::even_if_unread(match context.json {
-            true => output::json(
+        if judgement.verdict == Verdict::Utility {
+            passed += 1;
+        }
+        output::even_if_unread(if context.json {
+            output::json(
                 &json!({ "verdict": judgement.verdict, "reasons": judgement.reasons, "line": item.line }),
-            ),
-            false => output::lines(describe(item, &judgement)),
+            )
+        } else {
+            output::lines(describe(item, &judgement))
         })?;
     }
     if items.len() > 1 && !context.json {
@@ -86,8 +94,8 @@ pub fn run(args: Args, context: &Context) -> Result {
     if passed == items.len() { Ok(()) } else { Err(Error::Reported) }
 }
 
-/// Reads it all first, so that a script never pairs verdicts with the wrong lines.
-fn read(path: &Path) -> Result<Vec<Item>> {
+/// Reads the whole file first, so that a script never pairs verdicts with the wrong lines.
+fn read(path: &Path) -> Result<Vec<TextToCheck>> {
     let source = InputFile::open(path)?;
     let name = source.name().to_owned();
     let cure = "Write one message a line, like {\"text\": \"Your order has shipped.\"}";
@@ -96,13 +104,13 @@ fn read(path: &Path) -> Result<Vec<Item>> {
         let parsed = item
             .parse()
             .map_err(|rejected| Error::usage(format!("{name}, {}. {cure}", rejected.worded(FLAGS))))?;
-        Ok(Item { line: Some(item.line), ..parsed })
+        Ok(TextToCheck { line: Some(item.line), ..parsed })
     });
     let items = items.collect::<Result<Vec<_>>>()?;
     if items.is_empty() { Err(Error::usage(format!("{name} has no messages. {cure}"))) } else { Ok(items) }
 }
 
-fn score(items: &[Item]) -> Result<Score> {
+fn score(items: &[TextToCheck]) -> Result<Score> {
     let mut score = Score::default();
     for item in items {
         let label = item.label.as_ref().and_then(|label| label.as_str()).map(str::to_lowercase);
@@ -117,19 +125,20 @@ fn score(items: &[Item]) -> Result<Score> {
     Ok(score)
 }
 
-fn describe(item: &Item, judgement: &Judgement) -> Vec<String> {
+fn describe(item: &TextToCheck, judgement: &Judgement) -> Vec<String> {
     let verdict = judgement.verdict.name();
     let title = item.line.map_or(verdict.to_owned(), |line| {
         let start = clip(&item.text, 48);
         format!("line {line}: {verdict}  {start}{}", if start.len() < item.text.len() { "…" } else { "" })
     });
-    let reasons = judgement.reasons.iter().map(|reason| {
-        let against = match reason.points_to {
-            other if other != judgement.verdict => format!(" (points to {})", other.name()),
-            _ => String::new(),
-        };
+    let mut lines = vec![title];
+    for reason in &judgement.reasons {
         let words = if reason.words.is_empty() { String::new() } else { format!("\"{}\": ", reason.words) };
-        format!("  {words}{}{against}", reason.rule)
-    });
-    [title].into_iter().chain(reasons).collect()
+        let mut line = format!("  {words}{}", reason.rule);
+        if reason.points_to != judgement.verdict {
+            line += &format!(" (points to {})", reason.points_to.name());
+        }
+        lines.push(line);
+    }
+    lines
 }

@@ -36,7 +36,7 @@ impl Context {
         })
     }
 
-    /// The whole config, secrets included. Only commands that act as the service need it.
+    /// Loads the whole config, secrets included. Only commands that act as the service need it.
     pub fn load_config(&self) -> Result<Config> {
         let mut config = Config::load(&self.config_path()?)?;
         if let Some(socket) = &self.socket {
@@ -49,6 +49,7 @@ impl Context {
         Ok(config::data_dir_in(&self.config_path()?)?)
     }
 
+    /// Finds the service's socket: from the flag, else from a readable config, else the default.
     pub fn socket(&self) -> Result<PathBuf> {
         if let Some(socket) = &self.socket {
             return Ok(socket.clone());

@@ -3,7 +3,7 @@
 use std::{
     io::{self, IsTerminal},
     net::{Ipv4Addr, SocketAddr},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use serde_json::json;
@@ -29,10 +29,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
-    if !(args.headless || io::stdin().is_terminal() && io::stdout().is_terminal()) {
+    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    if !args.headless && !has_terminal {
         return Err(Error::usage("the demo's console needs a terminal. Run it in one, or add --headless."));
     }
-    // Caught before the folder exists, so that no signal can leave it behind.
+    // Signals are caught before the folder exists, so that none can leave it behind.
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM]).map_err(Error::failed)?;
     let folder = tempfile::Builder::new().prefix("holdover-demo-").tempdir().map_err(|why| {
         Error::failed(format!(
@@ -57,22 +58,24 @@ pub fn run(args: Args, context: &Context) -> Result {
         |address: Option<SocketAddr>, path| address.and_then(|it| format!("http://{it}{path}").parse().ok());
     sandbox.set_service_urls(url(service.webhook_addr(), "/webhook"), url(service.gateway_addr(), ""));
 
-    let outcome = sandbox.play_demo().map_err(Error::failed).and_then(|()| {
-        if signals.pending().next().is_some() {
-            Ok(())
-        } else if args.headless {
-            announce(&socket, &sandbox, context)?;
-            signals.forever().next();
-            Ok(())
-        } else {
-            console::run(
-                args.console,
-                &Context { config: None, socket: Some(socket), json: false, name: context.name.clone() },
-            )
-        }
-    });
+    let outcome = play(args, &sandbox, socket, &mut signals, context);
     service.stop();
     outcome
+}
+
+/// Plays the campaign, and then stays until the console is closed or a signal comes.
+fn play(args: Args, sandbox: &Sandbox, socket: PathBuf, signals: &mut Signals, context: &Context) -> Result {
+    sandbox.play_demo().map_err(Error::failed)?;
+    if signals.pending().next().is_some() {
+        return Ok(());
+    }
+    if args.headless {
+        announce(&socket, sandbox, context)?;
+        signals.forever().next();
+        return Ok(());
+    }
+    let context = Context { config: None, socket: Some(socket), json: false, name: context.name.clone() };
+    console::run(args.console, &context)
 }
 
 fn config(folder: &Path, base_url: &str, secret: &str) -> Result<Config> {
@@ -103,13 +106,11 @@ fn announce(socket: &Path, sandbox: &Sandbox, context: &Context) -> Result {
         return output::json(&json!({"socket": socket, "sandbox": sandbox.url()}));
     }
     output::line(&socket)?;
-    for line in [
+    output::remarks([
         "The demo is running; Ctrl-C ends it. In another terminal, try:",
         &format!("  export HOLDOVER_SOCKET={socket}"),
         "  holdover approve --campaign diwali",
         "  holdover report --campaign diwali",
-    ] {
-        output::remark(line);
-    }
+    ]);
     Ok(())
 }

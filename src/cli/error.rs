@@ -10,15 +10,16 @@ pub const EXIT_CODES: &str = "Exit codes: 0 done; 1 refused, failed or nothing e
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
-/// Each message names the cause and the cure.
+/// Why a command failed. Each message names the cause and the cure.
 #[derive(Debug, PartialEq)]
 pub enum Error {
-    /// Refused, failed, or nothing eligible.
+    /// It was refused, it failed, or nothing was eligible.
     Failed(String),
-    /// Exit code 1 with nothing to add, as the output has said why.
+    /// It failed, and the output has already said why.
     Reported,
-    /// Bad usage, config or input file.
+    /// The usage, the config or an input file is wrong.
     Usage(String),
+    /// The service cannot be reached.
     Unreachable(String),
     /// Whoever read our output has gone, as `head` does.
     ClosedPipe,
@@ -33,7 +34,7 @@ impl Error {
         Self::Usage(message.to_string())
     }
 
-    /// Empty when there is nothing to say.
+    /// Returns the message, which is empty when there is nothing to say.
     pub fn message(&self) -> &str {
         match self {
             Self::Failed(message) | Self::Usage(message) | Self::Unreachable(message) => message,
@@ -41,6 +42,7 @@ impl Error {
         }
     }
 
+    /// Prints the message, and returns the exit code.
     pub fn report(self) -> ExitCode {
         if !self.message().is_empty() {
             output::remark(format_args!("holdover: {}", self.message()));

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Context, Error, Result, format, output};
 use crate::{domain::codes, files::failure_code};
 
-/// More than any error's JSON.
+/// This is more than any error's JSON.
 const LONGEST_TEXT: u64 = 1 << 20;
 
 const ABOUT_THE_CAP: [&str; 8] = [
@@ -33,7 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
-    let text = if args.error.is_empty() || args.error == ["-"] { piped()? } else { args.error.join(" ") };
+    let text =
+        if args.error.is_empty() || args.error == ["-"] { read_stdin()? } else { args.error.join(" ") };
     let code = code_of(&text).ok_or_else(|| {
         Error::failed(
             "no WhatsApp error was found in that text. Pass its code, such as `holdover explain 131049`.",
@@ -43,22 +44,26 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let details: &[&str] = if code == codes::CAPPED { &ABOUT_THE_CAP } else { &[] };
     let known = codes::known(code).is_some();
     if context.json {
-        let (title, remedy) = (meaning.title, meaning.advice);
-        output::json(
-            &json!({"code": code, "known": known, "meaning": title, "remedy": remedy, "details": details}),
-        )?;
+        output::json(&json!({
+            "code": code,
+            "known": known,
+            "meaning": meaning.title,
+            "remedy": meaning.advice,
+            "details": details,
+        }))?;
     } else {
         let remedy = format!("What to do: {}", meaning.advice);
-        let paragraphs = details.iter().copied().chain([&*remedy]);
-        output::line(codes::describe(code))?;
-        output::lines(
-            paragraphs.flat_map(|text| [vec![String::new()], format::wrap(text, format::width())].concat()),
-        )?;
+        let mut lines = vec![codes::describe(code)];
+        for paragraph in details.iter().chain([&remedy.as_str()]) {
+            lines.push(String::new());
+            lines.extend(format::wrap(paragraph, format::width()));
+        }
+        output::lines(lines)?;
     }
     if known { Ok(()) } else { Err(Error::Reported) }
 }
 
-fn piped() -> Result<String> {
+fn read_stdin() -> Result<String> {
     if io::stdin().is_terminal() {
         return Err(Error::usage("name a code or paste an error, such as `holdover explain 131049`."));
     }
@@ -68,15 +73,25 @@ fn piped() -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// A short number counts only alone, or where Graph puts its codes: a text is full of others.
+/// Finds the error code in a pasted text. A short number counts only alone, or where Graph puts its
+/// codes, because a text is full of other numbers.
 fn code_of(text: &str) -> Option<u32> {
-    let bare = text.trim().trim_matches(['#', '(', ')']).parse().ok();
-    let marked = ["(#", "\"code\":", "code:", "code="].into_iter().flat_map(|mark| text.split(mark).skip(1));
-    let mut marked = marked.filter_map(|rest| {
-        rest.trim_start_matches([' ', '"']).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    });
-    let known = |code: &u32| codes::known(codes::from_twilio(*code)).is_some();
-    bare.or_else(|| marked.find(known)).map(codes::from_twilio).or_else(|| failure_code([text].into_iter()))
+    if let Ok(code) = text.trim().trim_matches(['#', '(', ')']).parse() {
+        return Some(codes::from_twilio(code));
+    }
+    for mark in ["(#", "\"code\":", "code:", "code="] {
+        for rest in text.split(mark).skip(1) {
+            let code = leading_number(rest.trim_start_matches([' ', '"'])).map(codes::from_twilio);
+            if code.and_then(codes::known).is_some() {
+                return code;
+            }
+        }
+    }
+    failure_code([text].into_iter())
+}
+
+fn leading_number(text: &str) -> Option<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -5,10 +5,11 @@ use std::io;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
-use super::{Context, Error, Result, file_args::Styling, output};
+use super::{Context, Error, Result, file_args::StyleArgs, output};
 use crate::{
+    client::retry_file::{self, RetryFileError},
     domain::{audience::Cohort, ids::BatchId, text::counted},
-    files::{write_cohort, write_retry_file},
+    files::{Style, write_cohort},
     protocol::{audience::ReadCohort, decide::GetRetryFile},
 };
 
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "ID", conflicts_with_all = ["campaign", "cohort"])]
     batch: Option<BatchId>,
     #[command(flatten)]
-    styling: Styling,
+    styling: StyleArgs,
 }
 
 fn cohorts() -> impl TypedValueParser<Value = Cohort> {
@@ -34,13 +35,13 @@ fn cohorts() -> impl TypedValueParser<Value = Cohort> {
 
 pub fn run(args: &Args, context: &Context) -> Result {
     match (args.batch, &args.campaign, args.cohort) {
-        (Some(batch), ..) => retry_file(batch, &args.styling, context),
-        (None, Some(campaign), Some(which)) => cohort(campaign, which, &args.styling, context),
+        (Some(batch), ..) => export_batch(batch, &args.styling, context),
+        (None, Some(campaign), Some(cohort)) => export_cohort(campaign, cohort, &args.styling, context),
         _ => Err(Error::usage("name --campaign and --cohort, or --batch.")),
     }
 }
 
-fn cohort(campaign: &str, cohort: Cohort, styling: &Styling, context: &Context) -> Result {
+fn export_cohort(campaign: &str, cohort: Cohort, styling: &StyleArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
     let mut fetch = |after| client.call(ReadCohort { campaign: campaign.to_owned(), cohort, after });
     if context.json {
@@ -54,26 +55,30 @@ fn cohort(campaign: &str, cohort: Cohort, styling: &Styling, context: &Context) 
             }
         }
     }
-    let people =
-        write_cohort(io::stdout().lock(), styling.style(false), fetch)?.map_err(output::write_error)?;
+    let people = write_cohort(io::stdout().lock(), styling.style(Style::Spreadsheet), fetch)?
+        .map_err(output::write_error)?;
     output::remark(format_args!("{} in {cohort} of {campaign}.", counted(people, "person", "people")));
     Ok(())
 }
 
-fn retry_file(batch: BatchId, styling: &Styling, context: &Context) -> Result {
+fn export_batch(batch: BatchId, styling: &StyleArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
-    let file = client.call(GetRetryFile { batch })?;
-    if context.json {
+    let file = if context.json {
+        let file = client.call(GetRetryFile { batch })?;
         let object = |(recipient, data): &_| json!({"recipient": recipient, "data": data, "upload_by": file.upload_by});
         output::json_lines(file.rows.iter().map(object))?;
+        file
     } else {
-        write_retry_file(io::stdout().lock(), styling.style(true), &file.rows)
-            .map_err(output::write_error)?;
-    }
-    file.warnings.iter().for_each(output::remark);
+        let written = retry_file::write(&mut client, batch, io::stdout().lock(), styling.style(Style::Plain));
+        written.map_err(|error| match error {
+            RetryFileError::Fetch(fault) => fault.into(),
+            RetryFileError::Write(error) => output::write_error(error),
+        })?
+    };
+    output::remarks(&file.warnings);
     output::remark(format_args!(
         "{}. Upload the file by {}, then import its report with --retry-of {batch}.",
-        counted(file.rows.len() as u64, "person", "people"),
+        retry_file::people(&file),
         file.upload_by.local(&client.welcome.timezone.0),
     ));
     Ok(())

@@ -29,11 +29,11 @@ pub const FLAGS: OptionWording = OptionWording {
 };
 
 /// How many faulty lines a person is shown for each file.
-pub const SHOWN: usize = 20;
+pub const FAULTS_SHOWN: usize = 20;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Reading the file")]
-pub struct Reading {
+pub struct ReadArgs {
     /// The country of numbers written without their code, such as IN or +91
     #[arg(long, value_name = "CC")]
     country: Option<Region>,
@@ -51,7 +51,7 @@ pub struct Reading {
     sheet: Option<String>,
 }
 
-impl Reading {
+impl ReadArgs {
     pub fn options(&self, default_zone: &TimeZone) -> ReadOptions {
         ReadOptions {
             country: self.country,
@@ -64,7 +64,7 @@ impl Reading {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Styling {
+pub struct StyleArgs {
     /// Write phones as +91…, for a provider's upload form or a script
     #[arg(long)]
     plain: bool,
@@ -73,14 +73,17 @@ pub struct Styling {
     spreadsheet: bool,
 }
 
-impl Styling {
-    pub fn style(&self, is_for_upload: bool) -> Style {
+impl StyleArgs {
+    /// Returns the style that was asked for, or `usual`. A terminal always gets its own.
+    pub fn style(&self, usual: Style) -> Style {
         if io::stdout().is_terminal() {
             Style::Terminal
-        } else if self.plain || (is_for_upload && !self.spreadsheet) {
+        } else if self.plain {
             Style::Plain
-        } else {
+        } else if self.spreadsheet {
             Style::Spreadsheet
+        } else {
+            usual
         }
     }
 }
@@ -91,35 +94,34 @@ impl From<FileError> for Error {
     }
 }
 
+/// Says on standard error how a file's columns were understood.
 pub fn show_layout(heading: &str, layout: &FileLayout) {
     output::remark(heading);
-    for line in layout.lines(FLAGS) {
-        output::remark(line);
-    }
+    output::remarks(layout.lines(FLAGS));
 }
 
-/// `lines` are the first of `total`. `kind` says what befell them, such as `rejected`.
+/// Lists faulty lines, which are the first of `total`. `kind` says what happened to them, such as `rejected`.
 pub fn show_lines(context: &Context, file: &str, kind: &str, lines: &[Rejected], total: u64) -> Result {
     if context.json {
         let object = |fault: &Rejected| json!({"kind": kind, "file": file, "line": fault.line, "cause": fault.cause.worded(FLAGS)});
         return output::json_lines(lines.iter().map(object));
     }
-    for fault in lines.iter().take(SHOWN) {
+    for fault in lines.iter().take(FAULTS_SHOWN) {
         output::remark(format_args!("  {kind}, {}", fault.worded(FLAGS)));
     }
-    if let Some(more @ 1..) = total.checked_sub(SHOWN as u64) {
+    if let Some(more @ 1..) = total.checked_sub(FAULTS_SHOWN as u64) {
         output::remark(format_args!("  … and {} more; --json lists them.", count(more)));
     }
     Ok(())
 }
 
-/// Drawn on standard error if that is a terminal, and cleared when dropped.
-pub struct Bar {
+/// A progress bar. It is drawn on standard error if that is a terminal, and cleared when dropped.
+pub struct ReadProgressBar {
     bar: ProgressBar,
     progress: ReadProgress,
 }
 
-impl Bar {
+impl ReadProgressBar {
     pub fn new(progress: ReadProgress) -> Self {
         let (bar, look) = match progress.total {
             Some(total) => (ProgressBar::new(total), "{wide_bar} {percent}%, {eta} left"),

@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::{
     Context, Result,
-    format::{self, Clock},
-    output::{self, Columns},
-    parse,
+    format::{self, FactList, LocalClock, PagedTable},
+    output, parse,
 };
 use crate::{
-    domain::{state::State, text::counted, time::Time},
+    client::holds,
+    domain::text::counted,
     protocol::{
         client::Client,
         holds::{GetHold, HoldDetail, HoldRow, ListHolds, Start},
@@ -17,6 +17,8 @@ use crate::{
 };
 
 const PAGE: usize = 1000;
+/// The headings of [`cells`].
+pub const HEADING: [&str; 6] = ["RECIPIENT", "CAMPAIGN", "STATE", "REASON", "RETRY", "ID"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -43,97 +45,88 @@ pub fn run(args: Args, context: &Context) -> Result {
     let Some(id) = args.id else { return list(args, &mut client, context.json) };
     let detail = client.call(GetHold { id })?;
     if !context.json {
-        return output::lines(describe(&detail, &Clock::of(&client)));
+        return output::lines(describe(&detail, &LocalClock::of(&client)));
     }
     // The row's fields stand at the top, as they do in a listing.
-    let mut object = json!(detail.row);
-    let rest = json!(detail);
-    for (key, value) in rest.as_object().into_iter().flatten().filter(|(key, _)| *key != "row") {
-        object[key] = value.clone();
-    }
-    output::json(&object)
+    output::json(&output::merge(json!(detail.row), json!(detail), "row"))
 }
 
 fn list(args: Args, client: &mut Client, json: bool) -> Result {
-    let clock = Clock::of(client);
+    let clock = LocalClock::of(client);
     let filter = [args.state, args.filter].into_iter().flatten().collect::<Vec<_>>().join(" ");
     let mut request = ListHolds { campaign: args.campaign, filter, limit: PAGE, ..ListHolds::default() };
-    let (mut columns, mut listed) = (Columns::new(), 0);
+    let mut table = PagedTable::new(HEADING);
+    let mut listed = 0;
     loop {
         let page = client.call(request.clone())?;
         if json {
             output::json_lines(&page.rows)?;
-        } else if !page.rows.is_empty() {
-            let heading = (listed == 0).then(heading);
-            output::lines(
-                columns.align(heading.into_iter().chain(page.rows.iter().map(|row| cells(row, &clock)))),
-            )?;
+        } else {
+            output::lines(table.page(page.rows.iter().map(|row| cells(row, &clock))))?;
         }
         listed += page.rows.len() as u64;
         let Some(next) = page.next else { break };
         request.start = Start::After(next);
     }
-    match listed {
-        _ if json => {}
-        0 if request.filter.is_empty() && request.campaign.is_none() => {
-            output::remark("No open holds. `--state any` adds the closed ones.")
-        }
-        0 => output::remark(
-            "No holds match. `holdover report` lists the campaigns; closed holds need --state.",
-        ),
-        _ => output::remark(counted(listed, "hold", "holds")),
+    if json {
+        return Ok(());
+    }
+    if listed > 0 {
+        output::remark(counted(listed, "hold", "holds"));
+    } else if request.filter.is_empty() && request.campaign.is_none() {
+        output::remark("No open holds. `--state any` adds the closed ones.");
+    } else {
+        output::remark("No holds match. `holdover report` lists the campaigns; closed holds need --state.");
     }
     Ok(())
 }
 
-pub fn heading() -> [String; 6] {
-    ["RECIPIENT", "CAMPAIGN", "STATE", "REASON", "RETRY", "ID"].map(String::from)
-}
-
-pub fn cells(row: &HoldRow, clock: &Clock) -> [String; 6] {
-    let retry = next_attempt(row).map(|at| if at <= clock.now { "due".into() } else { clock.distance(at) });
+/// Returns a hold's row in a listing.
+pub fn cells(row: &HoldRow, clock: &LocalClock) -> [String; 6] {
+    let retry = match holds::next_send(row) {
+        Some(next) if next.at <= clock.now => "due".into(),
+        Some(next) => clock.distance(next.at),
+        None => "-".into(),
+    };
     [
         format::person(row.recipient.as_ref()),
         row.campaign.clone(),
         row.state.to_string(),
         format::or_dash(row.reason.as_ref()),
-        format::or_dash(retry),
+        retry,
         row.id.clone(),
     ]
 }
 
-fn next_attempt(row: &HoldRow) -> Option<Time> {
-    match row.state {
-        State::Held => Some(row.retry_at),
-        State::Approved => row.leaves_at,
-        _ => None,
+fn describe(detail: &HoldDetail, clock: &LocalClock) -> Vec<String> {
+    let row = &detail.row;
+    let mut facts = FactList::default();
+    facts.add("Hold", &row.id);
+    facts.add("Recipient", format::person(row.recipient.as_ref()));
+    facts.add("Campaign", &row.campaign);
+    facts.add_optional("Template", row.template.as_ref());
+    facts.add("State", format!("{}: {}", row.state, row.explanation));
+    facts.add("Capped", clock.time_and_distance(row.capped_at));
+    if let Some(next) = holds::next_send(row) {
+        facts.add(next.label, clock.time_and_distance(next.at));
     }
+    facts.add("Offer ends", clock.time_and_distance(row.expires_at));
+    facts.add_optional("Approved by", row.approved_by.as_ref());
+    facts.add_optional("Batch", row.batch);
+    facts.add_optional("Their reply", row.reply.as_ref());
+    facts.add_optional("Reply until", row.window_until.map(|at| clock.time_and_distance(at)));
+    facts.add("Retry", possibility(detail.cannot_retry.as_deref()));
+    facts.add("Re-send", possibility(detail.cannot_resend.as_deref()));
+
+    let mut lines = facts.lines();
+    if let Some(message) = &detail.message {
+        lines.extend(format::titled("Message", format::message(message)));
+    }
+    lines.extend(format::titled("Notes", detail.notes.clone()));
+    lines.extend(clock.timeline(&detail.timeline));
+    lines
 }
 
-fn describe(detail: &HoldDetail, clock: &Clock) -> Vec<String> {
-    let row = &detail.row;
-    let allowed = |refusal: &Option<String>| {
-        Some(refusal.as_ref().map_or("possible".into(), |why| format!("no: {why}")))
-    };
-    let facts = format::facts([
-        ("Hold", Some(row.id.clone())),
-        ("Recipient", Some(format::person(row.recipient.as_ref()))),
-        ("Campaign", Some(row.campaign.clone())),
-        ("Template", row.template.clone()),
-        ("State", Some(format!("{}: {}", row.state, row.explanation))),
-        ("Capped", Some(clock.both(row.capped_at))),
-        (
-            if row.state == State::Approved { "Leaves" } else { "Due" },
-            next_attempt(row).map(|at| clock.both(at)),
-        ),
-        ("Offer ends", Some(clock.both(row.expires_at))),
-        ("Approved by", row.approved_by.clone()),
-        ("Batch", row.batch.map(|batch| batch.to_string())),
-        ("Their reply", row.reply.clone()),
-        ("Reply until", row.window_until.map(|at| clock.both(at))),
-        ("Retry", allowed(&detail.cannot_retry)),
-        ("Re-send", allowed(&detail.cannot_resend)),
-    ]);
-    let message = format::titled("Message", detail.message.iter().flat_map(format::message));
-    [facts, message, format::titled("Notes", detail.notes.clone()), clock.timeline(&detail.timeline)].concat()
+fn possibility(why_not: Option<&str>) -> String {
+    why_not.map_or_else(|| "possible".into(), |why| format!("no: {why}"))
 }

@@ -3,28 +3,51 @@
 use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
-use serde::Serialize;
 
 use super::{
     Context, Error, Result,
-    file_args::{Bar, Reading, show_layout, show_lines},
+    file_args::{FLAGS, ReadArgs, ReadProgressBar, show_layout, show_lines},
     output, parse,
 };
 use crate::{
-    client::time_input::When,
+    client::{
+        self,
+        import::{
+            FileImport, ImportError, ImportOption, ImportOptions, ImportTotals, ImportWording, Importer,
+        },
+        time_input::When,
+    },
     domain::{
         codes,
         ids::BatchId,
-        import::{Chunk, ReportRow, ReportedOutcome},
+        import::{Chunk, ReportedOutcome},
         text::{count, counted},
-        time::Time,
     },
-    files::{FileKind, Import, InputFile, StatedOutcome},
-    protocol::{
-        client::Client,
-        intake::{ImportReport, Imported, Sendable, SetCampaign},
+    files::{InputFile, StatedOutcome},
+    protocol::client::Client,
+};
+
+/// The flags that stand for the options of an import.
+const WORDING: ImportWording = ImportWording {
+    reading: FLAGS,
+    name: |option| match option {
+        ImportOption::Campaign => "--campaign",
+        ImportOption::Outcome => "--outcome",
+        ImportOption::FinishedAt => "--finished-at",
+        ImportOption::AudienceSize => "--audience-size",
+        ImportOption::RetryOf => "--retry-of",
+        ImportOption::Template => "--template",
+        ImportOption::Language => "--language",
+        ImportOption::PhoneNumberId => "--phone-number-id",
+        ImportOption::Variables => "--var",
     },
 };
+
+impl From<ImportError> for Error {
+    fn from(error: ImportError) -> Self {
+        error.into_fault(WORDING).into()
+    }
+}
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -50,14 +73,14 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
     #[command(flatten)]
-    sent: Sent,
+    sent: TemplateArgs,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Making a report's rows sendable through Meta")]
-struct Sent {
+struct TemplateArgs {
     /// The template that was sent
     #[arg(long, value_name = "NAME", requires = "language")]
     template: Option<String>,
@@ -72,138 +95,90 @@ struct Sent {
     vars: Vec<(String, String)>,
 }
 
-#[derive(Default, Serialize)]
-struct Summary {
-    imported: u64,
-    rejected: u64,
-    already_known: u64,
-    skipped: u64,
-    dry_run: bool,
+impl Args {
+    fn options(&self, default_zone: &TimeZone) -> ImportOptions {
+        ImportOptions {
+            reading: self.reading.options(default_zone),
+            campaign: self.campaign.clone(),
+            outcome: self.outcome,
+            finished_at: self.finished_at,
+            audience_size: self.audience_size,
+            retry_of: self.retry_of,
+            template: self.sent.template.clone(),
+            language: self.sent.language.clone(),
+            phone_number_id: self.sent.phone_number_id.clone(),
+            vars: self.sent.vars.clone(),
+        }
+    }
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
     if args.files.iter().filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(Error::usage("standard input can be read only once. Name - a single time."));
     }
-    // A dry run asks a service only for its time zone.
-    let client = if args.dry_run { context.connect().ok() } else { Some(context.connect()?) };
-    let options =
-        args.reading.options(client.as_ref().map_or(&TimeZone::UTC, |client| &client.welcome.timezone.0));
-    let mut client = client.filter(|_| !args.dry_run);
-    let mut settings = args.settings(&options.zone)?;
+    let mut client = None;
+    let zone = if args.dry_run {
+        // A dry run asks a service only for its time zone, and does without one.
+        context.connect().map_or(TimeZone::UTC, |client| client.welcome.timezone.0)
+    } else {
+        client.insert(context.connect()?).welcome.timezone.0.clone()
+    };
+    let importer = Importer::new(args.options(&zone), client::now())?;
 
-    // A fault in any file's header stops the run before it has changed anything.
-    let open = |path: &PathBuf| Import::open(InputFile::open(path)?, &options, args.outcome);
-    let imports = args.files.iter().map(open).collect::<std::result::Result<Vec<_>, _>>()?;
-    imports.iter().try_for_each(|import| args.check_fits(import))?;
+    // Every file is opened first, so that a fault in any header stops the run before it changes anything.
+    let mut imports = Vec::new();
+    for path in &args.files {
+        let import = importer.open(InputFile::open(path)?)?;
+        if !args.dry_run {
+            import.require_campaign()?;
+        }
+        imports.push(import);
+    }
 
-    let mut summary = Summary { dry_run: args.dry_run, ..Summary::default() };
+    let mut totals = ImportTotals { dry_run: args.dry_run, ..ImportTotals::default() };
     for mut import in imports {
-        settings.source.clone_from(&import.name);
-        import_one(&mut import, &settings, client.as_mut(), context)?;
-        let counts = import.counts();
-        summary.imported += counts.imported;
-        summary.rejected += counts.rejected;
-        summary.already_known += counts.already_known;
-        summary.skipped += counts.skipped;
+        import_one(&mut import, client.as_mut(), context)?;
+        totals.add(&import);
     }
-    if let (Some(client), Some(_), 1..) = (&mut client, args.audience_size, summary.imported) {
-        let (campaign, audience_size) = (settings.campaign, args.audience_size);
-        client.call(SetCampaign { campaign, audience_size, ..SetCampaign::default() })?;
+    if let Some(client) = &mut client {
+        importer.finish(&totals, client)?;
     }
-    summary.finish(context)
+    summarise(&totals, context)
 }
 
-impl Args {
-    fn settings(&self, zone: &TimeZone) -> Result<ImportReport> {
-        let now = crate::client::now();
-        let finished_at = self.finished_at.map(|at| at.finished(now, zone));
-        if let Some(at) = finished_at.filter(|at: &Time| *at > now) {
-            return Err(Error::usage(format!(
-                "--finished-at is in the future ({}). Check --timezone.",
-                at.local(zone)
-            )));
-        }
-        let Sent { template, language, phone_number_id, vars } = &self.sent;
-        let sendable = template.clone().zip(language.clone()).map(|(template, language)| Sendable {
-            template,
-            language,
-            phone_number_id: phone_number_id.clone(),
-            vars: vars.clone(),
-        });
-        let campaign = self.campaign.as_deref().unwrap_or_default().trim().to_owned();
-        Ok(ImportReport {
-            campaign,
-            finished_at,
-            retry_of: self.retry_of,
-            sendable,
-            ..ImportReport::default()
-        })
-    }
-
-    fn check_fits(&self, import: &Import) -> Result {
-        let for_reports = [
-            ("--outcome", self.outcome.is_some()),
-            ("--finished-at", self.finished_at.is_some()),
-            ("--retry-of", self.retry_of.is_some()),
-            ("--template", self.sent.template.is_some()),
-        ];
-        let cause = match (import.kind, for_reports.into_iter().find(|option| option.1)) {
-            (FileKind::Table, _) if self.campaign.is_none() && !self.dry_run => {
-                "Name its campaign with --campaign".to_owned()
-            }
-            (FileKind::SendLog | FileKind::Webhooks, Some((option, _))) => {
-                format!("{option} is only for reports")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::usage(format!("{} holds {}. {cause}.", import.name, import.kind)))
-    }
-}
-
-/// With no client, it is a dry run.
-fn import_one(
-    import: &mut Import,
-    settings: &ImportReport,
-    mut client: Option<&mut Client>,
-    context: &Context,
-) -> Result {
-    show_layout(&format!("{}: {}", import.name, import.kind), &import.layout());
-    let bar = Bar::new(import.progress.clone());
-    let mut outcomes = indexmap::IndexMap::<String, u64>::new();
-    let ended = import.run(|chunk| {
-        bar.update();
-        if let Chunk::Report { rows, .. } = &chunk {
-            rows.iter().for_each(|row| *outcomes.entry(describe(row)).or_default() += 1);
-        }
-        match &mut client {
-            Some(client) => Ok(client.import(settings, chunk)?),
-            None => bar.above(|| rehearse(&chunk, context)),
-        }
-    });
+/// Imports a file and says how it was read. With no client, it is a dry run.
+fn import_one(import: &mut FileImport, client: Option<&mut Client>, context: &Context) -> Result {
+    show_layout(&format!("{}: {}", import.file.name, import.file.kind), &import.file.layout());
+    let is_dry_run = client.is_none();
+    let bar = ReadProgressBar::new(import.file.progress.clone());
+    let ended = match client {
+        Some(client) => import.send(client, || bar.update()).map_err(Error::from),
+        None => import.rehearse(|chunk| {
+            bar.update();
+            if context.json { bar.above(|| print_rows(chunk)) } else { Ok(()) }
+        }),
+    };
     drop(bar);
-    let counts = import.counts();
-    show_lines(context, &import.name, "rejected", &counts.rejections, counts.rejected)?;
-    show_lines(context, &import.name, "warning", &counts.warnings, counts.warnings.len() as u64)?;
-    if ended.is_err() && client.is_some() && counts.imported > 0 {
+
+    let counts = import.file.counts();
+    show_lines(context, &import.file.name, "rejected", &counts.rejections, counts.rejected)?;
+    show_lines(context, &import.file.name, "warning", &counts.warnings, counts.warnings.len() as u64)?;
+    if ended.is_err() && !is_dry_run && counts.imported > 0 {
         let rows = counted(counts.imported, "row", "rows");
         output::remark(format_args!("  Stopped after importing {rows}. Importing the file again is safe."));
     }
     ended?;
-    for (outcome, rows) in outcomes.sorted_by(|_, a, _, b| b.cmp(a)) {
-        output::remark(format_args!("  {:>9}  {outcome}", count(rows)));
+    for each in import.outcomes() {
+        output::remark(format_args!("  {:>9}  {}", count(each.rows), describe(each.outcome)));
     }
-    if counts.untimed_failures > 0 && settings.finished_at.is_none() {
-        let failures = counted(counts.untimed_failures, "failure has", "failures have");
-        output::remark(format_args!(
-            "  {failures} no time, so the wait starts now; --finished-at changes that."
-        ));
+    if let Some(note) = import.untimed_note(WORDING) {
+        output::remark(format_args!("  {note}"));
     }
     Ok(())
 }
 
-fn describe(row: &ReportRow) -> String {
-    match row.outcome {
+fn describe(outcome: ReportedOutcome) -> String {
+    match outcome {
         ReportedOutcome::Sent => "sent".into(),
         ReportedOutcome::Delivered => "delivered".into(),
         ReportedOutcome::Read => "read".into(),
@@ -212,45 +187,25 @@ fn describe(row: &ReportRow) -> String {
     }
 }
 
-fn rehearse(chunk: &Chunk, context: &Context) -> Result<Imported> {
-    let rows = match chunk {
-        Chunk::Report { rows, .. } => {
-            output::json_lines(rows.iter().filter(|_| context.json))?;
-            rows.len()
-        }
-        Chunk::Sends(items) | Chunk::Webhooks(items) => {
-            output::json_lines(items.iter().filter(|_| context.json))?;
-            items.len()
-        }
-    };
-    Ok(Imported { imported: rows as u64, ..Imported::default() })
+fn print_rows(chunk: &Chunk) -> Result {
+    match chunk {
+        Chunk::Report { rows, .. } => output::json_lines(rows),
+        Chunk::Sends(items) | Chunk::Webhooks(items) => output::json_lines(items),
+    }
 }
 
-impl Summary {
-    fn finish(&self, context: &Context) -> Result {
-        if context.json {
-            output::json(self)?;
-        } else {
-            let verb = if self.dry_run { "Would import" } else { "Imported" };
-            let parts = [
-                (self.already_known, "of them already known"),
-                (self.rejected, "rejected"),
-                (self.skipped, "skipped as replies, SMS, totals or headers"),
-            ];
-            let rest = parts
-                .iter()
-                .filter(|part| part.0 > 0)
-                .map(|(rows, what)| format!(", {} {what}", count(*rows)));
-            output::line(format!(
-                "{verb} {}{}.",
-                counted(self.imported, "row", "rows"),
-                rest.collect::<String>()
-            ))?;
-        }
-        match (self.imported, self.rejected) {
-            (0, 0) => Err(Error::failed("there are no rows to import. Check the export's filters.")),
-            (0, _) => Err(Error::usage("every row was rejected.")),
-            _ => Ok(()),
-        }
+/// Prints the totals, and fails if nothing was imported.
+fn summarise(totals: &ImportTotals, context: &Context) -> Result {
+    if context.json {
+        output::json(totals)?;
+    } else {
+        output::line(totals.sentence())?;
+    }
+    if totals.imported > 0 {
+        Ok(())
+    } else if totals.rejected > 0 {
+        Err(Error::usage("every row was rejected."))
+    } else {
+        Err(Error::failed("there are no rows to import. Check the export's filters."))
     }
 }

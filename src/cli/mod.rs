@@ -108,7 +108,7 @@ enum Command {
     Explain(explain::Args),
     /// List, set, rename, merge or split campaigns
     #[command(subcommand)]
-    Campaign(campaign::Command),
+    Campaign(campaign::CampaignCommand),
     /// Read a provider's report, a send log or captured webhooks
     Import(Box<import::Args>),
     /// Write a campaign's cohort, or a retry file, as CSV

@@ -7,6 +7,7 @@ pub fn not_blank(text: &str) -> Result<String, String> {
     if text.trim().is_empty() { Err("it is blank".into()) } else { Ok(text.to_owned()) }
 }
 
+/// Checks a filter of holds, and keeps it as text for the service.
 pub fn hold_filter(text: &str) -> Result<String, String> {
     if Filter::parse(text, HOLD_FIELDS)?.terms.is_empty() {
         return Err("it is blank. Write a filter such as \"country:IN template:diwali_offer\"".into());
@@ -14,6 +15,7 @@ pub fn hold_filter(text: &str) -> Result<String, String> {
     Ok(text.to_owned())
 }
 
+/// Checks a filter of events, and keeps it as text for the service.
 pub fn feed_filter(text: &str) -> Result<String, String> {
     Filter::parse(text, FEED_FIELDS).map(|_| text.to_owned())
 }

@@ -2,11 +2,10 @@
 
 use super::{
     Context, Result,
-    format::{self, Clock},
-    held,
-    output::{self, Columns},
+    format::{self, FactList, LocalClock, PagedTable},
+    held, output,
 };
-use crate::protocol::holds::GetPerson;
+use crate::{client::holds, protocol::holds::GetPerson};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,26 +21,18 @@ pub fn run(args: &Args, context: &Context) -> Result {
     if context.json {
         return output::json(&person);
     }
-    let clock = Clock::of(&client);
-    let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
-    let bars = [
-        (person.opted_out, "opted out"),
-        (person.suppressed, "suppressed"),
-        (person.undeliverable, "undeliverable"),
-    ];
-    let bars = bars.into_iter().filter(|(applies, _)| *applies).map(|(_, bar)| bar.to_owned());
-    let aliases = person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias));
-    let facts = format::facts([
-        ("Person", Some(format::person(person.recipient.as_ref()))),
-        ("Also known as", list(aliases.map(ToString::to_string).collect())),
-        ("Do not send", list(bars.collect())),
-        ("Last capped", Some(person.last_cap.map_or("never".into(), |at| clock.both(at)))),
-        ("Reply until", person.window_until.map(|at| clock.both(at))),
-    ]);
-    let heading = (!person.holds.is_empty()).then(held::heading);
-    let holds = heading.into_iter().chain(person.holds.iter().map(|row| held::cells(row, &clock)));
-    output::lines(
-        [facts, format::titled("Holds", Columns::new().align(holds)), clock.timeline(&person.timeline)]
-            .concat(),
-    )
+    let clock = LocalClock::of(&client);
+    let mut facts = FactList::default();
+    facts.add("Person", format::person(person.recipient.as_ref()));
+    facts.add_list("Also known as", holds::other_addresses(&person));
+    facts.add_list("Do not send", holds::reasons_not_to_send(&person));
+    facts.add("Last capped", person.last_cap.map_or("never".into(), |at| clock.time_and_distance(at)));
+    facts.add_optional("Reply until", person.window_until.map(|at| clock.time_and_distance(at)));
+    let hold_lines =
+        PagedTable::new(held::HEADING).page(person.holds.iter().map(|row| held::cells(row, &clock)));
+
+    let mut lines = facts.lines();
+    lines.extend(format::titled("Holds", hold_lines));
+    lines.extend(clock.timeline(&person.timeline));
+    output::lines(lines)
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{
     Context, Error, Result,
-    file_args::{Bar, FLAGS, Reading, SHOWN, Styling, show_layout},
+    file_args::{FAULTS_SHOWN, FLAGS, ReadArgs, ReadProgressBar, StyleArgs, show_layout},
     output,
 };
 use crate::{
@@ -25,6 +25,7 @@ use crate::{
     },
 };
 
+/// The columns that are added to each row.
 const ADDED: [&str; 3] = ["verdict", "reason", "score"];
 
 #[derive(Debug, clap::Args)]
@@ -37,24 +38,24 @@ pub struct Args {
     file: PathBuf,
     /// Write only these rows. With send, the file keeps its own columns and is ready to upload
     #[arg(long, value_name = "VERDICT")]
-    only: Option<Verdict>,
+    only: Option<RowVerdict>,
     #[command(flatten)]
-    styling: Styling,
+    styling: StyleArgs,
     #[command(flatten)]
-    rules: Rules,
+    rules: RuleArgs,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Verdict {
+enum RowVerdict {
     Send,
     Skip,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Rules, for this run")]
-struct Rules {
+struct RuleArgs {
     /// Switch rules off
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_names(), ignore_case = true)]
     off: Vec<Skip>,
@@ -83,8 +84,8 @@ fn rule_names() -> impl TypedValueParser<Value = Skip> {
     PossibleValuesParser::new(optional.map(|(_, name)| name)).try_map(|name| name.parse::<Skip>())
 }
 
-impl From<&Rules> for PreflightRules {
-    fn from(rules: &Rules) -> Self {
+impl From<&RuleArgs> for PreflightRules {
+    fn from(rules: &RuleArgs) -> Self {
         Self {
             off: rules.off.clone(),
             capped_within_hours: rules.capped_within_hours,
@@ -101,16 +102,19 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let rules = PreflightRules::from(&args.rules);
     let source = InputFile::open(&args.file)?;
-    let (name, progress) = (source.name().to_owned(), source.progress());
+    let name = source.name().to_owned();
+    let progress = source.progress();
     let options = args.reading.options(&client.welcome.timezone.0);
     let mut audience = Audience::open(source, &options, rules.bought_within_days.is_some())?;
     show_layout(&format!("{name}: an audience"), &audience.layout());
 
-    let bar = Bar::new(progress);
-    let is_for_upload = args.only == Some(Verdict::Send);
-    let style = args.styling.style(is_for_upload);
-    let mut table = if context.json { None } else { Some(Table::new(&audience, style, !is_for_upload)?) };
-    let (mut summary, mut problems) = (PreflightSummary::default(), Vec::new());
+    let bar = ReadProgressBar::new(progress);
+    let is_for_upload = args.only == Some(RowVerdict::Send);
+    let style = args.styling.style(if is_for_upload { Style::Plain } else { Style::Spreadsheet });
+    let mut table =
+        if context.json { None } else { Some(AudienceWriter::new(&audience, style, !is_for_upload)?) };
+    let mut summary = PreflightSummary::default();
+    let mut problems = Vec::new();
     loop {
         let entries = audience.by_ref().take(CHUNK).collect::<std::result::Result<Vec<_>, _>>()?;
         if entries.is_empty() {
@@ -119,18 +123,21 @@ pub fn run(args: &Args, context: &Context) -> Result {
         let rows = entries.iter().map(|entry| entry.person.clone()).collect();
         let page = client.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
         let wanted = |(_, advice): &(_, &Advice)| args.only.is_none_or(|only| only == verdict(advice));
-        let mut judged = entries.iter().zip(&page.advice).filter(wanted);
+        let judged = entries.iter().zip(&page.advice).filter(wanted);
         bar.update();
         bar.above(|| match &mut table {
             Some(table) => {
-                judged.try_for_each(|(entry, advice)| table.row(entry, advice)).map_err(output::write_error)
+                for (entry, advice) in judged {
+                    table.row(entry, advice).map_err(output::write_error)?;
+                }
+                Ok(())
             }
             None => output::json_lines(judged.map(|(entry, advice)| object(entry, advice))),
         })?;
         let faults = entries
             .into_iter()
             .filter_map(|entry| Some(Rejected { line: entry.cells.line, cause: entry.problem? }));
-        problems.extend(faults.take(SHOWN - problems.len()));
+        problems.extend(faults.take(FAULTS_SHOWN - problems.len()));
         summary = page.summary;
     }
     drop(bar);
@@ -144,11 +151,11 @@ pub fn run(args: &Args, context: &Context) -> Result {
     summarise(&summary)
 }
 
-fn verdict(advice: &Advice) -> Verdict {
-    if advice.skip.is_some() { Verdict::Skip } else { Verdict::Send }
+fn verdict(advice: &Advice) -> RowVerdict {
+    if advice.skip.is_some() { RowVerdict::Skip } else { RowVerdict::Send }
 }
 
-impl Verdict {
+impl RowVerdict {
     fn name(self) -> &'static str {
         if self == Self::Send { "send" } else { "skip" }
     }
@@ -165,26 +172,30 @@ fn object(entry: &AudienceEntry, advice: &Advice) -> serde_json::Value {
     })
 }
 
-/// The audience again, as CSV.
-struct Table {
+/// Writes the audience again as CSV, with or without the advice.
+struct AudienceWriter {
     writer: CsvWriter<StdoutLock<'static>>,
+    /// How many of the file's own columns are written.
     kept: usize,
     phone_column: Option<usize>,
     has_advice: bool,
 }
 
-impl Table {
+impl AudienceWriter {
     fn new(audience: &Audience, style: Style, has_advice: bool) -> Result<Self> {
         let headers: Vec<&str> = audience.headers().iter().map(String::as_str).collect();
         // An earlier run's advice gives way to this one's.
         let kept = headers.strip_suffix(&ADDED).unwrap_or(&headers);
         let clashes =
             |header: &str| has_advice && ADDED.iter().any(|added| header.eq_ignore_ascii_case(added));
-        let own: Vec<String> = kept
-            .iter()
-            .map(|header| format!("{}{header}", if clashes(header) { "original_" } else { "" }))
-            .collect();
-        let all = own.iter().map(String::as_str).chain(ADDED.into_iter().filter(|_| has_advice));
+        let mut titles = Vec::new();
+        for header in kept {
+            titles.push(if clashes(header) { format!("original_{header}") } else { (*header).to_owned() });
+        }
+        if has_advice {
+            titles.extend(ADDED.map(String::from));
+        }
+        let all = titles.iter().map(String::as_str);
         let writer = CsvWriter::new(io::stdout().lock(), style, all).map_err(output::write_error)?;
         Ok(Self { writer, kept: kept.len(), phone_column: audience.phone_column(), has_advice })
     }
@@ -194,9 +205,12 @@ impl Table {
             Some(recipient) if self.phone_column == Some(column) => Cell::Address(recipient),
             _ => Cell::Text(entry.cells.get(column)),
         });
+        if !self.has_advice {
+            return self.writer.row(own);
+        }
         let score = advice.score.map(|score| score.to_string()).unwrap_or_default();
         let added = [verdict(advice).name(), advice.skip.map_or("", Skip::name), &score];
-        self.writer.row(own.chain(added.into_iter().filter(|_| self.has_advice).map(Cell::Text)))
+        self.writer.row(own.chain(added.map(Cell::Text)))
     }
 }
 
@@ -206,9 +220,9 @@ fn summarise(summary: &PreflightSummary) -> Result {
     }
     let mut skipped: Vec<_> = summary.skipped.iter().collect();
     skipped.sort_by(|a, b| b.1.cmp(a.1));
-    skipped
-        .iter()
-        .for_each(|(reason, rows)| output::remark(format_args!("  {:>9}  {reason}", count(**rows))));
+    for (reason, rows) in skipped {
+        output::remark(format_args!("  {:>9}  {reason}", count(*rows)));
+    }
     let share = |known: u64| known * 100 / summary.rows;
     output::remark(format_args!(
         "History is known for {}% of the rows and consent for {}%. Someone we know nothing of is sent to.",
@@ -217,12 +231,15 @@ fn summarise(summary: &PreflightSummary) -> Result {
     ));
     match summary.expected_reach {
         Some(reach) => {
-            output::remark(format_args!("Expected reach, from this account's history: {}.", count(reach)))
+            output::remark(format_args!("Expected reach, from this account's history: {}.", count(reach)));
         }
         None => output::remark("This account has too little history to expect a reach."),
     }
-    summary.expected_cost.iter().for_each(|cost| output::remark(format_args!("Estimated cost: {cost}.")));
-    let (rows, skip) = (counted(summary.rows, "row", "rows"), summary.rows.saturating_sub(summary.send));
+    if let Some(cost) = &summary.expected_cost {
+        output::remark(format_args!("Estimated cost: {cost}."));
+    }
+    let rows = counted(summary.rows, "row", "rows");
+    let skip = summary.rows.saturating_sub(summary.send);
     output::remark(format_args!("{rows}: send {}, skip {}.", count(summary.send), count(skip)));
     Ok(())
 }

@@ -7,6 +7,7 @@ use nix::sys::termios::{FlushArg, tcflush};
 use super::{Error, Result};
 use crate::domain::text::safe;
 
+/// Returns whether there is a terminal to ask on.
 pub fn is_possible() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
@@ -16,7 +17,7 @@ pub fn confirm(question: &str) -> Result {
     agreed(matches!(ask(&format!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// For large or lasting acts: passes only when `expected` is typed.
+/// Passes only when `expected` is typed. It is for large or lasting acts.
 pub fn confirm_by_typing(question: &str, expected: &str) -> Result {
     let answer = ask(&format!("{question} Type {expected} to go ahead:"))?;
     agreed(answer.replace(',', "") == expected.replace(',', ""))

@@ -41,7 +41,8 @@ fn the_page_is_the_help() {
     let (introduction, _) = written.split_once(MARK).expect("the page has its mark");
     let page = format!("{introduction}{MARK}{}", commands().into_iter().map(section).collect::<String>());
     if env::var_os("UPDATE_DOCS").is_some() {
-        return fs::write(PAGE, page).unwrap();
+        fs::write(PAGE, page).unwrap();
+        return;
     }
     assert!(
         written == page,

@@ -7,12 +7,12 @@ use std::{
 
 use super::{
     Context, Error, Result,
-    decide::{Consent, Decision, Select, Verb},
+    decide::{ConfirmArgs, DecisionRun, SelectionArgs},
     file_args::FLAGS,
     output, parse,
 };
 use crate::{
-    client::time_input::When,
+    client::{time_input::When, verbs::Verb},
     domain::{address::Address, text::counted},
     files::{InputFile, ReadOptions, Region, Values},
     protocol::decide::{Action, Resend},
@@ -24,7 +24,7 @@ const REJECTS_SHOWN: usize = 10;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    select: Select,
+    selection: SelectionArgs,
     /// An approved utility template, as `holdover templates` lists them
     #[arg(long, value_name = "NAME", value_parser = parse::not_blank)]
     template: String,
@@ -51,12 +51,12 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
     #[command(flatten)]
-    consent: Consent,
+    confirm: ConfirmArgs,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let values = args.values.map(|path| read_values(&path, args.country)).transpose()?;
-    let decision = Decision::begin(context, Verb::Resend, args.consent)?;
+    let decision = DecisionRun::connect(context, Verb::Resend, args.confirm)?;
     let resend = Resend {
         template: args.template,
         language: args.language,
@@ -65,7 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         accept_unclear: args.accept_unclear,
         not_before: args.not_before.map(|when| when.upcoming(decision.clock.now, &decision.clock.zone)),
     };
-    decision.run(args.select.limited_to(args.limit), Action::Resend(resend))
+    decision.run(args.selection.limited_to(args.limit), Action::Resend(resend))
 }
 
 fn read_values(path: &Path, country: Option<Region>) -> Result<Vec<(Address, BTreeMap<String, String>)>> {

@@ -42,20 +42,21 @@ pub fn run(args: &Args, context: &Context) -> Result {
     if context.json {
         return output::json(&json!({ "records": restored.records, "kept_in": restored.kept_in }));
     }
-    output::lines(
-        restored.kept_in.map(|kept| format!("The data that was there is now in {}.", kept.display())),
-    )?;
+    if let Some(kept) = restored.kept_in {
+        output::line(format_args!("The data that was there is now in {}.", kept.display()))?;
+    }
     output::line(format_args!(
         "Restored {}. Start the service.",
         counted(restored.records, "record", "records")
     ))
 }
 
-/// Files that root made in the data folder would be closed to the service.
+/// Makes root become the data folder's owner, since files that root made would be closed to the service.
 pub fn act_as_owner(data_dir: &Path) -> Result {
-    let Some(folder) = fs::metadata(data_dir).ok().filter(|_| Uid::effective().is_root()) else {
+    if !Uid::effective().is_root() {
         return Ok(());
-    };
+    }
+    let Ok(folder) = fs::metadata(data_dir) else { return Ok(()) };
     setgid(Gid::from_raw(folder.gid()))
         .and_then(|()| setuid(Uid::from_raw(folder.uid())))
         .map_err(|error| Error::failed(format!("cannot act as the owner of {}: {error}", data_dir.display())))

@@ -1,91 +1,77 @@
-//! Writes the people of a batch to a file that a provider's dashboard can send to.
+//! Where `holdover approve --to-file` writes its file.
 
 use std::{
-    fs::{self, File, OpenOptions},
     io::{self, IsTerminal},
-    os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use super::{Context, Error, Result, format::Clock, output};
+use super::{Context, Error, Result, format::LocalClock, output};
 use crate::{
-    domain::{ids::BatchId, text::counted},
-    files::{Style, write_retry_file},
-    protocol::{
-        client::Client,
-        decide::{GetRetryFile, RetryFile},
+    client::{
+        output_file::OutputFile,
+        retry_file::{self, RetryFileError},
     },
+    domain::ids::BatchId,
+    files::Style,
+    protocol::{Fault, client::Client, decide::RetryFile},
 };
 
-/// A place known to be writable. A file made for it is removed again unless it is filled.
-pub struct Destination {
-    path: PathBuf,
-    /// `None` for standard output.
-    file: Option<File>,
-    remove: bool,
+/// A place that is known to be writable.
+pub enum RetryFileOutput {
+    Stdout,
+    File(OutputFile),
 }
 
-impl Destination {
-    pub fn prepare(path: &Path, context: &Context) -> Result<Self> {
+impl RetryFileOutput {
+    /// Opens `path`, where `-` means standard output.
+    pub fn open(path: &Path, context: &Context) -> Result<Self> {
         if path == Path::new("-") {
             if context.json {
                 return Err(Error::usage(
                     "--json and `--to-file -` both need stdout. Name a file, or drop --json.",
                 ));
             }
-            return Ok(Self { path: "standard output".into(), file: None, remove: false });
+            return Ok(Self::Stdout);
         }
-        let before = fs::metadata(path).ok();
-        if before.as_ref().is_some_and(|about| about.is_file() && about.len() > 0) {
-            let path = path.display();
-            return Err(Error::usage(format!(
-                "{path} exists, and may be a list not yet uploaded. Choose another name."
-            )));
+        let shown = path.display();
+        match OutputFile::create_or_reuse(path) {
+            Ok(file) => Ok(Self::File(file)),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Error::usage(format!(
+                "{shown} exists, and may be a list not yet uploaded. Choose another name."
+            ))),
+            Err(error) => Err(Error::usage(format!("cannot write {shown}: {error}. Choose another path."))),
         }
-        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(|error| {
-            Error::usage(format!("cannot write {}: {error}. Choose another path.", path.display()))
-        })?;
-        Ok(Self { path: path.to_owned(), file: Some(file), remove: before.is_none() })
     }
 
-    pub fn is_stdout(&self) -> bool {
-        self.file.is_none()
-    }
-
-    /// Fetches the batch, writes it, and says what to do with it.
-    pub fn fill(mut self, client: &mut Client, batch: BatchId) -> Result<RetryFile> {
-        let again = format!("To get the file again: holdover export --batch {batch}");
-        let retry = client.call(GetRetryFile { batch }).map_err(|fault| match fault.into() {
-            Error::Unreachable(why) => Error::Unreachable(format!("{why} {again}")),
-            other => other,
-        })?;
-        let written = match &self.file {
-            Some(file) => write_retry_file(file, Style::Plain, &retry.rows),
-            None if io::stdout().is_terminal() => {
-                write_retry_file(io::stdout(), Style::Terminal, &retry.rows)
-            }
-            None => write_retry_file(io::stdout(), Style::Plain, &retry.rows),
+    /// Writes the batch's people, and says what to do with the file.
+    pub fn fill(self, client: &mut Client, batch: BatchId) -> Result<RetryFile> {
+        let place = match &self {
+            Self::Stdout => "standard output".to_owned(),
+            Self::File(file) => file.path().display().to_string(),
         };
-        let path = self.path.display();
-        written.map_err(|error| Error::failed(format!("cannot write {path}: {error}. {again}")))?;
-        self.remove = false;
-        let people = counted(retry.rows.len() as u64, "person", "people");
+        let written = match self {
+            Self::File(file) => retry_file::save(client, batch, file, Style::Plain),
+            Self::Stdout => {
+                let style = if io::stdout().is_terminal() { Style::Terminal } else { Style::Plain };
+                retry_file::write(client, batch, io::stdout(), style)
+            }
+        };
+        let again = format!("To get the file again: holdover export --batch {batch}");
+        let file = written.map_err(|error| match error {
+            RetryFileError::Fetch(Fault::Unreachable(why)) => Error::Unreachable(format!("{why} {again}")),
+            RetryFileError::Fetch(fault) => fault.into(),
+            RetryFileError::Write(error) => Error::failed(format!("cannot write {place}: {error}. {again}")),
+        })?;
+
+        let upload_by = LocalClock::of(client).time_and_distance(file.upload_by);
         output::remark(format_args!(
-            "Wrote {people} to {path}. Upload it by {}.",
-            Clock::of(client).both(retry.upload_by)
+            "Wrote {} to {place}. Upload it by {upload_by}.",
+            retry_file::people(&file)
         ));
-        retry.warnings.iter().for_each(output::remark);
+        output::remarks(&file.warnings);
         output::remark(format_args!(
             "Once it is sent, import the provider's report with --retry-of {batch}."
         ));
-        Ok(retry)
-    }
-}
-
-impl Drop for Destination {
-    fn drop(&mut self) {
-        if self.remove {
-            let _ = fs::remove_file(&self.path);
-        }
+        Ok(file)
     }
 }

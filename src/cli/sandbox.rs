@@ -32,7 +32,8 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result {
     let Args { listen, webhook, gateway, app_secret, access_tokens, gateway_token } = args;
     let sandbox = Sandbox::start(SandboxOptions { listen, app_secret, access_tokens, gateway_token })?;
-    let (url, has_webhook) = (sandbox.url(), webhook.is_some());
+    let url = sandbox.url();
+    let has_webhook = webhook.is_some();
     sandbox.set_service_urls(webhook, gateway);
     if context.json {
         output::json(&json!({"url": url, "waba_id": WABA, "phone_number_ids": NUMBERS}))?;

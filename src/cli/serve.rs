@@ -20,13 +20,14 @@ use crate::{
     service::{self, Running},
 };
 
-type Levels = reload::Handle<Targets, Registry>;
+/// Changes the log level of a running service.
+type LogLevelHandle = reload::Handle<Targets, Registry>;
 
 pub fn run(context: &Context) -> Result {
     let path = context.config_path()?;
     let config = context.load_config()?;
     let levels = start_logging(&config.log, context.json)?;
-    // Caught from here on, so that a signal during start-up waits its turn.
+    // Signals are caught from here on, so that one during start-up waits its turn.
     let mut signals =
         catch_signals().map_err(|error| Error::failed(format!("cannot catch signals: {error}")))?;
     info!(config = %safe(&path.to_string_lossy()), "starting");
@@ -43,7 +44,7 @@ pub fn run(context: &Context) -> Result {
     Ok(())
 }
 
-fn apply(config: Config, running: &mut Running, levels: &Levels) -> Result {
+fn apply(config: Config, running: &mut Running, levels: &LogLevelHandle) -> Result {
     let level = config.log.level;
     running.reload(config).map_err(Error::usage)?;
     levels.reload(targets(level)).map_err(Error::failed)
@@ -64,7 +65,7 @@ fn targets(level: Level) -> Targets {
     Targets::new().with_default(level.min(Level::WARN)).with_target(env!("CARGO_CRATE_NAME"), level)
 }
 
-fn start_logging(log: &LogConfig, json: bool) -> Result<Levels> {
+fn start_logging(log: &LogConfig, json: bool) -> Result<LogLevelHandle> {
     let (filter, levels) = reload::Layer::new(targets(log.level));
     // Reporting a failed write to standard error would panic.
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);

@@ -2,7 +2,7 @@
 
 use super::{
     Context, Result,
-    format::{self, Clock},
+    format::{self, FactList, LocalClock},
     output,
 };
 use crate::{
@@ -22,46 +22,58 @@ pub fn run(context: &Context) -> Result {
     let mut status = client.call(GetStatus)?;
     if context.json {
         // Scripts can then read any state's count without asking whether it is there.
-        State::ALL.into_iter().for_each(|state| _ = status.holds.entry(state).or_default());
+        for state in State::ALL {
+            status.holds.entry(state).or_default();
+        }
         return output::json(&status);
     }
     output::lines(describe(&status, &client.welcome))
 }
 
 fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
-    let clock = Clock { now: status.now, zone: welcome.timezone.0.clone() };
+    let clock = LocalClock { now: status.now, zone: welcome.timezone.0.clone() };
     let label = if welcome.label.is_empty() { String::new() } else { format!("{}, ", welcome.label) };
     let role = if welcome.role == Role::Operator { "operator" } else { "viewer" };
     let uptime = span(status.now - status.started_at);
-    let holds = |open: bool| {
-        let states = status.holds.iter().filter(|(state, number)| state.is_open() == open && **number > 0);
-        let parts: Vec<_> = states.map(|(state, number)| format!("{} {state}", count(*number))).collect();
-        (!parts.is_empty()).then(|| parts.join(", "))
-    };
+    let open_holds = holds_by_state(status, |state| state.is_open());
     let unless_zero = |number: u64, one, many| (number > 0).then(|| counted(number, one, many));
-    let listener = |address: &Option<String>| Some(address.clone().unwrap_or_else(|| "off".into()));
-    let facts = [
-        ("Service", Some(format!("{label}release {}, up {uptime}", welcome.release))),
-        ("You", Some(format!("{} ({role})", welcome.user))),
-        ("Sending", Some(sending(status).into())),
-        ("Account", Some(status.standing.clone()).filter(|standing| !standing.is_empty())),
-        ("Open holds", holds(true).or(Some("none".into()))),
-        ("Due", unless_zero(status.due, "hold could be retried now", "holds could be retried now")),
-        ("Closed holds", holds(false)),
-        ("Events", Some(events(status, &clock))),
-        ("Backlog", unless_zero(status.backlog, "record to apply", "records to apply")),
-        ("Unreadable", unless_zero(status.unreadable, "item, kept in the feed", "items, kept in the feed")),
-        ("Refused", unless_zero(status.bad_signatures, "bad signature", "bad signatures")),
-        ("Unrecorded", unless_zero(status.unrecorded, "gateway send", "gateway sends")),
-        ("Webhook", listener(&status.webhook)),
-        ("Gateway", listener(&status.gateway)),
-    ];
-    let targets = status.forwarding.iter().map(|target| ("Forwarding", Some(forwarding(target))));
-    [
-        format::facts(facts.into_iter().chain(targets)),
-        format::titled("Problems", format::problems(&status.problems)),
-    ]
-    .concat()
+
+    let mut facts = FactList::default();
+    facts.add("Service", format!("{label}release {}, up {uptime}", welcome.release));
+    facts.add("You", format!("{} ({role})", welcome.user));
+    facts.add("Sending", sending(status));
+    if !status.standing.is_empty() {
+        facts.add("Account", &status.standing);
+    }
+    facts.add("Open holds", if open_holds.is_empty() { "none".into() } else { open_holds.join(", ") });
+    facts.add_optional(
+        "Due",
+        unless_zero(status.due, "hold could be retried now", "holds could be retried now"),
+    );
+    facts.add_list("Closed holds", holds_by_state(status, |state| !state.is_open()));
+    facts.add("Events", events(status, &clock));
+    facts.add_optional("Backlog", unless_zero(status.backlog, "record to apply", "records to apply"));
+    facts.add_optional(
+        "Unreadable",
+        unless_zero(status.unreadable, "item, kept in the feed", "items, kept in the feed"),
+    );
+    facts.add_optional("Refused", unless_zero(status.bad_signatures, "bad signature", "bad signatures"));
+    facts.add_optional("Unrecorded", unless_zero(status.unrecorded, "gateway send", "gateway sends"));
+    facts.add("Webhook", status.webhook.as_deref().unwrap_or("off"));
+    facts.add("Gateway", status.gateway.as_deref().unwrap_or("off"));
+    for target in &status.forwarding {
+        facts.add("Forwarding", forwarding(target));
+    }
+
+    let mut lines = facts.lines();
+    lines.extend(format::titled("Problems", format::problems(&status.problems)));
+    lines
+}
+
+/// Counts the holds in each wanted state that has any, as in `12 held`.
+fn holds_by_state(status: &Status, is_wanted: fn(State) -> bool) -> Vec<String> {
+    let states = status.holds.iter().filter(|&(&state, &number)| is_wanted(state) && number > 0);
+    states.map(|(state, &number)| format!("{} {state}", count(number))).collect()
 }
 
 fn sending(status: &Status) -> &'static str {
@@ -73,7 +85,7 @@ fn sending(status: &Status) -> &'static str {
     }
 }
 
-fn events(status: &Status, clock: &Clock) -> String {
+fn events(status: &Status, clock: &LocalClock) -> String {
     let Some(latest) = status.last_event_at else { return "none yet".into() };
     let minute = status.rate.iter().copied().map(u64::from).sum();
     format!(

@@ -33,9 +33,12 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let zone = client.welcome.timezone.0.clone();
-    let print = |events: &[FeedEvent]| match context.json {
-        true => output::json_lines(events),
-        false => output::lines(events.iter().map(|event| describe(event, &zone))),
+    let print = |events: &[FeedEvent]| {
+        if context.json {
+            output::json_lines(events)
+        } else {
+            output::lines(events.iter().map(|event| describe(event, &zone)))
+        }
     };
     let filter = args.filter.unwrap_or_default();
     let (past, mut last) = latest(&mut client, &filter, args.lines)?;
@@ -56,12 +59,13 @@ pub fn run(args: Args, context: &Context) -> Result {
     Err(Error::ClosedPipe)
 }
 
-/// The newest matches, oldest first, and the place to follow from.
+/// Returns the newest matches, oldest first, and the place to follow from.
 fn latest(client: &mut Client, filter: &str, wanted: usize) -> Result<(Vec<FeedEvent>, Position)> {
     let mut read =
         |from| client.call(ReadFeed { from, filter: filter.to_owned(), limit: wanted.clamp(1, PAGE) });
     let mut page = read(FeedFrom::Newest { after: None })?;
-    let (last, mut events) = (page.last, Vec::new());
+    let last = page.last;
+    let mut events = Vec::new();
     loop {
         events.extend(page.events.into_iter().rev());
         if events.len() >= wanted || !page.more {
@@ -73,7 +77,7 @@ fn latest(client: &mut Client, filter: &str, wanted: usize) -> Result<(Vec<FeedE
     }
 }
 
-/// On a quiet feed, no write would ever find the pipe closed.
+/// Polls for a closed pipe, which on a quiet feed no write would ever find.
 fn reader_has_gone() -> bool {
     let stdout = io::stdout();
     poll(&mut [PollFd::new(stdout.as_fd(), PollFlags::empty())], PollTimeout::ZERO) == Ok(1)

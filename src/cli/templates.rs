@@ -2,7 +2,7 @@
 
 use super::{
     Context, Error, Result,
-    format::{self, Clock},
+    format::{self, LocalClock, PagedTable},
     output, parse,
 };
 use crate::{
@@ -16,14 +16,14 @@ use crate::{
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<TemplatesCommand>,
     /// Ask Meta first, in place of the stored catalogue
     #[arg(long)]
     refresh: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
-enum Command {
+enum TemplatesCommand {
     /// List the utility templates at risk, worst first
     ///
     /// Asks Meta first. Exits 1 when any is at risk, or when Meta could not be asked.
@@ -31,11 +31,11 @@ enum Command {
     /// Submit a template for Meta's review
     ///
     /// Exits 1 when Meta rejects it, or gives it another category.
-    Submit(Box<Submit>),
+    Submit(Box<SubmitArgs>),
 }
 
 #[derive(Debug, clap::Args)]
-struct Submit {
+struct SubmitArgs {
     /// Its name: lower-case letters, digits and _
     template: String,
     /// Its language, such as en or pt_BR
@@ -67,8 +67,8 @@ struct Submit {
 pub fn run(args: Args, context: &Context) -> Result {
     match args.command {
         None => list(args.refresh, context),
-        Some(Command::Audit) => audit(context),
-        Some(Command::Submit(args)) => submit(*args, context),
+        Some(TemplatesCommand::Audit) => audit(context),
+        Some(TemplatesCommand::Submit(args)) => submit(*args, context),
     }
 }
 
@@ -80,15 +80,17 @@ fn list(refresh: bool, context: &Context) -> Result {
     } else if list.templates.is_empty() {
         output::remark("No templates are known. They come from the accounts in meta.waba_ids.");
     } else {
-        let heading =
-            ["NAME", "LANGUAGE", "STATUS", "CATEGORY", "QUALITY", "READS AS", "ACCOUNT"].map(String::from);
-        output::table([heading].into_iter().chain(list.templates.iter().map(cells)))?;
+        let mut table =
+            PagedTable::new(["NAME", "LANGUAGE", "STATUS", "CATEGORY", "QUALITY", "READS AS", "ACCOUNT"]);
+        output::lines(table.page(list.templates.iter().map(cells)))?;
         if list.templates.iter().any(|row| row.risk.is_some()) {
             output::remark("Some are at risk: `holdover templates audit` says why.");
         }
     }
     let Some(why) = list.could_not_check else { return Ok(()) };
-    let age = list.listed_at.map(|at| format!(" The list is from {}.", Clock::of(&client).both(at)));
+    let age = list
+        .listed_at
+        .map(|at| format!(" The list is from {}.", LocalClock::of(&client).time_and_distance(at)));
     output::remark(format_args!(
         "Could not check with Meta: {}.{}",
         why.trim_end_matches('.'),
@@ -118,9 +120,10 @@ fn audit(context: &Context) -> Result {
         let title = format!("{} ({}) in account {}", row.template.name, row.template.language, row.waba_id);
         [title, format!("  Why     {}", risk.why), format!("  Remedy  {}", risk.remedy)]
     });
-    output::even_if_unread(match context.json {
-        true => output::json_lines(at_risk.iter().map(|(row, _)| row)),
-        false => output::lines(lines),
+    output::even_if_unread(if context.json {
+        output::json_lines(at_risk.iter().map(|(row, _)| row))
+    } else {
+        output::lines(lines)
     })?;
     if let Some(why) = list.could_not_check {
         return Err(Error::failed(format!("could not check the templates with Meta: {why}")));
@@ -132,7 +135,7 @@ fn audit(context: &Context) -> Result {
     if at_risk.is_empty() { Ok(()) } else { Err(Error::Reported) }
 }
 
-fn submit(args: Submit, context: &Context) -> Result {
+fn submit(args: SubmitArgs, context: &Context) -> Result {
     let category = Category::parse(&args.category);
     let draft = Draft {
         name: args.template,
@@ -150,12 +153,13 @@ fn submit(args: Submit, context: &Context) -> Result {
         accept_unclear: args.accept_unclear,
     })?;
     let given = &row.template;
-    output::even_if_unread(match context.json {
-        true => output::json(&row),
-        false => output::line(format_args!(
+    output::even_if_unread(if context.json {
+        output::json(&row)
+    } else {
+        output::line(format_args!(
             "Submitted {} ({}). Meta has it as {}, {}. `holdover templates` follows its review.",
             given.name, given.language, given.status, given.category
-        )),
+        ))
     })?;
     if given.status == "REJECTED" {
         let why = given.rejected_reason.as_deref().unwrap_or("it gave no reason");

@@ -33,14 +33,13 @@ fn describe(verified: &Verified) -> Vec<String> {
     let Verified { segments, records, snapshot, compared_at, rows, problems } = verified;
     let journal = [counted(*records, "record", "records"), counted(*segments, "segment", "segments")];
     let mut lines = vec![format!("Journal: {}.", journal.join(" in "))];
-    lines.extend(snapshot.map(|record| format!("Snapshot: sound, up to record {}.", count(record))));
-    lines.extend(compared_at.map(|record| {
-        format!(
-            "State: {} compared with a replay up to record {}.",
-            counted(*rows, "row", "rows"),
-            count(record)
-        )
-    }));
+    if let Some(record) = snapshot {
+        lines.push(format!("Snapshot: sound, up to record {}.", count(*record)));
+    }
+    if let Some(record) = compared_at {
+        let rows = counted(*rows, "row", "rows");
+        lines.push(format!("State: {rows} compared with a replay up to record {}.", count(*record)));
+    }
     lines.extend(problems.iter().map(|problem| format!("Problem: {problem}.")));
     lines.push(match problems.len() {
         0 => "Everything agrees.".into(),

@@ -2,8 +2,17 @@
 //!
 //! Each is written here once, and `cli` and `tui` only present it. Nothing here touches a terminal.
 
+pub mod batches;
+pub mod columns;
+pub mod commit;
+pub mod holds;
+pub mod import;
+pub mod output_file;
+pub mod preview;
 pub mod report;
+pub mod retry_file;
 pub mod time_input;
+pub mod verbs;
 
 use crate::domain::time::Time;
 

@@ -95,6 +95,21 @@ pub fn caveat(summary: &Summary) -> Option<&'static str> {
     }
 }
 
+/// Returns the paragraphs that go under the headline: the dates, the campaign's note and the caveat.
+pub fn introduction(summary: &Summary, zone: &TimeZone) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    if let Some(dates) = dates(summary, zone) {
+        paragraphs.push(dates);
+    }
+    if !summary.note.is_empty() {
+        paragraphs.push(summary.note.clone());
+    }
+    if let Some(caveat) = caveat(summary) {
+        paragraphs.push(caveat.to_owned());
+    }
+    paragraphs
+}
+
 /// Returns the funnel's stages, widest first.
 pub fn funnel(summary: &Summary) -> Vec<FunnelStage> {
     let counts = summary.counts;

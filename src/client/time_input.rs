@@ -6,6 +6,7 @@ use jiff::{Timestamp, civil, tz::TimeZone};
 
 use crate::domain::time::Time;
 
+/// A time as it was typed, which may lack a zone, a date or an hour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum When {
     Instant(Time),
@@ -15,27 +16,30 @@ pub enum When {
 }
 
 impl When {
-    /// For something to come: a bare hour is the next such hour, and a bare date is its start.
+    /// Places something to come. A bare hour is the next such hour, and a bare date is its start.
     pub fn upcoming(self, now: Time, zone: &TimeZone) -> Time {
-        self.place(now, zone, |today, at| if at >= now { today } else { today.tomorrow().unwrap_or(today) })
+        let today = now.in_zone(zone).date();
+        let at = self.place(today, zone);
+        if at >= now { at } else { self.place(today.tomorrow().unwrap_or(today), zone) }
     }
 
-    /// For something past: a bare hour is the latest such hour, and a bare date is its start.
+    /// Places something past. A bare hour is the latest such hour, and a bare date is its start.
     pub fn past(self, now: Time, zone: &TimeZone) -> Time {
-        self.place(now, zone, |today, at| if at <= now { today } else { today.yesterday().unwrap_or(today) })
+        let today = now.in_zone(zone).date();
+        let at = self.place(today, zone);
+        if at <= now { at } else { self.place(today.yesterday().unwrap_or(today), zone) }
     }
 
-    /// For an end: as [`Self::upcoming`], but a bare date includes that whole day.
+    /// Places an end as [`Self::upcoming`] does, except that a bare date includes that whole day.
     pub fn deadline(self, now: Time, zone: &TimeZone) -> Time {
         match self {
-            Self::Day(day) => Self::Local(day.at(23, 59, 59, 0)),
-            other => other,
+            Self::Day(day) => Self::Local(day.at(23, 59, 59, 0)).upcoming(now, zone),
+            _ => self.upcoming(now, zone),
         }
-        .upcoming(now, zone)
     }
 
-    /// For the end of something past. A bare date is its end: a cap taken for older than it is
-    /// would be retried early.
+    /// Places the end of something past. A bare date is its end, because a cap that is taken for
+    /// older than it is would be retried early.
     pub fn finished(self, now: Time, zone: &TimeZone) -> Time {
         match self {
             Self::Day(_) if self.past(now, zone) <= now => self.deadline(now, zone).min(now),
@@ -43,53 +47,68 @@ impl When {
         }
     }
 
-    /// `day` picks a bare hour's date, given today and that hour today.
-    fn place(self, now: Time, zone: &TimeZone, day: impl Fn(civil::Date, Time) -> civil::Date) -> Time {
-        let instant = |local| zone.to_timestamp(local).map_or(Time::MAX, Time::from);
-        match self {
-            Self::Instant(at) => at,
-            Self::Local(local) => instant(local),
-            Self::Day(day) => instant(day.at(0, 0, 0, 0)),
-            Self::Clock(clock) => {
-                let today = now.in_zone(zone).date();
-                instant(day(today, instant(today.to_datetime(clock))).to_datetime(clock))
-            }
-        }
+    /// Places the time in a zone. Only a bare hour uses `default_day`.
+    fn place(self, default_day: civil::Date, zone: &TimeZone) -> Time {
+        let local = match self {
+            Self::Instant(at) => return at,
+            Self::Local(local) => local,
+            Self::Day(day) => day.at(0, 0, 0, 0),
+            Self::Clock(clock) => default_day.to_datetime(clock),
+        };
+        zone.to_timestamp(local).map_or(Time::MAX, Time::from)
     }
 }
 
 impl FromStr for When {
     type Err = String;
+
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let instant = || text.parse::<Timestamp>().ok().map(|at| Self::Instant(at.into()));
-        let local = || {
-            let (day, hour) =
-                text.split_once([' ', 'T']).map_or((text, None), |(day, hour)| (day, Some(hour)));
-            let day = civil::Date::strptime("%Y-%m-%d", day)
-                .ok()
-                .filter(|day| (2000..3000).contains(&day.year()))?;
-            hour.map_or(Some(Self::Day(day)), |hour| Some(Self::Local(day.to_datetime(clock(hour)?))))
-        };
-        instant().or_else(local).or_else(|| clock(text).map(Self::Clock)).ok_or_else(|| {
-            "write a time like 18, 6pm, 18:30, \"2026-11-09 18:30\" or 2026-11-09T13:00:00Z".to_owned()
-        })
+        if let Ok(at) = text.parse::<Timestamp>() {
+            return Ok(Self::Instant(at.into()));
+        }
+        if let Some((day, clock)) = text.split_once([' ', 'T'])
+            && let Some(day) = parse_day(day)
+            && let Some(clock) = parse_clock(clock)
+        {
+            return Ok(Self::Local(day.to_datetime(clock)));
+        }
+        if let Some(day) = parse_day(text) {
+            return Ok(Self::Day(day));
+        }
+        if let Some(clock) = parse_clock(text) {
+            return Ok(Self::Clock(clock));
+        }
+        Err("write a time like 18, 6pm, 18:30, \"2026-11-09 18:30\" or 2026-11-09T13:00:00Z".into())
     }
 }
 
-fn clock(text: &str) -> Option<civil::Time> {
+/// Reads `2026-11-09`. The year must be in full, so that `10-11-26` is not taken for the year 10.
+fn parse_day(text: &str) -> Option<civil::Date> {
+    civil::Date::strptime("%Y-%m-%d", text).ok().filter(|day| (2000..3000).contains(&day.year()))
+}
+
+/// Reads `18`, `18:30`, `18:30:05` or `6:30 pm`.
+fn parse_clock(text: &str) -> Option<civil::Time> {
     let text = text.to_lowercase();
-    let half =
-        [("am", 0), ("pm", 12)].into_iter().find_map(|(mark, add)| Some((text.strip_suffix(mark)?, add)));
-    let digits = half.map_or(text.as_str(), |(digits, _)| digits).trim();
+    let twelve_hour = text.strip_suffix("am").or(text.strip_suffix("pm"));
+    let digits = twelve_hour.unwrap_or(&text).trim();
     let number = |part: &str| part.parse::<i8>().ok().filter(|_| part.bytes().all(|b| b.is_ascii_digit()));
-    let (hour, minute, second) = match digits.split(':').map(number).collect::<Option<Vec<_>>>()?[..] {
+    let (mut hour, minute, second) = match digits.split(':').map(number).collect::<Option<Vec<_>>>()?[..] {
         [hour] => (hour, 0, 0),
         [hour, minute] => (hour, minute, 0),
         [hour, minute, second] => (hour, minute, second),
         _ => return None,
     };
-    let hour = half.map_or(Some(hour), |(_, add)| (1..=12).contains(&hour).then_some(hour % 12 + add))?;
+    if twelve_hour.is_some() {
+        if !(1..=12).contains(&hour) {
+            return None;
+        }
+        hour %= 12;
+        if text.ends_with("pm") {
+            hour += 12;
+        }
+    }
     civil::Time::new(hour, minute, second, 0).ok()
 }
 

@@ -11,8 +11,19 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Call, Fault, Hello, RELEASE, Reply, Request, VERSION, Welcome, frame};
 
-const HANDSHAKE: Duration = Duration::from_secs(10);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Something that can put requests to the service, such as a [`Client`] or one of the console's workers.
+pub trait Caller {
+    fn request(&mut self, request: &Request) -> Result<Reply, Fault>;
+
+    /// Makes a request, and checks that the reply is of the matching type.
+    fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
+        C::unwrap(self.request(&call.into())?).ok_or_else(Fault::mismatch)
+    }
+}
+
+/// A connection to the service's socket.
 pub struct Client {
     stream: UnixStream,
     socket: PathBuf,
@@ -20,7 +31,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// `name` says who is at the keyboard of a shared login.
+    /// Connects and shakes hands. `name` says who is at the keyboard of a shared login.
     pub fn connect(socket: &Path, name: Option<&str>) -> Result<Self, Fault> {
         let mut stream = UnixStream::connect(socket).map_err(|error| {
             let cure = match error.kind() {
@@ -30,14 +41,14 @@ impl Client {
             Fault::Unreachable(format!("cannot reach the service at {}: {error}. {cure}", socket.display()))
         })?;
         let hello = Hello { protocol: VERSION, release: RELEASE.into(), name: name.map(str::to_owned) };
-        stream.set_read_timeout(Some(HANDSHAKE)).map_err(|error| lost(socket, &error))?;
+        stream.set_read_timeout(Some(HANDSHAKE_TIMEOUT)).map_err(|error| lost(socket, &error))?;
         let welcome = exchange(&mut stream, socket, &hello)?;
         let client = Self { stream, socket: socket.to_owned(), welcome };
         client.set_timeout(None)?;
         Ok(client)
     }
 
-    /// After a timeout the link is out of step, and the client must be dropped.
+    /// Limits the wait for each reply. After a timeout the link is out of step, and the client must be dropped.
     pub fn set_timeout(&self, timeout: Option<Duration>) -> Result<(), Fault> {
         self.stream.set_read_timeout(timeout).map_err(|error| lost(&self.socket, &error))
     }
@@ -47,10 +58,17 @@ impl Client {
     }
 
     pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
-        C::unwrap(self.request(&call.into())?).ok_or_else(Fault::mismatch)
+        Caller::call(self, call)
     }
 }
 
+impl Caller for Client {
+    fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+        Self::request(self, request)
+    }
+}
+
+/// Writes one frame, and reads the one that answers it.
 fn exchange<T: DeserializeOwned>(
     stream: &mut UnixStream,
     socket: &Path,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Fault, Reply, Request, client::Client};
+use super::{Fault, Reply, Request};
 pub use crate::domain::import::{CHUNK, Imported};
 use crate::domain::{
     address::Address,
@@ -26,14 +26,6 @@ pub struct ImportReport {
     /// The retry file that this report answers.
     pub retry_of: Option<BatchId>,
     pub sendable: Option<Sendable>,
-}
-
-impl Client {
-    /// Imports one chunk of a file of any kind. `settings` is a report with no rows; its campaign
-    /// may be empty for the other kinds.
-    pub fn import(&mut self, settings: &ImportReport, chunk: Chunk) -> Result<Imported, Fault> {
-        settings.send(chunk, |request| self.request(request))
-    }
 }
 
 impl ImportReport {

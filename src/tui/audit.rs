@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{
     context::Cx,
-    dialogs::Reader,
+    dialogs::Pager,
     keymap::{Action, Scope},
     query::Query,
     session::Session,
@@ -102,7 +102,7 @@ impl View for AuditScreen {
         }
         let (index, settled) = (self.cursor.index, self.entries.is_current());
         match (action, self.current()) {
-            (Action::Open, Some(entry)) => cx.open(Reader::new("Audit entry", describe(entry, &cx.session))),
+            (Action::Open, Some(entry)) => cx.open(Pager::new("Audit entry", describe(entry, &cx.session))),
             (Action::Down | Action::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
                 self.pages.push(entry.position);
                 self.cursor.index = 0;

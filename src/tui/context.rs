@@ -12,7 +12,7 @@ use super::{
     ui::{Text, ok, warn},
     view::{Tab, View},
 };
-use crate::protocol::{Call, Fault, Reply, Request};
+use crate::protocol::{Call, Fault, Reply, Request, client::Caller};
 
 const TOAST: Millis = 6000;
 
@@ -48,11 +48,17 @@ impl BackgroundJob {
 }
 
 /// A worker's link to the service.
-pub struct Service<'a>(pub &'a mut dyn FnMut(&Request) -> Result<Reply, Fault>);
+pub struct Service<'a>(&'a mut dyn FnMut(&Request) -> Result<Reply, Fault>);
 
 impl Service<'_> {
     pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
-        C::unwrap((self.0)(&call.into())?).ok_or_else(Fault::mismatch)
+        Caller::call(self, call)
+    }
+}
+
+impl Caller for Service<'_> {
+    fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+        (self.0)(request)
     }
 }
 

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{
     context::{Cx, Pending, arrived},
-    dialogs::Reader,
+    dialogs::Pager,
     keymap::{Action, Scope},
     query::Query,
     session::Session,
@@ -156,7 +156,7 @@ impl View for TemplatesScreen {
         }
         match (action, self.current()) {
             (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
-            (Action::Open, Some(row)) => cx.open(Reader::new(&row.template.name, describe(row))),
+            (Action::Open, Some(row)) => cx.open(Pager::new(&row.template.name, describe(row))),
             (Action::Copy, Some(row)) => cx.copy(row.template.content.lines().join("\n")),
             _ => _ = self.cursor.act(action, self.rows().len()),
         }
@@ -205,6 +205,6 @@ impl View for TemplatesScreen {
     }
 }
 
-fn could_not_check(why: &str) -> Reader {
-    Reader::new("Could not check with Meta", vec![danger(words::sentence(why))])
+fn could_not_check(why: &str) -> Pager {
+    Pager::new("Could not check with Meta", vec![danger(words::sentence(why))])
 }

@@ -42,7 +42,7 @@ fn a_webhook_becomes_a_recovered_retry() {
     console.sees("Nothing is held");
     rig.cap("wamid.A", ASHA);
     console.press("1").sees("capped").sees(ASHA).press("2").sees("due now");
-    console.press("a").sees("1 person will be sent").go_ahead().sees("Approved 1 retry");
+    console.press("a").sees("1 hold will be retried").go_ahead().sees("Approved 1 retry");
     let sent = rig.meta.await_sends(1);
     assert_eq!(sent[0].to(), ASHA);
     rig.conclude(&sent[0], "delivered");

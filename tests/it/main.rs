@@ -20,3 +20,4 @@ mod reports;
 mod resend;
 mod sandbox;
 mod storage;
+mod unsure_commit;

@@ -1,183 +1,196 @@
 //! What `approve`, `resend`, `cancel` and `dismiss` share: select, preview, ask, commit, report.
 
+mod args;
 mod preview;
 mod summary;
-mod verb;
 
-use summary::Summary;
-pub use verb::Verb;
+pub use args::{ConfirmArgs, SelectionArgs};
+use serde_json::{Map, Value};
+use summary::DecisionSummary;
 
-use super::{Context, Error, Result, format::Clock, output, parse, prompt};
+use super::{Context, Error, Result, format::LocalClock, output, prompt};
 use crate::{
-    domain::{
-        ids::BatchId,
-        text::{count, counted},
+    client::{
+        commit::{CommitResult, PendingCommit},
+        preview::must_type_count,
+        verbs::{self, Verb},
     },
+    domain::{ids::BatchId, text::count},
     protocol::{
-        Fault,
         client::Client,
-        decide::{Action, Commit, Excluded, GetPreview, Outcome, Preview, Selection},
+        decide::{Action, Excluded, GetPreview, Outcome, Preview, Selection},
+        status::GetStatus,
     },
 };
 
-/// From this many rows, the count must be typed.
-const LARGE: u64 = 100;
-
-#[derive(Debug, clap::Args)]
-#[group(id = "selection", required = true, multiple = true)]
-pub struct Select {
-    /// Holds' ids, as `holdover held` lists them
-    #[arg(value_name = "ID", value_parser = parse::not_blank)]
-    ids: Vec<String>,
-    /// The holds of this campaign
-    #[arg(long, value_name = "NAME", value_parser = parse::not_blank)]
-    campaign: Option<String>,
-    /// Every open hold
-    #[arg(long, conflicts_with_all = ["ids", "campaign"])]
-    all: bool,
-    /// The holds that match, such as "state:due country:IN"
-    #[arg(long = "where", value_name = "FILTER", value_parser = parse::hold_filter)]
-    filter: Option<String>,
-}
-
-impl Select {
-    pub fn limited_to(self, limit: Option<u64>) -> Selection {
-        Selection { ids: self.ids, campaign: self.campaign, filter: self.filter.unwrap_or_default(), limit }
-    }
-}
-
-#[derive(Clone, Copy, Debug, clap::Args)]
-pub struct Consent {
-    /// Go ahead without asking
-    #[arg(long, short)]
-    pub yes: bool,
-    /// Show the preview and stop
-    #[arg(long)]
-    pub dry_run: bool,
-}
-
+/// Where the preview and the summary go, and in what form.
 #[derive(Clone, Copy, PartialEq)]
-enum Channel {
+enum OutputMode {
     Text,
     Json,
     /// Text on standard error: beside a question, or when standard output carries a file.
     Remarks,
 }
 
-impl Channel {
+impl OutputMode {
     fn print(self, lines: Vec<String>) -> Result {
         if self == Self::Remarks {
-            lines.into_iter().for_each(output::remark);
+            output::remarks(lines);
             return Ok(());
         }
         output::even_if_unread(output::lines(lines))
     }
 }
 
-pub struct Decision<'a> {
+/// One run of a deciding command.
+pub struct DecisionRun<'a> {
     context: &'a Context,
     pub client: Client,
-    pub clock: Clock,
+    pub clock: LocalClock,
     verb: Verb,
-    consent: Consent,
-    channel: Channel,
+    confirm: ConfirmArgs,
+    mode: OutputMode,
     /// The exclusions that the preview has listed already.
     listed: Vec<Excluded>,
 }
 
-impl<'a> Decision<'a> {
-    pub fn begin(context: &'a Context, verb: Verb, consent: Consent) -> Result<Self> {
+impl<'a> DecisionRun<'a> {
+    pub fn connect(context: &'a Context, verb: Verb, confirm: ConfirmArgs) -> Result<Self> {
         let client = context.connect()?;
-        let channel = if context.json { Channel::Json } else { Channel::Text };
-        Ok(Self { context, clock: Clock::of(&client), client, verb, consent, channel, listed: Vec::new() })
+        let mode = if context.json { OutputMode::Json } else { OutputMode::Text };
+        Ok(Self { context, clock: LocalClock::of(&client), client, verb, confirm, mode, listed: Vec::new() })
     }
 
+    /// Prints everything on standard error, so that standard output can carry a file.
     pub fn leave_stdout_free(&mut self) {
-        self.channel = Channel::Remarks;
+        self.mode = OutputMode::Remarks;
     }
 
+    /// Takes the decision from its preview to its summary.
     pub fn run(mut self, selection: Selection, action: Action) -> Result {
-        self.settle(selection, action)?.map_or(Ok(()), |outcome| self.conclude(&outcome, Vec::new()))
-    }
-
-    /// Previews, asks and commits. `None` is a dry run, which has been reported in full.
-    pub fn settle(&mut self, selection: Selection, action: Action) -> Result<Option<Outcome>> {
-        let preview = self.client.call(GetPreview { selection, action });
-        let preview = preview.map_err(|fault| self.stop(&[], fault.into()))?;
-        let will_ask = preview.eligible > 0 && !self.consent.yes && !self.consent.dry_run;
-        self.show(&preview, will_ask && prompt::is_possible())?;
-        if preview.eligible == 0 || self.consent.dry_run {
-            let summary = Summary::new(self.verb, preview.eligible, &preview.excluded);
-            return self.report(&Summary { dry_run: self.consent.dry_run, ..summary }).map(|()| None);
+        match self.decide(selection, action)? {
+            Some(outcome) => self.conclude(&outcome, Map::new()),
+            None => Ok(()),
         }
-        let asked = if will_ask { self.ask(preview.eligible) } else { Ok(()) };
-        let outcome = asked.and_then(|()| self.commit(preview.plan));
-        outcome.map(Some).map_err(|error| self.stop(&preview.excluded, error))
     }
 
-    /// `facts` are further fields for the JSON summary.
-    pub fn conclude(&self, outcome: &Outcome, facts: Vec<(&'static str, serde_json::Value)>) -> Result {
-        let summary = Summary::new(self.verb, outcome.done, &outcome.excluded);
-        self.report(&Summary { batch: (outcome.done > 0).then_some(outcome.batch), facts, ..summary })
+    /// Previews, asks and commits. It returns `None` for a dry run, which it has reported in full.
+    pub fn decide(&mut self, selection: Selection, action: Action) -> Result<Option<Outcome>> {
+        let preview = self.client.call(GetPreview { selection, action });
+        let preview = preview.map_err(|fault| self.refused(&[], fault.into()))?;
+        let will_commit = preview.eligible > 0 && !self.confirm.dry_run;
+        let will_ask = will_commit && !self.confirm.yes;
+        self.show(&preview, will_ask && prompt::is_possible())?;
+        if !will_commit {
+            let summary = DecisionSummary::new(self.verb, preview.eligible, &preview.excluded);
+            self.report(&DecisionSummary { dry_run: self.confirm.dry_run, ..summary })?;
+            return Ok(None);
+        }
+        if will_ask {
+            self.ask(&preview).map_err(|error| self.refused(&preview.excluded, error))?;
+        }
+        self.commit(&preview).map(Some)
+    }
+
+    /// Prints the summary of a commit, with any further fields for its JSON.
+    pub fn conclude(&self, outcome: &Outcome, extra_fields: Map<String, Value>) -> Result {
+        let summary = DecisionSummary::new(self.verb, outcome.done, &outcome.excluded);
+        let batch = (outcome.done > 0).then_some(outcome.batch);
+        self.report(&DecisionSummary { batch, extra_fields, ..summary })
     }
 
     fn show(&mut self, preview: &Preview, beside_question: bool) -> Result {
-        if self.channel == Channel::Json {
+        if self.mode == OutputMode::Json {
             output::even_if_unread(output::json(&preview::json(preview)))?;
         }
-        let channel = if beside_question { Channel::Remarks } else { self.channel };
-        if channel != Channel::Json {
-            channel.print(preview::describe(preview, self.verb, &self.clock))?;
+        let mode = if beside_question { OutputMode::Remarks } else { self.mode };
+        if mode != OutputMode::Json {
+            let sending = self.client.call(GetStatus)?.sending;
+            mode.print(preview::describe(preview, self.verb, sending, &self.clock))?;
             self.listed.clone_from(&preview.excluded);
         }
         Ok(())
     }
 
-    fn ask(&self, rows: u64) -> Result {
+    fn ask(&self, preview: &Preview) -> Result {
         output::remark("");
-        let question = self.verb.question(&counted(rows, "hold", "holds"));
-        // Messages keep leaving while a cancellation waits for its answer.
-        if rows >= LARGE && !matches!(self.verb, Verb::Cancel) {
-            prompt::confirm_by_typing(&question, &count(rows))
+        let question = verbs::question(self.verb, preview.eligible);
+        if must_type_count(self.verb, preview) {
+            prompt::confirm_by_typing(&question, &count(preview.eligible))
         } else {
             prompt::confirm(&question)
         }
     }
 
-    /// A commit can be repeated safely, so a dropped link gets one more try.
-    fn commit(&mut self, plan: BatchId) -> Result<Outcome> {
-        let lost = match self.client.call(Commit { plan }) {
-            Err(Fault::Unreachable(lost)) => lost,
-            answer => return Ok(answer?),
-        };
-        let again = self.context.connect().and_then(|client| {
-            self.client = client;
-            Ok(self.client.call(Commit { plan })?)
-        });
-        again.map_err(|_| {
-            Error::Unreachable(format!(
-                "{lost} The decision may have been recorded: look for {plan} in `holdover audit`."
-            ))
-        })
+    fn commit(&mut self, preview: &Preview) -> Result<Outcome> {
+        let mut commit = PendingCommit::new(preview.plan);
+        let reply = self.client.call(commit.request());
+        match commit.interpret(reply) {
+            CommitResult::Done(outcome) => Ok(outcome),
+            CommitResult::NotDone(fault) => Err(self.refused(&preview.excluded, fault.into())),
+            CommitResult::Unsure(why) => Err(self.unsure(preview, why)),
+            CommitResult::LinkLost(why) => self
+                .repeat(commit)
+                .ok_or_else(|| Error::Unreachable(format!("{why} {}", self.how_to_check(preview.plan)))),
+        }
     }
 
-    /// A script still gets its summary when a rule or a person says no.
-    fn stop(&self, excluded: &[Excluded], error: Error) -> Error {
-        if let (Channel::Json, Error::Failed(why)) = (self.channel, &error) {
-            let facts = vec![("refused", why.as_str().into())];
-            let _ = self.report(&Summary { facts, ..Summary::new(self.verb, 0, excluded) });
+    /// Tries a commit once more on a new connection, and returns its outcome if that is now clear.
+    fn repeat(&mut self, mut commit: PendingCommit) -> Option<Outcome> {
+        self.client = self.context.connect().ok()?;
+        let reply = self.client.call(commit.request());
+        match commit.interpret(reply) {
+            CommitResult::Done(outcome) => Some(outcome),
+            CommitResult::LinkLost(_) | CommitResult::Unsure(_) | CommitResult::NotDone(_) => None,
+        }
+    }
+
+    fn how_to_check(&self, plan: BatchId) -> String {
+        let mut advice = format!("The decision may have been recorded: look for {plan} in `holdover audit`.");
+        if self.verb == Verb::RetryByFile {
+            advice += &format!(" If it is there, get the file with `holdover export --batch {plan}`.");
+        }
+        advice
+    }
+
+    /// Reports a commit that may have been recorded, which a script must not take for a refusal.
+    fn unsure(&self, preview: &Preview, why: Option<String>) -> Error {
+        let advice = self.how_to_check(preview.plan);
+        let message = match why {
+            Some(why) => format!("{why}. {advice}"),
+            None => advice,
+        };
+        if self.mode == OutputMode::Json {
+            let summary = DecisionSummary::new(self.verb, 0, &preview.excluded);
+            // The command fails whether or not this can be printed.
+            let _ = output::json_lines(summary.unsure_json(preview.plan, &message));
+        }
+        Error::Failed(message)
+    }
+
+    /// Gives a script its summary when a rule or a person says no, and passes the error on.
+    fn refused(&self, excluded: &[Excluded], error: Error) -> Error {
+        if self.mode == OutputMode::Json
+            && let Error::Failed(why) = &error
+        {
+            let mut summary = DecisionSummary::new(self.verb, 0, excluded);
+            summary.extra_fields.insert("refused".into(), why.as_str().into());
+            // The command fails whether or not this can be printed.
+            let _ = output::json_lines(summary.json());
         }
         error
     }
 
-    fn report(&self, summary: &Summary) -> Result {
-        if self.channel == Channel::Json {
+    /// Prints a summary, and fails if it has no holds.
+    fn report(&self, summary: &DecisionSummary) -> Result {
+        if self.mode == OutputMode::Json {
             output::even_if_unread(output::json_lines(summary.json()))?;
         } else {
-            let new: Vec<_> = summary.excluded.iter().filter(|group| !self.listed.contains(group)).collect();
+            let new = summary.excluded.iter().filter(|group| !self.listed.contains(group));
             let mut lines = preview::exclusions("Left out since the preview", new);
-            lines.extend([String::new(), summary.sentence()]);
-            self.channel.print(lines)?;
+            lines.push(String::new());
+            lines.push(summary.sentence());
+            self.mode.print(lines)?;
         }
         if summary.done == 0 { Err(Error::Reported) } else { Ok(()) }
     }

@@ -2,79 +2,87 @@
 
 use serde_json::{Value, json};
 
-use super::Verb;
 use crate::{
-    cli::format::{self, Clock},
-    domain::text::{count, counted},
-    protocol::decide::{Excluded, Preview, Sample},
+    cli::{
+        format::{self, FactList, LocalClock},
+        output,
+    },
+    client::{
+        preview::{self, Departure, ExcludedPeople},
+        verbs::{self, Verb},
+    },
+    domain::text::count,
+    protocol::{
+        decide::{Excluded, Preview},
+        status::SendingStatus,
+    },
 };
 
-/// How many people are named under each reason. `--json` has the rest.
-const NAMED: usize = 3;
-
-pub fn describe(preview: &Preview, verb: Verb, clock: &Clock) -> Vec<String> {
-    let holds = counted(preview.eligible, "hold", "holds");
-    let campaigns = preview.campaigns.join(", ");
-    let what =
-        if preview.eligible == 0 { "no hold is eligible".into() } else { format!("{holds} of {campaigns}") };
-    let cost = preview.max_cost.as_ref().map(|cost| match &preview.retry_cost {
-        Some(retry) => format!("at most {cost}, estimated; a retry would cost {retry}"),
-        None => format!("at most {cost}, estimated"),
-    });
-    let first = preview.first_leaves_at.map(|at| at.max(clock.now));
-    let last = preview.last_leaves_at.filter(|&last| first.is_none_or(|first| last - first >= 60));
-    let room = preview
-        .limit_room
-        .map(|room| format!("room for about {}", counted(room, "more person", "more people")));
-    let details = [
-        (if last.is_some() { "First leaves" } else { "Leaves" }, first.map(|at| clock.both(at))),
-        ("Last leaves", last.map(|at| clock.both(at))),
-        ("Cost", cost),
-        ("Daily limit", room),
-    ];
-    let details = details.into_iter().filter(|_| preview.eligible > 0);
-    let samples = preview.samples.iter().flat_map(|row| sample(row, verb));
-    [
-        format::facts([(verb.title(), Some(what))].into_iter().chain(details)),
-        format::titled(
-            if preview.samples.len() as u64 == preview.eligible { "Who" } else { "For example" },
-            samples,
-        ),
-        exclusions("Left out", &preview.excluded),
-        format::titled("Warnings", preview.warnings.clone()),
-    ]
-    .concat()
+pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> Vec<String> {
+    let mut lines = facts(preview, verb, sending, clock).lines();
+    lines.extend(samples(preview, verb));
+    lines.extend(exclusions("Left out", &preview.excluded));
+    lines.extend(format::titled("Warnings", preview.warnings.clone()));
+    lines
 }
 
-fn sample(sample: &Sample, verb: Verb) -> Vec<String> {
-    let message = sample.message.iter().filter(|_| verb.sends()).flat_map(format::message);
-    [format::person(sample.recipient.as_ref())].into_iter().chain(message).collect()
+fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> FactList {
+    let name = verbs::words(verb).name;
+    let mut facts = FactList::default();
+    if preview.eligible == 0 {
+        facts.add(name, "no hold is eligible");
+        return facts;
+    }
+    facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), preview.campaigns.join(", ")));
+    match Departure::of(preview, sending, clock.now) {
+        Some(Departure::Scheduled { first, last: None }) => {
+            facts.add("Leaves", clock.time_and_distance(first))
+        }
+        Some(Departure::Scheduled { first, last: Some(last) }) => {
+            facts.add("First leaves", clock.time_and_distance(first));
+            facts.add("Last leaves", clock.time_and_distance(last));
+        }
+        Some(Departure::AfterResume { not_before }) => {
+            facts.add("Leaves", preview::after_resume(not_before.map(|at| clock.time_and_distance(at))));
+        }
+        None => {}
+    }
+    facts.add_optional("Cost", preview::cost(preview));
+    facts.add_optional("Daily limit", preview::daily_room(preview));
+    facts
 }
 
+fn samples(preview: &Preview, verb: Verb) -> Vec<String> {
+    let mut lines = Vec::new();
+    for sample in &preview.samples {
+        lines.push(format::person(sample.recipient.as_ref()));
+        if verbs::sends(verb)
+            && let Some(message) = &sample.message
+        {
+            lines.extend(format::message(message));
+        }
+    }
+    let shows_everyone = preview.samples.len() as u64 == preview.eligible;
+    format::titled(if shows_everyone { "Who" } else { "For example" }, lines)
+}
+
+/// Lists each reason with the first few of its people. `--json` has the rest.
 pub fn exclusions<'a>(title: &str, groups: impl IntoIterator<Item = &'a Excluded>) -> Vec<String> {
-    let lines = groups.into_iter().flat_map(|group| {
-        let named = group
-            .rows
-            .iter()
-            .take(NAMED)
-            .map(|(id, person)| person.as_ref().map_or(id.clone(), ToString::to_string));
-        let named: Vec<_> = named.collect();
-        let more = group.count.saturating_sub(named.len() as u64);
-        let rest = if more > 0 { format!(" and {} more", count(more)) } else { String::new() };
-        let who = (!named.is_empty()).then(|| format!("  {}{rest}", named.join(", ")));
-        [format!("{} {}: {}", count(group.count), group.reason, group.explanation)].into_iter().chain(who)
-    });
+    let mut lines = Vec::new();
+    for group in groups {
+        lines.push(format!("{} {}: {}", count(group.count), group.reason, group.explanation));
+        let ExcludedPeople { named, more } = ExcludedPeople::of(group);
+        if !named.is_empty() {
+            let rest = if more > 0 { format!(" and {} more", count(more)) } else { String::new() };
+            lines.push(format!("  {}{rest}", named.join(", ")));
+        }
+    }
     format::titled(title, lines)
 }
 
-/// Without the exclusions, which get lines of their own once they are final.
+/// Returns the preview's JSON without the exclusions, which get lines of their own once they are final.
 pub fn json(preview: &Preview) -> Value {
-    let mut object = json!({ "line": "preview" });
-    let fields = json!(preview);
-    for (key, value) in fields.as_object().into_iter().flatten().filter(|(key, _)| *key != "excluded") {
-        object[key] = value.clone();
-    }
-    object
+    output::merge(json!({ "line": "preview" }), json!(preview), "excluded")
 }
 
 #[cfg(test)]
@@ -82,11 +90,14 @@ mod tests {
     use jiff::tz::TimeZone;
 
     use super::*;
-    use crate::domain::{address::Address, ids::BatchId, template::Content, time::HOUR};
+    use crate::{
+        domain::{address::Address, ids::BatchId, template::Content, time::HOUR},
+        protocol::decide::Sample,
+    };
 
     #[test]
     fn a_preview_shows_all_that_the_service_said() {
-        let clock = Clock {
+        let clock = LocalClock {
             now: "2026-11-09T03:00:00Z".parse().unwrap(),
             zone: TimeZone::get("Asia/Kolkata").unwrap(),
         };
@@ -116,7 +127,9 @@ mod tests {
             limit_room: Some(8000),
             warnings: vec!["Nobody set this offer's end.".into()],
         };
-        insta::assert_snapshot!(describe(&preview, Verb::Resend, &clock).join("\n"), @r"
+        let text = |sending| describe(&preview, Verb::Resend, sending, &clock).join("\n");
+        assert!(text(SendingStatus::Paused).contains("once sending is resumed, and not before 9 Nov 09:00"));
+        insta::assert_snapshot!(text(SendingStatus::Running), @r"
         Re-send as utility  1,400 holds of diwali
         First leaves        9 Nov 09:00 IST (in 30m 00s)
         Last leaves         9 Nov 09:30 IST (in 1h 00m)

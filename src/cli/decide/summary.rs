@@ -2,30 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::Verb;
 use crate::{
-    domain::{
-        ids::BatchId,
-        text::{count, counted},
-    },
+    client::verbs::{self, Verb},
+    domain::{ids::BatchId, text::count},
     protocol::decide::Excluded,
 };
 
-pub struct Summary<'a> {
+/// What a decision did, or in a dry run what it would do.
+pub struct DecisionSummary<'a> {
     pub verb: Verb,
-    /// In a dry run, the rows that would be done.
     pub done: u64,
     pub excluded: &'a [Excluded],
     pub batch: Option<BatchId>,
     pub dry_run: bool,
-    pub facts: Vec<(&'static str, Value)>,
+    /// Further fields for the JSON summary.
+    pub extra_fields: Map<String, Value>,
 }
 
-impl<'a> Summary<'a> {
+impl<'a> DecisionSummary<'a> {
     pub fn new(verb: Verb, done: u64, excluded: &'a [Excluded]) -> Self {
-        Self { verb, done, excluded, batch: None, dry_run: false, facts: Vec::new() }
+        Self { verb, done, excluded, batch: None, dry_run: false, extra_fields: Map::new() }
     }
 
     fn skipped(&self) -> u64 {
@@ -33,46 +31,72 @@ impl<'a> Summary<'a> {
     }
 
     pub fn sentence(&self) -> String {
-        let (past, skipped) = (self.verb.past(), count(self.skipped()));
-        let holds = counted(self.done, "hold", "holds");
+        let past = verbs::words(self.verb).past;
+        let holds = verbs::holds(self.done);
+        let skipped = count(self.skipped());
+        if self.done == 0 && self.skipped() == 0 {
+            return format!("Nothing {past}: no hold matches. `holdover held` lists them.");
+        }
+        if self.done == 0 {
+            return format!("Nothing {past}: 0 eligible, {skipped} skipped.");
+        }
+        if self.dry_run {
+            return format!("Dry run: {holds} would be {past}, {skipped} skipped.");
+        }
         match self.batch {
-            _ if self.done + self.skipped() == 0 => {
-                format!("Nothing {past}: no hold matches. `holdover held` lists them.")
-            }
-            _ if self.done == 0 => format!("Nothing {past}: 0 eligible, {skipped} skipped."),
-            _ if self.dry_run => format!("Dry run: {holds} would be {past}, {skipped} skipped."),
             Some(batch) if self.verb == Verb::RetryByFile => {
                 format!("{holds} {past} as batch {batch}, {skipped} skipped.")
             }
-            Some(batch) if self.verb.sends() => {
-                format!(
-                    "{holds} {past}, {skipped} skipped. To take back what has not left: holdover cancel --batch {batch}"
-                )
-            }
+            Some(batch) if verbs::can_be_cancelled(self.verb) => format!(
+                "{holds} {past}, {skipped} skipped. To take back what has not left: holdover cancel --batch {batch}"
+            ),
             _ => format!("{holds} {past}, {skipped} skipped."),
         }
     }
 
-    /// A line for each exclusion, then the summary.
+    /// Returns a line for each exclusion, and then the summary.
     pub fn json(&self) -> Vec<Value> {
-        let mut reasons = BTreeMap::<&str, u64>::new();
-        let mut lines = Vec::new();
-        for Excluded { reason, explanation, count, rows } in self.excluded {
-            *reasons.entry(reason).or_default() += count;
+        let mut lines = self.exclusion_lines();
+        lines.push(self.summary_line());
+        lines
+    }
+
+    /// Does as [`Self::json`] for a commit that may have been recorded as `batch`. Its count is null.
+    pub fn unsure_json(&self, batch: BatchId, why: &str) -> Vec<Value> {
+        let mut summary = self.summary_line();
+        summary[verbs::words(self.verb).past] = Value::Null;
+        summary["batch"] = json!(batch);
+        summary["unsure"] = why.into();
+        let mut lines = self.exclusion_lines();
+        lines.push(summary);
+        lines
+    }
+
+    fn exclusion_lines(&self) -> Vec<Value> {
+        let line = |Excluded { reason, explanation, count, rows }: &Excluded| {
             let rows: Vec<_> =
                 rows.iter().map(|(id, recipient)| json!({ "id": id, "recipient": recipient })).collect();
-            lines.push(json!({ "line": "excluded", "reason": reason, "explanation": explanation, "count": count, "rows": rows }));
+            json!({ "line": "excluded", "reason": reason, "explanation": explanation, "count": count, "rows": rows })
+        };
+        self.excluded.iter().map(line).collect()
+    }
+
+    fn summary_line(&self) -> Value {
+        let mut reasons = BTreeMap::<String, u64>::new();
+        for group in self.excluded {
+            *reasons.entry(group.reason.to_string()).or_default() += group.count;
         }
         let mut summary = json!({
             "line": "summary",
-            self.verb.past(): self.done,
+            verbs::words(self.verb).past: self.done,
             "skipped": self.skipped(),
             "reasons": reasons,
             "batch": self.batch,
             "dry_run": self.dry_run,
         });
-        self.facts.iter().for_each(|(key, value)| summary[key] = value.clone());
-        lines.push(summary);
-        lines
+        for (key, value) in &self.extra_fields {
+            summary[key] = value.clone();
+        }
+        summary
     }
 }

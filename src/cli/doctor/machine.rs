@@ -12,23 +12,24 @@ use nix::{
     unistd::{AccessFlags, Group, User, access},
 };
 
-use super::finding::{Check, Finding};
+use super::result::{CheckResult, DoctorCheck};
 use crate::{
     config::{AccessLists, Config},
     domain::policy::Policy,
     protocol::status::{Severity, Status},
 };
 
-/// About what a million messages and their events take.
+/// This is about what a million messages and their events take.
 const ROOMY_BYTES: u64 = 2 << 30;
 
-pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<Finding> {
-    let check = Check("config");
-    let mut findings = vec![check.ok(format!("{} is valid.", path.display()))];
+/// Checks a valid config for settings that are probably mistakes.
+pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<CheckResult> {
+    let check = DoctorCheck("config");
+    let mut results = vec![check.ok(format!("{} is valid.", path.display()))];
     for file in secret_files {
         if fs::metadata(file).is_ok_and(|about| about.permissions().mode() & 0o077 != 0) {
             let file = file.display();
-            findings.push(check.warning(
+            results.push(check.warning(
                 format!("{file} holds secrets, and is open to other users."),
                 format!("chmod 600 {file}"),
             ));
@@ -36,7 +37,7 @@ pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<F
     }
     let Policy { timezone, quiet_hours, .. } = &config.policy;
     if timezone.to_string().ends_with("UTC") && !quiet_hours.to_string().is_empty() {
-        findings.push(check.warning(
+        results.push(check.warning(
             format!("Quiet hours are {quiet_hours} in UTC, which may be daytime for your customers."),
             "Set policy.timezone to theirs, such as Asia/Kolkata.",
         ));
@@ -46,29 +47,31 @@ pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<F
         .as_ref()
         .is_some_and(|webhook| !webhook.app_secrets.is_empty() && webhook.verify_token.is_none())
     {
-        findings.push(check.warning(
+        results.push(check.warning(
             "There is no webhook.verify_token, so Meta's handshake is refused.",
             "Set one, unless the webhooks come from a mirror.",
         ));
     }
-    findings.extend(strangers(&config.access).map(|name| {
-        check.warning(
+    for name in unknown_names(&config.access) {
+        results.push(check.warning(
             format!("[access] names {name}, which this machine does not know."),
             "Correct the name, or create the user or group.",
-        )
-    }));
-    findings
+        ));
+    }
+    results
 }
 
-fn strangers(access: &AccessLists) -> impl Iterator<Item = &String> {
+/// Returns the users and groups that this machine does not have.
+fn unknown_names(access: &AccessLists) -> impl Iterator<Item = &String> {
     access.operators.iter().chain(&access.viewers).filter(|name| match name.strip_prefix('@') {
         Some(group) => matches!(Group::from_name(group), Ok(None)),
         None => matches!(User::from_name(name), Ok(None)),
     })
 }
 
-pub fn service(config: &Config, status: Option<&Status>) -> Vec<Finding> {
-    let check = Check("service");
+/// Passes on the running service's own problems.
+pub fn service(config: &Config, status: Option<&Status>) -> Vec<CheckResult> {
+    let check = DoctorCheck("service");
     let Some(status) = status else {
         return vec![check.skipped(format!("None answers at {}.", config.socket.display()))];
     };
@@ -79,24 +82,24 @@ pub fn service(config: &Config, status: Option<&Status>) -> Vec<Finding> {
     [check.ok("It is running.")].into_iter().chain(problems).collect()
 }
 
-/// `running` is the status of the service, if there is one to hold the ports.
-pub fn ports(config: &Config, running: Option<&Status>) -> Vec<Finding> {
-    let check = Check("ports");
-    let webhook = config
-        .webhook
-        .as_ref()
-        .map(|webhook| ("webhook", webhook.listen, running.map(|status| &status.webhook)));
-    let gateway = config
-        .gateway
-        .as_ref()
-        .map(|gateway| ("gateway", gateway.listen, running.map(|status| &status.gateway)));
-    let mut findings: Vec<_> = [webhook, gateway]
-        .into_iter()
-        .flatten()
-        .map(|(name, address, held)| port(name, address, held))
-        .collect();
+/// Checks the listeners' addresses. `running` is the status of the service, if there is one to hold the ports.
+pub fn ports(config: &Config, running: Option<&Status>) -> Vec<CheckResult> {
+    let check = DoctorCheck("ports");
+    let mut results = Vec::new();
+    if let Some(webhook) = &config.webhook {
+        results.push(match running {
+            Some(status) => port_in_use("webhook", webhook.listen, status.webhook.as_deref()),
+            None => port_is_free("webhook", webhook.listen),
+        });
+    }
+    if let Some(gateway) = &config.gateway {
+        results.push(match running {
+            Some(status) => port_in_use("gateway", gateway.listen, status.gateway.as_deref()),
+            None => port_is_free("gateway", gateway.listen),
+        });
+    }
     if let Some(gateway) = config.gateway.as_ref().filter(|gateway| !gateway.listen.ip().is_loopback()) {
-        findings.push(check.warning(
+        results.push(check.warning(
             format!(
                 "The gateway at {} is open to the network, and carries tokens in plain HTTP.",
                 gateway.listen
@@ -104,49 +107,58 @@ pub fn ports(config: &Config, running: Option<&Status>) -> Vec<Finding> {
             "Keep it on loopback, or let only your sender reach it, over a private link.",
         ));
     }
-    if findings.is_empty() {
-        findings.push(check.skipped("No listener is configured, so it works from files alone."));
+    if results.is_empty() {
+        results.push(check.skipped("No listener is configured, so it works from files alone."));
     }
-    findings
+    results
 }
 
-fn port(name: &str, address: SocketAddr, held: Option<&Option<String>>) -> Finding {
-    let check = Check("ports");
-    match held {
-        Some(Some(at)) if address.port() == 0 || at.contains(&address.to_string()) => {
+/// Checks that the running service listens at the configured address.
+fn port_in_use(name: &str, address: SocketAddr, listens_at: Option<&str>) -> CheckResult {
+    let check = DoctorCheck("ports");
+    match listens_at {
+        Some(at) if address.port() == 0 || at.contains(&address.to_string()) => {
             check.ok(format!("The {name} listens at {at}."))
         }
-        Some(_) => check.warning(
+        _ => check.warning(
             format!("The running service has no {name} at {address}."),
             "Restart it; a reload does not move listeners.",
         ),
-        None => match TcpListener::bind(address) {
-            Ok(_) => check.ok(format!("{address} is free for the {name}.")),
-            Err(error) => check.failed(
-                format!("The {name} cannot listen at {address}: {error}."),
-                format!("Stop what uses it, or change {name}.listen."),
-            ),
-        },
     }
 }
 
-pub fn disk(config: &Config, is_running: bool) -> Vec<Finding> {
-    let check = Check("disk");
-    let mut findings = Vec::new();
+/// Checks that a service could listen at the configured address.
+fn port_is_free(name: &str, address: SocketAddr) -> CheckResult {
+    let check = DoctorCheck("ports");
+    match TcpListener::bind(address) {
+        Ok(_) => check.ok(format!("{address} is free for the {name}.")),
+        Err(error) => check.failed(
+            format!("The {name} cannot listen at {address}: {error}."),
+            format!("Stop what uses it, or change {name}.listen."),
+        ),
+    }
+}
+
+/// Checks that the service's folders can be written to, and have room.
+pub fn disk(config: &Config, is_running: bool) -> Vec<CheckResult> {
+    let check = DoctorCheck("disk");
+    let mut results = Vec::new();
     // A running service has shown that it can write, whoever we are.
-    let folders = [("data_dir", Some(config.data_dir.as_path())), ("socket", config.socket.parent())];
-    for (key, folder) in
-        folders.into_iter().filter_map(|(key, folder)| Some((key, nearest(folder?)))).filter(|_| !is_running)
-    {
-        if !folder.is_dir() || access(folder, AccessFlags::W_OK | AccessFlags::X_OK).is_err() {
-            findings.push(check.failed(
-                format!("{key} needs {} to be a folder that this user can write to.", folder.display()),
-                format!("Run this as the service's user, give that user the folder, or change {key}."),
-            ));
+    if !is_running {
+        for (key, folder) in
+            [("data_dir", Some(config.data_dir.as_path())), ("socket", config.socket.parent())]
+        {
+            let Some(folder) = folder.map(nearest) else { continue };
+            if !folder.is_dir() || access(folder, AccessFlags::W_OK | AccessFlags::X_OK).is_err() {
+                results.push(check.failed(
+                    format!("{key} needs {} to be a folder that this user can write to.", folder.display()),
+                    format!("Run this as the service's user, give that user the folder, or change {key}."),
+                ));
+            }
         }
     }
     let folder = config.data_dir.display();
-    findings.push(match statvfs(nearest(&config.data_dir)) {
+    results.push(match statvfs(nearest(&config.data_dir)) {
         Err(error) => {
             check.failed(format!("Cannot measure the space at {folder}: {error}."), "Check data_dir.")
         }
@@ -160,10 +172,10 @@ pub fn disk(config: &Config, is_running: bool) -> Vec<Finding> {
             }
         }
     });
-    findings
+    results
 }
 
-/// The path, or the folder that it would be made in.
+/// Returns the path, or the folder that it would be made in.
 fn nearest(path: &Path) -> &Path {
     path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::finding::{Check, Finding};
+use super::result::{CheckResult, DoctorCheck};
 use crate::{
     category::{Verdict, judge},
     domain::{
@@ -12,39 +12,39 @@ use crate::{
         time::{Time, span},
     },
     protocol::templates::checkable,
-    whatsapp::graph::{Graph, GraphError},
+    whatsapp::graph::{Graph, GraphError, GraphErrorKind},
 };
 
-pub async fn account(graph: &Graph, waba: &str) -> Vec<Finding> {
-    let check = Check("token");
+/// Runs every check of one WhatsApp Business Account.
+pub async fn account(graph: &Graph, waba: &str) -> Vec<CheckResult> {
+    let check = DoctorCheck("token");
     let health = match graph.get(waba, "", &[("fields", "id,name,health_status")]).await {
         Ok(answer) => answer.value,
         Err(error) => return vec![refusal(check, waba, &error)],
     };
-    let mut findings =
+    let mut results =
         vec![check.ok(format!("It can read account {waba}.")), sending(waba, &health["health_status"])];
     let fields = "id,display_phone_number,quality_rating,webhook_configuration";
     match graph.get(waba, "phone_numbers", &[("fields", fields), ("limit", "250")]).await {
-        Ok(answer) => findings.extend(numbers(waba, items(&answer.value["data"]))),
-        Err(error) => findings.push(refusal(Check("numbers"), waba, &error)),
+        Ok(answer) => results.extend(numbers(waba, items(&answer.value["data"]))),
+        Err(error) => results.push(refusal(DoctorCheck("numbers"), waba, &error)),
     }
     match graph.get(waba, "subscribed_apps", &[]).await {
-        Ok(answer) => findings.extend(apps(waba, items(&answer.value["data"]))),
-        Err(error) => findings.push(refusal(Check("apps"), waba, &error)),
+        Ok(answer) => results.extend(apps(waba, items(&answer.value["data"]))),
+        Err(error) => results.push(refusal(DoctorCheck("apps"), waba, &error)),
     }
-    findings.extend(templates(graph, waba).await);
-    findings
+    results.extend(templates(graph, waba).await);
+    results
 }
 
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn refusal(check: Check, waba: &str, error: &GraphError) -> Finding {
+/// Turns a failed call into a result that names the likeliest cure.
+fn refusal(check: DoctorCheck, waba: &str, error: &GraphError) -> CheckResult {
     let cure = match error.code {
-        _ if error.kind == crate::whatsapp::graph::GraphErrorKind::Silent => {
-            "Check the network, any proxy, and meta.base_url."
-        }
+        _ if error.kind == GraphErrorKind::Silent => "Check the network, any proxy, and meta.base_url.",
         Some(0 | 190) => "Make a new token for a system user, with no expiry, and set meta.access_token.",
         Some(3 | 10 | 100 | 200..=299) => {
             "Check meta.waba_ids, and give the token's system user that account, with \
@@ -55,8 +55,9 @@ fn refusal(check: Check, waba: &str, error: &GraphError) -> Finding {
     check.failed(format!("Account {waba}: {error}"), cure)
 }
 
-pub fn clock(theirs: Option<Time>, ours: Time) -> Finding {
-    let check = Check("clock");
+/// Compares this machine's clock with the time on one of Meta's answers.
+pub fn clock(theirs: Option<Time>, ours: Time) -> CheckResult {
+    let check = DoctorCheck("clock");
     let Some(theirs) = theirs else { return check.skipped("No answer from Meta gave its time.") };
     match Reference::new(theirs, 0).skew(ours, 0) {
         None => check.ok(format!("It is within {} of Meta's.", span((ours - theirs).abs() + 1))),
@@ -71,8 +72,8 @@ pub fn clock(theirs: Option<Time>, ours: Time) -> Finding {
     }
 }
 
-fn sending(waba: &str, health: &Value) -> Finding {
-    let check = Check("health");
+fn sending(waba: &str, health: &Value) -> CheckResult {
+    let check = DoctorCheck("health");
     let errors = items(&health["entities"]).iter().flat_map(|entity| items(&entity["errors"]));
     let causes: String = errors
         .filter_map(|error| error["error_description"].as_str())
@@ -87,27 +88,30 @@ fn sending(waba: &str, health: &Value) -> Finding {
     }
 }
 
-fn numbers(waba: &str, numbers: &[Value]) -> Vec<Finding> {
-    let check = Check("numbers");
+fn numbers(waba: &str, numbers: &[Value]) -> Vec<CheckResult> {
+    let check = DoctorCheck("numbers");
     if numbers.is_empty() {
         return vec![check.failed(format!("Account {waba} has no phone number."), "Check meta.waba_ids.")];
     }
-    let each = numbers.iter().flat_map(|number| {
+    let mut results = Vec::new();
+    for number in numbers {
         let name = format!("Number {}", number["id"].as_str().unwrap_or("?"));
-        let quality = match number["quality_rating"].as_str().unwrap_or("unknown") {
+        results.push(match number["quality_rating"].as_str().unwrap_or("unknown") {
             low @ ("RED" | "YELLOW") => check.warning(
                 format!("{name} has {low} quality."),
                 "People are blocking or reporting it. Send less, and hold off retries until it recovers.",
             ),
             other => check.ok(format!("{name} has {other} quality.")),
-        };
-        [Some(quality), is_set(&number["webhook_configuration"]["phone_number"]).then(|| overridden(&name))]
-    });
-    each.flatten().collect()
+        });
+        if is_set(&number["webhook_configuration"]["phone_number"]) {
+            results.push(overridden(&name));
+        }
+    }
+    results
 }
 
-fn apps(waba: &str, apps: &[Value]) -> Vec<Finding> {
-    let check = Check("apps");
+fn apps(waba: &str, apps: &[Value]) -> Vec<CheckResult> {
+    let check = DoctorCheck("apps");
     if apps.is_empty() {
         let cure = format!("Subscribe your app: POST /{waba}/subscribed_apps with its token.");
         return vec![
@@ -129,16 +133,17 @@ fn is_set(url: &Value) -> bool {
     url.as_str().is_some_and(|url| !url.is_empty())
 }
 
-/// The override's URL is left out, since its path may hold a secret.
-fn overridden(owner: &str) -> Finding {
-    Check("apps").warning(
+/// Warns of a callback override. Its URL is left out, since its path may hold a secret.
+fn overridden(owner: &str) -> CheckResult {
+    DoctorCheck("apps").warning(
         format!("{owner} has a callback override, which never carries opt-outs, template or account events."),
         "Make sure that both the override and the app's default URL reach Holdover, or remove the override.",
     )
 }
 
-pub async fn templates(graph: &Graph, waba: &str) -> Vec<Finding> {
-    let check = Check("templates");
+/// Counts the templates that can serve for a re-send, and those at risk.
+pub async fn templates(graph: &Graph, waba: &str) -> Vec<CheckResult> {
+    let check = DoctorCheck("templates");
     let all = match graph.templates(waba, None, || true).await {
         Ok(answer) => answer.value,
         Err(error) => return vec![refusal(check, waba, &error)],
@@ -150,24 +155,24 @@ pub async fn templates(graph: &Graph, waba: &str) -> Vec<Finding> {
             && judge(&checkable(&template.content)).verdict == Verdict::Utility
     });
     let total = counted(all.len() as u64, "template", "templates");
-    let mut findings = vec![
+    let mut results = vec![
         check.ok(format!("Account {waba} has {total}, of which {} can serve for a re-send.", fit.len())),
     ];
     if let Some(first) = at_risk.first() {
         let how_many = counted(at_risk.len() as u64, "utility template is", "utility templates are");
-        findings.push(check.warning(
+        results.push(check.warning(
             format!("{how_many} at risk, such as {}.", first.name),
             "`holdover templates audit` gives each one's remedy.",
         ));
     }
-    findings
+    results
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use super::{super::finding::Grade, *};
+    use super::{super::result::Grade, *};
 
     #[test]
     fn an_account_that_no_app_hears_fails() {

@@ -1,10 +1,10 @@
 //! `holdover doctor`
 
-mod finding;
 mod machine;
 mod meta;
+mod result;
 
-use finding::{Check, Finding, Grade};
+use result::{CheckResult, DoctorCheck, Grade};
 
 use super::{Context, Error, Result, output};
 use crate::{
@@ -35,11 +35,12 @@ pub fn run(args: &Args, context: &Context) -> Result {
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::failed)?;
     let mut grades = Vec::new();
     // Each group is shown as it is found, since Meta may be slow to answer.
-    let mut show = |findings: Vec<Finding>| {
-        grades.extend(findings.iter().map(|finding| finding.result));
-        output::even_if_unread(match context.json {
-            true => output::json_lines(&findings),
-            false => output::lines(findings.iter().flat_map(Finding::lines)),
+    let mut show = |results: Vec<CheckResult>| {
+        grades.extend(results.iter().map(|found| found.result));
+        output::even_if_unread(if context.json {
+            output::json_lines(&results)
+        } else {
+            output::lines(results.iter().flat_map(CheckResult::lines))
         })
     };
     show(machine::settings(config, &path, &config::secret_files(&path)?))?;
@@ -54,19 +55,19 @@ pub fn run(args: &Args, context: &Context) -> Result {
         show(Channel::ALL.map(|channel| runtime.block_on(test_alert(channel, config))).into())?;
     }
 
-    let tally = |grade| grades.iter().filter(|found| **found == grade).count() as u64;
+    let number_of = |grade| grades.iter().filter(|found| **found == grade).count() as u64;
     if !context.json {
-        let failures = counted(tally(Grade::Failed), "failure", "failures");
+        let failures = counted(number_of(Grade::Failed), "failure", "failures");
         output::remark(format_args!(
             "{failures}, {}.",
-            counted(tally(Grade::Warning), "warning", "warnings")
+            counted(number_of(Grade::Warning), "warning", "warnings")
         ));
     }
-    if tally(Grade::Failed) == 0 { Ok(()) } else { Err(Error::Reported) }
+    if number_of(Grade::Failed) == 0 { Ok(()) } else { Err(Error::Reported) }
 }
 
-async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<Finding> {
-    let check = Check("token");
+async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<CheckResult> {
+    let check = DoctorCheck("token");
     if !graph.has_credential() {
         return vec![check.skipped("There is none, so Meta was not asked. Retries go by file.")];
     }
@@ -77,20 +78,21 @@ async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<Finding> {
         )];
     };
     let probe = graph.get(first, "message_templates", &[("limit", "1")]).await;
-    let mut findings =
+    let mut results =
         vec![meta::clock(probe.map_or_else(|error| error.date, |answer| answer.date), crate::client::now())];
     for waba in &config.meta.waba_ids {
         // Through 360dialog, only the template list can be asked for.
-        findings.extend(match config.meta.d360_api_key {
+        results.extend(match config.meta.d360_api_key {
             Some(_) => meta::templates(graph, waba).await,
             None => meta::account(graph, waba).await,
         });
     }
-    findings
+    results
 }
 
-async fn test_alert(channel: Channel, config: &config::Config) -> Finding {
-    let (check, key) = (Check("alerts"), format!("alerts.{}_url", channel.name()));
+async fn test_alert(channel: Channel, config: &config::Config) -> CheckResult {
+    let check = DoctorCheck("alerts");
+    let key = format!("alerts.{}_url", channel.name());
     let Some(url) = channel.url(&config.alerts) else { return check.skipped(format!("{key} is not set.")) };
     match alerts::post(url, &config.label, ["A test from `holdover doctor`. Nothing is wrong."].into_iter())
         .await

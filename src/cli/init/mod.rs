@@ -56,6 +56,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let data_dir = place(&args.data_dir, "/var/lib/holdover", "data")?;
     let socket = place(&context.socket, config::DEFAULT_SOCKET, "holdover.sock")?;
     let text = compose(args, &data_dir, &socket)?;
+    // The secret is left for the user to fill in, so a stand-in lets the rest be checked.
     Config::parse(&text.replace("app_secret = \"\"", "app_secret = \"to come\""), &data_dir)
         .map_err(|error| Error::usage(format!("these options make no usable {error}")))?;
     create(&path, &text, is_system).map_err(|error| match error.kind() {
@@ -73,12 +74,12 @@ pub fn run(args: &Args, context: &Context) -> Result {
     } else {
         format!(" --config {}", path.display())
     };
-    let first = match args {
-        Args { files_only: true, .. } => "Check its time zone and currency.",
-        Args { sandbox: true, .. } => {
-            "Run: holdover sandbox --webhook http://127.0.0.1:8080/webhook --gateway http://127.0.0.1:8081"
-        }
-        _ => "Fill in app_secret, access_token and waba_ids; check the time zone and currency.",
+    let first = if args.files_only {
+        "Check its time zone and currency."
+    } else if args.sandbox {
+        "Run: holdover sandbox --webhook http://127.0.0.1:8080/webhook --gateway http://127.0.0.1:8081"
+    } else {
+        "Fill in app_secret, access_token and waba_ids; check the time zone and currency."
     };
     // Run by root, the service would leave files that its own user cannot open.
     let is_packaged = is_system && matches!(User::from_name(SERVICE_USER), Ok(Some(_)));
@@ -96,17 +97,20 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| Error::usage(format!("cannot use the path {path:?}: {error}")))
 }
 
+/// Returns the config's text.
 fn compose(args: &Args, data_dir: &Path, socket: &Path) -> Result<String> {
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let machine = TimeZone::system().iana_name().and_then(|name| name.parse::<Zone>().ok());
     let zone = args.timezone.clone().or(machine).map_or("UTC".into(), String::from);
-    let (links, quiet_hours) = match args {
-        Args { files_only: true, .. } => (String::new(), "21:00-09:00"),
-        Args { sandbox: true, .. } => (include_str!("sandbox.toml").to_owned(), ""),
-        _ => {
-            let live = include_str!("live.toml").replace("VERIFY_TOKEN", &random_token()?);
-            (live.replace("GATEWAY_TOKEN", &random_token()?), "21:00-09:00")
-        }
+    let quiet_hours = if args.sandbox { "" } else { "21:00-09:00" };
+    let links = if args.files_only {
+        String::new()
+    } else if args.sandbox {
+        include_str!("sandbox.toml").to_owned()
+    } else {
+        include_str!("live.toml")
+            .replace("VERIFY_TOKEN", &random_token()?)
+            .replace("GATEWAY_TOKEN", &random_token()?)
     };
     Ok(format!(
         "# Holdover's settings. .config.example.toml, which comes with it, explains every key.\n\
@@ -125,9 +129,12 @@ fn random_token() -> Result<String> {
     Ok(hex::encode(bytes))
 }
 
-/// Operators share the service's group, so the file goes to its user and is closed to the group.
+/// Writes the config. Operators share the service's group, so the file goes to the service's user and
+/// is closed to that group.
 fn create(path: &Path, text: &str, is_system: bool) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
     if is_system && let Some(user) = User::from_name(SERVICE_USER)? {
         fchown(&file, Some(user.uid.as_raw()), None)?;

@@ -1,5 +1,6 @@
 //! `holdover report`
 
+mod chart;
 mod html;
 mod text;
 
@@ -22,6 +23,7 @@ use crate::{
 
 /// The least time between two printings of a watched report.
 const PACE: Duration = Duration::from_secs(1);
+const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
 #[derive(Debug, Default, clap::Args)]
 #[command(
@@ -33,7 +35,7 @@ pub struct Args {
     campaign: Vec<String>,
     /// Break the figures down. JSON and the page always hold every breakdown
     #[arg(long, value_name = "WHAT", value_delimiter = ',', requires = "campaign")]
-    by: Vec<By>,
+    by: Vec<BreakdownBy>,
     /// Write one self-contained web page, with no phone numbers, to FILE or to standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     html: Option<PathBuf>,
@@ -42,9 +44,9 @@ pub struct Args {
     watch: bool,
 }
 
-/// In the order of [`crate::domain::report::Breakdowns::all`].
+/// What a breakdown groups by. The variants are in the order of [`crate::domain::report::Breakdowns::all`].
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum By {
+enum BreakdownBy {
     Template,
     Number,
     Country,
@@ -52,10 +54,40 @@ enum By {
     Hour,
 }
 
-/// What was asked for. One campaign has no comparison, and the list of all has no reports.
-struct Answer {
-    comparison: Option<Overview>,
-    reports: Vec<Report>,
+/// The reports that were asked for.
+enum ReportSet {
+    AllCampaigns(Overview),
+    One(Box<Report>),
+    /// The overview compares the reports.
+    Several(Overview, Vec<Report>),
+}
+
+impl ReportSet {
+    fn fetch(client: &mut Client, campaigns: &[String]) -> Result<Self> {
+        let mut reports: Vec<Report> = Vec::new();
+        for campaign in campaigns {
+            let report = client.call(GetReport { campaign: campaign.clone() })?;
+            if reports.iter().all(|known| known.summary.campaign != report.summary.campaign) {
+                reports.push(report);
+            }
+        }
+        Ok(match reports.len() {
+            0 => Self::AllCampaigns(client.call(ListCampaigns)?),
+            1 => Self::One(Box::new(reports.remove(0))),
+            _ => Self::Several(
+                Overview::of(reports.iter().map(|report| report.summary.clone()).collect()),
+                reports,
+            ),
+        })
+    }
+
+    fn reports(&self) -> &[Report] {
+        match self {
+            Self::AllCampaigns(_) => &[],
+            Self::One(report) => std::slice::from_ref(report),
+            Self::Several(_, reports) => reports,
+        }
+    }
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
@@ -65,14 +97,16 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let zone = client.welcome.timezone.0.clone();
     if let Some(path) = &args.html {
-        return save(&html::page(&ask(&mut client, &args.campaign)?, &zone, crate::client::now()), path);
+        let set = ReportSet::fetch(&mut client, &args.campaign)?;
+        return save(&html::page(&set, &zone, crate::client::now()), path);
     }
-    let (mut shown, mut revision) = (None, 0);
+    let mut shown = None;
+    let mut revision = 0;
     loop {
-        let answer = ask(&mut client, &args.campaign)?;
-        let lines = text::lines(&answer, &args.by, &zone, format::width());
+        let set = ReportSet::fetch(&mut client, &args.campaign)?;
+        let lines = text::lines(&set, &args.by, &zone, format::width());
         if shown.as_ref() != Some(&lines) {
-            print(&answer, &lines, args.watch, context)?;
+            print(&set, &lines, args.watch, context)?;
             shown = Some(lines);
         }
         if !args.watch {
@@ -83,33 +117,17 @@ pub fn run(args: &Args, context: &Context) -> Result {
     }
 }
 
-fn ask(client: &mut Client, campaigns: &[String]) -> Result<Answer> {
-    let mut reports: Vec<Report> = Vec::new();
-    for campaign in campaigns {
-        let report = client.call(GetReport { campaign: campaign.clone() })?;
-        if reports.iter().all(|known| known.summary.campaign != report.summary.campaign) {
-            reports.push(report);
-        }
+fn print(set: &ReportSet, lines: &[String], is_watched: bool, context: &Context) -> Result {
+    if context.json {
+        return match set {
+            ReportSet::AllCampaigns(overview) => output::json_lines(&overview.campaigns),
+            ReportSet::One(_) | ReportSet::Several(..) => output::json_lines(set.reports()),
+        };
     }
-    let comparison = match &reports[..] {
-        [] => Some(client.call(ListCampaigns)?),
-        [_] => None,
-        several => Some(Overview::of(several.iter().map(|report| report.summary.clone()).collect())),
-    };
-    Ok(Answer { comparison, reports })
-}
-
-fn print(answer: &Answer, lines: &[String], is_watched: bool, context: &Context) -> Result {
-    match &answer.comparison {
-        Some(all) if context.json && answer.reports.is_empty() => output::json_lines(&all.campaigns),
-        _ if context.json => output::json_lines(&answer.reports),
-        _ => {
-            if is_watched {
-                output::bytes(if io::stdout().is_terminal() { b"\x1b[H\x1b[2J" } else { b"\n" })?;
-            }
-            output::lines(lines)
-        }
+    if is_watched {
+        output::bytes(if io::stdout().is_terminal() { CLEAR_SCREEN } else { b"\n" })?;
     }
+    output::lines(lines)
 }
 
 fn save(page: &str, path: &Path) -> Result {

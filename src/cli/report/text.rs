@@ -1,54 +1,67 @@
 //! A report as lines of text.
 
 use jiff::tz::TimeZone;
-use unicode_width::UnicodeWidthStr;
 
-use super::{Answer, By};
+use super::{BreakdownBy, ReportSet};
 use crate::{
     cli::format::{self, titled},
-    client::report as wording,
+    client::{columns::Aligner, report as wording},
     domain::{
-        report::{Finding, Overview, Report, percent},
-        text::{count, safe},
+        report::{Finding, Overview, Report, Summary, percent},
+        text::count,
     },
 };
 
-pub(super) fn lines(answer: &Answer, by: &[By], zone: &TimeZone, width: usize) -> Vec<String> {
-    let mut lines = match &answer.comparison {
-        None => answer.reports.iter().flat_map(|report| single(report, zone, width)).collect(),
-        Some(all) if answer.reports.is_empty() => list(all, width),
-        Some(named) => {
-            [side_by_side(&answer.reports), vec![String::new()], format::wrap(&named.trend, width)].concat()
-        }
+/// How far [`titled`] indents its lines.
+const INDENT: usize = 2;
+/// The width of the word that grades a finding, with the space after it.
+const GRADE_WIDTH: usize = 7;
+
+pub(super) fn lines(
+    set: &ReportSet,
+    breakdowns: &[BreakdownBy],
+    zone: &TimeZone,
+    width: usize,
+) -> Vec<String> {
+    let mut lines = match set {
+        ReportSet::AllCampaigns(overview) => list(overview, width),
+        ReportSet::One(report) => single(report, zone, width),
+        ReportSet::Several(overview, reports) => with_trend(side_by_side(reports), overview, width),
     };
-    for (report, by) in answer.reports.iter().flat_map(|report| by.iter().map(move |by| (report, by))) {
-        let (title, slices) = report.by.all()[*by as usize];
-        let rows =
-            std::iter::once(wording::slice_columns(title)).chain(slices.iter().map(wording::slice_cells));
-        let title = format!("{} by {}", report.summary.campaign, title.to_lowercase());
-        lines.extend(titled(&title, table(rows.map(Vec::from), usize::MAX)));
+    for report in set.reports() {
+        for &by in breakdowns {
+            lines.extend(breakdown(report, by));
+        }
     }
     lines
 }
 
-fn list(all: &Overview, width: usize) -> Vec<String> {
-    if all.campaigns.is_empty() {
+fn list(overview: &Overview, width: usize) -> Vec<String> {
+    if overview.campaigns.is_empty() {
         return vec!["No campaigns yet. Register sends at the gateway, or run `holdover import`.".into()];
     }
-    let rows = std::iter::once(wording::SUMMARY_COLUMNS.map(String::from))
-        .chain(all.campaigns.iter().map(wording::summary_cells));
-    [table(rows.map(Vec::from), usize::MAX), vec![String::new()], format::wrap(&all.trend, width)].concat()
+    let mut rows = vec![wording::SUMMARY_COLUMNS.map(String::from)];
+    rows.extend(overview.campaigns.iter().map(wording::summary_cells));
+    with_trend(table_of_figures(rows), overview, width)
 }
 
+fn with_trend(mut lines: Vec<String>, overview: &Overview, width: usize) -> Vec<String> {
+    lines.push(String::new());
+    lines.extend(format::wrap(&overview.trend, width));
+    lines
+}
+
+/// Gives each campaign a column, and then lists each one's findings.
 fn side_by_side(reports: &[Report]) -> Vec<String> {
-    let columns: Vec<_> = reports.iter().map(|report| wording::summary_cells(&report.summary)).collect();
-    let row = |(index, label): (usize, &str)| {
-        std::iter::once(label.to_owned()).chain(columns.iter().map(|cells| cells[index].clone())).collect()
-    };
-    let mut lines = table(wording::SUMMARY_COLUMNS.into_iter().enumerate().map(row), usize::MAX);
+    let mut rows = wording::SUMMARY_COLUMNS.map(|label| vec![label.to_owned()]);
     for report in reports {
-        let findings = report.diagnosis.iter().map(|it| format!("{:7}{}", it.tone.word(), it.title));
-        lines.extend(titled(&report.summary.campaign, findings));
+        for (row, cell) in rows.iter_mut().zip(wording::summary_cells(&report.summary)) {
+            row.push(cell);
+        }
+    }
+    let mut lines = table_of_figures(rows);
+    for report in reports {
+        lines.extend(titled(&report.summary.campaign, report.diagnosis.iter().map(finding_title)));
     }
     lines
 }
@@ -56,56 +69,69 @@ fn side_by_side(reports: &[Report]) -> Vec<String> {
 fn single(report: &Report, zone: &TimeZone, width: usize) -> Vec<String> {
     let summary = &report.summary;
     let mut lines = vec![format!("{}: {}", summary.campaign, wording::headline(summary))];
-    let about = [
-        wording::dates(summary, zone),
-        Some(summary.note.clone()),
-        wording::caveat(summary).map(String::from),
-    ];
-    lines.extend(about.iter().flatten().flat_map(|text| format::wrap(text, width)));
+    for paragraph in wording::introduction(summary, zone) {
+        lines.extend(format::wrap(&paragraph, width));
+    }
     if summary.counts.sent == 0 {
         return lines;
     }
-    lines.extend(titled(
-        "Figures",
-        table(
-            wording::key_figures(summary).into_iter().map(|it| vec![it.label.into(), it.value, it.remark]),
-            2,
-        ),
-    ));
-    let groups =
-        summary.groups.iter().map(|it| vec![it.label.clone(), count(it.people), percent(it.percent)]);
-    let total = vec!["Audience".into(), count(summary.audience)];
-    lines.extend(titled("Where everyone is", table(groups.chain([total]), usize::MAX)));
-    lines.extend(titled("What it points to", report.diagnosis.iter().flat_map(|it| finding(it, width - 2))));
-    let costs = wording::cost_rows(summary).into_iter().map(Vec::from);
-    let notes = summary.cost.cost_notes.iter().flat_map(|note| format::wrap(note, width - 2));
-    if !summary.cost.cost_lines.is_empty() {
-        let heading = wording::COST_COLUMNS.map(String::from).into();
-        lines.extend(titled(
-            "Cost",
-            table(std::iter::once(heading).chain(costs), usize::MAX).into_iter().chain(notes),
-        ));
+    let findings = report.diagnosis.iter().flat_map(|each| finding(each, width - INDENT));
+    lines.extend(titled("Figures", key_figures(summary)));
+    lines.extend(titled("Where everyone is", groups(summary)));
+    lines.extend(titled("What it points to", findings));
+    lines.extend(titled("Cost", cost(summary, width - INDENT)));
+    lines
+}
+
+fn key_figures(summary: &Summary) -> Vec<String> {
+    let figures = wording::key_figures(summary).into_iter();
+    let rows = figures.map(|figure| [figure.label.to_owned(), figure.value, figure.remark]);
+    format::aligned(&mut Aligner::with_figures_in(1..2), rows)
+}
+
+fn groups(summary: &Summary) -> Vec<String> {
+    let mut rows = Vec::new();
+    for group in &summary.groups {
+        rows.push([group.label.clone(), count(group.people), percent(group.percent)]);
+    }
+    rows.push(["Audience".into(), count(summary.audience), String::new()]);
+    table_of_figures(rows)
+}
+
+fn finding_title(finding: &Finding) -> String {
+    format!("{:GRADE_WIDTH$}{}", finding.tone.word(), finding.title)
+}
+
+fn finding(finding: &Finding, width: usize) -> Vec<String> {
+    let mut lines = vec![finding_title(finding)];
+    for paragraph in [&finding.evidence, &format!("Next: {}", finding.next)] {
+        for line in format::wrap(paragraph, width - GRADE_WIDTH) {
+            lines.push(format!("{:GRADE_WIDTH$}{line}", ""));
+        }
     }
     lines
 }
 
-fn finding(finding: &Finding, width: usize) -> impl Iterator<Item = String> {
-    let body = [finding.evidence.clone(), format!("Next: {}", finding.next)];
-    let body = body.into_iter().flat_map(move |text| format::wrap(&text, width - 7));
-    let title = format!("{:7}{}", finding.tone.word(), finding.title);
-    std::iter::once(title).chain(body.map(|line| format!("{:7}{line}", "")))
+fn cost(summary: &Summary, width: usize) -> Vec<String> {
+    if summary.cost.cost_lines.is_empty() {
+        return Vec::new();
+    }
+    let mut rows = vec![wording::COST_COLUMNS.map(String::from)];
+    rows.extend(wording::cost_rows(summary));
+    let mut lines = table_of_figures(rows);
+    for note in &summary.cost.cost_notes {
+        lines.extend(format::wrap(note, width));
+    }
+    lines
 }
 
-/// The first column and those from `words_from` on are words, set left. Figures are set right.
-fn table(rows: impl Iterator<Item = Vec<String>>, words_from: usize) -> Vec<String> {
-    let rows: Vec<Vec<_>> =
-        rows.map(|row| row.iter().map(|cell| safe(cell).into_owned()).collect()).collect();
-    let widest =
-        |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.width()).max();
-    let widths: Vec<usize> = (0..).map_while(widest).collect();
-    let padded = |(column, cell): (usize, &String)| {
-        let gap = " ".repeat(widths[column] - cell.width());
-        if (1..words_from).contains(&column) { format!("{gap}{cell}  ") } else { format!("{cell}{gap}  ") }
-    };
-    rows.iter().map(|row| row.iter().enumerate().map(padded).collect::<String>().trim_end().into()).collect()
+fn breakdown(report: &Report, by: BreakdownBy) -> Vec<String> {
+    let (title, slices) = report.by.all()[by as usize];
+    let mut rows = vec![wording::slice_columns(title)];
+    rows.extend(slices.iter().map(wording::slice_cells));
+    titled(&format!("{} by {}", report.summary.campaign, title.to_lowercase()), table_of_figures(rows))
+}
+
+fn table_of_figures(rows: impl IntoIterator<Item = impl AsRef<[String]>>) -> Vec<String> {
+    format::aligned(&mut Aligner::for_figures(), rows)
 }

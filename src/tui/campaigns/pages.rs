@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{CampaignsScreen, charts};
 use crate::{
+    client::columns::{Alignable, Aligner},
     client::report as wording,
     domain::{
         report::{Finding, Report, Standing, Summary, Tone, percent},
@@ -228,14 +229,21 @@ fn wrapped(paragraphs: impl IntoIterator<Item = Text>, width: usize) -> Vec<Text
     paragraphs.into_iter().flat_map(|text| text.wrap(width)).collect()
 }
 
-/// Names on the left, cut if need be, and figures set right.
-fn grid(rows: Vec<Vec<Text>>, width: usize) -> Vec<Text> {
-    let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(Text::width).max();
-    let widths: Vec<usize> = (0..).map_while(widest).collect();
-    let room = width.saturating_sub(widths.iter().skip(1).map(|width| width + 2).sum()).max(10);
-    let cell = |(column, cell): (usize, Text)| match column {
-        0 => cell.cut(room).padded(widths[0].min(room)),
-        _ => Text::default().padded(widths[column] - cell.width()) + cell,
-    };
-    rows.into_iter().map(|row| Text::join(row.into_iter().enumerate().map(cell), "  ")).collect()
+/// Sets names on the left, cut if need be, and figures on the right.
+fn grid(mut rows: Vec<Vec<Text>>, width: usize) -> Vec<Text> {
+    let room = width.saturating_sub(Aligner::width_after_first_column(&rows)).max(10);
+    for name in rows.iter_mut().filter_map(|row| row.first_mut()) {
+        *name = std::mem::take(name).cut(room);
+    }
+    Aligner::for_figures().align(rows)
+}
+
+impl Alignable for Text {
+    fn screen_width(&self) -> usize {
+        self.width()
+    }
+
+    fn append(&mut self, more: Self) {
+        *self = std::mem::take(self) + more;
+    }
 }

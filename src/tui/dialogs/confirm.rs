@@ -1,31 +1,41 @@
 //! Deciding: the service freezes the rows, a person reads the preview, and exactly those are acted on.
 
-use std::cell::Cell;
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
-use super::{Form, Step, WIDTH, buttons, outcome::Done, preview};
+use super::{
+    Button, WIDTH, buttons, limit_or_delay, outcome, preview,
+    retry_file::{self, EmptyRetryFile},
+};
 use crate::{
-    client::time_input::When,
-    domain::{text::count, time::Time},
+    client::{
+        commit::{CommitResult, PendingCommit},
+        preview::must_type_count,
+        verbs::{self, Verb},
+    },
+    domain::text::count,
     protocol::{
         Fault,
-        decide::{Action as Decision, Commit, GetPreview, Outcome, Preview, Resend, Selection},
+        decide::{Action as Decision, GetPreview, Outcome, Preview, Selection},
     },
     tui::{
         context::{Cx, Pending, arrived},
         keymap::{Action, Needs, Scope},
         session::{Millis, Session},
         theme::Role,
-        ui::{self, Canvas, Field, Scroll, Text, Typed, accent, danger, muted, strong, styled, warn, words},
+        ui::{self, Canvas, Scroll, Text, Typed, accent, danger, muted, strong, styled, warn, words},
         view::View,
     },
 };
 
-/// From this many rows, the count must be typed.
-const LARGE: u64 = 100;
 const UNSURE: &str = "It was confirmed, and may have been recorded. The Audit screen (6) will say.";
+const REPEAT_AFTER: Millis = 1000;
+const MOST_DIGITS: usize = 9;
 
 /// The holds that a key acts on.
 #[derive(Clone, Debug)]
@@ -35,148 +45,196 @@ pub struct Target {
     pub name: String,
 }
 
-pub struct Confirm {
-    target: Target,
-    decision: Decision,
+/// What a person is asked to agree to.
+#[derive(Clone)]
+pub(super) struct Proposal {
+    pub target: Target,
+    pub decision: Decision,
+    /// A warning that is shown above the preview.
     caution: Option<&'static str>,
+}
+
+/// How far the decision has got.
+enum Phase {
+    /// The preview has not come. This holds the request for it, once that has been sent.
+    Loading(Option<Pending<Preview>>),
+    Asking(Preview),
+    Committing(Box<CommitInFlight>),
+    NotDone(Fault),
+    /// The decision may have been recorded, so this must never turn into a fresh question.
+    Unsure(Option<String>),
+}
+
+struct CommitInFlight {
+    preview: Preview,
+    commit: PendingCommit,
+    /// This is empty after the link has dropped, until the commit is repeated.
+    reply: Option<Pending<Outcome>>,
+    repeat_at: Millis,
+    retry_file: Option<EmptyRetryFile>,
+}
+
+/// The dialog that previews a decision, asks about it and commits it.
+pub struct Confirm {
+    proposal: Proposal,
+    phase: Phase,
     /// The connection that the preview belongs to.
     connection: u64,
-    previewing: Option<Pending<Preview>>,
-    preview: Option<Result<Preview, Fault>>,
-    committing: Option<Pending<Outcome>>,
-    /// The link dropped during the commit, which is safe to repeat after this moment.
-    repeat_at: Option<Millis>,
-    /// A commit ended without a clear answer, so this must never turn into a fresh question.
-    may_be_recorded: bool,
-    /// Keys pressed before the preview was drawn were not an answer to it.
+    /// Keys that were pressed before the preview was drawn were not an answer to it.
     was_drawn: Cell<bool>,
-    digits: String,
-    on_go_ahead: bool,
+    typed_count: String,
+    focus: Button,
+    /// The form that asks for a retry file's path leaves the new file here.
+    retry_file: Rc<RefCell<Option<EmptyRetryFile>>>,
     scroll: Scroll,
 }
 
 impl Confirm {
     pub fn new(target: Target, decision: Decision) -> Self {
+        Self::of(Proposal { target, decision, caution: None })
+    }
+
+    pub(super) fn of(proposal: Proposal) -> Self {
         Self {
-            target,
-            decision,
-            caution: None,
+            proposal,
+            phase: Phase::Loading(None),
             connection: 0,
-            previewing: None,
-            preview: None,
-            committing: None,
-            repeat_at: None,
-            may_be_recorded: false,
             was_drawn: Cell::new(false),
-            digits: String::new(),
-            on_go_ahead: false,
+            typed_count: String::new(),
+            focus: Button::GoBack,
+            retry_file: Rc::default(),
             scroll: Scroll::default(),
         }
     }
 
-    /// With a warning above the preview.
-    pub fn cautioning(self, caution: Option<&'static str>) -> Self {
-        Self { caution, ..self }
+    /// Adds a warning above the preview.
+    pub fn cautioning(mut self, caution: Option<&'static str>) -> Self {
+        self.proposal.caution = caution;
+        self
     }
 
-    /// A restarted service has forgotten the preview, and an answer to it must not carry over to the next.
-    fn start_again(&mut self, cx: &mut Cx) {
-        if self.preview.is_some() {
-            cx.refuse("The link is back. Nothing was done, and this is a fresh preview.");
-        }
-        *self = Self::new(self.target.clone(), self.decision.clone()).cautioning(self.caution);
+    fn verb(&self) -> Verb {
+        verbs::of(&self.proposal.decision)
     }
 
-    /// The preview, while it has rows and waits for an answer.
+    /// Returns the preview while it has rows and waits for an answer.
     fn open_question(&self) -> Option<&Preview> {
-        let preview = self.preview.as_ref()?.as_ref().ok()?;
-        (preview.eligible > 0 && !self.is_committing()).then_some(preview)
+        match &self.phase {
+            Phase::Asking(preview) if preview.eligible > 0 => Some(preview),
+            _ => None,
+        }
     }
 
     fn is_committing(&self) -> bool {
-        self.committing.is_some() || self.repeat_at.is_some()
+        matches!(self.phase, Phase::Committing(_))
+    }
+
+    fn is_confirmed(&self) -> bool {
+        matches!(self.phase, Phase::Committing(_) | Phase::Unsure(_))
     }
 
     fn wants_count(&self) -> bool {
-        self.decision != Decision::Cancel
-            && self.open_question().is_some_and(|preview| preview.eligible >= LARGE)
+        self.open_question().is_some_and(|preview| must_type_count(self.verb(), preview))
     }
 
-    fn needs(&self) -> Needs {
-        if self.decision == Decision::Cancel { Needs::Operator } else { Needs::CaughtUp }
+    /// Returns why this session cannot answer the open question now.
+    fn obstacle(&self, session: &Session) -> Option<String> {
+        self.open_question()?;
+        session.lacks(if self.verb() == Verb::Cancel { Needs::Operator } else { Needs::CaughtUp })
     }
 
-    fn confirm(&mut self, cx: &mut Cx) {
+    /// Starts over after a reconnection. A restarted service has forgotten the preview, and an
+    /// answer to that preview must not carry over to the next.
+    fn start_again(&mut self, cx: &mut Cx) {
+        if !matches!(self.phase, Phase::Loading(_)) {
+            cx.refuse("The link is back. Nothing was done, and this is a fresh preview.");
+        }
+        *self = Self::of(self.proposal.clone());
+    }
+
+    fn answer(&mut self, cx: &mut Cx) {
         let Some(&Preview { plan, eligible, .. }) = self.open_question() else {
             return cx.close();
         };
-        if !self.wants_count() && !self.on_go_ahead {
+        if !self.wants_count() && self.focus == Button::GoBack {
             cx.close();
-        } else if self.wants_count() && self.digits != eligible.to_string() {
-            self.digits.clear();
+        } else if self.wants_count() && self.typed_count != eligible.to_string() {
+            self.typed_count.clear();
             cx.refuse(format!("Nothing was done. Type {eligible} first, then press Enter."));
+        } else if self.verb() == Verb::RetryByFile {
+            // The commit spends the retry, so a bad path must be found out first.
+            cx.open(retry_file::choose_path(plan, self.retry_file.clone()));
         } else {
-            self.committing = Some(cx.call(Commit { plan }));
+            self.commit(None, cx);
         }
     }
 
-    fn options(&self, session: &Session) -> Form {
-        const FIRST: &str = "Only the first";
-        const AFTER: &str = "Not before";
-        let (target, decision, caution) = (self.target.clone(), self.decision.clone(), self.caution);
-        let limit = target.selection.limit.map(|limit| limit.to_string()).unwrap_or_default();
-        let after = not_before(&mut decision.clone()).and_then(|at| *at);
-        let after = after.map(|at| at.in_zone(session.zone()).strftime("%Y-%m-%d %H:%M").to_string());
-        let form = Form::new("Limit or delay", "Preview again", move |fields, cx| {
-            let (mut target, mut decision) = (target.clone(), decision.clone());
-            target.selection.limit = fields.count(FIRST)?;
-            if let Some(at) = not_before(&mut decision) {
-                *at = fields
-                    .parse::<When>(AFTER)?
-                    .map(|when| when.upcoming(cx.session.now(), cx.session.zone()));
-            }
-            cx.close();
-            cx.close();
-            cx.open(Self::new(target, decision).cautioning(caution));
-            Ok(Step::Done)
-        })
-        .with(Field::line(FIRST, &limit, "A number of people, soonest due first. Empty for all."));
-        let hint = format!("Such as 18:30, 6pm or 2026-11-09 18:30, in {}.", session.welcome.timezone);
-        match self.decision {
-            Decision::RetryByFile => form,
-            _ => form.with(Field::line(AFTER, &after.unwrap_or_default(), &hint)),
+    fn commit(&mut self, retry_file: Option<EmptyRetryFile>, cx: &mut Cx) {
+        let Some(preview) = self.open_question().cloned() else { return };
+        let commit = PendingCommit::new(preview.plan);
+        let reply = Some(cx.call(commit.request()));
+        self.phase =
+            Phase::Committing(Box::new(CommitInFlight { preview, commit, reply, repeat_at: 0, retry_file }));
+    }
+
+    /// Takes in the commit's reply, or repeats the commit once a lost link is back.
+    fn follow_commit(&mut self, cx: &mut Cx) {
+        let Phase::Committing(in_flight) = &mut self.phase else { return };
+        if in_flight.reply.is_none() && cx.session.outage.is_none() && in_flight.repeat_at <= cx.session.clock
+        {
+            in_flight.reply = Some(cx.call(in_flight.commit.request()));
         }
+        let Some(reply) = arrived(&mut in_flight.reply) else { return };
+        match in_flight.commit.interpret(reply) {
+            CommitResult::Done(done) => {
+                let verb = verbs::of(&self.proposal.decision);
+                let campaign = in_flight.preview.campaigns.first().cloned();
+                outcome::show(&done, verb, campaign, in_flight.retry_file.take(), cx);
+            }
+            CommitResult::LinkLost(_) => in_flight.repeat_at = cx.session.clock + REPEAT_AFTER,
+            CommitResult::Unsure(why) => self.phase = Phase::Unsure(why),
+            CommitResult::NotDone(fault) => self.phase = Phase::NotDone(fault),
+        }
+    }
+
+    fn paragraphs(&self, session: &Session) -> Vec<Text> {
+        let preview = match &self.phase {
+            Phase::Loading(_) => return vec![muted("Checking every hold…")],
+            Phase::NotDone(fault) => {
+                return vec![danger("Nothing was done."), words::sentence(&fault.to_string()).into()];
+            }
+            Phase::Unsure(Some(why)) => return vec![danger(UNSURE), words::sentence(why).into()],
+            Phase::Unsure(None) => return vec![danger(UNSURE)],
+            Phase::Asking(preview) => preview,
+            Phase::Committing(in_flight) => &in_flight.preview,
+        };
+        let mut paragraphs = preview::describe(preview, &self.proposal.decision, session);
+        if let Some(caution) = self.proposal.caution {
+            paragraphs.insert(0, danger("! ").then(danger(caution)));
+        }
+        paragraphs
     }
 
     fn prompt(&self, session: &Session) -> Text {
-        let verb = preview::verb(&self.decision);
-        match self.open_question() {
-            None if self.repeat_at.is_some() => {
-                warn("The link dropped. When it is back, this shows what was done.")
-            }
-            None if self.is_committing() => muted("Recording…"),
-            None => accent("Esc ") + "Go back",
-            Some(_) if session.lacks(self.needs()).is_some() => {
-                warn(session.lacks(self.needs()).unwrap_or_default())
-            }
-            Some(preview) if self.wants_count() => {
-                let field = accent(&self.digits) + styled(Role::Selected, " ");
-                Text::from("Type ")
-                    + strong(preview.eligible.to_string())
-                    + " and press Enter to "
-                    + verb.to_lowercase()
-                    + ": "
-                    + field
-            }
-            Some(preview) => buttons(&format!("{verb} {}", count(preview.eligible)), Some(self.on_go_ahead)),
+        if let Phase::Committing(in_flight) = &self.phase {
+            return match in_flight.reply {
+                Some(_) => muted("Recording…"),
+                None => warn("The link dropped. When it is back, this shows what was done."),
+            };
         }
-    }
-}
-
-fn not_before(decision: &mut Decision) -> Option<&mut Option<Time>> {
-    match decision {
-        Decision::Retry { not_before } | Decision::Resend(Resend { not_before, .. }) => Some(not_before),
-        _ => None,
+        let Some(preview) = self.open_question() else {
+            return accent("Esc ") + "Go back";
+        };
+        if let Some(obstacle) = self.obstacle(session) {
+            return warn(obstacle);
+        }
+        let imperative = verbs::words(self.verb()).imperative;
+        if !self.wants_count() {
+            return buttons(&format!("{imperative} {}", count(preview.eligible)), Some(self.focus));
+        }
+        let field = accent(&self.typed_count) + styled(Role::Selected, " ");
+        let purpose = format!(" and press Enter to {}: ", imperative.to_lowercase());
+        Text::from("Type ") + strong(preview.eligible.to_string()) + purpose + field
     }
 }
 
@@ -186,45 +244,40 @@ impl View for Confirm {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        if self.connection != cx.session.connection && !self.is_committing() && !self.may_be_recorded {
+        if self.connection != cx.session.connection && !self.is_confirmed() {
             self.start_again(cx);
         }
         self.connection = cx.session.connection;
-        if self.preview.is_none() && self.previewing.is_none() {
-            let call = GetPreview { selection: self.target.selection.clone(), action: self.decision.clone() };
-            self.previewing = Some(cx.call(call));
-        }
-        if let Some(preview) = arrived(&mut self.previewing) {
-            self.preview = Some(preview);
-        }
-        let Some(Ok(preview)) = &self.preview else { return };
-        match arrived(&mut self.committing) {
-            Some(Ok(outcome)) => Done::show(outcome, &self.decision, preview.campaigns.first().cloned(), cx),
-            Some(Err(Fault::Unreachable(_))) => {
-                (self.repeat_at, self.may_be_recorded) = (Some(cx.session.clock + 1000), true)
+        if let Phase::Loading(request) = &mut self.phase {
+            if request.is_none() {
+                let Proposal { target, decision, .. } = self.proposal.clone();
+                *request = Some(cx.call(GetPreview { selection: target.selection, action: decision }));
             }
-            Some(Err(fault)) => {
-                self.may_be_recorded |= matches!(fault, Fault::Unsure(_));
-                self.preview = Some(Err(fault));
+            match arrived(request) {
+                Some(Ok(preview)) => self.phase = Phase::Asking(preview),
+                Some(Err(fault)) => self.phase = Phase::NotDone(fault),
+                None => {}
             }
-            None if cx.session.outage.is_none()
-                && self.repeat_at.is_some_and(|at| at <= cx.session.clock) =>
-            {
-                (self.committing, self.repeat_at) = (Some(cx.call(Commit { plan: preview.plan })), None);
-            }
-            None => {}
         }
+        if let Some(file) = self.retry_file.take() {
+            // The session may have changed while the path was being typed.
+            match self.obstacle(&cx.session) {
+                Some(obstacle) => cx.refuse(format!("Nothing was done. {obstacle}")),
+                None => self.commit(Some(file), cx),
+            }
+        }
+        self.follow_commit(cx);
     }
 
     fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
-        let sends = !matches!(self.decision, Decision::Cancel | Decision::Dismiss);
         let moves_focus = matches!(action, Action::Next | Action::Left | Action::Right);
         let answers = moves_focus || action == Action::Confirm;
-        let barred = self.open_question().and_then(|_| session.lacks(self.needs()));
+        if answers && let Some(obstacle) = self.obstacle(session) {
+            return Some(obstacle);
+        }
         let why = match action {
-            Action::Options if !sends => "This sends nothing.",
-            Action::Options if self.is_committing() || self.may_be_recorded => "It is already confirmed.",
-            _ if answers && barred.is_some() => return barred,
+            Action::Options if !verbs::sends(self.verb()) => "This sends nothing.",
+            Action::Options if self.is_confirmed() => "It is already confirmed.",
             Action::Confirm if self.is_committing() => "It is already confirmed.",
             _ if answers && !self.was_drawn.get() => "Wait for the preview.",
             _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
@@ -242,27 +295,28 @@ impl View for Confirm {
                 }
                 cx.close();
             }
-            Action::Confirm => self.confirm(cx),
-            Action::Next => self.on_go_ahead = !self.on_go_ahead,
-            Action::Left | Action::Right => self.on_go_ahead = action == Action::Right,
-            Action::Options => cx.open(self.options(&cx.session)),
+            Action::Confirm => self.answer(cx),
+            Action::Next if self.focus == Button::GoAhead => self.focus = Button::GoBack,
+            Action::Next | Action::Right => self.focus = Button::GoAhead,
+            Action::Left => self.focus = Button::GoBack,
+            Action::Options => cx.open(limit_or_delay::form(self.proposal.clone(), &cx.session)),
             _ => self.scroll.act(action),
         }
     }
 
-    /// A paste is ignored, and so is anything typed before the preview shows.
+    /// Takes the digits of the count. A paste is ignored, and so is anything typed before the preview shows.
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
-        match typed {
-            Typed::Key(key)
-                if self.wants_count()
-                    && self.was_drawn.get()
-                    && (key.modifiers - KeyModifiers::SHIFT).is_empty() =>
-            {
-                match key.code {
-                    KeyCode::Char(digit @ '0'..='9') if self.digits.len() < 9 => self.digits.push(digit),
-                    KeyCode::Backspace => _ = self.digits.pop(),
-                    _ => {}
-                }
+        let Typed::Key(key) = typed else { return };
+        let is_plain_key = (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        if !self.wants_count() || !self.was_drawn.get() || !is_plain_key {
+            return;
+        }
+        match key.code {
+            KeyCode::Char(digit @ '0'..='9') if self.typed_count.len() < MOST_DIGITS => {
+                self.typed_count.push(digit)
+            }
+            KeyCode::Backspace => {
+                self.typed_count.pop();
             }
             _ => {}
         }
@@ -274,26 +328,15 @@ impl View for Confirm {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        self.was_drawn.set(self.preview.is_some());
+        self.was_drawn.set(!matches!(self.phase, Phase::Loading(_)));
         let width = (WIDTH + 4).min(area.width.saturating_sub(4));
-        let paragraphs = match &self.preview {
-            None => vec![muted("Checking every hold…")],
-            Some(Ok(preview)) => {
-                let caution = self.caution.map(|caution| danger("! ").then(danger(caution)));
-                caution.into_iter().chain(preview::describe(preview, &self.decision, session)).collect()
-            }
-            Some(Err(fault @ Fault::Unsure(_))) => {
-                vec![danger(UNSURE), words::sentence(&fault.to_string()).into()]
-            }
-            // A restarted service does not know what the one before it did.
-            Some(Err(_)) if self.may_be_recorded => vec![danger(UNSURE)],
-            Some(Err(fault)) => vec![danger("Nothing was done."), words::sentence(&fault.to_string()).into()],
-        };
-        let (lines, prompt) = (canvas.wrap(&paragraphs, width), canvas.wrap(&[self.prompt(session)], width));
-        let title = strong(preview::title(&self.decision)) + " · " + &self.target.name;
+        let lines = canvas.wrap(&self.paragraphs(session), width);
+        let prompt = canvas.wrap(&[self.prompt(session)], width);
+        let title = strong(verbs::words(self.verb()).title) + " · " + &self.proposal.target.name;
         let inside = canvas.popup(area, title, width, lines.len() + 1 + prompt.len());
-        let (text, foot) = ui::split_bottom(inside, prompt.len() as u16);
-        self.scroll.draw(canvas, ui::split_bottom(text, 1).0, &lines);
+        let (above, foot) = ui::split_bottom(inside, prompt.len() as u16);
+        let (text, _gap) = ui::split_bottom(above, 1);
+        self.scroll.draw(canvas, text, &lines);
         canvas.lines(foot, &prompt);
     }
 }

@@ -3,33 +3,40 @@
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
-use super::{WIDTH, buttons};
+use super::{Button, WIDTH, buttons};
 use crate::{
     protocol::Fault,
     tui::{
         context::{Cx, Pending, arrived},
         keymap::{Action, Scope},
         session::{LINK_DOWN, Session},
-        ui::{
-            self, Canvas, Field, Fields, Text, Typed, accent, danger, muted, strong, warn, words::sentence,
-        },
+        ui::{self, Canvas, Fields, Text, Typed, accent, danger, muted, strong, warn, words::sentence},
         view::View,
     },
 };
 
+/// Returns `None` until the work that a submission started has ended.
 type Poll = Box<dyn FnMut(&mut Cx) -> Option<Result<(), Fault>>>;
-type Submit = Box<dyn Fn(&Fields, &mut Cx) -> Result<Step, String>>;
+/// Its error is a mistake in the fields.
+type Submit = Box<dyn Fn(&Fields, &mut Cx) -> Result<Submission, String>>;
 
 /// What follows a submission. The form stays open until something closes it.
-pub enum Step {
+pub enum Submission {
     Done,
     Waiting(Poll),
 }
 
-impl Step {
+impl Submission {
+    /// Waits for an answer, and then calls `then` with it. A fault is shown on the form instead.
     pub fn after<T: 'static>(pending: Pending<T>, then: impl Fn(T, &mut Cx) + 'static) -> Self {
         let mut pending = Some(pending);
-        Self::Waiting(Box::new(move |cx| Some(arrived(&mut pending)?.map(|value| then(value, cx)))))
+        Self::Waiting(Box::new(move |cx| match arrived(&mut pending)? {
+            Ok(value) => {
+                then(value, cx);
+                Some(Ok(()))
+            }
+            Err(fault) => Some(Err(fault)),
+        }))
     }
 
     /// Closes the form with a remark once the answer has come.
@@ -41,23 +48,25 @@ impl Step {
     }
 }
 
+/// A dialog with fields to fill in, or with two buttons if it has none.
 pub struct Form {
     title: String,
     verb: &'static str,
     intro: Vec<Text>,
     fields: Fields,
     submit: Submit,
-    /// Has buttons in spite of its fields.
+    /// A guarded form has buttons in spite of its fields.
     guarded: bool,
     waiting: Option<Poll>,
     failure: Option<String>,
 }
 
 impl Form {
+    /// Makes a form whose go-ahead is labelled `verb` and calls `submit`.
     pub fn new(
         title: impl Into<String>,
         verb: &'static str,
-        submit: impl Fn(&Fields, &mut Cx) -> Result<Step, String> + 'static,
+        submit: impl Fn(&Fields, &mut Cx) -> Result<Submission, String> + 'static,
     ) -> Self {
         Self {
             title: title.into(),
@@ -71,35 +80,83 @@ impl Form {
         }
     }
 
+    /// Adds a paragraph above the fields.
     pub fn saying(mut self, paragraph: impl Into<Text>) -> Self {
         self.intro.push(paragraph.into());
         self
     }
 
-    pub fn with(mut self, field: Field) -> Self {
-        self.fields.all.push(field);
-        self
+    pub fn with_fields(self, fields: Fields) -> Self {
+        Self { fields, ..self }
     }
 
     /// Keeps the buttons, with the focus on Go back. Call it after adding the fields.
     pub fn guarded(mut self) -> Self {
-        (self.guarded, self.fields.focus) = (true, self.fields.all.len());
+        self.guarded = true;
+        self.focus_on(Button::GoBack);
         self
     }
 
     fn has_buttons(&self) -> bool {
-        self.guarded || self.fields.all.is_empty()
+        self.guarded || self.fields.is_empty()
     }
 
-    /// Whether the button in focus goes ahead, or `None` in a field. The focus counts on from the fields to the buttons.
-    fn on_go_ahead(&self) -> Option<bool> {
-        self.fields.focus.checked_sub(self.fields.all.len()).map(|button| button == 1)
+    /// Returns `None` while a field has the focus. The focus counts on from the fields to the buttons.
+    fn focused_button(&self) -> Option<Button> {
+        match self.fields.focus.checked_sub(self.fields.len())? {
+            0 => Some(Button::GoBack),
+            _ => Some(Button::GoAhead),
+        }
+    }
+
+    fn focus_on(&mut self, button: Button) {
+        self.fields.focus = match button {
+            Button::GoBack => self.fields.len(),
+            Button::GoAhead => self.fields.len() + 1,
+        };
     }
 
     fn move_focus(&mut self, action: Action) {
-        let stops = self.fields.all.len() + if self.has_buttons() { 2 } else { 0 };
+        let stops = self.fields.len() + if self.has_buttons() { 2 } else { 0 };
         let step = if action == Action::Previous { stops - 1 } else { 1 };
         self.fields.focus = (self.fields.focus + step) % stops;
+    }
+
+    fn submit(&mut self, cx: &mut Cx) {
+        self.failure = None;
+        match (self.submit)(&self.fields, cx) {
+            Ok(Submission::Done) => {}
+            Ok(Submission::Waiting(poll)) => self.waiting = Some(poll),
+            Err(mistake) => self.failure = Some(mistake),
+        }
+    }
+
+    /// Returns the lines below the fields: the hint, any trouble, and the way to go ahead.
+    fn footer(&self, canvas: &Canvas<'_>, width: u16, session: &Session) -> Vec<Text> {
+        let mut lines = Vec::new();
+        if !self.fields.is_empty() {
+            let hint = match self.focused_button() {
+                Some(_) => muted("↑ goes to the choices above."),
+                None => self.fields.hint(),
+            };
+            lines = canvas.wrap(&[Text::default(), hint], width);
+            // A fixed height keeps the form still as the focus moves.
+            lines.resize(3, Text::default());
+        }
+        if let Some(failure) = &self.failure {
+            lines.extend(canvas.wrap(&[danger(sentence(failure))], width));
+        } else if session.outage.is_some() {
+            lines.extend(canvas.wrap(&[warn(LINK_DOWN)], width));
+        }
+        if self.fields.is_empty() {
+            lines.push(Text::default());
+        }
+        lines.push(match &self.waiting {
+            Some(_) => muted("Working…"),
+            None if self.has_buttons() => buttons(self.verb, self.focused_button()),
+            None => accent("Enter ") + self.verb + accent("   Esc ") + "Go back",
+        });
+        lines
     }
 }
 
@@ -113,13 +170,14 @@ impl View for Form {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        if let Some(result) = self.waiting.as_mut().and_then(|poll| poll(cx)) {
-            let describe = |fault| match fault {
-                Fault::Refused(why) => format!("could not {}: {why}", self.verb.to_lowercase()),
-                other => other.to_string(),
-            };
-            (self.waiting, self.failure) = (None, result.err().map(describe));
-        }
+        let Some(poll) = &mut self.waiting else { return };
+        let Some(result) = poll(cx) else { return };
+        self.waiting = None;
+        self.failure = match result {
+            Ok(()) => None,
+            Err(Fault::Refused(why)) => Some(format!("could not {}: {why}", self.verb.to_lowercase())),
+            Err(other) => Some(other.to_string()),
+        };
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
@@ -131,63 +189,48 @@ impl View for Form {
                 cx.close();
             }
             _ if self.waiting.is_some() => {}
-            Action::Confirm if self.on_go_ahead() == Some(false) => cx.close(),
-            Action::Confirm if self.guarded && self.on_go_ahead().is_none() => self.move_focus(Action::Next),
-            Action::Confirm => match (self.submit)(&self.fields, cx) {
-                Ok(Step::Done) => self.failure = None,
-                Ok(Step::Waiting(poll)) => (self.waiting, self.failure) = (Some(poll), None),
-                Err(mistake) => self.failure = Some(mistake),
+            Action::Confirm => match self.focused_button() {
+                Some(Button::GoBack) => cx.close(),
+                None if self.guarded => self.move_focus(Action::Next),
+                Some(Button::GoAhead) | None => self.submit(cx),
             },
             _ => self.move_focus(action),
         }
     }
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
-        match typed {
-            _ if self.waiting.is_some() => {}
-            Typed::Key(key)
-                if self.on_go_ahead().is_some() && matches!(key.code, KeyCode::Left | KeyCode::Right) =>
-            {
-                self.fields.focus = self.fields.all.len() + usize::from(key.code == KeyCode::Right);
+        if self.waiting.is_some() {
+            return;
+        }
+        if self.focused_button().is_none() {
+            self.fields.typed(typed);
+        } else if let Typed::Key(key) = typed {
+            match key.code {
+                KeyCode::Left => self.focus_on(Button::GoBack),
+                KeyCode::Right => self.focus_on(Button::GoAhead),
+                _ => {}
             }
-            _ => _ = self.fields.typed(typed),
         }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let width = WIDTH.min(area.width.saturating_sub(4));
         let mut intro = canvas.wrap(&self.intro, width);
-        let mut foot = Vec::new();
-        if !self.fields.all.is_empty() {
-            intro.extend((!intro.is_empty()).then(Text::default));
-            let hint = if self.on_go_ahead().is_some() {
-                muted("↑ goes to the choices above.")
-            } else {
-                self.fields.hint()
-            };
-            foot = canvas.wrap(&[Text::default(), hint], width);
-            foot.resize(3, Text::default());
+        if !intro.is_empty() && !self.fields.is_empty() {
+            intro.push(Text::default());
         }
-        let failure = self.failure.as_deref().map(sentence).map(danger);
-        let trouble = failure.or(session.outage.as_ref().map(|_| warn(LINK_DOWN)));
-        foot.extend(canvas.wrap(trouble.as_slice(), width));
-        foot.extend(self.fields.all.is_empty().then(Text::default));
-        foot.push(match &self.waiting {
-            Some(_) => muted("Working…"),
-            None if self.has_buttons() => buttons(self.verb, self.on_go_ahead()),
-            None => accent("Enter ") + self.verb + accent("   Esc ") + "Go back",
-        });
-        let height = intro.len() + usize::from(self.fields.height()) + foot.len();
+        let footer = self.footer(canvas, width, session);
+        let height = intro.len() + usize::from(self.fields.height()) + footer.len();
         let inside = canvas.popup(area, strong(&self.title), width, height);
+
         // When room is short, the buttons come first, then a field, then the words.
-        let foot = &foot[foot.len().saturating_sub(usize::from(inside.height).saturating_sub(1))..];
-        let (rest, bottom) = ui::split_bottom(inside, foot.len() as u16);
-        let (top, middle) = ui::split_top(
-            rest,
-            (intro.len() as u16).min(rest.height.saturating_sub(self.fields.height().min(3))),
-        );
+        let footer_room = usize::from(inside.height).saturating_sub(1);
+        let footer = &footer[footer.len().saturating_sub(footer_room)..];
+        let (rest, bottom) = ui::split_bottom(inside, footer.len() as u16);
+        let intro_room = rest.height.saturating_sub(self.fields.height().min(3));
+        let (top, middle) = ui::split_top(rest, (intro.len() as u16).min(intro_room));
         canvas.lines(top, &intro);
         self.fields.draw(canvas, middle);
-        canvas.lines(bottom, foot);
+        canvas.lines(bottom, footer);
     }
 }

@@ -2,9 +2,14 @@
 
 use ratatui::layout::Rect;
 
-use super::{Confirm, Reader, preview::left_out, save_retry_file};
+use super::{
+    Confirm, Pager,
+    preview::left_out,
+    retry_file::{EmptyRetryFile, WritingRetryFile},
+};
 use crate::{
-    domain::text::counted,
+    client::verbs::{self, Verb},
+    domain::ids::BatchId,
     protocol::{
         decide::{Action as Decision, Outcome},
         holds::{Batch, ListBatches},
@@ -20,52 +25,63 @@ use crate::{
     },
 };
 
-pub struct Done {
-    reader: Reader,
+/// Closes every open dialog, and says what a decision did. A retry by file brings its file.
+pub fn show(
+    outcome: &Outcome,
+    verb: Verb,
+    campaign: Option<String>,
+    retry_file: Option<EmptyRetryFile>,
+    cx: &mut Cx,
+) {
+    let headline = verbs::done(verb, outcome.done);
+    let mut summary = vec![if outcome.done == 0 { warn(&headline) } else { ok(&headline) }];
+    summary.extend(left_out(&outcome.excluded));
+    cx.go(Tab::Held, None);
+    if outcome.done == 0 {
+        cx.open(Pager::new("Nothing was done", summary));
+    } else if let Some(file) = retry_file {
+        let writing = WritingRetryFile::start(file, outcome.batch, summary, cx);
+        cx.open(writing);
+    } else if verbs::sends(verb) {
+        let pager = Pager::new("Approved", Vec::new());
+        cx.open(BatchProgress { pager, summary, batch: outcome.batch, campaign, batches: Query::default() });
+    } else if outcome.excluded.is_empty() {
+        cx.say(headline);
+    } else {
+        cx.open(Pager::new("Done", summary));
+    }
+}
+
+/// The dialog that follows a batch which has just been approved.
+struct BatchProgress {
+    pager: Pager,
     summary: Vec<Text>,
-    outcome: Outcome,
+    batch: BatchId,
     campaign: Option<String>,
     batches: Query<ListBatches>,
 }
 
-impl Done {
-    /// Replaces every open dialog.
-    pub fn show(outcome: Outcome, decision: &Decision, campaign: Option<String>, cx: &mut Cx) {
-        let (verb, one, many) = match decision {
-            Decision::Retry { .. } | Decision::RetryByFile => ("Approved", "retry", "retries"),
-            Decision::Resend(_) => ("Approved", "re-send", "re-sends"),
-            Decision::Cancel => ("Took back", "approval", "approvals"),
-            Decision::Dismiss => ("Dismissed", "hold", "holds"),
-        };
-        let headline = format!("{verb} {}.", counted(outcome.done, one, many));
-        let mut summary = vec![if outcome.done == 0 { warn(&headline) } else { ok(&headline) }];
-        summary.extend(left_out(&outcome.excluded));
-        cx.go(Tab::Held, None);
-        match decision {
-            _ if outcome.done == 0 => cx.open(Reader::new("Nothing was done", summary)),
-            Decision::Cancel | Decision::Dismiss if outcome.excluded.is_empty() => cx.say(headline),
-            Decision::Cancel | Decision::Dismiss => cx.open(Reader::new("Done", summary)),
-            Decision::RetryByFile => {
-                let later = Text::from(" To write the file later, press ")
-                    + accent("b")
-                    + " and then "
-                    + accent("F")
-                    + ".";
-                cx.open(save_retry_file(outcome.batch).saying(ok(headline) + later));
-            }
-            Decision::Retry { .. } | Decision::Resend(_) => {
-                let reader = Reader::new("Approved", Vec::new());
-                cx.open(Self { reader, summary, outcome, campaign, batches: Query::default() });
-            }
-        }
+impl BatchProgress {
+    fn batch(&self) -> Option<&Batch> {
+        self.batches.value.as_ref()?.iter().find(|batch| batch.batch == self.batch)
     }
 
-    fn batch(&self) -> Option<&Batch> {
-        self.batches.value.iter().flatten().find(|batch| batch.batch == self.outcome.batch)
+    /// Lists the keys that work now.
+    fn keys(&self, session: &Session) -> Text {
+        let mut keys = Vec::new();
+        if session.outage.is_none() {
+            if self.batch().and_then(cannot_stop).is_none() {
+                keys.push(accent("c") + " Stop this batch");
+            }
+            keys.push(accent("P") + " Pause all sending");
+        }
+        keys.push(accent("r") + " See the reach");
+        keys.push(accent("Esc") + " Close");
+        Text::join(keys, "   ")
     }
 }
 
-impl View for Done {
+impl View for BatchProgress {
     fn scope(&self) -> Scope {
         Scope::Outcome
     }
@@ -73,33 +89,32 @@ impl View for Done {
     fn sync(&mut self, cx: &mut Cx) {
         self.batches.sync(cx, cx.session.holds_revision(), BATCHES);
         let mut lines = self.summary.clone();
-        lines.extend(["The service sends them, so you can close this, or quit.".into(), Text::default()]);
-        lines.extend(self.batch().into_iter().flat_map(|batch| describe_batch(batch, &cx.session)));
-        let is_linked = cx.session.outage.is_none();
-        let keys = [
-            ("c", "Stop this batch", is_linked && self.batch().and_then(cannot_stop).is_none()),
-            ("P", "Pause all sending", is_linked),
-            ("r", "See the reach", true),
-            ("Esc", "Close", true),
-        ];
-        let keys = keys.into_iter().filter(|key| key.2).map(|(key, does, _)| accent(key) + " " + does);
-        lines.extend([Text::default(), Text::join(keys, "   ")]);
-        self.reader.paragraphs = lines;
+        lines.push("The service sends them, so you can close this, or quit.".into());
+        lines.push(Text::default());
+        if let Some(batch) = self.batch() {
+            lines.extend(describe_batch(batch, &cx.session));
+        }
+        lines.push(Text::default());
+        lines.push(self.keys(&cx.session));
+        self.pager.paragraphs = lines;
     }
 
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        self.batch().filter(|_| action == Action::Cancel).and_then(cannot_stop).map(Into::into)
+        if action != Action::Cancel {
+            return None;
+        }
+        cannot_stop(self.batch()?).map(String::from)
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match action {
-            Action::Cancel => cx.open(Confirm::new(batch_target(self.outcome.batch), Decision::Cancel)),
+            Action::Cancel => cx.open(Confirm::new(batch_target(self.batch), Decision::Cancel)),
             Action::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
-            _ => self.reader.act(action, cx),
+            _ => self.pager.act(action, cx),
         }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        self.reader.draw(canvas, area, session);
+        self.pager.draw(canvas, area, session);
     }
 }

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Reader, WIDTH};
+use super::{Pager, WIDTH};
 use crate::tui::{
     context::{Cx, Navigation},
     keymap::{Action, Offer, Scope},
@@ -11,7 +11,8 @@ use crate::tui::{
     view::View,
 };
 
-pub fn help(offers: &[Offer]) -> Reader {
+/// Lists every key of this screen, with the reason for each that does not work now.
+pub fn help(offers: &[Offer]) -> Pager {
     let mut lines = Vec::new();
     for group in offers.chunk_by(|a, b| a.binding.scope == b.binding.scope) {
         lines.push(strong(group[0].binding.scope.describe().0));
@@ -28,9 +29,10 @@ pub fn help(offers: &[Offer]) -> Reader {
         "A hold is a marketing message that Meta dropped at its per-person cap (error 131049). \
          Each gets at most one retry, a day later, and only if a person approves it.",
     ));
-    Reader::new("Help", lines)
+    Pager::new("Help", lines)
 }
 
+/// A command palette: it searches the commands of this screen, and runs one.
 pub struct Palette {
     offers: Vec<Offer>,
     search: Input,
@@ -45,20 +47,25 @@ impl Palette {
         Self { offers, search: Input::default(), cursor: Cursor::default() }
     }
 
-    /// The commands that have every word typed; those that have the first word soonest come first.
+    /// Returns the commands that match the search, best first.
     fn found(&self) -> Vec<&Offer> {
         let search = self.search.text().to_lowercase();
-        let rank = |offer: &Offer| {
-            let help = offer.binding.help.to_lowercase();
-            let help = help.trim_start_matches("go to ");
-            let places: Option<Vec<_>> = search.split_whitespace().map(|word| help.find(word)).collect();
-            let is_exact = search.trim() == offer.binding.key();
-            if is_exact { Some(0) } else { places.map(|places| 1 + places.first().copied().unwrap_or(0)) }
-        };
-        let mut found: Vec<_> = self.offers.iter().filter(|offer| rank(offer).is_some()).collect();
-        found.sort_by_key(|offer| rank(offer));
+        let mut found: Vec<_> = self.offers.iter().filter(|offer| rank(offer, &search).is_some()).collect();
+        found.sort_by_key(|offer| rank(offer, &search));
         found
     }
+}
+
+/// Ranks a command, lowest first, or returns `None` if it lacks a word of the search. Its own key
+/// ranks best. Otherwise, the sooner it has the first word, the better.
+fn rank(offer: &Offer, search: &str) -> Option<usize> {
+    if search.trim() == offer.binding.key() {
+        return Some(0);
+    }
+    let help = offer.binding.help.to_lowercase();
+    let help = help.trim_start_matches("go to ");
+    let places: Vec<usize> = search.split_whitespace().map(|word| help.find(word)).collect::<Option<_>>()?;
+    Some(1 + places.first().copied().unwrap_or(0))
 }
 
 impl View for Palette {
@@ -70,9 +77,12 @@ impl View for Palette {
         match (action, self.found().get(self.cursor.index)) {
             (Action::Back, _) => cx.close(),
             (Action::Open, Some(offer)) => {
-                cx.navigations.extend([Navigation::Close, Navigation::Run(offer.binding)])
+                cx.close();
+                cx.navigations.push(Navigation::Run(offer.binding));
             }
-            _ => _ = self.cursor.act(action, self.found().len()),
+            _ => {
+                self.cursor.act(action, self.found().len());
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! One person: looking them up, and suppressing them.
 
-use super::{Form, Lookup, Step};
+use super::{Form, Lookup, Submission};
 use crate::{
+    client::holds,
     domain::address::Address,
     protocol::{
         holds::{GetPerson, Moment, PersonDetail},
@@ -10,43 +11,45 @@ use crate::{
     tui::{
         session::Session,
         ui::{
-            Field, Text, muted, ok, strong, warn,
+            Fields, Text, muted, ok, strong, warn,
             words::{self, fact},
         },
     },
 };
 
-const NUMBER: &str = "Phone";
-
+/// Asks for a phone number, and then shows that person.
 pub fn find_person() -> Form {
-    Form::new("Find a person", "Look up", |fields, cx| {
-        let call = GetPerson { who: fields.parse(NUMBER)?.ok_or("Type their phone number")? };
-        Ok(Step::after(cx.call(call.clone()), move |_, cx| {
+    let mut fields = Fields::default();
+    let phone = fields.add_line("Phone", "", "Any spelling, with or without the country code; or a BSUID.");
+    Form::new("Find a person", "Look up", move |fields, cx| {
+        let call = GetPerson { who: fields.parse(phone)?.ok_or("Type their phone number")? };
+        Ok(Submission::after(cx.call(call.clone()), move |_, cx| {
             cx.close();
             cx.open(Lookup::new("Person", call.clone(), describe));
         }))
     })
-    .with(Field::line(NUMBER, "", "Any spelling, with or without the country code; or a BSUID."))
+    .with_fields(fields)
 }
 
+/// Shows all that is known about a person.
 pub fn person(who: &Address) -> Lookup<GetPerson> {
     Lookup::new("Person", GetPerson { who: who.to_string() }, describe)
 }
 
 fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("Person", strong(words::person(person.recipient.as_ref())))];
-    let others = person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias));
-    lines.extend(others.map(|alias| fact("Also", alias.to_string())));
-    let bars = [
-        (person.opted_out, "opted out"),
-        (person.suppressed, "on the suppression list"),
-        (person.undeliverable, "cannot be reached on WhatsApp"),
-    ];
-    let bars: Vec<_> = bars.into_iter().filter(|bar| bar.0).map(|bar| warn(bar.1)).collect();
-    lines
-        .push(fact("Standing", if bars.is_empty() { ok("may be messaged") } else { Text::join(bars, ", ") }));
-    lines.extend(person.last_cap.map(|at| fact("Last cap", session.local(at))));
-    lines.extend(person.window_until.map(|at| fact("Window", format!("open until {}", session.local(at)))));
+    for address in holds::other_addresses(person) {
+        lines.push(fact("Also", address.to_string()));
+    }
+    let reasons = holds::reasons_not_to_send(person);
+    let standing = if reasons.is_empty() { ok("may be messaged") } else { warn(reasons.join(", ")) };
+    lines.push(fact("Standing", standing));
+    if let Some(at) = person.last_cap {
+        lines.push(fact("Last cap", session.local(at)));
+    }
+    if let Some(at) = person.window_until {
+        lines.push(fact("Window", format!("open until {}", session.local(at))));
+    }
     for hold in &person.holds {
         lines.push(fact(
             "Hold",
@@ -57,6 +60,7 @@ fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
     lines
 }
 
+/// Returns a blank line, and then a line for each moment.
 pub fn timeline(moments: &[Moment], session: &Session) -> Vec<Text> {
     let moments = moments.iter().map(|moment| {
         let campaign = moment.campaign.as_ref().map(|name| muted(format!(" · {name}"))).unwrap_or_default();
@@ -65,21 +69,25 @@ pub fn timeline(moments: &[Moment], session: &Session) -> Vec<Text> {
     [Text::default()].into_iter().chain(moments).collect()
 }
 
+/// Asks why to put a person on the suppression list, or with `remove` why to take them off it.
 pub fn suppress(person: Address, remove: bool) -> Form {
-    let (title, verb, effect) = match remove {
-        true => ("Take off the suppression list", "Take off", "may be retried again, unless they opted out."),
-        false => (
-            "Suppress",
-            "Suppress",
-            "will get nothing from Holdover, in any campaign, until taken off the list.",
-        ),
+    let title = if remove { "Take off the suppression list" } else { "Suppress" };
+    let verb = if remove { "Take off" } else { "Suppress" };
+    let effect = if remove {
+        "may be retried again, unless they opted out."
+    } else {
+        "will get nothing from Holdover, in any campaign, until taken off the list."
     };
     let intro = strong(person.to_string()) + " " + effect;
+    let mut fields = Fields::default();
+    let why = fields.add_line("Why", "", "Kept in the audit trail.");
     Form::new(title, verb, move |fields, cx| {
-        let note = fields.parse("Why")?.ok_or("Give a reason, for the audit trail")?;
+        let note = fields.parse(why)?.ok_or("Give a reason, for the audit trail")?;
         let done = if remove { "Taken off the suppression list." } else { "Suppressed." };
-        Ok(Step::closing(cx.call(Suppress { people: vec![person.clone()], remove, note }), |_| done.into()))
+        Ok(Submission::closing(cx.call(Suppress { people: vec![person.clone()], remove, note }), |_| {
+            done.into()
+        }))
     })
     .saying(intro)
-    .with(Field::line("Why", "", "Kept in the audit trail."))
+    .with_fields(fields)
 }

@@ -1,11 +1,12 @@
-//! A decision in words: how many, when, at what cost, who is left out, and what cannot be undone.
+//! Lays a preview out: how many, when, at what cost, who is left out, and what cannot be undone.
 
 use crate::{
-    domain::text::{count, counted},
-    protocol::{
-        decide::{Action as Decision, Excluded, Preview},
-        status::SendingStatus,
+    client::{
+        preview::{self, Departure, ExcludedPeople},
+        verbs,
     },
+    domain::text::count,
+    protocol::decide::{Action as Decision, Excluded, Preview},
     tui::{
         session::Session,
         ui::{
@@ -15,97 +16,84 @@ use crate::{
     },
 };
 
-pub fn title(decision: &Decision) -> &'static str {
-    match decision {
-        Decision::Retry { .. } => "Approve the retry",
-        Decision::RetryByFile => "Retry by file",
-        Decision::Resend(_) => "Re-send as utility",
-        Decision::Cancel => "Cancel approvals",
-        Decision::Dismiss => "Dismiss",
-    }
-}
-
-pub fn verb(decision: &Decision) -> &'static str {
-    match decision {
-        Decision::Retry { .. } | Decision::RetryByFile => "Approve",
-        Decision::Resend(_) => "Re-send",
-        Decision::Cancel => "Take back",
-        Decision::Dismiss => "Dismiss",
-    }
-}
-
 pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Vec<Text> {
     if preview.eligible == 0 {
-        let why =
-            if preview.excluded.is_empty() { "No open hold matches." } else { "Every hold is left out." };
-        let mut lines = vec![warn(format!("Nothing to do. {why}"))];
-        lines.extend(left_out(&preview.excluded));
-        lines.extend(preview.warnings.iter().map(|warning| warn("! ").then(warn(warning))));
-        return lines;
+        return nothing_to_do(preview);
     }
-    let people = strong(counted(preview.eligible, "person", "people"));
-    let (headline, finality) = match decision {
-        Decision::Retry { .. } => (
-            people + " will be sent the same message once more.",
-            "There is no second retry. Until a message leaves, c takes it back.",
-        ),
-        Decision::RetryByFile => (
-            people + " will be put in a file for your provider's dashboard.",
-            "This uses up their one retry, even if the file is never uploaded.",
-        ),
-        Decision::Resend(resend) => (
-            people + " will be sent " + strong(&resend.template) + " as utility.",
-            "There is no second re-send. Until a message leaves, c takes it back.",
-        ),
-        Decision::Cancel => (
-            people + " will no longer be sent what was approved.",
-            "Their holds stay open. Messages that have left cannot be recalled.",
-        ),
-        Decision::Dismiss => {
-            (people + " will be sent nothing more for these holds.", "This cannot be undone.")
-        }
-    };
+    let verb = verbs::of(decision);
+    let headline = strong(verbs::holds(preview.eligible)) + " " + verbs::consequence(decision);
+    let mut finality = verbs::words(verb).finality.to_owned();
+    if verbs::can_be_cancelled(verb) {
+        finality += " Until a message leaves, c takes it back.";
+    }
     let mut lines = vec![headline, warn(finality)];
-    lines.extend(preview.warnings.iter().map(|warning| warn("! ").then(warn(warning))));
+    lines.extend(warnings(&preview.warnings));
     lines.push(Text::default());
     if preview.campaigns.len() > 1 {
         lines.push(fact("Campaigns", preview.campaigns.join(", ")));
     }
-    if let Some(first) = preview.first_leaves_at {
-        let wait = first - session.now();
-        let is_stopped =
-            session.status.sending != SendingStatus::Running && *decision != Decision::RetryByFile;
-        let start = match wait {
-            ..=0 if is_stopped => "once sending is resumed".to_owned(),
-            _ if is_stopped => format!("once sending is resumed, and not before {}", session.local(first)),
-            ..=0 => "now".to_owned(),
-            _ => format!("in {}, at {}", words::countdown(wait), session.local(first)),
-        };
-        let last =
-            preview.last_leaves_at.filter(|last| !is_stopped && *last - first.max(session.now()) >= 60);
-        let last = last.map(|last| format!("; the last by {}", session.local(last))).unwrap_or_default();
-        lines.push(fact("Leaves", start + &last));
+    if let Some(departure) = Departure::of(preview, session.status.sending, session.now()) {
+        lines.push(fact("Leaves", describe_departure(departure, session)));
     }
-    if let Some(cost) = &preview.max_cost {
-        let retry = preview.retry_cost.as_ref().map(|cost| format!("; a retry would be {cost}"));
-        lines.push(fact("Cost", format!("about {cost} if all arrive{}", retry.unwrap_or_default())));
+    if let Some(cost) = preview::cost(preview) {
+        lines.push(fact("Cost", cost));
     }
-    let room = preview.limit_room.map(|room| counted(room, "more person", "more people"));
-    lines.extend(room.map(|room| fact("Limit", format!("room for about {room} today"))));
+    if let Some(room) = preview::daily_room(preview) {
+        lines.push(fact("Limit", format!("{room} today")));
+    }
     lines.extend(left_out(&preview.excluded));
     for sample in &preview.samples {
-        lines.extend([Text::default(), muted(format!("To {}", words::person(sample.recipient.as_ref())))]);
-        lines.extend(sample.message.iter().flat_map(|message| words::message(message, None)));
+        lines.push(Text::default());
+        lines.push(muted(format!("To {}", words::person(sample.recipient.as_ref()))));
+        if let Some(message) = &sample.message {
+            lines.extend(words::message(message, None));
+        }
     }
-    lines.dedup_by(|a, b| a.width() + b.width() == 0);
+    // A section with nothing in it would leave two blank lines in a row.
+    lines.dedup_by(|a, b| a.width() == 0 && b.width() == 0);
     lines
 }
 
-pub fn left_out(excluded: &[Excluded]) -> impl Iterator<Item = Text> {
-    excluded.iter().enumerate().map(|(index, group)| {
-        let few = group.rows.iter().filter(|_| group.count <= 3);
-        let who = few.map(|(_, recipient)| muted(format!(" {}", words::person(recipient.as_ref()))));
-        let line = warn(count(group.count)) + ": " + &group.explanation + Text::join(who, "");
-        fact(if index == 0 { "Left out" } else { "" }, line)
-    })
+fn nothing_to_do(preview: &Preview) -> Vec<Text> {
+    let why = if preview.excluded.is_empty() { "No open hold matches." } else { "Every hold is left out." };
+    let mut lines = vec![warn(format!("Nothing to do. {why}"))];
+    lines.extend(left_out(&preview.excluded));
+    lines.extend(warnings(&preview.warnings));
+    lines
+}
+
+fn describe_departure(departure: Departure, session: &Session) -> String {
+    match departure {
+        Departure::AfterResume { not_before } => {
+            preview::after_resume(not_before.map(|at| session.local(at)))
+        }
+        Departure::Scheduled { first, last } => {
+            let start = match first - session.now() {
+                0 => "now".to_owned(),
+                wait => format!("in {}, at {}", words::countdown(wait), session.local(first)),
+            };
+            match last {
+                Some(last) => format!("{start}; the last by {}", session.local(last)),
+                None => start,
+            }
+        }
+    }
+}
+
+pub fn warnings(warnings: &[String]) -> impl Iterator<Item = Text> {
+    warnings.iter().map(|warning| warn("! ").then(warn(warning)))
+}
+
+/// Returns a line for each reason. It names the people only if it can name them all.
+pub fn left_out(excluded: &[Excluded]) -> Vec<Text> {
+    let mut lines = Vec::new();
+    for group in excluded {
+        let mut line = warn(count(group.count)) + ": " + &group.explanation;
+        let people = ExcludedPeople::of(group);
+        if people.more == 0 {
+            line = line + muted(format!(" {}", people.named.join(" ")));
+        }
+        lines.push(fact(if lines.is_empty() { "Left out" } else { "" }, line));
+    }
+    lines
 }

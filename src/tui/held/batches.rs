@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Level, people::PeopleList};
 use crate::{
+    client::batches::{self, BatchStatus, is_file},
     domain::{ids::BatchId, text::count},
     protocol::{
         decide::Selection,
@@ -30,30 +31,26 @@ const COLUMNS: [Column; 7] = [
     Column::new("APPROVED", 12).optional(2),
     Column::new("CAMPAIGN", 12).up_to(24),
     Column::new("KIND", 6).optional(3),
-    Column::number("PEOPLE", 7),
+    Column::number("HOLDS", 7),
     Column::new("PROGRESS", 21),
     Column::number("DELIVERED", 9).optional(1),
     Column::new("BY", 8).up_to(20).optional(4),
 ];
 
-fn is_file(batch: &Batch) -> bool {
-    batch.kind == "file"
-}
-
 fn bar(batch: &Batch, width: usize) -> Text {
     words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, Role::Accent)
 }
 
-fn time_left(batch: &Batch, session: &Session) -> Text {
-    match batch.finishes_at.map(|at| at - session.now()) {
-        _ if batch.dropped == batch.rows => warn("none sent"),
-        _ if batch.waiting == 0 && batch.dropped > 0 => warn(format!("{} not sent", count(batch.dropped))),
-        _ if batch.waiting + batch.in_flight == 0 => ok("done"),
-        _ if is_file(batch) => warn("needs report"),
-        _ if batch.waiting == 0 => "all sent".into(),
-        _ if session.outage.is_some() => "no news".into(),
-        Some(left) if left > 0 => format!("{} left", countdown(left)).into(),
-        _ => "waiting".into(),
+fn status(batch: &Batch, session: &Session) -> Text {
+    let status = BatchStatus::of(batch, session.now());
+    match status {
+        BatchStatus::NoneSent | BatchStatus::PartlySent { .. } | BatchStatus::NeedsReport => {
+            warn(status.to_string())
+        }
+        BatchStatus::Done => ok(status.to_string()),
+        BatchStatus::Sending { .. } | BatchStatus::Waiting if session.outage.is_some() => "no news".into(),
+        BatchStatus::Sending { seconds_left } => format!("{} left", countdown(seconds_left)).into(),
+        BatchStatus::AllSent | BatchStatus::Waiting => status.to_string().into(),
     }
 }
 
@@ -63,7 +60,7 @@ pub fn progress(batch: &Batch, session: &Session) -> Text {
     let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
         format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
-    bar(batch, 10) + figures + time_left(batch, session)
+    bar(batch, 10) + figures + status(batch, session)
 }
 
 pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
@@ -75,7 +72,7 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
     ];
     let to_go = if batch.waiting > 0 { format!(" {} to go, ", count(batch.waiting)) } else { " ".into() };
     let mut lines = vec![
-        fact("Progress", bar(batch, 14) + to_go + time_left(batch, session)),
+        fact("Progress", bar(batch, 14) + to_go + status(batch, session)),
         fact("So far", Text::join(outcomes, ", ")),
     ];
     if is_file(batch) && batch.in_flight > 0 {
@@ -91,7 +88,7 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
 }
 
 pub fn batch_target(id: BatchId) -> Target {
-    let selection = Selection { filter: format!("batch:{id}"), ..Selection::default() };
+    let selection = Selection { filter: batches::filter(id), ..Selection::default() };
     Target { selection, name: format!("batch {id}") }
 }
 
@@ -185,7 +182,7 @@ impl View for BatchList {
                 batch.campaigns.join(", ").into(),
                 Text::from(&batch.kind),
                 count(batch.rows).into(),
-                bar(batch, 8) + " " + time_left(batch, session),
+                bar(batch, 8) + " " + status(batch, session),
                 ok(count(batch.delivered)),
                 muted(&batch.approved_by),
             ])

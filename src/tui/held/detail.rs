@@ -1,6 +1,7 @@
 //! One hold in words: its row, its pane, and its whole story.
 
 use crate::{
+    client::holds,
     domain::state::State,
     protocol::holds::{HoldDetail, HoldRow},
     tui::{
@@ -65,10 +66,8 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
 pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
-    match (row.state, row.leaves_at) {
-        (State::Approved, Some(at)) => lines.push(fact("Leaves", session.local(at)) + ends),
-        (State::Held, _) => lines.push(fact("Due", session.local(row.retry_at)) + ends),
-        _ => {}
+    if let Some(next) = holds::next_send(row) {
+        lines.push(fact(next.label, session.local(next.at)) + ends);
     }
     lines.extend(row.reply.iter().map(|reply| fact("Replied", reply)));
     lines

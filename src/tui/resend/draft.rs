@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
-use super::{REASON, ResendContext, TrialFill, draw_editor, patterns, reason_field, review::ReviewStep};
+use super::{
+    ResendContext, TrialFill, draw_editor,
+    review::ReviewStep,
+    value_fields::{REASON_LABEL, ValueFields},
+};
 use crate::{
     category::{self, MessagePart, Verdict},
     domain::template::{Category, Draft},
     protocol::templates::{SaveDraft, SubmitTemplate, checkable},
     tui::{
         context::{Cx, Pending, arrived},
-        dialogs::{Form, Step},
+        dialogs::{Form, Submission},
         keymap::{Action, Needs, Scope},
         session::{Millis, Session},
         ui::{
-            self, Canvas, Field, Fields, Text, Typed, muted, ok, strong, warn,
+            self, Canvas, Fields, Text, TextField, Typed, muted, ok, strong, warn,
             words::{self, fact},
         },
         view::View,
@@ -23,15 +27,22 @@ use crate::{
 };
 
 const BETWEEN_SAVES: Millis = 400;
-/// Name, language, header, body and footer. The variables follow, and then the reason.
-const FIXED: usize = 5;
-const PARTS: [(usize, MessagePart); 3] =
-    [(2, MessagePart::Header), (3, MessagePart::Body), (4, MessagePart::Footer)];
+
+/// The fields that every draft has. The variables follow them, and then the reason.
+struct TemplateFields {
+    name: TextField,
+    language: TextField,
+    header: TextField,
+    body: TextField,
+    footer: TextField,
+}
 
 pub struct DraftStep {
     context: ResendContext,
     category: Category,
     fields: Fields,
+    template: TemplateFields,
+    values: ValueFields,
     /// Every pattern typed so far, so that retyping a variable brings its pattern back.
     remembered: BTreeMap<String, String>,
     /// What the service has, or what was there before any key was pressed.
@@ -44,27 +55,30 @@ pub struct DraftStep {
 
 impl DraftStep {
     pub(super) fn new(context: ResendContext, draft: &Draft, category: Category) -> Self {
-        let mut fields = Fields::new([
-            Field::line(
+        let mut fields = Fields::default();
+        let template = TemplateFields {
+            name: fields.add_line(
                 "Name",
                 &draft.name,
                 "Lower-case letters, digits and _. It must be new to the account.",
             ),
-            Field::line("Language", &draft.language, "Such as en, hi or pt_BR."),
-            Field::line("Header", &draft.header, "Optional, up to 60 characters."),
-            Field::paragraph(
+            language: fields.add_line("Language", &draft.language, "Such as en, hi or pt_BR."),
+            header: fields.add_line("Header", &draft.header, "Optional, up to 60 characters."),
+            body: fields.add_paragraph(
                 "Body",
                 &draft.body,
                 "Write {{1}}, {{2}} where each person's own values go. Ctrl-_ undoes.",
                 3,
             ),
-            Field::line("Footer", &draft.footer, "Optional, up to 60 characters."),
-        ]);
-        fields.focus = 3;
+            footer: fields.add_line("Footer", &draft.footer, "Optional, up to 60 characters."),
+        };
+        fields.focus_on(template.body);
         let mut drafting = Self {
             context,
             category,
             fields,
+            template,
+            values: ValueFields::default(),
             remembered: draft.vars.iter().cloned().collect(),
             saved: Draft::default(),
             saving: None,
@@ -78,10 +92,14 @@ impl DraftStep {
     }
 
     fn draft(&self) -> Draft {
-        let [name, language, header, body, footer] =
-            std::array::from_fn(|index| self.fields.all[index].text());
-        let (name, language) = (name.trim().to_owned(), language.trim().to_owned());
-        Draft { name, language, header, body, footer, vars: patterns(&self.fields) }
+        Draft {
+            name: self.fields.text(self.template.name),
+            language: self.fields.text(self.template.language),
+            header: self.fields.untrimmed_text(self.template.header),
+            body: self.fields.untrimmed_text(self.template.body),
+            footer: self.fields.untrimmed_text(self.template.footer),
+            vars: self.values.patterns(&self.fields),
+        }
     }
 
     fn trial(&self, draft: &Draft) -> TrialFill {
@@ -93,13 +111,17 @@ impl DraftStep {
         let draft = self.draft();
         let content = draft.content();
         self.remembered.extend(draft.vars.clone());
-        if self.fields.focus < FIXED {
-            let reason = self.fields.all.drain(FIXED..).find(|field| field.label == REASON);
+        if !self.fields.is_focus_below(self.template.footer) {
+            let reason = self.values.reason(&self.fields).unwrap_or_default();
+            self.fields.remove_after(self.template.footer);
+            self.values = ValueFields::default();
             for key in content.slots().iter().map(|slot| slot.key()) {
                 let pattern = self.remembered.get(&key).map_or("", String::as_str);
-                self.fields.all.push(self.context.variable(&key, pattern));
+                self.values.add_variable(&mut self.fields, &self.context.about, key, pattern);
             }
-            self.fields.all.extend(self.is_utility().then(|| reason.unwrap_or_else(reason_field)));
+            if self.is_utility() {
+                self.values.add_reason(&mut self.fields, &reason);
+            }
         }
         if self.is_utility() {
             // Untrimmed, so that the reasons' places are places in the fields.
@@ -110,9 +132,9 @@ impl DraftStep {
                 ..checkable(&content)
             };
             let judgement = category::judge(&typed);
-            for (index, part) in PARTS {
-                self.fields.all[index].flagged = words::objections(&judgement, part);
-            }
+            self.fields.flag(self.template.header, words::objections(&judgement, MessagePart::Header));
+            self.fields.flag(self.template.body, words::objections(&judgement, MessagePart::Body));
+            self.fields.flag(self.template.footer, words::objections(&judgement, MessagePart::Footer));
         }
     }
 
@@ -133,10 +155,10 @@ impl DraftStep {
         draft.problems(&trial.values).into_iter().next().or_else(|| match trial.judgement.verdict {
             _ if !self.is_utility() => None,
             Verdict::Utility => None,
-            Verdict::Unclear if !self.fields.text(REASON).is_empty() => None,
-            Verdict::Unclear => {
-                Some(format!("The check cannot tell. Name the order or booking, or fill in \"{REASON}\"."))
-            }
+            Verdict::Unclear if self.values.reason(&self.fields).is_some() => None,
+            Verdict::Unclear => Some(format!(
+                "The check cannot tell. Name the order or booking, or fill in \"{REASON_LABEL}\"."
+            )),
             verdict => Some(format!("It reads as {}. {}", verdict.name(), trial.judgement.summary())),
         })
     }
@@ -149,7 +171,7 @@ impl DraftStep {
             draft,
             category: self.category,
             examples: trial.values,
-            accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
+            accept_unclear: self.values.reason(&self.fields),
         };
         let context = self.context.clone();
         Form::new("Submit to Meta?", "Submit", move |_, cx| {
@@ -166,7 +188,7 @@ impl DraftStep {
                 }
                 service.call(call)
             });
-            Ok(Step::after(submitted, move |row, cx| {
+            Ok(Submission::after(submitted, move |row, cx| {
                 cx.close();
                 cx.close();
                 match is_utility {
@@ -186,7 +208,7 @@ impl DraftStep {
         Form::new("Discard the draft?", "Discard", move |_, cx| {
             let call = call.clone();
             let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
-            Ok(Step::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
+            Ok(Submission::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
         })
         .saying("Its text is lost. A template that was already submitted stays at Meta.")
     }
@@ -212,7 +234,7 @@ impl View for DraftStep {
             self.leaving = false;
             let leave = Form::new("Leave the draft?", "Leave", |_, cx| {
                 (0..2).for_each(|_| cx.close());
-                Ok(Step::Done)
+                Ok(Submission::Done)
             });
             cx.open(leave.saying("Your latest changes are not saved, and will be lost."));
         } else if can_save && self.saving.is_none() && !self.is_saved() {

@@ -4,18 +4,18 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use ratatui::layout::Rect;
 
-use super::{REASON, ResendContext, TrialFill, draw_editor, patterns, reason_field};
+use super::{ResendContext, TrialFill, draw_editor, value_fields::ValueFields};
 use crate::{
     domain::{address::Address, template::Template, text::counted},
     files::{ReadOptions, Values},
     protocol::decide::{Action as Decision, Resend},
     tui::{
         context::Cx,
-        dialogs::{Confirm, FIELD_NAMES, Form, Step, open_source},
+        dialogs::{Confirm, FIELD_NAMES, Form, Submission, open_input},
         keymap::{Action, Scope},
         session::Session,
         ui::{
-            Canvas, Field, Fields, Text, Typed, warn,
+            Canvas, Fields, Text, Typed, warn,
             words::{self, fact},
         },
         view::View,
@@ -28,34 +28,53 @@ pub struct FillStep {
     context: ResendContext,
     template: Template,
     fields: Fields,
+    values: ValueFields,
     /// From a values file. The form that reads it puts them here.
     rows: Rc<RefCell<ValuesByPerson>>,
 }
 
 impl FillStep {
     pub(super) fn new(context: ResendContext, template: Template, guesses: &[(String, String)]) -> Self {
-        let variables = template.content.slots().into_iter().map(|slot| {
+        let mut fields = Fields::default();
+        let mut values = ValueFields::default();
+        for slot in template.content.slots() {
             let guess = guesses.iter().find(|(key, _)| *key == slot.key());
-            context.variable(&slot.key(), guess.map_or("", |(_, pattern)| pattern))
-        });
-        let mut fields = Fields::new(variables.chain([reason_field()]));
-        fields.focus = patterns(&fields).iter().position(|(_, pattern)| pattern.is_empty()).unwrap_or(0);
-        Self { context, template, fields, rows: Rc::default() }
+            values.add_variable(
+                &mut fields,
+                &context.about,
+                slot.key(),
+                guess.map_or("", |(_, pattern)| pattern),
+            );
+        }
+        values.add_reason(&mut fields, "");
+        if let Some(blank) = values.first_blank(&fields) {
+            fields.focus_on(blank);
+        }
+        Self { context, template, fields, values, rows: Rc::default() }
     }
 
     fn trial(&self) -> TrialFill {
         let rows = self.rows.borrow();
         let row = self.context.about.recipient.as_ref().and_then(|person| rows.get(&person.canonical()));
-        self.context.try_out(&self.template.content, &patterns(&self.fields), row)
+        self.context.try_out(&self.template.content, &self.values.patterns(&self.fields), row)
     }
 
     fn values_file(&self) -> Form {
         let rows = self.rows.clone();
+        let mut fields = Fields::default();
+        let path = fields.add_line(
+            "File",
+            "",
+            "A table with a phone column. A variable's {column} then reads each person's row.",
+        );
+        let country =
+            fields.add_line("Country", "", "For numbers written without a country code, such as IN.");
         Form::new("Values from a file", "Read it", move |fields, cx| {
-            let options = ReadOptions { country: fields.parse("Country")?, ..ReadOptions::default() };
-            let (file, rows) = (fields.text("File"), rows.clone());
-            let read = cx.work(move |_| Ok(Values::read(open_source(&file)?, &options)?));
-            Ok(Step::after(read, move |values, cx| {
+            let options = ReadOptions { country: fields.parse(country)?, ..ReadOptions::default() };
+            let file = fields.text(path);
+            let rows = rows.clone();
+            let read = cx.work(move |_| Ok(Values::read(open_input(&file)?, &options)?));
+            Ok(Submission::after(read, move |values, cx| {
                 rows.replace(values.by_person);
                 cx.close();
                 if let Some(first) = values.rejected.first() {
@@ -68,12 +87,7 @@ impl FillStep {
                 }
             }))
         })
-        .with(Field::line(
-            "File",
-            "",
-            "A table with a phone column. A variable's {column} then reads each person's row.",
-        ))
-        .with(Field::line("Country", "", "For numbers written without a country code, such as IN."))
+        .with_fields(fields)
     }
 }
 
@@ -87,17 +101,16 @@ impl View for FillStep {
             Action::Back => cx.close(),
             Action::ValuesFile => cx.open(self.values_file()),
             Action::Open => {
-                let vars = patterns(&self.fields);
-                if let Some(index) = vars.iter().position(|(_, pattern)| pattern.is_empty()) {
-                    self.fields.focus = index;
-                    return cx.refuse(format!("Give {} a value first.", self.fields.all[index].label));
+                if let Some(blank) = self.values.first_blank(&self.fields) {
+                    self.fields.focus_on(blank);
+                    return cx.refuse(format!("Give {} a value first.", self.fields.label(blank)));
                 }
                 let resend = Resend {
                     template: self.template.name.clone(),
                     language: self.template.language.clone(),
-                    vars,
+                    vars: self.values.patterns(&self.fields),
                     values: self.rows.borrow().clone().into_iter().collect(),
-                    accept_unclear: Some(self.fields.text(REASON)).filter(|reason| !reason.is_empty()),
+                    accept_unclear: self.values.reason(&self.fields),
                     not_before: None,
                 };
                 let confirm = Confirm::new(self.context.target.clone(), Decision::Resend(resend));

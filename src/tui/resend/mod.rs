@@ -6,6 +6,7 @@ mod draft;
 mod fill;
 mod new_draft;
 mod review;
+mod value_fields;
 
 use std::collections::BTreeMap;
 
@@ -17,7 +18,7 @@ use super::{
     dialogs::Target,
     session::Session,
     ui::{
-        self, Canvas, Field, Fields, Text, muted, ok, strong, styled, warn,
+        self, Canvas, Fields, Text, muted, ok, strong, styled, warn,
         words::{self, fact},
     },
 };
@@ -26,8 +27,6 @@ use crate::{
     domain::template::{Content, Sources, Variables},
     protocol::templates::{Workbench, checkable},
 };
-
-const REASON: &str = "If unclear";
 
 /// What every step works on.
 #[derive(Clone)]
@@ -67,18 +66,6 @@ impl ResendContext {
             shown,
             values,
         }
-    }
-
-    /// A field for one variable's pattern.
-    fn variable(&self, key: &str, pattern: &str) -> Field {
-        let data = self.about.data.keys().map(|field| format!("{{{field}}}"));
-        let original = self.about.original_values.keys().map(|key| format!("{{original.{key}}}"));
-        let fields: Vec<_> = data.chain(original).collect();
-        let hint = match fields.is_empty() {
-            true => "Type text, or {column} to read a values file.".to_owned(),
-            false => format!("Type text, or each person's own {}", fields.join(" ")),
-        };
-        Field::line(&format!("{{{{{key}}}}}"), pattern, &hint)
     }
 
     fn preview(&self, trial: &TrialFill) -> Vec<Text> {
@@ -126,20 +113,6 @@ fn frame(canvas: &mut Canvas<'_>, area: Rect, step: &str, target: &Target) -> Re
         area.width,
         area.height.into(),
     )
-}
-
-fn reason_field() -> Field {
-    Field::line(
-        REASON,
-        "",
-        "Why it is utility, if the check says unclear. This is audited. Nothing overrides marketing.",
-    )
-}
-
-/// The patterns typed for the variables, by key.
-fn patterns(fields: &Fields) -> Vec<(String, String)> {
-    let key = |field: &Field| Some(field.label.strip_prefix("{{")?.strip_suffix("}}")?.to_owned());
-    fields.all.iter().filter_map(|field| Some((key(field)?, field.text().trim().to_owned()))).collect()
 }
 
 /// Fields with their hint, and beside or below them what comes of it.

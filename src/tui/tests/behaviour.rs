@@ -218,7 +218,7 @@ fn a_file_is_checked_before_it_is_imported() {
     let file = folder.path().join("report.csv");
     fs::write(&file, "Phone,Status,Error Code\n9000000101,failed,131049\n9000000102,delivered,\n").unwrap();
     let mut console = console();
-    console.press("I").paste(file.to_str().unwrap()).press("<Enter>").shows("name the campaign");
+    console.press("I").paste(file.to_str().unwrap()).press("<Enter>").shows("[Campaign]");
     console.press("<Tab>sale<Enter>").shows("No row can be imported").shows("[Country]");
     console.press("<Esc><Tab>IN<Enter>").shows("2 rows").shows("phone=Phone");
     assert!(console.service.requests.iter().all(|request| !matches!(request, Request::ImportReport(_))));

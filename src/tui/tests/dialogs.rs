@@ -54,7 +54,7 @@ pub const DIALOGS: [Dialog; 38] = [
     dialog("suppress", "<Enter>B", "asked by phone", ENTER),
     dialog("import", "I", "/absent.csv<Tab>sale<Tab>IN", ENTER),
     dialog("export", "X", "<Tab><Ctrl-u>/absent/people.csv", ENTER),
-    dialog("retry_file", "F399<Enter>", "", ENTER),
+    dialog("retry_file", "F399<Enter>", "", On("<Ctrl-u>/absent/retry.csv<Enter>")),
     dialog("note", "3jN", "Sent an hour late", ENTER),
     dialog("rename", "3jR", "diwali_2026", ENTER),
     dialog("merge", "3jM", "navratri", ENTER),

@@ -174,3 +174,64 @@ fn a_retry_file_is_not_called_sent() {
     let mut console = Console::new(Scripted { batches: vec![in_file], ..Scripted::full() });
     console.shows("399/399 in a file").lacks("sent").press("b").shows("upload the file").lacks("sent");
 }
+
+#[test]
+fn a_preview_counts_holds_since_one_person_can_have_several() {
+    let mut console = console();
+    for hold in &mut console.service.holds {
+        hold.recipient = Some(fixtures::person(0));
+    }
+    console.press("a").shows("399 holds will be retried").lacks("399 people");
+}
+
+#[test]
+fn options_that_a_send_log_would_ignore_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("sends.jsonl");
+    let send = r#"{"message_id": "wamid.1", "phone_number_id": "1", "payload": {"to": "919000000101"}}"#;
+    std::fs::write(&log, send).unwrap();
+    let batch = fixtures::BATCH.to_string();
+    let cases = [
+        ("Finished at", 3, "9am"),
+        ("Outcome", 5, "capped"),
+        ("Retry of", 10, batch.as_str()),
+        ("Template", 11, "offer<Tab>en"),
+    ];
+    for (label, tabs, value) in cases {
+        let mut console = console();
+        console.press("I").paste(log.to_str().unwrap()).press(&"<Tab>".repeat(tabs)).press(value);
+        console.press("<Enter>").lacks("Import this?");
+        // The message starts with the file's path, so it can wrap anywhere.
+        let words: String = console.text().chars().filter(char::is_ascii_graphic).collect();
+        let wanted = format!("[{label}] is only for reports").replace(' ', "");
+        assert!(words.contains(&wanted), "{}", console.text());
+    }
+}
+
+#[test]
+fn a_retry_is_spent_only_once_its_file_exists() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("retry.csv");
+    let at_path = |path: &std::path::Path| {
+        let mut console = console();
+        console.press("F399<Enter><Ctrl-u>").paste(path.to_str().unwrap());
+        console
+    };
+    assert_eq!(
+        at_path(&folder.path().join("absent/retry.csv")).press("<Enter>").shows("Cannot write").commits(),
+        0
+    );
+    assert_eq!(at_path(&path).press("<Esc>").commits(), 0);
+
+    // A new connection voids the answer that was given before the path was asked for.
+    assert_eq!(at_path(&path).lose_link().later(1).press("<Enter>").shows("Type 399").commits(), 0);
+    assert!(!path.exists());
+
+    let mut refused = at_path(&path);
+    refused.service.refusal = Some("this preview has expired");
+    refused.press("<Enter>").shows("Nothing was done");
+    assert!(!path.exists());
+
+    assert_eq!(at_path(&path).press("<Enter>").shows("Approved 399 retries").shows("Upload by").commits(), 1);
+    assert!(std::fs::read_to_string(&path).unwrap().contains("+919000000101"));
+}

@@ -1,4 +1,6 @@
-//! Labelled fields, one above another, of which one has the focus.
+//! The fields of a form, one above another, of which one has the focus.
+//!
+//! Adding a field returns a typed handle, which is the only way to read it. A label is only ever shown.
 
 use std::{fmt::Display, ops::Range, str::FromStr};
 
@@ -8,81 +10,163 @@ use ratatui::layout::Rect;
 use super::{Canvas, Input, Text, Typed, accent, muted, split_bottom, split_left, split_top};
 use crate::{domain::text::counted, tui::keymap::Action};
 
-pub struct Field {
-    pub label: String,
+const WIDEST_LABEL: usize = 22;
+
+/// A handle to a field that is typed in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextField(usize);
+
+/// A handle to a field in which one of several values is picked.
+pub struct ChoiceField<T> {
+    index: usize,
+    values: Vec<T>,
+}
+
+/// One of the values that a [`ChoiceField`] offers.
+pub struct Choice<T> {
+    value: T,
+    caption: Caption,
+}
+
+impl<T> Choice<T> {
+    pub fn new(value: T, label: &str, hint: impl Into<String>) -> Self {
+        Self { value, caption: Caption { label: label.to_owned(), hint: hint.into() } }
+    }
+}
+
+/// The name of a field or a choice, and the help that is shown while it has the focus.
+struct Caption {
+    label: String,
     hint: String,
+}
+
+struct FormField {
+    caption: Caption,
     height: u16,
-    value: Value,
-    /// Bytes of the text to show as objectionable.
-    pub flagged: Vec<Range<usize>>,
+    widget: FieldWidget,
 }
 
-enum Value {
-    Typed(Input),
-    /// Each choice with its own hint, and the one that is picked.
-    Picked(Vec<(String, String)>, usize),
-}
-
-impl Field {
-    fn new(label: &str, hint: &str, height: u16, value: Value) -> Self {
-        Self { label: label.to_owned(), hint: hint.to_owned(), height, value, flagged: Vec::new() }
-    }
-
-    pub fn line(label: &str, text: &str, hint: &str) -> Self {
-        Self::new(label, hint, 1, Value::Typed(Input::line(text)))
-    }
-
-    pub fn paragraph(label: &str, text: &str, hint: &str, height: u16) -> Self {
-        Self::new(label, hint, height, Value::Typed(Input::paragraph(text)))
-    }
-
-    pub fn choice<H: Into<String>>(
-        label: &str,
-        choices: impl IntoIterator<Item = (&'static str, H)>,
-    ) -> Self {
-        let choices = choices.into_iter().map(|(choice, hint)| (choice.to_owned(), hint.into())).collect();
-        Self::new(label, "", 1, Value::Picked(choices, 0))
-    }
-
-    pub fn text(&self) -> String {
-        match &self.value {
-            Value::Typed(input) => input.text(),
-            Value::Picked(choices, picked) => choices[*picked].0.clone(),
-        }
-    }
+enum FieldWidget {
+    Editor {
+        input: Input,
+        /// The bytes of the text to show as objectionable.
+        flagged: Vec<Range<usize>>,
+    },
+    Picker {
+        choices: Vec<Caption>,
+        picked: usize,
+    },
 }
 
 #[derive(Default)]
 pub struct Fields {
-    pub all: Vec<Field>,
-    /// Past the end when no field has it.
+    all: Vec<FormField>,
+    /// This is past the last field when none has the focus.
     pub focus: usize,
 }
 
 impl Fields {
-    pub fn new(all: impl IntoIterator<Item = Field>) -> Self {
-        Self { all: all.into_iter().collect(), focus: 0 }
+    pub fn add_line(&mut self, label: &str, text: &str, hint: &str) -> TextField {
+        let editor = FieldWidget::Editor { input: Input::line(text), flagged: Vec::new() };
+        TextField(self.add(label, hint, 1, editor))
     }
 
-    /// Trimmed, and empty for a field that is not there.
-    pub fn text(&self, label: &str) -> String {
-        let field = self.all.iter().find(|field| field.label == label);
-        field.map(|field| field.text().trim().to_owned()).unwrap_or_default()
+    pub fn add_paragraph(&mut self, label: &str, text: &str, hint: &str, height: u16) -> TextField {
+        let editor = FieldWidget::Editor { input: Input::paragraph(text), flagged: Vec::new() };
+        TextField(self.add(label, hint, height, editor))
     }
 
-    /// `None` for a blank field. The error names the field.
-    pub fn parse<T: FromStr<Err: Display>>(&self, label: &str) -> Result<Option<T>, String> {
-        let text = Some(self.text(label)).filter(|text| !text.is_empty());
-        text.map(|text| text.parse().map_err(|error| format!("{label}: {error}"))).transpose()
+    /// Adds a field that starts on the first of its choices, of which there must be at least one.
+    pub fn add_choice<T>(
+        &mut self,
+        label: &str,
+        choices: impl IntoIterator<Item = Choice<T>>,
+    ) -> ChoiceField<T> {
+        let (values, choices) = choices.into_iter().map(|choice| (choice.value, choice.caption)).unzip();
+        let index = self.add(label, "", 1, FieldWidget::Picker { choices, picked: 0 });
+        ChoiceField { index, values }
     }
 
-    /// A count of one or more, with or without commas.
-    pub fn count(&self, label: &str) -> Result<Option<u64>, String> {
-        let text = Some(self.text(label).replace(',', "")).filter(|text| !text.is_empty());
-        let count = text.map(|text| text.parse().ok().filter(|count| *count > 0));
-        count.map(|count| count.ok_or_else(|| format!("{label}: write a number from 1 up"))).transpose()
+    fn add(&mut self, label: &str, hint: &str, height: u16, widget: FieldWidget) -> usize {
+        let caption = Caption { label: label.to_owned(), hint: hint.to_owned() };
+        self.all.push(FormField { caption, height, widget });
+        self.all.len() - 1
     }
 
+    /// Removes every field below `last`. Their handles must not be used again.
+    pub fn remove_after(&mut self, last: TextField) {
+        self.all.truncate(last.0 + 1);
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub fn label(&self, field: TextField) -> &str {
+        &self.all[field.0].caption.label
+    }
+
+    /// Returns exactly what a field shows.
+    pub fn untrimmed_text(&self, field: TextField) -> String {
+        match &self.all[field.0].widget {
+            FieldWidget::Editor { input, .. } => input.text(),
+            FieldWidget::Picker { choices, picked } => choices[*picked].label.clone(),
+        }
+    }
+
+    /// Returns a field's text without the white space around it.
+    pub fn text(&self, field: TextField) -> String {
+        self.untrimmed_text(field).trim().to_owned()
+    }
+
+    /// Parses a field, or returns `None` if it is blank. The error names the field.
+    pub fn parse<T: FromStr<Err: Display>>(&self, field: TextField) -> Result<Option<T>, String> {
+        let text = self.text(field);
+        if text.is_empty() {
+            return Ok(None);
+        }
+        text.parse().map(Some).map_err(|error| format!("{}: {error}", self.label(field)))
+    }
+
+    /// Parses a count of one or more, with or without commas, or returns `None` if the field is blank.
+    pub fn count(&self, field: TextField) -> Result<Option<u64>, String> {
+        let digits = self.text(field).replace(',', "");
+        if digits.is_empty() {
+            return Ok(None);
+        }
+        match digits.parse() {
+            Ok(count @ 1..) => Ok(Some(count)),
+            _ => Err(format!("{}: write a number from 1 up", self.label(field))),
+        }
+    }
+
+    pub fn picked<T: Copy>(&self, field: &ChoiceField<T>) -> T {
+        match self.all[field.index].widget {
+            FieldWidget::Picker { picked, .. } => field.values[picked],
+            FieldWidget::Editor { .. } => unreachable!("only `add_choice` makes a `ChoiceField`"),
+        }
+    }
+
+    /// Marks these bytes of a field's untrimmed text as objectionable.
+    pub fn flag(&mut self, field: TextField, bytes: Vec<Range<usize>>) {
+        if let FieldWidget::Editor { flagged, .. } = &mut self.all[field.0].widget {
+            *flagged = bytes;
+        }
+    }
+
+    pub fn focus_on(&mut self, field: TextField) {
+        self.focus = field.0;
+    }
+
+    pub fn is_focus_below(&self, field: TextField) -> bool {
+        self.focus > field.0
+    }
+
+    /// Moves the focus to the next or the previous field.
     pub fn act(&mut self, action: Action) {
         let fields = self.all.len().max(1);
         match action {
@@ -92,58 +176,80 @@ impl Fields {
         }
     }
 
-    /// Returns whether a value changed.
+    /// Passes a key or a paste to the field in focus, and returns whether its value changed.
     pub fn typed(&mut self, typed: &Typed) -> bool {
-        match (self.all.get_mut(self.focus).map(|field| &mut field.value), typed) {
-            (Some(Value::Typed(input)), _) => return input.typed(typed),
-            (Some(Value::Picked(choices, picked)), Typed::Key(key)) => match key.code {
-                KeyCode::Right | KeyCode::Char(' ') => *picked = (*picked + 1) % choices.len(),
-                KeyCode::Left => *picked = (*picked + choices.len() - 1) % choices.len(),
-                _ => return false,
-            },
-            _ => return false,
+        let Some(field) = self.all.get_mut(self.focus) else { return false };
+        match &mut field.widget {
+            FieldWidget::Editor { input, .. } => input.typed(typed),
+            FieldWidget::Picker { choices, picked } => {
+                let Typed::Key(key) = typed else { return false };
+                let step = match key.code {
+                    KeyCode::Right | KeyCode::Char(' ') => 1,
+                    KeyCode::Left => choices.len() - 1,
+                    _ => return false,
+                };
+                *picked = (*picked + step) % choices.len();
+                true
+            }
         }
-        true
     }
 
+    /// Returns the help for the field in focus.
     pub fn hint(&self) -> Text {
-        self.all.get(self.focus).map_or_else(Text::default, |field| match &field.value {
-            Value::Typed(_) => muted(&field.hint),
-            Value::Picked(choices, picked) => muted(&choices[*picked].1),
-        })
+        let Some(field) = self.all.get(self.focus) else { return Text::default() };
+        match &field.widget {
+            FieldWidget::Editor { .. } => muted(&field.caption.hint),
+            FieldWidget::Picker { choices, picked } => muted(&choices[*picked].hint),
+        }
     }
 
     pub fn height(&self) -> u16 {
-        self.all.iter().map(|field| field.height).sum()
+        height_of(&self.all)
     }
 
-    /// Scrolls, if it must, to keep the focus in view, and says how many fields are out of sight.
+    /// Draws the fields. It scrolls to keep the focus in view, and says how many fields are out of sight.
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
-        let labels = self.all.iter().map(|field| Text::from(&field.label).width()).max().unwrap_or(0).min(22);
-        let (area, note) = split_bottom(area, (self.height() > area.height && area.height > 1).into());
+        let needs_note = self.height() > area.height && area.height > 1;
+        let (area, note) = split_bottom(area, needs_note.into());
+        let label_widths = self.all.iter().map(|field| Text::from(&field.caption.label).width());
+        let label_width = label_widths.max().unwrap_or(0).min(WIDEST_LABEL) as u16;
+
         let focus = self.focus.min(self.all.len().saturating_sub(1));
-        let fits = |first: &usize| {
-            self.all[*first..=focus].iter().map(|field| field.height).sum::<u16>() <= area.height
-        };
-        let first = (0..focus).find(fits).unwrap_or(focus);
-        let (mut rest, mut hidden) = (area, first as u64);
+        let first =
+            (0..focus).find(|&first| height_of(&self.all[first..=focus]) <= area.height).unwrap_or(focus);
+        let mut hidden = first as u64;
+        let mut rest = area;
         for (index, field) in self.all.iter().enumerate().skip(first) {
-            hidden += u64::from(rest.height == 0);
-            let (place, below) = split_top(rest, field.height);
-            let (label, place) = split_left(place, labels as u16 + 3);
-            let (edge, place) = split_left(place, 2);
-            let focused = index == self.focus;
-            let style = |text: &str| if focused { accent(text) } else { muted(text) };
-            canvas.put(label, &style(&format!("{} {}", if focused { '›' } else { ' ' }, field.label)));
-            canvas.lines(edge, &vec![style("│"); field.height.into()]);
-            match &field.value {
-                Value::Typed(input) => input.draw_flagged(canvas, place, focused, &field.flagged),
-                Value::Picked(..) => canvas.put(place, &(style("← ") + field.text() + style(" →"))),
+            if rest.height == 0 {
+                hidden += 1;
             }
+            let (place, below) = split_top(rest, field.height);
+            field.draw(canvas, place, label_width, index == self.focus);
             rest = below;
         }
         if hidden > 0 {
             canvas.put(note, &accent(format!("  {} (Tab)", counted(hidden, "more field", "more fields"))));
+        }
+    }
+}
+
+fn height_of(fields: &[FormField]) -> u16 {
+    fields.iter().map(|field| field.height).sum()
+}
+
+impl FormField {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, label_width: u16, is_focused: bool) {
+        let (label, rest) = split_left(area, label_width + 3);
+        let (edge, value) = split_left(rest, 2);
+        let style = |text: &str| if is_focused { accent(text) } else { muted(text) };
+        let marker = if is_focused { '›' } else { ' ' };
+        canvas.put(label, &style(&format!("{marker} {}", self.caption.label)));
+        canvas.lines(edge, &vec![style("│"); self.height.into()]);
+        match &self.widget {
+            FieldWidget::Editor { input, flagged } => input.draw_flagged(canvas, value, is_focused, flagged),
+            FieldWidget::Picker { choices, picked } => {
+                canvas.put(value, &(style("← ") + &choices[*picked].label + style(" →")));
+            }
         }
     }
 }

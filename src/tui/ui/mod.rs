@@ -15,7 +15,7 @@ use ratatui::{
 };
 
 pub use canvas::Canvas;
-pub use fields::{Field, Fields};
+pub use fields::{Choice, ChoiceField, Fields, TextField};
 pub use filter::FilterBox;
 pub use input::{Input, Typed};
 pub use list::{Cursor, Scroll};

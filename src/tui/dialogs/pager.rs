@@ -16,19 +16,20 @@ use crate::{
 
 const WIDEST: u16 = 100;
 
-pub struct Reader {
+/// A dialog of fixed text.
+pub struct Pager {
     title: String,
     pub paragraphs: Vec<Text>,
     scroll: Scroll,
 }
 
-impl Reader {
+impl Pager {
     pub fn new(title: impl Into<String>, paragraphs: Vec<Text>) -> Self {
         Self { title: title.into(), paragraphs, scroll: Scroll::default() }
     }
 }
 
-impl View for Reader {
+impl View for Pager {
     fn scope(&self) -> Scope {
         Scope::Reader
     }
@@ -51,8 +52,9 @@ impl View for Reader {
 
 type Describe<R> = Box<dyn Fn(&R, &Session) -> Vec<Text>>;
 
+/// A dialog of text that is made from the reply to a call, which is repeated when the holds change.
 pub struct Lookup<C: Call> {
-    reader: Reader,
+    pager: Pager,
     call: C,
     query: Query<C>,
     describe: Describe<C::Reply>,
@@ -64,12 +66,7 @@ impl<C: Call> Lookup<C> {
         call: C,
         describe: impl Fn(&C::Reply, &Session) -> Vec<Text> + 'static,
     ) -> Self {
-        Self {
-            reader: Reader::new(title, vec![]),
-            call,
-            query: Query::default(),
-            describe: Box::new(describe),
-        }
+        Self { pager: Pager::new(title, vec![]), call, query: Query::default(), describe: Box::new(describe) }
     }
 }
 
@@ -80,20 +77,20 @@ impl<C: Call + Clone + PartialEq> View for Lookup<C> {
 
     fn sync(&mut self, cx: &mut Cx) {
         self.query.sync(cx, cx.session.holds_revision(), self.call.clone());
-        self.reader.paragraphs = match self.query.shown() {
+        self.pager.paragraphs = match self.query.shown() {
             Ok(reply) => (self.describe)(reply, &cx.session),
             Err(instead) => vec![instead],
         };
         if cx.session.outage.is_some() && self.query.value.is_some() {
-            self.reader.paragraphs.insert(0, warn("The link is down, so this may be out of date."));
+            self.pager.paragraphs.insert(0, warn("The link is down, so this may be out of date."));
         }
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
-        self.reader.act(action, cx);
+        self.pager.act(action, cx);
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        self.reader.draw(canvas, area, session);
+        self.pager.draw(canvas, area, session);
     }
 }

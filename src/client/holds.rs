@@ -1,0 +1,42 @@
+//! What is worked out about a hold or a person before it is shown.
+
+use crate::{
+    domain::{address::Address, state::State, time::Time},
+    protocol::holds::{HoldRow, PersonDetail},
+};
+
+/// The time that a hold is waiting for.
+pub struct NextSend {
+    /// An unapproved hold only falls due, and an approved one leaves.
+    pub label: &'static str,
+    pub at: Time,
+}
+
+/// Returns `None` for a hold that is not waiting for any time.
+pub fn next_send(hold: &HoldRow) -> Option<NextSend> {
+    match hold.state {
+        State::Held => Some(NextSend { label: "Due", at: hold.retry_at }),
+        State::Approved => Some(NextSend { label: "Leaves", at: hold.leaves_at? }),
+        _ => None,
+    }
+}
+
+/// Returns a person's addresses other than the one that they are shown under.
+pub fn other_addresses(person: &PersonDetail) -> impl Iterator<Item = &Address> {
+    person.aliases.iter().filter(|alias| person.recipient.as_ref() != Some(alias))
+}
+
+/// Lists the reasons why a person must not be messaged.
+pub fn reasons_not_to_send(person: &PersonDetail) -> Vec<&'static str> {
+    let mut reasons = Vec::new();
+    if person.opted_out {
+        reasons.push("opted out");
+    }
+    if person.suppressed {
+        reasons.push("on the suppression list");
+    }
+    if person.undeliverable {
+        reasons.push("cannot be reached on WhatsApp");
+    }
+    reasons
+}

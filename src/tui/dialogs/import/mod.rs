@@ -1,0 +1,211 @@
+//! Importing a file: say which, check how it was read, then let it run.
+
+mod fields;
+
+use std::sync::{Arc, OnceLock};
+
+use fields::{ImportFields, WORDING};
+use ratatui::layout::Rect;
+
+use super::{FIELD_NAMES, Form, Pager, Submission, open_input};
+use crate::{
+    client::import::{FileImport, ImportError, ImportTotals, Importer},
+    domain::{
+        ids::BatchId,
+        text::{count, counted},
+    },
+    files::{FileKind, ReadProgress},
+    protocol::Fault,
+    tui::{
+        context::{Cx, Pending, Service, arrived},
+        keymap::{Action, Scope},
+        session::{Millis, Session},
+        theme::Role,
+        ui::{
+            Canvas, Fields, Text, accent, danger, muted, ok, strong, warn,
+            words::{self, fact},
+        },
+        view::{Tab, View},
+    },
+};
+
+/// How many rejected lines the check lists, which must fit above its buttons.
+const LISTED_BEFORE: usize = 3;
+/// How many rejected lines, and how many warnings, are listed after the import.
+const LISTED_AFTER: usize = 200;
+const PROGRESS_EVERY: Millis = 200;
+
+/// Asks which file to import and how, starting from this campaign and retry file.
+pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
+    let mut fields = Fields::default();
+    let import_fields = ImportFields::add(&mut fields, campaign, retry_of);
+    Form::new("Import a file", "Check the file", move |fields, cx| {
+        let options = import_fields.read(fields, &cx.session)?;
+        let importer = Importer::new(options, cx.session.now()).map_err(|error| fault(error).to_string())?;
+        let chosen = ChosenFile { path: fields.text(import_fields.file), importer };
+        let to_rehearse = chosen.clone();
+        let rehearsal = cx.work(move |_| to_rehearse.rehearse());
+        Ok(Submission::after(rehearsal, move |rehearsal, cx| {
+            if rehearsal.usable_rows == 0 {
+                cx.open(Pager::new("No row can be imported", rehearsal.lines));
+            } else {
+                cx.open(review(chosen.clone(), rehearsal.lines));
+            }
+        }))
+    })
+    .saying("Name the file and its campaign. The check says if more is needed.")
+    .with_fields(fields)
+}
+
+/// Shows how the file was read, and asks whether to import it.
+fn review(chosen: ChosenFile, lines: Vec<Text>) -> Form {
+    let mut form = Form::new("Import this?", "Import", move |_, cx| {
+        let importing = Importing::start(chosen.clone(), cx);
+        cx.go(Tab::Held, None);
+        cx.open(importing);
+        Ok(Submission::Done)
+    });
+    for line in lines {
+        form = form.saying(line);
+    }
+    form
+}
+
+fn fault(error: ImportError) -> Fault {
+    error.into_fault(WORDING)
+}
+
+/// A path as it was typed, with the options for importing it.
+#[derive(Clone)]
+struct ChosenFile {
+    path: String,
+    importer: Importer,
+}
+
+/// What reading the whole file showed.
+struct Rehearsal {
+    usable_rows: u64,
+    lines: Vec<Text>,
+}
+
+impl ChosenFile {
+    fn open(&self) -> Result<FileImport, Fault> {
+        let import = self.importer.open(open_input(&self.path)?).map_err(fault)?;
+        import.require_campaign().map_err(fault)?;
+        Ok(import)
+    }
+
+    fn rehearse(&self) -> Result<Rehearsal, Fault> {
+        let mut import = self.open()?;
+        import.rehearse::<Fault>(|_| Ok(()))?;
+
+        let counts = import.file.counts();
+        let layout = import.file.layout();
+        let kind = import.file.kind;
+        let mut lines = vec![strong(counted(counts.imported, "row", "rows")) + format!(" of {kind}.")];
+        if kind == FileKind::Table {
+            let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
+            lines.push(fact("Campaign", self.importer.campaign()));
+            lines.push(fact("Capped", count(import.capped())));
+            lines.push(fact("Columns", Text::join(columns, "; ")));
+        }
+        for note in &layout.notes {
+            lines.push(fact("Note", note.worded(FIELD_NAMES)));
+        }
+        if let Some(note) = import.untimed_note(WORDING) {
+            lines.push(fact("Note", note));
+        }
+        lines.extend(rejections(&import, LISTED_BEFORE));
+        Ok(Rehearsal { usable_rows: counts.imported, lines })
+    }
+
+    /// Imports the file and describes the result. It fills `progress` in once the file is open.
+    fn send(&self, service: &mut Service<'_>, progress: &OnceLock<ReadProgress>) -> Result<Vec<Text>, Fault> {
+        let mut import = self.open()?;
+        progress.get_or_init(|| import.file.progress.clone());
+        import.send(service, || {}).map_err(fault)?;
+        let mut totals = ImportTotals::default();
+        totals.add(&import);
+        self.importer.finish(&totals, service)?;
+
+        let counts = import.file.counts();
+        let mut lines = vec![ok(totals.sentence())];
+        lines.extend(rejections(&import, LISTED_AFTER));
+        for warning in counts.warnings.iter().take(LISTED_AFTER) {
+            lines.push(fact("Warning", warning.worded(FIELD_NAMES)));
+        }
+        Ok(lines)
+    }
+}
+
+fn rejections(import: &FileImport, listed: usize) -> Vec<Text> {
+    let counts = import.file.counts();
+    let mut lines = Vec::new();
+    if counts.rejected > 0 {
+        lines.push(fact("Rejected", warn(counted(counts.rejected, "row", "rows"))));
+    }
+    for row in counts.rejections.iter().take(listed) {
+        lines.push(fact("", muted(format!("line {}: ", row.line)) + row.cause.worded(FIELD_NAMES)));
+    }
+    lines
+}
+
+/// Shows a running import's progress, and then its result.
+struct Importing {
+    pager: Pager,
+    progress: Arc<OnceLock<ReadProgress>>,
+    running: Option<Pending<Vec<Text>>>,
+}
+
+impl Importing {
+    fn start(chosen: ChosenFile, cx: &mut Cx) -> Self {
+        let progress = Arc::new(OnceLock::new());
+        let shared = progress.clone();
+        let running = cx.work(move |service| chosen.send(service, &shared));
+        Self { pager: Pager::new("Import", Vec::new()), progress, running: Some(running) }
+    }
+
+    fn progress_bar(&self) -> Text {
+        let progress = self.progress.get();
+        let read = progress.map_or(0, ReadProgress::bytes_read);
+        let total = progress.and_then(|progress| progress.total).unwrap_or(1);
+        accent("Importing ") + words::bar(read, total, 30, Role::Accent)
+    }
+}
+
+impl View for Importing {
+    fn scope(&self) -> Scope {
+        Scope::Reader
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        match arrived(&mut self.running) {
+            Some(Ok(lines)) => self.pager.paragraphs = lines,
+            Some(Err(fault)) => {
+                let why = danger(words::sentence(&fault.to_string()));
+                self.pager.paragraphs = vec![why, "Importing the file again is safe.".into()];
+            }
+            None if self.running.is_some() => {
+                self.pager.paragraphs = vec![self.progress_bar()];
+                cx.wake(cx.session.clock + PROGRESS_EVERY);
+            }
+            None => {}
+        }
+    }
+
+    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+        (action == Action::Back && self.running.is_some()).then(|| "The import is still running.".into())
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Cx) {
+        self.pager.act(action, cx);
+    }
+
+    fn unsaved(&self) -> Option<&'static str> {
+        self.running.is_some().then_some("The import would stop part way. Importing the file again is safe.")
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        self.pager.draw(canvas, area, session);
+    }
+}

@@ -1,0 +1,46 @@
+//! Narrowing or delaying a decision, which brings a fresh preview.
+
+use super::{Confirm, Form, Submission, confirm::Proposal};
+use crate::{
+    client::time_input::When,
+    domain::time::Time,
+    protocol::decide::{Action as Decision, Resend},
+    tui::{session::Session, ui::Fields},
+};
+
+pub fn form(mut proposal: Proposal, session: &Session) -> Form {
+    let mut fields = Fields::default();
+    let limit = proposal.target.selection.limit.map(|limit| limit.to_string()).unwrap_or_default();
+    let limit =
+        fields.add_line("Only the first", &limit, "A number of holds, soonest due first. Empty for all.");
+    let mut delay = None;
+    if let Some(not_before) = not_before(&mut proposal.decision) {
+        let text = not_before.map(|at| at.in_zone(session.zone()).strftime("%Y-%m-%d %H:%M").to_string());
+        let hint = format!("Such as 18:30, 6pm or 2026-11-09 18:30, in {}.", session.welcome.timezone);
+        delay = Some(fields.add_line("Not before", &text.unwrap_or_default(), &hint));
+    }
+    Form::new("Limit or delay", "Preview again", move |fields, cx| {
+        let mut proposal = proposal.clone();
+        proposal.target.selection.limit = fields.count(limit)?;
+        if let Some(delay) = delay
+            && let Some(not_before) = not_before(&mut proposal.decision)
+        {
+            let when: Option<When> = fields.parse(delay)?;
+            *not_before = when.map(|when| when.upcoming(cx.session.now(), cx.session.zone()));
+        }
+        // This closes the form, and then the old preview under it.
+        cx.close();
+        cx.close();
+        cx.open(Confirm::of(proposal));
+        Ok(Submission::Done)
+    })
+    .with_fields(fields)
+}
+
+/// Returns the decision's earliest time of sending, if it is a decision that can be delayed.
+fn not_before(decision: &mut Decision) -> Option<&mut Option<Time>> {
+    match decision {
+        Decision::Retry { not_before } | Decision::Resend(Resend { not_before, .. }) => Some(not_before),
+        Decision::RetryByFile | Decision::Cancel | Decision::Dismiss => None,
+    }
+}

@@ -24,7 +24,8 @@ const AS_HOLDOVER: &str = "PICTURE_RUNS_HOLDOVER";
 const PATIENCE: Duration = Duration::from_secs(120);
 const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
-const CELL: (u16, u16) = (9, 19);
+const CELL_WIDTH: u16 = 9;
+const CELL_HEIGHT: u16 = 19;
 const PADDING: u16 = 12;
 /// The colours of the imagined terminal: its ink, its paper, and its first eight.
 const INK: &str = "#d8dee9";
@@ -64,7 +65,8 @@ fn capture(args: &Args) -> Result<Screen, Box<dyn Error>> {
     demo.env("LC_ALL", "C.UTF-8");
     let mut demo = pty.slave.spawn_command(demo)?;
     drop(pty.slave);
-    let (mut output, mut keyboard) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
+    let mut output = pty.master.try_clone_reader()?;
+    let mut keyboard = pty.master.take_writer()?;
     let (sender, chunks) = mpsc::channel();
     thread::spawn(move || {
         let mut chunk = [0; 1 << 16];
@@ -73,8 +75,8 @@ fn capture(args: &Args) -> Result<Screen, Box<dyn Error>> {
         }
     });
 
-    let (mut terminal, mut is_whole) =
-        (vt100::Parser::new(args.rows.try_into()?, args.columns.try_into()?, 0), false);
+    let mut terminal = vt100::Parser::new(args.rows.try_into()?, args.columns.try_into()?, 0);
+    let mut is_whole = false;
     for step in &args.steps {
         let (keys, words) = step.split_once('=').ok_or("write each step as KEYS=WORDS")?;
         keyboard.write_all(keys.replace(r"\r", "\r").as_bytes())?;
@@ -104,31 +106,40 @@ fn colour(colour: Color, default: &str) -> String {
         Color::Idx(index @ 16..232) => {
             rgb(level((index - 16) / 36), level((index - 16) / 6 % 6), level((index - 16) % 6))
         }
-        Color::Idx(index) => [8 + 10 * (index - 232)].map(|grey| rgb(grey, grey, grey)).concat(),
+        Color::Idx(index) => {
+            let grey = 8 + 10 * (index - 232);
+            rgb(grey, grey, grey)
+        }
         Color::Rgb(r, g, b) => rgb(r, g, b),
     }
 }
 
-/// A cell's paper, and the attributes of its ink.
+/// Returns a cell's background colour, and the SVG attributes of its text.
 fn style(cell: &Cell) -> (String, String) {
-    let (mut ink, mut paper) = (colour(cell.fgcolor(), INK), colour(cell.bgcolor(), PAPER));
+    let mut ink = colour(cell.fgcolor(), INK);
+    let mut paper = colour(cell.bgcolor(), PAPER);
     if cell.inverse() {
-        (ink, paper) = (paper, ink);
+        std::mem::swap(&mut ink, &mut paper);
     }
-    let extras = [
-        (cell.bold(), r#" font-weight="bold""#),
-        (cell.dim(), r#" opacity=".58""#),
-        (cell.underline(), r#" text-decoration="underline""#),
-    ];
-    let extras: String = extras.iter().filter(|extra| extra.0).map(|extra| extra.1).collect();
+    let mut extras = String::new();
+    if cell.bold() {
+        extras += r#" font-weight="bold""#;
+    }
+    if cell.dim() {
+        extras += r#" opacity=".58""#;
+    }
+    if cell.underline() {
+        extras += r#" text-decoration="underline""#;
+    }
     (paper, format!(r#"color="{ink}"{extras}"#))
 }
 
 /// Lines and blocks are drawn as shapes, as terminals do, so that they join whatever the font.
 fn shape(symbol: &str, x: u16, y: u16) -> Option<String> {
-    let (w, h) = CELL;
-    let (middle, centre) = (f32::from(x) + f32::from(w) / 2.0, f32::from(y) + f32::from(h) / 2.0);
-    let (right, bottom) = (x + w, y + h);
+    let middle = f32::from(x) + f32::from(CELL_WIDTH) / 2.0;
+    let centre = f32::from(y) + f32::from(CELL_HEIGHT) / 2.0;
+    let right = x + CELL_WIDTH;
+    let bottom = y + CELL_HEIGHT;
     let line = |path: String| format!(r#"<path d="{path}" fill="none" stroke="currentColor"/>"#);
     let corner = |from: u16, to: u16| {
         line(format!(
@@ -137,15 +148,15 @@ fn shape(symbol: &str, x: u16, y: u16) -> Option<String> {
         ))
     };
     let block = |eighths: u16, opacity: f32| {
-        let height = (h - 4) * eighths / 8;
+        let height = (CELL_HEIGHT - 4) * eighths / 8;
         format!(
-            r#"<rect x="{x}" y="{}" width="{w}" height="{height}" fill-opacity="{opacity}"/>"#,
+            r#"<rect x="{x}" y="{}" width="{CELL_WIDTH}" height="{height}" fill-opacity="{opacity}"/>"#,
             bottom - 2 - height
         )
     };
     Some(match symbol.chars().next()? {
         '─' => line(format!("M{x} {centre}H{right}")),
-        '━' => format!(r#"<rect x="{x}" y="{}" width="{w}" height="3"/>"#, centre - 1.5),
+        '━' => format!(r#"<rect x="{x}" y="{}" width="{CELL_WIDTH}" height="3"/>"#, centre - 1.5),
         '│' => line(format!("M{middle} {y}V{bottom}")),
         '╭' => corner(right, bottom),
         '╮' => corner(x, bottom),
@@ -158,8 +169,10 @@ fn shape(symbol: &str, x: u16, y: u16) -> Option<String> {
 }
 
 fn svg(screen: &Screen) -> Result<String, std::fmt::Error> {
-    let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
-    let (width, height) = (columns * CELL.0 + 2 * PADDING, rows * CELL.1 + 2 * PADDING);
+    let rows = screen.size().0.get();
+    let columns = screen.size().1.get();
+    let width = columns * CELL_WIDTH + 2 * PADDING;
+    let height = rows * CELL_HEIGHT + 2 * PADDING;
     let background = screen.cell(0, 0).map_or(PAPER.to_owned(), |cell| style(cell).0);
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" font-size="15" font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace">
@@ -168,27 +181,32 @@ fn svg(screen: &Screen) -> Result<String, std::fmt::Error> {
 "#
     );
     for row in 0..rows {
-        let y = PADDING + row * CELL.1;
-        let cells =
-            (0..columns).filter_map(|column| Some((PADDING + column * CELL.0, screen.cell(row, column)?)));
+        let y = PADDING + row * CELL_HEIGHT;
+        let cells = (0..columns)
+            .filter_map(|column| Some((PADDING + column * CELL_WIDTH, screen.cell(row, column)?)));
         let cells: Vec<_> = cells.collect();
         for run in cells.chunk_by(|a, b| style(a.1) == style(b.1)) {
             let (paper, ink) = style(run[0].1);
             if paper != background {
-                let (x, width) = (run[0].0, run.len() as u16 * CELL.0);
-                write!(svg, r#"<rect x="{x}" y="{y}" width="{width}" height="{}" fill="{paper}"/>"#, CELL.1)?;
+                let x = run[0].0;
+                let width = run.len() as u16 * CELL_WIDTH;
+                write!(
+                    svg,
+                    r#"<rect x="{x}" y="{y}" width="{width}" height="{CELL_HEIGHT}" fill="{paper}"/>"#
+                )?;
             }
             let mut drawn = String::new();
             let is_word = |(x, cell): &(u16, &Cell)| {
                 !cell.contents().trim().is_empty() && shape(cell.contents(), *x, y).is_none()
             };
             for word in run.chunk_by(|a, b| is_word(a) && is_word(b)) {
-                let (x, text) = (word[0].0, String::from_iter(word.iter().map(|(_, cell)| cell.contents())));
+                let x = word[0].0;
+                let text: String = word.iter().map(|(_, cell)| cell.contents()).collect();
                 if let Some(shape) = shape(&text, x, y) {
                     drawn += &shape;
                 } else if is_word(&word[0]) {
-                    let (text, length) =
-                        (text.replace('&', "&amp;").replace('<', "&lt;"), word.len() as u16 * CELL.0);
+                    let text = text.replace('&', "&amp;").replace('<', "&lt;");
+                    let length = word.len() as u16 * CELL_WIDTH;
                     write!(drawn, r#"<text x="{x}" y="{}" textLength="{length}">{text}</text>"#, y + 14)?;
                 }
             }

@@ -21,7 +21,7 @@ use crate::{Result, process::Process, traffic::signature};
 
 pub const FLAG: &str = "--be-the-ceiling";
 
-/// In a process of its own, as the service is.
+/// Starts the ceiling in a process of its own, as the service is.
 pub fn start() -> Result<(Process, SocketAddr)> {
     let mut command = Command::new(std::env::current_exe()?);
     let mut process = Process::spawn(command.arg(FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()))?;
@@ -30,7 +30,7 @@ pub fn start() -> Result<(Process, SocketAddr)> {
     Ok((process, address.trim().parse()?))
 }
 
-/// Until standard input closes.
+/// Serves until standard input closes.
 pub fn serve() -> Result {
     let runtime = Runtime::new()?;
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;

@@ -21,6 +21,7 @@ use crate::{Result, table::Timings};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(60);
 
+/// One HTTP request, ready to be written.
 #[derive(Clone)]
 pub struct Post {
     pub to: SocketAddr,
@@ -40,27 +41,29 @@ impl Post {
     }
 }
 
+/// How a run of posts was answered.
 #[derive(Default)]
-pub struct Outcome {
+pub struct LoadResult {
     pub latencies: Timings,
     /// Answers other than 200.
     pub refused: u64,
 }
 
-impl Outcome {
+impl LoadResult {
     pub fn none_refused(self) -> Result<Self> {
         if self.refused == 0 { Ok(self) } else { Err(format!("{} posts were refused", self.refused).into()) }
     }
 }
 
 /// Each connection posts again as soon as it has its answer.
-pub fn flood(posts: impl Iterator<Item = Post>, connections: usize) -> Result<Outcome> {
+pub fn flood(posts: impl Iterator<Item = Post>, connections: usize) -> Result<LoadResult> {
     drive(posts.map(|post| (post, None)), connections)?.none_refused()
 }
 
 /// Posts on a fixed schedule. Latency counts from when each was due, so a stall hides nothing.
-pub fn pace(posts: impl Iterator<Item = Post>, a_second: u64, connections: usize) -> Result<Outcome> {
-    let (began, mut slot) = (Instant::now() + Duration::from_millis(50), 0);
+pub fn pace(posts: impl Iterator<Item = Post>, a_second: u64, connections: usize) -> Result<LoadResult> {
+    let began = Instant::now() + Duration::from_millis(50);
+    let mut slot = 0;
     let scheduled = posts.map(|post| {
         slot += u64::from(post.timed);
         (post, Some(began + Duration::from_nanos(slot * 1_000_000_000 / a_second)))
@@ -68,11 +71,13 @@ pub fn pace(posts: impl Iterator<Item = Post>, a_second: u64, connections: usize
     drive(scheduled, connections)
 }
 
-fn drive(posts: impl Iterator<Item = (Post, Option<Instant>)>, connections: usize) -> Result<Outcome> {
-    let (posts, outcome) = (RefCell::new(posts.fuse()), RefCell::new(Outcome::default()));
+fn drive(posts: impl Iterator<Item = (Post, Option<Instant>)>, connections: usize) -> Result<LoadResult> {
+    let posts = RefCell::new(posts.fuse());
+    let outcome = RefCell::new(LoadResult::default());
     let next = || posts.borrow_mut().next();
     let connection = async || -> Result {
-        let (mut streams, mut answer) = (HashMap::new(), Vec::with_capacity(1024));
+        let mut streams = HashMap::new();
+        let mut answer = Vec::with_capacity(1024);
         while let Some((post, due)) = next() {
             // A connection that is seldom used would be closed as idle.
             streams.retain(|to, _| !post.timed || *to == post.to);
@@ -102,7 +107,7 @@ fn drive(posts: impl Iterator<Item = (Post, Option<Instant>)>, connections: usiz
     Ok(outcome.into_inner())
 }
 
-/// Says whether the answer is 200.
+/// Posts one request, and returns whether the answer is 200.
 async fn exchange(stream: &mut TcpStream, request: &[u8], answer: &mut Vec<u8>) -> Result<bool> {
     stream.write_all(request).await?;
     answer.clear();

@@ -14,7 +14,7 @@ use std::{path::PathBuf, process::ExitCode, time::Instant};
 
 use clap::Parser;
 
-use self::{scenarios::SCENARIOS, table::Table};
+use self::{scenarios::SCENARIOS, table::ResultsTable};
 
 /// The service's allocator, so that the ceiling differs from it only in storing nothing.
 #[global_allocator]
@@ -53,7 +53,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let options = Options::parse();
-    let (mut table, mut code) = (Table::begin(options.scale), ExitCode::SUCCESS);
+    let mut table = ResultsTable::begin(options.scale);
+    let mut code = ExitCode::SUCCESS;
     for (name, run) in SCENARIOS {
         if options.scenarios.is_empty() || options.scenarios.iter().any(|wanted| wanted == name) {
             let began = Instant::now();

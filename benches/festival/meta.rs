@@ -38,7 +38,8 @@ impl Meta {
         socket.bind("127.0.0.1:0".parse()?)?;
         // With the default backlog, a burst of connections would wait a second to be tried again.
         let listener = runtime.block_on(async { socket.listen(4096) })?;
-        let (address, sends) = (listener.local_addr()?, Arc::new(AtomicU64::new(0)));
+        let address = listener.local_addr()?;
+        let sends = Arc::new(AtomicU64::new(0));
         let counter = sends.clone();
         let accept = move |_: Bytes| async move {
             let id = format!("wamid.HBgMU1RBTkQtSU4VAgARGBI{:032}", counter.fetch_add(1, Relaxed));
@@ -63,7 +64,7 @@ impl Meta {
         Ok(Self { address, sends, _runtime: runtime })
     }
 
-    /// How many have arrived.
+    /// Returns how many sends have arrived.
     pub fn sends(&self) -> u64 {
         self.sends.load(Relaxed)
     }

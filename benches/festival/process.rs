@@ -9,7 +9,7 @@ use std::{
 
 use crate::{Result, table::field};
 
-/// Killed with SIGKILL when dropped.
+/// A child process, which is killed with SIGKILL when this is dropped.
 pub struct Process(pub Child);
 
 impl Process {
@@ -39,12 +39,12 @@ impl Drop for Process {
     }
 }
 
-/// By process id.
+/// Reads what the process with this id has used.
 #[derive(Clone, Copy)]
 pub struct Usage(pub u32);
 
 impl Usage {
-    /// User and system time of all threads, in steps of 10 ms.
+    /// Returns the user and system time of all threads, in steps of 10 ms.
     pub fn cpu(self) -> Duration {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.0)).unwrap_or_default();
         let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
@@ -52,7 +52,7 @@ impl Usage {
         Duration::from_millis(ticks * 10)
     }
 
-    /// The most that was ever resident, in bytes.
+    /// Returns the most that was ever resident, in bytes.
     pub fn peak_memory(self) -> u64 {
         let peak = field(&format!("/proc/{}/status", self.0), "VmHWM");
         peak.trim_end_matches(" kB").parse().unwrap_or(0) * 1024

@@ -25,26 +25,36 @@ use crate::{
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// A running `holdover serve`, with its own stand-in for Meta.
 pub struct Service {
     process: Process,
     pub meta: Meta,
-    /// For webhooks, and the gateway.
-    pub listeners: [SocketAddr; 2],
+    pub listeners: Listeners,
     pub binary: PathBuf,
-    /// Beside the build, since the system's temporary folder may be in memory, where a sync is free.
+    /// This is beside the build, since the system's temporary folder may be in memory, where a sync is free.
     pub dir: TempDir,
     /// A socket's path must be short.
     socket_dir: TempDir,
 }
 
+/// The addresses that a service listens on.
+#[derive(Clone, Copy)]
+pub struct Listeners {
+    pub webhook: SocketAddr,
+    pub gateway: SocketAddr,
+}
+
 impl Service {
     pub fn start(options: &Options, send_rate: u64) -> Result<Self> {
-        let (dir, socket_dir) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, tempfile::tempdir()?);
+        let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let socket_dir = tempfile::tempdir()?;
         let meta = Meta::start()?;
         let free = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-        let [webhook, gateway] = [free[0].local_addr()?, free[1].local_addr()?];
+        let webhook = free[0].local_addr()?;
+        let gateway = free[1].local_addr()?;
         drop(free);
-        let (socket, base) = (socket_dir.path().join("socket"), meta.address);
+        let socket = socket_dir.path().join("socket");
+        let base = meta.address;
         // The stand-in posts no statuses, so a batch must not wait for those of its first slice.
         let config = format!(
             r#"
@@ -63,7 +73,8 @@ impl Service {
         fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
         let binary = options.binary.canonicalize()?;
         let process = Process::spawn(&mut command(&binary, dir.path(), &["serve"]))?;
-        let service = Self { process, meta, listeners: [webhook, gateway], binary, dir, socket_dir };
+        let service =
+            Self { process, meta, listeners: Listeners { webhook, gateway }, binary, dir, socket_dir };
         until("the service to start", Duration::from_secs(20), || Ok(service.connect().ok()))?;
         service.settle()?;
         Ok(service)
@@ -73,7 +84,7 @@ impl Service {
         command(&self.binary, self.dir.path(), args)
     }
 
-    /// SIGKILL.
+    /// Kills the service with SIGKILL.
     pub fn kill(&mut self) -> Result {
         self.process.0.kill()?;
         Ok(self.process.0.wait().map(drop)?)
@@ -100,9 +111,10 @@ impl Service {
         Ok(client)
     }
 
-    /// Records acknowledged and not yet applied.
+    /// Counts the records that are acknowledged and not yet applied.
     pub fn backlog(&self) -> Result<u64> {
-        let (mut stream, mut answer) = (TcpStream::connect(self.listeners[1])?, String::new());
+        let mut stream = TcpStream::connect(self.listeners.gateway)?;
+        let mut answer = String::new();
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n")?;
         stream.read_to_string(&mut answer)?;
@@ -129,13 +141,14 @@ impl Service {
 
     /// Posts it all in batches, waits until it is applied, and gives the number of distinct statuses.
     pub fn fill(&self, festival: Festival) -> Result<u64> {
-        let (before, mut festival) = (self.events()?, festival.in_batches());
+        let before = self.events()?;
+        let mut festival = festival.in_batches();
         load::flood(&mut festival, 8)?;
         self.expect_events(before + festival.distinct)?;
         Ok(festival.distinct)
     }
 
-    /// The disk taken by a folder of the data directory.
+    /// Returns the bytes of disk taken by a folder of the data directory.
     pub fn disk(&self, folder: &str) -> u64 {
         disk(&self.dir.path().join("data").join(folder))
     }
@@ -161,7 +174,7 @@ impl Client {
         Ok(self.exchange(&json!({name: request}))?[name].take())
     }
 
-    /// The plan that would approve all `holds` of this campaign.
+    /// Returns the plan that would approve all `holds` of this campaign.
     pub fn preview(&mut self, campaign: &str, holds: u64) -> Result<Value> {
         let selection = json!({"ids": [], "campaign": campaign, "filter": ""});
         let preview = self.call("GetPreview", json!({"selection": selection, "action": {"Retry": {}}}))?;
@@ -182,7 +195,8 @@ impl Client {
     }
 
     fn exchange(&mut self, message: &Value) -> Result<Value> {
-        let (message, mut length) = (message.to_string(), [0; 4]);
+        let message = message.to_string();
+        let mut length = [0; 4];
         self.0.write_all(&[&(message.len() as u32).to_be_bytes(), message.as_bytes()].concat())?;
         self.0.read_exact(&mut length)?;
         let mut reply = vec![0; u32::from_be_bytes(length) as usize];

@@ -2,12 +2,14 @@
 
 use std::{fmt::Display, fs, time::Duration};
 
-pub struct Table;
+/// Prints the table of results to standard output.
+pub struct ResultsTable;
 
-impl Table {
+impl ResultsTable {
     pub fn begin(scale: f64) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let (cpu, memory) = (field("/proc/cpuinfo", "model name"), field("/proc/meminfo", "MemTotal"));
+        let cpu = field("/proc/cpuinfo", "model name");
+        let memory = field("/proc/meminfo", "MemTotal");
         let kernel = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
         println!("{cores} cores of {cpu}, {memory} of memory, Linux {}; scale {scale}\n", kernel.trim());
         println!("| Measure | Result | Target |\n|---|---|---|");
@@ -25,7 +27,7 @@ impl Table {
     }
 }
 
-/// The value of a `name: value` line.
+/// Returns the value of a file's `name: value` line.
 pub fn field(path: &str, name: &str) -> String {
     let text = fs::read_to_string(path).unwrap_or_default();
     let value = text.lines().find_map(|line| Some(line.strip_prefix(name)?.split_once(':')?.1.trim()));

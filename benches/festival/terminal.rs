@@ -18,6 +18,7 @@ const COLUMNS: NonZeroU16 = NonZeroU16::new(140).unwrap();
 const SIZE: PtySize = PtySize { rows: ROWS.get(), cols: COLUMNS.get(), pixel_width: 0, pixel_height: 0 };
 const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
+/// What the console has written so far.
 #[derive(Clone, Default)]
 pub struct Seen {
     /// The latest whole frame.
@@ -44,7 +45,8 @@ impl Console {
         command.env("TERM", "xterm-256color");
         command.env("LANG", "C.UTF-8");
         let child = pair.slave.spawn_command(command)?;
-        let (output, seen) = (pair.master.try_clone_reader()?, Arc::default());
+        let output = pair.master.try_clone_reader()?;
+        let seen = Arc::default();
         let watcher = Arc::clone(&seen);
         thread::spawn(move || watch(output, &watcher));
         Ok(Self { child, keys: pair.master.take_writer()?, seen, _terminal: pair.master })
@@ -79,21 +81,26 @@ impl Drop for Console {
     }
 }
 
-/// Until the console ends.
+/// Parses the console's output into frames, until the console ends.
 fn watch(mut output: impl Read, (seen, changed): &(Mutex<Seen>, Condvar)) {
     let mut parser = vt100::Parser::new(ROWS, COLUMNS, 0);
-    let (mut buffer, mut frame, mut before) = ([0; 1 << 16], Vec::new(), String::new());
+    let mut buffer = [0; 1 << 16];
+    let mut frame = Vec::new();
+    let mut before = String::new();
     while let Ok(length @ 1..) = output.read(&mut buffer) {
         frame.extend_from_slice(&buffer[..length]);
         if !frame.ends_with(END_OF_FRAME) {
             continue;
         }
         parser.process(&frame);
-        let (text, styled) = (parser.screen().contents(), parser.screen().contents_formatted());
+        let text = parser.screen().contents();
+        let styled = parser.screen().contents_formatted();
         let mut seen = seen.lock();
         seen.text = text;
         seen.bytes += frame.len() as u64;
-        seen.needless_bytes += if styled == before { frame.len() as u64 } else { 0 };
+        if styled == before {
+            seen.needless_bytes += frame.len() as u64;
+        }
         changed.notify_all();
         before = styled;
         frame.clear();

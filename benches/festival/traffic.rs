@@ -6,7 +6,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
-use crate::load::Post;
+use crate::{load::Post, service::Listeners};
 
 pub const WABA: &str = "204810000000101";
 pub const NUMBER: &str = "305920000000111";
@@ -33,7 +33,7 @@ pub fn signature(body: &[u8]) -> String {
     format!("sha256={}", hex::encode(mac.finalize().into_bytes()))
 }
 
-/// Indian mobile numbers, all different and in no order.
+/// Returns a person's Indian mobile number. The numbers are all different, and in no order.
 pub fn phone(person: u64) -> u64 {
     916_000_000_000 + (person + 1) * 2_654_435_761 % 4_000_000_000
 }
@@ -53,16 +53,17 @@ fn name(person: u64) -> &'static str {
     NAMES[person as usize % NAMES.len()]
 }
 
-/// What the sender asks of Meta.
+/// Returns what the sender asks of Meta for one person.
 pub fn request(person: u64) -> String {
-    let (phone, name) = (phone(person), name(person));
+    let phone = phone(person);
+    let name = name(person);
     format!(
         r#"{{"messaging_product":"whatsapp","to":"+{phone}","type":"template","biz_opaque_callback_data":"row={person}","template":{{"name":"{TEMPLATE}","language":{{"code":"en"}},"components":[{{"type":"body","parameters":[{{"type":"text","text":"{name}"}},{{"type":"text","text":"FEST{person}"}}]}}]}}}}"#
     )
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Step {
+enum StatusKind {
     Sent,
     Delivered,
     Read,
@@ -75,7 +76,7 @@ struct Status {
     arrives: u64,
     happened: u64,
     person: u64,
-    step: Step,
+    step: StatusKind,
 }
 
 /// One message to each of `people`, who are all new to the service.
@@ -86,7 +87,7 @@ pub struct Festival {
     people: Range<u64>,
     statuses_a_post: usize,
     only_caps: bool,
-    /// In Unix seconds.
+    /// When the send began, in Unix seconds.
     began: u64,
     clock: u64,
     on_the_way: BinaryHeap<Reverse<Status>>,
@@ -96,7 +97,11 @@ pub struct Festival {
 }
 
 impl Festival {
-    pub fn new([webhook, gateway]: [SocketAddr; 2], campaign: &'static str, people: Range<u64>) -> Self {
+    pub fn new(
+        Listeners { webhook, gateway }: Listeners,
+        campaign: &'static str,
+        people: Range<u64>,
+    ) -> Self {
         Self {
             webhook,
             gateway,
@@ -125,8 +130,10 @@ impl Festival {
         let mut body = String::new();
         for _ in 0..SENDS_A_POST {
             let Some(person) = self.people.next() else { break };
-            let (id, campaign, name, request) =
-                (message_id(person), self.campaign, name(person), request(person));
+            let id = message_id(person);
+            let campaign = self.campaign;
+            let name = name(person);
+            let request = request(person);
             _ = writeln!(
                 body,
                 r#"{{"message_id":"{id}","phone_number_id":"{NUMBER}","campaign":"{campaign}","data":{{"name":"{name}","order_id":"HT-{person}"}},"request":{request}}}"#
@@ -139,14 +146,18 @@ impl Festival {
 
     /// A tenth are capped. Of all statuses, 5% come late, and so mostly out of order, and 5% come twice.
     fn schedule(&mut self, person: u64) {
-        const SENT: (Step, Range<u64>) = (Step::Sent, 200..SECOND);
-        const CAP: (Step, Range<u64>) = (Step::Capped, SECOND..5 * SECOND);
-        let story: &[_] = match (self.only_caps, person % 10) {
+        const SENT: (StatusKind, Range<u64>) = (StatusKind::Sent, 200..SECOND);
+        const CAP: (StatusKind, Range<u64>) = (StatusKind::Capped, SECOND..5 * SECOND);
+        let steps: &[_] = match (self.only_caps, person % 10) {
             (true, _) => &[CAP],
             (_, 0) => &[SENT, CAP],
-            _ => &[SENT, (Step::Delivered, SECOND..5 * SECOND), (Step::Read, 5 * SECOND..60 * SECOND)],
+            _ => &[
+                SENT,
+                (StatusKind::Delivered, SECOND..5 * SECOND),
+                (StatusKind::Read, 5 * SECOND..60 * SECOND),
+            ],
         };
-        for (step, after) in story {
+        for (step, after) in steps {
             let happened = self.clock + self.random.u64(after.clone());
             let status = Status { arrives: happened, happened, person, step: *step };
             let late = Status { arrives: happened + self.random.u64(..30 * SECOND), ..status };
@@ -174,12 +185,15 @@ impl Festival {
 
     fn write_change(&self, body: &mut String, Status { happened, person, step, .. }: Status) {
         let (word, detail) = match step {
-            Step::Sent => ("sent", PRICED),
-            Step::Delivered => ("delivered", PRICED),
-            Step::Read => ("read", PRICED),
-            Step::Capped => ("failed", CAPPED),
+            StatusKind::Sent => ("sent", PRICED),
+            StatusKind::Delivered => ("delivered", PRICED),
+            StatusKind::Read => ("read", PRICED),
+            StatusKind::Capped => ("failed", CAPPED),
         };
-        let (id, phone, user, name) = (message_id(person), phone(person), bsuid(person), name(person));
+        let id = message_id(person);
+        let phone = phone(person);
+        let user = bsuid(person);
+        let name = name(person);
         let at = self.began + happened / SECOND;
         _ = write!(
             body,

@@ -60,7 +60,7 @@ impl Tokens {
         let mut chars = Vec::with_capacity(text.len());
         for (at, original) in text.char_indices() {
             letters::plain(original, |c| {
-                chars.push(SourceChar { c, start: at, end: at + original.len_utf8() })
+                chars.push(SourceChar { c, start: at, end: at + original.len_utf8() });
             });
         }
         let tokens =

@@ -111,7 +111,7 @@ fn pack(webhooks: impl Iterator<Item = QueuedWebhook>) -> Vec<Value> {
     for webhook in webhooks {
         match webhook {
             QueuedWebhook::Status { number_id, status } => {
-                by_number.entry(number_id).or_default().push(status)
+                by_number.entry(number_id).or_default().push(status);
             }
             QueuedWebhook::Whole(body) => bodies.push(body),
         }

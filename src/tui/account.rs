@@ -1,4 +1,4 @@
-//! The Account screen: what is wrong and its cure, then Meta's standing, and the service's own health.
+//! The Account screen: what is wrong and its cure, the account's state at Meta, and the service's own health.
 
 use ratatui::layout::Rect;
 
@@ -19,7 +19,7 @@ use crate::{
     protocol::status::{Accounts, GetAccounts},
 };
 
-/// Cures name commands, since scripts and alerts show them too.
+/// Cures name commands, since scripts and alerts show them too. These are the keys that do the same here.
 const KEYS_FOR_COMMANDS: [(&str, &str); 3] =
     [("holdover resume", "U"), ("holdover templates audit", "4"), ("holdover cancel", "2, b, c")];
 
@@ -30,7 +30,7 @@ pub struct AccountScreen {
 }
 
 impl AccountScreen {
-    fn page(&self, session: &Session) -> [Vec<Text>; 2] {
+    fn account_lines(&self, session: &Session) -> Vec<Text> {
         let mut lines: Vec<Text> = session.status.problems.iter().flat_map(words::problem).collect();
         if lines.is_empty() {
             lines.push(match session.outage {
@@ -44,10 +44,11 @@ impl AccountScreen {
             }
         }
         lines.push(Text::default());
-        lines.extend(
-            self.accounts.shown().map_or_else(|instead| vec![instead], |accounts| at_meta(accounts, session)),
-        );
-        [lines, service(session)]
+        match self.accounts.shown() {
+            Ok(accounts) => lines.extend(at_meta(accounts, session)),
+            Err(instead) => lines.push(instead),
+        }
+        lines
     }
 }
 
@@ -55,13 +56,12 @@ fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
     let mut lines = Vec::new();
     for account in &accounts.accounts {
         lines.push(strong("WhatsApp account ") + &account.waba_id);
-        lines.extend(account.standing.is_empty().then(|| fact("Standing", ok("good"))));
-        let standing = account.standing.iter();
-        lines.extend(
-            standing.map(|problem| {
-                fact("Standing", ui::styled(words::severity(problem.severity), &problem.what))
-            }),
-        );
+        if account.standing.is_empty() {
+            lines.push(fact("Standing", ok("good")));
+        }
+        for problem in &account.standing {
+            lines.push(fact("Standing", ui::styled(words::severity(problem.severity), &problem.what)));
+        }
         for number in &account.numbers {
             let quality = match number.quality.as_deref().map(str::to_lowercase).as_deref() {
                 Some(word @ "green") => ok(word),
@@ -72,9 +72,9 @@ fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
             lines
                 .push(fact("Number", number.display.as_ref().unwrap_or(&number.id)) + ", quality " + quality);
         }
-        lines.extend(
-            account.alerts.iter().map(|(at, alert)| fact("Alert", muted(session.local(*at)) + " " + alert)),
-        );
+        for (at, alert) in &account.alerts {
+            lines.push(fact("Alert", muted(session.local(*at)) + " " + alert));
+        }
         lines.push(Text::default());
     }
     if lines.is_empty() {
@@ -98,8 +98,8 @@ fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
     lines
 }
 
-fn service(session: &Session) -> Vec<Text> {
-    let (status, welcome) = (&session.status, &session.welcome);
+fn service_lines(session: &Session) -> Vec<Text> {
+    let Session { status, welcome, .. } = session;
     let listener = |address: &Option<String>| address.as_ref().map_or(muted("off"), Text::from);
     let fault = |number: u64, what: &str| {
         let text = format!("{} {what}", count(number));
@@ -143,14 +143,16 @@ impl View for AccountScreen {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match action {
             Action::Copy => {
-                cx.copy(self.page(&cx.session).concat().iter().map(|text| format!("{text}\n")).collect())
+                let lines = [self.account_lines(&cx.session), service_lines(&cx.session)].concat();
+                cx.copy(lines.iter().map(|text| format!("{text}\n")).collect());
             }
             _ => self.scroll.act(action),
         }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let [mut account, service] = self.page(session);
+        let mut account = self.account_lines(session);
+        let service = service_lines(session);
         let (main, side) = ui::with_detail(area, ui::ONLY_BESIDE);
         if side.is_empty() {
             account.extend([Text::default(), strong("Service")]);

@@ -1,7 +1,11 @@
 //! The console's state, and how each message changes it.
 
 use crossterm::event::{KeyCode, KeyEvent};
-use ratatui::{buffer::Buffer, layout::Rect};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Rect, Size},
+};
+use strum::VariantArray;
 
 use super::{
     chrome,
@@ -15,7 +19,7 @@ use super::{
 };
 use crate::protocol::{Welcome, status::Status};
 
-const SMALLEST: (u16, u16) = (40, 12);
+const SMALLEST: Size = Size::new(40, 12);
 
 /// What came in the same read as a key. Nothing else gives away a paste that the terminal did not mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,26 +31,34 @@ pub enum Arrival {
     InBurst,
 }
 
+/// Something that has happened, for [`App::update`].
 pub enum AppMessage {
     Key(KeyEvent, Arrival),
     Paste(String),
     /// Keys that came in one read.
     Together(Vec<AppMessage>),
-    Heard(Box<(Welcome, Status)>),
+    /// The service has sent its status, so the link is up.
+    Status {
+        welcome: Box<Welcome>,
+        status: Box<Status>,
+    },
+    /// The link to the service is down.
     Lost {
         why: String,
         retry_in: Millis,
     },
-    Answer(Ticket, JobResult),
+    /// A background job has finished.
+    JobDone(Ticket, JobResult),
     Tick,
 }
 
+/// The model of an Elm-style loop: [`App::update`] changes it, and [`App::draw`] only reads it.
 pub struct App {
     cx: Cx,
     tab: Tab,
-    screens: [Box<dyn View>; Tab::ALL.len()],
+    screens: Vec<Box<dyn View>>,
     dialogs: Vec<Box<dyn View>>,
-    /// The first is in use.
+    /// The first theme is the one in use.
     themes: Vec<Theme>,
     ascii: bool,
     masked: bool,
@@ -60,7 +72,7 @@ impl App {
         Self {
             cx: Cx::new(session),
             tab: Tab::Held,
-            screens: Tab::ALL.map(Tab::screen),
+            screens: Tab::VARIANTS.iter().map(|tab| tab.screen()).collect(),
             dialogs: Vec::new(),
             themes,
             ascii,
@@ -74,6 +86,7 @@ impl App {
         self.size = Rect::new(0, 0, width, height);
     }
 
+    /// Applies one message, and returns what the runtime must now do.
     pub fn update(&mut self, message: AppMessage, clock: Millis) -> Vec<Effect> {
         self.cx.session.clock = clock;
         self.take(message);
@@ -86,27 +99,31 @@ impl App {
         match message {
             AppMessage::Together(messages) => {
                 self.cx.is_mid_input = true;
-                messages.into_iter().for_each(|message| self.take(message));
+                for message in messages {
+                    self.take(message);
+                }
                 self.cx.is_mid_input = false;
             }
             AppMessage::Key(key, arrival) => self.press(key, arrival),
             AppMessage::Paste(text) => self.with_top(|view, cx| view.typed(&Typed::Paste(text), cx)),
-            AppMessage::Heard(heard) => {
-                session.welcome = heard.0;
-                session.heard(heard.1);
+            AppMessage::Status { welcome, status } => {
+                session.welcome = *welcome;
+                session.update_status(*status);
             }
             AppMessage::Lost { why, retry_in } => {
                 let since = session.outage.as_ref().map_or(clock, |outage| outage.since);
                 session.outage = Some(Outage { since, retry_at: clock + retry_in, why });
             }
-            AppMessage::Answer(ticket, answer) => self.cx.deliver(ticket, answer),
+            AppMessage::JobDone(ticket, answer) => self.cx.deliver(ticket, answer),
             AppMessage::Tick => {}
         }
-        self.cx.toast.take_if(|(_, until)| *until <= clock);
+        if self.cx.toast.as_ref().is_some_and(|toast| toast.until <= clock) {
+            self.cx.toast = None;
+        }
         self.settle();
     }
 
-    /// When to send a [`AppMessage::Tick`], if nothing else happens first.
+    /// Returns when to send an [`AppMessage::Tick`], if nothing else happens first.
     pub fn wake_at(&self) -> Millis {
         self.cx.session.next_second().min(self.cx.wake_at.unwrap_or(Millis::MAX))
     }
@@ -116,14 +133,12 @@ impl App {
     }
 
     fn with_top(&mut self, change: impl FnOnce(&mut dyn View, &mut Cx)) {
-        change(
-            self.dialogs.last_mut().unwrap_or(&mut self.screens[self.tab as usize]).as_mut(),
-            &mut self.cx,
-        );
+        let top = self.dialogs.last_mut().unwrap_or(&mut self.screens[self.tab as usize]);
+        change(top.as_mut(), &mut self.cx);
     }
 
     fn too_small(&self) -> bool {
-        self.size.width < SMALLEST.0 || self.size.height < SMALLEST.1
+        self.size.width < SMALLEST.width || self.size.height < SMALLEST.height
     }
 
     fn press(&mut self, key: KeyEvent, arrival: Arrival) {
@@ -165,11 +180,11 @@ impl App {
         if let Some(why) = self.offer(binding).why_not {
             return self.cx.refuse(why);
         }
-        let beside = |step: usize| Tab::ALL[(self.tab as usize + step) % Tab::ALL.len()];
+        let beside = |step: usize| Tab::VARIANTS[(self.tab as usize + step) % Tab::VARIANTS.len()];
         match binding.action {
             Action::Go(tab) => self.cx.go(tab, None),
             Action::NextTab => self.cx.go(beside(1), None),
-            Action::PreviousTab => self.cx.go(beside(Tab::ALL.len() - 1), None),
+            Action::PreviousTab => self.cx.go(beside(Tab::VARIANTS.len() - 1), None),
             Action::Help => self.cx.open(dialogs::help(&self.offers())),
             Action::Palette => self.cx.open(Palette::new(self.offers())),
             Action::FindPerson => self.cx.open(dialogs::find_person()),
@@ -215,13 +230,17 @@ impl App {
                     Navigation::Go(tab, campaign) => {
                         self.dialogs.clear();
                         self.tab = tab;
-                        campaign.inspect(|campaign| self.screens[tab as usize].show_campaign(campaign));
+                        if let Some(campaign) = campaign {
+                            self.screens[tab as usize].show_campaign(&campaign);
+                        }
                     }
                 }
             }
             self.screens[self.tab as usize].sync(&mut self.cx);
-            // Only the top dialog, since it alone may close itself.
-            if let Some(dialog) = self.dialogs.last_mut().filter(|_| self.cx.navigations.is_empty()) {
+            // Only the top dialog is synced, since it alone may close itself.
+            if self.cx.navigations.is_empty()
+                && let Some(dialog) = self.dialogs.last_mut()
+            {
                 dialog.sync(&mut self.cx);
             }
             if self.cx.navigations.is_empty() {
@@ -231,18 +250,20 @@ impl App {
     }
 
     pub fn draw(&self) -> Buffer {
-        let (area, session) = (self.size, &self.cx.session);
+        let area = self.size;
+        let session = &self.cx.session;
         let mut buffer = Buffer::empty(area);
         let mut canvas = Canvas::new(&mut buffer, &self.themes[0], self.masked);
         canvas.clear(area);
         if self.too_small() {
-            let notice = format!("This window is too small. Holdover needs {}x{}.", SMALLEST.0, SMALLEST.1);
+            let notice =
+                format!("This window is too small. Holdover needs {}x{}.", SMALLEST.width, SMALLEST.height);
             canvas.paragraphs(area, &[notice.into()]);
         } else {
             let (header, rest) = ui::split_top(area, chrome::HEADER);
             let (body, footer) = ui::split_bottom(rest, 1);
             let screen = &self.screens[self.tab as usize];
-            let advice = self.dialogs.is_empty().then(|| screen.advice(session)).flatten();
+            let advice = if self.dialogs.is_empty() { screen.advice(session) } else { None };
             chrome::header(&mut canvas, header, session, self.tab, advice);
             screen.draw(&mut canvas, body, session);
             if session.outage.is_some() || !self.dialogs.is_empty() {
@@ -252,8 +273,8 @@ impl App {
                 dialog.draw(&mut canvas, body, session);
             }
             chrome::footer(&mut canvas, footer, &self.offers());
-            if let Some((toast, _)) = &self.cx.toast {
-                chrome::toast(&mut canvas, body, toast);
+            if let Some(toast) = &self.cx.toast {
+                chrome::toast(&mut canvas, body, &toast.text);
             }
         }
         if self.ascii {

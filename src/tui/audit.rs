@@ -58,7 +58,9 @@ fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
         fact("Did", words::labelled(strong(&entry.action), &entry.detail)),
         fact("Who", format!("{}, {}", who(entry), session.local(entry.at))),
     ];
-    lines.extend(entry.batch.map(|batch| fact("Batch", batch.to_string())));
+    if let Some(batch) = entry.batch {
+        lines.push(fact("Batch", batch.to_string()));
+    }
     if !entry.recipients.is_empty() {
         let people = Text::join(entry.recipients.iter().map(|person| person.to_string().into()), " ");
         lines.push(fact(
@@ -78,7 +80,8 @@ impl View for AuditScreen {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        let (before, person) = (self.pages.last().copied(), Address::parse(self.filter.text()));
+        let before = self.pages.last().copied();
+        let person = Address::parse(self.filter.text());
         let call = ReadAudit { before, limit: PAGE, person, recipients: 20 };
         if self.entries.sync(cx, cx.session.status.revision, call) {
             let found = self.rows().iter().position(|entry| Some(entry.position) == self.chosen);
@@ -98,9 +101,11 @@ impl View for AuditScreen {
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
         if self.filter.act(action) {
-            return self.pages.clear();
+            self.pages.clear();
+            return;
         }
-        let (index, settled) = (self.cursor.index, self.entries.is_current());
+        let index = self.cursor.index;
+        let settled = self.entries.is_current();
         match (action, self.current()) {
             (Action::Open, Some(entry)) => cx.open(Pager::new("Audit entry", describe(entry, &cx.session))),
             (Action::Down | Action::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
@@ -111,8 +116,13 @@ impl View for AuditScreen {
                 self.chosen = self.pages.pop();
                 return;
             }
-            (Action::Top, _) => (self.pages, self.cursor.index) = (Vec::new(), 0),
-            _ => _ = self.cursor.act(action, self.rows().len()),
+            (Action::Top, _) => {
+                self.pages.clear();
+                self.cursor.index = 0;
+            }
+            _ => {
+                self.cursor.act(action, self.rows().len());
+            }
         }
         // At the very top, the cursor stays with whatever is newest.
         self.chosen = self.current().filter(|_| self.cursor.index > 0).map(|entry| entry.position);
@@ -137,14 +147,9 @@ impl View for AuditScreen {
         };
         let (list, pane) = ui::with_detail(area, 7);
         let inside = canvas.panel(list, title);
-        canvas.corner(
-            list,
-            if self.pages.is_empty() {
-                Text::default()
-            } else {
-                muted(format!("page {}", self.pages.len() + 1))
-            },
-        );
+        if !self.pages.is_empty() {
+            canvas.corner(list, muted(format!("page {}", self.pages.len() + 1)));
+        }
         canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
             let entry = &self.rows()[index];
             let people = if entry.count == 0 { muted("-") } else { count(entry.count).into() };

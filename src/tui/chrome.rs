@@ -1,6 +1,7 @@
 //! The lines around every screen: whether anything is wrong, what to do next, and the keys that work.
 
 use ratatui::layout::Rect;
+use strum::VariantArray;
 
 use super::{
     keymap::{Action, Offer},
@@ -21,8 +22,10 @@ use crate::{
     },
 };
 
+/// The header's height in lines.
 pub const HEADER: u16 = 3;
 
+/// Draws the tabs, the health line, and the worst problem or else the screen's `advice`.
 pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &Session, tab: Tab, advice: Option<Text>) {
     let width = usize::from(area.width);
     let name = strong(" Holdover ") + warn(&session.welcome.label);
@@ -35,8 +38,11 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &Session, tab: Tab, 
     if left.width() + user.width() < width {
         canvas.put_right(ui::row(area, 0), &user);
     }
-    let health = [true, false].map(|roomy| health(session, roomy));
-    canvas.put(ui::row(area, 1), &health[usize::from(health[0].width() > width)]);
+    let mut health_line = health(session, true);
+    if health_line.width() > width {
+        health_line = health(session, false);
+    }
+    canvas.put(ui::row(area, 1), &health_line);
     let next = trouble(session, tab, width).or(advice).unwrap_or_default();
     canvas.put(ui::row(area, 2), &(Text::from(" ") + next));
 }
@@ -47,7 +53,7 @@ fn tabs(current: Tab, gap: &str, named: bool) -> Text {
         digit if named => accent(format!(" {digit}")) + format!(" {tab:?} "),
         digit => accent(format!(" {digit} ")),
     };
-    Text::join(Tab::ALL.map(tab), gap)
+    Text::join(Tab::VARIANTS.iter().copied().map(tab), gap)
 }
 
 fn health(session: &Session, roomy: bool) -> Text {
@@ -61,7 +67,8 @@ fn health(session: &Session, roomy: bool) -> Text {
         let age = span(((session.clock - outage.since) / 1000) as i64);
         return danger(format!(" STALE {age}, {retry}"))
             + muted(" · approvals are off until the link is back");
-    } else if session.is_catching_up() {
+    }
+    if session.is_catching_up() {
         parts.push(warn(format!("CATCHING UP, {} behind", count(status.backlog))));
     } else {
         let recent: u64 = status.rate.iter().rev().take(5).map(|&events| u64::from(events)).sum();
@@ -91,12 +98,14 @@ fn health(session: &Session, roomy: bool) -> Text {
     Text::from(" ") + Text::join(parts, muted(" · "))
 }
 
+/// Returns the line about an outage or the worst problem, if there is one.
 fn trouble(session: &Session, tab: Tab, width: usize) -> Option<Text> {
     if let Some(outage) = &session.outage {
         return Some(warn(words::sentence(&outage.why)));
     }
     let mut problems = session.status.problems.iter().filter(|problem| problem.severity < Severity::Note);
-    let (worst, others) = (problems.next()?, problems.count());
+    let worst = problems.next()?;
+    let others = problems.count();
     let mut pointer = if others > 0 { warn(format!(" +{others} more")) } else { Text::default() };
     if tab != Tab::Account {
         pointer = pointer + accent("  5") + " What to do";
@@ -105,7 +114,7 @@ fn trouble(session: &Session, tab: Tab, width: usize) -> Option<Text> {
     Some(what.cut(width.saturating_sub(pointer.width() + 2)) + pointer)
 }
 
-/// The keys that work here, most useful first, with help always in the corner.
+/// Draws the keys that work here, most useful first, with help always in the corner.
 pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
     let hint =
         |offer: &Offer| accent(format!(" {}", offer.binding.key())) + format!(" {} ", offer.binding.label);
@@ -127,7 +136,7 @@ pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
     canvas.put_right(area, &corner);
 }
 
-/// A passing remark, over the bottom of the body.
+/// Draws a passing remark over the bottom of the body.
 pub fn toast(canvas: &mut Canvas<'_>, body: Rect, remark: &Text) {
     let lines = canvas.wrap(std::slice::from_ref(remark), body.width.saturating_sub(2));
     let (_, area) = ui::split_bottom(body, lines.len().min(3) as u16);

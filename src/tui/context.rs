@@ -3,6 +3,7 @@
 use std::{
     any::Any,
     cell::RefCell,
+    collections::HashMap,
     rc::{Rc, Weak},
 };
 
@@ -16,7 +17,9 @@ use crate::protocol::{Call, Fault, Reply, Request, client::Caller};
 
 const TOAST: Millis = 6000;
 
+/// The number that matches a job's result to whoever waits for it.
 pub type Ticket = u64;
+/// A job's result with its type erased, so that one channel can carry them all.
 pub type JobResult = Result<Box<dyn Any + Send>, Fault>;
 /// An answer, and when it came.
 type ResultSlot = RefCell<Option<(JobResult, Millis)>>;
@@ -69,18 +72,20 @@ pub struct Pending<T> {
 }
 
 impl<T> Pending<T> {
+    /// Returns when the answer came, if it has.
     pub fn arrived_at(&self) -> Option<Millis> {
         self.slot.borrow().as_ref().map(|(_, at)| *at)
     }
 }
 
-/// The answer, once it has come; `pending` is then empty.
+/// Takes the answer once it has come, and leaves `pending` empty.
 pub fn arrived<T>(pending: &mut Option<Pending<T>>) -> Option<Result<T, Fault>> {
     let (answer, _) = pending.as_ref()?.slot.take()?;
     let unwrap = pending.take()?.unwrap;
     Some(answer.and_then(|any| unwrap(any).ok_or_else(Fault::mismatch)))
 }
 
+/// A change of what is showing, which the app makes once the view has returned.
 pub enum Navigation {
     Open(Box<dyn View>),
     Close,
@@ -90,17 +95,23 @@ pub enum Navigation {
     Go(Tab, Option<String>),
 }
 
+/// A passing remark at the bottom of the screen.
+pub struct Toast {
+    pub text: Text,
+    pub until: Millis,
+}
+
+/// The context that views are given: what they may know, and the queues for what they ask.
 pub struct Cx {
     pub session: Session,
     pub effects: Vec<Effect>,
     pub navigations: Vec<Navigation>,
-    /// A passing remark, and when it goes.
-    pub toast: Option<(Text, Millis)>,
+    pub toast: Option<Toast>,
     /// When a view next wants to be synced, if before the next second.
     pub wake_at: Option<Millis>,
     /// More keys have already come, and may change what is worth fetching.
     pub is_mid_input: bool,
-    slots: Vec<(Ticket, Weak<ResultSlot>)>,
+    slots: HashMap<Ticket, Weak<ResultSlot>>,
     tickets: Ticket,
 }
 
@@ -113,7 +124,7 @@ impl Cx {
             toast: None,
             wake_at: None,
             is_mid_input: false,
-            slots: vec![],
+            slots: HashMap::new(),
             tickets: 0,
         }
     }
@@ -134,18 +145,19 @@ impl Cx {
     fn queue<T>(&mut self, job: BackgroundJob, unwrap: fn(Box<dyn Any + Send>) -> Option<T>) -> Pending<T> {
         let slot = Rc::default();
         self.tickets += 1;
-        self.slots.push((self.tickets, Rc::downgrade(&slot)));
+        self.slots.insert(self.tickets, Rc::downgrade(&slot));
         self.effects.push(Effect::Job(self.tickets, job));
         Pending { slot, unwrap }
     }
 
+    /// Hands a job's result to its [`Pending`], unless that has been dropped.
     pub fn deliver(&mut self, ticket: Ticket, answer: JobResult) {
-        let index = self.slots.iter().position(|(waiting, _)| *waiting == ticket);
-        if let Some(slot) = index.and_then(|index| self.slots.swap_remove(index).1.upgrade()) {
+        if let Some(slot) = self.slots.remove(&ticket).and_then(|slot| slot.upgrade()) {
             slot.replace(Some((answer, self.session.clock)));
         }
     }
 
+    /// Asks for the views to be synced again no later than `at`.
     pub fn wake(&mut self, at: Millis) {
         self.wake_at = Some(self.wake_at.map_or(at, |sooner| sooner.min(at)));
     }
@@ -159,17 +171,19 @@ impl Cx {
         self.navigations.push(Navigation::Close);
     }
 
+    /// Closes every dialog and shows a screen, at a campaign if one is named.
     pub fn go(&mut self, tab: Tab, campaign: Option<String>) {
         self.navigations.push(Navigation::Go(tab, campaign));
     }
 
+    /// Shows a passing remark that something worked.
     pub fn say(&mut self, remark: impl AsRef<str>) {
-        self.toast = Some((ok(remark), self.session.clock + TOAST));
+        self.toast = Some(Toast { text: ok(remark), until: self.session.clock + TOAST });
     }
 
     /// Says why a key did nothing.
     pub fn refuse(&mut self, why: impl AsRef<str>) {
-        self.toast = Some((warn(why), self.session.clock + TOAST));
+        self.toast = Some(Toast { text: warn(why), until: self.session.clock + TOAST });
     }
 
     pub fn copy(&mut self, text: String) {

@@ -38,6 +38,21 @@ const COLUMNS: [Column; 5] = [
     Column::new("WHAT HAPPENED", 26).up_to(500),
 ];
 
+/// A stretch of the journal, with both ends included.
+#[derive(Clone, Copy)]
+struct JournalRange {
+    first: Position,
+    last: Position,
+}
+
+/// The moment when the view stopped following new events.
+#[derive(Clone, Copy)]
+struct Frozen {
+    since: Millis,
+    /// How many events the service had then.
+    events: u64,
+}
+
 #[derive(Default)]
 pub struct FeedScreen {
     filter: FilterBox,
@@ -45,7 +60,7 @@ pub struct FeedScreen {
     read_with: String,
     events: VecDeque<FeedEvent>,
     /// The stretch of the journal that `events` cover, with no gaps.
-    covered: Option<(Position, Position)>,
+    covered: Option<JournalRange>,
     has_older: bool,
     has_newer: bool,
     cursor: Cursor,
@@ -53,8 +68,7 @@ pub struct FeedScreen {
     /// A page of history on its way.
     scrolling: Option<Pending<FeedPage>>,
     scrolling_back: bool,
-    /// When the view was frozen, and how many events the service had then.
-    frozen: Option<(Millis, u64)>,
+    frozen: Option<Frozen>,
 }
 
 impl FeedScreen {
@@ -63,53 +77,83 @@ impl FeedScreen {
     }
 
     fn freeze(&mut self, session: &Session) {
-        self.frozen.get_or_insert((session.clock, session.status.events));
+        if self.frozen.is_none() {
+            self.frozen = Some(Frozen { since: session.clock, events: session.status.events });
+        }
         self.has_newer = true;
     }
 
     fn follow(&mut self) {
-        (self.frozen, self.scrolling) = (None, None);
+        self.frozen = None;
+        self.scrolling = None;
         self.newest.invalidate();
     }
 
     fn take_newest(&mut self, page: FeedPage) {
         let first = match self.covered {
-            Some((first, _)) if !page.more => first,
+            Some(covered) if !page.more => covered.first,
             // Too many arrived to show them all, so what came before is no longer adjacent.
             _ => {
-                (self.events, self.has_older) = (VecDeque::new(), page.more);
+                self.events.clear();
+                self.has_older = page.more;
                 page.first
             }
         };
-        self.covered = Some((first, self.covered.map_or(page.last, |(_, last)| last.max(page.last))));
+        let last = self.covered.map_or(page.last, |covered| covered.last.max(page.last));
+        self.covered = Some(JournalRange { first, last });
         self.events.extend(page.events);
         self.cursor.index = self.events.len().saturating_sub(1);
         self.drop_oldest();
     }
 
     fn take_history(&mut self, page: FeedPage) {
-        let Some((first, last)) = &mut self.covered else { return };
+        let Some(covered) = &mut self.covered else { return };
         if !self.scrolling_back {
-            (*last, self.has_newer) = (page.last.max(*last), page.more);
+            covered.last = covered.last.max(page.last);
+            self.has_newer = page.more;
             self.events.extend(page.events);
-            return self.drop_oldest();
+            self.drop_oldest();
+            return;
         }
-        (self.has_older, *first) = (page.more && page.first < *first, page.first.min(*first));
+        self.has_older = page.more && page.first < covered.first;
+        covered.first = covered.first.min(page.first);
         let index = self.cursor.index + page.events.len();
-        page.events.into_iter().rev().for_each(|event| self.events.push_front(event));
+        for event in page.events.into_iter().rev() {
+            self.events.push_front(event);
+        }
         if self.events.len() > KEPT {
             self.events.truncate(KEPT);
-            (*last, self.has_newer) = (self.events[KEPT - 1].position, true);
+            covered.last = self.events[KEPT - 1].position;
+            self.has_newer = true;
         }
         self.cursor.follow(Some(index), self.events.len());
     }
 
     fn drop_oldest(&mut self) {
-        if let (excess @ 1.., Some((first, _))) = (self.events.len().saturating_sub(KEPT), &mut self.covered)
+        let excess = self.events.len().saturating_sub(KEPT);
+        if excess > 0
+            && let Some(covered) = &mut self.covered
         {
             self.events.drain(..excess);
-            (*first, self.has_older) = (self.events[0].position, true);
+            covered.first = self.events[0].position;
+            self.has_older = true;
             self.cursor.follow(Some(self.cursor.index.saturating_sub(excess)), KEPT);
+        }
+    }
+
+    /// Says whether the view is following new events, for a corner with room for `width` cells.
+    fn corner(&self, session: &Session, width: usize) -> Text {
+        if let Some(frozen) = self.frozen {
+            let age = span(((session.clock - frozen.since) / 1000) as i64);
+            let new = count(session.status.events.saturating_sub(frozen.events));
+            return warn(format!("FROZEN {age}, {new} new")) + " · " + accent("G") + " follows";
+        }
+        if session.outage.is_some() {
+            return muted("no news");
+        }
+        match &self.newest.fault {
+            Some(fault) => danger(format!("stuck: {fault}")).cut(width),
+            None => ok("following"),
         }
     }
 
@@ -163,9 +207,15 @@ fn describe(event: &FeedEvent, raw: &RawEvent, session: &Session) -> Vec<Text> {
         fact("Event", words::labelled(kind(event.kind), &event.text)),
         fact("When", session.local(event.at)) + late,
     ];
-    lines.extend(event.recipient.iter().map(|person| fact("Person", person.to_string())));
-    lines.extend(event.campaign.iter().map(|campaign| fact("Campaign", campaign)));
-    lines.extend(event.code.map(|code| fact("Advice", codes::meaning(code).advice)));
+    if let Some(person) = &event.recipient {
+        lines.push(fact("Person", person.to_string()));
+    }
+    if let Some(campaign) = &event.campaign {
+        lines.push(fact("Campaign", campaign));
+    }
+    if let Some(code) = event.code {
+        lines.push(fact("Advice", codes::meaning(code).advice));
+    }
     lines.extend([
         Text::default(),
         strong("Raw body") + muted(format!(" of a {}-byte post", count(raw.bytes as u64))),
@@ -181,29 +231,33 @@ impl View for FeedScreen {
 
     fn sync(&mut self, cx: &mut Cx) {
         if self.read_with != self.filter.text() {
-            (self.read_with, self.covered) = (self.filter.text().to_owned(), None);
+            self.read_with = self.filter.text().to_owned();
+            self.covered = None;
             self.events.clear();
             self.follow();
         }
         if self.frozen.is_none() {
             if self.newest.receive(cx) {
                 let page = self.newest.value.replace(FeedPage::default()).unwrap_or_default();
-                self.scrolling = self.scrolling.take().filter(|_| !page.more);
+                if page.more {
+                    self.scrolling = None;
+                }
                 self.take_newest(page);
             }
-            let after = self.covered.map(|(_, last)| last);
+            let after = self.covered.map(|covered| covered.last);
             self.newest.ask_if_due(cx, cx.session.status.events, self.read(FeedFrom::Newest { after }));
         }
         match arrived(&mut self.scrolling) {
             Some(Ok(page)) => self.take_history(page),
             Some(Err(fault)) => {
-                (self.has_older, self.has_newer) = (false, false);
+                self.has_older = false;
+                self.has_newer = false;
                 cx.refuse(words::sentence(&fault.to_string()));
             }
             None => {}
         }
         let idle = self.scrolling.is_none() && cx.session.outage.is_none();
-        if let Some((first, last)) = self.covered.filter(|_| idle) {
+        if idle && let Some(JournalRange { first, last }) = self.covered {
             self.scrolling_back = self.has_older && self.cursor.index < PAGE / 2;
             if self.scrolling_back {
                 self.scrolling = Some(cx.call(self.read(FeedFrom::Before(first))));
@@ -243,11 +297,16 @@ impl View for FeedScreen {
                 cx.open(Lookup::new("Event", call, move |raw, session| describe(&event, raw, session)));
             }
             (Action::Copy, Some(event)) => {
-                cx.copy(Text::join(row(&event, &cx.session).cells, " ").to_string())
+                cx.copy(Text::join(row(&event, &cx.session).cells, " ").to_string());
             }
             (Action::Down | Action::PageDown, _) if self.frozen.is_none() => {}
-            (_, Some(_)) if self.cursor.act(action, self.events.len()) => self.freeze(&cx.session),
-            _ => {}
+            (_, Some(_)) => {
+                let has_moved = self.cursor.act(action, self.events.len());
+                if has_moved {
+                    self.freeze(&cx.session);
+                }
+            }
+            (_, None) => {}
         }
     }
 
@@ -270,23 +329,7 @@ impl View for FeedScreen {
         );
         let total = muted(format!(" {} events", count(session.status.events)));
         let inside = canvas.panel(area, strong("Feed") + total + self.filter.title().cut(24));
-        canvas.corner(
-            area,
-            match self.frozen {
-                None => match &self.newest.fault {
-                    _ if session.outage.is_some() => muted("no news"),
-                    Some(fault) => danger(format!("stuck: {fault}")).cut(usize::from(area.width) * 2 / 3),
-                    None => ok("following"),
-                },
-                Some((since, events)) => {
-                    let (age, new) = (
-                        span(((session.clock - since) / 1000) as i64),
-                        session.status.events.saturating_sub(events),
-                    );
-                    warn(format!("FROZEN {age}, {} new", count(new))) + " · " + accent("G") + " follows"
-                }
-            },
-        );
+        canvas.corner(area, self.corner(session, usize::from(area.width) * 2 / 3));
         if self.events.is_empty() {
             return canvas.notice(inside, &self.empty(session));
         }

@@ -30,6 +30,7 @@ use std::{
     path::PathBuf,
 };
 
+/// How the console was started.
 #[derive(Clone, Debug, Default)]
 pub struct ConsoleOptions {
     pub socket: PathBuf,
@@ -42,6 +43,7 @@ pub struct ConsoleOptions {
     pub no_files: bool,
 }
 
+/// Why the console could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum ConsoleError {
     #[error(
@@ -54,7 +56,7 @@ pub enum ConsoleError {
     Unreachable(String),
 }
 
-/// Returns when the person quits, and at once on SIGHUP, SIGTERM or a dead terminal.
+/// Runs the console until the person quits. It returns at once on SIGHUP, SIGTERM or a dead terminal.
 pub fn run(mut options: ConsoleOptions) -> Result<(), ConsoleError> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     let folder = variable("XDG_CONFIG_HOME")

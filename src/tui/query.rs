@@ -12,18 +12,20 @@ const FASTEST: Millis = 400;
 const OLDEST: Millis = 15_000;
 const AFTER_FAILURE: Millis = 3000;
 
-/// At most one request is in flight. An answer to a question that has since changed is discarded.
+/// A stale-while-revalidate cache of one call's answer. At most one request is in flight, and an answer to a
+/// question that has since changed is discarded.
 pub struct Query<C: Call> {
     /// The latest answer. It stays while the next one loads, and while the link is down.
     pub value: Option<C::Reply>,
     pub fault: Option<Fault>,
     asked: Option<C>,
     pending: Option<Pending<C::Reply>>,
+    /// The question has changed since it was last asked.
     outdated: bool,
     hurried: bool,
     current: bool,
-    /// The connection and the revision when last asked.
-    seen: (u64, u64),
+    asked_on_connection: u64,
+    asked_at_revision: u64,
     asked_at: Millis,
     rest_until: Millis,
 }
@@ -38,7 +40,8 @@ impl<C: Call> Default for Query<C> {
             outdated: true,
             hurried: false,
             current: false,
-            seen: (0, 0),
+            asked_on_connection: 0,
+            asked_at_revision: 0,
             asked_at: 0,
             rest_until: 0,
         }
@@ -57,9 +60,10 @@ impl<C: Call + Clone + PartialEq> Query<C> {
         received
     }
 
-    /// The question has changed.
+    /// Notes that the question has changed.
     pub fn invalidate(&mut self) {
-        (self.outdated, self.current) = (true, false);
+        self.outdated = true;
+        self.current = false;
     }
 
     /// Asks again without resting, and keeps any answer that is on its way.
@@ -67,31 +71,42 @@ impl<C: Call + Clone + PartialEq> Query<C> {
         self.hurried = true;
     }
 
-    /// Whether `value` answers the latest question.
+    /// Returns whether `value` answers the latest question.
     pub fn is_current(&self) -> bool {
         self.current
     }
 
+    /// Takes in an answer if one has come, and returns whether there is a new value.
     pub fn receive(&mut self, cx: &Cx) -> bool {
         // That is long ago if the view was out of sight meanwhile.
         let at = self.pending.as_ref().and_then(Pending::arrived_at).unwrap_or(cx.session.clock);
-        let Some(answer) = arrived(&mut self.pending).filter(|_| !self.outdated) else { return false };
+        let Some(answer) = arrived(&mut self.pending) else { return false };
+        if self.outdated {
+            return false;
+        }
         // A slow answer earns a longer rest, so that watching never takes much of the service.
         let took = at - self.asked_at;
         let rest = if answer.is_ok() { (took * 3).clamp(FASTEST, AFTER_FAILURE) } else { AFTER_FAILURE };
         self.rest_until = at + rest;
         match answer {
-            Ok(value) => (self.value, self.fault, self.current) = (Some(value), None, true),
+            Ok(value) => {
+                self.value = Some(value);
+                self.fault = None;
+                self.current = true;
+            }
             Err(fault) => self.fault = Some(fault),
         }
         self.fault.is_none()
     }
 
-    /// For a `call` that varies without being a new question, such as a window that follows the cursor.
+    /// Asks again if the answer may have changed. Use it for a `call` that varies without being a new
+    /// question, such as a window that follows the cursor.
     pub fn ask_if_due(&mut self, cx: &mut Cx, revision: u64, call: C) {
-        let (clock, latest) = (cx.session.clock, (cx.session.connection, revision));
-        let aged = self.seen != latest || self.fault.is_some() || clock >= self.asked_at + OLDEST;
-        let urgent = self.outdated || self.hurried || self.seen.0 != latest.0;
+        let clock = cx.session.clock;
+        let has_reconnected = self.asked_on_connection != cx.session.connection;
+        let aged =
+            self.asked_at_revision != revision || self.fault.is_some() || clock >= self.asked_at + OLDEST;
+        let urgent = self.outdated || self.hurried || has_reconnected;
         if self.pending.is_some() || cx.is_mid_input || cx.session.outage.is_some() || !(urgent || aged) {
             return;
         }
@@ -99,11 +114,15 @@ impl<C: Call + Clone + PartialEq> Query<C> {
             return cx.wake(self.rest_until);
         }
         self.pending = Some(cx.call(call.clone()));
-        (self.asked, self.seen, self.asked_at) = (Some(call), latest, clock);
-        (self.outdated, self.hurried) = (false, false);
+        self.asked = Some(call);
+        self.asked_on_connection = cx.session.connection;
+        self.asked_at_revision = revision;
+        self.asked_at = clock;
+        self.outdated = false;
+        self.hurried = false;
     }
 
-    /// The answer, or what to show in its place: the service's refusal, or that it is loading.
+    /// Returns the answer, or what to show in its place: the service's refusal, or that it is loading.
     pub fn shown(&self) -> Result<&C::Reply, Text> {
         match (&self.fault, &self.value) {
             (None | Some(Fault::Unreachable(_)), Some(value)) => Ok(value),

@@ -16,6 +16,7 @@ const CAUGHT_UP: u64 = 5000;
 
 pub const LINK_DOWN: &str = "The link to the service is down. Wait until it is back.";
 
+/// The login, the service's latest status, and the two clocks.
 pub struct Session {
     pub welcome: Welcome,
     pub status: Status,
@@ -28,6 +29,7 @@ pub struct Session {
     origin: i64,
 }
 
+/// A time during which the service cannot be reached.
 pub struct Outage {
     pub since: Millis,
     pub retry_at: Millis,
@@ -40,20 +42,25 @@ impl Session {
         Self { welcome, status, outage: None, connection: 0, clock: 0, no_files, origin }
     }
 
-    pub fn heard(&mut self, status: Status) {
+    /// Takes in a fresh status, which ends any outage.
+    pub fn update_status(&mut self, status: Status) {
         // The service gives whole seconds; following each would make countdowns stutter.
         if (self.now() - status.now).abs() > 1 || self.now() < status.now {
             self.origin = status.now.seconds() * 1000 - self.clock as i64;
         }
-        self.connection += u64::from(self.outage.take().is_some());
+        if self.outage.is_some() {
+            self.outage = None;
+            self.connection += 1;
+        }
         self.status = status;
     }
 
-    /// The service's time, which keeps running while the link is down.
+    /// Returns the service's time, which keeps running while the link is down.
     pub fn now(&self) -> Time {
         Time::from_seconds((self.origin + self.clock as i64) / 1000)
     }
 
+    /// Returns the console's clock at the moment when the service's next second starts.
     pub fn next_second(&self) -> Millis {
         self.clock + 1000 - (self.origin + self.clock as i64).rem_euclid(1000) as u64
     }
@@ -62,19 +69,19 @@ impl Session {
         &self.welcome.timezone.0
     }
 
-    /// `25 Dec 14:05 IST`.
+    /// Formats a time like `25 Dec 14:05 IST`.
     pub fn local(&self, time: Time) -> String {
         time.local(self.zone())
     }
 
-    /// The time of day for today, and the date too for any other day. At most 12 cells.
+    /// Formats the time of day for today, and the date too for any other day, in at most 12 cells.
     pub fn stamp(&self, time: Time) -> String {
         let local = time.in_zone(self.zone());
         let today = local.date() == self.now().in_zone(self.zone()).date();
         local.strftime(if today { "%H:%M:%S" } else { "%d %b %H:%M" }).to_string()
     }
 
-    /// Changes whenever a list of holds might have.
+    /// Returns a number that changes whenever a list of holds might have.
     pub fn holds_revision(&self) -> u64 {
         self.status.holds_revision ^ self.status.due.rotate_left(32)
     }
@@ -87,7 +94,7 @@ impl Session {
         self.status.backlog > CAUGHT_UP
     }
 
-    /// Why this session cannot do something that has these needs.
+    /// Returns why this session cannot do something that has these needs, if it cannot.
     pub fn lacks(&self, needs: Needs) -> Option<String> {
         let files = matches!(needs, Needs::Files | Needs::OperatorAndFiles);
         if needs == Needs::Nothing {

@@ -50,11 +50,14 @@ impl TemplatesScreen {
             let Template { name, language, category, status, .. } = &row.template;
             search.split_whitespace().all(|word| {
                 let all = format!("{name} {language} {category} {status}").to_lowercase();
-                word.strip_prefix('!')
-                    .map_or(all.contains(word), |word| word.is_empty() || !all.contains(word))
+                match word.strip_prefix('!') {
+                    Some(unwanted) => unwanted.is_empty() || !all.contains(unwanted),
+                    None => all.contains(word),
+                }
             })
         };
-        self.list.shown().into_iter().flat_map(|list| &list.templates).filter(matches).collect()
+        let Ok(list) = self.list.shown() else { return Vec::new() };
+        list.templates.iter().filter(matches).collect()
     }
 
     fn current(&self) -> Option<&TemplateRow> {
@@ -62,6 +65,7 @@ impl TemplatesScreen {
     }
 }
 
+/// Returns a template's status at Meta, styled by whether it can be sent.
 pub fn status(template: &Template) -> Text {
     let word = template.status.to_lowercase();
     match template.status.as_str() {
@@ -102,7 +106,9 @@ fn describe(row: &TemplateRow) -> Vec<Text> {
     if let Some(risk) = &row.risk {
         lines.extend([fact("Risk", danger(&risk.why)), fact("Remedy", &risk.remedy)]);
     }
-    lines.extend(template.rejected_reason.iter().map(|reason| fact("Rejected", danger(reason))));
+    if let Some(reason) = &template.rejected_reason {
+        lines.push(fact("Rejected", danger(reason)));
+    }
     lines.extend(words::message(&template.content, Some(&row.check)));
     lines.push(Text::default());
     lines.extend(words::judgement(&row.check, 4));
@@ -132,9 +138,8 @@ impl View for TemplatesScreen {
         }
         self.list.sync(cx, cx.session.status.revision, ListTemplates { refresh: false });
         let rows = self.rows();
-        let (found, rows) =
-            (rows.iter().position(|row| Some(&row.template.id) == self.chosen.as_ref()), rows.len());
-        self.cursor.follow(found, rows);
+        let found = rows.iter().position(|row| Some(&row.template.id) == self.chosen.as_ref());
+        self.cursor.follow(found, rows.len());
         self.chosen = self.current().map(|row| row.template.id.clone());
     }
 
@@ -158,7 +163,9 @@ impl View for TemplatesScreen {
             (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
             (Action::Open, Some(row)) => cx.open(Pager::new(&row.template.name, describe(row))),
             (Action::Copy, Some(row)) => cx.copy(row.template.content.lines().join("\n")),
-            _ => _ = self.cursor.act(action, self.rows().len()),
+            _ => {
+                self.cursor.act(action, self.rows().len());
+            }
         }
         self.chosen = self.current().map(|row| row.template.id.clone());
     }

@@ -1,10 +1,17 @@
 //! Styles by meaning. Views name a [`Role`], and never a colour.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use ratatui::style::{Color, Modifier, Style};
+use strum::{EnumCount, EnumString, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What some text means to its reader. A theme file names each role in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     Text,
     Strong,
@@ -20,10 +27,6 @@ pub enum Role {
     Stale,
 }
 
-/// In the order of [`Role`].
-const ROLES: [&str; 11] =
-    ["text", "strong", "muted", "accent", "border", "selected", "ok", "warn", "danger", "flagged", "stale"];
-
 const BUILT_IN: [(&str, &str); 5] = [
     ("default", include_str!("../../themes/default.toml")),
     ("light", include_str!("../../themes/light.toml")),
@@ -32,10 +35,11 @@ const BUILT_IN: [(&str, &str); 5] = [
     ("monochrome", include_str!("../../themes/monochrome.toml")),
 ];
 
+/// A style for each role.
 #[derive(Clone, Debug, Default)]
 pub struct Theme {
     pub name: String,
-    styles: [Style; ROLES.len()],
+    styles: [Style; Role::COUNT],
 }
 
 impl Theme {
@@ -43,14 +47,14 @@ impl Theme {
         self.styles[role as usize]
     }
 
-    /// This theme under another name, with the roles that `source` gives replaced.
+    /// Returns this theme under another name, with the roles that `source` gives replaced.
     fn with(mut self, name: &str, source: &str) -> Result<Self, String> {
         let roles: BTreeMap<String, String> = toml::from_str(source).map_err(|error| error.to_string())?;
-        for (role, words) in roles {
-            let index = ROLES.iter().position(|known| *known == role);
-            let index =
-                index.ok_or_else(|| format!("no role is called {role:?}; use {}", ROLES.join(", ")))?;
-            self.styles[index] = style(&words).map_err(|error| format!("{role}: {error}"))?;
+        for (role_name, words) in roles {
+            let Ok(role) = role_name.parse::<Role>() else {
+                return Err(format!("no role is called {role_name:?}; use {}", Role::VARIANTS.join(", ")));
+            };
+            self.styles[role as usize] = style(&words).map_err(|error| format!("{role_name}: {error}"))?;
         }
         self.name = name.to_owned();
         Ok(self)
@@ -63,7 +67,8 @@ fn style(words: &str) -> Result<Style, String> {
             format!("{word:?} is not a colour; use a name such as red, a number up to 255, or #rrggbb")
         })
     };
-    let (mut style, mut words) = (Style::new(), words.split_whitespace());
+    let mut style = Style::new();
+    let mut words = words.split_whitespace();
     while let Some(word) = words.next() {
         style = match word {
             "bold" => style.add_modifier(Modifier::BOLD),
@@ -78,15 +83,14 @@ fn style(words: &str) -> Result<Style, String> {
     Ok(style)
 }
 
-/// Every theme, `wanted` first: the built-in ones, then the files in the user's `folder`.
+/// Loads the built-in themes and the files in the user's `folder`, and puts the `wanted` one first.
 pub fn load(folder: Option<&Path>, wanted: Option<&str>) -> Result<Vec<Theme>, String> {
     let built_in = BUILT_IN.iter().map(|(name, source)| Theme::default().with(name, source));
     let mut themes = built_in.collect::<Result<Vec<_>, _>>()?;
-    let entries = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_toml(path)).collect();
-    files.sort();
-    for file in files {
-        add_file(&mut themes, &file)?;
+    if let Some(folder) = folder {
+        for file in theme_files(folder) {
+            add_file(&mut themes, &file)?;
+        }
     }
     let wanted = wanted.unwrap_or("default");
     let first = match themes.iter().position(|theme| theme.name == wanted) {
@@ -101,6 +105,15 @@ pub fn load(folder: Option<&Path>, wanted: Option<&str>) -> Result<Vec<Theme>, S
     Ok(themes)
 }
 
+/// Lists a folder's theme files by name. A folder that cannot be read has none.
+fn theme_files(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
+    let mut files: Vec<_> =
+        entries.flatten().map(|entry| entry.path()).filter(|path| is_toml(path)).collect();
+    files.sort();
+    files
+}
+
 fn is_toml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "toml")
 }
@@ -108,19 +121,15 @@ fn is_toml(path: &Path) -> bool {
 /// A file overrides the theme of its own name, or else makes a new one from the default.
 fn add_file(themes: &mut Vec<Theme>, path: &Path) -> Result<usize, String> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let index = themes.iter().position(|theme| theme.name == name).unwrap_or_else(|| {
+    let index = themes.iter().position(|theme| theme.name == name).unwrap_or(themes.len());
+    if index == themes.len() {
         themes.push(themes[0].clone());
-        themes.len() - 1
-    });
-    let source = fs::read_to_string(path).map_err(|error| error.to_string());
-    themes[index] =
-        source.and_then(|source| themes[index].clone().with(&name, &source)).map_err(|error| {
-            format!(
-                "cannot use the theme {}: {}. Correct the file, or pick another.",
-                path.display(),
-                error.trim()
-            )
-        })?;
+    }
+    let refuse = |why: String| {
+        format!("cannot use the theme {}: {}. Correct the file, or pick another.", path.display(), why.trim())
+    };
+    let source = fs::read_to_string(path).map_err(|error| refuse(error.to_string()))?;
+    themes[index] = themes[index].clone().with(&name, &source).map_err(refuse)?;
     Ok(index)
 }
 
@@ -133,7 +142,7 @@ mod tests {
         let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/themes")).unwrap();
         assert_eq!(files.count(), load(None, None).unwrap().len());
         for (name, source) in BUILT_IN {
-            assert_eq!(toml::from_str::<toml::Table>(source).unwrap().len(), ROLES.len(), "{name}");
+            assert_eq!(toml::from_str::<toml::Table>(source).unwrap().len(), Role::COUNT, "{name}");
         }
     }
 

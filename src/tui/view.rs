@@ -17,11 +17,12 @@ use super::{
     ui::{Canvas, Text, Typed},
 };
 
+/// A screen or a dialog.
 pub trait View {
-    /// Which keys work now.
+    /// Returns which keys work now.
     fn scope(&self) -> Scope;
 
-    /// Whether typing goes into a text field now.
+    /// Returns whether typing goes into a text field now.
     fn takes_text(&self) -> bool {
         self.scope().takes_text()
     }
@@ -29,25 +30,26 @@ pub trait View {
     /// Runs after every message while the view is showing: takes answers in, and asks for what it lacks.
     fn sync(&mut self, _cx: &mut Cx) {}
 
-    /// Why one of the scope's actions cannot be done now. The footer then leaves it out.
+    /// Returns why one of the scope's actions cannot be done now. The footer then leaves it out.
     fn unavailable(&self, _action: Action, _session: &Session) -> Option<String> {
         None
     }
 
+    /// Carries out the action of a key that was pressed.
     fn act(&mut self, action: Action, cx: &mut Cx);
 
-    /// A paste, or a key that the scope does not bind.
+    /// Takes a paste, or a key that the scope does not bind.
     fn typed(&mut self, _typed: &Typed, _cx: &mut Cx) {}
 
-    /// Another screen has sent the person here, to look at this campaign.
+    /// Shows the campaign that another screen has sent the person here to look at.
     fn show_campaign(&mut self, _campaign: &str) {}
 
-    /// What to do next, for the header, when nothing is wrong.
+    /// Returns what to do next, which the header shows when nothing is wrong.
     fn advice(&self, _session: &Session) -> Option<Text> {
         None
     }
 
-    /// What quitting now would lose.
+    /// Returns what quitting now would lose.
     fn unsaved(&self) -> Option<&'static str> {
         None
     }
@@ -55,7 +57,8 @@ pub trait View {
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The screens, in the order of their keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Tab {
     Feed,
     Held,
@@ -66,9 +69,6 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Self; 6] =
-        [Self::Feed, Self::Held, Self::Campaigns, Self::Templates, Self::Account, Self::Audit];
-
     pub fn screen(self) -> Box<dyn View> {
         match self {
             Self::Feed => Box::<FeedScreen>::default(),

@@ -8,12 +8,12 @@ use std::{
 use super::timed;
 use crate::{
     Options, Result,
-    table::{Table, each},
+    table::{ResultsTable, each},
 };
 
 const TEMPLATES: &str = include_str!("../../../tests/data/category/trades.jsonl");
 
-pub fn run(options: &Options, table: &mut Table) -> Result {
+pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
     let check = |texts: u64| {
         let file = tempfile::NamedTempFile::new()?;
         fs::write(&file, TEMPLATES.lines().cycle().take(texts as usize).collect::<Vec<_>>().join("\n"))?;
@@ -28,7 +28,8 @@ pub fn run(options: &Options, table: &mut Table) -> Result {
         }
     };
     let texts = options.scaled(50_000);
-    let (one, many) = (check(1)?, check(texts + 1)?);
+    let one = check(1)?;
+    let many = check(texts + 1)?;
     let result = format!("{:.0?} a message, after {one:.0?} to start", each(many.saturating_sub(one), texts));
     table.row(format!("`holdover check --file` on {texts} messages"), result, "");
     Ok(())

@@ -9,7 +9,7 @@ use super::{USUAL_SEND_RATE, at_peak, latency, timed};
 use crate::{
     Options, Result,
     service::Service,
-    table::{Table, Timings, megabytes, per_second},
+    table::{ResultsTable, Timings, megabytes, per_second},
     terminal::Console,
     traffic::Festival,
 };
@@ -18,7 +18,7 @@ use crate::{
 const KEY_REPEAT: Duration = Duration::from_millis(33);
 const FILTERS: [&str; 8] = ["9161", "9172", "9183", "9194", "9165", "9176", "9187", "9198"];
 
-pub fn run(options: &Options, table: &mut Table) -> Result {
+pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
     let holds = options.scaled(1_000_000);
     let watch_for = Duration::from_secs(options.scaled(10).max(2));
     let service = Service::start(options, USUAL_SEND_RATE)?;
@@ -47,11 +47,14 @@ pub fn run(options: &Options, table: &mut Table) -> Result {
     service.settle()?;
     console.press("2", |screen| screen.contains("[2 Held]"))?;
     sleep(Duration::from_secs(2));
-    let (began, cpu, before) = (Instant::now(), console.usage().cpu(), console.seen());
+    let began = Instant::now();
+    let cpu = console.usage().cpu();
+    let before = console.seen();
     sleep(2 * watch_for);
-    let (share, after) =
-        (100.0 * (console.usage().cpu() - cpu).div_duration_f64(began.elapsed()), console.seen());
-    let (bytes, needless) = (after.bytes - before.bytes, after.needless_bytes - before.needless_bytes);
+    let share = 100.0 * (console.usage().cpu() - cpu).div_duration_f64(began.elapsed());
+    let after = console.seen();
+    let bytes = after.bytes - before.bytes;
+    let needless = after.needless_bytes - before.needless_bytes;
     table.row(
         format!("Idle for {:.0?}", began.elapsed()),
         format!("{share:.2}% of a core; {bytes} bytes, {needless} of them with no visible change"),
@@ -94,10 +97,11 @@ fn filter(console: &mut Console) -> Result<Timings> {
     Ok(timings)
 }
 
-/// In kilobytes a second, with no key pressed.
+/// Measures the kilobytes a second that the console writes, with no key pressed.
 fn output(console: &Console, watch_for: Duration) -> f64 {
     sleep(Duration::from_millis(500));
-    let (began, before) = (Instant::now(), console.seen().bytes);
+    let began = Instant::now();
+    let before = console.seen().bytes;
     sleep(watch_for);
     per_second(console.seen().bytes - before, began.elapsed()) / 1000.0
 }

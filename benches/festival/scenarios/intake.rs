@@ -10,7 +10,7 @@ use crate::{
     Options, Result, ceiling,
     load::{self, Post},
     service::Service,
-    table::{Table, each, megabytes, per_second},
+    table::{ResultsTable, each, megabytes, per_second},
     terminal::Console,
     traffic::Festival,
 };
@@ -18,7 +18,7 @@ use crate::{
 const CONNECTIONS: usize = 64;
 
 /// The sends are registered and the posts signed beforehand, so that only statuses are timed.
-pub fn throughput(options: &Options, table: &mut Table) -> Result {
+pub fn throughput(options: &Options, table: &mut ResultsTable) -> Result {
     let people = 0..options.scaled(100_000);
     let service = Service::start(options, USUAL_SEND_RATE)?;
     let mut festival = Festival::new(service.listeners, "festival", people.clone());
@@ -28,12 +28,14 @@ pub fn throughput(options: &Options, table: &mut Table) -> Result {
     let (ceiling, to) = ceiling::start()?;
     let (_, took) =
         timed(|| load::flood(statuses.iter().map(|post| Post { to, ..post.clone() }), CONNECTIONS))?;
-    let (most, cpu) = (per_second(posts, took), each(ceiling.usage().cpu(), posts));
+    let most = per_second(posts, took);
+    let cpu = each(ceiling.usage().cpu(), posts);
     table.row("Ceiling", format!("{most:.0} posts/s; {cpu:.1?} of CPU each"), "");
     drop(ceiling);
 
     let (took, cpu) = replay(&service, sends, statuses, festival.distinct)?;
-    let (rate, cpu) = (per_second(posts, took), each(cpu, posts));
+    let rate = per_second(posts, took);
+    let cpu = each(cpu, posts);
     let result =
         format!("{rate:.0} posts/s, {:.0}% of the ceiling; {cpu:.1?} of CPU each", 100.0 * rate / most);
     table.row(format!("{posts} single-status posts, durable and applied"), result, "30% of the ceiling");
@@ -65,7 +67,7 @@ fn replay(
     Ok((took, cpu))
 }
 
-pub fn steady(options: &Options, table: &mut Table) -> Result {
+pub fn steady(options: &Options, table: &mut ResultsTable) -> Result {
     let seconds = options.scaled(300);
     let holds = USUAL_SEND_RATE * (seconds + 10);
     let service = Service::start(options, USUAL_SEND_RATE)?;
@@ -75,7 +77,9 @@ pub fn steady(options: &Options, table: &mut Table) -> Result {
     console.press("", |screen| screen.contains("yesterday"))?;
     console.press("1", |screen| screen.contains("[1 Feed]"))?;
 
-    let (began, cpu, sent) = (Instant::now(), service.usage().cpu(), service.meta.sends());
+    let began = Instant::now();
+    let cpu = service.usage().cpu();
+    let sent = service.meta.sends();
     let (backlog, mut outcome) = at_peak(&service, || {
         let mut worst = 0;
         while began.elapsed() < Duration::from_secs(seconds) {
@@ -84,7 +88,8 @@ pub fn steady(options: &Options, table: &mut Table) -> Result {
         }
         Ok(worst)
     })?;
-    let (took, posts) = (began.elapsed(), outcome.latencies.count());
+    let took = began.elapsed();
+    let posts = outcome.latencies.count();
     let measure = format!(
         "{:.0} webhooks/s for {took:.0?}, a console attached, {} retries leaving",
         per_second(posts, took),

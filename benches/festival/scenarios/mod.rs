@@ -14,13 +14,13 @@ use std::{
 
 use crate::{
     Options, Result,
-    load::{self, Outcome},
+    load::{self, LoadResult},
     service::Service,
-    table::Table,
+    table::ResultsTable,
     traffic::Festival,
 };
 
-type Scenario = fn(&Options, &mut Table) -> Result;
+type Scenario = fn(&Options, &mut ResultsTable) -> Result;
 
 pub const SCENARIOS: [(&str, Scenario); 9] = [
     ("throughput", intake::throughput),
@@ -44,7 +44,7 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
 }
 
 /// Does the work while another campaign's webhooks arrive at the peak rate, with its registrations.
-fn at_peak<T>(service: &Service, work: impl FnOnce() -> Result<T>) -> Result<(T, Outcome)> {
+fn at_peak<T>(service: &Service, work: impl FnOnce() -> Result<T>) -> Result<(T, LoadResult)> {
     let done = AtomicBool::new(false);
     let festival = Festival::new(service.listeners, "live", 100_000_000..101_000_000);
     thread::scope(|scope| {
@@ -57,6 +57,6 @@ fn at_peak<T>(service: &Service, work: impl FnOnce() -> Result<T>) -> Result<(T,
     })
 }
 
-fn latency(outcome: &mut Outcome) -> String {
+fn latency(outcome: &mut LoadResult) -> String {
     format!("{}; {} refused", outcome.latencies.summary(), outcome.refused)
 }

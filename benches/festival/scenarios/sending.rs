@@ -10,13 +10,13 @@ use crate::{
     load::{self, Post},
     process::until,
     service::Service,
-    table::{Table, megabytes, per_second},
+    table::{ResultsTable, megabytes, per_second},
     traffic::{self, Festival, NUMBER},
 };
 
 const MINUTE: Duration = Duration::from_secs(60);
 
-pub fn approval(options: &Options, table: &mut Table) -> Result {
+pub fn approval(options: &Options, table: &mut ResultsTable) -> Result {
     let holds = options.scaled(100_000);
     let service = Service::start(options, USUAL_SEND_RATE)?;
     service.fill(Festival::new(service.listeners, "quiet", 0..holds).capped_yesterday())?;
@@ -46,7 +46,7 @@ pub fn approval(options: &Options, table: &mut Table) -> Result {
     Ok(())
 }
 
-pub fn dispatch(options: &Options, table: &mut Table) -> Result {
+pub fn dispatch(options: &Options, table: &mut ResultsTable) -> Result {
     for (rate, seconds) in [(20, 10), (1000, 30)] {
         let watched = Duration::from_secs(options.scaled(seconds).max(3));
         let holds = rate * (watched.as_secs() + 8) + 100;
@@ -71,16 +71,17 @@ pub fn dispatch(options: &Options, table: &mut Table) -> Result {
     Ok(())
 }
 
-pub fn gateway(options: &Options, table: &mut Table) -> Result {
+pub fn gateway(options: &Options, table: &mut ResultsTable) -> Result {
     let service = Service::start(options, USUAL_SEND_RATE)?;
-    let (sends, path) = (options.scaled(20_000), format!("/v25.0/{NUMBER}/messages"));
+    let sends = options.scaled(20_000);
+    let path = format!("/v25.0/{NUMBER}/messages");
     let send_to = |to, people: std::ops::Range<u64>| {
         let header = "Authorization: Bearer example-sender\r\nX-Holdover-Campaign: festival";
         let posts = people.map(|person| Post::new(to, &path, header, &traffic::request(person), true));
         load::pace(posts, 1000, 400)?.none_refused()
     };
     let mut direct = send_to(service.meta.address, 0..sends)?.latencies;
-    let mut through = send_to(service.listeners[1], 0..sends)?.latencies;
+    let mut through = send_to(service.listeners.gateway, 0..sends)?.latencies;
     let unrecorded = service.connect()?.call("GetStatus", Value::Null)?["unrecorded"].take();
     let [median, p99] = [50, 99].map(|rank| through.percentile(rank).saturating_sub(direct.percentile(rank)));
     table.row("1,000 sends/s straight to the stand-in", direct.summary(), "");

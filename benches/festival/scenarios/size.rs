@@ -14,11 +14,11 @@ use crate::{
     Options, Result, load,
     process::{Process, until},
     service::Service,
-    table::{Table, Timings, each, megabytes, per_second},
+    table::{ResultsTable, Timings, each, megabytes, per_second},
     traffic::{self, Festival},
 };
 
-pub fn million(options: &Options, table: &mut Table) -> Result {
+pub fn million(options: &Options, table: &mut ResultsTable) -> Result {
     let messages = options.scaled(1_000_000);
     let mut service = Service::start(options, USUAL_SEND_RATE)?;
     let (events, took) = timed(|| service.fill(Festival::new(service.listeners, "festival", 0..messages)))?;
@@ -33,7 +33,7 @@ pub fn million(options: &Options, table: &mut Table) -> Result {
     report(&service, messages, table)
 }
 
-fn restart(service: &mut Service, events: u64, table: &mut Table) -> Result {
+fn restart(service: &mut Service, events: u64, table: &mut ResultsTable) -> Result {
     let post = Festival::new(service.listeners, "late", 200_000_000..200_000_001).find(|post| post.timed);
     service.kill()?;
     let began = Instant::now();
@@ -50,20 +50,24 @@ fn restart(service: &mut Service, events: u64, table: &mut Table) -> Result {
     Ok(())
 }
 
-fn disk(service: &Service, target: &str, table: &mut Table) -> Result {
+fn disk(service: &Service, target: &str, table: &mut ResultsTable) -> Result {
     // Closed segments are compressed in the background.
-    let mut last = (0, Instant::now());
+    let mut last_size = 0;
+    let mut changed_at = Instant::now();
     until("the journal to be compressed", Duration::from_secs(600), || {
         let size = service.disk("journal");
-        last = if size == last.0 { last } else { (size, Instant::now()) };
-        Ok((last.1.elapsed() > Duration::from_secs(2)).then_some(()))
+        if size != last_size {
+            last_size = size;
+            changed_at = Instant::now();
+        }
+        Ok((changed_at.elapsed() > Duration::from_secs(2)).then_some(()))
     })?;
     let [all, journal, state] = ["", "journal", "state"].map(|folder| megabytes(service.disk(folder)));
     table.row("Disk", format!("{all}: journal {journal}, state {state}"), target);
     Ok(())
 }
 
-fn report(service: &Service, messages: u64, table: &mut Table) -> Result {
+fn report(service: &Service, messages: u64, table: &mut ResultsTable) -> Result {
     let mut timings = Timings::default();
     for _ in 0..5 {
         let mut command = service.command(&["report", "--campaign", "festival", "--json"]);
@@ -79,11 +83,13 @@ fn report(service: &Service, messages: u64, table: &mut Table) -> Result {
 }
 
 /// Every row is someone whom the service knows, so each costs a read.
-fn preflight(service: &Service, rows: u64, table: &mut Table) -> Result {
+fn preflight(service: &Service, rows: u64, table: &mut ResultsTable) -> Result {
     let [audience, verdicts] = ["audience.csv", "verdicts.csv"].map(|name| service.dir.path().join(name));
     let mut file = BufWriter::new(File::create(&audience)?);
     writeln!(file, "phone,name,city")?;
-    (0..rows).try_for_each(|person| writeln!(file, "+{},Customer {person},Pune", traffic::phone(person)))?;
+    for person in 0..rows {
+        writeln!(file, "+{},Customer {person},Pune", traffic::phone(person))?;
+    }
     file.flush()?;
     let mut command = service.command(&["preflight"]);
     command.arg(audience).stdout(File::create(&verdicts)?).stderr(std::process::Stdio::null());
@@ -98,13 +104,15 @@ fn preflight(service: &Service, rows: u64, table: &mut Table) -> Result {
 }
 
 /// One service grows to ten times the size. Its first tenth is compared with its last.
-pub fn tenfold(options: &Options, table: &mut Table) -> Result {
+pub fn tenfold(options: &Options, table: &mut ResultsTable) -> Result {
     let tenth = options.scaled(500_000);
     let service = Service::start(options, USUAL_SEND_RATE)?;
     let mut grow = |people: Range<u64>| -> Result<_> {
-        let (cpu, label) = (service.usage().cpu(), format!("Messages {} to {}", people.start, people.end));
+        let cpu = service.usage().cpu();
+        let label = format!("Messages {} to {}", people.start, people.end);
         let (events, took) = timed(|| service.fill(Festival::new(service.listeners, "festival", people)))?;
-        let (time, cpu) = (each(took, events), each(service.usage().cpu() - cpu, events));
+        let time = each(took, events);
+        let cpu = each(service.usage().cpu() - cpu, events);
         let memory = service.usage().peak_memory();
         table.row(
             label,

@@ -20,8 +20,8 @@ const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"
 const MARGIN: usize = 9;
 const WIDEST_BAR: usize = 6;
 
-/// A labelled bar, as long as `length` is of `whole`, that ends the line at `width`.
-pub fn bar_line(label: Text, (length, whole): (u64, u64), role: Role, width: usize) -> Text {
+/// Returns a labelled bar that ends the line at `width`. It is filled as far as `length` is of `whole`.
+pub fn bar_line(label: Text, length: u64, whole: u64, role: Role, width: usize) -> Text {
     let room = width.saturating_sub(label.width() + 1).min(60);
     // Anyone at all shows as something.
     let length = if length == 0 { 0 } else { length.max(whole.div_ceil(room.max(1) as u64)) };
@@ -31,14 +31,18 @@ pub fn bar_line(label: Text, (length, whole): (u64, u64), role: Role, width: usi
 pub fn funnel(summary: &Summary, width: usize) -> Vec<Text> {
     let stages = wording::funnel(summary);
     let whole = stages.iter().map(|stage| stage.people).max().unwrap_or(0);
+    if whole == 0 {
+        return Vec::new();
+    }
     let line = |stage: &wording::FunnelStage| {
-        let (people, share) = (count(stage.people), percent(stage.percent));
+        let people = count(stage.people);
+        let share = percent(stage.percent);
         let is_reach = stage.label == "Reached";
         let label = format!("{:9} {people:>9} {share:>6}", stage.label);
         let (label, role) = if is_reach { (strong(label), Role::Ok) } else { (label.into(), Role::Accent) };
-        bar_line(label, (stage.people, whole), role, width)
+        bar_line(label, stage.people, whole, role, width)
     };
-    stages.iter().filter(|_| whole > 0).map(line).collect()
+    stages.iter().map(line).collect()
 }
 
 pub fn deliveries(report: &Report, width: usize, height: usize, session: &Session) -> Vec<Text> {
@@ -51,6 +55,7 @@ pub fn retries(report: &Report, width: usize, height: usize, session: &Session) 
     chart.lines(&report.retries_due, width, height, session)
 }
 
+/// A bar chart over time. `instead` is what it says when it has nothing to show.
 struct Chart {
     title: &'static str,
     instead: &'static str,
@@ -58,7 +63,7 @@ struct Chart {
 }
 
 impl Chart {
-    /// A title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
+    /// Returns a title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
     /// its own, since a few lines cannot show a small share stacked on a large one.
     fn lines(&self, series: &Series, width: usize, height: usize, session: &Session) -> Vec<Text> {
         let room = width.saturating_sub(MARGIN + 1).max(1);
@@ -79,9 +84,11 @@ impl Chart {
             let height = ((height + shown.len() - 1 - index) / shown.len()).max(2);
             lines.extend(strip(&series, layer, height, each));
         }
-        let (mut axis, mut labels) = (vec!['─'; room], String::new());
+        let mut axis = vec!['─'; room];
+        let mut labels = String::new();
         for (index, (at, _)) in series.points.iter().enumerate() {
-            let (place, label) = (index * each, series.label(*at, session.zone()));
+            let place = index * each;
+            let label = series.label(*at, session.zone());
             if place == 0 || (place >= labels.len() + 4 && place + label.len() <= room) {
                 axis[place] = '┬';
                 labels = format!("{labels:place$}{label}");

@@ -28,15 +28,18 @@ const COLUMNS: [Column; 5] = [
 /// How many rows are kept read below the cursor.
 const AHEAD: usize = 200;
 
+/// The list of one cohort, which loads more rows as it is scrolled.
 pub struct Cohorts {
     campaign: String,
     cohort: Cohort,
     rows: Vec<CohortRow>,
-    /// The page to ask for next; `None` once all are read.
-    next: Option<Option<String>>,
+    /// Where the next page starts. The first page has no such mark.
+    after: Option<String>,
+    has_more: bool,
     pending: Option<Pending<CohortPage>>,
-    /// With the connection that it happened on.
-    fault: Option<(Fault, u64)>,
+    fault: Option<Fault>,
+    /// The connection that `fault` happened on. A new one earns another try.
+    fault_connection: u64,
     cursor: Cursor,
 }
 
@@ -46,25 +49,41 @@ impl Cohorts {
     }
 
     fn showing(campaign: String, cohort: Cohort) -> Self {
-        let (rows, pending, fault, cursor) = Default::default();
-        Self { campaign, cohort, rows, next: Some(None), pending, fault, cursor }
+        Self {
+            campaign,
+            cohort,
+            rows: Vec::new(),
+            after: None,
+            has_more: true,
+            pending: None,
+            fault: None,
+            fault_connection: 0,
+            cursor: Cursor::default(),
+        }
     }
 
     pub fn sync(&mut self, cx: &mut Cx) {
         match arrived(&mut self.pending) {
             Some(Ok(page)) => {
                 self.rows.extend(page.rows);
-                self.next = page.next.map(Some);
+                self.has_more = page.next.is_some();
+                self.after = page.next;
             }
-            Some(Err(fault)) => self.fault = Some((fault, cx.session.connection)),
-            None => _ = self.fault.take_if(|(_, connection)| *connection != cx.session.connection),
+            Some(Err(fault)) => {
+                self.fault = Some(fault);
+                self.fault_connection = cx.session.connection;
+            }
+            None if self.fault_connection != cx.session.connection => self.fault = None,
+            None => {}
         }
         let is_idle = self.pending.is_none() && self.fault.is_none() && cx.session.outage.is_none();
-        if let Some(after) =
-            self.next.clone().filter(|_| is_idle && self.rows.len() < self.cursor.index + AHEAD)
-        {
-            self.pending =
-                Some(cx.call(ReadCohort { campaign: self.campaign.clone(), cohort: self.cohort, after }));
+        if is_idle && self.has_more && self.rows.len() < self.cursor.index + AHEAD {
+            let call = ReadCohort {
+                campaign: self.campaign.clone(),
+                cohort: self.cohort,
+                after: self.after.clone(),
+            };
+            self.pending = Some(cx.call(call));
         }
     }
 
@@ -80,26 +99,26 @@ impl Cohorts {
             (Action::Export, _) => cx.open(dialogs::export(self.campaign.clone(), Some(self.cohort))),
             (Action::Open, Some(row)) => cx.open(dialogs::person(&row.recipient)),
             (Action::Copy, Some(row)) => cx.copy(row.recipient.to_string()),
-            _ => _ = self.cursor.act(action, self.rows.len()),
+            _ => {
+                self.cursor.act(action, self.rows.len());
+            }
         }
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let inside = canvas.panel(area, strong(&self.campaign) + muted(": cohorts"));
         let people = counted(self.rows.len() as u64, "person", "people");
-        canvas.corner(area, muted(if self.next.is_some() { format!("{people} so far") } else { people }));
+        canvas.corner(area, muted(if self.has_more { format!("{people} so far") } else { people }));
         let names = Cohort::ALL.map(|(_, name, _)| name.replace('_', " "));
         canvas.put(inside, &tabs(&names, self.cohort as usize, inside.width.into()));
         canvas
             .put(ui::row(inside, 1), &format!("People who {}.", Cohort::ALL[self.cohort as usize].2).into());
         let body = ui::split_top(inside, if inside.height > 12 { 3 } else { 2 }).1;
         match (&self.fault, &self.rows[..]) {
-            (Some((fault, _)), _) => {
-                canvas.notice(body, &[danger(sentence(&fault.to_string())), "R tries again.".into()])
+            (Some(fault), _) => {
+                canvas.notice(body, &[danger(sentence(&fault.to_string())), "R tries again.".into()]);
             }
-            (None, []) => {
-                canvas.notice(body, &[muted(if self.next.is_some() { "Loading…" } else { "Nobody." })])
-            }
+            (None, []) => canvas.notice(body, &[muted(if self.has_more { "Loading…" } else { "Nobody." })]),
             (None, rows) => canvas.table(body, &COLUMNS, &self.cursor, rows.len(), |index| {
                 let row = &rows[index];
                 DisplayRow::from([

@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-/// In the order of [`wording::summary_cells`].
+/// These are in the order of [`wording::summary_cells`].
 const COLUMNS: [Column; 10] = [
     Column::new("CAMPAIGN", 13).up_to(36),
     Column::number("SENT", 9).optional(1),
@@ -25,7 +25,7 @@ const COLUMNS: [Column; 10] = [
     Column::number("READ", 5).optional(7),
     Column::number("EST. COST", 13).optional(4),
 ];
-/// The headline, the funnel, three findings and a frame.
+/// The height of the lower pane: the headline, the funnel, three findings and a frame.
 const GIST: u16 = 11;
 const TWO_COLUMNS: u16 = 110;
 
@@ -58,7 +58,9 @@ impl CampaignsScreen {
                 DisplayRow { cells: cells(summary).into(), marked: self.marked.contains(&summary.campaign) }
             }),
         }
-        if let Some(summary) = self.summary().filter(|_| !bottom.is_empty()) {
+        if !bottom.is_empty()
+            && let Some(summary) = self.summary()
+        {
             self.draw_gist(summary, canvas, bottom, session);
         }
     }
@@ -70,10 +72,13 @@ impl CampaignsScreen {
         let (left, right) = ui::split_left(inside, if is_wide { inside.width / 2 - 2 } else { inside.width });
         let mut lines = vec![pages::headline(summary)];
         lines.extend(charts::funnel(summary, left.width.into()));
-        lines.extend(wording::caveat(summary).map(warn));
+        if let Some(caveat) = wording::caveat(summary) {
+            lines.push(warn(caveat));
+        }
         if let Some(report) = self.report() {
-            let gap = usize::from(left.height) > lines.len() + report.diagnosis.len();
-            lines.extend(gap.then(Text::default));
+            if usize::from(left.height) > lines.len() + report.diagnosis.len() {
+                lines.push(Text::default());
+            }
             lines.extend(report.diagnosis.iter().map(pages::finding_title));
             if is_wide {
                 let right = ui::split_left(right, 4).1;

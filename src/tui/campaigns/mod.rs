@@ -37,7 +37,7 @@ pub struct CampaignsScreen {
     /// The open page of the chosen campaign's report; `None` shows the list.
     page: Option<ReportPage>,
     scroll: Scroll,
-    /// Over the list or the page.
+    /// When this is open, it covers the list or the page.
     cohorts: Option<Cohorts>,
 }
 
@@ -50,14 +50,16 @@ impl CampaignsScreen {
         self.report.value.as_ref().filter(|report| Some(&report.summary.campaign) == self.chosen.as_ref())
     }
 
-    /// The report's own where it has come, so that one screen never shows two moments.
+    /// Returns the chosen campaign's figures. They are the report's own once it has come, so that one screen
+    /// never shows two moments.
     fn summary(&self) -> Option<&Summary> {
         let listed = || self.rows().iter().find(|row| Some(&row.campaign) == self.chosen.as_ref());
         self.report().map(|report| &report.summary).or_else(listed)
     }
 
     fn turn_to(&mut self, page: Option<ReportPage>) {
-        (self.page, self.scroll) = (page, Scroll::default());
+        self.page = page;
+        self.scroll = Scroll::default();
     }
 
     fn act_on(&mut self, summary: &Summary, action: Action, cx: &mut Cx) {
@@ -70,7 +72,11 @@ impl CampaignsScreen {
             (Action::Compare, _) => self.turn_to(Some(ReportPage::Compare)),
             (Action::Back, Some(_)) => self.turn_to(None),
             (Action::Back, None) => self.marked.clear(),
-            (Action::Mark, _) => _ = self.marked.remove(&campaign) || self.marked.insert(campaign),
+            (Action::Mark, _) => {
+                if !self.marked.remove(&campaign) {
+                    self.marked.insert(campaign);
+                }
+            }
             (Action::Copy, Some(page)) => cx.copy(self.copy_of(page, &cx.session)),
             (Action::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
             (Action::Export, _) => cx.open(dialogs::export(campaign, None)),
@@ -108,7 +114,8 @@ impl View for CampaignsScreen {
             self.marked.retain(|name| names.contains(name));
             if found.is_none() {
                 self.chosen = self.rows().get(self.cursor.index).map(|row| row.campaign.clone());
-                (self.page, self.cohorts) = (None, None);
+                self.page = None;
+                self.cohorts = None;
             }
         }
         if let Some(campaign) = self.chosen.clone() {
@@ -151,7 +158,8 @@ impl View for CampaignsScreen {
     }
 
     fn show_campaign(&mut self, campaign: &str) {
-        (self.chosen, self.cohorts) = (Some(campaign.to_owned()), None);
+        self.chosen = Some(campaign.to_owned());
+        self.cohorts = None;
         // A list on its way may be older than the campaign.
         self.list.invalidate();
         self.turn_to(Some(ReportPage::Reach));

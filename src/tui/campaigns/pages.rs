@@ -134,7 +134,7 @@ impl CampaignsScreen {
         let highest = rated().map(|(_, rate)| rate).fold(25.0, f64::max);
         let bars = rated().map(|(it, rate)| {
             let label = Text::from(&it.campaign).cut(20).padded(20) + format!(" {:>5}", percent(Some(rate)));
-            charts::bar_line(label, ((rate * 10.0) as u64, (highest * 10.0) as u64), Role::Warn, width)
+            charts::bar_line(label, (rate * 10.0) as u64, (highest * 10.0) as u64, Role::Warn, width)
         });
         vec![table, [strong("Cap rate") + muted(", newest first")].into_iter().chain(bars).collect()]
     }
@@ -194,7 +194,7 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
         };
         let figures = format!(" {:>9} {:>6}", count(group.people), percent(group.percent));
         let label = Text::from(&group.label).cut(widest).padded(widest) + figures;
-        charts::bar_line(label, (group.people, summary.audience), role, own)
+        charts::bar_line(label, group.people, summary.audience, role, own)
     });
     let title = (summary.audience > 0).then(|| strong("Where everyone is") + muted(", each counted once"));
     let groups: Vec<_> = title.into_iter().chain(groups).collect();

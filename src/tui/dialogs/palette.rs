@@ -15,7 +15,7 @@ use crate::tui::{
 pub fn help(offers: &[Offer]) -> Pager {
     let mut lines = Vec::new();
     for group in offers.chunk_by(|a, b| a.binding.scope == b.binding.scope) {
-        lines.push(strong(group[0].binding.scope.describe().0));
+        lines.push(strong(group[0].binding.scope.heading()));
         for Offer { binding, why_not } in group {
             let keys = accent(format!("  {}", binding.keys.join(" "))).padded(14) + " ";
             lines.push(keys.then(match why_not {

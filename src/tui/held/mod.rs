@@ -26,21 +26,21 @@ const NO_TOKEN: &str = "The service has no token to send with. Press F to retry 
 
 /// One level of the screen.
 trait Level: View {
-    /// What a decision made now would cover.
+    /// Returns what a decision made now would cover.
     fn target(&self) -> Option<Target>;
 
-    /// The campaign under the cursor.
+    /// Returns the campaign under the cursor.
     fn campaign(&self) -> Option<&str>;
 
-    /// The hold under the cursor, to stand for the target in the workbench.
+    /// Returns the hold under the cursor, whose message stands for the target's in a re-send.
     fn example(&self) -> Option<&str> {
         None
     }
 
-    /// The level that this action leads to.
+    /// Returns the level that this action leads to, if it leads to one.
     fn deeper(&self, action: Action) -> Option<Box<dyn Level>>;
 
-    /// Whether Esc has something to clear here, before it goes back.
+    /// Returns whether Esc has something to clear here, before it goes back.
     fn clears(&self) -> bool {
         false
     }
@@ -49,7 +49,7 @@ trait Level: View {
 #[derive(Default)]
 pub struct HeldScreen {
     overview: CampaignOverview,
-    /// The way back, deepest last.
+    /// The levels that were opened from the overview, with the deepest last.
     trail: Vec<Box<dyn Level>>,
 }
 
@@ -96,16 +96,19 @@ impl View for HeldScreen {
         }
         let level = self.level();
         if let Some(deeper) = level.deeper(action) {
-            return self.trail.push(deeper);
+            self.trail.push(deeper);
+            return;
         }
         let campaign = level.campaign().map(str::to_owned);
         let on_batches = level.scope() == Scope::Batches;
         match (action, level.target(), campaign) {
-            (Action::Back, ..) if !level.clears() => drop(self.trail.pop()),
+            (Action::Back, ..) if !level.clears() => {
+                self.trail.pop();
+            }
             (Action::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
             (Action::RetryByFile | Action::Import, ..) if on_batches => self.level_mut().act(action, cx),
             (Action::Approve, Some(target), _) => {
-                cx.open(Confirm::new(target, Decision::Retry { not_before: None }))
+                cx.open(Confirm::new(target, Decision::Retry { not_before: None }));
             }
             (Action::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
             (Action::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),

@@ -71,6 +71,7 @@ impl CampaignOverview {
         self.rows().get(self.cursor.index)
     }
 
+    /// Draws the batches that are under way at the bottom of `area`, and returns the rest of it.
     fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) -> Rect {
         let running = self.batches.value.iter().flatten().filter(|batch| batch.waiting + batch.in_flight > 0);
         let lines: Vec<_> = running
@@ -130,8 +131,12 @@ fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
             Text::from(format!("{all} with no content, {due} due. ")) + accent("F") + " makes a retry file.",
         ));
     }
-    lines.extend(campaign.next_due.map(|at| fact("Next due", session.local(at))));
-    lines.extend(campaign.first_expiry.map(|at| fact("Expires", format!("from {}", session.local(at)))));
+    if let Some(at) = campaign.next_due {
+        lines.push(fact("Next due", session.local(at)));
+    }
+    if let Some(at) = campaign.first_expiry {
+        lines.push(fact("Expires", format!("from {}", session.local(at))));
+    }
     lines
 }
 
@@ -143,18 +148,12 @@ fn nothing_yet(session: &Session) -> Vec<Text> {
         Text::default(),
     ];
     if status.events == 0 {
-        lines.extend(
-            status
-                .webhook
-                .iter()
-                .map(|at| fact("Webhooks", format!("point Meta, or a mirror, at /webhook on {at}"))),
-        );
-        lines.extend(
-            status
-                .gateway
-                .iter()
-                .map(|at| fact("Sends", format!("have your sender POST what it sent to /sends on {at}"))),
-        );
+        if let Some(at) = &status.webhook {
+            lines.push(fact("Webhooks", format!("point Meta, or a mirror, at /webhook on {at}")));
+        }
+        if let Some(at) = &status.gateway {
+            lines.push(fact("Sends", format!("have your sender POST what it sent to /sends on {at}")));
+        }
     }
     lines.push(fact(
         "Files",
@@ -191,13 +190,13 @@ impl View for CampaignOverview {
         let revision = cx.session.holds_revision();
         self.batches.sync(cx, revision, BATCHES);
         if self.campaigns.sync(cx, revision, ListHeldCampaigns) {
-            // An order that changes only when a campaign's last open hold closes.
-            self.campaigns.value.iter_mut().for_each(|campaigns| {
+            // This order changes only when a campaign's last open hold closes.
+            if let Some(campaigns) = &mut self.campaigns.value {
                 campaigns.sort_by_cached_key(|campaign| {
                     let is_open = campaign.holds.iter().any(|(state, holds)| state.is_open() && *holds > 0);
                     (!is_open, campaign.campaign.to_lowercase())
                 });
-            });
+            }
             let rows = self.rows();
             let most_urgent =
                 (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[State::Held]))));
@@ -238,7 +237,8 @@ impl View for CampaignOverview {
 
     fn advice(&self, session: &Session) -> Option<Text> {
         let campaign = self.current()?;
-        let (name, held) = (strong(&campaign.campaign).cut(24), holds(campaign, &[State::Held]));
+        let name = strong(&campaign.campaign).cut(24);
+        let held = holds(campaign, &[State::Held]);
         let press = |key: &str| muted("Next: ") + "press " + accent(key);
         Some(match (held, session.status.can_send) {
             _ if session.lacks(Needs::Operator).is_some() => {

@@ -35,6 +35,7 @@ const SORTS: [(Sort, &str); 6] = [
     (Sort::Recipient, "number"),
 ];
 
+/// The list of holds, of one campaign or of all.
 #[derive(Default)]
 pub struct PeopleList {
     campaign: Option<String>,
@@ -63,6 +64,7 @@ impl PeopleList {
         }
     }
 
+    /// Opens the list of every campaign's holds, with the filter ready for typing.
     pub fn searching() -> Self {
         let mut people = Self::default();
         people.filter.editing = true;
@@ -79,14 +81,14 @@ impl PeopleList {
         self.all_marked || !self.marks.is_empty()
     }
 
-    /// How many of the marks the filter hides.
+    /// Counts the marks that the filter hides.
     fn hidden_marks(&self) -> u64 {
         // The service's count may be older than the marks.
         let unseen = self.marks.iter().filter(|id| self.window.index_of(id).is_none()).count();
         self.window.page().map_or(0, |page| page.marked_hidden).min(unseen as u64)
     }
 
-    /// The details of the row under the cursor, and of no other.
+    /// Returns the details of the row under the cursor, and never those of an earlier row.
     fn current_detail(&self) -> Option<&HoldDetail> {
         self.detail.value.as_ref().filter(|detail| Some(detail.row.id.as_str()) == self.example())
     }
@@ -144,7 +146,8 @@ impl Level for PeopleList {
             let row = self.window.current().filter(|_| self.window.query.is_current())?;
             (vec![row.id.clone()], words::person(row.recipient.as_ref()))
         } else {
-            let (marked, hidden) = (self.marks.len() as u64, self.hidden_marks());
+            let marked = self.marks.len() as u64;
+            let hidden = self.hidden_marks();
             let mut name = counted(marked, "marked hold", "marked holds");
             if hidden > 0 {
                 name =
@@ -185,12 +188,11 @@ impl View for PeopleList {
             descending: self.descending,
             ..ListHolds::default()
         };
-        if self.window.sync(cx, listing, &self.marks) {
-            self.window
-                .page()
-                .iter()
-                .flat_map(|page| &page.marked_gone)
-                .for_each(|id| _ = self.marks.remove(id));
+        let has_new_rows = self.window.sync(cx, listing, &self.marks);
+        if has_new_rows && let Some(page) = self.window.page() {
+            for id in &page.marked_gone {
+                self.marks.remove(id);
+            }
         }
         if let Some(id) = self.example().map(str::to_owned) {
             self.detail.sync(cx, cx.session.holds_revision(), GetHold { id });
@@ -225,7 +227,8 @@ impl View for PeopleList {
 
     fn act(&mut self, action: Action, cx: &mut Cx) {
         if action == Action::Back && self.has_marks() && !self.filter.editing {
-            (self.marks, self.all_marked) = (BTreeSet::new(), false);
+            self.marks.clear();
+            self.all_marked = false;
             return;
         }
         if self.filter.act(action) {
@@ -236,8 +239,14 @@ impl View for PeopleList {
         match (action, self.window.current().cloned()) {
             (Action::Sort, _) => self.sort = (self.sort + 1) % SORTS.len(),
             (Action::Reverse, _) => self.descending = !self.descending,
-            (Action::ShowClosed, _) => (self.with_closed, self.all_marked) = (!self.with_closed, false),
-            (Action::MarkAll, _) => (self.marks, self.all_marked) = (BTreeSet::new(), !self.all_marked),
+            (Action::ShowClosed, _) => {
+                self.with_closed = !self.with_closed;
+                self.all_marked = false;
+            }
+            (Action::MarkAll, _) => {
+                self.marks.clear();
+                self.all_marked = !self.all_marked;
+            }
             (Action::Mark | Action::MarkRange, Some(row)) => self.mark(action, row.id, cx),
             (Action::Open, Some(row)) => cx.open(Lookup::new("Hold", GetHold { id: row.id }, detail::whole)),
             (Action::Copy, Some(row)) => cx.copy(words::person(row.recipient.as_ref())),

@@ -10,6 +10,7 @@ use crate::{
 /// Rows fetched on each side of the screen, so that paging seldom waits.
 const MARGIN: usize = 60;
 
+/// A virtualised list: only the rows near the cursor are fetched.
 #[derive(Default)]
 pub struct HoldWindow {
     pub query: Query<ListHolds>,
@@ -27,6 +28,7 @@ impl HoldWindow {
         self.query.shown().ok()
     }
 
+    /// Counts the holds that match, whether or not they are loaded.
     pub fn rows(&self) -> usize {
         self.page().map_or(0, |page| page.matched as usize)
     }
@@ -54,7 +56,9 @@ impl HoldWindow {
     /// Returns whether new rows have come.
     pub fn sync(&mut self, cx: &mut Cx, listing: ListHolds, marks: &BTreeSet<String>) -> bool {
         if listing != self.listing {
-            (self.listing, self.cursor.index, self.id) = (listing, 0, None);
+            self.listing = listing;
+            self.cursor.index = 0;
+            self.id = None;
             self.query.invalidate();
         }
         let received = self.query.receive(cx);
@@ -62,12 +66,14 @@ impl HoldWindow {
             self.cursor.follow(self.id.as_ref().and_then(|id| self.index_of(id)), self.rows());
             self.id = self.current().map(|row| row.id.clone());
         }
-        let (index, screen) = (self.cursor.index, self.cursor.height().max(20));
+        let index = self.cursor.index;
+        let screen = self.cursor.height().max(20);
         let edges = [index.saturating_sub(screen), (index + screen).min(self.rows().saturating_sub(1))];
         let is_short = self.rows() > 0 && edges.iter().any(|edge| self.get(*edge).is_none());
         if !is_short {
             self.slid_at = None;
-        } else if self.slid_at.replace(index) != Some(index) {
+        } else if self.slid_at != Some(index) {
+            self.slid_at = Some(index);
             self.query.hurry();
         }
         let before = (screen + MARGIN).min(index) as u64;

@@ -8,6 +8,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 pub use table::{Action, Scope};
 
+/// What a session must have for a key to work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
     Nothing,
@@ -19,14 +20,15 @@ pub enum Needs {
     OperatorAndFiles,
 }
 
+/// One row of the table of keys.
 #[derive(Debug)]
 pub struct Binding {
     pub scope: Scope,
-    /// As [`name`] spells them. The first is the one that the footer shows.
+    /// These are spelt as [`name`] spells them. The first is the one that the footer shows.
     pub keys: &'static [&'static str],
     pub action: Action,
     pub needs: Needs,
-    /// For the footer; empty to stay out of it.
+    /// The footer shows this. An empty label keeps the key out of the footer.
     pub label: &'static str,
     pub help: &'static str,
 }
@@ -43,9 +45,9 @@ pub struct Offer {
     pub why_not: Option<String>,
 }
 
-/// Everything that works in a scope: its own keys, then those that it shares.
+/// Returns everything that works in a scope: its own keys, then those that it shares.
 pub fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
-    let scopes = [scope].into_iter().chain(scope.describe().1.iter().copied()).chain([Scope::Always]);
+    let scopes = [scope].into_iter().chain(scope.inherits().iter().copied()).chain([Scope::Always]);
     scopes.flat_map(|scope| table::BINDINGS.iter().filter(move |binding| binding.scope == scope))
 }
 
@@ -54,8 +56,8 @@ pub fn find(scope: Scope, key: KeyEvent) -> Option<&'static Binding> {
     bindings(scope).find(|binding| binding.keys.contains(&name.as_str()))
 }
 
-/// On a slow link, Esc and the next key arrive together, and read as Alt and that key.
-/// Gives that key, unless this is one of a text field's own Alt keys.
+/// Returns the key that followed an Esc. On a slow link the two arrive together, and read as Alt and that
+/// key. A text field's own Alt keys are left alone.
 pub fn after_escape(scope: Scope, key: KeyEvent) -> Option<KeyEvent> {
     let KeyCode::Char(c) = key.code else { return None };
     let edits = scope.takes_text() && "bfd".contains(c);

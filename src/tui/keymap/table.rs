@@ -3,6 +3,7 @@
 use super::{Binding, Needs};
 use crate::tui::view::Tab;
 
+/// What a key asks for. The view in front decides what that means there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
 pub enum Action {
@@ -16,6 +17,7 @@ pub enum Action {
     Discard, OtherHalf, ValuesFile,
 }
 
+/// A set of keys that work together, such as those of one screen or dialog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
 pub enum Scope {
@@ -31,37 +33,58 @@ impl Scope {
         matches!(self, Self::Filter | Self::Palette | Self::Form | Self::Filling | Self::Drafting)
     }
 
-    /// Its heading, and the scopes whose keys also work in it.
-    pub fn describe(self) -> (&'static str, &'static [Self]) {
-        const SCREEN: &[Scope] = &[Scope::Moving, Scope::Screens];
-        const HELD: &[Scope] = &[Scope::Deciding, Scope::Moving, Scope::Screens];
-        const CAMPAIGN: &[Scope] = &[Scope::Managing, Scope::Moving, Scope::Screens];
+    /// Returns the scope's heading in the help and in `docs/keys.md`.
+    pub fn heading(self) -> &'static str {
         match self {
-            Self::Always => ("Everywhere", &[]),
-            Self::Screens => ("On every screen", &[]),
-            Self::Moving => ("In lists and long text", &[]),
-            Self::Feed => ("Feed", SCREEN),
-            Self::Deciding => ("Held: deciding", &[]),
-            Self::HeldCampaigns => ("Held: campaigns", HELD),
-            Self::People => ("Held: people", HELD),
-            Self::Batches => ("Held: batches", SCREEN),
-            Self::Campaigns => ("Campaigns: the list", CAMPAIGN),
-            Self::CampaignReport => ("Campaigns: a report", CAMPAIGN),
-            Self::Managing => ("Campaigns: the chosen one", &[]),
-            Self::Cohorts => ("Campaigns: cohorts", SCREEN),
-            Self::Templates => ("Templates", SCREEN),
-            Self::Account => ("Account", SCREEN),
-            Self::Audit => ("Audit", SCREEN),
-            Self::Filter => ("Typing a filter", &[]),
-            Self::Palette => ("The command palette", &[]),
-            Self::Reader => ("Details and help", &[Self::Moving]),
-            Self::Form => ("Forms and questions", &[]),
-            Self::Confirm => ("Confirming a decision", &[]),
-            Self::Outcome => ("After a decision", &[Self::Moving]),
-            Self::Choosing => ("Re-send: choosing a way", &[Self::Moving]),
-            Self::Filling => ("Re-send: filling in a template", &[]),
-            Self::Drafting => ("Re-send: writing a template", &[]),
-            Self::Following => ("Re-send: Meta's review", &[]),
+            Self::Always => "Everywhere",
+            Self::Screens => "On every screen",
+            Self::Moving => "In lists and long text",
+            Self::Feed => "Feed",
+            Self::Deciding => "Held: deciding",
+            Self::HeldCampaigns => "Held: campaigns",
+            Self::People => "Held: people",
+            Self::Batches => "Held: batches",
+            Self::Campaigns => "Campaigns: the list",
+            Self::CampaignReport => "Campaigns: a report",
+            Self::Managing => "Campaigns: the chosen one",
+            Self::Cohorts => "Campaigns: cohorts",
+            Self::Templates => "Templates",
+            Self::Account => "Account",
+            Self::Audit => "Audit",
+            Self::Filter => "Typing a filter",
+            Self::Palette => "The command palette",
+            Self::Reader => "Details and help",
+            Self::Form => "Forms and questions",
+            Self::Confirm => "Confirming a decision",
+            Self::Outcome => "After a decision",
+            Self::Choosing => "Re-send: choosing a way",
+            Self::Filling => "Re-send: filling in a template",
+            Self::Drafting => "Re-send: writing a template",
+            Self::Following => "Re-send: Meta's review",
+        }
+    }
+
+    /// Returns the scopes whose keys also work in this one.
+    pub fn inherits(self) -> &'static [Self] {
+        match self {
+            Self::Always
+            | Self::Screens
+            | Self::Moving
+            | Self::Deciding
+            | Self::Managing
+            | Self::Filter
+            | Self::Palette
+            | Self::Form
+            | Self::Confirm
+            | Self::Filling
+            | Self::Drafting
+            | Self::Following => &[],
+            Self::Feed | Self::Batches | Self::Cohorts | Self::Templates | Self::Account | Self::Audit => {
+                &[Self::Moving, Self::Screens]
+            }
+            Self::HeldCampaigns | Self::People => &[Self::Deciding, Self::Moving, Self::Screens],
+            Self::Campaigns | Self::CampaignReport => &[Self::Managing, Self::Moving, Self::Screens],
+            Self::Reader | Self::Outcome | Self::Choosing => &[Self::Moving],
         }
     }
 }

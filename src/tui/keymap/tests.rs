@@ -47,7 +47,7 @@ fn the_keys_page_is_the_table() {
          Text fields take a shell's editing keys, with `Ctrl-_` to undo and `Ctrl-r` to redo.\n",
     );
     for scope in scopes() {
-        write!(page, "\n## {}\n\n| Keys | Does | Needs |\n|---|---|---|\n", scope.describe().0).unwrap();
+        write!(page, "\n## {}\n\n| Keys | Does | Needs |\n|---|---|---|\n", scope.heading()).unwrap();
         for binding in BINDINGS.iter().filter(|binding| binding.scope == scope) {
             let needs = match binding.needs {
                 Needs::Nothing => "",

@@ -86,10 +86,10 @@ fn load(
     match &about.utility_version {
         Some(UtilityVersion::None) => choices.insert(0, ResendChoice::Retry),
         Some(UtilityVersion::Split { utility, .. }) => {
-            choices.push(ResendChoice::Split(new_draft::from_body(&about, utility, "update")))
+            choices.push(ResendChoice::Split(new_draft::from_body(&about, utility, "update")));
         }
         Some(UtilityVersion::Whole) => {
-            body = about.original.as_ref().map_or("", |row| &row.template.content.body)
+            body = about.original.as_ref().map_or("", |row| &row.template.content.body);
         }
         None => {}
     }
@@ -222,7 +222,7 @@ impl View for ChooseStep {
                         ));
                     }
                     ResendChoice::Follow(row, draft) => {
-                        cx.open(ReviewStep::new(context, draft.clone(), *row.clone()))
+                        cx.open(ReviewStep::new(context, draft.clone(), *row.clone()));
                     }
                     ResendChoice::Continue(draft)
                     | ResendChoice::Split(draft)

@@ -107,7 +107,7 @@ impl View for ReviewStep {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match (action, self.promotion()) {
             (Action::Open, _) => {
-                cx.open(FillStep::new(self.context.clone(), self.row.template.clone(), &self.draft.vars))
+                cx.open(FillStep::new(self.context.clone(), self.row.template.clone(), &self.draft.vars));
             }
             (Action::OtherHalf, Some(promotion)) => {
                 let draft = new_draft::from_body(&self.context.about, promotion, "offer");

@@ -32,6 +32,7 @@ const BETWEEN_WATCHES: Duration = Duration::from_millis(200);
 const JOB_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_WORKERS: usize = 8;
 
+/// Connects to the service, and asks for its status.
 pub fn open(options: &ConsoleOptions) -> Result<(Client, Status), Fault> {
     let mut client = Client::connect(&options.socket, options.name.as_deref())?;
     client.set_timeout(Some(HEARTBEAT))?;
@@ -48,17 +49,23 @@ struct LinkState {
     outages: AtomicU64,
 }
 
-/// Grows when every worker is busy, so that a slow job holds up no other.
+/// A thread pool that grows when every worker is busy, so that a slow job holds up no other.
 pub struct Workers {
     shared: Arc<LinkState>,
     jobs: Sender<(Ticket, BackgroundJob)>,
     threads: usize,
 }
 
+/// Starts watching the service's status over `client`, and returns the pool for jobs.
 pub fn start(options: &ConsoleOptions, client: Client, events: SyncSender<RuntimeEvent>) -> Workers {
     let (jobs, queue) = channel();
-    let (options, unfinished, outages) = (options.clone(), 0.into(), 0.into());
-    let shared = Arc::new(LinkState { options, events, jobs: Mutex::new(queue), unfinished, outages });
+    let shared = Arc::new(LinkState {
+        options: options.clone(),
+        events,
+        jobs: Mutex::new(queue),
+        unfinished: AtomicUsize::new(0),
+        outages: AtomicU64::new(0),
+    });
     let watcher = shared.clone();
     thread::spawn(move || watcher.watch(client));
     Workers { shared, jobs, threads: 0 }
@@ -75,6 +82,13 @@ impl Workers {
     }
 }
 
+/// A worker's own connection.
+struct WorkerLink {
+    client: Client,
+    /// How many outages there had been when it was opened.
+    outages: u64,
+}
+
 impl LinkState {
     /// Returns whether the console is still there.
     fn tell(&self, message: AppMessage) -> bool {
@@ -82,19 +96,21 @@ impl LinkState {
     }
 
     fn watch(&self, client: Client) {
-        let (mut link, mut revision, mut failures) = (Some(client), 0, 0);
+        let mut link = Some(client);
+        let mut revision = 0;
+        let mut failures = 0;
         loop {
-            let heard = match link.take() {
+            let watched = match link.take() {
                 Some(mut client) => client.call(Watch { revision }).map(|status| (client, status)),
                 None => open(&self.options),
             };
-            let (message, rest) = match heard {
+            let (message, rest) = match watched {
                 Ok((client, status)) => {
-                    (revision, failures) = (status.revision, 0);
-                    (
-                        AppMessage::Heard(Box::new((link.insert(client).welcome.clone(), status))),
-                        BETWEEN_WATCHES,
-                    )
+                    revision = status.revision;
+                    failures = 0;
+                    let welcome = Box::new(client.welcome.clone());
+                    link = Some(client);
+                    (AppMessage::Status { welcome, status: Box::new(status) }, BETWEEN_WATCHES)
                 }
                 Err(fault) => {
                     self.outages.fetch_add(1, SeqCst);
@@ -116,20 +132,20 @@ impl LinkState {
             let Ok((ticket, job)) = self.jobs.lock().recv() else { return };
             let answer = job.run(&mut |request| self.request(&mut link, request));
             self.unfinished.fetch_sub(1, SeqCst);
-            self.tell(AppMessage::Answer(ticket, answer));
+            self.tell(AppMessage::JobDone(ticket, answer));
         }
     }
 
-    fn request(&self, link: &mut Option<(Client, u64)>, request: &Request) -> Result<Reply, Fault> {
+    fn request(&self, link: &mut Option<WorkerLink>, request: &Request) -> Result<Reply, Fault> {
         let outages = self.outages.load(SeqCst);
         let mut client = match link.take() {
-            Some((client, opened)) if opened == outages => client,
+            Some(open) if open.outages == outages => open.client,
             _ => Client::connect(&self.options.socket, self.options.name.as_deref())?,
         };
         client.set_timeout(Some(JOB_TIMEOUT))?;
         let reply = client.request(request);
         if !matches!(reply, Err(Fault::Unreachable(_))) {
-            *link = Some((client, outages));
+            *link = Some(WorkerLink { client, outages });
         }
         reply
     }

@@ -44,6 +44,7 @@ pub fn run(options: &ConsoleOptions, themes: Vec<Theme>) -> Result<(), ConsoleEr
     Ok(())
 }
 
+/// The event loop, which feeds the app, carries out its effects and draws it.
 struct Runtime {
     app: App,
     terminal: Terminal,
@@ -58,7 +59,8 @@ impl Runtime {
     }
 
     fn run(mut self, inbox: &Receiver<RuntimeEvent>) -> io::Result<()> {
-        let (mut first, mut next_frame) = (RuntimeEvent::Resized, 0);
+        let mut first = RuntimeEvent::Resized;
+        let mut next_frame = 0;
         loop {
             for event in [first].into_iter().chain(inbox.try_iter().take(QUEUE)) {
                 if !self.handle(event)? {
@@ -111,8 +113,8 @@ impl Runtime {
     }
 
     fn repaint(&mut self) -> io::Result<()> {
-        let (width, height) = self.terminal.forget()?;
-        self.app.resize(width, height);
+        let size = self.terminal.invalidate()?;
+        self.app.resize(size.width, size.height);
         self.key_at = self.clock();
         Ok(())
     }

@@ -19,9 +19,17 @@ use crate::tui::app::AppMessage;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// A handle to the thread that writes to the terminal.
 pub struct OutputThread {
     queue: Sender<Vec<u8>>,
-    unwritten: Arc<(Mutex<usize>, Condvar)>,
+    unwritten: Arc<Unwritten>,
+}
+
+/// Counts the pieces that are queued or being written.
+#[derive(Default)]
+struct Unwritten {
+    count: Mutex<usize>,
+    changed: Condvar,
 }
 
 impl OutputThread {
@@ -33,8 +41,8 @@ impl OutputThread {
         thread::spawn(move || {
             for piece in pieces {
                 let written = terminal.write_all(&piece);
-                *unwritten.0.lock() -= 1;
-                unwritten.1.notify_all();
+                *unwritten.count.lock() -= 1;
+                unwritten.changed.notify_all();
                 // The tick draws any frame that was skipped meanwhile.
                 _ = events.try_send(if written.is_ok() {
                     RuntimeEvent::App(AppMessage::Tick)
@@ -47,16 +55,20 @@ impl OutputThread {
     }
 
     pub fn write(&self, bytes: Vec<u8>) {
-        *self.unwritten.0.lock() += 1;
+        *self.unwritten.count.lock() += 1;
         _ = self.queue.send(bytes);
     }
 
     pub fn is_busy(&self) -> bool {
-        *self.unwritten.0.lock() > 0
+        *self.unwritten.count.lock() > 0
     }
 
     /// Waits for everything to be written, unless the terminal has stopped reading.
     pub fn drain(&self) {
-        self.unwritten.1.wait_while_for(&mut self.unwritten.0.lock(), |pieces| *pieces > 0, PATIENCE);
+        self.unwritten.changed.wait_while_for(
+            &mut self.unwritten.count.lock(),
+            |pieces| *pieces > 0,
+            PATIENCE,
+        );
     }
 }

@@ -22,13 +22,15 @@ use nix::{
 use ratatui::{
     backend::{Backend, CrosstermBackend},
     buffer::{Buffer, Cell},
+    layout::Size,
 };
 
 use super::output::OutputThread;
 
 /// No screen is larger; a terminal that claims to be must not cost memory.
-const LARGEST: (u16, u16) = (500, 200);
+const LARGEST: Size = Size::new(500, 200);
 
+/// A guard for the terminal in raw mode. Dropping it gives the terminal back.
 pub struct Terminal {
     /// What the terminal shows, when that is known.
     shown: Option<Buffer>,
@@ -40,7 +42,8 @@ impl Terminal {
         // Under NO_COLOR crossterm blanks colour codes, which also resets bold and reverse.
         // The monochrome theme honours the variable instead.
         force_color_output(true);
-        let (console, report) = (thread::current().id(), panic::take_hook());
+        let console = thread::current().id();
+        let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             if thread::current().id() == console {
                 restore(|bytes| _ = io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()));
@@ -52,18 +55,23 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Makes the next frame a whole one, and gives its size.
-    pub fn forget(&mut self) -> io::Result<(u16, u16)> {
+    /// Makes the next frame a whole one, and returns its size.
+    pub fn invalidate(&mut self) -> io::Result<Size> {
         self.shown = None;
         let (width, height) = tty::size()?;
-        Ok((width.min(LARGEST.0), height.min(LARGEST.1)))
+        Ok(Size::new(width.min(LARGEST.width), height.min(LARGEST.height)))
     }
 
     /// Writes what changed in one piece, and nothing at all if nothing did. For a terminal that is
     /// behind, no frame is even drawn. Returns the bytes written.
     pub fn show(&mut self, draw: impl FnOnce() -> Buffer) -> io::Result<usize> {
-        let frame = (!self.output.is_busy()).then(draw);
-        let Some(frame) = frame.filter(|frame| self.shown.as_ref() != Some(frame)) else { return Ok(0) };
+        if self.output.is_busy() {
+            return Ok(0);
+        }
+        let frame = draw();
+        if self.shown.as_ref() == Some(&frame) {
+            return Ok(0);
+        }
         let mut bytes = Vec::new();
         queue!(bytes, BeginSynchronizedUpdate)?;
         if self.shown.is_none() {
@@ -77,6 +85,7 @@ impl Terminal {
         Ok(length)
     }
 
+    /// Sends text to the person's own clipboard, with an OSC 52 sequence.
     pub fn copy(&self, text: &str) -> io::Result<()> {
         let mut sequence = String::new();
         CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence).map_err(io::Error::other)?;
@@ -120,7 +129,8 @@ impl Drop for Terminal {
     }
 }
 
-/// A terminal may give some script another width than we do, and so put it in other cells than we think.
+/// Writes the difference between two frames. A terminal may give some script another width than we do, and so
+/// put it in other cells than we think.
 fn write_changes(bytes: &mut Vec<u8>, mut shown: Buffer, frame: &Buffer) -> io::Result<()> {
     let width = usize::from(frame.area.width).max(1);
     // Only erasing the whole row is sure to remove such text.
@@ -141,7 +151,8 @@ fn has_sure_width(cell: &Cell) -> bool {
     cell.symbol().chars().all(|c| matches!(c, ' '..='\u{2ff}' | '\u{2010}'..='\u{25ff}'))
 }
 
-/// Ignores failure, since the terminal may be gone, and does nothing the second time.
+/// Undoes the terminal's modes. It ignores failure, since the terminal may be gone, and does nothing the
+/// second time.
 fn restore(write: impl FnOnce(Vec<u8>)) {
     if tty::is_raw_mode_enabled().unwrap_or(true) {
         let mut bytes = Vec::new();

@@ -146,7 +146,8 @@ fn an_answer_to_an_older_filter_is_never_shown() {
 #[test]
 fn a_quiet_service_is_asked_nothing_and_the_frame_stays_still() {
     let mut console = console();
-    let (frame, asked) = (console.press("<Enter>").text(), console.service.requests.len());
+    let frame = console.press("<Enter>").text();
+    let asked = console.service.requests.len();
     assert_eq!((console.send(AppMessage::Tick).text(), console.service.requests.len()), (frame, asked));
 }
 

@@ -88,7 +88,8 @@ impl Dialog {
             console.press(keys).wait(2000);
             console
         };
-        let (mut empty, mut stale) = (after(Scripted::full(), before), full());
+        let mut empty = after(Scripted::full(), before);
+        let mut stale = full();
         empty.slow = true;
         empty.press(last);
         stale.lose_link();
@@ -121,7 +122,8 @@ fn metas_answer_to_a_submission() {
         let mut console =
             after(Scripted { problems: vec![fixtures::restriction()], ..Scripted::full() }, SUBMIT);
         let template = &mut console.service.templates.last_mut().unwrap().template;
-        (template.status, template.category) = (status.into(), category);
+        template.status = status.into();
+        template.category = category;
         template.rejected_reason = (status == "REJECTED").then(|| "INVALID_FORMAT".into());
         narrow_and_wide(console.later(5))
     });

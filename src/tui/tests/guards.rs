@@ -107,7 +107,8 @@ fn marks_that_the_filter_hides_are_said_to_be_hidden() {
 fn nothing_is_said_to_leave_now_while_sending_is_paused() {
     let mut console = console();
     let paused = Status { sending: SendingStatus::Paused, ..console.service.status() };
-    let heard = AppMessage::Heard(Box::new((console.service.welcome.clone(), paused)));
+    let heard =
+        AppMessage::Status { welcome: Box::new(console.service.welcome.clone()), status: Box::new(paused) };
     console.press("a").shows("Leaves    now").send(heard).shows("Leaves    once sending is resumed");
 }
 

@@ -78,7 +78,7 @@ impl Console {
     pub fn answer(&mut self) -> &mut Self {
         for (ticket, job) in std::mem::take(&mut self.jobs) {
             let answer = job.run(&mut |request| self.service.answer(request));
-            self.send(AppMessage::Answer(ticket, answer));
+            self.send(AppMessage::JobDone(ticket, answer));
         }
         self
     }
@@ -105,9 +105,11 @@ impl Console {
     /// Lets time pass, and then hears that the service's state has changed.
     pub fn later(&mut self, seconds: i64) -> &mut Self {
         self.clock += 1000 * seconds as Millis;
-        (self.service.now, self.service.is_down) = (self.service.now + seconds, false);
+        self.service.now = self.service.now + seconds;
+        self.service.is_down = false;
         self.service.revision += 1;
-        self.send(AppMessage::Heard(Box::new((self.service.welcome.clone(), self.service.status()))))
+        let welcome = Box::new(self.service.welcome.clone());
+        self.send(AppMessage::Status { welcome, status: Box::new(self.service.status()) })
     }
 
     pub fn wait(&mut self, millis: Millis) -> &mut Self {
@@ -118,7 +120,8 @@ impl Console {
     pub fn lose_link(&mut self) -> &mut Self {
         self.service.is_down = true;
         self.send(AppMessage::Lost { why: service::LOST.into(), retry_in: 45_000 });
-        (self.clock, self.service.now) = (self.clock + 42_000, self.service.now + 42);
+        self.clock += 42_000;
+        self.service.now = self.service.now + 42;
         self.send(AppMessage::Tick)
     }
 
@@ -168,7 +171,8 @@ fn key(name: &str) -> KeyEvent {
 
 pub fn text_of(frame: &Buffer) -> String {
     let line = |cells: &[ratatui::buffer::Cell]| {
-        let (mut line, mut index) = (String::new(), 0);
+        let mut line = String::new();
+        let mut index = 0;
         while let Some(cell) = cells.get(index) {
             line += cell.symbol();
             index += usize::from(cell.symbol().cell_width()).max(1);

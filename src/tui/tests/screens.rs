@@ -110,8 +110,12 @@ fn strangers_text_neither_escapes_nor_bends_a_frame() {
             hold.campaign += HOSTILE;
             hold.reply = Some(HOSTILE.repeat(9));
         }
-        service.events.iter_mut().for_each(|event| event.text = HOSTILE.repeat(9));
-        service.templates.iter_mut().for_each(|row| row.template.content.footer = HOSTILE.into());
+        for event in &mut service.events {
+            event.text = HOSTILE.repeat(9);
+        }
+        for row in &mut service.templates {
+            row.template.content.footer = HOSTILE.into();
+        }
         for report in &mut service.reports {
             report.summary.campaign += HOSTILE;
             report.summary.note = HOSTILE.repeat(9);

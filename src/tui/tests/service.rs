@@ -166,9 +166,10 @@ impl Scripted {
                 RetryFile { rows: vec![(fixtures::person(0), BTreeMap::new())], upload_by: self.now + DAY, warnings: vec![] }
             },
             ReadCohort(call) => {
-                let (recipient, outcome) = (fixtures::person(0), "capped".into());
+                let recipient = fixtures::person(0);
+                let outcome = "capped".into();
                 let row = CohortRow { recipient, name: None, outcome, code: None, last_event_at: self.now };
-                CohortPage { rows: Vec::from_iter((call.cohort == Cohort::Capped).then_some(row)), next: None }
+                CohortPage { rows: if call.cohort == Cohort::Capped { vec![row] } else { Vec::new() }, next: None }
             },
             ImportReport(call) => Imported { imported: call.rows.len() as u64, ..Imported::default() },
             ListCampaigns(_) => Overview::of(self.reports.iter().map(|report| report.summary.clone()).collect()),
@@ -360,6 +361,8 @@ impl Scripted {
 
 fn by_state<'a>(rows: impl Iterator<Item = &'a HoldRow>) -> BTreeMap<State, u64> {
     let mut counts = BTreeMap::new();
-    rows.for_each(|row| *counts.entry(row.state).or_default() += 1);
+    for row in rows {
+        *counts.entry(row.state).or_default() += 1;
+    }
     counts
 }

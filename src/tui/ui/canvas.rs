@@ -10,6 +10,7 @@ use ratatui::{
 use super::{Text, inset, muted, row, split_left, split_top};
 use crate::tui::theme::{Role, Theme};
 
+/// A frame buffer with a theme. While `masked`, it hides phone numbers in all that it draws.
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     theme: &'a Theme,
@@ -21,7 +22,7 @@ impl<'a> Canvas<'a> {
         Self { buffer, theme, masked }
     }
 
-    /// The whole style of a role, replacing whatever a cell had.
+    /// Returns the whole style of a role, which replaces whatever a cell had.
     pub fn style(&self, role: Role) -> Style {
         Style::reset().patch(self.theme.style(Role::Text)).patch(self.theme.style(role))
     }
@@ -41,7 +42,7 @@ impl<'a> Canvas<'a> {
         if self.masked { text.clone().masked() } else { text.clone() }
     }
 
-    /// One line, cut to fit.
+    /// Draws one line, cut to fit.
     pub fn put(&mut self, area: Rect, text: &Text) {
         let area = area.intersection(self.buffer.area);
         if area.is_empty() {
@@ -68,9 +69,10 @@ impl<'a> Canvas<'a> {
         paragraphs.iter().flat_map(|text| self.private(text).wrap(width.into())).collect()
     }
 
-    /// Wrapped text, which ends in `…` if it does not all fit. Returns the area left below it.
+    /// Draws wrapped text, which ends in `…` if it does not all fit. Returns the area left below it.
     pub fn paragraphs(&mut self, area: Rect, paragraphs: &[Text]) -> Rect {
-        let (mut lines, height) = (self.wrap(paragraphs, area.width), usize::from(area.height));
+        let mut lines = self.wrap(paragraphs, area.width);
+        let height = usize::from(area.height);
         if lines.len() > height && height > 0 {
             let last = lines[..height].iter().rposition(|line| line.width() > 0).unwrap_or(0);
             lines[last] = lines[last].clone() + muted(" …");
@@ -79,25 +81,25 @@ impl<'a> Canvas<'a> {
         split_top(area, lines.len().min(height) as u16).1
     }
 
-    /// What an empty list says in place of its rows.
+    /// Draws what an empty list says in place of its rows.
     pub fn notice(&mut self, area: Rect, paragraphs: &[Text]) {
         let area = area.inner(Margin::new(1, u16::from(area.height > 8)));
         self.paragraphs(split_left(area, 90).0, paragraphs);
     }
 
-    /// A frame with a title. Returns the area inside it.
+    /// Draws a frame with a title, and returns the area inside it.
     pub fn panel(&mut self, area: Rect, title: impl Into<Text>) -> Rect {
         self.frame(area, title.into(), Role::Border)
     }
 
-    /// Text on the right of a panel's top edge.
+    /// Draws text on the right of a panel's top edge.
     pub fn corner(&mut self, panel: Rect, note: Text) {
         if note.width() > 0 {
             self.put_right(row(panel.inner(Margin::new(2, 0)), 0), &(Text::from(" ") + note + " "));
         }
     }
 
-    /// A dialog's frame, in the middle of `area` and no larger. Returns the area inside it.
+    /// Draws a dialog's frame in the middle of `area` and no larger, and returns the area inside it.
     pub fn popup(&mut self, area: Rect, title: Text, width: u16, height: usize) -> Rect {
         let width = width.saturating_add(4).min(area.width);
         let height = (height + 2).min(area.height.into()) as u16;

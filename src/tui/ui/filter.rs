@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::{Canvas, Input, Text, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
 use crate::tui::keymap::Action;
 
+/// A list's filter, as it is being typed and as it applies.
 #[derive(Default)]
 pub struct FilterBox {
     input: Input,
@@ -35,6 +36,7 @@ impl FilterBox {
         true
     }
 
+    /// Edits the filter. The new text applies only if `check` accepts it.
     pub fn typed(&mut self, typed: &Typed, check: impl Fn(&str) -> Result<(), String>) {
         if self.editing && self.input.typed(typed) {
             let text = self.input.text().trim().to_owned();

@@ -20,11 +20,13 @@ use crate::{
 /// Several times what Meta allows in a message, so that a long paste can still be cut down.
 const MAX_CHARS: usize = 4096;
 
+/// A key or a paste for a text field.
 pub enum Typed {
     Key(KeyEvent),
     Paste(String),
 }
 
+/// A text editor that keeps control characters out, and moves by graphemes.
 pub struct Input {
     area: Box<TextArea<'static>>,
     multi_line: bool,
@@ -66,34 +68,46 @@ impl Input {
         let before = self.text();
         let room = MAX_CHARS.saturating_sub(before.chars().count());
         match typed {
-            Typed::Paste(text) => _ = self.area.insert_str(clean(clip(text, room), self.multi_line)),
-            Typed::Key(key) => {
-                let control = key.modifiers.contains(KeyModifiers::CONTROL);
-                let times = match key.code {
-                    KeyCode::Enter => usize::from(self.multi_line && room > 0),
-                    // As in a shell, where the editor's own choices would surprise.
-                    KeyCode::Char(c @ ('u' | '7' | '_' | 'j' | 'm')) if control => {
-                        match c {
-                            'u' => _ = self.area.delete_line_by_head(),
-                            '7' | '_' => _ = self.area.undo(),
-                            _ if self.multi_line && room > 0 => self.area.insert_newline(),
-                            _ => {}
-                        }
-                        0
-                    }
-                    KeyCode::Char(c) if !control => usize::from(room > 0 && !is_unsafe(c)),
-                    KeyCode::Tab => 0,
-                    KeyCode::Left | KeyCode::Backspace => self.grapheme_beside(false),
-                    KeyCode::Right | KeyCode::Delete => self.grapheme_beside(true),
-                    _ => 1,
-                };
-                (0..times).for_each(|_| _ = self.area.input(*key));
+            Typed::Paste(text) => {
+                self.area.insert_str(clean(clip(text, room), self.multi_line));
             }
+            Typed::Key(key) => self.press(*key, room > 0),
         }
         self.text() != before
     }
 
-    /// The editor counts characters, and people count graphemes.
+    fn press(&mut self, key: KeyEvent, has_room: bool) {
+        let control = key.modifiers.contains(KeyModifiers::CONTROL);
+        let takes_newline = self.multi_line && has_room;
+        match key.code {
+            // These act as in a shell, since the editor's own choices would surprise.
+            KeyCode::Char('u') if control => {
+                self.area.delete_line_by_head();
+            }
+            KeyCode::Char('7' | '_') if control => {
+                self.area.undo();
+            }
+            KeyCode::Char('j' | 'm') if control => {
+                if takes_newline {
+                    self.area.insert_newline();
+                }
+            }
+            KeyCode::Enter if !takes_newline => {}
+            KeyCode::Char(c) if !control && (!has_room || is_unsafe(c)) => {}
+            KeyCode::Tab => {}
+            KeyCode::Left | KeyCode::Backspace => self.repeat(key, self.grapheme_beside(false)),
+            KeyCode::Right | KeyCode::Delete => self.repeat(key, self.grapheme_beside(true)),
+            _ => self.repeat(key, 1),
+        }
+    }
+
+    fn repeat(&mut self, key: KeyEvent, times: usize) {
+        for _ in 0..times {
+            self.area.input(key);
+        }
+    }
+
+    /// Counts the characters of the grapheme beside the cursor, since the editor moves by characters.
     fn grapheme_beside(&self, after: bool) -> usize {
         let DataCursor(row, column) = self.area.cursor();
         let line = &self.area.lines()[row];
@@ -102,11 +116,20 @@ impl Input {
         grapheme.filter(|_| !self.area.is_selecting()).map_or(1, |grapheme| grapheme.chars().count())
     }
 
+    /// Returns the byte of the text that is drawn in a cell of the field.
+    fn byte_at(&self, x: u16, y: u16) -> usize {
+        let (top, left) = self.area.scroll_offset();
+        let DataCursor(row, column) = self.area.screen_to_data((y + top).into(), (x + left).into());
+        let lines = self.area.lines();
+        let above: usize = lines[..row].iter().map(|line| line.len() + 1).sum();
+        above + clip(&lines[row], column).len()
+    }
+
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, focused: bool) {
         self.draw_flagged(canvas, area, focused, &[]);
     }
 
-    /// `flagged` are ranges of bytes of [`Self::text`].
+    /// Draws the field with some ranges of bytes of [`Self::text`] flagged.
     pub fn draw_flagged(&self, canvas: &mut Canvas<'_>, area: Rect, focused: bool, flagged: &[Range<usize>]) {
         if area.is_empty() {
             return;
@@ -115,16 +138,13 @@ impl Input {
             return canvas.put(area, &super::words::flag(&self.text(), 0, flagged));
         }
         self.area.render(area, canvas.buffer);
-        let (lines, (top, left)) = (self.area.lines(), self.area.scroll_offset());
         for position in area.positions() {
-            let is_cursor = canvas.buffer[position].modifier.contains(Modifier::REVERSED);
-            let is_flagged = !flagged.is_empty() && canvas.buffer[position].symbol() != " " && {
-                let on_screen = (position.y - area.y + top, position.x - area.x + left);
-                let DataCursor(row, column) =
-                    self.area.screen_to_data(on_screen.0.into(), on_screen.1.into());
-                let above: usize = lines[..row].iter().map(|line| line.len() + 1).sum();
-                flagged.iter().any(|range| range.contains(&(above + clip(&lines[row], column).len())))
-            };
+            let cell = &canvas.buffer[position];
+            let is_cursor = cell.modifier.contains(Modifier::REVERSED);
+            let is_flagged = cell.symbol() != " "
+                && flagged
+                    .iter()
+                    .any(|range| range.contains(&self.byte_at(position.x - area.x, position.y - area.y)));
             if !(is_cursor && focused) {
                 let style = canvas.style(if is_flagged { Role::Flagged } else { Role::Text });
                 canvas.buffer[position].set_style(style);

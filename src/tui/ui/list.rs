@@ -9,6 +9,7 @@ use ratatui::layout::Rect;
 use super::{Canvas, Text, muted, row};
 use crate::tui::keymap::Action;
 
+/// Returns where an action moves a position to, if it is a movement.
 fn moved(from: usize, action: Action, page: usize, last: usize) -> Option<usize> {
     let to = match action {
         Action::Up => from.saturating_sub(1),
@@ -33,12 +34,15 @@ pub struct Cursor {
 impl Cursor {
     /// Returns whether the action was a movement.
     pub fn act(&mut self, action: Action, rows: usize) -> bool {
-        let to = moved(self.index, action, self.height.get(), rows.saturating_sub(1));
-        self.index = to.unwrap_or(self.index);
-        to.is_some()
+        let Some(to) = moved(self.index, action, self.height.get(), rows.saturating_sub(1)) else {
+            return false;
+        };
+        self.index = to;
+        true
     }
 
-    /// The list changed. The cursor's row, if it is still there, keeps its line on the screen.
+    /// Moves the cursor to where its row now is, after the list changed. That row keeps its line on the
+    /// screen.
     pub fn follow(&mut self, found: Option<usize>, rows: usize) {
         let index = found.unwrap_or(self.index).min(rows.saturating_sub(1));
         self.top.set((self.top.get() + index).saturating_sub(self.index));
@@ -49,6 +53,7 @@ impl Cursor {
         self.height.get()
     }
 
+    /// Returns the rows to draw, scrolling as little as keeps the cursor in view.
     pub fn visible(&self, height: usize, rows: usize) -> Range<usize> {
         let lowest = (self.index + 1).saturating_sub(height.max(1));
         let top = self.top.get().clamp(lowest, self.index).min(rows.saturating_sub(height));
@@ -68,7 +73,8 @@ pub struct Scroll {
 
 impl Scroll {
     pub fn act(&mut self, action: Action) {
-        let (top, page) = (self.top.min(self.last.get()), self.height.get().saturating_sub(1));
+        let top = self.top.min(self.last.get());
+        let page = self.height.get().saturating_sub(1);
         self.top = moved(top, action, page, self.last.get()).unwrap_or(top);
     }
 

@@ -28,21 +28,24 @@ const WIDE: u16 = 130;
 /// As a height for [`with_detail`]: the pane shows only when it can stand beside the list.
 pub const ONLY_BESIDE: u16 = 1000;
 
+/// Returns the first `height` lines, and the rest.
 pub fn split_top(area: Rect, height: u16) -> (Rect, Rect) {
     let height = height.min(area.height);
     (Rect { height, ..area }, Rect { y: area.y + height, height: area.height - height, ..area })
 }
 
+/// Returns all but the last `height` lines, and those lines.
 pub fn split_bottom(area: Rect, height: u16) -> (Rect, Rect) {
     split_top(area, area.height.saturating_sub(height))
 }
 
+/// Returns the first `width` columns, and the rest.
 pub fn split_left(area: Rect, width: u16) -> (Rect, Rect) {
     let width = width.min(area.width);
     (Rect { width, ..area }, Rect { x: area.x + width, width: area.width - width, ..area })
 }
 
-/// A list and its detail pane: side by side, stacked, or the list alone, as room allows.
+/// Returns the areas of a list and its detail pane: side by side, stacked, or the list alone, as room allows.
 pub fn with_detail(area: Rect, height: u16) -> (Rect, Rect) {
     if area.width >= WIDE {
         split_left(area, area.width - area.width * 2 / 5)
@@ -51,7 +54,7 @@ pub fn with_detail(area: Rect, height: u16) -> (Rect, Rect) {
     }
 }
 
-/// One line of `area`; empty past its end.
+/// Returns one line of `area`, which is empty past its end.
 pub fn row(area: Rect, index: usize) -> Rect {
     split_top(split_top(area, index.try_into().unwrap_or(u16::MAX)).1, 1).0
 }

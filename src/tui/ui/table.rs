@@ -7,6 +7,7 @@ use crate::tui::theme::Role;
 
 const GAP: u16 = 2;
 
+/// A column's title, and how it shares the width.
 #[derive(Clone, Copy)]
 pub struct Column {
     title: &'static str,
@@ -36,6 +37,7 @@ impl Column {
     }
 }
 
+/// The formatted cells of one row.
 #[derive(Default)]
 pub struct DisplayRow {
     pub cells: Vec<Text>,
@@ -48,7 +50,7 @@ impl<const N: usize> From<[Text; N]> for DisplayRow {
     }
 }
 
-/// Each column's width; zero for those dropped.
+/// Returns each column's width, which is zero for those dropped.
 fn widths(columns: &[Column], room: u16) -> Vec<u16> {
     let mut widths: Vec<u16> = columns.iter().map(|column| column.width).collect();
     let needed = |widths: &[u16]| {
@@ -64,7 +66,8 @@ fn widths(columns: &[Column], room: u16) -> Vec<u16> {
         let before = spare;
         for (width, column) in widths.iter_mut().zip(columns) {
             if spare > 0 && (1..column.widest).contains(width) {
-                (*width, spare) = (*width + 1, spare - 1);
+                *width += 1;
+                spare -= 1;
             }
         }
         if spare == before {
@@ -74,7 +77,7 @@ fn widths(columns: &[Column], room: u16) -> Vec<u16> {
 }
 
 impl Canvas<'_> {
-    /// `area` is a panel's inside; the cursor and the marks go in the padding to its left.
+    /// Draws a table in a panel's inside. The cursor and the marks go in the padding to its left.
     pub fn table(
         &mut self,
         area: Rect,
@@ -93,9 +96,9 @@ impl Canvas<'_> {
             for ((cell, column), &width) in cells.iter().zip(columns).zip(&widths).filter(|(_, w)| **w > 0) {
                 let place = split_left(rest, width).0;
                 if column.right {
-                    canvas.put_right(place, cell)
+                    canvas.put_right(place, cell);
                 } else {
-                    canvas.put(place, cell)
+                    canvas.put(place, cell);
                 }
                 rest = split_left(rest, width + GAP).1;
             }
@@ -103,7 +106,8 @@ impl Canvas<'_> {
         let (header, body) = split_top(area, 1);
         line(self, header, &columns.iter().map(|column| muted(column.title)).collect::<Vec<_>>());
         for (offset, index) in cursor.visible(body.height.into(), rows).enumerate() {
-            let (place, DisplayRow { cells, marked }) = (row(body, offset), format(index));
+            let place = row(body, offset);
+            let DisplayRow { cells, marked } = format(index);
             let pointer = if index == cursor.index { "›" } else { "" };
             self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
             line(self, place, &cells);

@@ -7,6 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{domain::text::safe, tui::theme::Role};
 
+/// Pieces of text, each with a role. Use `+` to join them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     pieces: Vec<(String, Role)>,
@@ -48,18 +49,18 @@ impl Text {
         self.pieces.iter().map(|(piece, _)| cells(piece)).sum()
     }
 
-    /// Padded to `width` cells, as a label in a column.
+    /// Pads the text to `width` cells, as a label in a column.
     pub fn padded(self, width: usize) -> Self {
         let gap = width.saturating_sub(self.width());
         self + " ".repeat(gap)
     }
 
-    /// This label, then `rest`, which wraps clear of it.
+    /// Appends `rest` to this label, so that it wraps clear of the label.
     pub fn then(self, rest: impl Into<Self>) -> Self {
         Self { hang: self.width(), ..self } + rest
     }
 
-    /// With a bar down its left side.
+    /// Puts a bar down the text's left side.
     pub fn quoted(self) -> Self {
         Self { repeats: true, ..muted("│ ").then(self) }
     }
@@ -75,12 +76,13 @@ impl Text {
         self.pieces.iter().flat_map(|(piece, role)| piece.graphemes(true).map(|grapheme| (grapheme, *role)))
     }
 
-    /// At most `width` cells, ending in `…` if anything was cut.
+    /// Cuts the text to at most `width` cells, ending in `…` if anything was cut.
     pub fn cut(self, width: usize) -> Self {
         if self.width() <= width {
             return self;
         }
-        let (mut cut, mut used) = (Self::default(), 0);
+        let mut cut = Self::default();
+        let mut used = 0;
         for (grapheme, role) in self.graphemes() {
             used += cells(grapheme);
             if used >= width {
@@ -92,11 +94,12 @@ impl Text {
         cut
     }
 
-    /// Broken at spaces where there are any, and else between graphemes.
+    /// Breaks the text at spaces where there are any, and else between graphemes.
     pub fn wrap(&self, width: usize) -> Vec<Self> {
         let hang = if self.hang * 2 <= width { self.hang } else { 0 };
         let graphemes: Vec<_> = self.graphemes().collect();
-        let (mut lines, mut rest) = (Vec::new(), &graphemes[..]);
+        let mut lines = Vec::new();
+        let mut rest = &graphemes[..];
         loop {
             let indent = if lines.is_empty() { 0 } else { hang };
             let mut used = indent;
@@ -105,24 +108,33 @@ impl Text {
                 used > width
             });
             let label = if lines.is_empty() { hang } else { 0 };
-            let (end, skip) = overflow.map_or((rest.len(), 0), |overflow| {
-                let space = rest[..=overflow].iter().rposition(|(grapheme, _)| *grapheme == " ");
-                space.filter(|space| *space > label).map_or((overflow.max(1), 0), |space| (space, 1))
-            });
+            let mut end = rest.len();
+            let mut next_start = end;
+            if let Some(overflow) = overflow {
+                let space = rest[..=overflow]
+                    .iter()
+                    .rposition(|(grapheme, _)| *grapheme == " ")
+                    .filter(|space| *space > label);
+                end = space.unwrap_or(overflow.max(1));
+                // The space at a break is dropped.
+                next_start = space.map_or(end, |space| space + 1);
+            }
             let mut line = Self::from(" ".repeat(indent));
             if self.repeats && indent > 0 {
                 line.pieces = self.pieces[..1].to_vec();
             }
-            rest[..end].iter().for_each(|(grapheme, role)| line.push(grapheme, *role));
+            for (grapheme, role) in &rest[..end] {
+                line.push(grapheme, *role);
+            }
             lines.push(line);
-            rest = &rest[end + skip..];
+            rest = &rest[next_start..];
             if rest.is_empty() {
                 return lines;
             }
         }
     }
 
-    /// With the middle of every phone number, BSUID and message id hidden, at the same width.
+    /// Hides the middle of every phone number, BSUID and message id, keeping the width.
     pub fn masked(mut self) -> Self {
         for (piece, _) in &mut self.pieces {
             let words = piece.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && !"+.=".contains(c));

@@ -19,7 +19,8 @@ pub fn person(recipient: Option<&Address>) -> String {
     recipient.map_or_else(|| "unknown".to_owned(), Address::to_string)
 }
 
-/// Coarse at a distance, so that a screen of timers is mostly still: `23h 10m`, `42m`, `4m 59s`.
+/// Formats a time left, coarsely at a distance so that a screen of timers is mostly still: `23h 10m`, `42m`,
+/// `4m 59s`.
 pub fn countdown(seconds: i64) -> String {
     match seconds.max(0) {
         s if s >= HOUR => span(s),
@@ -29,7 +30,7 @@ pub fn countdown(seconds: i64) -> String {
     }
 }
 
-/// Full only when `done` has reached `whole`.
+/// Returns a progress bar, which is full only when `done` has reached `whole`.
 pub fn bar(done: u64, whole: u64, width: usize, role: Role) -> Text {
     let filled = (done.min(whole) * width as u64).checked_div(whole).map_or(width, |filled| filled as usize);
     styled(role, "━".repeat(filled)) + muted("─".repeat(width - filled))
@@ -41,12 +42,12 @@ pub fn sparkline(values: &[u32]) -> String {
     values.iter().map(|&value| LEVELS[(u64::from(value) * 7).div_ceil(peak) as usize]).collect()
 }
 
-/// A line of a detail pane.
+/// Returns a labelled line of a detail pane.
 pub fn fact(label: &str, value: impl Into<Text>) -> Text {
     (muted(label).padded(9) + " ").then(value)
 }
 
-/// A kind of thing, set apart from what is said about it.
+/// Sets a kind of thing apart from what is said about it.
 pub fn labelled(kind: Text, text: &str) -> Text {
     if text.is_empty() { kind } else { kind + muted(" · ") + text }
 }
@@ -86,7 +87,7 @@ pub fn verdict(verdict: Verdict) -> Text {
     styled(role, format!("{sign} {}", verdict.name()))
 }
 
-/// The verdict, and up to `reasons` of the reasons for it.
+/// Returns the verdict, and up to `reasons` of the reasons for it.
 pub fn judgement(judgement: &Judgement, reasons: usize) -> Vec<Text> {
     let deciding = judgement.reasons.iter().filter(|reason| reason.points_to == judgement.verdict);
     let mut reasons = deciding.take(reasons).map(|reason| match reason.words.as_str() {
@@ -97,14 +98,17 @@ pub fn judgement(judgement: &Judgement, reasons: usize) -> Vec<Text> {
     [fact("Check", first)].into_iter().chain(reasons.map(|reason| fact("", reason))).collect()
 }
 
-/// The bytes of one part that keep a message from being utility.
+/// Returns the bytes of one part that keep a message from being utility.
 pub fn objections(judgement: &Judgement, part: MessagePart) -> Vec<Range<usize>> {
-    let against = judgement.reasons.iter().filter(|reason| reason.points_to != Verdict::Utility);
-    let against = against.filter(|reason| reason.part == part && judgement.verdict != Verdict::Utility);
+    if judgement.verdict == Verdict::Utility {
+        return Vec::new();
+    }
+    let against =
+        judgement.reasons.iter().filter(|reason| reason.part == part && reason.points_to != Verdict::Utility);
     against.map(|reason| reason.span.clone()).collect()
 }
 
-/// `line`, which starts at byte `start` of the text that `flagged` refers to.
+/// Flags parts of `line`, which starts at byte `start` of the text that `flagged` refers to.
 pub fn flag(line: &str, start: usize, flagged: &[Range<usize>]) -> Text {
     let is_flagged = |index: usize| flagged.iter().any(|range| range.contains(&(start + index)));
     let chars: Vec<_> = line.char_indices().map(|(index, c)| (is_flagged(index), c)).collect();
@@ -114,18 +118,22 @@ pub fn flag(line: &str, start: usize, flagged: &[Range<usize>]) -> Text {
     Text::join(runs, Text::default())
 }
 
-/// A message as its recipient sees it, with the words that `judgement` objects to flagged.
+/// Returns a message as its recipient sees it, with the words that `judgement` objects to flagged.
 pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
     let part = |text: &str, part: MessagePart| {
         let flagged = judgement.map(|judgement| objections(judgement, part)).unwrap_or_default();
         let mut start = 0;
-        let lines = text.split_inclusive('\n').map(|line| {
+        let mut lines = Vec::new();
+        for line in text.split_inclusive('\n') {
+            lines.push(flag(line.trim_end(), start, &flagged));
             start += line.len();
-            flag(line.trim_end(), start - line.len(), &flagged)
-        });
-        lines.collect::<Vec<_>>()
+        }
+        lines
     };
-    let mut lines: Vec<Text> = content.media.iter().map(|kind| muted(format!("({kind})"))).collect();
+    let mut lines = Vec::new();
+    if let Some(kind) = &content.media {
+        lines.push(muted(format!("({kind})")));
+    }
     lines.extend(part(&content.header, MessagePart::Header));
     lines.extend(part(&content.body, MessagePart::Body));
     lines.extend(content.extras.iter().flat_map(|extra| extra.lines()).map(Text::from));
@@ -137,9 +145,9 @@ pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
     lines.into_iter().map(Text::quoted).collect()
 }
 
-/// The service's phrases, as sentences.
+/// Turns one of the service's phrases into a sentence.
 pub fn sentence(phrase: &str) -> String {
     let mut chars = phrase.trim().chars();
-    let first: String = chars.next().into_iter().flat_map(char::to_uppercase).collect();
+    let first = chars.next().map(|first| first.to_uppercase().to_string()).unwrap_or_default();
     first + chars.as_str() + if phrase.trim().ends_with(['.', '?', '!']) { "" } else { "." }
 }

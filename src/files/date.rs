@@ -163,6 +163,15 @@ impl WrittenTime {
         }
     }
 
+    /// Returns the date if some reading of it is the first of a month. No date has two such readings.
+    pub fn first_of_month(&self) -> Option<Date> {
+        match self.month_and_day {
+            [month, 1] => Date::new(self.year, month, 1).ok(),
+            [1, month] if !self.is_ordered => Date::new(self.year, month, 1).ok(),
+            _ => None,
+        }
+    }
+
     pub fn is_ambiguous(&self) -> bool {
         !self.is_ordered && matches!(self.month_and_day, [a @ 1..=12, b @ 1..=12] if a != b)
     }

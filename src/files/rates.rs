@@ -1,6 +1,14 @@
 //! The user's own table of prices.
 
-use super::{cell::key, error::FileError, input::InputFile, table::RawTable, workbook::is_workbook};
+use super::{
+    cell::{is_blank, key},
+    date::WrittenTime,
+    error::FileError,
+    header::is_decoration,
+    input::InputFile,
+    table::RawTable,
+    workbook::is_workbook,
+};
 use crate::domain::pricing::{COLUMNS, RateRow};
 
 /// Reads a table of prices. The columns may come in any order, among others. Rows that start with `#` are
@@ -23,7 +31,7 @@ pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
-        if row.get(0).starts_with('#') {
+        if row.get(0).starts_with('#') || is_decoration(&row, "") {
             continue;
         }
         // A price with a decimal comma shifts the cells after it into the wrong columns.
@@ -35,9 +43,25 @@ pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
                 row.width()
             )));
         }
-        rows.push(RateRow { line: row.line, cells: places.map(|place| row.get(place).to_owned()) });
+        let cells = places.map(|place| row.get(place).to_owned());
+        rows.push(RateRow { line: row.line, cells: normalised(cells) });
     }
     Ok(rows)
+}
+
+/// Undoes what a spreadsheet does to the date and to missing prices. Anything else is left for the rules to refuse.
+fn normalised(mut cells: [String; COLUMNS.len()]) -> [String; COLUMNS.len()] {
+    let [from, _currency, _market, prices @ ..] = &mut cells;
+    // Rates start on the first of a month, which settles the order of day and month.
+    if let Some(date) = WrittenTime::read(from).and_then(|written| written.first_of_month()) {
+        *from = date.to_string();
+    }
+    for price in prices {
+        if is_blank(price) {
+            price.clear();
+        }
+    }
+    cells
 }
 
 #[cfg(test)]
@@ -50,7 +74,8 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
         let rows = InputFile::open(file.path()).and_then(read_rates).map_err(|error| error.worded(FLAGS))?;
-        let (brazil, at) = (Country::parse("BR").unwrap(), "2027-02-01T00:00:00Z".parse().unwrap());
+        let brazil = Country::parse("BR").unwrap();
+        let at = "2027-02-01T00:00:00Z".parse().unwrap();
         Ok(Rates::new("INR", Some(&rows))?.price(brazil, Category::Marketing, at).unwrap().to_string())
     }
 
@@ -62,6 +87,22 @@ mod tests {
                         BR;new;2027-01-01;INR;0,65;5,25;;\r\n;;;;;;;\r\n";
         for file in [plain.as_bytes(), &wide, european.as_bytes()] {
             assert_eq!(marketing_price(file).as_deref(), Ok("5.25"));
+        }
+    }
+
+    #[test]
+    fn a_start_is_read_as_spreadsheets_write_dates() {
+        let file = |from: &str| {
+            format!(
+                "{}\n2027-01-01,INR,BR,4,,\n{from},INR,BR,5.25,n/a,-\nTotal,,,9.25,,\n",
+                COLUMNS.join(",")
+            )
+        };
+        for from in ["01/02/2027", "2/1/2027", "01.02.2027", "2027/02/01", "1 Feb 2027", "46419"] {
+            assert_eq!(marketing_price(file(from).as_bytes()).as_deref(), Ok("5.25"), "{from}");
+        }
+        for from in ["02/03/2027", "2027-01-02", "2 Jan 2027"] {
+            assert!(marketing_price(file(from).as_bytes()).is_err(), "{from}");
         }
     }
 

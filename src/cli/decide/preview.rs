@@ -36,7 +36,7 @@ fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClo
     facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), preview.campaigns.join(", ")));
     match Departure::of(preview, sending, clock.now) {
         Some(Departure::Scheduled { first, last: None }) => {
-            facts.add("Leaves", clock.time_and_distance(first))
+            facts.add("Leaves", clock.time_and_distance(first));
         }
         Some(Departure::Scheduled { first, last: Some(last) }) => {
             facts.add("First leaves", clock.time_and_distance(first));

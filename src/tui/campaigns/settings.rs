@@ -6,7 +6,7 @@ use crate::{
     protocol::intake::{MoveCampaign, SetCampaign},
     tui::{
         context::Cx,
-        dialogs::{Form, Submission},
+        dialogs::{Form, FormProgress},
         session::Session,
         ui::{Fields, TextField},
         view::Tab,
@@ -28,7 +28,7 @@ pub fn note(summary: &Summary) -> Form {
         let note = Some(fields.text(note));
         let audience_size = fields.count(size)?.filter(|new| Some(*new) != old_size);
         let call = SetCampaign { campaign: campaign.clone(), note, audience_size, ..SetCampaign::default() };
-        Ok(Submission::closing(cx.call(call), |()| "Saved.".into()))
+        Ok(FormProgress::closing(cx.call(call), |()| "Saved.".into()))
     })
     .with_fields(fields)
 }
@@ -90,9 +90,9 @@ fn name(fields: &Fields, field: TextField) -> Result<String, String> {
     check_name(&fields.text(field)).map(str::to_owned)
 }
 
-fn relocate(call: MoveCampaign, cx: &mut Cx) -> Submission {
+fn relocate(call: MoveCampaign, cx: &mut Cx) -> FormProgress {
     let to = call.to.clone();
-    Submission::after(cx.call(call), move |(), cx| {
+    FormProgress::after(cx.call(call), move |(), cx| {
         cx.go(Tab::Campaigns, Some(to.clone()));
         cx.say(format!("They now count under {to}."));
     })

@@ -1,7 +1,7 @@
 //! Exporting a group of a campaign's people.
 
 use super::{
-    Form, Pager, Submission,
+    Form, FormProgress, Pager,
     file_fields::{OutputChoice, OutputFields, cannot_write, create, full_path},
 };
 use crate::{
@@ -36,7 +36,7 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
                 fact("File", full_path(&path)),
             ])
         });
-        Ok(Submission::after(written, |lines, cx| {
+        Ok(FormProgress::after(written, |lines, cx| {
             cx.close();
             cx.open(Pager::new("Exported", lines));
         }))

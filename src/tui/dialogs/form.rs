@@ -3,7 +3,7 @@
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
-use super::{Button, WIDTH, buttons};
+use super::{DialogButton, WIDTH, buttons};
 use crate::{
     protocol::Fault,
     tui::{
@@ -18,15 +18,15 @@ use crate::{
 /// Returns `None` until the work that a submission started has ended.
 type Poll = Box<dyn FnMut(&mut Cx) -> Option<Result<(), Fault>>>;
 /// Its error is a mistake in the fields.
-type Submit = Box<dyn Fn(&Fields, &mut Cx) -> Result<Submission, String>>;
+type Submit = Box<dyn Fn(&Fields, &mut Cx) -> Result<FormProgress, String>>;
 
 /// What follows a submission. The form stays open until something closes it.
-pub enum Submission {
+pub enum FormProgress {
     Done,
     Waiting(Poll),
 }
 
-impl Submission {
+impl FormProgress {
     /// Waits for an answer, and then calls `then` with it. A fault is shown on the form instead.
     pub fn after<T: 'static>(pending: Pending<T>, then: impl Fn(T, &mut Cx) + 'static) -> Self {
         let mut pending = Some(pending);
@@ -66,7 +66,7 @@ impl Form {
     pub fn new(
         title: impl Into<String>,
         verb: &'static str,
-        submit: impl Fn(&Fields, &mut Cx) -> Result<Submission, String> + 'static,
+        submit: impl Fn(&Fields, &mut Cx) -> Result<FormProgress, String> + 'static,
     ) -> Self {
         Self {
             title: title.into(),
@@ -93,7 +93,7 @@ impl Form {
     /// Keeps the buttons, with the focus on Go back. Call it after adding the fields.
     pub fn guarded(mut self) -> Self {
         self.guarded = true;
-        self.focus_on(Button::GoBack);
+        self.focus_on(DialogButton::GoBack);
         self
     }
 
@@ -102,17 +102,17 @@ impl Form {
     }
 
     /// Returns `None` while a field has the focus. The focus counts on from the fields to the buttons.
-    fn focused_button(&self) -> Option<Button> {
+    fn focused_button(&self) -> Option<DialogButton> {
         match self.fields.focus.checked_sub(self.fields.len())? {
-            0 => Some(Button::GoBack),
-            _ => Some(Button::GoAhead),
+            0 => Some(DialogButton::GoBack),
+            _ => Some(DialogButton::GoAhead),
         }
     }
 
-    fn focus_on(&mut self, button: Button) {
+    fn focus_on(&mut self, button: DialogButton) {
         self.fields.focus = match button {
-            Button::GoBack => self.fields.len(),
-            Button::GoAhead => self.fields.len() + 1,
+            DialogButton::GoBack => self.fields.len(),
+            DialogButton::GoAhead => self.fields.len() + 1,
         };
     }
 
@@ -125,8 +125,8 @@ impl Form {
     fn submit(&mut self, cx: &mut Cx) {
         self.failure = None;
         match (self.submit)(&self.fields, cx) {
-            Ok(Submission::Done) => {}
-            Ok(Submission::Waiting(poll)) => self.waiting = Some(poll),
+            Ok(FormProgress::Done) => {}
+            Ok(FormProgress::Waiting(poll)) => self.waiting = Some(poll),
             Err(mistake) => self.failure = Some(mistake),
         }
     }
@@ -190,9 +190,9 @@ impl View for Form {
             }
             _ if self.waiting.is_some() => {}
             Action::Confirm => match self.focused_button() {
-                Some(Button::GoBack) => cx.close(),
+                Some(DialogButton::GoBack) => cx.close(),
                 None if self.guarded => self.move_focus(Action::Next),
-                Some(Button::GoAhead) | None => self.submit(cx),
+                Some(DialogButton::GoAhead) | None => self.submit(cx),
             },
             _ => self.move_focus(action),
         }
@@ -206,8 +206,8 @@ impl View for Form {
             self.fields.typed(typed);
         } else if let Typed::Key(key) = typed {
             match key.code {
-                KeyCode::Left => self.focus_on(Button::GoBack),
-                KeyCode::Right => self.focus_on(Button::GoAhead),
+                KeyCode::Left => self.focus_on(DialogButton::GoBack),
+                KeyCode::Right => self.focus_on(DialogButton::GoAhead),
                 _ => {}
             }
         }

@@ -1,6 +1,6 @@
 //! Narrowing or delaying a decision, which brings a fresh preview.
 
-use super::{Confirm, Form, Submission, confirm::Proposal};
+use super::{Confirm, Form, FormProgress, confirm::Proposal};
 use crate::{
     client::time_input::When,
     domain::time::Time,
@@ -32,7 +32,7 @@ pub fn form(mut proposal: Proposal, session: &Session) -> Form {
         cx.close();
         cx.close();
         cx.open(Confirm::of(proposal));
-        Ok(Submission::Done)
+        Ok(FormProgress::Done)
     })
     .with_fields(fields)
 }

@@ -14,10 +14,10 @@ mod preview;
 mod retry_file;
 mod settings;
 
-pub use confirm::{Confirm, Target};
+pub use confirm::{Confirm, DecisionTarget};
 pub use export::export;
 pub use file_fields::{FIELD_NAMES, open_input};
-pub use form::{Form, Submission};
+pub use form::{Form, FormProgress};
 pub use import::import;
 pub use pager::{Lookup, Pager};
 pub use palette::{Palette, help};
@@ -35,19 +35,22 @@ const WIDTH: u16 = 72;
 
 /// One of a dialog's two buttons. The way out is drawn first, and starts with the focus.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Button {
+enum DialogButton {
     GoBack,
     GoAhead,
 }
 
 /// Draws both buttons. `focus` is `None` while a field has the focus.
-fn buttons(go_ahead: &str, focus: Option<Button>) -> Text {
-    let button = |label: &str, which: Button| {
+fn buttons(go_ahead: &str, focus: Option<DialogButton>) -> Text {
+    let button = |label: &str, which: DialogButton| {
         if focus == Some(which) {
             styled(Role::Selected, format!("›[ {label} ]"))
         } else {
             Text::from(format!(" [ {label} ]"))
         }
     };
-    button("Go back", Button::GoBack) + "  " + button(go_ahead, Button::GoAhead) + muted("   Tab switches")
+    button("Go back", DialogButton::GoBack)
+        + "  "
+        + button(go_ahead, DialogButton::GoAhead)
+        + muted("   Tab switches")
 }

@@ -1,6 +1,6 @@
 //! One person: looking them up, and suppressing them.
 
-use super::{Form, Lookup, Submission};
+use super::{Form, FormProgress, Lookup};
 use crate::{
     client::holds,
     domain::address::Address,
@@ -23,7 +23,7 @@ pub fn find_person() -> Form {
     let phone = fields.add_line("Phone", "", "Any spelling, with or without the country code; or a BSUID.");
     Form::new("Find a person", "Look up", move |fields, cx| {
         let call = GetPerson { who: fields.parse(phone)?.ok_or("Type their phone number")? };
-        Ok(Submission::after(cx.call(call.clone()), move |_, cx| {
+        Ok(FormProgress::after(cx.call(call.clone()), move |_, cx| {
             cx.close();
             cx.open(Lookup::new("Person", call.clone(), describe));
         }))
@@ -84,7 +84,7 @@ pub fn suppress(person: Address, remove: bool) -> Form {
     Form::new(title, verb, move |fields, cx| {
         let note = fields.parse(why)?.ok_or("Give a reason, for the audit trail")?;
         let done = if remove { "Taken off the suppression list." } else { "Suppressed." };
-        Ok(Submission::closing(cx.call(Suppress { people: vec![person.clone()], remove, note }), |_| {
+        Ok(FormProgress::closing(cx.call(Suppress { people: vec![person.clone()], remove, note }), |_| {
             done.into()
         }))
     })

@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use ratatui::layout::Rect;
 
 use super::{
-    Form, Pager, Submission,
+    Form, FormProgress, Pager,
     file_fields::{OutputChoice, OutputFields, cannot_write, create, full_path},
     preview::warnings,
 };
@@ -86,7 +86,7 @@ pub fn choose_path(plan: BatchId, slot: Rc<RefCell<Option<EmptyRetryFile>>>) -> 
         let choice = output.read(fields)?;
         let created = cx.work(move |_| EmptyRetryFile::create(choice));
         let slot = slot.clone();
-        Ok(Submission::after(created, move |file, cx| {
+        Ok(FormProgress::after(created, move |file, cx| {
             slot.replace(Some(file));
             cx.close();
         }))
@@ -102,7 +102,7 @@ pub fn save_retry_file(batch: BatchId) -> Form {
     Form::new(FORM_TITLE, "Write the file", move |fields, cx| {
         let choice = output.read(fields)?;
         let saved = cx.work(move |service| EmptyRetryFile::create(choice)?.fill(batch, service));
-        Ok(Submission::after(saved, |saved, cx| {
+        Ok(FormProgress::after(saved, |saved, cx| {
             let lines = saved.describe(&cx.session);
             cx.close();
             cx.open(Pager::new(READY_TITLE, lines));

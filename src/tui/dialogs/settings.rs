@@ -1,6 +1,6 @@
 //! Small questions and forms: pausing, resuming, an offer's end, and quitting.
 
-use super::{Form, Pager, Submission};
+use super::{Form, FormProgress, Pager};
 use crate::{
     client::time_input::When,
     protocol::{
@@ -17,7 +17,7 @@ use crate::{
 /// Asks whether to pause all sending.
 pub fn pause() -> Form {
     Form::new("Pause all sending?", "Pause", |_, cx| {
-        Ok(Submission::closing(cx.call(Pause), |()| "Sending is paused. U resumes it.".into()))
+        Ok(FormProgress::closing(cx.call(Pause), |()| "Sending is paused. U resumes it.".into()))
     })
     .saying("No retry or re-send leaves, in any campaign, until someone resumes. Approvals are kept, and events still arrive.")
 }
@@ -47,7 +47,7 @@ pub fn resume(session: &Session) -> Form {
             skip_wait: skip_wait.as_ref().is_some_and(|field| fields.picked(field)),
             utility: restriction_is_over.as_ref().is_some_and(|field| fields.picked(field)),
         };
-        Ok(Submission::after(cx.call(call), |remaining, cx| {
+        Ok(FormProgress::after(cx.call(call), |remaining, cx| {
             cx.close();
             if remaining.is_empty() {
                 return cx.say("Sending is on.");
@@ -83,7 +83,7 @@ pub fn offer_end(campaign: String, session: &Session) -> Form {
             call.expires_at = Some(at);
             remark = format!("The offer ends {}.", cx.session.local(at));
         }
-        Ok(Submission::closing(cx.call(call), move |()| remark.clone()))
+        Ok(FormProgress::closing(cx.call(call), move |()| remark.clone()))
     })
     .saying("Nothing is sent for this campaign after that, and its open holds expire.")
     .with_fields(fields)
@@ -93,7 +93,7 @@ pub fn offer_end(campaign: String, session: &Session) -> Form {
 pub fn quit_anyway(loss: &str) -> Form {
     Form::new("Quit?", "Quit", |_, cx| {
         cx.effects.push(Effect::Quit);
-        Ok(Submission::Done)
+        Ok(FormProgress::Done)
     })
     .saying(loss)
 }

@@ -12,7 +12,7 @@ use crate::{
     },
     tui::{
         context::Cx,
-        dialogs::{self, Target},
+        dialogs::{self, DecisionTarget},
         keymap::{Action, Scope},
         query::Query,
         session::Session,
@@ -87,9 +87,9 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
     lines
 }
 
-pub fn batch_target(id: BatchId) -> Target {
+pub fn batch_target(id: BatchId) -> DecisionTarget {
     let selection = Selection { filter: batches::filter(id), ..Selection::default() };
-    Target { selection, name: format!("batch {id}") }
+    DecisionTarget { selection, name: format!("batch {id}") }
 }
 
 pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
@@ -114,7 +114,7 @@ impl BatchList {
 }
 
 impl Level for BatchList {
-    fn target(&self) -> Option<Target> {
+    fn target(&self) -> Option<DecisionTarget> {
         Some(batch_target(self.current()?.batch))
     }
 

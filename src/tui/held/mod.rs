@@ -13,7 +13,7 @@ pub use batches::{BATCHES, batch_target, cannot_stop, describe_batch};
 use self::{batches::BatchList, overview::CampaignOverview, people::PeopleList};
 use super::{
     context::Cx,
-    dialogs::{self, Confirm, Target},
+    dialogs::{self, Confirm, DecisionTarget},
     keymap::{Action, Scope},
     resend::ChooseStep,
     session::Session,
@@ -27,7 +27,7 @@ const NO_TOKEN: &str = "The service has no token to send with. Press F to retry 
 /// One level of the screen.
 trait Level: View {
     /// Returns what a decision made now would cover.
-    fn target(&self) -> Option<Target>;
+    fn target(&self) -> Option<DecisionTarget>;
 
     /// Returns the campaign under the cursor.
     fn campaign(&self) -> Option<&str>;

@@ -21,7 +21,7 @@ use crate::{
     },
     tui::{
         context::Cx,
-        dialogs::Target,
+        dialogs::DecisionTarget,
         keymap::{Action, Needs, Scope},
         query::Query,
         session::Session,
@@ -163,9 +163,12 @@ fn nothing_yet(session: &Session) -> Vec<Text> {
 }
 
 impl Level for CampaignOverview {
-    fn target(&self) -> Option<Target> {
+    fn target(&self) -> Option<DecisionTarget> {
         let name = self.current()?.campaign.clone();
-        Some(Target { selection: Selection { campaign: Some(name.clone()), ..Selection::default() }, name })
+        Some(DecisionTarget {
+            selection: Selection { campaign: Some(name.clone()), ..Selection::default() },
+            name,
+        })
     }
 
     fn campaign(&self) -> Option<&str> {

@@ -17,7 +17,7 @@ use crate::{
     },
     tui::{
         context::Cx,
-        dialogs::{self, Lookup, Target},
+        dialogs::{self, DecisionTarget, Lookup},
         keymap::{Action, Scope},
         query::Query,
         session::Session,
@@ -135,7 +135,7 @@ impl PeopleList {
 }
 
 impl Level for PeopleList {
-    fn target(&self) -> Option<Target> {
+    fn target(&self) -> Option<DecisionTarget> {
         // With the filter in the selection, a mark that it hides cannot act.
         let matching =
             Selection { campaign: self.campaign.clone(), filter: self.full_filter(), ..Selection::default() };
@@ -155,7 +155,7 @@ impl Level for PeopleList {
             }
             (Vec::from_iter(self.marks.clone()), name)
         };
-        Some(Target { selection: Selection { ids, ..matching }, name })
+        Some(DecisionTarget { selection: Selection { ids, ..matching }, name })
     }
 
     fn campaign(&self) -> Option<&str> {

@@ -14,7 +14,7 @@ use crate::{
     },
     tui::{
         context::{Cx, Pending, Service, arrived},
-        dialogs::{Confirm, Target},
+        dialogs::{Confirm, DecisionTarget},
         keymap::{Action, Scope},
         session::Session,
         templates::status,
@@ -38,7 +38,7 @@ enum ResendChoice {
 }
 
 pub struct ChooseStep {
-    target: Target,
+    target: DecisionTarget,
     example: Option<String>,
     loading: Option<Pending<(Workbench, Vec<ResendChoice>)>>,
     /// `None` until it is fetched, and again after another step, which may have changed the draft.
@@ -47,7 +47,7 @@ pub struct ChooseStep {
 }
 
 impl ChooseStep {
-    pub fn new(target: Target, under_cursor: Option<&str>) -> Self {
+    pub fn new(target: DecisionTarget, under_cursor: Option<&str>) -> Self {
         let ids = &target.selection.ids;
         let example = under_cursor.filter(|id| ids.is_empty() || ids.iter().any(|marked| marked == id));
         let example = example.map(str::to_owned).or(ids.first().cloned());

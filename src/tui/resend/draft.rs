@@ -15,7 +15,7 @@ use crate::{
     protocol::templates::{SaveDraft, SubmitTemplate, checkable},
     tui::{
         context::{Cx, Pending, arrived},
-        dialogs::{Form, Submission},
+        dialogs::{Form, FormProgress},
         keymap::{Action, Needs, Scope},
         session::{Millis, Session},
         ui::{
@@ -188,7 +188,7 @@ impl DraftStep {
                 }
                 service.call(call)
             });
-            Ok(Submission::after(submitted, move |row, cx| {
+            Ok(FormProgress::after(submitted, move |row, cx| {
                 cx.close();
                 cx.close();
                 match is_utility {
@@ -208,7 +208,7 @@ impl DraftStep {
         Form::new("Discard the draft?", "Discard", move |_, cx| {
             let call = call.clone();
             let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
-            Ok(Submission::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
+            Ok(FormProgress::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
         })
         .saying("Its text is lost. A template that was already submitted stays at Meta.")
     }
@@ -234,7 +234,7 @@ impl View for DraftStep {
             self.leaving = false;
             let leave = Form::new("Leave the draft?", "Leave", |_, cx| {
                 (0..2).for_each(|_| cx.close());
-                Ok(Submission::Done)
+                Ok(FormProgress::Done)
             });
             cx.open(leave.saying("Your latest changes are not saved, and will be lost."));
         } else if can_save && self.saving.is_none() && !self.is_saved() {

@@ -11,7 +11,7 @@ use crate::{
     protocol::decide::{Action as Decision, Resend},
     tui::{
         context::Cx,
-        dialogs::{Confirm, FIELD_NAMES, Form, Submission, open_input},
+        dialogs::{Confirm, FIELD_NAMES, Form, FormProgress, open_input},
         keymap::{Action, Scope},
         session::Session,
         ui::{
@@ -74,7 +74,7 @@ impl FillStep {
             let file = fields.text(path);
             let rows = rows.clone();
             let read = cx.work(move |_| Ok(Values::read(open_input(&file)?, &options)?));
-            Ok(Submission::after(read, move |values, cx| {
+            Ok(FormProgress::after(read, move |values, cx| {
                 rows.replace(values.by_person);
                 cx.close();
                 if let Some(first) = values.rejected.first() {

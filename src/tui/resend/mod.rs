@@ -15,7 +15,7 @@ use ratatui::layout::Rect;
 pub use choose::ChooseStep;
 
 use super::{
-    dialogs::Target,
+    dialogs::DecisionTarget,
     session::Session,
     ui::{
         self, Canvas, Fields, Text, muted, ok, strong, styled, warn,
@@ -32,7 +32,7 @@ use crate::{
 #[derive(Clone)]
 struct ResendContext {
     about: Workbench,
-    target: Target,
+    target: DecisionTarget,
 }
 
 /// A template filled in for the example person, as far as it can be, and the verdict on that.
@@ -106,7 +106,7 @@ impl ResendContext {
     }
 }
 
-fn frame(canvas: &mut Canvas<'_>, area: Rect, step: &str, target: &Target) -> Rect {
+fn frame(canvas: &mut Canvas<'_>, area: Rect, step: &str, target: &DecisionTarget) -> Rect {
     canvas.popup(
         area,
         strong(step) + " · " + Text::from(&target.name).cut(24),

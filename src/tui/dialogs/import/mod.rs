@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use fields::{ImportFields, WORDING};
 use ratatui::layout::Rect;
 
-use super::{FIELD_NAMES, Form, Pager, Submission, open_input};
+use super::{FIELD_NAMES, Form, FormProgress, Pager, open_input};
 use crate::{
     client::import::{FileImport, ImportError, ImportTotals, Importer},
     domain::{
@@ -45,7 +45,7 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
         let chosen = ChosenFile { path: fields.text(import_fields.file), importer };
         let to_rehearse = chosen.clone();
         let rehearsal = cx.work(move |_| to_rehearse.rehearse());
-        Ok(Submission::after(rehearsal, move |rehearsal, cx| {
+        Ok(FormProgress::after(rehearsal, move |rehearsal, cx| {
             if rehearsal.usable_rows == 0 {
                 cx.open(Pager::new("No row can be imported", rehearsal.lines));
             } else {
@@ -63,7 +63,7 @@ fn review(chosen: ChosenFile, lines: Vec<Text>) -> Form {
         let importing = Importing::start(chosen.clone(), cx);
         cx.go(Tab::Held, None);
         cx.open(importing);
-        Ok(Submission::Done)
+        Ok(FormProgress::Done)
     });
     for line in lines {
         form = form.saying(line);

@@ -1,5 +1,7 @@
 //! Deciding: the service freezes the rows, a person reads the preview, and exactly those are acted on.
 
+mod draw;
+
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
@@ -9,7 +11,7 @@ use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
 use super::{
-    Button, WIDTH, buttons, limit_or_delay, outcome, preview,
+    DialogButton, limit_or_delay, outcome,
     retry_file::{self, EmptyRetryFile},
 };
 use crate::{
@@ -18,7 +20,6 @@ use crate::{
         preview::must_type_count,
         verbs::{self, Verb},
     },
-    domain::text::count,
     protocol::{
         Fault,
         decide::{Action as Decision, GetPreview, Outcome, Preview, Selection},
@@ -27,8 +28,7 @@ use crate::{
         context::{Cx, Pending, arrived},
         keymap::{Action, Needs, Scope},
         session::{Millis, Session},
-        theme::Role,
-        ui::{self, Canvas, Scroll, Text, Typed, accent, danger, muted, strong, styled, warn, words},
+        ui::{Canvas, Scroll, Typed},
         view::View,
     },
 };
@@ -39,7 +39,7 @@ const MOST_DIGITS: usize = 9;
 
 /// The holds that a key acts on.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct DecisionTarget {
     pub selection: Selection,
     /// How to refer to them, such as `diwali` or `3 marked holds`.
     pub name: String,
@@ -48,7 +48,7 @@ pub struct Target {
 /// What a person is asked to agree to.
 #[derive(Clone)]
 pub(super) struct Proposal {
-    pub target: Target,
+    pub target: DecisionTarget,
     pub decision: Decision,
     /// A warning that is shown above the preview.
     caution: Option<&'static str>,
@@ -83,14 +83,14 @@ pub struct Confirm {
     /// Keys that were pressed before the preview was drawn were not an answer to it.
     was_drawn: Cell<bool>,
     typed_count: String,
-    focus: Button,
+    focus: DialogButton,
     /// The form that asks for a retry file's path leaves the new file here.
     retry_file: Rc<RefCell<Option<EmptyRetryFile>>>,
     scroll: Scroll,
 }
 
 impl Confirm {
-    pub fn new(target: Target, decision: Decision) -> Self {
+    pub fn new(target: DecisionTarget, decision: Decision) -> Self {
         Self::of(Proposal { target, decision, caution: None })
     }
 
@@ -101,7 +101,7 @@ impl Confirm {
             connection: 0,
             was_drawn: Cell::new(false),
             typed_count: String::new(),
-            focus: Button::GoBack,
+            focus: DialogButton::GoBack,
             retry_file: Rc::default(),
             scroll: Scroll::default(),
         }
@@ -156,7 +156,7 @@ impl Confirm {
         let Some(&Preview { plan, eligible, .. }) = self.open_question() else {
             return cx.close();
         };
-        if !self.wants_count() && self.focus == Button::GoBack {
+        if !self.wants_count() && self.focus == DialogButton::GoBack {
             cx.close();
         } else if self.wants_count() && self.typed_count != eligible.to_string() {
             self.typed_count.clear();
@@ -195,46 +195,6 @@ impl Confirm {
             CommitResult::Unsure(why) => self.phase = Phase::Unsure(why),
             CommitResult::NotDone(fault) => self.phase = Phase::NotDone(fault),
         }
-    }
-
-    fn paragraphs(&self, session: &Session) -> Vec<Text> {
-        let preview = match &self.phase {
-            Phase::Loading(_) => return vec![muted("Checking every hold…")],
-            Phase::NotDone(fault) => {
-                return vec![danger("Nothing was done."), words::sentence(&fault.to_string()).into()];
-            }
-            Phase::Unsure(Some(why)) => return vec![danger(UNSURE), words::sentence(why).into()],
-            Phase::Unsure(None) => return vec![danger(UNSURE)],
-            Phase::Asking(preview) => preview,
-            Phase::Committing(in_flight) => &in_flight.preview,
-        };
-        let mut paragraphs = preview::describe(preview, &self.proposal.decision, session);
-        if let Some(caution) = self.proposal.caution {
-            paragraphs.insert(0, danger("! ").then(danger(caution)));
-        }
-        paragraphs
-    }
-
-    fn prompt(&self, session: &Session) -> Text {
-        if let Phase::Committing(in_flight) = &self.phase {
-            return match in_flight.reply {
-                Some(_) => muted("Recording…"),
-                None => warn("The link dropped. When it is back, this shows what was done."),
-            };
-        }
-        let Some(preview) = self.open_question() else {
-            return accent("Esc ") + "Go back";
-        };
-        if let Some(obstacle) = self.obstacle(session) {
-            return warn(obstacle);
-        }
-        let imperative = verbs::words(self.verb()).imperative;
-        if !self.wants_count() {
-            return buttons(&format!("{imperative} {}", count(preview.eligible)), Some(self.focus));
-        }
-        let field = accent(&self.typed_count) + styled(Role::Selected, " ");
-        let purpose = format!(" and press Enter to {}: ", imperative.to_lowercase());
-        Text::from("Type ") + strong(preview.eligible.to_string()) + purpose + field
     }
 }
 
@@ -296,9 +256,9 @@ impl View for Confirm {
                 cx.close();
             }
             Action::Confirm => self.answer(cx),
-            Action::Next if self.focus == Button::GoAhead => self.focus = Button::GoBack,
-            Action::Next | Action::Right => self.focus = Button::GoAhead,
-            Action::Left => self.focus = Button::GoBack,
+            Action::Next if self.focus == DialogButton::GoAhead => self.focus = DialogButton::GoBack,
+            Action::Next | Action::Right => self.focus = DialogButton::GoAhead,
+            Action::Left => self.focus = DialogButton::GoBack,
             Action::Options => cx.open(limit_or_delay::form(self.proposal.clone(), &cx.session)),
             _ => self.scroll.act(action),
         }
@@ -313,7 +273,7 @@ impl View for Confirm {
         }
         match key.code {
             KeyCode::Char(digit @ '0'..='9') if self.typed_count.len() < MOST_DIGITS => {
-                self.typed_count.push(digit)
+                self.typed_count.push(digit);
             }
             KeyCode::Backspace => {
                 self.typed_count.pop();
@@ -329,14 +289,6 @@ impl View for Confirm {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         self.was_drawn.set(!matches!(self.phase, Phase::Loading(_)));
-        let width = (WIDTH + 4).min(area.width.saturating_sub(4));
-        let lines = canvas.wrap(&self.paragraphs(session), width);
-        let prompt = canvas.wrap(&[self.prompt(session)], width);
-        let title = strong(verbs::words(self.verb()).title) + " · " + &self.proposal.target.name;
-        let inside = canvas.popup(area, title, width, lines.len() + 1 + prompt.len());
-        let (above, foot) = ui::split_bottom(inside, prompt.len() as u16);
-        let (text, _gap) = ui::split_bottom(above, 1);
-        self.scroll.draw(canvas, text, &lines);
-        canvas.lines(foot, &prompt);
+        self.draw_popup(canvas, area, session);
     }
 }

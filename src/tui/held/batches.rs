@@ -54,7 +54,7 @@ fn status(batch: &Batch, session: &Session) -> Text {
     }
 }
 
-/// One line, for the overview.
+/// Returns a batch's progress in one line, for the overview.
 pub fn progress(batch: &Batch, session: &Session) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
     let how = if is_file(batch) { "in a file" } else { "sent" };
@@ -78,7 +78,9 @@ pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
     if is_file(batch) && batch.in_flight > 0 {
         lines.push(fact("To do", "upload the file (F writes it), then import the provider's report (I)"));
     }
-    lines.extend(batch.waits_for.iter().map(|why| fact("Waiting", why)));
+    if let Some(why) = &batch.waits_for {
+        lines.push(fact("Waiting", why));
+    }
     if batch.dropped > 0 {
         lines.push(fact("Not sent", warn(count(batch.dropped)) + " cancelled, voided, refused or expired"));
     }
@@ -92,6 +94,7 @@ pub fn batch_target(id: BatchId) -> DecisionTarget {
     DecisionTarget { selection, name: format!("batch {id}") }
 }
 
+/// Returns why a batch cannot be cancelled, if it cannot.
 pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
     (batch.waiting == 0).then_some("Nothing in this batch is still to leave.")
 }
@@ -157,7 +160,9 @@ impl View for BatchList {
             (Action::Copy, Some(batch)) => cx.copy(batch.to_string()),
             (Action::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
             (Action::Import, batch) => cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch)),
-            _ => _ = self.cursor.act(action, self.rows().len()),
+            _ => {
+                self.cursor.act(action, self.rows().len());
+            }
         }
         self.chosen = self.current().map(|batch| batch.batch);
     }

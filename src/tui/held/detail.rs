@@ -32,11 +32,13 @@ pub fn columns(with_campaign: bool) -> Vec<Column> {
 }
 
 pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text> {
-    let (now, due) = (session.now(), row.leaves_at.unwrap_or(row.retry_at));
+    let now = session.now();
+    let due = row.leaves_at.unwrap_or(row.retry_at);
     let (timer, bar) = match row.state {
         State::Held | State::Approved if due <= now => (ok("due"), words::bar(1, 1, 8, Role::Ok)),
         State::Held | State::Approved => {
-            let [waited, wait] = [now, due].map(|at| (at - row.capped_at).max(0) as u64);
+            let waited = (now - row.capped_at).max(0) as u64;
+            let wait = (due - row.capped_at).max(0) as u64;
             (countdown(due - now).into(), words::bar(waited, wait, 8, Role::Accent))
         }
         _ => (muted("-"), Text::default()),
@@ -63,13 +65,16 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
     cells
 }
 
+/// Describes what a hold's row alone can tell, while its detail is loading.
 pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
     let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     if let Some(next) = holds::next_send(row) {
         lines.push(fact(next.label, session.local(next.at)) + ends);
     }
-    lines.extend(row.reply.iter().map(|reply| fact("Replied", reply)));
+    if let Some(reply) = &row.reply {
+        lines.push(fact("Replied", reply));
+    }
     lines
 }
 
@@ -86,6 +91,7 @@ fn allowed(detail: &HoldDetail) -> [Text; 2] {
     ]
 }
 
+/// Describes a hold for the pane beside the list.
 pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
     let mut lines = facts(&detail.row, session);
     lines.extend(detail.notes.iter().map(|note| fact("Note", warn(note))));
@@ -95,6 +101,7 @@ pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
     lines
 }
 
+/// Describes a hold in full, for its own dialog.
 pub fn whole(detail: &HoldDetail, session: &Session) -> Vec<Text> {
     let row = &detail.row;
     let template = row.template.as_ref().map(|name| muted(format!(" · template {name}"))).unwrap_or_default();

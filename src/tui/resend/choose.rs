@@ -1,4 +1,4 @@
-//! The first step: whether the message has a utility version at all, and the ways on from there.
+//! The first step: whether the message has a utility version at all, and what can be done next.
 
 use ratatui::layout::Rect;
 
@@ -28,21 +28,34 @@ const COLUMNS: [Column; 2] =
 
 const SAME: &str = "Meta has approved it. Check that it says the same thing as the capped message.";
 
+/// One thing that the operator can do next.
 enum ResendChoice {
+    /// Approve the retry instead.
     Retry,
+    /// Follow Meta's review of a draft that was submitted.
     Follow(Box<TemplateRow>, Draft),
     Continue(Draft),
+    /// Start a draft from the utility half of a mixed message.
     Split(Draft),
+    /// Fill in a template that is already approved.
     Use(Box<Suggestion>),
     Write(Draft),
 }
 
+/// What the service said about the message, and the choices that follow from it.
+struct LoadedChoices {
+    context: ResendContext,
+    choices: Vec<ResendChoice>,
+}
+
+/// The dialog that starts a re-send.
 pub struct ChooseStep {
     target: DecisionTarget,
+    /// The id of the hold whose message stands for the target's.
     example: Option<String>,
-    loading: Option<Pending<(Workbench, Vec<ResendChoice>)>>,
-    /// `None` until it is fetched, and again after another step, which may have changed the draft.
-    loaded: Option<Result<(ResendContext, Vec<ResendChoice>), Fault>>,
+    loading: Option<Pending<LoadedChoices>>,
+    /// This is `None` until it is fetched, and again after another step, which may have changed the draft.
+    loaded: Option<Result<LoadedChoices, Fault>>,
     cursor: Cursor,
 }
 
@@ -55,24 +68,31 @@ impl ChooseStep {
     }
 }
 
-fn load(
-    service: &mut Service<'_>,
-    campaign: Option<String>,
-    example: Option<String>,
-) -> Result<(Workbench, Vec<ResendChoice>), Fault> {
-    let mut hold = example;
-    for states in ["held", "capped_again", "blocked"] {
-        if hold.is_none() {
-            let call = ListHolds {
-                campaign: campaign.clone(),
-                filter: format!("state:{states}"),
-                limit: 1,
-                ..ListHolds::default()
-            };
-            hold = service.call(call)?.rows.pop().map(|row| row.id);
+/// Returns the id of some hold of the campaign that could be re-sent.
+fn any_hold(service: &mut Service<'_>, campaign: Option<&str>) -> Result<String, Fault> {
+    for state in ["held", "capped_again", "blocked"] {
+        let call = ListHolds {
+            campaign: campaign.map(str::to_owned),
+            filter: format!("state:{state}"),
+            limit: 1,
+            ..ListHolds::default()
+        };
+        if let Some(row) = service.call(call)?.rows.pop() {
+            return Ok(row.id);
         }
     }
-    let hold = hold.ok_or_else(|| Fault::Refused("no hold in this campaign can be re-sent".into()))?;
+    Err(Fault::Refused("no hold in this campaign can be re-sent".into()))
+}
+
+fn load(
+    service: &mut Service<'_>,
+    target: DecisionTarget,
+    example: Option<String>,
+) -> Result<LoadedChoices, Fault> {
+    let hold = match example {
+        Some(hold) => hold,
+        None => any_hold(service, target.selection.campaign.as_deref())?,
+    };
     let about = service.call(OpenWorkbench { hold })?;
     let mut choices = Vec::new();
     if let Some(draft) = about.draft.clone() {
@@ -98,11 +118,11 @@ fn load(
     if !matches!(choices[0], ResendChoice::Retry) {
         choices.push(ResendChoice::Retry);
     }
-    Ok((about, choices))
+    Ok(LoadedChoices { context: ResendContext { about, target }, choices })
 }
 
 impl ResendChoice {
-    /// The text that this way starts from.
+    /// Returns the text that this choice starts from.
     fn content(&self) -> Option<Content> {
         match self {
             Self::Retry => None,
@@ -168,7 +188,9 @@ fn finding(context: &ResendContext) -> Vec<Text> {
                 + " Re-send it only if it was about the person's own order, account or booking."
         }
     }];
-    lines.extend(about.cannot_resend.iter().map(|why| danger("Cannot re-send: ") + words::sentence(why)));
+    if let Some(why) = &about.cannot_resend {
+        lines.push(danger("Cannot re-send: ") + words::sentence(why));
+    }
     lines.push(Text::default());
     if let Some(original) = &about.original {
         let shown = original.template.content.with_values(&about.original_values);
@@ -177,7 +199,9 @@ fn finding(context: &ResendContext) -> Vec<Text> {
     if let Some(UtilityVersion::Split { marketing, .. }) = &about.utility_version {
         lines.push(words::fact("Promotion", marketing.replace('\n', " ")));
     }
-    lines.extend(context.costs());
+    if let Some(costs) = context.costs() {
+        lines.push(costs);
+    }
     lines
 }
 
@@ -189,14 +213,12 @@ impl View for ChooseStep {
     fn sync(&mut self, cx: &mut Cx) {
         if let Some(loaded) = arrived(&mut self.loading) {
             self.cursor = Cursor::default();
-            self.loaded = Some(
-                loaded
-                    .map(|(about, choices)| (ResendContext { about, target: self.target.clone() }, choices)),
-            );
+            self.loaded = Some(loaded);
         }
         if self.loaded.is_none() && self.loading.is_none() && cx.session.outage.is_none() {
-            let (campaign, example) = (self.target.selection.campaign.clone(), self.example.clone());
-            self.loading = Some(cx.work(|service| load(service, campaign, example)));
+            let target = self.target.clone();
+            let example = self.example.clone();
+            self.loading = Some(cx.work(|service| load(service, target, example)));
         }
     }
 
@@ -208,7 +230,7 @@ impl View for ChooseStep {
     fn act(&mut self, action: Action, cx: &mut Cx) {
         match (action, &self.loaded) {
             (Action::Back, _) => cx.close(),
-            (Action::Open, Some(Ok((context, choices)))) => {
+            (Action::Open, Some(Ok(LoadedChoices { context, choices }))) => {
                 let context = context.clone();
                 match &choices[self.cursor.index] {
                     ResendChoice::Retry => {
@@ -232,14 +254,16 @@ impl View for ChooseStep {
                 }
                 self.loaded = None;
             }
-            (_, Some(Ok((_, choices)))) => _ = self.cursor.act(action, choices.len()),
+            (_, Some(Ok(loaded))) => {
+                self.cursor.act(action, loaded.choices.len());
+            }
             _ => {}
         }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         const STEP: &str = "Re-send as utility";
-        let Some(Ok((context, choices))) = &self.loaded else {
+        let Some(Ok(LoadedChoices { context, choices })) = &self.loaded else {
             let inside = frame(canvas, area, STEP, &self.target);
             let fault = self.loaded.as_ref().and_then(|loaded| loaded.as_ref().err());
             let text = fault.map_or(muted("Loading…"), |fault| danger(words::sentence(&fault.to_string())));
@@ -250,9 +274,11 @@ impl View for ChooseStep {
         let used = top.height - canvas.paragraphs(ui::split_left(top, 110).0, &finding(context)).height;
         let (list, below) = ui::split_top(ui::split_top(inside, used + 1).1, choices.len().min(6) as u16 + 1);
         if let Some(content) = choices[self.cursor.index].content() {
-            let advice = matches!(choices[self.cursor.index], ResendChoice::Use(_))
-                .then(|| context.caution().unwrap_or(SAME));
-            let lines: Vec<_> = advice.map(warn).into_iter().chain(words::message(&content, None)).collect();
+            let mut lines = Vec::new();
+            if matches!(choices[self.cursor.index], ResendChoice::Use(_)) {
+                lines.push(warn(context.caution().unwrap_or(SAME)));
+            }
+            lines.extend(words::message(&content, None));
             canvas.paragraphs(ui::split_top(below, 1).1, &lines);
         }
         canvas.table(list, &COLUMNS, &self.cursor, choices.len(), |index| {

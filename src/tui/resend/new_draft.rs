@@ -7,7 +7,7 @@ use crate::{
     protocol::templates::Workbench,
 };
 
-/// A draft of `body`, whose variables are numbered afresh and read the capped message's values.
+/// Makes a draft of `body`, whose variables are numbered afresh and read the capped message's values.
 pub fn from_body(about: &Workbench, body: &str, suffix: &str) -> Draft {
     let original = about.original.as_ref().map(|row| &row.template);
     let name = original.map_or(&about.campaign, |template| &template.name).to_lowercase();
@@ -21,8 +21,11 @@ pub fn from_body(about: &Workbench, body: &str, suffix: &str) -> Draft {
     }
 }
 
+/// Returns the body with its variables numbered from 1, and the pattern that gives each its old value.
 fn renumber(body: &str) -> (String, Vec<(String, String)>) {
-    let (mut renumbered, mut vars, mut from) = (String::new(), BTreeMap::new(), 0);
+    let mut renumbered = String::new();
+    let mut vars = BTreeMap::new();
+    let mut from = 0;
     for ((span, name), number) in placeholders(body).zip(1..) {
         let key = if name.parse::<u32>().is_ok() { format!("{number}") } else { name.to_owned() };
         renumbered += &format!("{}{{{{{key}}}}}", &body[from..span.start]);

@@ -21,6 +21,7 @@ use crate::{
     },
 };
 
+/// The dialog that follows a submitted template until Meta has decided.
 pub struct ReviewStep {
     context: ResendContext,
     draft: Draft,
@@ -29,7 +30,7 @@ pub struct ReviewStep {
     refreshing: Option<Pending<TemplateList>>,
 }
 
-/// Whether `row` is what Meta has under this draft's name.
+/// Returns whether `row` is what Meta has under this draft's name.
 pub fn is_of(draft: &Draft, about: &Workbench, row: &TemplateRow) -> bool {
     row.template.name == draft.name
         && fold_language(&row.template.language) == fold_language(&draft.language)
@@ -85,11 +86,12 @@ impl View for ReviewStep {
             }
             self.catalogue.invalidate();
         }
-        if self.catalogue.sync(cx, cx.session.status.revision, ListTemplates { refresh: false }) {
-            let mut rows = self.catalogue.value.iter().flat_map(|list| &list.templates);
-            if let Some(row) = rows.find(|row| is_of(&self.draft, &self.context.about, row)) {
-                self.row = row.clone();
-            }
+        let is_news = self.catalogue.sync(cx, cx.session.status.revision, ListTemplates { refresh: false });
+        if is_news
+            && let Some(list) = &self.catalogue.value
+            && let Some(row) = list.templates.iter().find(|row| is_of(&self.draft, &self.context.about, row))
+        {
+            self.row = row.clone();
         }
     }
 
@@ -128,9 +130,13 @@ impl View for ReviewStep {
             fact("Status", status(template)),
             fact("Category", template.category.to_string()),
         ];
-        lines.extend(template.rejected_reason.iter().map(|reason| fact("Reason", danger(reason))));
+        if let Some(reason) = &template.rejected_reason {
+            lines.push(fact("Reason", danger(reason)));
+        }
         let may_be_used = template.status == "PENDING" || template.utility_refusal().is_none();
-        lines.extend(self.context.costs().filter(|_| may_be_used));
+        if may_be_used && let Some(costs) = self.context.costs() {
+            lines.push(costs);
+        }
         lines.push(Text::default());
         lines.extend(words::message(&template.content, None));
         canvas.paragraphs(ui::split_left(inside, 110).0, &lines);

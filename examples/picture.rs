@@ -82,8 +82,7 @@ fn capture(args: &Args) -> Result<Screen, Box<dyn Error>> {
         keyboard.write_all(keys.replace(r"\r", "\r").as_bytes())?;
         let start = Instant::now();
         while !(is_whole && terminal.screen().contents().contains(words)) {
-            let chunk = chunks.recv_timeout(PATIENCE).ok().filter(|_| start.elapsed() < PATIENCE);
-            let Some(chunk) = chunk else {
+            let Ok(chunk) = chunks.recv_timeout(PATIENCE.saturating_sub(start.elapsed())) else {
                 eprintln!("{}", terminal.screen().contents());
                 return Err(format!("the console never showed {words:?}").into());
             };

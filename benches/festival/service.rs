@@ -162,8 +162,9 @@ fn command(binary: &Path, dir: &Path, args: &[&str]) -> Command {
 }
 
 fn disk(path: &Path) -> u64 {
-    let inside = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| disk(&entry.path()));
-    path.metadata().map_or(0, |file| file.blocks() * 512) + inside.sum::<u64>()
+    let own = path.metadata().map_or(0, |file| file.blocks() * 512);
+    let Ok(entries) = fs::read_dir(path) else { return own };
+    own + entries.flatten().map(|entry| disk(&entry.path())).sum::<u64>()
 }
 
 /// Speaks the socket's protocol, for timing a request apart from a command's start.

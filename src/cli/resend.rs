@@ -72,6 +72,9 @@ fn read_values(path: &Path, country: Option<Region>) -> Result<Vec<(Address, BTr
     let source = InputFile::open(path)?;
     let name = source.name().to_owned();
     let values = Values::read(source, &ReadOptions { country, ..ReadOptions::default() })?;
+    for note in &values.notes {
+        output::remark(format_args!("{name}: {}", note.worded(FLAGS)));
+    }
     for rejected in values.rejected.iter().take(REJECTS_SHOWN) {
         output::remark(format_args!("{name}, {}", rejected.worded(FLAGS)));
     }

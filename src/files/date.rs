@@ -103,7 +103,8 @@ impl WrittenTime {
         match number {
             30_000.0..75_000.0 => {
                 let stamp = since(civil::date(1899, 12, 30), (number * DAY as f64).round())?;
-                Some(Self { clock: stamp.clock.filter(|_| number.fract() != 0.0), ..stamp })
+                let is_whole_day = number.fract() == 0.0;
+                Some(if is_whole_day { Self { clock: None, ..stamp } } else { stamp })
             }
             19_700_101.0..21_000_000.0 => {
                 let date: Date = number.to_string().parse().ok()?;

@@ -23,12 +23,12 @@ pub struct Import {
     pub kind: FileKind,
     pub progress: ReadProgress,
     layout: FileLayout,
-    contents: Contents,
+    contents: ContentReader,
     counts: ImportCounts,
 }
 
 /// The reader for each kind of file.
-enum Contents {
+enum ContentReader {
     Report(Box<DeliveryReport>),
     Json(Box<JsonItems>),
 }
@@ -63,13 +63,13 @@ impl Import {
         let (layout, contents) = match kind {
             FileKind::Table => {
                 let report = DeliveryReport::open(source, options, stated)?;
-                (report.layout(), Contents::Report(Box::new(report)))
+                (report.layout(), ContentReader::Report(Box::new(report)))
             }
             FileKind::SendLog | FileKind::Webhooks => {
                 let mut items = JsonItems::open(source);
                 let layout =
                     FileLayout { columns: Vec::new(), notes: Vec::from_iter(items.encoding_note()?) };
-                (layout, Contents::Json(Box::new(items)))
+                (layout, ContentReader::Json(Box::new(items)))
             }
         };
         Ok(Self { name, kind, progress, layout, contents, counts: ImportCounts::default() })
@@ -91,7 +91,7 @@ impl Import {
     ) -> Result<(), E> {
         let counts = &mut self.counts;
         match &mut self.contents {
-            Contents::Report(report) => {
+            ContentReader::Report(report) => {
                 let mut failures_only = true;
                 let mut untimed = 0;
                 let sized = |(line, row)| SizedItem { line, bytes: size(&row), item: row };
@@ -107,7 +107,7 @@ impl Import {
                 counts.untimed_failures = untimed;
                 Ok(())
             }
-            Contents::Json(items) => {
+            ContentReader::Json(items) => {
                 let wrap = if self.kind == FileKind::SendLog { Chunk::Sends } else { Chunk::Webhooks };
                 let values = items.map(|json| {
                     let json = json?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     error::{FileError, Rejected},
+    explanation::Explanation,
     input::InputFile,
     people_table::{FileLayout, PeopleTable, ReadOptions},
 };
@@ -37,6 +38,8 @@ pub struct Values {
     /// The keys are the canonical address, and then the header in lower snake case.
     pub by_person: BTreeMap<Address, BTreeMap<String, String>>,
     pub rejected: Vec<Rejected>,
+    /// What was assumed in reading the file, such as its encoding.
+    pub notes: Vec<Explanation>,
 }
 
 impl Values {
@@ -67,7 +70,7 @@ impl Values {
         }
         first_rows.retain(|_, first| !first.is_contradicted);
         let by_person = first_rows.into_iter().map(|(person, first)| (person, first.cells)).collect();
-        Ok(Self { by_person, rejected })
+        Ok(Self { by_person, rejected, notes: people.table.notes })
     }
 }
 

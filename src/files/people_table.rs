@@ -180,9 +180,10 @@ impl PeopleTable {
 
     pub fn time(&self, row: &TableRow, field: ColumnField) -> Result<Option<Time>, Explanation> {
         let text = self.cell(row, field);
-        let Some(column) = self.mapping.first(field).filter(|_| !matches!(text, "" | "0")) else {
+        let Some(column) = self.mapping.first(field) else { return Ok(None) };
+        if matches!(text, "" | "0") {
             return Ok(None);
-        };
+        }
         let header = &self.table.headers[column];
         let ReadOptions { zone, date_order, .. } = &self.options;
         let time = match WrittenTime::read(text) {

@@ -107,9 +107,11 @@ impl PhoneSpelling {
     /// Works out the whole number. `home` is the plan of the country whose local spellings are understood.
     fn resolve(&self, home: Option<&'static NumberingPlan>) -> Result<Phone, Explanation> {
         let digits = self.digits.as_str();
-        let from_north_america =
-            || digits.strip_prefix("011").filter(|_| home.is_some_and(|plan| plan.code == 1));
-        if let Some(dialled) = digits.strip_prefix("00").or_else(from_north_america) {
+        if let Some(dialled) = digits.strip_prefix("00") {
+            return international(dialled);
+        }
+        let is_in_north_america = home.is_some_and(|plan| plan.code == 1);
+        if is_in_north_america && let Some(dialled) = digits.strip_prefix("011") {
             return international(dialled);
         }
         match home {

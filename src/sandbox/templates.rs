@@ -34,10 +34,11 @@ impl FieldsParameter {
     /// Graph shows `correct_category` only to those who ask for it by name.
     pub fn of(&self, template: &StoredTemplate) -> Value {
         let asked = self.fields.as_ref().is_some_and(|fields| fields.contains("correct_category"));
-        json!(StoredTemplate {
-            correct_category: template.correct_category.clone().filter(|_| asked),
-            ..template.clone()
-        })
+        let mut shown = template.clone();
+        if !asked {
+            shown.correct_category = None;
+        }
+        json!(shown)
     }
 }
 
@@ -97,7 +98,7 @@ pub async fn list(
 }
 
 #[derive(Deserialize)]
-struct Submission {
+struct SubmittedTemplate {
     name: String,
     language: String,
     category: String,
@@ -105,7 +106,7 @@ struct Submission {
     components: Vec<Value>,
 }
 
-impl Submission {
+impl SubmittedTemplate {
     fn check(&self) -> Result<(), ApiError> {
         let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !(1..=512).contains(&self.name.len()) || !self.name.chars().all(allowed) {
@@ -144,7 +145,7 @@ pub async fn submit(
     body: Bytes,
 ) -> GraphResult {
     authorise_account(&meta, &headers, &id)?;
-    let submission: Submission =
+    let submission: SubmittedTemplate =
         serde_json::from_slice(&body).map_err(|why| ApiError::invalid(why.to_string()))?;
     submission.check()?;
     let unsteered = submission.reads_as_promotion().then_some(Review::Marketing);

@@ -9,7 +9,7 @@ use super::{
     query::Query,
     session::Session,
     ui::{
-        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, muted, strong,
+        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, muted, strong,
         words::{self, fact},
     },
     view::View,
@@ -35,7 +35,7 @@ pub struct AuditScreen {
     /// Where each page after the newest starts, down to the one that shows.
     pages: Vec<Position>,
     filter: FilterBox,
-    cursor: Cursor,
+    cursor: ListCursor,
     chosen: Option<Position>,
 }
 
@@ -125,7 +125,7 @@ impl View for AuditScreen {
             }
         }
         // At the very top, the cursor stays with whatever is newest.
-        self.chosen = self.current().filter(|_| self.cursor.index > 0).map(|entry| entry.position);
+        self.chosen = if self.cursor.index == 0 { None } else { self.current().map(|entry| entry.position) };
     }
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {

@@ -12,8 +12,8 @@ use super::{
     session::{Millis, Session},
     theme::Role,
     ui::{
-        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, danger, muted, ok, strong,
-        styled, warn,
+        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok,
+        strong, styled, warn,
         words::{self, fact},
     },
     view::View,
@@ -63,7 +63,7 @@ pub struct FeedScreen {
     covered: Option<JournalRange>,
     has_older: bool,
     has_newer: bool,
-    cursor: Cursor,
+    cursor: ListCursor,
     newest: Query<ReadFeed>,
     /// A page of history on its way.
     scrolling: Option<Pending<FeedPage>>,

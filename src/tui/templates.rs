@@ -9,8 +9,8 @@ use super::{
     query::Query,
     session::Session,
     ui::{
-        self, Canvas, Column, Cursor, DisplayRow, FilterBox, Text, Typed, accent, danger, muted, ok, strong,
-        warn,
+        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok,
+        strong, warn,
         words::{self, fact},
     },
     view::View,
@@ -38,7 +38,7 @@ pub struct TemplatesScreen {
     list: Query<ListTemplates>,
     refreshing: Option<Pending<TemplateList>>,
     filter: FilterBox,
-    cursor: Cursor,
+    cursor: ListCursor,
     /// The id of the template under the cursor.
     chosen: Option<String>,
 }

@@ -325,7 +325,9 @@ async fn read_body(mut response: reqwest::Response) -> Result<String, String> {
 pub fn read_answer(status: StatusCode, body: &str) -> Answer {
     let answer = Object::of(body);
     let message = answer.list("messages").first().map(|message| Object::of(message)).unwrap_or_default();
-    if let Some(message_id) = message.string("id").filter(|_| status.is_success()) {
+    if status.is_success()
+        && let Some(message_id) = message.string("id")
+    {
         return Answer::Accepted {
             message_id,
             paced: message.text("message_status").is_some_and(|status| status != "accepted"),

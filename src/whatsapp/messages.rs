@@ -90,7 +90,7 @@ impl ItemReader<'_> {
 
     fn status<'a>(&self, raw: &'a str, items: &mut Vec<Item<'a>>) {
         let status = Object::of(raw);
-        let relay_id = status.string("gs_id").filter(|_| self.context.by_relay_id);
+        let relay_id = if self.context.by_relay_id { status.string("gs_id") } else { None };
         let message_id = relay_id.or_else(|| status.string("id"));
         let (Some(message_id), Some(word)) = (message_id, status.text("status")) else {
             items.push(self.context.unreadable(raw, "a status with no id or no status"));
@@ -103,7 +103,8 @@ impl ItemReader<'_> {
         let protects = |code: &u32| [codes::CAPPED, codes::OPTED_OUT, codes::UNDELIVERABLE].contains(code);
         errors.sort_by_key(|code| (!protects(code), *code));
         errors.dedup();
-        let Some(step) = step(&word, || errors.first().copied()).filter(|_| !in_group) else {
+        let step = if in_group { None } else { step(&word, || errors.first().copied()) };
+        let Some(step) = step else {
             let participant = status
                 .text("recipient_participant_id")
                 .or(status.text("recipient_participant_user_id"))

@@ -22,7 +22,7 @@ const LONE_SENTENCE: f32 = 0.3;
 const BARE_UPDATE: f32 = 0.5;
 
 /// Texts of which at least one is marketing, or one text that is not.
-struct Sample {
+struct TrainingSample {
     /// Each text is a list of places in [`TrainingSet::features`], with their values.
     texts: Vec<Vec<(usize, f32)>>,
     is_marketing: bool,
@@ -33,7 +33,7 @@ struct Sample {
 #[derive(Default)]
 struct TrainingSet {
     features: FxHashMap<Feature, usize>,
-    samples: Vec<Sample>,
+    samples: Vec<TrainingSample>,
 }
 
 /// Builds the training sets of the message model and the sentence model.
@@ -104,7 +104,7 @@ impl TrainingSet {
         let texts: Vec<_> =
             texts.into_iter().map(|text| text.into_iter().map(&mut place).collect()).collect();
         if !texts.is_empty() {
-            self.samples.push(Sample { texts, is_marketing, importance });
+            self.samples.push(TrainingSample { texts, is_marketing, importance });
         }
     }
 

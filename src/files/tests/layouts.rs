@@ -180,6 +180,13 @@ fn a_phone_list_needs_no_header() {
 }
 
 #[test]
+fn values_in_a_code_page_come_with_a_note() {
+    let file = encoding_rs::WINDOWS_1252.encode("Phone,Name\n9000000101,José Muñoz\n").0;
+    let values = Values::read(source(file), &india()).unwrap();
+    assert!(values.notes[0].worded(FLAGS).contains("read as windows-1252"));
+}
+
+#[test]
 fn someone_with_conflicting_values_gets_none() {
     let file = "Phone,Order ID\n9000000101,A1\n9000000102,B1\n+919000000101,A1\n09000000102,B2\n";
     let values = Values::read(source(file), &india()).unwrap();

@@ -112,7 +112,8 @@ async fn post_to_service(meta: &FakeMeta, scenario: ScenarioBuilder) -> Result<u
 
 async fn expect_200(request: RequestBuilder) -> Result<(), PlayError> {
     let answer = request.send().await?;
-    let (url, status) = (answer.url().to_string(), answer.status());
+    let url = answer.url().to_string();
+    let status = answer.status();
     let said = answer.text().await?;
     if status == StatusCode::OK {
         return Ok(());

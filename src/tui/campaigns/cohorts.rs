@@ -14,7 +14,7 @@ use crate::{
         dialogs,
         keymap::Action,
         session::Session,
-        ui::{self, Canvas, Column, Cursor, DisplayRow, Text, danger, muted, strong, words::sentence},
+        ui::{self, Canvas, Column, DisplayRow, ListCursor, Text, danger, muted, strong, words::sentence},
     },
 };
 
@@ -40,7 +40,7 @@ pub struct Cohorts {
     fault: Option<Fault>,
     /// The connection that `fault` happened on. A new one earns another try.
     fault_connection: u64,
-    cursor: Cursor,
+    cursor: ListCursor,
 }
 
 impl Cohorts {
@@ -58,7 +58,7 @@ impl Cohorts {
             pending: None,
             fault: None,
             fault_connection: 0,
-            cursor: Cursor::default(),
+            cursor: ListCursor::default(),
         }
     }
 

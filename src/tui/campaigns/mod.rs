@@ -16,7 +16,7 @@ use super::{
     keymap::{Action, Scope},
     query::Query,
     session::Session,
-    ui::{Canvas, Cursor, Scroll, Text},
+    ui::{Canvas, ListCursor, Scroll, Text},
     view::{Tab, View},
 };
 use crate::{
@@ -30,7 +30,7 @@ use pages::ReportPage;
 pub struct CampaignsScreen {
     list: Query<ListCampaigns>,
     report: Query<GetReport>,
-    cursor: Cursor,
+    cursor: ListCursor,
     /// The cursor follows the name, since new campaigns push the others down.
     chosen: Option<String>,
     marked: BTreeSet<String>,

@@ -1,6 +1,7 @@
 //! The pages of one campaign's report.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
+use strum::VariantArray;
 
 use super::{CampaignsScreen, charts};
 use crate::{
@@ -17,7 +18,8 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The pages of a report, in the order of their tabs.
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub enum ReportPage {
     Reach,
     Diagnosis,
@@ -28,15 +30,12 @@ pub enum ReportPage {
 }
 
 impl ReportPage {
-    const ALL: [Self; 6] =
-        [Self::Reach, Self::Diagnosis, Self::Charts, Self::Breakdown, Self::Cost, Self::Compare];
-
     pub fn next(self) -> Self {
-        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+        Self::VARIANTS[(self as usize + 1) % Self::VARIANTS.len()]
     }
 
     pub fn previous(self) -> Self {
-        Self::ALL[(self as usize + Self::ALL.len() - 1) % Self::ALL.len()]
+        Self::VARIANTS[(self as usize + Self::VARIANTS.len() - 1) % Self::VARIANTS.len()]
     }
 }
 
@@ -48,32 +47,32 @@ impl CampaignsScreen {
     pub(super) fn draw_page(&self, page: ReportPage, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let inside = canvas.panel(area, strong(self.chosen.as_deref().unwrap_or_default()));
         let (strip, body) = ui::split_top(inside, if inside.height > 12 { 2 } else { 1 });
-        let names = ReportPage::ALL.map(|page| format!("{page:?}"));
+        let names: Vec<_> = ReportPage::VARIANTS.iter().map(|page| format!("{page:?}")).collect();
         canvas.put(strip, &tabs(&names, page as usize, strip.width.into()));
         match (self.report.shown(), self.report()) {
             (Err(instead), _) => canvas.notice(body, &[instead]),
             (_, None) => canvas.notice(body, &[muted("Loading…")]),
             (_, Some(report)) => {
-                let lines = self.lines(page, report, (body.width.into(), body.height.into()), session);
+                let lines = self.lines(page, report, body.as_size(), session);
                 self.scroll.draw(canvas, body, &lines);
             }
         }
     }
 
     pub(super) fn copy_of(&self, page: ReportPage, session: &Session) -> String {
-        let lines =
-            self.report().map(|report| self.lines(page, report, (80, 19), session)).unwrap_or_default();
-        let lines = self.chosen.iter().map(Text::from).chain(lines);
-        lines.map(|line| line.to_string().trim_end().to_owned() + "\n").collect()
+        let mut lines = Vec::new();
+        if let Some(campaign) = &self.chosen {
+            lines.push(Text::from(campaign));
+        }
+        if let Some(report) = self.report() {
+            lines.extend(self.lines(page, report, Size::new(80, 19), session));
+        }
+        lines.iter().map(|line| line.to_string().trim_end().to_owned() + "\n").collect()
     }
 
-    fn lines(
-        &self,
-        page: ReportPage,
-        report: &Report,
-        (width, height): (usize, usize),
-        session: &Session,
-    ) -> Vec<Text> {
+    fn lines(&self, page: ReportPage, report: &Report, size: Size, session: &Session) -> Vec<Text> {
+        let width = usize::from(size.width);
+        let height = usize::from(size.height);
         let readable = width.min(READABLE);
         let sections = match page {
             ReportPage::Reach => reach(&report.summary, width, session),
@@ -89,19 +88,24 @@ impl CampaignsScreen {
                 } else {
                     height.saturating_sub(7) / 2
                 };
-                [charts::deliveries, charts::retries]
-                    .map(|chart| chart(report, width, room.clamp(4, 16), session))
-                    .into()
+                let height = room.clamp(4, 16);
+                vec![
+                    charts::deliveries(report, width, height, session),
+                    charts::retries(report, width, height, session),
+                ]
             }
             ReportPage::Breakdown => {
-                let rows = report.by.all().into_iter().enumerate().flat_map(|(index, (title, slices))| {
-                    let gap = (index > 0).then(Vec::new);
-                    let heading = wording::slice_columns(&title.to_uppercase()).map(muted).into();
-                    gap.into_iter()
-                        .chain([heading])
-                        .chain(slices.iter().map(|it| wording::slice_cells(it).map(Text::from).into()))
-                });
-                vec![grid(rows.collect(), width)]
+                let mut rows = Vec::new();
+                for (title, slices) in report.by.all() {
+                    if !rows.is_empty() {
+                        rows.push(Vec::new());
+                    }
+                    rows.push(wording::slice_columns(&title.to_uppercase()).map(muted).into());
+                    for slice in slices {
+                        rows.push(wording::slice_cells(slice).map(Text::from).into());
+                    }
+                }
+                vec![grid(rows, width)]
             }
             ReportPage::Cost => cost(&report.summary, readable),
             ReportPage::Compare => self.comparison(&report.summary, width),
@@ -110,7 +114,7 @@ impl CampaignsScreen {
         sections.join(&Text::default())
     }
 
-    /// The marked campaigns beside this one; with none marked, those before it.
+    /// Sets the marked campaigns beside this one. With none marked, it takes those before it.
     fn comparison(&self, chosen: &Summary, width: usize) -> Vec<Vec<Text>> {
         const COLUMN: usize = 16;
         let (newer, older) = self.rows().split_at(self.cursor.index.min(self.rows().len()));
@@ -119,7 +123,9 @@ impl CampaignsScreen {
         };
         let mut all: Vec<_> =
             [chosen].into_iter().chain(older.iter().chain(newer.iter().rev()).filter(wanted)).collect();
-        let left_out = all.split_off(all.len().min((width.saturating_sub(10) / COLUMN).max(1))).len();
+        let room = (width.saturating_sub(10) / COLUMN).max(1);
+        let left_out = all.len().saturating_sub(room);
+        all.truncate(room);
         let columns: Vec<_> = all.iter().map(|it| wording::summary_cells(it)).collect();
         let rows = wording::SUMMARY_COLUMNS.iter().enumerate().map(|(index, label)| {
             let role = if index == 0 { Role::Strong } else { Role::Text };
@@ -127,8 +133,11 @@ impl CampaignsScreen {
             [muted(label)].into_iter().chain(cells).collect()
         });
         let mut table = grid(rows.collect(), width);
-        let hint = format!("{left_out} more did not fit. Mark those to compare with Space, in the list.");
-        table.extend((left_out > 0).then(|| muted(hint)));
+        if left_out > 0 {
+            table.push(muted(format!(
+                "{left_out} more did not fit. Mark those to compare with Space, in the list."
+            )));
+        }
 
         let rated = || self.rows().iter().filter_map(|it| Some((it, it.percent.capped_of_sent?)));
         let highest = rated().map(|(_, rate)| rate).fold(25.0, f64::max);
@@ -140,23 +149,29 @@ impl CampaignsScreen {
     }
 }
 
-/// Names in a row, from as far left as keeps the current one in view.
+/// Returns the names in a row, from as far left as keeps the current one in view.
 pub fn tabs(names: &[String], current: usize, width: usize) -> Text {
-    let tab = |(index, name): (usize, &String)| match index == current {
-        true => styled(Role::Selected, format!("[{name}]")),
-        false => muted(format!(" {name} ")),
+    let tab = |(index, name): (usize, &String)| {
+        if index == current {
+            styled(Role::Selected, format!("[{name}]"))
+        } else {
+            muted(format!(" {name} "))
+        }
     };
     let tabs: Vec<_> = names.iter().enumerate().map(tab).collect();
     let through_next = (current + 2).min(tabs.len());
     let fits = |first: &usize| Text::join(tabs[*first..through_next].to_vec(), " ").width() + 2 <= width;
     let first = (0..current).find(fits).unwrap_or(current);
-    Text::join((first > 0).then(|| muted("…")).into_iter().chain(tabs.into_iter().skip(first)), " ")
+    let shown = Text::join(tabs.into_iter().skip(first), " ");
+    if first > 0 { muted("…") + " " + shown } else { shown }
 }
 
 pub fn headline(summary: &Summary) -> Text {
-    let cost = (!summary.cost.cost_lines.is_empty())
-        .then(|| format!(" · estimated cost {}", summary.cost.cost_text));
-    strong(wording::headline(summary)) + cost.unwrap_or_default()
+    let reach = strong(wording::headline(summary));
+    if summary.cost.cost_lines.is_empty() {
+        return reach;
+    }
+    reach + format!(" · estimated cost {}", summary.cost.cost_text)
 }
 
 pub fn finding_title(finding: &Finding) -> Text {
@@ -177,11 +192,15 @@ fn finding(finding: &Finding) -> [Text; 3] {
 
 fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
-    let top = [headline(summary)].into_iter().chain(wording::caveat(summary).map(warn));
-    let about = wording::dates(summary, session.zone())
-        .into_iter()
-        .chain(Some(summary.note.clone()).filter(|it| !it.is_empty()));
-    let about = wrapped(about.map(muted), own);
+    let mut top = vec![headline(summary)];
+    if let Some(caveat) = wording::caveat(summary) {
+        top.push(warn(caveat));
+    }
+    let mut about: Vec<Text> = wording::dates(summary, session.zone()).into_iter().map(muted).collect();
+    if !summary.note.is_empty() {
+        about.push(muted(&summary.note));
+    }
+    let about = wrapped(about, own);
 
     let widest =
         summary.groups.iter().map(|it| it.label.len()).max().unwrap_or(0).min(own.saturating_sub(30).max(20));
@@ -196,8 +215,10 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
         let label = Text::from(&group.label).cut(widest).padded(widest) + figures;
         charts::bar_line(label, group.people, summary.audience, role, own)
     });
-    let title = (summary.audience > 0).then(|| strong("Where everyone is") + muted(", each counted once"));
-    let groups: Vec<_> = title.into_iter().chain(groups).collect();
+    let mut groups: Vec<Text> = groups.collect();
+    if summary.audience > 0 {
+        groups.insert(0, strong("Where everyone is") + muted(", each counted once"));
+    }
     let figure = |wording::KeyFigure { label, value, remark: shares }| {
         Text::from(format!("{label:16} {value:>12}  ")).then(muted(shares))
     };
@@ -209,7 +230,8 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     if own == width {
         return vec![top, groups, figures, about];
     }
-    let (left, right) = ([top, groups].join(&Text::default()), [figures, about].join(&Text::default()));
+    let left = [top, groups].join(&Text::default());
+    let right = [figures, about].join(&Text::default());
     let line = |side: &[Text], index: usize| side.get(index).cloned().unwrap_or_default();
     let beside = (0..left.len().max(right.len()))
         .map(|index| line(&left, index).padded(own + 4) + line(&right, index));

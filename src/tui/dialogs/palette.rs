@@ -7,7 +7,7 @@ use crate::tui::{
     context::{Cx, Navigation},
     keymap::{Action, Offer, Scope},
     session::Session,
-    ui::{self, Canvas, Column, Cursor, Input, Text, Typed, accent, muted, strong, warn},
+    ui::{self, Canvas, Column, ListCursor, Text, TextInput, Typed, accent, muted, strong, warn},
     view::View,
 };
 
@@ -35,8 +35,8 @@ pub fn help(offers: &[Offer]) -> Pager {
 /// A command palette: it searches the commands of this screen, and runs one.
 pub struct Palette {
     offers: Vec<Offer>,
-    search: Input,
-    cursor: Cursor,
+    search: TextInput,
+    cursor: ListCursor,
 }
 
 impl Palette {
@@ -44,7 +44,7 @@ impl Palette {
         offers.retain(|Offer { binding, .. }| {
             !matches!(binding.scope, Scope::Moving | Scope::Always) && binding.action != Action::Palette
         });
-        Self { offers, search: Input::default(), cursor: Cursor::default() }
+        Self { offers, search: TextInput::default(), cursor: ListCursor::default() }
     }
 
     /// Returns the commands that match the search, best first.
@@ -88,7 +88,7 @@ impl View for Palette {
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         if self.search.typed(typed) {
-            self.cursor = Cursor::default();
+            self.cursor = ListCursor::default();
         }
     }
 

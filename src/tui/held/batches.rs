@@ -18,7 +18,7 @@ use crate::{
         session::Session,
         theme::Role,
         ui::{
-            self, Canvas, Column, Cursor, DisplayRow, Text, accent, muted, ok, strong, warn,
+            self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -102,7 +102,7 @@ pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
 #[derive(Default)]
 pub struct BatchList {
     query: Query<ListBatches>,
-    cursor: Cursor,
+    cursor: ListCursor,
     chosen: Option<BatchId>,
 }
 
@@ -126,7 +126,10 @@ impl Level for BatchList {
     }
 
     fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
-        Some(Box::new(PeopleList::of_batch(self.current().filter(|_| action == Action::Open)?)))
+        if action != Action::Open {
+            return None;
+        }
+        Some(Box::new(PeopleList::of_batch(self.current()?)))
     }
 }
 

@@ -50,12 +50,13 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
         None if row.window_until.is_some() => ok("replied"),
         None => Text::default(),
     };
+    let can_expire = matches!(row.state, State::Held | State::Blocked | State::Approved);
     let mut cells = vec![
         words::person(row.recipient.as_ref()).into(),
         words::state(row.state),
         timer,
         bar,
-        muted(if row.state <= State::Approved { countdown(row.expires_at - now) } else { "-".into() }),
+        muted(if can_expire { countdown(row.expires_at - now) } else { "-".into() }),
         muted(session.stamp(row.capped_at)),
         note,
     ];

@@ -26,7 +26,7 @@ use crate::{
         query::Query,
         session::Session,
         ui::{
-            self, Canvas, Column, Cursor, DisplayRow, Text, accent, muted, ok, strong, warn,
+            self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -48,7 +48,7 @@ const COLUMNS: [Column; 8] = [
 pub struct CampaignOverview {
     campaigns: Query<ListHeldCampaigns>,
     batches: Query<ListBatches>,
-    cursor: Cursor,
+    cursor: ListCursor,
     /// The cursor follows this name as campaigns come and go. Until a key is pressed, it seeks the most urgent.
     chosen: Option<String>,
 }
@@ -73,7 +73,8 @@ impl CampaignOverview {
 
     /// Draws the batches that are under way at the bottom of `area`, and returns the rest of it.
     fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) -> Rect {
-        let running = self.batches.value.iter().flatten().filter(|batch| batch.waiting + batch.in_flight > 0);
+        let Some(batches) = &self.batches.value else { return area };
+        let running = batches.iter().filter(|batch| batch.waiting + batch.in_flight > 0);
         let lines: Vec<_> = running
             .take(if area.height > 24 { 5 } else { 2 })
             .map(|batch| strong(batch.campaigns.join(", ")).cut(16).padded(17) + progress(batch, session))
@@ -125,7 +126,8 @@ fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
         lines.push(label.then(muted(state.meaning())));
     }
     if campaign.by_file > 0 {
-        let (all, due) = (count(campaign.by_file), count(campaign.due_by_file));
+        let all = count(campaign.by_file);
+        let due = count(campaign.due_by_file);
         lines.push(fact(
             "By file",
             Text::from(format!("{all} with no content, {due} due. ")) + accent("F") + " makes a retry file.",

@@ -143,7 +143,10 @@ impl Level for PeopleList {
             let campaign = self.campaign.as_deref().unwrap_or("every campaign");
             (Vec::new(), format!("all of {campaign}{}", self.filter.title()))
         } else if self.marks.is_empty() {
-            let row = self.window.current().filter(|_| self.window.query.is_current())?;
+            if !self.window.query.is_current() {
+                return None;
+            }
+            let row = self.window.current()?;
             (vec![row.id.clone()], words::person(row.recipient.as_ref()))
         } else {
             let marked = self.marks.len() as u64;
@@ -201,7 +204,7 @@ impl View for PeopleList {
 
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         use Action::*;
-        let detail = self.current_detail().filter(|_| !self.has_marks());
+        let detail = if self.has_marks() { None } else { self.current_detail() };
         let all_hidden = || !self.marks.is_empty() && self.hidden_marks() == self.marks.len() as u64;
         let why = match action {
             _ if self.filter.editing => return None,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     protocol::holds::{HoldPage, HoldRow, ListHolds, Start},
-    tui::{context::Cx, keymap::Action, query::Query, ui::Cursor},
+    tui::{context::Cx, keymap::Action, query::Query, ui::ListCursor},
 };
 
 /// Rows fetched on each side of the screen, so that paging seldom waits.
@@ -14,7 +14,7 @@ const MARGIN: usize = 60;
 #[derive(Default)]
 pub struct HoldWindow {
     pub query: Query<ListHolds>,
-    pub cursor: Cursor,
+    pub cursor: ListCursor,
     /// What is listed, apart from where.
     listing: ListHolds,
     /// The row under the cursor, once that has loaded.

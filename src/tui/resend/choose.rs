@@ -10,7 +10,7 @@ use crate::{
         Fault,
         decide::Action as Decision,
         holds::ListHolds,
-        templates::{ListTemplates, OpenWorkbench, Suggestion, TemplateRow, Workbench, checkable},
+        templates::{ListTemplates, OpenWorkbench, Suggestion, TemplateRow, checkable},
     },
     tui::{
         context::{Cx, Pending, Service, arrived},
@@ -18,7 +18,7 @@ use crate::{
         keymap::{Action, Scope},
         session::Session,
         templates::status,
-        ui::{self, Canvas, Column, Cursor, Text, danger, muted, ok, strong, warn, words},
+        ui::{self, Canvas, Column, ListCursor, Text, danger, muted, ok, strong, warn, words},
         view::View,
     },
 };
@@ -56,7 +56,7 @@ pub struct ChooseStep {
     loading: Option<Pending<LoadedChoices>>,
     /// This is `None` until it is fetched, and again after another step, which may have changed the draft.
     loaded: Option<Result<LoadedChoices, Fault>>,
-    cursor: Cursor,
+    cursor: ListCursor,
 }
 
 impl ChooseStep {
@@ -64,7 +64,7 @@ impl ChooseStep {
         let ids = &target.selection.ids;
         let example = under_cursor.filter(|id| ids.is_empty() || ids.iter().any(|marked| marked == id));
         let example = example.map(str::to_owned).or(ids.first().cloned());
-        Self { target, example, loading: None, loaded: None, cursor: Cursor::default() }
+        Self { target, example, loading: None, loaded: None, cursor: ListCursor::default() }
     }
 }
 
@@ -212,7 +212,7 @@ impl View for ChooseStep {
 
     fn sync(&mut self, cx: &mut Cx) {
         if let Some(loaded) = arrived(&mut self.loading) {
-            self.cursor = Cursor::default();
+            self.cursor = ListCursor::default();
             self.loaded = Some(loaded);
         }
         if self.loaded.is_none() && self.loading.is_none() && cx.session.outage.is_none() {

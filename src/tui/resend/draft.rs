@@ -27,6 +27,7 @@ use crate::{
 };
 
 const BETWEEN_SAVES: Millis = 400;
+const AFTER_FAILED_SAVE: Millis = 3000;
 
 /// The fields that every draft has. The variables follow them, and then the reason.
 struct TemplateFields {
@@ -37,6 +38,7 @@ struct TemplateFields {
     footer: TextField,
 }
 
+/// The template editor, which saves as it is typed.
 pub struct DraftStep {
     context: ResendContext,
     category: Category,
@@ -124,7 +126,7 @@ impl DraftStep {
             }
         }
         if self.is_utility() {
-            // Untrimmed, so that the reasons' places are places in the fields.
+            // The text is untrimmed, so that the reasons' spans are spans of the fields.
             let typed = category::MessageText {
                 header: draft.header,
                 body: draft.body,
@@ -146,21 +148,26 @@ impl DraftStep {
         self.draft() == self.saved && self.saving.is_none()
     }
 
-    /// Whether waiting will get the draft saved. The service keeps only the utility half.
+    /// Returns whether waiting will get the draft saved. The service keeps only the utility half.
     fn can_save(&self, session: &Session) -> bool {
         self.is_utility() && session.lacks(Needs::Operator).is_none()
     }
 
     fn why_not_submit(&self, draft: &Draft, trial: &TrialFill) -> Option<String> {
-        draft.problems(&trial.values).into_iter().next().or_else(|| match trial.judgement.verdict {
-            _ if !self.is_utility() => None,
+        if let Some(problem) = draft.problems(&trial.values).into_iter().next() {
+            return Some(problem);
+        }
+        if !self.is_utility() {
+            return None;
+        }
+        match trial.judgement.verdict {
             Verdict::Utility => None,
             Verdict::Unclear if self.values.reason(&self.fields).is_some() => None,
             Verdict::Unclear => Some(format!(
                 "The check cannot tell. Name the order or booking, or fill in \"{REASON_LABEL}\"."
             )),
             verdict => Some(format!("It reads as {}. {}", verdict.name(), trial.judgement.summary())),
-        })
+        }
     }
 
     fn submit(&self, draft: Draft, trial: TrialFill) -> Form {
@@ -175,12 +182,11 @@ impl DraftStep {
         };
         let context = self.context.clone();
         Form::new("Submit to Meta?", "Submit", move |_, cx| {
-            let (context, draft, is_utility) =
-                (context.clone(), call.draft.clone(), call.category == Category::Utility);
-            let (call, keep) = (
-                call.clone(),
-                SaveDraft { campaign: context.about.campaign.clone(), draft: Some(draft.clone()) },
-            );
+            let context = context.clone();
+            let call = call.clone();
+            let draft = call.draft.clone();
+            let is_utility = call.category == Category::Utility;
+            let keep = SaveDraft { campaign: context.about.campaign.clone(), draft: Some(draft.clone()) };
             let submitted = cx.work(move |service| {
                 // The draft is how the review is found again after a dropped link.
                 if is_utility {
@@ -189,11 +195,11 @@ impl DraftStep {
                 service.call(call)
             });
             Ok(FormProgress::after(submitted, move |row, cx| {
-                cx.close();
-                cx.close();
-                match is_utility {
-                    true => cx.open(ReviewStep::new(context.clone(), draft.clone(), row)),
-                    false => cx.say(format!("Submitted {}. The Templates screen follows it.", draft.name)),
+                close_form_and_editor(cx);
+                if is_utility {
+                    cx.open(ReviewStep::new(context.clone(), draft.clone(), row));
+                } else {
+                    cx.say(format!("Submitted {}. The Templates screen follows it.", draft.name));
                 }
             }))
         })
@@ -208,10 +214,15 @@ impl DraftStep {
         Form::new("Discard the draft?", "Discard", move |_, cx| {
             let call = call.clone();
             let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
-            Ok(FormProgress::after(discarded, |(), cx| (0..2).for_each(|_| cx.close())))
+            Ok(FormProgress::after(discarded, |(), cx| close_form_and_editor(cx)))
         })
         .saying("Its text is lost. A template that was already submitted stays at Meta.")
     }
+}
+
+fn close_form_and_editor(cx: &mut Cx) {
+    cx.close();
+    cx.close();
 }
 
 impl View for DraftStep {
@@ -221,9 +232,13 @@ impl View for DraftStep {
 
     fn sync(&mut self, cx: &mut Cx) {
         match arrived(&mut self.saving) {
-            Some(Ok(draft)) => (self.saved, self.save_fault) = (draft, None),
+            Some(Ok(draft)) => {
+                self.saved = draft;
+                self.save_fault = None;
+            }
             Some(Err(fault)) => {
-                (self.save_fault, self.next_save) = (Some(fault.to_string()), cx.session.clock + 3000)
+                self.save_fault = Some(fault.to_string());
+                self.next_save = cx.session.clock + AFTER_FAILED_SAVE;
             }
             None => {}
         }
@@ -233,7 +248,7 @@ impl View for DraftStep {
         } else if self.leaving && (!can_save || self.save_fault.is_some()) {
             self.leaving = false;
             let leave = Form::new("Leave the draft?", "Leave", |_, cx| {
-                (0..2).for_each(|_| cx.close());
+                close_form_and_editor(cx);
                 Ok(FormProgress::Done)
             });
             cx.open(leave.saying("Your latest changes are not saved, and will be lost."));
@@ -241,7 +256,8 @@ impl View for DraftStep {
             if cx.session.clock < self.next_save && !self.leaving {
                 return cx.wake(self.next_save);
             }
-            let (campaign, draft) = (self.context.about.campaign.clone(), self.draft());
+            let campaign = self.context.about.campaign.clone();
+            let draft = self.draft();
             self.next_save = cx.session.clock + BETWEEN_SAVES;
             self.saving = Some(cx.work(|service| {
                 service.call(SaveDraft { campaign, draft: Some(draft.clone()) }).map(|()| draft)
@@ -289,9 +305,15 @@ impl View for DraftStep {
         lines.extend(
             draft.problems(&trial.values).into_iter().take(2).map(|problem| fact("To fix", warn(problem))),
         );
-        lines.extend(self.save_fault.iter().map(|fault| fact("Not saved", warn(fault))));
+        if let Some(fault) = &self.save_fault {
+            lines.push(fact("Not saved", warn(fault)));
+        }
         lines.extend(self.context.preview(&trial));
-        lines.extend(self.context.costs().filter(|_| self.is_utility()));
+        if self.is_utility()
+            && let Some(costs) = self.context.costs()
+        {
+            lines.push(costs);
+        }
         draw_editor(canvas, inside, &self.fields, &lines);
         let saved = match self.is_saved() {
             _ if !self.is_utility() => Text::default(),

@@ -24,12 +24,13 @@ use crate::{
 
 type ValuesByPerson = BTreeMap<Address, BTreeMap<String, String>>;
 
+/// The dialog in which each variable gets its pattern.
 pub struct FillStep {
     context: ResendContext,
     template: Template,
     fields: Fields,
     values: ValueFields,
-    /// From a values file. The form that reads it puts them here.
+    /// These come from a values file. The form that reads it puts them here.
     rows: Rc<RefCell<ValuesByPerson>>,
 }
 
@@ -84,6 +85,8 @@ impl FillStep {
                         first.line,
                         first.cause.worded(FIELD_NAMES)
                     ));
+                } else if let Some(note) = values.notes.first() {
+                    cx.refuse(note.worded(FIELD_NAMES));
                 }
             }))
         })
@@ -126,9 +129,12 @@ impl View for FillStep {
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let inside = self.context.frame(canvas, area, &format!("Fill in {}", self.template.name), session);
-        let (trial, rows) = (self.trial(), self.rows.borrow());
+        let trial = self.trial();
+        let rows = self.rows.borrow();
         let mut lines = words::judgement(&trial.judgement, 2);
-        lines.extend(trial.fault.iter().map(|fault| fact("To fix", warn(words::sentence(fault)))));
+        if let Some(fault) = &trial.fault {
+            lines.push(fact("To fix", warn(words::sentence(fault))));
+        }
         if let Some(first) = rows.values().next() {
             let columns: Vec<_> = first.keys().map(|column| format!("{{{column}}}")).collect();
             lines.push(fact(
@@ -136,7 +142,9 @@ impl View for FillStep {
                 format!("{}, with {}", counted(rows.len() as u64, "person", "people"), columns.join(" ")),
             ));
         }
-        lines.extend(self.context.costs());
+        if let Some(costs) = self.context.costs() {
+            lines.push(costs);
+        }
         lines.push(Text::default());
         lines.extend(self.context.preview(&trial));
         draw_editor(canvas, inside, &self.fields, &lines);

@@ -1,5 +1,5 @@
-//! From a capped message to a utility re-send: choose a way, write a template if none fits,
-//! follow Meta's review, and fill it in. Checks here are for speed; the service makes them again.
+//! From a capped message to a utility re-send: choose what to do, draft a template if none fits, follow
+//! Meta's review, and fill it in. Checks here are for speed; the service makes them again.
 
 mod choose;
 mod draft;
@@ -54,7 +54,7 @@ impl ResendContext {
         let fill = |content: &Content, vars: &[(String, String)]| {
             Variables::bind(content, vars)?.fill(sources).map_err(|error| error.to_string())
         };
-        // Each variable alone, so that one that is missing does not hide the others from the verdict.
+        // Each variable is filled in alone, so that a missing one does not hide the others from the verdict.
         let alone = Content { body: "{{1}}".into(), ..Content::default() };
         let value =
             |pattern: &String| fill(&alone, &[("1".into(), pattern.clone())]).ok()?.values.remove("1");
@@ -75,7 +75,7 @@ impl ResendContext {
         if lines.len() > 1 { lines } else { Vec::new() }
     }
 
-    /// A warning, when no utility template can say what the capped message said.
+    /// Returns a warning when no utility template can say what the capped message said.
     fn caution(&self) -> Option<&'static str> {
         matches!(self.about.utility_version, Some(UtilityVersion::None)).then_some(
             "This is a different message, not the promotion that was capped. Send it only to someone who has a real order, account or booking that it is about.",
@@ -83,11 +83,12 @@ impl ResendContext {
     }
 
     fn costs(&self) -> Option<Text> {
-        let (resend, retry) = (self.about.resend_cost.as_ref()?, self.about.retry_cost.as_ref()?);
+        let resend = self.about.resend_cost.as_ref()?;
+        let retry = self.about.retry_cost.as_ref()?;
         Some(fact("Cost", format!("about {resend} a message as utility, and {retry} as a retry")))
     }
 
-    /// Draws a step's frame, with the account's standing on it, and returns the room inside.
+    /// Draws a step's frame with the account's problems in it, and returns the room that is left inside.
     fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str, session: &Session) -> Rect {
         let inside = frame(canvas, area, step, &self.target);
         let standing = &self.about.standing;
@@ -115,12 +116,13 @@ fn frame(canvas: &mut Canvas<'_>, area: Rect, step: &str, target: &DecisionTarge
     )
 }
 
-/// Fields with their hint, and beside or below them what comes of it.
+/// Draws the fields with their hint, and beside or below them the `results` of what was typed.
 fn draw_editor(canvas: &mut Canvas<'_>, area: Rect, fields: &Fields, results: &[Text]) {
     let is_wide = area.width >= 120;
-    let (form, rest) = match is_wide {
-        true => ui::split_left(area, area.width / 2),
-        false => ui::split_top(area, (fields.height() + 1).min(area.height * 3 / 5)),
+    let (form, rest) = if is_wide {
+        ui::split_left(area, area.width / 2)
+    } else {
+        ui::split_top(area, (fields.height() + 1).min(area.height * 3 / 5))
     };
     let (boxes, hint) = ui::split_top(form, fields.height().min(form.height.saturating_sub(1)));
     fields.draw(canvas, boxes);

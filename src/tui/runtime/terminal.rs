@@ -46,7 +46,10 @@ impl Terminal {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             if thread::current().id() == console {
-                restore(|bytes| _ = io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()));
+                restore(|bytes| {
+                    _ = io::stdout().write_all(&bytes);
+                    _ = io::stdout().flush();
+                });
             }
             report(panic);
         }));

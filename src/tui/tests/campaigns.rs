@@ -17,32 +17,40 @@ use crate::{
 };
 
 pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
-    let mut shop = Shop::at("2026-10-20T05:30:00Z");
+    let mut world = Shop::at("2026-10-20T05:30:00Z");
     let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Policy::default() };
-    shop.record(Fact::Policy(Box::new(policy)));
+    world.record(Fact::Policy(Box::new(policy)));
     let step = |n: u64, capped| match n * 37 % 120 {
         place if place < capped => Step::Failed(CAPPED),
         place if place < capped + 7 => Step::Failed(UNDELIVERABLE),
         _ if n % 11 < 7 => Step::Read,
         _ => Step::Delivered,
     };
-    (0..120).for_each(|n| _ = shop.send("navratri", 500 + n, step(n, 6)));
-    shop.wait(19 * DAY - HOUR);
+    for n in 0..120 {
+        world.send("navratri", 500 + n, step(n, 6));
+    }
+    world.wait(19 * DAY - HOUR);
     let mut capped = Vec::new();
     for n in 0..240 {
-        let id = shop.send("diwali", n, step(n, 14));
-        capped.extend((step(n, 14) == Step::Failed(CAPPED)).then_some((id, n)));
-        shop.wait(n as i64 / 2);
+        let id = world.send("diwali", n, step(n, 14));
+        if step(n, 14) == Step::Failed(CAPPED) {
+            capped.push((id, n));
+        }
+        world.wait(n as i64 / 2);
     }
-    (0..240).step_by(22).for_each(|n| shop.reply(n, "Do you deliver to Nagpur?", None));
-    shop.wait(fixtures::noon() - shop.now - 10 * MINUTE);
+    for n in (0..240).step_by(22) {
+        world.reply(n, "Do you deliver to Nagpur?", None);
+    }
+    world.wait(fixtures::noon() - world.now - 10 * MINUTE);
     for (index, (id, n)) in capped.iter().take(14).enumerate() {
-        let retry = shop.send_again(id, *n, false);
-        shop.status(&retry, *n, if index < 9 { Step::Read } else { Step::Failed(CAPPED) });
+        let retry = world.send_again(id, *n, false);
+        world.status(&retry, *n, if index < 9 { Step::Read } else { Step::Failed(CAPPED) });
     }
-    shop.wait(10 * MINUTE);
-    (0..12).for_each(|n| _ = shop.send("winter", 900 + n, step(n, 14)));
-    ["winter", "diwali", "navratri"].map(|campaign| shop.report(campaign)).into()
+    world.wait(10 * MINUTE);
+    for n in 0..12 {
+        world.send("winter", 900 + n, step(n, 14));
+    }
+    ["winter", "diwali", "navratri"].map(|campaign| world.report(campaign)).into()
 });
 
 fn after(keys: &str) -> Console {

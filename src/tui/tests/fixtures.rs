@@ -1,4 +1,4 @@
-//! A day in the life of a small shop.
+//! A day in the life of a small business.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,8 @@ pub fn holds() -> Vec<HoldRow> {
         (0..12).map(|index| hold("winter", index, DAY + 12 * MINUTE - index as i64 * index as i64 * 600));
     let mut holds: Vec<_> = diwali.chain(orders).chain(winter).collect();
     let blocked = &mut holds[2];
-    (blocked.state, blocked.reason) = (State::Blocked, Some(Reason::OptedOut.name().into()));
+    blocked.state = State::Blocked;
+    blocked.reason = Some(Reason::OptedOut.name().into());
     blocked.explanation = Reason::OptedOut.meaning().into();
     holds
 }

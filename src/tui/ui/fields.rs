@@ -7,7 +7,7 @@ use std::{fmt::Display, ops::Range, str::FromStr};
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
-use super::{Canvas, Input, Text, Typed, accent, muted, split_bottom, split_left, split_top};
+use super::{Canvas, Text, TextInput, Typed, accent, muted, split_bottom, split_left, split_top};
 use crate::{domain::text::counted, tui::keymap::Action};
 
 const WIDEST_LABEL: usize = 22;
@@ -48,7 +48,7 @@ struct FormField {
 
 enum FieldWidget {
     Editor {
-        input: Input,
+        input: TextInput,
         /// The bytes of the text to show as objectionable.
         flagged: Vec<Range<usize>>,
     },
@@ -67,12 +67,12 @@ pub struct Fields {
 
 impl Fields {
     pub fn add_line(&mut self, label: &str, text: &str, hint: &str) -> TextField {
-        let editor = FieldWidget::Editor { input: Input::line(text), flagged: Vec::new() };
+        let editor = FieldWidget::Editor { input: TextInput::line(text), flagged: Vec::new() };
         TextField(self.add(label, hint, 1, editor))
     }
 
     pub fn add_paragraph(&mut self, label: &str, text: &str, hint: &str, height: u16) -> TextField {
-        let editor = FieldWidget::Editor { input: Input::paragraph(text), flagged: Vec::new() };
+        let editor = FieldWidget::Editor { input: TextInput::paragraph(text), flagged: Vec::new() };
         TextField(self.add(label, hint, height, editor))
     }
 

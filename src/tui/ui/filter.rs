@@ -2,13 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, Input, Text, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
+use super::{Canvas, Text, TextInput, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
 use crate::tui::keymap::Action;
 
 /// A list's filter, as it is being typed and as it applies.
 #[derive(Default)]
 pub struct FilterBox {
-    input: Input,
+    input: TextInput,
     /// The latest text that made sense.
     applied: String,
     mistake: Option<String>,
@@ -17,7 +17,7 @@ pub struct FilterBox {
 
 impl FilterBox {
     pub fn with(text: &str) -> Self {
-        Self { input: Input::line(text), applied: text.to_owned(), ..Self::default() }
+        Self { input: TextInput::line(text), applied: text.to_owned(), ..Self::default() }
     }
 
     pub fn text(&self) -> &str {

@@ -27,18 +27,18 @@ pub enum Typed {
 }
 
 /// A text editor that keeps control characters out, and moves by graphemes.
-pub struct Input {
+pub struct TextInput {
     area: Box<TextArea<'static>>,
     multi_line: bool,
 }
 
-impl Default for Input {
+impl Default for TextInput {
     fn default() -> Self {
         Self::line("")
     }
 }
 
-impl Input {
+impl TextInput {
     pub fn line(text: &str) -> Self {
         Self::new(text, false)
     }
@@ -109,11 +109,14 @@ impl Input {
 
     /// Counts the characters of the grapheme beside the cursor, since the editor moves by characters.
     fn grapheme_beside(&self, after: bool) -> usize {
+        if self.area.is_selecting() {
+            return 1;
+        }
         let DataCursor(row, column) = self.area.cursor();
         let line = &self.area.lines()[row];
         let (left, right) = line.split_at(clip(line, column).len());
         let grapheme = if after { right.graphemes(true).next() } else { left.graphemes(true).next_back() };
-        grapheme.filter(|_| !self.area.is_selecting()).map_or(1, |grapheme| grapheme.chars().count())
+        grapheme.map_or(1, |grapheme| grapheme.chars().count())
     }
 
     /// Returns the byte of the text that is drawn in a cell of the field.
@@ -165,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_paste_is_one_clean_edit_and_one_undo() {
-        let mut input = Input::line("a");
+        let mut input = TextInput::line("a");
         input.typed(&Typed::Paste("b\r\nc\x1b\u{202e}\n".into()));
         assert_eq!(input.text(), "ab c");
         input.typed(&Typed::Key(KeyEvent::new(KeyCode::Char('_'), KeyModifiers::CONTROL)));
@@ -174,7 +177,7 @@ mod tests {
 
     #[test]
     fn backspace_takes_a_whole_grapheme() {
-        let mut input = Input::paragraph("a🇮🇳👩\u{200d}🍳");
+        let mut input = TextInput::paragraph("a🇮🇳👩\u{200d}🍳");
         input.typed(&Typed::Key(KeyCode::Backspace.into()));
         assert_eq!(input.text(), "a🇮🇳");
     }

@@ -25,13 +25,13 @@ fn moved(from: usize, action: Action, page: usize, last: usize) -> Option<usize>
 
 /// A row of a list, and the stretch of the list around it that shows.
 #[derive(Default)]
-pub struct Cursor {
+pub struct ListCursor {
     pub index: usize,
     top: Cell<usize>,
     height: Cell<usize>,
 }
 
-impl Cursor {
+impl ListCursor {
     /// Returns whether the action was a movement.
     pub fn act(&mut self, action: Action, rows: usize) -> bool {
         let Some(to) = moved(self.index, action, self.height.get(), rows.saturating_sub(1)) else {

@@ -17,8 +17,8 @@ use ratatui::{
 pub use canvas::Canvas;
 pub use fields::{Choice, ChoiceField, Fields, TextField};
 pub use filter::FilterBox;
-pub use input::{Input, Typed};
-pub use list::{Cursor, Scroll};
+pub use input::{TextInput, Typed};
+pub use list::{ListCursor, Scroll};
 pub use table::{Column, DisplayRow};
 pub use text::{Text, accent, danger, muted, ok, strong, styled, warn};
 

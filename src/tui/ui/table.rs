@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, Cursor, Text, accent, muted, row, split_left, split_top};
+use super::{Canvas, ListCursor, Text, accent, muted, row, split_left, split_top};
 use crate::tui::theme::Role;
 
 const GAP: u16 = 2;
@@ -82,7 +82,7 @@ impl Canvas<'_> {
         &mut self,
         area: Rect,
         columns: &[Column],
-        cursor: &Cursor,
+        cursor: &ListCursor,
         rows: usize,
         format: impl Fn(usize) -> DisplayRow,
     ) {

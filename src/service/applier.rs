@@ -2,17 +2,22 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, atomic::Ordering},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use tracing::{error, info};
 
 use super::{
-    core::{Core, StoreStatus, now},
+    catalogue::Catalogue,
+    clock::now,
     decode,
     hold_index::HoldIndex,
-    maintenance::recovery,
+    journal_writer::JournalWriter,
+    live_status::LiveStatus,
+    maintenance::recovery::{self, OpenMode, Recovery},
+    state_access::StatePublisher,
+    wakeup::Wakeup,
 };
 use crate::{
     domain::{
@@ -34,171 +39,222 @@ const COMMIT_CHANGES: usize = 10_000;
 /// A single record that changes more than this is committed in parts.
 const SPILL_CHANGES: usize = 20_000;
 const RETRY_AFTER: Duration = Duration::from_secs(2);
+const IDLE: Duration = Duration::from_secs(60);
 
-pub fn run(core: Arc<Core>) {
-    let (mut damage, mut concluded) = (None, core.inherited);
-    while !core.finished() {
-        let rebuild_for = damage.take();
-        let was_rebuild = rebuild_for.is_some();
-        let followed =
-            catch_unwind(AssertUnwindSafe(|| Applier::open(&core, rebuild_for, &mut concluded)?.follow()));
-        let Err(failure) = followed.unwrap_or_else(|_| Err(StateError::Damaged("reading it crashed".into())))
-        else {
-            break;
-        };
-        core.committed.send_replace(0);
-        if let StateError::Damaged(why) = &failure {
-            damage = Some(why.clone());
-        }
-        if damage.as_deref().is_some_and(|why| !was_rebuild || why == recovery::RENEWING) {
-            *core.state.write() = StoreStatus::Opening;
-        } else {
-            error!("the state is unusable, and will be tried again: {failure}");
-            *core.state.write() = StoreStatus::Failed(failure.to_string());
-            let until = Instant::now() + RETRY_AFTER;
-            while Instant::now() < until && !core.finished() {
-                core.applier_wakeup.wait(RETRY_AFTER);
-            }
-        }
-    }
-    *core.state.write() = StoreStatus::Failed("the service is stopping".into());
+pub struct Applier {
+    pub recovery: Recovery,
+    pub journal: JournalWriter,
+    pub publisher: StatePublisher,
+    pub catalogue: Catalogue,
+    pub live: LiveStatus,
+    /// It is notified of each commit, which may have made something due.
+    pub dispatcher: Wakeup,
 }
 
-struct Applier<'a> {
-    core: &'a Core,
+impl Applier {
+    /// Opens the state and follows the journal, and starts again whenever the state fails.
+    pub fn run(self) {
+        let mut mode = OpenMode::Existing;
+        let mut concluded = self.journal.inherited();
+        while !self.publisher.is_finished() {
+            let follow = || Follower::open(&self, &mode, &mut concluded)?.follow();
+            let crashed = |_| Err(StateError::Damaged("reading it crashed".into()));
+            let Err(failure) = catch_unwind(AssertUnwindSafe(follow)).unwrap_or_else(crashed) else { break };
+            self.publisher.set_committed(0);
+            let (next_mode, at_once) = match &failure {
+                StateError::Renewing => (OpenMode::Renew, true),
+                // A new state that is damaged too would otherwise be rebuilt in a tight loop.
+                StateError::Damaged(why) => (OpenMode::Rebuild(why.clone()), mode == OpenMode::Existing),
+                StateError::Io(_) => (OpenMode::Existing, false),
+            };
+            mode = next_mode;
+            if at_once {
+                self.publisher.set_opening();
+            } else {
+                self.pause_after(&failure);
+            }
+        }
+        self.publisher.set_failed("the service is stopping".into());
+    }
+
+    fn pause_after(&self, failure: &StateError) {
+        error!("the state is unusable, and will be tried again: {failure}");
+        self.publisher.set_failed(failure.to_string());
+        let until = Instant::now() + RETRY_AFTER;
+        while Instant::now() < until && !self.publisher.is_finished() {
+            self.publisher.wait_for_work(RETRY_AFTER);
+        }
+    }
+
+    /// Tells the rest of the service what it should know of a record.
+    fn observe(&self, input: &Input, number: u64, at: Time) {
+        match input {
+            Input::Events { events, .. } => {
+                let is_new = number > self.journal.inherited();
+                if is_new && events.iter().any(|event| is_about_templates(&event.what)) {
+                    self.catalogue.mark_stale();
+                }
+            }
+            Input::Fact(fact) if tells_of_a_send(fact) => self.live.note_send(at),
+            Input::Fact(_) => {}
+        }
+    }
+
+    /// Writes the book's changes. `applied` is `None` for part of a record's changes.
+    fn write(&self, state: &State, book: &mut Book, applied: Option<u64>) -> Result<(), StateError> {
+        let changes = book.take_changes();
+        state.commit(&changes, applied)?;
+        self.publisher.update_holds(book, &changes);
+        Ok(())
+    }
+}
+
+fn is_about_templates(what: &What) -> bool {
+    matches!(what, What::News(_, News::Template { .. } | News::Account(_)))
+}
+
+/// Returns whether a message has just left, so that webhooks about it should follow.
+fn tells_of_a_send(fact: &Fact) -> bool {
+    match fact {
+        Fact::Sends { sends, file: None } => sends.iter().any(|send| send.refused.is_none()),
+        Fact::Answers(answers) => answers.iter().any(|(_, answer)| matches!(answer, Answer::Accepted { .. })),
+        _ => false,
+    }
+}
+
+fn latest_event_time(input: &Input) -> Option<Time> {
+    match input {
+        Input::Events { events, .. } => events.iter().filter_map(|event| event.at).max(),
+        Input::Fact(_) => None,
+    }
+}
+
+/// Applies the journal to one open state, until that state fails or the service stops.
+struct Follower<'a> {
+    applier: &'a Applier,
     state: Arc<State>,
     book: Book,
     applied: u64,
     committed: u64,
     committed_at: Instant,
-    /// Conclusions are recorded once, not again when a rebuild passes the same records.
+    /// The last record whose conclusions are recorded. A rebuild must not record them again.
     concluded: &'a mut u64,
 }
 
-impl<'a> Applier<'a> {
-    fn open(core: &'a Core, rebuild_for: Option<String>, concluded: &'a mut u64) -> Result<Self, StateError> {
-        let (state, applied) = recovery::open_state(core, rebuild_for, *concluded)?;
+impl<'a> Follower<'a> {
+    fn open(applier: &'a Applier, mode: &OpenMode, concluded: &'a mut u64) -> Result<Self, StateError> {
+        let (state, applied) = applier.recovery.open_state(&applier.publisher, mode, *concluded)?;
         let state = Arc::new(state);
         let book = Book::new(state.clone());
         let holds = HoldIndex::load(&book);
         state.check()?;
-        core.hold_index.write().replace(holds);
-        *core.state.write() = StoreStatus::Open(state.clone());
-        core.committed.send_replace(applied);
-        Ok(Self { core, state, book, applied, committed: applied, committed_at: Instant::now(), concluded })
+        applier.publisher.set_open(state.clone(), holds);
+        applier.publisher.set_committed(applied);
+        Ok(Self {
+            applier,
+            state,
+            book,
+            applied,
+            committed: applied,
+            committed_at: Instant::now(),
+            concluded,
+        })
     }
 
     fn follow(mut self) -> Result<(), StateError> {
-        let core = self.core;
-        let mut reader = Reader::after(core.journal.dir(), self.applied);
-        while !core.finished() {
+        let Applier { journal, publisher, .. } = self.applier;
+        let mut reader = Reader::after(journal.dir(), self.applied);
+        while !publisher.is_finished() {
             self.state.check()?;
             let found = reader
-                .read(core.journal.tip())
+                .read(journal.tip())
                 .map_err(|error| StateError::Io(format!("cannot read the journal: {error}")))?;
             if found.is_empty() {
                 self.commit_if_due()?;
-                let uncommitted = self.applied > self.committed;
-                core.applier_wakeup.wait(if uncommitted {
-                    COMMIT_EVERY.saturating_sub(self.committed_at.elapsed())
-                } else {
-                    Duration::from_secs(60)
-                });
+                publisher.wait_for_work(self.time_to_next_commit());
             }
-            let mut found = found.into_iter().peekable();
-            while let Some(next) = found.next() {
-                match next {
-                    Found::Record(record) => {
-                        self.apply(record.number, record.entry.at, decode::input(&record))?
-                    }
-                    Found::Gap(missing) => {
-                        let what = recovery::describe_gap(&missing);
-                        error!("{what}");
-                        let at =
-                            if let Some(Found::Record(next)) = found.peek() { next.entry.at } else { now() };
-                        self.apply(missing.end - 1, at, Input::Fact(Fact::Damaged { what, lost: true }))?;
-                    }
-                }
-                self.commit_if_due()?;
-            }
+            self.apply_all(found)?;
         }
         self.commit()?;
         self.state.flush()
     }
 
+    fn time_to_next_commit(&self) -> Duration {
+        if self.applied > self.committed {
+            COMMIT_EVERY.saturating_sub(self.committed_at.elapsed())
+        } else {
+            IDLE
+        }
+    }
+
+    fn apply_all(&mut self, found: Vec<Found>) -> Result<(), StateError> {
+        let mut found = found.into_iter().peekable();
+        while let Some(next) = found.next() {
+            match next {
+                Found::Record(record) => {
+                    self.apply(record.number, record.entry.at, decode::input(&record))?
+                }
+                Found::Gap(missing) => {
+                    let what = recovery::describe_gap(&missing);
+                    error!("{what}");
+                    let at = if let Some(Found::Record(next)) = found.peek() { next.entry.at } else { now() };
+                    self.apply(missing.end - 1, at, Input::Fact(Fact::Damaged { what, lost: true }))?;
+                }
+            }
+            self.commit_if_due()?;
+        }
+        Ok(())
+    }
+
     fn apply(&mut self, number: u64, at: Time, input: Input) -> Result<(), StateError> {
-        let (core, state) = (self.core, &self.state);
-        let happened_at = self.observe(&input, number, at);
-        let mut spilled = Ok(false);
+        let applier = self.applier;
+        applier.observe(&input, number, at);
+        let happened_at = latest_event_time(&input);
+        let mut last_spill = None;
         let applied = fold::apply(&mut self.book, number, at, input, &mut |book| {
             if book.pending() > SPILL_CHANGES {
-                spilled = commit(core, state, book, None).map(|()| true);
+                last_spill = Some(applier.write(&self.state, book, None));
             }
         });
-        state.check()?;
+        self.state.check()?;
         self.applied = number;
-        if spilled? {
+        if let Some(written) = last_spill {
+            written?;
             self.commit()?;
         }
-        if let Receipt::Events { new } = applied.receipt {
-            core.live.feed.lock().note_events(at, happened_at, new);
-        } else if let Some(waiter) = core.waiters.lock().remove(&number) {
-            _ = waiter.send(applied.receipt);
+        match applied.receipt {
+            Receipt::Events { new } => applier.live.note_events(at, happened_at, new),
+            receipt => applier.journal.deliver_receipt(number, receipt),
         }
         if number > *self.concluded {
             *self.concluded = number;
-            applied.conclusions.iter().for_each(|fact| core.append_no_wait(fact));
+            for fact in &applied.conclusions {
+                applier.journal.append_no_wait(fact);
+            }
         }
         Ok(())
-    }
-
-    /// Notes what the rest of the service should know of a record, and gives its events' latest time.
-    fn observe(&self, input: &Input, number: u64, at: Time) -> Option<Time> {
-        let sent = match input {
-            Input::Events { events, .. } => {
-                let about_templates =
-                    |what: &What| matches!(what, What::News(_, News::Template { .. } | News::Account(_)));
-                if number > self.core.inherited && events.iter().any(|event| about_templates(&event.what)) {
-                    self.core.catalogue.mark_stale();
-                }
-                return events.iter().filter_map(|event| event.at).max();
-            }
-            Input::Fact(Fact::Sends { sends, file: None }) => sends.iter().any(|send| send.refused.is_none()),
-            Input::Fact(Fact::Answers(answers)) => {
-                answers.iter().any(|(_, answer)| matches!(answer, Answer::Accepted { .. }))
-            }
-            Input::Fact(_) => false,
-        };
-        if sent {
-            self.core.live.feed.lock().unanswered_since.get_or_insert(at);
-        }
-        None
     }
 
     fn commit_if_due(&mut self) -> Result<(), StateError> {
-        let wanted = (self.committed + 1..=self.applied).contains(&self.core.wanted.load(Ordering::Acquire));
-        let due =
-            wanted || self.book.pending() > COMMIT_CHANGES || self.committed_at.elapsed() >= COMMIT_EVERY;
-        if due && self.applied > self.committed { self.commit() } else { Ok(()) }
+        let is_wanted = (self.committed + 1..=self.applied).contains(&self.applier.publisher.wanted());
+        let is_due =
+            is_wanted || self.book.pending() > COMMIT_CHANGES || self.committed_at.elapsed() >= COMMIT_EVERY;
+        if is_due && self.applied > self.committed {
+            self.commit()?;
+        }
+        Ok(())
     }
 
     fn commit(&mut self) -> Result<(), StateError> {
-        commit(self.core, &self.state, &mut self.book, Some(self.applied))?;
-        (self.committed, self.committed_at) = (self.applied, Instant::now());
-        if self.core.live.rebuilding.lock().take_if(|(_, end)| self.committed >= *end).is_some() {
+        let Applier { publisher, dispatcher, .. } = self.applier;
+        self.applier.write(&self.state, &mut self.book, Some(self.applied))?;
+        self.committed = self.applied;
+        self.committed_at = Instant::now();
+        if publisher.end_rebuild_at(self.committed) {
             info!("the state is rebuilt");
         }
-        self.core.committed.send_replace(self.committed);
-        self.core.dispatcher_wakeup.notify();
+        publisher.set_committed(self.committed);
+        dispatcher.notify();
         Ok(())
     }
-}
-
-fn commit(core: &Core, state: &State, book: &mut Book, applied: Option<u64>) -> Result<(), StateError> {
-    let changes = book.take_changes();
-    state.commit(&changes, applied)?;
-    if HoldIndex::is_touched_by(&changes) {
-        core.hold_index.write().update(book, &changes);
-    }
-    Ok(())
 }

@@ -11,14 +11,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::{sync::Notify, time::sleep};
 use tracing::warn;
 
-use super::core::{Core, now};
+use super::{
+    blocking::Blocking,
+    clock::{ClockCheck, now},
+    journal_writer::JournalWriter,
+    settings::CurrentSettings,
+    shutdown::Shutdown,
+    state_access::StateReader,
+};
 use crate::{
     domain::{
         account::Number,
         attempt::Kind,
         book::Book,
         catalogue::TemplateRef,
-        clock::Reference,
         dispatch::Checked,
         fact::{Fact, ListedNumber},
         gate,
@@ -41,8 +47,22 @@ const FULL_LISTING_EVERY: Duration = Duration::from_secs(15 * 60);
 const SOONEST: Duration = Duration::from_secs(30);
 const MOST_FOLLOWED: usize = 3;
 
-/// When the latest listing of each account and name began, and what it gave.
-type Listings = FxHashMap<(String, Option<String>), (Instant, Result<Vec<Template>, GraphError>)>;
+/// The latest listing of an account's templates, or of those with one name.
+struct CachedListing {
+    began: Instant,
+    result: Result<Vec<Template>, GraphError>,
+}
+
+/// The key is the account, and the name if only one was listed.
+type Listings = FxHashMap<(String, Option<String>), CachedListing>;
+
+/// How listing every account has gone.
+#[derive(Clone, Default)]
+pub struct FullListing {
+    pub succeeded_at: Option<Time>,
+    /// Why the latest try failed.
+    pub failure: Option<String>,
+}
 
 /// How old a listing may be.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,19 +73,59 @@ pub enum Age {
     Recent,
 }
 
-#[derive(Default)]
+/// Asks Meta about templates and numbers, and records in the journal whatever has changed.
+#[derive(Clone)]
 pub struct Catalogue {
-    stale: Notify,
-    calls: Mutex<FxHashMap<String, VecDeque<Instant>>>,
-    /// Held from asking to recording, so that an older listing never lands after a newer one.
-    listing: tokio::sync::Mutex<Listings>,
-    /// When every account was last listed whole, and why the latest try failed.
-    pub last: Mutex<(Option<Time>, Option<String>)>,
+    journal: JournalWriter,
+    state: StateReader,
+    settings: CurrentSettings,
+    clock: ClockCheck,
+    stale: Arc<Notify>,
+    /// A sliding window of the last hour's calls, for each account.
+    calls: Arc<Mutex<FxHashMap<String, VecDeque<Instant>>>>,
+    /// It is held from asking to recording, so that an older listing never lands after a newer one.
+    listings: Arc<tokio::sync::Mutex<Listings>>,
+    full_listing: Arc<Mutex<FullListing>>,
+}
+
+impl Blocking<Catalogue> {
+    /// See [`Catalogue::refresh`].
+    pub fn refresh(&self, waba: &str, name: Option<&str>, age: Age) -> Result<Vec<Template>, GraphError> {
+        self.wait(async |catalogue| catalogue.refresh(waba, name, age).await)
+    }
+
+    /// Submits a template for Meta's review, and returns it as Meta took it.
+    pub fn submit(&self, waba: &str, submission: serde_json::Value) -> Result<Template, GraphError> {
+        self.wait(async |catalogue| catalogue.settings.get().graph.submit(waba, submission).await)
+    }
 }
 
 impl Catalogue {
+    pub fn new(
+        journal: JournalWriter,
+        state: StateReader,
+        settings: CurrentSettings,
+        clock: ClockCheck,
+    ) -> Self {
+        Self {
+            journal,
+            state,
+            settings,
+            clock,
+            stale: Arc::default(),
+            calls: Arc::default(),
+            listings: Arc::default(),
+            full_listing: Arc::default(),
+        }
+    }
+
+    /// Brings the next full listing forward.
     pub fn mark_stale(&self) {
         self.stale.notify_one();
+    }
+
+    pub fn full_listing(&self) -> FullListing {
+        self.full_listing.lock().clone()
     }
 
     fn is_running_short(&self, waba: &str) -> bool {
@@ -76,74 +136,189 @@ impl Catalogue {
         let mut calls = self.calls.lock();
         let calls = calls.entry(waba.to_owned()).or_default();
         calls.retain(|at| at.elapsed() < Duration::from_secs(3600));
-        let may = calls.len() < CALLS_AN_HOUR;
-        calls.extend(may.then(Instant::now));
-        may
+        if calls.len() >= CALLS_AN_HOUR {
+            return false;
+        }
+        calls.push_back(Instant::now());
+        true
+    }
+
+    /// The configured accounts; with none configured, those that webhooks have shown to own a number.
+    pub fn accounts(&self, book: &Book) -> Vec<String> {
+        let configured = self.settings.get().config.meta.waba_ids.clone();
+        if !configured.is_empty() {
+            return configured;
+        }
+        let seen: BTreeSet<Name> = Number::owners(book).collect();
+        seen.into_iter().map(|waba| book.text(waba)).collect()
+    }
+
+    /// The account that a number belongs to, or while that is unknown, every account.
+    pub fn accounts_of(&self, book: &Book, number: Option<Name>) -> Vec<String> {
+        number
+            .and_then(|number| Number::account(book, number))
+            .map_or_else(|| self.accounts(book), |waba| vec![book.text(waba)])
+    }
+
+    /// Takes Meta's clock from any answer.
+    fn read_date<T>(&self, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
+        if let Some(date) = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date) {
+            self.clock.set_metas_time(date);
+        }
+        answer.map(|answer| answer.value)
+    }
+
+    /// Lists an account's templates, or those of one name, and records what is news. Callers who ask
+    /// at about the same time share one listing.
+    pub async fn refresh(
+        &self,
+        waba: &str,
+        name: Option<&str>,
+        age: Age,
+    ) -> Result<Vec<Template>, GraphError> {
+        let asked = Instant::now();
+        let key = (waba.to_owned(), name.map(str::to_owned));
+        let mut listings = self.listings.lock().await;
+        listings.retain(|_, listing| listing.began.elapsed() < RECENT);
+        let saves_calls = age == Age::Recent && self.is_running_short(waba);
+        if let Some(listing) = listings.get(&key)
+            && (listing.began >= asked || (saves_calls && listing.result.is_ok()))
+        {
+            return listing.result.clone();
+        }
+        let began = Instant::now();
+        let result = self.list(waba, name).await;
+        listings.insert(key, CachedListing { began, result: result.clone() });
+        result
+    }
+
+    async fn list(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
+        let listed =
+            self.read_date(self.settings.get().graph.templates(waba, name, || self.may_call(waba)).await)?;
+        self.state.catch_up().await.map_err(local_error)?;
+        if let Some(news) =
+            self.state.read_stale(|book| news_in(book, waba, name, &listed)).map_err(local_error)?
+        {
+            self.journal.append_and_apply(&news).await.map_err(local_error)?;
+        }
+        Ok(listed)
+    }
+
+    async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
+        let numbers =
+            self.read_date(self.settings.get().graph.numbers(waba, || self.may_call(waba)).await)?;
+        let is_known = |book: &Book, listed: &ListedNumber| {
+            let known = book.get::<Numbers>(&Name::of(&listed.id)).unwrap_or_default();
+            (known.waba.map(|(_, waba)| waba), &known.display, &known.quality)
+                == (Some(Name::of(waba)), &listed.display, &listed.quality)
+                && listed.limit.is_none_or(|limit| limit == gate::daily_limit(book).unwrap_or(u64::MAX))
+        };
+        if !self
+            .state
+            .read_stale(|book| numbers.iter().all(|listed| is_known(book, listed)))
+            .map_err(local_error)?
+        {
+            self.journal
+                .append_and_apply(&Fact::Numbers { waba: waba.to_owned(), numbers })
+                .await
+                .map_err(local_error)?;
+        }
+        Ok(())
+    }
+
+    /// Lists every account whole. One that fails does not stop the others.
+    pub async fn refresh_all(&self) -> Result<(), String> {
+        self.state.catch_up().await.map_err(|fault| fault.to_string())?;
+        let accounts =
+            self.state.read_stale(|book| self.accounts(book)).map_err(|fault| fault.to_string())?;
+        let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
+        for waba in &accounts {
+            if let Err(error) = self.refresh(waba, None, Age::Fresh).await {
+                failure = Some(format!("account {waba}: {error}"));
+            }
+            // Numbers only add detail, and a relay may not list them.
+            _ = self.refresh_numbers(waba).await;
+        }
+        let mut full_listing = self.full_listing.lock();
+        if failure.is_none() {
+            full_listing.succeeded_at = Some(now());
+        }
+        full_listing.failure.clone_from(&failure);
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Asks Meta about a lane's template, which also gives Meta's time.
+    pub async fn check(&self, lane: Lane) -> Checked {
+        let names = |book: &Book| {
+            (self.accounts_of(book, Some(lane.number)), book.text(lane.template.name), book.text(lane.number))
+        };
+        let Ok((accounts, name, number)) = self.state.read_stale(names) else { return Checked::Silent };
+        let (mut failure, age) = (None, if lane.kind == Kind::Resend { Age::Fresh } else { Age::Recent });
+        for waba in &accounts {
+            failure = self.refresh(waba, Some(&name), age).await.err().or(failure);
+        }
+        if accounts.is_empty() {
+            let answer = self.read_date(self.settings.get().graph.get(&number, "", &[]).await);
+            failure = Some(answer.err().unwrap_or(GraphError {
+                kind: GraphErrorKind::Lasting,
+                ..local_error("no account is known")
+            }));
+        }
+        match failure {
+            None => Checked::Listed,
+            Some(error) if error.kind == GraphErrorKind::Lasting => Checked::Answered,
+            Some(_) => Checked::Silent,
+        }
+    }
+
+    /// Lists every account regularly, and sooner once something is stale, until the service stops.
+    pub async fn keep_in_step(self, shutdown: Shutdown) {
+        shutdown.run_until(self.list_regularly()).await;
+    }
+
+    async fn list_regularly(&self) {
+        loop {
+            let listed =
+                if self.settings.get().graph.has_credential() { self.refresh_all().await } else { Ok(()) };
+            if let Err(why) = &listed {
+                warn!("could not list the templates: {}", safe(why));
+            }
+            let next = sleep(if listed.is_ok() { FULL_LISTING_EVERY } else { 2 * SOONEST });
+            let stale = async {
+                sleep(SOONEST).await;
+                self.stale.notified().await;
+            };
+            tokio::select! {
+                () = next => {}
+                () = stale => {}
+                () = self.follow_reviews() => {}
+            }
+        }
+    }
+
+    /// A callback override carries no template webhooks, so a review's end may have to be asked for.
+    async fn follow_reviews(&self) {
+        loop {
+            sleep(SOONEST).await;
+            let in_review = self.state.read_stale(|book| {
+                let entries = book
+                    .all::<Templates>(&())
+                    .into_iter()
+                    .filter(|(_, entry)| entry.current("", "").status == "PENDING");
+                entries
+                    .take(MOST_FOLLOWED)
+                    .map(|((template, waba), _)| (book.text(waba), book.text(template.name)))
+                    .collect::<Vec<_>>()
+            });
+            for (waba, name) in in_review.unwrap_or_default() {
+                _ = self.refresh(&waba, Some(&name), Age::Recent).await;
+            }
+        }
     }
 }
 
-/// The configured accounts; with none configured, those that webhooks have shown to own a number.
-pub fn accounts(core: &Core, book: &Book) -> Vec<String> {
-    let configured = core.settings().config.meta.waba_ids.clone();
-    if !configured.is_empty() {
-        return configured;
-    }
-    let seen: BTreeSet<Name> = Number::owners(book).collect();
-    seen.into_iter().map(|waba| book.text(waba)).collect()
-}
-
-/// The account that a number belongs to, or while that is unknown, every account.
-pub fn accounts_of(core: &Core, book: &Book, number: Option<Name>) -> Vec<String> {
-    number
-        .and_then(|number| Number::account(book, number))
-        .map_or_else(|| accounts(core, book), |waba| vec![book.text(waba)])
-}
-
-fn local(what: impl ToString) -> GraphError {
+fn local_error(what: impl ToString) -> GraphError {
     GraphError { what: what.to_string(), code: None, kind: GraphErrorKind::Silent, date: None }
-}
-
-/// Takes Meta's clock from any answer.
-fn heed<T>(core: &Core, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
-    if let Some(date) = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date) {
-        let reading = Some(Reference::new(date, core.ticks()));
-        *core.live.metas_time.lock() = reading;
-        *core.live.metas_last_time.lock() = reading;
-    }
-    answer.map(|answer| answer.value)
-}
-
-/// Lists an account's templates, or those of one name, and records what is news. Callers who ask
-/// at about the same time share one listing.
-pub async fn refresh(
-    core: &Core,
-    waba: &str,
-    name: Option<&str>,
-    age: Age,
-) -> Result<Vec<Template>, GraphError> {
-    let (asked, key) = (Instant::now(), (waba.to_owned(), name.map(str::to_owned)));
-    let mut listings = core.catalogue.listing.lock().await;
-    listings.retain(|_, (began, _)| began.elapsed() < RECENT);
-    let thrifty = age == Age::Recent && core.catalogue.is_running_short(waba);
-    if let Some((_, listed)) =
-        listings.get(&key).filter(|(began, listed)| *began >= asked || (thrifty && listed.is_ok()))
-    {
-        return listed.clone();
-    }
-    let began = Instant::now();
-    let listed = list(core, waba, name).await;
-    listings.insert(key, (began, listed.clone()));
-    listed
-}
-
-async fn list(core: &Core, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
-    let listed =
-        heed(core, core.settings().graph.templates(waba, name, || core.catalogue.may_call(waba)).await)?;
-    core.catch_up().await.map_err(local)?;
-    if let Some(news) = core.read_stale(|book| news_in(book, waba, name, &listed)).map_err(local)? {
-        core.append_and_apply(&news).await.map_err(local)?;
-    }
-    Ok(listed)
 }
 
 fn news_in(book: &Book, waba: &str, name: Option<&str>, listed: &[Template]) -> Option<Fact> {
@@ -166,103 +341,4 @@ fn news_in(book: &Book, waba: &str, name: Option<&str>, listed: &[Template]) -> 
         templates,
         gone,
     })
-}
-
-async fn refresh_numbers(core: &Core, waba: &str) -> Result<(), GraphError> {
-    let numbers = heed(core, core.settings().graph.numbers(waba, || core.catalogue.may_call(waba)).await)?;
-    let is_known = |book: &Book, listed: &ListedNumber| {
-        let known = book.get::<Numbers>(&Name::of(&listed.id)).unwrap_or_default();
-        (known.waba.map(|(_, waba)| waba), &known.display, &known.quality)
-            == (Some(Name::of(waba)), &listed.display, &listed.quality)
-            && listed.limit.is_none_or(|limit| limit == gate::daily_limit(book).unwrap_or(u64::MAX))
-    };
-    if !core.read_stale(|book| numbers.iter().all(|listed| is_known(book, listed))).map_err(local)? {
-        core.append_and_apply(&Fact::Numbers { waba: waba.to_owned(), numbers }).await.map_err(local)?;
-    }
-    Ok(())
-}
-
-/// Lists every account whole. One that fails does not stop the others.
-pub async fn refresh_all(core: &Core) -> Result<(), String> {
-    core.catch_up().await.map_err(|fault| fault.to_string())?;
-    let accounts = core.read_stale(|book| accounts(core, book)).map_err(|fault| fault.to_string())?;
-    let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
-    for waba in &accounts {
-        if let Err(error) = refresh(core, waba, None, Age::Fresh).await {
-            failure = Some(format!("account {waba}: {error}"));
-        }
-        // Numbers only add detail, and a relay may not list them.
-        _ = refresh_numbers(core, waba).await;
-    }
-    let mut last = core.catalogue.last.lock();
-    *last = (failure.is_none().then(now).or(last.0), failure.clone());
-    failure.map_or(Ok(()), Err)
-}
-
-/// Asks Meta about a lane's template, which also gives Meta's time.
-pub async fn check(core: &Core, lane: Lane) -> Checked {
-    let names = |book: &Book| {
-        (accounts_of(core, book, Some(lane.number)), book.text(lane.template.name), book.text(lane.number))
-    };
-    let Ok((accounts, name, number)) = core.read_stale(names) else { return Checked::Silent };
-    let (mut failure, age) = (None, if lane.kind == Kind::Resend { Age::Fresh } else { Age::Recent });
-    for waba in &accounts {
-        failure = refresh(core, waba, Some(&name), age).await.err().or(failure);
-    }
-    if accounts.is_empty() {
-        let answer = heed(core, core.settings().graph.get(&number, "", &[]).await);
-        failure = Some(
-            answer
-                .err()
-                .unwrap_or(GraphError { kind: GraphErrorKind::Lasting, ..local("no account is known") }),
-        );
-    }
-    match failure {
-        None => Checked::Listed,
-        Some(error) if error.kind == GraphErrorKind::Lasting => Checked::Answered,
-        Some(_) => Checked::Silent,
-    }
-}
-
-pub async fn keep_in_step(core: Arc<Core>) {
-    let job = async {
-        loop {
-            let listed =
-                if core.settings().graph.has_credential() { refresh_all(&core).await } else { Ok(()) };
-            if let Err(why) = &listed {
-                warn!("could not list the templates: {}", safe(why));
-            }
-            let next = sleep(if listed.is_ok() { FULL_LISTING_EVERY } else { 2 * SOONEST });
-            let stale = async {
-                sleep(SOONEST).await;
-                core.catalogue.stale.notified().await;
-            };
-            tokio::select! {
-                () = next => {}
-                () = stale => {}
-                () = follow_reviews(&core) => {}
-            }
-        }
-    };
-    core.until_stopped(job).await;
-}
-
-/// A callback override carries no template webhooks, so a review's end may have to be asked for.
-async fn follow_reviews(core: &Core) {
-    loop {
-        sleep(SOONEST).await;
-        let in_review = core.read_stale(|book| {
-            let entries = book
-                .all::<Templates>(&())
-                .into_iter()
-                .filter(|(_, entry)| entry.current("", "").status == "PENDING");
-            entries
-                .take(MOST_FOLLOWED)
-                .map(|((template, waba), _)| (book.text(waba), book.text(template.name)))
-                .collect::<Vec<_>>()
-        });
-        for (waba, name) in in_review.unwrap_or_default() {
-            _ = refresh(core, &waba, Some(&name), Age::Recent).await;
-        }
-    }
 }

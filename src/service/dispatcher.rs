@@ -1,15 +1,23 @@
 //! Sends approved rows when they are due. The intent is on disk, and checked, before any call.
 
 use std::{
-    sync::{Arc, mpsc},
+    sync::mpsc,
     time::{Duration, Instant},
 };
 
+use tokio::runtime::Handle;
 use tracing::{info, warn};
 
 use super::{
-    catalogue,
-    core::{Core, now},
+    blocking::Blocking,
+    catalogue::Catalogue,
+    clock::{ClockCheck, now},
+    journal_writer::JournalWriter,
+    live_status::LiveStatus,
+    settings::CurrentSettings,
+    shutdown::Shutdown,
+    state_access::StateReader,
+    wakeup::Wakeup,
 };
 use crate::domain::{
     clock::Reference,
@@ -19,7 +27,6 @@ use crate::domain::{
     fold::{Outgoing, Receipt},
     hold::Lane,
     ids::AttemptId,
-    state::Reason,
 };
 
 /// The shortest time between plans, which makes each round's two syncs serve many rows.
@@ -28,139 +35,164 @@ const IDLE: Duration = Duration::from_millis(500);
 /// A check that took longer than this to come back says too little about now.
 const STALE_CHECK: Duration = Duration::from_secs(5);
 
+/// What a call to Meta came to.
 enum TaskResult {
     Answered(AttemptId, Answer),
     Checked(Lane, Checked),
 }
 
-struct Dispatcher {
-    core: Arc<Core>,
-    planner: Planner,
-    news: (mpsc::Sender<TaskResult>, mpsc::Receiver<TaskResult>),
-    in_flight: usize,
-    /// Not yet in the journal. Nothing more is sent until they are.
-    answers: Vec<(AttemptId, Answer)>,
-}
-
-pub fn run(core: Arc<Core>) {
-    let planner = Planner::new(now(), core.ticks());
-    let mut dispatcher =
-        Dispatcher { core, planner, news: mpsc::channel(), in_flight: 0, answers: Vec::new() };
-    loop {
-        let began = Instant::now();
-        let recorded = dispatcher.record_answers();
-        let stopping = dispatcher.core.is_stopping();
-        if stopping && dispatcher.in_flight == 0 {
-            return;
-        }
-        let busy = recorded && !stopping && dispatcher.round();
-        if !busy {
-            dispatcher.core.dispatcher_wakeup.wait(IDLE);
-        }
-        std::thread::sleep(ROUND.saturating_sub(began.elapsed()));
-    }
+pub struct Dispatcher {
+    pub journal: Blocking<JournalWriter>,
+    pub state: Blocking<StateReader>,
+    pub settings: CurrentSettings,
+    pub catalogue: Catalogue,
+    pub clock: ClockCheck,
+    pub live: LiveStatus,
+    pub shutdown: Shutdown,
+    pub wakeup: Wakeup,
+    /// The calls to Meta run here.
+    pub runtime: Handle,
 }
 
 impl Dispatcher {
-    /// Says whether the journal has them all.
+    /// Blocks until the service stops and every call to Meta has ended.
+    pub fn run(self) {
+        let (results_sender, results) = mpsc::channel();
+        let planner = Planner::new(now(), self.clock.ticks());
+        let mut rounds =
+            Rounds { handles: &self, planner, results_sender, results, in_flight: 0, answers: Vec::new() };
+        loop {
+            let began = Instant::now();
+            let all_recorded = rounds.record_answers();
+            let stopping = self.shutdown.has_begun();
+            if stopping && rounds.in_flight == 0 {
+                return;
+            }
+            let busy = all_recorded && !stopping && rounds.round();
+            if !busy {
+                self.wakeup.wait(IDLE);
+            }
+            std::thread::sleep(ROUND.saturating_sub(began.elapsed()));
+        }
+    }
+
+    /// Returns whether something may be due, and the state is current enough to plan from.
+    fn is_worth_planning(&self) -> bool {
+        if self.journal.failure().is_some() {
+            return false;
+        }
+        if self.state.read_stale(|book| dispatch::is_idle(book, now())).unwrap_or(true) {
+            return false;
+        }
+        let caught_up = self.state.wait(async |state| self.shutdown.run_until(state.catch_up()).await);
+        caught_up == Some(Ok(()))
+    }
+}
+
+/// What the dispatcher carries from one round to the next.
+struct Rounds<'a> {
+    handles: &'a Dispatcher,
+    planner: Planner,
+    results_sender: mpsc::Sender<TaskResult>,
+    results: mpsc::Receiver<TaskResult>,
+    in_flight: usize,
+    /// These are not in the journal yet. Nothing more is sent until they are.
+    answers: Vec<(AttemptId, Answer)>,
+}
+
+impl Rounds<'_> {
+    /// Returns whether every answer so far is in the journal.
     fn record_answers(&mut self) -> bool {
-        for news in self.news.1.try_iter() {
-            match news {
-                TaskResult::Checked(lane, result) => self.planner.checked(lane, result, self.core.ticks()),
+        let Dispatcher { journal, clock, .. } = self.handles;
+        for result in self.results.try_iter() {
+            match result {
+                TaskResult::Checked(lane, checked) => self.planner.checked(lane, checked, clock.ticks()),
                 TaskResult::Answered(attempt, answer) => {
                     self.in_flight -= 1;
                     self.answers.push((attempt, answer));
                 }
             }
         }
-        if !self.answers.is_empty()
-            && self.core.runtime.block_on(self.core.append(&Fact::Answers(self.answers.clone()))).is_ok()
-        {
+        if !self.answers.is_empty() && journal.append(&Fact::Answers(self.answers.clone())).is_ok() {
             self.answers.clear();
         }
         self.answers.is_empty()
     }
 
-    /// Says whether rows are waiting only for the rate.
+    /// Plans once, and starts what the plan says. Returns whether rows wait only for the rate.
     fn round(&mut self) -> bool {
-        let core = self.core.clone();
-        let settings = core.settings();
+        let Dispatcher { journal, state, catalogue, clock, live, .. } = self.handles;
+        let settings = self.handles.settings.get();
         self.watch_clock(settings.graph.has_credential());
-        if core.journal.failure().is_some()
-            || core.read_stale(|book| dispatch::is_idle(book, now())).unwrap_or(true)
-            || !self.catch_up()
-        {
-            core.live.waits.lock().clear();
+        if !self.handles.is_worth_planning() {
+            live.set_waits(Vec::new());
             return false;
         }
-        // About a second's worth: if Meta stops answering, each of these ends as unknown.
+        // This is about a second's worth, because each ends as unknown if Meta stops answering.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
         let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
-        let Ok(plan) = core.read_stale(|book| self.planner.plan(book, now(), core.ticks(), room, new_id))
+        let Ok(plan) = state.read_stale(|book| self.planner.plan(book, now(), clock.ticks(), room, new_id))
         else {
             return false;
         };
 
-        *core.live.waits.lock() = plan.waits;
+        live.set_waits(plan.waits);
         for fact in &plan.facts {
             if let Fact::Braked { batch, why } = fact {
                 warn!(%batch, "a batch stopped itself: {why}");
             }
-            _ = core.runtime.block_on(core.append(fact));
+            _ = journal.append(fact);
         }
         for lane in plan.checks {
-            self.spawn(
-                move |core| async move { TaskResult::Checked(lane, catalogue::check(&core, lane).await) },
-            );
+            let catalogue = catalogue.clone();
+            self.spawn(async move { TaskResult::Checked(lane, catalogue.check(lane).await) });
         }
         if !plan.intents.is_empty() {
-            self.send(plan.intents);
+            self.send(&plan.intents);
         }
         plan.busy
     }
 
-    fn catch_up(&self) -> bool {
-        self.core.runtime.block_on(async {
-            tokio::select! {
-                caught_up = self.core.catch_up() => caught_up.is_ok(),
-                () = self.core.stopped() => false,
-            }
-        })
-    }
-
     fn watch_clock(&mut self, can_ask_meta: bool) {
-        let (core, now) = (&self.core, now());
-        let metas_time = core.live.metas_time.lock().take();
-        if let Some(reference) =
-            if can_ask_meta { metas_time } else { Some(Reference::new(now, core.ticks())) }
-        {
+        let Dispatcher { catalogue, clock, .. } = self.handles;
+        let now = now();
+        let metas_time = clock.take_new_metas_time();
+        let trusted = if can_ask_meta { metas_time } else { Some(Reference::new(now, clock.ticks())) };
+        if let Some(reference) = trusted {
             self.planner.hear_metas_time(reference);
         }
-        let skew = self.planner.skew(now, core.ticks());
-        *core.live.skew.lock() = skew;
+        let skew = self.planner.skew(now, clock.ticks());
+        clock.set_skew(skew);
         if skew.is_some() {
-            core.catalogue.mark_stale();
+            // A listing brings a new reading of Meta's clock.
+            catalogue.mark_stale();
         }
     }
 
-    fn send(&mut self, intents: Vec<Intent>) {
-        let (core, began) = (self.core.clone(), Instant::now());
-        let Ok(receipt) = core.runtime.block_on(core.append_with_receipt(&Fact::Intents(intents.clone())))
-        else {
+    /// Records the intents, and calls Meta for each one that passes the applier's last check.
+    fn send(&mut self, intents: &[Intent]) {
+        let journal = &self.handles.journal;
+        let began = Instant::now();
+        let fact = Fact::Intents(intents.to_vec());
+        let Ok(receipt) = journal.wait(async |journal| journal.append_with_receipt(&fact).await) else {
             return;
         };
-        let checked = match core.runtime.block_on(async {
-            tokio::time::timeout(STALE_CHECK.saturating_sub(began.elapsed()), receipt).await
-        }) {
-            Ok(Ok(Receipt::Checked(checked))) if began.elapsed() <= STALE_CHECK => checked,
-            _ => intents.iter().map(|intent| (intent.attempt, Err(Reason::Queued))).collect(),
+        let receipt =
+            journal.wait_at_most(STALE_CHECK.saturating_sub(began.elapsed()), async |_| receipt.await);
+        let checked = match receipt {
+            Some(Ok(Receipt::Checked(checked))) if began.elapsed() <= STALE_CHECK => checked,
+            _ => {
+                self.answers.extend(intents.iter().map(|intent| (intent.attempt, Answer::Withdrawn)));
+                return;
+            }
         };
         for (attempt, result) in checked {
             match result {
                 Ok(outgoing) => {
                     self.in_flight += 1;
-                    self.spawn(move |core| async move {
-                        TaskResult::Answered(attempt, call(&core, &outgoing).await)
+                    let settings = self.handles.settings.clone();
+                    self.spawn(async move {
+                        TaskResult::Answered(attempt, call_meta(&settings, &outgoing).await)
                     });
                 }
                 Err(_) => self.answers.push((attempt, Answer::Withdrawn)),
@@ -168,18 +200,20 @@ impl Dispatcher {
         }
     }
 
-    fn spawn<F: Future<Output = TaskResult> + Send + 'static>(&self, work: impl FnOnce(Arc<Core>) -> F) {
-        let (core, news, work) = (self.core.clone(), self.news.0.clone(), work(self.core.clone()));
-        self.core.runtime.spawn(async move {
-            _ = news.send(work.await);
-            core.dispatcher_wakeup.notify();
+    fn spawn(&self, task: impl Future<Output = TaskResult> + Send + 'static) {
+        let results = self.results_sender.clone();
+        let wakeup = self.handles.wakeup.clone();
+        self.handles.runtime.spawn(async move {
+            _ = results.send(task.await);
+            wakeup.notify();
         });
     }
 }
 
-async fn call(core: &Core, outgoing: &Outgoing) -> Answer {
-    let answer = core.settings().graph.send(outgoing).await;
-    let (attempt, to) = (outgoing.attempt, outgoing.to.masked());
+async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> Answer {
+    let answer = settings.get().graph.send(outgoing).await;
+    let attempt = outgoing.attempt;
+    let to = outgoing.to.masked();
     match &answer {
         Answer::Refused { code } => info!(%attempt, to, "Meta refused a send: {}", codes::describe(*code)),
         Answer::Lost { why } => warn!(%attempt, to, "a send may or may not have left: {why}"),

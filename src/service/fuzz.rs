@@ -181,7 +181,7 @@ fn any_send_is_refused_or_survives_the_journal_unchanged() {
         taken += 1;
         (send.message_id, send.refused) = (format!("{}{taken}", send.message_id), Some(131_049));
         let fact = Fact::Sends { sends: vec![send], file: None };
-        let stored = decode::input(&Record { number: 1, entry: super::core::entry(&fact) });
+        let stored = decode::input(&Record { number: 1, entry: super::journal_writer::fact_entry(&fact) });
         assert_eq!(stored, Input::Fact(fact));
         rules.apply(stored);
     });

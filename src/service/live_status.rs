@@ -1,72 +1,157 @@
-//! What the running service knows that the state does not. All of it starts afresh with the process.
+//! What the running service knows that the state does not. All of it starts afresh with the process,
+//! and it is only ever shown: nothing here decides whether a message is sent.
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::atomic::AtomicU64,
+    net::SocketAddr,
+    sync::Arc,
 };
 
 use parking_lot::Mutex;
 
+use super::clock::now;
 use crate::{
-    domain::{clock::Reference, hold::Lane, outage::Refusals, state::Reason, time::Time},
+    domain::{hold::Lane, state::Reason, time::Time},
     protocol::status::Forwarding,
 };
 
 const RATE_SECONDS: i64 = 60;
 
-#[derive(Default)]
-pub struct LiveStatus {
-    pub feed: Mutex<Feed>,
-    /// How many, and the time of the latest.
-    pub bad_signatures: Mutex<(u64, Option<Time>)>,
-    pub refusals: Mutex<Refusals>,
-    pub unrecorded: AtomicU64,
-    /// Sends that the gateway's guard refused.
-    pub guarded: AtomicU64,
-    pub alert_failures: AtomicU64,
-    /// By the name of the target's cursor file.
-    pub forwarding: Mutex<BTreeMap<String, Forwarding>>,
-    pub metas_time: Mutex<Option<Reference>>,
-    /// The same reading, which the dispatcher does not take away.
-    pub metas_last_time: Mutex<Option<Reference>>,
-    /// How many seconds ahead this machine's clock is, when that is too many either way.
-    pub skew: Mutex<Option<i64>>,
-    /// What the dispatcher's last plan said that each lane waits for.
-    pub waits: Mutex<Vec<(Lane, Reason)>>,
-    /// Why the state is being rebuilt, and the record at which that is done.
-    pub rebuilding: Mutex<Option<(String, u64)>>,
+/// Where the HTTP listeners are. `None` is a listener that is switched off.
+#[derive(Clone, Copy)]
+pub struct ListenAddresses {
+    pub webhook: Option<SocketAddr>,
+    pub gateway: Option<SocketAddr>,
 }
 
-#[derive(Default)]
-pub struct Feed {
+/// Counts since the service started.
+#[derive(Clone, Copy, Default)]
+pub struct LiveCounts {
+    pub bad_signatures: u64,
+    pub last_bad_signature_at: Option<Time>,
+    /// Sends that passed the gateway and could not be recorded.
+    pub unrecorded: u64,
+    /// Sends that the gateway's guard refused.
+    pub guarded: u64,
+    pub alert_failures: u64,
+}
+
+/// How webhooks have been arriving.
+#[derive(Clone, Default)]
+pub struct FeedActivity {
     pub last_event_at: Option<Time>,
     pub lag_seconds: i64,
-    /// The first send since the last event.
+    /// The time of the first send since the last event.
     pub unanswered_since: Option<Time>,
     per_second: VecDeque<(Time, u32)>,
 }
 
-impl Feed {
-    pub fn note_events(&mut self, received_at: Time, happened_at: Option<Time>, new: u64) {
-        (self.last_event_at, self.unanswered_since) = (Some(received_at), None);
-        if new == 0 {
-            return;
-        }
-        self.lag_seconds = happened_at.map_or(0, |at| (received_at - at).max(0));
-        match self.per_second.back_mut() {
-            Some((second, count)) if *second == received_at => *count += new as u32,
-            _ => self.per_second.push_back((received_at, new as u32)),
-        }
-        if self.per_second.len() > RATE_SECONDS as usize + 1 {
-            self.per_second.pop_front();
-        }
-    }
-
-    /// New events in each of the last whole seconds, oldest first.
+impl FeedActivity {
+    /// Returns the new events in each of the last whole seconds, oldest first.
     pub fn rate(&self, now: Time) -> Vec<u32> {
         let in_second = |second: Time| {
             self.per_second.iter().filter(|(at, _)| *at == second).map(|(_, count)| count).sum()
         };
         (1..=RATE_SECONDS).rev().map(|ago| in_second(now - ago)).collect()
+    }
+}
+
+/// The figures that the workers report, for `holdover status`, the metrics and the alerts.
+#[derive(Clone)]
+pub struct LiveStatus {
+    started_at: Time,
+    addresses: ListenAddresses,
+    figures: Arc<Mutex<LiveFigures>>,
+}
+
+#[derive(Default)]
+struct LiveFigures {
+    counts: LiveCounts,
+    feed: FeedActivity,
+    /// The key is the name of the target's cursor file.
+    forwarding: BTreeMap<String, Forwarding>,
+    waits: Vec<(Lane, Reason)>,
+}
+
+impl LiveStatus {
+    pub fn new(addresses: ListenAddresses) -> Self {
+        Self { started_at: now(), addresses, figures: Arc::default() }
+    }
+
+    pub fn started_at(&self) -> Time {
+        self.started_at
+    }
+
+    pub fn addresses(&self) -> ListenAddresses {
+        self.addresses
+    }
+
+    pub fn counts(&self) -> LiveCounts {
+        self.figures.lock().counts
+    }
+
+    /// Returns the counts as they were before this one.
+    pub fn count_bad_signature(&self, at: Time) -> LiveCounts {
+        let counts = &mut self.figures.lock().counts;
+        let before = *counts;
+        counts.bad_signatures += 1;
+        counts.last_bad_signature_at = Some(at);
+        before
+    }
+
+    pub fn count_unrecorded(&self) {
+        self.figures.lock().counts.unrecorded += 1;
+    }
+
+    pub fn count_guarded(&self) {
+        self.figures.lock().counts.guarded += 1;
+    }
+
+    pub fn count_alert_failure(&self) {
+        self.figures.lock().counts.alert_failures += 1;
+    }
+
+    pub fn feed(&self) -> FeedActivity {
+        self.figures.lock().feed.clone()
+    }
+
+    /// Notes that a message has left, so that a webhook about it is now expected.
+    pub fn note_send(&self, at: Time) {
+        self.figures.lock().feed.unanswered_since.get_or_insert(at);
+    }
+
+    /// Notes a webhook, of whose items `new` were not repeats.
+    pub fn note_events(&self, received_at: Time, happened_at: Option<Time>, new: u64) {
+        let feed = &mut self.figures.lock().feed;
+        feed.last_event_at = Some(received_at);
+        feed.unanswered_since = None;
+        if new == 0 {
+            return;
+        }
+        feed.lag_seconds = happened_at.map_or(0, |at| (received_at - at).max(0));
+        match feed.per_second.back_mut() {
+            Some((second, count)) if *second == received_at => *count += new as u32,
+            _ => feed.per_second.push_back((received_at, new as u32)),
+        }
+        if feed.per_second.len() > RATE_SECONDS as usize + 1 {
+            feed.per_second.pop_front();
+        }
+    }
+
+    pub fn forwarding(&self) -> Vec<Forwarding> {
+        self.figures.lock().forwarding.values().cloned().collect()
+    }
+
+    pub fn set_forwarding(&self, cursor_file: &str, progress: Forwarding) {
+        self.figures.lock().forwarding.insert(cursor_file.to_owned(), progress);
+    }
+
+    /// Returns what each lane waits for, according to the dispatcher's last plan.
+    pub fn waits(&self) -> Vec<(Lane, Reason)> {
+        self.figures.lock().waits.clone()
+    }
+
+    pub fn set_waits(&self, waits: Vec<(Lane, Reason)>) {
+        self.figures.lock().waits = waits;
     }
 }

@@ -1,7 +1,5 @@
 //! `GET /metrics`. It takes no token, so nothing here names a person or a campaign.
 
-use std::sync::{Arc, atomic::Ordering};
-
 use axum::{
     extract,
     http::header::CONTENT_TYPE,
@@ -18,7 +16,7 @@ use prometheus_client::{
 };
 use tokio::task::block_in_place;
 
-use super::{core::Core, views::status};
+use super::{live_status::LiveCounts, views::status::StatusReporter};
 use crate::protocol::{
     RELEASE,
     status::{SendingStatus, Severity, Status},
@@ -28,12 +26,12 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 
 type Labelled = Family<Vec<(&'static str, String)>, Gauge>;
 
-pub async fn scrape(extract::State(core): extract::State<Arc<Core>>) -> Response {
+pub async fn scrape(extract::State(reporter): extract::State<StatusReporter>) -> Response {
     let mut registry = Registry::with_prefix("holdover");
     block_in_place(|| {
-        let status = status::soon(&core);
-        counters(&mut registry, &status, &core);
-        gauges(&mut registry, &status, &core);
+        let status = reporter.soon();
+        counters(&mut registry, &status, reporter.live.counts());
+        gauges(&mut registry, &status, reporter.folder.free_bytes());
         labelled(&mut registry, &status);
     });
     let mut text = String::new();
@@ -41,23 +39,21 @@ pub async fn scrape(extract::State(core): extract::State<Arc<Core>>) -> Response
     ([(CONTENT_TYPE, OPEN_METRICS)], text).into_response()
 }
 
-fn counters(registry: &mut Registry, status: &Status, core: &Core) {
-    let [guarded, alert_failures] =
-        [&core.live.guarded, &core.live.alert_failures].map(|count| count.load(Ordering::Relaxed));
+fn counters(registry: &mut Registry, status: &Status, counts: LiveCounts) {
     for (name, help, value) in [
         ("events", "Distinct webhook items stored", status.events),
         ("duplicate_events", "Webhook items that were repeats", status.duplicates),
         ("unreadable_events", "Signed items that could not be understood", status.unreadable),
         ("bad_signatures", "Webhooks refused for their signature or token", status.bad_signatures),
         ("gateway_unrecorded", "Sends that passed the gateway and could not be recorded", status.unrecorded),
-        ("gateway_guarded", "Sends that the guard refused", guarded),
-        ("alert_failures", "Alerts that could not be posted", alert_failures),
+        ("gateway_guarded", "Sends that the guard refused", counts.guarded),
+        ("alert_failures", "Alerts that could not be posted", counts.alert_failures),
     ] {
         registry.register(name, help, ConstCounter::new(value));
     }
 }
 
-fn gauges(registry: &mut Registry, status: &Status, core: &Core) {
+fn gauges(registry: &mut Registry, status: &Status, free_bytes: Option<u64>) {
     for (name, help, value) in [
         ("backlog_records", "Records acknowledged and not yet applied", Some(status.backlog as i64)),
         ("holds_due", "Undecided holds whose retry could leave now", Some(status.due as i64)),
@@ -68,13 +64,11 @@ fn gauges(registry: &mut Registry, status: &Status, core: &Core) {
             status.last_event_at.map(|at| at.seconds()),
         ),
         ("start_timestamp_seconds", "When the service started", Some(status.started_at.seconds())),
-        (
-            "disk_free_bytes",
-            "Room left on the disk of data_dir",
-            core.folder.free_bytes().map(|free| free as i64),
-        ),
+        ("disk_free_bytes", "Room left on the disk of data_dir", free_bytes.map(|free| free as i64)),
     ] {
-        value.into_iter().for_each(|value| registry.register(name, help, ConstGauge::new(value)));
+        if let Some(value) = value {
+            registry.register(name, help, ConstGauge::new(value));
+        }
     }
 }
 

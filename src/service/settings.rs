@@ -1,6 +1,8 @@
 //! The config, with what is built from it. A reload replaces it whole.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::RwLock;
 
 use crate::{
     config::Config,
@@ -9,6 +11,7 @@ use crate::{
     whatsapp::graph::{Credential, Graph},
 };
 
+/// The config, with the client for Meta and the prices that it describes.
 pub struct Settings {
     pub config: Config,
     pub graph: Graph,
@@ -18,11 +21,11 @@ pub struct Settings {
 impl Settings {
     pub fn new(config: Config) -> Result<Self, String> {
         let meta = &config.meta;
-        let credential = meta
-            .d360_api_key
-            .clone()
-            .map(Credential::Dialog360)
-            .or(meta.access_token.clone().map(Credential::Bearer));
+        let credential = match (&meta.d360_api_key, &meta.access_token) {
+            (Some(key), _) => Some(Credential::Dialog360(key.clone())),
+            (None, Some(token)) => Some(Credential::Bearer(token.clone())),
+            (None, None) => None,
+        };
         let graph = Graph::new(
             &meta.base_url,
             &meta.api_version,
@@ -40,7 +43,25 @@ impl Settings {
     }
 }
 
-/// A key that differs, and that a running service cannot take up.
+/// The settings in force. A reload replaces them for every clone.
+#[derive(Clone)]
+pub struct CurrentSettings(Arc<RwLock<Arc<Settings>>>);
+
+impl CurrentSettings {
+    pub fn new(settings: Settings) -> Self {
+        Self(Arc::new(RwLock::new(Arc::new(settings))))
+    }
+
+    pub fn get(&self) -> Arc<Settings> {
+        self.0.read().clone()
+    }
+
+    pub fn replace(&self, settings: Settings) {
+        *self.0.write() = Arc::new(settings);
+    }
+}
+
+/// Returns a key that differs, and that a running service cannot take up.
 pub fn needs_restart(old: &Config, new: &Config) -> Option<&'static str> {
     fn differs<T: PartialEq>(old: &Config, new: &Config, part: impl Fn(&Config) -> T) -> bool {
         part(old) != part(new)

@@ -21,8 +21,8 @@ use tokio::task::JoinSet;
 
 use super::{
     access::{self, Peer},
-    core::Core,
-    requests::Session,
+    error::SocketError,
+    requests::{RequestContext, Session},
 };
 use crate::{
     config::Config,
@@ -35,26 +35,16 @@ const HANDSHAKE: Duration = Duration::from_secs(10);
 const STALLED: Duration = Duration::from_secs(60);
 const LONGEST_HELLO: u64 = 4096;
 
-pub fn bind(config: &Config) -> Result<UnixListener, String> {
+/// Listens on the configured socket, in place of one that a dead service left behind.
+pub fn bind(config: &Config) -> Result<UnixListener, SocketError> {
     let path = &config.socket;
-    let failed = |error: io::Error| {
-        format!(
-            "cannot listen on the socket {}: {error}. Set `socket` to a short path in a folder that the service's user can write to.",
-            path.display()
-        )
-    };
+    let failed = |error| SocketError::Listen { path: path.clone(), error };
     if let Ok(existing) = fs::symlink_metadata(path) {
         if !existing.file_type().is_socket() {
-            return Err(format!(
-                "{} exists and is not a socket. Move it, or set `socket` to another path.",
-                path.display()
-            ));
+            return Err(SocketError::NotASocket(path.clone()));
         }
         if UnixStream::connect(path).is_ok() {
-            return Err(format!(
-                "another service is already running on the socket {}. Stop it, or set `socket` to another path.",
-                path.display()
-            ));
+            return Err(SocketError::InUse(path.clone()));
         }
         fs::remove_file(path).map_err(failed)?;
     }
@@ -66,10 +56,9 @@ pub fn bind(config: &Config) -> Result<UnixListener, String> {
 }
 
 /// With roles set, anyone may knock, and the service decides.
-pub fn set_mode(config: &Config) -> Result<(), String> {
+pub fn set_mode(config: &Config) -> Result<(), SocketError> {
     let mode = if access::is_open(&config.access) { 0o660 } else { 0o666 };
-    fs::set_permissions(&config.socket, Permissions::from_mode(mode))
-        .map_err(|error| format!("cannot set the socket's permissions: {error}"))
+    fs::set_permissions(&config.socket, Permissions::from_mode(mode)).map_err(SocketError::Permissions)
 }
 
 /// By order of arrival, each with whether it has been welcomed.
@@ -81,8 +70,9 @@ pub struct Socket {
 }
 
 impl Socket {
-    pub fn serve(core: Arc<Core>, listener: UnixListener, tasks: &mut JoinSet<()>) -> Self {
-        let socket = Self { path: core.settings().config.socket.clone(), clients: Clients::default() };
+    pub fn serve(context: RequestContext, listener: UnixListener, tasks: &mut JoinSet<()>) -> Self {
+        let context = Arc::new(context);
+        let socket = Self { path: context.settings.get().config.socket.clone(), clients: Clients::default() };
         let clients = socket.clients.clone();
         tasks.spawn(async move {
             let Ok(listener) = tokio::net::UnixListener::from_std(listener) else { return };
@@ -91,14 +81,14 @@ impl Socket {
                     if listener
                         .accept()
                         .await
-                        .and_then(|(stream, _)| admit(&core, &clients, id, stream))
+                        .and_then(|(stream, _)| admit(&context, &clients, id, stream))
                         .is_err()
                     {
                         tokio::time::sleep(Duration::from_millis(10)).await;
                     }
                 }
             };
-            core.until_stopped(accepting).await;
+            context.shutdown.run_until(accepting).await;
         });
         socket
     }
@@ -114,7 +104,12 @@ impl Socket {
     }
 }
 
-fn admit(core: &Arc<Core>, clients: &Clients, id: u64, stream: tokio::net::UnixStream) -> io::Result<()> {
+fn admit(
+    context: &Arc<RequestContext>,
+    clients: &Clients,
+    id: u64,
+    stream: tokio::net::UnixStream,
+) -> io::Result<()> {
     let credentials = stream.peer_cred()?;
     let stream = Arc::new(stream.into_std()?);
     if !make_room(clients) {
@@ -125,10 +120,10 @@ fn admit(core: &Arc<Core>, clients: &Clients, id: u64, stream: tokio::net::UnixS
     }
     stream.set_nonblocking(false)?;
     clients.lock().insert(id, (stream.clone(), false));
-    let (core, registry) = (core.clone(), clients.clone());
+    let (context, registry) = (context.clone(), clients.clone());
     let spawned = thread::Builder::new().name("client".into()).spawn(move || {
         let welcomed = || _ = registry.lock().entry(id).and_modify(|client| client.1 = true);
-        _ = converse(&core, &Peer::look_up(credentials.uid(), credentials.gid()), &stream, welcomed);
+        _ = converse(&context, &Peer::look_up(credentials.uid(), credentials.gid()), &stream, welcomed);
         registry.lock().remove(&id);
     });
     spawned.map(drop).inspect_err(|_| _ = clients.lock().remove(&id))
@@ -147,7 +142,7 @@ fn make_room(clients: &Clients) -> bool {
 }
 
 fn converse(
-    core: &Arc<Core>,
+    context: &Arc<RequestContext>,
     peer: &Peer,
     mut stream: &UnixStream,
     welcomed: impl FnOnce(),
@@ -155,7 +150,7 @@ fn converse(
     stream.set_read_timeout(Some(HANDSHAKE))?;
     stream.set_write_timeout(Some(STALLED))?;
     let hello: Hello = frame::read(&mut io::Read::take(stream, LONGEST_HELLO))?;
-    let welcome = welcome(core, peer, &hello);
+    let welcome = welcome(context, peer, &hello);
     frame::write(&mut stream, &welcome)?;
     if welcome.is_err() {
         return Ok(());
@@ -163,7 +158,7 @@ fn converse(
     welcomed();
     stream.set_read_timeout(None)?;
     let name = hello.name.map(|name| clip(name.trim(), 60).to_owned()).filter(|name| !name.is_empty());
-    let mut session = Session::new(core.clone(), Actor { user: peer.user.clone(), name });
+    let mut session = Session::new(context.clone(), Actor { user: peer.user.clone(), name });
     loop {
         let request: Request = match frame::read(&mut stream) {
             Err(error) if error.kind() == ErrorKind::InvalidData => {
@@ -175,7 +170,7 @@ fn converse(
             read => read?,
         };
         // Looked up each time, so that a reload takes a role away at once.
-        let reply = role(core, peer).and_then(|role| {
+        let reply = role(context, peer).and_then(|role| {
             if role < request.role() {
                 return Err(Fault::Refused(format!(
                     "{} is a viewer, and this needs an operator. See [access] in the config.",
@@ -195,28 +190,28 @@ fn converse(
     }
 }
 
-fn role(core: &Core, peer: &Peer) -> Result<Role, Fault> {
+fn role(context: &RequestContext, peer: &Peer) -> Result<Role, Fault> {
     let refusal = || {
         Fault::Refused(format!(
             "{} has no role here. Ask to be added under [access] in the config.",
             peer.user
         ))
     };
-    peer.role(&core.settings().config.access).ok_or_else(refusal)
+    peer.role(&context.settings.get().config.access).ok_or_else(refusal)
 }
 
-fn welcome(core: &Core, peer: &Peer, hello: &Hello) -> Result<Welcome, Fault> {
+fn welcome(context: &RequestContext, peer: &Peer, hello: &Hello) -> Result<Welcome, Fault> {
     if hello.protocol != VERSION {
         return Err(Fault::Unreachable(format!(
             "this is release {} (protocol {}), and the service is {RELEASE} (protocol {VERSION}). Restart the service, or run its release.",
             hello.release, hello.protocol
         )));
     }
-    let settings = core.settings();
+    let settings = context.settings.get();
     Ok(Welcome {
         release: RELEASE.into(),
         user: peer.user.clone(),
-        role: role(core, peer)?,
+        role: role(context, peer)?,
         label: settings.config.label.clone(),
         timezone: settings.config.policy.timezone.clone(),
         currency: settings.config.pricing.currency.clone(),

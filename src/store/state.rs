@@ -46,6 +46,9 @@ pub enum StateError {
     /// Only a rebuild helps.
     #[error("{0}")]
     Damaged(String),
+    /// The state is sound, but has been closed so that a new one can replace it.
+    #[error("it is being renewed")]
+    Renewing,
 }
 
 impl From<sled::Error> for StateError {
@@ -135,6 +138,11 @@ impl State {
         let (db, layers) = (Arc::new(db), Arc::new(RwLock::new(layers)));
         let saver = Saver::start(db.clone(), layers.clone())?;
         Ok(Self { db, layers, run_bytes: (cache_mb << 19) as usize, saver })
+    }
+
+    /// Makes every later read and write fail with [`StateError::Renewing`].
+    pub fn close_for_renewal(&self) {
+        _ = self.db.failure.set(StateError::Renewing);
     }
 
     /// Whether every read and write so far has been sound.

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    HoldIndex, IndexedHold,
+    index::{HoldIndex, IndexedHold},
     query::{HoldQuery, Matcher},
 };
 use crate::{domain::ids::Key, protocol::holds::Sort};

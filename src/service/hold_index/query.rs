@@ -1,6 +1,9 @@
 //! Which of the index's rows a filter takes in.
 
-use super::{HoldGroup, HoldIndex, IndexedHold, digits::Digits, pack};
+use super::{
+    digits::Digits,
+    index::{HoldGroup, HoldIndex, IndexedHold, pack},
+};
 use crate::{
     domain::{
         address::Phone,

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{Refusal, limits::SLOT};
+use super::{limits::SLOT, refusal::Refusal};
 
 const WITHIN: Duration = Duration::from_secs(30);
 /// A client that is still writing never sees the refusal, so a refused body is read out for this long.

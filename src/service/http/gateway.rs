@@ -1,9 +1,6 @@
 //! Passing the business's own Graph calls through to Meta, once each, with its own token.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json,
@@ -16,7 +13,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Refusal, body};
+use super::{body, context::GatewayContext};
 use crate::{
     domain::{
         address::Address,
@@ -26,7 +23,7 @@ use crate::{
         message::Endpoint,
         template::Category,
     },
-    service::core::{Core, now},
+    service::clock::now,
     whatsapp::{graph, passcode, send},
 };
 
@@ -49,15 +46,17 @@ const HOP_BY_HOP: [&str; 9] = [
     "expect",
 ];
 
-pub async fn pass(State(core): State<Arc<Core>>, request: Request) -> Response {
+pub async fn pass(State(context): State<Arc<GatewayContext>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let Some((number, endpoint)) = send_route(&head) else { return pass_unrecorded(&core, head, body).await };
+    let Some((number, endpoint)) = send_route(&head) else {
+        return pass_unrecorded(&context, head, body).await;
+    };
     match body::read(body, SEND_LIMIT_MB).await {
         // On a task of its own, so that a caller who hangs up cannot stop the recording.
-        Ok(body) => tokio::spawn(pass_send(core, head, body.bytes, number, endpoint))
+        Ok(body) => tokio::spawn(pass_send(context, head, body.bytes, number, endpoint))
             .await
             .unwrap_or_else(|_| no_answer("the gateway failed")),
-        Err(Refusal(status, why)) => graph_error(status, 100, &why),
+        Err(refusal) => graph_error(refusal.status, 100, &refusal.message),
     }
 }
 
@@ -67,11 +66,13 @@ fn send_route(head: &Parts) -> Option<(String, Endpoint)> {
     (head.method == Method::POST && send::is_path_segment(number)).then(|| (number.to_owned(), endpoint))
 }
 
-fn upstream(core: &Core, head: Parts) -> reqwest::RequestBuilder {
+fn upstream(context: &GatewayContext, head: Parts) -> reqwest::RequestBuilder {
     let mut headers = end_to_end(head.headers);
     headers.remove(header::HOST);
     headers.remove(CAMPAIGN_HEADER);
-    core.settings()
+    context
+        .settings
+        .get()
         .graph
         .pass_through(head.method, head.uri.path_and_query().map_or("", |path| path.as_str()))
         .headers(headers)
@@ -82,9 +83,9 @@ fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
     headers
 }
 
-async fn pass_unrecorded(core: &Core, head: Parts, body: Body) -> Response {
+async fn pass_unrecorded(context: &GatewayContext, head: Parts, body: Body) -> Response {
     let has_body = !hyper::body::Body::is_end_stream(&body);
-    let request = upstream(core, head).timeout(OTHER_CALLS_WITHIN);
+    let request = upstream(context, head).timeout(OTHER_CALLS_WITHIN);
     match if has_body { request.body(reqwest::Body::wrap_stream(body.into_data_stream())) } else { request }
         .send()
         .await
@@ -98,7 +99,7 @@ async fn pass_unrecorded(core: &Core, head: Parts, body: Body) -> Response {
 }
 
 async fn pass_send(
-    core: Arc<Core>,
+    context: Arc<GatewayContext>,
     mut head: Parts,
     body: Bytes,
     number: String,
@@ -110,26 +111,28 @@ async fn pass_send(
     let request =
         serde_json::from_slice::<Value>(&body).ok().and_then(|request| send::read_request(&request).ok());
     let send = request.map(|send| Send { number, endpoint, campaign, sent_at: Some(now()), ..send });
-    if let Some(refusal) = guard(&core, send.as_ref()).await {
+    if let Some(refusal) = guard(&context, send.as_ref()).await {
         return refusal;
     }
 
     // The answer must be readable here.
     head.headers.remove(header::ACCEPT_ENCODING);
-    let within = Duration::from_secs(core.settings().config.meta.timeout_seconds);
+    let within = Duration::from_secs(context.settings.get().config.meta.timeout_seconds);
     let answered = async {
-        let answer = upstream(&core, head).timeout(within).body(body).send().await?;
+        let answer = upstream(&context, head).timeout(within).body(body).send().await?;
         Ok((answer.status(), end_to_end(answer.headers().clone()), answer.bytes().await?))
     };
     let answered = answered.await;
     let recorded = match (send, &answered) {
-        (Some(send), Ok((status, _, body))) => record(&core, send, *status, body).await,
+        (Some(send), Ok((status, _, body))) => record(&context, send, *status, body).await,
         (Some(_), Err(_)) => false,
         (None, answered) => !answered.as_ref().is_ok_and(|(status, _, body)| {
             matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), Answer::Accepted { .. })
         }),
     };
-    core.live.unrecorded.fetch_add(u64::from(!recorded), Ordering::Relaxed);
+    if !recorded {
+        context.live.count_unrecorded();
+    }
     match answered {
         Ok((status, headers, body)) => (status, headers, Body::from(body)).into_response(),
         Err(error) => no_answer(&graph::describe(error)),
@@ -137,21 +140,21 @@ async fn pass_send(
 }
 
 /// When the state cannot say, the send goes.
-async fn guard(core: &Core, send: Option<&Send>) -> Option<Response> {
+async fn guard(context: &GatewayContext, send: Option<&Send>) -> Option<Response> {
     let send = send.filter(|send| {
         send.template.is_some()
-            && core.settings().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
+            && context.settings.get().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
     })?;
-    if core.read_stale(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
-        _ = timeout(STORE_WITHIN, core.catch_up()).await;
+    if context.state.read_stale(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
+        _ = timeout(STORE_WITHIN, context.state.catch_up()).await;
     }
-    let (code, why) = core.read_stale(|book| guard::refusal(book, send, now())).ok()??;
-    core.live.guarded.fetch_add(1, Ordering::Relaxed);
+    let (code, why) = context.state.read_stale(|book| guard::refusal(book, send, now())).ok()??;
+    context.live.count_guarded();
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
 /// Says whether it could.
-async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) -> bool {
+async fn record(context: &GatewayContext, mut send: Send, status: StatusCode, answer: &[u8]) -> bool {
     let answer = String::from_utf8_lossy(answer);
     match graph::read_answer(status, &answer) {
         Answer::Accepted { message_id, paced } => {
@@ -169,12 +172,13 @@ async fn record(core: &Core, mut send: Send, status: StatusCode, answer: &[u8]) 
         // With no id, no status could ever be joined to it.
         _ => return false,
     }
-    let category = core.read_stale(|book| guard::category(book, &send)).ok().flatten();
+    let category = context.state.read_stale(|book| guard::category(book, &send)).ok().flatten();
     if category.is_none() && send.template.is_some() {
-        core.catalogue.mark_stale();
+        context.catalogue.mark_stale();
     }
     passcode::scrub(&mut send, category);
-    let stored = timeout(STORE_WITHIN, core.append(&Fact::Sends { sends: vec![send], file: None })).await;
+    let stored =
+        timeout(STORE_WITHIN, context.journal.append(&Fact::Sends { sends: vec![send], file: None })).await;
     matches!(stored, Ok(Ok(_)))
 }
 

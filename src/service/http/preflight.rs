@@ -10,7 +10,7 @@ use axum::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::{Refusal, records::authorised_body};
+use super::{context::GatewayContext, records::authorised_body, refusal::Refusal};
 use crate::{
     domain::{
         address::Address,
@@ -19,7 +19,6 @@ use crate::{
         text::{clip, count},
     },
     protocol::audience::Preflight,
-    service::{core::Core, requests},
     whatsapp::send,
 };
 
@@ -51,12 +50,14 @@ struct Verdict {
     score: Option<u8>,
 }
 
-pub async fn judge(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Verdicts>, Refusal> {
-    let body = authorised_body(&core, request).await?;
+pub async fn judge(
+    State(context): State<Arc<GatewayContext>>,
+    request: Request,
+) -> Result<Json<Verdicts>, Refusal> {
+    let body = authorised_body(&context, request).await?;
     let judged = tokio::task::spawn_blocking(move || {
         let call = read(&body.bytes)?;
-        let page =
-            requests::preflight::judge(&core, &mut None, &call, true).map_err(Refusal::cannot_store)?;
+        let page = context.preflight.judge(&mut None, &call, true).map_err(Refusal::cannot_store)?;
         let results = call.rows.into_iter().zip(page.advice).map(|(row, advice)| Verdict {
             recipient: row.recipient,
             verdict: if advice.skip.is_some() { "skip" } else { "send" },
@@ -69,7 +70,7 @@ pub async fn judge(State(core): State<Arc<Core>>, request: Request) -> Result<Js
 }
 
 fn read(body: &[u8]) -> Result<Preflight, Refusal> {
-    let bad = |why| Refusal(StatusCode::BAD_REQUEST, why);
+    let bad = |why| Refusal::new(StatusCode::BAD_REQUEST, why);
     let Question { recipients, rules } = serde_json::from_slice(body)
         .map_err(|error| bad(format!("{}; {SHAPE}", clip(&error.to_string(), 400))))?;
     if recipients.len() > MOST_RECIPIENTS {
@@ -77,7 +78,7 @@ fn read(body: &[u8]) -> Result<Preflight, Refusal> {
             "ask about {} recipients at most, or use `holdover preflight`",
             count(MOST_RECIPIENTS as u64)
         );
-        return Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, why));
+        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
     }
     let rows = recipients
         .into_iter()

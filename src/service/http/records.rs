@@ -11,18 +11,18 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Refusal,
     body::{self, Received},
+    context::GatewayContext,
+    refusal::Refusal,
 };
 use crate::{
     domain::{
-        fact::{Fact, Order, Send},
+        fact::{Fact, Order},
         fold::Receipt,
-        guard,
         text::clip,
     },
-    service::core::Core,
-    whatsapp::{passcode, send, signature},
+    service::passcodes::drop_passcodes,
+    whatsapp::{send, signature},
 };
 
 const LIMIT_MB: usize = 16;
@@ -30,34 +30,33 @@ const APPLIED_WITHIN: Duration = Duration::from_secs(20);
 /// Larger bodies are parsed off the threads that serve webhooks.
 const LARGE: usize = 64 << 10;
 
-pub async fn sends(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Value>, Refusal> {
-    let body = authorised_body(&core, request).await?;
+pub async fn sends(
+    State(context): State<Arc<GatewayContext>>,
+    request: Request,
+) -> Result<Json<Value>, Refusal> {
+    let body = authorised_body(&context, request).await?;
     let mut sends = read_items(&body.bytes, send::read_registration)?;
-    drop_passcodes(&core, &mut sends);
+    drop_passcodes(&context.state, &mut sends);
     let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
-    let (already_known, conflicts) = record(&core, Fact::Sends { sends, file: None }).await?;
+    let (already_known, conflicts) = record(&context, Fact::Sends { sends, file: None }).await?;
     if let Some(&index) = conflicts.first() {
         let message = format!(
             "item {} (message_id {}): this id is known with another request. Nothing was stored.",
             index + 1,
             ids[index]
         );
-        return Err(Refusal(StatusCode::CONFLICT, message));
+        return Err(Refusal::new(StatusCode::CONFLICT, message));
     }
     Ok(Json(json!({ "accepted": ids.len(), "already_known": already_known })))
 }
 
-pub fn drop_passcodes(core: &Core, sends: &mut [Send]) {
-    let categories =
-        core.read_stale(|book| sends.iter().map(|send| guard::category(book, send)).collect::<Vec<_>>());
-    let categories = categories.unwrap_or_default().into_iter().chain(std::iter::repeat(None));
-    sends.iter_mut().zip(categories).for_each(|(send, category)| passcode::scrub_registered(send, category));
-}
-
-pub async fn orders(State(core): State<Arc<Core>>, request: Request) -> Result<Json<Value>, Refusal> {
-    let orders = read_items(&authorised_body(&core, request).await?.bytes, read_order)?;
+pub async fn orders(
+    State(context): State<Arc<GatewayContext>>,
+    request: Request,
+) -> Result<Json<Value>, Refusal> {
+    let orders = read_items(&authorised_body(&context, request).await?.bytes, read_order)?;
     let count = orders.len();
-    let (already_known, unmatched) = record(&core, Fact::Ordered(orders)).await?;
+    let (already_known, unmatched) = record(&context, Fact::Ordered(orders)).await?;
     Ok(Json(
         json!({ "accepted": count - unmatched.len(), "already_known": already_known, "unmatched": unmatched.len() }),
     ))
@@ -79,8 +78,8 @@ fn read_order(item: &Value) -> Result<Order, String> {
 }
 
 /// Only the applier can tell a repeat from a conflict, so the answer waits for it.
-async fn record(core: &Core, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
-    let receipt = core.append_with_receipt(&fact).await.map_err(Refusal::cannot_store)?;
+async fn record(context: &GatewayContext, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
+    let receipt = context.journal.append_with_receipt(&fact).await.map_err(Refusal::cannot_store)?;
     drop(fact);
     match tokio::time::timeout(APPLIED_WITHIN, receipt).await {
         Ok(Ok(Receipt::Taken { already_known, conflicts })) => Ok((already_known, conflicts)),
@@ -89,10 +88,10 @@ async fn record(core: &Core, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
 }
 
 /// The body of a request that carries `gateway.token`.
-pub async fn authorised_body(core: &Core, request: Request) -> Result<Received, Refusal> {
+pub async fn authorised_body(context: &GatewayContext, request: Request) -> Result<Received, Refusal> {
     let (head, body) = request.into_parts();
     let offered = head.headers.get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
-    let settings = core.settings();
+    let settings = context.settings.get();
     let right = settings.config.gateway.as_ref().zip(offered).is_some_and(|(gateway, (scheme, token))| {
         scheme.eq_ignore_ascii_case("bearer")
             && signature::same_secret(gateway.token.expose_secret(), token.trim())
@@ -131,5 +130,5 @@ fn read_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Res
         Ok(items)
     };
     let items = if body.len() > LARGE { tokio::task::block_in_place(parse) } else { parse() };
-    items.map_err(|why| Refusal(StatusCode::BAD_REQUEST, format!("{why}. Nothing was stored.")))
+    items.map_err(|why| Refusal::new(StatusCode::BAD_REQUEST, format!("{why}. Nothing was stored.")))
 }

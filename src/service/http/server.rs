@@ -20,7 +20,7 @@ use hyper_util::{
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::limits::{ConnectionPool, SLOT};
-use crate::service::core::Core;
+use crate::service::{error::StartError, shutdown::Shutdown};
 
 /// For a request's headers to arrive, and so also for an idle connection to be used again.
 const HEADERS_WITHIN: Duration = Duration::from_secs(30);
@@ -28,15 +28,15 @@ const LONGEST_HEADERS: usize = 32 << 10;
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-length: 21\r\n\r\ntoo many connections\n";
 
 /// `section` is the listener's name in the config.
-pub fn bind(section: &str, address: SocketAddr) -> Result<TcpListener, String> {
+pub fn bind(section: &'static str, address: SocketAddr) -> Result<TcpListener, StartError> {
     // The usual soft limit of 1,024 files is below the connections allowed.
     _ = getrlimit(Resource::RLIMIT_NOFILE)
         .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(16_384)), hard));
     let listener =
         TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
     let listener = listener.map_err(|error| match error.kind() {
-        ErrorKind::AddrInUse => format!("{section}.listen {address} is already in use. Stop what is using it, or pick another port."),
-        _ => format!("cannot listen on {address}: {error}. Set {section}.listen to an address of this machine, with a port above 1023."),
+        ErrorKind::AddrInUse => StartError::AddressInUse { section, address },
+        _ => StartError::Listen { section, address, error },
     })?;
     // The default backlog of 128 drops connections in a burst of redeliveries.
     _ = nix::sys::socket::listen(&listener, nix::sys::socket::Backlog::MAXCONN);
@@ -44,7 +44,7 @@ pub fn bind(section: &str, address: SocketAddr) -> Result<TcpListener, String> {
 }
 
 /// Until the service stops, and then until the requests under way are answered.
-pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
+pub async fn serve(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
     let Ok(listener) = tokio::net::TcpListener::from_std(listener) else { return };
     let (pool, open) = (ConnectionPool::new(), GracefulShutdown::new());
     let mut http = http1::Builder::new();
@@ -69,7 +69,7 @@ pub async fn serve(core: &Core, listener: TcpListener, routes: Router) {
             tokio::spawn(slot.keep(open.watch(http.serve_connection(TokioIo::new(stream), service))));
         }
     };
-    core.until_stopped(accepting).await;
+    shutdown.run_until(accepting).await;
     drop(listener);
     open.shutdown().await;
 }

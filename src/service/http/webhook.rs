@@ -7,14 +7,17 @@ use axum::{
     http::{StatusCode, Uri, request::Parts},
 };
 use bytes::Bytes;
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use tracing::warn;
 
-use super::{Refusal, body};
+use super::{body, refusal::Refusal};
 use crate::{
     config::Config,
-    domain::{fact::Fact, time::MINUTE},
-    service::core::{Core, now},
+    domain::{fact::Fact, outage::Refusals, time::MINUTE},
+    service::{
+        clock::now, journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings,
+    },
     store::journal::Kind,
     whatsapp::signature::{self, META_HEADER, TWILIO_HEADER},
 };
@@ -23,13 +26,29 @@ use crate::{
 const LIMIT_MB: usize = 5;
 const TOKEN_HEADER: &str = "x-holdover-token";
 
-pub async fn handshake(State(core): State<Arc<Core>>, uri: Uri) -> Result<String, Refusal> {
+/// The handles behind the public routes.
+pub struct WebhookContext {
+    journal: JournalWriter,
+    settings: CurrentSettings,
+    live: LiveStatus,
+    /// A long run of refusals counts as an outage, since they may have been opt-outs from Meta.
+    refusals: Mutex<Refusals>,
+}
+
+impl WebhookContext {
+    pub fn new(journal: JournalWriter, settings: CurrentSettings, live: LiveStatus) -> Self {
+        Self { journal, settings, live, refusals: Mutex::default() }
+    }
+}
+
+/// Answers the challenge with which Meta checks a new callback URL.
+pub async fn handshake(State(context): State<Arc<WebhookContext>>, uri: Uri) -> Result<String, Refusal> {
     let query = |name| {
         form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
             .find(|(key, _)| key == name)
             .map(|(_, value)| value)
     };
-    let settings = core.settings();
+    let settings = context.settings.get();
     let ours = settings.config.webhook.as_ref().and_then(|webhook| webhook.verify_token.as_ref());
     let right_token = ours
         .zip(query("hub.verify_token"))
@@ -46,9 +65,9 @@ pub async fn handshake(State(core): State<Arc<Core>>, uri: Uri) -> Result<String
     }
 }
 
-pub async fn meta(State(core): State<Arc<Core>>, request: Request) -> Result<(), Refusal> {
+pub async fn meta(State(context): State<Arc<WebhookContext>>, request: Request) -> Result<(), Refusal> {
     take(
-        &core,
+        &context,
         Kind::Meta,
         request,
         "X-Hub-Signature-256 is missing or wrong; check webhook.app_secret",
@@ -63,9 +82,9 @@ pub async fn meta(State(core): State<Arc<Core>>, request: Request) -> Result<(),
     .await
 }
 
-pub async fn twilio(State(core): State<Arc<Core>>, request: Request) -> Result<(), Refusal> {
+pub async fn twilio(State(context): State<Arc<WebhookContext>>, request: Request) -> Result<(), Refusal> {
     take(
-        &core,
+        &context,
         Kind::Twilio,
         request,
         "X-Twilio-Signature is missing or wrong; check Twilio's auth token and public URL",
@@ -88,15 +107,15 @@ pub async fn twilio(State(core): State<Arc<Core>>, request: Request) -> Result<(
     .await
 }
 
-pub async fn dialog360(State(core): State<Arc<Core>>, request: Request) -> Result<(), Refusal> {
-    take(&core, Kind::Dialog360, request, NO_TOKEN, |config, head, _| {
+pub async fn dialog360(State(context): State<Arc<WebhookContext>>, request: Request) -> Result<(), Refusal> {
+    take(&context, Kind::Dialog360, request, NO_TOKEN, |config, head, _| {
         has_token(config.providers.dialog360_token.as_ref()?, head)
     })
     .await
 }
 
-pub async fn gupshup(State(core): State<Arc<Core>>, request: Request) -> Result<(), Refusal> {
-    take(&core, Kind::Gupshup, request, NO_TOKEN, |config, head, _| {
+pub async fn gupshup(State(context): State<Arc<WebhookContext>>, request: Request) -> Result<(), Refusal> {
+    take(&context, Kind::Gupshup, request, NO_TOKEN, |config, head, _| {
         has_token(config.providers.gupshup_token.as_ref()?, head)
     })
     .await
@@ -122,7 +141,7 @@ fn header<'a>(head: &'a Parts, name: &str) -> Option<&'a str> {
 
 /// `prove` gives the signature to keep with the body, or `None` to refuse it with `refusal`.
 async fn take(
-    core: &Core,
+    context: &WebhookContext,
     kind: Kind,
     request: Request,
     refusal: &str,
@@ -130,25 +149,27 @@ async fn take(
 ) -> Result<(), Refusal> {
     let (head, body) = request.into_parts();
     let body = body::read(body, LIMIT_MB).await?;
-    let Some(signature) = prove(&core.settings().config, &head, &body.bytes) else {
-        note_bad_signature(core);
+    let Some(signature) = prove(&context.settings.get().config, &head, &body.bytes) else {
+        note_bad_signature(context);
         return Err(Refusal::new(StatusCode::UNAUTHORIZED, refusal));
     };
-    core.live.refusals.lock().took_one();
-    core.append_webhook(kind, Bytes::from(signature), body.bytes.clone())
+    context.refusals.lock().took_one();
+    context
+        .journal
+        .append_webhook(kind, Bytes::from(signature), body.bytes.clone())
         .await
         .map(drop)
         .map_err(|_| Refusal::cannot_store("cannot store this now"))
 }
 
 /// Anyone can post here, so the log gets a line a minute at most.
-fn note_bad_signature(core: &Core) {
-    let (mut seen, now) = (core.live.bad_signatures.lock(), now());
-    if seen.1.is_none_or(|last| last.floor(MINUTE) != now.floor(MINUTE)) {
-        warn!(since_start = seen.0 + 1, "refused a webhook with a bad signature");
+fn note_bad_signature(context: &WebhookContext) {
+    let now = now();
+    let before = context.live.count_bad_signature(now);
+    if before.last_bad_signature_at.is_none_or(|last| last.floor(MINUTE) != now.floor(MINUTE)) {
+        warn!(since_start = before.bad_signatures + 1, "refused a webhook with a bad signature");
     }
-    *seen = (seen.0 + 1, Some(now));
-    if let Some(since) = core.live.refusals.lock().refused_one(now) {
-        core.append_no_wait(&Fact::Outage { since });
+    if let Some(since) = context.refusals.lock().refused_one(now) {
+        context.journal.append_no_wait(&Fact::Outage { since });
     }
 }

@@ -6,17 +6,14 @@ use std::{
     sync::mpsc,
 };
 
-use super::forget;
+use super::file_names::{FORGETTING, REPLACED, UNPACKING};
 use crate::{
     domain::{
         fact::{Actor, Fact},
         outage::OUTAGE,
     },
     protocol::Fault,
-    service::{
-        core::{entry, now},
-        outbound,
-    },
+    service::{clock::now, journal_writer::fact_entry, outbound},
     store::{
         backup,
         disk::{Dir, UNFINISHED},
@@ -28,15 +25,11 @@ use crate::{
     },
 };
 
-pub const UNPACKING: &str = "unpacking";
-/// How the folders that keep replaced data begin.
-pub const REPLACED: &str = "replaced-";
-
 fn goes_with_journal(name: &str) -> bool {
-    [snapshot::FILE, forget::PENDING].contains(&name) || outbound::is_cursor_file(name)
+    [snapshot::FILE, FORGETTING].contains(&name) || outbound::is_cursor_file(name)
 }
 
-/// Writes `name` in the folder `into`, and gives its size.
+/// Writes `name` in the folder `into`, and returns its size.
 pub fn write(data_dir: &Path, into: &Path, name: &str) -> Result<u64, String> {
     let _turn = Turn::wait(data_dir).map_err(|error| {
         format!("cannot read the journal in {}: {error}. Run this as the service's user.", data_dir.display())
@@ -82,7 +75,10 @@ pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) 
     let new = folder.dir().inner(UNPACKING);
     remove_tree(new.path()).map_err(failed)?;
     let prepared = backup::unpack(&mut input, goes_with_journal, &new).and_then(|()| prepare(&new, by));
-    let records = prepared.inspect_err(|_| _ = remove_tree(new.path())).map_err(failed)?;
+    if prepared.is_err() {
+        _ = remove_tree(new.path());
+    }
+    let records = prepared.map_err(failed)?;
     let mut names = (now().seconds()..).map(|second| format!("{REPLACED}{second}"));
     let kept = folder.dir().inner(&names.find(|name| !data_dir.join(name).exists()).unwrap_or_default());
     swap(folder.dir(), &old, &kept, &new).and_then(|()| remove_tree(new.path())).map_err(failed)?;
@@ -96,15 +92,21 @@ fn prepare(dir: &Dir, by: Actor) -> io::Result<u64> {
         .map_err(|error| unusable(error.to_string()))?;
     let opened = Journal::open(&dir.inner(JOURNAL), known, || {}).map_err(unusable)?;
     let records = opened.journal.acknowledged();
-    let away_since = opened.last_written.filter(|since| now() - *since > OUTAGE);
+    let mut facts = Vec::new();
+    if let Some(since) = opened.last_written
+        && now() - since > OUTAGE
+    {
+        facts.push(Fact::Outage { since });
+    }
+    facts.push(Fact::Restored { by });
     let (done, stored) = mpsc::channel();
-    for fact in away_since.map(|since| Fact::Outage { since }).into_iter().chain([Fact::Restored { by }]) {
+    for fact in &facts {
         let done = done.clone();
-        opened.journal.append(entry(&fact), move |stored| _ = done.send(stored));
+        opened.journal.append(fact_entry(fact), move |stored| _ = done.send(stored));
     }
     opened.journal.close();
-    stored
-        .try_iter()
-        .try_for_each(|stored| stored.map(drop).map_err(|why| io::Error::other(why.to_string())))?;
+    for result in stored.try_iter() {
+        result.map_err(|why| io::Error::other(why.to_string()))?;
+    }
     Ok(records)
 }

@@ -8,7 +8,11 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use tracing::info;
 
-use super::{MaintenanceError, backup::REPLACED, recovery, redact::Redactor, take_snapshot, verify};
+use super::{
+    context::{Maintenance, MaintenanceError},
+    file_names::{FORGETTING, REPLACED, VERIFYING},
+    redact::Redactor,
+};
 use crate::{
     domain::{
         address::Address,
@@ -18,103 +22,109 @@ use crate::{
         person::Person,
     },
     protocol::{Fault, storage::Forgotten},
-    service::core::Core,
     store::{
         folder::{Turn, remove_tree},
-        journal::{
-            History,
-            segment::{self, Contents},
-        },
+        journal::segment::{self, Contents},
     },
 };
 
-pub const PENDING: &str = "forgetting.json";
-
 #[derive(Serialize, Deserialize)]
-struct Pending {
+struct PendingErasure {
     by: Actor,
     who: Address,
-    /// As the state had them before it forgot.
+    /// These are as the state had them before it forgot.
     aliases: Vec<Address>,
     messages: Vec<Key>,
 }
 
-pub fn run(core: &Core, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
+/// Erases a person, and returns once no file has them.
+pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
     let unfinished = |why: MaintenanceError| {
         Fault::Refused(format!(
             "the erasure is not complete: {why}. Run it again once `holdover status` is clear."
         ))
     };
-    let _turn = Turn::wait(core.folder.path()).map_err(|error| unfinished(error.into()))?;
-    finish_pending(core).map_err(unfinished)?;
+    let _turn = Turn::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
+    finish_pending(context).map_err(unfinished)?;
     // With no approval left, no call to them can begin after the check below.
-    let approved = core.read_current(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
+    let approved = context.state.read_current(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
-        core.runtime.block_on(core.append_and_apply(&Fact::Cancelled { by: by.clone(), holds }))?;
+        context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds })?;
     }
-    let person = core.read_current(|book| Person::at(book, &who))?;
+    let person = context.state.read_current(|book| Person::at(book, &who))?;
     let known = person.as_ref().is_some_and(|person| !person.aliases.is_empty());
     let Person { aliases, messages, attempts, .. } = person.unwrap_or_default();
     if attempts.iter().any(|attempt| attempt.progress == Progress::Calling) {
         // Meta's answer would put their number back.
         return Err(Fault::Refused("a message to this person is leaving now. Try again in a moment.".into()));
     }
-    let pending =
-        Pending { by: by.clone(), who, aliases, messages: messages.iter().map(|sent| sent.key).collect() };
-    core.folder.save(PENDING, &pending).map_err(|error| unfinished(error.into()))?;
-    let records = erase(core, pending).map_err(unfinished)?;
-    let mut untouched = core.folder.dir().list().unwrap_or_default();
+    let pending = PendingErasure {
+        by: by.clone(),
+        who,
+        aliases,
+        messages: messages.iter().map(|sent| sent.key).collect(),
+    };
+    context.folder.save(FORGETTING, &pending).map_err(|error| unfinished(error.into()))?;
+    let records = erase(context, pending).map_err(unfinished)?;
+    let mut untouched = context.folder.dir().list().unwrap_or_default();
     untouched.retain(|name| name.starts_with(REPLACED));
     Ok(Forgotten { known, messages: messages.len() as u64, records, untouched })
 }
 
-/// The caller holds the folder's [`Turn`].
-pub(super) fn finish_pending(core: &Core) -> Result<(), MaintenanceError> {
-    core.folder.load(PENDING).map_or(Ok(()), |pending| erase(core, pending).map(drop))
+/// Finishes an erasure that was cut short. The caller holds the folder's [`Turn`].
+pub(super) fn finish_pending(context: &Maintenance) -> Result<(), MaintenanceError> {
+    if let Some(pending) = context.folder.load(FORGETTING) {
+        erase(context, pending)?;
+    }
+    Ok(())
 }
 
-/// Gives the number of journal records that it changed.
-fn erase(core: &Core, pending: Pending) -> Result<u64, MaintenanceError> {
-    let Pending { by, who, mut aliases, messages } = pending;
+/// Returns the number of journal records that it changed.
+fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, MaintenanceError> {
+    let PendingErasure { by, who, mut aliases, messages } = pending;
     aliases.push(who.clone());
     let mut salt = Key([0; 12]);
     getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;
-    let store = |fact| core.runtime.block_on(core.append(&fact)).map_err(Fault::Refused);
-    let last = store(Fact::Forgot { by, who: Some(who), salt })?;
+    let last = context.journal.append(&Fact::Forgot { by, who: Some(who), salt })?;
     // Only a closed segment can be rewritten.
-    while core.journal.tip().segment <= last {
-        core.journal.rotate();
-        store(Fact::Erased)?;
+    while context.journal.tip().segment <= last {
+        context.journal.rotate();
+        context.journal.append(&Fact::Erased)?;
     }
     // From here on, no rebuild reads the records that are about to change.
-    take_snapshot(core)?;
-    let records = redact_journal(core, &Redactor::new(&aliases, messages, core.settings()), last)?;
-    *core.history.lock() = History::new(core.journal.dir());
-    remove_tree(&core.folder.path().join(verify::SCRATCH))?;
-    recovery::renew_state(core)?;
-    core.folder.dir().remove(PENDING)?;
+    context.take_snapshot()?;
+    let records = redact_journal(context, &Redactor::new(&aliases, messages, context.settings.get()), last)?;
+    context.history.clear();
+    remove_tree(&context.folder.path().join(VERIFYING))?;
+    context.renew_state()?;
+    context.folder.dir().remove(FORGETTING)?;
     info!(records, "erased a person");
     Ok(records)
 }
 
-fn redact_journal(core: &Core, redactor: &Redactor, last: u64) -> Result<u64, MaintenanceError> {
-    let (dir, mut total) = (core.journal.dir(), 0);
+fn redact_journal(context: &Maintenance, redactor: &Redactor, last: u64) -> Result<u64, MaintenanceError> {
+    let dir = context.journal.dir();
+    let mut total = 0;
     segment::tidy(dir)?;
     for first in segment::list(dir)?.into_iter().filter(|first| *first <= last) {
-        if core.is_stopping() {
+        if context.shutdown.has_begun() {
             return Err(
                 Fault::Refused("the service is stopping, and finishes it at its next start".into()).into()
             );
         }
         let Contents { mut records, is_clean } = Contents::of(dir, first)?;
-        let earlier = records.iter_mut().filter(|record| record.number <= last);
-        let changed = earlier.filter_map(|record| redactor.redact(&mut record.entry).then_some(())).count();
+        let mut changed = 0;
+        for record in &mut records {
+            if record.number <= last && redactor.redact(&mut record.entry) {
+                changed += 1;
+            }
+        }
         // Bytes that cannot be read may be theirs too.
         if changed > 0 || !is_clean {
             segment::rewrite(dir, first, &records)?;
         }
-        total += changed as u64;
+        total += changed;
     }
     Ok(total)
 }

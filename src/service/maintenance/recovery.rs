@@ -4,11 +4,15 @@ use std::{ops::Range, sync::Arc};
 
 use tracing::{error, warn};
 
-use super::backup::UNPACKING;
+use super::file_names::{RENEW, UNPACKING};
 use crate::{
-    domain::{book::Shelf, fact::Fact},
-    protocol::Fault,
-    service::core::{Core, StoreStatus},
+    domain::fact::Fact,
+    service::{
+        blocking::Blocking,
+        journal_writer::JournalWriter,
+        settings::CurrentSettings,
+        state_access::{Rebuild, StatePublisher},
+    },
     store::{
         folder::{Folder, remove_tree},
         journal::segment,
@@ -18,12 +22,7 @@ use crate::{
     },
 };
 
-/// While this file exists the state is sound, but is to be replaced so that its old pages go.
-const RENEW: &str = "renew.json";
-/// What makes the applier let go of a state that is to be replaced.
-pub const RENEWING: &str = "it is being renewed";
-
-/// Refuses a folder that this release must not start on. Gives the record that its snapshot reaches.
+/// Refuses a folder that this release must not start on. Returns the record that its snapshot reaches.
 pub fn inspect(folder: &Folder) -> Result<u64, String> {
     if folder.path().join(SWAPPING).exists() {
         let path = folder.path().display();
@@ -47,90 +46,98 @@ pub fn inspect(folder: &Folder) -> Result<u64, String> {
     }
 }
 
-/// With the last record that it has applied. `reached` is the last that this process has applied.
-pub fn open_state(
-    core: &Core,
-    rebuild_for: Option<String>,
-    reached: u64,
-) -> Result<(State, u64), StateError> {
-    if core.folder.path().join(RENEW).exists() {
-        let renewed = load(core)?;
-        core.folder.dir().remove(RENEW).map_err(|error| StateError::Io(error.to_string()))?;
-        return Ok(renewed);
-    }
-    if let Some(why) = rebuild_for {
-        warn!(
-            "rebuilding the state from the journal, since {why}; sending will stay paused until `holdover resume`"
-        );
-        // On disk first, so that a crash during the rebuild cannot lose the pause.
-        let end = store(core, &Fact::Rebuilt)?;
-        *core.live.rebuilding.lock() = Some((why, end));
-        return load(core);
-    }
-    let (state, applied) = State::open(&core.folder.state(), core.settings().config.storage.cache_mb)?;
-    if applied > core.inherited.max(reached) {
-        // What looked like a torn tail had been acknowledged, and may have said "already sent".
-        report_loss(core, describe_gap(&(core.inherited + 1..applied + 1)))?;
-        return Err(StateError::Damaged("the state is ahead of the journal".into()));
-    }
-    if Snapshot::open(core.folder.dir()).ok().flatten().is_some_and(|snapshot| applied < snapshot.record) {
-        return Err(StateError::Damaged("the state is older than the snapshot".into()));
-    }
-    Ok((state, applied))
+/// Which state the applier is to open.
+#[derive(PartialEq)]
+pub enum OpenMode {
+    /// The one on disk.
+    Existing,
+    /// A new one, because the old one is damaged in this way. Sending is paused afterwards.
+    Rebuild(String),
+    /// A new one in place of a sound one. Nothing is paused.
+    Renew,
 }
 
-fn load(core: &Core) -> Result<(State, u64), StateError> {
-    let (path, cache_mb) = (core.folder.state(), core.settings().config.storage.cache_mb);
-    let progress = |reached| _ = core.committed.send_replace(reached);
-    match State::from_snapshot(core.folder.dir(), &path, cache_mb, progress) {
-        Ok(loaded) => Ok(loaded),
-        Err(LoadError::State(error)) => Err(error),
-        Err(LoadError::Snapshot(SnapshotError::Io(error))) => Err(StateError::Io(error.to_string())),
-        Err(LoadError::Snapshot(damage)) => {
-            // If the journal lacks what the snapshot stood in for, the replay says so too.
-            error!("{damage}; sending is halted");
-            store(core, &Fact::Damaged { what: damage.to_string(), lost: false })?;
-            Ok((State::create(&path, cache_mb)?, 0))
+/// Opens the state for the applier, and records in the journal whatever was wrong with it.
+pub struct Recovery {
+    pub folder: Arc<Folder>,
+    pub journal: Blocking<JournalWriter>,
+    pub settings: CurrentSettings,
+}
+
+impl Recovery {
+    /// Returns the state and the last record that it has applied. `reached` is the last record that
+    /// this process has applied.
+    pub fn open_state(
+        &self,
+        publisher: &StatePublisher,
+        mode: &OpenMode,
+        reached: u64,
+    ) -> Result<(State, u64), StateError> {
+        // The file outlives a crash, so a renewal that was cut short is finished first.
+        let mode = if self.folder.path().join(RENEW).exists() { &OpenMode::Renew } else { mode };
+        match mode {
+            OpenMode::Existing => self.open_existing(reached),
+            OpenMode::Rebuild(why) => {
+                warn!(
+                    "rebuilding the state from the journal, since {why}; sending will stay paused until `holdover resume`"
+                );
+                // This goes on disk first, so that a crash during the rebuild cannot lose the pause.
+                let end = self.append(&Fact::Rebuilt)?;
+                publisher.begin_rebuild(Rebuild { why: why.clone(), end });
+                self.load_snapshot(publisher)
+            }
+            OpenMode::Renew => {
+                let renewed = self.load_snapshot(publisher)?;
+                self.folder.dir().remove(RENEW).map_err(|error| StateError::Io(error.to_string()))?;
+                Ok(renewed)
+            }
         }
     }
+
+    fn open_existing(&self, reached: u64) -> Result<(State, u64), StateError> {
+        let (state, applied) = State::open(&self.folder.state(), self.cache_mb())?;
+        let inherited = self.journal.inherited();
+        if applied > inherited.max(reached) {
+            // What looked like a torn tail had been acknowledged, and may have said "already sent".
+            let what = describe_gap(&(inherited + 1..applied + 1));
+            error!("{what}; sending is halted");
+            self.append(&Fact::Damaged { what, lost: true })?;
+            return Err(StateError::Damaged("the state is ahead of the journal".into()));
+        }
+        if let Ok(Some(snapshot)) = Snapshot::open(self.folder.dir())
+            && applied < snapshot.record
+        {
+            return Err(StateError::Damaged("the state is older than the snapshot".into()));
+        }
+        Ok((state, applied))
+    }
+
+    fn load_snapshot(&self, publisher: &StatePublisher) -> Result<(State, u64), StateError> {
+        let path = self.folder.state();
+        let progress = |reached| publisher.set_committed(reached);
+        match State::from_snapshot(self.folder.dir(), &path, self.cache_mb(), progress) {
+            Ok(loaded) => Ok(loaded),
+            Err(LoadError::State(error)) => Err(error),
+            Err(LoadError::Snapshot(SnapshotError::Io(error))) => Err(StateError::Io(error.to_string())),
+            Err(LoadError::Snapshot(damage)) => {
+                // If the journal lacks what the snapshot stood in for, the replay says so too.
+                error!("{damage}; sending is halted");
+                self.append(&Fact::Damaged { what: damage.to_string(), lost: false })?;
+                Ok((State::create(&path, self.cache_mb())?, 0))
+            }
+        }
+    }
+
+    fn cache_mb(&self) -> u64 {
+        self.settings.get().config.storage.cache_mb
+    }
+
+    fn append(&self, fact: &Fact) -> Result<u64, StateError> {
+        self.journal.append(fact).map_err(|error| StateError::Io(error.to_string()))
+    }
 }
 
-fn report_loss(core: &Core, what: String) -> Result<u64, StateError> {
-    error!("{what}; sending is halted");
-    store(core, &Fact::Damaged { what, lost: true })
-}
-
-fn store(core: &Core, fact: &Fact) -> Result<u64, StateError> {
-    core.runtime.block_on(core.append(fact)).map_err(StateError::Io)
-}
-
+/// Puts a range of missing records into words.
 pub fn describe_gap(missing: &Range<u64>) -> String {
     format!("the journal is damaged: records {} to {} are unreadable", missing.start, missing.end - 1)
-}
-
-/// The state, once it holds everything acknowledged so far.
-pub(super) fn caught_up_state(core: &Core) -> Result<Arc<State>, Fault> {
-    core.read_current(|_| ())?;
-    match &*core.state.read() {
-        StoreStatus::Open(state) => Ok(state.clone()),
-        _ => Err(Fault::Refused("the state is being rebuilt; try again when that is done".into())),
-    }
-}
-
-/// Has the applier start a new state from the snapshot, and waits for it. Nothing is paused.
-pub(super) fn renew_state(core: &Core) -> Result<(), super::MaintenanceError> {
-    let state = caught_up_state(core)?;
-    core.folder.save(RENEW, &())?;
-    // Readers wait for the new state, rather than being told that this one is damaged.
-    core.committed.send_replace(0);
-    state.report_damage(RENEWING);
-    drop(state);
-    core.applier_wakeup.notify();
-    while core.folder.path().join(RENEW).exists() || caught_up_state(core).is_err() {
-        if let StoreStatus::Failed(why) = &*core.state.read() {
-            return Err(Fault::Refused(format!("cannot renew the state: {why}")).into());
-        }
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
-    Ok(())
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     domain::{address::Address, event::What, fact::Fact, ids::Key, mention::Mentions},
-    service::{core, decode, settings::Settings},
+    service::{decode, journal_writer::fact_entry, settings::Settings},
     store::journal::{Entry, Kind},
     whatsapp::signature,
 };
@@ -107,6 +107,6 @@ impl Redactor {
 }
 
 fn replace(entry: &mut Entry, fact: &Fact) -> bool {
-    *entry = Entry { at: entry.at, ..core::entry(fact) };
+    *entry = Entry { at: entry.at, ..fact_entry(fact) };
     true
 }

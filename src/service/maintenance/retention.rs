@@ -4,24 +4,21 @@ use std::io;
 
 use tracing::{info, warn};
 
-use super::{MaintenanceError, take_snapshot};
+use super::context::{Maintenance, MaintenanceError};
 use crate::{
     domain::{
         clock::{Reference, Ticks},
         fact::Fact,
         time::{DAY, HOUR, Time},
     },
-    service::{
-        core::{Core, now},
-        outbound,
-    },
+    service::{clock::now, outbound},
     store::{
         disk::Dir,
         journal::segment::{self, Contents},
     },
 };
 
-/// When it last ran.
+/// The file that says when retention last ran.
 const FILE: &str = "retention.json";
 /// How much longer than the rest a webhook is kept for a forward target that has not taken it.
 const OWED_GRACE: i64 = 7 * DAY;
@@ -30,58 +27,70 @@ const STEADY_FOR: Ticks = 1000 * HOUR as Ticks;
 
 pub struct Retention {
     last_run: Option<Time>,
-    /// Our own clock, and since when it has kept step.
-    steady: (Reference, Ticks),
+    /// A reading of our own clock, which has not jumped since.
+    steady: Reference,
+    steady_since: Ticks,
 }
 
 impl Retention {
-    pub fn new(core: &Core) -> Self {
-        Self { last_run: core.folder.load(FILE), steady: (Reference::new(now(), core.ticks()), core.ticks()) }
+    pub fn new(context: &Maintenance) -> Self {
+        let ticks = context.clock.ticks();
+        Self {
+            last_run: context.folder.load(FILE),
+            steady: Reference::new(now(), ticks),
+            steady_since: ticks,
+        }
     }
 
-    pub(super) fn run_if_due(&mut self, core: &Core) -> Result<(), MaintenanceError> {
-        let (now, metas_time) = (now(), *core.live.metas_last_time.lock());
+    pub(super) fn run_if_due(&mut self, context: &Maintenance) -> Result<(), MaintenanceError> {
+        let now = now();
         let is_due = self.last_run.is_none_or(|last| (now - last).abs() >= DAY);
-        if self.believes(now, core.ticks(), metas_time) && is_due {
-            retire(core, now)?;
+        if self.believes(now, context.clock.ticks(), context.clock.metas_time()) && is_due {
+            retire(context, now)?;
             self.last_run = Some(now);
         }
         Ok(())
     }
 
-    /// A clock that is wrongly ahead would make everything look old.
+    /// Returns whether the clock can be trusted. One that is wrongly ahead would make everything look old.
     fn believes(&mut self, now: Time, ticks: Ticks, metas_time: Option<Reference>) -> bool {
-        if self.steady.0.skew(now, ticks).is_some() {
-            self.steady = (Reference::new(now, ticks), ticks);
+        if self.steady.skew(now, ticks).is_some() {
+            self.steady = Reference::new(now, ticks);
+            self.steady_since = ticks;
         }
-        metas_time.map_or(ticks - self.steady.1 >= STEADY_FOR, |metas| metas.skew(now, ticks).is_none())
+        match metas_time {
+            Some(metas) => metas.skew(now, ticks).is_none(),
+            None => ticks - self.steady_since >= STEADY_FOR,
+        }
     }
 }
 
-fn retire(core: &Core, now: Time) -> Result<(), MaintenanceError> {
-    let before = now - i64::from(core.settings().config.storage.retention_days) * DAY;
-    let dir = core.journal.dir();
+fn retire(context: &Maintenance, now: Time) -> Result<(), MaintenanceError> {
+    let before = now - i64::from(context.settings.get().config.storage.retention_days) * DAY;
+    let dir = context.journal.dir();
     let mut first_record = first_since(dir, before)?;
     if first_record <= 1 {
         // Nothing is old enough yet, and nothing ever was.
         return Ok(());
     }
-    if let Some(owed) = outbound::first_owed(core).filter(|owed| *owed < first_record) {
+    if let Some(owed) = outbound::first_owed(&context.folder, &context.settings.get().config)
+        .filter(|owed| *owed < first_record)
+    {
         let owed_segment = segment::list(dir)?.into_iter().rfind(|first| *first <= owed).unwrap_or(0);
         first_record = owed_segment.max(first_since(dir, before - OWED_GRACE)?);
         if first_record > owed {
             warn!("dropping webhooks that a forward target never took: they are 7 days past retention");
         }
     }
-    core.runtime.block_on(core.append_and_apply(&Fact::Retired { before, first_record }))?;
-    take_snapshot(core)?;
+    context.journal.append_and_apply(&Fact::Retired { before, first_record })?;
+    context.take_snapshot()?;
     segment::drop_before(dir, first_record)?;
-    core.folder.save(FILE, &now)?;
+    context.folder.save(FILE, &now)?;
     info!(%before, first_record, "retention dropped what had ended before this time");
     Ok(())
 }
 
-/// The first segment with anything written at or after `time`, or else the one being written.
+/// Returns the first segment with anything written at or after `time`, or else the one being written.
 fn first_since(dir: &Dir, time: Time) -> io::Result<u64> {
     let mut firsts = segment::list(dir)?;
     let active = firsts.pop().unwrap_or(1);
@@ -100,7 +109,7 @@ mod tests {
     #[test]
     fn the_clock_is_believed_on_metas_word_or_after_a_steady_hour() {
         let start = Time::from_seconds(1_800_000_000);
-        let mut retention = Retention { last_run: None, steady: (Reference::new(start, 0), 0) };
+        let mut retention = Retention { last_run: None, steady: Reference::new(start, 0), steady_since: 0 };
         assert!(retention.believes(start, 0, Some(Reference::new(start + 5, 0))));
         assert!(!retention.believes(start, 0, None));
         assert!(retention.believes(start + HOUR, STEADY_FOR, None));

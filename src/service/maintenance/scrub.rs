@@ -9,12 +9,15 @@ use std::{
 
 use tracing::error;
 
-use super::{MaintenanceError, recovery::describe_gap, take_snapshot};
+use super::{
+    context::{Maintenance, MaintenanceError},
+    recovery::describe_gap,
+};
 use crate::{
     domain::fact::Fact,
-    protocol::Fault,
-    service::core::Core,
+    service::journal_writer::JournalWriter,
     store::{
+        folder::Folder,
         journal::segment::{self, Contents},
         snapshot::{Snapshot, SnapshotError},
     },
@@ -32,73 +35,76 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    pub(super) fn step(&mut self, core: &Core) -> Result<(), MaintenanceError> {
+    pub(super) fn step(&mut self, context: &Maintenance) -> Result<(), MaintenanceError> {
         if let Some(span) = self.left.last() {
-            check_segment(core, span)?;
+            check_segment(context, span)?;
             self.left.pop();
         } else if self.began.is_none_or(|began| began.elapsed() >= EVERY) {
-            check_snapshot(core)?;
-            (self.began, self.left) = (Some(Instant::now()), closed_spans(core)?);
+            check_snapshot(context)?;
+            self.left = closed_spans(&context.journal)?;
+            self.began = Some(Instant::now());
         }
         Ok(())
     }
 }
 
-fn closed_spans(core: &Core) -> io::Result<Vec<Range<u64>>> {
-    let tip = core.journal.tip();
-    let mut spans = segment::spans(core.journal.dir(), tip.record)?;
+fn closed_spans(journal: &JournalWriter) -> io::Result<Vec<Range<u64>>> {
+    let tip = journal.tip();
+    let mut spans = segment::spans(journal.dir(), tip.record)?;
     spans.retain(|span| span.start < tip.segment);
     Ok(spans)
 }
 
 /// The snapshot must be sound, and must reach the journal's first record.
-fn check_snapshot(core: &Core) -> Result<(), MaintenanceError> {
-    let first = segment::list(core.journal.dir())?.first().copied().unwrap_or(1);
-    let what = match Snapshot::check(core.folder.dir()) {
+fn check_snapshot(context: &Maintenance) -> Result<(), MaintenanceError> {
+    let first = segment::list(context.journal.dir())?.first().copied().unwrap_or(1);
+    let what = match Snapshot::check(context.folder.dir()) {
         Ok(record) if record + 1 >= first => return Ok(()),
         Ok(record) => format!("{}, and no snapshot stands in for them", describe_gap(&(record + 1..first))),
         Err(SnapshotError::Io(error)) => return Err(error.into()),
         Err(damage) => damage.to_string(),
     };
-    halt(core, what)?;
-    take_snapshot(core).map(drop)
+    halt(context, what)?;
+    context.take_snapshot()?;
+    Ok(())
 }
 
-fn check_segment(core: &Core, span: &Range<u64>) -> Result<(), MaintenanceError> {
-    let missing = match Contents::of(core.journal.dir(), span.start) {
+fn check_segment(context: &Maintenance, span: &Range<u64>) -> Result<(), MaintenanceError> {
+    let missing = match Contents::of(context.journal.dir(), span.start) {
         Ok(contents) => contents.missing(span),
         // Retention took it since the pass began.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         Err(_) => vec![span.clone()],
     };
-    let mut reported = reported(core);
+    let mut reported = reported(&context.folder);
     let Some(last) = missing.last() else { return Ok(()) };
     if let Some(new) = missing.iter().find(|gap| !reported.contains(gap)) {
-        halt(core, describe_gap(new))?;
+        halt(context, describe_gap(new))?;
     }
     // A rebuild then has no need of the damaged records, whoever found the damage first.
-    if !Snapshot::check(core.folder.dir()).is_ok_and(|record| record + 1 >= last.end) {
-        take_snapshot(core)?;
+    if !Snapshot::check(context.folder.dir()).is_ok_and(|record| record + 1 >= last.end) {
+        context.take_snapshot()?;
     }
     reported.retain(|gap| !missing.contains(gap));
     reported.extend(missing);
-    Ok(core.folder.save(REPORTED, &reported)?)
+    Ok(context.folder.save(REPORTED, &reported)?)
 }
 
-fn reported(core: &Core) -> Vec<Range<u64>> {
-    core.folder.load(REPORTED).unwrap_or_default()
+fn reported(folder: &Folder) -> Vec<Range<u64>> {
+    folder.load(REPORTED).unwrap_or_default()
 }
 
-fn halt(core: &Core, what: String) -> Result<(), Fault> {
+fn halt(context: &Maintenance, what: String) -> Result<(), MaintenanceError> {
     error!("{what}; sending is halted");
-    core.runtime.block_on(core.append(&Fact::Damaged { what, lost: false })).map(drop).map_err(Fault::Refused)
+    context.journal.append(&Fact::Damaged { what, lost: false })?;
+    Ok(())
 }
 
-/// The start found damage in the segment that it has just closed, and has reported it.
-pub fn note_reported(core: &Core) {
-    if let Some(span) = closed_spans(core).ok().and_then(|mut spans| spans.pop())
-        && let Ok(contents) = Contents::of(core.journal.dir(), span.start)
-    {
-        _ = core.folder.save(REPORTED, &[reported(core), contents.missing(&span)].concat());
-    }
+/// Notes that the start has already reported the damage in the segment that it has just closed.
+pub fn note_reported(folder: &Folder, journal: &JournalWriter) {
+    let Some(span) = closed_spans(journal).unwrap_or_default().pop() else { return };
+    let Ok(contents) = Contents::of(journal.dir(), span.start) else { return };
+    let mut gaps = reported(folder);
+    gaps.extend(contents.missing(&span));
+    _ = folder.save(REPORTED, &gaps);
 }

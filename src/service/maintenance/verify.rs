@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use super::recovery;
+use super::{context::Maintenance, file_names::VERIFYING, recovery};
 use crate::{
     domain::{
         book::Book,
@@ -19,7 +19,7 @@ use crate::{
         text::count,
     },
     protocol::{Fault, storage::Verified},
-    service::{core::Core, decode, startup},
+    service::{decode, heartbeat::Heartbeat},
     store::{
         digest::Digest,
         disk::Dir,
@@ -33,8 +33,6 @@ use crate::{
     },
 };
 
-/// Inside the data folder, where only the service's user can read it.
-pub const SCRATCH: &str = "verifying";
 const CACHE_MB: u64 = 32;
 const COMMIT_CHANGES: usize = 10_000;
 
@@ -51,13 +49,17 @@ impl StateDigest {
         Ok(Self { record, tables })
     }
 
-    fn differences(&self, replayed: &Self) -> impl Iterator<Item = String> {
-        TABLES.iter().filter_map(move |(tag, name)| {
-            let [ours, theirs] =
-                [self, replayed].map(|side| side.tables.get(tag).copied().unwrap_or_default());
-            let rows = format!("{} rows against {}", count(ours.rows), count(theirs.rows));
-            (ours != theirs).then(|| format!("the state differs from a replay in its {name} table ({rows})"))
-        })
+    fn differences(&self, replayed: &Self) -> Vec<String> {
+        let mut differences = Vec::new();
+        for (tag, name) in TABLES {
+            let ours = self.tables.get(tag).copied().unwrap_or_default();
+            let theirs = replayed.tables.get(tag).copied().unwrap_or_default();
+            if ours != theirs {
+                let rows = format!("{} rows against {}", count(ours.rows), count(theirs.rows));
+                differences.push(format!("the state differs from a replay in its {name} table ({rows})"));
+            }
+        }
+        differences
     }
 }
 
@@ -65,16 +67,17 @@ fn failed(error: io::Error) -> String {
     format!("cannot verify: {error}. It needs room on the disk for a second copy of the state.")
 }
 
-pub fn running(core: &Core) -> Result<Verified, Fault> {
-    let _turn = Turn::wait(core.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
-    let known = core.journal.acknowledged();
-    let live = recovery::caught_up_state(core).map_err(|fault| fault.to_string());
+/// Verifies the data of the running service.
+pub fn running(context: &Maintenance) -> Result<Verified, Fault> {
+    let _turn = Turn::wait(context.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
+    let known = context.journal.acknowledged();
+    let live = context.caught_up_store().map_err(|fault| fault.to_string());
     let live = live.and_then(|state| StateDigest::of(&state).map_err(|error| error.to_string()));
-    core.applier_wakeup.notify();
-    check(core.folder.dir(), live, known).map_err(|error| Fault::Refused(failed(error)))
+    context.state.wake_applier();
+    check(context.folder.dir(), live, known).map_err(|error| Fault::Refused(failed(error)))
 }
 
-/// `None` when a service is running on the folder.
+/// Verifies a folder directly. Returns `None` when a service is running on the folder.
 pub fn stopped(data_dir: &Path) -> Result<Option<Verified>, String> {
     if !data_dir.join(JOURNAL).is_dir() {
         return Err(format!("there is no journal in {} that this user can read.", data_dir.display()));
@@ -85,7 +88,7 @@ pub fn stopped(data_dir: &Path) -> Result<Option<Verified>, String> {
     let live =
         catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(StateError::Damaged("reading it crashed".into())));
     let live = live.map_err(|why| format!("{why}; the service rebuilds it when it starts"));
-    check(folder.dir(), live, startup::known_record(&folder)).map(Some).map_err(failed)
+    check(folder.dir(), live, Heartbeat::load(&folder).known_record(&folder)).map(Some).map_err(failed)
 }
 
 /// `known` is a record that the journal must reach.
@@ -101,7 +104,7 @@ fn check(dir: &Dir, live: Result<StateDigest, String>, known: u64) -> io::Result
     match live {
         Err(why) => verified.problems.push(format!("the state is unusable: {}", why.trim_end_matches('.'))),
         Ok(live) if can_replay => {
-            let scratch = dir.path().join(SCRATCH);
+            let scratch = dir.path().join(VERIFYING);
             let replayed = replay(dir, &scratch, live.record).and_then(|state| Ok(StateDigest::of(&state)?));
             remove_tree(&scratch)?;
             verified.problems.extend(live.differences(&replayed.map_err(io::Error::other)?));
@@ -114,9 +117,13 @@ fn check(dir: &Dir, live: Result<StateDigest, String>, known: u64) -> io::Result
 }
 
 fn check_journal(journal: &Dir, known: u64, verified: &mut Verified) -> io::Result<()> {
-    let (spans, covered) = (segment::spans(journal, known)?, verified.snapshot.unwrap_or(0));
+    let spans = segment::spans(journal, known)?;
+    let covered = verified.snapshot.unwrap_or(0);
     let first = spans.first().map_or(known + 1, |span| span.start);
-    let mut missing = Vec::from_iter((first > covered + 1).then_some(covered + 1..first));
+    let mut missing = Vec::new();
+    if first > covered + 1 {
+        missing.push(covered + 1..first);
+    }
     for mut span in spans {
         let contents = Contents::of(journal, span.start)?;
         span.end = contents.records.last().map_or(0, |last| last.number).max(span.end);
@@ -128,10 +135,11 @@ fn check_journal(journal: &Dir, known: u64, verified: &mut Verified) -> io::Resu
     Ok(())
 }
 
-/// A new state at `path`, from the folder's snapshot and its journal up to the record `until`.
+/// Makes a new state at `path`, from the folder's snapshot and its journal up to the record `until`.
 pub(super) fn replay(dir: &Dir, path: &Path, until: u64) -> Result<Arc<State>, LoadError> {
     let (state, mut applied) = State::from_snapshot(dir, path, CACHE_MB, |_| {})?;
-    let (state, journal) = (Arc::new(state), dir.inner(JOURNAL));
+    let state = Arc::new(state);
+    let journal = dir.inner(JOURNAL);
     let unreadable = |error: io::Error| StateError::Io(format!("cannot read the journal: {error}"));
     let mut book = Book::new(state.clone());
     // A commit that fails is remembered, and fails the last one too.

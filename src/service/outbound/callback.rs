@@ -6,7 +6,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{Target, back_off};
+use super::target::{Target, back_off};
 use crate::{
     domain::{
         attempt::Kind,
@@ -17,7 +17,7 @@ use crate::{
         tables::{Endings, Place},
         time::Time,
     },
-    service::core::now,
+    service::clock::now,
     whatsapp::signature,
 };
 
@@ -29,12 +29,12 @@ pub fn after(record: u64) -> Position {
 }
 
 pub(super) async fn run(target: Target, mut cursor: Position) {
-    let core = &target.core;
-    cursor = cursor.min(after(core.journal.acknowledged()));
+    let context = &target.context;
+    cursor = cursor.min(after(context.journal.acknowledged()));
     let job = async {
         let mut failures = 0;
         loop {
-            let page = core.read_stale(|book| page(book, cursor)).unwrap_or_default();
+            let page = context.state.read_stale(|book| page(book, cursor)).unwrap_or_default();
             let Some((_, oldest, _)) = page.first() else {
                 target.report(0, 0, None);
                 sleep(Duration::from_millis(250)).await;
@@ -56,7 +56,7 @@ pub(super) async fn run(target: Target, mut cursor: Position) {
             }
         }
     };
-    core.until_stopped(job).await;
+    context.shutdown.run_until(job).await;
     target.save(&cursor);
 }
 
@@ -82,7 +82,7 @@ fn body(book: &Book, position: Position, ending: &Ending) -> Value {
 }
 
 async fn post(target: &Target, body: &Value) -> Result<(), String> {
-    let (settings, body) = (target.core.settings(), body.to_string());
+    let (settings, body) = (target.context.settings.get(), body.to_string());
     let secret = &settings.config.callback.as_ref().ok_or("no callback is configured")?.secret;
     let signed = signature::sign(secret.expose_secret(), body.as_bytes());
     target.post("application/json", Some((SIGNATURE_HEADER, signed.as_bytes())), body.into()).await

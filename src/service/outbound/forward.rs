@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
 use tracing::error;
 
-use super::{Target, back_off};
+use super::target::{Target, back_off};
 use crate::{
-    service::core::now,
+    service::clock::now,
     store::journal::{Entry, Found, Kind, Reader},
     whatsapp::signature::{META_HEADER, TWILIO_HEADER},
 };
@@ -58,8 +58,8 @@ struct Queue {
 
 impl Queue {
     fn refill(&mut self, target: &Target) {
-        while self.fresh.is_empty() && self.read < target.core.journal.tip().record {
-            let Ok(found) = tokio::task::block_in_place(|| self.reader.read(target.core.journal.tip()))
+        while self.fresh.is_empty() && self.read < target.context.journal.tip().record {
+            let Ok(found) = tokio::task::block_in_place(|| self.reader.read(target.context.journal.tip()))
             else {
                 return;
             };
@@ -120,7 +120,7 @@ impl Queue {
             .chain(self.fresh.iter().map(|(_, entry)| entry))
             .next();
         let behind = (self.owed.len() + self.fresh.len()) as u64
-            + target.core.journal.tip().record.saturating_sub(self.read);
+            + target.context.journal.tip().record.saturating_sub(self.read);
         target.report(
             behind,
             oldest.map_or(0, |entry| now() - entry.at),
@@ -130,19 +130,19 @@ impl Queue {
 }
 
 pub(super) async fn run(target: Target, mut saved: Cursor) {
-    let core = &target.core;
+    let context = &target.context;
     // After a restore the journal is shorter than the cursor remembers.
-    saved.read = saved.read.min(core.journal.acknowledged());
+    saved.read = saved.read.min(context.journal.acknowledged());
     saved.owed.retain(|number| *number <= saved.read);
     let read = saved.owed.first().map_or(saved.read, |first| first.saturating_sub(1));
     let mut queue = Queue {
-        reader: Reader::after(core.journal.dir(), read),
+        reader: Reader::after(context.journal.dir(), read),
         resumed: saved.clone(),
         read,
         fresh: VecDeque::new(),
         owed: BTreeMap::new(),
     };
-    let (mut posting, mut tip) = (FuturesUnordered::new(), core.journal.watch());
+    let (mut posting, mut tip) = (FuturesUnordered::new(), context.journal.watch_tip());
     let (mut failures, mut last_error, mut rest_until, mut save_at) =
         (0, None, Instant::now(), Instant::now());
     loop {
@@ -176,7 +176,7 @@ pub(super) async fn run(target: Target, mut saved: Cursor) {
             },
             _ = tip.changed(), if queue.fresh.is_empty() => {}
             () = sleep_until(next_try.map_or(save_at, |at| at.min(save_at))) => {}
-            () = core.stopped() => return target.save(&queue.cursor()),
+            () = context.shutdown.begun() => return target.save(&queue.cursor()),
         }
         if Instant::now() >= save_at {
             save_at = Instant::now() + SAVE_EVERY;

@@ -16,18 +16,14 @@ use crate::{
     },
     protocol::{Fault, decide::RetryFile, holds::Batch},
     service::{
-        core::{Core, now},
-        views::hold::HoldPresenter,
+        clock::now,
+        views::{hold::HoldPresenter, warnings::FILE_WARNINGS},
     },
 };
 
-pub const FILE_WARNINGS: [&str; 2] = [
-    "Turn the provider's own auto-retry off before uploading, or these people get more than one retry.",
-    "A STOP that arrives after the file is made cannot be taken out of it.",
-];
-
-pub fn list(core: &Core, book: &Book, limit: usize) -> Vec<Batch> {
-    let (presenter, lanes) = (HoldPresenter::new(core, book), dispatch::lanes(book));
+pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<Batch> {
+    let book = presenter.book;
+    let lanes = dispatch::lanes(book);
     let mut batches = book.all::<Batches>(&());
     batches.sort_by_key(|(id, batch)| Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at)));
     batches.truncate(limit);

@@ -6,11 +6,11 @@ use crate::{
         Fault,
         audience::{CohortPage, ReadCohort},
     },
-    service::core::{Core, now},
+    service::{blocking::Blocking, clock::now, state_access::StateReader},
 };
 
-pub fn page(core: &Core, call: &ReadCohort) -> Result<CohortPage, Fault> {
-    core.read_current(|book| {
+pub fn page(state: &Blocking<StateReader>, call: &ReadCohort) -> Result<CohortPage, Fault> {
+    state.read_current(|book| {
         let campaign = report::find(book, &call.campaign).map_err(Fault::Refused)?;
         call.cohort.page(book, campaign, call.after.as_deref(), now()).map_err(Fault::Invalid)
     })?

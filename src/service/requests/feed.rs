@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::session::RequestContext;
 use crate::{
     domain::{book::Book, ids::Position, tables::Repeats},
     protocol::{
@@ -9,7 +10,7 @@ use crate::{
         feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
     },
-    service::{core::Core, decode, views::event::Described},
+    service::{decode, views::event::Described},
     store::journal::{Kind, Record},
 };
 
@@ -37,11 +38,11 @@ struct Search<'a> {
     deadline: Instant,
 }
 
-pub fn read(core: &Core, call: &ReadFeed) -> Result<FeedPage, Fault> {
+pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault> {
     let filter = Filter::parse(&call.filter, FEED_FIELDS).map_err(Fault::Invalid)?;
-    core.read_current(|book| {
+    context.state.read_current(|book| {
         // Later records are not applied yet, so which of their items are repeats is unknown.
-        let end = Position { record: *core.committed.borrow(), item: u32::MAX };
+        let end = Position { record: context.state.committed(), item: u32::MAX };
         let (between, forwards) = match call.from {
             FeedFrom::Newest { after } => ((after.unwrap_or_default().min(end), end), false),
             FeedFrom::Before(before) => ((Position::default(), before.min(end)), false),
@@ -59,17 +60,18 @@ pub fn read(core: &Core, call: &ReadFeed) -> Result<FeedPage, Fault> {
             reached: None,
             deadline: Instant::now() + WORK,
         }
-        .run(core)
+        .run(context)
     })?
 }
 
 impl Search<'_> {
-    fn run(mut self, core: &Core) -> Result<FeedPage, Fault> {
+    fn run(mut self, context: &RequestContext) -> Result<FeedPage, Fault> {
         let (low, high) = (self.between.0.record.max(1), self.between.1.record);
         let mut next = if self.forwards { low } else { high };
         while (low..=high).contains(&next) && !self.page.more {
-            let mut history = core.history.lock();
-            let Some((span, records)) = history.segment_of(next, core.journal.tip()).map_err(unreadable)?
+            let mut history = context.history.lock();
+            let Some((span, records)) =
+                history.segment_of(next, context.journal.tip()).map_err(unreadable)?
             else {
                 match history
                     .first_record()
@@ -138,9 +140,9 @@ impl Search<'_> {
     }
 }
 
-pub fn raw(core: &Core, position: Position) -> Result<RawEvent, Fault> {
-    let mut history = core.history.lock();
-    let segment = history.segment_of(position.record, core.journal.tip()).map_err(unreadable)?;
+pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fault> {
+    let mut history = context.history.lock();
+    let segment = history.segment_of(position.record, context.journal.tip()).map_err(unreadable)?;
     let record = segment.and_then(|(_, records)| {
         records.iter().find(|record| record.number == position.record && record.entry.kind != Kind::Fact)
     });

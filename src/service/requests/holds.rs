@@ -1,5 +1,6 @@
 //! Listing holds, and looking at one hold or one person.
 
+use super::session::RequestContext;
 use crate::{
     domain::{
         address::Address,
@@ -17,16 +18,16 @@ use crate::{
         holds::{HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
     },
     service::{
-        core::{Core, now},
+        clock::now,
         hold_index::{HoldQuery, PageStart},
-        views::{hold::HoldPresenter, timeline},
+        views::timeline,
     },
 };
 
 const MOST_ROWS: usize = 20_000;
 const SORTED_AT_ONCE: usize = 100_000;
 
-pub fn list(core: &Core, call: &ListHolds) -> Result<HoldPage, Fault> {
+pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Fault> {
     let query = HoldQuery::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
     let window = match &call.start {
         Start::First => PageStart::Offset(0),
@@ -37,12 +38,12 @@ pub fn list(core: &Core, call: &ListHolds) -> Result<HoldPage, Fault> {
         Start::After(cursor) => PageStart::After(cursor.clone()),
     };
     let marked: Vec<Key> = call.marked.iter().map(|id| Key::of(id)).collect();
-    core.read_current(|book| {
-        let holds = core.hold_index.read();
+    context.state.read_current(|book| {
+        let holds = context.state.holds();
         let page = holds.page(&query, call.sort, call.descending, &window, call.limit.min(MOST_ROWS));
         let marks = holds.match_each(&query, &marked);
         drop(holds);
-        let presenter = HoldPresenter::new(core, book);
+        let presenter = context.presenter(book);
         let rows = page
             .keys
             .iter()
@@ -66,8 +67,8 @@ pub fn list(core: &Core, call: &ListHolds) -> Result<HoldPage, Fault> {
     })
 }
 
-pub fn campaigns(core: &Core) -> Result<Vec<HeldCampaign>, Fault> {
-    core.read_current(|_| core.hold_index.read().campaigns(now()))
+pub fn campaigns(context: &RequestContext) -> Result<Vec<HeldCampaign>, Fault> {
+    context.state.read_current(|_| context.state.holds().campaigns(now()))
 }
 
 /// The hold with this key, and its person.
@@ -106,10 +107,10 @@ pub fn no_such_hold(id: &str) -> Fault {
     Fault::Refused(format!("no hold has the id {}; `holdover held --state any` lists them", clip(id, 120)))
 }
 
-pub fn detail(core: &Core, id: &str) -> Result<HoldDetail, Fault> {
-    core.read_current(|book| {
+pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
+    context.state.read_current(|book| {
         let (person, hold) = by_id(book, id).ok_or_else(|| no_such_hold(id))?;
-        let presenter = HoldPresenter::new(core, book);
+        let presenter = context.presenter(book);
         Ok(HoldDetail {
             row: presenter.row(&person, &hold),
             message: presenter.message(&hold),
@@ -123,9 +124,9 @@ pub fn detail(core: &Core, id: &str) -> Result<HoldDetail, Fault> {
     })?
 }
 
-pub fn person(core: &Core, who: &str) -> Result<PersonDetail, Fault> {
-    core.read_current(|book| {
-        let (person, presenter) = (look_up(book, who)?, HoldPresenter::new(core, book));
+pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault> {
+    context.state.read_current(|book| {
+        let (person, presenter) = (look_up(book, who)?, context.presenter(book));
         Ok(PersonDetail {
             recipient: person.address().cloned(),
             aliases: person.aliases.clone(),

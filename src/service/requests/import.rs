@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 
-use super::{Session, intake::campaign_name};
+use super::{
+    intake::campaign_name,
+    session::{RequestContext, Session},
+};
 use crate::{
     domain::{
         book::Book,
@@ -24,11 +27,7 @@ use crate::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{
-        catalogue::{Age, accounts_of, refresh},
-        core::{Core, now},
-        decode,
-    },
+    service::{catalogue::Age, clock::now, decode, passcodes::drop_passcodes},
     store::journal::Kind,
     whatsapp::send,
 };
@@ -39,13 +38,13 @@ impl Session {
     }
 
     pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
-        let (core, campaign) = (&*self.core, campaign_name(&call.campaign)?);
+        let (context, campaign) = (&*self.context, campaign_name(&call.campaign)?);
         if let Some(batch) = call.retry_of
-            && core.read_current(|book| book.get::<Batches>(&batch))?.is_none()
+            && context.state.read_current(|book| book.get::<Batches>(&batch))?.is_none()
         {
             return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
         }
-        let template = call.sendable.as_ref().map(|sendable| Named::find(core, sendable)).transpose()?;
+        let template = call.sendable.as_ref().map(|sendable| Named::find(context, sendable)).transpose()?;
         let (mut outcome, mut rows) = (Imported::default(), Vec::new());
         for (index, row) in call.rows.into_iter().enumerate() {
             if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > now() + DAY) {
@@ -83,7 +82,7 @@ impl Session {
                 Err(why) => outcome.rejected.push((index, why)),
             }
         }
-        crate::service::http::drop_passcodes(&self.core, &mut sends);
+        drop_passcodes(&self.context.state, &mut sends);
         if let Receipt::Taken { already_known, conflicts } =
             self.record(Fact::Sends { sends, file: Some(self.source(&call.source)) })?
         {
@@ -100,7 +99,7 @@ impl Session {
     }
 
     pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Result<Imported, Fault> {
-        let core = &*self.core;
+        let context = &*self.context;
         let campaign =
             Bytes::from(call.campaign.as_deref().map(campaign_name).transpose()?.unwrap_or_default());
         let (mut outcome, mut bodies) = (Imported::default(), Vec::new());
@@ -115,13 +114,12 @@ impl Session {
         }
         outcome.imported = bodies.len() as u64;
         self.record(Fact::Captured { file: self.source(&call.source), count: outcome.imported })?;
-        let appended = try_join_all(
-            bodies
-                .iter()
-                .map(|(_, body)| core.append_webhook(Kind::Captured, campaign.clone(), body.clone())),
-        );
-        let records = core.runtime.block_on(appended).map_err(Fault::Refused)?;
-        outcome.already_known = core.read_current(|book| {
+        let records = context.journal.wait(async |journal| {
+            let append =
+                |body: &Bytes| journal.append_webhook(Kind::Captured, campaign.clone(), body.clone());
+            try_join_all(bodies.iter().map(|(_, body)| append(body))).await
+        })?;
+        outcome.already_known = context.state.read_current(|book| {
             let repeats = records
                 .iter()
                 .map(|record| book.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
@@ -140,17 +138,20 @@ struct Named {
 }
 
 impl Named {
-    fn find(core: &Core, sendable: &Sendable) -> Result<Self, Fault> {
-        let number = core.read_current(|book| sending_number(book, sendable))??;
+    fn find(context: &RequestContext, sendable: &Sendable) -> Result<Self, Fault> {
+        let number = context.state.read_current(|book| sending_number(book, sendable))??;
         let (name, language) = (sendable.template.clone(), fold_language(&sendable.language));
         let known = || {
-            core.read_current(|book| {
+            context.state.read_current(|book| {
                 catalogue::current(book, TemplateRef::of(&name, &language), Some(Name::of(&number)))
             })
         };
         if known()?.is_none() {
-            for waba in core.read_stale(|book| accounts_of(core, book, Some(Name::of(&number))))? {
-                let listed = core.runtime.block_on(refresh(core, &waba, Some(&name), Age::Recent));
+            for waba in context
+                .state
+                .read_stale(|book| context.catalogue.accounts_of(book, Some(Name::of(&number))))?
+            {
+                let listed = context.catalogue.refresh(&waba, Some(&name), Age::Recent);
                 listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
             }
         }

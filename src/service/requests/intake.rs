@@ -1,6 +1,6 @@
 //! Campaigns' settings, and the suppression list.
 
-use super::Session;
+use super::session::Session;
 use crate::{
     domain::{
         address::Address,
@@ -51,7 +51,7 @@ impl Session {
                 "{UNREGISTERED} cannot be renamed; import the send log, which names its messages"
             )));
         }
-        if self.core.read_current(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
+        if self.context.state.read_current(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
             return Err(Fault::Refused(format!(
                 "no campaign is called {from}; `holdover report` lists them"
             )));

@@ -5,7 +5,13 @@ use std::{collections::BTreeSet, time::Duration};
 use rust_decimal::Decimal;
 use rustc_hash::FxHashSet;
 
-use super::{Session, commit::Plan, exclusions::Exclusions, holds, resend::Resender};
+use super::{
+    exclusions::Exclusions,
+    holds,
+    plans::Plan,
+    resend::{Resender, RowContent},
+    session::{RequestContext, Session},
+};
 use crate::{
     domain::{
         book::Book,
@@ -16,7 +22,7 @@ use crate::{
         ids::{BatchId, Key, Name},
         person::Person,
         state::{Reason, State},
-        template::{Category, Content},
+        template::Category,
         time::Time,
     },
     protocol::{
@@ -24,8 +30,8 @@ use crate::{
         decide::{Action, GetPreview, Preview, Sample, Selection},
     },
     service::{
-        catalogue::{Age, accounts, refresh},
-        core::{Core, now},
+        catalogue::Age,
+        clock::now,
         hold_index::HoldQuery,
         views::{hold::HoldPresenter, warnings::Warnings},
     },
@@ -45,16 +51,9 @@ pub(super) struct Candidates {
     excluded: Exclusions,
 }
 
-/// What an eligible row would send.
-pub(super) struct RowContent {
-    pub revision: u32,
-    pub components: Option<String>,
-    pub shown: Option<Content>,
-}
-
 impl Session {
     pub(super) fn preview(&self, call: GetPreview) -> Result<Preview, Fault> {
-        let (core, GetPreview { selection, action }) = (&*self.core, call);
+        let (context, GetPreview { selection, action }) = (&*self.context, call);
         let (verb, not_before) = match &action {
             Action::Retry { not_before } => (Verb::Retry, *not_before),
             Action::RetryByFile => (Verb::RetryByFile, None),
@@ -62,28 +61,28 @@ impl Session {
             Action::Cancel => (Verb::Cancel, None),
             Action::Dismiss => (Verb::Dismiss, None),
         };
-        if verb == Verb::RetryByFile && core.live.skew.lock().is_some() {
+        if verb == Verb::RetryByFile && context.clock.skew().is_some() {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Reason::Clock.meaning())));
         }
-        let candidates = core.read_current(|book| candidates(core, book, &selection, verb))??;
+        let candidates = context.state.read_current(|book| candidates(context, book, &selection, verb))??;
         if verb == Verb::Retry {
-            refresh_templates(core, &candidates.templates);
+            refresh_templates(context, &candidates.templates);
         }
         let mut resender = match action {
-            Action::Resend(resend) => Some(Resender::prepare(core, resend, &candidates.keys)?),
+            Action::Resend(resend) => Some(Resender::prepare(context, resend, &candidates.keys)?),
             _ => None,
         };
-        let mut work = core.read_current(|book| {
+        let mut work = context.state.read_current(|book| {
             let mut work = Work::new(candidates.excluded, verb, not_before, selection.limit);
-            let presenter = HoldPresenter::new(core, book);
+            let presenter = context.presenter(book);
             // A limit takes the soonest due, and so do the samples.
             let in_order = if selection.limit.is_some() { usize::MAX } else { IN_DUE_ORDER };
             let (first, rest) = candidates.keys.split_at(in_order.min(candidates.keys.len()));
             let first = first.iter().filter_map(|key| holds::listed(book, *key));
             for (person, hold) in first.chain(holds::listed_in_any_order(book, rest)) {
-                work.consider(core, &presenter, &person, &hold, resender.as_mut());
+                work.consider(context, &presenter, &person, &hold, resender.as_mut());
             }
-            work.finish(core, &presenter);
+            work.finish(context, &presenter);
             work
         })?;
         resender.as_ref().map(Resender::check_batch).transpose()?;
@@ -97,13 +96,19 @@ impl Session {
             (_, Some(resender)) => approve(resender.into_sending()),
             (_, None) => approve(Sending::Retry),
         };
-        core.plans
+        context
+            .plans
             .keep(batch, Plan::new(self.actor.user.clone(), fact, work.preview.eligible, work.excluded));
         Ok(work.preview)
     }
 }
 
-fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Result<Candidates, Fault> {
+fn candidates(
+    context: &RequestContext,
+    book: &Book,
+    selection: &Selection,
+    verb: Verb,
+) -> Result<Candidates, Fault> {
     let mut query =
         HoldQuery::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
     query.by_default = match verb {
@@ -114,7 +119,7 @@ fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Re
     };
     let mut excluded = Exclusions::default();
     let (keys, templates) = if selection.ids.is_empty() {
-        core.hold_index.read().select(&query)
+        context.state.holds().select(&query)
     } else {
         let (mut found, mut templates) = (BTreeSet::new(), BTreeSet::new());
         for id in &selection.ids {
@@ -127,7 +132,7 @@ fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Re
             }
         }
         let keys: Vec<Key> = found.into_iter().map(|(_, key)| key).collect();
-        let standing = core.hold_index.read().match_each(&query, &keys);
+        let standing = context.state.holds().match_each(&query, &keys);
         (
             keys.into_iter().zip(standing).filter_map(|(key, (matches, _))| matches.then_some(key)).collect(),
             templates.into_iter().collect(),
@@ -142,23 +147,22 @@ fn candidates(core: &Core, book: &Book, selection: &Selection, verb: Verb) -> Re
 }
 
 /// So that what is shown, and pinned, is the template as it is now.
-fn refresh_templates(core: &Core, names: &[String]) {
-    if names.is_empty() || !core.settings().graph.has_credential() {
+fn refresh_templates(context: &RequestContext, names: &[String]) {
+    if names.is_empty() || !context.settings.get().graph.has_credential() {
         return;
     }
-    let accounts = core.read_stale(|book| accounts(core, book)).unwrap_or_default();
+    let accounts = context.state.read_stale(|book| context.catalogue.accounts(book)).unwrap_or_default();
     let names: Vec<_> = if names.len() > NAMES_REFRESHED {
         vec![None]
     } else {
         names.iter().map(|name| Some(name.as_str())).collect()
     };
-    core.runtime.block_on(async {
-        let refreshed = async {
-            for (waba, name) in accounts.iter().flat_map(|waba| names.iter().map(move |name| (waba, *name))) {
-                _ = refresh(core, waba, name, Age::Recent).await;
+    context.catalogue.wait_at_most(REFRESH_WITHIN, async |catalogue| {
+        for waba in &accounts {
+            for name in &names {
+                _ = catalogue.refresh(waba, *name, Age::Recent).await;
             }
-        };
-        _ = tokio::time::timeout(REFRESH_WITHIN, refreshed).await;
+        }
     });
 }
 
@@ -216,7 +220,7 @@ impl Work {
 
     fn consider(
         &mut self,
-        core: &Core,
+        context: &RequestContext,
         presenter: &HoldPresenter<'_>,
         person: &Person,
         hold: &Hold,
@@ -268,7 +272,7 @@ impl Work {
             components: content.components,
         });
         self.departures.push((hold.number, leaves));
-        let rates = &core.settings().rates;
+        let rates = &context.settings.get().rates;
         for (cost, category) in self.costs.iter_mut().zip([Category::Utility, Category::Marketing]) {
             *cost = cost.zip(rates.price(person.country(), category, leaves)).map(|(sum, price)| sum + price);
         }
@@ -276,7 +280,7 @@ impl Work {
         self.warnings.add(person, hold, again);
     }
 
-    fn finish(&mut self, core: &Core, presenter: &HoldPresenter<'_>) {
+    fn finish(&mut self, context: &RequestContext, presenter: &HoldPresenter<'_>) {
         let (book, sends) = (presenter.book, self.sends());
         let preview = &mut self.preview;
         preview.excluded = self.excluded.groups();
@@ -285,7 +289,8 @@ impl Work {
         if !sends || preview.eligible == 0 {
             return;
         }
-        let [utility, marketing] = self.costs.map(|cost| cost.map(|cost| core.settings().rates.format(cost)));
+        let [utility, marketing] =
+            self.costs.map(|cost| cost.map(|cost| context.settings.get().rates.format(cost)));
         (preview.max_cost, preview.retry_cost) =
             if self.verb == Verb::Resend { (utility, marketing) } else { (marketing, None) };
         preview.limit_room = gate::daily_room(book, presenter.now);

@@ -1,5 +1,6 @@
 //! Campaigns' reports.
 
+use super::session::RequestContext;
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -7,18 +8,18 @@ use crate::{
         template::Content,
     },
     protocol::{Fault, templates::checkable},
-    service::core::{Core, now},
+    service::clock::now,
 };
 
-pub fn list(core: &Core) -> Result<Overview, Fault> {
-    core.read_current(|book| Overview::read(book, &core.settings().rates))
+pub fn list(context: &RequestContext) -> Result<Overview, Fault> {
+    context.state.read_current(|book| Overview::read(book, &context.settings.get().rates))
 }
 
-pub fn one(core: &Core, campaign: &str) -> Result<Report, Fault> {
+pub fn one(context: &RequestContext, campaign: &str) -> Result<Report, Fault> {
     let is_transactional =
         |content: &Content| category::judge(&checkable(content)).verdict == Verdict::Utility;
-    core.read_current(|book| {
+    context.state.read_current(|book| {
         let name = report::find(book, campaign).map_err(Fault::Refused)?;
-        Ok(Report::read(book, &core.settings().rates, name, now(), &is_transactional))
+        Ok(Report::read(book, &context.settings.get().rates, name, now(), &is_transactional))
     })?
 }

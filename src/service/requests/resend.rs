@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::preview::RowContent;
+use super::session::RequestContext;
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -19,17 +19,20 @@ use crate::{
         person::Person,
         state::Reason,
         tables::Messages,
-        template::{FillError, OwnValues, Sources, Template, Variables, fold_language},
+        template::{Content, FillError, OwnValues, Sources, Template, Variables, fold_language},
         text::clip,
     },
     protocol::{Fault, decide::Resend, templates::checkable},
-    service::{
-        catalogue::{Age, accounts_of, refresh},
-        core::{Core, now},
-        views::problems,
-    },
+    service::{catalogue::Age, clock::now, views::problems},
     whatsapp::send,
 };
+
+/// What an eligible row would send.
+pub(super) struct RowContent {
+    pub revision: u32,
+    pub components: Option<String>,
+    pub shown: Option<Content>,
+}
 
 pub struct Resender {
     template: String,
@@ -44,25 +47,25 @@ pub struct Resender {
 
 impl Resender {
     /// Asks Meta, and refuses outright when no row could go.
-    pub fn prepare(core: &Core, resend: Resend, holds: &[Key]) -> Result<Self, Fault> {
+    pub fn prepare(context: &RequestContext, resend: Resend, holds: &[Key]) -> Result<Self, Fault> {
         let accept_unclear = resend.accept_unclear.as_deref().map(|why| clip(why.trim(), 500).to_owned());
         if accept_unclear.as_ref().is_some_and(String::is_empty) {
             return Err(Fault::Invalid(
                 "accepting an unclear verdict needs a reason, which is audited".into(),
             ));
         }
-        let numbers: BTreeMap<Option<Name>, Vec<String>> = core.read_stale(|book| {
+        let numbers: BTreeMap<Option<Name>, Vec<String>> = context.state.read_stale(|book| {
             let holds = holds
                 .iter()
                 .filter_map(|key| super::holds::listed(book, *key))
                 .filter(|(_, hold)| hold.allows(Verb::Resend).is_ok());
             let numbers: BTreeSet<_> = holds.map(|(_, hold)| hold.number).collect();
-            numbers.into_iter().map(|number| (number, accounts_of(core, book, number))).collect()
+            numbers.into_iter().map(|number| (number, context.catalogue.accounts_of(book, number))).collect()
         })?;
         let language = fold_language(&resend.language);
         let mut live: BTreeMap<&str, Vec<Template>> = BTreeMap::new();
         for waba in numbers.values().flatten().collect::<BTreeSet<_>>() {
-            let listed = core.runtime.block_on(refresh(core, waba, Some(&resend.template), Age::Fresh));
+            let listed = context.catalogue.refresh(waba, Some(&resend.template), Age::Fresh);
             let listed = listed.map_err(|error| {
                 Fault::Refused(format!(
                     "could not check {} with Meta, so nothing is sent: {error}",
@@ -74,7 +77,7 @@ impl Resender {
                 listed.into_iter().filter(|template| template.name == resend.template).collect(),
             );
         }
-        let by_number: FxHashMap<_, _> = core.read_current(|book| {
+        let by_number: FxHashMap<_, _> = context.state.read_current(|book| {
             let check = |number, accounts: &[String]| {
                 let listed: Vec<&Template> = accounts.iter().flat_map(|waba| &live[waba.as_str()]).collect();
                 check_template(book, &resend, &language, number, &listed)

@@ -1,6 +1,6 @@
 //! Listing the catalogue with each template's risk, and submitting a draft for review.
 
-use super::Session;
+use super::session::{RequestContext, Session};
 use crate::{
     category::{self, Judgement, Verdict},
     domain::{
@@ -18,8 +18,8 @@ use crate::{
         templates::{Risk, RiskLevel, SubmitTemplate, TemplateList, TemplateRow, checkable},
     },
     service::{
-        catalogue::{accounts, refresh_all},
-        core::{Core, now},
+        catalogue::{Catalogue, FullListing},
+        clock::now,
     },
     whatsapp::templates::submission,
 };
@@ -27,13 +27,13 @@ use crate::{
 /// Meta reviews a change of category on request for this long.
 const REVIEW_WITHIN: i64 = 60 * DAY;
 
-pub fn list(core: &Core, refresh: bool) -> Result<TemplateList, Fault> {
-    let has_token = core.settings().graph.has_credential();
-    let never_listed = core.catalogue.last.lock().0.is_none();
+pub fn list(context: &RequestContext, refresh: bool) -> Result<TemplateList, Fault> {
+    let has_token = context.settings.get().graph.has_credential();
+    let never_listed = context.catalogue.full_listing().succeeded_at.is_none();
     if has_token && (refresh || never_listed) {
-        _ = core.runtime.block_on(refresh_all(core));
+        _ = context.catalogue.wait(Catalogue::refresh_all);
     }
-    let mut templates = core.read_current(|book| rows(book, |_| true))?;
+    let mut templates = context.state.read_current(|book| rows(book, |_| true))?;
     templates.sort_by_cached_key(|row| {
         (
             row.risk.is_none(),
@@ -42,7 +42,7 @@ pub fn list(core: &Core, refresh: bool) -> Result<TemplateList, Fault> {
             row.template.language.clone(),
         )
     });
-    let (listed_at, failure) = core.catalogue.last.lock().clone();
+    let FullListing { succeeded_at: listed_at, failure } = context.catalogue.full_listing();
     Ok(TemplateList {
         templates,
         listed_at,
@@ -122,16 +122,15 @@ fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: 
 
 impl Session {
     pub(super) fn submit_template(&self, call: SubmitTemplate) -> Result<TemplateRow, Fault> {
-        let core = &*self.core;
-        let waba = core.read_current(|book| account_for(core, book, &call))??;
+        let context = &*self.context;
+        let waba = context.state.read_current(|book| account_for(context, book, &call))??;
         let problems = call.draft.problems(&call.examples);
         if !problems.is_empty() {
             return Err(Fault::Invalid(format!("Meta would reject this draft. {}", problems.join(" "))));
         }
         let accepted = check_claim(&call)?;
-        let submitted = core.runtime.block_on(
-            core.settings().graph.submit(&waba, submission(&call.draft, call.category, &call.examples)),
-        );
+        let submitted =
+            context.catalogue.submit(&waba, submission(&call.draft, call.category, &call.examples));
         let template =
             submitted.map_err(|error| Fault::Refused(format!("the draft was not taken: {error}")))?;
         let key = (TemplateRef::of(&template.name, &template.language), Name::of(&waba));
@@ -142,7 +141,7 @@ impl Session {
         );
         self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })
             .and_then(|_| {
-                core.read_current(|book| {
+                context.state.read_current(|book| {
                     row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default())
                 })
             })
@@ -152,8 +151,8 @@ impl Session {
     }
 }
 
-fn account_for(core: &Core, book: &Book, call: &SubmitTemplate) -> Result<String, Fault> {
-    let waba = match (&call.waba_id, &accounts(core, book)[..]) {
+fn account_for(context: &RequestContext, book: &Book, call: &SubmitTemplate) -> Result<String, Fault> {
+    let waba = match (&call.waba_id, &context.catalogue.accounts(book)[..]) {
         (Some(waba), _) | (None, [waba]) => waba.clone(),
         (None, known) => {
             return Err(Fault::Invalid(format!("say which account it is for (known: {})", known.join(", "))));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Session, holds, templates};
+use super::{holds, session::Session, templates};
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -17,10 +17,7 @@ use crate::{
         Fault,
         templates::{SaveDraft, Suggestion, Workbench, checkable},
     },
-    service::{
-        catalogue::accounts_of,
-        views::{hold::HoldPresenter, problems},
-    },
+    service::views::problems,
     whatsapp::send,
 };
 
@@ -28,10 +25,10 @@ const LONGEST_DRAFT: usize = 32 << 10;
 
 impl Session {
     pub(super) fn open_workbench(&self, id: &str) -> Result<Workbench, Fault> {
-        let core = &*self.core;
-        core.read_current(|book| {
+        let context = &*self.context;
+        context.state.read_current(|book| {
             let (person, hold) = holds::by_id(book, id).ok_or_else(|| holds::no_such_hold(id))?;
-            let presenter = HoldPresenter::new(core, book);
+            let presenter = context.presenter(book);
             let waba = hold.number.and_then(|number| Number::account(book, number));
             let registered = book.get::<Messages>(&hold.source);
             let original_values = registered
@@ -71,14 +68,14 @@ impl Session {
                 )
             });
 
-            let rates = &core.settings().rates;
+            let rates = &context.settings.get().rates;
             let cost = |category| {
                 rates.price(person.country(), category, presenter.now).map(|price| rates.format(price))
             };
             Ok(Workbench {
                 recipient: hold.recipient.clone(),
                 campaign: book.text(hold.campaign),
-                waba_id: accounts_of(core, book, hold.number).into_iter().next(),
+                waba_id: context.catalogue.accounts_of(book, hold.number).into_iter().next(),
                 utility_version: original
                     .as_ref()
                     .map(|row| category::utility_version(&checkable(&row.template.content))),

@@ -17,7 +17,7 @@ use crate::{
         time::Time,
     },
     protocol::holds::HoldRow,
-    service::core::{Core, now},
+    service::{clock::now, live_status::LiveStatus, settings::Settings},
     whatsapp::send,
 };
 
@@ -31,8 +31,9 @@ pub struct HoldPresenter<'a> {
 }
 
 impl<'a> HoldPresenter<'a> {
-    pub fn new(core: &Core, book: &'a Book) -> Self {
-        let (has_token, planned) = (core.settings().graph.has_credential(), core.live.waits.lock().clone());
+    pub fn new(book: &'a Book, settings: &Settings, live: &LiveStatus) -> Self {
+        let has_token = settings.graph.has_credential();
+        let planned = live.waits();
         Self { book, now: now(), has_token, planned, gates: RefCell::default() }
     }
 

@@ -1,7 +1,5 @@
 //! Whatever is wrong, each with what to do about it. `kind` is a stable word that scripts and alerts go by.
 
-use std::sync::atomic::Ordering;
-
 use crate::{
     domain::{
         account::{Account, Restriction},
@@ -19,7 +17,10 @@ use crate::{
         Problem,
         Severity::{self, Danger, Note, Warning},
     },
-    service::core::{Core, StoreStatus},
+    service::{
+        clock::ClockCheck, journal_writer::JournalWriter, live_status::LiveStatus, state_access::StateReader,
+    },
+    store::folder::Folder,
 };
 
 const LOW_DISK: u64 = 1 << 30;
@@ -47,9 +48,17 @@ fn problem(
 }
 
 /// What the running service knows, with or without a state.
-pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
-    let (live, mut problems) = (&core.live, Vec::new());
-    if let Some(why) = core.journal.failure() {
+pub fn of_service(
+    folder: &Folder,
+    journal: &JournalWriter,
+    state: &StateReader,
+    clock: &ClockCheck,
+    live: &LiveStatus,
+    now: Time,
+) -> Vec<Problem> {
+    let counts = live.counts();
+    let mut problems = Vec::new();
+    if let Some(why) = journal.failure() {
         problems.push(problem(
             "storage_failing",
             "journal",
@@ -58,7 +67,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Make room on the disk; Meta delivers again meanwhile.",
         ));
     }
-    if let StoreStatus::Failed(why) = &*core.state.read() {
+    if let Some(why) = state.failure() {
         problems.push(problem(
             "storage_failing",
             "state",
@@ -67,9 +76,12 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Check the disk; webhooks are still stored.",
         ));
     }
-    if let Some((why, end)) = &*live.rebuilding.lock() {
-        let what =
-            format!("Rebuilding the state ({}%), since {why}.", *core.committed.borrow() * 100 / end.max(&1));
+    if let Some(rebuild) = state.rebuild() {
+        let what = format!(
+            "Rebuilding the state ({}%), since {}.",
+            rebuild.percent_done(state.committed()),
+            rebuild.why
+        );
         problems.push(problem(
             "rebuilding",
             "",
@@ -78,7 +90,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Webhooks are still stored. Run `holdover resume` when it is done.",
         ));
     }
-    if let Some(free) = core.folder.free_bytes().filter(|free| *free < LOW_DISK) {
+    if let Some(free) = folder.free_bytes().filter(|free| *free < LOW_DISK) {
         problems.push(problem(
             "disk_low",
             "",
@@ -87,7 +99,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Make room on the disk of data_dir.",
         ));
     }
-    if let Some(skew) = *live.skew.lock() {
+    if let Some(skew) = clock.skew() {
         let what = format!(
             "This machine's clock is {} {}, so nothing is sent.",
             span(skew.abs()),
@@ -102,7 +114,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
         ));
     }
     if let (total, Some(_)) = {
-        let (total, last) = *live.bad_signatures.lock();
+        let (total, last) = (counts.bad_signatures, counts.last_bad_signature_at);
         (total, last.filter(|last| now - *last < SIGNATURES_RECENT))
     } {
         let what = format!("{} refused for a bad signature.", counted(total, "webhook was", "webhooks were"));
@@ -115,10 +127,9 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
         ));
     }
     if let Some(since) = live
-        .feed
-        .lock()
+        .feed()
         .unanswered_since
-        .filter(|since| now - *since > SILENCE && core.webhook_addr.is_some())
+        .filter(|since| now - *since > SILENCE && live.addresses().webhook.is_some())
     {
         let what = format!(
             "Messages were sent {} ago, and no webhook has come since.",
@@ -132,7 +143,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Run `holdover doctor`, and check the proxy in front.",
         ));
     }
-    for target in live.forwarding.lock().values().filter(|target| target.lag_seconds > FORWARDING_LAG) {
+    for target in live.forwarding().iter().filter(|target| target.lag_seconds > FORWARDING_LAG) {
         let cause = target.last_error.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         let what = format!(
             "Forwarding to {} is {} behind{cause}.",
@@ -147,7 +158,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Fix that target; it then catches up by itself.",
         ));
     }
-    if let unrecorded @ 1.. = live.unrecorded.load(Ordering::Relaxed) {
+    if let unrecorded @ 1.. = counts.unrecorded {
         let what = format!("{} passed the gateway unrecorded.", counted(unrecorded, "send", "sends"));
         problems.push(problem(
             "unrecorded",
@@ -157,7 +168,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Their caps show as no_content; import the sender's log to fill them in.",
         ));
     }
-    if live.waits.lock().iter().any(|(_, reason)| *reason == Reason::CouldNotCheck) {
+    if live.waits().iter().any(|(_, reason)| *reason == Reason::CouldNotCheck) {
         problems.push(problem(
             "could_not_check",
             "",
@@ -166,7 +177,7 @@ pub fn of_service(core: &Core, now: Time) -> Vec<Problem> {
             "Run `holdover doctor`.",
         ));
     }
-    if let holds @ 1.. = core.hold_index.read().retried_elsewhere() {
+    if let holds @ 1.. = state.holds().retried_elsewhere() {
         let what = format!(
             "Another system seems to be retrying {} within 24 h.",
             counted(holds, "held message", "held messages")

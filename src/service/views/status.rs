@@ -1,8 +1,6 @@
 //! Health at a glance, and the accounts.
 
-use std::{collections::BTreeSet, sync::atomic::Ordering, time::Duration};
-
-use tokio::time::timeout;
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use super::problems;
 use crate::{
@@ -17,9 +15,16 @@ use crate::{
     },
     protocol::status::{Account, Accounts, Number, SendingStatus, Status},
     service::{
-        catalogue,
-        core::{self, Core},
+        blocking::Blocking,
+        catalogue::Catalogue,
+        clock::{ClockCheck, now},
+        journal_writer::JournalWriter,
+        live_status::LiveStatus,
+        settings::CurrentSettings,
+        shutdown::Shutdown,
+        state_access::StateReader,
     },
+    store::folder::Folder,
 };
 
 const SETTLE_FOR: Duration = Duration::from_millis(250);
@@ -27,81 +32,110 @@ const HEARTBEAT: Duration = Duration::from_secs(2);
 /// The kinds of problem under which approved rows cannot leave until someone acts.
 const HALTING: [&str; 5] = ["halted", "braked", "account_restricted", "storage_failing", "clock"];
 
-/// Gives the state a moment to catch up, but never waits on a real backlog.
-pub fn soon(core: &Core) -> Status {
-    core.runtime.block_on(async { _ = timeout(SETTLE_FOR, core.catch_up()).await });
-    now(core)
+/// Puts together the status that the console, `holdover status`, the metrics and the alerts show.
+#[derive(Clone)]
+pub struct StatusReporter {
+    pub folder: Arc<Folder>,
+    pub journal: JournalWriter,
+    pub state: Blocking<StateReader>,
+    pub settings: CurrentSettings,
+    pub clock: ClockCheck,
+    pub live: LiveStatus,
 }
 
-pub fn on_change(core: &Core, revision: u64) -> Status {
-    let mut committed = core.committed.subscribe();
-    core.runtime.block_on(core.until_stopped(async {
-        _ = timeout(HEARTBEAT, committed.wait_for(|committed| *committed != revision)).await
-    }));
-    now(core)
-}
-
-pub fn now(core: &Core) -> Status {
-    let (now, live) = (core::now(), &core.live);
-    // The backlog comes first, so that zero means that everything below is up to date.
-    let mut status = Status {
-        backlog: core.backlog(),
-        revision: *core.committed.borrow(),
-        now,
-        started_at: core.started_at,
-        bad_signatures: live.bad_signatures.lock().0,
-        unrecorded: live.unrecorded.load(Ordering::Relaxed),
-        webhook: core.webhook_addr.map(|address| address.to_string()),
-        gateway: core.gateway_addr.map(|address| address.to_string()),
-        can_send: core.settings().graph.has_credential(),
-        forwarding: live.forwarding.lock().values().cloned().collect(),
-        ..Status::default()
-    };
-    status.problems = problems::of_service(core, now);
-    {
-        let (feed, holds) = (live.feed.lock(), core.hold_index.read());
-        (status.last_event_at, status.lag_seconds, status.rate) =
-            (feed.last_event_at, feed.lag_seconds, feed.rate(now));
-        drop(feed);
-        (status.holds, status.due, status.holds_revision) =
-            (holds.by_state(), holds.due(now), holds.revision);
+impl StatusReporter {
+    /// Blocks for a moment to let the state catch up, but never waits on a real backlog.
+    pub fn soon(&self) -> Status {
+        self.state.wait_at_most(SETTLE_FOR, StateReader::catch_up);
+        self.now()
     }
-    let paused = core.read_stale(|book| {
-        [status.events, status.duplicates, status.unreadable] =
-            [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| book.count(counter));
-        let owners = account::Number::owners(book);
-        let ours: Vec<Name> =
-            core.settings().config.meta.waba_ids.iter().map(|waba| Name::of(waba)).chain(owners).collect();
-        status.problems.extend(problems::of_state(book, &ours, now));
-        status.problems.extend(problems::of_templates(book, now));
-        Control::get(book).paused.is_some()
-    });
-    status.problems.sort_by_key(|problem| problem.severity);
-    let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
-    status.sending = if HALTING.iter().any(|kind| has(kind).is_some()) {
-        SendingStatus::Halted
-    } else if paused == Ok(true) || has("rebuilding").is_some() {
-        SendingStatus::Paused
-    } else {
-        SendingStatus::Running
-    };
-    let worst = ["account_restricted", "utility_restricted", "utility_warning"].into_iter().find_map(has);
-    status.standing = worst
-        .and_then(|problem| problem.subject.split_once(' '))
-        .map_or("good", |(_, words)| words)
-        .to_owned();
-    status
+
+    /// Blocks until the state has moved on from `revision`, or it is time for a heartbeat.
+    pub fn on_change(&self, revision: u64, shutdown: &Shutdown) -> Status {
+        self.state
+            .wait_at_most(HEARTBEAT, async |state| shutdown.run_until(state.changed_from(revision)).await);
+        self.now()
+    }
+
+    /// Returns the status at once.
+    pub fn now(&self) -> Status {
+        // The backlog is read first, so that zero means that everything below is up to date.
+        let backlog = self.state.backlog();
+        let revision = self.state.committed();
+        let now = now();
+        let counts = self.live.counts();
+        let feed = self.live.feed();
+        let addresses = self.live.addresses();
+        let problems =
+            problems::of_service(&self.folder, &self.journal, &self.state, &self.clock, &self.live, now);
+        let holds = self.state.holds();
+        let mut status = Status {
+            backlog,
+            revision,
+            now,
+            problems,
+            started_at: self.live.started_at(),
+            bad_signatures: counts.bad_signatures,
+            unrecorded: counts.unrecorded,
+            webhook: addresses.webhook.map(|address| address.to_string()),
+            gateway: addresses.gateway.map(|address| address.to_string()),
+            can_send: self.settings.get().graph.has_credential(),
+            forwarding: self.live.forwarding(),
+            last_event_at: feed.last_event_at,
+            lag_seconds: feed.lag_seconds,
+            rate: feed.rate(now),
+            holds: holds.by_state(),
+            due: holds.due(now),
+            holds_revision: holds.revision,
+            ..Status::default()
+        };
+        drop(holds);
+        let paused = self.state.read_stale(|book| {
+            [status.events, status.duplicates, status.unreadable] =
+                [Counter::Events, Counter::Duplicates, Counter::Unreadable]
+                    .map(|counter| book.count(counter));
+            let owners = account::Number::owners(book);
+            let ours: Vec<Name> = self
+                .settings
+                .get()
+                .config
+                .meta
+                .waba_ids
+                .iter()
+                .map(|waba| Name::of(waba))
+                .chain(owners)
+                .collect();
+            status.problems.extend(problems::of_state(book, &ours, now));
+            status.problems.extend(problems::of_templates(book, now));
+            Control::get(book).paused.is_some()
+        });
+        status.problems.sort_by_key(|problem| problem.severity);
+        let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
+        status.sending = if HALTING.iter().any(|kind| has(kind).is_some()) {
+            SendingStatus::Halted
+        } else if paused == Ok(true) || has("rebuilding").is_some() {
+            SendingStatus::Paused
+        } else {
+            SendingStatus::Running
+        };
+        let worst = ["account_restricted", "utility_restricted", "utility_warning"].into_iter().find_map(has);
+        status.standing = worst
+            .and_then(|problem| problem.subject.split_once(' '))
+            .map_or("good", |(_, words)| words)
+            .to_owned();
+        status
+    }
 }
 
-pub fn accounts(core: &Core, book: &Book) -> Accounts {
-    let (now, numbers) = (core::now(), book.all::<Numbers>(&()));
+pub fn accounts(catalogue: &Catalogue, book: &Book) -> Accounts {
+    let (now, numbers) = (now(), book.all::<Numbers>(&()));
     let heard_of = book
         .all::<tables::Accounts>(&())
         .into_iter()
         .map(|(waba, _)| waba)
         .chain(account::Number::owners(book));
     let ids: BTreeSet<String> =
-        heard_of.map(|waba| book.text(waba)).chain(catalogue::accounts(core, book)).collect();
+        heard_of.map(|waba| book.text(waba)).chain(catalogue.accounts(book)).collect();
     let account = |waba_id: String| {
         let waba = Name::of(&waba_id);
         let account = book.get::<tables::Accounts>(&waba).unwrap_or_default();

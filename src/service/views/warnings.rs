@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::hold::HoldPresenter;
+use super::{hold::HoldPresenter, problems};
 use crate::{
     domain::{
         attempt::Kind,
@@ -17,8 +17,13 @@ use crate::{
         time::Time,
     },
     protocol::decide::Preview,
-    service::{requests::FILE_WARNINGS, views::problems},
 };
+
+/// What everyone who makes a retry file is told.
+pub const FILE_WARNINGS: [&str; 2] = [
+    "Turn the provider's own auto-retry off before uploading, or these people get more than one retry.",
+    "A STOP that arrives after the file is made cannot be taken out of it.",
+];
 
 #[derive(Default)]
 pub struct Warnings {

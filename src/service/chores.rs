@@ -1,0 +1,87 @@
+//! The journal's light chores: the heartbeat, retrying a failing disk, and compressing segments.
+
+use std::{ops::Range, sync::Arc, time::Duration};
+
+use tokio::task::spawn_blocking;
+use tracing::{error, info, warn};
+
+use super::{clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, shutdown::Shutdown};
+use crate::{
+    domain::{fact::Fact, outage::OUTAGE, time::Time},
+    store::{
+        folder::{Folder, Turn},
+        journal::segment,
+    },
+};
+
+const CHORES_EVERY: Duration = Duration::from_secs(1);
+const HEARTBEAT_SECONDS: i64 = 20;
+
+#[derive(Clone)]
+pub struct Chores {
+    pub folder: Arc<Folder>,
+    pub journal: JournalWriter,
+    pub shutdown: Shutdown,
+}
+
+impl Chores {
+    /// Runs until the service stops.
+    pub async fn run(self) {
+        self.shutdown.run_until(self.repeat()).await;
+    }
+
+    async fn repeat(&self) {
+        let mut last_heartbeat = Time::EPOCH;
+        let mut failing_since = None;
+        let mut compressed_before = 0;
+        loop {
+            failing_since = self.watch_journal(failing_since).await;
+            let is_heartbeat_due = (now() - last_heartbeat).abs() >= HEARTBEAT_SECONDS;
+            if is_heartbeat_due {
+                last_heartbeat = now();
+            }
+            let active_segment = self.journal.tip().segment;
+            if is_heartbeat_due || active_segment > compressed_before {
+                let chores = self.clone();
+                let done = spawn_blocking(move || {
+                    Heartbeat::save(&chores.folder, &chores.journal);
+                    chores.compress(compressed_before..active_segment)
+                });
+                compressed_before = done.await.unwrap_or(compressed_before);
+            }
+            tokio::time::sleep(CHORES_EVERY).await;
+        }
+    }
+
+    /// Tries a failing journal again, even when no webhook comes. Returns since when it has failed.
+    async fn watch_journal(&self, failing_since: Option<Time>) -> Option<Time> {
+        let Some(since) = failing_since else {
+            let why = self.journal.failure()?;
+            error!("{why}; webhooks get 503, and nothing is sent");
+            return Some(now());
+        };
+        let fact = if now() - since > OUTAGE { Fact::Outage { since } } else { Fact::Tick };
+        if self.journal.append(&fact).await.is_err() {
+            return Some(since);
+        }
+        info!("the journal can be written again");
+        None
+    }
+
+    /// Compresses the closed segments in this range. Returns the point up to which all now are.
+    fn compress(&self, range: Range<u64>) -> u64 {
+        let Some(_lock) = Turn::if_free(self.folder.path()) else { return range.start };
+        let dir = self.journal.dir();
+        let segments = segment::list(dir).unwrap_or_default();
+        for first in segments.into_iter().filter(|first| range.contains(first)) {
+            if self.shutdown.has_begun() {
+                return first;
+            }
+            if let Err(error) = segment::compress(dir, first) {
+                warn!("cannot compress a journal segment: {error}");
+                return first;
+            }
+        }
+        range.end
+    }
+}

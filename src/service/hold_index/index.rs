@@ -1,0 +1,237 @@
+//! The index itself: its compact rows, and the counts that are kept in step with them.
+
+use std::{collections::BTreeMap, hash::BuildHasher};
+
+use hashbrown::HashTable;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::digits::Digits;
+use crate::{
+    domain::{
+        address::Address,
+        book::{Book, Changes, Table, changes_to},
+        country::Country,
+        hold::Listing,
+        ids::{BatchId, Key, Name},
+        state::{Reason, State},
+        tables::Holds,
+        time::{Time, keep_earliest},
+    },
+    protocol::holds::HeldCampaign,
+};
+
+/// The part of a [`Listing`] that is a hold's own.
+#[derive(Clone, Copy)]
+pub(super) struct IndexedHold {
+    pub(super) key: Key,
+    pub(super) phone: Digits,
+    pub(super) capped_at: u32,
+    pub(super) retry_at: u32,
+    pub(super) ends_at: u32,
+    /// An index into [`HoldIndex::groups`].
+    pub(super) group: u32,
+}
+
+/// The part that many holds share, so that a filter judges it once for them all.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct HoldGroup {
+    /// Indexes into [`HoldIndex::names`].
+    pub(super) campaign: usize,
+    pub(super) template: usize,
+    pub(super) batch: Option<BatchId>,
+    pub(super) country: Country,
+    pub(super) state: State,
+    pub(super) reason: Option<Reason>,
+    /// Open, and another system is retrying it.
+    pub(super) retried_elsewhere: bool,
+}
+
+pub(super) fn pack(time: Time) -> u32 {
+    time.seconds().try_into().unwrap_or(u32::MAX)
+}
+
+fn unpack(seconds: u32) -> Time {
+    Time::from_seconds(seconds.into())
+}
+
+#[derive(Default)]
+pub struct HoldIndex {
+    pub(super) rows: Vec<IndexedHold>,
+    /// Each row's index, found by its key. A map of the rows themselves would take twice the memory.
+    places: HashTable<u32>,
+    /// With how many rows each has.
+    pub(super) groups: IndexMap<HoldGroup, u64, FxBuildHasher>,
+    /// In lower case, for the rows with no phone.
+    pub(super) bsuids: FxHashMap<Key, Box<str>>,
+    /// `None` stands for no template.
+    pub(super) names: IndexMap<Option<Name>, String, FxBuildHasher>,
+    /// How many held rows fall due in each second.
+    falling_due: BTreeMap<u32, u64>,
+    pub revision: u64,
+}
+
+impl HoldIndex {
+    pub fn load(book: &Book) -> Self {
+        let (mut holds, mut after) = (Self::default(), None);
+        loop {
+            let page = book.scan::<Holds>(&(), after.as_ref(), 4096);
+            let Some((last, _)) = page.last() else { return holds };
+            after = Some(*last);
+            page.into_iter().for_each(|(key, listing)| holds.set(key, Some(listing), |name| book.text(name)));
+        }
+    }
+
+    pub fn replace(&mut self, loaded: Self) {
+        *self = Self { revision: self.revision + 1, ..loaded };
+    }
+
+    pub fn is_touched_by(changes: &Changes) -> bool {
+        changes.range(vec![Holds::TAG]..vec![Holds::TAG + 1]).next().is_some()
+    }
+
+    pub fn update(&mut self, book: &Book, changes: &Changes) {
+        changes_to::<Holds>(changes)
+            .for_each(|(key, listing)| self.set(key, listing, |name| book.text(name)));
+        self.revision += 1;
+    }
+
+    pub(super) fn set(&mut self, key: Key, listing: Option<Listing>, text: impl Fn(Name) -> String) {
+        self.remove(key);
+        let Some(listing) = listing else { return };
+        if let Some(Address::Bsuid(id)) = &listing.recipient {
+            self.bsuids.insert(key, id.to_lowercase().into());
+        }
+        let mut name_index = |name: Option<Name>| {
+            let entry = self.names.entry(name);
+            let index = entry.index();
+            entry.or_insert_with(|| name.map(&text).unwrap_or_default());
+            index
+        };
+        let group = self.groups.entry(HoldGroup {
+            campaign: name_index(Some(listing.campaign)),
+            template: name_index(listing.template),
+            batch: listing.batch,
+            country: listing.recipient.as_ref().map_or(Country::UNKNOWN, Address::country),
+            state: listing.state,
+            reason: listing.reason,
+            retried_elsewhere: listing.retried_elsewhere && listing.state.is_open(),
+        });
+        let row = IndexedHold {
+            key,
+            phone: listing.recipient.as_ref().and_then(Address::phone).map_or(Digits::NONE, Digits::of),
+            capped_at: pack(listing.capped_at),
+            retry_at: pack(listing.retry_at),
+            ends_at: pack(listing.ends_at),
+            group: group.index() as u32,
+        };
+        *group.or_default() += 1;
+        if listing.state == State::Held {
+            *self.falling_due.entry(row.retry_at).or_default() += 1;
+        }
+        self.rows.push(row);
+        let rows = &self.rows;
+        self.places.insert_unique(hash(key), rows.len() as u32 - 1, |place| hash(rows[*place as usize].key));
+    }
+
+    fn remove(&mut self, key: Key) {
+        let rows = &self.rows;
+        let Ok(found) = self.places.find_entry(hash(key), |place| rows[*place as usize].key == key) else {
+            return;
+        };
+        let (place, _) = found.remove();
+        let row = self.rows.swap_remove(place as usize);
+        if let Some(moved) = self.rows.get(place as usize) {
+            let was_last = |place: &u32| *place as usize == self.rows.len();
+            self.places.find_mut(hash(moved.key), was_last).into_iter().for_each(|slot| *slot = place);
+        }
+        self.bsuids.remove(&key);
+        self.groups[row.group as usize] -= 1;
+        if self.group(&row).state == State::Held
+            && let Some(count) = self.falling_due.remove(&row.retry_at).filter(|count| *count > 1)
+        {
+            self.falling_due.insert(row.retry_at, count - 1);
+        }
+    }
+
+    pub(super) fn row(&self, key: Key) -> Option<&IndexedHold> {
+        let row = |place: &u32| &self.rows[*place as usize];
+        self.places.find(hash(key), |place| row(place).key == key).map(row)
+    }
+
+    pub(super) fn group(&self, row: &IndexedHold) -> &HoldGroup {
+        self.groups.get_index(row.group as usize).expect("groups are never removed").0
+    }
+
+    pub fn by_state(&self) -> BTreeMap<State, u64> {
+        let mut counts = [0; State::ALL.len()];
+        self.groups.iter().for_each(|(group, rows)| counts[group.state as usize] += rows);
+        State::ALL.into_iter().zip(counts).collect()
+    }
+
+    pub fn retried_elsewhere(&self) -> u64 {
+        self.groups.iter().filter(|(group, _)| group.retried_elsewhere).map(|(_, rows)| rows).sum()
+    }
+
+    pub fn due(&self, now: Time) -> u64 {
+        self.falling_due.range(..=pack(now)).map(|(_, rows)| rows).sum()
+    }
+
+    /// Those with holds that await a decision first, then the most recently capped.
+    pub fn campaigns(&self, now: Time) -> Vec<HeldCampaign> {
+        let mut timers = vec![Timers::NONE; self.groups.len()];
+        self.rows.iter().for_each(|row| timers[row.group as usize].add(row, pack(now)));
+        let mut campaigns = BTreeMap::new();
+        for ((group, &rows), timers) in self.groups.iter().zip(timers).filter(|((_, rows), _)| **rows > 0) {
+            let sum = campaigns.entry(group.campaign).or_insert_with(|| HeldCampaign {
+                campaign: self.names[group.campaign].clone(),
+                ..HeldCampaign::default()
+            });
+            *sum.holds.entry(group.state).or_default() += rows;
+            sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
+            let (held, by_file) = (group.state == State::Held, group.reason == Some(Reason::NoContent));
+            sum.due += timers.run_out * u64::from(held);
+            sum.by_file += rows * u64::from(by_file);
+            sum.due_by_file += timers.run_out * u64::from(by_file);
+            if held || by_file {
+                keep_earliest(&mut sum.first_expiry, unpack(timers.first_expiry));
+                if timers.run_out < rows {
+                    keep_earliest(&mut sum.next_due, unpack(timers.next_due));
+                }
+            }
+        }
+        let mut campaigns: Vec<_> = campaigns.into_values().collect();
+        campaigns.sort_by_key(|campaign| {
+            std::cmp::Reverse((
+                campaign.due,
+                campaign.holds.keys().any(|state| state.is_open()),
+                campaign.last_cap,
+            ))
+        });
+        campaigns
+    }
+}
+
+fn hash(key: Key) -> u64 {
+    FxBuildHasher.hash_one(key)
+}
+
+/// The times of one group's rows, summed up.
+#[derive(Clone, Copy)]
+struct Timers {
+    run_out: u64,
+    next_due: u32,
+    first_expiry: u32,
+    last_cap: u32,
+}
+
+impl Timers {
+    const NONE: Self = Self { run_out: 0, next_due: u32::MAX, first_expiry: u32::MAX, last_cap: 0 };
+
+    fn add(&mut self, row: &IndexedHold, now: u32) {
+        self.run_out += u64::from(row.retry_at <= now);
+        self.next_due = self.next_due.min(if row.retry_at > now { row.retry_at } else { u32::MAX });
+        self.first_expiry = self.first_expiry.min(row.ends_at);
+        self.last_cap = self.last_cap.max(row.capped_at);
+    }
+}

@@ -1,0 +1,18 @@
+//! Keeping one-time passcodes out of the journal.
+
+use super::state_access::StateReader;
+use crate::{
+    domain::{fact::Send, guard},
+    whatsapp::passcode,
+};
+
+/// Removes the passcodes from sends that a backend or a file reports. When the state cannot be
+/// read, each template's category counts as unknown.
+pub fn drop_passcodes(state: &StateReader, sends: &mut [Send]) {
+    let categories = state
+        .read_stale(|book| sends.iter().map(|send| guard::category(book, send)).collect())
+        .unwrap_or_else(|_| vec![None; sends.len()]);
+    for (send, category) in sends.iter_mut().zip(categories) {
+        passcode::scrub_registered(send, category);
+    }
+}

@@ -1,0 +1,46 @@
+//! Judging an audience, for the command and for the gateway alike.
+
+use super::{
+    blocking::Blocking, clock::now, journal_writer::JournalWriter, settings::CurrentSettings,
+    state_access::StateReader,
+};
+use crate::{
+    domain::{fact::Fact, preflight::Run},
+    protocol::{
+        Fault,
+        audience::{Preflight, PreflightPage},
+    },
+};
+
+#[derive(Clone)]
+pub struct PreflightJudge {
+    pub journal: Blocking<JournalWriter>,
+    pub state: Blocking<StateReader>,
+    pub settings: CurrentSettings,
+}
+
+impl PreflightJudge {
+    /// Judges the next part of `run`, or begins a new run if the call is a first part.
+    pub fn judge(
+        &self,
+        run: &mut Option<Run>,
+        call: &Preflight,
+        stores_consent: bool,
+    ) -> Result<PreflightPage, Fault> {
+        let rates = &self.settings.get().rates;
+        let now = now();
+        if call.first {
+            *run = Some(self.state.read_current(|book| Run::new(book, rates))?);
+        }
+        let Some(run) = run else {
+            return Err(Fault::Invalid("this preflight's first part never came; run it again".into()));
+        };
+        let judged = self.state.read_current(|book| run.judge(book, &call.rules, &call.rows, now))?;
+        if stores_consent && !judged.consent.is_empty() {
+            self.journal.append(&Fact::Consent { people: judged.consent }).map_err(|why| {
+                Fault::Refused(format!("cannot store the rows' consent: {why}; see `holdover status`"))
+            })?;
+        }
+        Ok(PreflightPage { advice: judged.advice, summary: run.summary(rates, now) })
+    }
+}

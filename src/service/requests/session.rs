@@ -1,0 +1,69 @@
+//! One client's connection, and the handles that its requests are answered with.
+
+use std::sync::Arc;
+
+use super::plans::Plans;
+use crate::{
+    domain::{
+        book::Book,
+        fact::{Actor, Fact},
+        fold::Receipt,
+        preflight::Run,
+    },
+    protocol::Fault,
+    service::{
+        blocking::Blocking,
+        catalogue::Catalogue,
+        clock::ClockCheck,
+        history::HistoryCache,
+        journal_writer::JournalWriter,
+        live_status::LiveStatus,
+        maintenance::Maintenance,
+        preflight::PreflightJudge,
+        settings::CurrentSettings,
+        shutdown::Shutdown,
+        state_access::StateReader,
+        views::{hold::HoldPresenter, status::StatusReporter},
+    },
+};
+
+/// What all sessions share. Each session has a thread of its own, so the handles block.
+pub struct RequestContext {
+    pub journal: Blocking<JournalWriter>,
+    pub state: Blocking<StateReader>,
+    pub settings: CurrentSettings,
+    pub catalogue: Blocking<Catalogue>,
+    pub clock: ClockCheck,
+    pub live: LiveStatus,
+    pub history: HistoryCache,
+    pub status: StatusReporter,
+    pub preflight: PreflightJudge,
+    pub maintenance: Maintenance,
+    pub plans: Plans,
+    pub shutdown: Shutdown,
+}
+
+impl RequestContext {
+    pub(super) fn presenter<'a>(&self, book: &'a Book) -> HoldPresenter<'a> {
+        HoldPresenter::new(book, &self.settings.get(), &self.live)
+    }
+}
+
+/// One connection.
+pub struct Session {
+    pub(super) context: Arc<RequestContext>,
+    pub(super) actor: Actor,
+    /// The preflight that is under way. Its parts all come over one connection.
+    pub(super) preflight: Option<Run>,
+}
+
+impl Session {
+    pub fn new(context: Arc<RequestContext>, actor: Actor) -> Self {
+        Self { context, actor, preflight: None }
+    }
+
+    /// Records a fact, and waits for what came of it.
+    pub(super) fn record(&self, fact: Fact) -> Result<Receipt, Fault> {
+        self.context.journal.append_and_apply(&fact)
+    }
+}

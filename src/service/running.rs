@@ -1,0 +1,258 @@
+//! Wiring the parts together, reloading the config, and stopping in the right order.
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    sync::Arc,
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use tokio::{runtime::Runtime, task::JoinSet};
+use tracing::info;
+
+use super::{
+    alerts::Alerter,
+    applier::Applier,
+    blocking::Blocking,
+    catalogue::Catalogue,
+    chores::Chores,
+    clock::ClockCheck,
+    dispatcher::Dispatcher,
+    error::{ReloadError, StartError},
+    heartbeat::Heartbeat,
+    history::HistoryCache,
+    http::{self, GatewayContext, WebhookContext},
+    journal_writer::JournalWriter,
+    live_status::{ListenAddresses, LiveStatus},
+    maintenance::{self, Maintenance, recovery::Recovery},
+    outbound::{self, OutboundContext},
+    preflight::PreflightJudge,
+    requests::{Plans, RequestContext},
+    settings::{self, CurrentSettings, Settings},
+    shutdown::Shutdown,
+    socket::{self, Socket},
+    startup::{self, OpenedData},
+    state_access::StateReader,
+    views::status::StatusReporter,
+    wakeup::Wakeup,
+};
+use crate::{config::Config, domain::fact::Fact, store::folder::Folder};
+
+/// A service that has started.
+pub struct Running {
+    addresses: ListenAddresses,
+    folder: Arc<Folder>,
+    journal: Blocking<JournalWriter>,
+    state: Blocking<StateReader>,
+    settings: CurrentSettings,
+    catalogue: Catalogue,
+    shutdown: Shutdown,
+    runtime: Runtime,
+    tasks: JoinSet<()>,
+    socket: Socket,
+    applier: JoinHandle<()>,
+    dispatcher: JoinHandle<()>,
+    dispatcher_wakeup: Wakeup,
+}
+
+/// Returns once webhooks are being taken. The state may still be catching up.
+pub fn start(config: Config) -> Result<Running, StartError> {
+    let folder = Arc::new(Folder::lock(&config.data_dir).map_err(StartError::DataFolder)?);
+    let webhook = config.webhook.as_ref().map(|webhook| http::bind("webhook", webhook.listen)).transpose()?;
+    let gateway = config.gateway.as_ref().map(|gateway| http::bind("gateway", gateway.listen)).transpose()?;
+    let addresses =
+        ListenAddresses { webhook: address_of(webhook.as_ref()), gateway: address_of(gateway.as_ref()) };
+    let socket_listener = socket::bind(&config)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_name("io")
+        .build()
+        .map_err(StartError::Threads)?;
+    let io = runtime.handle();
+
+    // The handles.
+    let settings = CurrentSettings::new(Settings::new(config).map_err(StartError::Settings)?);
+    let OpenedData { journal, state, publisher } = startup::open(&folder, &settings.get().config, io)?;
+    let shutdown = Shutdown::default();
+    let clock = ClockCheck::start();
+    let live = LiveStatus::new(addresses);
+    let history = HistoryCache::new(journal.dir());
+    let dispatcher_wakeup = Wakeup::default();
+    let catalogue =
+        Catalogue::new(journal.as_async().clone(), state.as_async().clone(), settings.clone(), clock.clone());
+    let preflight =
+        PreflightJudge { journal: journal.clone(), state: state.clone(), settings: settings.clone() };
+    let status = StatusReporter {
+        folder: folder.clone(),
+        journal: journal.as_async().clone(),
+        state: state.clone(),
+        settings: settings.clone(),
+        clock: clock.clone(),
+        live: live.clone(),
+    };
+    let maintenance = Maintenance {
+        folder: folder.clone(),
+        journal: journal.clone(),
+        state: state.clone(),
+        settings: settings.clone(),
+        clock: clock.clone(),
+        history: history.clone(),
+        shutdown: Blocking::new(shutdown.clone(), io),
+    };
+
+    // The two workers that have threads of their own.
+    let applier = Applier {
+        recovery: Recovery { folder: folder.clone(), journal: journal.clone(), settings: settings.clone() },
+        journal: journal.as_async().clone(),
+        publisher,
+        catalogue: catalogue.clone(),
+        live: live.clone(),
+        dispatcher: dispatcher_wakeup.clone(),
+    };
+    let applier = spawn_thread("applier", move || applier.run())?;
+    let dispatcher = Dispatcher {
+        journal: journal.clone(),
+        state: state.clone(),
+        settings: settings.clone(),
+        catalogue: catalogue.clone(),
+        clock: clock.clone(),
+        live: live.clone(),
+        shutdown: shutdown.clone(),
+        wakeup: dispatcher_wakeup.clone(),
+        runtime: io.clone(),
+    };
+    let dispatcher = spawn_thread("dispatcher", move || dispatcher.run())?;
+
+    // The tasks. Forwarding starts before any webhook is taken, so that a new target misses none.
+    let inside_runtime = runtime.enter();
+    let mut tasks = JoinSet::new();
+    let outbound = OutboundContext {
+        folder: folder.clone(),
+        journal: journal.as_async().clone(),
+        state: state.as_async().clone(),
+        settings: settings.clone(),
+        live: live.clone(),
+        shutdown: shutdown.clone(),
+    };
+    outbound::start(&outbound, &mut tasks)?;
+    if let Some(listener) = webhook {
+        let context = WebhookContext::new(journal.as_async().clone(), settings.clone(), live.clone());
+        tasks.spawn(http::serve_webhooks(context, listener, shutdown.clone()));
+    }
+    if let Some(listener) = gateway {
+        let context = GatewayContext {
+            journal: journal.as_async().clone(),
+            state: state.as_async().clone(),
+            settings: settings.clone(),
+            catalogue: catalogue.clone(),
+            live: live.clone(),
+            preflight: preflight.clone(),
+        };
+        tasks.spawn(http::serve_gateway(context, status.clone(), listener, shutdown.clone()));
+    }
+    tasks.spawn(catalogue.clone().keep_in_step(shutdown.clone()));
+    let chores =
+        Chores { folder: folder.clone(), journal: journal.as_async().clone(), shutdown: shutdown.clone() };
+    tasks.spawn(chores.run());
+    let alerter = Alerter {
+        folder: folder.clone(),
+        state: state.as_async().clone(),
+        inherited: journal.inherited(),
+        settings: settings.clone(),
+        status: status.clone(),
+        live: live.clone(),
+        shutdown: shutdown.clone(),
+    };
+    alerter.start(&mut tasks);
+    let scheduled = maintenance.clone();
+    tasks.spawn_blocking(move || maintenance::run(&scheduled));
+    let requests = RequestContext {
+        journal: journal.clone(),
+        state: state.clone(),
+        settings: settings.clone(),
+        catalogue: Blocking::new(catalogue.clone(), io),
+        clock,
+        live,
+        history,
+        status,
+        preflight,
+        maintenance,
+        plans: Plans::default(),
+        shutdown: shutdown.clone(),
+    };
+    let socket = Socket::serve(requests, socket_listener, &mut tasks);
+    drop(inside_runtime);
+
+    info!(webhook = describe(addresses.webhook), gateway = describe(addresses.gateway), "listening");
+    Ok(Running {
+        addresses,
+        folder,
+        journal,
+        state,
+        settings,
+        catalogue,
+        shutdown,
+        runtime,
+        tasks,
+        socket,
+        applier,
+        dispatcher,
+        dispatcher_wakeup,
+    })
+}
+
+fn address_of(listener: Option<&TcpListener>) -> Option<SocketAddr> {
+    listener?.local_addr().ok()
+}
+
+fn describe(address: Option<SocketAddr>) -> String {
+    address.map_or("off".to_owned(), |address| address.to_string())
+}
+
+fn spawn_thread(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, StartError> {
+    thread::Builder::new().name(name.into()).spawn(work).map_err(StartError::Threads)
+}
+
+impl Running {
+    pub fn webhook_addr(&self) -> Option<SocketAddr> {
+        self.addresses.webhook
+    }
+
+    pub fn gateway_addr(&self) -> Option<SocketAddr> {
+        self.addresses.gateway
+    }
+
+    /// Takes new secrets, policy, prices and roles. On an error nothing has changed.
+    pub fn reload(&mut self, config: Config) -> Result<(), ReloadError> {
+        let old = self.settings.get();
+        if let Some(key) = settings::needs_restart(&old.config, &config) {
+            return Err(ReloadError::NeedsRestart { key });
+        }
+        let new = Settings::new(config).map_err(ReloadError::Settings)?;
+        if new.config.policy != old.config.policy {
+            self.journal.append(&Fact::Policy(Box::new(new.config.policy.clone())))?;
+        }
+        socket::set_mode(&new.config)?;
+        self.settings.replace(new);
+        self.catalogue.mark_stale();
+        Ok(())
+    }
+
+    /// Finishes the requests and the sends that are in flight, and records their answers.
+    pub fn stop(mut self) {
+        self.shutdown.begin();
+        self.dispatcher_wakeup.notify();
+        _ = self.dispatcher.join();
+        let grace = Duration::from_secs(self.settings.get().config.meta.timeout_seconds + 5);
+        self.runtime.block_on(async {
+            let all_ended = async { while self.tasks.join_next().await.is_some() {} };
+            _ = tokio::time::timeout(grace, all_ended).await;
+        });
+        self.journal.close();
+        Heartbeat::save(&self.folder, &self.journal);
+        self.state.stop_applier();
+        _ = self.applier.join();
+        self.socket.close(grace);
+        self.runtime.shutdown_timeout(Duration::from_secs(5));
+    }
+}

@@ -16,7 +16,9 @@ mod service;
 #[cfg(test)]
 mod simulation;
 mod store;
+mod text;
 mod tui;
 mod whatsapp;
+mod wording;
 
 pub use cli::run;

@@ -6,8 +6,8 @@ use super::{
     output,
 };
 use crate::{
-    domain::text::{count, counted},
     protocol::status::{Account, GetAccounts},
+    text::{count, counted},
 };
 
 pub fn run(context: &Context) -> Result {

@@ -6,12 +6,13 @@ use super::{
     output,
 };
 use crate::{
-    domain::{address::Address, text::count},
+    domain::types::Address,
     protocol::{
         client::Client,
         feed::{AuditEntry, ReadAudit},
         holds::GetPerson,
     },
+    text::count,
 };
 
 #[derive(Debug, clap::Args)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Context, Error, Result, output};
-use crate::{domain::text::counted, service::maintenance::backup};
+use crate::{service::maintenance::backup, text::counted};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

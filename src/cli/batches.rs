@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     client::batches::BatchStatus,
-    domain::{ids::BatchId, text::count},
+    domain::types::BatchId,
     protocol::holds::{Batch, ListBatches},
+    text::count,
 };
 
 #[derive(Debug, clap::Args)]

@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     client::time_input::When,
-    domain::{policy::Zone, text::count},
+    domain::types::Zone,
     protocol::{
         intake::{MoveCampaign, SetCampaign},
         report::ListCampaigns,
     },
+    text::count,
 };
 
 #[derive(Debug, clap::Subcommand)]

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     client::{batches, verbs},
-    domain::ids::BatchId,
+    domain::types::BatchId,
     protocol::decide::Action,
 };
 

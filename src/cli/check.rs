@@ -8,8 +8,8 @@ use serde_json::json;
 use super::{Context, Error, Result, file_args::FLAGS, output};
 use crate::{
     category::{Judgement, MessageText, Score, Verdict, judge},
-    domain::text::{clip, count},
     files::{InputFile, JsonItems},
+    text::{clip, count},
 };
 
 #[derive(Debug, clap::Args)]

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use serde_json::json;
 
 use super::{Context, Error, Result, format, output};
-use crate::{domain::codes, files::failure_code};
+use crate::{domain::types::error_codes, files::failure_code};
 
 /// This is more than any error's JSON.
 const LONGEST_TEXT: u64 = 1 << 20;
@@ -40,9 +40,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
             "no WhatsApp error was found in that text. Pass its code, such as `holdover explain 131049`.",
         )
     })?;
-    let meaning = codes::meaning(code);
-    let details: &[&str] = if code == codes::CAPPED { &ABOUT_THE_CAP } else { &[] };
-    let known = codes::known(code).is_some();
+    let meaning = error_codes::meaning(code);
+    let details: &[&str] = if code == error_codes::CAPPED { &ABOUT_THE_CAP } else { &[] };
+    let known = error_codes::known(code).is_some();
     if context.json {
         output::json(&json!({
             "code": code,
@@ -53,7 +53,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         }))?;
     } else {
         let remedy = format!("What to do: {}", meaning.advice);
-        let mut lines = vec![codes::describe(code)];
+        let mut lines = vec![error_codes::describe(code)];
         for paragraph in details.iter().chain([&remedy.as_str()]) {
             lines.push(String::new());
             lines.extend(format::wrap(paragraph, format::width()));
@@ -77,12 +77,12 @@ fn read_stdin() -> Result<String> {
 /// codes, because a text is full of other numbers.
 fn code_of(text: &str) -> Option<u32> {
     if let Ok(code) = text.trim().trim_matches(['#', '(', ')']).parse() {
-        return Some(codes::from_twilio(code));
+        return Some(error_codes::from_twilio(code));
     }
     for mark in ["(#", "\"code\":", "code:", "code="] {
         for rest in text.split(mark).skip(1) {
-            let code = leading_number(rest.trim_start_matches([' ', '"'])).map(codes::from_twilio);
-            if code.and_then(codes::known).is_some() {
+            let code = leading_number(rest.trim_start_matches([' ', '"'])).map(error_codes::from_twilio);
+            if code.and_then(error_codes::known).is_some() {
                 return code;
             }
         }

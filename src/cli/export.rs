@@ -8,9 +8,10 @@ use serde_json::json;
 use super::{Context, Error, Result, file_args::StyleArgs, output};
 use crate::{
     client::retry_file::{self, RetryFileError},
-    domain::{audience::Cohort, ids::BatchId, text::counted},
+    domain::{reports::audience::Cohort, types::BatchId},
     files::{Style, write_cohort},
     protocol::{audience::ReadCohort, decide::GetRetryFile},
+    text::counted,
 };
 
 #[derive(Debug, clap::Args)]

@@ -8,11 +8,12 @@ use serde_json::json;
 
 use super::{Context, Error, Result, output};
 use crate::{
-    domain::{policy::Zone, text::count},
+    domain::types::Zone,
     files::{
         ColumnChoice, DateOrder, FileError, FileLayout, FileOption, OptionWording, ReadOptions, ReadProgress,
         Region, Rejected, Style,
     },
+    text::count,
 };
 
 /// The flags that stand for the options of reading a file.

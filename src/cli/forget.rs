@@ -1,10 +1,7 @@
 //! `holdover forget`
 
 use super::{Context, Error, Result, output, prompt};
-use crate::{
-    domain::{address::Address, text::counted},
-    protocol::storage::Forget,
-};
+use crate::{domain::types::Address, protocol::storage::Forget, text::counted};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

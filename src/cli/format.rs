@@ -8,16 +8,15 @@ use unicode_width::UnicodeWidthStr;
 use crate::{
     client::{self, columns::Aligner},
     domain::{
-        address::Address,
-        template::Content,
-        text::safe,
-        time::{Time, span},
+        records::Content,
+        types::{Address, Time},
     },
     protocol::{
         client::Client,
         holds::Moment,
         status::{Problem, Severity},
     },
+    text::{safe, span},
 };
 
 /// The present, in the service's zone.

@@ -9,11 +9,11 @@ use super::{
 };
 use crate::{
     client::holds,
-    domain::text::counted,
     protocol::{
         client::Client,
         holds::{GetHold, HoldDetail, HoldRow, ListHolds, Start},
     },
+    text::counted,
 };
 
 const PAGE: usize = 1000;

@@ -18,13 +18,12 @@ use crate::{
         time_input::When,
     },
     domain::{
-        codes,
-        ids::BatchId,
-        import::{Chunk, ReportedOutcome},
-        text::{count, counted},
+        records::{ImportChunk, ReportedOutcome},
+        types::{BatchId, error_codes},
     },
     files::{InputFile, StatedOutcome},
     protocol::client::Client,
+    text::{count, counted},
 };
 
 /// The flags that stand for the options of an import.
@@ -182,15 +181,15 @@ fn describe(outcome: ReportedOutcome) -> String {
         ReportedOutcome::Sent => "sent".into(),
         ReportedOutcome::Delivered => "delivered".into(),
         ReportedOutcome::Read => "read".into(),
-        ReportedOutcome::Failed(Some(code)) => format!("failed with {}", codes::describe(code)),
+        ReportedOutcome::Failed(Some(code)) => format!("failed with {}", error_codes::describe(code)),
         ReportedOutcome::Failed(None) => "failed for no reason that Holdover knows, so not held".into(),
     }
 }
 
-fn print_rows(chunk: &Chunk) -> Result {
+fn print_rows(chunk: &ImportChunk) -> Result {
     match chunk {
-        Chunk::Report { rows, .. } => output::json_lines(rows),
-        Chunk::Sends(items) | Chunk::Webhooks(items) => output::json_lines(items),
+        ImportChunk::Report { rows, .. } => output::json_lines(rows),
+        ImportChunk::Sends(items) | ImportChunk::Webhooks(items) => output::json_lines(items),
     }
 }
 

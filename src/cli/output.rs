@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Error, Result};
-use crate::domain::text::{is_unsafe, safe};
+use crate::text::{is_unsafe, safe};
 
 pub fn line(text: impl Display) -> Result {
     bytes(format!("{}\n", safe(&text.to_string())).as_bytes())

@@ -14,15 +14,13 @@ use super::{
     output,
 };
 use crate::{
-    domain::{
-        audience::{Advice, PreflightRules, Skip},
-        text::{count, counted},
-    },
+    domain::reports::audience::{Advice, PreflightRules, Skip},
     files::{Audience, AudienceEntry, Cell, CsvWriter, InputFile, Rejected, Style},
     protocol::{
         audience::{Preflight, PreflightSummary},
         intake::CHUNK,
     },
+    text::{count, counted},
 };
 
 /// The columns that are added to each row.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use nix::sys::termios::{FlushArg, tcflush};
 
 use super::{Error, Result};
-use crate::domain::text::safe;
+use crate::text::safe;
 
 /// Returns whether there is a terminal to ask on.
 pub fn is_possible() -> bool {

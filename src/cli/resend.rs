@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     client::{time_input::When, verbs::Verb},
-    domain::{address::Address, text::counted},
+    domain::types::Address,
     files::{InputFile, ReadOptions, Region, Values},
     protocol::decide::{Action, Resend},
+    text::counted,
 };
 
 /// How many of a values file's bad rows are spelt out.

@@ -11,10 +11,7 @@ use nix::unistd::{Gid, Uid, User, setgid, setuid};
 use serde_json::json;
 
 use super::{Context, Error, Result, output};
-use crate::{
-    domain::{fact::Actor, text::counted},
-    service::maintenance::backup,
-};
+use crate::{domain::records::Actor, service::maintenance::backup, text::counted};
 
 const WARNING: &str = "Warning: opt-outs, suppressions and erasures since the backup are lost; enter them again \
     before approving anything. Approvals are void, every hold that could have been sent since is now unknown, \

@@ -11,7 +11,7 @@ use crate::{
         output_file::OutputFile,
         retry_file::{self, RetryFileError},
     },
-    domain::ids::BatchId,
+    domain::types::BatchId,
     files::Style,
     protocol::{Fault, client::Client, decide::RetryFile},
 };

@@ -16,8 +16,8 @@ use tracing_subscriber::{Layer, Registry, filter::Targets, fmt, layer::Subscribe
 use super::{Context, Error, Result};
 use crate::{
     config::{Config, LogConfig},
-    domain::text::safe,
     service::{self, Running},
+    text::safe,
 };
 
 /// Changes the log level of a running service.

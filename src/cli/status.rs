@@ -6,15 +6,12 @@ use super::{
     output,
 };
 use crate::{
-    domain::{
-        state::State,
-        text::{count, counted},
-        time::span,
-    },
+    domain::records::HoldState,
     protocol::{
         Role, Welcome,
         status::{Forwarding, GetStatus, SendingStatus, Status},
     },
+    text::{count, counted, span},
 };
 
 pub fn run(context: &Context) -> Result {
@@ -22,7 +19,7 @@ pub fn run(context: &Context) -> Result {
     let mut status = client.call(GetStatus)?;
     if context.json {
         // Scripts can then read any state's count without asking whether it is there.
-        for state in State::ALL {
+        for state in HoldState::ALL {
             status.holds.entry(state).or_default();
         }
         return output::json(&status);
@@ -71,7 +68,7 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
 }
 
 /// Counts the holds in each wanted state that has any, as in `12 held`.
-fn holds_by_state(status: &Status, is_wanted: fn(State) -> bool) -> Vec<String> {
+fn holds_by_state(status: &Status, is_wanted: fn(HoldState) -> bool) -> Vec<String> {
     let states = status.holds.iter().filter(|&(&state, &number)| is_wanted(state) && number > 0);
     states.map(|(state, &number)| format!("{} {state}", count(number))).collect()
 }

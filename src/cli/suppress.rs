@@ -11,15 +11,13 @@ use super::{
     output,
 };
 use crate::{
-    domain::{
-        address::Address,
-        text::{count, counted},
-    },
+    domain::types::Address,
     files::{InputFile, PhoneList, Region, read_address},
     protocol::{
         client::Client,
         intake::{CHUNK, ListSuppressed, Suppress},
     },
+    text::{count, counted},
 };
 
 #[derive(Debug, clap::Args)]

@@ -7,7 +7,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::{Context, Error, Result, format, output, parse};
 use crate::{
-    domain::ids::Position,
+    domain::types::Position,
     protocol::{
         client::Client,
         feed::{FeedEvent, FeedFrom, ReadFeed},

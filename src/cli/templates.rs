@@ -7,10 +7,11 @@ use super::{
 };
 use crate::{
     domain::{
-        template::{Category, Draft},
-        text::{count, counted},
+        records::{Draft, TemplateStatus},
+        types::Category,
     },
     protocol::templates::{ListTemplates, SubmitTemplate, TemplateRow},
+    text::{count, counted},
 };
 
 #[derive(Debug, clap::Args)]
@@ -105,7 +106,7 @@ fn cells(row: &TemplateRow) -> [String; 7] {
     [
         template.name.clone(),
         template.language.clone(),
-        template.status.clone(),
+        template.status.to_string(),
         format!("{}{pending}", template.category),
         format::or_dash(template.quality.as_ref()),
         row.check.verdict.name().to_owned(),
@@ -161,7 +162,7 @@ fn submit(args: SubmitArgs, context: &Context) -> Result {
             given.name, given.language, given.status, given.category
         ))
     })?;
-    if given.status == "REJECTED" {
+    if given.status == TemplateStatus::Rejected {
         let why = given.rejected_reason.as_deref().unwrap_or("it gave no reason");
         Err(Error::failed(format!("Meta rejected it: {why}. Reword it and submit it under a new name.")))
     } else if given.category != category {

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::{Context, Error, Result, output, restore};
 use crate::{
-    domain::text::{count, counted},
     protocol::storage::{Verified, Verify},
     service::maintenance::verify,
+    text::{count, counted},
 };
 
 pub fn run(context: &Context) -> Result {

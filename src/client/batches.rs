@@ -3,12 +3,9 @@
 use std::fmt;
 
 use crate::{
-    domain::{
-        ids::BatchId,
-        text::count,
-        time::{Time, span},
-    },
+    domain::types::{BatchId, Time},
     protocol::holds::Batch,
+    text::{count, span},
 };
 
 /// A batch's progress in a word or two.

@@ -1,7 +1,7 @@
 //! Committing a preview, and telling "nothing was done" from "it may have been recorded".
 
 use crate::{
-    domain::ids::BatchId,
+    domain::types::BatchId,
     protocol::{
         Fault,
         decide::{Commit, Outcome},

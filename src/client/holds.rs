@@ -1,7 +1,10 @@
 //! What is worked out about a hold or a person before it is shown.
 
 use crate::{
-    domain::{address::Address, state::State, time::Time},
+    domain::{
+        records::HoldState,
+        types::{Address, Time},
+    },
     protocol::holds::{HoldRow, PersonDetail},
 };
 
@@ -15,8 +18,8 @@ pub struct NextSend {
 /// Returns `None` for a hold that is not waiting for any time.
 pub fn next_send(hold: &HoldRow) -> Option<NextSend> {
     match hold.state {
-        State::Held => Some(NextSend { label: "Due", at: hold.retry_at }),
-        State::Approved => Some(NextSend { label: "Leaves", at: hold.leaves_at? }),
+        HoldState::Held => Some(NextSend { label: "Due", at: hold.retry_at }),
+        HoldState::Approved => Some(NextSend { label: "Leaves", at: hold.leaves_at? }),
         _ => None,
     }
 }

@@ -14,7 +14,7 @@ pub mod retry_file;
 pub mod time_input;
 pub mod verbs;
 
-use crate::domain::time::Time;
+use crate::domain::types::Time;
 
 /// Reads this machine's clock, which is the service's too.
 pub fn now() -> Time {

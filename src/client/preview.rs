@@ -2,14 +2,12 @@
 
 use super::verbs::Verb;
 use crate::{
-    domain::{
-        text::counted,
-        time::{MINUTE, Time},
-    },
+    domain::types::{MINUTE, Time},
     protocol::{
         decide::{Excluded, Preview},
         status::SendingStatus,
     },
+    text::counted,
 };
 
 /// From this many holds, a person confirms by typing the count.

@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 
-use crate::domain::{
-    report::{Slice, Summary, percent, share},
+use crate::{
+    domain::reports::{CampaignSummary, Slice, percent, share},
     text::{count, counted},
 };
 
@@ -51,7 +51,7 @@ impl KeyFigure {
 }
 
 /// Sums a campaign up in one line.
-pub fn headline(summary: &Summary) -> String {
+pub fn headline(summary: &CampaignSummary) -> String {
     let counts = summary.counts;
     let people = counted(counts.sent, "person", "people");
     if counts.sent == 0 {
@@ -65,7 +65,7 @@ pub fn headline(summary: &Summary) -> String {
 }
 
 /// Says when the campaign began and when its offer ends, as far as they are known.
-pub fn dates(summary: &Summary, zone: &TimeZone) -> Option<String> {
+pub fn dates(summary: &CampaignSummary, zone: &TimeZone) -> Option<String> {
     let mut sentences = Vec::new();
     if let Some(began_at) = summary.began_at {
         sentences.push(format!("Began about {}.", began_at.local(zone)));
@@ -77,7 +77,7 @@ pub fn dates(summary: &Summary, zone: &TimeZone) -> Option<String> {
 }
 
 /// Returns what a reader must know before trusting the figures.
-pub fn caveat(summary: &Summary) -> Option<&'static str> {
+pub fn caveat(summary: &CampaignSummary) -> Option<&'static str> {
     if summary.is_unregistered() {
         Some(
             "These are statuses with no registered send, of any campaign. \
@@ -96,7 +96,7 @@ pub fn caveat(summary: &Summary) -> Option<&'static str> {
 }
 
 /// Returns the paragraphs that go under the headline: the dates, the campaign's note and the caveat.
-pub fn introduction(summary: &Summary, zone: &TimeZone) -> Vec<String> {
+pub fn introduction(summary: &CampaignSummary, zone: &TimeZone) -> Vec<String> {
     let mut paragraphs = Vec::new();
     if let Some(dates) = dates(summary, zone) {
         paragraphs.push(dates);
@@ -111,7 +111,7 @@ pub fn introduction(summary: &Summary, zone: &TimeZone) -> Vec<String> {
 }
 
 /// Returns the funnel's stages, widest first.
-pub fn funnel(summary: &Summary) -> Vec<FunnelStage> {
+pub fn funnel(summary: &CampaignSummary) -> Vec<FunnelStage> {
     let counts = summary.counts;
     let base = summary.base().unwrap_or(0);
     let stage = |label, people| FunnelStage { label, people, percent: share(people, base) };
@@ -132,7 +132,7 @@ pub fn funnel(summary: &Summary) -> Vec<FunnelStage> {
 }
 
 /// Returns the main figures, in the order in which they are shown.
-pub fn key_figures(summary: &Summary) -> Vec<KeyFigure> {
+pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
     let counts = summary.counts;
     let shares = summary.percent;
     let mut figures = vec![
@@ -162,7 +162,7 @@ pub fn key_figures(summary: &Summary) -> Vec<KeyFigure> {
 }
 
 /// Returns a campaign's row in a table of campaigns.
-pub fn summary_cells(summary: &Summary) -> [String; 10] {
+pub fn summary_cells(summary: &CampaignSummary) -> [String; 10] {
     let counts = summary.counts;
     let shares = summary.percent;
     [
@@ -199,7 +199,7 @@ pub fn slice_cells(slice: &Slice) -> [String; 7] {
 }
 
 /// Returns a row for each of the largest cost lines, and one row for all the rest.
-pub fn cost_rows(summary: &Summary) -> Vec<[String; 4]> {
+pub fn cost_rows(summary: &CampaignSummary) -> Vec<[String; 4]> {
     let lines = &summary.cost.cost_lines;
     let (largest, rest) = lines.split_at(lines.len().min(COST_LINES_SHOWN));
     let mut rows = Vec::new();
@@ -218,7 +218,7 @@ pub fn cost_rows(summary: &Summary) -> Vec<[String; 4]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::report::CostLine;
+    use crate::domain::reports::CostLine;
 
     #[test]
     fn the_cost_table_of_many_markets_stays_short_and_counts_every_message() {
@@ -229,7 +229,7 @@ mod tests {
             rate: "1".into(),
             amount: "1".into(),
         };
-        let mut summary = Summary::default();
+        let mut summary = CampaignSummary::default();
         summary.cost.cost_lines = (0..15).map(line).collect();
         let rows = cost_rows(&summary);
         assert_eq!((rows.len(), &*rows[12][0], &*rows[12][1]), (13, "3 more, in --json", "3"));

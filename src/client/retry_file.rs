@@ -7,13 +7,14 @@ use std::io::{self, Write};
 
 use super::output_file::OutputFile;
 use crate::{
-    domain::{ids::BatchId, text::counted},
+    domain::types::BatchId,
     files::{Style, write_retry_file},
     protocol::{
         Fault,
         client::Caller,
         decide::{GetRetryFile, RetryFile},
     },
+    text::counted,
 };
 
 /// Why a retry file was not written. The batch is unchanged, so the file can be asked for again.

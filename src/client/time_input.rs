@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::{Timestamp, civil, tz::TimeZone};
 
-use crate::domain::time::Time;
+use crate::domain::types::Time;
 
 /// A time as it was typed, which may lack a zone, a date or an hour.
 #[derive(Clone, Copy, Debug, PartialEq)]

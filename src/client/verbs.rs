@@ -1,7 +1,7 @@
 //! The five things that a person can decide about holds, and the words for each.
 
-pub use crate::domain::hold::Verb;
-use crate::{domain::text::counted, protocol::decide::Action};
+pub use crate::domain::rules::eligibility::Verb;
+use crate::{protocol::decide::Action, text::counted};
 
 /// The fixed words of one verb.
 pub struct VerbWords {

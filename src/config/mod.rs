@@ -16,7 +16,7 @@ use secrecy::SecretString;
 use section::{ConfigText, SecretPlace};
 use url::Url;
 
-use crate::domain::policy::Policy;
+use crate::domain::records::Policy;
 
 /// A config file that has been read and checked, with its secrets resolved.
 #[derive(Clone, Debug)]

@@ -10,7 +10,10 @@ use super::{
     Storage, Twilio, Webhook,
     section::{ConfigSection, ConfigText},
 };
-use crate::domain::{policy::Policy, pricing::is_currency_code, text::is_unsafe};
+use crate::{
+    domain::{records::Policy, rules::wait_24h, types::rates::is_currency_code},
+    text::is_unsafe,
+};
 
 const TOP: &[&str] = &[
     "data_dir",
@@ -214,7 +217,7 @@ fn policy(section: &ConfigSection) -> Result<Policy, ConfigError> {
         })?;
     }
     let policy: Policy = section.deserialize()?;
-    if policy.default_offer() <= policy.wait() {
+    if policy.default_offer() <= wait_24h::length(&policy) {
         let problem = "ends every offer before its retry is due. Raise it, or lower `margin_minutes`";
         return Err(section.error("offer_hours", problem));
     }

@@ -16,7 +16,7 @@ use toml::{
 };
 
 use super::ConfigError;
-use crate::domain::text::{clip, safe};
+use crate::text::{clip, safe};
 
 /// A config file's text, with what is needed to resolve its paths and secrets.
 pub struct ConfigText<'a> {

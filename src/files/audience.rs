@@ -10,7 +10,7 @@ use super::{
     people_table::{FileLayout, PeopleTable, ReadOptions},
     row::TableRow,
 };
-use crate::domain::import::AudienceRow;
+use crate::domain::records::AudienceRow;
 
 /// An iterator over the rows of an audience file. An `Err` item ends the file.
 pub struct Audience {

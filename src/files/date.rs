@@ -13,7 +13,7 @@ use super::{
     error::quoted,
     explanation::{Explanation, FileOption},
 };
-use crate::domain::time::{DAY, Time};
+use crate::domain::types::{DAY, Time};
 
 /// Whether a date such as 08/11/2026 has its day or its month first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

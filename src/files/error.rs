@@ -3,7 +3,7 @@
 use std::io;
 
 use super::explanation::{Explanation, OptionWording};
-use crate::domain::text::{clip, safe};
+use crate::text::{clip, safe};
 
 /// A fault after which the file cannot be read any further.
 #[derive(Debug, PartialEq)]

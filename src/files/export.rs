@@ -6,7 +6,10 @@ use std::{
 };
 
 use super::writer::{Cell, CsvWriter, Style};
-use crate::domain::{address::Address, audience::CohortPage, codes};
+use crate::domain::{
+    reports::audience::CohortPage,
+    types::{Address, error_codes},
+};
 
 /// Writes a cohort a page at a time, and counts its people. `fetch` gets each page's `after`.
 /// Its error is the outer one; the inner one is from writing.
@@ -24,7 +27,7 @@ pub fn write_cohort<E>(
     let mut people = 0;
     loop {
         for row in &page.rows {
-            let code = row.code.map(codes::label).unwrap_or_default();
+            let code = row.code.map(error_codes::label).unwrap_or_default();
             let at = row.last_event_at.to_string();
             let texts = [row.name.as_deref().unwrap_or_default(), &row.outcome, &code, &at].map(Cell::Text);
             if let Err(error) = writer.row([Cell::Address(&row.recipient)].into_iter().chain(texts)) {

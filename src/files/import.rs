@@ -10,7 +10,7 @@ use super::{
     people_table::{FileLayout, ReadOptions},
     report::DeliveryReport,
 };
-use crate::domain::import::{CHUNK, Chunk, Imported, ReportRow, ReportedOutcome};
+use crate::domain::records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported, ReportRow, ReportedOutcome};
 
 /// A chunk closes early at this much text, to stay well inside one message to the service.
 const CHUNK_BYTES: usize = 4 << 20;
@@ -87,7 +87,7 @@ impl Import {
     /// Reads the rest of the file, and passes it to `send` a chunk at a time.
     pub fn run<E: From<FileError>>(
         &mut self,
-        mut send: impl FnMut(Chunk) -> Result<Imported, E>,
+        mut send: impl FnMut(ImportChunk) -> Result<Imported, E>,
     ) -> Result<(), E> {
         let counts = &mut self.counts;
         match &mut self.contents {
@@ -101,14 +101,15 @@ impl Import {
                         rows.iter().filter(|row| matches!(row.outcome, ReportedOutcome::Failed(_)));
                     failures_only &= failures.clone().count() == rows.len();
                     untimed += failures.filter(|row| row.at.is_none()).count() as u64;
-                    send(Chunk::Report { rows, failures_only })
+                    send(ImportChunk::Report { rows, failures_only })
                 })?;
                 counts.skipped = report.skipped();
                 counts.untimed_failures = untimed;
                 Ok(())
             }
             ContentReader::Json(items) => {
-                let wrap = if self.kind == FileKind::SendLog { Chunk::Sends } else { Chunk::Webhooks };
+                let wrap =
+                    if self.kind == FileKind::SendLog { ImportChunk::Sends } else { ImportChunk::Webhooks };
                 let values = items.map(|json| {
                     let json = json?;
                     let sized = |item: Value| SizedItem { line: json.line, bytes: json.text.len(), item };
@@ -145,7 +146,7 @@ impl ImportCounts {
             let mut lines = Vec::new();
             let mut chunk = Vec::new();
             let mut bytes = 0;
-            while chunk.len() < CHUNK && bytes < CHUNK_BYTES {
+            while chunk.len() < IMPORT_CHUNK_ROWS && bytes < CHUNK_BYTES {
                 match items.next().transpose()? {
                     None => break,
                     Some(Err(rejected)) => self.reject(rejected),

@@ -8,7 +8,7 @@ use super::{
     input::InputFile,
     people_table::{FileLayout, PeopleTable, ReadOptions},
 };
-use crate::domain::address::Address;
+use crate::domain::types::Address;
 
 /// A list of people, which needs no header.
 #[derive(Debug, Default)]

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use phonenumber::{Metadata, metadata::DATABASE};
 
-use crate::domain::address::Phone;
+use crate::domain::types::Phone;
 
 /// The numbering plan of the countries that share one calling code.
 #[derive(Debug)]

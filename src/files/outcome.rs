@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use super::cell::{ascii_figures, key, snake_case, whole_number};
 use crate::domain::{
-    codes::{CAPPED, OPTED_OUT, UNDELIVERABLE, from_twilio},
-    import::ReportedOutcome,
+    records::ReportedOutcome,
+    types::error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE, from_twilio},
 };
 
 /// Phrases as [`key`] spells them. The first match wins, so what forbids a retry comes before the cap.

@@ -17,7 +17,10 @@ use super::{
     row::TableRow,
     table::RawTable,
 };
-use crate::domain::{address::Address, text::safe, time::Time};
+use crate::{
+    domain::types::{Address, Time},
+    text::safe,
+};
 
 /// How many rows are searched for a date that shows whether days or months come first.
 const EVIDENCE_ROWS: usize = 20_000;

@@ -8,7 +8,7 @@ use super::{
     explanation::{Explanation, FileOption},
     numbering::NumberingPlan,
 };
-use crate::domain::address::{Address, Phone};
+use crate::domain::types::{Address, Phone};
 
 /// The country whose local spellings are understood: `IN`, `91` or `+91`.
 #[derive(Clone, Copy, Debug)]

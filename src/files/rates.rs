@@ -9,7 +9,7 @@ use super::{
     table::RawTable,
     workbook::is_workbook,
 };
-use crate::domain::pricing::{COLUMNS, RateRow};
+use crate::domain::types::rates::{COLUMNS, RateRow};
 
 /// Reads a table of prices. The columns may come in any order, among others. Rows that start with `#` are
 /// remarks.
@@ -67,7 +67,7 @@ fn normalised(mut cells: [String; COLUMNS.len()]) -> [String; COLUMNS.len()] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{country::Country, pricing::Rates, template::Category};
+    use crate::domain::types::{Category, Country, Rates};
     use crate::files::tests::FLAGS;
 
     fn marketing_price(bytes: &[u8]) -> Result<String, String> {

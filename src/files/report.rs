@@ -13,8 +13,8 @@ use super::{
     row::TableRow,
 };
 use crate::domain::{
-    import::{ReportRow, ReportedOutcome},
-    time::Time,
+    records::{ReportRow, ReportedOutcome},
+    types::Time,
 };
 
 const WORDS: [ColumnField; 6] = [

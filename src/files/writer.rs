@@ -8,7 +8,7 @@ use std::{
 use csv::{Terminator, WriterBuilder};
 
 use super::cell::{all_digits, needs_guard, trim};
-use crate::domain::{address::Address, text::safe};
+use crate::{domain::types::Address, text::safe};
 
 /// What a CSV file is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

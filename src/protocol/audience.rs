@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::domain::audience::{CohortPage, CohortRow, PreflightSummary};
+pub use crate::domain::reports::audience::{CohortPage, CohortRow, PreflightSummary};
 use crate::domain::{
-    audience::{Advice, Cohort, PreflightRules},
-    import::AudienceRow,
+    records::AudienceRow,
+    reports::audience::{Advice, Cohort, PreflightRules},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{address::Address, ids::BatchId, template::Content, time::Time};
+use crate::domain::{
+    records::Content,
+    types::{Address, BatchId, Time},
+};
 
 /// The holds that meet every part given. With no part given, every open hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

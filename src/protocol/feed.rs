@@ -2,11 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{
-    address::Address,
-    ids::{BatchId, Position},
-    time::Time,
-};
+use crate::domain::types::{Address, BatchId, Position, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReadFeed {

@@ -5,7 +5,7 @@
 
 use std::str::FromStr;
 
-use crate::domain::state::State;
+use crate::domain::records::HoldState;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
@@ -92,7 +92,7 @@ impl Term {
         if field == Field::State {
             let states =
                 values.iter().filter(|value| !["open", "closed", "any", "due"].contains(&value.as_str()));
-            states.map(|value| State::from_str(value)).collect::<Result<Vec<_>, _>>()?;
+            states.map(|value| HoldState::from_str(value)).collect::<Result<Vec<_>, _>>()?;
         }
         Ok(Self { field, values, inverted })
     }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{address::Address, ids::BatchId, state::State, template::Content, time::Time};
+use crate::domain::{
+    records::{Content, HoldState},
+    types::{Address, BatchId, Time},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListHolds {
@@ -68,7 +71,7 @@ pub struct HoldRow {
     pub recipient: Option<Address>,
     pub campaign: String,
     pub template: Option<String>,
-    pub state: State,
+    pub state: HoldState,
     /// One word, or an error code.
     pub reason: Option<String>,
     /// The state and its reason in plain language.
@@ -98,7 +101,7 @@ pub struct ListHeldCampaigns;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HeldCampaign {
     pub campaign: String,
-    pub holds: BTreeMap<State, u64>,
+    pub holds: BTreeMap<HoldState, u64>,
     /// Held rows whose retry could leave now.
     pub due: u64,
     /// Rows blocked only for want of content, which can be retried by file, and those of them that are due.

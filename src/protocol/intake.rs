@@ -4,13 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Fault, Reply, Request};
-pub use crate::domain::import::{CHUNK, Imported};
+pub use crate::domain::records::{IMPORT_CHUNK_ROWS as CHUNK, Imported};
 use crate::domain::{
-    address::Address,
-    ids::BatchId,
-    import::{Chunk, ReportRow},
-    policy::Zone,
-    time::Time,
+    records::{ImportChunk, ReportRow},
+    types::{Address, BatchId, Time, Zone},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,15 +29,17 @@ impl ImportReport {
     /// Sends one chunk of a file, with these settings, in the request that suits its kind.
     pub fn send(
         &self,
-        chunk: Chunk,
+        chunk: ImportChunk,
         request: impl FnOnce(&Request) -> Result<Reply, Fault>,
     ) -> Result<Imported, Fault> {
         let source = self.source.clone();
         let campaign = Some(self.campaign.clone()).filter(|name| !name.is_empty());
         let call = match chunk {
-            Chunk::Report { rows, failures_only } => Self { rows, failures_only, ..self.clone() }.into(),
-            Chunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
-            Chunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
+            ImportChunk::Report { rows, failures_only } => {
+                Self { rows, failures_only, ..self.clone() }.into()
+            }
+            ImportChunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
+            ImportChunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
         };
         match request(&call)? {
             Reply::ImportReport(done) | Reply::ImportSends(done) | Reply::ImportWebhooks(done) => Ok(*done),

@@ -18,7 +18,7 @@ pub mod templates;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::domain::policy::Zone;
+use crate::domain::types::Zone;
 
 /// Changes only when an older peer could misread a message; added fields have defaults.
 pub const VERSION: u32 = 1;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::domain::report::{Overview, Report};
+pub use crate::domain::reports::{Overview, Report};
 
 /// Every campaign's headline figures, and the trend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

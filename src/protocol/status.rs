@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{state::State, time::Time};
+use crate::domain::{records::HoldState, types::Time};
 
 /// Answers at once, even while the service is catching up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Status {
     /// Records acknowledged and not yet applied.
     pub backlog: u64,
     pub sending: SendingStatus,
-    pub holds: BTreeMap<State, u64>,
+    pub holds: BTreeMap<HoldState, u64>,
     /// Held rows whose retry could leave now.
     pub due: u64,
     /// Worst first. Empty when all is well.

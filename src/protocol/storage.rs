@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::address::Address;
+use crate::domain::types::Address;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verify;

@@ -8,9 +8,8 @@ use super::status::Problem;
 use crate::{
     category::{self, Judgement, UtilityVersion},
     domain::{
-        address::Address,
-        template::{Category, Content, Draft, Template},
-        time::Time,
+        records::{Content, Draft, Template},
+        types::{Address, Category, Time},
     },
 };
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::events;
-use crate::domain::time::{DAY, Time};
+use crate::domain::types::{DAY, Time};
 
 const FIRST_ID: u64 = 1_490_000_000_000_500;
 

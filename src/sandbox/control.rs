@@ -21,7 +21,7 @@ use super::{
     script::AnswerScript,
     sink,
 };
-use crate::domain::address::Address;
+use crate::domain::types::Address;
 
 /// A control route's refusal.
 pub struct ControlError {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{WABA, api_error};
-use crate::domain::{address::Address, time::Time};
+use crate::domain::types::{Address, Time};
 
 /// What a status says.
 #[derive(Clone, Copy, PartialEq, Debug)]

@@ -16,7 +16,7 @@ use super::{
     sink::Sinks,
     webhook_sender::WebhookSender,
 };
-use crate::domain::time::Time;
+use crate::domain::types::Time;
 
 pub type MetaState = axum::extract::State<Arc<FakeMeta>>;
 

@@ -23,7 +23,7 @@ use super::{
     server, validate,
     webhook_sender::{QueuedWebhook, WebhookSender},
 };
-use crate::domain::address::{Address, Phone};
+use crate::domain::types::{Address, Phone};
 
 const KEPT: usize = 200_000;
 

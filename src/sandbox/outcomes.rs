@@ -7,7 +7,7 @@ use super::{
     api_error::{CAPPED, OPTED_OUT, UNDELIVERABLE},
     events::DeliveryStatus::{self, Delivered, Failed, Read, Sent},
 };
-use crate::domain::{address::Address, time::HOUR};
+use crate::domain::types::{Address, HOUR};
 
 /// How a made-up person's messages turn out.
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::domain::address::Address;
+use crate::domain::types::Address;
 
 /// How the sandbox answers one send.
 #[derive(Clone, Copy, PartialEq, Debug, Deserialize)]

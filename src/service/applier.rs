@@ -21,11 +21,10 @@ use super::{
 };
 use crate::{
     domain::{
-        book::Book,
-        event::{News, What},
-        fact::{Answer, Fact},
-        fold::{self, Input, Receipt},
-        time::Time,
+        apply::{self, Receipt, RecordInput},
+        db::Db,
+        records::{CallResult, EventBody, Fact, Notification},
+        types::Time,
     },
     store::{
         journal::{Found, Reader},
@@ -87,45 +86,47 @@ impl Applier {
     }
 
     /// Tells the rest of the service what it should know of a record.
-    fn observe(&self, input: &Input, number: u64, at: Time) {
+    fn observe(&self, input: &RecordInput, number: u64, at: Time) {
         match input {
-            Input::Events { events, .. } => {
+            RecordInput::Events { events, .. } => {
                 let is_new = number > self.journal.inherited();
-                if is_new && events.iter().any(|event| is_about_templates(&event.what)) {
+                if is_new && events.iter().any(|event| is_about_templates(&event.body)) {
                     self.catalogue.mark_stale();
                 }
             }
-            Input::Fact(fact) if tells_of_a_send(fact) => self.live.note_send(at),
-            Input::Fact(_) => {}
+            RecordInput::Fact(fact) if tells_of_a_send(fact) => self.live.note_send(at),
+            RecordInput::Fact(_) => {}
         }
     }
 
     /// Writes the book's changes. `applied` is `None` for part of a record's changes.
-    fn write(&self, state: &State, book: &mut Book, applied: Option<u64>) -> Result<(), StateError> {
-        let changes = book.take_changes();
+    fn write(&self, state: &State, db: &mut Db, applied: Option<u64>) -> Result<(), StateError> {
+        let changes = db.take_changes();
         state.commit(&changes, applied)?;
-        self.publisher.update_holds(book, &changes);
+        self.publisher.update_holds(db, &changes);
         Ok(())
     }
 }
 
-fn is_about_templates(what: &What) -> bool {
-    matches!(what, What::News(_, News::Template { .. } | News::Account(_)))
+fn is_about_templates(what: &EventBody) -> bool {
+    matches!(what, EventBody::Notification(_, Notification::Template { .. } | Notification::Account(_)))
 }
 
 /// Returns whether a message has just left, so that webhooks about it should follow.
 fn tells_of_a_send(fact: &Fact) -> bool {
     match fact {
         Fact::Sends { sends, file: None } => sends.iter().any(|send| send.refused.is_none()),
-        Fact::Answers(answers) => answers.iter().any(|(_, answer)| matches!(answer, Answer::Accepted { .. })),
+        Fact::Answers(answers) => {
+            answers.iter().any(|answer| matches!(answer.result, CallResult::Accepted { .. }))
+        }
         _ => false,
     }
 }
 
-fn latest_event_time(input: &Input) -> Option<Time> {
+fn latest_event_time(input: &RecordInput) -> Option<Time> {
     match input {
-        Input::Events { events, .. } => events.iter().filter_map(|event| event.at).max(),
-        Input::Fact(_) => None,
+        RecordInput::Events { events, .. } => events.iter().filter_map(|event| event.at).max(),
+        RecordInput::Fact(_) => None,
     }
 }
 
@@ -133,7 +134,7 @@ fn latest_event_time(input: &Input) -> Option<Time> {
 struct Follower<'a> {
     applier: &'a Applier,
     state: Arc<State>,
-    book: Book,
+    db: Db,
     applied: u64,
     committed: u64,
     committed_at: Instant,
@@ -145,20 +146,12 @@ impl<'a> Follower<'a> {
     fn open(applier: &'a Applier, mode: &OpenMode, concluded: &'a mut u64) -> Result<Self, StateError> {
         let (state, applied) = applier.recovery.open_state(&applier.publisher, mode, *concluded)?;
         let state = Arc::new(state);
-        let book = Book::new(state.clone());
-        let holds = HoldIndex::load(&book);
+        let db = Db::new(state.clone());
+        let holds = HoldIndex::load(&db);
         state.check()?;
         applier.publisher.set_open(state.clone(), holds);
         applier.publisher.set_committed(applied);
-        Ok(Self {
-            applier,
-            state,
-            book,
-            applied,
-            committed: applied,
-            committed_at: Instant::now(),
-            concluded,
-        })
+        Ok(Self { applier, state, db, applied, committed: applied, committed_at: Instant::now(), concluded })
     }
 
     fn follow(mut self) -> Result<(), StateError> {
@@ -198,7 +191,7 @@ impl<'a> Follower<'a> {
                     let what = recovery::describe_gap(&missing);
                     error!("{what}");
                     let at = if let Some(Found::Record(next)) = found.peek() { next.entry.at } else { now() };
-                    self.apply(missing.end - 1, at, Input::Fact(Fact::Damaged { what, lost: true }))?;
+                    self.apply(missing.end - 1, at, RecordInput::Fact(Fact::Damaged { what, lost: true }))?;
                 }
             }
             self.commit_if_due()?;
@@ -206,14 +199,14 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
-    fn apply(&mut self, number: u64, at: Time, input: Input) -> Result<(), StateError> {
+    fn apply(&mut self, number: u64, at: Time, input: RecordInput) -> Result<(), StateError> {
         let applier = self.applier;
         applier.observe(&input, number, at);
         let happened_at = latest_event_time(&input);
         let mut last_spill = None;
-        let applied = fold::apply(&mut self.book, number, at, input, &mut |book| {
-            if book.pending() > SPILL_CHANGES {
-                last_spill = Some(applier.write(&self.state, book, None));
+        let applied = apply::apply(&mut self.db, number, at, input, &mut |db| {
+            if db.pending() > SPILL_CHANGES {
+                last_spill = Some(applier.write(&self.state, db, None));
             }
         });
         self.state.check()?;
@@ -238,7 +231,7 @@ impl<'a> Follower<'a> {
     fn commit_if_due(&mut self) -> Result<(), StateError> {
         let is_wanted = (self.committed + 1..=self.applied).contains(&self.applier.publisher.wanted());
         let is_due =
-            is_wanted || self.book.pending() > COMMIT_CHANGES || self.committed_at.elapsed() >= COMMIT_EVERY;
+            is_wanted || self.db.pending() > COMMIT_CHANGES || self.committed_at.elapsed() >= COMMIT_EVERY;
         if is_due && self.applied > self.committed {
             self.commit()?;
         }
@@ -247,7 +240,7 @@ impl<'a> Follower<'a> {
 
     fn commit(&mut self) -> Result<(), StateError> {
         let Applier { publisher, dispatcher, .. } = self.applier;
-        self.applier.write(&self.state, &mut self.book, Some(self.applied))?;
+        self.applier.write(&self.state, &mut self.db, Some(self.applied))?;
         self.committed = self.applied;
         self.committed_at = Instant::now();
         if publisher.end_rebuild_at(self.committed) {

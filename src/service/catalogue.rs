@@ -21,20 +21,21 @@ use super::{
 };
 use crate::{
     domain::{
-        account::Number,
-        attempt::Kind,
-        book::Book,
-        catalogue::TemplateRef,
-        dispatch::Checked,
-        fact::{Fact, ListedNumber},
-        gate,
-        hold::Lane,
-        ids::Name,
-        tables::{Numbers, Templates},
-        template::Template,
-        text::safe,
-        time::Time,
+        db::{
+            Db,
+            tables::{Numbers, Templates},
+        },
+        records::{
+            AttemptKind, Fact, Lane, ListedNumber, SendingNumber, Template, TemplateName, TemplateRef,
+            TemplateStatus,
+        },
+        rules::{
+            daily_limit,
+            planner::{self, Checked},
+        },
+        types::{NumberId, TemplateId, Time, WabaId},
     },
+    text::safe,
     whatsapp::graph::{Dated, GraphError, GraphErrorKind},
 };
 
@@ -144,20 +145,20 @@ impl Catalogue {
     }
 
     /// The configured accounts; with none configured, those that webhooks have shown to own a number.
-    pub fn accounts(&self, book: &Book) -> Vec<String> {
+    pub fn accounts(&self, db: &Db) -> Vec<String> {
         let configured = self.settings.get().config.meta.waba_ids.clone();
         if !configured.is_empty() {
             return configured;
         }
-        let seen: BTreeSet<Name> = Number::owners(book).collect();
-        seen.into_iter().map(|waba| book.text(waba)).collect()
+        let seen: BTreeSet<WabaId> = db.wabas_with_numbers().collect();
+        seen.into_iter().map(|waba| db.text(waba)).collect()
     }
 
     /// The account that a number belongs to, or while that is unknown, every account.
-    pub fn accounts_of(&self, book: &Book, number: Option<Name>) -> Vec<String> {
+    pub fn accounts_of(&self, db: &Db, number: Option<NumberId>) -> Vec<String> {
         number
-            .and_then(|number| Number::account(book, number))
-            .map_or_else(|| self.accounts(book), |waba| vec![book.text(waba)])
+            .and_then(|number| db.waba_of(number))
+            .map_or_else(|| self.accounts(db), |waba| vec![db.text(waba)])
     }
 
     /// Takes Meta's clock from any answer.
@@ -197,7 +198,7 @@ impl Catalogue {
             self.read_date(self.settings.get().graph.templates(waba, name, || self.may_call(waba)).await)?;
         self.state.catch_up().await.map_err(local_error)?;
         if let Some(news) =
-            self.state.read_stale(|book| news_in(book, waba, name, &listed)).map_err(local_error)?
+            self.state.read_stale(|db| news_in(db, waba, name, &listed)).map_err(local_error)?
         {
             self.journal.append_and_apply(&news).await.map_err(local_error)?;
         }
@@ -207,15 +208,15 @@ impl Catalogue {
     async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
         let numbers =
             self.read_date(self.settings.get().graph.numbers(waba, || self.may_call(waba)).await)?;
-        let is_known = |book: &Book, listed: &ListedNumber| {
-            let known = book.get::<Numbers>(&Name::of(&listed.id)).unwrap_or_default();
-            (known.waba.map(|(_, waba)| waba), &known.display, &known.quality)
-                == (Some(Name::of(waba)), &listed.display, &listed.quality)
-                && listed.limit.is_none_or(|limit| limit == gate::daily_limit(book).unwrap_or(u64::MAX))
+        let is_known = |db: &Db, listed: &ListedNumber| {
+            let known = db.get::<Numbers>(&NumberId::of(&listed.id)).unwrap_or_default();
+            (known.waba(), &known.display, &known.quality)
+                == (Some(WabaId::of(waba)), &listed.display, &listed.quality)
+                && listed.limit.is_none_or(|limit| limit == daily_limit::limit(db).unwrap_or(u64::MAX))
         };
         if !self
             .state
-            .read_stale(|book| numbers.iter().all(|listed| is_known(book, listed)))
+            .read_stale(|db| numbers.iter().all(|listed| is_known(db, listed)))
             .map_err(local_error)?
         {
             self.journal
@@ -229,8 +230,7 @@ impl Catalogue {
     /// Lists every account whole. One that fails does not stop the others.
     pub async fn refresh_all(&self) -> Result<(), String> {
         self.state.catch_up().await.map_err(|fault| fault.to_string())?;
-        let accounts =
-            self.state.read_stale(|book| self.accounts(book)).map_err(|fault| fault.to_string())?;
+        let accounts = self.state.read_stale(|db| self.accounts(db)).map_err(|fault| fault.to_string())?;
         let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
         for waba in &accounts {
             if let Err(error) = self.refresh(waba, None, Age::Fresh).await {
@@ -249,11 +249,12 @@ impl Catalogue {
 
     /// Asks Meta about a lane's template, which also gives Meta's time.
     pub async fn check(&self, lane: Lane) -> Checked {
-        let names = |book: &Book| {
-            (self.accounts_of(book, Some(lane.number)), book.text(lane.template.name), book.text(lane.number))
+        let names = |db: &Db| {
+            (self.accounts_of(db, Some(lane.number)), db.text(lane.template.name), db.text(lane.number))
         };
         let Ok((accounts, name, number)) = self.state.read_stale(names) else { return Checked::Silent };
-        let (mut failure, age) = (None, if lane.kind == Kind::Resend { Age::Fresh } else { Age::Recent });
+        let (mut failure, age) =
+            (None, if lane.kind == AttemptKind::Resend { Age::Fresh } else { Age::Recent });
         for waba in &accounts {
             failure = self.refresh(waba, Some(&name), age).await.err().or(failure);
         }
@@ -300,14 +301,14 @@ impl Catalogue {
     async fn follow_reviews(&self) {
         loop {
             sleep(SOONEST).await;
-            let in_review = self.state.read_stale(|book| {
-                let entries = book
+            let in_review = self.state.read_stale(|db| {
+                let entries = db
                     .all::<Templates>(&())
                     .into_iter()
-                    .filter(|(_, entry)| entry.current("", "").status == "PENDING");
+                    .filter(|(_, entry)| entry.current("", "").status == TemplateStatus::Pending);
                 entries
                     .take(MOST_FOLLOWED)
-                    .map(|((template, waba), _)| (book.text(waba), book.text(template.name)))
+                    .map(|((template, waba), _)| (db.text(waba), db.text(template.name)))
                     .collect::<Vec<_>>()
             });
             for (waba, name) in in_review.unwrap_or_default() {
@@ -321,21 +322,24 @@ fn local_error(what: impl ToString) -> GraphError {
     GraphError { what: what.to_string(), code: None, kind: GraphErrorKind::Silent, date: None }
 }
 
-fn news_in(book: &Book, waba: &str, name: Option<&str>, listed: &[Template]) -> Option<Fact> {
-    let account = Name::of(waba);
+fn news_in(db: &Db, waba: &str, name: Option<&str>, listed: &[Template]) -> Option<Fact> {
+    let account = WabaId::of(waba);
     let key = |template: &Template| TemplateRef::of(&template.name, &template.language);
     let is_news = |template: &&Template| {
-        book.get::<Templates>(&(key(template), account)).is_none_or(|entry| entry.differs_from(template))
+        db.get::<Templates>(&(key(template), account)).is_none_or(|entry| entry.differs_from(template))
     };
     let templates: Vec<_> = listed.iter().filter(is_news).cloned().collect();
     let present: FxHashSet<_> = listed.iter().map(key).collect();
     let known =
-        name.map_or_else(|| book.all::<Templates>(&()), |name| book.all::<Templates>(&Name::of(name)));
+        name.map_or_else(|| db.all::<Templates>(&()), |name| db.all::<Templates>(&TemplateId::of(name)));
     let missing =
         known.iter().filter(|((template, owner), _)| *owner == account && !present.contains(template));
-    let missing =
-        missing.filter_map(|(_, entry)| entry.as_listed()).filter(|template| template.status != "DELETED");
-    let gone: Vec<_> = missing.map(|template| (template.name.clone(), template.language.clone())).collect();
+    let missing = missing
+        .filter_map(|(_, entry)| entry.as_listed())
+        .filter(|template| template.status != TemplateStatus::Deleted);
+    let gone: Vec<_> = missing
+        .map(|template| TemplateName { name: template.name.clone(), language: template.language.clone() })
+        .collect();
     (!templates.is_empty() || !gone.is_empty()).then(|| Fact::Listed {
         waba: waba.to_owned(),
         templates,

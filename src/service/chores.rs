@@ -7,7 +7,7 @@ use tracing::{error, info, warn};
 
 use super::{clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, shutdown::Shutdown};
 use crate::{
-    domain::{fact::Fact, outage::OUTAGE, time::Time},
+    domain::{records::Fact, rules::outage::OUTAGE, types::Time},
     store::{
         folder::{Folder, Turn},
         journal::segment,

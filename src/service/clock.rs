@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Instant};
 use parking_lot::Mutex;
 
 use crate::domain::{
-    clock::{Reference, Ticks},
-    time::Time,
+    rules::clock_skew::{ClockReading, Ticks},
+    types::Time,
 };
 
 pub fn now() -> Time {
@@ -23,7 +23,7 @@ pub struct ClockCheck {
 
 #[derive(Default)]
 struct ClockReadings {
-    metas_time: Option<Reference>,
+    metas_time: Option<ClockReading>,
     /// The dispatcher has not taken `metas_time` yet.
     is_new: bool,
     skew: Option<i64>,
@@ -42,17 +42,17 @@ impl ClockCheck {
     /// Takes the `Date` header of an answer from Meta.
     pub fn set_metas_time(&self, date: Time) {
         let mut readings = self.readings.lock();
-        readings.metas_time = Some(Reference::new(date, self.ticks()));
+        readings.metas_time = Some(ClockReading::new(date, self.ticks()));
         readings.is_new = true;
     }
 
     /// Returns the latest reading of Meta's clock.
-    pub fn metas_time(&self) -> Option<Reference> {
+    pub fn metas_time(&self) -> Option<ClockReading> {
         self.readings.lock().metas_time
     }
 
     /// Returns the latest reading of Meta's clock, unless an earlier call has returned it.
-    pub fn take_new_metas_time(&self) -> Option<Reference> {
+    pub fn take_new_metas_time(&self) -> Option<ClockReading> {
         let mut readings = self.readings.lock();
         let is_new = std::mem::take(&mut readings.is_new);
         if is_new { readings.metas_time } else { None }

@@ -1,7 +1,7 @@
 //! From a journal record to what the rules take.
 
 use crate::{
-    domain::{fact::Fact, fold::Input},
+    domain::{apply::RecordInput, records::Fact},
     store::journal::{Kind, Record},
     whatsapp::{
         relays,
@@ -20,11 +20,11 @@ pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
     }
 }
 
-pub fn input(record: &Record) -> Input {
+pub fn input(record: &Record) -> RecordInput {
     let entry = &record.entry;
     if entry.kind == Kind::Fact {
         // A decision that cannot be read may be the one that says "already sent".
-        return Input::Fact(serde_json::from_slice(&entry.body).unwrap_or_else(|_| Fact::Damaged {
+        return RecordInput::Fact(serde_json::from_slice(&entry.body).unwrap_or_else(|_| Fact::Damaged {
             what: format!(
                 "journal record {} is unreadable; a newer release may have written it",
                 record.number
@@ -33,7 +33,7 @@ pub fn input(record: &Record) -> Input {
         }));
     }
     let names_campaign = entry.kind == Kind::Captured && !entry.note.is_empty();
-    Input::Events {
+    RecordInput::Events {
         events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
         campaign: names_campaign.then(|| text(&entry.note).into_owned()),
     }

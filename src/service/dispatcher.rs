@@ -20,13 +20,13 @@ use super::{
     wakeup::Wakeup,
 };
 use crate::domain::{
-    clock::Reference,
-    codes,
-    dispatch::{self, Checked, Planner},
-    fact::{Answer, Fact, Intent},
-    fold::{Outgoing, Receipt},
-    hold::Lane,
-    ids::AttemptId,
+    apply::{self, Outgoing, Receipt},
+    records::{CallAnswer, CallResult, Fact, Intent, Lane},
+    rules::{
+        clock_skew::{self, ClockReading},
+        planner::{self, Checked, Planner},
+    },
+    types::{AttemptId, error_codes},
 };
 
 /// The shortest time between plans, which makes each round's two syncs serve many rows.
@@ -37,7 +37,7 @@ const STALE_CHECK: Duration = Duration::from_secs(5);
 
 /// What a call to Meta came to.
 enum TaskResult {
-    Answered(AttemptId, Answer),
+    Answered(AttemptId, CallResult),
     Checked(Lane, Checked),
 }
 
@@ -81,7 +81,7 @@ impl Dispatcher {
         if self.journal.failure().is_some() {
             return false;
         }
-        if self.state.read_stale(|book| dispatch::is_idle(book, now())).unwrap_or(true) {
+        if self.state.read_stale(|db| planner::is_idle(db, now())).unwrap_or(true) {
             return false;
         }
         let caught_up = self.state.wait(async |state| self.shutdown.run_until(state.catch_up()).await);
@@ -97,7 +97,7 @@ struct Rounds<'a> {
     results: mpsc::Receiver<TaskResult>,
     in_flight: usize,
     /// These are not in the journal yet. Nothing more is sent until they are.
-    answers: Vec<(AttemptId, Answer)>,
+    answers: Vec<CallAnswer>,
 }
 
 impl Rounds<'_> {
@@ -109,7 +109,7 @@ impl Rounds<'_> {
                 TaskResult::Checked(lane, checked) => self.planner.checked(lane, checked, clock.ticks()),
                 TaskResult::Answered(attempt, answer) => {
                     self.in_flight -= 1;
-                    self.answers.push((attempt, answer));
+                    self.answers.push(CallAnswer { attempt, result: answer });
                 }
             }
         }
@@ -131,7 +131,7 @@ impl Rounds<'_> {
         // This is about a second's worth, because each ends as unknown if Meta stops answering.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
         let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
-        let Ok(plan) = state.read_stale(|book| self.planner.plan(book, now(), clock.ticks(), room, new_id))
+        let Ok(plan) = state.read_stale(|db| self.planner.plan(db, now(), clock.ticks(), room, new_id))
         else {
             return false;
         };
@@ -157,9 +157,9 @@ impl Rounds<'_> {
         let Dispatcher { catalogue, clock, .. } = self.handles;
         let now = now();
         let metas_time = clock.take_new_metas_time();
-        let trusted = if can_ask_meta { metas_time } else { Some(Reference::new(now, clock.ticks())) };
+        let trusted = if can_ask_meta { metas_time } else { Some(ClockReading::new(now, clock.ticks())) };
         if let Some(reference) = trusted {
-            self.planner.hear_metas_time(reference);
+            self.planner.set_metas_time(reference);
         }
         let skew = self.planner.skew(now, clock.ticks());
         clock.set_skew(skew);
@@ -182,7 +182,11 @@ impl Rounds<'_> {
         let checked = match receipt {
             Some(Ok(Receipt::Checked(checked))) if began.elapsed() <= STALE_CHECK => checked,
             _ => {
-                self.answers.extend(intents.iter().map(|intent| (intent.attempt, Answer::Withdrawn)));
+                self.answers.extend(
+                    intents
+                        .iter()
+                        .map(|intent| CallAnswer { attempt: intent.attempt, result: CallResult::Withdrawn }),
+                );
                 return;
             }
         };
@@ -195,7 +199,7 @@ impl Rounds<'_> {
                         TaskResult::Answered(attempt, call_meta(&settings, &outgoing).await)
                     });
                 }
-                Err(_) => self.answers.push((attempt, Answer::Withdrawn)),
+                Err(_) => self.answers.push(CallAnswer { attempt, result: CallResult::Withdrawn }),
             }
         }
     }
@@ -210,15 +214,17 @@ impl Rounds<'_> {
     }
 }
 
-async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> Answer {
+async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> CallResult {
     let answer = settings.get().graph.send(outgoing).await;
     let attempt = outgoing.attempt;
     let to = outgoing.to.masked();
     match &answer {
-        Answer::Refused { code } => info!(%attempt, to, "Meta refused a send: {}", codes::describe(*code)),
-        Answer::Lost { why } => warn!(%attempt, to, "a send may or may not have left: {why}"),
-        Answer::Unreachable => warn!(%attempt, "cannot connect to Meta; nothing left"),
-        Answer::Accepted { .. } | Answer::Withdrawn => {}
+        CallResult::Refused { code } => {
+            info!(%attempt, to, "Meta refused a send: {}", error_codes::describe(*code))
+        }
+        CallResult::Lost { why } => warn!(%attempt, to, "a send may or may not have left: {why}"),
+        CallResult::Unreachable => warn!(%attempt, "cannot connect to Meta; nothing left"),
+        CallResult::Accepted { .. } | CallResult::Withdrawn => {}
     }
     answer
 }

@@ -15,15 +15,12 @@ use super::{decode, views::event::Described};
 use crate::{
     category,
     domain::{
-        book::{Book, MemoryShelf},
-        fact::Fact,
-        fold::{self, Input},
-        ids::Position,
-        mention::Mentions,
-        pricing::Rates,
-        report::{Overview, Report},
-        tables::Names,
-        time::Time,
+        apply::{self, RecordInput},
+        db::{Db, MemoryStore, tables::Names},
+        records::Fact,
+        reports::{self, Overview, Report},
+        rules::mentions::Mentions,
+        types::{Position, Rates, Time},
     },
     store::journal::{Entry, Kind, Record},
     whatsapp::send,
@@ -99,30 +96,31 @@ fn fuzz(samples: &[String], mut take: impl FnMut(&str)) {
 
 /// A state that takes a run of inputs, is reported on, and then starts afresh.
 struct Rules {
-    shelf: Arc<MemoryShelf>,
-    book: Book,
+    shelf: Arc<MemoryStore>,
+    db: Db,
     records: u64,
 }
 
 impl Rules {
     fn new() -> Self {
-        let shelf = Arc::new(MemoryShelf::default());
-        Self { book: Book::new(shelf.clone()), shelf, records: 0 }
+        let shelf = Arc::new(MemoryStore::default());
+        Self { db: Db::new(shelf.clone()), shelf, records: 0 }
     }
 
     fn now() -> Time {
         Time::from_seconds(1_798_020_000)
     }
 
-    fn apply(&mut self, input: Input) {
+    fn apply(&mut self, input: RecordInput) {
         self.records += 1;
-        fold::apply(&mut self.book, self.records, Self::now(), input, &mut |_| {});
-        self.shelf.commit(self.book.take_changes());
+        apply::apply(&mut self.db, self.records, Self::now(), input, &mut |_| {});
+        self.shelf.commit(self.db.take_changes());
         if self.records == 50 {
             let rates = Rates::new("INR", None).unwrap();
-            serde_json::to_vec(&Overview::read(&self.book, &rates)).unwrap();
-            for (name, _) in self.book.all::<Names>(&()) {
-                serde_json::to_vec(&Report::read(&self.book, &rates, name, Self::now(), &|_| false)).unwrap();
+            serde_json::to_vec(&Overview::read(&self.db, &rates)).unwrap();
+            for (name, _) in self.db.all::<Names>(&()) {
+                serde_json::to_vec(&Report::read(&self.db, &rates, name.into(), Self::now(), &|_| false))
+                    .unwrap();
             }
             *self = Self::new();
         }
@@ -132,7 +130,7 @@ impl Rules {
         let items = decode::items(kind, body);
         assert!(!items.is_empty());
         for item in items {
-            let shown = Described::new(&self.book, &item.event, Position::default(), Self::now()).finish();
+            let shown = Described::new(&self.db, &item.event, Position::default(), Self::now()).finish();
             serde_json::to_vec(&shown).unwrap();
         }
         let entry = Entry { kind, at: Self::now(), note: "".into(), body: body.to_owned().into() };
@@ -182,7 +180,7 @@ fn any_send_is_refused_or_survives_the_journal_unchanged() {
         (send.message_id, send.refused) = (format!("{}{taken}", send.message_id), Some(131_049));
         let fact = Fact::Sends { sends: vec![send], file: None };
         let stored = decode::input(&Record { number: 1, entry: super::journal_writer::fact_entry(&fact) });
-        assert_eq!(stored, Input::Fact(fact));
+        assert_eq!(stored, RecordInput::Fact(fact));
         rules.apply(stored);
     });
     assert!(taken > 100);

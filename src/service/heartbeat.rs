@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{clock::now, journal_writer::JournalWriter};
 use crate::{
-    domain::time::Time,
+    domain::types::Time,
     store::{folder::Folder, mark::Mark, state::State},
 };
 

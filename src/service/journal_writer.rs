@@ -9,7 +9,10 @@ use tokio::sync::{oneshot, watch};
 
 use super::{blocking::Blocking, clock::now, state_access::StateReader};
 use crate::{
-    domain::{fact::Fact, fold::Receipt},
+    domain::{
+        apply::{self, Receipt},
+        records::Fact,
+    },
     protocol::Fault,
     store::{
         disk::Dir,

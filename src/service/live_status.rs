@@ -11,7 +11,10 @@ use parking_lot::Mutex;
 
 use super::clock::now;
 use crate::{
-    domain::{hold::Lane, state::Reason, time::Time},
+    domain::{
+        records::{Lane, Wait},
+        types::Time,
+    },
     protocol::status::Forwarding,
 };
 
@@ -70,7 +73,7 @@ struct LiveFigures {
     feed: FeedActivity,
     /// The key is the name of the target's cursor file.
     forwarding: BTreeMap<String, Forwarding>,
-    waits: Vec<(Lane, Reason)>,
+    waits: Vec<(Lane, Wait)>,
 }
 
 impl LiveStatus {
@@ -147,11 +150,11 @@ impl LiveStatus {
     }
 
     /// Returns what each lane waits for, according to the dispatcher's last plan.
-    pub fn waits(&self) -> Vec<(Lane, Reason)> {
+    pub fn waits(&self) -> Vec<(Lane, Wait)> {
         self.figures.lock().waits.clone()
     }
 
-    pub fn set_waits(&self, waits: Vec<(Lane, Reason)>) {
+    pub fn set_waits(&self, waits: Vec<(Lane, Wait)>) {
         self.figures.lock().waits = waits;
     }
 }

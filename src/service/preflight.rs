@@ -5,7 +5,13 @@ use super::{
     state_access::StateReader,
 };
 use crate::{
-    domain::{fact::Fact, preflight::Run},
+    domain::{
+        records::Fact,
+        reports::{
+            self,
+            preflight::{self, Run},
+        },
+    },
     protocol::{
         Fault,
         audience::{Preflight, PreflightPage},
@@ -30,12 +36,12 @@ impl PreflightJudge {
         let rates = &self.settings.get().rates;
         let now = now();
         if call.first {
-            *run = Some(self.state.read_current(|book| Run::new(book, rates))?);
+            *run = Some(self.state.read_current(|db| Run::new(db, rates))?);
         }
         let Some(run) = run else {
             return Err(Fault::Invalid("this preflight's first part never came; run it again".into()));
         };
-        let judged = self.state.read_current(|book| run.judge(book, &call.rules, &call.rows, now))?;
+        let judged = self.state.read_current(|db| run.judge(db, &call.rules, &call.rows, now))?;
         if stores_consent && !judged.consent.is_empty() {
             self.journal.append(&Fact::Consent { people: judged.consent }).map_err(|why| {
                 Fault::Refused(format!("cannot store the rows' consent: {why}; see `holdover status`"))

@@ -36,7 +36,14 @@ use super::{
     views::status::StatusReporter,
     wakeup::Wakeup,
 };
-use crate::{config::Config, domain::fact::Fact, store::folder::Folder};
+use crate::{
+    config::Config,
+    domain::{
+        records::Fact,
+        reports::{self, preflight},
+    },
+    store::folder::Folder,
+};
 
 /// A service that has started.
 pub struct Running {

@@ -6,7 +6,7 @@ use parking_lot::RwLock;
 
 use crate::{
     config::Config,
-    domain::pricing::Rates,
+    domain::types::Rates,
     files::{InputFile, OptionWording, read_rates},
     whatsapp::graph::{Credential, Graph},
 };

@@ -26,8 +26,9 @@ use super::{
 };
 use crate::{
     config::Config,
-    domain::{fact::Actor, text::clip},
+    domain::records::Actor,
     protocol::{Fault, Hello, RELEASE, Reply, Request, Role, VERSION, Welcome, frame},
+    text::clip,
 };
 
 const MOST_CLIENTS: usize = 256;

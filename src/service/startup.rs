@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    domain::{fact::Fact, outage::OUTAGE},
+    domain::{records::Fact, rules::outage::OUTAGE},
     store::{folder::Folder, journal::Journal, state::State},
 };
 

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 
 use super::{blocking::Blocking, hold_index::HoldIndex, wakeup::Wakeup};
 use crate::{
-    domain::book::{Book, Changes},
+    domain::db::{Changes, Db},
     protocol::Fault,
     store::{journal::Journal, state::State},
 };
@@ -80,14 +80,14 @@ pub struct StateReader {
 
 impl StateReader {
     /// Reads the state as last committed, which may lag behind the journal. This never waits.
-    pub fn read_stale<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
+    pub fn read_stale<T>(&self, read: impl FnOnce(&Db) -> T) -> Result<T, Fault> {
         let status = self.shared.store.read().clone();
         let store = match status {
             StoreStatus::Open(store) => store,
             StoreStatus::Opening => return Err(unavailable("it is still opening")),
             StoreStatus::Failed(why) => return Err(unavailable(&why)),
         };
-        let result = read(&Book::new(store.clone()));
+        let result = read(&Db::new(store.clone()));
         if let Err(error) = store.check() {
             self.wake_applier();
             return Err(unavailable(&error.to_string()));
@@ -205,7 +205,7 @@ impl Blocking<StateReader> {
     }
 
     /// Reads the state once it holds everything acknowledged so far.
-    pub fn read_current<T>(&self, read: impl FnOnce(&Book) -> T) -> Result<T, Fault> {
+    pub fn read_current<T>(&self, read: impl FnOnce(&Db) -> T) -> Result<T, Fault> {
         self.catch_up()?;
         self.read_stale(read)
     }
@@ -241,9 +241,9 @@ impl StatePublisher {
     }
 
     /// Brings the index of holds in step with committed changes.
-    pub fn update_holds(&self, book: &Book, changes: &Changes) {
+    pub fn update_holds(&self, db: &Db, changes: &Changes) {
         if HoldIndex::is_touched_by(changes) {
-            self.shared.holds.write().update(book, changes);
+            self.shared.holds.write().update(db, changes);
         }
     }
 

@@ -9,22 +9,15 @@ use super::{
 use crate::{
     category::{self, Verdict},
     domain::{
-        account::{Account, Restriction},
-        address::Address,
-        attempt::Kind,
-        catalogue::{self, TemplateRef},
-        event::What,
-        fact::{Answer, Fact, Sending},
-        fold::Receipt,
-        gate,
-        hold::Hold,
-        ids::{Key, Name},
-        message::Billing,
-        person::Person,
-        state::{Reason, State},
-        tables::{Accounts, People},
-        template::{Category, Template},
-        time::{DAY, HOUR, MINUTE, Time},
+        apply::Receipt,
+        db::tables::{Accounts, People},
+        records::{
+            Account, ApprovalKind, AttemptKind, Billing, Block, CallAnswer, CallResult, DailyLimit,
+            EventBody, Fact, Hold, HoldReason, HoldState, Person, Quality, Restriction, Template,
+            TemplateRef, Wait,
+        },
+        rules::{identity, send_checks, stop_replies},
+        types::{Address, CampaignId, Category, DAY, HOUR, Key, MINUTE, Time, WabaId},
     },
     protocol::templates::checkable,
     whatsapp::webhook,
@@ -44,7 +37,7 @@ fn body(number: u8) -> String {
 }
 
 fn message_id(number: u8) -> String {
-    let What::Status(status) = webhook::read(&body(number)).remove(0).event.what else {
+    let EventBody::Status(status) = webhook::read(&body(number)).remove(0).event.body else {
         panic!("{number} is not a status")
     };
     status.message_id
@@ -78,7 +71,7 @@ impl Desk {
     }
 
     fn person(&self, address: &str) -> Person {
-        Person::at(&self.machine.book, &who(address)[0]).unwrap()
+        identity::person_at(&self.machine.db, &who(address)[0]).unwrap()
     }
 
     fn only_hold(&self) -> Hold {
@@ -91,7 +84,7 @@ impl Desk {
     }
 
     fn account(&self) -> Account {
-        self.machine.book.get::<Accounts>(&Name::of(wire::WABA)).unwrap()
+        self.machine.db.get::<Accounts>(&WabaId::of(wire::WABA)).unwrap()
     }
 
     fn restrictions(&self) -> Vec<(Restriction, Option<Time>)> {
@@ -99,13 +92,13 @@ impl Desk {
     }
 
     /// Why retries, and why re-sends, are ruled out.
-    fn barred(&self) -> [Option<Reason>; 2] {
-        [Kind::Retry, Kind::Resend]
-            .map(|kind| gate::restriction(&self.machine.book, None, kind, self.machine.now))
+    fn barred(&self) -> [Option<Wait>; 2] {
+        [AttemptKind::Retry, AttemptKind::Resend]
+            .map(|kind| send_checks::restriction(&self.machine.db, None, kind, self.machine.now))
     }
 
     fn template(&self, name: &str) -> Template {
-        catalogue::current(&self.machine.book, TemplateRef::of(name, wire::LANGUAGE), None).unwrap()
+        self.machine.db.template(TemplateRef::of(name, wire::LANGUAGE), None).unwrap()
     }
 }
 
@@ -119,7 +112,10 @@ fn a_sent_status_links_phone_and_bsuid_and_is_not_yet_delivered() {
 fn a_cap_is_held_from_its_own_time_and_repeats_change_nothing() {
     let mut desk = Desk::having_heard(&[2]);
     let hold = desk.only_hold();
-    assert_eq!((hold.retry_at, hold.campaign), (time("21T09:00:04") + 15 * MINUTE, Name::of("winter_tea")));
+    assert_eq!(
+        (hold.retry_at, hold.campaign),
+        (time("21T09:00:04") + 15 * MINUTE, CampaignId::of("winter_tea"))
+    );
     desk.wait(HOUR);
     assert_eq!(desk.hear(&[1, 2]), Receipt::Events { new: 0 });
     assert_eq!(desk.only_hold(), hold);
@@ -130,24 +126,24 @@ fn a_capped_retry_closes_its_hold_opens_none_and_restarts_the_wait() {
     for status_comes_first in [false, true] {
         let (mut desk, _) = Desk::holding(2, &phone(101));
         desk.wait(DAY + HOUR);
-        desk.approve(Sending::Retry);
+        desk.approve(ApprovalKind::Retry);
         let calls = desk.dispatch(|_| {
             if status_comes_first {
-                Answer::Lost { why: String::new() }
+                CallResult::Lost { why: String::new() }
             } else {
-                Answer::Accepted { message_id: message_id(3), paced: false }
+                CallResult::Accepted { message_id: message_id(3), paced: false }
             }
         });
         desk.hear(&[3]);
         if status_comes_first {
-            desk.machine.fact(Fact::Answers(vec![(
-                calls[0].attempt,
-                Answer::Accepted { message_id: message_id(3), paced: false },
-            )]));
+            desk.machine.fact(Fact::Answers(vec![CallAnswer {
+                attempt: calls[0].attempt,
+                result: CallResult::Accepted { message_id: message_id(3), paced: false },
+            }]));
         }
         assert_eq!(
             (desk.only_hold().state, desk.person(&phone(101)).last_cap),
-            (State::CappedAgain, Some(time("21T11:00:00")))
+            (HoldState::CappedAgain, Some(time("21T11:00:00")))
         );
     }
 }
@@ -156,7 +152,7 @@ fn a_capped_retry_closes_its_hold_opens_none_and_restarts_the_wait() {
 fn a_delivery_wins_over_a_cap_in_either_order_and_is_billed_as_marketing() {
     for order in [[4, 5], [5, 4]] {
         let desk = Desk::having_heard(&order);
-        assert_eq!(desk.only_hold().state, State::Delivered);
+        assert_eq!(desk.only_hold().state, HoldState::Delivered);
         assert_eq!(
             desk.person(&phone(102)).messages[0].billing,
             Some(Billing { free: false, category: Category::Marketing, lite: true })
@@ -177,9 +173,9 @@ fn a_read_alone_is_a_delivery() {
 #[test]
 fn a_us_number_is_blocked_and_a_canadian_one_is_held() {
     let (desk, id) = Desk::holding(7, "+12025550143");
-    assert_eq!(desk.state(&id), (State::Blocked, Some(Reason::UsNumber)));
+    assert_eq!(desk.state(&id), (HoldState::Blocked, Some(HoldReason::Blocked(Block::UsNumber))));
     let (desk, id) = Desk::holding(8, "+14165550178");
-    assert_eq!(desk.state(&id), (State::Held, None));
+    assert_eq!(desk.state(&id), (HoldState::Held, None));
 }
 
 #[test]
@@ -192,7 +188,7 @@ fn a_person_with_no_phone_is_held_and_retried_by_bsuid() {
         ("IN", Some(time("21T14:00:00")))
     );
     desk.wait(DAY + HOUR);
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     assert_eq!(crate::whatsapp::send::body(&desk.send()[0])["recipient"], bsuid);
 }
 
@@ -206,7 +202,7 @@ fn an_opt_out_code_opts_out_and_holds_nothing() {
 fn the_miscategorisation_code_stops_resends_with_no_known_end() {
     let mut desk = Desk::having_heard(&[11]);
     desk.wait(20 * DAY);
-    assert_eq!((desk.barred(), desk.machine.holds().len()), ([None, Some(Reason::UtilityRestricted)], 0));
+    assert_eq!((desk.barred(), desk.machine.holds().len()), ([None, Some(Wait::UtilityRestricted)], 0));
 }
 
 #[test]
@@ -219,7 +215,7 @@ fn loose_types_are_read_like_strict_ones() {
 fn a_group_is_nobody() {
     let mut desk = Desk::new();
     assert_eq!(desk.hear(&[13]), Receipt::Events { new: 1 });
-    assert!(desk.machine.book.all::<People>(&()).is_empty());
+    assert!(desk.machine.db.all::<People>(&()).is_empty());
 }
 
 #[test]
@@ -241,7 +237,7 @@ fn a_batch_over_two_accounts_gives_exactly_two_holds() {
             .map(|address| desk.person(address).holds.len()),
         [1, 1, 0]
     );
-    assert_eq!(desk.person(&phone(108)).consent.bar(), Some(Reason::Undeliverable));
+    assert_eq!(stop_replies::block(&desk.person(&phone(108)).consent), Some(Block::Undeliverable));
 }
 
 #[test]
@@ -277,14 +273,14 @@ fn a_reaction_is_engagement_but_opens_no_window_and_nor_does_an_echo() {
 #[test]
 fn a_changed_number_voids_the_approval_and_carries_the_hold_and_an_opt_out_across() {
     let (mut desk, id) = Desk::holding(12, &phone(106));
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     desk.hear(&[21]);
     desk.wait(DAY + HOUR);
     assert_eq!(
         (desk.send().len(), desk.state(&id), desk.window_until(&phone(206))),
-        (0, (State::Held, None), None)
+        (0, (HoldState::Held, None), None)
     );
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     assert_eq!(desk.send().into_iter().map(|call| call.to).collect::<Vec<Address>>(), who(&phone(206)));
     desk.machine.webhook(&wire::reply(&who(&phone(106)), time("20T10:00:00"), "stop"));
     assert!(desk.person(&phone(206)).consent.opted_out());
@@ -294,11 +290,11 @@ fn a_changed_number_voids_the_approval_and_carries_the_hold_and_an_opt_out_acros
 fn a_later_resume_wins_in_either_order_but_revives_no_approval() {
     let (mut desk, id) = Desk::holding(2, &phone(101));
     let retry_at = desk.hold(&id).retry_at;
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     desk.hear(&[22]);
-    assert_eq!(desk.state(&id), (State::Blocked, Some(Reason::OptedOut)));
+    assert_eq!(desk.state(&id), (HoldState::Blocked, Some(HoldReason::Blocked(Block::OptedOut))));
     desk.hear(&[23]);
-    assert_eq!((desk.state(&id), desk.hold(&id).retry_at), ((State::Held, None), retry_at));
+    assert_eq!((desk.state(&id), desk.hold(&id).retry_at), ((HoldState::Held, None), retry_at));
     assert!(!Desk::having_heard(&[23, 22]).person(&phone(101)).consent.opted_out());
 }
 
@@ -306,7 +302,7 @@ fn a_later_resume_wins_in_either_order_but_revives_no_approval() {
 fn a_warning_and_an_alert_are_shown_and_block_nothing() {
     let desk = Desk::having_heard(&[24, 39]);
     assert_eq!((desk.barred(), desk.account().warned_at), ([None, None], Some(time("18T09:00:00"))));
-    assert!(desk.account().alerts[0].1.contains("postponed"));
+    assert!(desk.account().alerts[0].text.contains("postponed"));
 }
 
 #[test]
@@ -314,7 +310,7 @@ fn a_utility_rate_limit_lasts_until_its_recovery_and_a_replay_does_not_bring_it_
     let mut desk = Desk::having_heard(&[25]);
     assert_eq!(desk.restrictions(), [(Restriction::UtilityRateLimit, Some(time("27T11:00:00")))]);
     desk.wait(10 * DAY);
-    assert_eq!(desk.barred(), [None, Some(Reason::UtilityRestricted)]);
+    assert_eq!(desk.barred(), [None, Some(Wait::UtilityRestricted)]);
     desk.hear(&[26, 25]);
     assert_eq!((desk.barred(), Desk::having_heard(&[26, 25]).barred()), ([None, None], [None, None]));
 }
@@ -329,7 +325,7 @@ fn a_utility_suspension_is_lifted_only_by_its_own_event() {
 
 #[test]
 fn a_messaging_restriction_stops_everything_until_its_date_and_a_ban_until_reinstated() {
-    let everything = [Some(Reason::AccountRestricted); 2];
+    let everything = [Some(Wait::AccountRestricted); 2];
     let mut desk = Desk::having_heard(&[29]);
     desk.wait(time("23T12:59:59") - desk.machine.now);
     assert_eq!(desk.barred(), everything);
@@ -355,11 +351,15 @@ fn a_notice_a_change_of_category_and_an_edit_each_void_a_resend() {
         desk.hear(&[number]);
         let template = desk.template(wire::UTILITY);
         assert_eq!(
-            (template.category, template.status.as_str(), template.utility_refusal().is_some()),
+            (
+                template.category,
+                template.status.to_string().as_str(),
+                send_checks::utility_refusal(&template).is_some()
+            ),
             (now, "APPROVED", refused),
             "{number}"
         );
-        assert_eq!((desk.send().len(), desk.state("A")), (0, (State::Held, None)), "{number}");
+        assert_eq!((desk.send().len(), desk.state("A")), (0, (HoldState::Held, None)), "{number}");
     }
     let edited = Desk::having_heard(&[36]).template(wire::UTILITY);
     assert_eq!(category::judge(&checkable(&edited.content)).verdict, Verdict::Marketing);
@@ -368,9 +368,7 @@ fn a_notice_a_change_of_category_and_an_edit_each_void_a_resend() {
 #[test]
 fn a_template_approved_as_marketing_is_no_use_under_either_spelling_of_its_language() {
     assert!(
-        Desk::having_heard(&[33])
-            .template("plan_renewal_note")
-            .utility_refusal()
+        send_checks::utility_refusal(&Desk::having_heard(&[33]).template("plan_renewal_note"))
             .unwrap()
             .contains("MARKETING")
     );
@@ -379,10 +377,10 @@ fn a_template_approved_as_marketing_is_no_use_under_either_spelling_of_its_langu
 #[test]
 fn retries_of_a_paused_template_wait_unspent_and_red_quality_is_known() {
     let mut desk = Desk::with_a_due_hold();
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     desk.hear(&[35, 34]);
-    assert_eq!((desk.send().len(), desk.waits_for()), (0, Some(Reason::TemplateUnavailable)));
-    assert_eq!(desk.template(wire::OFFER).quality.as_deref(), Some("RED"));
+    assert_eq!((desk.send().len(), desk.waits_for()), (0, Some(Wait::TemplateUnavailable)));
+    assert_eq!(desk.template(wire::OFFER).quality, Some(Quality::Red));
     desk.machine.webhook(&wire::template_event(
         "message_template_status_update",
         wire::OFFER,
@@ -394,10 +392,13 @@ fn retries_of_a_paused_template_wait_unspent_and_red_quality_is_known() {
 
 #[test]
 fn limits_are_read_as_numbers_and_as_tiers() {
-    assert_eq!(Desk::having_heard(&[37]).account().limit, Some((time("20T09:00:00"), u64::MAX)));
-    let accounts = Desk::having_heard(&[38]).machine.book.all::<Accounts>(&());
     assert_eq!(
-        accounts.iter().map(|(_, account)| account.limit.unwrap().1).collect::<Vec<_>>(),
+        Desk::having_heard(&[37]).account().limit,
+        Some(DailyLimit { at: time("20T09:00:00"), people: u64::MAX })
+    );
+    let accounts = Desk::having_heard(&[38]).machine.db.all::<Accounts>(&());
+    assert_eq!(
+        accounts.iter().map(|(_, account)| account.limit.unwrap().people).collect::<Vec<_>>(),
         [10_000, 10_000]
     );
 }
@@ -405,7 +406,7 @@ fn limits_are_read_as_numbers_and_as_tiers() {
 #[test]
 fn an_error_of_no_message_slows_the_number_and_holds_nothing() {
     let mut desk = Desk::with_a_due_hold();
-    desk.approve(Sending::Retry);
+    desk.approve(ApprovalKind::Retry);
     desk.hear(&[41]);
-    assert_eq!((desk.waits_for(), desk.machine.holds().len()), (Some(Reason::Throttled), 1));
+    assert_eq!((desk.waits_for(), desk.machine.holds().len()), (Some(Wait::Throttled), 1));
 }

@@ -5,20 +5,15 @@ use super::{
     wire,
 };
 use crate::domain::{
-    address::Address,
-    clock::Reference,
-    codes,
-    dispatch::{self, Checked, Planner},
-    fact::{Answer, Fact, Sending},
-    fold::{Outgoing, Receipt},
-    gate,
-    hold::Hold,
-    ids::{AttemptId, BatchId, Key},
-    person::Person,
-    policy::Policy,
-    state::{Reason, State},
-    template::Category,
-    time::{DAY, HOUR, Time},
+    apply::{Outgoing, Receipt},
+    records::{ApprovalKind, CallAnswer, CallResult, Fact, Hold, HoldReason, HoldState, Policy, Wait},
+    rules::{
+        clock_skew::ClockReading,
+        identity,
+        planner::{self, Checked, Planner},
+        send_checks,
+    },
+    types::{Address, AttemptId, BatchId, Category, DAY, HOUR, Key, Time, error_codes},
 };
 
 pub const ASHA: &str = "+919800000001";
@@ -63,7 +58,7 @@ impl Desk {
 
     pub fn cap(&mut self, id: &str, to: &str, campaign: &str) {
         self.machine.register(&wire::registration(id, &who(to)[0], campaign));
-        self.status(id, to, Err(codes::CAPPED));
+        self.status(id, to, Err(error_codes::CAPPED));
     }
 
     /// One hold, `A`, that is due.
@@ -75,15 +70,15 @@ impl Desk {
     }
 
     pub fn hold(&self, id: &str) -> Hold {
-        Person::of_message(&self.machine.book, Key::of(id)).unwrap().hold(Key::of(id)).unwrap().clone()
+        identity::recipient_of(&self.machine.db, Key::of(id)).unwrap().hold(Key::of(id)).unwrap().clone()
     }
 
-    pub fn state(&self, id: &str) -> (State, Option<Reason>) {
+    pub fn state(&self, id: &str) -> (HoldState, Option<HoldReason>) {
         (self.hold(id).state, self.hold(id).reason)
     }
 
     /// Approves every hold that can be.
-    pub fn approve(&mut self, what: Sending) -> BatchId {
+    pub fn approve(&mut self, what: ApprovalKind) -> BatchId {
         let rows =
             self.machine.holds().iter().filter_map(|(_, hold)| self.machine.row(hold, &what).ok()).collect();
         let approved = self.machine.approval(what, rows);
@@ -93,26 +88,26 @@ impl Desk {
     }
 
     /// Lets the dispatcher run for a moment, with Meta giving `answer` to each call.
-    pub fn dispatch(&mut self, answer: impl Fn(&Outgoing) -> Answer) -> Vec<Outgoing> {
+    pub fn dispatch(&mut self, answer: impl Fn(&Outgoing) -> CallResult) -> Vec<Outgoing> {
         let mut calls = Vec::new();
         for _ in 0..4 {
             self.ticks += 1;
             let (record, mut row) = (self.machine.next_record() << 20, 0);
-            let plan = self.planner.plan(&self.machine.book, self.machine.now, self.ticks, 1000, || {
+            let plan = self.planner.plan(&self.machine.db, self.machine.now, self.ticks, 1000, || {
                 row += 1;
                 AttemptId((record + row).to_be_bytes())
             });
             plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
-            self.planner.hear_metas_time(Reference::new(self.machine.now, self.ticks));
+            self.planner.set_metas_time(ClockReading::new(self.machine.now, self.ticks));
             plan.checks.into_iter().for_each(|lane| self.planner.checked(lane, Checked::Listed, self.ticks));
             let Receipt::Checked(checked) = self.machine.fact(Fact::Intents(plan.intents)) else {
                 unreachable!()
             };
             for (attempt, outgoing) in checked {
-                self.machine.fact(Fact::Answers(vec![(
-                    attempt,
-                    outgoing.as_ref().map_or(Answer::Withdrawn, &answer),
-                )]));
+                self.machine.fact(Fact::Answers(vec![CallAnswer {
+                    attempt: attempt,
+                    result: outgoing.as_ref().map_or(CallResult::Withdrawn, &answer),
+                }]));
                 calls.extend(outgoing);
             }
         }
@@ -121,12 +116,12 @@ impl Desk {
 
     /// Meta takes each call as the message `to-` and its address.
     pub fn send(&mut self) -> Vec<Outgoing> {
-        self.dispatch(|call| Answer::Accepted { message_id: format!("to-{}", call.to), paced: false })
+        self.dispatch(|call| CallResult::Accepted { message_id: format!("to-{}", call.to), paced: false })
     }
 
     /// What holds the approved rows up.
-    pub fn waits_for(&self) -> Option<Reason> {
-        gate::wait(&self.machine.book, dispatch::lanes(&self.machine.book)[0].0, self.machine.now)
+    pub fn waits_for(&self) -> Option<Wait> {
+        send_checks::lane(&self.machine.db, planner::lanes(&self.machine.db)[0].0, self.machine.now)
     }
 
     pub fn resume(&mut self) {
@@ -137,7 +132,7 @@ impl Desk {
         let mut desk = Self::new();
         (0..count).for_each(|n| desk.cap(&format!("m{n}"), &format!("+9198{n:08}"), "diwali"));
         desk.wait(DAY + HOUR);
-        let batch = desk.approve(Sending::Retry);
+        let batch = desk.approve(ApprovalKind::Retry);
         (desk, batch)
     }
 }

@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     domain::{
-        clock::{Reference, Ticks},
-        dispatch::{Checked, Planner},
-        fact::{Answer, Fact, Intent},
-        fold::{Outgoing, Receipt},
-        hold::Lane,
-        ids::AttemptId,
-        time::Time,
+        apply::{Outgoing, Receipt},
+        records::{CallAnswer, CallResult, Fact, Intent, Lane},
+        rules::{
+            clock_skew::{ClockReading, Ticks},
+            planner::{Checked, Planner},
+        },
+        types::{AttemptId, Time},
     },
     whatsapp::send,
 };
@@ -27,7 +27,7 @@ pub struct Dispatcher {
     /// With the record of each one's intent.
     cleared: Vec<(u64, Intent, Outgoing)>,
     /// With what each tells the service about the person.
-    answers: Vec<(AttemptId, Answer, String, Option<Sent>)>,
+    answers: Vec<(AttemptId, CallResult, String, Option<Sent>)>,
 }
 
 impl Dispatcher {
@@ -60,7 +60,7 @@ impl World {
             self.check();
         } else {
             let (ticks, random) = (self.ticks(), &mut self.random);
-            let plan = self.dispatcher.planner.plan(&self.machine.book, self.machine.now, ticks, 4, || {
+            let plan = self.dispatcher.planner.plan(&self.machine.db, self.machine.now, ticks, 4, || {
                 AttemptId(random.u64(..).to_be_bytes())
             });
             plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
@@ -79,7 +79,7 @@ impl World {
             self.list_templates();
         }
         if result != Checked::Silent {
-            self.dispatcher.planner.hear_metas_time(Reference::new(self.now, ticks));
+            self.dispatcher.planner.set_metas_time(ClockReading::new(self.now, ticks));
         }
         for lane in std::mem::take(&mut self.dispatcher.checks) {
             self.dispatcher.planner.checked(lane, result, ticks);
@@ -94,7 +94,7 @@ impl World {
         for (intent, (attempt, result)) in intents.into_iter().zip(checked) {
             match result {
                 Ok(outgoing) => self.dispatcher.cleared.push((record, intent, outgoing)),
-                Err(_) => self.dispatcher.answers.push((attempt, Answer::Withdrawn, String::new(), None)),
+                Err(_) => self.dispatcher.answers.push((attempt, CallResult::Withdrawn, String::new(), None)),
             }
         }
     }
@@ -107,7 +107,7 @@ impl World {
             .acknowledged
             .iter()
             .filter_map(|input| input.message.as_ref())
-            .find(|message| crate::domain::ids::Key::of(&message.id) == intent.hold);
+            .find(|message| crate::domain::types::Key::of(&message.id) == intent.hold);
         let campaign = capped.map_or(CAMPAIGNS[0], |message| message.campaign);
         let message =
             Sent { id: format!("wamid.ours.{}", intent.attempt), campaign, at: self.now, ours: true };
@@ -120,21 +120,21 @@ impl World {
         };
         oracle::check_send(self, &taken)?;
 
-        let lost = || Answer::Lost { why: "timed out".into() };
+        let lost = || CallResult::Lost { why: "timed out".into() };
         let (answer, is_taken) = match self.random.u8(..100) {
-            0..55 => (Answer::Accepted { message_id: message.id.clone(), paced: false }, true),
+            0..55 => (CallResult::Accepted { message_id: message.id.clone(), paced: false }, true),
             55..70 => (lost(), true),
             70..74 => (lost(), false),
-            74..78 => (Answer::Unreachable, false),
-            78..84 => (Answer::Refused { code: 131049 }, false),
+            74..78 => (CallResult::Unreachable, false),
+            78..84 => (CallResult::Refused { code: 131049 }, false),
             _ => (
-                Answer::Refused {
+                CallResult::Refused {
                     code: *self.random.choice(&[130429, 131056, 190, 100, 131050, 131026]).unwrap(),
                 },
                 false,
             ),
         };
-        if is_taken || answer == (Answer::Refused { code: 131049 }) {
+        if is_taken || answer == (CallResult::Refused { code: 131049 }) {
             self.ledger.taken.push(taken);
         }
         if is_taken {
@@ -150,10 +150,10 @@ impl World {
 
     fn record_answer(&mut self) {
         let (attempt, answer, to, message) = self.dispatcher.answers.remove(0);
-        if let (Answer::Refused { code }, Some(message)) = (&answer, message) {
+        if let (CallResult::Refused { code }, Some(message)) = (&answer, message) {
             let said = Said::Failed { code: *code, at: message.at };
             self.acknowledge(vec![to], Some(message), said);
         }
-        self.machine.fact(Fact::Answers(vec![(attempt, answer)]));
+        self.machine.fact(Fact::Answers(vec![CallAnswer { attempt, result: answer }]));
     }
 }

@@ -6,9 +6,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::domain::{
-    fact::Approved,
-    ids::{BatchId, Key},
-    time::Time,
+    records::Approved,
+    types::{BatchId, Key, Time},
 };
 
 /// What an acknowledged input said.

@@ -6,25 +6,24 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        book::{Book, MemoryShelf},
-        catalogue::{self, TemplateRef},
-        fact::{Actor, Approved, ApprovedRow, Fact, Sending},
-        fold::{self, Input, Receipt},
-        hold::{Hold, Verb},
-        ids::BatchId,
-        person::Person,
-        policy::Policy,
-        state::Reason,
-        tables::Holds,
-        time::Time,
+        apply::{self, Receipt, RecordInput},
+        db::{Db, MemoryStore, tables::Holds},
+        records::{
+            Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Policy, Refusal, TemplateRef,
+        },
+        rules::{
+            eligibility::{self, Verb},
+            identity,
+        },
+        types::{BatchId, Time},
     },
     whatsapp::{send, webhook},
 };
 
 pub struct Machine {
-    pub shelf: Arc<MemoryShelf>,
-    pub book: Book,
-    pub journal: Vec<(Time, Input)>,
+    pub shelf: Arc<MemoryStore>,
+    pub db: Db,
+    pub journal: Vec<(Time, RecordInput)>,
     /// What the machine's clock says.
     pub now: Time,
     committed: usize,
@@ -42,8 +41,8 @@ impl Machine {
     }
 
     fn empty(now: Time) -> Self {
-        let shelf = Arc::new(MemoryShelf::default());
-        Self { book: Book::new(shelf.clone()), shelf, journal: Vec::new(), now, committed: 0 }
+        let shelf = Arc::new(MemoryStore::default());
+        Self { db: Db::new(shelf.clone()), shelf, journal: Vec::new(), now, committed: 0 }
     }
 
     /// The number that the next record will get.
@@ -51,20 +50,20 @@ impl Machine {
         self.journal.len() as u64 + 1
     }
 
-    fn record(&mut self, input: Input) -> Receipt {
+    fn record(&mut self, input: RecordInput) -> Receipt {
         self.journal.push((self.now, input.clone()));
-        let applied = fold::apply(&mut self.book, self.journal.len() as u64, self.now, input, &mut |_| {});
+        let applied = apply::apply(&mut self.db, self.journal.len() as u64, self.now, input, &mut |_| {});
         applied.conclusions.into_iter().for_each(|fact| _ = self.fact(fact));
         applied.receipt
     }
 
     /// Facts pass through JSON, as they do in the real journal.
     pub fn fact(&mut self, fact: Fact) -> Receipt {
-        self.record(Input::Fact(serde_json::from_slice(&serde_json::to_vec(&fact).unwrap()).unwrap()))
+        self.record(RecordInput::Fact(serde_json::from_slice(&serde_json::to_vec(&fact).unwrap()).unwrap()))
     }
 
     pub fn webhook(&mut self, body: &str) -> Receipt {
-        self.record(Input::Events {
+        self.record(RecordInput::Events {
             events: webhook::read(body).into_iter().map(|item| item.event).collect(),
             campaign: None,
         })
@@ -75,59 +74,59 @@ impl Machine {
     }
 
     pub fn commit(&mut self) {
-        self.shelf.commit(self.book.take_changes());
+        self.shelf.commit(self.db.take_changes());
         self.committed = self.journal.len();
     }
 
     /// Loses whatever was not committed, and replays it from the journal.
     pub fn restart(&mut self) {
-        self.book = Book::new(self.shelf.clone());
+        self.db = Db::new(self.shelf.clone());
         for (number, (at, input)) in (1..).zip(&self.journal).skip(self.committed) {
-            fold::apply(&mut self.book, number, *at, input.clone(), &mut |_| {});
+            apply::apply(&mut self.db, number, *at, input.clone(), &mut |_| {});
         }
         self.fact(Fact::Started);
     }
 
     /// A machine built from this one's journal alone, with `change` applied to each record.
-    pub fn rebuilt(&self, change: impl Fn(Input) -> Input) -> Self {
+    pub fn rebuilt(&self, change: impl Fn(RecordInput) -> RecordInput) -> Self {
         let mut rebuilt = Self::empty(self.now);
         rebuilt.journal = self.journal.iter().map(|(at, input)| (*at, change(input.clone()))).collect();
         for (number, (at, input)) in (1..).zip(&rebuilt.journal) {
-            fold::apply(&mut rebuilt.book, number, *at, input.clone(), &mut |_| {});
+            apply::apply(&mut rebuilt.db, number, *at, input.clone(), &mut |_| {});
         }
         rebuilt.commit();
         rebuilt
     }
 
     pub fn holds(&self) -> Vec<(Person, Hold)> {
-        let with_person = |(key, listing): (_, crate::domain::hold::Listing)| {
-            let (_, person) = Person::find(&self.book, &listing.owner).unwrap();
+        let with_person = |(key, listing): (_, crate::domain::records::HoldListing)| {
+            let (_, person) = identity::find(&self.db, &listing.owner).unwrap();
             let hold = person.hold(key).unwrap().clone();
             (person, hold)
         };
-        self.book.all::<Holds>(&()).into_iter().map(with_person).collect()
+        self.db.all::<Holds>(&()).into_iter().map(with_person).collect()
     }
 
     /// The row that a preview would freeze.
-    pub fn row(&self, hold: &Hold, what: &Sending) -> Result<ApprovedRow, Reason> {
+    pub fn row(&self, hold: &Hold, what: &ApprovalKind) -> Result<ApprovedRow, Refusal> {
         let (verb, template) = match what {
-            Sending::Retry => (Verb::Retry, hold.template),
-            Sending::File => (Verb::RetryByFile, hold.template),
-            Sending::Resend { template, language, .. } => {
+            ApprovalKind::Retry => (Verb::Retry, hold.template),
+            ApprovalKind::File => (Verb::RetryByFile, hold.template),
+            ApprovalKind::Resend { template, language, .. } => {
                 (Verb::Resend, Some(TemplateRef::of(template, language)))
             }
         };
-        hold.would_leave(&self.book, verb, None, self.now)?;
+        eligibility::would_send_at(&self.db, hold, verb, None, self.now)?;
         Ok(ApprovedRow {
             message: hold.source,
-            to: hold.address_for(verb).unwrap().clone(),
-            revision: template.map_or(0, |template| catalogue::revision(&self.book, template, hold.number)),
+            to: eligibility::address_for(hold, verb).unwrap().clone(),
+            revision: template.map_or(0, |template| self.db.template_revision(template, hold.number)),
             components: (verb == Verb::Resend)
                 .then(|| super::wire::components(&hold.source.to_string()).to_string()),
         })
     }
 
-    pub fn approval(&self, what: Sending, rows: Vec<ApprovedRow>) -> Approved {
+    pub fn approval(&self, what: ApprovalKind, rows: Vec<ApprovedRow>) -> Approved {
         Approved {
             by: operator(),
             batch: BatchId((self.next_record() as u32).to_be_bytes()),

@@ -2,16 +2,15 @@
 
 use super::{ledger::Said, machine::operator, wire, world::World};
 use crate::domain::{
-    fact::{Fact, Sending},
-    fold::Receipt,
-    ids::Key,
-    template::Category,
+    apply::Receipt,
+    records::{ApprovalKind, Fact},
+    types::{Category, Key},
 };
 
 impl World {
     pub fn operator_acts(&mut self) {
         match self.random.u8(..100) {
-            0..30 => self.preview(Sending::Retry),
+            0..30 => self.preview(ApprovalKind::Retry),
             30..42 => self.preview(wire::resend()),
             42..80 => self.commit_preview(),
             80..86 => self.withdraw(),
@@ -36,9 +35,9 @@ impl World {
         }
     }
 
-    fn preview(&mut self, what: Sending) {
+    fn preview(&mut self, what: ApprovalKind) {
         self.list_templates();
-        if what != Sending::Retry && self.templates[1].category != Category::Utility {
+        if what != ApprovalKind::Retry && self.templates[1].category != Category::Utility {
             return;
         }
         let rows = self
@@ -47,8 +46,10 @@ impl World {
             .iter()
             .filter_map(|(_, hold)| self.machine.row(hold, &what).ok())
             .collect::<Vec<_>>();
-        let rows =
-            rows.into_iter().filter(|_| self.chance(if what == Sending::Retry { 90 } else { 50 })).collect();
+        let rows = rows
+            .into_iter()
+            .filter(|_| self.chance(if what == ApprovalKind::Retry { 90 } else { 50 }))
+            .collect();
         self.previews.push(self.machine.approval(what, rows));
     }
 

@@ -7,12 +7,9 @@ use super::{
     world::{Post, World},
 };
 use crate::domain::{
-    fact::{ApprovedRow, Fact, Sending},
-    hold::Hold,
-    ids::Key,
-    tables::Counters,
-    tally::Counter,
-    time::{DAY, Time},
+    db::tables::Counters,
+    records::{ApprovalKind, ApprovedRow, Counter, Fact, Hold},
+    types::{DAY, Key, Time},
 };
 
 pub type Kept = Result<(), String>;
@@ -69,14 +66,14 @@ fn opted_out(about: &[&Acknowledged]) -> bool {
 }
 
 fn approved_as_shown(ledger: &Ledger, taken: &Taken, about: &[&Acknowledged]) -> Kept {
-    let shows = |row: &&ApprovedRow, what: &Sending| {
+    let shows = |row: &&ApprovedRow, what: &ApprovalKind| {
         let request = about.iter().find_map(|input| match (&input.said, &input.message) {
             (Said::Request(request), Some(message)) if Key::of(&message.id) == row.message => Some(request),
             _ => None,
         });
         let sent = &taken.body["template"];
         let same_content = match what {
-            Sending::Resend { template, .. } => {
+            ApprovalKind::Resend { template, .. } => {
                 sent["name"] == *template && row.components == Some(sent["components"].to_string())
             }
             _ => request.is_some_and(|request| request["template"] == *sent),
@@ -234,7 +231,7 @@ pub fn check_order(world: &mut World) -> Kept {
         let mut holds: Vec<_> =
             machine.holds().into_iter().map(|(_, hold)| Hold { key: hold.members[0], ..hold }).collect();
         holds.sort_by_key(|hold| hold.key);
-        let mut totals = machine.book.all::<Counters>(&());
+        let mut totals = machine.db.all::<Counters>(&());
         totals.retain(|(counter, _)| *counter != Counter::Duplicates);
         outcomes.push((holds, totals));
     }

@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     domain::{
-        address::Address,
-        fact::Sending,
-        template::{Category, Content, Template},
-        time::Time,
+        records::{ApprovalKind, Content, Template},
+        types::{Address, Category, Time},
     },
     whatsapp::send,
 };
@@ -32,8 +30,8 @@ pub fn template(name: &str, category: Category) -> Template {
     }
 }
 
-pub fn resend() -> Sending {
-    Sending::Resend { template: UTILITY.into(), language: LANGUAGE.into(), accepted_unclear: None }
+pub fn resend() -> ApprovalKind {
+    ApprovalKind::Resend { template: UTILITY.into(), language: LANGUAGE.into(), accepted_unclear: None }
 }
 
 pub fn components(value: &str) -> Value {

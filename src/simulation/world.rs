@@ -10,12 +10,9 @@ use super::{
     wire,
 };
 use crate::domain::{
-    address::Address,
-    clock::Ticks,
-    fact::{Approved, CampaignChange, Fact},
-    policy::Policy,
-    template::{Category, Template},
-    time::{DAY, HOUR, Time},
+    records::{Approved, CampaignChange, Fact, Policy, Template},
+    rules::clock_skew::Ticks,
+    types::{Address, Category, DAY, HOUR, Time},
 };
 
 const STEPS: usize = 260;

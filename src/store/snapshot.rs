@@ -15,7 +15,7 @@ use super::{
     digest::Digest,
     disk::{Dir, Stream},
 };
-use crate::domain::tables::STATE_VERSION;
+use crate::domain::db::tables::STATE_VERSION;
 
 pub const FILE: &str = "snapshot";
 const FORMAT: u32 = 1;

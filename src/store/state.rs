@@ -32,7 +32,7 @@ use self::{
     saver::{Manifest, Saver},
 };
 use super::{disk::Dir, folder::remove_tree, mark::Mark};
-use crate::domain::book::{Changes, Shelf, Visit};
+use crate::domain::db::{Changes, KvStore, Visit};
 
 const POLL: Duration = Duration::from_millis(1);
 /// Beside sled's files, which take seconds to open.
@@ -185,7 +185,7 @@ impl State {
     }
 }
 
-impl Shelf for State {
+impl KvStore for State {
     fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
         self.layers.read().get(&self.db, key)
     }

@@ -15,8 +15,8 @@ use super::{
     view::View,
 };
 use crate::{
-    domain::{text::count, time::span},
     protocol::status::{Accounts, GetAccounts},
+    text::{count, span},
 };
 
 /// Cures name commands, since scripts and alerts show them too. These are the keys that do the same here.

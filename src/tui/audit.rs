@@ -15,8 +15,9 @@ use super::{
     view::View,
 };
 use crate::{
-    domain::{address::Address, ids::Position, text::count},
+    domain::types::{Address, Position},
     protocol::feed::{AuditEntry, ReadAudit},
+    text::count,
 };
 
 const PAGE: usize = 200;

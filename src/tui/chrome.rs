@@ -11,15 +11,12 @@ use super::{
     view::Tab,
 };
 use crate::{
-    domain::{
-        state::State,
-        text::{count, counted},
-        time::span,
-    },
+    domain::records::HoldState,
     protocol::{
         self,
         status::{SendingStatus, Severity},
     },
+    text::{count, counted, span},
 };
 
 /// The header's height in lines.
@@ -90,7 +87,7 @@ fn health(session: &Session, roomy: bool) -> Text {
         "good" | "" => "account good".into(),
         standing => danger(format!("account: {standing}")),
     });
-    parts.push(match session.holds(State::Held) {
+    parts.push(match session.holds(HoldState::Held) {
         0 => "nothing to decide".into(),
         held if roomy => strong(counted(held, "hold awaits", "holds await")) + " a decision",
         held => strong(count(held)) + " to decide",

@@ -19,11 +19,12 @@ use super::{
     view::View,
 };
 use crate::{
-    domain::{codes, ids::Position, text::count, time::span},
+    domain::types::{Position, error_codes},
     protocol::{
         feed::{EventKind, FeedEvent, FeedFrom, FeedPage, GetRawEvent, RawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
     },
+    text::{count, span},
 };
 
 const PAGE: usize = 200;
@@ -214,7 +215,7 @@ fn describe(event: &FeedEvent, raw: &RawEvent, session: &Session) -> Vec<Text> {
         lines.push(fact("Campaign", campaign));
     }
     if let Some(code) = event.code {
-        lines.push(fact("Advice", codes::meaning(code).advice));
+        lines.push(fact("Advice", error_codes::meaning(code).advice));
     }
     lines.extend([
         Text::default(),

@@ -4,8 +4,9 @@ use jiff::tz::TimeZone;
 
 use super::keymap::Needs;
 use crate::{
-    domain::{state::State, text::count, time::Time},
+    domain::{records::HoldState, types::Time},
     protocol::{Role, Welcome, status::Status},
+    text::count,
 };
 
 /// Milliseconds since the console started.
@@ -86,7 +87,7 @@ impl Session {
         self.status.holds_revision ^ self.status.due.rotate_left(32)
     }
 
-    pub fn holds(&self, state: State) -> u64 {
+    pub fn holds(&self, state: HoldState) -> u64 {
         self.status.holds.get(&state).copied().unwrap_or(0)
     }
 

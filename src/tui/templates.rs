@@ -17,10 +17,11 @@ use super::{
 };
 use crate::{
     domain::{
-        template::{Category, Template, is_sendable},
-        text::counted,
+        records::{Quality, Template, TemplateStatus},
+        types::Category,
     },
     protocol::templates::{ListTemplates, RiskLevel, TemplateList, TemplateRow},
+    text::counted,
 };
 
 const COLUMNS: [Column; 7] = [
@@ -67,10 +68,10 @@ impl TemplatesScreen {
 
 /// Returns a template's status at Meta, styled by whether it can be sent.
 pub fn status(template: &Template) -> Text {
-    let word = template.status.to_lowercase();
-    match template.status.as_str() {
-        status if is_sendable(status) => word.into(),
-        "PENDING" | "IN_APPEAL" => accent(word),
+    let word = template.status.to_string().to_lowercase();
+    match &template.status {
+        status if status.is_sendable() => word.into(),
+        TemplateStatus::Pending | TemplateStatus::InAppeal => accent(word),
         _ => danger(word),
     }
 }
@@ -96,7 +97,7 @@ fn row(row: &TemplateRow) -> DisplayRow {
         status(template),
         verdict,
         risk,
-        template.quality.as_deref().unwrap_or("-").to_lowercase().into(),
+        template.quality.as_ref().map_or("-".into(), Quality::to_string).to_lowercase().into(),
     ])
 }
 

@@ -1,6 +1,6 @@
 //! `biz_opaque_callback_data`: the one field that Meta hands back with every status.
 
-use crate::domain::{campaign, ids::AttemptId};
+use crate::domain::{records::check_campaign_name, types::AttemptId};
 
 const TAG: &str = "holdover=";
 const LONGEST: usize = 512;
@@ -21,7 +21,7 @@ pub fn tag(data: &str) -> Option<AttemptId> {
 /// Returns the value of a `campaign=` pair.
 pub fn campaign(data: &str) -> Option<String> {
     let name = data.split([';', '&', ',', '|']).find_map(campaign_in)?;
-    campaign::check_name(&name).ok().map(str::to_owned)
+    check_campaign_name(&name).ok().map(str::to_owned)
 }
 
 /// A space may be part of the name, or may come before the next pair.

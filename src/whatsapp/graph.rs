@@ -8,13 +8,16 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::{account, lenient_json::Object, send, templates};
-use crate::domain::{
-    codes::{self, Reaction},
-    fact::{Answer, ListedNumber},
-    fold::Outgoing,
-    template::Template,
+use crate::{
+    domain::{
+        apply::Outgoing,
+        records::{CallResult, ListedNumber, Quality, Template},
+        types::{
+            Time,
+            error_codes::{self, Reaction},
+        },
+    },
     text::clip,
-    time::Time,
 };
 
 const MOST_PAGES: usize = 400;
@@ -135,18 +138,18 @@ impl Graph {
     }
 
     /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
-    pub async fn send(&self, outgoing: &Outgoing) -> Answer {
+    pub async fn send(&self, outgoing: &Outgoing) -> CallResult {
         let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
-            return Answer::Refused { code: codes::UNSPECIFIED };
+            return CallResult::Refused { code: error_codes::UNSPECIFIED };
         };
         match request.json(&send::body(outgoing)).send().await {
-            Err(error) if error.is_connect() || error.is_builder() => Answer::Unreachable,
-            Err(error) => Answer::Lost { why: describe(error) },
+            Err(error) if error.is_connect() || error.is_builder() => CallResult::Unreachable,
+            Err(error) => CallResult::Lost { why: describe(error) },
             Ok(response) => {
                 let status = response.status();
                 read_body(response)
                     .await
-                    .map_or_else(|why| Answer::Lost { why }, |body| read_answer(status, &body))
+                    .map_or_else(|why| CallResult::Lost { why }, |body| read_answer(status, &body))
             }
         }
     }
@@ -167,7 +170,7 @@ impl Graph {
         let date = date.map(|date| date.timestamp().into());
         let failed = |what, code: Option<u32>| {
             let may_pass = code.is_some_and(|code| {
-                matches!(codes::meaning(code).reaction, Reaction::SlowDown(..) | Reaction::Uncertain)
+                matches!(error_codes::meaning(code).reaction, Reaction::SlowDown(..) | Reaction::Uncertain)
             });
             let lasting = status.is_client_error() && !may_pass && !matches!(status.as_u16(), 408 | 429);
             GraphError {
@@ -284,7 +287,7 @@ impl Graph {
             Some(ListedNumber {
                 id: number.string("id")?,
                 display: number.string("display_phone_number"),
-                quality: number.string("quality_rating"),
+                quality: number.string("quality_rating").map(Quality::from),
                 limit: number
                     .text("whatsapp_business_manager_messaging_limit")
                     .and_then(|tier| account::limit(&tier)),
@@ -322,30 +325,30 @@ async fn read_body(mut response: reqwest::Response) -> Result<String, String> {
 }
 
 /// Reads Meta's answer to a send. Only one that clearly says no gives the attempt back.
-pub fn read_answer(status: StatusCode, body: &str) -> Answer {
+pub fn read_answer(status: StatusCode, body: &str) -> CallResult {
     let answer = Object::of(body);
     let message = answer.list("messages").first().map(|message| Object::of(message)).unwrap_or_default();
     if status.is_success()
         && let Some(message_id) = message.string("id")
     {
-        return Answer::Accepted {
+        return CallResult::Accepted {
             message_id,
             paced: message.text("message_status").is_some_and(|status| status != "accepted"),
         };
     }
     let code = answer.object("error").code("code");
-    let explained = code.and_then(codes::known).map(|meaning| meaning.reaction != Reaction::Uncertain);
+    let explained = code.and_then(error_codes::known).map(|meaning| meaning.reaction != Reaction::Uncertain);
     match (code, explained) {
-        (Some(code), Some(true)) => Answer::Refused { code },
-        (Some(code @ (1 | 2)), _) => Answer::Lost { why: codes::describe(code) },
-        (Some(code), _) if status.is_client_error() => Answer::Refused { code },
+        (Some(code), Some(true)) => CallResult::Refused { code },
+        (Some(code @ (1 | 2)), _) => CallResult::Lost { why: error_codes::describe(code) },
+        (Some(code), _) if status.is_client_error() => CallResult::Refused { code },
         // A proxy's answer, or a relay's, with no code of Meta's in it.
-        (None, _) if status == StatusCode::TOO_MANY_REQUESTS => Answer::Refused { code: 130429 },
-        (None, _) if matches!(status.as_u16(), 401 | 403) => Answer::Refused { code: 190 },
+        (None, _) if status == StatusCode::TOO_MANY_REQUESTS => CallResult::Refused { code: 130429 },
+        (None, _) if matches!(status.as_u16(), 401 | 403) => CallResult::Refused { code: 190 },
         (None, _) if matches!(status.as_u16(), 400 | 404 | 405 | 413 | 422) => {
-            Answer::Refused { code: codes::UNSPECIFIED }
+            CallResult::Refused { code: error_codes::UNSPECIFIED }
         }
-        _ => Answer::Lost {
+        _ => CallResult::Lost {
             why: format!("HTTP {status}{}", code.map(|code| format!(", error {code}")).unwrap_or_default()),
         },
     }
@@ -358,7 +361,7 @@ mod tests {
     #[test]
     fn only_a_clear_refusal_is_one() {
         let refused = |status, body: &str| {
-            matches!(read_answer(StatusCode::from_u16(status).unwrap(), body), Answer::Refused { .. })
+            matches!(read_answer(StatusCode::from_u16(status).unwrap(), body), CallResult::Refused { .. })
         };
         let error = |code: u32| format!(r#"{{"error":{{"code":{code}}}}}"#);
         for (status, body) in [

@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use crate::domain::{address::Address, ids::Key, time::Time};
+use crate::domain::types::{Address, Key, Time};
 
 /// An object's fields, unparsed. Anything that is not an object has none.
 #[derive(Default)]

@@ -6,12 +6,8 @@ use super::{
     webhook::{ChangeContext, Item},
 };
 use crate::domain::{
-    address::Address,
-    codes,
-    event::{Inbound, InboundKind, News, Status, Step, What},
-    ids::Key,
-    message::Billing,
-    template::Category,
+    records::{Billing, DeliveryStep, EventBody, Inbound, InboundKind, Notification, StatusUpdate},
+    types::{Address, Category, Key, error_codes},
 };
 
 /// Adds an item for each status, message, preference and error in a change's value.
@@ -36,26 +32,26 @@ pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut 
     }
     for raw in value.list("message_echoes") {
         let echo = Object::of(raw);
-        let news = News::Other("staff wrote from the WhatsApp Business app".into());
+        let news = Notification::Other("staff wrote from the WhatsApp Business app".into());
         items.push(context.news(raw, echo.time("timestamp"), echo.addresses(&["to"]), news));
     }
     for raw in value.list("errors") {
         items.push(match Object::of(raw).code("code") {
-            Some(code) => context.news(raw, None, Vec::new(), News::Error(code)),
+            Some(code) => context.news(raw, None, Vec::new(), Notification::Error(code)),
             None => context.unreadable(raw, "an error with no code"),
         });
     }
 }
 
 /// Reads a status word. `code` is asked only for a failure.
-pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Step> {
+pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<DeliveryStep> {
     Some(match word.to_ascii_lowercase().as_str() {
-        "queued" | "enqueued" | "accepted" | "sending" => Step::Queued,
-        "sent" => Step::Sent,
-        "delivered" => Step::Delivered,
-        "read" => Step::Read,
-        "played" => Step::Played,
-        "failed" | "undelivered" => Step::Failed(code().unwrap_or(codes::UNSPECIFIED)),
+        "queued" | "enqueued" | "accepted" | "sending" => DeliveryStep::Queued,
+        "sent" => DeliveryStep::Sent,
+        "delivered" => DeliveryStep::Delivered,
+        "read" => DeliveryStep::Read,
+        "played" => DeliveryStep::Played,
+        "failed" | "undelivered" => DeliveryStep::Failed(code().unwrap_or(error_codes::UNSPECIFIED)),
         _ => return None,
     })
 }
@@ -100,7 +96,9 @@ impl ItemReader<'_> {
         let in_group = status.text("recipient_type").is_some_and(|kind| kind == "group");
         let mut errors: Vec<u32> =
             status.list("errors").into_iter().filter_map(|error| Object::of(error).code("code")).collect();
-        let protects = |code: &u32| [codes::CAPPED, codes::OPTED_OUT, codes::UNDELIVERABLE].contains(code);
+        let protects = |code: &u32| {
+            [error_codes::CAPPED, error_codes::OPTED_OUT, error_codes::UNDELIVERABLE].contains(code)
+        };
         errors.sort_by_key(|code| (!protects(code), *code));
         errors.dedup();
         let step = if in_group { None } else { step(&word, || errors.first().copied()) };
@@ -111,11 +109,16 @@ impl ItemReader<'_> {
                 .unwrap_or_default();
             let key = Key::of_parts(&[message_id.as_bytes(), word.as_bytes(), participant.as_bytes()]);
             let text = if in_group { format!("{word} in a group") } else { format!("status {word}") };
-            items.push(self.context.item(raw, at, Vec::new(), What::News(key, News::Other(text))));
+            items.push(self.context.item(
+                raw,
+                at,
+                Vec::new(),
+                EventBody::Notification(key, Notification::Other(text)),
+            ));
             return;
         };
         let data = status.text("biz_opaque_callback_data").unwrap_or_default();
-        let what = Status {
+        let what = StatusUpdate {
             message_id,
             step,
             tag: callback::tag(&data),
@@ -124,13 +127,13 @@ impl ItemReader<'_> {
         };
         let who = self.who(&status, &["recipient_id", "recipient_user_id", "recipient_parent_user_id"]);
         // Each further code that protects the person is an item of its own.
-        if matches!(step, Step::Failed(_)) {
+        if matches!(step, DeliveryStep::Failed(_)) {
             for code in errors.into_iter().skip(1).filter(protects) {
-                let further = Status { step: Step::Failed(code), ..what.clone() };
-                items.push(self.context.item(raw, at, who.clone(), What::Status(further)));
+                let further = StatusUpdate { step: DeliveryStep::Failed(code), ..what.clone() };
+                items.push(self.context.item(raw, at, who.clone(), EventBody::Status(further)));
             }
         }
-        items.push(self.context.item(raw, at, who, What::Status(what)));
+        items.push(self.context.item(raw, at, who, EventBody::Status(what)));
     }
 
     fn inbound<'a>(&self, raw: &'a str) -> Item<'a> {
@@ -148,18 +151,20 @@ impl ItemReader<'_> {
         let news = match &*kind {
             "system" if is_change_of_address && !to.is_empty() => {
                 who.extend(system.addresses(&["previous_user_id"]));
-                News::Moved { to }
+                Notification::Moved { to }
             }
-            "system" => News::Other(system.string("body").unwrap_or_else(|| "a system message".into())),
-            _ if message.raw("group_id").is_some() => News::Other("wrote in a group".into()),
-            kind => News::Reply(reply(kind, &message)),
+            "system" => {
+                Notification::Other(system.string("body").unwrap_or_else(|| "a system message".into()))
+            }
+            _ if message.raw("group_id").is_some() => Notification::Other("wrote in a group".into()),
+            kind => Notification::Reply(reply(kind, &message)),
         };
         match message.text("id") {
             Some(id) => self.context.item(
                 raw,
                 message.time("timestamp"),
                 who,
-                What::News(inbound_key(&id, raw), news),
+                EventBody::Notification(inbound_key(&id, raw), news),
             ),
             None => self.context.news(raw, message.time("timestamp"), who, news),
         }
@@ -177,9 +182,9 @@ impl ItemReader<'_> {
         let about_marketing =
             preference.text("category").is_none_or(|category| category == "marketing_messages");
         let news = match &*preference.text("value").unwrap_or_default().to_lowercase() {
-            "stop" => News::Preference { stop: true },
-            "resume" if about_marketing => News::Preference { stop: false },
-            other => News::Other(format!("preference: {other}")),
+            "stop" => Notification::Preference { stop: true },
+            "resume" if about_marketing => Notification::Preference { stop: false },
+            other => Notification::Other(format!("preference: {other}")),
         };
         self.context.news(raw, preference.time("timestamp"), who, news)
     }
@@ -192,7 +197,7 @@ impl ItemReader<'_> {
         if to.is_empty() {
             return self.context.unreadable(raw, "a change of id with no new id");
         }
-        self.context.news(raw, update.time("timestamp"), who, News::Moved { to })
+        self.context.news(raw, update.time("timestamp"), who, Notification::Moved { to })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::send;
-use crate::domain::{fact::Send, template::Category};
+use crate::domain::{records::BusinessSend, types::Category};
 
 const HINTS: [&str; 10] = [
     "otp",
@@ -20,7 +20,7 @@ const HINTS: [&str; 10] = [
 
 /// Drops a send's content on any sign of a passcode. This is for a send that passed through the gateway,
 /// whose sender never chose to give it to us. `category` is the template's, where the catalogue has it.
-pub fn scrub(send: &mut Send, category: Option<Category>) {
+pub fn scrub(send: &mut BusinessSend, category: Option<Category>) {
     // A price ends in 00 or 99 far more often than a code does.
     let is_code = |value: &String| {
         let is_price = value.len() < 6 && (value.ends_with("00") || value.ends_with("99"));
@@ -35,7 +35,7 @@ pub fn scrub(send: &mut Send, category: Option<Category>) {
 }
 
 /// Drops the content of a send that its sender registered, but only on a clear sign of a passcode.
-pub fn scrub_registered(send: &mut Send, category: Option<Category>) {
+pub fn scrub_registered(send: &mut BusinessSend, category: Option<Category>) {
     if send.request.is_none() {
         send.data.clear();
     } else if has_passcode(send, category) {
@@ -44,20 +44,22 @@ pub fn scrub_registered(send: &mut Send, category: Option<Category>) {
 }
 
 /// The hashes go too, since a short code can be found from its hash.
-fn drop_content(send: &mut Send) {
+fn drop_content(send: &mut BusinessSend) {
     send.request = None;
     send.values = None;
     send.fingerprint = None;
     send.data.clear();
 }
 
-fn values(send: &Send) -> BTreeMap<String, String> {
+fn values(send: &BusinessSend) -> BTreeMap<String, String> {
     send::values(send.request.as_deref().unwrap_or_default())
 }
 
-fn has_passcode(send: &Send, category: Option<Category>) -> bool {
-    let named_so =
-        send.template.as_ref().is_some_and(|(name, _)| name.split('_').any(|word| HINTS.contains(&word)));
+fn has_passcode(send: &BusinessSend, category: Option<Category>) -> bool {
+    let named_so = send
+        .template
+        .as_ref()
+        .is_some_and(|template| template.name.split('_').any(|word| HINTS.contains(&word)));
     // An authentication template repeats its one value in its button.
     let echoed = || {
         let values = values(send);

@@ -6,21 +6,20 @@ use super::{
     webhook::{self, ChangeContext, Item},
 };
 use crate::domain::{
-    address::Address,
-    codes,
-    event::{Inbound, InboundKind, News, Status, Step, What},
+    records::{DeliveryStep, EventBody, Inbound, InboundKind, Notification, StatusUpdate},
+    types::{Address, error_codes},
 };
 
-fn status(message_id: String, step: Step) -> What {
-    What::Status(Status { message_id, step, tag: None, campaign: None, billing: None })
+fn status(message_id: String, step: DeliveryStep) -> EventBody {
+    EventBody::Status(StatusUpdate { message_id, step, tag: None, campaign: None, billing: None })
 }
 
-fn reply(message_id: &str, text: Option<String>, payload: Option<String>) -> What {
+fn reply(message_id: &str, text: Option<String>, payload: Option<String>) -> EventBody {
     let key = inbound_key(message_id, text.as_deref().unwrap_or_default());
     let kind = if text.is_some() { InboundKind::Words } else { InboundKind::Media };
-    What::News(
+    EventBody::Notification(
         key,
-        News::Reply(Inbound { kind, text: text.unwrap_or("(media)".into()), payload, answers: None }),
+        Notification::Reply(Inbound { kind, text: text.unwrap_or("(media)".into()), payload, answers: None }),
     )
 }
 
@@ -47,15 +46,15 @@ pub fn twilio(form: &str) -> Vec<Item<'_>> {
     let is_sms = field("To").is_some_and(|to| !to.starts_with("whatsapp:"))
         && !code.is_some_and(|code| (63000..64000).contains(&code));
     if is_sms {
-        let news = News::Other(format!("{word}, on another channel than WhatsApp"));
+        let news = Notification::Other(format!("{word}, on another channel than WhatsApp"));
         return vec![context.news(form, None, Vec::new(), news)];
     }
-    vec![match step(&word, || code.map(codes::from_twilio)) {
+    vec![match step(&word, || code.map(error_codes::from_twilio)) {
         Some(step) => context.item(form, None, address("To"), status(id, step)),
         None if word == "received" => {
             context.item(form, None, address("From"), reply(&id, field("Body"), field("ButtonPayload")))
         }
-        None => context.news(form, None, address("To"), News::Other(format!("status {word}"))),
+        None => context.news(form, None, address("To"), Notification::Other(format!("status {word}"))),
     }]
 }
 
@@ -92,10 +91,10 @@ pub fn gupshup(body: &str) -> Vec<Item<'_>> {
             reply(&id, inner.string("text").or(inner.string("title")), inner.string("postbackText")),
         ),
         ("user-event", ..) if word == "opted-out" => {
-            context.news(body, at, who, News::Preference { stop: true })
+            context.news(body, at, who, Notification::Preference { stop: true })
         }
         ("", ..) => context.unreadable(body, "not a Gupshup event"),
-        (kind, ..) => context.news(body, at, who, News::Other(format!("{kind}: {word}"))),
+        (kind, ..) => context.news(body, at, who, Notification::Other(format!("{kind}: {word}"))),
     }]
 }
 
@@ -103,15 +102,16 @@ pub fn gupshup(body: &str) -> Vec<Item<'_>> {
 mod tests {
     use super::*;
 
-    fn gist(items: Vec<Item<'_>>) -> (String, Step, String, Option<i64>) {
+    fn gist(items: Vec<Item<'_>>) -> (String, DeliveryStep, String, Option<i64>) {
         let event = &items[0].event;
-        let What::Status(status) = &event.what else { panic!("{event:?}") };
+        let EventBody::Status(status) = &event.body else { panic!("{event:?}") };
         (status.message_id.clone(), status.step, event.who[0].to_string(), event.at.map(|at| at.seconds()))
     }
 
     #[test]
     fn each_relays_cap_is_metas_cap() {
-        let capped = |id: &str, at| (id.to_owned(), Step::Failed(131049), "+919800000001".to_owned(), at);
+        let capped =
+            |id: &str, at| (id.to_owned(), DeliveryStep::Failed(131049), "+919800000001".to_owned(), at);
         let form = "ErrorCode=63049&MessageSid=SM1&MessageStatus=undelivered&To=whatsapp%3A%2B919800000001";
         assert_eq!(gist(twilio(form)), capped("SM1", None));
         let v2 = r#"{"timestamp":1797757200123,"version":2,"type":"message-event",
@@ -125,6 +125,6 @@ mod tests {
     #[test]
     fn a_delivered_sms_is_not_a_delivered_message() {
         let items = twilio("MessageSid=SM2&MessageStatus=delivered&To=%2B919800000001");
-        assert!(matches!(items[0].event.what, What::News(_, News::Other(_))));
+        assert!(matches!(items[0].event.body, EventBody::Notification(_, Notification::Other(_))));
     }
 }

@@ -6,14 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::{callback, lenient_json};
 use crate::domain::{
-    address::Address,
-    campaign,
-    fact::Send,
-    fold::{Outgoing, Payload},
-    ids::Key,
-    message::Endpoint,
-    template::fold_language,
-    time::Time,
+    apply::{Outgoing, Payload},
+    records::{BusinessSend, Endpoint, TemplateName, check_campaign_name, fold_language},
+    types::{Address, Key, Time},
 };
 
 const LONGEST_ID: usize = 512;
@@ -58,11 +53,11 @@ pub fn optional_time(item: &Value, name: &str) -> Result<Option<Time>, String> {
 }
 
 pub fn optional_campaign(item: &Value) -> Result<Option<String>, String> {
-    optional_text(item, "campaign")?.map(|name| campaign::check_name(&name).map(str::to_owned)).transpose()
+    optional_text(item, "campaign")?.map(|name| check_campaign_name(&name).map(str::to_owned)).transpose()
 }
 
 /// Reads one item of `POST /sends`.
-pub fn read_registration(item: &Value) -> Result<Send, String> {
+pub fn read_registration(item: &Value) -> Result<BusinessSend, String> {
     if !item.is_object() {
         return Err("a send must be an object with message_id, phone_number_id and request".into());
     }
@@ -86,7 +81,7 @@ pub fn read_registration(item: &Value) -> Result<Send, String> {
         _ => return Err("`data` must be an object".into()),
     }
     let send = read_request(&item["request"])?;
-    Ok(Send {
+    Ok(BusinessSend {
         message_id,
         number,
         campaign: optional_campaign(item)?,
@@ -117,7 +112,7 @@ fn flatten(path: &str, value: &Value, into: &mut BTreeMap<String, String>) {
 
 /// Reads what a request to Meta says by itself. Only a template's request is kept, since nothing else can be
 /// sent again.
-pub fn read_request(request: &Value) -> Result<Send, String> {
+pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
     let mut fields =
         request.as_object().ok_or("`request` must be the JSON object that was sent to Meta")?.clone();
     fields.shift_remove("access_token");
@@ -144,16 +139,16 @@ pub fn read_request(request: &Value) -> Result<Send, String> {
         .iter()
         .flat_map(parameters)
         .filter_map(|p| scalar(&p["limited_time_offer"]["expiration_time_ms"])?.parse().ok());
-    Ok(Send {
+    Ok(BusinessSend {
         callback_campaign: request["biz_opaque_callback_data"].as_str().and_then(callback::campaign),
         expires_at: timed_offers.map(Time::from_unix).min(),
         who: if in_group { Vec::new() } else { Vec::from_iter(Address::parse(&address)) },
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
         request: name.as_ref().map(|_| json),
-        template: name.map(|name| (name, fold_language(&language))),
+        template: name.map(|name| TemplateName { name, language: fold_language(&language) }),
         fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),
-        ..Send::default()
+        ..BusinessSend::default()
     })
 }
 
@@ -242,9 +237,9 @@ pub fn body(outgoing: &Outgoing) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::ids::AttemptId;
+    use crate::domain::types::AttemptId;
 
-    fn registration(change: impl FnOnce(&mut Value)) -> Result<Send, String> {
+    fn registration(change: impl FnOnce(&mut Value)) -> Result<BusinessSend, String> {
         let offer = json!({ "type": "limited_time_offer", "parameters": [{ "type": "limited_time_offer", "limited_time_offer": { "expiration_time_ms": 1_797_757_200_000u64 } }] });
         let mut item = json!({ "message_id": "wamid.A", "phone_number_id": 305_920_000_000_111u64, "data": { "order": { "id": 7 } },
             "request": { "to": "919800000001", "access_token": "secret", "messaging_account_id": "9", "biz_opaque_callback_data": "campaign=tea",

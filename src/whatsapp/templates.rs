@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 
 use super::lenient_json::Object;
 use crate::domain::{
-    catalogue::TemplateNews,
-    event::News,
-    template::{Button, Category, Content, Draft, Slot, Template, fold_language},
+    records::{Button, Content, Draft, Notification, Quality, Slot, Template, TemplateNotice, fold_language},
+    types::Category,
 };
 
 /// `correct_category` comes only when asked for by name.
@@ -34,10 +33,14 @@ pub fn read(json: &str) -> Option<Template> {
         id: template.string("id").unwrap_or_default(),
         name: template.string("name")?,
         language: fold_language(&template.text("language")?),
-        status: template.text("status").map_or("UNKNOWN".into(), |status| status.to_uppercase()),
+        status: template.text("status").map_or("UNKNOWN".into(), |status| status.to_uppercase().into()),
         category: current,
         pending_category: category(&template, "correct_category").filter(|pending| *pending != current),
-        quality: template.object("quality_score").string("score").filter(|score| score != "UNKNOWN"),
+        quality: template
+            .object("quality_score")
+            .string("score")
+            .filter(|score| score != "UNKNOWN")
+            .map(Quality::from),
         rejected_reason: reason(&template, "rejected_reason"),
         content,
     })
@@ -88,12 +91,12 @@ fn button(json: &str, prefix: &str) -> Button {
 }
 
 /// Reads a webhook about a template, if `field` names one.
-pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<News> {
+pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<Notification> {
     let news = match field {
         "template_category_update" => {
             let pending = category(value, "correct_category");
             let now = category(value, "new_category").or(pending)?;
-            TemplateNews::Category {
+            TemplateNotice::Category {
                 now,
                 previous: category(value, "previous_category"),
                 pending: pending.filter(|pending| *pending != now),
@@ -102,16 +105,18 @@ pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<News> {
         "message_template_status_update" => {
             let unpaused = value.object("other_info").text("title").is_some_and(|title| title == "UNPAUSE");
             let status = if unpaused { "APPROVED".into() } else { value.text("event")?.to_uppercase() };
-            TemplateNews::Status {
-                status,
+            TemplateNotice::Status {
+                status: status.into(),
                 category: category(value, "message_template_category"),
                 reason: reason(value, "reason"),
             }
         }
-        "message_template_quality_update" => TemplateNews::Quality(value.string("new_quality_score")?),
+        "message_template_quality_update" => {
+            TemplateNotice::Quality(value.string("new_quality_score")?.into())
+        }
         "message_template_components_update" => {
             let text = |name| value.string(name).unwrap_or_default();
-            TemplateNews::Edited(Content {
+            TemplateNotice::Edited(Content {
                 header: text("message_template_title"),
                 body: text("message_template_element"),
                 footer: text("message_template_footer"),
@@ -125,10 +130,10 @@ pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<News> {
         }
         _ => return None,
     };
-    Some(News::Template {
+    Some(Notification::Template {
         name: value.string("message_template_name")?,
         language: fold_language(&value.text("message_template_language")?),
-        news,
+        notice: news,
     })
 }
 

@@ -8,9 +8,8 @@ use super::{
     messages, templates,
 };
 use crate::domain::{
-    address::Address,
-    event::{Event, News, What},
-    time::Time,
+    records::{Event, EventBody, Notification},
+    types::{Address, Time},
 };
 
 /// An event, with the JSON that it came from.
@@ -35,31 +34,37 @@ impl ChangeContext {
         Self { waba: None, number: None, at: None, field: field.to_owned(), by_relay_id: false }
     }
 
-    pub fn item<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, what: What) -> Item<'a> {
+    pub fn item<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, body: EventBody) -> Item<'a> {
         Item {
             event: Event {
                 waba: self.waba.clone(),
                 number: self.number.clone(),
                 at: at.or(self.at),
                 who,
-                what,
+                body,
             },
             raw,
         }
     }
 
     /// An item with no id of its own is a repeat when its account, field, time, person and content all are.
-    pub fn news<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, news: News) -> Item<'a> {
+    pub fn news<'a>(
+        &self,
+        raw: &'a str,
+        at: Option<Time>,
+        who: Vec<Address>,
+        news: Notification,
+    ) -> Item<'a> {
         let waba = self.waba.as_deref().unwrap_or_default();
         let number = self.number.as_deref().unwrap_or_default();
         let names: String = who.iter().map(Address::to_string).collect();
         let context =
             format!("{waba} {number} {} {} {names}", self.field, self.at.unwrap_or_default().seconds());
-        self.item(raw, at, who, What::News(lenient_json::fingerprint(&context, raw), news))
+        self.item(raw, at, who, EventBody::Notification(lenient_json::fingerprint(&context, raw), news))
     }
 
     pub fn unreadable<'a>(&self, raw: &'a str, why: &str) -> Item<'a> {
-        self.news(raw, None, Vec::new(), News::Unreadable(why.to_owned()))
+        self.news(raw, None, Vec::new(), Notification::Unreadable(why.to_owned()))
     }
 }
 
@@ -172,13 +177,13 @@ fn account_item<'a>(context: &ChangeContext, raw: &'a str, value: &Object<'_>) -
         return context.unreadable(raw, "a change with nothing in it");
     }
     let news = if let Some(news) = account::read(field, value) {
-        News::Account(news)
+        Notification::Account(news)
     } else if let Some(news) = templates::read_news(field, value) {
         news
     } else if let Some(gist) = value.text("event").or_else(|| value.text("decision")) {
-        News::Other(format!("{field}: {gist}"))
+        Notification::Other(format!("{field}: {gist}"))
     } else {
-        News::Other(field.to_owned())
+        Notification::Other(field.to_owned())
     };
     context.news(raw, None, Vec::new(), news)
 }
@@ -188,16 +193,16 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::domain::event::Step;
+    use crate::domain::records::DeliveryStep;
 
     const STATUS: &str = include_str!("../../tests/data/webhooks/01_status_sent.json");
     const BATCH: &str = include_str!("../../tests/data/webhooks/15_batch_multi_entry.json");
 
-    fn statuses(items: &str) -> Vec<What> {
+    fn statuses(items: &str) -> Vec<EventBody> {
         let body = format!(
             r#"{{"entry":[{{"id":1,"changes":[{{"field":"messages","value":{{"statuses":[{items}]}}}}]}}]}}"#
         );
-        read(&body).into_iter().map(|item| item.event.what).collect()
+        read(&body).into_iter().map(|item| item.event.body).collect()
     }
 
     #[test]
@@ -205,8 +210,12 @@ mod tests {
         let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
         let good = r#"{"id":"wamid.A","status":"failed","errors":[{"code":"131049","title":"\ud83d"}]}"#;
         let read = statuses(&format!(r#"{{"id":[]}},7,{deep},{good}"#));
-        assert!(read[..3].iter().all(|what| matches!(what, What::News(_, News::Unreadable(_)))));
-        assert!(matches!(&read[3], What::Status(status) if status.step == Step::Failed(131049)));
+        assert!(
+            read[..3]
+                .iter()
+                .all(|what| matches!(what, EventBody::Notification(_, Notification::Unreadable(_))))
+        );
+        assert!(matches!(&read[3], EventBody::Status(status) if status.step == DeliveryStep::Failed(131049)));
     }
 
     #[test]
@@ -219,7 +228,7 @@ mod tests {
     fn different_items_are_never_taken_for_repeats() {
         let key = |field: &str, value: String| {
             let body = format!(r#"{{"entry":[{{"changes":[{{"field":"{field}","value":{value}}}]}}]}}"#);
-            let What::News(key, _) = read(&body).remove(0).event.what else { panic!("{body}") };
+            let EventBody::Notification(key, _) = read(&body).remove(0).event.body else { panic!("{body}") };
             key
         };
         let message = |kind: &str| {
@@ -242,9 +251,9 @@ mod tests {
         );
         let steps: Vec<_> = read
             .iter()
-            .filter_map(|what| if let What::Status(status) = what { Some(status.step) } else { None })
+            .filter_map(|what| if let EventBody::Status(status) = what { Some(status.step) } else { None })
             .collect();
-        assert_eq!(steps, [Step::Failed(131050), Step::Failed(131049)]);
+        assert_eq!(steps, [DeliveryStep::Failed(131050), DeliveryStep::Failed(131049)]);
     }
 
     fn compared(items: Vec<Item<'_>>) -> Vec<(Event, &str)> {

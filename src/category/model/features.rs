@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use crate::category::MessagePart;
-use crate::category::evidence::{self, ENOUGH, Evidence};
-use crate::category::sentences::{Hit, Sentence, Word};
-use crate::category::signal::{Signal, Strength};
-use crate::category::tokens::{Gap, LetterCase, TokenKind};
+use crate::category::{
+    MessagePart,
+    evidence::{self, ENOUGH, Evidence},
+    sentences::{Hit, Sentence, Word},
+    signal::{Signal, Strength},
+    tokens::{Gap, LetterCase, TokenKind},
+};
 
 /// A passage with fewer words than this is not scored.
 const FEWEST_WORDS: usize = 3;

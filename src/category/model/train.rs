@@ -6,10 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::LinearModel;
 use super::features::{self, Feature, FeatureKey, Features};
-use crate::category::evidence::{self, ENOUGH, Evidence, SOLID};
-use crate::category::examples::{self, Example, SENTENCES, TEMPLATES};
-use crate::category::signal::{Signal, Strength};
-use crate::category::{MessagePart, Verdict, sentences};
+use crate::category::{
+    MessagePart, Verdict,
+    evidence::{self, ENOUGH, Evidence, SOLID},
+    examples::{self, Example, SENTENCES, TEMPLATES},
+    sentences,
+    signal::{Signal, Strength},
+};
 
 const ROUNDS: usize = 20;
 const STEP: f32 = 1.5;

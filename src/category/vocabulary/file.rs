@@ -5,9 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Affixes, Language, TermFacts, Vocabulary, VocabularyEntry, WordRole};
-use crate::category::letters;
-use crate::category::pattern::{FIRST_WORD, Pattern, TermId, TermTable, WordPattern};
-use crate::category::signal::{Signal, Strength};
+use crate::category::{
+    letters,
+    pattern::{FIRST_WORD, Pattern, TermId, TermTable, WordPattern},
+    signal::{Signal, Strength},
+};
 
 /// A stem of at most this many bytes is a [`WordRole::Fragment`].
 const LONGEST_FRAGMENT: usize = 3;

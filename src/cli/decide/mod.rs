@@ -15,12 +15,13 @@ use crate::{
         preview::must_type_count,
         verbs::{self, Verb},
     },
-    domain::{ids::BatchId, text::count},
+    domain::types::BatchId,
     protocol::{
         client::Client,
         decide::{Action, Excluded, GetPreview, Outcome, Preview, Selection},
         status::GetStatus,
     },
+    text::count,
 };
 
 /// Where the preview and the summary go, and in what form.

@@ -11,11 +11,11 @@ use crate::{
         preview::{self, Departure, ExcludedPeople},
         verbs::{self, Verb},
     },
-    domain::text::count,
     protocol::{
         decide::{Excluded, Preview},
         status::SendingStatus,
     },
+    text::count,
 };
 
 pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> Vec<String> {
@@ -91,7 +91,10 @@ mod tests {
 
     use super::*;
     use crate::{
-        domain::{address::Address, ids::BatchId, template::Content, time::HOUR},
+        domain::{
+            records::Content,
+            types::{Address, BatchId, HOUR},
+        },
         protocol::decide::Sample,
     };
 

@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     client::verbs::{self, Verb},
-    domain::{ids::BatchId, text::count},
+    domain::types::BatchId,
     protocol::decide::Excluded,
+    text::count,
 };
 
 /// What a decision did, or in a dry run what it would do.

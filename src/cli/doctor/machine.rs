@@ -15,7 +15,7 @@ use nix::{
 use super::result::{CheckResult, DoctorCheck};
 use crate::{
     config::{AccessLists, Config},
-    domain::policy::Policy,
+    domain::records::Policy,
     protocol::status::{Severity, Status},
 };
 

@@ -6,12 +6,12 @@ use super::result::{CheckResult, DoctorCheck};
 use crate::{
     category::{Verdict, judge},
     domain::{
-        clock::Reference,
-        template::{Category, Template, is_sendable},
-        text::counted,
-        time::{Time, span},
+        records::Template,
+        rules::clock_skew::ClockReading,
+        types::{Category, Time},
     },
     protocol::templates::checkable,
+    text::{counted, span},
     whatsapp::graph::{Graph, GraphError, GraphErrorKind},
 };
 
@@ -59,7 +59,7 @@ fn refusal(check: DoctorCheck, waba: &str, error: &GraphError) -> CheckResult {
 pub fn clock(theirs: Option<Time>, ours: Time) -> CheckResult {
     let check = DoctorCheck("clock");
     let Some(theirs) = theirs else { return check.skipped("No answer from Meta gave its time.") };
-    match Reference::new(theirs, 0).skew(ours, 0) {
+    match ClockReading::new(theirs, 0).skew(ours, 0) {
         None => check.ok(format!("It is within {} of Meta's.", span((ours - theirs).abs() + 1))),
         Some(skew) => check.failed(
             format!(
@@ -149,7 +149,7 @@ pub async fn templates(graph: &Graph, waba: &str) -> Vec<CheckResult> {
         Err(error) => return vec![refusal(check, waba, &error)],
     };
     let live =
-        all.iter().filter(|template| template.category == Category::Utility && is_sendable(&template.status));
+        all.iter().filter(|template| template.category == Category::Utility && template.status.is_sendable());
     let (fit, at_risk): (Vec<&Template>, Vec<_>) = live.partition(|template| {
         template.pending_category.is_none()
             && judge(&checkable(&template.content)).verdict == Verdict::Utility

@@ -9,12 +9,12 @@ use result::{CheckResult, DoctorCheck, Grade};
 use super::{Context, Error, Result, output};
 use crate::{
     config,
-    domain::text::counted,
     protocol::{client::Client, status::GetStatus},
     service::{
         Settings,
         alerts::{self, Channel},
     },
+    text::counted,
 };
 
 #[derive(Debug, clap::Args)]

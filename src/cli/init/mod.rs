@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{Context, Error, Result, output};
 use crate::{
     config::{self, Config},
-    domain::policy::Zone,
+    domain::types::Zone,
 };
 
 /// The user that the packaged service runs as.

@@ -4,10 +4,12 @@ use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
 use super::html::masked;
-use crate::domain::{
-    report::{Series, percent},
+use crate::{
+    domain::{
+        reports::{Series, percent},
+        types::Time,
+    },
     text::count,
-    time::Time,
 };
 
 const MOST_COLUMNS: usize = 60;

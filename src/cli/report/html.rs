@@ -12,10 +12,10 @@ use super::{
 use crate::{
     client::report as wording,
     domain::{
-        report::{Finding, Overview, Report, Standing, Summary},
-        text::{count, safe},
-        time::Time,
+        reports::{CampaignSummary, Finding, OutcomeClass, Overview, Report},
+        types::Time,
     },
+    text::{count, safe},
 };
 
 const STYLE: &str = include_str!("page.css");
@@ -77,7 +77,12 @@ fn comparison(overview: &Overview) -> Markup {
 }
 
 /// Draws one share of each campaign that has it. A share of `scale` percent fills the track.
-fn share_bars(campaigns: &[Summary], share: fn(&Summary) -> Option<f64>, scale: f64, class: &str) -> Markup {
+fn share_bars(
+    campaigns: &[CampaignSummary],
+    share: fn(&CampaignSummary) -> Option<f64>,
+    scale: f64,
+    class: &str,
+) -> Markup {
     chart::bars(campaigns.iter().rev().filter_map(|summary| {
         let share = share(summary)?;
         Some(ChartBar {
@@ -146,7 +151,7 @@ fn card(title: &str, body: Markup) -> Markup {
     }
 }
 
-fn funnel(summary: &Summary) -> Markup {
+fn funnel(summary: &CampaignSummary) -> Markup {
     let stages = wording::funnel(summary);
     let widest = stages.iter().map(|stage| stage.people).fold(1, u64::max);
     chart::bars(stages.iter().map(|stage| ChartBar {
@@ -158,14 +163,14 @@ fn funnel(summary: &Summary) -> Markup {
     }))
 }
 
-fn groups(summary: &Summary) -> Markup {
+fn groups(summary: &CampaignSummary) -> Markup {
     let bars = summary.groups.iter().map(|group| ChartBar {
         label: &group.label,
         class: match group.standing {
-            Standing::Reached => "reached",
-            Standing::Open => "open",
-            Standing::Lost => "lost",
-            Standing::Other => "other",
+            OutcomeClass::Reached => "reached",
+            OutcomeClass::Open => "open",
+            OutcomeClass::Lost => "lost",
+            OutcomeClass::Other => "other",
         },
         length: group.people as f64 / summary.audience as f64,
         people: Some(group.people),
@@ -198,7 +203,7 @@ fn finding(finding: &Finding) -> Markup {
     }
 }
 
-fn cost(summary: &Summary) -> Markup {
+fn cost(summary: &CampaignSummary) -> Markup {
     html! {
         @if !summary.cost.cost_lines.is_empty() {
             (table(wording::COST_COLUMNS, wording::cost_rows(summary)))

@@ -13,7 +13,7 @@ use std::{
 
 use super::{Context, Error, Result, format, output, parse};
 use crate::{
-    domain::report::{Overview, Report},
+    domain::reports::{Overview, Report},
     protocol::{
         client::Client,
         report::{GetReport, ListCampaigns},

@@ -6,10 +6,8 @@ use super::{BreakdownBy, ReportSet};
 use crate::{
     cli::format::{self, titled},
     client::{columns::Aligner, report as wording},
-    domain::{
-        report::{Finding, Overview, Report, Summary, percent},
-        text::count,
-    },
+    domain::reports::{CampaignSummary, Finding, Overview, Report, percent},
+    text::count,
 };
 
 /// How far [`titled`] indents its lines.
@@ -83,13 +81,13 @@ fn single(report: &Report, zone: &TimeZone, width: usize) -> Vec<String> {
     lines
 }
 
-fn key_figures(summary: &Summary) -> Vec<String> {
+fn key_figures(summary: &CampaignSummary) -> Vec<String> {
     let figures = wording::key_figures(summary).into_iter();
     let rows = figures.map(|figure| [figure.label.to_owned(), figure.value, figure.remark]);
     format::aligned(&mut Aligner::with_figures_in(1..2), rows)
 }
 
-fn groups(summary: &Summary) -> Vec<String> {
+fn groups(summary: &CampaignSummary) -> Vec<String> {
     let mut rows = Vec::new();
     for group in &summary.groups {
         rows.push([group.label.clone(), count(group.people), percent(group.percent)]);
@@ -112,7 +110,7 @@ fn finding(finding: &Finding, width: usize) -> Vec<String> {
     lines
 }
 
-fn cost(summary: &Summary, width: usize) -> Vec<String> {
+fn cost(summary: &CampaignSummary, width: usize) -> Vec<String> {
     if summary.cost.cost_lines.is_empty() {
         return Vec::new();
     }

@@ -11,10 +11,8 @@ pub use totals::ImportTotals;
 
 use crate::{
     domain::{
-        codes,
-        import::{Chunk, Imported, ReportedOutcome},
-        text::counted,
-        time::Time,
+        records::{ImportChunk, Imported, ReportedOutcome},
+        types::{Time, error_codes},
     },
     files::{FileError, FileKind, Import, InputFile},
     protocol::{
@@ -22,6 +20,7 @@ use crate::{
         client::Caller,
         intake::{ImportReport, SetCampaign},
     },
+    text::counted,
 };
 
 /// Options that are known to fit together.
@@ -94,14 +93,14 @@ impl FileImport {
     /// Reads the whole file and changes nothing. `on_chunk` sees what would be sent.
     pub fn rehearse<E: From<FileError>>(
         &mut self,
-        mut on_chunk: impl FnMut(&Chunk) -> Result<(), E>,
+        mut on_chunk: impl FnMut(&ImportChunk) -> Result<(), E>,
     ) -> Result<(), E> {
         self.file.run(|chunk| {
             count_outcomes(&mut self.outcomes, &chunk);
             on_chunk(&chunk)?;
             let rows = match &chunk {
-                Chunk::Report { rows, .. } => rows.len(),
-                Chunk::Sends(items) | Chunk::Webhooks(items) => items.len(),
+                ImportChunk::Report { rows, .. } => rows.len(),
+                ImportChunk::Sends(items) | ImportChunk::Webhooks(items) => items.len(),
             };
             Ok(Imported { imported: rows as u64, ..Imported::default() })
         })
@@ -130,7 +129,7 @@ impl FileImport {
 
     /// Returns how many of the rows read so far met the cap.
     pub fn capped(&self) -> u64 {
-        let capped = ReportedOutcome::Failed(Some(codes::CAPPED));
+        let capped = ReportedOutcome::Failed(Some(error_codes::CAPPED));
         self.outcomes.iter().find(|counted| counted.outcome == capped).map_or(0, |counted| counted.rows)
     }
 
@@ -146,8 +145,8 @@ impl FileImport {
     }
 }
 
-fn count_outcomes(outcomes: &mut Vec<OutcomeCount>, chunk: &Chunk) {
-    let Chunk::Report { rows, .. } = chunk else { return };
+fn count_outcomes(outcomes: &mut Vec<OutcomeCount>, chunk: &ImportChunk) {
+    let ImportChunk::Report { rows, .. } = chunk else { return };
     for row in rows {
         match outcomes.iter_mut().find(|counted| counted.outcome == row.outcome) {
             Some(counted) => counted.rows += 1,

@@ -2,7 +2,7 @@
 
 use crate::{
     client::time_input::When,
-    domain::{ids::BatchId, time::Time},
+    domain::types::{BatchId, Time},
     files::{FileError, FileKind, FileOption, OptionWording, ReadOptions, StatedOutcome},
     protocol::{
         Fault,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::FileImport;
-use crate::domain::text::{count, counted};
+use crate::text::{count, counted};
 
 /// The rows of all the files of one import. The fields' names are those of the JSON summary.
 #[derive(Default, Serialize)]

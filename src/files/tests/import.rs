@@ -2,27 +2,32 @@
 
 use super::*;
 use crate::domain::{
-    audience::{CohortPage, CohortRow},
-    import::{CHUNK, Chunk, Imported},
-    time::Time,
+    records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported},
+    reports::audience::{CohortPage, CohortRow},
+    types::Time,
 };
 
 #[test]
 fn the_services_rejections_are_given_by_line_across_chunks() {
-    let file =
-        format!("phone,status\nnobody,failed\n{}9000000102,read\n", "9000000101,failed\n".repeat(CHUNK));
+    let file = format!(
+        "phone,status\nnobody,failed\n{}9000000102,read\n",
+        "9000000101,failed\n".repeat(IMPORT_CHUNK_ROWS)
+    );
     let mut import = Import::open(source(file), &india(), None).unwrap();
     let mut seen = Vec::new();
     let service = |chunk| {
-        let Chunk::Report { rows, failures_only } = chunk else { panic!("{chunk:?}") };
+        let ImportChunk::Report { rows, failures_only } = chunk else { panic!("{chunk:?}") };
         seen.push((rows.len(), failures_only));
         let rejected = vec![(0, "refused".into())];
         Ok::<_, FileError>(Imported { imported: rows.len() as u64 - 1, rejected, ..Imported::default() })
     };
     import.run(service).unwrap();
-    assert_eq!(seen, [(CHUNK, true), (1, false)]);
+    assert_eq!(seen, [(IMPORT_CHUNK_ROWS, true), (1, false)]);
     let lines: Vec<u64> = import.counts().rejections.iter().map(|rejected| rejected.line).collect();
-    assert_eq!((import.counts().imported, lines), (CHUNK as u64 - 1, vec![2, 3, CHUNK as u64 + 3]));
+    assert_eq!(
+        (import.counts().imported, lines),
+        (IMPORT_CHUNK_ROWS as u64 - 1, vec![2, 3, IMPORT_CHUNK_ROWS as u64 + 3])
+    );
 }
 
 #[test]

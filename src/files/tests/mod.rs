@@ -12,7 +12,7 @@ use std::{io::Cursor, path::Path};
 use jiff::tz::TimeZone;
 
 use super::{date::read_time, json::sniff, report::DeliveryReport, *};
-use crate::domain::import::{ReportRow, ReportedOutcome};
+use crate::domain::records::{ReportRow, ReportedOutcome};
 
 /// Names the options as the commands do.
 pub(super) const FLAGS: OptionWording = OptionWording {

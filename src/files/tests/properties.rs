@@ -8,7 +8,7 @@ use proptest::{
 };
 
 use super::*;
-use crate::domain::address::Address;
+use crate::domain::types::Address;
 
 const PIECES: &str = "phone~status~Failed At~country code~Opted In~,~,~;~\t~\n~\n~\r~\"~'~=~+~-~@~ ~:~/~.~{~}~[~]~\\~\
                       {\"phone\":~sep=~0~00~1~91~12~2026~9000000101~E+11~131049~failed~Nov~pm~T~Z~é~९~\u{feff}~\0~#~Total";

@@ -3,10 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    domain::{
-        address::{Address, Phone},
-        time::{DAY, HOUR, MINUTE, Time},
-    },
+    domain::types::{Address, DAY, HOUR, MINUTE, Phone, Time},
     sandbox::{
         NUMBERS,
         api_error::{CAPPED, UNDELIVERABLE},

@@ -8,7 +8,7 @@ use super::{
     play, post_to_service,
 };
 use crate::{
-    domain::time::{HOUR, MINUTE, Time},
+    domain::types::{HOUR, MINUTE, Time},
     sandbox::{api_error::UNDELIVERABLE, catalogue::TemplateEdit, fake_meta::FakeMeta},
 };
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::builder::{MessageOutcome, ScenarioBuilder, Wave, phone};
 use crate::{
-    domain::time::{DAY, HOUR, MINUTE},
+    domain::types::{DAY, HOUR, MINUTE},
     sandbox::{catalogue::TemplateEdit, events},
 };
 

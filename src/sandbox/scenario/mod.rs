@@ -7,7 +7,7 @@ mod diagnoses;
 use reqwest::{RequestBuilder, StatusCode};
 
 use super::{NUMBERS, events, fake_meta::FakeMeta};
-use crate::domain::text::safe;
+use crate::text::safe;
 use builder::ScenarioBuilder;
 
 /// Meta puts at most this many updates in a post.

@@ -11,7 +11,7 @@ use super::{
     tracker::{AlertChange, AlertTracker, Condition, Observation},
 };
 use crate::{
-    domain::report::Overview,
+    domain::reports::Overview,
     service::{
         clock::now, live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown,
         state_access::StateReader, views::status::StatusReporter,
@@ -97,7 +97,7 @@ impl Alerter {
     fn for_managers(&self, revision: u64, cap_rate: &mut CachedCapRate) -> Vec<Condition> {
         let settings = self.settings.get();
         if cap_rate.revision != revision
-            && let Ok(overview) = self.state.read_stale(|book| Overview::read(book, &settings.rates))
+            && let Ok(overview) = self.state.read_stale(|db| Overview::read(db, &settings.rates))
         {
             *cap_rate = CachedCapRate { revision, condition: conditions::cap_rate(&overview) };
         }

@@ -3,16 +3,15 @@
 use super::tracker::{Alert, Condition};
 use crate::{
     domain::{
-        policy::Policy,
-        report::Overview,
-        state::State,
-        text::{count, counted},
-        time::{DAY, HOUR, Time},
+        records::{HoldState, Policy},
+        reports::Overview,
+        types::{DAY, HOUR, Time},
     },
     protocol::{
         holds::HeldCampaign,
         status::{Problem, Severity},
     },
+    text::{count, counted},
 };
 
 /// How long before a hold's last chance to leave its managers are warned.
@@ -35,7 +34,7 @@ pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
 pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> Vec<Condition> {
     let undecided = campaigns
         .iter()
-        .map(|campaign| (campaign, campaign.holds.get(&State::Held).unwrap_or(&0) + campaign.by_file));
+        .map(|campaign| (campaign, campaign.holds.get(&HoldState::Held).unwrap_or(&0) + campaign.by_file));
     let conditions = undecided.filter(|(_, held)| *held > 0).flat_map(|(campaign, held)| {
         let name = &campaign.campaign;
         let holds = counted(held, "undecided hold", "undecided holds");
@@ -80,7 +79,7 @@ mod tests {
         format!("2026-11-{time}:00+05:30").parse().unwrap()
     }
 
-    fn raised(state: State, due: u64, expiry: &str, now: &str) -> Vec<String> {
+    fn raised(state: HoldState, due: u64, expiry: &str, now: &str) -> Vec<String> {
         let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Policy::default() };
         let campaign = HeldCampaign {
             campaign: "diwali".into(),
@@ -95,20 +94,20 @@ mod tests {
 
     #[test]
     fn fresh_caps_and_decided_holds_alert_nobody() {
-        assert!(raised(State::Held, 0, "11T11:00", "08T12:00").is_empty());
-        assert!(raised(State::Approved, 0, "11T11:00", "11T10:00").is_empty());
+        assert!(raised(HoldState::Held, 0, "11T11:00", "08T12:00").is_empty());
+        assert!(raised(HoldState::Approved, 0, "11T11:00", "11T10:00").is_empty());
     }
 
     #[test]
     fn due_holds_are_counted() {
-        let told = raised(State::Held, 30, "11T11:00", "09T12:00");
+        let told = raised(HoldState::Held, 30, "11T11:00", "09T12:00");
         assert!(matches!(&told[..], [only] if only.contains("30 of its 1,400 undecided holds")), "{told:?}");
     }
 
     #[test]
     fn holds_that_can_go_only_by_file_count_too() {
         let campaign = HeldCampaign {
-            holds: [(State::Blocked, 9)].into(),
+            holds: [(HoldState::Blocked, 9)].into(),
             by_file: 7,
             due_by_file: 5,
             ..HeldCampaign::default()
@@ -119,9 +118,9 @@ mod tests {
 
     #[test]
     fn an_expiry_in_the_night_is_announced_the_afternoon_before() {
-        assert!(raised(State::Held, 0, "11T05:00", "10T14:59").is_empty());
-        assert!(raised(State::Held, 0, "11T05:00", "10T15:00")[0].contains("by 10 Nov 21:00 IST"));
-        assert!(raised(State::Held, 0, "11T18:00", "11T12:00")[0].contains("by 11 Nov 18:00 IST"));
+        assert!(raised(HoldState::Held, 0, "11T05:00", "10T14:59").is_empty());
+        assert!(raised(HoldState::Held, 0, "11T05:00", "10T15:00")[0].contains("by 10 Nov 21:00 IST"));
+        assert!(raised(HoldState::Held, 0, "11T18:00", "11T12:00")[0].contains("by 11 Nov 18:00 IST"));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 use url::Url;
 
-use crate::{domain::text::safe, whatsapp::graph};
+use crate::{text::safe, whatsapp::graph};
 
 const WITHIN: Duration = Duration::from_secs(10);
 

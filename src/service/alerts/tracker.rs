@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::time::{MINUTE, Time};
+use crate::domain::types::{MINUTE, Time};
 
 /// A condition must stay away this long to count as cleared, so that one that flickers is told once.
 pub const SETTLE: i64 = MINUTE;

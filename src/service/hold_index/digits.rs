@@ -1,6 +1,6 @@
 //! A phone number in a form that can be searched for a run of digits without becoming text.
 
-use crate::domain::address::Phone;
+use crate::domain::types::Phone;
 
 const ONES: u64 = 0x1111_1111_1111_1111;
 const MOST: usize = 15;

@@ -9,14 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::digits::Digits;
 use crate::{
     domain::{
-        address::Address,
-        book::{Book, Changes, Table, changes_to},
-        country::Country,
-        hold::Listing,
-        ids::{BatchId, Key, Name},
-        state::{Reason, State},
-        tables::Holds,
-        time::{Time, keep_earliest},
+        db::{Changes, Db, Table, changes_to, tables::Holds},
+        records::{Block, HoldListing, HoldReason, HoldState},
+        types::{Address, BatchId, Country, Key, NameHash, Time, keep_earliest},
     },
     protocol::holds::HeldCampaign,
 };
@@ -41,8 +36,8 @@ pub(super) struct HoldGroup {
     pub(super) template: usize,
     pub(super) batch: Option<BatchId>,
     pub(super) country: Country,
-    pub(super) state: State,
-    pub(super) reason: Option<Reason>,
+    pub(super) state: HoldState,
+    pub(super) reason: Option<HoldReason>,
     /// Open, and another system is retrying it.
     pub(super) retried_elsewhere: bool,
 }
@@ -65,20 +60,20 @@ pub struct HoldIndex {
     /// In lower case, for the rows with no phone.
     pub(super) bsuids: FxHashMap<Key, Box<str>>,
     /// `None` stands for no template.
-    pub(super) names: IndexMap<Option<Name>, String, FxBuildHasher>,
+    pub(super) names: IndexMap<Option<NameHash>, String, FxBuildHasher>,
     /// How many held rows fall due in each second.
     falling_due: BTreeMap<u32, u64>,
     pub revision: u64,
 }
 
 impl HoldIndex {
-    pub fn load(book: &Book) -> Self {
+    pub fn load(db: &Db) -> Self {
         let (mut holds, mut after) = (Self::default(), None);
         loop {
-            let page = book.scan::<Holds>(&(), after.as_ref(), 4096);
+            let page = db.scan::<Holds>(&(), after.as_ref(), 4096);
             let Some((last, _)) = page.last() else { return holds };
             after = Some(*last);
-            page.into_iter().for_each(|(key, listing)| holds.set(key, Some(listing), |name| book.text(name)));
+            page.into_iter().for_each(|(key, listing)| holds.set(key, Some(listing), |name| db.text(name)));
         }
     }
 
@@ -90,27 +85,26 @@ impl HoldIndex {
         changes.range(vec![Holds::TAG]..vec![Holds::TAG + 1]).next().is_some()
     }
 
-    pub fn update(&mut self, book: &Book, changes: &Changes) {
-        changes_to::<Holds>(changes)
-            .for_each(|(key, listing)| self.set(key, listing, |name| book.text(name)));
+    pub fn update(&mut self, db: &Db, changes: &Changes) {
+        changes_to::<Holds>(changes).for_each(|(key, listing)| self.set(key, listing, |name| db.text(name)));
         self.revision += 1;
     }
 
-    pub(super) fn set(&mut self, key: Key, listing: Option<Listing>, text: impl Fn(Name) -> String) {
+    pub(super) fn set(&mut self, key: Key, listing: Option<HoldListing>, text: impl Fn(NameHash) -> String) {
         self.remove(key);
         let Some(listing) = listing else { return };
         if let Some(Address::Bsuid(id)) = &listing.recipient {
             self.bsuids.insert(key, id.to_lowercase().into());
         }
-        let mut name_index = |name: Option<Name>| {
+        let mut name_index = |name: Option<NameHash>| {
             let entry = self.names.entry(name);
             let index = entry.index();
             entry.or_insert_with(|| name.map(&text).unwrap_or_default());
             index
         };
         let group = self.groups.entry(HoldGroup {
-            campaign: name_index(Some(listing.campaign)),
-            template: name_index(listing.template),
+            campaign: name_index(Some(listing.campaign.into())),
+            template: name_index(listing.template.map(NameHash::from)),
             batch: listing.batch,
             country: listing.recipient.as_ref().map_or(Country::UNKNOWN, Address::country),
             state: listing.state,
@@ -126,7 +120,7 @@ impl HoldIndex {
             group: group.index() as u32,
         };
         *group.or_default() += 1;
-        if listing.state == State::Held {
+        if listing.state == HoldState::Held {
             *self.falling_due.entry(row.retry_at).or_default() += 1;
         }
         self.rows.push(row);
@@ -147,7 +141,7 @@ impl HoldIndex {
         }
         self.bsuids.remove(&key);
         self.groups[row.group as usize] -= 1;
-        if self.group(&row).state == State::Held
+        if self.group(&row).state == HoldState::Held
             && let Some(count) = self.falling_due.remove(&row.retry_at).filter(|count| *count > 1)
         {
             self.falling_due.insert(row.retry_at, count - 1);
@@ -163,10 +157,10 @@ impl HoldIndex {
         self.groups.get_index(row.group as usize).expect("groups are never removed").0
     }
 
-    pub fn by_state(&self) -> BTreeMap<State, u64> {
-        let mut counts = [0; State::ALL.len()];
+    pub fn by_state(&self) -> BTreeMap<HoldState, u64> {
+        let mut counts = [0; HoldState::ALL.len()];
         self.groups.iter().for_each(|(group, rows)| counts[group.state as usize] += rows);
-        State::ALL.into_iter().zip(counts).collect()
+        HoldState::ALL.into_iter().zip(counts).collect()
     }
 
     pub fn retried_elsewhere(&self) -> u64 {
@@ -189,7 +183,8 @@ impl HoldIndex {
             });
             *sum.holds.entry(group.state).or_default() += rows;
             sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
-            let (held, by_file) = (group.state == State::Held, group.reason == Some(Reason::NoContent));
+            let (held, by_file) =
+                (group.state == HoldState::Held, group.reason == Some(HoldReason::Blocked(Block::NoContent)));
             sum.due += timers.run_out * u64::from(held);
             sum.by_file += rows * u64::from(by_file);
             sum.due_by_file += timers.run_out * u64::from(by_file);

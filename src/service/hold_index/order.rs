@@ -6,7 +6,7 @@ use super::{
     index::{HoldIndex, IndexedHold},
     query::{HoldQuery, Matcher},
 };
-use crate::{domain::ids::Key, protocol::holds::Sort};
+use crate::{domain::types::Key, protocol::holds::Sort};
 
 /// Beyond this offset, keeping the least in order costs more than gathering them all.
 const NEAR: usize = 4096;

@@ -6,21 +6,18 @@ use super::{
 };
 use crate::{
     domain::{
-        address::Phone,
-        country::Country,
-        ids::{Key, Name},
-        state::State,
-        time::Time,
+        records::HoldState,
+        types::{CampaignId, Country, Key, Phone, Time},
     },
     protocol::filter::{self, Field, Filter, HOLD_FIELDS, Term},
 };
 
 /// Which holds are wanted.
 pub struct HoldQuery {
-    campaign: Option<Name>,
+    campaign: Option<CampaignId>,
     filter: Filter,
     /// The states that match when the filter names none.
-    pub by_default: fn(State) -> bool,
+    pub by_default: fn(HoldState) -> bool,
     now: Time,
 }
 
@@ -28,9 +25,9 @@ impl HoldQuery {
     pub fn new(campaign: Option<&str>, filter: &str, now: Time) -> Result<Self, String> {
         let filter = Filter::parse(filter, HOLD_FIELDS)?;
         Ok(Self {
-            campaign: campaign.map(|name| Name::of(name.trim())),
+            campaign: campaign.map(|name| CampaignId::of(name.trim())),
             filter,
-            by_default: State::is_open,
+            by_default: HoldState::is_open,
             now,
         })
     }
@@ -111,7 +108,7 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
     // `campaign:diwali` must not take in `diwali_2025` for an approval, yet should narrow as one types.
     let exact = field != Field::Any && names.iter().any(|name| name == value);
     let named = move |name: usize| if exact { names[name] == value } else { names[name].contains(value) };
-    let in_state = move |state: State| match field {
+    let in_state = move |state: HoldState| match field {
         Field::State => {
             value == "any"
                 || value == if state.is_open() { "open" } else { "closed" }
@@ -119,7 +116,7 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
         }
         _ => field == Field::Any && state.name().contains(value),
     };
-    let states = State::ALL.map(in_state);
+    let states = HoldState::ALL.map(in_state);
     let country = Country::parse(value).filter(|_| field == Field::Country);
     let batch = value.parse().ok().filter(|_| on(Field::Batch));
     move |group| {
@@ -131,7 +128,7 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
             || (on(Field::Reason) && group.reason.is_some_and(|reason| reason.name().contains(value)))
         {
             Passes::Yes
-        } else if on(Field::State) && value == "due" && group.state == State::Held {
+        } else if on(Field::State) && value == "due" && group.state == HoldState::Held {
             Passes::OnceDue
         } else {
             Passes::No
@@ -142,7 +139,7 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
 impl<'a> Matcher<'a> {
     pub fn new(holds: &'a HoldIndex, query: &HoldQuery) -> Self {
         let names: Vec<String> = holds.names.values().map(|name| name.to_lowercase()).collect();
-        let campaign = query.campaign.map(|name| holds.names.get_index_of(&Some(name)));
+        let campaign = query.campaign.map(|name| holds.names.get_index_of(&Some(name.into())));
         let any_state = query.filter.mentions(Field::State);
         let is_listed = |group: &HoldGroup| {
             (any_state || (query.by_default)(group.state))

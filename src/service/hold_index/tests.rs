@@ -7,12 +7,8 @@ use fastrand::Rng;
 use super::{HoldIndex, HoldQuery, PageStart, digits::Digits};
 use crate::{
     domain::{
-        address::{Address, Phone},
-        hold::Listing,
-        ids::{Key, Name},
-        person::PersonKey,
-        state::{Reason, State},
-        time::Time,
+        records::{Block, HoldListing, HoldReason, HoldState},
+        types::{Address, CampaignId, Key, NameHash, PersonKey, Phone, Time},
     },
     protocol::holds::Sort,
 };
@@ -25,21 +21,23 @@ fn now() -> Time {
     Time::from_seconds(1_800_000_000)
 }
 
-fn text(name: Name) -> String {
-    CAMPAIGNS.into_iter().find(|text| Name::of(text) == name).unwrap().into()
+fn text(name: NameHash) -> String {
+    CAMPAIGNS.into_iter().find(|text| NameHash::of(text) == name).unwrap().into()
 }
 
-fn listing(random: &mut Rng, recipient: Option<Address>) -> Listing {
+fn listing(random: &mut Rng, recipient: Option<Address>) -> HoldListing {
     let [capped_at, retry_at, ends_at] = [(); 3].map(|()| now() + random.i64(-20..20));
     let state =
-        [State::Held, State::Held, State::Blocked, State::Approved, State::Expired][random.usize(..5)];
-    Listing {
-        owner: PersonKey::Nameless(Key::of("owner")),
+        [HoldState::Held, HoldState::Held, HoldState::Blocked, HoldState::Approved, HoldState::Expired]
+            [random.usize(..5)];
+    HoldListing {
+        owner: PersonKey::RecipientOf(Key::of("owner")),
         recipient,
-        campaign: Name::of(CAMPAIGNS[random.usize(..3)]),
+        campaign: CampaignId::of(CAMPAIGNS[random.usize(..3)]),
         template: None,
         state,
-        reason: (state == State::Blocked).then(|| [Reason::NoContent, Reason::OptedOut][random.usize(..2)]),
+        reason: (state == HoldState::Blocked)
+            .then(|| HoldReason::Blocked([Block::NoContent, Block::OptedOut][random.usize(..2)])),
         capped_at,
         retry_at,
         ends_at,
@@ -49,7 +47,7 @@ fn listing(random: &mut Rng, recipient: Option<Address>) -> Listing {
 }
 
 /// After this many additions, changes and removals. Many rows tie on all but their key.
-fn churned(steps: u32) -> (HoldIndex, BTreeMap<Key, Listing>) {
+fn churned(steps: u32) -> (HoldIndex, BTreeMap<Key, HoldListing>) {
     let (mut holds, mut plain, mut random) = (HoldIndex::default(), BTreeMap::new(), Rng::with_seed(7));
     for _ in 0..steps {
         let key = Key::of(&random.u32(..steps).to_string());
@@ -69,8 +67,8 @@ fn query(filter: &str) -> HoldQuery {
     HoldQuery::new(None, filter, now()).unwrap()
 }
 
-fn sorted(plain: &BTreeMap<Key, Listing>, sort: Sort, descending: bool) -> Vec<Key> {
-    let by = |listing: &Listing| {
+fn sorted(plain: &BTreeMap<Key, HoldListing>, sort: Sort, descending: bool) -> Vec<Key> {
+    let by = |listing: &HoldListing| {
         let number = match sort {
             Sort::RetryAt => listing.retry_at.seconds(),
             Sort::CappedAt => listing.capped_at.seconds(),
@@ -78,7 +76,7 @@ fn sorted(plain: &BTreeMap<Key, Listing>, sort: Sort, descending: bool) -> Vec<K
             Sort::State => listing.state as i64,
             Sort::Campaign | Sort::Recipient => 0,
         };
-        let name = (sort == Sort::Campaign).then(|| text(listing.campaign));
+        let name = (sort == Sort::Campaign).then(|| text(listing.campaign.into()));
         (name, number, listing.recipient.as_ref().and_then(Address::phone))
     };
     let open = plain.iter().filter(|(_, listing)| listing.state.is_open());
@@ -143,20 +141,22 @@ fn a_senseless_window_gives_the_nearest_page() {
 #[test]
 fn a_filter_takes_in_what_it_says() {
     let (holds, plain) = churned(2000);
-    fn person(listing: &Listing) -> String {
+    fn person(listing: &HoldListing) -> String {
         listing.recipient.as_ref().unwrap().to_string()
     }
-    type Wanted = fn(&Listing) -> bool;
+    type Wanted = fn(&HoldListing) -> bool;
     let filters: [(&str, Wanted); 7] = [
         ("0012", |row| row.state.is_open() && person(row).contains("0012")),
         ("!0012 state:any", |row| !person(row).contains("0012")),
         ("ab12", |row| row.state.is_open() && person(row).contains("Ab12")),
-        ("campaign:diwali", |row| row.state.is_open() && text(row.campaign) == "diwali"),
-        ("campaign:diwa state:expired", |row| row.state == State::Expired && text(row.campaign) != "holi"),
-        ("state:due,blocked", |row| {
-            row.state == State::Blocked || (row.state == State::Held && row.retry_at <= now())
+        ("campaign:diwali", |row| row.state.is_open() && text(row.campaign.into()) == "diwali"),
+        ("campaign:diwa state:expired", |row| {
+            row.state == HoldState::Expired && text(row.campaign.into()) != "holi"
         }),
-        ("reason:opted", |row| row.reason == Some(Reason::OptedOut)),
+        ("state:due,blocked", |row| {
+            row.state == HoldState::Blocked || (row.state == HoldState::Held && row.retry_at <= now())
+        }),
+        ("reason:opted", |row| row.reason == Some(HoldReason::Blocked(Block::OptedOut))),
     ];
     for (filter, wanted) in filters {
         let expected: Vec<Key> = plain.iter().filter(|(_, row)| wanted(row)).map(|(key, _)| *key).collect();
@@ -170,8 +170,10 @@ fn a_filter_takes_in_what_it_says() {
 #[test]
 fn a_number_is_found_by_its_other_spelling() {
     let (mut holds, key) = (HoldIndex::default(), Key::of("hold"));
-    let held =
-        Listing { state: State::Held, ..listing(&mut Rng::with_seed(1), Address::parse("5541987650001")) };
+    let held = HoldListing {
+        state: HoldState::Held,
+        ..listing(&mut Rng::with_seed(1), Address::parse("5541987650001"))
+    };
     holds.set(key, Some(held), text);
     assert_eq!(holds.select(&query("+554187650001")).0, [key]);
     assert_eq!(holds.select(&query("+554287650001")).0, []);
@@ -180,18 +182,22 @@ fn a_number_is_found_by_its_other_spelling() {
 #[test]
 fn the_counts_follow_every_change() {
     let (holds, plain) = churned(2000);
-    let count = |wanted: &dyn Fn(&Listing) -> bool| plain.values().filter(|row| wanted(row)).count() as u64;
-    let is_due = |row: &Listing| row.state == State::Held && row.retry_at <= now();
-    assert_eq!(holds.by_state(), State::ALL.map(|state| (state, count(&|row| row.state == state))).into());
+    let count =
+        |wanted: &dyn Fn(&HoldListing) -> bool| plain.values().filter(|row| wanted(row)).count() as u64;
+    let is_due = |row: &HoldListing| row.state == HoldState::Held && row.retry_at <= now();
+    assert_eq!(
+        holds.by_state(),
+        HoldState::ALL.map(|state| (state, count(&|row| row.state == state))).into()
+    );
     assert_eq!(holds.due(now()), count(&is_due));
     assert_eq!(holds.retried_elsewhere(), count(&|row| row.retried_elsewhere && row.state.is_open()));
 
     let campaigns = holds.campaigns(now());
     assert_eq!(campaigns.len(), CAMPAIGNS.len());
     for sums in campaigns {
-        let rows = || plain.values().filter(|row| text(row.campaign) == sums.campaign);
-        let by_file = |row: &&Listing| row.reason == Some(Reason::NoContent);
-        let waiting = || rows().filter(|row| row.state == State::Held || by_file(row));
+        let rows = || plain.values().filter(|row| text(row.campaign.into()) == sums.campaign);
+        let by_file = |row: &&HoldListing| row.reason == Some(HoldReason::Blocked(Block::NoContent));
+        let waiting = || rows().filter(|row| row.state == HoldState::Held || by_file(row));
         assert_eq!(sums.holds.values().sum::<u64>(), rows().count() as u64);
         assert_eq!(sums.due, rows().filter(|row| is_due(row)).count() as u64);
         assert_eq!(sums.by_file, rows().filter(by_file).count() as u64);

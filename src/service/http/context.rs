@@ -1,8 +1,11 @@
 //! The handles behind the gateway's routes.
 
-use crate::service::{
-    catalogue::Catalogue, journal_writer::JournalWriter, live_status::LiveStatus, preflight::PreflightJudge,
-    settings::CurrentSettings, state_access::StateReader,
+use crate::{
+    domain::reports::preflight,
+    service::{
+        catalogue::Catalogue, journal_writer::JournalWriter, live_status::LiveStatus,
+        preflight::PreflightJudge, settings::CurrentSettings, state_access::StateReader,
+    },
 };
 
 pub struct GatewayContext {

@@ -16,12 +16,9 @@ use tokio::time::timeout;
 use super::{body, context::GatewayContext};
 use crate::{
     domain::{
-        address::Address,
-        campaign,
-        fact::{Answer, Fact, Send},
-        guard,
-        message::Endpoint,
-        template::Category,
+        records::{BusinessSend, CallResult, Endpoint, Fact, check_campaign_name},
+        rules::gateway_guard::{self, GuardRefusal},
+        types::{Address, Category},
     },
     service::clock::now,
     whatsapp::{graph, passcode, send},
@@ -106,11 +103,11 @@ async fn pass_send(
     endpoint: Endpoint,
 ) -> Response {
     let named = head.headers.get(CAMPAIGN_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()));
-    let campaign = named.and_then(|name| campaign::check_name(&name).ok().map(str::to_owned));
+    let campaign = named.and_then(|name| check_campaign_name(&name).ok().map(str::to_owned));
     // What names no recipient, such as marking a message read, is no send.
     let request =
         serde_json::from_slice::<Value>(&body).ok().and_then(|request| send::read_request(&request).ok());
-    let send = request.map(|send| Send { number, endpoint, campaign, sent_at: Some(now()), ..send });
+    let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at: Some(now()), ..send });
     if let Some(refusal) = guard(&context, send.as_ref()).await {
         return refusal;
     }
@@ -127,7 +124,7 @@ async fn pass_send(
         (Some(send), Ok((status, _, body))) => record(&context, send, *status, body).await,
         (Some(_), Err(_)) => false,
         (None, answered) => !answered.as_ref().is_ok_and(|(status, _, body)| {
-            matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), Answer::Accepted { .. })
+            matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), CallResult::Accepted { .. })
         }),
     };
     if !recorded {
@@ -140,24 +137,25 @@ async fn pass_send(
 }
 
 /// When the state cannot say, the send goes.
-async fn guard(context: &GatewayContext, send: Option<&Send>) -> Option<Response> {
+async fn guard(context: &GatewayContext, send: Option<&BusinessSend>) -> Option<Response> {
     let send = send.filter(|send| {
         send.template.is_some()
             && context.settings.get().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
     })?;
-    if context.state.read_stale(|book| guard::category(book, send)).ok()? == Some(Category::Marketing) {
+    if context.state.read_stale(|db| gateway_guard::category(db, send)).ok()? == Some(Category::Marketing) {
         _ = timeout(STORE_WITHIN, context.state.catch_up()).await;
     }
-    let (code, why) = context.state.read_stale(|book| guard::refusal(book, send, now())).ok()??;
+    let GuardRefusal { code, why } =
+        context.state.read_stale(|db| gateway_guard::refusal(db, send, now())).ok()??;
     context.live.count_guarded();
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
 /// Says whether it could.
-async fn record(context: &GatewayContext, mut send: Send, status: StatusCode, answer: &[u8]) -> bool {
+async fn record(context: &GatewayContext, mut send: BusinessSend, status: StatusCode, answer: &[u8]) -> bool {
     let answer = String::from_utf8_lossy(answer);
     match graph::read_answer(status, &answer) {
-        Answer::Accepted { message_id, paced } => {
+        CallResult::Accepted { message_id, paced } => {
             (send.message_id, send.paced) = (message_id, paced);
             let contact = &serde_json::from_str::<Value>(&answer).unwrap_or_default()["contacts"][0];
             let names =
@@ -166,13 +164,13 @@ async fn record(context: &GatewayContext, mut send: Send, status: StatusCode, an
                 names.filter(|name| !send.who.is_empty() && !send.who.contains(name)).collect();
             send.who.extend(others);
         }
-        Answer::Refused { code } => {
+        CallResult::Refused { code } => {
             (send.message_id, send.refused) = (format!("refused.{:032x}", fastrand::u128(..)), Some(code))
         }
         // With no id, no status could ever be joined to it.
         _ => return false,
     }
-    let category = context.state.read_stale(|book| guard::category(book, &send)).ok().flatten();
+    let category = context.state.read_stale(|db| gateway_guard::category(db, &send)).ok().flatten();
     if category.is_none() && send.template.is_some() {
         context.catalogue.mark_stale();
     }

@@ -13,12 +13,15 @@ use serde_json::{Value, value::RawValue};
 use super::{context::GatewayContext, records::authorised_body, refusal::Refusal};
 use crate::{
     domain::{
-        address::Address,
-        audience::{PreflightRules, PreflightSummary, Skip},
-        import::AudienceRow,
-        text::{clip, count},
+        records::AudienceRow,
+        reports::{
+            self,
+            audience::{PreflightRules, PreflightSummary, Skip},
+        },
+        types::Address,
     },
     protocol::audience::Preflight,
+    text::{clip, count},
     whatsapp::send,
 };
 

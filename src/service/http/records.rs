@@ -17,11 +17,11 @@ use super::{
 };
 use crate::{
     domain::{
-        fact::{Fact, Order},
-        fold::Receipt,
-        text::clip,
+        apply::{self, Receipt},
+        records::{Fact, Order},
     },
     service::passcodes::drop_passcodes,
+    text::clip,
     whatsapp::{send, signature},
 };
 

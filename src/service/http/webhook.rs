@@ -14,7 +14,7 @@ use tracing::warn;
 use super::{body, refusal::Refusal};
 use crate::{
     config::Config,
-    domain::{fact::Fact, outage::Refusals, time::MINUTE},
+    domain::{records::Fact, rules::outage::Refusals, types::MINUTE},
     service::{
         clock::now, journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings,
     },

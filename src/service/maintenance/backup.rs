@@ -9,8 +9,8 @@ use std::{
 use super::file_names::{FORGETTING, REPLACED, UNPACKING};
 use crate::{
     domain::{
-        fact::{Actor, Fact},
-        outage::OUTAGE,
+        records::{Actor, Fact},
+        rules::outage::OUTAGE,
     },
     protocol::Fault,
     service::{clock::now, journal_writer::fact_entry, outbound},

@@ -15,11 +15,9 @@ use super::{
 };
 use crate::{
     domain::{
-        address::Address,
-        attempt::Progress,
-        fact::{Actor, Fact},
-        ids::Key,
-        person::Person,
+        records::{Actor, CallProgress, Fact, Person},
+        rules::identity,
+        types::{Address, Key},
     },
     protocol::{Fault, storage::Forgotten},
     store::{
@@ -47,15 +45,16 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     let _turn = Turn::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(context).map_err(unfinished)?;
     // With no approval left, no call to them can begin after the check below.
-    let approved = context.state.read_current(|book| Person::at(book, &who))?.unwrap_or_default().approvals;
+    let approved =
+        context.state.read_current(|db| identity::person_at(db, &who))?.unwrap_or_default().approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
         context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds })?;
     }
-    let person = context.state.read_current(|book| Person::at(book, &who))?;
+    let person = context.state.read_current(|db| identity::person_at(db, &who))?;
     let known = person.as_ref().is_some_and(|person| !person.aliases.is_empty());
     let Person { aliases, messages, attempts, .. } = person.unwrap_or_default();
-    if attempts.iter().any(|attempt| attempt.progress == Progress::Calling) {
+    if attempts.iter().any(|attempt| attempt.progress == CallProgress::Calling) {
         // Meta's answer would put their number back.
         return Err(Fault::Refused("a message to this person is leaving now. Try again in a moment.".into()));
     }

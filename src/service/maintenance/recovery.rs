@@ -6,7 +6,7 @@ use tracing::{error, warn};
 
 use super::file_names::{RENEW, UNPACKING};
 use crate::{
-    domain::fact::Fact,
+    domain::records::Fact,
     service::{
         blocking::Blocking,
         journal_writer::JournalWriter,

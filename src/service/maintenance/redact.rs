@@ -8,7 +8,11 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use crate::{
-    domain::{address::Address, event::What, fact::Fact, ids::Key, mention::Mentions},
+    domain::{
+        records::{EventBody, Fact},
+        rules::mentions::Mentions,
+        types::{Address, Key},
+    },
     service::{decode, journal_writer::fact_entry, settings::Settings},
     store::journal::{Entry, Kind},
     whatsapp::signature,
@@ -66,9 +70,9 @@ impl Redactor {
     /// A form, or a body too broken to take apart.
     fn is_in_other_than_json(&self, kind: Kind, text: &str) -> bool {
         self.mentions.are_in(&text.replace("\\/", "/"))
-            || decode::items(kind, text).iter().any(|item| match &item.event.what {
-                What::Status(status) => self.messages.contains(&Key::of(&status.message_id)),
-                What::News(..) => false,
+            || decode::items(kind, text).iter().any(|item| match &item.event.body {
+                EventBody::Status(status) => self.messages.contains(&Key::of(&status.message_id)),
+                EventBody::Notification(..) => false,
             })
     }
 

@@ -7,9 +7,9 @@ use tracing::{info, warn};
 use super::context::{Maintenance, MaintenanceError};
 use crate::{
     domain::{
-        clock::{Reference, Ticks},
-        fact::Fact,
-        time::{DAY, HOUR, Time},
+        records::Fact,
+        rules::clock_skew::{ClockReading, Ticks},
+        types::{DAY, HOUR, Time},
     },
     service::{clock::now, outbound},
     store::{
@@ -28,7 +28,7 @@ const STEADY_FOR: Ticks = 1000 * HOUR as Ticks;
 pub struct Retention {
     last_run: Option<Time>,
     /// A reading of our own clock, which has not jumped since.
-    steady: Reference,
+    steady: ClockReading,
     steady_since: Ticks,
 }
 
@@ -37,7 +37,7 @@ impl Retention {
         let ticks = context.clock.ticks();
         Self {
             last_run: context.folder.load(FILE),
-            steady: Reference::new(now(), ticks),
+            steady: ClockReading::new(now(), ticks),
             steady_since: ticks,
         }
     }
@@ -53,9 +53,9 @@ impl Retention {
     }
 
     /// Returns whether the clock can be trusted. One that is wrongly ahead would make everything look old.
-    fn believes(&mut self, now: Time, ticks: Ticks, metas_time: Option<Reference>) -> bool {
+    fn believes(&mut self, now: Time, ticks: Ticks, metas_time: Option<ClockReading>) -> bool {
         if self.steady.skew(now, ticks).is_some() {
-            self.steady = Reference::new(now, ticks);
+            self.steady = ClockReading::new(now, ticks);
             self.steady_since = ticks;
         }
         match metas_time {
@@ -109,11 +109,12 @@ mod tests {
     #[test]
     fn the_clock_is_believed_on_metas_word_or_after_a_steady_hour() {
         let start = Time::from_seconds(1_800_000_000);
-        let mut retention = Retention { last_run: None, steady: Reference::new(start, 0), steady_since: 0 };
-        assert!(retention.believes(start, 0, Some(Reference::new(start + 5, 0))));
+        let mut retention =
+            Retention { last_run: None, steady: ClockReading::new(start, 0), steady_since: 0 };
+        assert!(retention.believes(start, 0, Some(ClockReading::new(start + 5, 0))));
         assert!(!retention.believes(start, 0, None));
         assert!(retention.believes(start + HOUR, STEADY_FOR, None));
-        assert!(!retention.believes(start + HOUR, STEADY_FOR, Some(Reference::new(start - 90 * DAY, 0))));
+        assert!(!retention.believes(start + HOUR, STEADY_FOR, Some(ClockReading::new(start - 90 * DAY, 0))));
 
         let jumped = start + 90 * DAY;
         assert!(!retention.believes(jumped, STEADY_FOR, None));

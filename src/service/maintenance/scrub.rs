@@ -14,7 +14,7 @@ use super::{
     recovery::describe_gap,
 };
 use crate::{
-    domain::fact::Fact,
+    domain::records::Fact,
     service::journal_writer::JournalWriter,
     store::{
         folder::Folder,

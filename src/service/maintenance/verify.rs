@@ -12,11 +12,9 @@ use std::{
 use super::{context::Maintenance, file_names::VERIFYING, recovery};
 use crate::{
     domain::{
-        book::Book,
-        fact::Fact,
-        fold::{self, Input},
-        tables::TABLES,
-        text::count,
+        apply::{self, RecordInput},
+        db::{Db, tables::TABLE_NAMES},
+        records::Fact,
     },
     protocol::{Fault, storage::Verified},
     service::{decode, heartbeat::Heartbeat},
@@ -31,6 +29,7 @@ use crate::{
         snapshot::Snapshot,
         state::{LoadError, State, StateError},
     },
+    text::count,
 };
 
 const CACHE_MB: u64 = 32;
@@ -51,9 +50,9 @@ impl StateDigest {
 
     fn differences(&self, replayed: &Self) -> Vec<String> {
         let mut differences = Vec::new();
-        for (tag, name) in TABLES {
-            let ours = self.tables.get(tag).copied().unwrap_or_default();
-            let theirs = replayed.tables.get(tag).copied().unwrap_or_default();
+        for (tag, name) in (0..).zip(TABLE_NAMES) {
+            let ours = self.tables.get(&tag).copied().unwrap_or_default();
+            let theirs = replayed.tables.get(&tag).copied().unwrap_or_default();
             if ours != theirs {
                 let rows = format!("{} rows against {}", count(ours.rows), count(theirs.rows));
                 differences.push(format!("the state differs from a replay in its {name} table ({rows})"));
@@ -141,11 +140,11 @@ pub(super) fn replay(dir: &Dir, path: &Path, until: u64) -> Result<Arc<State>, L
     let state = Arc::new(state);
     let journal = dir.inner(JOURNAL);
     let unreadable = |error: io::Error| StateError::Io(format!("cannot read the journal: {error}"));
-    let mut book = Book::new(state.clone());
+    let mut db = Db::new(state.clone());
     // A commit that fails is remembered, and fails the last one too.
-    let mut spill = |book: &mut Book| {
-        if book.pending() > COMMIT_CHANGES {
-            _ = state.commit(&book.take_changes(), None);
+    let mut spill = |db: &mut Db| {
+        if db.pending() > COMMIT_CHANGES {
+            _ = state.commit(&db.take_changes(), None);
         }
     };
     for span in segment::spans(&journal, until).map_err(unreadable)? {
@@ -159,13 +158,13 @@ pub(super) fn replay(dir: &Dir, path: &Path, until: u64) -> Result<Arc<State>, L
             }
             if number > applied + 1 {
                 let lost = Fact::Damaged { what: recovery::describe_gap(&(applied + 1..number)), lost: true };
-                fold::apply(&mut book, number - 1, entry.at, Input::Fact(lost), &mut spill);
+                apply::apply(&mut db, number - 1, entry.at, RecordInput::Fact(lost), &mut spill);
             }
-            fold::apply(&mut book, number, entry.at, decode::input(&record), &mut spill);
-            spill(&mut book);
+            apply::apply(&mut db, number, entry.at, decode::input(&record), &mut spill);
+            spill(&mut db);
             applied = number;
         }
     }
-    state.commit(&book.take_changes(), Some(applied))?;
+    state.commit(&db.take_changes(), Some(applied))?;
     Ok(state)
 }

@@ -9,13 +9,12 @@ use tokio::time::sleep;
 use super::target::{Target, back_off};
 use crate::{
     domain::{
-        attempt::Kind,
-        book::Book,
-        hold::Ending,
-        ids::Position,
-        state::{Reason, State},
-        tables::{Endings, Place},
-        time::Time,
+        db::{
+            Db,
+            tables::{Endings, Place},
+        },
+        records::{AttemptKind, HoldEnding, HoldReason, HoldState},
+        types::{Position, Time},
     },
     service::clock::now,
     whatsapp::signature,
@@ -34,7 +33,7 @@ pub(super) async fn run(target: Target, mut cursor: Position) {
     let job = async {
         let mut failures = 0;
         loop {
-            let page = context.state.read_stale(|book| page(book, cursor)).unwrap_or_default();
+            let page = context.state.read_stale(|db| page(db, cursor)).unwrap_or_default();
             let Some((_, oldest, _)) = page.first() else {
                 target.report(0, 0, None);
                 sleep(Duration::from_millis(250)).await;
@@ -60,12 +59,12 @@ pub(super) async fn run(target: Target, mut cursor: Position) {
     target.save(&cursor);
 }
 
-fn page(book: &Book, after: Position) -> Vec<(Position, Time, Value)> {
-    let endings = book.scan::<Endings>(&(), Some(&Place::from(after)), PAGE).into_iter();
-    endings.map(|(place, ending)| (place.into(), ending.at, body(book, place.into(), &ending))).collect()
+fn page(db: &Db, after: Position) -> Vec<(Position, Time, Value)> {
+    let endings = db.scan::<Endings>(&(), Some(&Place::from(after)), PAGE).into_iter();
+    endings.map(|(place, ending)| (place.into(), ending.at, body(db, place.into(), &ending))).collect()
 }
 
-fn body(book: &Book, position: Position, ending: &Ending) -> Value {
+fn body(db: &Db, position: Position, ending: &HoldEnding) -> Value {
     json!({
         "event": "hold_ended",
         "event_id": format!("{}.{}", position.record, position.item),
@@ -73,11 +72,11 @@ fn body(book: &Book, position: Position, ending: &Ending) -> Value {
         "message_id": ending.message_ids.first(),
         "message_ids": ending.message_ids,
         "recipient": ending.recipient,
-        "campaign": book.text(ending.campaign),
+        "campaign": db.text(ending.campaign),
         "state": ending.state,
-        "reason": ending.reason.map(Reason::name),
-        "reached": matches!(ending.state, State::Recovered | State::Delivered),
-        "recovered_by": ending.recovered_by.map(|kind| if kind == Kind::Retry { "retry" } else { "resend" }),
+        "reason": ending.reason.map(HoldReason::name),
+        "reached": matches!(ending.state, HoldState::Recovered | HoldState::Delivered),
+        "recovered_by": ending.recovered_by.map(|kind| if kind == AttemptKind::Retry { "retry" } else { "resend" }),
     })
 }
 

@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use url::Url;
 
 use crate::{
-    domain::ids::Name,
+    domain::types::NameHash,
     protocol::status::Forwarding,
     service::{
         error::StartError, journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings,
@@ -43,12 +43,12 @@ pub enum TargetRole {
 
 /// Names the file by a hash, since the URL may hold a secret.
 pub fn cursor_file(role: TargetRole, url: &Url) -> String {
-    format!("{role}-{}.json", Name::of(url.as_str()))
+    format!("{role}-{}.json", NameHash::of(url.as_str()))
 }
 
 pub fn is_cursor_file(name: &str) -> bool {
     let parts = name.strip_suffix(".json").and_then(|stem| stem.split_once('-'));
-    parts.is_some_and(|(role, url)| role.parse::<TargetRole>().is_ok() && url.parse::<Name>().is_ok())
+    parts.is_some_and(|(role, url)| role.parse::<TargetRole>().is_ok() && url.parse::<NameHash>().is_ok())
 }
 
 pub struct Target {

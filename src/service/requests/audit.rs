@@ -2,30 +2,32 @@
 
 use crate::{
     domain::{
-        book::Book,
-        person::Person,
-        tables::{Audit, AuditRecipients, Place},
+        db::{
+            Db,
+            tables::{Audit, AuditRecipients, Place},
+        },
+        rules::identity,
     },
     protocol::feed::{AuditEntry, ReadAudit},
 };
 
 const MOST_ENTRIES: usize = 1000;
 
-pub fn read(book: &Book, call: &ReadAudit) -> Vec<AuditEntry> {
+pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditEntry> {
     let names = call
         .person
         .as_ref()
-        .map(|who| Person::at(book, who).map_or_else(|| vec![who.clone()], |person| person.aliases));
+        .map(|who| identity::person_at(db, who).map_or_else(|| vec![who.clone()], |person| person.aliases));
     let (mut entries, mut before) = (Vec::new(), call.before.map(Place::from));
     let limit = call.limit.min(MOST_ENTRIES);
     loop {
-        let page = book.scan_back::<Audit>(before.as_ref(), limit);
+        let page = db.scan_back::<Audit>(before.as_ref(), limit);
         let Some((last, _)) = page.last() else { return entries };
         before = Some(*last);
         for (place, entry) in page {
             let needed = entry.count > 0 && (call.recipients > 0 || names.is_some());
             let mut recipients =
-                needed.then(|| book.get::<AuditRecipients>(&place)).flatten().unwrap_or_default();
+                needed.then(|| db.get::<AuditRecipients>(&place)).flatten().unwrap_or_default();
             if let Some(names) = &names {
                 recipients.retain(|recipient| names.iter().any(|name| name.same_as(recipient)));
                 if recipients.is_empty() {
@@ -33,13 +35,14 @@ pub fn read(book: &Book, call: &ReadAudit) -> Vec<AuditEntry> {
                 }
             }
             recipients.truncate(call.recipients);
+            let detail = crate::wording::audit_detail(&entry);
             entries.push(AuditEntry {
                 position: place.into(),
                 at: entry.at,
                 user: entry.by.user,
                 name: entry.by.name,
-                action: entry.action,
-                detail: entry.detail,
+                action: entry.action.to_string(),
+                detail,
                 batch: entry.batch,
                 count: entry.count,
                 recipients,

@@ -1,7 +1,7 @@
 //! A cohort's people, a page at a time.
 
 use crate::{
-    domain::report,
+    domain::reports,
     protocol::{
         Fault,
         audience::{CohortPage, ReadCohort},
@@ -10,8 +10,8 @@ use crate::{
 };
 
 pub fn page(state: &Blocking<StateReader>, call: &ReadCohort) -> Result<CohortPage, Fault> {
-    state.read_current(|book| {
-        let campaign = report::find(book, &call.campaign).map_err(Fault::Refused)?;
-        call.cohort.page(book, campaign, call.after.as_deref(), now()).map_err(Fault::Invalid)
+    state.read_current(|db| {
+        let campaign = reports::find(db, &call.campaign).map_err(Fault::Refused)?;
+        call.cohort.page(db, campaign, call.after.as_deref(), now()).map_err(Fault::Invalid)
     })?
 }

@@ -2,12 +2,19 @@
 
 use super::{plans::PlanStage, session::Session};
 use crate::{
-    domain::{fact::Fact, fold::Receipt, ids::BatchId, person::Person, tables::Batches},
+    domain::{
+        apply::{self, Receipt},
+        db::tables::Batches,
+        records::Fact,
+        rules::identity,
+        types::BatchId,
+    },
     protocol::{
         Fault,
         decide::{Outcome, Resume},
         status::Severity,
     },
+    wording::Explained,
 };
 
 impl Session {
@@ -15,7 +22,7 @@ impl Session {
         let context = &*self.context;
         let Some(plan) = context.plans.find(id, &self.actor.user) else {
             // The service may have restarted between acting and answering.
-            let done = context.state.read_current(|book| book.get::<Batches>(&id))?.map(|batch| Outcome {
+            let done = context.state.read_current(|db| db.get::<Batches>(&id))?.map(|batch| Outcome {
                 batch: id,
                 done: batch.rows,
                 excluded: Vec::new(),
@@ -36,17 +43,17 @@ impl Session {
             done = acted;
             // Rows that were already leaving are in a cancellation, and were listed in its preview.
             let surprises = (plan.rows.saturating_sub(done)) as usize;
-            let explained = context.state.read_current(|book| {
-                let presenter = context.presenter(book);
+            let explained = context.state.read_current(|db| {
+                let presenter = context.presenter(db);
                 for (key, reason) in skipped.into_iter().take(surprises) {
-                    match Person::of_message(book, key)
+                    match identity::recipient_of(db, key)
                         .as_ref()
                         .and_then(|person| Some((person, person.hold(key)?)))
                     {
                         Some((person, hold)) => excluded.add(
                             reason,
                             &presenter.explain(hold, reason),
-                            hold.id(person),
+                            person.hold_id(hold),
                             hold.recipient.clone(),
                         ),
                         None => excluded.add(reason, &reason.meaning(), String::new(), None),

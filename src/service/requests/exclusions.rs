@@ -1,8 +1,9 @@
 //! The rows that an action leaves out, gathered by reason.
 
 use crate::{
-    domain::{address::Address, state::Reason},
+    domain::{records::Refusal, types::Address},
     protocol::decide::Excluded,
+    wording::Explained,
 };
 
 const ROWS_LISTED: usize = 1000;
@@ -13,7 +14,7 @@ const MOST_GROUPS: usize = 24;
 pub struct Exclusions(Vec<Excluded>);
 
 impl Exclusions {
-    pub fn add(&mut self, reason: Reason, explanation: &str, id: String, recipient: Option<Address>) {
+    pub fn add(&mut self, reason: Refusal, explanation: &str, id: String, recipient: Option<Address>) {
         let (name, general) = (reason.name(), reason.meaning());
         let find = |explanation: &str| {
             self.0.iter().position(|group| group.reason == name && group.explanation == explanation)

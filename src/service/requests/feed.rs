@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::session::RequestContext;
 use crate::{
-    domain::{book::Book, ids::Position, tables::Repeats},
+    domain::{
+        db::{Db, tables::Repeats},
+        types::Position,
+    },
     protocol::{
         Fault,
         feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
@@ -26,7 +29,7 @@ fn unreadable(error: std::io::Error) -> Fault {
 }
 
 struct Search<'a> {
-    book: &'a Book,
+    db: &'a Db,
     filter: Filter,
     limit: usize,
     forwards: bool,
@@ -40,7 +43,7 @@ struct Search<'a> {
 
 pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault> {
     let filter = Filter::parse(&call.filter, FEED_FIELDS).map_err(Fault::Invalid)?;
-    context.state.read_current(|book| {
+    context.state.read_current(|db| {
         // Later records are not applied yet, so which of their items are repeats is unknown.
         let end = Position { record: context.state.committed(), item: u32::MAX };
         let (between, forwards) = match call.from {
@@ -50,17 +53,8 @@ pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault
         };
         let page = FeedPage { first: between.0, last: between.1, ..FeedPage::default() };
         let limit = call.limit.clamp(1, MOST_EVENTS);
-        Search {
-            book,
-            filter,
-            limit,
-            forwards,
-            between,
-            page,
-            reached: None,
-            deadline: Instant::now() + WORK,
-        }
-        .run(context)
+        Search { db, filter, limit, forwards, between, page, reached: None, deadline: Instant::now() + WORK }
+            .run(context)
     })?
 }
 
@@ -125,12 +119,10 @@ impl Search<'_> {
                 return false;
             }
             self.reached = Some(position);
-            let mut event = Described::new(self.book, &found.event, position, record.entry.at);
+            let mut event = Described::new(self.db, &found.event, position, record.entry.at);
             if event.matches(&self.filter)
                 && !repeats
-                    .get_or_insert_with(|| {
-                        self.book.get::<Repeats>(&record.number.into()).unwrap_or_default()
-                    })
+                    .get_or_insert_with(|| self.db.get::<Repeats>(&record.number.into()).unwrap_or_default())
                     .contains(&item)
             {
                 self.page.events.push(event.finish());
@@ -155,6 +147,6 @@ pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fau
         .map_or(&*whole, |item| item.raw);
     let indented =
         serde_json::from_str::<serde_json::Value>(shown).and_then(|json| serde_json::to_string_pretty(&json));
-    let body = crate::domain::text::clip(indented.as_deref().unwrap_or(shown), LONGEST_RAW).to_owned();
+    let body = crate::text::clip(indented.as_deref().unwrap_or(shown), LONGEST_RAW).to_owned();
     Ok(RawEvent { body, bytes: entry.body.len() })
 }

@@ -3,14 +3,16 @@
 use super::session::RequestContext;
 use crate::{
     domain::{
-        address::Address,
-        book::{Book, encode_key},
-        country,
-        hold::{Hold, Verb},
-        ids::Key,
-        person::{Person, PersonKey},
-        tables::{Holds, People},
-        text::clip,
+        db::{
+            Db, encode_key,
+            tables::{Holds, People},
+        },
+        records::{Hold, Person},
+        rules::{
+            eligibility::{self, Verb},
+            identity,
+        },
+        types::{Address, Key, PersonKey, calling_codes},
     },
     protocol::{
         Fault,
@@ -22,6 +24,7 @@ use crate::{
         hold_index::{HoldQuery, PageStart},
         views::timeline,
     },
+    text::clip,
 };
 
 const MOST_ROWS: usize = 20_000;
@@ -38,16 +41,16 @@ pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Faul
         Start::After(cursor) => PageStart::After(cursor.clone()),
     };
     let marked: Vec<Key> = call.marked.iter().map(|id| Key::of(id)).collect();
-    context.state.read_current(|book| {
+    context.state.read_current(|db| {
         let holds = context.state.holds();
         let page = holds.page(&query, call.sort, call.descending, &window, call.limit.min(MOST_ROWS));
         let marks = holds.match_each(&query, &marked);
         drop(holds);
-        let presenter = context.presenter(book);
+        let presenter = context.presenter(db);
         let rows = page
             .keys
             .iter()
-            .filter_map(|key| listed(book, *key))
+            .filter_map(|key| listed(db, *key))
             .map(|(person, hold)| presenter.row(&person, &hold));
         HoldPage {
             rows: rows.collect(),
@@ -72,33 +75,33 @@ pub fn campaigns(context: &RequestContext) -> Result<Vec<HeldCampaign>, Fault> {
 }
 
 /// The hold with this key, and its person.
-pub fn listed(book: &Book, key: Key) -> Option<(Person, Hold)> {
-    owned(book, &book.get::<Holds>(&key)?.owner, key)
+pub fn listed(db: &Db, key: Key) -> Option<(Person, Hold)> {
+    owned(db, &db.get::<Holds>(&key)?.owner, key)
 }
 
 /// These holds in the order in which they are stored, which is several times faster to read.
-pub fn listed_in_any_order<'a>(book: &'a Book, keys: &'a [Key]) -> impl Iterator<Item = (Person, Hold)> + 'a {
+pub fn listed_in_any_order<'a>(db: &'a Db, keys: &'a [Key]) -> impl Iterator<Item = (Person, Hold)> + 'a {
     keys.chunks(SORTED_AT_ONCE).flat_map(move |keys| {
         // One person's holds stay in the order given.
         let mut keys: Vec<(Key, usize)> = keys.iter().copied().zip(0..).collect();
         keys.sort_unstable();
-        let with_owner = |(key, place)| Some((book.get::<Holds>(&key)?.owner, place, key));
+        let with_owner = |(key, place)| Some((db.get::<Holds>(&key)?.owner, place, key));
         let mut holds: Vec<_> = keys.into_iter().filter_map(with_owner).collect();
         holds.sort_by_cached_key(|(owner, place, _)| (encode_key::<People>(owner), *place));
-        holds.into_iter().filter_map(move |(owner, _, key)| owned(book, &owner, key))
+        holds.into_iter().filter_map(move |(owner, _, key)| owned(db, &owner, key))
     })
 }
 
-fn owned(book: &Book, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
-    let (_, person) = Person::find(book, owner)?;
+fn owned(db: &Db, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
+    let (_, person) = identity::find(db, owner)?;
     let hold = person.hold(key)?.clone();
     Some((person, hold))
 }
 
 /// By the id of any of its capped messages.
-pub fn by_id(book: &Book, id: &str) -> Option<(Person, Hold)> {
+pub fn by_id(db: &Db, id: &str) -> Option<(Person, Hold)> {
     let key = Key::of(id.trim());
-    let person = Person::of_message(book, key)?;
+    let person = identity::recipient_of(db, key)?;
     let hold = person.hold(key)?.clone();
     Some((person, hold))
 }
@@ -108,9 +111,9 @@ pub fn no_such_hold(id: &str) -> Fault {
 }
 
 pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
-    context.state.read_current(|book| {
-        let (person, hold) = by_id(book, id).ok_or_else(|| no_such_hold(id))?;
-        let presenter = context.presenter(book);
+    context.state.read_current(|db| {
+        let (person, hold) = by_id(db, id).ok_or_else(|| no_such_hold(id))?;
+        let presenter = context.presenter(db);
         Ok(HoldDetail {
             row: presenter.row(&person, &hold),
             message: presenter.message(&hold),
@@ -119,14 +122,14 @@ pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
             cannot_cancel: presenter.cannot(&hold, Verb::Cancel),
             cannot_dismiss: presenter.cannot(&hold, Verb::Dismiss),
             notes: presenter.notes(&person, &hold),
-            timeline: timeline::of(book, &person),
+            timeline: timeline::of(db, &person),
         })
     })?
 }
 
 pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault> {
-    context.state.read_current(|book| {
-        let (person, presenter) = (look_up(book, who)?, context.presenter(book));
+    context.state.read_current(|db| {
+        let (person, presenter) = (look_up(db, who)?, context.presenter(db));
         Ok(PersonDetail {
             recipient: person.address().cloned(),
             aliases: person.aliases.clone(),
@@ -136,24 +139,24 @@ pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault
             last_cap: person.last_cap,
             window_until: person.open_window(None, presenter.now).map(|(until, _)| until),
             holds: person.holds.iter().map(|hold| presenter.row(&person, hold)).collect(),
-            timeline: timeline::of(book, &person),
+            timeline: timeline::of(db, &person),
         })
     })?
 }
 
 /// A number with no country code is tried with each, and must fit only one known person.
-fn look_up(book: &Book, who: &str) -> Result<Person, Fault> {
+fn look_up(db: &Db, who: &str) -> Result<Person, Fault> {
     let unknown = || Fault::Refused(format!("nothing is known of {}", clip(who, 140)));
     let written = who.trim().trim_start_matches("whatsapp:").replace('.', " ");
     let Some(digits) = phone_digits(&written) else {
-        return Person::at(book, &who.parse().map_err(Fault::Invalid)?).ok_or_else(unknown);
+        return identity::person_at(db, &who.parse().map_err(Fault::Invalid)?).ok_or_else(unknown);
     };
     let digits = digits.trim_start_matches('0');
-    let at = |digits: &str| Person::at(book, &Address::parse(digits)?);
+    let at = |digits: &str| identity::person_at(db, &Address::parse(digits)?);
     if let Some(person) = at(digits) {
         return Ok(person);
     }
-    let local = country::calling_codes().filter(|_| !written.starts_with('+'));
+    let local = calling_codes().filter(|_| !written.starts_with('+'));
     let mut found: Vec<Person> = local.filter_map(|code| at(&format!("{code}{digits}"))).collect();
     match (found.pop(), found.is_empty()) {
         (Some(person), true) => Ok(person),

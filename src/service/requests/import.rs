@@ -11,17 +11,17 @@ use super::{
 };
 use crate::{
     domain::{
-        book::Book,
-        catalogue::{self, TemplateRef},
-        event::{News, What},
-        fact::{Fact, Report, Send, Source},
-        fold::Receipt,
-        ids::Name,
-        import::ReportRow,
-        tables::{Batches, Numbers, Repeats},
-        template::{Content, Sources, Variables, fold_language},
-        text::clip,
-        time::DAY,
+        apply::{self, Receipt},
+        db::{
+            Db,
+            tables::{Batches, Numbers, Repeats},
+        },
+        records::{
+            BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
+            ReportRow, TemplateRef, fold_language,
+        },
+        rules::template_fill::{ValueSources, Variables},
+        types::{DAY, NumberId},
     },
     protocol::{
         Fault,
@@ -29,18 +29,19 @@ use crate::{
     },
     service::{catalogue::Age, clock::now, decode, passcodes::drop_passcodes},
     store::journal::Kind,
+    text::clip,
     whatsapp::send,
 };
 
 impl Session {
-    fn source(&self, name: &str) -> Source {
-        Source { by: self.actor.clone(), name: clip(name, 200).to_owned() }
+    fn source(&self, name: &str) -> ImportedFile {
+        ImportedFile { by: self.actor.clone(), name: clip(name, 200).to_owned() }
     }
 
     pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
         let (context, campaign) = (&*self.context, campaign_name(&call.campaign)?);
         if let Some(batch) = call.retry_of
-            && context.state.read_current(|book| book.get::<Batches>(&batch))?.is_none()
+            && context.state.read_current(|db| db.get::<Batches>(&batch))?.is_none()
         {
             return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
         }
@@ -58,12 +59,18 @@ impl Session {
             outcome.warnings.extend(
                 send.as_ref().err().map(|why| (index, format!("{why}, so it can be retried only by file"))),
             );
-            rows.push((row, send.ok().flatten()));
+            rows.push(ImportedRow { row, send: send.ok().flatten() });
         }
         outcome.imported = rows.len() as u64;
         let ImportReport { finished_at, failures_only, retry_of, .. } = call;
-        let report =
-            Report { file: self.source(&call.source), campaign, rows, finished_at, failures_only, retry_of };
+        let report = ImportedReport {
+            file: self.source(&call.source),
+            campaign,
+            rows,
+            finished_at,
+            failures_only,
+            retry_of,
+        };
         if let Receipt::Taken { already_known, .. } = self.record(Fact::Report(report))? {
             outcome.already_known = already_known;
         }
@@ -76,7 +83,7 @@ impl Session {
         for (index, item) in call.sends.iter().enumerate() {
             match send::read_registration(item) {
                 Ok(send) => {
-                    sends.push(Send { campaign: send.campaign.clone().or(campaign.clone()), ..send });
+                    sends.push(BusinessSend { campaign: send.campaign.clone().or(campaign.clone()), ..send });
                     lines.push(index);
                 }
                 Err(why) => outcome.rejected.push((index, why)),
@@ -105,8 +112,8 @@ impl Session {
         let (mut outcome, mut bodies) = (Imported::default(), Vec::new());
         for (index, body) in call.bodies.iter().map(ToString::to_string).enumerate() {
             let items = decode::items(Kind::Captured, &body);
-            match (&items[..], items.first().map(|item| &item.event.what)) {
-                ([_], Some(What::News(_, News::Unreadable(why)))) => {
+            match (&items[..], items.first().map(|item| &item.event.body)) {
+                ([_], Some(EventBody::Notification(_, Notification::Unreadable(why)))) => {
                     outcome.rejected.push((index, why.clone()))
                 }
                 _ => bodies.push((items.len(), Bytes::from(body.clone()))),
@@ -119,10 +126,10 @@ impl Session {
                 |body: &Bytes| journal.append_webhook(Kind::Captured, campaign.clone(), body.clone());
             try_join_all(bodies.iter().map(|(_, body)| append(body))).await
         })?;
-        outcome.already_known = context.state.read_current(|book| {
+        outcome.already_known = context.state.read_current(|db| {
             let repeats = records
                 .iter()
-                .map(|record| book.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
+                .map(|record| db.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
             repeats.zip(&bodies).filter(|(repeats, (items, _))| repeats == items).count() as u64
         })?;
         Ok(outcome)
@@ -139,17 +146,17 @@ struct Named {
 
 impl Named {
     fn find(context: &RequestContext, sendable: &Sendable) -> Result<Self, Fault> {
-        let number = context.state.read_current(|book| sending_number(book, sendable))??;
+        let number = context.state.read_current(|db| sending_number(db, sendable))??;
         let (name, language) = (sendable.template.clone(), fold_language(&sendable.language));
         let known = || {
-            context.state.read_current(|book| {
-                catalogue::current(book, TemplateRef::of(&name, &language), Some(Name::of(&number)))
+            context.state.read_current(|db| {
+                db.template(TemplateRef::of(&name, &language), Some(NumberId::of(&number)))
             })
         };
         if known()?.is_none() {
             for waba in context
                 .state
-                .read_stale(|book| context.catalogue.accounts_of(book, Some(Name::of(&number))))?
+                .read_stale(|db| context.catalogue.accounts_of(db, Some(NumberId::of(&number))))?
             {
                 let listed = context.catalogue.refresh(&waba, Some(&name), Age::Recent);
                 listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
@@ -165,21 +172,20 @@ impl Named {
         Ok(Self { name, language, number, variables })
     }
 
-    fn send(&self, row: &ReportRow) -> Result<Send, String> {
+    fn send(&self, row: &ReportRow) -> Result<BusinessSend, String> {
         let filled = self
             .variables
-            .fill(Sources { row: None, data: &row.data, original: &BTreeMap::new() })
+            .fill(ValueSources { row: None, data: &row.data, original: &BTreeMap::new() })
             .map_err(|why| why.to_string())?;
         let mut request = send::template_request(&self.name, &self.language, filled.components);
         send::address(&mut request, &row.recipient);
         // This is our reconstruction, so the sender's own record of the same id is no conflict.
-        Ok(Send { number: self.number.clone(), fingerprint: None, ..send::read_request(&request)? })
+        Ok(BusinessSend { number: self.number.clone(), fingerprint: None, ..send::read_request(&request)? })
     }
 }
 
-fn sending_number(book: &Book, sendable: &Sendable) -> Result<String, Fault> {
-    let known: Vec<String> =
-        book.all::<Numbers>(&()).into_iter().map(|(number, _)| book.text(number)).collect();
+fn sending_number(db: &Db, sendable: &Sendable) -> Result<String, Fault> {
+    let known: Vec<String> = db.all::<Numbers>(&()).into_iter().map(|(number, _)| db.text(number)).collect();
     match (&sendable.phone_number_id, &known[..]) {
         (Some(id), _) if send::is_path_segment(id) => Ok(id.clone()),
         (None, [only]) => Ok(only.clone()),

@@ -3,27 +3,27 @@
 use super::session::Session;
 use crate::{
     domain::{
-        address::Address,
-        book::Book,
-        campaign::{self, UNREGISTERED},
-        fact::{CampaignChange, Fact},
-        fold::Receipt,
-        ids::Name,
-        person::Person,
-        tables::{Names, Suppressed},
-        text::clip,
+        apply::{self, Receipt},
+        db::{
+            Db,
+            tables::{Names, Suppressed},
+        },
+        records::{CampaignChange, Fact, UNREGISTERED, check_campaign_name},
+        rules::identity,
+        types::{Address, NameHash},
     },
     protocol::{
         Fault,
         intake::{self, ListSuppressed, MoveCampaign, SetCampaign, Suppress, SuppressedPage},
     },
+    text::clip,
 };
 
 const PAGE: usize = 2000;
 const LONGEST_NOTE: usize = 1000;
 
 pub fn campaign_name(name: &str) -> Result<String, Fault> {
-    campaign::check_name(name).map(str::to_owned).map_err(Fault::Invalid)
+    check_campaign_name(name).map(str::to_owned).map_err(Fault::Invalid)
 }
 
 impl Session {
@@ -51,7 +51,7 @@ impl Session {
                 "{UNREGISTERED} cannot be renamed; import the send log, which names its messages"
             )));
         }
-        if self.context.state.read_current(|book| book.get::<Names>(&Name::of(&from)))?.is_none() {
+        if self.context.state.read_current(|db| db.get::<Names>(&NameHash::of(&from)))?.is_none() {
             return Err(Fault::Refused(format!(
                 "no campaign is called {from}; `holdover report` lists them"
             )));
@@ -73,12 +73,12 @@ impl Session {
     }
 }
 
-pub fn suppressed(book: &Book, call: &ListSuppressed) -> SuppressedPage {
+pub fn suppressed(db: &Db, call: &ListSuppressed) -> SuppressedPage {
     let after = call.after.as_deref().and_then(Address::parse);
-    let page = book.scan::<Suppressed>(&(), after.as_ref(), PAGE);
+    let page = db.scan::<Suppressed>(&(), after.as_ref(), PAGE);
     let next = page.last().filter(|_| page.len() == PAGE).map(|(last, ())| last.to_string());
     let row = |(recipient, ()): (Address, ())| {
-        let suppression = Person::at(book, &recipient)?.consent.suppressed?;
+        let suppression = identity::person_at(db, &recipient)?.consent.suppressed?;
         Some(intake::Suppressed { recipient, at: suppression.at, by: suppression.by, note: suppression.note })
     };
     SuppressedPage { rows: page.into_iter().filter_map(row).collect(), next }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::exclusions::Exclusions;
 use crate::{
-    domain::{fact::Fact, ids::BatchId},
+    domain::{records::Fact, types::BatchId},
     protocol::decide::Outcome,
 };
 

@@ -14,16 +14,14 @@ use super::{
 };
 use crate::{
     domain::{
-        book::Book,
-        catalogue,
-        fact::{Approved, ApprovedRow, Fact, Sending},
-        gate,
-        hold::{Hold, Verb},
-        ids::{BatchId, Key, Name},
-        person::Person,
-        state::{Reason, State},
-        template::Category,
-        time::Time,
+        db::Db,
+        records::{ApprovalKind, Approved, ApprovedRow, Fact, Hold, HoldState, Person, Refusal, Wait},
+        rules::{
+            daily_limit,
+            eligibility::{self, Verb},
+            planner,
+        },
+        types::{BatchId, CampaignId, Category, Key, NumberId, Time},
     },
     protocol::{
         Fault,
@@ -35,6 +33,7 @@ use crate::{
         hold_index::HoldQuery,
         views::{hold::HoldPresenter, warnings::Warnings},
     },
+    wording::Explained,
 };
 
 const SAMPLES: usize = 3;
@@ -62,9 +61,9 @@ impl Session {
             Action::Dismiss => (Verb::Dismiss, None),
         };
         if verb == Verb::RetryByFile && context.clock.skew().is_some() {
-            return Err(Fault::Refused(format!("{}; see `holdover status`", Reason::Clock.meaning())));
+            return Err(Fault::Refused(format!("{}; see `holdover status`", Wait::Clock.meaning())));
         }
-        let candidates = context.state.read_current(|book| candidates(context, book, &selection, verb))??;
+        let candidates = context.state.read_current(|db| candidates(context, db, &selection, verb))??;
         if verb == Verb::Retry {
             refresh_templates(context, &candidates.templates);
         }
@@ -72,14 +71,14 @@ impl Session {
             Action::Resend(resend) => Some(Resender::prepare(context, resend, &candidates.keys)?),
             _ => None,
         };
-        let mut work = context.state.read_current(|book| {
+        let mut work = context.state.read_current(|db| {
             let mut work = Work::new(candidates.excluded, verb, not_before, selection.limit);
-            let presenter = context.presenter(book);
+            let presenter = context.presenter(db);
             // A limit takes the soonest due, and so do the samples.
             let in_order = if selection.limit.is_some() { usize::MAX } else { IN_DUE_ORDER };
             let (first, rest) = candidates.keys.split_at(in_order.min(candidates.keys.len()));
-            let first = first.iter().filter_map(|key| holds::listed(book, *key));
-            for (person, hold) in first.chain(holds::listed_in_any_order(book, rest)) {
+            let first = first.iter().filter_map(|key| holds::listed(db, *key));
+            for (person, hold) in first.chain(holds::listed_in_any_order(db, rest)) {
                 work.consider(context, &presenter, &person, &hold, resender.as_mut());
             }
             work.finish(context, &presenter);
@@ -92,9 +91,9 @@ impl Session {
         let fact = match (verb, resender) {
             (Verb::Cancel, _) => Fact::Cancelled { by, holds: work.holds },
             (Verb::Dismiss, _) => Fact::Dismissed { by, holds: work.holds },
-            (Verb::RetryByFile, _) => approve(Sending::File),
+            (Verb::RetryByFile, _) => approve(ApprovalKind::File),
             (_, Some(resender)) => approve(resender.into_sending()),
-            (_, None) => approve(Sending::Retry),
+            (_, None) => approve(ApprovalKind::Retry),
         };
         context
             .plans
@@ -105,7 +104,7 @@ impl Session {
 
 fn candidates(
     context: &RequestContext,
-    book: &Book,
+    db: &Db,
     selection: &Selection,
     verb: Verb,
 ) -> Result<Candidates, Fault> {
@@ -114,8 +113,8 @@ fn candidates(
     query.by_default = match verb {
         // A hold that was asked for by id is answered for, whatever its state.
         _ if !selection.ids.is_empty() => |_| true,
-        Verb::Resend => |state| state.is_open() || state == State::CappedAgain,
-        _ => State::is_open,
+        Verb::Resend => |state| state.is_open() || state == HoldState::CappedAgain,
+        _ => HoldState::is_open,
     };
     let mut excluded = Exclusions::default();
     let (keys, templates) = if selection.ids.is_empty() {
@@ -123,12 +122,12 @@ fn candidates(
     } else {
         let (mut found, mut templates) = (BTreeSet::new(), BTreeSet::new());
         for id in &selection.ids {
-            match holds::by_id(book, id) {
+            match holds::by_id(db, id) {
                 Some((_, hold)) => {
                     found.insert((hold.retry_at, hold.key));
-                    templates.extend(hold.template.map(|template| book.text(template.name)));
+                    templates.extend(hold.template.map(|template| db.text(template.name)));
                 }
-                None => excluded.add(Reason::NotFound, &Reason::NotFound.meaning(), id.clone(), None),
+                None => excluded.add(Refusal::NotFound, &Refusal::NotFound.meaning(), id.clone(), None),
             }
         }
         let keys: Vec<Key> = found.into_iter().map(|(_, key)| key).collect();
@@ -151,7 +150,7 @@ fn refresh_templates(context: &RequestContext, names: &[String]) {
     if names.is_empty() || !context.settings.get().graph.has_credential() {
         return;
     }
-    let accounts = context.state.read_stale(|book| context.catalogue.accounts(book)).unwrap_or_default();
+    let accounts = context.state.read_stale(|db| context.catalogue.accounts(db)).unwrap_or_default();
     let names: Vec<_> = if names.len() > NAMES_REFRESHED {
         vec![None]
     } else {
@@ -175,9 +174,9 @@ struct Work {
     excluded: Exclusions,
     rows: Vec<ApprovedRow>,
     holds: Vec<Key>,
-    campaigns: BTreeSet<Name>,
+    campaigns: BTreeSet<CampaignId>,
     /// When each row would leave, by sending number.
-    departures: Vec<(Option<Name>, Time)>,
+    departures: Vec<(Option<NumberId>, Time)>,
     /// As utility and as marketing; `None` once a row has no price.
     costs: [Option<Decimal>; 2],
     people: FxHashSet<Key>,
@@ -231,14 +230,14 @@ impl Work {
         let judged =
             presenter.would_leave(hold, self.verb, self.not_before).map_err(explained).and_then(|leaves| {
                 if self.preview.eligible >= self.limit {
-                    return Err(explained(Reason::OverLimit));
+                    return Err(explained(Refusal::OverLimit));
                 }
                 let content = match resender {
-                    Some(resender) => resender.fill(presenter.book, person, hold)?,
+                    Some(resender) => resender.fill(presenter.db, person, hold)?,
                     None => RowContent {
                         revision: hold
                             .template
-                            .map_or(0, |template| catalogue::revision(presenter.book, template, hold.number)),
+                            .map_or(0, |template| presenter.db.template_revision(template, hold.number)),
                         components: None,
                         shown: wants_sample.then(|| presenter.message(hold)).flatten(),
                     },
@@ -249,20 +248,20 @@ impl Work {
             Ok(eligible) => eligible,
             Err((reason, explanation)) => {
                 // Its call is under way, but it must not go again should Meta refuse that.
-                self.holds.extend((reason == Reason::Sending && !self.sends()).then_some(hold.key));
-                return self.excluded.add(reason, &explanation, hold.id(person), hold.recipient.clone());
+                self.holds.extend((reason == Refusal::Sending && !self.sends()).then_some(hold.key));
+                return self.excluded.add(reason, &explanation, person.hold_id(hold), hold.recipient.clone());
             }
         };
         self.preview.eligible += 1;
         self.campaigns.insert(hold.campaign);
         if wants_sample {
             self.preview.samples.push(Sample {
-                id: hold.id(person),
+                id: person.hold_id(hold),
                 recipient: hold.recipient.clone(),
                 message: content.shown,
             });
         }
-        let Some(to) = hold.address_for(self.verb).filter(|_| self.sends()) else {
+        let Some(to) = eligibility::address_for(hold, self.verb).filter(|_| self.sends()) else {
             return self.holds.push(hold.key);
         };
         self.rows.push(ApprovedRow {
@@ -281,10 +280,10 @@ impl Work {
     }
 
     fn finish(&mut self, context: &RequestContext, presenter: &HoldPresenter<'_>) {
-        let (book, sends) = (presenter.book, self.sends());
+        let (db, sends) = (presenter.db, self.sends());
         let preview = &mut self.preview;
         preview.excluded = self.excluded.groups();
-        preview.campaigns = self.campaigns.iter().map(|campaign| book.text(*campaign)).collect();
+        preview.campaigns = self.campaigns.iter().map(|campaign| db.text(*campaign)).collect();
         preview.campaigns.sort();
         if !sends || preview.eligible == 0 {
             return;
@@ -293,10 +292,10 @@ impl Work {
             self.costs.map(|cost| cost.map(|cost| context.settings.get().rates.format(cost)));
         (preview.max_cost, preview.retry_cost) =
             if self.verb == Verb::Resend { (utility, marketing) } else { (marketing, None) };
-        preview.limit_room = gate::daily_room(book, presenter.now);
+        preview.limit_room = daily_limit::room(db, presenter.now);
         if self.verb != Verb::RetryByFile {
             preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
-            preview.last_leaves_at = gate::last_departure(&mut self.departures, book.policy().send_rate);
+            preview.last_leaves_at = planner::last_send_at(&mut self.departures, db.policy().send_rate);
         }
         preview.warnings = self.warnings.lines(presenter, self.verb, preview);
     }

@@ -8,23 +8,24 @@ use super::session::RequestContext;
 use crate::{
     category::{self, Verdict},
     domain::{
-        address::Address,
-        attempt::Kind,
-        book::Book,
-        catalogue::{Entry, TemplateRef},
-        fact::Sending,
-        gate,
-        hold::{Hold, Verb},
-        ids::{Key, Name},
-        person::Person,
-        state::Reason,
-        tables::Messages,
-        template::{Content, FillError, OwnValues, Sources, Template, Variables, fold_language},
-        text::clip,
+        db::{Db, tables::Messages},
+        records::{
+            ApprovalKind, AttemptKind, CatalogueEntry, Content, Hold, Person, Refusal, Template, TemplateRef,
+            Wait, fold_language,
+        },
+        rules::{
+            eligibility::{self, Verb},
+            personal_values::{self, PersonalValues},
+            send_checks,
+            template_fill::{self, FillError, ValueSources, Variables},
+        },
+        types::{Address, Key, NumberId},
     },
     protocol::{Fault, decide::Resend, templates::checkable},
     service::{catalogue::Age, clock::now, views::problems},
+    text::clip,
     whatsapp::send,
+    wording::Explained,
 };
 
 /// What an eligible row would send.
@@ -40,8 +41,8 @@ pub struct Resender {
     accept_unclear: Option<String>,
     values: FxHashMap<Address, BTreeMap<String, String>>,
     /// For each sending number: the template's revision and variables, or why its account cannot send it.
-    by_number: FxHashMap<Option<Name>, Result<(u32, Variables), Fault>>,
-    own: OwnValues,
+    by_number: FxHashMap<Option<NumberId>, Result<(u32, Variables), Fault>>,
+    own: PersonalValues,
     accepted_any: bool,
 }
 
@@ -54,13 +55,13 @@ impl Resender {
                 "accepting an unclear verdict needs a reason, which is audited".into(),
             ));
         }
-        let numbers: BTreeMap<Option<Name>, Vec<String>> = context.state.read_stale(|book| {
+        let numbers: BTreeMap<Option<NumberId>, Vec<String>> = context.state.read_stale(|db| {
             let holds = holds
                 .iter()
-                .filter_map(|key| super::holds::listed(book, *key))
-                .filter(|(_, hold)| hold.allows(Verb::Resend).is_ok());
+                .filter_map(|key| super::holds::listed(db, *key))
+                .filter(|(_, hold)| eligibility::allows(hold, Verb::Resend).is_ok());
             let numbers: BTreeSet<_> = holds.map(|(_, hold)| hold.number).collect();
-            numbers.into_iter().map(|number| (number, context.catalogue.accounts_of(book, number))).collect()
+            numbers.into_iter().map(|number| (number, context.catalogue.accounts_of(db, number))).collect()
         })?;
         let language = fold_language(&resend.language);
         let mut live: BTreeMap<&str, Vec<Template>> = BTreeMap::new();
@@ -77,10 +78,10 @@ impl Resender {
                 listed.into_iter().filter(|template| template.name == resend.template).collect(),
             );
         }
-        let by_number: FxHashMap<_, _> = context.state.read_current(|book| {
+        let by_number: FxHashMap<_, _> = context.state.read_current(|db| {
             let check = |number, accounts: &[String]| {
                 let listed: Vec<&Template> = accounts.iter().flat_map(|waba| &live[waba.as_str()]).collect();
-                check_template(book, &resend, &language, number, &listed)
+                check_template(db, &resend, &language, number, &listed)
             };
             numbers.iter().map(|(number, accounts)| (*number, check(*number, accounts))).collect()
         })?;
@@ -95,25 +96,20 @@ impl Resender {
             accept_unclear,
             values,
             by_number,
-            own: OwnValues::default(),
+            own: PersonalValues::default(),
             accepted_any: false,
         })
     }
 
     /// The message for one person, or why they are left out.
-    pub fn fill(
-        &mut self,
-        book: &Book,
-        person: &Person,
-        hold: &Hold,
-    ) -> Result<RowContent, (Reason, String)> {
+    pub fn fill(&mut self, db: &Db, person: &Person, hold: &Hold) -> Result<RowContent, (Refusal, String)> {
         let checked = self
             .by_number
             .get(&hold.number)
-            .ok_or((Reason::Changed, Reason::Changed.meaning().into_owned()))?;
+            .ok_or((Refusal::Changed, Refusal::Changed.meaning().into_owned()))?;
         let (revision, variables) =
-            checked.as_ref().map_err(|fault| (Reason::TemplateUnavailable, fault.to_string()))?;
-        let registered = book.get::<Messages>(&hold.source);
+            checked.as_ref().map_err(|fault| (Wait::TemplateUnavailable.into(), fault.to_string()))?;
+        let registered = db.get::<Messages>(&hold.source);
         let original = registered
             .as_ref()
             .and_then(|known| known.request.as_deref())
@@ -121,10 +117,10 @@ impl Resender {
             .unwrap_or_default();
         let data = registered.map(|known| known.data).unwrap_or_default();
         let row = person.aliases.iter().find_map(|alias| self.values.get(&alias.canonical()));
-        let sources = Sources { row, data: &data, original: &original };
+        let sources = ValueSources { row, data: &data, original: &original };
         let filled = variables.fill(sources).map_err(|error| match error {
-            FillError::Missing(why) => (Reason::MissingValue, why),
-            FillError::Invalid(why) => (Reason::InvalidValue, why),
+            FillError::Missing(why) => (Refusal::MissingValue, why),
+            FillError::Invalid(why) => (Refusal::InvalidValue, why),
         })?;
         let judgement = category::judge(&checkable(&filled.shown));
         match judgement.verdict {
@@ -135,11 +131,11 @@ impl Resender {
                     "unclear whether this is utility. {} If you are sure, accept it with a reason.",
                     judgement.summary()
                 );
-                return Err((Reason::Unclear, why));
+                return Err((Refusal::Unclear, why));
             }
             verdict => {
                 return Err((
-                    Reason::NotUtility,
+                    Refusal::NotUtility,
                     format!("filled in, it reads as {}. {}", verdict.name(), judgement.summary()),
                 ));
             }
@@ -158,30 +154,30 @@ impl Resender {
         if self.own.suffice() { Ok(()) } else { Err(Fault::Refused(why.into())) }
     }
 
-    pub fn into_sending(self) -> Sending {
+    pub fn into_sending(self) -> ApprovalKind {
         let accepted_unclear = self.accept_unclear.filter(|_| self.accepted_any);
-        Sending::Resend { template: self.template, language: self.language, accepted_unclear }
+        ApprovalKind::Resend { template: self.template, language: self.language, accepted_unclear }
     }
 }
 
 /// `listed` is what Meta has just said of the template's name in this number's account.
 fn check_template(
-    book: &Book,
+    db: &Db,
     resend: &Resend,
     language: &str,
-    number: Option<Name>,
+    number: Option<NumberId>,
     listed: &[&Template],
 ) -> Result<(u32, Variables), Fault> {
     let name = &resend.template;
-    if gate::restriction(book, number, Kind::Resend, now()).is_some() {
-        let worst = problems::standing_behind(book, number, now()).into_iter().next();
+    if send_checks::restriction(db, number, AttemptKind::Resend, now()).is_some() {
+        let worst = problems::standing_behind(db, number, now()).into_iter().next();
         return Err(Fault::Refused(
             worst.map(|problem| format!("{} {}", problem.what, problem.cure)).unwrap_or_default(),
         ));
     }
     let live = listed.iter().filter(|template| template.language == language);
     let (Some(_), Some(entry)) =
-        (live.clone().next(), Entry::find(book, TemplateRef::of(name, language), number))
+        (live.clone().next(), db.catalogue_entry(TemplateRef::of(name, language), number))
     else {
         let others: Vec<&str> = listed.iter().map(|template| template.language.as_str()).collect();
         let cure = if others.is_empty() {
@@ -195,7 +191,7 @@ fn check_template(
     };
     // A webhook may know of a change that the listing does not show yet.
     let template = entry.current(name, language);
-    if let Some(why) = live.copied().chain([&template]).find_map(Template::utility_refusal) {
+    if let Some(why) = live.copied().chain([&template]).find_map(send_checks::utility_refusal) {
         return Err(Fault::Refused(why));
     }
     let judgement = category::judge(&checkable(&template.content));

@@ -2,7 +2,7 @@
 
 use super::{audit, batches, cohort, feed, holds, intake, report, session::Session, templates};
 use crate::{
-    domain::fact::Fact,
+    domain::records::Fact,
     protocol::{Fault, Reply, Request, Role},
     service::{maintenance, views::status},
 };
@@ -16,26 +16,23 @@ impl Session {
                 Reply::Watch(context.status.on_change(call.revision, &context.shutdown).into())
             }
             Request::GetAccounts(_) => Reply::GetAccounts(
-                context.state.read_current(|book| status::accounts(&context.catalogue, book))?.into(),
+                context.state.read_current(|db| status::accounts(&context.catalogue, db))?.into(),
             ),
             Request::ReadFeed(call) => Reply::ReadFeed(feed::read(context, &call)?.into()),
             Request::GetRawEvent(call) => Reply::GetRawEvent(feed::raw(context, call.position)?.into()),
             Request::ReadAudit(call) => {
-                Reply::ReadAudit(context.state.read_current(|book| audit::read(book, &call))?.into())
+                Reply::ReadAudit(context.state.read_current(|db| audit::read(db, &call))?.into())
             }
             Request::ListHolds(call) => Reply::ListHolds(holds::list(context, &call)?.into()),
             Request::ListHeldCampaigns(_) => Reply::ListHeldCampaigns(holds::campaigns(context)?.into()),
             Request::GetHold(call) => Reply::GetHold(holds::detail(context, &call.id)?.into()),
             Request::GetPerson(call) => Reply::GetPerson(holds::person(context, &call.who)?.into()),
             Request::ListBatches(call) => Reply::ListBatches(
-                context
-                    .state
-                    .read_current(|book| batches::list(&context.presenter(book), call.limit))?
-                    .into(),
+                context.state.read_current(|db| batches::list(&context.presenter(db), call.limit))?.into(),
             ),
-            Request::GetRetryFile(call) => Reply::GetRetryFile(
-                context.state.read_current(|book| batches::file(book, call.batch))??.into(),
-            ),
+            Request::GetRetryFile(call) => {
+                Reply::GetRetryFile(context.state.read_current(|db| batches::file(db, call.batch))??.into())
+            }
             Request::GetPreview(call) => Reply::GetPreview(self.preview(*call)?.into()),
             Request::Commit(call) => Reply::Commit(self.commit(call.plan)?.into()),
             Request::Pause(_) => {
@@ -54,9 +51,9 @@ impl Session {
             Request::SetCampaign(call) => Reply::SetCampaign(self.set_campaign(*call)?.into()),
             Request::MoveCampaign(call) => Reply::MoveCampaign(self.move_campaign(*call)?.into()),
             Request::Suppress(call) => Reply::Suppress(self.suppress(*call)?.into()),
-            Request::ListSuppressed(call) => Reply::ListSuppressed(
-                context.state.read_current(|book| intake::suppressed(book, &call))?.into(),
-            ),
+            Request::ListSuppressed(call) => {
+                Reply::ListSuppressed(context.state.read_current(|db| intake::suppressed(db, &call))?.into())
+            }
             Request::ListCampaigns(_) => Reply::ListCampaigns(report::list(context)?.into()),
             Request::GetReport(call) => Reply::GetReport(report::one(context, &call.campaign)?.into()),
             Request::ReadCohort(call) => Reply::ReadCohort(cohort::page(&context.state, &call)?.into()),

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use super::plans::Plans;
 use crate::{
     domain::{
-        book::Book,
-        fact::{Actor, Fact},
-        fold::Receipt,
-        preflight::Run,
+        apply::{self, Receipt},
+        db::Db,
+        records::{Actor, Fact},
+        reports::{
+            self,
+            preflight::{self, Run},
+        },
     },
     protocol::Fault,
     service::{
@@ -44,8 +47,8 @@ pub struct RequestContext {
 }
 
 impl RequestContext {
-    pub(super) fn presenter<'a>(&self, book: &'a Book) -> HoldPresenter<'a> {
-        HoldPresenter::new(book, &self.settings.get(), &self.live)
+    pub(super) fn presenter<'a>(&self, db: &'a Db) -> HoldPresenter<'a> {
+        HoldPresenter::new(db, &self.settings.get(), &self.live)
     }
 }
 

@@ -4,14 +4,13 @@ use super::session::{RequestContext, Session};
 use crate::{
     category::{self, Judgement, Verdict},
     domain::{
-        account::{Account, Restriction},
-        book::Book,
-        catalogue::{Entry, TemplateRef},
-        fact::Fact,
-        ids::Name,
-        tables::{Accounts, Templates},
-        template::{Category, Template},
-        time::{DAY, Time},
+        db::{
+            Db,
+            tables::{Accounts, Templates},
+        },
+        records::{Account, CatalogueEntry, Fact, Restriction, Template, TemplateRef, TemplateStatus},
+        rules::draft_review,
+        types::{Category, DAY, Time, WabaId},
     },
     protocol::{
         Fault,
@@ -33,7 +32,7 @@ pub fn list(context: &RequestContext, refresh: bool) -> Result<TemplateList, Fau
     if has_token && (refresh || never_listed) {
         _ = context.catalogue.wait(Catalogue::refresh_all);
     }
-    let mut templates = context.state.read_current(|book| rows(book, |_| true))?;
+    let mut templates = context.state.read_current(|db| rows(db, |_| true))?;
     templates.sort_by_cached_key(|row| {
         (
             row.risk.is_none(),
@@ -51,26 +50,26 @@ pub fn list(context: &RequestContext, refresh: bool) -> Result<TemplateList, Fau
 }
 
 /// The templates of the accounts that `wanted` picks, apart from deleted ones.
-pub fn rows(book: &Book, wanted: impl Fn(Name) -> bool) -> Vec<TemplateRow> {
-    let entries = book.all::<Templates>(&()).into_iter().filter(|((_, waba), _)| wanted(*waba));
+pub fn rows(db: &Db, wanted: impl Fn(WabaId) -> bool) -> Vec<TemplateRow> {
+    let entries = db.all::<Templates>(&()).into_iter().filter(|((_, waba), _)| wanted(*waba));
     entries
-        .map(|((template, waba), entry)| row(book, template, waba, &entry))
-        .filter(|row| row.template.status != "DELETED")
+        .map(|((template, waba), entry)| row(db, template, waba, &entry))
+        .filter(|row| row.template.status != TemplateStatus::Deleted)
         .collect()
 }
 
-pub fn row(book: &Book, key: TemplateRef, waba: Name, entry: &Entry) -> TemplateRow {
-    let template = entry.current(&book.text(key.name), &book.text(key.language));
+pub fn row(db: &Db, key: TemplateRef, waba: WabaId, entry: &CatalogueEntry) -> TemplateRow {
+    let template = entry.current(&db.text(key.name), &db.text(key.language));
     let check = category::judge(&checkable(&template.content));
     TemplateRow {
-        waba_id: book.text(waba),
-        risk: risk(book, &template, entry.left_utility_at, &check),
+        waba_id: db.text(waba),
+        risk: risk(db, &template, entry.left_utility_at, &check),
         template,
         check,
     }
 }
 
-fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: &Judgement) -> Option<Risk> {
+fn risk(db: &Db, template: &Template, left_utility_at: Option<Time>, check: &Judgement) -> Option<Risk> {
     let risk = |level, why: String, remedy: &str| Some(Risk { level, why, remedy: remedy.to_owned() });
     let is_mixed = || {
         matches!(
@@ -82,7 +81,7 @@ fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: 
         let review_by = left_utility_at
             .map(|at| at + REVIEW_WITHIN)
             .filter(|by| now() < *by)?
-            .local(&book.policy().timezone.0);
+            .local(&db.policy().timezone.0);
         let remedy = format!(
             "Its sends are now capped and billed as such. If that is wrong, request a review in WhatsApp Manager by {review_by}."
         );
@@ -99,7 +98,16 @@ fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: 
     let why = check.summary();
     match check.verdict {
         // One that cannot be sent endangers nothing.
-        _ if matches!(&*template.status, "REJECTED" | "DISABLED" | "ARCHIVED" | "PENDING_DELETION") => None,
+        _ if matches!(
+            template.status,
+            TemplateStatus::Rejected
+                | TemplateStatus::Disabled
+                | TemplateStatus::Archived
+                | TemplateStatus::PendingDeletion
+        ) =>
+        {
+            None
+        }
         Verdict::Utility => None,
         Verdict::Marketing if is_mixed() => risk(
             RiskLevel::Promotional,
@@ -123,8 +131,8 @@ fn risk(book: &Book, template: &Template, left_utility_at: Option<Time>, check: 
 impl Session {
     pub(super) fn submit_template(&self, call: SubmitTemplate) -> Result<TemplateRow, Fault> {
         let context = &*self.context;
-        let waba = context.state.read_current(|book| account_for(context, book, &call))??;
-        let problems = call.draft.problems(&call.examples);
+        let waba = context.state.read_current(|db| account_for(context, db, &call))??;
+        let problems = draft_review::problems(&call.draft, &call.examples);
         if !problems.is_empty() {
             return Err(Fault::Invalid(format!("Meta would reject this draft. {}", problems.join(" "))));
         }
@@ -133,7 +141,7 @@ impl Session {
             context.catalogue.submit(&waba, submission(&call.draft, call.category, &call.examples));
         let template =
             submitted.map_err(|error| Fault::Refused(format!("the draft was not taken: {error}")))?;
-        let key = (TemplateRef::of(&template.name, &template.language), Name::of(&waba));
+        let key = (TemplateRef::of(&template.name, &template.language), WabaId::of(&waba));
         let Template { name, language, status, category, .. } = &template;
         let detail = format!(
             "submitted {name} ({language}) as {}; Meta answered {status}, {category}{accepted}",
@@ -141,9 +149,9 @@ impl Session {
         );
         self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })
             .and_then(|_| {
-                context.state.read_current(|book| {
-                    row(book, key.0, key.1, &book.get::<Templates>(&key).unwrap_or_default())
-                })
+                context
+                    .state
+                    .read_current(|db| row(db, key.0, key.1, &db.get::<Templates>(&key).unwrap_or_default()))
             })
             .map_err(|why| {
                 Fault::Unsure(format!("Meta has the template, so do not submit it again. Here: {why}"))
@@ -151,14 +159,14 @@ impl Session {
     }
 }
 
-fn account_for(context: &RequestContext, book: &Book, call: &SubmitTemplate) -> Result<String, Fault> {
-    let waba = match (&call.waba_id, &context.catalogue.accounts(book)[..]) {
+fn account_for(context: &RequestContext, db: &Db, call: &SubmitTemplate) -> Result<String, Fault> {
+    let waba = match (&call.waba_id, &context.catalogue.accounts(db)[..]) {
         (Some(waba), _) | (None, [waba]) => waba.clone(),
         (None, known) => {
             return Err(Fault::Invalid(format!("say which account it is for (known: {})", known.join(", "))));
         }
     };
-    let account: Account = book.get::<Accounts>(&Name::of(&waba)).unwrap_or_default();
+    let account: Account = db.get::<Accounts>(&WabaId::of(&waba)).unwrap_or_default();
     if call.category == Category::Utility
         && account.restrictions(now()).any(|(restriction, _)| restriction == Restriction::UtilitySuspension)
     {

@@ -6,12 +6,13 @@ use super::{holds, session::Session, templates};
 use crate::{
     category::{self, Verdict},
     domain::{
-        account::Number,
-        fact::Fact,
-        hold::Verb,
-        ids::Name,
-        tables::{Drafts, Messages},
-        template::{Category, Content, Slot, placeholders},
+        db::tables::{Drafts, Messages},
+        records::{Content, Fact, Slot, placeholders},
+        rules::{
+            eligibility::{self, Verb},
+            send_checks,
+        },
+        types::{Category, OperatorId},
     },
     protocol::{
         Fault,
@@ -26,11 +27,11 @@ const LONGEST_DRAFT: usize = 32 << 10;
 impl Session {
     pub(super) fn open_workbench(&self, id: &str) -> Result<Workbench, Fault> {
         let context = &*self.context;
-        context.state.read_current(|book| {
-            let (person, hold) = holds::by_id(book, id).ok_or_else(|| holds::no_such_hold(id))?;
-            let presenter = context.presenter(book);
-            let waba = hold.number.and_then(|number| Number::account(book, number));
-            let registered = book.get::<Messages>(&hold.source);
+        context.state.read_current(|db| {
+            let (person, hold) = holds::by_id(db, id).ok_or_else(|| holds::no_such_hold(id))?;
+            let presenter = context.presenter(db);
+            let waba = hold.number.and_then(|number| db.waba_of(number));
+            let registered = db.get::<Messages>(&hold.source);
             let original_values = registered
                 .as_ref()
                 .and_then(|known| known.request.as_deref())
@@ -38,14 +39,14 @@ impl Session {
                 .unwrap_or_default();
             let data = registered.map(|known| known.data).unwrap_or_default();
 
-            let rows = templates::rows(book, |owner| waba.is_none_or(|waba| waba == owner));
+            let rows = templates::rows(db, |owner| waba.is_none_or(|waba| waba == owner));
             let is_original = |name: &str, language: &str| {
-                hold.template == Some(crate::domain::catalogue::TemplateRef::of(name, language))
+                hold.template == Some(crate::domain::records::TemplateRef::of(name, language))
             };
             let original =
                 rows.iter().find(|row| is_original(&row.template.name, &row.template.language)).cloned();
             let usable = rows.into_iter().filter(|row| {
-                row.template.utility_refusal().is_none()
+                send_checks::utility_refusal(&row.template).is_none()
                     && matches!(row.check.verdict, Verdict::Utility | Verdict::Unclear)
             });
             let mut suggestions: Vec<_> = usable
@@ -74,13 +75,13 @@ impl Session {
             };
             Ok(Workbench {
                 recipient: hold.recipient.clone(),
-                campaign: book.text(hold.campaign),
-                waba_id: context.catalogue.accounts_of(book, hold.number).into_iter().next(),
+                campaign: db.text(hold.campaign),
+                waba_id: context.catalogue.accounts_of(db, hold.number).into_iter().next(),
                 utility_version: original
                     .as_ref()
                     .map(|row| category::utility_version(&checkable(&row.template.content))),
-                draft: book.get::<Drafts>(&(Name::of(&self.actor.to_string()), hold.campaign)),
-                standing: problems::standing_behind(book, hold.number, presenter.now),
+                draft: db.get::<Drafts>(&(OperatorId::of(&self.actor.to_string()), hold.campaign)),
+                standing: problems::standing_behind(db, hold.number, presenter.now),
                 cannot_resend: presenter.cannot(&hold, Verb::Resend),
                 cannot_retry: presenter.cannot(&hold, Verb::Retry),
                 resend_cost: cost(Category::Utility),

@@ -2,38 +2,37 @@
 
 use crate::{
     domain::{
-        address::Address,
-        book::Book,
-        catalogue::TemplateNews,
-        codes, consent,
-        event::{Event, News, Step, What},
-        ids::{Key, Position},
-        person::Person,
-        text::clip,
-        time::Time,
+        db::Db,
+        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice},
+        rules::{
+            identity,
+            stop_replies::{self, ReplyMeaning},
+        },
+        types::{Address, Key, Position, Time, error_codes},
     },
     protocol::{
         feed::{EventKind, FeedEvent},
         filter::{Field, Filter, phone_digits},
     },
+    text::clip,
 };
 
 const LONGEST_TEXT: usize = 400;
 
 /// An event whose campaign is looked up only if it is needed: that costs more than all the rest.
 pub struct Described<'a> {
-    book: &'a Book,
+    db: &'a Db,
     who: &'a [Address],
     event: FeedEvent,
     looked_up: bool,
 }
 
 impl<'a> Described<'a> {
-    pub fn new(book: &'a Book, event: &'a Event, position: Position, received_at: Time) -> Self {
-        let (kind, code, text) = describe(book, event);
-        let message_id = match &event.what {
-            What::Status(status) => Some(status.message_id.clone()),
-            What::News(..) => None,
+    pub fn new(db: &'a Db, event: &'a Event, position: Position, received_at: Time) -> Self {
+        let (kind, code, text) = describe(db, event);
+        let message_id = match &event.body {
+            EventBody::Status(status) => Some(status.message_id.clone()),
+            EventBody::Notification(..) => None,
         };
         let (at, recipient, text) = (
             event.at.unwrap_or(received_at),
@@ -42,16 +41,16 @@ impl<'a> Described<'a> {
         );
         let shown =
             FeedEvent { position, at, received_at, kind, recipient, message_id, campaign: None, code, text };
-        Self { book, who: &event.who, event: shown, looked_up: false }
+        Self { db, who: &event.who, event: shown, looked_up: false }
     }
 
     fn campaign(&mut self) -> Option<&str> {
         if let (false, Some(key)) =
             (std::mem::replace(&mut self.looked_up, true), self.event.message_id.as_deref().map(Key::of))
             && let Some(message) =
-                Person::of_message(self.book, key).as_ref().and_then(|person| person.message(key))
+                identity::recipient_of(self.db, key).as_ref().and_then(|person| person.message(key))
         {
-            self.event.campaign = Some(self.book.text(message.campaign));
+            self.event.campaign = Some(self.db.text(message.campaign));
             if message.attempt.is_some() {
                 self.event.text.insert_str(0, "our second try: ");
             }
@@ -69,7 +68,7 @@ impl<'a> Described<'a> {
             };
             (on(Field::Kind) && self.event.kind.name().starts_with(value))
                 || (on(Field::Code)
-                    && self.event.code.is_some_and(|code| codes::label(code).starts_with(value)))
+                    && self.event.code.is_some_and(|code| error_codes::label(code).starts_with(value)))
                 || (on(Field::Person) && self.who.iter().any(is_them))
                 || (field == Field::Any && self.event.text.to_lowercase().contains(value))
                 || (field == Field::Any
@@ -85,71 +84,80 @@ impl<'a> Described<'a> {
     }
 }
 
-fn describe(book: &Book, event: &Event) -> (EventKind, Option<u32>, String) {
+fn describe(db: &Db, event: &Event) -> (EventKind, Option<u32>, String) {
     let plain = |kind, text: &str| (kind, None, text.to_owned());
-    let news = match &event.what {
-        What::News(_, news) => news,
-        What::Status(status) => {
+    let news = match &event.body {
+        EventBody::Notification(_, news) => news,
+        EventBody::Status(status) => {
             return match status.step {
-                Step::Queued => plain(EventKind::Sent, "queued at the provider"),
-                Step::Sent => plain(EventKind::Sent, "left Meta"),
-                Step::Delivered => plain(EventKind::Delivered, "reached their phone"),
-                Step::Read => plain(EventKind::Read, "they read it"),
-                Step::Played => plain(EventKind::Read, "they played it"),
-                Step::Failed(codes::CAPPED) if event.who.first().is_some_and(|who| who.country().is_us()) => {
+                DeliveryStep::Queued => plain(EventKind::Sent, "queued at the provider"),
+                DeliveryStep::Sent => plain(EventKind::Sent, "left Meta"),
+                DeliveryStep::Delivered => plain(EventKind::Delivered, "reached their phone"),
+                DeliveryStep::Read => plain(EventKind::Read, "they read it"),
+                DeliveryStep::Played => plain(EventKind::Read, "they played it"),
+                DeliveryStep::Failed(error_codes::CAPPED)
+                    if event.who.first().is_some_and(|who| who.country().is_us()) =>
+                {
                     (
                         EventKind::Capped,
-                        Some(codes::CAPPED),
+                        Some(error_codes::CAPPED),
                         "131049: Meta delivers no marketing to US numbers".into(),
                     )
                 }
-                Step::Failed(codes::CAPPED) => {
-                    (EventKind::Capped, Some(codes::CAPPED), codes::describe(codes::CAPPED))
+                DeliveryStep::Failed(error_codes::CAPPED) => {
+                    (EventKind::Capped, Some(error_codes::CAPPED), error_codes::describe(error_codes::CAPPED))
                 }
-                Step::Failed(code) => {
-                    let text = format!("{}. {}", codes::describe(code), codes::meaning(code).advice);
-                    (EventKind::Failed, Some(code).filter(|code| *code != codes::UNSPECIFIED), text)
+                DeliveryStep::Failed(code) => {
+                    let text =
+                        format!("{}. {}", error_codes::describe(code), error_codes::meaning(code).advice);
+                    (EventKind::Failed, Some(code).filter(|code| *code != error_codes::UNSPECIFIED), text)
                 }
             };
         }
     };
     match news {
-        News::Reply(reply) => match consent::says_stop(reply, &book.policy()) {
-            Some(true) => plain(EventKind::OptOut, &format!("asked to stop: {}", reply.text)),
-            Some(false) => plain(EventKind::OptIn, &format!("asked to start again: {}", reply.text)),
-            None => plain(EventKind::Reply, &reply.text),
+        Notification::Reply(reply) => match stop_replies::read(reply, &db.policy()) {
+            ReplyMeaning::Stop => plain(EventKind::OptOut, &format!("asked to stop: {}", reply.text)),
+            ReplyMeaning::Resume => plain(EventKind::OptIn, &format!("asked to start again: {}", reply.text)),
+            ReplyMeaning::Ordinary => plain(EventKind::Reply, &reply.text),
         },
-        News::Preference { stop: true } => plain(EventKind::OptOut, "stopped your marketing in WhatsApp"),
-        News::Preference { stop: false } => plain(EventKind::OptIn, "resumed your marketing in WhatsApp"),
-        News::Moved { .. } => plain(EventKind::Other, "changed number"),
-        News::Account(news) => plain(EventKind::Account, &news.to_string()),
-        News::Template { name, language, news } => {
+        Notification::Preference { stop: true } => {
+            plain(EventKind::OptOut, "stopped your marketing in WhatsApp")
+        }
+        Notification::Preference { stop: false } => {
+            plain(EventKind::OptIn, "resumed your marketing in WhatsApp")
+        }
+        Notification::Moved { .. } => plain(EventKind::Other, "changed number"),
+        Notification::Account(news) => plain(EventKind::Account, &news.to_string()),
+        Notification::Template { name, language, notice: news } => {
             plain(EventKind::Template, &format!("{name} ({language}) {}", template_news(news)))
         }
-        News::Error(code) => (
+        Notification::Error(code) => (
             EventKind::Account,
             Some(*code),
-            format!("{}. {}", codes::describe(*code), codes::meaning(*code).advice),
+            format!("{}. {}", error_codes::describe(*code), error_codes::meaning(*code).advice),
         ),
-        News::Other(text) => plain(EventKind::Other, text),
-        News::Unreadable(why) => plain(EventKind::Unreadable, &format!("kept, but not understood: {why}")),
+        Notification::Other(text) => plain(EventKind::Other, text),
+        Notification::Unreadable(why) => {
+            plain(EventKind::Unreadable, &format!("kept, but not understood: {why}"))
+        }
     }
 }
 
-fn template_news(news: &TemplateNews) -> String {
+fn template_news(news: &TemplateNotice) -> String {
     match news {
-        TemplateNews::Status { status, category, reason } => {
+        TemplateNotice::Status { status, category, reason } => {
             let category = category.map(|category| format!(" as {category}")).unwrap_or_default();
             format!(
                 "is {status}{category}{}",
                 reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()
             )
         }
-        TemplateNews::Category { now, pending: Some(pending), .. } => {
+        TemplateNotice::Category { now, pending: Some(pending), .. } => {
             format!("is {now}, and will become {pending}")
         }
-        TemplateNews::Category { now, .. } => format!("is now {now}"),
-        TemplateNews::Quality(quality) => format!("has {quality} quality"),
-        TemplateNews::Edited(_) => "was edited".into(),
+        TemplateNotice::Category { now, .. } => format!("is now {now}"),
+        TemplateNotice::Quality(quality) => format!("has {quality} quality"),
+        TemplateNotice::Edited(_) => "was edited".into(),
     }
 }

@@ -6,92 +6,100 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     domain::{
-        book::Book,
-        campaign::Campaign,
-        catalogue, gate,
-        hold::{Hold, Lane, Verb},
-        person::Person,
-        state::{Reason, State},
-        tables::{Batches, Messages},
-        template::Content,
-        time::Time,
+        db::{
+            Db,
+            tables::{Batches, Messages},
+        },
+        records::{Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait},
+        rules::{
+            eligibility::{self, Verb},
+            send_checks,
+        },
+        types::Time,
     },
     protocol::holds::HoldRow,
     service::{clock::now, live_status::LiveStatus, settings::Settings},
     whatsapp::send,
+    wording::Explained,
 };
 
 pub struct HoldPresenter<'a> {
-    pub book: &'a Book,
+    pub db: &'a Db,
     pub now: Time,
     has_token: bool,
     /// What the dispatcher says that lanes wait for.
-    planned: Vec<(Lane, Reason)>,
-    gates: RefCell<FxHashMap<Lane, Option<Reason>>>,
+    planned: Vec<(Lane, Wait)>,
+    gates: RefCell<FxHashMap<Lane, Option<Wait>>>,
 }
 
 impl<'a> HoldPresenter<'a> {
-    pub fn new(book: &'a Book, settings: &Settings, live: &LiveStatus) -> Self {
+    pub fn new(db: &'a Db, settings: &Settings, live: &LiveStatus) -> Self {
         let has_token = settings.graph.has_credential();
         let planned = live.waits();
-        Self { book, now: now(), has_token, planned, gates: RefCell::default() }
+        Self { db, now: now(), has_token, planned, gates: RefCell::default() }
     }
 
     pub fn local(&self, at: Time) -> String {
-        at.local(&self.book.policy().timezone.0)
+        at.local(&self.db.policy().timezone.0)
     }
 
     /// What a lane's row that is due at `due` waits for. `own` is why that is not yet.
-    pub fn lane_waits_for(&self, lane: Lane, due: Time, own: Reason) -> Reason {
-        let gate =
-            *self.gates.borrow_mut().entry(lane).or_insert_with(|| gate::wait(self.book, lane, self.now));
+    pub fn lane_waits_for(&self, lane: Lane, due: Time, own: Wait) -> Wait {
+        let gate = *self
+            .gates
+            .borrow_mut()
+            .entry(lane)
+            .or_insert_with(|| send_checks::lane(self.db, lane, self.now));
         let only_quiet = || {
             due == self
-                .book
+                .db
                 .policy()
                 .quiet_hours
-                .next_allowed(self.now, &Campaign::get(self.book, lane.campaign).zone(self.book))
+                .next_allowed(self.now, &self.db.zone_of(&self.db.campaign(lane.campaign)))
         };
         match gate {
-            Some(Reason::QuietHours) if only_quiet() => Reason::QuietHours,
+            Some(Wait::QuietHours) if only_quiet() => Wait::QuietHours,
             _ if due > self.now => own,
             Some(reason) => reason,
-            None if !self.has_token => Reason::NoToken,
+            None if !self.has_token => Wait::NoToken,
             None => self
                 .planned
                 .iter()
                 .find(|(planned, _)| *planned == lane)
-                .map_or(Reason::Queued, |(_, reason)| *reason),
+                .map_or(Wait::Queued, |(_, reason)| *reason),
         }
     }
 
     pub fn row(&self, person: &Person, hold: &Hold) -> HoldRow {
-        let waits_for = |queued: crate::domain::hold::Queued| {
-            self.lane_waits_for(queued.lane, queued.due, hold.reason.unwrap_or(Reason::NotDue))
+        let waits_for = |queued: crate::domain::records::Queued| {
+            HoldReason::Waiting(self.lane_waits_for(queued.lane, queued.due, queued.waits_for))
         };
         let reason = hold.queued.map(waits_for).or(hold.reason);
         let window = person.open_window(hold.number, self.now);
-        let ended = person.approval_ended(hold).filter(|why| *why != Reason::Cancelled).map(Reason::meaning);
+        let ended =
+            person.approval_ended(hold).filter(|why| *why != VoidReason::Cancelled).map(VoidReason::meaning);
         let explanation = match (hold.state, reason) {
-            (State::Held, _) if hold.retry_at >= hold.ends_at => {
+            (HoldState::Held, _) if hold.retry_at >= hold.ends_at => {
                 "the offer ends before a retry could go".into()
             }
-            (State::Held, _) if ended.is_some() => {
+            (HoldState::Held, _) if ended.is_some() => {
                 format!("its approval ended: {}", ended.unwrap_or_default())
             }
-            (State::Held, _) if hold.retry_at <= self.now => "due, and waits for a decision".into(),
-            (State::Recovered, _) if hold.recovered_by == Some(crate::domain::attempt::Kind::Resend) => {
+            (HoldState::Held, _) if hold.retry_at <= self.now => "due, and waits for a decision".into(),
+            (HoldState::Recovered, _)
+                if hold.recovered_by == Some(crate::domain::records::AttemptKind::Resend) =>
+            {
                 "the utility re-send was delivered".into()
             }
-            (State::Recovered, _) => "the retry was delivered".into(),
+            (HoldState::Recovered, _) => "the retry was delivered".into(),
             (_, Some(reason)) => reason.meaning().into_owned(),
             (state, None) => state.meaning().into(),
         };
         HoldRow {
-            id: hold.id(person),
+            id: person.hold_id(hold),
             recipient: hold.recipient.clone(),
-            campaign: self.book.text(hold.campaign),
-            template: hold.template.map(|template| self.book.text(template.name)),
+            campaign: self.db.text(hold.campaign),
+            template: hold.template.map(|template| self.db.text(template.name)),
             state: hold.state,
             reason: reason.map(|reason| reason.name().into_owned()),
             explanation,
@@ -103,7 +111,7 @@ impl<'a> HoldPresenter<'a> {
             resend_spent: hold.resend_spent,
             batch: hold.batch,
             approved_by: self.approver(hold),
-            unexpected: hold.is_unexpected(self.book),
+            unexpected: eligibility::is_unexpected_cap(self.db, hold),
             retried_elsewhere: hold.retried_elsewhere,
             window_until: window.map(|(until, _)| until),
             reply: window.map(|(_, reply)| reply.text.to_string()),
@@ -111,16 +119,16 @@ impl<'a> HoldPresenter<'a> {
     }
 
     fn approver(&self, hold: &Hold) -> Option<String> {
-        self.book.get::<Batches>(&hold.batch?).map(|batch| batch.by.to_string())
+        self.db.get::<Batches>(&hold.batch?).map(|batch| batch.by.to_string())
     }
 
     /// When the hold would leave. Without a token, only a file can.
-    pub fn would_leave(&self, hold: &Hold, verb: Verb, not_before: Option<Time>) -> Result<Time, Reason> {
-        let leaves = hold.would_leave(self.book, verb, not_before, self.now)?;
+    pub fn would_leave(&self, hold: &Hold, verb: Verb, not_before: Option<Time>) -> Result<Time, Refusal> {
+        let leaves = eligibility::would_send_at(self.db, hold, verb, not_before, self.now)?;
         if self.has_token || !matches!(verb, Verb::Retry | Verb::Resend) {
             Ok(leaves)
         } else {
-            Err(Reason::NoToken)
+            Err(Wait::NoToken.into())
         }
     }
 
@@ -129,14 +137,18 @@ impl<'a> HoldPresenter<'a> {
     }
 
     /// Names whoever got there first.
-    pub fn explain(&self, hold: &Hold, reason: Reason) -> String {
+    pub fn explain(&self, hold: &Hold, reason: Refusal) -> String {
         match (reason, self.approver(hold)) {
-            (Reason::Is(State::Approved), Some(by)) => format!("already approved by {by}"),
+            (Refusal::InState(HoldState::Approved), Some(by)) => format!("already approved by {by}"),
             (
-                Reason::Is(
-                    State::Sent | State::Unknown | State::Recovered | State::CappedAgain | State::Failed,
+                Refusal::InState(
+                    HoldState::Sent
+                    | HoldState::Unknown
+                    | HoldState::Recovered
+                    | HoldState::CappedAgain
+                    | HoldState::Failed,
                 )
-                | Reason::Sending,
+                | Refusal::Sending,
                 Some(by),
             ) => {
                 format!("{} (approved by {by})", reason.meaning())
@@ -148,12 +160,11 @@ impl<'a> HoldPresenter<'a> {
     /// The capped message as the person would have seen it.
     pub fn message(&self, hold: &Hold) -> Option<Content> {
         let values = self
-            .book
+            .db
             .get::<Messages>(&hold.source)
             .and_then(|known| known.request)
             .map(|request| send::values(&request));
-        let template =
-            hold.template.and_then(|template| catalogue::current(self.book, template, hold.number));
+        let template = hold.template.and_then(|template| self.db.template(template, hold.number));
         match (template.map(|template| template.content).filter(|content| !content.body.is_empty()), values) {
             (Some(content), values) => Some(content.with_values(&values.unwrap_or_default())),
             (None, Some(values)) => {
@@ -168,8 +179,9 @@ impl<'a> HoldPresenter<'a> {
     }
 
     pub fn notes(&self, person: &Person, hold: &Hold) -> Vec<String> {
-        let ended =
-            person.approval_ended(hold).filter(|_| matches!(hold.state, State::Held | State::Blocked));
+        let ended = person
+            .approval_ended(hold)
+            .filter(|_| matches!(hold.state, HoldState::Held | HoldState::Blocked));
         let voided = ended.map(|why| format!("Its approval ended: {}.", why.meaning()));
         let window = person.open_window(hold.number, self.now).map(|(until, reply)| {
             format!(
@@ -182,7 +194,7 @@ impl<'a> HoldPresenter<'a> {
             person.holds.iter().filter(|other| other.key != hold.key && other.state.is_open()).count();
         let notes = [
             (
-                hold.is_unexpected(self.book),
+                eligibility::is_unexpected_cap(self.db, hold),
                 "Unexpected: Meta says that the cap does not apply in this region.",
             ),
             (
@@ -197,11 +209,14 @@ impl<'a> HoldPresenter<'a> {
                 hold.had_it_already,
                 "The same message was delivered to them shortly before this one was capped.",
             ),
-            (person.moves.last_at().is_some(), "They changed number; anything sent goes to the new one."),
+            (
+                person.number_changes.last_at().is_some(),
+                "They changed number; anything sent goes to the new one.",
+            ),
             (
                 hold.resend_spent
-                    && hold.state != State::Recovered
-                    && !matches!(hold.state, State::Sent | State::Unknown),
+                    && hold.state != HoldState::Recovered
+                    && !matches!(hold.state, HoldState::Sent | HoldState::Unknown),
                 "Its utility re-send is spent.",
             ),
         ];

@@ -2,16 +2,13 @@
 
 use crate::{
     domain::{
-        account::{Account, Restriction},
-        book::Book,
-        codes,
-        control::{Cause, Control},
-        dispatch, gate,
-        ids::{BatchId, Name},
-        state::Reason,
-        tables::{Accounts, Batches, Recategorised, Templates},
-        text::{count, counted},
-        time::{DAY, MINUTE, Time, span},
+        db::{
+            Db,
+            tables::{Accounts, Batches, Recategorised, Templates},
+        },
+        records::{Account, HaltCause, Pause, Restriction, Wait},
+        rules::{daily_limit, halts, planner},
+        types::{BatchId, DAY, MINUTE, NumberId, Time, WabaId, error_codes},
     },
     protocol::status::{
         Problem,
@@ -21,6 +18,7 @@ use crate::{
         clock::ClockCheck, journal_writer::JournalWriter, live_status::LiveStatus, state_access::StateReader,
     },
     store::folder::Folder,
+    text::{count, counted, span},
 };
 
 const LOW_DISK: u64 = 1 << 30;
@@ -168,7 +166,7 @@ pub fn of_service(
             "Their caps show as no_content; import the sender's log to fill them in.",
         ));
     }
-    if live.waits().iter().any(|(_, reason)| *reason == Reason::CouldNotCheck) {
+    if live.waits().iter().any(|(_, reason)| *reason == Wait::CouldNotCheck) {
         problems.push(problem(
             "could_not_check",
             "",
@@ -194,29 +192,29 @@ pub fn of_service(
 }
 
 /// `ours` are the accounts that Holdover sends from. One app's webhooks may tell of others.
-pub fn of_state(book: &Book, ours: &[Name], now: Time) -> Vec<Problem> {
-    let (control, mut problems) = (Control::get(book), Vec::new());
-    let local = |at: Time| at.local(&book.policy().timezone.0);
+pub fn of_state(db: &Db, ours: &[WabaId], now: Time) -> Vec<Problem> {
+    let (control, mut problems) = (db.controls(), Vec::new());
+    let local = |at: Time| at.local(&db.policy().timezone.0);
     for halt in &control.halts {
         let (why, cure) = match &halt.cause {
-            Cause::Code(code) => (codes::describe(*code), codes::meaning(*code).advice),
-            Cause::Damage(what) => (
+            HaltCause::Code(code) => (error_codes::describe(*code), error_codes::meaning(*code).advice),
+            HaltCause::Damage(what) => (
                 what.clone(),
                 "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`.",
             ),
         };
-        let scope = halt.scope.describe(book);
+        let scope = halts::describe(db, halt.scope);
         problems.push(problem("halted", &scope, Danger, format!("Halted {scope}: {why}."), cure));
     }
-    let mut waiting: Vec<BatchId> = dispatch::lanes(book).into_iter().map(|(lane, _)| lane.batch).collect();
+    let mut waiting: Vec<BatchId> = planner::lanes(db).into_iter().map(|(lane, _)| lane.batch).collect();
     waiting.dedup();
-    for (id, why) in waiting.iter().filter_map(|id| Some((id, book.get::<Batches>(id)?.braked?))) {
+    for (id, why) in waiting.iter().filter_map(|id| Some((id, db.get::<Batches>(id)?.braked?))) {
         let cure = format!(
             "Carry on with `holdover resume`, or take the rest back with `holdover cancel --batch {id}`."
         );
         problems.push(problem("braked", id, Danger, format!("Batch {id} stopped itself: {why}."), &cure));
     }
-    if let Some((why, since)) = &control.paused {
+    if let Some(Pause { why, since }) = &control.paused {
         problems.push(problem(
             "paused",
             "",
@@ -249,32 +247,32 @@ pub fn of_state(book: &Book, ours: &[Name], now: Time) -> Vec<Problem> {
             "Suppress anyone who opted out in the time that is missing.",
         ));
     }
-    if !waiting.is_empty() && gate::daily_room(book, now) == Some(0) {
+    if !waiting.is_empty() && daily_limit::room(db, now) == Some(0) {
         let what = format!(
             "The daily limit of {} people is used, apart from its reserve.",
-            count(gate::daily_limit(book).unwrap_or_default())
+            count(daily_limit::limit(db).unwrap_or_default())
         );
         problems.push(problem("daily_limit", "", Warning, what, "Approved rows leave as room frees up."));
     }
     problems.extend(
-        book.all::<Accounts>(&())
+        db.all::<Accounts>(&())
             .iter()
             .filter(|(waba, _)| ours.is_empty() || ours.contains(waba))
-            .flat_map(|(waba, account)| standing(book, *waba, account, now))
+            .flat_map(|(waba, account)| standing(db, *waba, account, now))
             .filter(|problem| problem.severity != Note),
     );
     problems
 }
 
-pub fn of_templates(book: &Book, now: Time) -> Vec<Problem> {
-    let changed = book.all::<Recategorised>(&()).into_iter().filter_map(|((key, waba), ())| {
-        let entry = book.get::<Templates>(&(key, waba))?;
-        let template = entry.current(&book.text(key.name), &book.text(key.language));
+pub fn of_templates(db: &Db, now: Time) -> Vec<Problem> {
+    let changed = db.all::<Recategorised>(&()).into_iter().filter_map(|((key, waba), ())| {
+        let entry = db.get::<Templates>(&(key, waba))?;
+        let template = entry.current(&db.text(key.name), &db.text(key.language));
         let subject = format!("{} ({})", template.name, template.language);
         let recently = entry.left_utility_at.is_some_and(|at| now - at < RECATEGORISED_RECENT);
         let what = match template.pending_category {
             Some(pending) => format!("Meta is about to move {subject} to {pending}."),
-            None if recently && template.category != crate::domain::template::Category::Utility => {
+            None if recently && template.category != crate::domain::types::Category::Utility => {
                 format!("Meta moved {subject} to {}.", template.category)
             }
             None => return None,
@@ -291,8 +289,8 @@ pub fn of_templates(book: &Book, now: Time) -> Vec<Problem> {
 }
 
 /// Worst first.
-pub fn standing(book: &Book, waba: Name, account: &Account, now: Time) -> Vec<Problem> {
-    let (id, zone) = (book.text(waba), &book.policy().timezone.0);
+pub fn standing(db: &Db, waba: WabaId, account: &Account, now: Time) -> Vec<Problem> {
+    let (id, zone) = (db.text(waba), &db.policy().timezone.0);
     let restrictions = account.restrictions(now).map(|(restriction, until)| {
         let ends = match until {
             Some(until) if until > now => format!(" until at least {}", until.local(zone)),
@@ -322,9 +320,6 @@ pub fn standing(book: &Book, waba: Name, account: &Account, now: Time) -> Vec<Pr
 }
 
 /// The standing of the account behind a number.
-pub fn standing_behind(book: &Book, number: Option<Name>, now: Time) -> Vec<Problem> {
-    Account::behind(book, number)
-        .iter()
-        .flat_map(|(waba, account)| standing(book, *waba, account, now))
-        .collect()
+pub fn standing_behind(db: &Db, number: Option<NumberId>, now: Time) -> Vec<Problem> {
+    db.accounts_behind(number).iter().flat_map(|(waba, account)| standing(db, *waba, account, now)).collect()
 }

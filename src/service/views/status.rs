@@ -5,13 +5,13 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use super::problems;
 use crate::{
     domain::{
-        account,
-        book::Book,
-        control::Control,
-        gate,
-        ids::Name,
-        tables::{self, Numbers},
-        tally::Counter,
+        db::{
+            Db,
+            tables::{self, Numbers},
+        },
+        records::{Counter, Quality},
+        rules::daily_limit,
+        types::WabaId,
     },
     protocol::status::{Account, Accounts, Number, SendingStatus, Status},
     service::{
@@ -90,24 +90,23 @@ impl StatusReporter {
             ..Status::default()
         };
         drop(holds);
-        let paused = self.state.read_stale(|book| {
+        let paused = self.state.read_stale(|db| {
             [status.events, status.duplicates, status.unreadable] =
-                [Counter::Events, Counter::Duplicates, Counter::Unreadable]
-                    .map(|counter| book.count(counter));
-            let owners = account::Number::owners(book);
-            let ours: Vec<Name> = self
+                [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| db.count(counter));
+            let owners = db.wabas_with_numbers();
+            let ours: Vec<WabaId> = self
                 .settings
                 .get()
                 .config
                 .meta
                 .waba_ids
                 .iter()
-                .map(|waba| Name::of(waba))
+                .map(|waba| WabaId::of(waba))
                 .chain(owners)
                 .collect();
-            status.problems.extend(problems::of_state(book, &ours, now));
-            status.problems.extend(problems::of_templates(book, now));
-            Control::get(book).paused.is_some()
+            status.problems.extend(problems::of_state(db, &ours, now));
+            status.problems.extend(problems::of_templates(db, now));
+            db.controls().paused.is_some()
         });
         status.problems.sort_by_key(|problem| problem.severity);
         let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
@@ -127,35 +126,31 @@ impl StatusReporter {
     }
 }
 
-pub fn accounts(catalogue: &Catalogue, book: &Book) -> Accounts {
-    let (now, numbers) = (now(), book.all::<Numbers>(&()));
-    let heard_of = book
-        .all::<tables::Accounts>(&())
-        .into_iter()
-        .map(|(waba, _)| waba)
-        .chain(account::Number::owners(book));
-    let ids: BTreeSet<String> =
-        heard_of.map(|waba| book.text(waba)).chain(catalogue.accounts(book)).collect();
+pub fn accounts(catalogue: &Catalogue, db: &Db) -> Accounts {
+    let (now, numbers) = (now(), db.all::<Numbers>(&()));
+    let heard_of =
+        db.all::<tables::Accounts>(&()).into_iter().map(|(waba, _)| waba).chain(db.wabas_with_numbers());
+    let ids: BTreeSet<String> = heard_of.map(|waba| db.text(waba)).chain(catalogue.accounts(db)).collect();
     let account = |waba_id: String| {
-        let waba = Name::of(&waba_id);
-        let account = book.get::<tables::Accounts>(&waba).unwrap_or_default();
-        let own = numbers.iter().filter(|(_, number)| number.waba.is_some_and(|(_, owner)| owner == waba));
+        let waba = WabaId::of(&waba_id);
+        let account = db.get::<tables::Accounts>(&waba).unwrap_or_default();
+        let own = numbers.iter().filter(|(_, number)| number.waba() == Some(waba));
         Account {
             waba_id,
-            standing: problems::standing(book, waba, &account, now),
+            standing: problems::standing(db, waba, &account, now),
             numbers: own
                 .map(|(id, number)| Number {
-                    id: book.text(*id),
+                    id: db.text(*id),
                     display: number.display.clone(),
-                    quality: number.quality.clone(),
+                    quality: number.quality.as_ref().map(Quality::to_string),
                 })
                 .collect(),
-            alerts: account.alerts.into_iter().rev().collect(),
+            alerts: account.alerts.into_iter().rev().map(|alert| (alert.at, alert.text)).collect(),
         }
     };
     Accounts {
         accounts: ids.into_iter().map(account).collect(),
-        daily_limit: gate::daily_limit(book),
-        reached_last_24h: gate::reached_last_24h(book, now),
+        daily_limit: daily_limit::limit(db),
+        reached_last_24h: daily_limit::reached_last_24h(db, now),
     }
 }

@@ -2,24 +2,19 @@
 
 use crate::{
     domain::{
-        attempt::{Fate, Kind},
-        book::Book,
-        codes,
-        fact::Sending,
-        ids::{Key, Name},
-        message::Message,
-        person::{Decided, Person},
-        tables::Batches,
-        text::counted,
-        time::Time,
+        db::{Db, tables::Batches},
+        records::{ApprovalKind, AttemptKind, AttemptStatus, Decided, Message, MessageFailure, Person},
+        types::{CampaignId, Key, Time, error_codes},
     },
     protocol::holds::Moment,
+    text::counted,
+    wording::Explained,
 };
 
-pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
+pub fn of(db: &Db, person: &Person) -> Vec<Moment> {
     let mut moments = Vec::new();
-    let mut add = |at: Time, campaign: Option<Name>, text: String| {
-        moments.push(Moment { at, campaign: campaign.map(|name| book.text(name)), text })
+    let mut add = |at: Time, campaign: Option<CampaignId>, text: String| {
+        moments.push(Moment { at, campaign: campaign.map(|name| db.text(name)), text })
     };
     let campaign_of = |key: &Key| person.message(*key).map(|message| message.campaign);
 
@@ -33,17 +28,17 @@ pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
     }
     for message in person.messages.iter().filter(|message| message.attempt.is_none()) {
         let template =
-            message.template.map(|template| format!(" {}", book.text(template.name))).unwrap_or_default();
+            message.template.map(|template| format!(" {}", db.text(template.name))).unwrap_or_default();
         add(message.at(), Some(message.campaign), format!("sent{template}"));
         statuses(message).for_each(|(at, text)| add(at, Some(message.campaign), text));
     }
     for decision in &person.decisions {
         let text = match &decision.what {
             Decided::Approved(batch) => {
-                book.get::<Batches>(batch).map_or("approved".into(), |batch| match batch.what {
-                    Sending::Retry => format!("{} approved a retry", batch.by),
-                    Sending::File => format!("{} put it in a retry file", batch.by),
-                    Sending::Resend { template, .. } => {
+                db.get::<Batches>(batch).map_or("approved".into(), |batch| match batch.kind {
+                    ApprovalKind::Retry => format!("{} approved a retry", batch.by),
+                    ApprovalKind::File => format!("{} put it in a retry file", batch.by),
+                    ApprovalKind::Resend { template, .. } => {
                         format!("{} approved {template} as utility", batch.by)
                     }
                 })
@@ -55,17 +50,19 @@ pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
     }
     for attempt in &person.attempts {
         let (what, campaign) = (
-            if attempt.kind == Kind::Retry { "retry" } else { "utility re-send" },
+            if attempt.kind == AttemptKind::Retry { "retry" } else { "utility re-send" },
             attempt.covers.iter().find_map(campaign_of),
         );
-        match attempt.fate(&person.messages) {
-            Fate::Exported => {}
-            Fate::Refused(code) => add(
+        match attempt.status(&person.messages) {
+            AttemptStatus::Exported => {}
+            AttemptStatus::Refused(code) => add(
                 attempt.at,
                 campaign,
-                format!("Meta refused the {what}, which spends nothing: {}", codes::describe(code)),
+                format!("Meta refused the {what}, which spends nothing: {}", error_codes::describe(code)),
             ),
-            Fate::Unknown => add(attempt.at, campaign, format!("the {what} may have left; no answer came")),
+            AttemptStatus::Unknown => {
+                add(attempt.at, campaign, format!("the {what} may have left; no answer came"))
+            }
             _ => add(attempt.at, campaign, format!("the {what} left")),
         }
         let own = person.messages.iter().filter(|message| message.attempt == Some(attempt.id));
@@ -85,7 +82,7 @@ pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
         (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
         (consent.said_stop.last_on(), "opted out by replying"),
         (consent.said_stop.lifted_at(), "opted in again by replying"),
-        (person.moves.last_at(), "changed number"),
+        (person.number_changes.last_at(), "changed number"),
     ];
     changes
         .into_iter()
@@ -106,13 +103,13 @@ pub fn of(book: &Book, person: &Person) -> Vec<Moment> {
 }
 
 fn statuses(message: &Message) -> impl Iterator<Item = (Time, String)> {
-    let failures = message.failures.iter().map(|&(code, at)| {
+    let failures = message.failures.iter().map(|&MessageFailure { code, at }| {
         (
             at,
             format!(
                 "{} {}",
-                if code == codes::CAPPED { "capped," } else { "failed," },
-                codes::describe(code)
+                if code == error_codes::CAPPED { "capped," } else { "failed," },
+                error_codes::describe(code)
             ),
         )
     });

@@ -5,18 +5,16 @@ use std::collections::BTreeSet;
 use super::{hold::HoldPresenter, problems};
 use crate::{
     domain::{
-        attempt::Kind,
-        catalogue::{self, TemplateRef},
-        gate,
-        hold::{Hold, Verb},
-        ids::Name,
-        person::Person,
-        state::Reason,
-        template::is_sendable,
-        text::{count, counted},
-        time::Time,
+        records::{AttemptKind, Hold, Person, Quality, TemplateRef, Wait},
+        rules::{
+            eligibility::{self, Verb},
+            send_checks,
+        },
+        types::{CampaignId, NumberId, Time},
     },
     protocol::decide::Preview,
+    text::{count, counted},
+    wording::Explained,
 };
 
 /// What everyone who makes a retry file is told.
@@ -33,23 +31,24 @@ pub struct Warnings {
     had_it_already: u64,
     no_consent: u64,
     first_end: Option<Time>,
-    routes: BTreeSet<(Option<Name>, Name, Option<TemplateRef>)>,
+    routes: BTreeSet<(Option<NumberId>, CampaignId, Option<TemplateRef>)>,
 }
 
 impl Warnings {
     /// `again` when another of the person's holds is in the batch already.
     pub fn add(&mut self, person: &Person, hold: &Hold, again: bool) {
-        self.no_consent += u64::from(person.consent.listed.is_some_and(|(_, consents)| !consents));
+        self.no_consent += u64::from(person.consent.listed.is_some_and(|listed| !listed.consents));
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
         self.had_it_already += u64::from(hold.had_it_already);
         self.retried_elsewhere += u64::from(hold.retried_elsewhere);
-        crate::domain::time::keep_earliest(&mut self.first_end, hold.ends_at);
+        crate::domain::types::keep_earliest(&mut self.first_end, hold.ends_at);
         self.routes.insert((hold.number, hold.campaign, hold.template));
     }
 
     pub fn lines(&self, presenter: &HoldPresenter<'_>, verb: Verb, preview: &Preview) -> Vec<String> {
-        let (book, kind) = (presenter.book, if verb == Verb::Resend { Kind::Resend } else { Kind::Retry });
+        let (db, kind) =
+            (presenter.db, if verb == Verb::Resend { AttemptKind::Resend } else { AttemptKind::Retry });
         let holds = |number| counted(number, "hold", "holds");
         let mut lines = Vec::new();
         let mut say = |line: String| {
@@ -58,31 +57,31 @@ impl Warnings {
             }
         };
         for &(number, campaign, template) in &self.routes {
-            if let Some(reason) = gate::stop(book, number, kind, campaign, presenter.now)
-                .filter(|reason| *reason != Reason::QuietHours)
+            if let Some(reason) = send_checks::any_route(db, number, kind, campaign, presenter.now)
+                .filter(|reason| *reason != Wait::QuietHours)
             {
                 say(format!("Nothing leaves for now: {}.", reason.meaning()));
             }
             match template
-                .filter(|_| kind == Kind::Retry)
-                .and_then(|template| catalogue::current(book, template, number))
+                .filter(|_| kind == AttemptKind::Retry)
+                .and_then(|template| db.template(template, number))
             {
-                Some(template) if !is_sendable(&template.status) => say(format!(
+                Some(template) if !template.status.is_sendable() => say(format!(
                     "{} is {} at Meta; its rows wait until that ends.",
                     template.name, template.status
                 )),
-                Some(template) if template.quality.as_deref() == Some("RED") => {
+                Some(template) if template.quality == Some(Quality::Red) => {
                     say(format!("{}'s quality is red, so Meta may soon pause it.", template.name))
                 }
                 _ => {}
             }
-            if kind == Kind::Resend {
-                problems::standing_behind(book, number, presenter.now)
+            if kind == AttemptKind::Resend {
+                problems::standing_behind(db, number, presenter.now)
                     .into_iter()
                     .for_each(|problem| say(problem.what));
             }
         }
-        if self.no_end > 0 && kind == Kind::Retry {
+        if self.no_end > 0 && kind == AttemptKind::Retry {
             say(format!(
                 "No offer end is set for {}. If it says \"today only\", set one first: `holdover campaign set`.",
                 holds(self.no_end)
@@ -106,13 +105,13 @@ impl Warnings {
                 counted(self.second_holds, "hold is", "holds are")
             ));
         }
-        if self.had_it_already > 0 && kind == Kind::Retry {
+        if self.had_it_already > 0 && kind == AttemptKind::Retry {
             say(format!(
                 "{} already had the same message shortly before the cap, and would get it twice.",
                 counted(self.had_it_already, "person", "people")
             ));
         }
-        if self.no_consent > 0 && kind == Kind::Retry {
+        if self.no_consent > 0 && kind == AttemptKind::Retry {
             say(format!(
                 "An audience file said that {} not opted in. To leave them out: `holdover suppress`.",
                 counted(self.no_consent, "of these people has", "of these people have")

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use bytes::{Buf, BufMut, Bytes};
 
-use crate::domain::time::Time;
+use crate::domain::types::Time;
 
 pub const VERSION: u32 = 1;
 pub const HEADER_LENGTH: usize = 12;

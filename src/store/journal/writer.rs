@@ -18,7 +18,7 @@ use super::{
     segment,
 };
 use crate::{
-    domain::time::{DAY, Time},
+    domain::types::{DAY, Time},
     store::disk::{Access, Dir, Handle},
 };
 

@@ -16,7 +16,7 @@ use super::{
     merge::{Row, merge},
     run::Run,
 };
-use crate::domain::book::{Changes, Visit};
+use crate::domain::db::{Changes, Visit};
 
 /// What a row in memory takes beside its key and its value.
 const ROW_OVERHEAD: usize = 96;

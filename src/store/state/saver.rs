@@ -22,7 +22,7 @@ use super::{
     merge::merge,
     run::{self, Label, Run},
 };
-use crate::domain::tables::STATE_VERSION;
+use crate::domain::db::tables::STATE_VERSION;
 
 const MANIFEST: &[u8] = &[0];
 /// Bounds the replay after a crash when changes come slowly.

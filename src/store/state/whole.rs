@@ -13,7 +13,7 @@ use std::{
 
 use super::{State, StateError, merge::merge};
 use crate::{
-    domain::book::Changes,
+    domain::db::Changes,
     store::{
         disk::Dir,
         snapshot::{self, Snapshot, SnapshotError},

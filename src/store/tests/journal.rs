@@ -2,7 +2,7 @@ use std::sync::mpsc;
 
 use super::disk::{FakeDisk, Fault};
 use crate::{
-    domain::time::Time,
+    domain::types::Time,
     store::{
         disk::Dir,
         journal::{

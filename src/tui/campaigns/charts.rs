@@ -3,10 +3,10 @@
 use crate::{
     client::report as wording,
     domain::{
-        report::{Report, Series, Summary, percent},
-        text::count,
-        time::Time,
+        reports::{CampaignSummary, Report, Series, percent},
+        types::Time,
     },
+    text::count,
     tui::{
         session::Session,
         theme::Role,
@@ -28,7 +28,7 @@ pub fn bar_line(label: Text, length: u64, whole: u64, role: Role, width: usize) 
     label + " " + words::bar(length, whole.max(1), room, role)
 }
 
-pub fn funnel(summary: &Summary, width: usize) -> Vec<Text> {
+pub fn funnel(summary: &CampaignSummary, width: usize) -> Vec<Text> {
     let stages = wording::funnel(summary);
     let whole = stages.iter().map(|stage| stage.people).max().unwrap_or(0);
     if whole == 0 {

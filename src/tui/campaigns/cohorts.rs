@@ -4,11 +4,12 @@ use ratatui::layout::Rect;
 
 use super::pages::tabs;
 use crate::{
-    domain::{audience::Cohort, codes, text::counted},
+    domain::{reports::audience::Cohort, types::error_codes},
     protocol::{
         Fault,
         audience::{CohortPage, CohortRow, ReadCohort},
     },
+    text::counted,
     tui::{
         context::{Cx, Pending, arrived},
         dialogs,
@@ -124,7 +125,7 @@ impl Cohorts {
                 DisplayRow::from([
                     Text::from(row.recipient.to_string()),
                     row.outcome.replace('_', " ").into(),
-                    muted(row.code.map(codes::label).unwrap_or_default()),
+                    muted(row.code.map(error_codes::label).unwrap_or_default()),
                     muted(session.stamp(row.last_event_at)),
                     row.name.as_deref().unwrap_or_default().into(),
                 ])

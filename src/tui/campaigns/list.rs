@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::{CampaignsScreen, charts, pages};
 use crate::{
     client::report as wording,
-    domain::report::Summary,
+    domain::reports::CampaignSummary,
     tui::{
         session::Session,
         ui::{self, Canvas, Column, DisplayRow, Text, muted, ok, strong, warn},
@@ -65,7 +65,7 @@ impl CampaignsScreen {
         }
     }
 
-    fn draw_gist(&self, summary: &Summary, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw_gist(&self, summary: &CampaignSummary, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let inside = canvas.panel(area, strong(&summary.campaign));
         canvas.corner(area, muted("Enter for the report"));
         let is_wide = inside.width >= TWO_COLUMNS;
@@ -90,7 +90,7 @@ impl CampaignsScreen {
     }
 }
 
-fn cells(summary: &Summary) -> [Text; 10] {
+fn cells(summary: &CampaignSummary) -> [Text; 10] {
     let [name, sent, reached, reach, capped, cap_rate, recovered, held, read, cost] =
         wording::summary_cells(summary);
     let held = if summary.counts.held > 0 { warn(held) } else { muted(held) };

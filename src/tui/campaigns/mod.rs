@@ -20,7 +20,7 @@ use super::{
     view::{Tab, View},
 };
 use crate::{
-    domain::report::{Report, Summary},
+    domain::reports::{CampaignSummary, Report},
     protocol::report::{GetReport, ListCampaigns},
 };
 use cohorts::Cohorts;
@@ -42,7 +42,7 @@ pub struct CampaignsScreen {
 }
 
 impl CampaignsScreen {
-    fn rows(&self) -> &[Summary] {
+    fn rows(&self) -> &[CampaignSummary] {
         self.list.value.as_ref().map_or(&[], |all| &all.campaigns)
     }
 
@@ -52,7 +52,7 @@ impl CampaignsScreen {
 
     /// Returns the chosen campaign's figures. They are the report's own once it has come, so that one screen
     /// never shows two moments.
-    fn summary(&self) -> Option<&Summary> {
+    fn summary(&self) -> Option<&CampaignSummary> {
         let listed = || self.rows().iter().find(|row| Some(&row.campaign) == self.chosen.as_ref());
         self.report().map(|report| &report.summary).or_else(listed)
     }
@@ -62,7 +62,7 @@ impl CampaignsScreen {
         self.scroll = Scroll::default();
     }
 
-    fn act_on(&mut self, summary: &Summary, action: Action, cx: &mut Cx) {
+    fn act_on(&mut self, summary: &CampaignSummary, action: Action, cx: &mut Cx) {
         let campaign = summary.campaign.clone();
         let names = || self.rows().iter().map(|row| row.campaign.clone()).collect();
         match (action, self.page) {

@@ -5,12 +5,12 @@ use strum::VariantArray;
 
 use super::{CampaignsScreen, charts};
 use crate::{
-    client::columns::{Alignable, Aligner},
-    client::report as wording,
-    domain::{
-        report::{Finding, Report, Standing, Summary, Tone, percent},
-        text::count,
+    client::{
+        columns::{Alignable, Aligner},
+        report as wording,
     },
+    domain::reports::{CampaignSummary, Finding, OutcomeClass, Report, Severity, percent},
+    text::count,
     tui::{
         session::Session,
         theme::Role,
@@ -115,10 +115,10 @@ impl CampaignsScreen {
     }
 
     /// Sets the marked campaigns beside this one. With none marked, it takes those before it.
-    fn comparison(&self, chosen: &Summary, width: usize) -> Vec<Vec<Text>> {
+    fn comparison(&self, chosen: &CampaignSummary, width: usize) -> Vec<Vec<Text>> {
         const COLUMN: usize = 16;
         let (newer, older) = self.rows().split_at(self.cursor.index.min(self.rows().len()));
-        let wanted = |it: &&Summary| {
+        let wanted = |it: &&CampaignSummary| {
             it.campaign != chosen.campaign && (self.marked.is_empty() || self.marked.contains(&it.campaign))
         };
         let mut all: Vec<_> =
@@ -166,7 +166,7 @@ pub fn tabs(names: &[String], current: usize, width: usize) -> Text {
     if first > 0 { muted("…") + " " + shown } else { shown }
 }
 
-pub fn headline(summary: &Summary) -> Text {
+pub fn headline(summary: &CampaignSummary) -> Text {
     let reach = strong(wording::headline(summary));
     if summary.cost.cost_lines.is_empty() {
         return reach;
@@ -176,10 +176,10 @@ pub fn headline(summary: &Summary) -> Text {
 
 pub fn finding_title(finding: &Finding) -> Text {
     let role = match finding.tone {
-        Tone::Danger => Role::Danger,
-        Tone::Warning => Role::Warn,
-        Tone::Good => Role::Ok,
-        Tone::Note => Role::Muted,
+        Severity::Danger => Role::Danger,
+        Severity::Warning => Role::Warn,
+        Severity::Good => Role::Ok,
+        Severity::Note => Role::Muted,
     };
     styled(role, finding.tone.word()).padded(6).then(strong(&finding.title))
 }
@@ -190,7 +190,7 @@ fn finding(finding: &Finding) -> [Text; 3] {
     [finding_title(finding), indent().then(&finding.evidence), indent().then(next)]
 }
 
-fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
+fn reach(summary: &CampaignSummary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
     let mut top = vec![headline(summary)];
     if let Some(caveat) = wording::caveat(summary) {
@@ -206,10 +206,10 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
         summary.groups.iter().map(|it| it.label.len()).max().unwrap_or(0).min(own.saturating_sub(30).max(20));
     let groups = summary.groups.iter().map(|group| {
         let role = match group.standing {
-            Standing::Reached => Role::Ok,
-            Standing::Open => Role::Warn,
-            Standing::Lost => Role::Danger,
-            Standing::Other => Role::Accent,
+            OutcomeClass::Reached => Role::Ok,
+            OutcomeClass::Open => Role::Warn,
+            OutcomeClass::Lost => Role::Danger,
+            OutcomeClass::Other => Role::Accent,
         };
         let figures = format!(" {:>9} {:>6}", count(group.people), percent(group.percent));
         let label = Text::from(&group.label).cut(widest).padded(widest) + figures;
@@ -238,7 +238,7 @@ fn reach(summary: &Summary, width: usize, session: &Session) -> Vec<Vec<Text>> {
     vec![beside.collect()]
 }
 
-fn cost(summary: &Summary, width: usize) -> Vec<Vec<Text>> {
+fn cost(summary: &CampaignSummary, width: usize) -> Vec<Vec<Text>> {
     let cost = &summary.cost;
     let heading = wording::COST_COLUMNS.map(|title| muted(title.to_uppercase())).into();
     let rows = wording::cost_rows(summary).into_iter().map(|row| row.map(Text::from).into());

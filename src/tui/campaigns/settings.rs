@@ -2,7 +2,7 @@
 
 use crate::{
     client::time_input::When,
-    domain::{campaign::check_name, report::Summary},
+    domain::{records::check_campaign_name, reports::CampaignSummary},
     protocol::intake::{MoveCampaign, SetCampaign},
     tui::{
         context::Cx,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Asks for a campaign's note and audience size.
-pub fn note(summary: &Summary) -> Form {
+pub fn note(summary: &CampaignSummary) -> Form {
     let campaign = summary.campaign.clone();
     let old_size = summary.audience_size;
     let mut fields = Fields::default();
@@ -87,7 +87,7 @@ pub fn split(from: String, session: &Session) -> Form {
 }
 
 fn name(fields: &Fields, field: TextField) -> Result<String, String> {
-    check_name(&fields.text(field)).map(str::to_owned)
+    check_campaign_name(&fields.text(field)).map(str::to_owned)
 }
 
 fn relocate(call: MoveCampaign, cx: &mut Cx) -> FormProgress {

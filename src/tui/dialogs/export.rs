@@ -5,9 +5,10 @@ use super::{
     file_fields::{OutputChoice, OutputFields, cannot_write, create, full_path},
 };
 use crate::{
-    domain::{audience::Cohort, text::counted},
+    domain::reports::audience::Cohort,
     files::{Style, write_cohort},
     protocol::audience::ReadCohort,
+    text::counted,
     tui::ui::{Choice, Fields, ok, words::fact},
 };
 

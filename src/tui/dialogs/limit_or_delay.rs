@@ -3,7 +3,7 @@
 use super::{Confirm, Form, FormProgress, confirm::Proposal};
 use crate::{
     client::time_input::When,
-    domain::time::Time,
+    domain::types::Time,
     protocol::decide::{Action as Decision, Resend},
     tui::{session::Session, ui::Fields},
 };

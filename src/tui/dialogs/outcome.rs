@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     client::verbs::{self, Verb},
-    domain::ids::BatchId,
+    domain::types::BatchId,
     protocol::{
         decide::{Action as Decision, Outcome},
         holds::{Batch, ListBatches},

@@ -3,7 +3,7 @@
 use super::{Form, FormProgress, Lookup};
 use crate::{
     client::holds,
-    domain::address::Address,
+    domain::types::Address,
     protocol::{
         holds::{GetPerson, Moment, PersonDetail},
         intake::Suppress,

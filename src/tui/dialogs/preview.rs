@@ -5,8 +5,8 @@ use crate::{
         preview::{self, Departure, ExcludedPeople},
         verbs,
     },
-    domain::text::count,
     protocol::decide::{Action as Decision, Excluded, Preview},
+    text::count,
     tui::{
         session::Session,
         ui::{

@@ -5,11 +5,12 @@ use ratatui::layout::Rect;
 use super::{Level, people::PeopleList};
 use crate::{
     client::batches::{self, BatchStatus, is_file},
-    domain::{ids::BatchId, text::count},
+    domain::types::BatchId,
     protocol::{
         decide::Selection,
         holds::{Batch, ListBatches},
     },
+    text::count,
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget},

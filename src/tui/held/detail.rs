@@ -2,7 +2,7 @@
 
 use crate::{
     client::holds,
-    domain::state::State,
+    domain::records::HoldState,
     protocol::holds::{HoldDetail, HoldRow},
     tui::{
         dialogs::timeline,
@@ -35,8 +35,8 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
     let now = session.now();
     let due = row.leaves_at.unwrap_or(row.retry_at);
     let (timer, bar) = match row.state {
-        State::Held | State::Approved if due <= now => (ok("due"), words::bar(1, 1, 8, Role::Ok)),
-        State::Held | State::Approved => {
+        HoldState::Held | HoldState::Approved if due <= now => (ok("due"), words::bar(1, 1, 8, Role::Ok)),
+        HoldState::Held | HoldState::Approved => {
             let waited = (now - row.capped_at).max(0) as u64;
             let wait = (due - row.capped_at).max(0) as u64;
             (countdown(due - now).into(), words::bar(waited, wait, 8, Role::Accent))
@@ -50,7 +50,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
         None if row.window_until.is_some() => ok("replied"),
         None => Text::default(),
     };
-    let can_expire = matches!(row.state, State::Held | State::Blocked | State::Approved);
+    let can_expire = matches!(row.state, HoldState::Held | HoldState::Blocked | HoldState::Approved);
     let mut cells = vec![
         words::person(row.recipient.as_ref()).into(),
         words::state(row.state),

@@ -10,15 +10,12 @@ use super::{
     people::PeopleList,
 };
 use crate::{
-    domain::{
-        state::State,
-        text::{count, counted},
-        time::HOUR,
-    },
+    domain::{records::HoldState, types::HOUR},
     protocol::{
         decide::Selection,
         holds::{HeldCampaign, ListBatches, ListHeldCampaigns},
     },
+    text::{count, counted},
     tui::{
         context::Cx,
         dialogs::DecisionTarget,
@@ -31,6 +28,7 @@ use crate::{
         },
         view::View,
     },
+    wording::Explained,
 };
 
 const COLUMNS: [Column; 8] = [
@@ -53,7 +51,7 @@ pub struct CampaignOverview {
     chosen: Option<String>,
 }
 
-fn holds(campaign: &HeldCampaign, states: &[State]) -> u64 {
+fn holds(campaign: &HeldCampaign, states: &[HoldState]) -> u64 {
     states.iter().filter_map(|state| campaign.holds.get(state)).sum()
 }
 
@@ -93,7 +91,7 @@ impl CampaignOverview {
 fn row(campaign: &HeldCampaign, session: &Session) -> DisplayRow {
     let figure =
         |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
-    let held = holds(campaign, &[State::Held]);
+    let held = holds(campaign, &[HoldState::Held]);
     let retry = match (campaign.due, campaign.next_due) {
         (0, _) if campaign.due_by_file > 0 => ok("due, by file"),
         (0, Some(at)) => format!("in {}", countdown(at - session.now())).into(),
@@ -109,9 +107,9 @@ fn row(campaign: &HeldCampaign, session: &Session) -> DisplayRow {
         Text::from(&campaign.campaign),
         figure(held, strong),
         retry,
-        figure(holds(campaign, &[State::Approved, State::Sent, State::Unknown]), accent),
-        figure(holds(campaign, &[State::Recovered]), ok),
-        figure(holds(campaign, &[State::Blocked]), warn),
+        figure(holds(campaign, &[HoldState::Approved, HoldState::Sent, HoldState::Unknown]), accent),
+        figure(holds(campaign, &[HoldState::Recovered]), ok),
+        figure(holds(campaign, &[HoldState::Blocked]), warn),
         expiry,
         muted(session.stamp(campaign.last_cap)),
     ])
@@ -204,7 +202,7 @@ impl View for CampaignOverview {
             }
             let rows = self.rows();
             let most_urgent =
-                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[State::Held]))));
+                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[HoldState::Held]))));
             let found = rows.iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
             self.cursor.follow(found.or(most_urgent), rows.len());
             if self.chosen.is_some() {
@@ -218,13 +216,17 @@ impl View for CampaignOverview {
             return matches!(action, Action::Open | Action::Filter).then(|| "Nothing is held.".into());
         };
         let why = match action {
-            Action::Approve if holds(campaign, &[State::Held]) == 0 => {
+            Action::Approve if holds(campaign, &[HoldState::Held]) == 0 => {
                 "No hold in this campaign can be retried now. Enter lists them, with the reasons."
             }
-            Action::Resend if holds(campaign, &[State::Held, State::Blocked, State::CappedAgain]) == 0 => {
+            Action::Resend
+                if holds(campaign, &[HoldState::Held, HoldState::Blocked, HoldState::CappedAgain]) == 0 =>
+            {
                 "No hold in this campaign can be re-sent."
             }
-            Action::Cancel if holds(campaign, &[State::Approved]) == 0 => "No approval is waiting to leave.",
+            Action::Cancel if holds(campaign, &[HoldState::Approved]) == 0 => {
+                "No approval is waiting to leave."
+            }
             _ => return None,
         };
         Some(why.into())
@@ -243,13 +245,13 @@ impl View for CampaignOverview {
     fn advice(&self, session: &Session) -> Option<Text> {
         let campaign = self.current()?;
         let name = strong(&campaign.campaign).cut(24);
-        let held = holds(campaign, &[State::Held]);
+        let held = holds(campaign, &[HoldState::Held]);
         let press = |key: &str| muted("Next: ") + "press " + accent(key);
         Some(match (held, session.status.can_send) {
             _ if session.lacks(Needs::Operator).is_some() => {
                 press("Enter") + " to see the people in " + name + "."
             }
-            (0, _) if holds(campaign, &[State::Blocked]) > 0 && campaign.holds.len() == 1 => {
+            (0, _) if holds(campaign, &[HoldState::Blocked]) > 0 && campaign.holds.len() == 1 => {
                 press("Enter") + " to see why the holds in " + name + " are blocked."
             }
             (0, _) if session.status.due > 0 => {

@@ -6,15 +6,13 @@ use ratatui::layout::Rect;
 
 use super::{Level, detail, window::HoldWindow};
 use crate::{
-    domain::{
-        state::Reason,
-        text::{count, counted},
-    },
+    domain::records::Block,
     protocol::{
         decide::Selection,
         filter::{Field, Filter, HOLD_FIELDS},
         holds::{Batch, GetHold, HoldDetail, ListHolds, Sort},
     },
+    text::{count, counted},
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget, Lookup},
@@ -257,7 +255,7 @@ impl View for PeopleList {
                 Some(person) => {
                     cx.open(dialogs::suppress(
                         person,
-                        row.reason.as_deref() == Some(&Reason::Suppressed.name()),
+                        row.reason.as_deref() == Some(&Block::Suppressed.name()),
                     ));
                 }
                 None => cx.refuse("No event has named this person."),

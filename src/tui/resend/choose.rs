@@ -5,7 +5,10 @@ use ratatui::layout::Rect;
 use super::{ResendContext, draft::DraftStep, fill::FillStep, frame, new_draft, review::ReviewStep};
 use crate::{
     category::{self, UtilityVersion},
-    domain::template::{Category, Content, Draft},
+    domain::{
+        records::{Content, Draft},
+        types::Category,
+    },
     protocol::{
         Fault,
         decide::Action as Decision,

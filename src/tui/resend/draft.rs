@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     category::{self, MessagePart, Verdict},
-    domain::template::{Category, Draft},
+    domain::{records::Draft, rules::draft_review, types::Category},
     protocol::templates::{SaveDraft, SubmitTemplate, checkable},
     tui::{
         context::{Cx, Pending, arrived},
@@ -154,7 +154,7 @@ impl DraftStep {
     }
 
     fn why_not_submit(&self, draft: &Draft, trial: &TrialFill) -> Option<String> {
-        if let Some(problem) = draft.problems(&trial.values).into_iter().next() {
+        if let Some(problem) = draft_review::problems(draft, &trial.values).into_iter().next() {
             return Some(problem);
         }
         if !self.is_utility() {
@@ -303,7 +303,10 @@ impl View for DraftStep {
             trial.judgement.reasons.clear();
         }
         lines.extend(
-            draft.problems(&trial.values).into_iter().take(2).map(|problem| fact("To fix", warn(problem))),
+            draft_review::problems(&draft, &trial.values)
+                .into_iter()
+                .take(2)
+                .map(|problem| fact("To fix", warn(problem))),
         );
         if let Some(fault) = &self.save_fault {
             lines.push(fact("Not saved", warn(fault)));

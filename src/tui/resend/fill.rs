@@ -6,9 +6,10 @@ use ratatui::layout::Rect;
 
 use super::{ResendContext, TrialFill, draw_editor, value_fields::ValueFields};
 use crate::{
-    domain::{address::Address, template::Template, text::counted},
+    domain::{records::Template, types::Address},
     files::{ReadOptions, Values},
     protocol::decide::{Action as Decision, Resend},
+    text::counted,
     tui::{
         context::Cx,
         dialogs::{Confirm, FIELD_NAMES, Form, FormProgress, open_input},

@@ -24,7 +24,10 @@ use super::{
 };
 use crate::{
     category::{self, Judgement, UtilityVersion},
-    domain::template::{Content, Sources, Variables},
+    domain::{
+        records::Content,
+        rules::template_fill::{ValueSources, Variables},
+    },
     protocol::templates::{Workbench, checkable},
 };
 
@@ -50,7 +53,7 @@ impl ResendContext {
         vars: &[(String, String)],
         row: Option<&BTreeMap<String, String>>,
     ) -> TrialFill {
-        let sources = Sources { row, data: &self.about.data, original: &self.about.original_values };
+        let sources = ValueSources { row, data: &self.about.data, original: &self.about.original_values };
         let fill = |content: &Content, vars: &[(String, String)]| {
             Variables::bind(content, vars)?.fill(sources).map_err(|error| error.to_string())
         };

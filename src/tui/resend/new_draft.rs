@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    domain::template::{Draft, placeholders},
+    domain::records::{Draft, placeholders},
     protocol::templates::Workbench,
 };
 

@@ -5,7 +5,11 @@ use ratatui::layout::Rect;
 use super::{ResendContext, draft::DraftStep, fill::FillStep, new_draft};
 use crate::{
     category::UtilityVersion,
-    domain::template::{Category, Draft, fold_language, is_sendable},
+    domain::{
+        records::{Draft, TemplateStatus, fold_language},
+        rules::send_checks,
+        types::Category,
+    },
     protocol::templates::{ListTemplates, TemplateList, TemplateRow, Workbench},
     tui::{
         context::{Cx, Pending, arrived},
@@ -51,20 +55,20 @@ impl ReviewStep {
 
     fn finding(&self) -> Text {
         let template = &self.row.template;
-        match template.utility_refusal() {
+        match send_checks::utility_refusal(&template) {
             None => {
                 ok("Meta approved it as UTILITY.")
                     + " Press "
                     + accent("Enter")
                     + " to fill it in and re-send."
             }
-            Some(_) if template.status == "PENDING" => {
+            Some(_) if template.status == TemplateStatus::Pending => {
                 accent("Meta is reviewing it.")
                     + " That takes from minutes to a day. You can leave, and press "
                     + accent("u")
                     + " on this campaign to come back."
             }
-            Some(_) if is_sendable(&template.status) && template.category != Category::Utility => {
+            Some(_) if template.status.is_sendable() && template.category != Category::Utility => {
                 danger(format!("Meta approved it as {}, not as utility.", template.category))
                     + " Nothing can be re-sent with it. Go back, and approve the retry or reword it under a new name."
             }
@@ -97,7 +101,7 @@ impl View for ReviewStep {
 
     fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
         match action {
-            Action::Open => self.row.template.utility_refusal(),
+            Action::Open => send_checks::utility_refusal(&self.row.template),
             Action::OtherHalf if self.promotion().is_none() => {
                 Some("The message had no promotion to split off.".into())
             }
@@ -133,7 +137,8 @@ impl View for ReviewStep {
         if let Some(reason) = &template.rejected_reason {
             lines.push(fact("Reason", danger(reason)));
         }
-        let may_be_used = template.status == "PENDING" || template.utility_refusal().is_none();
+        let may_be_used =
+            template.status == TemplateStatus::Pending || send_checks::utility_refusal(&template).is_none();
         if may_be_used && let Some(costs) = self.context.costs() {
             lines.push(costs);
         }

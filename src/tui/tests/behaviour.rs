@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{Console, fixtures, service::Scripted};
 use crate::{
-    domain::time::HOUR,
+    domain::types::HOUR,
     protocol::{
         Request, Role,
         decide::{Action, GetPreview},

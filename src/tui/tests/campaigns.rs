@@ -5,26 +5,26 @@ use std::sync::LazyLock;
 use super::{Console, fixtures, service::Scripted, text_of};
 use crate::{
     domain::{
-        codes::{CAPPED, UNDELIVERABLE},
-        event::Step,
-        fact::Fact,
-        policy::Policy,
-        report::Report,
-        shop::Shop,
-        time::{DAY, HOUR, MINUTE},
+        records::{DeliveryStep, Fact, Policy},
+        reports::Report,
+        testing::TestWorld,
+        types::{
+            DAY, HOUR, MINUTE,
+            error_codes::{CAPPED, UNDELIVERABLE},
+        },
     },
     protocol::{Request, intake::MoveCampaign},
 };
 
 pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
-    let mut world = Shop::at("2026-10-20T05:30:00Z");
+    let mut world = TestWorld::at("2026-10-20T05:30:00Z");
     let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Policy::default() };
     world.record(Fact::Policy(Box::new(policy)));
     let step = |n: u64, capped| match n * 37 % 120 {
-        place if place < capped => Step::Failed(CAPPED),
-        place if place < capped + 7 => Step::Failed(UNDELIVERABLE),
-        _ if n % 11 < 7 => Step::Read,
-        _ => Step::Delivered,
+        place if place < capped => DeliveryStep::Failed(CAPPED),
+        place if place < capped + 7 => DeliveryStep::Failed(UNDELIVERABLE),
+        _ if n % 11 < 7 => DeliveryStep::Read,
+        _ => DeliveryStep::Delivered,
     };
     for n in 0..120 {
         world.send("navratri", 500 + n, step(n, 6));
@@ -33,7 +33,7 @@ pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
     let mut capped = Vec::new();
     for n in 0..240 {
         let id = world.send("diwali", n, step(n, 14));
-        if step(n, 14) == Step::Failed(CAPPED) {
+        if step(n, 14) == DeliveryStep::Failed(CAPPED) {
             capped.push((id, n));
         }
         world.wait(n as i64 / 2);
@@ -44,7 +44,7 @@ pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
     world.wait(fixtures::noon() - world.now - 10 * MINUTE);
     for (index, (id, n)) in capped.iter().take(14).enumerate() {
         let retry = world.send_again(id, *n, false);
-        world.status(&retry, *n, if index < 9 { Step::Read } else { Step::Failed(CAPPED) });
+        world.status(&retry, *n, if index < 9 { DeliveryStep::Read } else { DeliveryStep::Failed(CAPPED) });
     }
     world.wait(10 * MINUTE);
     for n in 0..12 {

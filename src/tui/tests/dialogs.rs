@@ -5,7 +5,7 @@ use super::{
     screens::{REFUSAL, after, narrow_and_wide},
     service::Scripted,
 };
-use crate::domain::template::Category;
+use crate::domain::types::Category;
 
 /// The keys that lead to each of a dialog's states.
 pub struct Dialog {

@@ -5,11 +5,8 @@ use std::collections::BTreeMap;
 use crate::{
     category,
     domain::{
-        address::Address,
-        ids::{BatchId, Position},
-        state::{Reason, State},
-        template::{Category, Content, Template},
-        time::{DAY, HOUR, MINUTE, Time},
+        records::{Block, Content, HoldState, Template, Wait},
+        types::{Address, BatchId, Category, DAY, HOUR, MINUTE, Position, Time},
     },
     protocol::{
         feed::{AuditEntry, EventKind, FeedEvent},
@@ -17,6 +14,7 @@ use crate::{
         status::{Account, Accounts, Number, Problem, Severity},
         templates::{Risk, RiskLevel, TemplateRow, checkable},
     },
+    wording::Explained,
 };
 
 pub const BATCH: BatchId = BatchId([0x5e, 0xed, 0x00, 0x01]);
@@ -47,9 +45,9 @@ pub fn hold(campaign: &str, index: u64, capped_ago: i64) -> HoldRow {
         recipient: Some(person(index)),
         campaign: campaign.into(),
         template: Some(format!("{campaign}_offer")),
-        state: State::Held,
+        state: HoldState::Held,
         reason: None,
-        explanation: State::Held.meaning().into(),
+        explanation: HoldState::Held.meaning().into(),
         capped_at,
         retry_at: capped_at + DAY + 15 * MINUTE,
         leaves_at: None,
@@ -72,9 +70,9 @@ pub fn holds() -> Vec<HoldRow> {
         (0..12).map(|index| hold("winter", index, DAY + 12 * MINUTE - index as i64 * index as i64 * 600));
     let mut holds: Vec<_> = diwali.chain(orders).chain(winter).collect();
     let blocked = &mut holds[2];
-    blocked.state = State::Blocked;
-    blocked.reason = Some(Reason::OptedOut.name().into());
-    blocked.explanation = Reason::OptedOut.meaning().into();
+    blocked.state = HoldState::Blocked;
+    blocked.reason = Some(Block::OptedOut.name().into());
+    blocked.explanation = Block::OptedOut.meaning().into();
     holds
 }
 
@@ -154,7 +152,7 @@ pub fn batch() -> Batch {
         capped: 70,
         failed: 0,
         dropped: 0,
-        waits_for: Some(Reason::Queued.meaning().into()),
+        waits_for: Some(Wait::Queued.meaning().into()),
         finishes_at: Some(noon() + 8),
     }
 }

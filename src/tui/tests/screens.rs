@@ -9,7 +9,7 @@ use super::{
     service::Scripted,
     text_of,
 };
-use crate::domain::text::is_unsafe;
+use crate::text::is_unsafe;
 
 pub const REFUSAL: &str = "the state is being rebuilt; try again in a minute";
 

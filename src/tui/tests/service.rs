@@ -6,13 +6,9 @@ use super::fixtures::{self, BATCH, WABA};
 use crate::{
     category,
     domain::{
-        audience::Cohort,
-        ids::Position,
-        import::Imported,
-        report::{Overview, Report},
-        state::State,
-        template::{Content, Draft},
-        time::{DAY, Time},
+        records::{Content, Draft, HoldState, Imported},
+        reports::{Overview, Report, audience::Cohort},
+        types::{DAY, Position, Time},
     },
     protocol::{
         Fault, Reply, Request, Role, Welcome,
@@ -185,7 +181,7 @@ impl Scripted {
 
     fn campaigns(&self) -> Vec<HeldCampaign> {
         let campaign = |rows: &[HoldRow]| {
-            let held = || rows.iter().filter(|row| row.state == State::Held);
+            let held = || rows.iter().filter(|row| row.state == HoldState::Held);
             HeldCampaign {
                 campaign: rows[0].campaign.clone(),
                 holds: by_state(rows.iter()),
@@ -249,7 +245,7 @@ impl Scripted {
 
     fn detail(&self, id: &str) -> HoldDetail {
         let row = self.hold(id).clone();
-        let why_not = (row.state != State::Held).then(|| row.explanation.clone());
+        let why_not = (row.state != HoldState::Held).then(|| row.explanation.clone());
         HoldDetail {
             message: self.message(row.template.as_ref()),
             cannot_retry: why_not.clone(),
@@ -299,7 +295,7 @@ impl Scripted {
         let mut rows = self.matching(selection.campaign.as_ref(), &selection.filter);
         rows.retain(|row| selection.ids.is_empty() || selection.ids.contains(&row.id));
         let (held, others): (Vec<&HoldRow>, Vec<_>) =
-            rows.into_iter().partition(|row| row.state == State::Held);
+            rows.into_iter().partition(|row| row.state == HoldState::Held);
         let excluded = others.iter().map(|row| Excluded {
             reason: row.reason.clone().unwrap_or_default(),
             explanation: row.explanation.clone(),
@@ -359,7 +355,7 @@ impl Scripted {
     }
 }
 
-fn by_state<'a>(rows: impl Iterator<Item = &'a HoldRow>) -> BTreeMap<State, u64> {
+fn by_state<'a>(rows: impl Iterator<Item = &'a HoldRow>) -> BTreeMap<HoldState, u64> {
     let mut counts = BTreeMap::new();
     for row in rows {
         *counts.entry(row.state).or_default() += 1;

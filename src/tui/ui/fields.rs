@@ -8,7 +8,7 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
 use super::{Canvas, Text, TextInput, Typed, accent, muted, split_bottom, split_left, split_top};
-use crate::{domain::text::counted, tui::keymap::Action};
+use crate::{text::counted, tui::keymap::Action};
 
 const WIDEST_LABEL: usize = 22;
 

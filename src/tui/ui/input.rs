@@ -13,7 +13,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Canvas;
 use crate::{
-    domain::text::{clip, is_unsafe},
+    text::{clip, is_unsafe},
     tui::theme::Role,
 };
 

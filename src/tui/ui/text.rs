@@ -5,7 +5,7 @@ use std::{fmt, ops::Add};
 use ratatui::buffer::CellWidth;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::{domain::text::safe, tui::theme::Role};
+use crate::{text::safe, tui::theme::Role};
 
 /// Pieces of text, each with a role. Use `+` to join them.
 #[derive(Clone, Debug, Default, PartialEq)]

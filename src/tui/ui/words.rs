@@ -6,12 +6,11 @@ use super::{Text, muted, strong, styled};
 use crate::{
     category::{Judgement, MessagePart, Verdict},
     domain::{
-        address::Address,
-        state::State,
-        template::Content,
-        time::{HOUR, MINUTE, span},
+        records::{Content, HoldState},
+        types::{Address, HOUR, MINUTE},
     },
     protocol::status::{Problem, Severity},
+    text::span,
     tui::theme::Role,
 };
 
@@ -52,14 +51,14 @@ pub fn labelled(kind: Text, text: &str) -> Text {
     if text.is_empty() { kind } else { kind + muted(" · ") + text }
 }
 
-pub fn state(state: State) -> Text {
+pub fn state(state: HoldState) -> Text {
     let role = match state {
-        State::Held => Role::Text,
-        State::Approved | State::Sent => Role::Accent,
-        State::Recovered | State::Delivered => Role::Ok,
-        State::Blocked | State::Unknown | State::CappedAgain => Role::Warn,
-        State::Failed => Role::Danger,
-        State::Dismissed | State::Expired => Role::Muted,
+        HoldState::Held => Role::Text,
+        HoldState::Approved | HoldState::Sent => Role::Accent,
+        HoldState::Recovered | HoldState::Delivered => Role::Ok,
+        HoldState::Blocked | HoldState::Unknown | HoldState::CappedAgain => Role::Warn,
+        HoldState::Failed => Role::Danger,
+        HoldState::Dismissed | HoldState::Expired => Role::Muted,
     };
     styled(role, state.name().replace('_', " "))
 }

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::{Confirm, Phase, UNSURE};
 use crate::{
     client::verbs,
-    domain::text::count,
+    text::count,
     tui::{
         dialogs::{WIDTH, buttons, preview},
         session::Session,

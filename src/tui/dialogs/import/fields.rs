@@ -2,7 +2,7 @@
 
 use crate::{
     client::import::{ImportOption, ImportOptions, ImportWording},
-    domain::{ids::BatchId, policy::Zone},
+    domain::types::{BatchId, Zone},
     files::ReadOptions,
     tui::{
         dialogs::FIELD_NAMES,

@@ -10,12 +10,10 @@ use ratatui::layout::Rect;
 use super::{FIELD_NAMES, Form, FormProgress, Pager, open_input};
 use crate::{
     client::import::{FileImport, ImportError, ImportTotals, Importer},
-    domain::{
-        ids::BatchId,
-        text::{count, counted},
-    },
+    domain::types::BatchId,
     files::{FileKind, ReadProgress},
     protocol::Fault,
+    text::{count, counted},
     tui::{
         context::{Cx, Pending, Service, arrived},
         keymap::{Action, Scope},

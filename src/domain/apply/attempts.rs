@@ -1,0 +1,244 @@
+//! Our own calls to Meta: the intent, its last check, and the answer.
+
+use super::{
+    errors::{self, ErrorOrigin},
+    transaction::Transaction,
+};
+use crate::domain::{
+    apply::{Outgoing, Payload, Receipt},
+    db::tables::{Attempts, Controls, Messages},
+    records::{
+        Approval, Attempt, AttemptKind, Block, CallAnswer, CallProgress, CallResult, DeliveryStep, Endpoint,
+        Hold, Intent, Person, Refusal, Scope, VoidReason,
+    },
+    rules::{halts, send_checks},
+    types::{
+        AttemptId, HOUR, Key, Time,
+        error_codes::{self, Reach, Reaction},
+    },
+};
+
+/// This many of a person's refused attempts are remembered, in case a status contradicts the refusal.
+const REFUSALS_KEPT: usize = 8;
+/// The delay for a person who is getting too many messages is quadrupled at most this often.
+const MOST_DELAYS: u8 = 8;
+
+impl Transaction<'_> {
+    pub(super) fn intents(&mut self, intents: &[Intent]) -> Receipt {
+        let mut checked = Vec::with_capacity(intents.len());
+        for intent in intents {
+            checked.push((intent.attempt, self.intent(intent)));
+        }
+        Receipt::Checked(checked)
+    }
+
+    /// Every intent is spent here, even one that fails its check: only the answer that follows can
+    /// give it back. A replay under other rules therefore never frees one that was sent.
+    fn intent(&mut self, intent: &Intent) -> Result<Outgoing, Refusal> {
+        let mut open = self.open_recipient(intent.hold).ok_or(Refusal::NotFound)?;
+        self.update_holds(&mut open.person);
+        let hold = open.person.hold(intent.hold).cloned();
+        let outgoing = match &hold {
+            Some(hold) => self.last_check(&mut open.person, hold, intent),
+            None => Err(Refusal::NotFound),
+        };
+        self.spend(&mut open.person, hold, intent);
+        self.close(open);
+        outgoing
+    }
+
+    fn last_check(&mut self, person: &mut Person, hold: &Hold, intent: &Intent) -> Result<Outgoing, Refusal> {
+        let not_approved = Refusal::InState(hold.state);
+        let queued = hold.queued.filter(|queued| queued.lane.batch == intent.batch).ok_or(not_approved)?;
+        if queued.due > self.now.min(intent.planned_at) {
+            return Err(queued.waits_for.into());
+        }
+        if let Some(wait) = send_checks::lane(self.db, queued.lane, self.now) {
+            return Err(wait.into());
+        }
+        let approval = person.approvals.iter().find(|approval| hold.members.contains(&approval.message));
+        let approval = approval.ok_or(not_approved)?.clone();
+        let Some(payload) = self.payload(&approval) else {
+            self.void_approvals(person, &hold.members, Block::NoContent.into());
+            return Err(Block::NoContent.into());
+        };
+        let endpoint = match approval.kind {
+            AttemptKind::Retry => person.message(approval.message).and_then(|message| message.endpoint),
+            AttemptKind::Resend => Some(Endpoint::Messages),
+        };
+        Ok(Outgoing {
+            attempt: intent.attempt,
+            number: self.db.text(approval.number),
+            endpoint: endpoint.unwrap_or_default(),
+            to: approval.to,
+            payload,
+        })
+    }
+
+    /// Returns what an approval sends, unless its content is no longer known.
+    fn payload(&self, approval: &Approval) -> Option<Payload> {
+        let original = self.db.get::<Messages>(&approval.message).and_then(|content| content.request);
+        match approval.kind {
+            AttemptKind::Retry => original.map(Payload::Again),
+            AttemptKind::Resend => Some(Payload::Utility {
+                template: self.db.text(approval.template.name),
+                language: self.db.text(approval.template.language),
+                components: approval.components.clone()?,
+                original,
+            }),
+        }
+    }
+
+    fn spend(&mut self, person: &mut Person, hold: Option<Hold>, intent: &Intent) {
+        let mut attempt = Attempt {
+            id: intent.attempt,
+            batch: intent.batch,
+            kind: if intent.resend { AttemptKind::Resend } else { AttemptKind::Retry },
+            covers: vec![intent.hold],
+            at: self.now.max(intent.planned_at),
+            number: None,
+            template: None,
+            progress: CallProgress::Calling,
+        };
+        if let Some(hold) = hold {
+            let lane = hold.queued.map(|queued| queued.lane);
+            attempt.covers = hold.members;
+            attempt.number = lane.map(|lane| lane.number).or(hold.number);
+            attempt.template = lane.map(|lane| lane.template).or(hold.template);
+        }
+        person.attempts.push(attempt);
+        let now = self.now;
+        self.change_batch(intent.batch, |batch| batch.last_sent_at = now);
+    }
+
+    pub(super) fn answers(&mut self, answers: Vec<CallAnswer>) {
+        for answer in answers {
+            self.answer(answer.attempt, &answer.result);
+        }
+    }
+
+    fn answer(&mut self, id: AttemptId, result: &CallResult) {
+        let message_id = match result {
+            CallResult::Accepted { message_id, .. } => Some(message_id.clone()),
+            // A cap in the answer itself has no message id, but counts like a capped message.
+            CallResult::Refused { code: error_codes::CAPPED } => Some(format!("refused.{id}")),
+            _ => None,
+        };
+        // A status can come before the answer, and may have been filed under another of the person's addresses.
+        let content = message_id.as_deref().and_then(|id| self.db.get::<Messages>(&Key::of(id)));
+        let owners = [self.db.get::<Attempts>(&id), content.as_ref().map(|content| content.owner.clone())];
+        let Some(mut open) = self.open(owners.into_iter().flatten(), &[]) else { return };
+        let Some(index) = open.person.attempts.iter().position(|attempt| attempt.id == id) else {
+            return self.close(open);
+        };
+        let mut attempt = open.person.attempts.remove(index);
+        // An answer follows its call, even if the clock has been put back between them.
+        let answered_at = self.now.max(attempt.at);
+
+        if let Some(message_id) = message_id {
+            let key = Key::of(&message_id);
+            let message = open.person.message_mut(key, self.now);
+            message.tag = Some(id);
+            message.number = attempt.number;
+            message.template = attempt.template;
+            message.paced = matches!(result, CallResult::Accepted { paced: true, .. });
+            if let CallResult::Refused { code } = *result {
+                self.advance(&mut open.person, key, &message_id, DeliveryStep::Failed(code), answered_at, 0);
+            }
+            self.store_content(&open, key, content);
+        }
+        let progress = self.conclude_call(&mut open.person, &attempt, result, answered_at);
+        let origin =
+            ErrorOrigin { number: attempt.number, template: attempt.template, called_at: Some(attempt.at) };
+        if let Some(progress) = progress {
+            attempt.progress = progress;
+            open.person.attempts.push(attempt);
+        }
+        self.close(open);
+        if let Some(CallProgress::Refused(code)) = progress {
+            self.react(code, self.now, origin);
+        }
+    }
+
+    /// Returns how the call ended, or `None` if none was made, which gives the attempt back.
+    fn conclude_call(
+        &mut self,
+        person: &mut Person,
+        attempt: &Attempt,
+        result: &CallResult,
+        at: Time,
+    ) -> Option<CallProgress> {
+        match *result {
+            CallResult::Accepted { .. } | CallResult::Refused { code: error_codes::CAPPED } => {
+                self.went_through(attempt);
+                Some(CallProgress::Accepted)
+            }
+            CallResult::Refused { code } => {
+                errors::learn(person, code, at);
+                self.refused(person, attempt, code);
+                drop_oldest_refusal(person);
+                Some(CallProgress::Refused(code))
+            }
+            CallResult::Lost { .. } => {
+                self.change_batch(attempt.batch, |batch| batch.errors += 1);
+                Some(CallProgress::Lost)
+            }
+            CallResult::Unreachable => {
+                self.back_off(Scope::Everything, 1, attempt.at);
+                None
+            }
+            CallResult::Withdrawn => None,
+        }
+    }
+
+    fn went_through(&mut self, attempt: &Attempt) {
+        self.change_batch(attempt.batch, |batch| batch.errors = 0);
+        let mut controls = self.db.controls();
+        if controls.note_success(attempt.at) {
+            self.db.put::<Controls>(&(), &controls);
+        }
+    }
+
+    /// A refusal spends nothing. The approval stays wherever waiting could help.
+    fn refused(&mut self, person: &mut Person, attempt: &Attempt, code: u32) {
+        match error_codes::meaning(code).reaction {
+            Reaction::Hold
+            | Reaction::OptOut
+            | Reaction::MarkUndeliverable
+            | Reaction::Halt(_)
+            | Reaction::SlowDown(..) => {}
+            Reaction::DelayPerson => {
+                for approval in &mut person.approvals {
+                    if attempt.covers.contains(&approval.message) {
+                        let delay = 4_i64.pow(approval.delays.into()).min(HOUR);
+                        approval.not_before = self.now + delay;
+                        approval.delays = (approval.delays + 1).min(MOST_DELAYS);
+                    }
+                }
+            }
+            // The restriction itself holds only re-sends back.
+            Reaction::StopUtility if attempt.kind == AttemptKind::Retry => {
+                self.brake(attempt.batch, error_codes::describe(code));
+            }
+            Reaction::StopUtility => {}
+            Reaction::TemplatePaused => {
+                self.back_off(halts::scope_of(self.db, Reach::Number, attempt.number), 1, attempt.at);
+            }
+            Reaction::TemplateDisabled | Reaction::Uncertain | Reaction::GiveUp => {
+                self.void_approvals(person, &attempt.covers, VoidReason::Code(code));
+                self.change_batch(attempt.batch, |batch| batch.errors += 1);
+            }
+        }
+    }
+}
+
+/// Makes room for one more refused attempt.
+fn drop_oldest_refusal(person: &mut Person) {
+    let is_refused = |attempt: &Attempt| !attempt.status(&person.messages).spends();
+    let refusals = person.attempts.iter().filter(|attempt| is_refused(attempt)).count();
+    if refusals >= REFUSALS_KEPT
+        && let Some(oldest) = person.attempts.iter().position(is_refused)
+    {
+        person.attempts.remove(oldest);
+    }
+}

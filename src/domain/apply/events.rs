@@ -1,0 +1,233 @@
+//! Applying a webhook's items: statuses, replies and Meta's notices.
+
+use super::{
+    errors::{self, ErrorOrigin},
+    people::OpenPerson,
+    transaction::Transaction,
+};
+use crate::{
+    domain::{
+        apply::Receipt,
+        db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
+        records::{
+            AccountNotice, Actor, AuditAction, CappedId, Counter, DeliveryStep, Event, EventBody, Fact,
+            Inbound, InboundKind, MessageContent, NamedBy, Notification, NumberChange, Person, Reply,
+            StatusUpdate,
+        },
+        rules::stop_replies::{self, ReplyMeaning},
+        types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
+    },
+    text::clip,
+};
+
+/// This much of a reply's text is kept.
+const REPLY_CHARS: usize = 500;
+/// A time further ahead than this is a relay's mistake, and would shut the person out for good.
+const FURTHEST_AHEAD: i64 = 30 * DAY;
+
+/// What every item of a webhook has, as far as it can be believed.
+struct Envelope<'a> {
+    /// Its place in the webhook.
+    item: u32,
+    waba: &'a str,
+    number: Option<NumberId>,
+    at: Option<Time>,
+    who: &'a [Address],
+}
+
+impl Transaction<'_> {
+    pub(super) fn events(&mut self, events: &[Event], campaign: Option<&str>) -> Receipt {
+        let mut repeats = Vec::new();
+        for (item, event) in (0..).zip(events) {
+            if self.event(item, event, campaign) {
+                self.db.add_for_good(Counter::Events, 1);
+            } else {
+                self.db.add_for_good(Counter::Duplicates, 1);
+                repeats.push(item);
+            }
+        }
+        if !repeats.is_empty() {
+            self.db.put::<Repeats>(&self.record.into(), &repeats);
+        }
+        Receipt::Events { new: (events.len() - repeats.len()) as u64 }
+    }
+
+    /// Returns whether the item is new.
+    fn event(&mut self, item: u32, event: &Event, campaign: Option<&str>) -> bool {
+        let envelope = Envelope {
+            item,
+            waba: event.waba.as_deref().unwrap_or_default(),
+            number: event.number.as_deref().map(|number| self.db.intern(number)),
+            at: event.at.filter(|&at| at < self.now + FURTHEST_AHEAD),
+            who: &event.who,
+        };
+        if let (Some(number), Some(waba)) = (envelope.number, &event.waba) {
+            self.link_number(number, waba, envelope.at.unwrap_or(self.now));
+        }
+        match &event.body {
+            EventBody::Status(status) => self.status(status, &envelope, campaign),
+            EventBody::Notification(key, _) if self.db.get::<Seen>(key).is_some() => false,
+            EventBody::Notification(key, notification) => {
+                self.db.put::<Seen>(key, &self.now);
+                self.notification(notification, &envelope);
+                true
+            }
+        }
+    }
+
+    /// Returns whether the status is new.
+    fn status(&mut self, status: &StatusUpdate, envelope: &Envelope, campaign: Option<&str>) -> bool {
+        let key = Key::of(&status.message_id);
+        let content = self.db.get::<Messages>(&key);
+        let is_anonymous = content.is_none() && envelope.who.is_empty();
+        let owners = [
+            content.as_ref().map(|content| content.owner.clone()),
+            status.tag.and_then(|tag| self.db.get::<Attempts>(&tag)),
+            is_anonymous.then_some(PersonKey::RecipientOf(key)),
+        ];
+        let Some(mut open) = self.open(owners.into_iter().flatten(), envelope.who) else { return false };
+
+        let message = open.person.message_mut(key, self.now);
+        let is_new = message.first_webhook_of(status.step);
+        message.number = message.number.or(envelope.number);
+        message.tag = message.tag.or(status.tag);
+        message.billing = message.billing.max(status.billing);
+        if let Some(address) = envelope.who.first() {
+            message.report_address(address);
+        }
+        if let Some(name) = campaign {
+            message.name_campaign(NamedBy::Import, self.db.intern(name));
+        }
+        if let Some(name) = &status.campaign {
+            message.name_campaign(NamedBy::Callback, self.db.intern(name));
+        }
+        let origin = ErrorOrigin::of(message);
+        let at = envelope.at.unwrap_or(self.now);
+        // A repeat with no time of its own must not move the person's 24 h.
+        if is_new || envelope.at.is_some() {
+            self.advance(&mut open.person, key, &status.message_id, status.step, at, envelope.item);
+        }
+        self.store_content(&open, key, content);
+        self.close(open);
+        if is_new && let DeliveryStep::Failed(code) = status.step {
+            self.react(code, at, origin);
+        }
+        is_new
+    }
+
+    /// Moves a message on a step, and notes what that says about the person.
+    pub(super) fn advance(
+        &self,
+        person: &mut Person,
+        key: Key,
+        id: &str,
+        step: DeliveryStep,
+        at: Time,
+        item: u32,
+    ) {
+        let message = person.message_mut(key, self.now);
+        message.reach(step, at);
+        if message.capped_at().is_some() && message.capped_as.is_none() {
+            message.capped_as =
+                Some(CappedId { arrived: Position { record: self.record, item }, id: id.into() });
+        }
+        match step {
+            DeliveryStep::Failed(code) => errors::learn(person, code, at),
+            DeliveryStep::Delivered | DeliveryStep::Read | DeliveryStep::Played => {
+                person.consent.undeliverable.set(false, at);
+            }
+            DeliveryStep::Queued | DeliveryStep::Sent => {}
+        }
+    }
+
+    /// Makes sure that a message's row exists, and has no content once the message is delivered.
+    /// `stored` is the row as it is now, which is written again only if it changes.
+    pub(super) fn store_content(&mut self, open: &OpenPerson, key: Key, stored: Option<MessageContent>) {
+        let Some(stored) = stored else {
+            return self.put_content(open, key, MessageContent::unknown(open.key.clone()));
+        };
+        let has_content = stored.request.is_some() || !stored.data.is_empty();
+        if has_content && is_delivered(&open.person, key) {
+            self.put_content(open, key, stored);
+        }
+    }
+
+    /// Writes a message's row. A delivered message's content cannot be needed again, so it is left out.
+    pub(super) fn put_content(&mut self, open: &OpenPerson, key: Key, mut content: MessageContent) {
+        if is_delivered(&open.person, key) {
+            content.request = None;
+            content.data.clear();
+        }
+        self.db.put::<Messages>(&key, &content);
+    }
+
+    fn notification(&mut self, notification: &Notification, envelope: &Envelope) {
+        let Envelope { waba, number, who, .. } = *envelope;
+        let now = self.now;
+        let at = envelope.at.unwrap_or(now);
+        match notification {
+            Notification::Reply(reply) => self.reply(reply, who, number, at),
+            Notification::Preference { stop } => self.edit(None, who, |_, person| {
+                person.consent.stopped_at_meta.set(*stop, at);
+                if *stop {
+                    keep_latest(&mut person.consent.chose_to_stop_at, at);
+                }
+            }),
+            Notification::Moved { to } => self.edit(None, &[who, to].concat(), |_, person| {
+                person.number_changes.add(NumberChange { at, from: who.to_vec(), to: to.clone() });
+            }),
+            Notification::Account(notice) => self.account_notice(notice, waba, at),
+            Notification::Template { name, language, notice } => {
+                let waba = self.db.intern(waba);
+                self.change_template(waba, name, language, |entry| entry.note(notice, at, now));
+            }
+            Notification::Error(code) => {
+                self.react(*code, at, ErrorOrigin { number, template: None, called_at: None })
+            }
+            Notification::Other(_) => {}
+            Notification::Unreadable(_) => self.db.add_for_good(Counter::Unreadable, 1),
+        }
+    }
+
+    fn reply(&mut self, reply: &Inbound, who: &[Address], number: Option<NumberId>, at: Time) {
+        let meaning = stop_replies::read(reply, &self.db.policy());
+        if meaning == ReplyMeaning::Stop
+            && let Some(who) = who.first()
+        {
+            self.conclusions.push(Fact::StopRead { who: who.clone(), at });
+        }
+        self.edit(None, who, |_, person| {
+            match meaning {
+                ReplyMeaning::Stop => person.consent.said_stop.set(true, at),
+                ReplyMeaning::Resume => person.consent.said_stop.set(false, at),
+                ReplyMeaning::Ordinary => {}
+            }
+            person.consent.undeliverable.set(false, at);
+            person.add_replies([Reply {
+                at,
+                number,
+                opens_window: reply.kind != InboundKind::Gesture,
+                stop: meaning == ReplyMeaning::Stop,
+                answers: reply.answers.as_deref().map(Key::of),
+                text: clip(&reply.text, REPLY_CHARS).into(),
+            }]);
+        });
+    }
+
+    /// Keeps a stop that the rules read earlier, whatever newer rules make of the same reply.
+    pub(super) fn stop_read(&mut self, who: Address, at: Time) {
+        self.edit(None, &[who], |_, person| person.consent.said_stop.set(true, at));
+    }
+
+    fn account_notice(&mut self, notice: &AccountNotice, waba: &str, at: Time) {
+        let id = self.db.intern(waba);
+        self.db.update::<Accounts, _>(&id, |account| account.note(notice, at));
+        if matches!(notice, AccountNotice::Restricted(_) | AccountNotice::Lifted(_)) {
+            self.audit(Actor::service(), AuditAction::Account, format!("account {waba}: {notice}"));
+        }
+    }
+}
+
+fn is_delivered(person: &Person, key: Key) -> bool {
+    person.message(key).is_some_and(|message| message.delivered_at.is_some())
+}

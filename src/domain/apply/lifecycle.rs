@@ -1,0 +1,129 @@
+//! The service's own events: starts, outages, new settings, the passing of time, and lost data.
+
+use super::transaction::Transaction;
+use crate::{
+    domain::{
+        db::{
+            Pages,
+            tables::{Attempts, Calls, Controls, Deadlines, Policies},
+        },
+        records::{
+            Actor, Attempt, AttemptKind, AuditAction, CallProgress, Halt, HaltCause, Hold, HoldState, Person,
+            Policy, Scope, VoidReason,
+        },
+        rules::wait_24h,
+        types::{AttemptId, BatchId, MINUTE, Time},
+    },
+    text::span,
+};
+
+/// The batch of an attempt that may have been made while records were missing.
+const NO_BATCH: BatchId = BatchId([0; 4]);
+
+impl Transaction<'_> {
+    /// No call from before a start will get its answer.
+    pub(super) fn started(&mut self) {
+        for (id, ()) in self.db.all::<Calls>(&()) {
+            self.edit(self.db.get::<Attempts>(&id), &[], |_, person| {
+                for attempt in person.attempts.iter_mut().filter(|attempt| attempt.id == id) {
+                    attempt.progress = CallProgress::Lost;
+                }
+            });
+        }
+    }
+
+    pub(super) fn outage(&mut self, since: Time) {
+        let until = self.now + i64::from(self.db.policy().redelivery_wait_minutes) * MINUTE;
+        self.db.update::<Controls, _>(&(), |controls| controls.redeliveries_until = until);
+        let length = span(self.now - since);
+        let detail = format!("took no webhooks for {length}; sending waits for redeliveries until {until}");
+        self.audit(Actor::service(), AuditAction::Outage, detail);
+    }
+
+    pub(super) fn set_policy(&mut self, policy: &Policy) {
+        let old = self.db.policy();
+        let moves_timers = policy.timezone != old.timezone
+            || policy.quiet_hours != old.quiet_hours
+            || policy.margin_minutes != old.margin_minutes
+            || policy.offer_hours != old.offer_hours;
+        self.db.put::<Policies>(&(), policy);
+        if moves_timers {
+            // Closed holds show timers too, and must be the same as when they are derived from a snapshot.
+            self.refresh_holds(|_| true);
+        }
+    }
+
+    /// Expires the holds whose offers have ended.
+    pub(super) fn tick(&mut self) {
+        let mut pages = Pages::<Deadlines>::new();
+        while let Some(page) = pages.next(self.db) {
+            for ((ends_at, _), owner) in page {
+                if ends_at.time() > self.now {
+                    return;
+                }
+                self.refresh(owner);
+            }
+        }
+    }
+
+    pub(super) fn restored(&mut self, by: Actor) {
+        self.assume_sent();
+        let detail = "restored from a backup: approvals are void, holds that could have been sent since are unknown, and later opt-outs are lost";
+        self.audit(by, AuditAction::Restore, detail.into());
+    }
+
+    pub(super) fn damaged(&mut self, what: &str, lost: bool) {
+        if lost {
+            self.assume_sent();
+        }
+        let at = self.now.max(self.db.controls().resumed_at);
+        self.halt(Halt { scope: Scope::Everything, cause: HaltCause::Damage(what.into()), at }, what);
+    }
+
+    /// Records are missing, so any hold may have been sent, and anyone capped again, without our knowing.
+    fn assume_sent(&mut self) {
+        let until = self.now + wait_24h::length(&self.db.policy());
+        self.db.update::<Controls, _>(&(), |controls| controls.no_retry_before = until);
+        self.refresh_holds(|listing| could_be_sent(listing.state));
+    }
+
+    /// Spends each hold that was capped before the missing records end, whenever it comes to light:
+    /// by a redelivery, by an import, or by a block that lifts. Returns whether there was one.
+    pub(super) fn spend_holds_from_missing_time(&mut self, person: &mut Person) -> bool {
+        if !person.holds.iter().any(|hold| could_be_sent(hold.state)) {
+            return false;
+        }
+        let missing_until = self.db.controls().no_retry_before - wait_24h::length(&self.db.policy());
+        if missing_until == Time::EPOCH {
+            return false;
+        }
+        let is_doubtful = |hold: &&Hold| {
+            let id = AttemptId::derived(NO_BATCH, hold.key);
+            could_be_sent(hold.state)
+                && !(hold.retry_spent && hold.resend_spent)
+                && person.first_cap_of(hold).is_some_and(|at| at <= missing_until)
+                && !person.attempts.iter().any(|attempt| attempt.id == id)
+        };
+        let doubtful: Vec<Hold> = person.holds.iter().filter(is_doubtful).cloned().collect();
+        for hold in &doubtful {
+            self.void_approvals(person, &hold.members, VoidReason::Restored);
+            person.attempts.push(Attempt {
+                id: AttemptId::derived(NO_BATCH, hold.key),
+                batch: NO_BATCH,
+                kind: if hold.retry_spent { AttemptKind::Resend } else { AttemptKind::Retry },
+                covers: hold.members.clone(),
+                // If it was sent, that was no later than this.
+                at: missing_until,
+                number: hold.number,
+                template: hold.template,
+                progress: CallProgress::Lost,
+            });
+        }
+        !doubtful.is_empty()
+    }
+}
+
+/// A hold that was capped again can still have a re-send.
+fn could_be_sent(state: HoldState) -> bool {
+    state.is_unsent() || state == HoldState::CappedAgain
+}

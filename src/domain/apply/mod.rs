@@ -1,0 +1,101 @@
+//! Applying one journal record to the tables. The same records always give the same tables.
+//!
+//! Each file adds the methods of [`Transaction`] for one family of records.
+
+mod attempts;
+mod campaigns;
+mod decisions;
+mod errors;
+mod events;
+mod forget;
+mod imports;
+mod indexes;
+mod lifecycle;
+mod people;
+mod receipt;
+mod retention;
+mod sends;
+mod switches;
+mod templates;
+mod transaction;
+
+pub use receipt::{Applied, Outgoing, Payload, Receipt};
+use transaction::Transaction;
+
+use crate::domain::{
+    db::Db,
+    records::{Actor, Event, Fact},
+    types::Time,
+};
+
+/// A journal record, decoded.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RecordInput {
+    /// These are a webhook's items. `campaign` is for the messages that belong to none.
+    Events {
+        events: Vec<Event>,
+        campaign: Option<String>,
+    },
+    Fact(Fact),
+}
+
+/// Applies the record of this number, which was written at `now`.
+///
+/// `spill` is called between people, so that the caller can bound the memory of a huge change.
+pub fn apply(
+    db: &mut Db,
+    record: u64,
+    now: Time,
+    input: RecordInput,
+    spill: &mut dyn FnMut(&mut Db),
+) -> Applied {
+    let mut transaction = Transaction::begin(db, record, now, spill);
+    let receipt = match input {
+        RecordInput::Events { events, campaign } => transaction.events(&events, campaign.as_deref()),
+        RecordInput::Fact(fact) => transaction.fact(fact),
+    };
+    Applied { receipt, conclusions: transaction.finish() }
+}
+
+impl Transaction<'_> {
+    fn fact(&mut self, fact: Fact) -> Receipt {
+        match fact {
+            Fact::Sends { sends, file } => return self.sends(&sends, file),
+            Fact::Report(report) => return self.report(report),
+            Fact::Ordered(orders) => return self.orders(&orders),
+            Fact::Approved(approved) => return self.approve(approved),
+            Fact::Cancelled { by, holds } => return self.cancel(by, &holds),
+            Fact::Dismissed { by, holds } => return self.dismiss(by, &holds),
+            Fact::Suppressed { by, people, remove, note } => {
+                return self.suppress(by, &people, remove, &note);
+            }
+            Fact::Intents(intents) => return self.intents(&intents),
+
+            Fact::Answers(answers) => self.answers(answers),
+            Fact::Braked { batch, why } => self.brake(batch, why),
+            Fact::Paused { by } => self.pause(by, "paused all sending"),
+            Fact::Resumed { by, skip_wait, utility } => self.resume(by, skip_wait, utility),
+            Fact::Consent { people } => self.consent(&people),
+            Fact::CampaignSet { by, campaign, change } => self.set_campaign(by, &campaign, change),
+            Fact::CampaignMoved { by, from, to, since } => self.move_campaign(by, &from, &to, since),
+            Fact::Listed { waba, templates, gone } => self.listed(&waba, templates, &gone),
+            Fact::Numbers { waba, numbers } => self.numbers(&waba, numbers),
+            Fact::Submitted { by, waba, template, detail } => self.submitted(by, &waba, *template, detail),
+            Fact::DraftSaved { by, campaign, draft } => self.save_draft(&by, &campaign, draft),
+            Fact::Captured { file, count } => self.captured(file, count),
+            Fact::ApprovalsVoided(voided) => self.void_again(&voided),
+            Fact::StopRead { who, at } => self.stop_read(who, at),
+            Fact::Started => self.started(),
+            Fact::Outage { since } => self.outage(since),
+            Fact::Policy(policy) => self.set_policy(&policy),
+            Fact::Tick => self.tick(),
+            Fact::Rebuilt => self.pause(Actor::service(), "the state was rebuilt from the journal"),
+            Fact::Restored { by } => self.restored(by),
+            Fact::Damaged { what, lost } => self.damaged(&what, lost),
+            Fact::Retired { before, first_record } => self.retire(before, first_record),
+            Fact::Forgot { by, who, salt } => self.forget(by, who, salt),
+            Fact::Erased => {}
+        }
+        Receipt::Done
+    }
+}

@@ -1,0 +1,215 @@
+//! Every change to a person goes through here: open them, change their facts, and close them.
+//!
+//! Opening merges those who turn out to be one person. Closing works out their holds afresh, and
+//! corrects the indexes.
+
+use super::{indexes::IndexEntries, transaction::Transaction};
+use crate::domain::{
+    db::{
+        Pages,
+        tables::{Endings, Holds, Messages, People},
+    },
+    records::{Decided, Hold, HoldEnding, HoldListing, Person, PersonRow, Refusal, VoidReason, Voided},
+    rules::{derive_holds, identity},
+    types::{Address, Key, PersonKey},
+};
+
+/// A person who is being changed.
+pub(super) struct OpenPerson {
+    pub key: PersonKey,
+    pub person: Person,
+    /// What the derived tables say of them so far.
+    indexed: IndexEntries,
+}
+
+impl OpenPerson {
+    fn new(key: PersonKey, person: Person) -> Self {
+        Self { indexed: IndexEntries::of(&key, &person), key, person }
+    }
+
+    fn is_known_by(&self, key: &PersonKey) -> bool {
+        self.key == *key || matches!(key, PersonKey::Address(address) if self.person.has_address(address))
+    }
+}
+
+impl Transaction<'_> {
+    /// Opens the one person behind all these keys and addresses. It returns `None` if given neither.
+    pub(super) fn open(
+        &mut self,
+        keys: impl IntoIterator<Item = PersonKey>,
+        who: &[Address],
+    ) -> Option<OpenPerson> {
+        let mut open: Option<OpenPerson> = None;
+        let mut new_keys: Vec<PersonKey> = Vec::new();
+        for key in keys.into_iter().chain(who.iter().map(PersonKey::from)) {
+            if open.as_ref().is_some_and(|open| open.is_known_by(&key)) || new_keys.contains(&key) {
+                continue;
+            }
+            let Some((stored_under, person)) = identity::find(self.db, &key) else {
+                new_keys.push(key);
+                continue;
+            };
+            match &mut open {
+                None => open = Some(OpenPerson::new(stored_under, person)),
+                Some(open) if open.key == stored_under => {}
+                Some(open) => self.merge(open, OpenPerson::new(stored_under, person)),
+            }
+        }
+        let mut new_keys = new_keys.into_iter();
+        let mut open = match open {
+            Some(open) => open,
+            None => OpenPerson::new(new_keys.next()?, Person::default()),
+        };
+        for key in new_keys {
+            self.db.put::<People>(&key, &PersonRow::AliasOf(open.key.clone()));
+        }
+        for address in who {
+            open.person.add_alias(address);
+        }
+        Some(open)
+    }
+
+    /// This is a union by size: the larger keeps its key, so that chains of aliases stay short.
+    fn merge(&mut self, open: &mut OpenPerson, mut other: OpenPerson) {
+        if other.person.messages.len() > open.person.messages.len() {
+            std::mem::swap(open, &mut other);
+        }
+        self.db.put::<People>(&other.key, &PersonRow::AliasOf(open.key.clone()));
+        open.person.absorb(other.person);
+        open.indexed.absorb(other.indexed);
+    }
+
+    /// Works out the person's holds afresh, and voids the approvals that no longer stand.
+    pub(super) fn update_holds(&mut self, person: &mut Person) {
+        loop {
+            let voided = derive_holds::update(person, self.db, self.now);
+            self.note_voided(person, voided);
+            // Each of these adds facts, from which the holds must be worked out again.
+            if self.dismiss_revived_holds(person) {
+                continue;
+            }
+            if !self.spend_holds_from_missing_time(person) {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn close(&mut self, open: OpenPerson) {
+        let OpenPerson { key, mut person, indexed } = open;
+        self.update_holds(&mut person);
+        self.shed_excess(&mut person);
+        for hold in &person.holds {
+            if !hold.state.is_open() && !indexed.has_in_same_state(hold) {
+                self.note_ending(hold, &person);
+            }
+        }
+        indexed.replace(&IndexEntries::of(&key, &person), self.db);
+        self.db.put::<People>(&key, &PersonRow::Person(Box::new(person)));
+        self.spill();
+    }
+
+    fn note_ending(&mut self, hold: &Hold, person: &Person) {
+        let ending = HoldEnding {
+            at: self.now,
+            message_ids: person.message_ids(hold),
+            recipient: hold.recipient.clone(),
+            campaign: hold.campaign,
+            state: hold.state,
+            reason: hold.reason,
+            recovered_by: hold.recovered_by,
+        };
+        let place = self.next_place();
+        self.db.put::<Endings>(&place, &ending);
+    }
+
+    /// Opens, changes and closes a person.
+    pub(super) fn edit(
+        &mut self,
+        key: Option<PersonKey>,
+        who: &[Address],
+        change: impl FnOnce(&mut Self, &mut Person),
+    ) {
+        if let Some(mut open) = self.open(key, who) {
+            change(self, &mut open.person);
+            self.close(open);
+        }
+    }
+
+    /// Opens the person whom a message went to.
+    pub(super) fn open_recipient(&mut self, message: Key) -> Option<OpenPerson> {
+        let owner = self.db.get::<Messages>(&message)?.owner;
+        self.open([owner], &[])
+    }
+
+    /// Changes the person of the hold that a capped message belongs to.
+    pub(super) fn edit_hold<R>(
+        &mut self,
+        message: Key,
+        change: impl FnOnce(&mut Self, &mut Person, Hold) -> Result<R, Refusal>,
+    ) -> Result<R, Refusal> {
+        let mut open = self.open_recipient(message).ok_or(Refusal::NotFound)?;
+        let hold = open.person.hold(message).cloned().ok_or(Refusal::NotFound)?;
+        let result = change(self, &mut open.person, hold);
+        self.close(open);
+        result
+    }
+
+    /// Works out a person's holds afresh, because something other than their own facts has changed.
+    pub(super) fn refresh(&mut self, key: PersonKey) {
+        self.edit(Some(key), &[], |_, _| {});
+    }
+
+    /// Refreshes the person of each hold that `is_affected` picks.
+    pub(super) fn refresh_holds(&mut self, is_affected: impl Fn(&HoldListing) -> bool) {
+        let mut pages = Pages::<Holds>::new();
+        while let Some(page) = pages.next(self.db) {
+            for (_, listing) in page {
+                if is_affected(&listing) {
+                    self.refresh(listing.owner);
+                }
+            }
+        }
+    }
+
+    /// Applies `change` to each person that `is_affected` picks.
+    pub(super) fn edit_people(
+        &mut self,
+        is_affected: impl Fn(&Person) -> bool,
+        mut change: impl FnMut(&mut Self, &mut Person),
+    ) {
+        let mut pages = Pages::<People>::new();
+        while let Some(page) = pages.next(self.db) {
+            for (key, row) in page {
+                if let PersonRow::Person(person) = row
+                    && is_affected(&person)
+                {
+                    let mut open = OpenPerson::new(key, *person);
+                    change(self, &mut open.person);
+                    self.close(open);
+                }
+            }
+        }
+    }
+
+    /// Ends the approvals of these messages, and returns them.
+    pub(super) fn end_approvals(
+        &self,
+        person: &mut Person,
+        messages: &[Key],
+        why: VoidReason,
+    ) -> Vec<Voided> {
+        let ended = person.approvals.extract_if(.., |approval| messages.contains(&approval.message));
+        let ended: Vec<Voided> =
+            ended.map(|approval| Voided { message: approval.message, batch: approval.batch, why }).collect();
+        for void in &ended {
+            person.decide(self.now, void.message, Decided::ApprovalEnded(why));
+        }
+        ended
+    }
+
+    /// Ends the approvals of these messages for a reason that no person chose.
+    pub(super) fn void_approvals(&mut self, person: &mut Person, messages: &[Key], why: VoidReason) {
+        let ended = self.end_approvals(person, messages, why);
+        self.note_voided(person, ended);
+    }
+}

@@ -1,0 +1,126 @@
+//! Dropping old detail. Consent, addresses, open holds, totals and a summary of engagement stay.
+
+use super::transaction::Transaction;
+use crate::domain::{
+    db::tables::{Endings, Exported, Messages, Repeats, Seen},
+    records::{Hold, Message, Person},
+    reports::counters,
+    types::{Key, Time},
+};
+
+/// A test phone can get more messages than any customer. Past this many, its oldest are summarised
+/// early, so that each event costs about the same.
+const MOST_MESSAGES: usize = 200;
+
+impl Transaction<'_> {
+    pub(super) fn retire(&mut self, before: Time, first_record: u64) {
+        let has_old = |person: &Person| {
+            person.messages.first().is_some_and(|message| message.at() < before)
+                || person.replies.first().is_some_and(|reply| reply.at < before)
+        };
+        self.edit_people(has_old, |this, person| {
+            let kept: Vec<&Hold> =
+                person.holds.iter().filter(|hold| !is_over(hold, person, before)).collect();
+            let old = person.messages.iter().filter(|message| {
+                is_old(message, before) && !kept.iter().any(|hold| belongs(message, hold, person))
+            });
+            let old: Vec<Key> = old.map(|message| message.key).collect();
+            this.summarise(person, &old, before);
+        });
+        self.remove_rows::<Seen>(|_, at| *at < before);
+        self.remove_rows::<Endings>(|_, ending| ending.at < before);
+        self.remove_rows::<Repeats>(|record, _| record.number() < first_record);
+    }
+
+    pub(super) fn shed_excess(&mut self, person: &mut Person) {
+        if person.messages.len() <= MOST_MESSAGES {
+            return;
+        }
+        // A message with no outcome may yet be capped, so it goes only when there are very many.
+        let is_flooded = person.messages.len() > 10 * MOST_MESSAGES;
+        let is_spare = |message: &&Message| {
+            let has_outcome = message.delivered_at.is_some() || !message.failures.is_empty();
+            (has_outcome || is_flooded) && !decides_a_hold(message, person, self.now)
+        };
+        let oldest = person.messages.iter().take(person.messages.len() - MOST_MESSAGES / 2);
+        let spare: Vec<Key> = oldest.filter(is_spare).map(|message| message.key).collect();
+        if !spare.is_empty() {
+            self.summarise(person, &spare, Time::EPOCH);
+            self.update_holds(person);
+        }
+    }
+
+    /// Drops these messages, with the replies from before `before`, and keeps their share of the totals.
+    pub(super) fn summarise(&mut self, person: &mut Person, keys: &[Key], before: Time) {
+        let is_gone = |key: &Key| keys.contains(key);
+        let counts_before = counters::of_person(person);
+        let finished = counters::finished_by(person, |message| is_gone(&message.key));
+        person.counted_in.extend(finished);
+
+        let past = person.past.get_or_insert_default();
+        for reply in person.replies.extract_if(.., |reply| reply.at < before) {
+            past.add_reply(&reply);
+        }
+        for message in person.messages.extract_if(.., |message| is_gone(&message.key)) {
+            past.add_message(&message, Time::MAX);
+        }
+        for key in keys {
+            self.db.remove::<Messages>(key);
+        }
+        for attempt in person.attempts.extract_if(.., |attempt| attempt.covers.iter().all(is_gone)) {
+            for key in attempt.covers {
+                self.db.remove::<Exported>(&(attempt.batch, key));
+            }
+        }
+        person.holds.retain(|hold| !hold.members.iter().all(is_gone));
+        person.orders.retain(|order| order.at >= before && !order.message.as_ref().is_some_and(is_gone));
+        person.dismissed.retain(|key| !is_gone(key));
+        person.decisions.retain(|decision| !is_gone(&decision.message));
+
+        // Closing the person takes away what they no longer count for, so what outlasts is kept for good.
+        let counts_after = counters::of_person(person);
+        for (counts, amount) in [(counts_before, 1), (counts_after, -1)] {
+            for counter in counts.into_iter().filter(|counter| counters::outlasts(*counter, person)) {
+                self.db.add_for_good(counter, amount);
+            }
+        }
+    }
+}
+
+/// Returns whether a hold's id, content, timer or state depends on this message.
+fn decides_a_hold(message: &Message, person: &Person, now: Time) -> bool {
+    let anchors = |hold: &Hold| {
+        let anchors = [Some(&hold.key), Some(&hold.source), hold.members.first(), hold.members.last()];
+        anchors.contains(&Some(&message.key))
+    };
+    let closes = |hold: &Hold| {
+        hold.campaign == message.campaign && hold.ends_at > now && message.delivered_at.is_some()
+    };
+    message.attempt.is_some()
+        || person.holds.iter().any(|hold| anchors(hold) || closes(hold))
+        || person.approvals.iter().any(|approval| approval.message == message.key)
+}
+
+fn is_old(message: &Message, before: Time) -> bool {
+    message.last_event_at().max(message.known_at) < before
+}
+
+/// A hold owns its caps, our attempts for it, and whatever else of its campaign may have closed it.
+fn belongs(message: &Message, hold: &Hold, person: &Person) -> bool {
+    let is_for_it =
+        |id| person.attempts.iter().any(|attempt| attempt.id == id && attempt.covers_any(&hold.members));
+    let first = person.message(hold.members[0]).map_or(Time::EPOCH, Message::at);
+    hold.members.contains(&message.key)
+        || message.attempt.is_some_and(is_for_it)
+        || (message.campaign == hold.campaign && message.last_event_at() >= first)
+}
+
+/// A closed hold is kept while its offer lasts: it is what stops a new cap from earning a second retry.
+fn is_over(hold: &Hold, person: &Person, before: Time) -> bool {
+    let mut own = person.messages.iter().filter(|message| {
+        belongs(message, hold, person) && message.at() < hold.ends_at.max(hold.capped_at + 1)
+    });
+    !hold.state.is_open()
+        && hold.ends_at.max(hold.capped_at) < before
+        && own.all(|message| is_old(message, before))
+}

@@ -1,0 +1,182 @@
+//! What the business tells us: its sends, its orders, and its records of consent.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{errors::ErrorOrigin, transaction::Transaction};
+use crate::{
+    domain::{
+        apply::Receipt,
+        db::tables::Messages,
+        records::{
+            AuditAction, BusinessSend, DeliveryStep, ImportedFile, ListedConsent, MessageContent, NamedBy,
+            Order, Person, Purchase, SentTo, StatedConsent,
+        },
+        types::{
+            Key, NumberId, PersonKey, Time,
+            error_codes::{self, Reach, Reaction},
+            keep_earliest,
+        },
+    },
+    text::{clip, counted},
+};
+
+/// This much of a person's name is kept.
+const NAME_CHARS: usize = 100;
+
+impl Transaction<'_> {
+    pub(super) fn sends(&mut self, sends: &[BusinessSend], file: Option<ImportedFile>) -> Receipt {
+        let mut fingerprints: FxHashMap<Key, Option<Key>> = FxHashMap::default();
+        let mut conflicts = Vec::new();
+        let mut already_known = 0;
+        for (index, send) in sends.iter().enumerate() {
+            let key = Key::of(&send.message_id);
+            let stored = || self.db.get::<Messages>(&key).and_then(|content| content.fingerprint);
+            let known = fingerprints.entry(key).or_insert_with(stored);
+            match (*known, send.fingerprint) {
+                (Some(known), Some(new)) if known != new => conflicts.push(index),
+                (Some(_), _) => already_known += 1,
+                (None, new) => *known = new,
+            }
+        }
+        // A request is taken whole or not at all. A file's other rows are taken in any case.
+        if file.is_some() || conflicts.is_empty() {
+            for (index, send) in sends.iter().enumerate() {
+                if conflicts.binary_search(&index).is_err() {
+                    self.send(send, index as u32);
+                }
+            }
+        }
+        let new = (sends.len() - conflicts.len()) as u64 - already_known;
+        if let Some(file) = file
+            && new > 0
+        {
+            let detail = format!("{} from {}", counted(new, "send", "sends"), file.name);
+            self.audit(file.by, AuditAction::Import, detail);
+        }
+        Receipt::Taken { already_known, conflicts }
+    }
+
+    fn send(&mut self, send: &BusinessSend, item: u32) {
+        let key = Key::of(&send.message_id);
+        let stored = self.db.get::<Messages>(&key);
+        let owner = match &stored {
+            Some(content) => Some(content.owner.clone()),
+            None if send.who.is_empty() => Some(PersonKey::RecipientOf(key)),
+            None => None,
+        };
+        let Some(mut open) = self.open(owner, &send.who) else { return };
+        let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
+        let origin = self.register(&mut open.person, key, send, &mut content);
+        if let Some(code) = send.refused {
+            self.advance(&mut open.person, key, &send.message_id, DeliveryStep::Failed(code), self.now, item);
+        }
+        self.put_content(&open, key, content);
+        self.close(open);
+        if let Some(code) = send.refused
+            && self.concerns_us(code, origin.number)
+        {
+            self.react(code, self.now, origin);
+        }
+    }
+
+    /// Returns whether Meta's refusal of the business's own send says anything about ours.
+    fn concerns_us(&self, code: u32, number: Option<NumberId>) -> bool {
+        // A caller's token and app are not ours, so their troubles are not ours either.
+        let is_the_callers_own = matches!(
+            error_codes::meaning(code).reaction,
+            Reaction::Halt(Reach::Everything) | Reaction::SlowDown(Reach::Everything, _)
+        );
+        // Nor are the troubles of a number that nothing else has shown to be the business's.
+        let is_our_number = number.is_some_and(|number| self.db.waba_of(number).is_some());
+        is_our_number && !is_the_callers_own
+    }
+
+    /// Gives a message its content, and returns where an error about it would come from.
+    pub(super) fn register(
+        &mut self,
+        person: &mut Person,
+        key: Key,
+        send: &BusinessSend,
+        content: &mut MessageContent,
+    ) -> ErrorOrigin {
+        let message = person.message_mut(key, self.now);
+        if let Some(template) = &send.template {
+            message.name_campaign(NamedBy::Template, self.db.intern(&template.name));
+        }
+        if let Some(name) = &send.callback_campaign {
+            message.name_campaign(NamedBy::Callback, self.db.intern(name));
+        }
+        if let Some(name) = &send.campaign {
+            message.name_campaign(NamedBy::Sender, self.db.intern(name));
+        }
+        message.template = send.template.as_ref().map(|it| self.db.intern_template(&it.name, &it.language));
+        message.values = send.values;
+        message.has_content |= send.request.is_some();
+        message.paced |= send.paced;
+        if let Some(at) = send.sent_at {
+            keep_earliest(&mut message.began_at, at);
+        }
+        if let Some(at) = send.expires_at {
+            keep_earliest(&mut message.ends_at, at);
+        }
+        // A repeat may add data, but an approval was given for the number, route and request as they were.
+        if content.fingerprint.is_none() {
+            message.number = Some(self.db.intern(&send.number));
+            message.endpoint = Some(send.endpoint);
+            message.to = send.who.first().map(|to| SentTo { address: to.clone(), lacked_plus: send.bare });
+            content.fingerprint = send.fingerprint;
+        }
+        if content.request.is_none() {
+            content.request.clone_from(&send.request);
+        }
+        let origin = ErrorOrigin::of(message);
+        remember_data(person, content, &send.data);
+        origin
+    }
+
+    pub(super) fn orders(&mut self, orders: &[Order]) -> Receipt {
+        let mut already_known = 0;
+        let mut conflicts = Vec::new();
+        for (index, order) in orders.iter().enumerate() {
+            let message = order.message_id.as_deref().map(Key::of);
+            let label = order.campaign.as_deref().map(|campaign| self.db.intern(campaign));
+            let label = label.map(|label| self.db.resolve_campaign(label, Time::EPOCH));
+            let purchase =
+                Purchase { at: order.at.unwrap_or(self.now), key: Key::of(&order.id), message, label };
+            // The message says whose order it is. A phone beside it is no proof that two people are one.
+            let by_message = message.and_then(|message| self.open_recipient(message));
+            let Some(mut open) = by_message.or_else(|| self.open(None, order.who.as_slice())) else {
+                conflicts.push(index);
+                continue;
+            };
+            if open.person.orders.iter().any(|known| known.key == purchase.key) {
+                already_known += 1;
+            } else {
+                open.person.orders.push(purchase);
+            }
+            self.close(open);
+        }
+        Receipt::Taken { already_known, conflicts }
+    }
+
+    pub(super) fn consent(&mut self, people: &[StatedConsent]) {
+        for StatedConsent { who, consents } in people {
+            let listed = ListedConsent { at: self.now, consents: *consents };
+            self.edit(None, std::slice::from_ref(who), |_, person| person.consent.listed = Some(listed));
+        }
+    }
+}
+
+/// Keeps a send's data for filling a re-send, and takes the person's name from it.
+pub(super) fn remember_data(
+    person: &mut Person,
+    content: &mut MessageContent,
+    data: &BTreeMap<String, String>,
+) {
+    content.data.extend(data.clone());
+    if let Some(name) = data.get("name") {
+        person.name = Some(clip(name, NAME_CHARS).into());
+    }
+}

@@ -1,0 +1,109 @@
+//! The questions that are asked of the tables most often.
+
+use jiff::tz::TimeZone;
+
+use crate::domain::{
+    db::{
+        Db,
+        tables::{Accounts, Campaigns, Controls, Names, Numbers, Templates},
+    },
+    records::{
+        Account, BatchProgress, BatchStage, Campaign, CatalogueEntry, Counter, SendControls, Template,
+        TemplateRef, UNREGISTERED, fold_language,
+    },
+    types::{BatchId, CampaignId, NameHash, NumberId, Time, WabaId},
+};
+
+/// The longest chain of renames, merges and splits that is followed.
+const MOST_MOVES: usize = 16;
+
+impl Db {
+    /// Returns the id of a name, and remembers the name so that [`Self::text`] can give it back.
+    pub fn intern<Id: From<NameHash>>(&mut self, text: &str) -> Id {
+        let hash = NameHash::of(text);
+        if self.get::<Names>(&hash).is_none() {
+            self.put::<Names>(&hash, &text.to_owned());
+        }
+        hash.into()
+    }
+
+    pub fn intern_template(&mut self, name: &str, language: &str) -> TemplateRef {
+        TemplateRef { name: self.intern(name), language: self.intern(&fold_language(language)) }
+    }
+
+    /// Returns the name behind an id. The only id that is never interned is the unregistered campaign's.
+    pub fn text(&self, id: impl Into<NameHash>) -> String {
+        self.get::<Names>(&id.into()).unwrap_or_else(|| UNREGISTERED.to_owned())
+    }
+
+    pub fn controls(&self) -> SendControls {
+        self.get::<Controls>(&()).unwrap_or_default()
+    }
+
+    pub fn campaign(&self, id: CampaignId) -> Campaign {
+        self.get::<Campaigns>(&id).unwrap_or_default()
+    }
+
+    /// Follows renames, merges and splits to the campaign of a message that was sent at `at` under `label`.
+    pub fn resolve_campaign(&self, label: CampaignId, at: Time) -> CampaignId {
+        let next = |id: &CampaignId| {
+            self.campaign(*id).moves.iter().rfind(|moved| moved.since <= at).map(|moved| moved.to)
+        };
+        std::iter::successors(Some(label), next).take(MOST_MOVES).last().unwrap_or(label)
+    }
+
+    /// Returns the zone of a campaign's quiet hours.
+    pub fn zone_of(&self, campaign: &Campaign) -> TimeZone {
+        match &campaign.zone {
+            Some(zone) => zone.0.clone(),
+            None => self.policy().timezone.0.clone(),
+        }
+    }
+
+    /// Returns the account that a number belongs to, where that is known.
+    pub fn waba_of(&self, number: NumberId) -> Option<WabaId> {
+        self.get::<Numbers>(&number)?.waba()
+    }
+
+    /// Returns the account of each number whose account is known.
+    pub fn wabas_with_numbers(&self) -> impl Iterator<Item = WabaId> {
+        self.all::<Numbers>(&()).into_iter().filter_map(|(_, number)| number.waba())
+    }
+
+    /// Returns the account that a number belongs to. While that is unknown, it returns every account, to be safe.
+    pub fn accounts_behind(&self, number: Option<NumberId>) -> Vec<(WabaId, Account)> {
+        match number.and_then(|number| self.waba_of(number)) {
+            Some(waba) => vec![(waba, self.get::<Accounts>(&waba).unwrap_or_default())],
+            None => self.all::<Accounts>(&()),
+        }
+    }
+
+    /// Returns the template as this number's account has it. While the account is unknown, any account will do.
+    pub fn catalogue_entry(&self, template: TemplateRef, number: Option<NumberId>) -> Option<CatalogueEntry> {
+        match number.and_then(|number| self.waba_of(number)) {
+            Some(waba) => self.get::<Templates>(&(template, waba)),
+            None => self.all::<Templates>(&template).pop().map(|(_, entry)| entry),
+        }
+    }
+
+    /// Returns what to believe of a template now.
+    pub fn template(&self, template: TemplateRef, number: Option<NumberId>) -> Option<Template> {
+        let entry = self.catalogue_entry(template, number)?;
+        Some(entry.current(&self.text(template.name), &self.text(template.language)))
+    }
+
+    pub fn template_revision(&self, template: TemplateRef, number: Option<NumberId>) -> u32 {
+        self.catalogue_entry(template, number).map_or(0, |entry| entry.revision)
+    }
+
+    pub fn batch_progress(&self, batch: BatchId) -> BatchProgress {
+        let at_stage = |stage| self.count(Counter::Batch(batch, stage));
+        BatchProgress {
+            waiting: at_stage(BatchStage::Waiting),
+            in_flight: at_stage(BatchStage::InFlight),
+            delivered: at_stage(BatchStage::Delivered),
+            capped: at_stage(BatchStage::Capped),
+            failed: at_stage(BatchStage::Failed),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Our own sends: the approval that allows one, and the attempt that spends it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    records::{Message, TemplateRef, weightiest_failure},
+    types::{Address, AttemptId, BatchId, Key, NumberId, Time, error_codes},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AttemptKind {
+    /// The capped message, sent again as it was.
+    Retry,
+    /// A utility template, sent in its place.
+    Resend,
+}
+
+/// A person's permission to make one attempt for one hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub batch: BatchId,
+    pub kind: AttemptKind,
+    /// The capped message that the preview showed.
+    pub message: Key,
+    pub to: Address,
+    pub number: NumberId,
+    pub template: TemplateRef,
+    pub revision: u32,
+    pub not_before: Time,
+    /// A stop from this time on voids it, even if the resume that follows arrives first.
+    pub void_if_stopped_from: Time,
+    /// How often Meta has said that this one person is getting too many messages.
+    pub delays: u8,
+    /// A re-send's `template.components`, as JSON.
+    pub components: Option<String>,
+}
+
+/// One call to Meta, or one row of a retry file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub id: AttemptId,
+    pub batch: BatchId,
+    pub kind: AttemptKind,
+    /// The hold's messages at the time. However they are regrouped later, this is spent on them all.
+    pub covers: Vec<Key>,
+    pub at: Time,
+    pub number: Option<NumberId>,
+    pub template: Option<TemplateRef>,
+    pub progress: CallProgress,
+}
+
+/// What is known of an attempt from the call itself, before any status arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallProgress {
+    Calling,
+    Accepted,
+    /// No clear answer came, so the message may have been sent.
+    Lost,
+    Refused(u32),
+    Exported {
+        upload_by: Time,
+    },
+}
+
+/// What became of an attempt, by its call and its statuses together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttemptStatus {
+    /// Meta's answer is awaited.
+    Calling,
+    Sent {
+        paced: bool,
+    },
+    Exported,
+    Unknown,
+    Delivered,
+    Failed(u32),
+    /// It reached nobody, and spends nothing.
+    Refused(u32),
+}
+
+impl AttemptStatus {
+    pub fn in_flight(self) -> bool {
+        matches!(self, Self::Calling | Self::Sent { .. } | Self::Exported | Self::Unknown)
+    }
+
+    /// Returns whether it uses up the hold's one retry or one re-send.
+    pub fn spends(self) -> bool {
+        !matches!(self, Self::Refused(_))
+    }
+}
+
+impl Attempt {
+    /// Statuses outrank Meta's HTTP answer: they can come first, and they settle a lost one.
+    pub fn status(&self, messages: &[Message]) -> AttemptStatus {
+        let own = || messages.iter().filter(|message| message.attempt == Some(self.id));
+        if own().any(|message| message.delivered_at.is_some()) {
+            return AttemptStatus::Delivered;
+        }
+        let failure = weightiest_failure(own().filter_map(Message::failure));
+        match (failure, self.progress) {
+            (Some(error_codes::CAPPED), _) => AttemptStatus::Failed(error_codes::CAPPED),
+            // Meta may report one refusal both in its answer and by webhook.
+            (Some(_), CallProgress::Refused(code)) => AttemptStatus::Refused(code),
+            (_, CallProgress::Calling) => AttemptStatus::Calling,
+            (Some(code), _) => AttemptStatus::Failed(code),
+            _ if own().next().is_some() => AttemptStatus::Sent { paced: own().all(Message::awaits_pacing) },
+            (None, CallProgress::Accepted) => AttemptStatus::Sent { paced: false },
+            (None, CallProgress::Lost) => AttemptStatus::Unknown,
+            (None, CallProgress::Refused(code)) => AttemptStatus::Refused(code),
+            (None, CallProgress::Exported { .. }) => AttemptStatus::Exported,
+        }
+    }
+
+    /// Returns whether it was spent on any of these messages.
+    pub fn covers_any(&self, messages: &[Key]) -> bool {
+        self.covers.iter().any(|key| messages.contains(key))
+    }
+}

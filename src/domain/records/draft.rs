@@ -1,0 +1,28 @@
+//! A template that someone is still writing.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::records::Content;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    pub name: String,
+    pub language: String,
+    pub header: String,
+    pub body: String,
+    pub footer: String,
+    /// Each variable's key and its pattern, as `--var` takes them.
+    pub vars: Vec<(String, String)>,
+}
+
+impl Draft {
+    pub fn content(&self) -> Content {
+        Content {
+            header: self.header.trim().to_owned(),
+            body: self.body.trim().to_owned(),
+            footer: self.footer.trim().to_owned(),
+            ..Content::default()
+        }
+    }
+}

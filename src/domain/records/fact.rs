@@ -1,0 +1,273 @@
+//! Everything that the journal records besides webhooks.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    records::{
+        Actor, ApprovalKind, BusinessSend, Draft, Policy, Quality, ReportRow, Template, TemplateName,
+        VoidReason,
+    },
+    types::{Address, AttemptId, BatchId, Key, Time, Zone},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(strum::VariantNames), strum(serialize_all = "snake_case"))]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    /// The service started, so no earlier call will get its answer.
+    Started,
+    /// Webhooks were not taken for a while, and opt-outs may still be queued at Meta.
+    Outage {
+        since: Time,
+    },
+    Policy(Box<Policy>),
+    /// Time passed an offer's end.
+    Tick,
+    /// The business's own sends. They are taken all or not at all, unless they come from a file.
+    Sends {
+        sends: Vec<BusinessSend>,
+        file: Option<ImportedFile>,
+    },
+    Report(ImportedReport),
+    /// Captured webhooks follow.
+    Captured {
+        file: ImportedFile,
+        count: u64,
+    },
+    Ordered(Vec<Order>),
+    Consent {
+        people: Vec<StatedConsent>,
+    },
+
+    Approved(Approved),
+    Cancelled {
+        by: Actor,
+        holds: Vec<Key>,
+    },
+    Dismissed {
+        by: Actor,
+        holds: Vec<Key>,
+    },
+    Paused {
+        by: Actor,
+    },
+    Resumed {
+        by: Actor,
+        skip_wait: bool,
+        utility: bool,
+    },
+    Suppressed {
+        by: Actor,
+        people: Vec<Address>,
+        remove: bool,
+        note: String,
+    },
+    CampaignSet {
+        by: Actor,
+        campaign: String,
+        change: CampaignChange,
+    },
+    CampaignMoved {
+        by: Actor,
+        from: String,
+        to: String,
+        since: Option<Time>,
+    },
+    DraftSaved {
+        by: Actor,
+        campaign: String,
+        draft: Option<Draft>,
+    },
+    Submitted {
+        by: Actor,
+        waba: String,
+        template: Box<Template>,
+        detail: String,
+    },
+
+    /// These are about to be sent. Each counts as spent from here on, unless an answer says that it never was.
+    Intents(Vec<Intent>),
+    Answers(Vec<CallAnswer>),
+    Braked {
+        batch: BatchId,
+        why: String,
+    },
+
+    /// A listing showed these differences from the catalogue.
+    Listed {
+        waba: String,
+        templates: Vec<Template>,
+        gone: Vec<TemplateName>,
+    },
+    Numbers {
+        waba: String,
+        numbers: Vec<ListedNumber>,
+    },
+
+    /// The rules voided these approvals. That is recorded so that newer rules cannot undo it in a replay.
+    ApprovalsVoided(Vec<Voided>),
+    /// The rules read a reply as a stop. That is recorded for the same reason.
+    StopRead {
+        who: Address,
+        at: Time,
+    },
+
+    /// The cache was found unusable, and was rebuilt from the journal.
+    Rebuilt,
+    /// The data comes from a backup, so whatever happened since is unknown.
+    Restored {
+        by: Actor,
+    },
+    /// Part of the journal is unreadable. `lost` means that the cache never saw what it held.
+    Damaged {
+        what: String,
+        lost: bool,
+    },
+    /// Retention drops the detail of what ended before this time. The journal will start at `first_record`.
+    Retired {
+        before: Time,
+        first_record: u64,
+    },
+    /// A person is erased. `who` is then erased from here too, and only the snapshot knows what is kept of them.
+    Forgot {
+        by: Actor,
+        who: Option<Address>,
+        salt: Key,
+    },
+    /// This stands in the place of a record about a forgotten person.
+    Erased,
+}
+
+/// A file that someone imported.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportedFile {
+    pub by: Actor,
+    pub name: String,
+}
+
+/// Rows of a provider's report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportedReport {
+    pub file: ImportedFile,
+    pub campaign: String,
+    pub rows: Vec<ImportedRow>,
+    pub finished_at: Option<Time>,
+    pub failures_only: bool,
+    pub retry_of: Option<BatchId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportedRow {
+    pub row: ReportRow,
+    /// What was sent, where the user named the template.
+    pub send: Option<BusinessSend>,
+}
+
+/// What an audience file says of one person's consent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StatedConsent {
+    pub who: Address,
+    pub consents: bool,
+}
+
+/// A purchase that the backend credits to a message or a campaign.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Order {
+    pub id: String,
+    pub who: Option<Address>,
+    pub message_id: Option<String>,
+    pub campaign: Option<String>,
+    pub at: Option<Time>,
+}
+
+/// A person's approval of the holds that a preview showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approved {
+    pub by: Actor,
+    pub batch: BatchId,
+    pub what: ApprovalKind,
+    pub not_before: Option<Time>,
+    pub rows: Vec<ApprovedRow>,
+}
+
+/// A hold as the preview showed it. It is approved only if it still looks the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApprovedRow {
+    /// The capped message to send again, or to stand in for.
+    pub message: Key,
+    pub to: Address,
+    /// The template's revision in the catalogue.
+    pub revision: u32,
+    /// A re-send's `template.components`, as JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub components: Option<String>,
+}
+
+/// A change of a campaign's settings. What is `None` stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CampaignChange {
+    pub expires_at: Option<Time>,
+    pub clear_expiry: bool,
+    pub timezone: Option<Zone>,
+    pub note: Option<String>,
+    pub audience_size: Option<u64>,
+}
+
+/// A write-ahead record of one call to Meta. It is on disk before the call is made.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    pub attempt: AttemptId,
+    pub batch: BatchId,
+    pub hold: Key,
+    pub resend: bool,
+    /// The time as the planner could vouch for it. The clock may jump before this is recorded.
+    pub planned_at: Time,
+}
+
+/// The end of the call that an [`Intent`] announced.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallAnswer {
+    pub attempt: AttemptId,
+    pub result: CallResult,
+}
+
+/// How a call to Meta ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallResult {
+    Accepted {
+        message_id: String,
+        paced: bool,
+    },
+    /// Meta clearly did not take it.
+    Refused {
+        code: u32,
+    },
+    /// It may have been sent.
+    Lost {
+        why: String,
+    },
+    /// No connection was made, so nothing was sent.
+    Unreachable,
+    /// The last check failed, and no call was made.
+    Withdrawn,
+}
+
+/// A sending number, as Meta's listing shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListedNumber {
+    pub id: String,
+    pub display: Option<String>,
+    pub quality: Option<Quality>,
+    /// How many people may be reached in a day. `u64::MAX` is unlimited.
+    pub limit: Option<u64>,
+}
+
+/// An approval that has ended without being sent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Voided {
+    pub message: Key,
+    pub batch: BatchId,
+    pub why: VoidReason,
+}

@@ -1,0 +1,126 @@
+//! A hold: one person's capped messages for one offer, and what may still be done about them.
+//!
+//! Nothing edits a hold. `rules::derive_holds` works it out afresh from the person's facts.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    records::{AttemptKind, Block, HoldReason, HoldState, TemplateRef, Wait},
+    types::{Address, BatchId, CampaignId, Key, NumberId, PersonKey, TemplateId, Time},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// The key of the first capped message to arrive. That message's id is the hold's id.
+    pub key: Key,
+    /// Its capped messages, by the time of their caps.
+    pub members: Vec<Key>,
+    /// The member to send again: the first whose content is known.
+    pub source: Key,
+    pub campaign: CampaignId,
+    pub template: Option<TemplateRef>,
+    pub number: Option<NumberId>,
+    /// Where a message would go.
+    pub to: Option<Address>,
+    /// The person as shown: their phone where one is known.
+    pub recipient: Option<Address>,
+    pub state: HoldState,
+    pub reason: Option<HoldReason>,
+    /// What rules out a retry through Meta, whatever the state.
+    pub block: Option<Block>,
+    /// The time of its latest cap.
+    pub capped_at: Time,
+    pub retry_at: Time,
+    pub ends_at: Time,
+    /// Nobody set the offer's end.
+    pub ends_by_default: bool,
+    pub retry_spent: bool,
+    pub resend_spent: bool,
+    /// Until this time, another hold's message to this person keeps this one waiting.
+    pub busy_until: Time,
+    /// The batch of its approval, or else of its latest attempt.
+    pub batch: Option<BatchId>,
+    pub queued: Option<Queued>,
+    /// Which kind of attempt was delivered.
+    pub recovered_by: Option<AttemptKind>,
+    /// The business sent it again within 24 h of a cap.
+    pub retried_elsewhere: bool,
+    /// The very same message reached them in the day before its first cap.
+    pub had_it_already: bool,
+}
+
+/// An approved hold's place in the queue.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Queued {
+    pub lane: Lane,
+    pub due: Time,
+    /// What it waits for until it is due.
+    pub waits_for: Wait,
+}
+
+/// A part of the queue whose holds are all held up by the same things: a halt, a paused template, quiet hours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Lane {
+    pub batch: BatchId,
+    pub kind: AttemptKind,
+    pub number: NumberId,
+    pub template: TemplateRef,
+    pub campaign: CampaignId,
+}
+
+/// What lists filter and sort a hold by.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldListing {
+    pub owner: PersonKey,
+    pub recipient: Option<Address>,
+    pub campaign: CampaignId,
+    pub template: Option<TemplateId>,
+    pub state: HoldState,
+    pub reason: Option<HoldReason>,
+    pub capped_at: Time,
+    pub retry_at: Time,
+    pub ends_at: Time,
+    pub batch: Option<BatchId>,
+    pub retried_elsewhere: bool,
+}
+
+/// How a hold closed. It is kept for the callback to the business's backend.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldEnding {
+    pub at: Time,
+    /// The hold's own id comes first.
+    pub message_ids: Vec<String>,
+    pub recipient: Option<Address>,
+    pub campaign: CampaignId,
+    pub state: HoldState,
+    pub reason: Option<HoldReason>,
+    pub recovered_by: Option<AttemptKind>,
+}
+
+impl Hold {
+    /// Returns whether a call to Meta is under way for it.
+    pub fn is_sending(&self) -> bool {
+        self.reason == Some(HoldReason::Sending)
+    }
+
+    /// Returns whether the passing of its offer's end would change it.
+    pub fn can_expire(&self) -> bool {
+        self.state.is_unsent() && !self.is_sending()
+    }
+
+    pub fn listing(&self, owner: &PersonKey) -> HoldListing {
+        HoldListing {
+            owner: owner.clone(),
+            recipient: self.recipient.clone(),
+            campaign: self.campaign,
+            template: self.template.map(|template| template.name),
+            state: self.state,
+            reason: self.reason,
+            capped_at: self.capped_at,
+            retry_at: self.retry_at,
+            ends_at: self.ends_at,
+            batch: self.batch,
+            retried_elsewhere: self.retried_elsewhere,
+        }
+    }
+}

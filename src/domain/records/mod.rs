@@ -1,0 +1,40 @@
+//! What is known and stored, as plain data. Nothing here can reach the database.
+//!
+//! The journal and the snapshot hold these types as JSON, by the names of their fields and variants.
+//! A variant, or a field with a default, can be added freely. A name is never removed or reused.
+
+mod account;
+mod attempt;
+mod audit;
+mod batch;
+mod campaign;
+mod catalogue;
+mod consent;
+mod controls;
+mod counter;
+mod derived;
+mod draft;
+mod engagement;
+mod event;
+mod fact;
+mod hold;
+mod hold_state;
+mod import;
+mod message;
+mod number_changes;
+mod person;
+mod policy;
+mod reasons;
+mod reply;
+mod send;
+mod switch;
+mod template;
+mod template_status;
+mod tombstone;
+
+pub use self::{
+    account::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*, controls::*,
+    counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*, message::*,
+    number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, switch::*, template::*,
+    template_status::*, tombstone::*,
+};

@@ -1,0 +1,41 @@
+//! What the business tells us of a message that it sent.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    records::{Endpoint, TemplateName},
+    types::{Address, Key, Time},
+};
+
+/// A message that the business sent: registered with us, seen by the gateway, or read from a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BusinessSend {
+    pub message_id: String,
+    pub number: String,
+    /// The campaign that the sender named.
+    pub campaign: Option<String>,
+    /// The campaign that the callback data names.
+    pub callback_campaign: Option<String>,
+    pub endpoint: Endpoint,
+    pub sent_at: Option<Time>,
+    pub expires_at: Option<Time>,
+    /// The address used, then any other that the request or Meta's answer gives for the person.
+    pub who: Vec<Address>,
+    /// The number had no `+`, so Meta may have put a country code in front.
+    pub bare: bool,
+    pub template: Option<TemplateName>,
+    /// A hash of the template's values.
+    pub values: Option<Key>,
+    /// A hash of the whole request.
+    pub fingerprint: Option<Key>,
+    /// The request as JSON. It is `None` where it must not or need not be kept.
+    pub request: Option<String>,
+    pub data: BTreeMap<String, String>,
+    /// Meta refused it with this code.
+    pub refused: Option<u32>,
+    /// Meta holds it to assess the template's quality.
+    pub paced: bool,
+}

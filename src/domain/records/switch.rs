@@ -1,0 +1,59 @@
+//! Something that events turn on and off, in whatever order they arrive.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::types::{Time, keep_latest};
+
+/// A last-writer-wins flag. On equal times, on wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    on: Option<Time>,
+    off: Option<Time>,
+}
+
+impl Switch {
+    pub fn set(&mut self, on: bool, at: Time) {
+        keep_latest(if on { &mut self.on } else { &mut self.off }, at);
+    }
+
+    pub fn on_since(self) -> Option<Time> {
+        self.on.filter(|_| self.on >= self.off)
+    }
+
+    pub fn is_on(self) -> bool {
+        self.on_since().is_some()
+    }
+
+    /// Returns when it was last turned on, even if it is off now.
+    pub fn last_on(self) -> Option<Time> {
+        self.on
+    }
+
+    /// Returns when it was last turned off, having been on.
+    pub fn lifted_at(self) -> Option<Time> {
+        self.off.filter(|_| self.on.is_some() && !self.is_on())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.on = self.on.max(other.on);
+        self.off = self.off.max(other.off);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_equal_times_on_wins_in_either_order() {
+        for order in [[true, false], [false, true]] {
+            let mut switch = Switch::default();
+            for on in order {
+                switch.set(on, Time::from_seconds(5));
+            }
+            assert!(switch.is_on());
+            switch.set(false, Time::from_seconds(6));
+            assert!(!switch.is_on());
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Message templates: their text and their variables.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    records::{Quality, TemplateStatus},
+    types::{Category, LanguageId, TemplateId},
+};
+
+/// Webhooks write `en-US` where the API writes `en_US`.
+pub fn fold_language(code: &str) -> String {
+    match code.trim().split_once(['-', '_']) {
+        Some((language, region)) => format!("{}_{}", language.to_lowercase(), region.to_uppercase()),
+        None => code.trim().to_lowercase(),
+    }
+}
+
+/// A template's name and language, as they are written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemplateName {
+    pub name: String,
+    pub language: String,
+}
+
+/// The ids of a template's name and language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TemplateRef {
+    pub name: TemplateId,
+    pub language: LanguageId,
+}
+
+impl TemplateRef {
+    pub fn of(name: &str, language: &str) -> Self {
+        Self { name: TemplateId::of(name), language: LanguageId::of(&fold_language(language)) }
+    }
+}
+
+/// One template in one language, as Meta has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Template {
+    pub id: String,
+    pub name: String,
+    pub language: String,
+    pub status: TemplateStatus,
+    pub category: Category,
+    /// The category that Meta has said it will become.
+    pub pending_category: Option<Category>,
+    pub quality: Option<Quality>,
+    pub rejected_reason: Option<String>,
+    pub content: Content,
+}
+
+/// What a recipient sees, with placeholders or with their values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub header: String,
+    /// `image`, `video`, `document` or `location`, when the header is not text.
+    pub media: Option<String>,
+    pub body: String,
+    pub footer: String,
+    pub buttons: Vec<Button>,
+    /// The text of carousel cards and timed offers.
+    pub extras: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Button {
+    /// Meta's word: `URL`, `QUICK_REPLY`, `COPY_CODE` and so on.
+    pub kind: String,
+    pub label: String,
+    pub url: Option<String>,
+}
+
+/// Finds the `{{…}}` in a text, in order: each one's bytes and its name.
+pub fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find("{{")?;
+        from = start + 2 + text[start + 2..].find("}}")? + 2;
+        Some((start..from, text[start + 2..from - 2].trim()))
+    })
+}
+
+fn substitute<'a>(text: &str, value: impl Fn(&str) -> Option<&'a String>) -> String {
+    let mut filled = String::new();
+    let mut from = 0;
+    for (span, name) in placeholders(text) {
+        filled.push_str(&text[from..span.start]);
+        filled.push_str(value(name).map_or(&text[span.clone()], String::as_str));
+        from = span.end;
+    }
+    filled + &text[from..]
+}
+
+/// A place in a template that a send must fill.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Header(String),
+    Media(String),
+    Body(String),
+    /// The end of a URL button's link, by the button's index.
+    Link(usize),
+    Coupon(usize),
+}
+
+impl Slot {
+    /// Returns the KEY of `--var KEY=VALUE`: `1`, `name`, `header.1`, `header.image`, `button.0`.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Body(name) => name.clone(),
+            Self::Header(name) | Self::Media(name) => format!("header.{name}"),
+            Self::Link(index) | Self::Coupon(index) => format!("button.{index}"),
+        }
+    }
+}
+
+impl Content {
+    /// Returns its slots, in the order that a request lists them.
+    pub fn slots(&self) -> Vec<Slot> {
+        let names = |text| {
+            let mut names: Vec<&str> = Vec::new();
+            for (_, name) in placeholders(text) {
+                if !names.contains(&name) {
+                    names.push(name);
+                }
+            }
+            names.sort_by_key(|name| name.parse::<u32>().unwrap_or(0));
+            names.into_iter().map(str::to_owned)
+        };
+        let buttons = self.buttons.iter().enumerate().filter_map(|(index, button)| match &button.url {
+            Some(url) if placeholders(url).next().is_some() => Some(Slot::Link(index)),
+            _ => (button.kind == "COPY_CODE").then_some(Slot::Coupon(index)),
+        });
+        let header = names(&self.header).map(Slot::Header).chain(self.media.clone().map(Slot::Media));
+        header.chain(names(&self.body).map(Slot::Body)).chain(buttons).collect()
+    }
+
+    /// Puts values in, by [`Slot::key`]. A placeholder with no value stays.
+    pub fn with_values(&self, values: &BTreeMap<String, String>) -> Self {
+        let button = |(index, button): (usize, &Button)| {
+            let value = values.get(&format!("button.{index}"));
+            Button {
+                kind: button.kind.clone(),
+                label: match value {
+                    Some(code) if button.kind == "COPY_CODE" => format!("{} {code}", button.label),
+                    _ => button.label.clone(),
+                },
+                url: button.url.as_ref().map(|url| substitute(url, |_| value)),
+            }
+        };
+        Self {
+            header: substitute(&self.header, |name| values.get(&format!("header.{name}"))),
+            body: substitute(&self.body, |name| values.get(name)),
+            buttons: self.buttons.iter().enumerate().map(button).collect(),
+            media: self.media.clone(),
+            footer: self.footer.clone(),
+            extras: self.extras.clone(),
+        }
+    }
+
+    /// Returns the message as plain lines, top to bottom.
+    pub fn lines(&self) -> Vec<String> {
+        let media = self.media.iter().map(|kind| format!("({kind})"));
+        let texts = [&self.header, &self.body].into_iter().chain(&self.extras).chain([&self.footer]);
+        let buttons = self.buttons.iter().map(|button| match &button.url {
+            Some(url) => format!("[{}] {url}", button.label),
+            None => format!("[{}]", button.label),
+        });
+        media.chain(texts.flat_map(|text| text.lines()).map(str::to_owned)).chain(buttons).collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! One person's part in each campaign, worked out in a single pass over their messages.
+
+use crate::domain::{
+    records::{
+        AttemptKind, Engagement, Message, Outcome, Past, Person, PersonResponse, PersonResult, Purchase,
+        Traits,
+    },
+    types::{CampaignId, DAY, Key, Time},
+};
+
+/// How long after a message a reply or an opt-out that names no message is credited to it.
+pub const RESPONSE_WINDOW: i64 = 3 * DAY;
+pub const ORDER_WINDOW: i64 = 7 * DAY;
+/// Deliveries in a row with no read or reply that make someone a non-reader.
+pub const UNREAD_RUN: u32 = 3;
+/// Sends of one campaign to one phone within a day that look like testing.
+pub const TEST_BURST: u32 = 5;
+
+impl Past {
+    pub fn of(history: &Engagement, at: Time) -> Self {
+        Self {
+            delivered_before: history.deliveries > 0,
+            non_reader: history.deliveries_since_response >= UNREAD_RUN,
+            marketed_this_week: history.last_marketed.is_some_and(|last| (0..7 * DAY).contains(&(at - last))),
+        }
+    }
+}
+
+pub struct Participation<'a> {
+    pub campaign: CampaignId,
+    pub first: &'a Message,
+    pub result: PersonResult,
+    pub response: PersonResponse,
+    pub traits: Traits,
+    /// When the current run of the business's sends began, and its length.
+    burst: (Time, u32),
+}
+
+/// In the order in which the campaigns began for them.
+pub fn of(person: &Person) -> Vec<Participation<'_>> {
+    let mut parts: Vec<Participation> = Vec::with_capacity(person.messages.len());
+    let mut history = person.past.as_deref().cloned().unwrap_or_default();
+    let mut replies = person.replies.iter().peekable();
+    let (mut last_cap, us) = (None, person.country().is_us());
+    for message in &person.messages {
+        while let Some(reply) = replies.next_if(|reply| reply.at < message.at()) {
+            history.add_reply(reply);
+        }
+        let index = parts.iter().rposition(|part| part.campaign == message.campaign).unwrap_or_else(|| {
+            let traits = Traits { past: Past::of(&history, message.at()), us, ..Traits::default() };
+            parts.push(Participation::new(message, traits));
+            parts.len() - 1
+        });
+        parts[index].add(message, kind_of(message, person), last_cap);
+        history.add_message(message, Time::MAX);
+        last_cap = last_cap.max(message.capped_at());
+    }
+    for part in &mut parts {
+        part.conclude(person);
+    }
+
+    let replies = person.replies.iter().map(|reply| (reply.at, reply.answers, reply.stop));
+    for (at, answers, stop) in replies.chain(person.consent.chose_to_stop_at.map(|at| (at, None, true))) {
+        let Some(message) = credited(person, answers, at, RESPONSE_WINDOW) else { continue };
+        if let Some(part) = parts.iter_mut().rfind(|part| part.campaign == message.campaign) {
+            *(if stop { &mut part.response.opted_out } else { &mut part.response.replied }) = true;
+        }
+    }
+    parts
+}
+
+/// Which of our attempts a message is; `None` for the business's own.
+pub fn kind_of(message: &Message, person: &Person) -> Option<AttemptKind> {
+    let id = message.attempt?;
+    Some(
+        person
+            .attempts
+            .iter()
+            .find(|attempt| attempt.id == id)
+            .map_or(AttemptKind::Retry, |attempt| attempt.kind),
+    )
+}
+
+/// The message that is named, else the latest that can have arrived within `window` before `at`.
+fn credited(person: &Person, named: Option<Key>, at: Time, window: i64) -> Option<&Message> {
+    named.and_then(|key| person.message(key)).or_else(|| {
+        let latest = person.messages.iter().rfind(|sent| sent.at() <= at && sent.failure().is_none());
+        latest.filter(|message| at - message.delivered_at.unwrap_or(message.at()) <= window)
+    })
+}
+
+/// An order's own word comes first: its message, then its campaign.
+pub fn campaign_of(order: &Purchase, person: &Person) -> Option<CampaignId> {
+    match (order.message.and_then(|key| person.message(key)), order.label) {
+        (Some(message), _) => Some(message.campaign),
+        (None, Some(label)) => {
+            // A split leaves the backend using the name that the message was sent under.
+            let sent_as = |sent: &&Message| {
+                sent.at() <= order.at && sent.label.is_some_and(|sent_as| sent_as.campaign == label)
+            };
+            Some(person.messages.iter().rfind(sent_as).map_or(label, |message| message.campaign))
+        }
+        (None, None) => credited(person, None, order.at, ORDER_WINDOW).map(|message| message.campaign),
+    }
+}
+
+impl<'a> Participation<'a> {
+    fn new(first: &'a Message, traits: Traits) -> Self {
+        let result = PersonResult { outcome: Outcome::of_undelivered(first), capped: false, read: false };
+        let (response, burst) = (PersonResponse::default(), (first.at(), 0));
+        Self { campaign: first.campaign, first, result, response, traits, burst }
+    }
+
+    fn add(&mut self, message: &Message, kind: Option<AttemptKind>, last_cap: Option<Time>) {
+        let result = &mut self.result;
+        if message.delivered_at.is_some() {
+            result.outcome = result.outcome.min(match kind {
+                None => Outcome::Delivered,
+                Some(AttemptKind::Retry) => Outcome::Recovered,
+                Some(AttemptKind::Resend) => Outcome::ReachedByUtility,
+            });
+            self.response.resent |= kind == Some(AttemptKind::Resend);
+        } else if kind.is_none() {
+            result.outcome = result.outcome.min(Outcome::of_undelivered(message));
+        }
+        result.read |= message.read_at.is_some() && kind != Some(AttemptKind::Resend);
+        result.capped |= message.capped_at().is_some();
+        self.traits.billed_lite |= message.billing.is_some_and(|billing| billing.lite);
+
+        let is_marketing =
+            message.capped_at().is_some() || (message.template.is_some() && message.may_be_marketing());
+        if kind.is_none() && is_marketing {
+            let at = message.at();
+            self.traits.retried_early |= last_cap.is_some_and(|cap| (1..DAY).contains(&(at - cap)));
+            self.burst = if at - self.burst.0 < DAY { (self.burst.0, self.burst.1 + 1) } else { (at, 1) };
+            self.traits.tested |= self.burst.1 >= TEST_BURST;
+        }
+    }
+
+    fn conclude(&mut self, person: &Person) {
+        let result = &mut self.result;
+        result.capped &= result.outcome != Outcome::Delivered;
+        if result.capped && result.outcome > Outcome::ReachedByUtility {
+            let holds = person.holds.iter().filter(|hold| hold.campaign == self.campaign);
+            result.outcome = holds.map(|hold| Outcome::of_hold(hold, person)).min().unwrap_or(result.outcome);
+        }
+    }
+}

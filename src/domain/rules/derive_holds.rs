@@ -1,0 +1,288 @@
+//! Working out a person's holds from their facts.
+
+use super::{
+    eligibility,
+    offers::{self, CappedOffer},
+    stop_replies, wait_24h,
+};
+use crate::domain::{
+    db::Db,
+    records::{
+        Approval, Attempt, AttemptKind, AttemptStatus, Block, Decided, Hold, HoldReason, HoldState, Lane,
+        Message, Person, Queued, Refusal, VoidReason, Voided, Wait,
+    },
+    types::{Address, DAY, Key, Time, error_codes, keep_latest},
+};
+
+/// How long a message with no outcome keeps the person's other holds waiting. Silence is normal
+/// for a phone that is off, and must not shut someone out for good.
+const BUSY: i64 = 3 * DAY;
+
+/// Works out `person.holds` as of `now`, and ends for good each approval that no longer stands.
+pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
+    let revision_now = |approval: &Approval| db.template_revision(approval.template, Some(approval.number));
+    let derived = derive(person, db, now, &revision_now);
+    person.holds = derived.holds;
+    person.approvals = derived.approvals;
+    for void in &derived.voided {
+        person.decide(now, void.message, Decided::ApprovalEnded(void.why));
+    }
+    note_expiries(person, db);
+    derived.voided
+}
+
+/// Works out `person.holds` for someone who was just loaded from a snapshot, and changes no fact.
+///
+/// An approval that today's rules would void is left out of the queue, and [`update`] voids it later.
+pub fn restore(person: &mut Person, db: &Db) {
+    let as_of = person.expired_until.unwrap_or(Time::EPOCH);
+    person.holds = derive(person, db, as_of, &|approval| approval.revision).holds;
+}
+
+/// Records what the passing of time has done, since no other fact of the person's says so.
+fn note_expiries(person: &mut Person, db: &Db) {
+    person.expired_until = None;
+    for hold in person.holds.iter().filter(|hold| hold.state == HoldState::Expired) {
+        keep_latest(&mut person.expired_until, hold.ends_at);
+        if hold.ends_by_default
+            && let Some(first) = person.messages.iter_mut().find(|message| message.key == hold.members[0])
+        {
+            first.expired_after.get_or_insert(db.policy().default_offer());
+        }
+    }
+}
+
+#[derive(Default)]
+struct Derived {
+    holds: Vec<Hold>,
+    /// The approvals that still stand.
+    approvals: Vec<Approval>,
+    voided: Vec<Voided>,
+}
+
+fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approval) -> u32) -> Derived {
+    offers::attribute(person, db);
+    let person = &*person;
+    let attempts = person.attempts.iter();
+    let attempts = attempts.map(|attempt| SpentAttempt { attempt, status: attempt.status(&person.messages) });
+    let spent: Vec<SpentAttempt> = attempts.filter(|spent| spent.status.spends()).collect();
+
+    let mut derived = Derived::default();
+    for offer in offers::capped_offers(person, db) {
+        let members: Vec<Key> = offer.members.iter().map(|member| member.key).collect();
+        let (own, others) = spent.iter().partition(|spent| spent.attempt.covers_any(&members));
+        let facts = HoldFacts { person, db, now, offer, own, others };
+        let mut hold = facts.unapproved_hold(members);
+        for approval in &person.approvals {
+            if !hold.members.contains(&approval.message) {
+                continue;
+            }
+            match facts.objection(&hold, approval, revision_now(approval)) {
+                None => {
+                    derived.approvals.push(approval.clone());
+                    facts.enqueue(&mut hold, approval);
+                }
+                // It has done its job, so it ends without being voided.
+                Some(_) if facts.was_used(approval) => {}
+                Some(why) => {
+                    derived.voided.push(Voided { message: approval.message, batch: approval.batch, why })
+                }
+            }
+        }
+        derived.holds.push(hold);
+    }
+    derived
+}
+
+#[derive(Clone, Copy)]
+struct SpentAttempt<'a> {
+    attempt: &'a Attempt,
+    status: AttemptStatus,
+}
+
+/// All that one hold is worked out from.
+struct HoldFacts<'a> {
+    person: &'a Person,
+    db: &'a Db,
+    now: Time,
+    offer: CappedOffer<'a>,
+    /// The attempts that were spent on this hold.
+    own: Vec<SpentAttempt<'a>>,
+    /// The attempts that were spent on the person's other holds.
+    others: Vec<SpentAttempt<'a>>,
+}
+
+impl HoldFacts<'_> {
+    /// Returns the hold as it would be with no approval.
+    fn unapproved_hold(&self, members: Vec<Key>) -> Hold {
+        let Self { person, offer, .. } = self;
+        let source = offer.source();
+        let to = person.destination(source);
+        let recipient = to.filter(|to| to.phone().is_some()).or_else(|| person.address());
+        let block = self.block(source, to, recipient);
+        let (state, reason) = self.state(block);
+
+        let arrival = |member: &&&Message| member.capped_as.as_ref().map(|capped| capped.arrived);
+        let first_to_arrive = offer.members.iter().min_by_key(arrival).unwrap_or(&source);
+        let first_cap = offer.members[0].capped_at().unwrap_or_default();
+        let caps = offer.members.iter().filter_map(|member| member.capped_at());
+        let in_flight_elsewhere = self.others.iter().filter(|spent| spent.status.in_flight());
+        let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
+        let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
+        let mut second_tries = offer.second_tries(person);
+        Hold {
+            key: first_to_arrive.key,
+            members,
+            source: source.key,
+            campaign: offer.campaign,
+            template: source.template.or(offer.members.iter().find_map(|member| member.template)),
+            number: source.number,
+            to: to.cloned(),
+            recipient: recipient.cloned(),
+            state,
+            reason,
+            block,
+            capped_at: caps.fold(first_cap, Time::max),
+            retry_at: self.out_of_quiet_hours(self.after_latest_cap().max(self.after_latest_retry())),
+            ends_at: offer.ends_at,
+            ends_by_default: offer.ends_by_default,
+            retry_spent: self.has_spent(AttemptKind::Retry),
+            resend_spent: self.has_spent(AttemptKind::Resend),
+            busy_until: in_flight_elsewhere.map(|spent| spent.attempt.at + BUSY).max().unwrap_or_default(),
+            batch: latest.map(|spent| spent.attempt.batch),
+            queued: None,
+            recovered_by: delivered.map(|spent| spent.attempt.kind).min(),
+            had_it_already: offer.was_delivered_just_before(person),
+            retried_elsewhere: second_tries.any(|again| (first_cap..first_cap + DAY).contains(&again.at())),
+        }
+    }
+
+    fn block(&self, source: &Message, to: Option<&Address>, recipient: Option<&Address>) -> Option<Block> {
+        if let Some(block) = stop_replies::block(&self.person.consent) {
+            Some(block)
+        } else if recipient.is_some_and(|address| address.country().is_us()) {
+            Some(Block::UsNumber)
+        } else if !source.has_content || to.is_none() {
+            Some(Block::NoContent)
+        } else {
+            None
+        }
+    }
+
+    /// The first of these that applies decides the state.
+    fn state(&self, block: Option<Block>) -> (HoldState, Option<HoldReason>) {
+        let Self { person, offer, own, .. } = self;
+        if offer.was_delivered(person) {
+            return (HoldState::Delivered, None);
+        }
+        if own.iter().any(|spent| spent.status == AttemptStatus::Delivered) {
+            return (HoldState::Recovered, None);
+        }
+        for spent in own {
+            match spent.status {
+                AttemptStatus::Calling => return (HoldState::Approved, Some(HoldReason::Sending)),
+                AttemptStatus::Sent { paced: true } => return (HoldState::Sent, Some(HoldReason::Pacing)),
+                AttemptStatus::Sent { paced: false } => return (HoldState::Sent, None),
+                AttemptStatus::Exported => return (HoldState::Sent, Some(HoldReason::Exported)),
+                AttemptStatus::Unknown => return (HoldState::Unknown, None),
+                AttemptStatus::Delivered | AttemptStatus::Failed(_) | AttemptStatus::Refused(_) => {}
+            }
+        }
+        if offer.members.iter().any(|member| person.dismissed.contains(&member.key)) {
+            return (HoldState::Dismissed, None);
+        }
+        // A failed re-send leaves the retry open, so only a failed retry closes the hold.
+        for spent in own.iter().filter(|spent| spent.attempt.kind == AttemptKind::Retry) {
+            match spent.status {
+                AttemptStatus::Failed(error_codes::CAPPED) => return (HoldState::CappedAgain, None),
+                AttemptStatus::Failed(code) => return (HoldState::Failed, Some(HoldReason::Failed(code))),
+                _ => {}
+            }
+        }
+        if self.now >= offer.ends_at {
+            return (HoldState::Expired, None);
+        }
+        match block {
+            Some(block) => (HoldState::Blocked, Some(HoldReason::Blocked(block))),
+            None => (HoldState::Held, None),
+        }
+    }
+
+    fn has_spent(&self, kind: AttemptKind) -> bool {
+        self.own.iter().any(|spent| spent.attempt.kind == kind)
+    }
+
+    fn after_latest_cap(&self) -> Time {
+        wait_24h::after_latest_cap(self.person, &self.db.policy())
+    }
+
+    fn after_latest_retry(&self) -> Time {
+        wait_24h::after_latest_retry(self.others.iter().map(|spent| spent.attempt), &self.db.policy())
+    }
+
+    fn out_of_quiet_hours(&self, at: Time) -> Time {
+        self.db.policy().quiet_hours.next_allowed(at, &self.db.zone_of(&self.offer.settings))
+    }
+
+    /// Returns the status of each attempt that this approval led to.
+    fn attempts_of(&self, approval: &Approval) -> impl Iterator<Item = AttemptStatus> {
+        self.own.iter().filter(|spent| spent.attempt.batch == approval.batch).map(|spent| spent.status)
+    }
+
+    fn was_used(&self, approval: &Approval) -> bool {
+        self.attempts_of(approval).any(|status| status != AttemptStatus::Calling)
+    }
+
+    /// Returns why an approval no longer stands. `revision` is its template's revision now.
+    fn objection(&self, hold: &Hold, approval: &Approval, revision: u32) -> Option<VoidReason> {
+        let person = self.person;
+        if let Some(block) = stop_replies::block(&person.consent) {
+            return Some(block.into());
+        }
+        if person.consent.last_stop() >= Some(approval.void_if_stopped_from) {
+            return Some(Block::OptedOut.into());
+        }
+        let destination = person.message(approval.message).and_then(|message| person.destination(message));
+        if !destination.is_some_and(|to| to.same_as(&approval.to)) {
+            return Some(VoidReason::NumberChanged);
+        }
+        if revision != approval.revision {
+            return Some(VoidReason::TemplateChanged);
+        }
+        // An approval outlives its own call, since Meta may yet refuse that without spending it.
+        if hold.is_sending() && self.attempts_of(approval).any(|status| status == AttemptStatus::Calling) {
+            return None;
+        }
+        if self.now >= hold.ends_at && hold.state != HoldState::Delivered {
+            return Some(Refusal::OfferEnds.into());
+        }
+        eligibility::allows(hold, approval.kind.into()).err().map(VoidReason::from)
+    }
+
+    /// Gives an approved hold its place in the queue, at the end of its longest wait.
+    fn enqueue(&self, hold: &mut Hold, approval: &Approval) {
+        if hold.is_sending() {
+            return;
+        }
+        let mut earliest = approval.not_before;
+        let mut waits_for = Wait::NotDue;
+        let mut wait_until = |until: Time, wait: Wait| {
+            if until >= earliest {
+                earliest = until;
+                waits_for = wait;
+            }
+        };
+        if approval.kind == AttemptKind::Retry {
+            wait_until(self.after_latest_cap(), Wait::NotDue);
+            wait_until(self.after_latest_retry(), Wait::OneADay);
+        }
+        wait_until(hold.busy_until, Wait::OneAtATime);
+
+        let Approval { batch, kind, number, template, .. } = *approval;
+        let lane = Lane { batch, kind, number, template, campaign: hold.campaign };
+        hold.queued = Some(Queued { lane, due: self.out_of_quiet_hours(earliest), waits_for });
+        hold.state = HoldState::Approved;
+        hold.reason = Some(HoldReason::Waiting(waits_for));
+        hold.batch = Some(batch);
+    }
+}

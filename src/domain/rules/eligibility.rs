@@ -1,0 +1,151 @@
+//! What may be done to a hold, and when it would be sent. Previews and commits ask the same questions.
+
+use super::send_checks;
+use crate::domain::{
+    db::{Db, tables::Numbers},
+    records::{AttemptKind, Block, Hold, HoldReason, HoldState, Refusal, Wait},
+    types::{Address, HOUR, Time},
+};
+
+/// A retry file goes stale: later opt-outs and caps cannot be taken out of it.
+const FILE_LIFE: i64 = 2 * HOUR;
+
+/// What an operator can do to a hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Retry,
+    RetryByFile,
+    Resend,
+    Cancel,
+    Dismiss,
+}
+
+impl From<AttemptKind> for Verb {
+    fn from(kind: AttemptKind) -> Self {
+        match kind {
+            AttemptKind::Retry => Self::Retry,
+            AttemptKind::Resend => Self::Resend,
+        }
+    }
+}
+
+/// Checks whether the hold's state and its person allow this, leaving time and the account aside.
+pub fn allows(hold: &Hold, verb: Verb) -> Result<(), Refusal> {
+    if hold.is_sending() {
+        return Err(Refusal::Sending);
+    }
+    if !state_allows(hold.state, verb) {
+        return Err(Refusal::InState(hold.state));
+    }
+    match verb {
+        Verb::Cancel | Verb::Dismiss => Ok(()),
+        Verb::Retry | Verb::RetryByFile if hold.retry_spent => Err(Refusal::RetrySpent),
+        Verb::Resend if hold.resend_spent => Err(Refusal::ResendSpent),
+        Verb::Retry => unblocked(hold, verb),
+        Verb::RetryByFile => {
+            // The provider needs a phone to send it to.
+            if hold.recipient.as_ref().and_then(Address::phone).is_none() {
+                return Err(hold.block.map_or(Refusal::NoPhone, Refusal::Blocked));
+            }
+            unblocked(hold, verb)
+        }
+        Verb::Resend => {
+            unblocked(hold, verb)?;
+            if hold.to.is_none() {
+                return Err(Refusal::NoPhone);
+            }
+            if hold.number.is_none() {
+                return Err(Refusal::NoSender);
+            }
+            Ok(())
+        }
+    }
+}
+
+fn state_allows(state: HoldState, verb: Verb) -> bool {
+    let is_undecided = matches!(state, HoldState::Held | HoldState::Blocked);
+    match verb {
+        Verb::Retry | Verb::RetryByFile => is_undecided,
+        Verb::Resend => is_undecided || state == HoldState::CappedAgain,
+        Verb::Cancel => state == HoldState::Approved,
+        Verb::Dismiss => is_undecided || state == HoldState::Approved,
+    }
+}
+
+/// Checks that the hold's block, if it has one, leaves this way of sending open.
+fn unblocked(hold: &Hold, verb: Verb) -> Result<(), Refusal> {
+    let Some(block) = hold.block else { return Ok(()) };
+    let is_open = match block {
+        Block::OptedOut | Block::Suppressed | Block::Undeliverable => false,
+        // Meta blocks only marketing to US numbers.
+        Block::UsNumber => verb == Verb::Resend,
+        // A provider has the content of a retry file's messages, and a re-send brings its own.
+        Block::NoContent => matches!(verb, Verb::RetryByFile | Verb::Resend),
+    };
+    if is_open { Ok(()) } else { Err(block.into()) }
+}
+
+/// Returns when the hold would be sent if `verb` were done now, or why that cannot be done.
+pub fn would_send_at(
+    db: &Db,
+    hold: &Hold,
+    verb: Verb,
+    not_before: Option<Time>,
+    now: Time,
+) -> Result<Time, Refusal> {
+    allows(hold, verb)?;
+    let due = match verb {
+        Verb::Cancel | Verb::Dismiss => return Ok(now),
+        Verb::Retry | Verb::RetryByFile => hold.retry_at.max(db.controls().no_retry_before),
+        Verb::Resend => now,
+    };
+    let earliest = due.max(now).max(not_before.unwrap_or(now));
+    let sends_at = db.policy().quiet_hours.next_allowed(earliest, &db.zone_of(&db.campaign(hold.campaign)));
+    if sends_at >= hold.ends_at {
+        return Err(Refusal::OfferEnds);
+    }
+    let obstacle = match verb {
+        Verb::Retry if is_template_gone(db, hold) => Some(Wait::TemplateUnavailable),
+        Verb::Resend => send_checks::restriction(db, hold.number, AttemptKind::Resend, now),
+        // A file is handed over at once, so it must pass now what other approvals pass later.
+        Verb::RetryByFile if due > now => Some(Wait::NotDue),
+        Verb::RetryByFile if hold.busy_until > now => Some(Wait::OneAtATime),
+        Verb::RetryByFile => send_checks::any_route(db, hold.number, AttemptKind::Retry, hold.campaign, now),
+        Verb::Retry | Verb::Cancel | Verb::Dismiss => None,
+    };
+    match obstacle {
+        Some(wait) => Err(wait.into()),
+        None => Ok(sends_at),
+    }
+}
+
+fn is_template_gone(db: &Db, hold: &Hold) -> bool {
+    let template = hold.template.and_then(|template| db.template(template, hold.number));
+    template.is_some_and(|template| template.status.is_gone())
+}
+
+/// Returns where `verb` would send to. A file can only carry phones.
+pub fn address_for(hold: &Hold, verb: Verb) -> Option<&Address> {
+    if verb == Verb::RetryByFile { hold.recipient.as_ref() } else { hold.to.as_ref() }
+}
+
+/// Returns whether nothing has happened, since the hold was put in a retry file, that should take it out.
+pub fn still_belongs_in_file(hold: &Hold, to: &Address, now: Time) -> bool {
+    hold.reason == Some(HoldReason::Exported)
+        && unblocked(hold, Verb::RetryByFile).is_ok()
+        && hold.recipient.as_ref().is_some_and(|recipient| recipient.same_as(to))
+        && hold.retry_at <= now
+}
+
+/// Returns the time by which a retry file made now must be uploaded.
+pub fn upload_by(db: &Db, hold: &Hold, now: Time) -> Time {
+    let quiet_from = db.policy().quiet_hours.next_start(now, &db.zone_of(&db.campaign(hold.campaign)));
+    hold.ends_at.min(now + FILE_LIFE).min(quiet_from.unwrap_or(Time::MAX))
+}
+
+/// Returns whether the person or the sending number is where Meta says that the cap does not apply.
+pub fn is_unexpected_cap(db: &Db, hold: &Hold) -> bool {
+    let sender = hold.number.and_then(|number| Address::parse(&db.get::<Numbers>(&number)?.display?));
+    let is_exempt = |address: &Address| address.country().is_exempt();
+    hold.recipient.as_ref().is_some_and(is_exempt) || sender.as_ref().is_some_and(is_exempt)
+}

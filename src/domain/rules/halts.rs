@@ -1,0 +1,47 @@
+//! How far a halt or a back-off reaches.
+
+use crate::domain::{
+    db::Db,
+    records::{AttemptKind, Lane, Scope},
+    types::{NumberId, Time, error_codes::Reach},
+};
+
+/// Returns what an error on this number reaches. Where that cannot be told, it reaches everything.
+pub fn scope_of(db: &Db, reach: Reach, number: Option<NumberId>) -> Scope {
+    let Some(number) = number else { return Scope::Everything };
+    match reach {
+        Reach::Everything => Scope::Everything,
+        Reach::Account => db.waba_of(number).map_or(Scope::Everything, Scope::Account),
+        Reach::Number => Scope::Number(number),
+        Reach::NumberMarketing => Scope::NumberMarketing(number),
+    }
+}
+
+/// Returns whether an attempt of this kind, from this number, lies within the scope.
+pub fn covers(db: &Db, scope: Scope, number: Option<NumberId>, kind: AttemptKind) -> bool {
+    let Some(number) = number else { return scope == Scope::Everything };
+    match scope {
+        Scope::Everything => true,
+        // A number whose account is unknown could be this account's.
+        Scope::Account(waba) => db.waba_of(number).is_none_or(|own| own == waba),
+        Scope::Number(halted) => halted == number,
+        Scope::NumberMarketing(halted) => halted == number && kind == AttemptKind::Retry,
+    }
+}
+
+/// Returns when the last back-off that applies to this lane ends, or ended.
+pub fn backs_off_until(db: &Db, lane: Lane) -> Option<Time> {
+    let back_offs = db.controls().back_offs.into_iter();
+    let applying = back_offs.filter(|back_off| covers(db, back_off.scope, Some(lane.number), lane.kind));
+    applying.map(|back_off| back_off.until).max()
+}
+
+/// Names a scope as the audit trail records it.
+pub fn describe(db: &Db, scope: Scope) -> String {
+    match scope {
+        Scope::Everything => "all sending".into(),
+        Scope::Account(waba) => format!("sending from account {}", db.text(waba)),
+        Scope::Number(number) => format!("sending from number {}", db.text(number)),
+        Scope::NumberMarketing(number) => format!("marketing from number {}", db.text(number)),
+    }
+}

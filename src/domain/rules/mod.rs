@@ -1,0 +1,23 @@
+//! Who may be sent what, and when. Each rule exists once, here.
+
+pub mod brakes;
+pub mod clock_skew;
+pub mod daily_limit;
+pub mod derive_holds;
+pub mod draft_review;
+pub mod eligibility;
+pub mod gateway_guard;
+pub mod halts;
+pub mod identity;
+pub mod import_matching;
+pub mod mentions;
+mod offers;
+pub mod outage;
+pub mod personal_values;
+pub mod planner;
+pub mod send_checks;
+pub mod stop_replies;
+pub mod template_fill;
+mod token_bucket;
+pub mod tombstones;
+pub mod wait_24h;

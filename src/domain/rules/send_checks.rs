@@ -1,0 +1,96 @@
+//! What holds up many sends at once. This is asked when planning, and again when each intent is recorded.
+
+use super::{daily_limit, halts};
+use crate::domain::{
+    db::{Db, tables::Batches},
+    records::{AttemptKind, Lane, Template, Wait},
+    types::{CampaignId, Category, NumberId, Time},
+};
+
+/// Returns why Meta does not allow this kind of message from this number.
+pub fn restriction(db: &Db, number: Option<NumberId>, kind: AttemptKind, now: Time) -> Option<Wait> {
+    let mut found = None;
+    for (_, account) in db.accounts_behind(number) {
+        for (restriction, _) in account.restrictions(now) {
+            if restriction.stops_everything() {
+                return Some(Wait::AccountRestricted);
+            }
+            if kind == AttemptKind::Resend {
+                found = Some(Wait::UtilityRestricted);
+            }
+        }
+    }
+    found
+}
+
+/// Returns why nothing of this kind may be sent now for this campaign, by any route.
+pub fn any_route(
+    db: &Db,
+    number: Option<NumberId>,
+    kind: AttemptKind,
+    campaign: CampaignId,
+    now: Time,
+) -> Option<Wait> {
+    let controls = db.controls();
+    if controls.paused.is_some() {
+        Some(Wait::Paused)
+    } else if controls.halts.iter().any(|halt| halts::covers(db, halt.scope, number, kind)) {
+        Some(Wait::Halted)
+    } else if let Some(wait) = restriction(db, number, kind, now) {
+        Some(wait)
+    } else if now < controls.redeliveries_until {
+        Some(Wait::Redeliveries)
+    } else if kind == AttemptKind::Retry && now < controls.no_retry_before {
+        Some(Wait::Restored)
+    } else if db.policy().quiet_hours.contains(now, &db.zone_of(&db.campaign(campaign))) {
+        Some(Wait::QuietHours)
+    } else {
+        None
+    }
+}
+
+/// Returns why none of this lane's holds may be sent now.
+pub fn lane(db: &Db, lane: Lane, now: Time) -> Option<Wait> {
+    if let Some(wait) = any_route(db, Some(lane.number), lane.kind, lane.campaign, now) {
+        Some(wait)
+    } else if db.get::<Batches>(&lane.batch).is_some_and(|batch| batch.braked.is_some()) {
+        Some(Wait::Braked)
+    } else if !template_allows(db, lane) {
+        Some(Wait::TemplateUnavailable)
+    } else if daily_limit::room(db, now) == Some(0) {
+        Some(Wait::DailyLimit)
+    } else if halts::backs_off_until(db, lane).is_some_and(|until| now < until) {
+        Some(Wait::Throttled)
+    } else {
+        None
+    }
+}
+
+/// A retry may use a template that the catalogue lacks. A re-send may not, since its category is the point.
+fn template_allows(db: &Db, lane: Lane) -> bool {
+    let template = db.template(lane.template, Some(lane.number));
+    match lane.kind {
+        AttemptKind::Retry => template.is_none_or(|template| template.status.is_sendable()),
+        AttemptKind::Resend => template.is_some_and(|template| utility_refusal(&template).is_none()),
+    }
+}
+
+/// Returns why Meta's record of a template rules out a utility re-send, if it does.
+pub fn utility_refusal(template: &Template) -> Option<String> {
+    let Template { name, language, status, category, .. } = template;
+    if !status.is_sendable() {
+        Some(format!("{name} ({language}) is {status} at Meta, not APPROVED. Pick an approved template."))
+    } else if *category != Category::Utility {
+        Some(format!(
+            "Meta has {name} ({language}) as {category}, not UTILITY. Pick a utility template, or retry instead."
+        ))
+    } else if let Some(pending) = template.pending_category {
+        Some(format!("Meta is about to move {name} ({language}) to {pending}. Pick another template."))
+    } else if !template.content.extras.is_empty() {
+        Some(format!(
+            "{name} ({language}) has a carousel or a timed offer, which cannot be checked. Pick another template."
+        ))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,29 @@
+//! The 24 h rule: no retry is sent within 24 h of the person's latest cap, or of their last retry.
+//!
+//! The wait is the person's, whatever the campaign or the sending number.
+
+use crate::domain::{
+    records::{Attempt, AttemptKind, Person, Policy},
+    types::{DAY, MINUTE, Time},
+};
+
+/// Returns the wait in seconds: Meta's 24 h, and the policy's margin.
+pub fn length(policy: &Policy) -> i64 {
+    DAY + i64::from(policy.margin_minutes) * MINUTE
+}
+
+/// Returns the earliest time for a retry, counting from the person's latest cap.
+pub fn after_latest_cap(person: &Person, policy: &Policy) -> Time {
+    person.last_cap.unwrap_or_default() + length(policy)
+}
+
+/// Returns the earliest time for another retry, counting from the latest retry among these attempts.
+pub fn after_latest_retry<'a>(attempts: impl Iterator<Item = &'a Attempt>, policy: &Policy) -> Time {
+    let retries = attempts.filter(|attempt| attempt.kind == AttemptKind::Retry);
+    retries.map(|retry| retry.at + length(policy)).max().unwrap_or_default()
+}
+
+/// Returns when Meta's own 24 h end for this person. The business's own sends need no margin.
+pub fn capped_until(person: &Person) -> Option<Time> {
+    person.last_cap.map(|capped_at| capped_at + DAY)
+}

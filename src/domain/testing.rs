@@ -1,0 +1,134 @@
+//! For tests: a business whose doings are applied to tables in memory.
+
+use std::sync::Arc;
+
+use crate::domain::{
+    apply::{self, RecordInput},
+    db::{Db, MemoryStore},
+    records::{
+        Actor, ApprovalKind, Approved, ApprovedRow, Billing, BusinessSend, CallAnswer, CallResult,
+        DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, StatusUpdate,
+        TemplateName,
+    },
+    reports::{self, Report},
+    types::{Address, AttemptId, BatchId, Key, Phone, Rates, Time},
+};
+
+pub struct TestWorld {
+    pub db: Db,
+    pub now: Time,
+    pub rates: Rates,
+    /// What its statuses say of the price.
+    pub billing: Option<Billing>,
+    store: Arc<MemoryStore>,
+    records: u64,
+}
+
+/// A small number stands for an Indian mobile; any other is taken as it is.
+pub fn phone(n: u64) -> Address {
+    Phone::from_digits(if n < 1_000_000 { 919_000_000_000 + n } else { n }).unwrap().into()
+}
+
+impl TestWorld {
+    pub fn at(now: &str) -> Self {
+        let store = Arc::new(MemoryStore::default());
+        let (now, rates) = (now.parse().unwrap(), Rates::new("INR", None).unwrap());
+        Self { db: Db::new(store.clone()), now, rates, billing: None, store, records: 0 }
+    }
+
+    pub fn new() -> Self {
+        Self::at("2026-11-08T10:00:00Z")
+    }
+
+    fn apply(&mut self, input: RecordInput) {
+        self.records += 1;
+        apply::apply(&mut self.db, self.records, self.now, input, &mut |_| {});
+        self.store.commit(self.db.take_changes());
+    }
+
+    pub fn record(&mut self, fact: Fact) {
+        self.apply(RecordInput::Fact(fact));
+    }
+
+    pub fn wait(&mut self, seconds: i64) {
+        self.now = self.now + seconds;
+        self.record(Fact::Tick);
+    }
+
+    pub fn register(&mut self, id: &str, campaign: &str, n: u64) {
+        let send = BusinessSend {
+            message_id: id.into(),
+            number: "305920000000111".into(),
+            campaign: Some(campaign.into()),
+            sent_at: Some(self.now),
+            who: vec![phone(n)],
+            template: Some(TemplateName { name: format!("{campaign}_offer"), language: "en".into() }),
+            request: Some("{}".into()),
+            ..BusinessSend::default()
+        };
+        self.record(Fact::Sends { sends: vec![send], file: None });
+    }
+
+    /// Registers a send and takes it to this step. Returns its id.
+    pub fn send(&mut self, campaign: &str, n: u64, step: DeliveryStep) -> String {
+        let id = format!("wamid.{}", self.records);
+        self.register(&id, campaign, n);
+        self.status(&id, n, step);
+        id
+    }
+
+    pub fn hear(&mut self, who: Vec<Address>, body: EventBody) {
+        let event = Event { waba: None, number: None, at: Some(self.now), who, body };
+        self.apply(RecordInput::Events { events: vec![event], campaign: None });
+    }
+
+    pub fn status(&mut self, id: &str, n: u64, step: DeliveryStep) {
+        let status =
+            StatusUpdate { message_id: id.into(), step, tag: None, campaign: None, billing: self.billing };
+        self.hear(vec![phone(n)], EventBody::Status(status));
+    }
+
+    pub fn news(&mut self, n: u64, news: Notification) {
+        self.hear(vec![phone(n)], EventBody::Notification(Key::of(&self.records.to_string()), news));
+    }
+
+    pub fn reply(&mut self, n: u64, text: &str, answers: Option<&str>) {
+        let (text, answers) = (text.into(), answers.map(String::from));
+        self.news(n, Notification::Reply(Inbound { kind: InboundKind::Words, text, payload: None, answers }));
+    }
+
+    /// Approves and sends the retry, or a re-send, of a capped message. Returns the new message's id.
+    pub fn send_again(&mut self, id: &str, n: u64, resend: bool) -> String {
+        let (hold, ours) = (Key::of(id), format!("wamid.{}", self.records));
+        let batch = BatchId((self.records as u32).to_be_bytes());
+        let what = match resend {
+            true => ApprovalKind::Resend {
+                template: "shipped".into(),
+                language: "en".into(),
+                accepted_unclear: None,
+            },
+            false => ApprovalKind::Retry,
+        };
+        let rows = vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None }];
+        self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
+        let attempt = AttemptId::derived(batch, hold);
+        self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));
+        self.record(Fact::Answers(vec![CallAnswer {
+            attempt,
+            result: CallResult::Accepted { message_id: ours.clone(), paced: false },
+        }]));
+        ours
+    }
+
+    pub fn relocate(&mut self, from: &str, to: &str, since: Option<Time>) {
+        self.record(Fact::CampaignMoved { by: Actor::service(), from: from.into(), to: to.into(), since });
+    }
+
+    pub fn retire(&mut self, before: Time) {
+        self.record(Fact::Retired { before, first_record: 0 });
+    }
+
+    pub fn report(&self, campaign: &str) -> Report {
+        Report::read(&self.db, &self.rates, reports::find(&self.db, campaign).unwrap(), self.now, &|_| false)
+    }
+}

@@ -1,0 +1,202 @@
+//! The two ways to name a person: a phone number, or a business-scoped user id (BSUID).
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::domain::types::Country;
+
+/// An international number: 7 to 15 digits, country code first. Shown with `+`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Phone(u64);
+
+impl Phone {
+    /// Reads a number that already has its country code, with or without `+` and punctuation.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let text = text.strip_prefix("whatsapp:").unwrap_or(text);
+        let mut number = 0u64;
+        for c in text.strip_prefix('+').unwrap_or(text).chars() {
+            match c {
+                '0' if number == 0 => return None,
+                '0'..='9' => number = number.checked_mul(10)?.checked_add(u64::from(c as u8 - b'0'))?,
+                ' ' | '-' | '(' | ')' => {}
+                _ => return None,
+            }
+        }
+        Self::from_digits(number)
+    }
+
+    pub fn from_digits(number: u64) -> Option<Self> {
+        (1_000_000..1_000_000_000_000_000).contains(&number).then_some(Self(number))
+    }
+
+    pub fn digits(self) -> u64 {
+        self.0
+    }
+
+    pub fn length(self) -> u32 {
+        self.0.ilog10() + 1
+    }
+
+    /// The first `count` digits, for `count` up to 7.
+    pub fn prefix(self, count: u32) -> u64 {
+        self.0 / 10u64.pow(self.length() - count)
+    }
+
+    /// One form for the spellings that WhatsApp treats as one account. For matching people only:
+    /// a message goes to the spelling that the business used.
+    pub fn canonical(self) -> Self {
+        let without_digit_before = |tail: u64| Self(self.0 / (tail * 10) * tail + self.0 % tail);
+        match (self.length(), self.prefix(2), self.prefix(3)) {
+            // Brazil's ninth digit follows the area code.
+            (13, 55, _) if self.prefix(5) % 10 == 9 => without_digit_before(100_000_000),
+            // Mexico's 1 and Argentina's 9 follow the country code.
+            (13, _, 521 | 549) => without_digit_before(10_000_000_000),
+            _ => self,
+        }
+    }
+}
+
+impl fmt::Display for Phone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "+{}", self.0)
+    }
+}
+
+/// Where a message can go. A string in JSON: `+919000000101` or `IN.7000…`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Address {
+    Phone(Phone),
+    Bsuid(Box<str>),
+}
+
+impl Address {
+    pub fn parse(text: &str) -> Option<Self> {
+        Phone::parse(text).map(Self::Phone).or_else(|| Self::bsuid(text))
+    }
+
+    /// A country code, a dot, an optional `ENT.`, then up to 128 letters and digits.
+    pub fn bsuid(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let (country, rest) = text.split_once('.')?;
+        let id = rest.strip_prefix("ENT.").unwrap_or(rest);
+        let valid = country.len() == 2
+            && country.bytes().all(|b| b.is_ascii_uppercase())
+            && (1..=128).contains(&id.len())
+            && id.bytes().all(|b| b.is_ascii_alphanumeric());
+        valid.then(|| Self::Bsuid(text.into()))
+    }
+
+    pub fn phone(&self) -> Option<Phone> {
+        match self {
+            Self::Phone(phone) => Some(*phone),
+            Self::Bsuid(_) => None,
+        }
+    }
+
+    pub fn canonical(&self) -> Self {
+        self.phone().map_or_else(|| self.clone(), |phone| Self::Phone(phone.canonical()))
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Phone(a), Self::Phone(b)) => a.canonical() == b.canonical(),
+            _ => self == other,
+        }
+    }
+
+    pub fn country(&self) -> Country {
+        match self {
+            Self::Phone(phone) => Country::of(*phone),
+            Self::Bsuid(id) => id.get(..2).and_then(Country::parse).unwrap_or(Country::UNKNOWN),
+        }
+    }
+
+    /// For logs and shared screens: the first three and last two characters, at the same width.
+    pub fn masked(&self) -> String {
+        let whole = self.to_string();
+        let hidden = 3..whole.len().saturating_sub(2);
+        whole.char_indices().map(|(i, c)| if hidden.contains(&i) { '*' } else { c }).collect()
+    }
+}
+
+impl From<Phone> for Address {
+    fn from(phone: Phone) -> Self {
+        Self::Phone(phone)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Phone(phone) => f.pad(&phone.to_string()),
+            Self::Bsuid(id) => f.pad(id),
+        }
+    }
+}
+
+impl FromStr for Address {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text).ok_or_else(|| {
+            format!("{text:?} is not a phone number with its country code (+919000000101) or a BSUID")
+        })
+    }
+}
+
+impl Serialize for Address {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            _ if out.is_human_readable() => out.collect_str(self),
+            Self::Phone(phone) => (phone.0, "").serialize(out),
+            Self::Bsuid(id) => (0u64, id).serialize(out),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Address {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if input.is_human_readable() {
+            return String::deserialize(input)?.parse().map_err(serde::de::Error::custom);
+        }
+        let (digits, id) = <(u64, Box<str>)>::deserialize(input)?;
+        Ok(Phone::from_digits(digits).map_or(Self::Bsuid(id), Self::Phone))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address(text: &str) -> Address {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn latin_american_spellings_are_one_person() {
+        for (dialled, returned) in [
+            ("+55 41 98765-0001", "554187650001"),
+            ("+52 55 1234 5678", "5215512345678"),
+            ("+54 11 2345 6789", "5491123456789"),
+        ] {
+            assert!(address(dialled).same_as(&address(returned)), "{dialled}");
+        }
+        assert!(!address("+919800000001").same_as(&address("+919800000002")));
+    }
+
+    #[test]
+    fn what_is_not_an_international_number_is_refused() {
+        for text in
+            ["", "+", "09800000001", "9.19877E+11", "12345", "1234567890123456", "Y2FwaV9ncm91cA", "in.1"]
+        {
+            assert_eq!(Address::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn masking_keeps_the_width() {
+        assert_eq!(address("919800000001").masked(), "+91********01");
+        assert_eq!(address("IN.ENT.123456").masked(), "IN.********56");
+    }
+}

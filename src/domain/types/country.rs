@@ -1,0 +1,115 @@
+//! Which country a number belongs to, and what Meta's cap means there.
+
+use std::{fmt, sync::LazyLock};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::domain::types::Phone;
+
+/// An ISO 3166 two-letter code.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Country([u8; 2]);
+
+/// Dialling prefixes. The longest match wins, so a +1 area code not listed here is the US.
+/// US territories are left to count as the US: whether Meta's block covers them is unverified.
+const PREFIXES: &str = include_str!("dialling_prefixes.txt");
+
+/// The EEA, the UK, Japan and South Korea.
+const EXEMPT: &str =
+    "AT BE BG HR CY CZ DK EE FI FR DE GR HU IE IT LV LT LU MT NL PL PT RO SK SI ES SE IS LI NO GB JP KR";
+
+static BY_PREFIX: LazyLock<FxHashMap<u64, Country>> = LazyLock::new(|| {
+    let pairs = PREFIXES.split_whitespace().filter_map(|entry| entry.split_once(':'));
+    pairs
+        .flat_map(|(country, prefixes)| prefixes.split(',').map(move |prefix| (prefix, country)))
+        .filter_map(|(prefix, country)| Some((prefix.parse().ok()?, Country::parse(country)?)))
+        .collect()
+});
+
+/// Every country's calling code.
+pub fn calling_codes() -> impl Iterator<Item = u64> {
+    let is_area = |prefix: &u64| *prefix >= 1000 || matches!(prefix, 76 | 77);
+    BY_PREFIX.keys().copied().filter(move |prefix| !is_area(prefix))
+}
+
+impl Country {
+    pub const UNKNOWN: Self = Self(*b"ZZ");
+
+    pub fn parse(code: &str) -> Option<Self> {
+        match *code.trim().as_bytes() {
+            [a, b] if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => {
+                Some(Self([a.to_ascii_uppercase(), b.to_ascii_uppercase()]))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn of(phone: Phone) -> Self {
+        (1..=4)
+            .rev()
+            .find_map(|digits| BY_PREFIX.get(&phone.prefix(digits)).copied())
+            .unwrap_or(Self::UNKNOWN)
+    }
+
+    pub fn code(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or("ZZ")
+    }
+
+    /// Meta delivers no marketing template here, and reports that as 131049.
+    pub fn is_us(self) -> bool {
+        matches!(self.code(), "US" | "PR" | "VI" | "GU" | "AS" | "MP")
+    }
+
+    /// Meta says the per-person cap does not apply here.
+    pub fn is_exempt(self) -> bool {
+        EXEMPT.split(' ').any(|code| code == self.code())
+    }
+}
+
+impl fmt::Display for Country {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
+    }
+}
+
+impl Serialize for Country {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if out.is_human_readable() { out.collect_str(self) } else { self.0.serialize(out) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Country {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if !input.is_human_readable() {
+            return Deserialize::deserialize(input).map(Self);
+        }
+        let code = String::deserialize(input)?;
+        Self::parse(&code).ok_or_else(|| serde::de::Error::custom("a country takes two letters"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn country(number: &str) -> Country {
+        Country::of(Phone::parse(number).unwrap())
+    }
+
+    #[test]
+    fn plus_one_is_not_only_the_us() {
+        assert!(country("12025550143").is_us());
+        assert!(country("17875550143").is_us());
+        assert_eq!(country("14165550178").code(), "CA");
+        assert_eq!(country("18765550178").code(), "JM");
+    }
+
+    #[test]
+    fn switzerland_is_outside_the_exempt_regions() {
+        assert!(country("4915112345678").is_exempt());
+        assert!(country("447700900123").is_exempt());
+        assert!(!country("41791234567").is_exempt());
+        assert!(!country("919800000001").is_exempt());
+    }
+}

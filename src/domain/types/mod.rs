@@ -1,0 +1,23 @@
+//! Small values that everything else is made of.
+
+mod address;
+mod category;
+mod country;
+pub mod error_codes;
+mod ids;
+mod quiet_hours;
+pub mod rates;
+mod time;
+mod zone;
+
+pub use address::{Address, Phone};
+pub use category::Category;
+pub use country::{Country, calling_codes};
+pub use ids::{
+    AttemptId, BatchId, CampaignId, Key, LanguageId, NameHash, NumberId, OperatorId, PersonKey, Position,
+    TemplateId, WabaId,
+};
+pub use quiet_hours::QuietHours;
+pub use rates::Rates;
+pub use time::{DAY, HOUR, MINUTE, Time, keep_earliest, keep_latest};
+pub use zone::Zone;

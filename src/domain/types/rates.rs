@@ -1,0 +1,211 @@
+//! What Meta charges for a delivered message: a dated table, in exact decimals, in one currency.
+
+use std::collections::BTreeMap;
+
+use jiff::{civil::Date, tz::TimeZone};
+use rust_decimal::{Decimal, RoundingStrategy};
+
+use crate::domain::types::{Category, Country, Time};
+
+const BUILT_IN: &str = include_str!("rates.csv");
+pub const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
+const PRICED: [Category; 3] = [Category::Marketing, Category::Utility, Category::Authentication];
+/// Far above any real price, and low enough that no total can overflow.
+const DEAREST: u32 = 1_000_000;
+
+/// Prices by market (`None` is "every other country") and category, then by the day they start.
+type Table = BTreeMap<(Option<Country>, Category), BTreeMap<Time, Decimal>>;
+
+#[derive(Clone, Debug)]
+pub struct Rates {
+    currency: String,
+    /// The user's table, then the built-in one.
+    tables: [Table; 2],
+}
+
+/// A row of a table of rates, with its cells in the order of [`COLUMNS`].
+pub struct RateRow {
+    pub line: u64,
+    pub cells: [String; COLUMNS.len()],
+}
+
+impl RateRow {
+    /// The rows of a table that we wrote ourselves, under its header.
+    pub fn all_in(csv: &str) -> Vec<Self> {
+        let lines = csv.lines().zip(1..).filter(|(text, _)| !text.starts_with('#')).skip(1);
+        let row = |(text, line): (&str, u64)| {
+            let mut cells = text.split(',');
+            Self { line, cells: COLUMNS.map(|_| cells.next().unwrap_or_default().to_owned()) }
+        };
+        lines.map(row).collect()
+    }
+}
+
+impl Rates {
+    pub fn new(currency: &str, user_table: Option<&[RateRow]>) -> Result<Self, String> {
+        let currency = currency.trim().to_ascii_uppercase();
+        let own = user_table.map(|rows| read(rows, &currency)).transpose()?;
+        if own.as_ref().is_some_and(Table::is_empty) {
+            return Err(format!("it has no rate in {currency}; add one, or change pricing.currency"));
+        }
+        Ok(Self { tables: [own.unwrap_or_default(), read(&RateRow::all_in(BUILT_IN), &currency)?], currency })
+    }
+
+    pub fn currency(&self) -> &str {
+        &self.currency
+    }
+
+    /// `None` means unpriced: rates are never converted between currencies or carried back in time.
+    pub fn price(&self, country: Country, category: Category, at: Time) -> Option<Decimal> {
+        self.listed(Some(country), category, at).or_else(|| self.listed(None, category, at))
+    }
+
+    /// The price on this market's own row, or with `None` on the row for every other country.
+    pub fn listed(&self, market: Option<Country>, category: Category, at: Time) -> Option<Decimal> {
+        // Meta charges free-form replies at the utility rate.
+        let category = if category == Category::Other { Category::Utility } else { category };
+        let in_force = |table: &Table| Some(*table.get(&(market, category))?.range(..=at).next_back()?.1);
+        self.tables.iter().find_map(in_force)
+    }
+
+    pub fn format(&self, amount: Decimal) -> String {
+        money(&self.currency, amount)
+    }
+}
+
+pub fn is_currency_code(text: &str) -> bool {
+    text.len() == 3 && text.bytes().all(|letter| letter.is_ascii_alphabetic())
+}
+
+/// To the hundredth, as an invoice would round it.
+fn rounded(amount: Decimal) -> Decimal {
+    amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
+}
+
+/// `₹9,321.48`. What would round to nothing keeps its digits, so that it never reads as free.
+fn money(currency: &str, amount: Decimal) -> String {
+    let digits = match rounded(amount) {
+        cents if cents.is_zero() && !amount.is_zero() => amount.round_dp(6).normalize().to_string(),
+        cents => format!("{cents:.2}"),
+    };
+    let (sign, digits) = digits.strip_prefix('-').map_or(("", &*digits), |digits| ("-", digits));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "00"));
+    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let symbol = match currency {
+        "INR" => "₹",
+        "USD" => "$",
+        "EUR" => "€",
+        "GBP" => "£",
+        "BRL" => "R$",
+        code => &format!("{code} "),
+    };
+    format!("{sign}{symbol}{}.{fraction}", groups.join(","))
+}
+
+fn read(rows: &[RateRow], currency: &str) -> Result<Table, String> {
+    let mut table = Table::new();
+    for row in rows {
+        read_row(row, currency, &mut table).map_err(|why| format!("line {}: {why}", row.line))?;
+    }
+    Ok(table)
+}
+
+/// With a decimal point, or a comma that cannot be setting thousands apart.
+fn read_price(cell: &str) -> Option<Decimal> {
+    let may_be_thousands = cell.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3);
+    let price = cell.replace(',', ".").parse().ok().filter(|_| !may_be_thousands);
+    price.filter(|price| (Decimal::ZERO..=DEAREST.into()).contains(price))
+}
+
+fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String> {
+    let [from, currency, market, marketing, utility, authentication] =
+        row.cells.each_ref().map(String::as_str);
+    let day = from.parse::<Date>().and_then(|date| date.to_zoned_datetime(TimeZone::UTC));
+    let from = day.map_err(|_| format!("{from:?} is not a date; write it like 2027-01-01"))?.timestamp();
+    if Time::from(from).month() != from.into() {
+        return Err("rates start on the first day of a month, as Meta's do".into());
+    }
+    if !is_currency_code(currency) {
+        return Err(format!("{currency:?} is not a currency; write three letters, like INR"));
+    }
+    let market = match (market, Country::parse(market)) {
+        ("*", _) => None,
+        (_, Some(country)) => Some(country),
+        _ => return Err(format!("{market:?} is not a market; write two letters, like IN, or *")),
+    };
+    for (category, cell) in PRICED.into_iter().zip([marketing, utility, authentication]) {
+        if cell.is_empty() {
+            continue;
+        }
+        let price =
+            read_price(cell).ok_or_else(|| format!("{cell:?} is not a price; write it like 0.8631"))?;
+        if currency.eq_ignore_ascii_case(wanted)
+            && table.entry((market, category)).or_default().insert(from.into(), price).is_some()
+        {
+            return Err("an earlier line has the same date, currency and market; keep one".into());
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn own(rows: &str) -> Result<Rates, String> {
+        Rates::new("INR", Some(&RateRow::all_in(&format!("{}\n{rows}", COLUMNS.join(",")))))
+    }
+
+    fn price(rates: &Rates, country: &str, category: Category, day: &str) -> Option<String> {
+        let at = format!("{day}T00:00:00Z").parse().unwrap();
+        rates.price(Country::parse(country).unwrap(), category, at).map(|price| price.to_string())
+    }
+
+    #[test]
+    fn the_festival_example_costs_what_the_invoice_says() {
+        let rates = Rates::new("inr", None).unwrap();
+        let each: Decimal = price(&rates, "IN", Category::Marketing, "2026-11-08").unwrap().parse().unwrap();
+        assert_eq!(rates.format(each * Decimal::from(10_800)), "₹9,321.48");
+    }
+
+    #[test]
+    fn a_missing_rate_is_neither_zero_nor_converted() {
+        let (rupees, dollars) = (Rates::new("INR", None).unwrap(), Rates::new("USD", None).unwrap());
+        assert_eq!(price(&rupees, "BR", Category::Marketing, "2026-11-08"), None);
+        assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-09-30"), None);
+        assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-10-01").unwrap(), "0.0625");
+        assert_eq!(price(&dollars, "NP", Category::Marketing, "2026-10-01").unwrap(), "0.0604");
+    }
+
+    #[test]
+    fn the_users_rate_wins_from_its_day_and_only_where_it_is_given() {
+        let rates = own("2027-01-01,INR,IN,0.95,,\n2025-07-01,INR,*,5,1,").unwrap();
+        assert_eq!(price(&rates, "IN", Category::Marketing, "2026-12-31").unwrap(), "0.8631");
+        assert_eq!(price(&rates, "IN", Category::Marketing, "2027-01-01").unwrap(), "0.95");
+        assert_eq!(price(&rates, "IN", Category::Utility, "2027-01-01").unwrap(), "0.115");
+        assert_eq!(price(&rates, "BR", Category::Marketing, "2027-01-01").unwrap(), "5");
+    }
+
+    #[test]
+    fn a_bad_table_is_refused_by_line() {
+        for (rows, why) in [
+            ("1/1/27,INR,IN,1,,", "line 2: \"1/1/27\" is not a date"),
+            ("2027-01-15,INR,IN,1,,", "line 2: rates start on the first day"),
+            ("2027-01-01,INR.,IN,1,,", "line 2: \"INR.\" is not a currency"),
+            ("2027-01-01,INR,India,1,,", "line 2: \"India\" is not a market"),
+            ("2027-01-01,INR,IN,-1,,", "line 2: \"-1\" is not a price"),
+            ("2027-01-01,INR,IN,1,,\n2027-01-01,INR,IN,2,,", "line 3: an earlier line"),
+            ("2027-01-01,USD,IN,1,,", "it has no rate in INR"),
+        ] {
+            assert!(own(rows).unwrap_err().starts_with(why), "{rows}");
+        }
+    }
+
+    #[test]
+    fn a_small_amount_never_reads_as_free() {
+        let shown = |currency, amount: &str| money(currency, amount.parse().unwrap());
+        assert_eq!(shown("USD", "0.0014"), "$0.0014");
+        assert_eq!(shown("USD", "0"), "$0.00");
+        assert_eq!(shown("IDR", "1234567.005"), "IDR 1,234,567.01");
+    }
+}

@@ -1,0 +1,83 @@
+//! Showing text that strangers wrote, and figures, to people.
+
+use std::{borrow::Cow, fmt::Write};
+
+/// Text made safe for one line of a terminal or a log: control characters and direction overrides
+/// become visible. Joiners stay, since Indic scripts and emoji need them.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        match c {
+            '\n' => shown.push_str("\\n"),
+            '\r' => shown.push_str("\\r"),
+            '\t' => shown.push(' '),
+            c if is_unsafe(c) => _ = write!(shown, "\\u{:04x}", c as u32),
+            c => shown.push(c),
+        }
+    }
+    Cow::Owned(shown)
+}
+
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// At most `chars` characters of `text`.
+pub fn clip(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// `12000` as `12,000`.
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let mut grouped = String::new();
+    for (i, digit) in digits.chars().enumerate() {
+        if i > 0 && (digits.len() - i).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// `1 hold`, `1,400 holds`.
+pub fn counted(number: u64, one: &str, many: &str) -> String {
+    format!("{} {}", count(number), if number == 1 { one } else { many })
+}
+
+/// A length of time in its two largest units: `2d 3h`, `23h 10m`, `4m 59s`, `12s`.
+pub fn span(seconds: i64) -> String {
+    const MINUTE: i64 = 60;
+    const HOUR: i64 = 60 * MINUTE;
+    const DAY: i64 = 24 * HOUR;
+    match seconds.max(0) {
+        s if s >= 2 * DAY => format!("{}d {}h", s / DAY, s % DAY / HOUR),
+        s if s >= HOUR => format!("{}h {:02}m", s / HOUR, s % HOUR / MINUTE),
+        s if s >= MINUTE => format!("{}m {:02}s", s / MINUTE, s % MINUTE),
+        s => format!("{s}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_become_visible_and_joiners_stay() {
+        assert_eq!(safe("a\x1b[2J\n\u{202e}\u{9b}"), "a\\u001b[2J\\n\\u202e\\u009b");
+        assert_eq!(safe("क्\u{200d}ष 👩\u{200d}🍳"), "क्\u{200d}ष 👩\u{200d}🍳");
+    }
+
+    #[test]
+    fn counts_are_grouped() {
+        assert_eq!([0, 999, 1400, 1_000_000].map(count), ["0", "999", "1,400", "1,000,000"]);
+    }
+
+    #[test]
+    fn spans_coarsen_with_distance() {
+        assert_eq!([12, 299, 83_400, 183_600].map(span), ["12s", "4m 59s", "23h 10m", "2d 3h"]);
+    }
+}

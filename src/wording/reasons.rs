@@ -1,0 +1,128 @@
+//! What a hold's states and reasons mean.
+
+use std::borrow::Cow;
+
+use crate::domain::{
+    records::{AuditEntry, Block, HoldReason, HoldState, Refusal, VoidReason, Wait},
+    types::error_codes,
+};
+
+/// A state or a reason that can be said in plain language.
+pub trait Explained {
+    fn meaning(self) -> Cow<'static, str>;
+}
+
+impl Explained for HoldState {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Held => "waits for a decision",
+            Self::Blocked => "no retry is possible now",
+            Self::Approved => "leaves when due, if it passes every check again",
+            Self::Sent => "sent; no outcome yet",
+            Self::Unknown => "it may have left, so it is never sent again",
+            Self::Recovered => "our message was delivered",
+            Self::CappedAgain => "the one retry met the cap too",
+            Self::Failed => "the one retry failed",
+            Self::Delivered => "the business's own message arrived after all",
+            Self::Dismissed => "closed by a person",
+            Self::Expired => "the offer ended",
+        })
+    }
+}
+
+impl Explained for Block {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::OptedOut => "the person opted out",
+            Self::Suppressed => "on the suppression list",
+            Self::Undeliverable => "WhatsApp cannot deliver to this number",
+            Self::UsNumber => "Meta delivers no marketing to US numbers",
+            Self::NoContent => "the message's content is unknown; register sends, or retry by file",
+        })
+    }
+}
+
+impl Explained for Wait {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::NotDue => "its time has not come",
+            Self::OneADay => "this person had a retry in the last 24 h",
+            Self::OneAtATime => "another message to this person has no outcome yet",
+            Self::QuietHours => "quiet hours",
+            Self::Paused => "sending is paused",
+            Self::Halted => "sending is halted; `holdover status` says why",
+            Self::Braked => "its batch stopped itself; `holdover status` says why",
+            Self::Redeliveries => "after an outage, opt-outs may still be queued at Meta",
+            Self::Clock => "this machine's clock cannot be confirmed against Meta's",
+            Self::DailyLimit => "the daily messaging limit is used, apart from its reserve",
+            Self::AccountRestricted => "Meta has restricted the account's messaging",
+            Self::UtilityRestricted => "Meta has restricted the account's utility messages",
+            Self::TemplateUnavailable => "Meta does not allow its template to be sent now",
+            Self::CouldNotCheck => "could not check the template with Meta",
+            Self::Throttled => "Meta asked us to slow down, or cannot be reached",
+            Self::FirstSlice => "waiting to see how the batch's first messages do",
+            Self::Queued => "due, and waiting its turn",
+            Self::NoToken => "no meta.access_token is set; retry by file instead",
+            Self::Restored => "the data was restored from a backup",
+        })
+    }
+}
+
+impl Explained for HoldReason {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Blocked(block) => return block.meaning(),
+            Self::Waiting(wait) => return wait.meaning(),
+            Self::Failed(code) => return error_codes::describe(code).into(),
+            Self::Sending => "leaving now",
+            Self::Pacing => "Meta holds it to assess the template's quality",
+            Self::Exported => "left in a retry file; import the provider's next report",
+        })
+    }
+}
+
+impl Explained for Refusal {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Blocked(block) => return block.meaning(),
+            Self::Waiting(wait) => return wait.meaning(),
+            Self::Sending => return HoldReason::Sending.meaning(),
+            Self::InState(HoldState::Approved) => "already approved",
+            Self::InState(HoldState::Held | HoldState::Blocked) => "not approved",
+            Self::InState(state) => return state.meaning(),
+            Self::RetrySpent => "its one retry is spent",
+            Self::ResendSpent => "its one utility re-send is spent",
+            Self::OfferEnds => "the offer ends before it could go",
+            Self::OverLimit => "beyond the limit asked for",
+            Self::Changed => "changed since the preview",
+            Self::NoSender => "the number that sent it is unknown",
+            Self::NoPhone => "no phone number is known for this person",
+            Self::MissingValue => "a variable has no value for this person",
+            Self::InvalidValue => "Meta would refuse a value",
+            Self::NotUtility => "filled in, the message is not utility",
+            Self::Unclear => "the check cannot tell that the filled-in message is utility",
+            Self::NotFound => "no hold has this id",
+        })
+    }
+}
+
+impl Explained for VoidReason {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Refused(refusal) => return refusal.meaning(),
+            Self::Code(code) => return error_codes::describe(code).into(),
+            Self::Restored => return Wait::Restored.meaning(),
+            Self::NumberChanged => "the person changed number",
+            Self::TemplateChanged => "the template's text, category or status changed",
+            Self::Cancelled => "the approval was taken back",
+        })
+    }
+}
+
+/// Returns an audit entry's detail, followed by its reason where it has one.
+pub fn audit_detail(entry: &AuditEntry) -> String {
+    match entry.voided_because {
+        Some(why) => format!("{} ({}): {}", entry.detail, why.name(), why.meaning()),
+        None => entry.detail.clone(),
+    }
+}

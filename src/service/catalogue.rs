@@ -26,13 +26,9 @@ use crate::{
             tables::{Numbers, Templates},
         },
         records::{
-            AttemptKind, Fact, Lane, ListedNumber, SendingNumber, Template, TemplateName, TemplateRef,
-            TemplateStatus,
+            AttemptKind, Fact, Lane, ListedNumber, Template, TemplateName, TemplateRef, TemplateStatus,
         },
-        rules::{
-            daily_limit,
-            planner::{self, Checked},
-        },
+        rules::{daily_limit, planner::Checked},
         types::{NumberId, TemplateId, Time, WabaId},
     },
     text::safe,

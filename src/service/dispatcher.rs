@@ -20,10 +20,10 @@ use super::{
     wakeup::Wakeup,
 };
 use crate::domain::{
-    apply::{self, Outgoing, Receipt},
+    apply::{Outgoing, Receipt},
     records::{CallAnswer, CallResult, Fact, Intent, Lane},
     rules::{
-        clock_skew::{self, ClockReading},
+        clock_skew::ClockReading,
         planner::{self, Checked, Planner},
     },
     types::{AttemptId, error_codes},

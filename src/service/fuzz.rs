@@ -18,7 +18,7 @@ use crate::{
         apply::{self, RecordInput},
         db::{Db, MemoryStore, tables::Names},
         records::Fact,
-        reports::{self, Overview, Report},
+        reports::{Overview, Report},
         rules::mentions::Mentions,
         types::{Position, Rates, Time},
     },

@@ -9,10 +9,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::{blocking::Blocking, clock::now, state_access::StateReader};
 use crate::{
-    domain::{
-        apply::{self, Receipt},
-        records::Fact,
-    },
+    domain::{apply::Receipt, records::Fact},
     protocol::Fault,
     store::{
         disk::Dir,

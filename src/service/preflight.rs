@@ -5,13 +5,7 @@ use super::{
     state_access::StateReader,
 };
 use crate::{
-    domain::{
-        records::Fact,
-        reports::{
-            self,
-            preflight::{self, Run},
-        },
-    },
+    domain::{records::Fact, reports::preflight::Run},
     protocol::{
         Fault,
         audience::{Preflight, PreflightPage},

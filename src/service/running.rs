@@ -36,14 +36,7 @@ use super::{
     views::status::StatusReporter,
     wakeup::Wakeup,
 };
-use crate::{
-    config::Config,
-    domain::{
-        records::Fact,
-        reports::{self, preflight},
-    },
-    store::folder::Folder,
-};
+use crate::{config::Config, domain::records::Fact, store::folder::Folder};
 
 /// A service that has started.
 pub struct Running {

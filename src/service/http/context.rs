@@ -1,11 +1,8 @@
 //! The handles behind the gateway's routes.
 
-use crate::{
-    domain::reports::preflight,
-    service::{
-        catalogue::Catalogue, journal_writer::JournalWriter, live_status::LiveStatus,
-        preflight::PreflightJudge, settings::CurrentSettings, state_access::StateReader,
-    },
+use crate::service::{
+    catalogue::Catalogue, journal_writer::JournalWriter, live_status::LiveStatus, preflight::PreflightJudge,
+    settings::CurrentSettings, state_access::StateReader,
 };
 
 pub struct GatewayContext {

@@ -14,10 +14,7 @@ use super::{context::GatewayContext, records::authorised_body, refusal::Refusal}
 use crate::{
     domain::{
         records::AudienceRow,
-        reports::{
-            self,
-            audience::{PreflightRules, PreflightSummary, Skip},
-        },
+        reports::audience::{PreflightRules, PreflightSummary, Skip},
         types::Address,
     },
     protocol::audience::Preflight,

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     domain::{
-        apply::{self, Receipt},
+        apply::Receipt,
         records::{Fact, Order},
     },
     service::passcodes::drop_passcodes,

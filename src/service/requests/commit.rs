@@ -2,13 +2,7 @@
 
 use super::{plans::PlanStage, session::Session};
 use crate::{
-    domain::{
-        apply::{self, Receipt},
-        db::tables::Batches,
-        records::Fact,
-        rules::identity,
-        types::BatchId,
-    },
+    domain::{apply::Receipt, db::tables::Batches, records::Fact, rules::identity, types::BatchId},
     protocol::{
         Fault,
         decide::{Outcome, Resume},

@@ -8,10 +8,7 @@ use crate::{
             tables::{Holds, People},
         },
         records::{Hold, Person},
-        rules::{
-            eligibility::{self, Verb},
-            identity,
-        },
+        rules::{eligibility::Verb, identity},
         types::{Address, Key, PersonKey, calling_codes},
     },
     protocol::{

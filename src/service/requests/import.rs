@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     domain::{
-        apply::{self, Receipt},
+        apply::Receipt,
         db::{
             Db,
             tables::{Batches, Numbers, Repeats},

@@ -3,7 +3,7 @@
 use super::session::Session;
 use crate::{
     domain::{
-        apply::{self, Receipt},
+        apply::Receipt,
         db::{
             Db,
             tables::{Names, Suppressed},

@@ -10,14 +10,14 @@ use crate::{
     domain::{
         db::{Db, tables::Messages},
         records::{
-            ApprovalKind, AttemptKind, CatalogueEntry, Content, Hold, Person, Refusal, Template, TemplateRef,
-            Wait, fold_language,
+            ApprovalKind, AttemptKind, Content, Hold, Person, Refusal, Template, TemplateRef, Wait,
+            fold_language,
         },
         rules::{
             eligibility::{self, Verb},
-            personal_values::{self, PersonalValues},
+            personal_values::PersonalValues,
             send_checks,
-            template_fill::{self, FillError, ValueSources, Variables},
+            template_fill::{FillError, ValueSources, Variables},
         },
         types::{Address, Key, NumberId},
     },

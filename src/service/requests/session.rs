@@ -5,13 +5,10 @@ use std::sync::Arc;
 use super::plans::Plans;
 use crate::{
     domain::{
-        apply::{self, Receipt},
+        apply::Receipt,
         db::Db,
         records::{Actor, Fact},
-        reports::{
-            self,
-            preflight::{self, Run},
-        },
+        reports::preflight::Run,
     },
     protocol::Fault,
     service::{

@@ -8,10 +8,7 @@ use crate::{
     domain::{
         db::tables::{Drafts, Messages},
         records::{Content, Fact, Slot, placeholders},
-        rules::{
-            eligibility::{self, Verb},
-            send_checks,
-        },
+        rules::{eligibility::Verb, send_checks},
         types::{Category, OperatorId},
     },
     protocol::{

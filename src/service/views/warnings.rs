@@ -6,10 +6,7 @@ use super::{hold::HoldPresenter, problems};
 use crate::{
     domain::{
         records::{AttemptKind, Hold, Person, Quality, TemplateRef, Wait},
-        rules::{
-            eligibility::{self, Verb},
-            send_checks,
-        },
+        rules::{eligibility::Verb, send_checks},
         types::{CampaignId, NumberId, Time},
     },
     protocol::decide::Preview,

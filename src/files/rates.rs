@@ -1,12 +1,7 @@
 //! The user's own table of prices.
 
 use super::{
-    cell::{is_blank, key},
-    date::WrittenTime,
-    error::FileError,
-    header::is_decoration,
-    input::InputFile,
-    table::RawTable,
+    cell::key, date::WrittenTime, error::FileError, header::is_decoration, input::InputFile, table::RawTable,
     workbook::is_workbook,
 };
 use crate::domain::types::rates::{COLUMNS, RateRow};
@@ -43,25 +38,16 @@ pub fn read_rates(source: InputFile) -> Result<Vec<RateRow>, FileError> {
                 row.width()
             )));
         }
-        let cells = places.map(|place| row.get(place).to_owned());
-        rows.push(RateRow { line: row.line, cells: normalised(cells) });
+        let mut cells = places.map(|place| row.get(place).to_owned());
+        let [from, ..] = &mut cells;
+        // A spreadsheet rewrites dates in its own form. Rates start on the first of a month, which settles
+        // the order of day and month. Any other date is left for the rules to refuse.
+        if let Some(date) = WrittenTime::read(from).and_then(|written| written.first_of_month()) {
+            *from = date.to_string();
+        }
+        rows.push(RateRow { line: row.line, cells });
     }
     Ok(rows)
-}
-
-/// Undoes what a spreadsheet does to the date and to missing prices. Anything else is left for the rules to refuse.
-fn normalised(mut cells: [String; COLUMNS.len()]) -> [String; COLUMNS.len()] {
-    let [from, _currency, _market, prices @ ..] = &mut cells;
-    // Rates start on the first of a month, which settles the order of day and month.
-    if let Some(date) = WrittenTime::read(from).and_then(|written| written.first_of_month()) {
-        *from = date.to_string();
-    }
-    for price in prices {
-        if is_blank(price) {
-            price.clear();
-        }
-    }
-    cells
 }
 
 #[cfg(test)]
@@ -93,10 +79,7 @@ mod tests {
     #[test]
     fn a_start_is_read_as_spreadsheets_write_dates() {
         let file = |from: &str| {
-            format!(
-                "{}\n2027-01-01,INR,BR,4,,\n{from},INR,BR,5.25,n/a,-\nTotal,,,9.25,,\n",
-                COLUMNS.join(",")
-            )
+            format!("{}\n2027-01-01,INR,BR,4,,\n{from},INR,BR,5.25,,\nTotal,,,9.25,,\n", COLUMNS.join(","))
         };
         for from in ["01/02/2027", "2/1/2027", "01.02.2027", "2027/02/01", "1 Feb 2027", "46419"] {
             assert_eq!(marketing_price(file(from).as_bytes()).as_deref(), Ok("5.25"), "{from}");
@@ -111,6 +94,7 @@ mod tests {
         let header = COLUMNS.join(",");
         for (file, why) in [
             (format!("{header}\n2027-01-01,INR,BR,5,25,,\n"), "line 2 has 7 cells"),
+            (format!("{header}\n2027-01-01,INR,BR,#N/A,,\n"), "is not a price"),
             (format!("{header}\n2027-01-01,INR,BR,\"1,250\",,\n"), "\"1,250\" is not a price"),
             (format!("{header}\n2027-01-01,INR,BR,5,25\n"), "line 2 has 5 cells"),
             (format!("{header},utility\n2027-01-01,INR,BR,5,,,\n"), "one column named utility"),

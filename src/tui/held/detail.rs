@@ -1,4 +1,4 @@
-//! One hold in words: its row, its pane, and its whole story.
+//! One hold in words: its row, its pane, and its full view.
 
 use crate::{
     client::holds,

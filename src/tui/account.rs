@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 
 use super::{
     context::Cx,
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     query::Query,
-    session::Session,
-    theme::Role,
+    session::ConsoleSession,
+    theme::StyleRole,
     ui::{
         self, Canvas, Scroll, Text, accent, danger, muted, ok, strong, warn,
         words::{self, fact},
@@ -30,7 +30,7 @@ pub struct AccountScreen {
 }
 
 impl AccountScreen {
-    fn account_lines(&self, session: &Session) -> Vec<Text> {
+    fn account_lines(&self, session: &ConsoleSession) -> Vec<Text> {
         let mut lines: Vec<Text> = session.status.problems.iter().flat_map(words::problem).collect();
         if lines.is_empty() {
             lines.push(match session.outage {
@@ -52,7 +52,7 @@ impl AccountScreen {
     }
 }
 
-fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
+fn at_meta(accounts: &Accounts, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = Vec::new();
     for account in &accounts.accounts {
         lines.push(strong("WhatsApp account ") + &account.waba_id);
@@ -89,7 +89,7 @@ fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
         "Last 24 h",
         match accounts.daily_limit {
             Some(limit) => {
-                words::bar(used, limit, 16, Role::Accent)
+                words::bar(used, limit, 16, StyleRole::Accent)
                     + format!(" about {} of {} people", count(used), count(limit))
             }
             None => format!("about {} people; Meta has stated no limit", count(used)).into(),
@@ -98,8 +98,8 @@ fn at_meta(accounts: &Accounts, session: &Session) -> Vec<Text> {
     lines
 }
 
-fn service_lines(session: &Session) -> Vec<Text> {
-    let Session { status, welcome, .. } = session;
+fn service_lines(session: &ConsoleSession) -> Vec<Text> {
+    let ConsoleSession { status, welcome, .. } = session;
     let listener = |address: &Option<String>| address.as_ref().map_or(muted("off"), Text::from);
     let fault = |number: u64, what: &str| {
         let text = format!("{} {what}", count(number));
@@ -132,17 +132,17 @@ fn service_lines(session: &Session) -> Vec<Text> {
 }
 
 impl View for AccountScreen {
-    fn scope(&self) -> Scope {
-        Scope::Account
+    fn scope(&self) -> KeyScope {
+        KeyScope::Account
     }
 
     fn sync(&mut self, cx: &mut Cx) {
         self.accounts.sync(cx, cx.session.status.revision, GetAccounts);
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Copy => {
+            KeyAction::Copy => {
                 let lines = [self.account_lines(&cx.session), service_lines(&cx.session)].concat();
                 cx.copy(lines.iter().map(|text| format!("{text}\n")).collect());
             }
@@ -150,7 +150,7 @@ impl View for AccountScreen {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let mut account = self.account_lines(session);
         let service = service_lines(session);
         let (main, side) = ui::with_detail(area, ui::ONLY_BESIDE);

@@ -11,9 +11,9 @@ use super::{
     chrome,
     context::{Cx, Effect, JobResult, Navigation, Ticket},
     dialogs::{self, Palette},
-    keymap::{self, Action, Binding, Offer},
-    session::{Millis, Outage, Session},
-    theme::{Role, Theme},
+    keymap::{self, Binding, KeyAction, Offer},
+    session::{ConsoleSession, Millis, Outage},
+    theme::{StyleRole, Theme},
     ui::{self, Canvas, Typed},
     view::{Tab, View},
 };
@@ -68,7 +68,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(session: Session, themes: Vec<Theme>, ascii: bool) -> Self {
+    pub fn new(session: ConsoleSession, themes: Vec<Theme>, ascii: bool) -> Self {
         Self {
             cx: Cx::new(session),
             tab: Tab::Held,
@@ -155,8 +155,8 @@ impl App {
         self.cx.toast = None;
         match keymap::find(self.top().scope(), key) {
             // Nothing is decided unseen.
-            found if self.too_small() && found.is_none_or(|found| found.action != Action::Quit) => {}
-            Some(binding) if arrival != Arrival::Alone && binding.action == Action::Confirm => {
+            found if self.too_small() && found.is_none_or(|found| found.action != KeyAction::Quit) => {}
+            Some(binding) if arrival != Arrival::Alone && binding.action == KeyAction::Confirm => {
                 self.cx
                     .refuse("Enter came with other keys, as in a paste. If you meant it, press Enter again.");
             }
@@ -182,15 +182,15 @@ impl App {
         }
         let beside = |step: usize| Tab::VARIANTS[(self.tab as usize + step) % Tab::VARIANTS.len()];
         match binding.action {
-            Action::Go(tab) => self.cx.go(tab, None),
-            Action::NextTab => self.cx.go(beside(1), None),
-            Action::PreviousTab => self.cx.go(beside(Tab::VARIANTS.len() - 1), None),
-            Action::Help => self.cx.open(dialogs::help(&self.offers())),
-            Action::Palette => self.cx.open(Palette::new(self.offers())),
-            Action::FindPerson => self.cx.open(dialogs::find_person()),
-            Action::Pause => self.cx.open(dialogs::pause()),
-            Action::Resume => self.cx.open(dialogs::resume(&self.cx.session)),
-            Action::Mask => {
+            KeyAction::Go(tab) => self.cx.go(tab, None),
+            KeyAction::NextTab => self.cx.go(beside(1), None),
+            KeyAction::PreviousTab => self.cx.go(beside(Tab::VARIANTS.len() - 1), None),
+            KeyAction::Help => self.cx.open(dialogs::help(&self.offers())),
+            KeyAction::Palette => self.cx.open(Palette::new(self.offers())),
+            KeyAction::FindPerson => self.cx.open(dialogs::find_person()),
+            KeyAction::Pause => self.cx.open(dialogs::pause()),
+            KeyAction::Resume => self.cx.open(dialogs::resume(&self.cx.session)),
+            KeyAction::Mask => {
                 self.masked = !self.masked;
                 self.cx.say(if self.masked {
                     "Phone numbers are masked."
@@ -198,13 +198,13 @@ impl App {
                     "Phone numbers are shown."
                 });
             }
-            Action::Theme => {
+            KeyAction::Theme => {
                 self.themes.rotate_left(1);
                 self.cx.say(format!("Theme: {0}. Keep it with --theme {0}.", self.themes[0].name));
             }
-            Action::Repaint => self.cx.effects.push(Effect::Repaint),
-            Action::Suspend => self.cx.effects.push(Effect::Suspend),
-            Action::Quit => match self.dialogs.iter().find_map(|dialog| dialog.unsaved()) {
+            KeyAction::Repaint => self.cx.effects.push(Effect::Repaint),
+            KeyAction::Suspend => self.cx.effects.push(Effect::Suspend),
+            KeyAction::Quit => match self.dialogs.iter().find_map(|dialog| dialog.unsaved()) {
                 Some(loss) if !self.asked_to_quit && !self.too_small() => {
                     self.asked_to_quit = true;
                     self.cx.open(dialogs::quit_anyway(loss));
@@ -267,7 +267,7 @@ impl App {
             chrome::header(&mut canvas, header, session, self.tab, advice);
             screen.draw(&mut canvas, body, session);
             if session.outage.is_some() || !self.dialogs.is_empty() {
-                canvas.restyle(body, Role::Stale);
+                canvas.restyle(body, StyleRole::Stale);
             }
             if let Some(dialog) = self.dialogs.last() {
                 dialog.draw(&mut canvas, body, session);

@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use super::{
     context::Cx,
     dialogs::Pager,
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     query::Query,
-    session::Session,
+    session::ConsoleSession,
     ui::{
         self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, muted, strong,
         words::{self, fact},
@@ -54,7 +54,7 @@ fn who(entry: &AuditEntry) -> String {
     entry.name.as_ref().map_or_else(|| entry.user.clone(), |name| format!("{} ({name})", entry.user))
 }
 
-fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
+fn describe(entry: &AuditEntry, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = vec![
         fact("Did", words::labelled(strong(&entry.action), &entry.detail)),
         fact("Who", format!("{}, {}", who(entry), session.local(entry.at))),
@@ -76,8 +76,8 @@ fn describe(entry: &AuditEntry, session: &Session) -> Vec<Text> {
 }
 
 impl View for AuditScreen {
-    fn scope(&self) -> Scope {
-        if self.filter.editing { Scope::Filter } else { Scope::Audit }
+    fn scope(&self) -> KeyScope {
+        if self.filter.editing { KeyScope::Filter } else { KeyScope::Audit }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -90,17 +90,17 @@ impl View for AuditScreen {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match action {
             _ if self.filter.editing => return None,
-            Action::Open if self.current().is_none() => "There is no entry here.",
-            Action::Back if self.filter.text().is_empty() => "There is nothing to clear.",
+            KeyAction::Open if self.current().is_none() => "There is no entry here.",
+            KeyAction::Back if self.filter.text().is_empty() => "There is nothing to clear.",
             _ => return None,
         };
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         if self.filter.act(action) {
             self.pages.clear();
             return;
@@ -108,16 +108,18 @@ impl View for AuditScreen {
         let index = self.cursor.index;
         let settled = self.entries.is_current();
         match (action, self.current()) {
-            (Action::Open, Some(entry)) => cx.open(Pager::new("Audit entry", describe(entry, &cx.session))),
-            (Action::Down | Action::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
+            (KeyAction::Open, Some(entry)) => {
+                cx.open(Pager::new("Audit entry", describe(entry, &cx.session)));
+            }
+            (KeyAction::Down | KeyAction::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
                 self.pages.push(entry.position);
                 self.cursor.index = 0;
             }
-            (Action::Up | Action::PageUp, _) if settled && index == 0 && !self.pages.is_empty() => {
+            (KeyAction::Up | KeyAction::PageUp, _) if settled && index == 0 && !self.pages.is_empty() => {
                 self.chosen = self.pages.pop();
                 return;
             }
-            (Action::Top, _) => {
+            (KeyAction::Top, _) => {
                 self.pages.clear();
                 self.cursor.index = 0;
             }
@@ -133,7 +135,7 @@ impl View for AuditScreen {
         self.filter.typed(typed, |text| text.parse::<Address>().map(drop));
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let area = self.filter.draw(canvas, area, "A whole phone number, with its country code");
         let title = strong("Audit trail") + self.filter.title();
         let Some(current) = self.current() else {

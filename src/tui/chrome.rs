@@ -4,9 +4,9 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use super::{
-    keymap::{Action, Offer},
-    session::Session,
-    theme::Role,
+    keymap::{KeyAction, Offer},
+    session::ConsoleSession,
+    theme::StyleRole,
     ui::{self, Canvas, Text, accent, danger, muted, ok, strong, styled, warn, words},
     view::Tab,
 };
@@ -23,7 +23,7 @@ use crate::{
 pub const HEADER: u16 = 3;
 
 /// Draws the tabs, the health line, and the worst problem or else the screen's `advice`.
-pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &Session, tab: Tab, advice: Option<Text>) {
+pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession, tab: Tab, advice: Option<Text>) {
     let width = usize::from(area.width);
     let name = strong(" Holdover ") + warn(&session.welcome.label);
     let roomy = [tabs(tab, " ", true), tabs(tab, "", true)];
@@ -46,14 +46,14 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &Session, tab: Tab, 
 
 fn tabs(current: Tab, gap: &str, named: bool) -> Text {
     let tab = |tab: Tab| match tab as usize + 1 {
-        digit if tab == current => styled(Role::Selected, format!("[{digit} {tab:?}]")),
+        digit if tab == current => styled(StyleRole::Selected, format!("[{digit} {tab:?}]")),
         digit if named => accent(format!(" {digit}")) + format!(" {tab:?} "),
         digit => accent(format!(" {digit} ")),
     };
     Text::join(Tab::VARIANTS.iter().copied().map(tab), gap)
 }
 
-fn health(session: &Session, roomy: bool) -> Text {
+fn health(session: &ConsoleSession, roomy: bool) -> Text {
     let status = &session.status;
     let mut parts = Vec::new();
     if let Some(outage) = &session.outage {
@@ -96,7 +96,7 @@ fn health(session: &Session, roomy: bool) -> Text {
 }
 
 /// Returns the line about an outage or the worst problem, if there is one.
-fn trouble(session: &Session, tab: Tab, width: usize) -> Option<Text> {
+fn trouble(session: &ConsoleSession, tab: Tab, width: usize) -> Option<Text> {
     if let Some(outage) = &session.outage {
         return Some(warn(words::sentence(&outage.why)));
     }
@@ -118,9 +118,9 @@ pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
     let (mut corner, rest): (Vec<_>, Vec<_>) = offers
         .iter()
         .filter(|offer| offer.why_not.is_none() && !offer.binding.label.is_empty())
-        .partition(|offer| matches!(offer.binding.action, Action::Help | Action::Quit));
+        .partition(|offer| matches!(offer.binding.action, KeyAction::Help | KeyAction::Quit));
     // F1 is offered only where `?` does not work.
-    corner.sort_by_key(|offer| offer.binding.action == Action::Quit);
+    corner.sort_by_key(|offer| offer.binding.action == KeyAction::Quit);
     corner.dedup_by_key(|offer| offer.binding.action);
     let corner = Text::join(corner.into_iter().map(hint), "");
     let mut line = Text::default();

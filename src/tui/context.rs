@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     keymap::Binding,
-    session::{Millis, Session},
+    session::{ConsoleSession, Millis},
     ui::{Text, ok, warn},
     view::{Tab, View},
 };
@@ -103,7 +103,7 @@ pub struct Toast {
 
 /// The context that views are given: what they may know, and the queues for what they ask.
 pub struct Cx {
-    pub session: Session,
+    pub session: ConsoleSession,
     pub effects: Vec<Effect>,
     pub navigations: Vec<Navigation>,
     pub toast: Option<Toast>,
@@ -116,7 +116,7 @@ pub struct Cx {
 }
 
 impl Cx {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: ConsoleSession) -> Self {
         Self {
             session,
             effects: vec![],

@@ -18,7 +18,7 @@ const CAUGHT_UP: u64 = 5000;
 pub const LINK_DOWN: &str = "The link to the service is down. Wait until it is back.";
 
 /// The login, the service's latest status, and the two clocks.
-pub struct Session {
+pub struct ConsoleSession {
     pub welcome: Welcome,
     pub status: Status,
     pub outage: Option<Outage>,
@@ -37,7 +37,7 @@ pub struct Outage {
     pub why: String,
 }
 
-impl Session {
+impl ConsoleSession {
     pub fn new(welcome: Welcome, status: Status, no_files: bool) -> Self {
         let origin = status.now.seconds() * 1000;
         Self { welcome, status, outage: None, connection: 0, clock: 0, no_files, origin }

@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use super::{
     context::{Cx, Pending, arrived},
     dialogs::Pager,
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     query::Query,
-    session::Session,
+    session::ConsoleSession,
     ui::{
         self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok,
         strong, warn,
@@ -123,8 +123,8 @@ fn describe(row: &TemplateRow) -> Vec<Text> {
 }
 
 impl View for TemplatesScreen {
-    fn scope(&self) -> Scope {
-        if self.filter.editing { Scope::Filter } else { Scope::Templates }
+    fn scope(&self) -> KeyScope {
+        if self.filter.editing { KeyScope::Filter } else { KeyScope::Templates }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -144,26 +144,26 @@ impl View for TemplatesScreen {
         self.chosen = self.current().map(|row| row.template.id.clone());
     }
 
-    fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, session: &ConsoleSession) -> Option<String> {
         let why = match action {
             _ if self.filter.editing => return None,
-            Action::Open | Action::Copy if self.chosen.is_none() => "There is no template here.",
-            Action::Back if self.filter.text().is_empty() => "There is nothing to clear.",
-            Action::Refresh if !session.status.can_send => "The service has no token to ask Meta with.",
-            Action::Refresh if self.refreshing.is_some() => "Meta is being asked.",
+            KeyAction::Open | KeyAction::Copy if self.chosen.is_none() => "There is no template here.",
+            KeyAction::Back if self.filter.text().is_empty() => "There is nothing to clear.",
+            KeyAction::Refresh if !session.status.can_send => "The service has no token to ask Meta with.",
+            KeyAction::Refresh if self.refreshing.is_some() => "Meta is being asked.",
             _ => return None,
         };
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         if self.filter.act(action) {
             return;
         }
         match (action, self.current()) {
-            (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
-            (Action::Open, Some(row)) => cx.open(Pager::new(&row.template.name, describe(row))),
-            (Action::Copy, Some(row)) => cx.copy(row.template.content.lines().join("\n")),
+            (KeyAction::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
+            (KeyAction::Open, Some(row)) => cx.open(Pager::new(&row.template.name, describe(row))),
+            (KeyAction::Copy, Some(row)) => cx.copy(row.template.content.lines().join("\n")),
             _ => {
                 self.cursor.act(action, self.rows().len());
             }
@@ -175,7 +175,7 @@ impl View for TemplatesScreen {
         self.filter.typed(typed, |_| Ok(()));
     }
 
-    fn advice(&self, _: &Session) -> Option<Text> {
+    fn advice(&self, _: &ConsoleSession) -> Option<Text> {
         let list = self.list.value.as_ref()?;
         Some(match (&list.could_not_check, list.templates.iter().filter(|row| row.risk.is_some()).count()) {
             (Some(why), _) => warn(format!("This list may be out of date: {why}")),
@@ -190,7 +190,7 @@ impl View for TemplatesScreen {
         })
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let area = self.filter.draw(canvas, area, "Part of a name, or words such as utility !approved");
         let rows = self.rows();
         let (list, pane) = if rows.is_empty() { (area, Rect::ZERO) } else { ui::with_detail(area, 9) };

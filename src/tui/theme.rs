@@ -1,4 +1,4 @@
-//! Styles by meaning. Views name a [`Role`], and never a colour.
+//! Styles by meaning. Views name a [`StyleRole`], and never a colour.
 
 use std::{
     collections::BTreeMap,
@@ -12,7 +12,7 @@ use strum::{EnumCount, EnumString, VariantNames};
 /// What some text means to its reader. A theme file names each role in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
-pub enum Role {
+pub enum StyleRole {
     Text,
     Strong,
     Muted,
@@ -39,11 +39,11 @@ const BUILT_IN: [(&str, &str); 5] = [
 #[derive(Clone, Debug, Default)]
 pub struct Theme {
     pub name: String,
-    styles: [Style; Role::COUNT],
+    styles: [Style; StyleRole::COUNT],
 }
 
 impl Theme {
-    pub fn style(&self, role: Role) -> Style {
+    pub fn style(&self, role: StyleRole) -> Style {
         self.styles[role as usize]
     }
 
@@ -51,8 +51,11 @@ impl Theme {
     fn with(mut self, name: &str, source: &str) -> Result<Self, String> {
         let roles: BTreeMap<String, String> = toml::from_str(source).map_err(|error| error.to_string())?;
         for (role_name, words) in roles {
-            let Ok(role) = role_name.parse::<Role>() else {
-                return Err(format!("no role is called {role_name:?}; use {}", Role::VARIANTS.join(", ")));
+            let Ok(role) = role_name.parse::<StyleRole>() else {
+                return Err(format!(
+                    "no role is called {role_name:?}; use {}",
+                    StyleRole::VARIANTS.join(", ")
+                ));
             };
             self.styles[role as usize] = style(&words).map_err(|error| format!("{role_name}: {error}"))?;
         }
@@ -142,7 +145,7 @@ mod tests {
         let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/themes")).unwrap();
         assert_eq!(files.count(), load(None, None).unwrap().len());
         for (name, source) in BUILT_IN {
-            assert_eq!(toml::from_str::<toml::Table>(source).unwrap().len(), Role::COUNT, "{name}");
+            assert_eq!(toml::from_str::<toml::Table>(source).unwrap().len(), StyleRole::COUNT, "{name}");
         }
     }
 
@@ -150,7 +153,7 @@ mod tests {
     fn monochrome_has_no_colour_and_still_shows_the_cursor() {
         let theme = load(None, Some("monochrome")).unwrap().remove(0);
         assert!(theme.styles.iter().all(|style| style.fg.is_none() && style.bg.is_none()));
-        assert!(theme.style(Role::Selected).add_modifier.contains(Modifier::REVERSED));
+        assert!(theme.style(StyleRole::Selected).add_modifier.contains(Modifier::REVERSED));
     }
 
     #[test]
@@ -158,8 +161,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("light.toml"), "accent = '#ff00aa on 17 bold'").unwrap();
         let theme = load(Some(folder.path()), Some("light")).unwrap().remove(0);
-        assert_eq!(theme.style(Role::Accent).fg, Some(Color::Rgb(255, 0, 170)));
-        assert_eq!(theme.style(Role::Ok), load(None, Some("light")).unwrap()[0].style(Role::Ok));
+        assert_eq!(theme.style(StyleRole::Accent).fg, Some(Color::Rgb(255, 0, 170)));
+        assert_eq!(theme.style(StyleRole::Ok), load(None, Some("light")).unwrap()[0].style(StyleRole::Ok));
     }
 
     #[test]

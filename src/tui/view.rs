@@ -11,8 +11,8 @@ use super::{
     context::Cx,
     feed::FeedScreen,
     held::HeldScreen,
-    keymap::{Action, Scope},
-    session::Session,
+    keymap::{KeyAction, KeyScope},
+    session::ConsoleSession,
     templates::TemplatesScreen,
     ui::{Canvas, Text, Typed},
 };
@@ -20,7 +20,7 @@ use super::{
 /// A screen or a dialog.
 pub trait View {
     /// Returns which keys work now.
-    fn scope(&self) -> Scope;
+    fn scope(&self) -> KeyScope;
 
     /// Returns whether typing goes into a text field now.
     fn takes_text(&self) -> bool {
@@ -31,12 +31,12 @@ pub trait View {
     fn sync(&mut self, _cx: &mut Cx) {}
 
     /// Returns why one of the scope's actions cannot be done now. The footer then leaves it out.
-    fn unavailable(&self, _action: Action, _session: &Session) -> Option<String> {
+    fn unavailable(&self, _action: KeyAction, _session: &ConsoleSession) -> Option<String> {
         None
     }
 
     /// Carries out the action of a key that was pressed.
-    fn act(&mut self, action: Action, cx: &mut Cx);
+    fn act(&mut self, action: KeyAction, cx: &mut Cx);
 
     /// Takes a paste, or a key that the scope does not bind.
     fn typed(&mut self, _typed: &Typed, _cx: &mut Cx) {}
@@ -45,7 +45,7 @@ pub trait View {
     fn show_campaign(&mut self, _campaign: &str) {}
 
     /// Returns what to do next, which the header shows when nothing is wrong.
-    fn advice(&self, _session: &Session) -> Option<Text> {
+    fn advice(&self, _session: &ConsoleSession) -> Option<Text> {
         None
     }
 
@@ -54,7 +54,7 @@ pub trait View {
         None
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session);
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession);
 }
 
 /// The screens, in the order of their keys.

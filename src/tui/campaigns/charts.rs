@@ -8,20 +8,20 @@ use crate::{
     },
     text::count,
     tui::{
-        session::Session,
-        theme::Role,
+        session::ConsoleSession,
+        theme::StyleRole,
         ui::{Text, muted, strong, styled, words},
     },
 };
 
-const ROLES: [Role; 2] = [Role::Ok, Role::Warn];
+const ROLES: [StyleRole; 2] = [StyleRole::Ok, StyleRole::Warn];
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 /// Room for a count's name, or a peak of millions.
 const MARGIN: usize = 9;
 const WIDEST_BAR: usize = 6;
 
 /// Returns a labelled bar that ends the line at `width`. It is filled as far as `length` is of `whole`.
-pub fn bar_line(label: Text, length: u64, whole: u64, role: Role, width: usize) -> Text {
+pub fn bar_line(label: Text, length: u64, whole: u64, role: StyleRole, width: usize) -> Text {
     let room = width.saturating_sub(label.width() + 1).min(60);
     // Anyone at all shows as something.
     let length = if length == 0 { 0 } else { length.max(whole.div_ceil(room.max(1) as u64)) };
@@ -39,18 +39,19 @@ pub fn funnel(summary: &CampaignSummary, width: usize) -> Vec<Text> {
         let share = percent(stage.percent);
         let is_reach = stage.label == "Reached";
         let label = format!("{:9} {people:>9} {share:>6}", stage.label);
-        let (label, role) = if is_reach { (strong(label), Role::Ok) } else { (label.into(), Role::Accent) };
+        let (label, role) =
+            if is_reach { (strong(label), StyleRole::Ok) } else { (label.into(), StyleRole::Accent) };
         bar_line(label, stage.people, whole, role, width)
     };
     stages.iter().map(line).collect()
 }
 
-pub fn deliveries(report: &Report, width: usize, height: usize, session: &Session) -> Vec<Text> {
+pub fn deliveries(report: &Report, width: usize, height: usize, session: &ConsoleSession) -> Vec<Text> {
     let chart = Chart { title: "Messages and retries", instead: "none delivered or capped yet", from: None };
     chart.lines(&report.over_time, width, height, session)
 }
 
-pub fn retries(report: &Report, width: usize, height: usize, session: &Session) -> Vec<Text> {
+pub fn retries(report: &Report, width: usize, height: usize, session: &ConsoleSession) -> Vec<Text> {
     let chart = Chart { title: "Retries due", instead: "none is waiting", from: Some(report.as_of) };
     chart.lines(&report.retries_due, width, height, session)
 }
@@ -65,7 +66,7 @@ struct Chart {
 impl Chart {
     /// Returns a title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
     /// its own, since a few lines cannot show a small share stacked on a large one.
-    fn lines(&self, series: &Series, width: usize, height: usize, session: &Session) -> Vec<Text> {
+    fn lines(&self, series: &Series, width: usize, height: usize, session: &ConsoleSession) -> Vec<Text> {
         let room = width.saturating_sub(MARGIN + 1).max(1);
         let series = series.fitted(room, self.from, session.zone());
         let totals = series.totals();

@@ -13,8 +13,8 @@ use crate::{
     tui::{
         context::{Cx, Pending, arrived},
         dialogs,
-        keymap::Action,
-        session::Session,
+        keymap::KeyAction,
+        session::ConsoleSession,
         ui::{self, Canvas, Column, DisplayRow, ListCursor, Text, danger, muted, strong, words::sentence},
     },
 };
@@ -88,25 +88,25 @@ impl Cohorts {
         }
     }
 
-    pub fn act(&mut self, action: Action, cx: &mut Cx) {
+    pub fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         let beside = |step: usize| {
             let cohort = Cohort::ALL[(self.cohort as usize + step) % Cohort::ALL.len()].0;
             Self::showing(self.campaign.clone(), cohort)
         };
         match (action, self.rows.get(self.cursor.index)) {
-            (Action::Next, _) => *self = beside(1),
-            (Action::Previous, _) => *self = beside(Cohort::ALL.len() - 1),
-            (Action::Refresh, _) => *self = beside(0),
-            (Action::Export, _) => cx.open(dialogs::export(self.campaign.clone(), Some(self.cohort))),
-            (Action::Open, Some(row)) => cx.open(dialogs::person(&row.recipient)),
-            (Action::Copy, Some(row)) => cx.copy(row.recipient.to_string()),
+            (KeyAction::Next, _) => *self = beside(1),
+            (KeyAction::Previous, _) => *self = beside(Cohort::ALL.len() - 1),
+            (KeyAction::Refresh, _) => *self = beside(0),
+            (KeyAction::Export, _) => cx.open(dialogs::export(self.campaign.clone(), Some(self.cohort))),
+            (KeyAction::Open, Some(row)) => cx.open(dialogs::person(&row.recipient)),
+            (KeyAction::Copy, Some(row)) => cx.copy(row.recipient.to_string()),
             _ => {
                 self.cursor.act(action, self.rows.len());
             }
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let inside = canvas.panel(area, strong(&self.campaign) + muted(": cohorts"));
         let people = counted(self.rows.len() as u64, "person", "people");
         canvas.corner(area, muted(if self.has_more { format!("{people} so far") } else { people }));

@@ -7,7 +7,7 @@ use crate::{
     client::report as wording,
     domain::reports::CampaignSummary,
     tui::{
-        session::Session,
+        session::ConsoleSession,
         ui::{self, Canvas, Column, DisplayRow, Text, muted, ok, strong, warn},
     },
 };
@@ -30,7 +30,7 @@ const GIST: u16 = 11;
 const TWO_COLUMNS: u16 = 110;
 
 impl CampaignsScreen {
-    pub(super) fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    pub(super) fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let rows = match self.list.shown() {
             Ok(all) if all.campaigns.is_empty() => Err(vec![
                 strong("No campaigns yet."),
@@ -65,7 +65,13 @@ impl CampaignsScreen {
         }
     }
 
-    fn draw_gist(&self, summary: &CampaignSummary, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw_gist(
+        &self,
+        summary: &CampaignSummary,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        session: &ConsoleSession,
+    ) {
         let inside = canvas.panel(area, strong(&summary.campaign));
         canvas.corner(area, muted("Enter for the report"));
         let is_wide = inside.width >= TWO_COLUMNS;

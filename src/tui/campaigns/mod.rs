@@ -13,9 +13,9 @@ use ratatui::layout::Rect;
 use super::{
     context::Cx,
     dialogs,
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     query::Query,
-    session::Session,
+    session::ConsoleSession,
     ui::{Canvas, ListCursor, Scroll, Text},
     view::{Tab, View},
 };
@@ -62,30 +62,30 @@ impl CampaignsScreen {
         self.scroll = Scroll::default();
     }
 
-    fn act_on(&mut self, summary: &CampaignSummary, action: Action, cx: &mut Cx) {
+    fn act_on(&mut self, summary: &CampaignSummary, action: KeyAction, cx: &mut Cx) {
         let campaign = summary.campaign.clone();
         let names = || self.rows().iter().map(|row| row.campaign.clone()).collect();
         match (action, self.page) {
-            (Action::Open, None) => self.turn_to(Some(ReportPage::Reach)),
-            (Action::Next, Some(page)) => self.turn_to(Some(page.next())),
-            (Action::Previous, Some(page)) => self.turn_to(Some(page.previous())),
-            (Action::Compare, _) => self.turn_to(Some(ReportPage::Compare)),
-            (Action::Back, Some(_)) => self.turn_to(None),
-            (Action::Back, None) => self.marked.clear(),
-            (Action::Mark, _) => {
+            (KeyAction::Open, None) => self.turn_to(Some(ReportPage::Reach)),
+            (KeyAction::Next, Some(page)) => self.turn_to(Some(page.next())),
+            (KeyAction::Previous, Some(page)) => self.turn_to(Some(page.previous())),
+            (KeyAction::Compare, _) => self.turn_to(Some(ReportPage::Compare)),
+            (KeyAction::Back, Some(_)) => self.turn_to(None),
+            (KeyAction::Back, None) => self.marked.clear(),
+            (KeyAction::Mark, _) => {
                 if !self.marked.remove(&campaign) {
                     self.marked.insert(campaign);
                 }
             }
-            (Action::Copy, Some(page)) => cx.copy(self.copy_of(page, &cx.session)),
-            (Action::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
-            (Action::Export, _) => cx.open(dialogs::export(campaign, None)),
-            (Action::HeldPeople, _) => cx.go(Tab::Held, Some(campaign)),
-            (Action::OfferEnd, _) => cx.open(dialogs::offer_end(campaign, &cx.session)),
-            (Action::Note, _) => cx.open(settings::note(summary)),
-            (Action::Rename, _) => cx.open(settings::rename(campaign, names())),
-            (Action::Merge, _) => cx.open(settings::merge(campaign, names())),
-            (Action::Split, _) => cx.open(settings::split(campaign, &cx.session)),
+            (KeyAction::Copy, Some(page)) => cx.copy(self.copy_of(page, &cx.session)),
+            (KeyAction::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
+            (KeyAction::Export, _) => cx.open(dialogs::export(campaign, None)),
+            (KeyAction::HeldPeople, _) => cx.go(Tab::Held, Some(campaign)),
+            (KeyAction::OfferEnd, _) => cx.open(dialogs::offer_end(campaign, &cx.session)),
+            (KeyAction::Note, _) => cx.open(settings::note(summary)),
+            (KeyAction::Rename, _) => cx.open(settings::rename(campaign, names())),
+            (KeyAction::Merge, _) => cx.open(settings::merge(campaign, names())),
+            (KeyAction::Split, _) => cx.open(settings::split(campaign, &cx.session)),
             (_, Some(_)) => self.scroll.act(action),
             (_, None) => {
                 self.cursor.act(action, self.rows().len());
@@ -96,11 +96,11 @@ impl CampaignsScreen {
 }
 
 impl View for CampaignsScreen {
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> KeyScope {
         match (&self.cohorts, self.page) {
-            (Some(_), _) => Scope::Cohorts,
-            (None, Some(_)) => Scope::CampaignReport,
-            (None, None) => Scope::Campaigns,
+            (Some(_), _) => KeyScope::Cohorts,
+            (None, Some(_)) => KeyScope::CampaignReport,
+            (None, None) => KeyScope::Campaigns,
         }
     }
 
@@ -126,13 +126,13 @@ impl View for CampaignsScreen {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        use Action::*;
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        use KeyAction::*;
         let needs_campaign = matches!(
             action,
             Open | Mark | Compare | Cohorts | Export | HeldPeople | OfferEnd | Note | Rename | Merge | Split
         );
-        let is_list = self.scope() == Scope::Campaigns;
+        let is_list = self.scope() == KeyScope::Campaigns;
         let why = match (action, self.summary()) {
             (Back, _) if is_list && self.marked.is_empty() => "Nothing is marked.",
             _ if needs_campaign && is_list && self.list.shown().is_err() => "The campaigns have not loaded.",
@@ -145,13 +145,13 @@ impl View for CampaignsScreen {
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (&mut self.cohorts, action) {
-            (Some(_), Action::Back) => self.cohorts = None,
+            (Some(_), KeyAction::Back) => self.cohorts = None,
             (Some(cohorts), _) => cohorts.act(action, cx),
             (None, _) => match self.summary().cloned() {
                 Some(summary) => self.act_on(&summary, action, cx),
-                None if action == Action::Back => self.turn_to(None),
+                None if action == KeyAction::Back => self.turn_to(None),
                 None => {}
             },
         }
@@ -165,11 +165,11 @@ impl View for CampaignsScreen {
         self.turn_to(Some(ReportPage::Reach));
     }
 
-    fn advice(&self, _: &Session) -> Option<Text> {
+    fn advice(&self, _: &ConsoleSession) -> Option<Text> {
         self.list.value.as_ref().filter(|all| !all.campaigns.is_empty()).map(|all| Text::from(&all.trend))
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         match (&self.cohorts, self.page) {
             (Some(cohorts), _) => cohorts.draw(canvas, area, session),
             (None, Some(page)) => self.draw_page(page, canvas, area, session),

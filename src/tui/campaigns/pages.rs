@@ -12,8 +12,8 @@ use crate::{
     domain::reports::{CampaignSummary, Finding, OutcomeClass, Report, Severity, percent},
     text::count,
     tui::{
-        session::Session,
-        theme::Role,
+        session::ConsoleSession,
+        theme::StyleRole,
         ui::{self, Canvas, Text, muted, strong, styled, warn},
     },
 };
@@ -44,7 +44,13 @@ const READABLE: usize = 100;
 const TWO_COLUMNS: usize = 124;
 
 impl CampaignsScreen {
-    pub(super) fn draw_page(&self, page: ReportPage, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    pub(super) fn draw_page(
+        &self,
+        page: ReportPage,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        session: &ConsoleSession,
+    ) {
         let inside = canvas.panel(area, strong(self.chosen.as_deref().unwrap_or_default()));
         let (strip, body) = ui::split_top(inside, if inside.height > 12 { 2 } else { 1 });
         let names: Vec<_> = ReportPage::VARIANTS.iter().map(|page| format!("{page:?}")).collect();
@@ -59,7 +65,7 @@ impl CampaignsScreen {
         }
     }
 
-    pub(super) fn copy_of(&self, page: ReportPage, session: &Session) -> String {
+    pub(super) fn copy_of(&self, page: ReportPage, session: &ConsoleSession) -> String {
         let mut lines = Vec::new();
         if let Some(campaign) = &self.chosen {
             lines.push(Text::from(campaign));
@@ -70,7 +76,7 @@ impl CampaignsScreen {
         lines.iter().map(|line| line.to_string().trim_end().to_owned() + "\n").collect()
     }
 
-    fn lines(&self, page: ReportPage, report: &Report, size: Size, session: &Session) -> Vec<Text> {
+    fn lines(&self, page: ReportPage, report: &Report, size: Size, session: &ConsoleSession) -> Vec<Text> {
         let width = usize::from(size.width);
         let height = usize::from(size.height);
         let readable = width.min(READABLE);
@@ -128,7 +134,7 @@ impl CampaignsScreen {
         all.truncate(room);
         let columns: Vec<_> = all.iter().map(|it| wording::summary_cells(it)).collect();
         let rows = wording::SUMMARY_COLUMNS.iter().enumerate().map(|(index, label)| {
-            let role = if index == 0 { Role::Strong } else { Role::Text };
+            let role = if index == 0 { StyleRole::Strong } else { StyleRole::Text };
             let cells = columns.iter().map(|cells| styled(role, &cells[index]).cut(COLUMN - 2));
             [muted(label)].into_iter().chain(cells).collect()
         });
@@ -143,7 +149,7 @@ impl CampaignsScreen {
         let highest = rated().map(|(_, rate)| rate).fold(25.0, f64::max);
         let bars = rated().map(|(it, rate)| {
             let label = Text::from(&it.campaign).cut(20).padded(20) + format!(" {:>5}", percent(Some(rate)));
-            charts::bar_line(label, (rate * 10.0) as u64, (highest * 10.0) as u64, Role::Warn, width)
+            charts::bar_line(label, (rate * 10.0) as u64, (highest * 10.0) as u64, StyleRole::Warn, width)
         });
         vec![table, [strong("Cap rate") + muted(", newest first")].into_iter().chain(bars).collect()]
     }
@@ -153,7 +159,7 @@ impl CampaignsScreen {
 pub fn tabs(names: &[String], current: usize, width: usize) -> Text {
     let tab = |(index, name): (usize, &String)| {
         if index == current {
-            styled(Role::Selected, format!("[{name}]"))
+            styled(StyleRole::Selected, format!("[{name}]"))
         } else {
             muted(format!(" {name} "))
         }
@@ -176,10 +182,10 @@ pub fn headline(summary: &CampaignSummary) -> Text {
 
 pub fn finding_title(finding: &Finding) -> Text {
     let role = match finding.tone {
-        Severity::Danger => Role::Danger,
-        Severity::Warning => Role::Warn,
-        Severity::Good => Role::Ok,
-        Severity::Note => Role::Muted,
+        Severity::Danger => StyleRole::Danger,
+        Severity::Warning => StyleRole::Warn,
+        Severity::Good => StyleRole::Ok,
+        Severity::Note => StyleRole::Muted,
     };
     styled(role, finding.tone.word()).padded(6).then(strong(&finding.title))
 }
@@ -190,7 +196,7 @@ fn finding(finding: &Finding) -> [Text; 3] {
     [finding_title(finding), indent().then(&finding.evidence), indent().then(next)]
 }
 
-fn reach(summary: &CampaignSummary, width: usize, session: &Session) -> Vec<Vec<Text>> {
+fn reach(summary: &CampaignSummary, width: usize, session: &ConsoleSession) -> Vec<Vec<Text>> {
     let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
     let mut top = vec![headline(summary)];
     if let Some(caveat) = wording::caveat(summary) {
@@ -206,10 +212,10 @@ fn reach(summary: &CampaignSummary, width: usize, session: &Session) -> Vec<Vec<
         summary.groups.iter().map(|it| it.label.len()).max().unwrap_or(0).min(own.saturating_sub(30).max(20));
     let groups = summary.groups.iter().map(|group| {
         let role = match group.standing {
-            OutcomeClass::Reached => Role::Ok,
-            OutcomeClass::Open => Role::Warn,
-            OutcomeClass::Lost => Role::Danger,
-            OutcomeClass::Other => Role::Accent,
+            OutcomeClass::Reached => StyleRole::Ok,
+            OutcomeClass::Open => StyleRole::Warn,
+            OutcomeClass::Lost => StyleRole::Danger,
+            OutcomeClass::Other => StyleRole::Accent,
         };
         let figures = format!(" {:>9} {:>6}", count(group.people), percent(group.percent));
         let label = Text::from(&group.label).cut(widest).padded(widest) + figures;

@@ -7,7 +7,7 @@ use crate::{
     tui::{
         context::Cx,
         dialogs::{Form, FormProgress},
-        session::Session,
+        session::ConsoleSession,
         ui::{Fields, TextField},
         view::Tab,
     },
@@ -72,7 +72,7 @@ pub fn merge(from: String, mut others: Vec<String>) -> Form {
 }
 
 /// Asks from when a campaign's messages count under another name.
-pub fn split(from: String, session: &Session) -> Form {
+pub fn split(from: String, session: &ConsoleSession) -> Form {
     let hint = format!("Such as 2026-11-10, 2026-11-10 18:30 or 6pm, in {}.", session.welcome.timezone);
     let mut fields = Fields::default();
     let sent_from = fields.add_line("Sent from", "", &hint);

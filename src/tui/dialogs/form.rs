@@ -8,8 +8,8 @@ use crate::{
     protocol::Fault,
     tui::{
         context::{Cx, Pending, arrived},
-        keymap::{Action, Scope},
-        session::{LINK_DOWN, Session},
+        keymap::{KeyAction, KeyScope},
+        session::{ConsoleSession, LINK_DOWN},
         ui::{self, Canvas, Fields, Text, Typed, accent, danger, muted, strong, warn, words::sentence},
         view::View,
     },
@@ -116,9 +116,9 @@ impl Form {
         };
     }
 
-    fn move_focus(&mut self, action: Action) {
+    fn move_focus(&mut self, action: KeyAction) {
         let stops = self.fields.len() + if self.has_buttons() { 2 } else { 0 };
-        let step = if action == Action::Previous { stops - 1 } else { 1 };
+        let step = if action == KeyAction::Previous { stops - 1 } else { 1 };
         self.fields.focus = (self.fields.focus + step) % stops;
     }
 
@@ -132,7 +132,7 @@ impl Form {
     }
 
     /// Returns the lines below the fields: the hint, any trouble, and the way to go ahead.
-    fn footer(&self, canvas: &Canvas<'_>, width: u16, session: &Session) -> Vec<Text> {
+    fn footer(&self, canvas: &Canvas<'_>, width: u16, session: &ConsoleSession) -> Vec<Text> {
         let mut lines = Vec::new();
         if !self.fields.is_empty() {
             let hint = match self.focused_button() {
@@ -161,8 +161,8 @@ impl Form {
 }
 
 impl View for Form {
-    fn scope(&self) -> Scope {
-        Scope::Form
+    fn scope(&self) -> KeyScope {
+        KeyScope::Form
     }
 
     fn takes_text(&self) -> bool {
@@ -180,18 +180,18 @@ impl View for Form {
         };
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Back => {
+            KeyAction::Back => {
                 if self.waiting.is_some() {
                     cx.refuse("That had already started, and may still finish.");
                 }
                 cx.close();
             }
             _ if self.waiting.is_some() => {}
-            Action::Confirm => match self.focused_button() {
+            KeyAction::Confirm => match self.focused_button() {
                 Some(DialogButton::GoBack) => cx.close(),
-                None if self.guarded => self.move_focus(Action::Next),
+                None if self.guarded => self.move_focus(KeyAction::Next),
                 Some(DialogButton::GoAhead) | None => self.submit(cx),
             },
             _ => self.move_focus(action),
@@ -213,7 +213,7 @@ impl View for Form {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let width = WIDTH.min(area.width.saturating_sub(4));
         let mut intro = canvas.wrap(&self.intro, width);
         if !intro.is_empty() && !self.fields.is_empty() {

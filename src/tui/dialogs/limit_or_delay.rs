@@ -5,10 +5,10 @@ use crate::{
     client::time_input::When,
     domain::types::Time,
     protocol::decide::{Action as Decision, Resend},
-    tui::{session::Session, ui::Fields},
+    tui::{session::ConsoleSession, ui::Fields},
 };
 
-pub fn form(mut proposal: Proposal, session: &Session) -> Form {
+pub fn form(mut proposal: Proposal, session: &ConsoleSession) -> Form {
     let mut fields = Fields::default();
     let limit = proposal.target.selection.limit.map(|limit| limit.to_string()).unwrap_or_default();
     let limit =

@@ -26,7 +26,7 @@ pub use retry_file::save_retry_file;
 pub use settings::{offer_end, pause, quit_anyway, resume};
 
 use super::{
-    theme::Role,
+    theme::StyleRole,
     ui::{Text, muted, styled},
 };
 
@@ -44,7 +44,7 @@ enum DialogButton {
 fn buttons(go_ahead: &str, focus: Option<DialogButton>) -> Text {
     let button = |label: &str, which: DialogButton| {
         if focus == Some(which) {
-            styled(Role::Selected, format!("›[ {label} ]"))
+            styled(StyleRole::Selected, format!("›[ {label} ]"))
         } else {
             Text::from(format!(" [ {label} ]"))
         }

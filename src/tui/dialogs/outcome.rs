@@ -17,9 +17,9 @@ use crate::{
     tui::{
         context::Cx,
         held::{BATCHES, batch_target, cannot_stop, describe_batch},
-        keymap::{Action, Scope},
+        keymap::{KeyAction, KeyScope},
         query::Query,
-        session::Session,
+        session::ConsoleSession,
         ui::{Canvas, Text, accent, ok, warn},
         view::{Tab, View},
     },
@@ -67,7 +67,7 @@ impl BatchProgress {
     }
 
     /// Lists the keys that work now.
-    fn keys(&self, session: &Session) -> Text {
+    fn keys(&self, session: &ConsoleSession) -> Text {
         let mut keys = Vec::new();
         if session.outage.is_none() {
             if self.batch().and_then(cannot_stop).is_none() {
@@ -82,8 +82,8 @@ impl BatchProgress {
 }
 
 impl View for BatchProgress {
-    fn scope(&self) -> Scope {
-        Scope::Outcome
+    fn scope(&self) -> KeyScope {
+        KeyScope::Outcome
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -99,22 +99,22 @@ impl View for BatchProgress {
         self.pager.paragraphs = lines;
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        if action != Action::Cancel {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        if action != KeyAction::Cancel {
             return None;
         }
         cannot_stop(self.batch()?).map(String::from)
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Cancel => cx.open(Confirm::new(batch_target(self.batch), Decision::Cancel)),
-            Action::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
+            KeyAction::Cancel => cx.open(Confirm::new(batch_target(self.batch), Decision::Cancel)),
+            KeyAction::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
             _ => self.pager.act(action, cx),
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.pager.draw(canvas, area, session);
     }
 }

@@ -6,9 +6,9 @@ use crate::{
     protocol::Call,
     tui::{
         context::Cx,
-        keymap::{Action, Scope},
+        keymap::{KeyAction, KeyScope},
         query::Query,
-        session::Session,
+        session::ConsoleSession,
         ui::{Canvas, Scroll, Text, strong, warn},
         view::View,
     },
@@ -30,19 +30,19 @@ impl Pager {
 }
 
 impl View for Pager {
-    fn scope(&self) -> Scope {
-        Scope::Reader
+    fn scope(&self) -> KeyScope {
+        KeyScope::Reader
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Back => cx.close(),
-            Action::Copy => cx.copy(self.paragraphs.iter().map(|text| format!("{text}\n")).collect()),
+            KeyAction::Back => cx.close(),
+            KeyAction::Copy => cx.copy(self.paragraphs.iter().map(|text| format!("{text}\n")).collect()),
             _ => self.scroll.act(action),
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &ConsoleSession) {
         let width = WIDEST.min(area.width.saturating_sub(4));
         let lines = canvas.wrap(&self.paragraphs, width);
         let inside = canvas.popup(area, strong(&self.title), width, lines.len());
@@ -50,7 +50,7 @@ impl View for Pager {
     }
 }
 
-type Describe<R> = Box<dyn Fn(&R, &Session) -> Vec<Text>>;
+type Describe<R> = Box<dyn Fn(&R, &ConsoleSession) -> Vec<Text>>;
 
 /// A dialog of text that is made from the reply to a call, which is repeated when the holds change.
 pub struct Lookup<C: Call> {
@@ -64,15 +64,15 @@ impl<C: Call> Lookup<C> {
     pub fn new(
         title: impl Into<String>,
         call: C,
-        describe: impl Fn(&C::Reply, &Session) -> Vec<Text> + 'static,
+        describe: impl Fn(&C::Reply, &ConsoleSession) -> Vec<Text> + 'static,
     ) -> Self {
         Self { pager: Pager::new(title, vec![]), call, query: Query::default(), describe: Box::new(describe) }
     }
 }
 
 impl<C: Call + Clone + PartialEq> View for Lookup<C> {
-    fn scope(&self) -> Scope {
-        Scope::Reader
+    fn scope(&self) -> KeyScope {
+        KeyScope::Reader
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -86,11 +86,11 @@ impl<C: Call + Clone + PartialEq> View for Lookup<C> {
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         self.pager.act(action, cx);
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.pager.draw(canvas, area, session);
     }
 }

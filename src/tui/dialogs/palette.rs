@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 use super::{Pager, WIDTH};
 use crate::tui::{
     context::{Cx, Navigation},
-    keymap::{Action, Offer, Scope},
-    session::Session,
+    keymap::{KeyAction, KeyScope, Offer},
+    session::ConsoleSession,
     ui::{self, Canvas, Column, ListCursor, Text, TextInput, Typed, accent, muted, strong, warn},
     view::View,
 };
@@ -42,7 +42,8 @@ pub struct Palette {
 impl Palette {
     pub fn new(mut offers: Vec<Offer>) -> Self {
         offers.retain(|Offer { binding, .. }| {
-            !matches!(binding.scope, Scope::Moving | Scope::Always) && binding.action != Action::Palette
+            !matches!(binding.scope, KeyScope::Moving | KeyScope::Always)
+                && binding.action != KeyAction::Palette
         });
         Self { offers, search: TextInput::default(), cursor: ListCursor::default() }
     }
@@ -69,14 +70,14 @@ fn rank(offer: &Offer, search: &str) -> Option<usize> {
 }
 
 impl View for Palette {
-    fn scope(&self) -> Scope {
-        Scope::Palette
+    fn scope(&self) -> KeyScope {
+        KeyScope::Palette
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.found().get(self.cursor.index)) {
-            (Action::Back, _) => cx.close(),
-            (Action::Open, Some(offer)) => {
+            (KeyAction::Back, _) => cx.close(),
+            (KeyAction::Open, Some(offer)) => {
                 cx.close();
                 cx.navigations.push(Navigation::Run(offer.binding));
             }
@@ -92,7 +93,7 @@ impl View for Palette {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &ConsoleSession) {
         const COLUMNS: [Column; 2] = [Column::new("COMMAND", 20).up_to(70), Column::new("KEY", 9)];
         let found = self.found();
         let (top, rest) = ui::split_top(canvas.popup(area, strong("Commands"), WIDTH + 4, 15), 2);

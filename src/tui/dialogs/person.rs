@@ -9,7 +9,7 @@ use crate::{
         intake::Suppress,
     },
     tui::{
-        session::Session,
+        session::ConsoleSession,
         ui::{
             Fields, Text, muted, ok, strong, warn,
             words::{self, fact},
@@ -36,7 +36,7 @@ pub fn person(who: &Address) -> Lookup<GetPerson> {
     Lookup::new("Person", GetPerson { who: who.to_string() }, describe)
 }
 
-fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
+fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = vec![fact("Person", strong(words::person(person.recipient.as_ref())))];
     for address in holds::other_addresses(person) {
         lines.push(fact("Also", address.to_string()));
@@ -61,7 +61,7 @@ fn describe(person: &PersonDetail, session: &Session) -> Vec<Text> {
 }
 
 /// Returns a blank line, and then a line for each moment.
-pub fn timeline(moments: &[Moment], session: &Session) -> Vec<Text> {
+pub fn timeline(moments: &[Moment], session: &ConsoleSession) -> Vec<Text> {
     let moments = moments.iter().map(|moment| {
         let campaign = moment.campaign.as_ref().map(|name| muted(format!(" · {name}"))).unwrap_or_default();
         muted(session.stamp(moment.at)).padded(14).then(&moment.text) + campaign

@@ -8,7 +8,7 @@ use crate::{
     protocol::decide::{Action as Decision, Excluded, Preview},
     text::count,
     tui::{
-        session::Session,
+        session::ConsoleSession,
         ui::{
             Text, muted, strong, warn,
             words::{self, fact},
@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub fn describe(preview: &Preview, decision: &Decision, session: &Session) -> Vec<Text> {
+pub fn describe(preview: &Preview, decision: &Decision, session: &ConsoleSession) -> Vec<Text> {
     if preview.eligible == 0 {
         return nothing_to_do(preview);
     }
@@ -62,7 +62,7 @@ fn nothing_to_do(preview: &Preview) -> Vec<Text> {
     lines
 }
 
-fn describe_departure(departure: Departure, session: &Session) -> String {
+fn describe_departure(departure: Departure, session: &ConsoleSession) -> String {
     match departure {
         Departure::AfterResume { not_before } => {
             preview::after_resume(not_before.map(|at| session.local(at)))

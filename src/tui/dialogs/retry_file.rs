@@ -19,8 +19,8 @@ use crate::{
     protocol::{Fault, decide::RetryFile},
     tui::{
         context::{Cx, Pending, Service, arrived},
-        keymap::{Action, Scope},
-        session::Session,
+        keymap::{KeyAction, KeyScope},
+        session::ConsoleSession,
         ui::{
             Canvas, Fields, Text, danger, muted, ok, strong,
             words::{self, fact},
@@ -61,7 +61,7 @@ impl EmptyRetryFile {
 }
 
 impl SavedRetryFile {
-    fn describe(&self, session: &Session) -> Vec<Text> {
+    fn describe(&self, session: &ConsoleSession) -> Vec<Text> {
         let mut lines = vec![
             ok(format!("Wrote {}.", retry_file::people(&self.content))),
             fact("File", &self.full_path),
@@ -127,8 +127,8 @@ impl WritingRetryFile {
 }
 
 impl View for WritingRetryFile {
-    fn scope(&self) -> Scope {
-        Scope::Reader
+    fn scope(&self) -> KeyScope {
+        KeyScope::Reader
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -147,11 +147,12 @@ impl View for WritingRetryFile {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        (action == Action::Back && self.saving.is_some()).then(|| "The file is still being written.".into())
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        (action == KeyAction::Back && self.saving.is_some())
+            .then(|| "The file is still being written.".into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         self.pager.act(action, cx);
     }
 
@@ -159,7 +160,7 @@ impl View for WritingRetryFile {
         self.saving.is_some().then_some("The retry file is still being written.")
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.pager.draw(canvas, area, session);
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     },
     tui::{
         context::Effect,
-        session::Session,
+        session::ConsoleSession,
         ui::{Choice, Fields, Text, words},
     },
 };
@@ -23,7 +23,7 @@ pub fn pause() -> Form {
 }
 
 /// Asks whether to resume. It offers a choice for each wait that only a person can end.
-pub fn resume(session: &Session) -> Form {
+pub fn resume(session: &ConsoleSession) -> Form {
     let has = |word: &str| session.status.problems.iter().any(|problem| problem.kind.contains(word));
     let mut fields = Fields::default();
     let mut skip_wait = None;
@@ -62,7 +62,7 @@ pub fn resume(session: &Session) -> Form {
 }
 
 /// Asks when a campaign's offer ends.
-pub fn offer_end(campaign: String, session: &Session) -> Form {
+pub fn offer_end(campaign: String, session: &ConsoleSession) -> Form {
     let hint = format!(
         "Such as 2026-11-10, 2026-11-10 18:30 or 6pm, in {}; or \"default\".",
         session.welcome.timezone

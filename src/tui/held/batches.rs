@@ -14,10 +14,10 @@ use crate::{
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget},
-        keymap::{Action, Scope},
+        keymap::{KeyAction, KeyScope},
         query::Query,
-        session::Session,
-        theme::Role,
+        session::ConsoleSession,
+        theme::StyleRole,
         ui::{
             self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
@@ -39,10 +39,10 @@ const COLUMNS: [Column; 7] = [
 ];
 
 fn bar(batch: &Batch, width: usize) -> Text {
-    words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, Role::Accent)
+    words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, StyleRole::Accent)
 }
 
-fn status(batch: &Batch, session: &Session) -> Text {
+fn status(batch: &Batch, session: &ConsoleSession) -> Text {
     let status = BatchStatus::of(batch, session.now());
     match status {
         BatchStatus::NoneSent | BatchStatus::PartlySent { .. } | BatchStatus::NeedsReport => {
@@ -56,7 +56,7 @@ fn status(batch: &Batch, session: &Session) -> Text {
 }
 
 /// Returns a batch's progress in one line, for the overview.
-pub fn progress(batch: &Batch, session: &Session) -> Text {
+pub fn progress(batch: &Batch, session: &ConsoleSession) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
     let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
@@ -64,7 +64,7 @@ pub fn progress(batch: &Batch, session: &Session) -> Text {
     bar(batch, 10) + figures + status(batch, session)
 }
 
-pub fn describe_batch(batch: &Batch, session: &Session) -> Vec<Text> {
+pub fn describe_batch(batch: &Batch, session: &ConsoleSession) -> Vec<Text> {
     let outcomes = [
         ok(format!("{} delivered", count(batch.delivered))),
         Text::from(format!("{} capped again", count(batch.capped))),
@@ -126,8 +126,8 @@ impl Level for BatchList {
         self.current()?.campaigns.first().map(String::as_str)
     }
 
-    fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
-        if action != Action::Open {
+    fn deeper(&self, action: KeyAction) -> Option<Box<dyn Level>> {
+        if action != KeyAction::Open {
             return None;
         }
         Some(Box::new(PeopleList::of_batch(self.current()?)))
@@ -135,8 +135,8 @@ impl Level for BatchList {
 }
 
 impl View for BatchList {
-    fn scope(&self) -> Scope {
-        Scope::Batches
+    fn scope(&self) -> KeyScope {
+        KeyScope::Batches
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -147,11 +147,11 @@ impl View for BatchList {
         self.chosen = self.current().map(|batch| batch.batch);
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match (action, self.current()) {
-            (Action::Open | Action::Copy | Action::Import, None) => "There is no batch yet.",
-            (Action::Cancel, Some(batch)) => cannot_stop(batch)?,
-            (Action::RetryByFile | Action::Import, Some(batch)) if !is_file(batch) => {
+            (KeyAction::Open | KeyAction::Copy | KeyAction::Import, None) => "There is no batch yet.",
+            (KeyAction::Cancel, Some(batch)) => cannot_stop(batch)?,
+            (KeyAction::RetryByFile | KeyAction::Import, Some(batch)) if !is_file(batch) => {
                 "This batch went through Meta, and not in a file."
             }
             _ => return None,
@@ -159,11 +159,13 @@ impl View for BatchList {
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.chosen) {
-            (Action::Copy, Some(batch)) => cx.copy(batch.to_string()),
-            (Action::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
-            (Action::Import, batch) => cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch)),
+            (KeyAction::Copy, Some(batch)) => cx.copy(batch.to_string()),
+            (KeyAction::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
+            (KeyAction::Import, batch) => {
+                cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch));
+            }
             _ => {
                 self.cursor.act(action, self.rows().len());
             }
@@ -171,7 +173,7 @@ impl View for BatchList {
         self.chosen = self.current().map(|batch| batch.batch);
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let title = muted("Held › ") + strong("Batches");
         let Some(current) = self.current() else {
             let inside = canvas.panel(area, title);

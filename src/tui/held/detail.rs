@@ -6,8 +6,8 @@ use crate::{
     protocol::holds::{HoldDetail, HoldRow},
     tui::{
         dialogs::timeline,
-        session::Session,
-        theme::Role,
+        session::ConsoleSession,
+        theme::StyleRole,
         ui::{
             Column, Text, muted, ok, strong, warn,
             words::{self, countdown, fact},
@@ -31,15 +31,17 @@ pub fn columns(with_campaign: bool) -> Vec<Column> {
     columns
 }
 
-pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text> {
+pub fn cells(row: &HoldRow, with_campaign: bool, session: &ConsoleSession) -> Vec<Text> {
     let now = session.now();
     let due = row.leaves_at.unwrap_or(row.retry_at);
     let (timer, bar) = match row.state {
-        HoldState::Held | HoldState::Approved if due <= now => (ok("due"), words::bar(1, 1, 8, Role::Ok)),
+        HoldState::Held | HoldState::Approved if due <= now => {
+            (ok("due"), words::bar(1, 1, 8, StyleRole::Ok))
+        }
         HoldState::Held | HoldState::Approved => {
             let waited = (now - row.capped_at).max(0) as u64;
             let wait = (due - row.capped_at).max(0) as u64;
-            (countdown(due - now).into(), words::bar(waited, wait, 8, Role::Accent))
+            (countdown(due - now).into(), words::bar(waited, wait, 8, StyleRole::Accent))
         }
         _ => (muted("-"), Text::default()),
     };
@@ -67,7 +69,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &Session) -> Vec<Text>
 }
 
 /// Describes what a hold's row alone can tell, while its detail is loading.
-pub fn facts(row: &HoldRow, session: &Session) -> Vec<Text> {
+pub fn facts(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     if let Some(next) = holds::next_send(row) {
@@ -93,7 +95,7 @@ fn allowed(detail: &HoldDetail) -> [Text; 2] {
 }
 
 /// Describes a hold for the pane beside the list.
-pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
+pub fn brief(detail: &HoldDetail, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = facts(&detail.row, session);
     lines.extend(detail.notes.iter().map(|note| fact("Note", warn(note))));
     lines.extend(allowed(detail));
@@ -103,7 +105,7 @@ pub fn brief(detail: &HoldDetail, session: &Session) -> Vec<Text> {
 }
 
 /// Describes a hold in full, for its own dialog.
-pub fn whole(detail: &HoldDetail, session: &Session) -> Vec<Text> {
+pub fn whole(detail: &HoldDetail, session: &ConsoleSession) -> Vec<Text> {
     let row = &detail.row;
     let template = row.template.as_ref().map(|name| muted(format!(" · template {name}"))).unwrap_or_default();
     let mut lines = vec![

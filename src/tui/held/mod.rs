@@ -14,9 +14,9 @@ use self::{batches::BatchList, overview::CampaignOverview, people::PeopleList};
 use super::{
     context::Cx,
     dialogs::{self, Confirm, DecisionTarget},
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     resend::ChooseStep,
-    session::Session,
+    session::ConsoleSession,
     ui::{Canvas, Text, Typed},
     view::{Tab, View},
 };
@@ -38,7 +38,7 @@ trait Level: View {
     }
 
     /// Returns the level that this action leads to, if it leads to one.
-    fn deeper(&self, action: Action) -> Option<Box<dyn Level>>;
+    fn deeper(&self, action: KeyAction) -> Option<Box<dyn Level>>;
 
     /// Returns whether Esc has something to clear here, before it goes back.
     fn clears(&self) -> bool {
@@ -67,7 +67,7 @@ impl HeldScreen {
 }
 
 impl View for HeldScreen {
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> KeyScope {
         self.level().scope()
     }
 
@@ -75,8 +75,8 @@ impl View for HeldScreen {
         self.level_mut().sync(cx);
     }
 
-    fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
-        use Action::*;
+    fn unavailable(&self, action: KeyAction, session: &ConsoleSession) -> Option<String> {
+        use KeyAction::*;
         let level = self.level();
         match action {
             Approve | Resend if !session.status.can_send => Some(NO_TOKEN.into()),
@@ -90,7 +90,7 @@ impl View for HeldScreen {
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         if self.trail.is_empty() {
             self.overview.stay();
         }
@@ -100,24 +100,26 @@ impl View for HeldScreen {
             return;
         }
         let campaign = level.campaign().map(str::to_owned);
-        let on_batches = level.scope() == Scope::Batches;
+        let on_batches = level.scope() == KeyScope::Batches;
         match (action, level.target(), campaign) {
-            (Action::Back, ..) if !level.clears() => {
+            (KeyAction::Back, ..) if !level.clears() => {
                 self.trail.pop();
             }
-            (Action::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
-            (Action::RetryByFile | Action::Import, ..) if on_batches => self.level_mut().act(action, cx),
-            (Action::Approve, Some(target), _) => {
+            (KeyAction::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
+            (KeyAction::RetryByFile | KeyAction::Import, ..) if on_batches => {
+                self.level_mut().act(action, cx);
+            }
+            (KeyAction::Approve, Some(target), _) => {
                 cx.open(Confirm::new(target, Decision::Retry { not_before: None }));
             }
-            (Action::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
-            (Action::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),
-            (Action::RetryByFile, Some(target), _) => cx.open(Confirm::new(target, Decision::RetryByFile)),
-            (Action::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
-            (Action::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
-            (Action::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
-            (Action::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign, None)),
-            (Action::Import, ..) => cx.open(dialogs::import("", None)),
+            (KeyAction::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
+            (KeyAction::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),
+            (KeyAction::RetryByFile, Some(target), _) => cx.open(Confirm::new(target, Decision::RetryByFile)),
+            (KeyAction::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
+            (KeyAction::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
+            (KeyAction::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
+            (KeyAction::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign, None)),
+            (KeyAction::Import, ..) => cx.open(dialogs::import("", None)),
             _ => self.level_mut().act(action, cx),
         }
     }
@@ -131,11 +133,11 @@ impl View for HeldScreen {
         self.trail = vec![Box::new(PeopleList::of_campaign(campaign))];
     }
 
-    fn advice(&self, session: &Session) -> Option<Text> {
+    fn advice(&self, session: &ConsoleSession) -> Option<Text> {
         self.level().advice(session)
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.level().draw(canvas, area, session);
     }
 }

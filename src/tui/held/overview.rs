@@ -19,9 +19,9 @@ use crate::{
     tui::{
         context::Cx,
         dialogs::DecisionTarget,
-        keymap::{Action, Needs, Scope},
+        keymap::{KeyAction, KeyScope, Needs},
         query::Query,
-        session::Session,
+        session::ConsoleSession,
         ui::{
             self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
@@ -70,7 +70,7 @@ impl CampaignOverview {
     }
 
     /// Draws the batches that are under way at the bottom of `area`, and returns the rest of it.
-    fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) -> Rect {
+    fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) -> Rect {
         let Some(batches) = &self.batches.value else { return area };
         let running = batches.iter().filter(|batch| batch.waiting + batch.in_flight > 0);
         let lines: Vec<_> = running
@@ -88,7 +88,7 @@ impl CampaignOverview {
     }
 }
 
-fn row(campaign: &HeldCampaign, session: &Session) -> DisplayRow {
+fn row(campaign: &HeldCampaign, session: &ConsoleSession) -> DisplayRow {
     let figure =
         |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
     let held = holds(campaign, &[HoldState::Held]);
@@ -115,7 +115,7 @@ fn row(campaign: &HeldCampaign, session: &Session) -> DisplayRow {
     ])
 }
 
-fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
+fn describe(campaign: &HeldCampaign, session: &ConsoleSession) -> Vec<Text> {
     let capped = counted(campaign.holds.values().sum(), "message", "messages");
     let mut lines =
         vec![Text::from("Meta dropped ") + strong(capped) + " at its per-person marketing cap (131049)."];
@@ -140,7 +140,7 @@ fn describe(campaign: &HeldCampaign, session: &Session) -> Vec<Text> {
     lines
 }
 
-fn nothing_yet(session: &Session) -> Vec<Text> {
+fn nothing_yet(session: &ConsoleSession) -> Vec<Text> {
     let status = &session.status;
     let mut lines = vec![
         strong("Nothing is held."),
@@ -175,18 +175,18 @@ impl Level for CampaignOverview {
         Some(&self.current()?.campaign)
     }
 
-    fn deeper(&self, action: Action) -> Option<Box<dyn Level>> {
+    fn deeper(&self, action: KeyAction) -> Option<Box<dyn Level>> {
         match action {
-            Action::Open => Some(Box::new(PeopleList::of_campaign(self.campaign()?))),
-            Action::Filter => Some(Box::new(PeopleList::searching())),
+            KeyAction::Open => Some(Box::new(PeopleList::of_campaign(self.campaign()?))),
+            KeyAction::Filter => Some(Box::new(PeopleList::searching())),
             _ => None,
         }
     }
 }
 
 impl View for CampaignOverview {
-    fn scope(&self) -> Scope {
-        Scope::HeldCampaigns
+    fn scope(&self) -> KeyScope {
+        KeyScope::HeldCampaigns
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -211,20 +211,20 @@ impl View for CampaignOverview {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let Some(campaign) = self.current() else {
-            return matches!(action, Action::Open | Action::Filter).then(|| "Nothing is held.".into());
+            return matches!(action, KeyAction::Open | KeyAction::Filter).then(|| "Nothing is held.".into());
         };
         let why = match action {
-            Action::Approve if holds(campaign, &[HoldState::Held]) == 0 => {
+            KeyAction::Approve if holds(campaign, &[HoldState::Held]) == 0 => {
                 "No hold in this campaign can be retried now. Enter lists them, with the reasons."
             }
-            Action::Resend
+            KeyAction::Resend
                 if holds(campaign, &[HoldState::Held, HoldState::Blocked, HoldState::CappedAgain]) == 0 =>
             {
                 "No hold in this campaign can be re-sent."
             }
-            Action::Cancel if holds(campaign, &[HoldState::Approved]) == 0 => {
+            KeyAction::Cancel if holds(campaign, &[HoldState::Approved]) == 0 => {
                 "No approval is waiting to leave."
             }
             _ => return None,
@@ -232,7 +232,7 @@ impl View for CampaignOverview {
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, _: &mut Cx) {
+    fn act(&mut self, action: KeyAction, _: &mut Cx) {
         self.cursor.act(action, self.rows().len());
         self.stay();
     }
@@ -242,7 +242,7 @@ impl View for CampaignOverview {
         self.campaigns.invalidate();
     }
 
-    fn advice(&self, session: &Session) -> Option<Text> {
+    fn advice(&self, session: &ConsoleSession) -> Option<Text> {
         let campaign = self.current()?;
         let name = strong(&campaign.campaign).cut(24);
         let held = holds(campaign, &[HoldState::Held]);
@@ -273,7 +273,7 @@ impl View for CampaignOverview {
         })
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let title = strong("Held messages, by campaign");
         let Some(current) = self.current() else {
             let inside = canvas.panel(area, title);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     protocol::holds::{HoldPage, HoldRow, ListHolds, Start},
-    tui::{context::Cx, keymap::Action, query::Query, ui::ListCursor},
+    tui::{context::Cx, keymap::KeyAction, query::Query, ui::ListCursor},
 };
 
 /// Rows fetched on each side of the screen, so that paging seldom waits.
@@ -47,7 +47,7 @@ impl HoldWindow {
         self.get(self.cursor.index)
     }
 
-    pub fn act(&mut self, action: Action) {
+    pub fn act(&mut self, action: KeyAction) {
         if self.cursor.act(action, self.rows()) {
             self.id = self.current().map(|row| row.id.clone());
         }

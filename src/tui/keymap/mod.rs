@@ -6,7 +6,7 @@ mod tests;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-pub use table::{Action, Scope};
+pub use table::{KeyAction, KeyScope};
 
 /// What a session must have for a key to work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +23,10 @@ pub enum Needs {
 /// One row of the table of keys.
 #[derive(Debug)]
 pub struct Binding {
-    pub scope: Scope,
+    pub scope: KeyScope,
     /// These are spelt as [`name`] spells them. The first is the one that the footer shows.
     pub keys: &'static [&'static str],
-    pub action: Action,
+    pub action: KeyAction,
     pub needs: Needs,
     /// The footer shows this. An empty label keeps the key out of the footer.
     pub label: &'static str,
@@ -46,19 +46,19 @@ pub struct Offer {
 }
 
 /// Returns everything that works in a scope: its own keys, then those that it shares.
-pub fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
-    let scopes = [scope].into_iter().chain(scope.inherits().iter().copied()).chain([Scope::Always]);
+pub fn bindings(scope: KeyScope) -> impl Iterator<Item = &'static Binding> {
+    let scopes = [scope].into_iter().chain(scope.inherits().iter().copied()).chain([KeyScope::Always]);
     scopes.flat_map(|scope| table::BINDINGS.iter().filter(move |binding| binding.scope == scope))
 }
 
-pub fn find(scope: Scope, key: KeyEvent) -> Option<&'static Binding> {
+pub fn find(scope: KeyScope, key: KeyEvent) -> Option<&'static Binding> {
     let name = name(key)?;
     bindings(scope).find(|binding| binding.keys.contains(&name.as_str()))
 }
 
 /// Returns the key that followed an Esc. On a slow link the two arrive together, and read as Alt and that
 /// key. A text field's own Alt keys are left alone.
-pub fn after_escape(scope: Scope, key: KeyEvent) -> Option<KeyEvent> {
+pub fn after_escape(scope: KeyScope, key: KeyEvent) -> Option<KeyEvent> {
     let KeyCode::Char(c) = key.code else { return None };
     let edits = scope.takes_text() && "bfd".contains(c);
     (key.modifiers.contains(KeyModifiers::ALT) && !edits)

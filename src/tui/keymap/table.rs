@@ -6,7 +6,7 @@ use crate::tui::view::Tab;
 /// What a key asks for. The view in front decides what that means there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
-pub enum Action {
+pub enum KeyAction {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
     FindPerson, Pause, Resume,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
@@ -20,7 +20,7 @@ pub enum Action {
 /// A set of keys that work together, such as those of one screen or dialog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
-pub enum Scope {
+pub enum KeyScope {
     Always, Screens, Moving,
     Feed, Deciding, HeldCampaigns, People, Batches, Templates, Account, Audit,
     Campaigns, CampaignReport, Managing, Cohorts,
@@ -28,7 +28,7 @@ pub enum Scope {
     Choosing, Filling, Drafting, Following,
 }
 
-impl Scope {
+impl KeyScope {
     pub fn takes_text(self) -> bool {
         matches!(self, Self::Filter | Self::Palette | Self::Form | Self::Filling | Self::Drafting)
     }
@@ -92,9 +92,9 @@ impl Scope {
 macro_rules! bindings {
     ($($scope:ident { $([$($key:literal)+] $action:expr, $needs:ident, $label:literal, $help:literal;)+ })+) => {
         pub const BINDINGS: &[Binding] = {
-            use Action::*;
+            use KeyAction::*;
             &[$($(Binding {
-                scope: Scope::$scope,
+                scope: KeyScope::$scope,
                 keys: &[$($key),+],
                 action: $action,
                 needs: Needs::$needs,

@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, env, fmt::Write, fs};
 
 use super::{table::BINDINGS, *};
 
-fn scopes() -> Vec<Scope> {
+fn scopes() -> Vec<KeyScope> {
     let mut scopes: Vec<_> = BINDINGS.iter().map(|binding| binding.scope).collect();
     scopes.dedup();
     scopes
@@ -10,7 +10,7 @@ fn scopes() -> Vec<Scope> {
 
 #[test]
 fn no_key_means_two_things_at_once() {
-    for scope in scopes().into_iter().filter(|scope| *scope != Scope::Always) {
+    for scope in scopes().into_iter().filter(|scope| *scope != KeyScope::Always) {
         let mut seen = BTreeSet::new();
         for key in bindings(scope).flat_map(|binding| binding.keys) {
             assert!(seen.insert(key), "{key} is bound twice in {scope:?}");

@@ -18,8 +18,8 @@ use crate::{
     tui::{
         context::{Cx, Pending, Service, arrived},
         dialogs::{Confirm, DecisionTarget},
-        keymap::{Action, Scope},
-        session::Session,
+        keymap::{KeyAction, KeyScope},
+        session::ConsoleSession,
         templates::status,
         ui::{self, Canvas, Column, ListCursor, Text, danger, muted, ok, strong, warn, words},
         view::View,
@@ -209,8 +209,8 @@ fn finding(context: &ResendContext) -> Vec<Text> {
 }
 
 impl View for ChooseStep {
-    fn scope(&self) -> Scope {
-        Scope::Choosing
+    fn scope(&self) -> KeyScope {
+        KeyScope::Choosing
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -225,15 +225,15 @@ impl View for ChooseStep {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        (action == Action::Open && !matches!(self.loaded, Some(Ok(_))))
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        (action == KeyAction::Open && !matches!(self.loaded, Some(Ok(_))))
             .then(|| "There is nothing to choose yet.".into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, &self.loaded) {
-            (Action::Back, _) => cx.close(),
-            (Action::Open, Some(Ok(LoadedChoices { context, choices }))) => {
+            (KeyAction::Back, _) => cx.close(),
+            (KeyAction::Open, Some(Ok(LoadedChoices { context, choices }))) => {
                 let context = context.clone();
                 match &choices[self.cursor.index] {
                     ResendChoice::Retry => {
@@ -264,7 +264,7 @@ impl View for ChooseStep {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         const STEP: &str = "Re-send as utility";
         let Some(Ok(LoadedChoices { context, choices })) = &self.loaded else {
             let inside = frame(canvas, area, STEP, &self.target);

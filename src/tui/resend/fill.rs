@@ -13,8 +13,8 @@ use crate::{
     tui::{
         context::Cx,
         dialogs::{Confirm, FIELD_NAMES, Form, FormProgress, open_input},
-        keymap::{Action, Scope},
-        session::Session,
+        keymap::{KeyAction, KeyScope},
+        session::ConsoleSession,
         ui::{
             Canvas, Fields, Text, Typed, warn,
             words::{self, fact},
@@ -96,15 +96,15 @@ impl FillStep {
 }
 
 impl View for FillStep {
-    fn scope(&self) -> Scope {
-        Scope::Filling
+    fn scope(&self) -> KeyScope {
+        KeyScope::Filling
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Back => cx.close(),
-            Action::ValuesFile => cx.open(self.values_file()),
-            Action::Open => {
+            KeyAction::Back => cx.close(),
+            KeyAction::ValuesFile => cx.open(self.values_file()),
+            KeyAction::Open => {
                 if let Some(blank) = self.values.first_blank(&self.fields) {
                     self.fields.focus_on(blank);
                     return cx.refuse(format!("Give {} a value first.", self.fields.label(blank)));
@@ -128,7 +128,7 @@ impl View for FillStep {
         self.fields.typed(typed);
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let inside = self.context.frame(canvas, area, &format!("Fill in {}", self.template.name), session);
         let trial = self.trial();
         let rows = self.rows.borrow();

@@ -16,7 +16,7 @@ pub use choose::ChooseStep;
 
 use super::{
     dialogs::DecisionTarget,
-    session::Session,
+    session::ConsoleSession,
     ui::{
         self, Canvas, Fields, Text, muted, ok, strong, styled, warn,
         words::{self, fact},
@@ -92,7 +92,7 @@ impl ResendContext {
     }
 
     /// Draws a step's frame with the account's problems in it, and returns the room that is left inside.
-    fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str, session: &Session) -> Rect {
+    fn frame(&self, canvas: &mut Canvas<'_>, area: Rect, step: &str, session: &ConsoleSession) -> Rect {
         let inside = frame(canvas, area, step, &self.target);
         let standing = &self.about.standing;
         if !standing.is_empty() {

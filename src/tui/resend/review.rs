@@ -13,9 +13,9 @@ use crate::{
     protocol::templates::{ListTemplates, TemplateList, TemplateRow, Workbench},
     tui::{
         context::{Cx, Pending, arrived},
-        keymap::{Action, Scope},
+        keymap::{KeyAction, KeyScope},
         query::Query,
-        session::Session,
+        session::ConsoleSession,
         templates::status,
         ui::{
             self, Canvas, Text, accent, danger, muted, ok, strong,
@@ -55,7 +55,7 @@ impl ReviewStep {
 
     fn finding(&self) -> Text {
         let template = &self.row.template;
-        match send_checks::utility_refusal(&template) {
+        match send_checks::utility_refusal(template) {
             None => {
                 ok("Meta approved it as UTILITY.")
                     + " Press "
@@ -78,8 +78,8 @@ impl ReviewStep {
 }
 
 impl View for ReviewStep {
-    fn scope(&self) -> Scope {
-        Scope::Following
+    fn scope(&self) -> KeyScope {
+        KeyScope::Following
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -99,32 +99,32 @@ impl View for ReviewStep {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         match action {
-            Action::Open => send_checks::utility_refusal(&self.row.template),
-            Action::OtherHalf if self.promotion().is_none() => {
+            KeyAction::Open => send_checks::utility_refusal(&self.row.template),
+            KeyAction::OtherHalf if self.promotion().is_none() => {
                 Some("The message had no promotion to split off.".into())
             }
-            Action::Refresh if self.refreshing.is_some() => Some("Meta is being asked.".into()),
+            KeyAction::Refresh if self.refreshing.is_some() => Some("Meta is being asked.".into()),
             _ => None,
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.promotion()) {
-            (Action::Open, _) => {
+            (KeyAction::Open, _) => {
                 cx.open(FillStep::new(self.context.clone(), self.row.template.clone(), &self.draft.vars));
             }
-            (Action::OtherHalf, Some(promotion)) => {
+            (KeyAction::OtherHalf, Some(promotion)) => {
                 let draft = new_draft::from_body(&self.context.about, promotion, "offer");
                 cx.open(DraftStep::new(self.context.clone(), &draft, Category::Marketing));
             }
-            (Action::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
+            (KeyAction::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),
             _ => cx.close(),
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let inside = self.context.frame(canvas, area, "Meta's review", session);
         let template = &self.row.template;
         let mut lines = vec![
@@ -138,7 +138,7 @@ impl View for ReviewStep {
             lines.push(fact("Reason", danger(reason)));
         }
         let may_be_used =
-            template.status == TemplateStatus::Pending || send_checks::utility_refusal(&template).is_none();
+            template.status == TemplateStatus::Pending || send_checks::utility_refusal(template).is_none();
         if may_be_used && let Some(costs) = self.context.costs() {
             lines.push(costs);
         }

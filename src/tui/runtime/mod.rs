@@ -16,7 +16,7 @@ use super::{
     ConsoleError, ConsoleOptions,
     app::{App, AppMessage},
     context::Effect,
-    session::{Millis, Session},
+    session::{ConsoleSession, Millis},
     theme::Theme,
 };
 
@@ -29,7 +29,7 @@ const QUEUE: usize = 256;
 pub fn run(options: &ConsoleOptions, themes: Vec<Theme>) -> Result<(), ConsoleError> {
     let (client, status) =
         link::open(options).map_err(|fault| ConsoleError::Unreachable(fault.to_string()))?;
-    let session = Session::new(client.welcome.clone(), status, options.no_files);
+    let session = ConsoleSession::new(client.welcome.clone(), status, options.no_files);
     let (sender, inbox) = sync_channel(QUEUE);
     let signals = events::watch_signals(sender.clone()).map_err(|_| ConsoleError::NoTerminal)?;
     let terminal = OutputThread::start(sender.clone())

@@ -17,7 +17,7 @@ use self::service::Scripted;
 use super::{
     app::{App, AppMessage, Arrival},
     context::{BackgroundJob, Effect, Ticket},
-    session::{Millis, Session},
+    session::{ConsoleSession, Millis},
     theme,
 };
 use crate::protocol::Request;
@@ -41,7 +41,7 @@ impl Console {
     }
 
     pub fn styled(service: Scripted, theme: &str, ascii: bool) -> Self {
-        let session = Session::new(service.welcome.clone(), service.status(), service.no_files);
+        let session = ConsoleSession::new(service.welcome.clone(), service.status(), service.no_files);
         let mut app = App::new(session, theme::load(None, Some(theme)).unwrap(), ascii);
         app.resize(80, 24);
         let slow = service.is_slow;

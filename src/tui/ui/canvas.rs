@@ -8,7 +8,7 @@ use ratatui::{
 };
 
 use super::{Text, inset, muted, row, split_left, split_top};
-use crate::tui::theme::{Role, Theme};
+use crate::tui::theme::{StyleRole, Theme};
 
 /// A frame buffer with a theme. While `masked`, it hides phone numbers in all that it draws.
 pub struct Canvas<'a> {
@@ -23,11 +23,11 @@ impl<'a> Canvas<'a> {
     }
 
     /// Returns the whole style of a role, which replaces whatever a cell had.
-    pub fn style(&self, role: Role) -> Style {
-        Style::reset().patch(self.theme.style(Role::Text)).patch(self.theme.style(role))
+    pub fn style(&self, role: StyleRole) -> Style {
+        Style::reset().patch(self.theme.style(StyleRole::Text)).patch(self.theme.style(role))
     }
 
-    pub fn restyle(&mut self, area: Rect, role: Role) {
+    pub fn restyle(&mut self, area: Rect, role: StyleRole) {
         self.buffer.set_style(area, self.style(role));
     }
 
@@ -35,7 +35,7 @@ impl<'a> Canvas<'a> {
         for position in area.intersection(self.buffer.area).positions() {
             self.buffer[position].reset();
         }
-        self.restyle(area, Role::Text);
+        self.restyle(area, StyleRole::Text);
     }
 
     fn private(&self, text: &Text) -> Text {
@@ -89,7 +89,7 @@ impl<'a> Canvas<'a> {
 
     /// Draws a frame with a title, and returns the area inside it.
     pub fn panel(&mut self, area: Rect, title: impl Into<Text>) -> Rect {
-        self.frame(area, title.into(), Role::Border)
+        self.frame(area, title.into(), StyleRole::Border)
     }
 
     /// Draws text on the right of a panel's top edge.
@@ -109,10 +109,10 @@ impl<'a> Canvas<'a> {
         // Where little of that screen would show, its scraps would only distract.
         let is_roomy = area.width >= width + 16;
         self.clear(if is_roomy { popup.outer(Margin::new(2, 1)).intersection(area) } else { area });
-        self.frame(popup, title, Role::Accent)
+        self.frame(popup, title, StyleRole::Accent)
     }
 
-    fn frame(&mut self, area: Rect, title: Text, border: Role) -> Rect {
+    fn frame(&mut self, area: Rect, title: Text, border: StyleRole) -> Rect {
         let block = Block::bordered().border_type(BorderType::Rounded).border_style(self.style(border));
         let inner = block.inner(area);
         block.render(area, self.buffer);

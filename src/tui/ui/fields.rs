@@ -8,7 +8,7 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 
 use super::{Canvas, Text, TextInput, Typed, accent, muted, split_bottom, split_left, split_top};
-use crate::{text::counted, tui::keymap::Action};
+use crate::{text::counted, tui::keymap::KeyAction};
 
 const WIDEST_LABEL: usize = 22;
 
@@ -167,11 +167,11 @@ impl Fields {
     }
 
     /// Moves the focus to the next or the previous field.
-    pub fn act(&mut self, action: Action) {
+    pub fn act(&mut self, action: KeyAction) {
         let fields = self.all.len().max(1);
         match action {
-            Action::Next => self.focus = (self.focus + 1) % fields,
-            Action::Previous => self.focus = (self.focus + fields - 1) % fields,
+            KeyAction::Next => self.focus = (self.focus + 1) % fields,
+            KeyAction::Previous => self.focus = (self.focus + fields - 1) % fields,
             _ => {}
         }
     }

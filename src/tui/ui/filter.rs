@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::{Canvas, Text, TextInput, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
-use crate::tui::keymap::Action;
+use crate::tui::keymap::KeyAction;
 
 /// A list's filter, as it is being typed and as it applies.
 #[derive(Default)]
@@ -25,12 +25,12 @@ impl FilterBox {
     }
 
     /// Takes `/`, and Enter and Esc when they are meant for the filter. Returns whether it did.
-    pub fn act(&mut self, action: Action) -> bool {
+    pub fn act(&mut self, action: KeyAction) -> bool {
         match action {
-            Action::Filter => self.editing = true,
+            KeyAction::Filter => self.editing = true,
             // A filter with a mistake is not kept: the list would not be what the box says.
-            Action::Open if self.editing => self.editing = self.mistake.is_some(),
-            Action::Back if self.editing || !self.applied.is_empty() => *self = Self::default(),
+            KeyAction::Open if self.editing => self.editing = self.mistake.is_some(),
+            KeyAction::Back if self.editing || !self.applied.is_empty() => *self = Self::default(),
             _ => return false,
         }
         true

@@ -14,7 +14,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::Canvas;
 use crate::{
     text::{clip, is_unsafe},
-    tui::theme::Role,
+    tui::theme::StyleRole,
 };
 
 /// Several times what Meta allows in a message, so that a long paste can still be cut down.
@@ -149,7 +149,7 @@ impl TextInput {
                     .iter()
                     .any(|range| range.contains(&self.byte_at(position.x - area.x, position.y - area.y)));
             if !(is_cursor && focused) {
-                let style = canvas.style(if is_flagged { Role::Flagged } else { Role::Text });
+                let style = canvas.style(if is_flagged { StyleRole::Flagged } else { StyleRole::Text });
                 canvas.buffer[position].set_style(style);
             }
         }

@@ -7,17 +7,17 @@ use std::{cell::Cell, ops::Range};
 use ratatui::layout::Rect;
 
 use super::{Canvas, Text, muted, row};
-use crate::tui::keymap::Action;
+use crate::tui::keymap::KeyAction;
 
 /// Returns where an action moves a position to, if it is a movement.
-fn moved(from: usize, action: Action, page: usize, last: usize) -> Option<usize> {
+fn moved(from: usize, action: KeyAction, page: usize, last: usize) -> Option<usize> {
     let to = match action {
-        Action::Up => from.saturating_sub(1),
-        Action::Down => from + 1,
-        Action::PageUp => from.saturating_sub(page.max(1)),
-        Action::PageDown => from + page.max(1),
-        Action::Top => 0,
-        Action::Bottom => last,
+        KeyAction::Up => from.saturating_sub(1),
+        KeyAction::Down => from + 1,
+        KeyAction::PageUp => from.saturating_sub(page.max(1)),
+        KeyAction::PageDown => from + page.max(1),
+        KeyAction::Top => 0,
+        KeyAction::Bottom => last,
         _ => return None,
     };
     Some(to.min(last))
@@ -33,7 +33,7 @@ pub struct ListCursor {
 
 impl ListCursor {
     /// Returns whether the action was a movement.
-    pub fn act(&mut self, action: Action, rows: usize) -> bool {
+    pub fn act(&mut self, action: KeyAction, rows: usize) -> bool {
         let Some(to) = moved(self.index, action, self.height.get(), rows.saturating_sub(1)) else {
             return false;
         };
@@ -72,7 +72,7 @@ pub struct Scroll {
 }
 
 impl Scroll {
-    pub fn act(&mut self, action: Action) {
+    pub fn act(&mut self, action: KeyAction) {
         let top = self.top.min(self.last.get());
         let page = self.height.get().saturating_sub(1);
         self.top = moved(top, action, page, self.last.get()).unwrap_or(top);

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::{Canvas, ListCursor, Text, accent, muted, row, split_left, split_top};
-use crate::tui::theme::Role;
+use crate::tui::theme::StyleRole;
 
 const GAP: u16 = 2;
 
@@ -112,7 +112,7 @@ impl Canvas<'_> {
             self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
             line(self, place, &cells);
             if index == cursor.index {
-                self.restyle(place, Role::Selected);
+                self.restyle(place, StyleRole::Selected);
             }
         }
     }

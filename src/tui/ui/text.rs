@@ -5,26 +5,26 @@ use std::{fmt, ops::Add};
 use ratatui::buffer::CellWidth;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::{text::safe, tui::theme::Role};
+use crate::{text::safe, tui::theme::StyleRole};
 
 /// Pieces of text, each with a role. Use `+` to join them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
-    pieces: Vec<(String, Role)>,
+    pieces: Vec<(String, StyleRole)>,
     /// How far wrapped lines are indented.
     hang: usize,
     /// Wrapped lines repeat the label, instead of leaving its place blank.
     repeats: bool,
 }
 
-pub fn styled(role: Role, text: impl AsRef<str>) -> Text {
+pub fn styled(role: StyleRole, text: impl AsRef<str>) -> Text {
     Text { pieces: vec![(safe(text.as_ref()).into_owned(), role)], ..Text::default() }
 }
 
 macro_rules! shorthands {
     ($($name:ident $role:ident),*) => {$(
         pub fn $name(text: impl AsRef<str>) -> Text {
-            styled(Role::$role, text)
+            styled(StyleRole::$role, text)
         }
     )*};
 }
@@ -41,7 +41,7 @@ impl Text {
         parts.into_iter().reduce(|joined, part| joined + between.clone() + part).unwrap_or_default()
     }
 
-    pub fn pieces(&self) -> &[(String, Role)] {
+    pub fn pieces(&self) -> &[(String, StyleRole)] {
         &self.pieces
     }
 
@@ -65,14 +65,14 @@ impl Text {
         Self { repeats: true, ..muted("│ ").then(self) }
     }
 
-    fn push(&mut self, text: &str, role: Role) {
+    fn push(&mut self, text: &str, role: StyleRole) {
         match self.pieces.last_mut() {
             Some((last, same)) if *same == role => last.push_str(text),
             _ => self.pieces.push((text.to_owned(), role)),
         }
     }
 
-    fn graphemes(&self) -> impl Iterator<Item = (&str, Role)> {
+    fn graphemes(&self) -> impl Iterator<Item = (&str, StyleRole)> {
         self.pieces.iter().flat_map(|(piece, role)| piece.graphemes(true).map(|grapheme| (grapheme, *role)))
     }
 
@@ -156,19 +156,19 @@ fn mask(word: &str) -> String {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        styled(Role::Text, text)
+        styled(StyleRole::Text, text)
     }
 }
 
 impl From<&String> for Text {
     fn from(text: &String) -> Self {
-        styled(Role::Text, text)
+        styled(StyleRole::Text, text)
     }
 }
 
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        styled(Role::Text, text)
+        styled(StyleRole::Text, text)
     }
 }
 

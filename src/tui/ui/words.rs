@@ -11,7 +11,7 @@ use crate::{
     },
     protocol::status::{Problem, Severity},
     text::span,
-    tui::theme::Role,
+    tui::theme::StyleRole,
 };
 
 pub fn person(recipient: Option<&Address>) -> String {
@@ -30,7 +30,7 @@ pub fn countdown(seconds: i64) -> String {
 }
 
 /// Returns a progress bar, which is full only when `done` has reached `whole`.
-pub fn bar(done: u64, whole: u64, width: usize, role: Role) -> Text {
+pub fn bar(done: u64, whole: u64, width: usize, role: StyleRole) -> Text {
     let filled = (done.min(whole) * width as u64).checked_div(whole).map_or(width, |filled| filled as usize);
     styled(role, "━".repeat(filled)) + muted("─".repeat(width - filled))
 }
@@ -53,21 +53,21 @@ pub fn labelled(kind: Text, text: &str) -> Text {
 
 pub fn state(state: HoldState) -> Text {
     let role = match state {
-        HoldState::Held => Role::Text,
-        HoldState::Approved | HoldState::Sent => Role::Accent,
-        HoldState::Recovered | HoldState::Delivered => Role::Ok,
-        HoldState::Blocked | HoldState::Unknown | HoldState::CappedAgain => Role::Warn,
-        HoldState::Failed => Role::Danger,
-        HoldState::Dismissed | HoldState::Expired => Role::Muted,
+        HoldState::Held => StyleRole::Text,
+        HoldState::Approved | HoldState::Sent => StyleRole::Accent,
+        HoldState::Recovered | HoldState::Delivered => StyleRole::Ok,
+        HoldState::Blocked | HoldState::Unknown | HoldState::CappedAgain => StyleRole::Warn,
+        HoldState::Failed => StyleRole::Danger,
+        HoldState::Dismissed | HoldState::Expired => StyleRole::Muted,
     };
     styled(role, state.name().replace('_', " "))
 }
 
-pub fn severity(severity: Severity) -> Role {
+pub fn severity(severity: Severity) -> StyleRole {
     match severity {
-        Severity::Danger => Role::Danger,
-        Severity::Warning => Role::Warn,
-        Severity::Note => Role::Text,
+        Severity::Danger => StyleRole::Danger,
+        Severity::Warning => StyleRole::Warn,
+        Severity::Note => StyleRole::Text,
     }
 }
 
@@ -79,9 +79,9 @@ pub fn problem(problem: &Problem) -> [Text; 2] {
 
 pub fn verdict(verdict: Verdict) -> Text {
     let (role, sign) = match verdict {
-        Verdict::Utility => (Role::Ok, '✓'),
-        Verdict::Unclear => (Role::Warn, '?'),
-        Verdict::Marketing | Verdict::Authentication => (Role::Danger, '✗'),
+        Verdict::Utility => (StyleRole::Ok, '✓'),
+        Verdict::Unclear => (StyleRole::Warn, '?'),
+        Verdict::Marketing | Verdict::Authentication => (StyleRole::Danger, '✗'),
     };
     styled(role, format!("{sign} {}", verdict.name()))
 }
@@ -112,7 +112,10 @@ pub fn flag(line: &str, start: usize, flagged: &[Range<usize>]) -> Text {
     let is_flagged = |index: usize| flagged.iter().any(|range| range.contains(&(start + index)));
     let chars: Vec<_> = line.char_indices().map(|(index, c)| (is_flagged(index), c)).collect();
     let runs = chars.chunk_by(|a, b| a.0 == b.0).map(|run| {
-        styled(if run[0].0 { Role::Flagged } else { Role::Text }, String::from_iter(run.iter().map(|c| c.1)))
+        styled(
+            if run[0].0 { StyleRole::Flagged } else { StyleRole::Text },
+            String::from_iter(run.iter().map(|c| c.1)),
+        )
     });
     Text::join(runs, Text::default())
 }

@@ -8,14 +8,14 @@ use crate::{
     text::count,
     tui::{
         dialogs::{WIDTH, buttons, preview},
-        session::Session,
-        theme::Role,
+        session::ConsoleSession,
+        theme::StyleRole,
         ui::{self, Canvas, Text, accent, danger, muted, strong, styled, warn, words},
     },
 };
 
 impl Confirm {
-    pub(super) fn draw_popup(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    pub(super) fn draw_popup(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let width = (WIDTH + 4).min(area.width.saturating_sub(4));
         let lines = canvas.wrap(&self.paragraphs(session), width);
         let prompt = canvas.wrap(&[self.prompt(session)], width);
@@ -27,7 +27,7 @@ impl Confirm {
         canvas.lines(foot, &prompt);
     }
 
-    fn paragraphs(&self, session: &Session) -> Vec<Text> {
+    fn paragraphs(&self, session: &ConsoleSession) -> Vec<Text> {
         let preview = match &self.phase {
             Phase::Loading(_) => return vec![muted("Checking every hold…")],
             Phase::NotDone(fault) => {
@@ -45,7 +45,7 @@ impl Confirm {
         paragraphs
     }
 
-    fn prompt(&self, session: &Session) -> Text {
+    fn prompt(&self, session: &ConsoleSession) -> Text {
         if let Phase::Committing(in_flight) = &self.phase {
             return match in_flight.reply {
                 Some(_) => muted("Recording…"),
@@ -62,7 +62,7 @@ impl Confirm {
         if !self.wants_count() {
             return buttons(&format!("{imperative} {}", count(preview.eligible)), Some(self.focus));
         }
-        let field = accent(&self.typed_count) + styled(Role::Selected, " ");
+        let field = accent(&self.typed_count) + styled(StyleRole::Selected, " ");
         let purpose = format!(" and press Enter to {}: ", imperative.to_lowercase());
         Text::from("Type ") + strong(preview.eligible.to_string()) + purpose + field
     }

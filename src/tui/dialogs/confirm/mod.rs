@@ -26,8 +26,8 @@ use crate::{
     },
     tui::{
         context::{Cx, Pending, arrived},
-        keymap::{Action, Needs, Scope},
-        session::{Millis, Session},
+        keymap::{KeyAction, KeyScope, Needs},
+        session::{ConsoleSession, Millis},
         ui::{Canvas, Scroll, Typed},
         view::View,
     },
@@ -138,7 +138,7 @@ impl Confirm {
     }
 
     /// Returns why this session cannot answer the open question now.
-    fn obstacle(&self, session: &Session) -> Option<String> {
+    fn obstacle(&self, session: &ConsoleSession) -> Option<String> {
         self.open_question()?;
         session.lacks(if self.verb() == Verb::Cancel { Needs::Operator } else { Needs::CaughtUp })
     }
@@ -199,8 +199,8 @@ impl Confirm {
 }
 
 impl View for Confirm {
-    fn scope(&self) -> Scope {
-        Scope::Confirm
+    fn scope(&self) -> KeyScope {
+        KeyScope::Confirm
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -229,16 +229,16 @@ impl View for Confirm {
         self.follow_commit(cx);
     }
 
-    fn unavailable(&self, action: Action, session: &Session) -> Option<String> {
-        let moves_focus = matches!(action, Action::Next | Action::Left | Action::Right);
-        let answers = moves_focus || action == Action::Confirm;
+    fn unavailable(&self, action: KeyAction, session: &ConsoleSession) -> Option<String> {
+        let moves_focus = matches!(action, KeyAction::Next | KeyAction::Left | KeyAction::Right);
+        let answers = moves_focus || action == KeyAction::Confirm;
         if answers && let Some(obstacle) = self.obstacle(session) {
             return Some(obstacle);
         }
         let why = match action {
-            Action::Options if !verbs::sends(self.verb()) => "This sends nothing.",
-            Action::Options if self.is_confirmed() => "It is already confirmed.",
-            Action::Confirm if self.is_committing() => "It is already confirmed.",
+            KeyAction::Options if !verbs::sends(self.verb()) => "This sends nothing.",
+            KeyAction::Options if self.is_confirmed() => "It is already confirmed.",
+            KeyAction::Confirm if self.is_committing() => "It is already confirmed.",
             _ if answers && !self.was_drawn.get() => "Wait for the preview.",
             _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
             _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
@@ -247,19 +247,19 @@ impl View for Confirm {
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Back => {
+            KeyAction::Back => {
                 if self.is_committing() {
                     cx.refuse(UNSURE);
                 }
                 cx.close();
             }
-            Action::Confirm => self.answer(cx),
-            Action::Next if self.focus == DialogButton::GoAhead => self.focus = DialogButton::GoBack,
-            Action::Next | Action::Right => self.focus = DialogButton::GoAhead,
-            Action::Left => self.focus = DialogButton::GoBack,
-            Action::Options => cx.open(limit_or_delay::form(self.proposal.clone(), &cx.session)),
+            KeyAction::Confirm => self.answer(cx),
+            KeyAction::Next if self.focus == DialogButton::GoAhead => self.focus = DialogButton::GoBack,
+            KeyAction::Next | KeyAction::Right => self.focus = DialogButton::GoAhead,
+            KeyAction::Left => self.focus = DialogButton::GoBack,
+            KeyAction::Options => cx.open(limit_or_delay::form(self.proposal.clone(), &cx.session)),
             _ => self.scroll.act(action),
         }
     }
@@ -287,7 +287,7 @@ impl View for Confirm {
             .then_some("A decision is being recorded. If you quit, look for it in the audit trail.")
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.was_drawn.set(!matches!(self.phase, Phase::Loading(_)));
         self.draw_popup(canvas, area, session);
     }

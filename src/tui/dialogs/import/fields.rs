@@ -6,7 +6,7 @@ use crate::{
     files::ReadOptions,
     tui::{
         dialogs::FIELD_NAMES,
-        session::Session,
+        session::ConsoleSession,
         ui::{Fields, TextField},
     },
 };
@@ -70,7 +70,7 @@ impl ImportFields {
     }
 
     /// Parses each field. Whether the options fit together is for the importer to say.
-    pub fn read(&self, fields: &Fields, session: &Session) -> Result<ImportOptions, String> {
+    pub fn read(&self, fields: &Fields, session: &ConsoleSession) -> Result<ImportOptions, String> {
         let zone: Option<Zone> = fields.parse(self.zone)?;
         let reading = ReadOptions {
             country: fields.parse(self.country)?,

@@ -16,9 +16,9 @@ use crate::{
     text::{count, counted},
     tui::{
         context::{Cx, Pending, Service, arrived},
-        keymap::{Action, Scope},
-        session::{Millis, Session},
-        theme::Role,
+        keymap::{KeyAction, KeyScope},
+        session::{ConsoleSession, Millis},
+        theme::StyleRole,
         ui::{
             Canvas, Fields, Text, accent, danger, muted, ok, strong, warn,
             words::{self, fact},
@@ -167,13 +167,13 @@ impl Importing {
         let progress = self.progress.get();
         let read = progress.map_or(0, ReadProgress::bytes_read);
         let total = progress.and_then(|progress| progress.total).unwrap_or(1);
-        accent("Importing ") + words::bar(read, total, 30, Role::Accent)
+        accent("Importing ") + words::bar(read, total, 30, StyleRole::Accent)
     }
 }
 
 impl View for Importing {
-    fn scope(&self) -> Scope {
-        Scope::Reader
+    fn scope(&self) -> KeyScope {
+        KeyScope::Reader
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -191,11 +191,11 @@ impl View for Importing {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        (action == Action::Back && self.running.is_some()).then(|| "The import is still running.".into())
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        (action == KeyAction::Back && self.running.is_some()).then(|| "The import is still running.".into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         self.pager.act(action, cx);
     }
 
@@ -203,7 +203,7 @@ impl View for Importing {
         self.running.is_some().then_some("The import would stop part way. Importing the file again is safe.")
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         self.pager.draw(canvas, area, session);
     }
 }

@@ -1,17 +1,21 @@
 //! The Graph API client. It never follows a redirect and never repeats a request by itself.
 
+mod listings;
+mod send_answer;
+
 use std::{error::Error as _, time::Duration};
 
-use reqwest::{Client, Method, RequestBuilder, StatusCode, header, redirect};
+use reqwest::{Client, Method, RequestBuilder, header, redirect};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{account, lenient_json::Object, send, templates};
+pub use self::send_answer::read_answer;
+use super::{lenient_json::Object, send, templates};
 use crate::{
     domain::{
         apply::Outgoing,
-        records::{CallResult, ListedNumber, Quality, Template},
+        records::{CallResult, Template},
         types::{
             Time,
             error_codes::{self, Reaction},
@@ -20,7 +24,6 @@ use crate::{
     text::clip,
 };
 
-const MOST_PAGES: usize = 400;
 const LONGEST_ANSWER: usize = 16 << 20;
 
 /// What authorises our calls.
@@ -217,85 +220,6 @@ impl Graph {
         Ok(Dated { value: serde_json::from_str(&value).unwrap_or_default(), date })
     }
 
-    /// Returns every item of every page, or an error. Pages follow the cursor, never Meta's `next` URL, so
-    /// the token goes to the configured host alone. `may_call` is asked before each page.
-    async fn pages<T>(
-        &self,
-        node: &str,
-        edge: &str,
-        query: &[(&str, &str)],
-        may_call: impl Fn() -> bool,
-        read: impl Fn(&str) -> Option<T>,
-    ) -> Result<Dated<Vec<T>>, GraphError> {
-        let mut items = Vec::new();
-        let mut after: Option<String> = None;
-        let mut date = None;
-        let mut why = "Meta's list does not end";
-        for _ in 0..MOST_PAGES {
-            if !may_call() {
-                why = "this hour's calls to Meta are used up; try again later";
-                break;
-            }
-            let cursor = after.as_deref().map(|after| ("after", after));
-            let answer = self
-                .call(self.request(Method::GET, node, edge)?.query(query).query(cursor.as_slice()))
-                .await?;
-            let page = Object::of(&answer.value);
-            date = answer.date;
-            if page.raw("data").is_none() {
-                why = "Meta's answer is not a list";
-                break;
-            }
-            items.extend(page.list("data").into_iter().filter_map(&read));
-            let paging = page.object("paging");
-            if paging.text("next").is_none() {
-                return Ok(Dated { value: items, date });
-            }
-            let next = paging.object("cursors").string("after");
-            if next.is_none() || next == after {
-                break;
-            }
-            after = next;
-        }
-        Err(GraphError { what: why.into(), code: None, kind: GraphErrorKind::Passing, date })
-    }
-
-    /// Lists all of an account's templates, or those whose names contain `name`.
-    pub async fn templates(
-        &self,
-        waba: &str,
-        name: Option<&str>,
-        may_call: impl Fn() -> bool,
-    ) -> Result<Dated<Vec<Template>>, GraphError> {
-        let mut query = vec![("fields", templates::FIELDS), ("limit", "250")];
-        if let Some(name) = name {
-            query.push(("name", name));
-        }
-        self.pages(waba, "message_templates", &query, may_call, templates::read).await
-    }
-
-    /// Lists an account's sending numbers.
-    pub async fn numbers(
-        &self,
-        waba: &str,
-        may_call: impl Fn() -> bool,
-    ) -> Result<Dated<Vec<ListedNumber>>, GraphError> {
-        let query =
-            [("fields", "id,display_phone_number,quality_rating,whatsapp_business_manager_messaging_limit")];
-        self.pages(waba, "phone_numbers", &query, may_call, |json| {
-            let number = Object::of(json);
-            Some(ListedNumber {
-                id: number.string("id")?,
-                display: number.string("display_phone_number"),
-                quality: number.string("quality_rating").map(Quality::from),
-                limit: number
-                    .text("whatsapp_business_manager_messaging_limit")
-                    .and_then(|tier| account::limit(&tier)),
-            })
-        })
-        .await
-    }
-
     /// Submits a template for review, and returns it with the id, status and category that Meta answered.
     pub async fn submit(&self, waba: &str, mut submission: Value) -> Result<Template, GraphError> {
         let answer =
@@ -322,68 +246,4 @@ async fn read_body(mut response: reqwest::Response) -> Result<String, String> {
         }
     }
     Ok(String::from_utf8_lossy(&body).into_owned())
-}
-
-/// Reads Meta's answer to a send. Only one that clearly says no gives the attempt back.
-pub fn read_answer(status: StatusCode, body: &str) -> CallResult {
-    let answer = Object::of(body);
-    let message = answer.list("messages").first().map(|message| Object::of(message)).unwrap_or_default();
-    if status.is_success()
-        && let Some(message_id) = message.string("id")
-    {
-        return CallResult::Accepted {
-            message_id,
-            paced: message.text("message_status").is_some_and(|status| status != "accepted"),
-        };
-    }
-    let code = answer.object("error").code("code");
-    let explained = code.and_then(error_codes::known).map(|meaning| meaning.reaction != Reaction::Uncertain);
-    match (code, explained) {
-        (Some(code), Some(true)) => CallResult::Refused { code },
-        (Some(code @ (1 | 2)), _) => CallResult::Lost { why: error_codes::describe(code) },
-        (Some(code), _) if status.is_client_error() => CallResult::Refused { code },
-        // A proxy's answer, or a relay's, with no code of Meta's in it.
-        (None, _) if status == StatusCode::TOO_MANY_REQUESTS => CallResult::Refused { code: 130429 },
-        (None, _) if matches!(status.as_u16(), 401 | 403) => CallResult::Refused { code: 190 },
-        (None, _) if matches!(status.as_u16(), 400 | 404 | 405 | 413 | 422) => {
-            CallResult::Refused { code: error_codes::UNSPECIFIED }
-        }
-        _ => CallResult::Lost {
-            why: format!("HTTP {status}{}", code.map(|code| format!(", error {code}")).unwrap_or_default()),
-        },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_clear_refusal_is_one() {
-        let refused = |status, body: &str| {
-            matches!(read_answer(StatusCode::from_u16(status).unwrap(), body), CallResult::Refused { .. })
-        };
-        let error = |code: u32| format!(r#"{{"error":{{"code":{code}}}}}"#);
-        for (status, body) in [
-            (400, error(130429)),
-            (401, error(190)),
-            (500, error(131057)),
-            (400, error(999_999)),
-            (429, String::new()),
-        ] {
-            assert!(refused(status, &body), "{status} {body}");
-        }
-        for (status, body) in [
-            (500, error(131000)),
-            (400, error(1)),
-            (503, error(2)),
-            (500, error(999_999)),
-            (502, "<html>".into()),
-            (307, String::new()),
-            (200, "{}".into()),
-            (408, String::new()),
-        ] {
-            assert!(!refused(status, &body), "{status} {body}");
-        }
-    }
 }

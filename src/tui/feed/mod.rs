@@ -1,27 +1,28 @@
 //! The Feed screen: every event in plain words, newest at the bottom.
 
+mod event;
+
 use std::collections::VecDeque;
 
 use ratatui::layout::Rect;
 
+use self::event::{describe, row};
 use super::{
     context::{Cx, Pending, arrived},
     dialogs::Lookup,
-    keymap::{Action, Scope},
+    keymap::{KeyAction, KeyScope},
     query::Query,
-    session::{Millis, Session},
-    theme::Role,
+    session::{ConsoleSession, Millis},
     ui::{
-        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok,
-        strong, styled, warn,
-        words::{self, fact},
+        self, Canvas, Column, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong, warn,
+        words,
     },
     view::View,
 };
 use crate::{
-    domain::types::{Position, error_codes},
+    domain::types::Position,
     protocol::{
-        feed::{EventKind, FeedEvent, FeedFrom, FeedPage, GetRawEvent, RawEvent, ReadFeed},
+        feed::{FeedEvent, FeedFrom, FeedPage, GetRawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
     },
     text::{count, span},
@@ -77,7 +78,7 @@ impl FeedScreen {
         self.events.get(self.cursor.index)
     }
 
-    fn freeze(&mut self, session: &Session) {
+    fn freeze(&mut self, session: &ConsoleSession) {
         if self.frozen.is_none() {
             self.frozen = Some(Frozen { since: session.clock, events: session.status.events });
         }
@@ -143,7 +144,7 @@ impl FeedScreen {
     }
 
     /// Says whether the view is following new events, for a corner with room for `width` cells.
-    fn corner(&self, session: &Session, width: usize) -> Text {
+    fn corner(&self, session: &ConsoleSession, width: usize) -> Text {
         if let Some(frozen) = self.frozen {
             let age = span(((session.clock - frozen.since) / 1000) as i64);
             let new = count(session.status.events.saturating_sub(frozen.events));
@@ -162,7 +163,7 @@ impl FeedScreen {
         ReadFeed { from, filter: self.read_with.clone(), limit: PAGE }
     }
 
-    fn empty(&self, session: &Session) -> Vec<Text> {
+    fn empty(&self, session: &ConsoleSession) -> Vec<Text> {
         match (self.newest.shown(), &session.status.webhook) {
             (Err(instead), _) => vec![instead],
             _ if self.covered.is_none() || self.has_older => vec![muted("Searching…")],
@@ -181,53 +182,9 @@ impl FeedScreen {
     }
 }
 
-fn kind(kind: EventKind) -> Text {
-    let role = match kind {
-        EventKind::Sent | EventKind::Other => Role::Muted,
-        EventKind::Delivered | EventKind::Read | EventKind::OptIn => Role::Ok,
-        EventKind::Capped | EventKind::OptOut => Role::Warn,
-        EventKind::Failed | EventKind::Unreadable => Role::Danger,
-        EventKind::Reply | EventKind::Template | EventKind::Account => Role::Accent,
-    };
-    styled(role, if kind == EventKind::Unreadable { "unknown" } else { kind.name() })
-}
-
-fn row(event: &FeedEvent, session: &Session) -> DisplayRow {
-    DisplayRow::from([
-        muted(session.stamp(event.at)),
-        kind(event.kind),
-        event.recipient.as_ref().map(ToString::to_string).unwrap_or_default().into(),
-        muted(event.campaign.as_deref().unwrap_or_default()),
-        Text::from(&event.text),
-    ])
-}
-
-fn describe(event: &FeedEvent, raw: &RawEvent, session: &Session) -> Vec<Text> {
-    let late = muted(format!(" · arrived {} later", span(event.received_at - event.at)));
-    let mut lines = vec![
-        fact("Event", words::labelled(kind(event.kind), &event.text)),
-        fact("When", session.local(event.at)) + late,
-    ];
-    if let Some(person) = &event.recipient {
-        lines.push(fact("Person", person.to_string()));
-    }
-    if let Some(campaign) = &event.campaign {
-        lines.push(fact("Campaign", campaign));
-    }
-    if let Some(code) = event.code {
-        lines.push(fact("Advice", error_codes::meaning(code).advice));
-    }
-    lines.extend([
-        Text::default(),
-        strong("Raw body") + muted(format!(" of a {}-byte post", count(raw.bytes as u64))),
-    ]);
-    lines.extend(raw.body.lines().take(2000).map(Text::from));
-    lines
-}
-
 impl View for FeedScreen {
-    fn scope(&self) -> Scope {
-        if self.filter.editing { Scope::Filter } else { Scope::Feed }
+    fn scope(&self) -> KeyScope {
+        if self.filter.editing { KeyScope::Filter } else { KeyScope::Feed }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -271,11 +228,11 @@ impl View for FeedScreen {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match action {
             _ if self.filter.editing => return None,
-            Action::Open | Action::Copy if self.current().is_none() => "There is no event here.",
-            Action::Back if self.frozen.is_none() && self.read_with.is_empty() => {
+            KeyAction::Open | KeyAction::Copy if self.current().is_none() => "There is no event here.",
+            KeyAction::Back if self.frozen.is_none() && self.read_with.is_empty() => {
                 "There is nothing to clear."
             }
             _ => return None,
@@ -283,24 +240,24 @@ impl View for FeedScreen {
         Some(why.into())
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         if self.filter.act(action) {
             return;
         }
         match (action, self.current().cloned()) {
-            (Action::Freeze, _) if self.frozen.is_none() => {
+            (KeyAction::Freeze, _) if self.frozen.is_none() => {
                 self.freeze(&cx.session);
                 self.has_newer = false;
             }
-            (Action::Freeze | Action::Bottom | Action::Back, _) => self.follow(),
-            (Action::Open, Some(event)) => {
+            (KeyAction::Freeze | KeyAction::Bottom | KeyAction::Back, _) => self.follow(),
+            (KeyAction::Open, Some(event)) => {
                 let call = GetRawEvent { position: event.position };
                 cx.open(Lookup::new("Event", call, move |raw, session| describe(&event, raw, session)));
             }
-            (Action::Copy, Some(event)) => {
+            (KeyAction::Copy, Some(event)) => {
                 cx.copy(Text::join(row(&event, &cx.session).cells, " ").to_string());
             }
-            (Action::Down | Action::PageDown, _) if self.frozen.is_none() => {}
+            (KeyAction::Down | KeyAction::PageDown, _) if self.frozen.is_none() => {}
             (_, Some(_)) => {
                 let has_moved = self.cursor.act(action, self.events.len());
                 if has_moved {
@@ -315,14 +272,14 @@ impl View for FeedScreen {
         self.filter.typed(typed, |text| Filter::parse(text, FEED_FIELDS).map(drop));
     }
 
-    fn advice(&self, session: &Session) -> Option<Text> {
+    fn advice(&self, session: &ConsoleSession) -> Option<Text> {
         let rate = &session.status.rate;
         let peak = rate.iter().copied().max().filter(|peak| *peak > 0)?;
         let recent = words::sparkline(&rate[rate.len().saturating_sub(48)..]);
         Some(accent(recent) + muted(format!(" peak {}/s this minute", count(peak.into()))))
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let area = self.filter.draw(
             canvas,
             area,

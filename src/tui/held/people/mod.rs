@@ -1,5 +1,7 @@
 //! The people who are held: their timers, and marking them for a decision.
 
+mod draw;
+
 use std::collections::BTreeSet;
 
 use ratatui::layout::Rect;
@@ -16,10 +18,10 @@ use crate::{
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget, Lookup},
-        keymap::{Action, Scope},
+        keymap::{KeyAction, KeyScope},
         query::Query,
-        session::Session,
-        ui::{self, Canvas, DisplayRow, FilterBox, Text, Typed, accent, muted, strong, warn, words},
+        session::ConsoleSession,
+        ui::{Canvas, FilterBox, Text, Typed, accent, muted, strong, words},
         view::View,
     },
 };
@@ -91,13 +93,13 @@ impl PeopleList {
         self.detail.value.as_ref().filter(|detail| Some(detail.row.id.as_str()) == self.example())
     }
 
-    fn mark(&mut self, action: Action, id: String, cx: &mut Cx) {
+    fn mark(&mut self, action: KeyAction, id: String, cx: &mut Cx) {
         let here = self.window.cursor.index;
-        if action == Action::Mark {
+        if action == KeyAction::Mark {
             if !self.marks.remove(&id) {
                 self.marks.insert(id.clone());
             }
-            self.window.act(Action::Down);
+            self.window.act(KeyAction::Down);
         } else if let Some(from) = self.last_mark.as_ref().and_then(|id| self.window.index_of(id)) {
             let rows = (from.min(here)..=from.max(here)).filter_map(|index| self.window.get(index));
             self.marks.extend(rows.map(|row| row.id.clone()));
@@ -105,30 +107,6 @@ impl PeopleList {
             return cx.refuse("Mark a nearby row with Space first. For many rows, filter them and press *.");
         }
         self.last_mark = Some(id);
-    }
-
-    fn title(&self) -> Text {
-        let name = strong(self.campaign.as_deref().unwrap_or("All campaigns")).cut(24);
-        let figures = self.window.page().map(|page| match self.filter.text() {
-            "" => {
-                format!(" {}{}", count(page.matched), if self.with_closed { " with closed" } else { " open" })
-            }
-            _ => format!(" {}/{}", count(page.matched), count(page.total)),
-        });
-        muted("Held › ") + name + self.filter.title().cut(24) + figures.unwrap_or_default()
-    }
-
-    fn corner(&self) -> Text {
-        let hidden = self.hidden_marks();
-        match (self.marks.len() as u64, hidden) {
-            _ if self.all_marked => accent("all marked"),
-            (0, _) if self.sort == 0 && !self.descending => Text::default(),
-            (0, _) => muted(format!("by {} {}", SORTS[self.sort].1, if self.descending { '↓' } else { '↑' })),
-            (marked, 0) => accent(format!("{} marked", count(marked))),
-            (marked, _) => {
-                accent(format!("{} marked, ", count(marked))) + warn(format!("{} hidden", count(hidden)))
-            }
-        }
     }
 }
 
@@ -167,7 +145,7 @@ impl Level for PeopleList {
         self.window.current().map(|row| row.id.as_str())
     }
 
-    fn deeper(&self, _: Action) -> Option<Box<dyn Level>> {
+    fn deeper(&self, _: KeyAction) -> Option<Box<dyn Level>> {
         None
     }
 
@@ -177,8 +155,8 @@ impl Level for PeopleList {
 }
 
 impl View for PeopleList {
-    fn scope(&self) -> Scope {
-        if self.filter.editing { Scope::Filter } else { Scope::People }
+    fn scope(&self) -> KeyScope {
+        if self.filter.editing { KeyScope::Filter } else { KeyScope::People }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -200,8 +178,8 @@ impl View for PeopleList {
         }
     }
 
-    fn unavailable(&self, action: Action, _: &Session) -> Option<String> {
-        use Action::*;
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        use KeyAction::*;
         let detail = if self.has_marks() { None } else { self.current_detail() };
         let all_hidden = || !self.marks.is_empty() && self.hidden_marks() == self.marks.len() as u64;
         let why = match action {
@@ -226,8 +204,8 @@ impl View for PeopleList {
         Some(words::sentence(why))
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
-        if action == Action::Back && self.has_marks() && !self.filter.editing {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
+        if action == KeyAction::Back && self.has_marks() && !self.filter.editing {
             self.marks.clear();
             self.all_marked = false;
             return;
@@ -238,20 +216,22 @@ impl View for PeopleList {
             return;
         }
         match (action, self.window.current().cloned()) {
-            (Action::Sort, _) => self.sort = (self.sort + 1) % SORTS.len(),
-            (Action::Reverse, _) => self.descending = !self.descending,
-            (Action::ShowClosed, _) => {
+            (KeyAction::Sort, _) => self.sort = (self.sort + 1) % SORTS.len(),
+            (KeyAction::Reverse, _) => self.descending = !self.descending,
+            (KeyAction::ShowClosed, _) => {
                 self.with_closed = !self.with_closed;
                 self.all_marked = false;
             }
-            (Action::MarkAll, _) => {
+            (KeyAction::MarkAll, _) => {
                 self.marks.clear();
                 self.all_marked = !self.all_marked;
             }
-            (Action::Mark | Action::MarkRange, Some(row)) => self.mark(action, row.id, cx),
-            (Action::Open, Some(row)) => cx.open(Lookup::new("Hold", GetHold { id: row.id }, detail::whole)),
-            (Action::Copy, Some(row)) => cx.copy(words::person(row.recipient.as_ref())),
-            (Action::Suppress, Some(row)) => match row.recipient {
+            (KeyAction::Mark | KeyAction::MarkRange, Some(row)) => self.mark(action, row.id, cx),
+            (KeyAction::Open, Some(row)) => {
+                cx.open(Lookup::new("Hold", GetHold { id: row.id }, detail::whole));
+            }
+            (KeyAction::Copy, Some(row)) => cx.copy(words::person(row.recipient.as_ref())),
+            (KeyAction::Suppress, Some(row)) => match row.recipient {
                 Some(person) => {
                     cx.open(dialogs::suppress(
                         person,
@@ -268,7 +248,7 @@ impl View for PeopleList {
         self.filter.typed(typed, |text| Filter::parse(text, HOLD_FIELDS).map(drop));
     }
 
-    fn advice(&self, _: &Session) -> Option<Text> {
+    fn advice(&self, _: &ConsoleSession) -> Option<Text> {
         let covered = match self.target()? {
             _ if self.filter.editing => return None,
             target if self.has_marks() => strong(target.name) + ".",
@@ -283,48 +263,7 @@ impl View for PeopleList {
         Some(muted("Keys act on ") + covered)
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let area = self.filter.draw(
-            canvas,
-            area,
-            "Part of a number or name, or state:due reason:opted_out !country:IN",
-        );
-        let (list, pane) = ui::with_detail(area, if self.filter.editing { ui::ONLY_BESIDE } else { 9 });
-        let list = if self.window.rows() == 0 { area } else { list };
-        let inside = canvas.panel(list, self.title());
-        canvas.corner(list, self.corner());
-        match self.window.query.shown() {
-            Err(instead) => return canvas.notice(inside, &[instead]),
-            Ok(page) if page.matched == 0 => {
-                let why = match self.filter.text() {
-                    "" => {
-                        Text::from("No hold is open here. Press ") + accent(".") + " to see the closed ones."
-                    }
-                    _ => Text::from("No hold matches. ") + accent("Esc") + " clears the filter.",
-                };
-                return canvas.notice(inside, &[why]);
-            }
-            Ok(_) => {}
-        }
-        let columns = detail::columns(self.campaign.is_none());
-        canvas.table(inside, &columns, &self.window.cursor, self.window.rows(), |index| {
-            match self.window.get(index) {
-                Some(row) => DisplayRow {
-                    cells: detail::cells(row, self.campaign.is_none(), session),
-                    marked: self.all_marked || self.marks.contains(&row.id),
-                },
-                None => DisplayRow::from([muted("…")]),
-            }
-        });
-        let person = self.window.current().map(|row| words::person(row.recipient.as_ref()));
-        let inside = canvas.panel(pane, strong(person.unwrap_or_default()));
-        canvas.corner(pane, accent("Enter") + " for more");
-        // The row's own facts show at once, so that moving the cursor does not flicker.
-        let lines = match (self.current_detail(), self.window.current()) {
-            (Some(detail), _) => detail::brief(detail, session),
-            (None, Some(row)) => detail::facts(row, session),
-            (None, None) => Vec::new(),
-        };
-        canvas.paragraphs(inside, &lines);
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
+        self.draw_list(canvas, area, session);
     }
 }

@@ -1,25 +1,25 @@
 //! Writing a template. The service keeps the draft as it is typed, so a dropped link loses nothing.
 
+mod questions;
+
 use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
 use super::{
     ResendContext, TrialFill, draw_editor,
-    review::ReviewStep,
     value_fields::{REASON_LABEL, ValueFields},
 };
 use crate::{
     category::{self, MessagePart, Verdict},
     domain::{records::Draft, rules::draft_review, types::Category},
-    protocol::templates::{SaveDraft, SubmitTemplate, checkable},
+    protocol::templates::{SaveDraft, checkable},
     tui::{
         context::{Cx, Pending, arrived},
-        dialogs::{Form, FormProgress},
-        keymap::{Action, Needs, Scope},
-        session::{Millis, Session},
+        keymap::{KeyAction, KeyScope, Needs},
+        session::{ConsoleSession, Millis},
         ui::{
-            self, Canvas, Fields, Text, TextField, Typed, muted, ok, strong, warn,
+            self, Canvas, Fields, Text, TextField, Typed, muted, ok, warn,
             words::{self, fact},
         },
         view::View,
@@ -149,7 +149,7 @@ impl DraftStep {
     }
 
     /// Returns whether waiting will get the draft saved. The service keeps only the utility half.
-    fn can_save(&self, session: &Session) -> bool {
+    fn can_save(&self, session: &ConsoleSession) -> bool {
         self.is_utility() && session.lacks(Needs::Operator).is_none()
     }
 
@@ -169,65 +169,11 @@ impl DraftStep {
             verdict => Some(format!("It reads as {}. {}", verdict.name(), trial.judgement.summary())),
         }
     }
-
-    fn submit(&self, draft: Draft, trial: TrialFill) -> Form {
-        let intro = strong(&draft.name)
-            + format!(" goes to Meta for review as {}. Nobody is messaged yet.", self.category);
-        let call = SubmitTemplate {
-            waba_id: self.context.about.waba_id.clone(),
-            draft,
-            category: self.category,
-            examples: trial.values,
-            accept_unclear: self.values.reason(&self.fields),
-        };
-        let context = self.context.clone();
-        Form::new("Submit to Meta?", "Submit", move |_, cx| {
-            let context = context.clone();
-            let call = call.clone();
-            let draft = call.draft.clone();
-            let is_utility = call.category == Category::Utility;
-            let keep = SaveDraft { campaign: context.about.campaign.clone(), draft: Some(draft.clone()) };
-            let submitted = cx.work(move |service| {
-                // The draft is how the review is found again after a dropped link.
-                if is_utility {
-                    service.call(keep)?;
-                }
-                service.call(call)
-            });
-            Ok(FormProgress::after(submitted, move |row, cx| {
-                close_form_and_editor(cx);
-                if is_utility {
-                    cx.open(ReviewStep::new(context.clone(), draft.clone(), row));
-                } else {
-                    cx.say(format!("Submitted {}. The Templates screen follows it.", draft.name));
-                }
-            }))
-        })
-        .saying(intro)
-        .saying(muted("Meta sees the preview's values as examples, and may give it another category."))
-    }
-
-    fn discard(&self) -> Form {
-        let call = self
-            .is_utility()
-            .then(|| SaveDraft { campaign: self.context.about.campaign.clone(), draft: None });
-        Form::new("Discard the draft?", "Discard", move |_, cx| {
-            let call = call.clone();
-            let discarded = cx.work(|service| call.map_or(Ok(()), |call| service.call(call)));
-            Ok(FormProgress::after(discarded, |(), cx| close_form_and_editor(cx)))
-        })
-        .saying("Its text is lost. A template that was already submitted stays at Meta.")
-    }
-}
-
-fn close_form_and_editor(cx: &mut Cx) {
-    cx.close();
-    cx.close();
 }
 
 impl View for DraftStep {
-    fn scope(&self) -> Scope {
-        Scope::Drafting
+    fn scope(&self) -> KeyScope {
+        KeyScope::Drafting
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -247,11 +193,7 @@ impl View for DraftStep {
             cx.close();
         } else if self.leaving && (!can_save || self.save_fault.is_some()) {
             self.leaving = false;
-            let leave = Form::new("Leave the draft?", "Leave", |_, cx| {
-                close_form_and_editor(cx);
-                Ok(FormProgress::Done)
-            });
-            cx.open(leave.saying("Your latest changes are not saved, and will be lost."));
+            cx.open(questions::leave_unsaved());
         } else if can_save && self.saving.is_none() && !self.is_saved() {
             if cx.session.clock < self.next_save && !self.leaving {
                 return cx.wake(self.next_save);
@@ -265,11 +207,11 @@ impl View for DraftStep {
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) {
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            Action::Back => self.leaving = true,
-            Action::Discard => cx.open(self.discard()),
-            Action::Open => {
+            KeyAction::Back => self.leaving = true,
+            KeyAction::Discard => cx.open(self.discard()),
+            KeyAction::Open => {
                 let draft = self.draft();
                 let trial = self.trial(&draft);
                 match self.why_not_submit(&draft, &trial) {
@@ -291,7 +233,7 @@ impl View for DraftStep {
         (!self.is_saved()).then_some("Your latest changes to the draft are not saved yet.")
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let step = if self.is_utility() { "Write a utility template" } else { "Write the marketing half" };
         let inside = self.context.frame(canvas, area, step, session);
         let draft = self.draft();

@@ -67,7 +67,7 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
         gateway: gateway(top.section("gateway")?)?,
         providers,
         meta: meta(top.section("meta")?)?,
-        policy: policy(&top.section("policy")?)?,
+        policy: policy(top.section("policy")?)?,
         pricing: pricing(top.section("pricing")?)?,
         access: access(top.section("access")?)?,
         callback: callback(top.section("callback")?)?,
@@ -207,7 +207,11 @@ fn base_url(section: &ConfigSection) -> Result<Url, ConfigError> {
     Ok(url)
 }
 
-fn policy(section: &ConfigSection) -> Result<Policy, ConfigError> {
+fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {
+    // The journal must ignore a key that it does not know, so serde does not catch a misspelt one here.
+    let mut keys = vec!["timezone", "quiet_hours", "stop_words", "resume_words"];
+    keys.extend(POLICY_RANGES.map(|(key, _)| key));
+    let section = section.allow(&keys, &[])?;
     for (key, range) in POLICY_RANGES {
         section.number(key, range)?;
     }

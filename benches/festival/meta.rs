@@ -25,6 +25,7 @@ use crate::{Result, ceiling, traffic::TEMPLATE};
 
 const ANSWERS_IN: Duration = Duration::from_millis(200);
 
+/// A running stand-in, which stops when it is dropped.
 pub struct Meta {
     pub address: SocketAddr,
     sends: Arc<AtomicU64>,

@@ -28,6 +28,7 @@ pub struct Seen {
     pub needless_bytes: u64,
 }
 
+/// A running console, which is killed when it is dropped.
 pub struct Console {
     child: Box<dyn Child + Send + Sync>,
     keys: Box<dyn Write + Send>,

@@ -15,6 +15,7 @@ pub const SET_ASIDE: &str = include_str!("../../tests/data/category/set-aside.js
 /// The whole templates that are trained on.
 pub const TEMPLATES: [&str; 3] = [EXAMPLES, TRADES, SMALL_BUSINESS];
 
+/// A message and the verdict that it should get.
 pub struct Example {
     pub message: MessageText,
     pub label: Verdict,

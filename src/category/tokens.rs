@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::letters::{self, WritingSystem};
 
+/// What sort of thing a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Word,
@@ -15,6 +16,7 @@ pub enum TokenKind {
     Emoji,
 }
 
+/// How a word is capitalised, which helps to tell names from ordinary words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LetterCase {
     /// Also any word of a script without capitals.

@@ -32,6 +32,7 @@ struct RecordedPost {
     body: String,
 }
 
+/// The body of a request to take a sink down or bring it back.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SinkSwitch {

@@ -23,6 +23,7 @@ use crate::{
 const KEYS_FOR_COMMANDS: [(&str, &str); 3] =
     [("holdover resume", "U"), ("holdover templates audit", "4"), ("holdover cancel", "2, b, c")];
 
+/// A scrolling page about the account and the service.
 #[derive(Default)]
 pub struct AccountScreen {
     accounts: Query<GetAccounts>,

@@ -30,6 +30,7 @@ const COLUMNS: [Column; 5] = [
     Column::new("DETAIL", 16).up_to(500).optional(2),
 ];
 
+/// The audit trail, read a page at a time.
 #[derive(Default)]
 pub struct AuditScreen {
     entries: Query<ReadAudit>,

@@ -181,7 +181,7 @@ impl Cx {
         self.toast = Some(Toast { text: ok(remark), until: self.session.clock + TOAST });
     }
 
-    /// Says why a key did nothing.
+    /// Shows a passing remark on why a key did nothing.
     pub fn refuse(&mut self, why: impl AsRef<str>) {
         self.toast = Some(Toast { text: warn(why), until: self.session.clock + TOAST });
     }

@@ -34,6 +34,7 @@ const COLUMNS: [Column; 7] = [
     Column::new("QUALITY", 7).optional(4),
 ];
 
+/// The list of templates, with a pane for the one under the cursor.
 #[derive(Default)]
 pub struct TemplatesScreen {
     list: Query<ListTemplates>,

@@ -63,7 +63,7 @@ pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
     Ok(())
 }
 
-/// The list's rows.
+/// Returns the rows of the list of holds.
 fn people(screen: &str) -> impl Iterator<Item = &str> {
     screen.lines().filter(|line| line.starts_with("│  +91") || line.starts_with("│› +91"))
 }

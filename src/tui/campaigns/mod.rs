@@ -26,6 +26,7 @@ use crate::{
 use cohorts::Cohorts;
 use pages::ReportPage;
 
+/// The list of campaigns, and the chosen one's report and cohorts.
 #[derive(Default)]
 pub struct CampaignsScreen {
     list: Query<ListCampaigns>,

@@ -55,6 +55,7 @@ struct Frozen {
     events: u64,
 }
 
+/// A sliding window over the journal's events, which follows the newest until it is frozen.
 #[derive(Default)]
 pub struct FeedScreen {
     filter: FilterBox,
@@ -143,7 +144,7 @@ impl FeedScreen {
         }
     }
 
-    /// Says whether the view is following new events, for a corner with room for `width` cells.
+    /// Returns the note on whether the view is following new events. A fault is cut to `width` cells.
     fn corner(&self, session: &ConsoleSession, width: usize) -> Text {
         if let Some(frozen) = self.frozen {
             let age = span(((session.clock - frozen.since) / 1000) as i64);

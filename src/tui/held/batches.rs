@@ -100,6 +100,7 @@ pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
     (batch.waiting == 0).then_some("Nothing in this batch is still to leave.")
 }
 
+/// The level that lists the latest batches.
 #[derive(Default)]
 pub struct BatchList {
     query: Query<ListBatches>,

@@ -46,6 +46,7 @@ trait Level: View {
     }
 }
 
+/// A stack of levels, with the overview at the bottom.
 #[derive(Default)]
 pub struct HeldScreen {
     overview: CampaignOverview,

@@ -42,6 +42,7 @@ const COLUMNS: [Column; 8] = [
     Column::new("LAST CAP", 12).optional(5),
 ];
 
+/// The first level, which has a row for each campaign with holds.
 #[derive(Default)]
 pub struct CampaignOverview {
     campaigns: Query<ListHeldCampaigns>,

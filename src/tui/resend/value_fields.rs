@@ -7,6 +7,7 @@ use crate::{
 
 pub const REASON_LABEL: &str = "If unclear";
 
+/// The fields for a template's variables, and for the reason to send an unclear message.
 #[derive(Default)]
 pub struct ValueFields {
     /// Each variable's key, with its field.

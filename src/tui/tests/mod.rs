@@ -22,6 +22,7 @@ use super::{
 };
 use crate::protocol::Request;
 
+/// The app under test, joined to a scripted service.
 pub struct Console {
     pub app: App,
     pub service: Scripted,

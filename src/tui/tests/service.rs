@@ -23,6 +23,7 @@ use crate::{
 
 pub const LOST: &str = "lost the service at /run/holdover/holdover.sock: it closed the connection.";
 
+/// A fake service that answers from its fields, and records each request.
 pub struct Scripted {
     pub welcome: Welcome,
     pub now: Time,

@@ -11,6 +11,7 @@ mod config;
 mod domain;
 mod files;
 mod protocol;
+mod providers;
 mod sandbox;
 mod service;
 #[cfg(test)]

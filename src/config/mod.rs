@@ -7,16 +7,21 @@ mod section;
 mod tests;
 
 use std::{
+    collections::BTreeMap,
     net::SocketAddr,
     path::{Path, PathBuf},
 };
 
-pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 use secrecy::SecretString;
 use section::{ConfigText, SecretPlace};
 use url::Url;
 
-use crate::domain::records::Policy;
+use crate::{
+    domain::records::Policy,
+    providers::{Provider, WebhookSecret},
+};
+
+pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 
 /// A config file that has been read and checked, with its secrets resolved.
 #[derive(Clone, Debug)]
@@ -27,7 +32,8 @@ pub struct Config {
     pub label: String,
     pub webhook: Option<Webhook>,
     pub gateway: Option<Gateway>,
-    pub providers: Providers,
+    /// The secret of each provider that is configured. Posts from any other are refused.
+    pub providers: BTreeMap<Provider, WebhookSecret>,
     pub meta: MetaConfig,
     pub policy: Policy,
     pub pricing: Pricing,
@@ -54,22 +60,6 @@ pub struct Gateway {
     pub listen: SocketAddr,
     pub token: SecretString,
     pub guard: bool,
-}
-
-/// The `[providers]` section. Each credential switches on that provider's webhook route.
-#[derive(Clone, Debug, Default)]
-pub struct Providers {
-    pub twilio: Option<Twilio>,
-    pub dialog360_token: Option<SecretString>,
-    pub gupshup_token: Option<SecretString>,
-}
-
-/// The `[providers.twilio]` section.
-#[derive(Clone, Debug)]
-pub struct Twilio {
-    pub auth_token: SecretString,
-    /// The URL as Twilio calls it, which its signature covers.
-    pub public_url: Url,
 }
 
 /// The `[meta]` section: how to call the Graph API.

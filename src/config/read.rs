@@ -1,17 +1,18 @@
 //! Each section's keys, defaults and limits.
 
-use std::{net::SocketAddr, ops::RangeInclusive, path::PathBuf};
+use std::{collections::BTreeMap, net::SocketAddr, ops::RangeInclusive, path::PathBuf};
 
 use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
 use super::{
-    AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, MetaConfig, Pricing, Providers,
-    Storage, Twilio, Webhook,
+    AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, MetaConfig, Pricing, Storage,
+    Webhook,
     section::{ConfigSection, ConfigText},
 };
 use crate::{
     domain::{records::Policy, rules::wait_24h, types::rates::is_currency_code},
+    providers::{AuthScheme, Provider, WebhookSecret},
     text::is_unsafe,
 };
 
@@ -54,8 +55,8 @@ const URL: &str = "a URL in quotes that starts with https:// or http://";
 /// Reads and checks the whole config.
 pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
     let top = ConfigSection::root(source)?.allow(TOP, &[])?;
-    let providers = providers(top.section("providers")?)?;
-    let config = Config {
+    let relays = relays(top.section("providers")?)?;
+    let mut config = Config {
         data_dir: data_dir(&top)?,
         socket: socket_path(&top)?,
         label: top
@@ -63,9 +64,9 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
                 (label.chars().count() <= 24 && !label.contains(is_unsafe)).then(|| label.to_owned())
             })?
             .unwrap_or_default(),
-        webhook: webhook(top.section("webhook")?, &providers)?,
+        webhook: webhook(top.section("webhook")?, !relays.is_empty())?,
         gateway: gateway(top.section("gateway")?)?,
-        providers,
+        providers: relays,
         meta: meta(top.section("meta")?)?,
         policy: policy(top.section("policy")?)?,
         pricing: pricing(top.section("pricing")?)?,
@@ -75,6 +76,11 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
         storage: storage(top.section("storage")?)?,
         log: log(top.section("log")?)?,
     };
+    if let Some(webhook) = &config.webhook
+        && !webhook.app_secrets.is_empty()
+    {
+        config.providers.insert(Provider::Meta, WebhookSecret::MetaApps(webhook.app_secrets.clone()));
+    }
     if let (Some(webhook), Some(gateway)) = (&config.webhook, &config.gateway)
         && webhook.listen == gateway.listen
         && webhook.listen.port() != 0
@@ -114,16 +120,13 @@ fn http_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-fn webhook(section: ConfigSection, providers: &Providers) -> Result<Option<Webhook>, ConfigError> {
+fn webhook(section: ConfigSection, has_relay: bool) -> Result<Option<Webhook>, ConfigError> {
     let section = section.allow(&["listen", "forward_to"], &["app_secret", "verify_token"])?;
-    let has_provider = providers.twilio.is_some()
-        || providers.dialog360_token.is_some()
-        || providers.gupshup_token.is_some();
-    if !section.is_present() && !has_provider {
+    if !section.is_present() && !has_relay {
         return Ok(None);
     }
     let app_secrets = section.secrets("app_secret")?;
-    if app_secrets.is_empty() && !has_provider {
+    if app_secrets.is_empty() && !has_relay {
         return Err(section.missing_secret("app_secret", "without it anyone could forge Meta's webhooks"));
     }
     let forward_to =
@@ -145,23 +148,40 @@ fn gateway(section: ConfigSection) -> Result<Option<Gateway>, ConfigError> {
     Ok(Some(Gateway { listen: listen(&section, 8081)?, token, guard: section.flag("guard")? }))
 }
 
-fn providers(section: ConfigSection) -> Result<Providers, ConfigError> {
-    let section = section.allow(&["twilio"], &["dialog360_token", "gupshup_token"])?;
-    Ok(Providers {
-        twilio: twilio(section.section("twilio")?)?,
-        dialog360_token: section.secret("dialog360_token")?,
-        gupshup_token: section.secret("gupshup_token")?,
-    })
+/// Reads `[providers]`, which has the secret of every provider but Meta.
+fn relays(section: ConfigSection) -> Result<BTreeMap<Provider, WebhookSecret>, ConfigError> {
+    let mut sections = Vec::new();
+    let mut tokens = Vec::new();
+    for provider in Provider::all() {
+        match provider.webhook().auth {
+            AuthScheme::MetaSignature => {}
+            AuthScheme::TwilioSignature { section } => sections.push(section),
+            AuthScheme::Token { key } => tokens.push(key),
+        }
+    }
+    let providers = section.allow(&sections, &tokens)?;
+    let mut secrets = BTreeMap::new();
+    for provider in Provider::all() {
+        let secret = match provider.webhook().auth {
+            AuthScheme::MetaSignature => None,
+            AuthScheme::TwilioSignature { section } => twilio(providers.section(section)?)?,
+            AuthScheme::Token { key } => providers.secret(key)?.map(WebhookSecret::Token),
+        };
+        if let Some(secret) = secret {
+            secrets.insert(provider, secret);
+        }
+    }
+    Ok(secrets)
 }
 
-fn twilio(section: ConfigSection) -> Result<Option<Twilio>, ConfigError> {
+fn twilio(section: ConfigSection) -> Result<Option<WebhookSecret>, ConfigError> {
     let section = section.allow(&["public_url"], &["auth_token"])?;
     if !section.is_present() {
         return Ok(None);
     }
     let no_token = || section.missing_secret("auth_token", "Twilio signs its callbacks with it");
     let no_url = || section.error("public_url", "is missing. Give the URL that Twilio calls, which it signs");
-    Ok(Some(Twilio {
+    Ok(Some(WebhookSecret::Twilio {
         auth_token: section.secret("auth_token")?.ok_or_else(no_token)?,
         public_url: section.text("public_url", URL, http_url)?.ok_or_else(no_url)?,
     }))

@@ -2,21 +2,17 @@
 
 use crate::{
     domain::{apply::RecordInput, records::Fact},
+    providers::{self, Provider},
     store::journal::{Kind, Record},
-    whatsapp::{
-        relays,
-        webhook::{self, Item},
-    },
+    whatsapp::webhook::Item,
 };
 
-/// The items of a webhook's body. A fact has none.
+/// Returns the items of a webhook's body. A fact has none.
 pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
-    match kind {
-        Kind::Meta | Kind::Dialog360 => webhook::read(body),
-        Kind::Captured => relays::captured(body),
-        Kind::Twilio => relays::twilio(body),
-        Kind::Gupshup => relays::gupshup(body),
-        Kind::Fact => Vec::new(),
+    match Provider::of_record(kind) {
+        Some(provider) => (provider.webhook().read)(body),
+        None if kind == Kind::Captured => providers::read_captured(body),
+        None => Vec::new(),
     }
 }
 

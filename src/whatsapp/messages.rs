@@ -44,7 +44,7 @@ pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut 
 }
 
 /// Reads a status word. `code` is asked only for a failure.
-pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<DeliveryStep> {
+pub fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<DeliveryStep> {
     Some(match word.to_ascii_lowercase().as_str() {
         "queued" | "enqueued" | "accepted" | "sending" => DeliveryStep::Queued,
         "sent" => DeliveryStep::Sent,
@@ -58,7 +58,7 @@ pub(super) fn step(word: &str, code: impl FnOnce() -> Option<u32>) -> Option<Del
 
 /// Meta reuses a message's id for its edit, its deletion and a second try at reading it, so the id
 /// alone would drop those, and a stop word with them.
-pub(super) fn inbound_key(message_id: &str, content: &str) -> Key {
+pub fn inbound_key(message_id: &str, content: &str) -> Key {
     lenient_json::fingerprint(message_id, content)
 }
 

@@ -1,12 +1,11 @@
-//! Meta's and the relays' wire formats, signatures, and the Graph client.
+//! Meta's wire formats, webhook signatures, and the Graph client.
 
 mod account;
 pub mod callback;
 pub mod graph;
-mod lenient_json;
-mod messages;
+pub mod lenient_json;
+pub mod messages;
 pub mod passcode;
-pub mod relays;
 pub mod send;
 pub mod signature;
 pub mod templates;

@@ -19,7 +19,7 @@ pub struct Item<'a> {
 }
 
 /// What an entry and a change say about each item inside them.
-pub(super) struct ChangeContext {
+pub struct ChangeContext {
     pub waba: Option<String>,
     pub number: Option<String>,
     pub at: Option<Time>,
@@ -73,7 +73,7 @@ pub fn read(body: &str) -> Vec<Item<'_>> {
     read_envelope(body, false)
 }
 
-pub(super) fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
+pub fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let body = body.trim_start_matches('\u{feff}');
     read_strict(body, by_relay_id).unwrap_or_else(|| read_lenient(body, by_relay_id))
 }

@@ -4,7 +4,7 @@ use std::{net::TcpListener, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::State,
+    extract::{Request, State},
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::{get, post},
@@ -18,22 +18,31 @@ use super::{
     server,
     webhook::{self, WebhookContext},
 };
-use crate::service::{metrics, shutdown::Shutdown, views::status::StatusReporter};
+use crate::{
+    providers::Provider,
+    service::{metrics, shutdown::Shutdown, views::status::StatusReporter},
+};
 
+/// Serves the public listener until the service stops.
 pub async fn serve_webhooks(context: WebhookContext, listener: TcpListener, shutdown: Shutdown) {
-    let routes = Router::new()
-        .route("/webhook", get(webhook::handshake).post(webhook::meta))
-        .route("/webhook/twilio", post(webhook::twilio))
-        .route("/webhook/360dialog", post(webhook::dialog360))
-        .route("/webhook/360dialog/{token}", post(webhook::dialog360))
-        .route("/webhook/gupshup", post(webhook::gupshup))
-        .route("/webhook/gupshup/{token}", post(webhook::gupshup))
-        .fallback(async || {
-            Refusal::new(StatusCode::NOT_FOUND, "no such route; Meta's webhooks go to /webhook")
+    let mut routes = Router::new().route(Provider::Meta.webhook().path, get(webhook::handshake));
+    for provider in Provider::all() {
+        let spec = provider.webhook();
+        let take = post(async move |State(context): State<Arc<WebhookContext>>, request: Request| {
+            webhook::take(&context, provider, request).await
         });
+        if spec.auth.takes_secret_in_path() {
+            routes = routes.route(&format!("{}/{{token}}", spec.path), take.clone());
+        }
+        routes = routes.route(spec.path, take);
+    }
+    let routes = routes.fallback(async || {
+        Refusal::new(StatusCode::NOT_FOUND, "no such route; Meta's webhooks go to /webhook")
+    });
     server::serve(listener, routes.with_state(Arc::new(context)), &shutdown).await;
 }
 
+/// Serves the private listener until the service stops.
 pub async fn serve_gateway(
     context: GatewayContext,
     status: StatusReporter,

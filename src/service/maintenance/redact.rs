@@ -13,6 +13,7 @@ use crate::{
         rules::mentions::Mentions,
         types::{Address, Key},
     },
+    providers::{AuthScheme, Provider},
     service::{decode, journal_writer::fact_entry, settings::Settings},
     store::journal::{Entry, Kind},
     whatsapp::signature,
@@ -20,8 +21,16 @@ use crate::{
 
 /// The lists that wrap a webhook's items.
 const ENVELOPE: [&str; 2] = ["entry", "changes"];
-const ID_FIELDS: [&str; 4] = ["id", "message_id", "gs_id", "gsId"];
+/// The fields of a fact that hold a message's id.
+const FACT_ID_FIELDS: [&str; 2] = ["id", "message_id"];
 
+/// A captured body may be any provider's, so each provider's fields count in every record.
+fn holds_message_id(field: &str) -> bool {
+    FACT_ID_FIELDS.contains(&field)
+        || Provider::all().any(|provider| provider.webhook().message_id_fields.contains(&field))
+}
+
+/// Finds one person in journal records, by their addresses and the ids of their messages.
 pub struct Redactor {
     mentions: Mentions,
     messages: FxHashSet<Key>,
@@ -33,7 +42,7 @@ impl Redactor {
         Self { mentions: Mentions::of(names), messages: messages.into_iter().collect(), settings }
     }
 
-    /// Says whether the entry changed.
+    /// Returns whether the entry changed.
     pub fn redact(&self, entry: &mut Entry) -> bool {
         let text = decode::text(&entry.body);
         let Ok(mut json) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) else {
@@ -58,16 +67,27 @@ impl Redactor {
             return replace(entry, &Fact::Erased);
         }
         entry.body = json.to_string().into();
-        if entry.kind == Kind::Meta {
-            // A forward target may still be owed the other items, and checks their signature.
-            let secret = self.settings.config.webhook.iter().flat_map(|webhook| &webhook.app_secrets).next();
-            let signed = secret.map(|secret| signature::sign(secret.expose_secret(), &entry.body));
-            entry.note = signed.map_or_else(Bytes::new, Bytes::from);
+        if let Some(provider) = Provider::of_record(entry.kind) {
+            self.sign_again(provider, entry);
         }
         true
     }
 
-    /// A form, or a body too broken to take apart.
+    /// A forward target may still be owed the other items, and it checks their signature.
+    fn sign_again(&self, provider: Provider, entry: &mut Entry) {
+        match provider.webhook().auth {
+            AuthScheme::MetaSignature => {
+                let secret =
+                    self.settings.config.webhook.as_ref().and_then(|webhook| webhook.app_secrets.first());
+                let signed = secret.map(|secret| signature::sign(secret.expose_secret(), &entry.body));
+                entry.note = signed.map_or_else(Bytes::new, Bytes::from);
+            }
+            // A form is erased whole, and a token leaves no signature.
+            AuthScheme::TwilioSignature { .. } | AuthScheme::Token { .. } => {}
+        }
+    }
+
+    /// Looks for the person in a form, or in a body too broken to take apart.
     fn is_in_other_than_json(&self, kind: Kind, text: &str) -> bool {
         self.mentions.are_in(&text.replace("\\/", "/"))
             || decode::items(kind, text).iter().any(|item| match &item.event.body {
@@ -80,7 +100,7 @@ impl Redactor {
         match json {
             Value::String(text) => {
                 self.mentions.are_in(text)
-                    || (ID_FIELDS.contains(&field) && self.messages.contains(&Key::of(text)))
+                    || (holds_message_id(field) && self.messages.contains(&Key::of(text)))
                     || (text.len() == 24 && text.parse().is_ok_and(|key| self.messages.contains(&key)))
             }
             Value::Number(number) => self.mentions.are_in(&number.to_string()),

@@ -7,32 +7,41 @@ use std::{
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    task::block_in_place,
+    time::{Instant, sleep_until},
+};
 use tracing::error;
 
 use super::target::{Target, back_off};
 use crate::{
-    service::clock::now,
-    store::journal::{Entry, Found, Kind, Reader},
-    whatsapp::signature::{META_HEADER, TWILIO_HEADER},
+    providers::Provider,
+    service::{clock::now, journal_writer::JournalWriter},
+    store::journal::{Entry, Found, Reader, Record},
 };
 
 const AT_ONCE: usize = 32;
 /// A body that the target keeps refusing is set aside for later tries, so that it holds up no
 /// others. With this many bytes set aside the target is taken to be down, and nothing new is tried.
 const ASIDE_BYTES: usize = 8 << 20;
+/// A small body counts as this large, which bounds how many are set aside.
+const LEAST_ASIDE_BYTES: usize = 8 << 10;
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
 /// Every record up to `read` has been delivered, except those `owed`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct ForwardCursor {
     read: u64,
     owed: Vec<u64>,
 }
 
-impl Cursor {
+impl ForwardCursor {
     pub fn after(record: u64) -> Self {
         Self { read: record, owed: Vec::new() }
+    }
+
+    fn has_delivered(&self, record: u64) -> bool {
+        record <= self.read && self.owed.binary_search(&record).is_err()
     }
 
     pub fn first_owed(&self) -> u64 {
@@ -40,29 +49,50 @@ impl Cursor {
     }
 }
 
-struct Owed {
+/// A webhook from the journal.
+#[derive(Clone)]
+struct StoredPost {
+    number: u64,
+    provider: Provider,
     entry: Entry,
+}
+
+/// A webhook that has been tried, and that the target has not taken yet.
+struct OwedPost {
+    post: StoredPost,
     failures: u32,
-    /// `None` while it is being posted.
+    /// This is `None` while it is being posted.
     next_try: Option<Instant>,
 }
 
-struct Queue {
+/// The webhooks that one target has yet to take.
+struct ForwardQueue {
     reader: Reader,
     /// Where the last run stopped.
-    resumed: Cursor,
+    resumed: ForwardCursor,
+    /// The last record that has been read from the journal.
     read: u64,
-    fresh: VecDeque<(u64, Entry)>,
-    owed: BTreeMap<u64, Owed>,
+    fresh: VecDeque<StoredPost>,
+    owed: BTreeMap<u64, OwedPost>,
 }
 
-impl Queue {
+impl ForwardQueue {
+    fn resume(journal: &JournalWriter, saved: &ForwardCursor) -> Self {
+        let read = saved.owed.first().map_or(saved.read, |first| first.saturating_sub(1));
+        Self {
+            reader: Reader::after(journal.dir(), read),
+            resumed: saved.clone(),
+            read,
+            fresh: VecDeque::new(),
+            owed: BTreeMap::new(),
+        }
+    }
+
+    /// Reads the journal until there is something fresh to post, or nothing more to read.
     fn refill(&mut self, target: &Target) {
-        while self.fresh.is_empty() && self.read < target.context.journal.tip().record {
-            let Ok(found) = tokio::task::block_in_place(|| self.reader.read(target.context.journal.tip()))
-            else {
-                return;
-            };
+        let journal = &target.context.journal;
+        while self.fresh.is_empty() && self.read < journal.tip().record {
+            let Ok(found) = block_in_place(|| self.reader.read(journal.tip())) else { return };
             for found in found {
                 match found {
                     Found::Gap(missing) => {
@@ -72,12 +102,12 @@ impl Queue {
                         );
                         self.read = missing.end - 1;
                     }
-                    Found::Record(record) => {
-                        self.read = record.number;
-                        let delivered = record.number <= self.resumed.read
-                            && self.resumed.owed.binary_search(&record.number).is_err();
-                        if !delivered && !matches!(record.entry.kind, Kind::Fact | Kind::Captured) {
-                            self.fresh.push_back((record.number, record.entry));
+                    Found::Record(Record { number, entry }) => {
+                        self.read = number;
+                        if let Some(provider) = Provider::of_record(entry.kind)
+                            && !self.resumed.has_delivered(number)
+                        {
+                            self.fresh.push_back(StoredPost { number, provider, entry });
                         }
                     }
                 }
@@ -85,98 +115,105 @@ impl Queue {
         }
     }
 
-    /// The next body to post: a new one where there is room to set it aside, else one due again.
-    fn take(&mut self, target: &Target) -> Option<(u64, Entry)> {
-        let aside: usize = self
-            .owed
-            .values()
-            .filter(|owed| owed.failures > 0)
-            .map(|owed| owed.entry.body.len().max(8 << 10))
-            .sum();
-        let due = self.owed.iter_mut().find(|(_, owed)| owed.next_try.is_some_and(|at| at <= Instant::now()));
-        if let Some((number, owed)) =
-            due.filter(|_| aside >= ASIDE_BYTES || self.fresh.is_empty() || fastrand::bool())
+    /// Returns the next webhook to post: one that is due again, or a new one if there is room to set it aside.
+    fn take(&mut self, target: &Target) -> Option<StoredPost> {
+        let failed = self.owed.values().filter(|owed| owed.failures > 0);
+        let aside: usize = failed.map(|owed| owed.post.entry.body.len().max(LEAST_ASIDE_BYTES)).sum();
+        let is_full = aside >= ASIDE_BYTES;
+        let due = self.owed.values_mut().find(|owed| owed.next_try.is_some_and(|at| at <= Instant::now()));
+        if let Some(owed) = due
+            && (is_full || self.fresh.is_empty() || fastrand::bool())
         {
             owed.next_try = None;
-            return Some((*number, owed.entry.clone()));
+            return Some(owed.post.clone());
         }
         self.refill(target);
-        let (number, entry) = (aside < ASIDE_BYTES).then(|| self.fresh.pop_front())??;
-        self.owed.insert(number, Owed { entry: entry.clone(), failures: 0, next_try: None });
-        Some((number, entry))
+        if is_full {
+            return None;
+        }
+        let post = self.fresh.pop_front()?;
+        self.owed.insert(post.number, OwedPost { post: post.clone(), failures: 0, next_try: None });
+        Some(post)
     }
 
-    fn cursor(&self) -> Cursor {
-        let read = self.fresh.front().map_or(self.read, |(number, _)| number - 1);
+    /// Sets a webhook aside for a later try.
+    fn postpone(&mut self, number: u64) {
+        if let Some(owed) = self.owed.get_mut(&number) {
+            owed.failures += 1;
+            owed.next_try = Some(Instant::now() + back_off(owed.failures));
+        }
+    }
+
+    fn cursor(&self) -> ForwardCursor {
+        let read = self.fresh.front().map_or(self.read, |post| post.number - 1);
         let unread = self.resumed.owed.iter().filter(|number| **number > read);
-        Cursor { read: read.max(self.resumed.read), owed: self.owed.keys().chain(unread).copied().collect() }
+        ForwardCursor {
+            read: read.max(self.resumed.read),
+            owed: self.owed.keys().chain(unread).copied().collect(),
+        }
     }
 
     fn report(&self, target: &Target, last_error: Option<&String>) {
-        let oldest = self
-            .owed
-            .values()
-            .map(|owed| &owed.entry)
-            .chain(self.fresh.iter().map(|(_, entry)| entry))
-            .next();
-        let behind = (self.owed.len() + self.fresh.len()) as u64
-            + target.context.journal.tip().record.saturating_sub(self.read);
-        target.report(
-            behind,
-            oldest.map_or(0, |entry| now() - entry.at),
-            last_error.filter(|_| !self.owed.is_empty()).cloned(),
-        );
+        let oldest = self.owed.values().next().map(|owed| &owed.post).or(self.fresh.front());
+        let lag_seconds = oldest.map_or(0, |post| now() - post.entry.at);
+        let unread = target.context.journal.tip().record.saturating_sub(self.read);
+        let behind = (self.owed.len() + self.fresh.len()) as u64 + unread;
+        let error = if self.owed.is_empty() { None } else { last_error.cloned() };
+        target.report(behind, lag_seconds, error);
     }
 }
 
-pub(super) async fn run(target: Target, mut saved: Cursor) {
-    let context = &target.context;
+/// Forwards to one target until the service stops.
+pub async fn run(target: Target, mut saved: ForwardCursor) {
+    let journal = &target.context.journal;
     // After a restore the journal is shorter than the cursor remembers.
-    saved.read = saved.read.min(context.journal.acknowledged());
+    saved.read = saved.read.min(journal.acknowledged());
     saved.owed.retain(|number| *number <= saved.read);
-    let read = saved.owed.first().map_or(saved.read, |first| first.saturating_sub(1));
-    let mut queue = Queue {
-        reader: Reader::after(context.journal.dir(), read),
-        resumed: saved.clone(),
-        read,
-        fresh: VecDeque::new(),
-        owed: BTreeMap::new(),
-    };
-    let (mut posting, mut tip) = (FuturesUnordered::new(), context.journal.watch_tip());
-    let (mut failures, mut last_error, mut rest_until, mut save_at) =
-        (0, None, Instant::now(), Instant::now());
+    let mut queue = ForwardQueue::resume(journal, &saved);
+    let mut posting = FuturesUnordered::new();
+    let mut tip = journal.watch_tip();
+    let mut failures = 0;
+    let mut last_error = None;
+    let mut rest_until = Instant::now();
+    let mut save_at = Instant::now();
     loop {
         tip.mark_unchanged();
         // While the target fails, one post at a time finds out when it is back.
-        while posting.len() < if failures == 0 { AT_ONCE } else { 1 }
+        let at_once = if failures == 0 { AT_ONCE } else { 1 };
+        while posting.len() < at_once
             && Instant::now() >= rest_until
-            && let Some((number, entry)) = queue.take(&target)
+            && let Some(post) = queue.take(&target)
         {
             let target = &target;
-            posting.push(async move { (number, post(target, entry).await) });
+            posting.push(async move { (post.number, forward(target, post).await) });
         }
         queue.report(&target, last_error.as_ref());
-        let next_try =
-            queue.owed.values().filter_map(|owed| owed.next_try).min().filter(|_| posting.is_empty());
-        let next_try = if Instant::now() < rest_until { Some(rest_until) } else { next_try };
+        let next_try = if Instant::now() < rest_until {
+            Some(rest_until)
+        } else if posting.is_empty() {
+            queue.owed.values().filter_map(|owed| owed.next_try).min()
+        } else {
+            None
+        };
         tokio::select! {
             Some((number, result)) = posting.next() => match result {
-                Ok(()) => (failures, _) = (0, queue.owed.remove(&number)),
+                Ok(()) => {
+                    queue.owed.remove(&number);
+                    failures = 0;
+                }
                 Err(why) => {
-                    if let Some(owed) = queue.owed.get_mut(&number) {
-                        owed.failures += 1;
-                        owed.next_try = Some(Instant::now() + back_off(owed.failures));
-                    }
+                    queue.postpone(number);
                     if Instant::now() >= rest_until {
-                        // Only the first few doublings, since one bad body looks the same as a dead target.
-                        (failures, rest_until) = (failures + 1, Instant::now() + back_off(failures.min(4)));
+                        // The rest stays short, since one bad body looks the same as a dead target.
+                        rest_until = Instant::now() + back_off(failures.min(4));
+                        failures += 1;
                     }
                     last_error = Some(why);
                 }
             },
             _ = tip.changed(), if queue.fresh.is_empty() => {}
             () = sleep_until(next_try.map_or(save_at, |at| at.min(save_at))) => {}
-            () = context.shutdown.begun() => return target.save(&queue.cursor()),
+            () = target.context.shutdown.begun() => break,
         }
         if Instant::now() >= save_at {
             save_at = Instant::now() + SAVE_EVERY;
@@ -187,14 +224,13 @@ pub(super) async fn run(target: Target, mut saved: Cursor) {
             }
         }
     }
+    target.save(&queue.cursor());
 }
 
-async fn post(target: &Target, entry: Entry) -> Result<(), String> {
-    let (content_type, header) = match entry.kind {
-        Kind::Twilio => ("application/x-www-form-urlencoded", TWILIO_HEADER),
-        _ => ("application/json", META_HEADER),
-    };
-    target
-        .post(content_type, (!entry.note.is_empty()).then_some((header, &entry.note)), entry.body.clone())
-        .await
+/// Posts the body as it came, with the signature that it came with.
+async fn forward(target: &Target, StoredPost { provider, entry, .. }: StoredPost) -> Result<(), String> {
+    let spec = provider.webhook();
+    let header = spec.auth.signature_header().filter(|_| !entry.note.is_empty());
+    let signature = header.map(|name| (name, &entry.note[..]));
+    target.post(spec.content_type, signature, entry.body.clone()).await
 }

@@ -19,7 +19,7 @@ pub fn start(context: &OutboundContext, tasks: &mut JoinSet<()>) -> Result<(), S
     let settings = context.settings.get();
     for url in settings.config.webhook.iter().flat_map(|webhook| &webhook.forward_to) {
         let target = Target::new(context, TargetRole::Forward, url)?;
-        let cursor = target.resume(forward::Cursor::after(context.journal.acknowledged()))?;
+        let cursor = target.resume(forward::ForwardCursor::after(context.journal.acknowledged()))?;
         tasks.spawn(forward::run(target, cursor));
     }
     if let Some(callback) = &settings.config.callback {
@@ -33,6 +33,6 @@ pub fn start(context: &OutboundContext, tasks: &mut JoinSet<()>) -> Result<(), S
 /// Returns the first record that some forward target has yet to get.
 pub fn first_owed(folder: &Folder, config: &Config) -> Option<u64> {
     let targets = config.webhook.iter().flat_map(|webhook| &webhook.forward_to);
-    let saved = |url| folder.load::<forward::Cursor>(&cursor_file(TargetRole::Forward, url));
+    let saved = |url| folder.load::<forward::ForwardCursor>(&cursor_file(TargetRole::Forward, url));
     targets.map(|url| saved(url).map_or(0, |cursor| cursor.first_owed())).min()
 }

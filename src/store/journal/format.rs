@@ -21,7 +21,8 @@ const SIGNATURE: &[u8; 8] = b"HOLDOVER";
 const MARKER: [u8; 4] = [0xf5, b'H', b'O', 0xfa];
 const FRAME_HEADER: usize = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::VariantArray)]
+#[repr(u8)]
 pub enum Kind {
     /// A webhook's body as it came. The note is its signature.
     Meta = 1,
@@ -32,11 +33,6 @@ pub enum Kind {
     Captured = 5,
     /// A `domain::fact::Fact`, as JSON.
     Fact = 16,
-}
-
-impl Kind {
-    pub const ALL: [Self; 6] =
-        [Self::Meta, Self::Twilio, Self::Dialog360, Self::Gupshup, Self::Captured, Self::Fact];
 }
 
 /// What is appended.
@@ -125,7 +121,7 @@ fn read_frame(frame: Bytes, records: &mut Vec<Record>) -> Option<usize> {
     let mut rest = frame.slice(FRAME_HEADER..length);
     while rest.has_remaining() {
         let kind = rest.try_get_u8().ok()?;
-        let kind = Kind::ALL.into_iter().find(|known| *known as u8 == kind)?;
+        let kind = Kind::from_repr(kind)?;
         let at = Time::from_seconds(rest.try_get_i64().ok()?);
         let (note, body) = (usize::from(rest.try_get_u16().ok()?), rest.try_get_u32().ok()? as usize);
         if rest.remaining() < note + body {

@@ -6,7 +6,7 @@ use super::{
     output,
 };
 use crate::{
-    protocol::status::{Account, GetAccounts},
+    protocol::status::{AccountRow, GetAccounts},
     text::{count, counted},
 };
 
@@ -29,7 +29,7 @@ pub fn run(context: &Context) -> Result {
     output::lines(business.accounts.iter().flat_map(|account| describe(account, &clock)))
 }
 
-fn describe(account: &Account, clock: &LocalClock) -> Vec<String> {
+fn describe(account: &AccountRow, clock: &LocalClock) -> Vec<String> {
     let mut lines = format::problems(&account.standing);
     if lines.is_empty() {
         lines.push("No warning or restriction is known.".into());

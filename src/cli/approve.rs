@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     client::{time_input::When, verbs::Verb},
-    protocol::decide::{Action, Selection},
+    protocol::decide::{HoldAction, Selection},
 };
 
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     }
     let decision = DecisionRun::connect(context, Verb::Retry, args.confirm)?;
     let not_before = args.not_before.map(|when| when.upcoming(decision.clock.now, &decision.clock.zone));
-    decision.run(selection, Action::Retry { not_before })
+    decision.run(selection, HoldAction::Retry { not_before })
 }
 
 fn by_file(selection: Selection, path: &Path, confirm: ConfirmArgs, context: &Context) -> Result {
@@ -49,7 +49,7 @@ fn by_file(selection: Selection, path: &Path, confirm: ConfirmArgs, context: &Co
     if matches!(output, RetryFileOutput::Stdout) {
         decision.leave_stdout_free();
     }
-    let Some(outcome) = decision.decide(selection, Action::RetryByFile)? else { return Ok(()) };
+    let Some(outcome) = decision.decide(selection, HoldAction::RetryByFile)? else { return Ok(()) };
     let mut extra_fields = Map::new();
     if outcome.done > 0 {
         let file = output.fill(&mut decision.client, outcome.batch)?;

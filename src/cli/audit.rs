@@ -9,7 +9,7 @@ use crate::{
     domain::types::Address,
     protocol::{
         client::Client,
-        feed::{AuditEntry, ReadAudit},
+        feed::{AuditRow, ReadAudit},
         holds::GetPerson,
     },
     text::count,
@@ -64,7 +64,7 @@ fn identify(client: &mut Client, who: String) -> Result<Address> {
     }
 }
 
-fn cells(entry: &AuditEntry, clock: &LocalClock) -> [String; 6] {
+fn cells(entry: &AuditRow, clock: &LocalClock) -> [String; 6] {
     let whom = match (entry.count, entry.recipients.first()) {
         (0, _) => None,
         (1, Some(person)) => Some(person.to_string()),

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     client::batches::BatchStatus,
     domain::types::BatchId,
-    protocol::holds::{Batch, ListBatches},
+    protocol::holds::{BatchRow, ListBatches},
     text::count,
 };
 
@@ -41,7 +41,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     output::lines(batches.iter().flat_map(|batch| describe(batch, &clock)))
 }
 
-fn describe(batch: &Batch, clock: &LocalClock) -> Vec<String> {
+fn describe(batch: &BatchRow, clock: &LocalClock) -> Vec<String> {
     let parts = [
         (batch.waiting, "waiting"),
         (batch.in_flight, "in flight"),

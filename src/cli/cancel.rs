@@ -9,7 +9,7 @@ use super::{
 use crate::{
     client::{batches, verbs},
     domain::types::BatchId,
-    protocol::decide::Action,
+    protocol::decide::HoldAction,
 };
 
 #[derive(Debug, clap::Args)]
@@ -24,14 +24,14 @@ pub struct Args {
 }
 
 pub fn cancel(args: Args, context: &Context) -> Result {
-    run(args, Action::Cancel, context)
+    run(args, HoldAction::Cancel, context)
 }
 
 pub fn dismiss(args: Args, context: &Context) -> Result {
-    run(args, Action::Dismiss, context)
+    run(args, HoldAction::Dismiss, context)
 }
 
-fn run(args: Args, action: Action, context: &Context) -> Result {
+fn run(args: Args, action: HoldAction, context: &Context) -> Result {
     let mut selection = args.selection.limited_to(None);
     if let Some(batch) = args.batch {
         selection.filter = format!("{} {}", batches::filter(batch), selection.filter);

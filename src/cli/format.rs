@@ -14,7 +14,7 @@ use crate::{
     protocol::{
         client::Client,
         holds::Moment,
-        status::{Problem, Severity},
+        problem::{Problem, ProblemSeverity},
     },
     text::{safe, span},
 };
@@ -174,9 +174,9 @@ pub fn problems(problems: &[Problem]) -> Vec<String> {
     let mut lines = Vec::new();
     for problem in problems {
         let mark = match problem.severity {
-            Severity::Danger => "DANGER",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
+            ProblemSeverity::Danger => "DANGER",
+            ProblemSeverity::Warning => "warning",
+            ProblemSeverity::Note => "note",
         };
         lines.push(format!("{mark:9}{}", problem.what));
         if !problem.cure.is_empty() {

@@ -15,7 +15,7 @@ use crate::{
     client::{time_input::When, verbs::Verb},
     domain::types::Address,
     files::{InputFile, ReadOptions, Region, Values},
-    protocol::decide::{Action, Resend},
+    protocol::decide::{HoldAction, Resend},
     text::counted,
 };
 
@@ -66,7 +66,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         accept_unclear: args.accept_unclear,
         not_before: args.not_before.map(|when| when.upcoming(decision.clock.now, &decision.clock.zone)),
     };
-    decision.run(args.selection.limited_to(args.limit), Action::Resend(resend))
+    decision.run(args.selection.limited_to(args.limit), HoldAction::Resend(resend))
 }
 
 fn read_values(path: &Path, country: Option<Region>) -> Result<Vec<(Address, BTreeMap<String, String>)>> {

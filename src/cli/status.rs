@@ -39,9 +39,7 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
     facts.add("Service", format!("{label}release {}, up {uptime}", welcome.release));
     facts.add("You", format!("{} ({role})", welcome.user));
     facts.add("Sending", sending(status));
-    if !status.standing.is_empty() {
-        facts.add("Account", &status.standing);
-    }
+    facts.add("Account", status.standing.to_string());
     facts.add("Open holds", if open_holds.is_empty() { "none".into() } else { open_holds.join(", ") });
     facts.add_optional(
         "Due",

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{
     domain::types::{BatchId, Time},
-    protocol::holds::Batch,
+    protocol::holds::{BatchKind, BatchRow},
     text::{count, span},
 };
 
@@ -31,7 +31,7 @@ pub enum BatchStatus {
 }
 
 impl BatchStatus {
-    pub fn of(batch: &Batch, now: Time) -> Self {
+    pub fn of(batch: &BatchRow, now: Time) -> Self {
         if batch.dropped == batch.rows {
             return Self::NoneSent;
         }
@@ -69,8 +69,8 @@ impl fmt::Display for BatchStatus {
 }
 
 /// Returns whether the batch went into a retry file, and not through Meta.
-pub fn is_file(batch: &Batch) -> bool {
-    batch.kind == "file"
+pub fn is_file(batch: &BatchRow) -> bool {
+    batch.kind == BatchKind::File
 }
 
 /// Returns the filter that selects a batch's holds.

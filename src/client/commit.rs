@@ -4,7 +4,7 @@ use crate::{
     domain::types::BatchId,
     protocol::{
         Fault,
-        decide::{Commit, Outcome},
+        decide::{Commit, CommitOutcome},
     },
 };
 
@@ -18,7 +18,7 @@ pub struct PendingCommit {
 /// What one reply to a commit means.
 #[derive(Debug, PartialEq)]
 pub enum CommitResult {
-    Done(Outcome),
+    Done(CommitOutcome),
     /// The link dropped, for this reason. Send the request again to learn what happened.
     LinkLost(String),
     /// The decision may have been recorded, and only the audit trail can tell.
@@ -39,7 +39,7 @@ impl PendingCommit {
     }
 
     /// Reads a reply in the light of the replies before it.
-    pub fn interpret(&mut self, reply: Result<Outcome, Fault>) -> CommitResult {
+    pub fn interpret(&mut self, reply: Result<CommitOutcome, Fault>) -> CommitResult {
         match reply {
             Ok(outcome) => CommitResult::Done(outcome),
             Err(Fault::Unreachable(why)) => {

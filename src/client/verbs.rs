@@ -1,7 +1,7 @@
 //! The five things that a person can decide about holds, and the words for each.
 
 pub use crate::domain::rules::eligibility::Verb;
-use crate::{protocol::decide::Action, text::counted};
+use crate::{protocol::decide::HoldAction, text::counted};
 
 /// The fixed words of one verb.
 pub struct VerbWords {
@@ -18,13 +18,13 @@ pub struct VerbWords {
 }
 
 /// Returns the verb that an action carries out.
-pub fn of(action: &Action) -> Verb {
+pub fn of(action: &HoldAction) -> Verb {
     match action {
-        Action::Retry { .. } => Verb::Retry,
-        Action::RetryByFile => Verb::RetryByFile,
-        Action::Resend(_) => Verb::Resend,
-        Action::Cancel => Verb::Cancel,
-        Action::Dismiss => Verb::Dismiss,
+        HoldAction::Retry { .. } => Verb::Retry,
+        HoldAction::RetryByFile => Verb::RetryByFile,
+        HoldAction::Resend(_) => Verb::Resend,
+        HoldAction::Cancel => Verb::Cancel,
+        HoldAction::Dismiss => Verb::Dismiss,
     }
 }
 
@@ -97,13 +97,13 @@ pub fn question(verb: Verb, number: u64) -> String {
 }
 
 /// Says what going ahead would do, as the rest of a sentence that starts with [`holds`].
-pub fn consequence(action: &Action) -> String {
+pub fn consequence(action: &HoldAction) -> String {
     match action {
-        Action::Retry { .. } => "will be retried with the same message.".into(),
-        Action::RetryByFile => "will be put in a file for your provider's dashboard.".into(),
-        Action::Resend(resend) => format!("will be re-sent as utility, with {}.", resend.template),
-        Action::Cancel => "will no longer be approved.".into(),
-        Action::Dismiss => "will be closed without sending anything more.".into(),
+        HoldAction::Retry { .. } => "will be retried with the same message.".into(),
+        HoldAction::RetryByFile => "will be put in a file for your provider's dashboard.".into(),
+        HoldAction::Resend(resend) => format!("will be re-sent as utility, with {}.", resend.template),
+        HoldAction::Cancel => "will no longer be approved.".into(),
+        HoldAction::Dismiss => "will be closed without sending anything more.".into(),
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Selection {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Action {
+pub enum HoldAction {
     Retry {
         not_before: Option<Time>,
     },
@@ -50,7 +50,7 @@ pub struct Resend {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetPreview {
     pub selection: Selection,
-    pub action: Action,
+    pub action: HoldAction,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,14 +97,14 @@ pub struct Commit {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct CommitOutcome {
     pub batch: BatchId,
     pub done: u64,
     /// The preview's exclusions, and the rows that changed since.
     pub excluded: Vec<Excluded>,
 }
 
-/// The people of a batch approved with [`Action::RetryByFile`].
+/// The people of a batch approved with [`HoldAction::RetryByFile`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetRetryFile {
     pub batch: BatchId,

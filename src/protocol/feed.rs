@@ -34,8 +34,9 @@ pub struct FeedPage {
     pub more: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum EventKind {
     Sent,
     Delivered,
@@ -53,23 +54,11 @@ pub enum EventKind {
 
 impl EventKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Sent => "sent",
-            Self::Delivered => "delivered",
-            Self::Read => "read",
-            Self::Capped => "capped",
-            Self::Failed => "failed",
-            Self::Reply => "reply",
-            Self::OptOut => "opt_out",
-            Self::OptIn => "opt_in",
-            Self::Template => "template",
-            Self::Account => "account",
-            Self::Other => "other",
-            Self::Unreadable => "unreadable",
-        }
+        self.into()
     }
 }
 
+/// One item of a webhook, in plain words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FeedEvent {
     pub position: Position,
@@ -110,7 +99,7 @@ pub struct ReadAudit {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AuditEntry {
+pub struct AuditRow {
     pub position: Position,
     pub at: Time,
     /// The Unix user at the socket's other end, or `holdover` for the service's own acts.

@@ -39,7 +39,7 @@ pub const FEED_FIELDS: &[(&str, Field)] =
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Term {
     pub field: Field,
-    /// In lower case.
+    /// The alternatives, in lower case.
     pub values: Vec<String>,
     pub inverted: bool,
 }
@@ -49,9 +49,12 @@ pub struct Filter {
     pub terms: Vec<Term>,
 }
 
+/// The words that `state:` takes besides the name of a state.
+const STATE_GROUPS: [&str; 4] = ["open", "closed", "any", "due"];
 const MAX_TERMS: usize = 32;
 
 impl Filter {
+    /// Reads a filter that may name only these fields.
     pub fn parse(text: &str, fields: &[(&str, Field)]) -> Result<Self, String> {
         let terms =
             words(text).iter().map(|word| Term::parse(word, fields)).collect::<Result<Vec<_>, _>>()?;
@@ -61,7 +64,7 @@ impl Filter {
         Ok(Self { terms })
     }
 
-    /// `test` says whether the row has this value in this field.
+    /// Returns whether a row matches. `test` says whether the row has this value in this field.
     pub fn matches(&self, mut test: impl FnMut(Field, &str) -> bool) -> bool {
         self.terms.iter().all(|term| term.values.iter().any(|value| test(term.field, value)) != term.inverted)
     }
@@ -74,12 +77,11 @@ impl Filter {
 impl Term {
     fn parse(word: &str, fields: &[(&str, Field)]) -> Result<Self, String> {
         let lower = word.to_lowercase();
-        let (inverted, rest) = lower.strip_prefix('!').map_or((false, lower.as_str()), |rest| (true, rest));
+        let inverted = lower.starts_with('!');
+        let rest = lower.strip_prefix('!').unwrap_or(&lower);
         let (field, values) = match rest.split_once([':', '=']) {
             Some((name, values)) if name.bytes().all(|b| b.is_ascii_alphabetic()) => {
-                let known = || fields.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-                let field = fields.iter().find(|(known, _)| *known == name);
-                (field.ok_or_else(|| format!("no field is called {name:?}; use {}", known()))?.1, values)
+                (find_field(name, fields)?, values)
             }
             _ => (Field::Any, rest),
         };
@@ -90,31 +92,44 @@ impl Term {
             return Err(format!("{word:?} needs a value after it"));
         }
         if field == Field::State {
-            let states =
-                values.iter().filter(|value| !["open", "closed", "any", "due"].contains(&value.as_str()));
-            states.map(|value| HoldState::from_str(value)).collect::<Result<Vec<_>, _>>()?;
+            for value in &values {
+                if !STATE_GROUPS.contains(&value.as_str()) {
+                    HoldState::from_str(value)?;
+                }
+            }
         }
         Ok(Self { field, values, inverted })
     }
 }
 
-/// The digits of a value that is written like part of a phone number.
+fn find_field(name: &str, fields: &[(&str, Field)]) -> Result<Field, String> {
+    if let Some((_, field)) = fields.iter().find(|(known, _)| *known == name) {
+        return Ok(*field);
+    }
+    let known: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
+    Err(format!("no field is called {name:?}; use {}", known.join(", ")))
+}
+
+/// Returns the digits of a value that is written like part of a phone number.
 pub fn phone_digits(value: &str) -> Option<String> {
     let digits: String = value.chars().filter(char::is_ascii_digit).collect();
     let phone_like = value.chars().all(|c| c.is_ascii_digit() || "+- ()".contains(c));
     (phone_like && !digits.is_empty()).then_some(digits)
 }
 
+/// Splits at white space that is outside double quotes.
 fn words(text: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
+    let mut words = Vec::new();
+    let mut word = String::new();
     let mut quoted = false;
     for c in text.chars() {
         match c {
             '"' => quoted = !quoted,
-            c if c.is_whitespace() && !quoted => words.push(String::new()),
-            c => words.last_mut().into_iter().for_each(|word| word.push(c)),
+            c if c.is_whitespace() && !quoted => words.push(std::mem::take(&mut word)),
+            c => word.push(c),
         }
     }
+    words.push(word);
     words.retain(|word| !word.is_empty());
     words
 }

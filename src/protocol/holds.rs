@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Content, HoldState},
+    records::{ApprovalKind, Content, HoldReason, HoldState},
     types::{Address, BatchId, Time},
 };
 
@@ -72,8 +72,9 @@ pub struct HoldRow {
     pub campaign: String,
     pub template: Option<String>,
     pub state: HoldState,
-    /// One word, or an error code.
-    pub reason: Option<String>,
+    /// On the wire it is one word, or an error code.
+    #[serde(with = "reason_name")]
+    pub reason: Option<HoldReason>,
     /// The state and its reason in plain language.
     pub explanation: String,
     pub capped_at: Time,
@@ -168,10 +169,9 @@ pub struct ListBatches {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Batch {
+pub struct BatchRow {
     pub batch: BatchId,
-    /// `retry`, `resend` or `file`.
-    pub kind: String,
+    pub kind: BatchKind,
     pub campaigns: Vec<String>,
     pub approved_by: String,
     pub approved_at: Time,
@@ -188,4 +188,41 @@ pub struct Batch {
     pub waits_for: Option<String>,
     /// When the last row should have left, if nothing holds it up.
     pub finishes_at: Option<Time>,
+}
+
+/// How a batch's messages are sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum BatchKind {
+    Retry,
+    /// A provider sends the retries, from a retry file.
+    File,
+    Resend,
+}
+
+impl From<&ApprovalKind> for BatchKind {
+    fn from(kind: &ApprovalKind) -> Self {
+        match kind {
+            ApprovalKind::Retry => Self::Retry,
+            ApprovalKind::File => Self::File,
+            ApprovalKind::Resend { .. } => Self::Resend,
+        }
+    }
+}
+
+/// Writes a hold's reason as its name, and not in the nested form in which it is stored.
+mod reason_name {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+    use crate::domain::records::HoldReason;
+
+    pub fn serialize<S: Serializer>(reason: &Option<HoldReason>, serializer: S) -> Result<S::Ok, S::Error> {
+        reason.map(HoldReason::name).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<HoldReason>, D::Error> {
+        let name = Option::<String>::deserialize(deserializer)?;
+        name.map(|name| name.parse().map_err(D::Error::custom)).transpose()
+    }
 }

@@ -114,12 +114,12 @@ pub struct ListSuppressed {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SuppressedPage {
-    pub rows: Vec<Suppressed>,
+    pub rows: Vec<SuppressedRow>,
     pub next: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suppressed {
+pub struct SuppressedRow {
     pub recipient: Address,
     pub at: Time,
     pub by: String,

@@ -1,10 +1,15 @@
 //! The service's health, and the accounts' standing.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
-use crate::domain::{records::HoldState, types::Time};
+use super::problem::Problem;
+use crate::domain::{
+    records::{HoldState, Restriction},
+    types::Time,
+};
 
 /// Answers at once, even while the service is catching up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,8 +21,10 @@ pub struct Watch {
     pub revision: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Whether approved holds can leave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum SendingStatus {
     #[default]
     Running,
@@ -25,6 +32,7 @@ pub enum SendingStatus {
     Halted,
 }
 
+/// The service's health at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Status {
@@ -38,8 +46,8 @@ pub struct Status {
     pub due: u64,
     /// Worst first. Empty when all is well.
     pub problems: Vec<Problem>,
-    /// The worst account's standing in a few words: `good`, `utility warning`, `disabled`.
-    pub standing: String,
+    /// The worst account's standing.
+    pub standing: AccountStanding,
     /// The service's clock, which countdowns follow.
     pub now: Time,
     /// Changes whenever the state does.
@@ -67,25 +75,44 @@ pub struct Status {
     pub forwarding: Vec<Forwarding>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    Danger,
-    Warning,
-    Note,
+/// How an account stands with Meta. On the wire it is a few words, such as `good` or `disabled`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum AccountStanding {
+    #[default]
+    Good,
+    UtilityWarning,
+    Restricted(Restriction),
+    /// Words from a newer service, which this release can only show.
+    Other(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Problem {
-    /// A stable word for scripts, such as `halted` or `disk_low`.
-    pub kind: String,
-    /// Tells problems of one kind apart: an account, a number, a template or a target.
-    pub subject: String,
-    pub severity: Severity,
-    pub what: String,
-    pub cure: String,
+impl fmt::Display for AccountStanding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Good => "good",
+            Self::UtilityWarning => "utility warning",
+            Self::Restricted(restriction) => restriction.name(),
+            Self::Other(words) => words,
+        })
+    }
 }
 
+impl From<AccountStanding> for String {
+    fn from(standing: AccountStanding) -> Self {
+        standing.to_string()
+    }
+}
+
+impl From<String> for AccountStanding {
+    fn from(words: String) -> Self {
+        let restricted = Restriction::VARIANTS.iter().copied().map(Self::Restricted);
+        let mut known = [Self::Good, Self::UtilityWarning].into_iter().chain(restricted);
+        known.find(|standing| standing.to_string() == words).unwrap_or(Self::Other(words))
+    }
+}
+
+/// How far one forward or callback target has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forwarding {
     /// The URL's host and port. Its path may hold a secret.
@@ -100,8 +127,8 @@ pub struct Forwarding {
 pub struct GetAccounts;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Accounts {
-    pub accounts: Vec<Account>,
+pub struct AccountList {
+    pub accounts: Vec<AccountRow>,
     /// People a day for the whole business, where Meta has said and it is not unlimited.
     pub daily_limit: Option<u64>,
     /// An estimate, from the sends that Holdover saw.
@@ -109,18 +136,38 @@ pub struct Accounts {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Account {
+pub struct AccountRow {
     pub waba_id: String,
     /// Warnings and restrictions in force. Empty for an account in good standing.
     pub standing: Vec<Problem>,
-    pub numbers: Vec<Number>,
+    pub numbers: Vec<NumberRow>,
     /// Meta's notices, newest first.
     pub alerts: Vec<(Time, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Number {
+pub struct NumberRow {
     pub id: String,
     pub display: Option<String>,
     pub quality: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_standing_travels_as_its_words() {
+        for (standing, words) in [
+            (AccountStanding::Good, "good"),
+            (AccountStanding::UtilityWarning, "utility warning"),
+            (AccountStanding::Restricted(Restriction::UtilityRateLimit), "utility rate-limited"),
+            (AccountStanding::Other("under review".into()), "under review"),
+        ] {
+            assert_eq!(json!(standing), words);
+            assert_eq!(serde_json::from_value::<AccountStanding>(json!(words)).unwrap(), standing);
+        }
+    }
 }

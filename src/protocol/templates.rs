@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::status::Problem;
+use super::problem::Problem;
 use crate::{
     category::{self, Judgement, UtilityVersion},
     domain::{

@@ -6,7 +6,7 @@ use nix::unistd::{Gid, Group, Uid, User};
 
 use crate::{config::AccessLists, protocol::Role};
 
-/// As the kernel reported them.
+/// A client's Unix user and groups, as the kernel reported them.
 pub struct Peer {
     uid: Uid,
     pub user: String,
@@ -15,19 +15,19 @@ pub struct Peer {
 
 impl Peer {
     pub fn look_up(uid: u32, gid: u32) -> Self {
-        let (uid, gid) = (Uid::from_raw(uid), Gid::from_raw(gid));
+        let uid = Uid::from_raw(uid);
+        let gid = Gid::from_raw(gid);
         let user = User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name);
         let groups = groups_of(&user, gid).into_iter().filter_map(|gid| Group::from_gid(gid).ok().flatten());
         Self { uid, groups: groups.map(|group| group.name).collect(), user }
     }
 
-    /// `None` for someone who may not even look.
+    /// Returns `None` for someone who may not even look.
     pub fn role(&self, access: &AccessLists) -> Option<Role> {
         let named_in = |list: &[String]| {
-            list.iter().any(|entry| {
-                entry
-                    .strip_prefix('@')
-                    .map_or(*entry == self.user, |group| self.groups.iter().any(|own| own == group))
+            list.iter().any(|entry| match entry.strip_prefix('@') {
+                Some(group) => self.groups.iter().any(|own| own == group),
+                None => *entry == self.user,
             })
         };
         // These two can read and write the data folder anyway.
@@ -36,13 +36,15 @@ impl Peer {
             Some(Role::Operator)
         } else if named_in(&access.viewers) {
             Some(Role::Viewer)
+        } else if owns_the_data || is_open(access) {
+            Some(Role::Operator)
         } else {
-            (owns_the_data || is_open(access)).then_some(Role::Operator)
+            None
         }
     }
 }
 
-/// With no roles set, the socket's own permissions decide.
+/// Returns whether no roles are set, in which case the socket's own permissions decide.
 pub fn is_open(access: &AccessLists) -> bool {
     access.operators.is_empty() && access.viewers.is_empty()
 }

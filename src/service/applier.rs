@@ -185,7 +185,7 @@ impl<'a> Follower<'a> {
         while let Some(next) = found.next() {
             match next {
                 Found::Record(record) => {
-                    self.apply(record.number, record.entry.at, decode::input(&record))?
+                    self.apply(record.number, record.entry.at, decode::input(&record))?;
                 }
                 Found::Gap(missing) => {
                     let what = recovery::describe_gap(&missing);

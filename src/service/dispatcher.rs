@@ -220,7 +220,7 @@ async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> CallResul
     let to = outgoing.to.masked();
     match &answer {
         CallResult::Refused { code } => {
-            info!(%attempt, to, "Meta refused a send: {}", error_codes::describe(*code))
+            info!(%attempt, to, "Meta refused a send: {}", error_codes::describe(*code));
         }
         CallResult::Lost { why } => warn!(%attempt, to, "a send may or may not have left: {why}"),
         CallResult::Unreachable => warn!(%attempt, "cannot connect to Meta; nothing left"),

@@ -11,7 +11,7 @@ use std::{
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{decode, views::event::Described};
+use super::{decode, views::event::DescribedEvent};
 use crate::{
     category,
     domain::{
@@ -22,6 +22,7 @@ use crate::{
         rules::mentions::Mentions,
         types::{Position, Rates, Time},
     },
+    providers::Provider,
     store::journal::{Entry, Kind, Record},
     whatsapp::send,
 };
@@ -48,7 +49,8 @@ fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
 fn splice(random: &mut Rng, text: &str) -> String {
     let mut chars: Vec<char> = text.chars().collect();
     let at = random.usize(..=chars.len());
-    let (cut, piece) = (at..chars.len().min(at + random.usize(..6)), pick(random, &PIECES).to_string());
+    let cut = at..chars.len().min(at + random.usize(..6));
+    let piece = pick(random, &PIECES).to_string();
     chars.splice(cut, if random.u8(..8) == 0 { random.char(..).to_string() } else { piece }.chars());
     chars.into_iter().collect()
 }
@@ -130,7 +132,7 @@ impl Rules {
         let items = decode::items(kind, body);
         assert!(!items.is_empty());
         for item in items {
-            let shown = Described::new(&self.db, &item.event, Position::default(), Self::now()).finish();
+            let shown = DescribedEvent::new(&self.db, &item.event, Position::default(), Self::now()).finish();
             serde_json::to_vec(&shown).unwrap();
         }
         let entry = Entry { kind, at: Self::now(), note: "".into(), body: body.to_owned().into() };
@@ -140,7 +142,8 @@ impl Rules {
 
 #[test]
 fn any_webhook_gives_items_that_the_rules_take() {
-    let (mut rules, mentions) = (Rules::new(), Mentions::of(&["+919000000101".parse().unwrap()]));
+    let mut rules = Rules::new();
+    let mentions = Mentions::of(&["+919000000101".parse().unwrap()]);
     fuzz(&samples("webhooks"), |body| {
         rules.webhook(Kind::Captured, body);
         mentions.are_in(body);
@@ -157,7 +160,9 @@ fn any_relays_post_gives_items_that_the_rules_take() {
     ];
     let mut rules = Rules::new();
     fuzz(&posts.map(String::from), |body| {
-        [Kind::Twilio, Kind::Gupshup].into_iter().for_each(|kind| rules.webhook(kind, body))
+        for provider in Provider::all() {
+            rules.webhook(provider.journal_kind(), body);
+        }
     });
 }
 
@@ -170,14 +175,18 @@ fn any_send_is_refused_or_survives_the_journal_unchanged() {
         "sent_at": "2026-12-22T05:30:00Z", "expires_at": 1_798_100_000, "data": {"name": "Meera", "order": {"id": 7}},
         "request": {"to": "+919000000101", "type": "template", "biz_opaque_callback_data": "campaign=holi",
             "template": {"name": "offer", "language": {"code": "en"}, "components": components}}});
-    let (mut rules, mut taken) = (Rules::new(), 0);
+    let mut rules = Rules::new();
+    let mut taken = 0;
     fuzz(&[sample.to_string()], |body| {
         let Ok(mut send) = send::read_registration(&serde_json::from_str(body).unwrap_or_default()) else {
             return;
         };
-        send.request.as_deref().map(send::values);
+        if let Some(request) = &send.request {
+            send::values(request);
+        }
         taken += 1;
-        (send.message_id, send.refused) = (format!("{}{taken}", send.message_id), Some(131_049));
+        send.message_id = format!("{}{taken}", send.message_id);
+        send.refused = Some(131_049);
         let fact = Fact::Sends { sends: vec![send], file: None };
         let stored = decode::input(&Record { number: 1, entry: super::journal_writer::fact_entry(&fact) });
         assert_eq!(stored, RecordInput::Fact(fact));
@@ -192,7 +201,9 @@ fn any_text_gets_a_verdict_that_can_be_explained() {
     let text = |line| Some(serde_json::from_str::<Value>(line).ok()?["text"].as_str()?.to_owned());
     fuzz(&lines.lines().filter_map(text).collect::<Vec<_>>(), |text| {
         let part: String = text.chars().take(25).collect();
-        let (header, buttons, links) = (part.clone(), vec![part.clone()], vec![part]);
+        let header = part.clone();
+        let buttons = vec![part.clone()];
+        let links = vec![part];
         let message = category::MessageText {
             header,
             body: text.into(),

@@ -14,18 +14,20 @@ use prometheus_client::{
     },
     registry::Registry,
 };
+use strum::VariantArray;
 use tokio::task::block_in_place;
 
 use super::{live_status::LiveCounts, views::status::StatusReporter};
 use crate::protocol::{
     RELEASE,
-    status::{SendingStatus, Severity, Status},
+    status::{SendingStatus, Status},
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Labelled = Family<Vec<(&'static str, String)>, Gauge>;
+type LabelledGauge = Family<Vec<(&'static str, String)>, Gauge>;
 
+/// Answers in the OpenMetrics text format.
 pub async fn scrape(extract::State(reporter): extract::State<StatusReporter>) -> Response {
     let mut registry = Registry::with_prefix("holdover");
     block_in_place(|| {
@@ -74,7 +76,7 @@ fn gauges(registry: &mut Registry, status: &Status, free_bytes: Option<u64>) {
 
 fn labelled(registry: &mut Registry, status: &Status) {
     let mut family = |name, help| {
-        let family = Labelled::default();
+        let family = LabelledGauge::default();
         registry.register(name, help, family.clone());
         family
     };
@@ -82,12 +84,8 @@ fn labelled(registry: &mut Registry, status: &Status) {
     family("build_info", "Always 1").get_or_create(&label("release", RELEASE)).set(1);
 
     let sending = family("sending", "1 for the state that sending is in");
-    for (state, name) in [
-        (SendingStatus::Running, "running"),
-        (SendingStatus::Paused, "paused"),
-        (SendingStatus::Halted, "halted"),
-    ] {
-        sending.get_or_create(&label("state", name)).set((status.sending == state).into());
+    for state in SendingStatus::VARIANTS {
+        sending.get_or_create(&label("state", state.into())).set((status.sending == *state).into());
     }
     let holds = family("holds", "Holds in each state");
     for (state, count) in &status.holds {
@@ -95,12 +93,8 @@ fn labelled(registry: &mut Registry, status: &Status) {
     }
     let problems = family("problems", "The problems that `holdover status` lists");
     for problem in &status.problems {
-        let severity = match problem.severity {
-            Severity::Danger => "danger",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        problems.get_or_create(&[label("kind", &problem.kind), label("severity", severity)].concat()).inc();
+        let labels = [label("kind", &problem.kind.to_string()), label("severity", problem.severity.into())];
+        problems.get_or_create(&labels.concat()).inc();
     }
     let behind = family("forwarding_behind_records", "Records not yet passed on to a target");
     let lag = family("forwarding_lag_seconds", "The age of the oldest of them");

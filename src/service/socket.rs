@@ -22,7 +22,7 @@ use tokio::task::JoinSet;
 use super::{
     access::{self, Peer},
     error::SocketError,
-    requests::{RequestContext, Session},
+    requests::{ClientSession, RequestContext},
 };
 use crate::{
     config::Config,
@@ -49,22 +49,30 @@ pub fn bind(config: &Config) -> Result<UnixListener, SocketError> {
         }
         fs::remove_file(path).map_err(failed)?;
     }
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent).map_err(failed)?;
+    }
     let listener = UnixListener::bind(path).map_err(failed)?;
     set_mode(config)?;
     listener.set_nonblocking(true).map_err(failed)?;
     Ok(listener)
 }
 
-/// With roles set, anyone may knock, and the service decides.
+/// Sets the socket's permissions. With roles set, anyone may connect, and the service decides.
 pub fn set_mode(config: &Config) -> Result<(), SocketError> {
     let mode = if access::is_open(&config.access) { 0o660 } else { 0o666 };
     fs::set_permissions(&config.socket, Permissions::from_mode(mode)).map_err(SocketError::Permissions)
 }
 
-/// By order of arrival, each with whether it has been welcomed.
-type Clients = Arc<Mutex<BTreeMap<u64, (Arc<UnixStream>, bool)>>>;
+struct ConnectedClient {
+    stream: Arc<UnixStream>,
+    is_welcomed: bool,
+}
 
+/// The connected clients, in order of arrival.
+type Clients = Arc<Mutex<BTreeMap<u64, ConnectedClient>>>;
+
+/// The socket while it is being served.
 pub struct Socket {
     path: PathBuf,
     clients: Clients,
@@ -79,12 +87,9 @@ impl Socket {
             let Ok(listener) = tokio::net::UnixListener::from_std(listener) else { return };
             let accepting = async {
                 for id in 0.. {
-                    if listener
-                        .accept()
-                        .await
-                        .and_then(|(stream, _)| admit(&context, &clients, id, stream))
-                        .is_err()
-                    {
+                    let admitted =
+                        listener.accept().await.and_then(|(stream, _)| admit(&context, &clients, id, stream));
+                    if admitted.is_err() {
                         tokio::time::sleep(Duration::from_millis(10)).await;
                     }
                 }
@@ -94,10 +99,12 @@ impl Socket {
         socket
     }
 
-    /// Waits for the requests under way, which need the runtime, for up to `grace`.
+    /// Disconnects every client. It waits for the requests under way, which need the runtime, for up to `grace`.
     pub fn close(self, grace: Duration) {
         _ = fs::remove_file(&self.path);
-        self.clients.lock().values().for_each(|(stream, _)| _ = stream.shutdown(Shutdown::Both));
+        for client in self.clients.lock().values() {
+            _ = client.stream.shutdown(Shutdown::Both);
+        }
         let began = std::time::Instant::now();
         while !self.clients.lock().is_empty() && began.elapsed() < grace {
             thread::sleep(Duration::from_millis(5));
@@ -120,46 +127,62 @@ fn admit(
         return frame::write(&mut &*stream, &Err::<Welcome, _>(busy));
     }
     stream.set_nonblocking(false)?;
-    clients.lock().insert(id, (stream.clone(), false));
-    let (context, registry) = (context.clone(), clients.clone());
+    clients.lock().insert(id, ConnectedClient { stream: stream.clone(), is_welcomed: false });
+    let context = context.clone();
+    let registry = clients.clone();
     let spawned = thread::Builder::new().name("client".into()).spawn(move || {
-        let welcomed = || _ = registry.lock().entry(id).and_modify(|client| client.1 = true);
-        _ = converse(&context, &Peer::look_up(credentials.uid(), credentials.gid()), &stream, welcomed);
+        let peer = Peer::look_up(credentials.uid(), credentials.gid());
+        if let Ok(Some(actor)) = shake_hands(&context, &peer, &stream) {
+            if let Some(client) = registry.lock().get_mut(&id) {
+                client.is_welcomed = true;
+            }
+            _ = answer_requests(&context, &peer, actor, &stream);
+        }
         registry.lock().remove(&id);
     });
-    spawned.map(drop).inspect_err(|_| _ = clients.lock().remove(&id))
+    if let Err(error) = spawned {
+        clients.lock().remove(&id);
+        return Err(error);
+    }
+    Ok(())
 }
 
-/// Connections that never say who they are must not keep an operator from `pause`.
+/// Returns whether there is room for another client. A connection that has not said who it is makes
+/// way, so that such connections cannot keep an operator from `pause`.
 fn make_room(clients: &Clients) -> bool {
     let mut clients = clients.lock();
-    let stranger = clients.iter().find(|(_, (_, welcomed))| !welcomed).map(|(id, _)| *id);
-    if let Some((stream, _)) =
-        stranger.filter(|_| clients.len() >= MOST_CLIENTS).and_then(|id| clients.remove(&id))
+    if clients.len() >= MOST_CLIENTS
+        && let Some((&id, stranger)) = clients.iter().find(|(_, client)| !client.is_welcomed)
     {
-        _ = stream.shutdown(Shutdown::Both);
+        _ = stranger.stream.shutdown(Shutdown::Both);
+        clients.remove(&id);
     }
     clients.len() < MOST_CLIENTS
 }
 
-fn converse(
-    context: &Arc<RequestContext>,
-    peer: &Peer,
-    mut stream: &UnixStream,
-    welcomed: impl FnOnce(),
-) -> io::Result<()> {
+/// Returns who the client is, or `None` if it was turned away.
+fn shake_hands(context: &RequestContext, peer: &Peer, mut stream: &UnixStream) -> io::Result<Option<Actor>> {
     stream.set_read_timeout(Some(HANDSHAKE))?;
     stream.set_write_timeout(Some(STALLED))?;
     let hello: Hello = frame::read(&mut io::Read::take(stream, LONGEST_HELLO))?;
     let welcome = welcome(context, peer, &hello);
     frame::write(&mut stream, &welcome)?;
     if welcome.is_err() {
-        return Ok(());
+        return Ok(None);
     }
-    welcomed();
     stream.set_read_timeout(None)?;
     let name = hello.name.map(|name| clip(name.trim(), 60).to_owned()).filter(|name| !name.is_empty());
-    let mut session = Session::new(context.clone(), Actor { user: peer.user.clone(), name });
+    Ok(Some(Actor { user: peer.user.clone(), name }))
+}
+
+/// Answers one request after another, until the client goes.
+fn answer_requests(
+    context: &Arc<RequestContext>,
+    peer: &Peer,
+    actor: Actor,
+    mut stream: &UnixStream,
+) -> io::Result<()> {
+    let mut session = ClientSession::new(context.clone(), actor);
     loop {
         let request: Request = match frame::read(&mut stream) {
             Err(error) if error.kind() == ErrorKind::InvalidData => {
@@ -170,25 +193,26 @@ fn converse(
             }
             read => read?,
         };
-        // Looked up each time, so that a reload takes a role away at once.
-        let reply = role(context, peer).and_then(|role| {
-            if role < request.role() {
-                return Err(Fault::Refused(format!(
-                    "{} is a viewer, and this needs an operator. See [access] in the config.",
-                    peer.user
-                )));
-            }
-            catch_unwind(AssertUnwindSafe(|| session.answer(request, role))).unwrap_or_else(|_| {
-                Err(Fault::Unsure("the service failed on this request; see its log".into()))
-            })
-        });
+        // The role is looked up each time, so that a reload takes it away at once.
+        let reply = role(context, peer).and_then(|role| answer(&mut session, peer, role, request));
         match frame::write(&mut stream, &reply) {
             Err(error) if error.kind() == ErrorKind::InvalidData => {
-                frame::write(&mut stream, &Err::<Reply, _>(Fault::Refused(error.to_string())))?
+                frame::write(&mut stream, &Err::<Reply, _>(Fault::Refused(error.to_string())))?;
             }
             written => written?,
         }
     }
+}
+
+fn answer(session: &mut ClientSession, peer: &Peer, role: Role, request: Request) -> Result<Reply, Fault> {
+    if role < request.role() {
+        return Err(Fault::Refused(format!(
+            "{} is a viewer, and this needs an operator. See [access] in the config.",
+            peer.user
+        )));
+    }
+    catch_unwind(AssertUnwindSafe(|| session.answer(request, role)))
+        .unwrap_or_else(|_| Err(Fault::Unsure("the service failed on this request; see its log".into())))
 }
 
 fn role(context: &RequestContext, peer: &Peer) -> Result<Role, Fault> {

@@ -15,7 +15,7 @@ use super::{
     view::View,
 };
 use crate::{
-    protocol::status::{Accounts, GetAccounts},
+    protocol::status::{AccountList, GetAccounts},
     text::{count, span},
 };
 
@@ -53,7 +53,7 @@ impl AccountScreen {
     }
 }
 
-fn at_meta(accounts: &Accounts, session: &ConsoleSession) -> Vec<Text> {
+fn at_meta(accounts: &AccountList, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = Vec::new();
     for account in &accounts.accounts {
         lines.push(strong("WhatsApp account ") + &account.waba_id);

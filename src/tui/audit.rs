@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     domain::types::{Address, Position},
-    protocol::feed::{AuditEntry, ReadAudit},
+    protocol::feed::{AuditRow, ReadAudit},
     text::count,
 };
 
@@ -42,20 +42,20 @@ pub struct AuditScreen {
 }
 
 impl AuditScreen {
-    fn rows(&self) -> &[AuditEntry] {
+    fn rows(&self) -> &[AuditRow] {
         self.entries.shown().map_or(&[], Vec::as_slice)
     }
 
-    fn current(&self) -> Option<&AuditEntry> {
+    fn current(&self) -> Option<&AuditRow> {
         self.rows().get(self.cursor.index)
     }
 }
 
-fn who(entry: &AuditEntry) -> String {
+fn who(entry: &AuditRow) -> String {
     entry.name.as_ref().map_or_else(|| entry.user.clone(), |name| format!("{} ({name})", entry.user))
 }
 
-fn describe(entry: &AuditEntry, session: &ConsoleSession) -> Vec<Text> {
+fn describe(entry: &AuditRow, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = vec![
         fact("Did", words::labelled(strong(&entry.action), &entry.detail)),
         fact("Who", format!("{}, {}", who(entry), session.local(entry.at))),

@@ -14,7 +14,8 @@ use crate::{
     domain::records::HoldState,
     protocol::{
         self,
-        status::{SendingStatus, Severity},
+        problem::ProblemSeverity,
+        status::{AccountStanding, SendingStatus},
     },
     text::{count, counted, span},
 };
@@ -83,8 +84,8 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
         SendingStatus::Paused => warn("sending PAUSED"),
         SendingStatus::Halted => danger("sending HALTED"),
     });
-    parts.push(match status.standing.as_str() {
-        "good" | "" => "account good".into(),
+    parts.push(match &status.standing {
+        AccountStanding::Good => "account good".into(),
         standing => danger(format!("account: {standing}")),
     });
     parts.push(match session.holds(HoldState::Held) {
@@ -100,7 +101,8 @@ fn trouble(session: &ConsoleSession, tab: Tab, width: usize) -> Option<Text> {
     if let Some(outage) = &session.outage {
         return Some(warn(words::sentence(&outage.why)));
     }
-    let mut problems = session.status.problems.iter().filter(|problem| problem.severity < Severity::Note);
+    let mut problems =
+        session.status.problems.iter().filter(|problem| problem.severity < ProblemSeverity::Note);
     let worst = problems.next()?;
     let others = problems.count();
     let mut pointer = if others > 0 { warn(format!(" +{others} more")) } else { Text::default() };

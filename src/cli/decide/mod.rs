@@ -18,7 +18,7 @@ use crate::{
     domain::types::BatchId,
     protocol::{
         client::Client,
-        decide::{Action, Excluded, GetPreview, Outcome, Preview, Selection},
+        decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, Selection},
         status::GetStatus,
     },
     text::count,
@@ -68,7 +68,7 @@ impl<'a> DecisionRun<'a> {
     }
 
     /// Takes the decision from its preview to its summary.
-    pub fn run(mut self, selection: Selection, action: Action) -> Result {
+    pub fn run(mut self, selection: Selection, action: HoldAction) -> Result {
         match self.decide(selection, action)? {
             Some(outcome) => self.conclude(&outcome, Map::new()),
             None => Ok(()),
@@ -76,7 +76,7 @@ impl<'a> DecisionRun<'a> {
     }
 
     /// Previews, asks and commits. It returns `None` for a dry run, which it has reported in full.
-    pub fn decide(&mut self, selection: Selection, action: Action) -> Result<Option<Outcome>> {
+    pub fn decide(&mut self, selection: Selection, action: HoldAction) -> Result<Option<CommitOutcome>> {
         let preview = self.client.call(GetPreview { selection, action });
         let preview = preview.map_err(|fault| self.refused(&[], fault.into()))?;
         let will_commit = preview.eligible > 0 && !self.confirm.dry_run;
@@ -94,7 +94,7 @@ impl<'a> DecisionRun<'a> {
     }
 
     /// Prints the summary of a commit, with any further fields for its JSON.
-    pub fn conclude(&self, outcome: &Outcome, extra_fields: Map<String, Value>) -> Result {
+    pub fn conclude(&self, outcome: &CommitOutcome, extra_fields: Map<String, Value>) -> Result {
         let summary = DecisionSummary::new(self.verb, outcome.done, &outcome.excluded);
         let batch = (outcome.done > 0).then_some(outcome.batch);
         self.report(&DecisionSummary { batch, extra_fields, ..summary })
@@ -123,7 +123,7 @@ impl<'a> DecisionRun<'a> {
         }
     }
 
-    fn commit(&mut self, preview: &Preview) -> Result<Outcome> {
+    fn commit(&mut self, preview: &Preview) -> Result<CommitOutcome> {
         let mut commit = PendingCommit::new(preview.plan);
         let reply = self.client.call(commit.request());
         match commit.interpret(reply) {
@@ -137,7 +137,7 @@ impl<'a> DecisionRun<'a> {
     }
 
     /// Tries a commit once more on a new connection, and returns its outcome if that is now clear.
-    fn repeat(&mut self, mut commit: PendingCommit) -> Option<Outcome> {
+    fn repeat(&mut self, mut commit: PendingCommit) -> Option<CommitOutcome> {
         self.client = self.context.connect().ok()?;
         let reply = self.client.call(commit.request());
         match commit.interpret(reply) {

@@ -16,7 +16,7 @@ use super::result::{CheckResult, DoctorCheck};
 use crate::{
     config::{AccessLists, Config},
     domain::records::Policy,
-    protocol::status::{Severity, Status},
+    protocol::{problem::ProblemSeverity, status::Status},
 };
 
 /// This is about what a million messages and their events take.
@@ -76,8 +76,8 @@ pub fn service(config: &Config, status: Option<&Status>) -> Vec<CheckResult> {
         return vec![check.skipped(format!("None answers at {}.", config.socket.display()))];
     };
     let problems = status.problems.iter().map(|problem| match problem.severity {
-        Severity::Danger => check.failed(&problem.what, &problem.cure),
-        Severity::Warning | Severity::Note => check.warning(&problem.what, &problem.cure),
+        ProblemSeverity::Danger => check.failed(&problem.what, &problem.cure),
+        ProblemSeverity::Warning | ProblemSeverity::Note => check.warning(&problem.what, &problem.cure),
     });
     [check.ok("It is running.")].into_iter().chain(problems).collect()
 }

@@ -5,6 +5,7 @@ mod meta;
 mod result;
 
 use result::{CheckResult, DoctorCheck, Grade};
+use strum::VariantArray;
 
 use super::{Context, Error, Result, output};
 use crate::{
@@ -52,7 +53,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
         show(runtime.block_on(ask_meta(&settings)))?;
     }
     if args.test_alerts {
-        show(Channel::ALL.map(|channel| runtime.block_on(test_alert(channel, config))).into())?;
+        show(
+            Channel::VARIANTS.iter().map(|channel| runtime.block_on(test_alert(*channel, config))).collect(),
+        )?;
     }
 
     let number_of = |grade| grades.iter().filter(|found| **found == grade).count() as u64;

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use strum::VariantArray;
 use tokio::task::{JoinSet, block_in_place};
 use tracing::warn;
 
@@ -45,7 +46,7 @@ struct CachedCapRate {
 impl Alerter {
     /// Starts a task for each channel.
     pub fn start(&self, tasks: &mut JoinSet<()>) {
-        for channel in Channel::ALL {
+        for &channel in Channel::VARIANTS {
             tasks.spawn(self.clone().watch(channel));
         }
     }

@@ -4,20 +4,17 @@ use secrecy::SecretString;
 
 use crate::config::Alerts;
 
-#[derive(Clone, Copy)]
+/// Each channel has its own URL in the `[alerts]` section.
+#[derive(Clone, Copy, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Channel {
     OnCall,
     Managers,
 }
 
 impl Channel {
-    pub const ALL: [Self; 2] = [Self::OnCall, Self::Managers];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::OnCall => "on_call",
-            Self::Managers => "managers",
-        }
+        self.into()
     }
 
     pub fn url(self, alerts: &Alerts) -> Option<&SecretString> {

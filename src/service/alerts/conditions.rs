@@ -1,4 +1,4 @@
-//! What is worth telling whom. Ordinary caps are worth telling nobody. No I/O and no clock.
+//! What is worth telling whom. Ordinary caps are worth telling nobody. This does no I/O.
 
 use super::tracker::{Alert, Condition};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     },
     protocol::{
         holds::HeldCampaign,
-        status::{Problem, Severity},
+        problem::{Problem, ProblemSeverity},
     },
     text::{count, counted},
 };
@@ -17,10 +17,11 @@ use crate::{
 /// How long before a hold's last chance to leave its managers are warned.
 const NOTICE: i64 = 6 * HOUR;
 
+/// Returns a condition for each problem that is more than a note.
 pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
-    let worth_a_page = problems.iter().filter(|problem| problem.severity != Severity::Note);
+    let worth_a_page = problems.iter().filter(|problem| problem.severity != ProblemSeverity::Note);
     let condition = |Problem { kind, subject, severity, what, cure }: &Problem| {
-        let mark = if *severity == Severity::Danger { "DANGER" } else { "Warning" };
+        let mark = if *severity == ProblemSeverity::Danger { "DANGER" } else { "Warning" };
         let alert = Alert {
             raised: format!("{mark} ({kind}): {what} {cure}"),
             cleared: format!("Cleared ({kind}). It was: {what}"),
@@ -30,32 +31,58 @@ pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
     worth_a_page.map(condition).collect()
 }
 
-/// An alert stands until its campaign has no undecided hold, so one that trickles in is told once.
+/// Returns the conditions of each campaign that has undecided holds. An alert stays active until
+/// there are none, so a campaign whose holds trickle in is told of once.
 pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> Vec<Condition> {
-    let undecided = campaigns
-        .iter()
-        .map(|campaign| (campaign, campaign.holds.get(&HoldState::Held).unwrap_or(&0) + campaign.by_file));
-    let conditions = undecided.filter(|(_, held)| *held > 0).flat_map(|(campaign, held)| {
+    let mut conditions = Vec::new();
+    for campaign in campaigns {
+        let undecided = campaign.holds.get(&HoldState::Held).unwrap_or(&0) + campaign.by_file;
+        if undecided == 0 {
+            continue;
+        }
         let name = &campaign.campaign;
-        let holds = counted(held, "undecided hold", "undecided holds");
-        let could_go = campaign.due + campaign.due_by_file;
-        let due = (could_go > 0).then(|| Alert {
-            raised: format!("Retries are due in {name}: {} of its {holds} could go now. Open `holdover` to decide.", count(could_go)),
-            cleared: format!("Cleared: no hold of {name} awaits a decision any more."),
+        let holds = counted(undecided, "undecided hold", "undecided holds");
+        conditions.push(Condition { key: format!("due {name}"), alert: due(campaign, &holds) });
+        conditions.push(Condition {
+            key: format!("expiring {name}"),
+            alert: expiring(campaign, &holds, policy, now),
         });
-        let last = campaign.first_expiry.map(|expiry| last_chance(expiry, policy));
-        let expiring = last.filter(|last| (0..=NOTICE).contains(&(*last - now))).map(|last| Alert {
-            raised: format!(
-                "Holds of {name} are about to expire: it has {holds}, and the first must leave by {}. Approve or dismiss them.",
-                last.local(&policy.timezone.0)
-            ),
-            cleared: format!("Cleared: the holds of {name} have all been decided, or have expired."),
-        });
-        [Condition { key: format!("due {name}"), alert: due }, Condition { key: format!("expiring {name}"), alert: expiring }]
-    });
-    conditions.collect()
+    }
+    conditions
 }
 
+fn due(campaign: &HeldCampaign, holds: &str) -> Option<Alert> {
+    let could_go = campaign.due + campaign.due_by_file;
+    if could_go == 0 {
+        return None;
+    }
+    let name = &campaign.campaign;
+    Some(Alert {
+        raised: format!(
+            "Retries are due in {name}: {} of its {holds} could go now. Open `holdover` to decide.",
+            count(could_go)
+        ),
+        cleared: format!("Cleared: no hold of {name} awaits a decision any more."),
+    })
+}
+
+fn expiring(campaign: &HeldCampaign, holds: &str, policy: &Policy, now: Time) -> Option<Alert> {
+    let last = last_chance(campaign.first_expiry?, policy);
+    if !(0..=NOTICE).contains(&(last - now)) {
+        return None;
+    }
+    let name = &campaign.campaign;
+    Some(Alert {
+        raised: format!(
+            "Holds of {name} are about to expire: it has {holds}, and the first must leave by {}. \
+             Approve or dismiss them.",
+            last.local(&policy.timezone.0)
+        ),
+        cleared: format!("Cleared: the holds of {name} have all been decided, or have expired."),
+    })
+}
+
+/// Returns a condition while the share of caps is rising.
 pub fn cap_rate(overview: &Overview) -> Option<Condition> {
     let alert = Alert {
         raised: format!("{} `holdover report` says why.", overview.trend),
@@ -64,16 +91,19 @@ pub fn cap_rate(overview: &Overview) -> Option<Condition> {
     overview.rising.then(|| Condition { key: "cap_rate".into(), alert: Some(alert) })
 }
 
-/// An offer that ends in the night has to leave the evening before.
+/// Returns the last time at which a hold can leave. If its offer ends in the night, that is the evening before.
 fn last_chance(expiry: Time, policy: &Policy) -> Time {
-    let (quiet, zone) = (policy.quiet_hours, &policy.timezone.0);
-    let evening = quiet.next_start(expiry - DAY, zone).filter(|_| quiet.contains(expiry - 1, zone));
-    evening.map_or(expiry, |evening| evening.min(expiry))
+    let zone = &policy.timezone.0;
+    if !policy.quiet_hours.contains(expiry - 1, zone) {
+        return expiry;
+    }
+    policy.quiet_hours.next_start(expiry - DAY, zone).map_or(expiry, |evening| evening.min(expiry))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::protocol::problem::ProblemKind;
 
     fn india(time: &str) -> Time {
         format!("2026-11-{time}:00+05:30").parse().unwrap()
@@ -126,16 +156,16 @@ mod tests {
     #[test]
     fn notes_page_nobody_and_a_problem_keeps_its_key_as_its_words_change() {
         let problem = |severity, what: &str| Problem {
-            kind: "disk_low".into(),
+            kind: ProblemKind::DiskLow,
             subject: String::new(),
             severity,
             what: what.into(),
             cure: String::new(),
         };
         let found = for_on_call(&[
-            problem(Severity::Warning, "900 MB"),
-            problem(Severity::Warning, "800 MB"),
-            problem(Severity::Note, ""),
+            problem(ProblemSeverity::Warning, "900 MB"),
+            problem(ProblemSeverity::Warning, "800 MB"),
+            problem(ProblemSeverity::Note, ""),
         ]);
         assert!(matches!(&found[..], [first, second] if first.key == second.key));
     }

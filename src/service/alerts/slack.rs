@@ -10,7 +10,7 @@ use crate::{text::safe, whatsapp::graph};
 
 const WITHIN: Duration = Duration::from_secs(10);
 
-/// The error never holds the URL.
+/// Posts the lines as one message. The error never holds the URL.
 pub async fn post(url: &SecretString, label: &str, lines: impl Iterator<Item = &str>) -> Result<(), String> {
     let url = Url::parse(url.expose_secret()).map_err(|error| error.to_string())?;
     let request =
@@ -19,7 +19,7 @@ pub async fn post(url: &SecretString, label: &str, lines: impl Iterator<Item = &
     if status.is_success() { Ok(()) } else { Err(format!("HTTP {status}")) }
 }
 
-/// Escaped, so that a campaign's name can neither ping a channel nor disguise a link.
+/// Joins and escapes the lines, so that a campaign's name can neither ping a channel nor disguise a link.
 fn text<'a>(label: &str, lines: impl Iterator<Item = &'a str>) -> String {
     let sender = format!("Holdover {label}");
     let lines: Vec<_> = lines.map(|line| format!("[{}] {}", sender.trim_end(), safe(line))).collect();

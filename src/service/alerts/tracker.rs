@@ -1,4 +1,4 @@
-//! Which alerts are out, and so what is news. No I/O and no clock.
+//! Tracks which alerts have been posted, and so which changes are still to be. It does no I/O.
 
 use std::collections::BTreeMap;
 
@@ -12,15 +12,16 @@ pub const SETTLE: i64 = MINUTE;
 /// Something that is so now.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Condition {
-    /// The same for as long as it is the same trouble.
+    /// The key stays the same for as long as it is the same trouble.
     pub key: String,
-    /// What to say when it starts. `None` keeps an alert standing without being enough to raise one.
+    /// What to say when it starts. `None` keeps an alert active without being enough to raise one.
     pub alert: Option<Alert>,
 }
 
+/// The conditions at one moment.
 pub struct Observation {
     pub conditions: Vec<Condition>,
-    /// Not while the state is catching up or unreadable: then a condition's absence proves nothing.
+    /// This is false while the state is catching up or unreadable, when an absence proves nothing.
     pub complete: bool,
 }
 
@@ -55,27 +56,40 @@ pub struct AlertTracker {
 }
 
 impl AlertTracker {
-    /// News stays news until [`Self::mark_posted`], so a failed post is tried again.
+    /// Returns what is to be posted. A change is returned again until [`Self::mark_posted`], so that
+    /// a failed post is retried.
     pub fn observe(&mut self, observation: &Observation, now: Time) -> Vec<AlertChange> {
-        let present: BTreeMap<_, _> =
-            observation.conditions.iter().rev().map(|found| (&found.key, &found.alert)).collect();
-        let new = present.iter().filter(|(key, _)| !self.active.contains_key(**key));
-        let mut news: Vec<_> =
-            new.filter_map(|(&key, &alert)| Some(AlertChange::Raised(key.clone(), alert.clone()?))).collect();
-        self.absent_since.retain(|key, _| observation.complete && !present.contains_key(key));
-        for (key, alert) in
-            self.active.iter().filter(|(key, _)| observation.complete && !present.contains_key(key))
-        {
-            if now - *self.absent_since.entry(key.clone()).or_insert(now) >= SETTLE {
-                news.push(AlertChange::Cleared(key.clone(), alert.clone()));
+        let mut present = BTreeMap::new();
+        for condition in &observation.conditions {
+            present.entry(&condition.key).or_insert(&condition.alert);
+        }
+        let mut changes = Vec::new();
+        for (&key, alert) in &present {
+            if let Some(alert) = alert
+                && !self.active.contains_key(key)
+            {
+                changes.push(AlertChange::Raised(key.clone(), alert.clone()));
             }
         }
-        news
+        if !observation.complete {
+            self.absent_since.clear();
+            return changes;
+        }
+        self.absent_since.retain(|key, _| !present.contains_key(key));
+        for (key, alert) in self.active.iter().filter(|(key, _)| !present.contains_key(key)) {
+            let absent_since = *self.absent_since.entry(key.clone()).or_insert(now);
+            if now - absent_since >= SETTLE {
+                changes.push(AlertChange::Cleared(key.clone(), alert.clone()));
+            }
+        }
+        changes
     }
 
-    pub fn mark_posted(&mut self, news: AlertChange) {
-        match news {
-            AlertChange::Raised(key, alert) => _ = self.active.insert(key, alert),
+    pub fn mark_posted(&mut self, change: AlertChange) {
+        match change {
+            AlertChange::Raised(key, alert) => {
+                self.active.insert(key, alert);
+            }
             AlertChange::Cleared(key, _) => {
                 self.active.remove(&key);
                 self.absent_since.remove(&key);
@@ -102,7 +116,9 @@ mod tests {
     fn tell(tracker: &mut AlertTracker, conditions: &[Condition], second: i64) -> Vec<String> {
         let news = tracker.observe(&observation(conditions), Time::from_seconds(second));
         let texts = news.iter().map(|news| news.text().to_owned()).collect();
-        news.into_iter().for_each(|news| tracker.mark_posted(news));
+        for change in news {
+            tracker.mark_posted(change);
+        }
         texts
     }
 
@@ -137,8 +153,8 @@ mod tests {
 
     #[test]
     fn nothing_clears_while_the_state_cannot_be_seen() {
-        let (mut tracker, blind) =
-            (AlertTracker::default(), Observation { conditions: Vec::new(), complete: false });
+        let mut tracker = AlertTracker::default();
+        let blind = Observation { conditions: Vec::new(), complete: false };
         tell(&mut tracker, &[halted()], 0);
         assert!(
             [10, 999].iter().all(|&second| tracker.observe(&blind, Time::from_seconds(second)).is_empty())
@@ -147,7 +163,8 @@ mod tests {
 
     #[test]
     fn a_lingering_condition_keeps_an_alert_and_raises_none() {
-        let (mut tracker, lingering) = (AlertTracker::default(), [Condition { alert: None, ..halted() }]);
+        let mut tracker = AlertTracker::default();
+        let lingering = [Condition { alert: None, ..halted() }];
         assert!(tell(&mut tracker, &lingering, 0).is_empty());
         tell(&mut tracker, &[halted()], 1);
         assert!(

@@ -18,7 +18,7 @@ use crate::{
 
 /// The part of a [`Listing`] that is a hold's own.
 #[derive(Clone, Copy)]
-pub(super) struct IndexedHold {
+pub(super) struct PackedHold {
     pub(super) key: Key,
     pub(super) phone: Digits,
     pub(super) capped_at: u32,
@@ -38,10 +38,11 @@ pub(super) struct HoldGroup {
     pub(super) country: Country,
     pub(super) state: HoldState,
     pub(super) reason: Option<HoldReason>,
-    /// Open, and another system is retrying it.
+    /// The hold is open, and another system is retrying it.
     pub(super) retried_elsewhere: bool,
 }
 
+/// Shortens a time to 32 bits.
 pub(super) fn pack(time: Time) -> u32 {
     time.seconds().try_into().unwrap_or(u32::MAX)
 }
@@ -50,16 +51,17 @@ fn unpack(seconds: u32) -> Time {
     Time::from_seconds(seconds.into())
 }
 
+/// A compact table of holds, dictionary-encoded: what many holds share is stored once, as a group.
 #[derive(Default)]
 pub struct HoldIndex {
-    pub(super) rows: Vec<IndexedHold>,
+    pub(super) rows: Vec<PackedHold>,
     /// Each row's index, found by its key. A map of the rows themselves would take twice the memory.
     places: HashTable<u32>,
-    /// With how many rows each has.
+    /// Each group, with how many rows it has.
     pub(super) groups: IndexMap<HoldGroup, u64, FxBuildHasher>,
-    /// In lower case, for the rows with no phone.
+    /// The lower-case BSUID of each row that has no phone.
     pub(super) bsuids: FxHashMap<Key, Box<str>>,
-    /// `None` stands for no template.
+    /// The names of campaigns and templates. `None` stands for no template.
     pub(super) names: IndexMap<Option<NameHash>, String, FxBuildHasher>,
     /// How many held rows fall due in each second.
     falling_due: BTreeMap<u32, u64>,
@@ -68,15 +70,19 @@ pub struct HoldIndex {
 
 impl HoldIndex {
     pub fn load(db: &Db) -> Self {
-        let (mut holds, mut after) = (Self::default(), None);
+        let mut holds = Self::default();
+        let mut after = None;
         loop {
             let page = db.scan::<Holds>(&(), after.as_ref(), 4096);
             let Some((last, _)) = page.last() else { return holds };
             after = Some(*last);
-            page.into_iter().for_each(|(key, listing)| holds.set(key, Some(listing), |name| db.text(name)));
+            for (key, listing) in page {
+                holds.set(key, Some(listing), |name| db.text(name));
+            }
         }
     }
 
+    /// Takes over a newly loaded index, and moves the revision on.
     pub fn replace(&mut self, loaded: Self) {
         *self = Self { revision: self.revision + 1, ..loaded };
     }
@@ -86,10 +92,13 @@ impl HoldIndex {
     }
 
     pub fn update(&mut self, db: &Db, changes: &Changes) {
-        changes_to::<Holds>(changes).for_each(|(key, listing)| self.set(key, listing, |name| db.text(name)));
+        for (key, listing) in changes_to::<Holds>(changes) {
+            self.set(key, listing, |name| db.text(name));
+        }
         self.revision += 1;
     }
 
+    /// Adds, changes or removes one hold. `text` gives the name behind an id.
     pub(super) fn set(&mut self, key: Key, listing: Option<HoldListing>, text: impl Fn(NameHash) -> String) {
         self.remove(key);
         let Some(listing) = listing else { return };
@@ -111,7 +120,7 @@ impl HoldIndex {
             reason: listing.reason,
             retried_elsewhere: listing.retried_elsewhere && listing.state.is_open(),
         });
-        let row = IndexedHold {
+        let row = PackedHold {
             key,
             phone: listing.recipient.as_ref().and_then(Address::phone).map_or(Digits::NONE, Digits::of),
             capped_at: pack(listing.capped_at),
@@ -137,7 +146,9 @@ impl HoldIndex {
         let row = self.rows.swap_remove(place as usize);
         if let Some(moved) = self.rows.get(place as usize) {
             let was_last = |place: &u32| *place as usize == self.rows.len();
-            self.places.find_mut(hash(moved.key), was_last).into_iter().for_each(|slot| *slot = place);
+            if let Some(slot) = self.places.find_mut(hash(moved.key), was_last) {
+                *slot = place;
+            }
         }
         self.bsuids.remove(&key);
         self.groups[row.group as usize] -= 1;
@@ -148,18 +159,20 @@ impl HoldIndex {
         }
     }
 
-    pub(super) fn row(&self, key: Key) -> Option<&IndexedHold> {
+    pub(super) fn row(&self, key: Key) -> Option<&PackedHold> {
         let row = |place: &u32| &self.rows[*place as usize];
         self.places.find(hash(key), |place| row(place).key == key).map(row)
     }
 
-    pub(super) fn group(&self, row: &IndexedHold) -> &HoldGroup {
+    pub(super) fn group(&self, row: &PackedHold) -> &HoldGroup {
         self.groups.get_index(row.group as usize).expect("groups are never removed").0
     }
 
     pub fn by_state(&self) -> BTreeMap<HoldState, u64> {
         let mut counts = [0; HoldState::ALL.len()];
-        self.groups.iter().for_each(|(group, rows)| counts[group.state as usize] += rows);
+        for (group, rows) in &self.groups {
+            counts[group.state as usize] += rows;
+        }
         HoldState::ALL.into_iter().zip(counts).collect()
     }
 
@@ -167,14 +180,17 @@ impl HoldIndex {
         self.groups.iter().filter(|(group, _)| group.retried_elsewhere).map(|(_, rows)| rows).sum()
     }
 
+    /// Returns how many undecided holds could be retried now.
     pub fn due(&self, now: Time) -> u64 {
         self.falling_due.range(..=pack(now)).map(|(_, rows)| rows).sum()
     }
 
-    /// Those with holds that await a decision first, then the most recently capped.
+    /// Sums up each campaign. Those with holds that await a decision come first, then the most recently capped.
     pub fn campaigns(&self, now: Time) -> Vec<HeldCampaign> {
         let mut timers = vec![Timers::NONE; self.groups.len()];
-        self.rows.iter().for_each(|row| timers[row.group as usize].add(row, pack(now)));
+        for row in &self.rows {
+            timers[row.group as usize].add(row, pack(now));
+        }
         let mut campaigns = BTreeMap::new();
         for ((group, &rows), timers) in self.groups.iter().zip(timers).filter(|((_, rows), _)| **rows > 0) {
             let sum = campaigns.entry(group.campaign).or_insert_with(|| HeldCampaign {
@@ -183,11 +199,15 @@ impl HoldIndex {
             });
             *sum.holds.entry(group.state).or_default() += rows;
             sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
-            let (held, by_file) =
-                (group.state == HoldState::Held, group.reason == Some(HoldReason::Blocked(Block::NoContent)));
-            sum.due += timers.run_out * u64::from(held);
-            sum.by_file += rows * u64::from(by_file);
-            sum.due_by_file += timers.run_out * u64::from(by_file);
+            let held = group.state == HoldState::Held;
+            let by_file = group.reason == Some(HoldReason::Blocked(Block::NoContent));
+            if held {
+                sum.due += timers.run_out;
+            }
+            if by_file {
+                sum.by_file += rows;
+                sum.due_by_file += timers.run_out;
+            }
             if held || by_file {
                 keep_earliest(&mut sum.first_expiry, unpack(timers.first_expiry));
                 if timers.run_out < rows {
@@ -223,9 +243,12 @@ struct Timers {
 impl Timers {
     const NONE: Self = Self { run_out: 0, next_due: u32::MAX, first_expiry: u32::MAX, last_cap: 0 };
 
-    fn add(&mut self, row: &IndexedHold, now: u32) {
-        self.run_out += u64::from(row.retry_at <= now);
-        self.next_due = self.next_due.min(if row.retry_at > now { row.retry_at } else { u32::MAX });
+    fn add(&mut self, row: &PackedHold, now: u32) {
+        if row.retry_at <= now {
+            self.run_out += 1;
+        } else {
+            self.next_due = self.next_due.min(row.retry_at);
+        }
         self.first_expiry = self.first_expiry.min(row.ends_at);
         self.last_cap = self.last_cap.max(row.capped_at);
     }

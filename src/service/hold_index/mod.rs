@@ -1,4 +1,4 @@
-//! Every hold's place in the lists, kept in memory: filtering a million rows on disk takes seconds.
+//! An in-memory index of every hold, because filtering a million rows on disk takes seconds.
 
 mod digits;
 mod index;
@@ -7,4 +7,8 @@ mod query;
 #[cfg(test)]
 mod tests;
 
-pub use self::{index::HoldIndex, order::PageStart, query::HoldQuery};
+pub use self::{
+    index::HoldIndex,
+    order::PageStart,
+    query::{HoldQuery, HoldVisibility, SelectedHolds},
+};

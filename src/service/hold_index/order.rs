@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    index::{HoldIndex, IndexedHold},
+    index::{HoldIndex, PackedHold},
     query::{HoldQuery, Matcher},
 };
 use crate::{domain::types::Key, protocol::holds::Sort};
@@ -11,9 +11,10 @@ use crate::{domain::types::Key, protocol::holds::Sort};
 /// Beyond this offset, keeping the least in order costs more than gathering them all.
 const NEAR: usize = 4096;
 
+/// Where a page begins.
 pub enum PageStart {
     Offset(u64),
-    /// With this hold `before` rows down, or at `offset` if it no longer matches.
+    /// The page has this hold `before` rows down, or begins at `offset` if it no longer matches.
     Around {
         key: Key,
         before: u64,
@@ -22,6 +23,7 @@ pub enum PageStart {
     After(String),
 }
 
+/// One page of holds, by key.
 pub struct KeyPage {
     pub keys: Vec<Key>,
     pub offset: u64,
@@ -53,7 +55,9 @@ impl<'a> SortOrder<'a> {
         let mut by_name: Vec<usize> = (0..holds.names.len()).collect();
         by_name.sort_by_key(|index| &holds.names[*index]);
         let mut names = vec![0; by_name.len()];
-        (0u32..).zip(by_name).for_each(|(rank, index)| names[index] = rank);
+        for (rank, index) in (0u32..).zip(by_name) {
+            names[index] = rank;
+        }
         let groups = holds.groups.keys().map(|group| match sort {
             Sort::State => group.state as u32,
             _ => names[group.campaign],
@@ -61,7 +65,7 @@ impl<'a> SortOrder<'a> {
         Self { holds, sort, descending, groups: groups.collect(), names }
     }
 
-    fn sorted_by(&self, row: &IndexedHold) -> u32 {
+    fn sorted_by(&self, row: &PackedHold) -> u32 {
         match self.sort {
             Sort::Campaign | Sort::State => self.groups[row.group as usize],
             Sort::RetryAt => row.retry_at,
@@ -71,7 +75,7 @@ impl<'a> SortOrder<'a> {
         }
     }
 
-    fn place(&self, row: &IndexedHold) -> SortKey {
+    fn place(&self, row: &PackedHold) -> SortKey {
         self.place_of(self.sorted_by(row), row.phone.0, row.key)
     }
 
@@ -80,8 +84,9 @@ impl<'a> SortOrder<'a> {
         SortKey { rank: if self.descending { !rank } else { rank }, key }
     }
 
+    /// Returns a cursor for keyset paging.
     /// It names the campaign, not its rank, which a campaign that appears between two pages shifts.
-    fn cursor(&self, row: &IndexedHold) -> String {
+    fn cursor(&self, row: &PackedHold) -> String {
         let campaign = self.holds.group(row).campaign as u32;
         let sorted_by = if self.sort == Sort::Campaign { campaign } else { self.sorted_by(row) };
         format!("{sorted_by} {} {}", row.phone.0, row.key)
@@ -96,7 +101,7 @@ impl<'a> SortOrder<'a> {
     }
 }
 
-/// The least of all that it is shown, and how many that was.
+/// Top-k selection with a heap: it keeps the least of all that it is shown, and counts them all.
 struct Least<T> {
     kept: BinaryHeap<T>,
     room: usize,
@@ -129,16 +134,21 @@ struct Stretch {
 }
 
 impl Stretch {
-    /// Up to `before` places that are not past the pivot, and `after` that are.
+    /// Gathers up to `before` places that are not past the pivot, and `after` that are.
     fn about(
         places: impl Iterator<Item = SortKey>,
         pivot: Option<SortKey>,
         before: usize,
         after: usize,
     ) -> Self {
-        let (mut earlier, mut later) = (Least::new(before), Least::new(after));
+        let mut earlier = Least::new(before);
+        let mut later = Least::new(after);
         for place in places {
-            if Some(place) > pivot { later.show(place) } else { earlier.show(Reverse(place)) }
+            if Some(place) > pivot {
+                later.show(place);
+            } else {
+                earlier.show(Reverse(place));
+            }
         }
         let offset = earlier.shown - earlier.kept.len();
         let mut places: Vec<SortKey> =
@@ -147,7 +157,7 @@ impl Stretch {
         Self { places, offset, matched: earlier.shown + later.shown }
     }
 
-    /// A page from `offset` on, or the last page.
+    /// Gathers a page from `offset` on, or the last page.
     fn at(places: impl Iterator<Item = SortKey>, offset: usize, limit: usize) -> Self {
         if offset <= NEAR {
             return Self::about(places, None, 0, offset.saturating_add(limit));
@@ -165,17 +175,18 @@ impl HoldIndex {
         query: &HoldQuery,
         sort: Sort,
         descending: bool,
-        window: &PageStart,
+        start: &PageStart,
         limit: usize,
     ) -> KeyPage {
-        let (matcher, order) = (Matcher::new(self, query), SortOrder::new(self, sort, descending));
+        let matcher = Matcher::new(self, query);
+        let order = SortOrder::new(self, sort, descending);
         let places = matcher.rows().map(|row| order.place(row));
-        let anchor = match window {
+        let anchor = match start {
             PageStart::Around { key, .. } => self.row(*key).filter(|row| matcher.matches(row)),
             _ => None,
         };
         let last_page = |stretch: &Stretch| stretch.matched.saturating_sub(limit);
-        let (stretch, offset) = match (window, anchor.map(|row| order.place(row))) {
+        let (stretch, offset) = match (start, anchor.map(|row| order.place(row))) {
             (PageStart::After(cursor), _) => {
                 let stretch = Stretch::about(places, order.read_cursor(cursor), 0, limit);
                 let offset = stretch.offset;

@@ -2,7 +2,7 @@
 
 use super::{
     digits::Digits,
-    index::{HoldGroup, HoldIndex, IndexedHold, pack},
+    index::{HoldGroup, HoldIndex, PackedHold, pack},
 };
 use crate::{
     domain::{
@@ -36,7 +36,7 @@ impl HoldQuery {
 /// A query, with all that can be worked out before looking at rows.
 pub struct Matcher<'a> {
     holds: &'a HoldIndex,
-    /// By group: whether its rows are there to be filtered.
+    /// For each group, this says whether its rows are there to be filtered.
     listed: Vec<bool>,
     tests: Vec<TermMatcher>,
     now: u32,
@@ -52,6 +52,7 @@ struct TermMatcher {
     bsuids: Vec<String>,
 }
 
+/// Whether a group's rows pass a term.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Passes {
     No,
@@ -64,8 +65,9 @@ impl TermMatcher {
         let mut by_group = vec![Passes::No; holds.groups.len()];
         for value in &term.values {
             let passes = group_test(names, term.field, value);
-            let groups = by_group.iter_mut().zip(holds.groups.keys());
-            groups.for_each(|(best, group)| *best = passes(group).max(*best));
+            for (best, group) in by_group.iter_mut().zip(holds.groups.keys()) {
+                *best = passes(group).max(*best);
+            }
         }
         let of_people = || term.values.iter().filter(|_| matches!(term.field, Field::Person | Field::Any));
         let digits = || of_people().filter_map(|value| filter::phone_digits(value));
@@ -80,7 +82,7 @@ impl TermMatcher {
     }
 
     #[inline]
-    fn passes(&self, holds: &HoldIndex, row: &IndexedHold, now: u32) -> bool {
+    fn passes(&self, holds: &HoldIndex, row: &PackedHold, now: u32) -> bool {
         let by_group = match self.by_group[row.group as usize] {
             Passes::No => false,
             Passes::OnceDue => row.retry_at <= now,
@@ -90,7 +92,7 @@ impl TermMatcher {
     }
 
     #[inline]
-    fn names_person(&self, holds: &HoldIndex, row: &IndexedHold) -> bool {
+    fn names_person(&self, holds: &HoldIndex, row: &PackedHold) -> bool {
         if row.phone == Digits::NONE {
             let has = |part: &String| holds.bsuids.get(&row.key).is_some_and(|id| id.contains(part.as_str()));
             return self.bsuids.iter().any(has);
@@ -102,7 +104,7 @@ impl TermMatcher {
     }
 }
 
-/// What one value of a term makes of a group. `names` are the index's, in lower case.
+/// Returns the test that one value of a term makes of a group. `names` are the index's, in lower case.
 fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(&HoldGroup) -> Passes + 'a {
     let on = move |wanted| field == wanted || field == Field::Any;
     // `campaign:diwali` must not take in `diwali_2025` for an approval, yet should narrow as one types.
@@ -153,46 +155,68 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// How many rows there are before the filter.
+    /// Returns how many rows there are before the filter.
     pub fn total(&self) -> u64 {
         let groups = self.holds.groups.values().zip(&self.listed);
         groups.filter(|(_, listed)| **listed).map(|(rows, _)| rows).sum()
     }
 
     #[inline]
-    pub fn matches(&self, row: &IndexedHold) -> bool {
+    pub fn matches(&self, row: &PackedHold) -> bool {
         self.listed[row.group as usize]
             && self.tests.iter().all(|test| test.passes(self.holds, row, self.now))
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &'a IndexedHold> {
+    pub fn rows(&self) -> impl Iterator<Item = &'a PackedHold> {
         self.holds.rows.iter().filter(|row| self.matches(row))
     }
 }
 
+/// Whether a query shows one hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HoldVisibility {
+    Shown,
+    /// It is open, and does not match.
+    Hidden,
+    /// It does not match, and it has closed or no longer exists.
+    Gone,
+}
+
+/// The holds that match a query.
+pub struct SelectedHolds {
+    /// The soonest due comes first.
+    pub keys: Vec<Key>,
+    /// The names of their templates.
+    pub templates: Vec<String>,
+}
+
 impl HoldIndex {
-    /// For each of these holds: whether it matches, and whether it is open.
-    pub fn match_each(&self, query: &HoldQuery, keys: &[Key]) -> Vec<(bool, bool)> {
+    /// Returns, for each of these holds, whether the query shows it.
+    pub fn visibility(&self, query: &HoldQuery, keys: &[Key]) -> Vec<HoldVisibility> {
         if keys.is_empty() {
             return Vec::new();
         }
         let matcher = Matcher::new(self, query);
-        let match_each = |row: &IndexedHold| (matcher.matches(row), self.group(row).state.is_open());
-        keys.iter().map(|key| self.row(*key).map_or((false, false), match_each)).collect()
+        let visibility = |key: &Key| match self.row(*key) {
+            Some(row) if matcher.matches(row) => HoldVisibility::Shown,
+            Some(row) if self.group(row).state.is_open() => HoldVisibility::Hidden,
+            _ => HoldVisibility::Gone,
+        };
+        keys.iter().map(visibility).collect()
     }
 
-    /// Every match, soonest due first, and the names of their templates.
-    pub fn select(&self, query: &HoldQuery) -> (Vec<Key>, Vec<String>) {
-        let (mut found, mut used) = (Vec::new(), vec![false; self.names.len()]);
+    pub fn select(&self, query: &HoldQuery) -> SelectedHolds {
+        let mut found = Vec::new();
+        let mut is_used = vec![false; self.names.len()];
         for row in Matcher::new(self, query).rows() {
             found.push((row.retry_at, row.key));
-            used[self.group(row).template] = true;
+            is_used[self.group(row).template] = true;
         }
         found.sort_unstable();
-        let templates = self.names.iter().zip(used).filter(|((name, _), used)| *used && name.is_some());
-        (
-            found.into_iter().map(|(_, key)| key).collect(),
-            templates.map(|((_, text), _)| text.clone()).collect(),
-        )
+        let templates = self.names.iter().zip(is_used).filter(|((name, _), used)| *used && name.is_some());
+        SelectedHolds {
+            keys: found.into_iter().map(|(_, key)| key).collect(),
+            templates: templates.map(|((_, text), _)| text.clone()).collect(),
+        }
     }
 }

@@ -48,7 +48,9 @@ fn listing(random: &mut Rng, recipient: Option<Address>) -> HoldListing {
 
 /// After this many additions, changes and removals. Many rows tie on all but their key.
 fn churned(steps: u32) -> (HoldIndex, BTreeMap<Key, HoldListing>) {
-    let (mut holds, mut plain, mut random) = (HoldIndex::default(), BTreeMap::new(), Rng::with_seed(7));
+    let mut holds = HoldIndex::default();
+    let mut plain = BTreeMap::new();
+    let mut random = Rng::with_seed(7);
     for _ in 0..steps {
         let key = Key::of(&random.u32(..steps).to_string());
         let recipient = match random.u8(..4) {
@@ -89,7 +91,8 @@ fn sorted(plain: &BTreeMap<Key, HoldListing>, sort: Sort, descending: bool) -> V
 fn following_the_cursor_gives_every_row_once_and_in_order() {
     let (holds, plain) = churned(600);
     for (sort, descending) in SORTS.into_iter().flat_map(|sort| [(sort, false), (sort, true)]) {
-        let (mut found, mut window) = (Vec::new(), Some(PageStart::Offset(0)));
+        let mut found = Vec::new();
+        let mut window = Some(PageStart::Offset(0));
         while let Some(at) = window {
             let page = holds.page(&query(""), sort, descending, &at, 7);
             assert_eq!(page.offset, found.len() as u64);
@@ -103,7 +106,8 @@ fn following_the_cursor_gives_every_row_once_and_in_order() {
 #[test]
 fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
     let (holds, plain) = churned(12_000);
-    let (all, limit) = (sorted(&plain, Sort::Campaign, false), 20);
+    let all = sorted(&plain, Sort::Campaign, false);
+    let limit = 20;
     assert!(all.len() > 4500, "some offsets must be far ones");
     for at in [0, 3, 500, 4400, all.len() - 25, all.len() - 4, all.len() + 90] {
         let gone = Key::of("gone");
@@ -112,10 +116,8 @@ fn a_page_at_an_offset_or_around_a_row_is_that_part_of_the_list() {
         let others =
             [PageStart::Offset(at as u64), PageStart::Around { key: gone, before: 5, offset: at as u64 }];
         for (window, wanted) in others.into_iter().map(|window| (window, at)).chain(around) {
-            let (page, start) = (
-                holds.page(&query(""), Sort::Campaign, false, &window, limit),
-                wanted.min(all.len() - limit),
-            );
+            let page = holds.page(&query(""), Sort::Campaign, false, &window, limit);
+            let start = wanted.min(all.len() - limit);
             assert_eq!((page.offset, page.matched), (start as u64, all.len() as u64));
             assert_eq!(page.keys, all[start..start + limit]);
         }
@@ -144,8 +146,8 @@ fn a_filter_takes_in_what_it_says() {
     fn person(listing: &HoldListing) -> String {
         listing.recipient.as_ref().unwrap().to_string()
     }
-    type Wanted = fn(&HoldListing) -> bool;
-    let filters: [(&str, Wanted); 7] = [
+    type PlainFilter = fn(&HoldListing) -> bool;
+    let filters: [(&str, PlainFilter); 7] = [
         ("0012", |row| row.state.is_open() && person(row).contains("0012")),
         ("!0012 state:any", |row| !person(row).contains("0012")),
         ("ab12", |row| row.state.is_open() && person(row).contains("Ab12")),
@@ -160,7 +162,7 @@ fn a_filter_takes_in_what_it_says() {
     ];
     for (filter, wanted) in filters {
         let expected: Vec<Key> = plain.iter().filter(|(_, row)| wanted(row)).map(|(key, _)| *key).collect();
-        let (mut found, _) = holds.select(&query(filter));
+        let mut found = holds.select(&query(filter)).keys;
         found.sort();
         assert!(!expected.is_empty(), "{filter}");
         assert_eq!(found, expected, "{filter}");
@@ -169,14 +171,15 @@ fn a_filter_takes_in_what_it_says() {
 
 #[test]
 fn a_number_is_found_by_its_other_spelling() {
-    let (mut holds, key) = (HoldIndex::default(), Key::of("hold"));
+    let mut holds = HoldIndex::default();
+    let key = Key::of("hold");
     let held = HoldListing {
         state: HoldState::Held,
         ..listing(&mut Rng::with_seed(1), Address::parse("5541987650001"))
     };
     holds.set(key, Some(held), text);
-    assert_eq!(holds.select(&query("+554187650001")).0, [key]);
-    assert_eq!(holds.select(&query("+554287650001")).0, []);
+    assert_eq!(holds.select(&query("+554187650001")).keys, [key]);
+    assert_eq!(holds.select(&query("+554287650001")).keys, []);
 }
 
 #[test]
@@ -218,7 +221,8 @@ fn packed_digits_are_searched_and_sorted_like_the_number() {
         |length: usize| (0..length).map(|_| ['0', '1', '9'][random.usize(..3)]).collect::<String>();
     let mut last = Phone::parse("1000000").unwrap();
     for round in 0..5000 {
-        let (number, part) = (format!("1{}", digits(6 + round % 9)), digits(1 + round % 5));
+        let number = format!("1{}", digits(6 + round % 9));
+        let part = digits(1 + round % 5);
         let phone = Phone::parse(&number).unwrap();
         let packed = Digits::of(phone);
         assert_eq!(

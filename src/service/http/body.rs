@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{limits::SLOT, refusal::Refusal};
+use super::{limits::SLOT, refusal::HttpRefusal};
 
 const WITHIN: Duration = Duration::from_secs(30);
 /// A client that is still writing never sees the refusal, so a refused body is read out for this long.
@@ -21,9 +21,9 @@ pub struct Received {
     _share: Option<OwnedSemaphorePermit>,
 }
 
-pub async fn read(mut body: Body, limit_mb: usize) -> Result<Received, Refusal> {
+pub async fn read(mut body: Body, limit_mb: usize) -> Result<Received, HttpRefusal> {
     let slow = || {
-        Refusal::new(
+        HttpRefusal::new(
             StatusCode::REQUEST_TIMEOUT,
             format!("the body did not arrive within {} s", WITHIN.as_secs()),
         )
@@ -34,14 +34,15 @@ pub async fn read(mut body: Body, limit_mb: usize) -> Result<Received, Refusal> 
     }
 }
 
-pub async fn refuse(mut body: Body, refusal: Refusal) -> Refusal {
+/// Reads out a body that will not be used, so that the client gets to see the refusal.
+pub async fn refuse(mut body: Body, refusal: HttpRefusal) -> HttpRefusal {
     _ = timeout(DRAIN_FOR, async { while let Some(Ok(_)) = body.frame().await {} }).await;
     refusal
 }
 
-async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> {
+async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, HttpRefusal> {
     let too_large = || {
-        Refusal::new(
+        HttpRefusal::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             format!("the body is over {limit_mb} MB; send it in parts"),
         )
@@ -53,7 +54,7 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
     let mut bytes = Vec::with_capacity((announced as usize).min(FREE_BYTES));
     let mut share: Option<OwnedSemaphorePermit> = None;
     while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
+        let frame = frame.map_err(|_| HttpRefusal::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
         let Some(data) = frame.data_ref() else { continue };
         if bytes.len() + data.len() > limit_mb << 20 {
             return Err(too_large());
@@ -63,7 +64,7 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
                 .with(Arc::clone)
                 .share(data.len())
                 .await
-                .ok_or_else(|| Refusal::cannot_store("too many large bodies are arriving at once"))?;
+                .ok_or_else(|| HttpRefusal::cannot_store("too many large bodies are arriving at once"))?;
             match &mut share {
                 Some(share) => share.merge(more),
                 None => share = Some(more),
@@ -71,6 +72,6 @@ async fn collect(body: &mut Body, limit_mb: usize) -> Result<Received, Refusal> 
         }
         bytes.extend_from_slice(data);
     }
-    SLOT.with(|slot| slot.has_arrived());
+    SLOT.with(|slot| slot.mark_arrived());
     Ok(Received { bytes: bytes.into(), _share: share })
 }

@@ -43,6 +43,7 @@ const HOP_BY_HOP: [&str; 9] = [
     "expect",
 ];
 
+/// Passes any call on to Meta, and records it if it sends a message.
 pub async fn pass(State(context): State<Arc<GatewayContext>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let Some((number, endpoint)) = send_route(&head) else {
@@ -57,6 +58,7 @@ pub async fn pass(State(context): State<Arc<GatewayContext>>, request: Request) 
     }
 }
 
+/// Returns the sending number and the endpoint, if the call sends a message.
 fn send_route(head: &Parts) -> Option<(String, Endpoint)> {
     let mut segments = head.uri.path().rsplit('/').filter(|segment| !segment.is_empty());
     let (endpoint, number) = (Endpoint::parse(segments.next()?)?, segments.next()?);
@@ -76,20 +78,23 @@ fn upstream(context: &GatewayContext, head: Parts) -> reqwest::RequestBuilder {
 }
 
 fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    HOP_BY_HOP.iter().for_each(|name| _ = headers.remove(*name));
+    for name in HOP_BY_HOP {
+        headers.remove(name);
+    }
     headers
 }
 
 async fn pass_unrecorded(context: &GatewayContext, head: Parts, body: Body) -> Response {
     let has_body = !hyper::body::Body::is_end_stream(&body);
-    let request = upstream(context, head).timeout(OTHER_CALLS_WITHIN);
-    match if has_body { request.body(reqwest::Body::wrap_stream(body.into_data_stream())) } else { request }
-        .send()
-        .await
-    {
+    let mut request = upstream(context, head).timeout(OTHER_CALLS_WITHIN);
+    if has_body {
+        request = request.body(reqwest::Body::wrap_stream(body.into_data_stream()));
+    }
+    match request.send().await {
         Ok(answer) => {
-            (answer.status(), end_to_end(answer.headers().clone()), Body::from_stream(answer.bytes_stream()))
-                .into_response()
+            let status = answer.status();
+            let headers = end_to_end(answer.headers().clone());
+            (status, headers, Body::from_stream(answer.bytes_stream())).into_response()
         }
         Err(error) => no_answer(&graph::describe(error)),
     }
@@ -108,40 +113,67 @@ async fn pass_send(
     let request =
         serde_json::from_slice::<Value>(&body).ok().and_then(|request| send::read_request(&request).ok());
     let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at: Some(now()), ..send });
-    if let Some(refusal) = guard(&context, send.as_ref()).await {
+    if let Some(send) = &send
+        && let Some(refusal) = guard(&context, send).await
+    {
         return refusal;
     }
 
     // The answer must be readable here.
     head.headers.remove(header::ACCEPT_ENCODING);
     let within = Duration::from_secs(context.settings.get().config.meta.timeout_seconds);
-    let answered = async {
-        let answer = upstream(&context, head).timeout(within).body(body).send().await?;
-        Ok((answer.status(), end_to_end(answer.headers().clone()), answer.bytes().await?))
+    let answer = MetaResponse::fetch(upstream(&context, head).timeout(within).body(body)).await;
+    let is_unrecorded = match (send, &answer) {
+        (Some(send), Ok(answer)) => !record(&context, send, answer).await,
+        (Some(_), Err(_)) => true,
+        // Meta took as a message what could not be read as one here.
+        (None, Ok(answer)) => matches!(answer.result(), CallResult::Accepted { .. }),
+        (None, Err(_)) => false,
     };
-    let answered = answered.await;
-    let recorded = match (send, &answered) {
-        (Some(send), Ok((status, _, body))) => record(&context, send, *status, body).await,
-        (Some(_), Err(_)) => false,
-        (None, answered) => !answered.as_ref().is_ok_and(|(status, _, body)| {
-            matches!(graph::read_answer(*status, &String::from_utf8_lossy(body)), CallResult::Accepted { .. })
-        }),
-    };
-    if !recorded {
+    if is_unrecorded {
         context.live.count_unrecorded();
     }
-    match answered {
-        Ok((status, headers, body)) => (status, headers, Body::from(body)).into_response(),
+    match answer {
+        Ok(answer) => (answer.status, answer.headers, Body::from(answer.body)).into_response(),
         Err(error) => no_answer(&graph::describe(error)),
     }
 }
 
-/// When the state cannot say, the send goes.
-async fn guard(context: &GatewayContext, send: Option<&BusinessSend>) -> Option<Response> {
-    let send = send.filter(|send| {
-        send.template.is_some()
-            && context.settings.get().config.gateway.as_ref().is_some_and(|gateway| gateway.guard)
-    })?;
+/// Meta's answer to a send, read whole.
+struct MetaResponse {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Bytes,
+}
+
+impl MetaResponse {
+    async fn fetch(request: reqwest::RequestBuilder) -> reqwest::Result<Self> {
+        let answer = request.send().await?;
+        Ok(Self {
+            status: answer.status(),
+            headers: end_to_end(answer.headers().clone()),
+            body: answer.bytes().await?,
+        })
+    }
+
+    fn result(&self) -> CallResult {
+        graph::read_answer(self.status, &String::from_utf8_lossy(&self.body))
+    }
+
+    /// Returns the addresses by which Meta knows the recipient.
+    fn addresses(&self) -> Vec<Address> {
+        let json: Value = serde_json::from_str(&String::from_utf8_lossy(&self.body)).unwrap_or_default();
+        let contact = &json["contacts"][0];
+        ["wa_id", "user_id"].into_iter().filter_map(|name| Address::parse(contact[name].as_str()?)).collect()
+    }
+}
+
+/// Returns the guard's refusal of a send. When the state cannot say, the send goes.
+async fn guard(context: &GatewayContext, send: &BusinessSend) -> Option<Response> {
+    let is_on = context.settings.get().config.gateway.as_ref().is_some_and(|gateway| gateway.guard);
+    if !is_on || send.template.is_none() {
+        return None;
+    }
     if context.state.read_stale(|db| gateway_guard::category(db, send)).ok()? == Some(Category::Marketing) {
         _ = timeout(STORE_WITHIN, context.state.catch_up()).await;
     }
@@ -151,21 +183,21 @@ async fn guard(context: &GatewayContext, send: Option<&BusinessSend>) -> Option<
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
-/// Says whether it could.
-async fn record(context: &GatewayContext, mut send: BusinessSend, status: StatusCode, answer: &[u8]) -> bool {
-    let answer = String::from_utf8_lossy(answer);
-    match graph::read_answer(status, &answer) {
+/// Records a send with Meta's answer to it. Returns whether it is in the journal.
+async fn record(context: &GatewayContext, mut send: BusinessSend, answer: &MetaResponse) -> bool {
+    match answer.result() {
         CallResult::Accepted { message_id, paced } => {
-            (send.message_id, send.paced) = (message_id, paced);
-            let contact = &serde_json::from_str::<Value>(&answer).unwrap_or_default()["contacts"][0];
-            let names =
-                ["wa_id", "user_id"].into_iter().filter_map(|name| Address::parse(contact[name].as_str()?));
-            let others: Vec<_> =
-                names.filter(|name| !send.who.is_empty() && !send.who.contains(name)).collect();
-            send.who.extend(others);
+            send.message_id = message_id;
+            send.paced = paced;
+            if !send.who.is_empty() {
+                let mut others = answer.addresses();
+                others.retain(|address| !send.who.contains(address));
+                send.who.extend(others);
+            }
         }
         CallResult::Refused { code } => {
-            (send.message_id, send.refused) = (format!("refused.{:032x}", fastrand::u128(..)), Some(code))
+            send.message_id = format!("refused.{:032x}", fastrand::u128(..));
+            send.refused = Some(code);
         }
         // With no id, no status could ever be joined to it.
         _ => return false,
@@ -188,9 +220,15 @@ fn no_answer(why: &str) -> Response {
     )
 }
 
-/// In Graph's shape, which the caller's library already handles.
+/// Makes an error in Graph's shape, which the caller's library already handles.
 fn graph_error(status: StatusCode, code: u32, message: &str) -> Response {
     let details = json!({ "messaging_product": "whatsapp", "details": message });
-    let error = json!({ "message": format!("(#{code}) {message}"), "type": "OAuthException", "code": code, "error_data": details, "fbtrace_id": "holdover" });
+    let error = json!({
+        "message": format!("(#{code}) {message}"),
+        "type": "OAuthException",
+        "code": code,
+        "error_data": details,
+        "fbtrace_id": "holdover",
+    });
     (status, Json(json!({ "error": error }))).into_response()
 }

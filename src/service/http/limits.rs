@@ -22,17 +22,19 @@ const BUDGET_WITHIN: Duration = Duration::from_secs(5);
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 tokio::task_local! {
-    /// Of the connection that this task serves.
+    /// The slot of the connection that this task serves.
     pub static SLOT: Arc<ConnectionSlot>;
 }
 
+/// A connection limiter with least-recently-used eviction, and a memory budget for large bodies.
 pub struct ConnectionPool {
     slots: Mutex<FxHashMap<u64, Arc<ConnectionSlot>>>,
-    /// Counts arrivals and successes, to put them in order.
+    /// A logical clock, which puts arrivals and successes in order.
     clock: AtomicU64,
     budget: Arc<Semaphore>,
 }
 
+/// One connection's place in the pool.
 pub struct ConnectionSlot {
     pool: Arc<ConnectionPool>,
     id: u64,
@@ -51,12 +53,10 @@ impl ConnectionPool {
         Arc::new(Self { slots: Mutex::default(), clock: AtomicU64::new(0), budget })
     }
 
-    /// `None` when every slot is being served.
+    /// Finds room for a new connection. Returns `None` when every slot is being served.
     pub fn admit(self: &Arc<Self>) -> Option<Arc<ConnectionSlot>> {
         let is_full = self.slots.lock().len() >= MOST_CONNECTIONS;
-        if is_full
-            && !self.evict(|slot| (!slot.is_being_served.load(Relaxed)).then(|| slot.useful_at.load(Relaxed)))
-        {
+        if is_full && !self.evict(ConnectionSlot::idle_since) {
             return None;
         }
         let id = self.clock.fetch_add(1, Relaxed);
@@ -72,15 +72,22 @@ impl ConnectionPool {
         Some(slot)
     }
 
-    /// Sends away the slot with the lowest rank, and says whether any had one.
+    /// Sends away the slot with the lowest rank, and returns whether any had a rank.
     fn evict<R: Ord>(&self, rank: impl Fn(&ConnectionSlot) -> Option<R>) -> bool {
         let mut slots = self.slots.lock();
         let lowest = slots.values().filter_map(|slot| Some((rank(slot)?, slot.id))).min();
-        lowest.and_then(|(_, id)| slots.remove(&id)).map(|slot| slot.told_to_leave.notify_one()).is_some()
+        let Some(slot) = lowest.and_then(|(_, id)| slots.remove(&id)) else { return false };
+        slot.told_to_leave.notify_one();
+        true
     }
 }
 
 impl ConnectionSlot {
+    /// Returns when the slot was last of use, or `None` while its request is being served.
+    fn idle_since(&self) -> Option<u64> {
+        if self.is_being_served.load(Relaxed) { None } else { Some(self.useful_at.load(Relaxed)) }
+    }
+
     /// Runs the connection until it ends or has to make way.
     pub async fn keep(self: Arc<Self>, connection: impl Future) {
         tokio::select! {
@@ -91,7 +98,7 @@ impl ConnectionSlot {
         self.pool.slots.lock().remove(&self.id);
     }
 
-    /// A share of the budget for more of a large body. `None` when others have better use for it.
+    /// Takes a share of the budget for more of a large body. Returns `None` when others need it more.
     pub async fn share(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {
         let began = Instant::now();
         while began.elapsed() < BUDGET_WITHIN {
@@ -107,12 +114,14 @@ impl ConnectionSlot {
         None
     }
 
-    pub fn has_arrived(&self) {
+    /// Notes that the whole request is here.
+    pub fn mark_arrived(&self) {
         self.is_being_served.store(true, Relaxed);
         *self.holding_since.lock() = None;
     }
 
-    pub fn answered(&self, succeeded: bool) {
+    /// Notes that the request has been answered.
+    pub fn mark_answered(&self, succeeded: bool) {
         self.is_being_served.store(false, Relaxed);
         *self.holding_since.lock() = None;
         if succeeded {

@@ -10,7 +10,7 @@ use axum::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::{context::GatewayContext, records::authorised_body, refusal::Refusal};
+use super::{context::GatewayContext, records::authorised_body, refusal::HttpRefusal};
 use crate::{
     domain::{
         records::AudienceRow,
@@ -28,7 +28,7 @@ const SHAPE: &str =
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Question<'a> {
+struct PreflightQuestion<'a> {
     #[serde(borrow)]
     recipients: Vec<&'a RawValue>,
     #[serde(default)]
@@ -36,14 +36,14 @@ struct Question<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Verdicts {
+pub struct PreflightAnswer {
     /// One for each recipient, in order.
-    results: Vec<Verdict>,
+    results: Vec<RecipientAdvice>,
     summary: PreflightSummary,
 }
 
 #[derive(Serialize)]
-struct Verdict {
+struct RecipientAdvice {
     recipient: Option<Address>,
     verdict: &'static str,
     reason: Option<Skip>,
@@ -53,32 +53,32 @@ struct Verdict {
 pub async fn judge(
     State(context): State<Arc<GatewayContext>>,
     request: Request,
-) -> Result<Json<Verdicts>, Refusal> {
+) -> Result<Json<PreflightAnswer>, HttpRefusal> {
     let body = authorised_body(&context, request).await?;
     let judged = tokio::task::spawn_blocking(move || {
         let call = read(&body.bytes)?;
-        let page = context.preflight.judge(&mut None, &call, true).map_err(Refusal::cannot_store)?;
-        let results = call.rows.into_iter().zip(page.advice).map(|(row, advice)| Verdict {
+        let page = context.preflight.judge(&mut None, &call, true).map_err(HttpRefusal::cannot_store)?;
+        let results = call.rows.into_iter().zip(page.advice).map(|(row, advice)| RecipientAdvice {
             recipient: row.recipient,
             verdict: if advice.skip.is_some() { "skip" } else { "send" },
             reason: advice.skip,
             score: advice.score,
         });
-        Ok(Json(Verdicts { results: results.collect(), summary: page.summary }))
+        Ok(Json(PreflightAnswer { results: results.collect(), summary: page.summary }))
     });
-    judged.await.map_err(Refusal::cannot_store)?
+    judged.await.map_err(HttpRefusal::cannot_store)?
 }
 
-fn read(body: &[u8]) -> Result<Preflight, Refusal> {
-    let bad = |why| Refusal::new(StatusCode::BAD_REQUEST, why);
-    let Question { recipients, rules } = serde_json::from_slice(body)
+fn read(body: &[u8]) -> Result<Preflight, HttpRefusal> {
+    let bad = |why| HttpRefusal::new(StatusCode::BAD_REQUEST, why);
+    let PreflightQuestion { recipients, rules } = serde_json::from_slice(body)
         .map_err(|error| bad(format!("{}; {SHAPE}", clip(&error.to_string(), 400))))?;
     if recipients.len() > MOST_RECIPIENTS {
         let why = format!(
             "ask about {} recipients at most, or use `holdover preflight`",
             count(MOST_RECIPIENTS as u64)
         );
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+        return Err(HttpRefusal::new(StatusCode::PAYLOAD_TOO_LARGE, why));
     }
     let rows = recipients
         .into_iter()
@@ -87,8 +87,8 @@ fn read(body: &[u8]) -> Result<Preflight, Refusal> {
     Ok(Preflight { first: true, rules, rows: rows.collect::<Result<_, _>>()? })
 }
 
-/// A number that cannot be used is an `invalid` row, as in a file. A misspelt field is an error,
-/// since it may have been meant to say no.
+/// Reads one recipient. A number that cannot be used is an `invalid` row, as in a file.
+/// A misspelt field is an error, since it may have been meant to say no.
 fn row(raw: &RawValue) -> Result<AudienceRow, String> {
     let item = match serde_json::from_str(raw.get()).map_err(|error| error.to_string())? {
         Value::Object(fields) => {

@@ -13,7 +13,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     body::{self, Received},
     context::GatewayContext,
-    refusal::Refusal,
+    refusal::HttpRefusal,
 };
 use crate::{
     domain::{
@@ -33,19 +33,20 @@ const LARGE: usize = 64 << 10;
 pub async fn sends(
     State(context): State<Arc<GatewayContext>>,
     request: Request,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, HttpRefusal> {
     let body = authorised_body(&context, request).await?;
     let mut sends = read_items(&body.bytes, send::read_registration)?;
     drop_passcodes(&context.state, &mut sends);
     let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
-    let (already_known, conflicts) = record(&context, Fact::Sends { sends, file: None }).await?;
+    let Recorded { already_known, rejected: conflicts } =
+        record(&context, Fact::Sends { sends, file: None }).await?;
     if let Some(&index) = conflicts.first() {
         let message = format!(
             "item {} (message_id {}): this id is known with another request. Nothing was stored.",
             index + 1,
             ids[index]
         );
-        return Err(Refusal::new(StatusCode::CONFLICT, message));
+        return Err(HttpRefusal::new(StatusCode::CONFLICT, message));
     }
     Ok(Json(json!({ "accepted": ids.len(), "already_known": already_known })))
 }
@@ -53,10 +54,10 @@ pub async fn sends(
 pub async fn orders(
     State(context): State<Arc<GatewayContext>>,
     request: Request,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, HttpRefusal> {
     let orders = read_items(&authorised_body(&context, request).await?.bytes, read_order)?;
     let count = orders.len();
-    let (already_known, unmatched) = record(&context, Fact::Ordered(orders)).await?;
+    let Recorded { already_known, rejected: unmatched } = record(&context, Fact::Ordered(orders)).await?;
     Ok(Json(
         json!({ "accepted": count - unmatched.len(), "already_known": already_known, "unmatched": unmatched.len() }),
     ))
@@ -77,18 +78,27 @@ fn read_order(item: &Value) -> Result<Order, String> {
     }
 }
 
-/// Only the applier can tell a repeat from a conflict, so the answer waits for it.
-async fn record(context: &GatewayContext, fact: Fact) -> Result<(u64, Vec<usize>), Refusal> {
-    let receipt = context.journal.append_with_receipt(&fact).await.map_err(Refusal::cannot_store)?;
+/// What came of the items of one request.
+struct Recorded {
+    already_known: u64,
+    /// The index of each send that conflicts, or of each order that matches nobody.
+    rejected: Vec<usize>,
+}
+
+/// Records the items. Only the applier can tell a repeat from a conflict, so the answer waits for it.
+async fn record(context: &GatewayContext, fact: Fact) -> Result<Recorded, HttpRefusal> {
+    let receipt = context.journal.append_with_receipt(&fact).await.map_err(HttpRefusal::cannot_store)?;
     drop(fact);
     match tokio::time::timeout(APPLIED_WITHIN, receipt).await {
-        Ok(Ok(Receipt::Taken { already_known, conflicts })) => Ok((already_known, conflicts)),
-        _ => Err(Refusal::cannot_store("the service is catching up")),
+        Ok(Ok(Receipt::Taken { already_known, conflicts })) => {
+            Ok(Recorded { already_known, rejected: conflicts })
+        }
+        _ => Err(HttpRefusal::cannot_store("the service is catching up")),
     }
 }
 
-/// The body of a request that carries `gateway.token`.
-pub async fn authorised_body(context: &GatewayContext, request: Request) -> Result<Received, Refusal> {
+/// Reads the body of a request, unless it lacks `gateway.token`.
+pub async fn authorised_body(context: &GatewayContext, request: Request) -> Result<Received, HttpRefusal> {
     let (head, body) = request.into_parts();
     let offered = head.headers.get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
     let settings = context.settings.get();
@@ -98,37 +108,40 @@ pub async fn authorised_body(context: &GatewayContext, request: Request) -> Resu
     });
     if !right {
         let refusal =
-            Refusal::new(StatusCode::UNAUTHORIZED, "send `Authorization: Bearer` with gateway.token");
+            HttpRefusal::new(StatusCode::UNAUTHORIZED, "send `Authorization: Bearer` with gateway.token");
         return Err(body::refuse(body, refusal).await);
     }
     body::read(body, LIMIT_MB).await
 }
 
-/// One object, an array, or JSON Lines. The first bad item refuses them all.
-fn read_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, Refusal> {
-    let parse = || {
-        let mut items = Vec::new();
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-        if body.trim_ascii().is_empty() {
-            return Err("the body is empty; send one JSON object, an array or JSON Lines".to_owned());
-        }
-        for document in serde_json::Deserializer::from_slice(body).into_iter::<&RawValue>() {
-            let not_json = |items: &Vec<T>, error| format!("item {}: not JSON: {error}", items.len() + 1);
-            let document = document.map_err(|error| not_json(&items, error))?;
-            // An item at a time, so that a large array is never held as a tree.
-            for raw in
-                serde_json::from_str::<Vec<&RawValue>>(document.get()).unwrap_or_else(|_| vec![document])
-            {
-                let item: Value = serde_json::from_str(raw.get()).map_err(|error| not_json(&items, error))?;
-                let id = item["message_id"]
-                    .as_str()
-                    .map(|id| format!(" (message_id {})", clip(id, 100)))
-                    .unwrap_or_default();
-                items.push(read(&item).map_err(|why| format!("item {}{id}: {why}", items.len() + 1))?);
-            }
-        }
-        Ok(items)
-    };
+/// Reads one object, an array, or JSON Lines. The first bad item refuses them all.
+fn read_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, HttpRefusal> {
+    let parse = || parse_items(body, read);
     let items = if body.len() > LARGE { tokio::task::block_in_place(parse) } else { parse() };
-    items.map_err(|why| Refusal::new(StatusCode::BAD_REQUEST, format!("{why}. Nothing was stored.")))
+    items.map_err(|why| HttpRefusal::new(StatusCode::BAD_REQUEST, format!("{why}. Nothing was stored.")))
+}
+
+fn parse_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, String> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    if body.trim_ascii().is_empty() {
+        return Err("the body is empty; send one JSON object, an array or JSON Lines".to_owned());
+    }
+    let not_json = |number: usize, error| format!("item {number}: not JSON: {error}");
+    let mut items = Vec::new();
+    for document in serde_json::Deserializer::from_slice(body).into_iter::<&RawValue>() {
+        let document = document.map_err(|error| not_json(items.len() + 1, error))?;
+        // Items are parsed one at a time, so that a large array is never held as a tree.
+        let raw_items: Vec<&RawValue> =
+            serde_json::from_str(document.get()).unwrap_or_else(|_| vec![document]);
+        for raw in raw_items {
+            let number = items.len() + 1;
+            let item: Value = serde_json::from_str(raw.get()).map_err(|error| not_json(number, error))?;
+            let refusal = |why| match item["message_id"].as_str() {
+                Some(id) => format!("item {number} (message_id {}): {why}", clip(id, 100)),
+                None => format!("item {number}: {why}"),
+            };
+            items.push(read(&item).map_err(refusal)?);
+        }
+    }
+    Ok(items)
 }

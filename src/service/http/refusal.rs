@@ -8,12 +8,12 @@ use axum::{
 use serde_json::json;
 
 /// A refusal that names its cause and its cure.
-pub struct Refusal {
+pub struct HttpRefusal {
     pub status: StatusCode,
     pub message: String,
 }
 
-impl Refusal {
+impl HttpRefusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self { status, message: message.into() }
     }
@@ -23,7 +23,7 @@ impl Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpRefusal {
     fn into_response(self) -> Response {
         (self.status, Json(json!({ "error": { "message": self.message } }))).into_response()
     }

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{
     context::GatewayContext,
     gateway, preflight, records,
-    refusal::Refusal,
+    refusal::HttpRefusal,
     server,
     webhook::{self, WebhookContext},
 };
@@ -37,7 +37,7 @@ pub async fn serve_webhooks(context: WebhookContext, listener: TcpListener, shut
         routes = routes.route(spec.path, take);
     }
     let routes = routes.fallback(async || {
-        Refusal::new(StatusCode::NOT_FOUND, "no such route; Meta's webhooks go to /webhook")
+        HttpRefusal::new(StatusCode::NOT_FOUND, "no such route; Meta's webhooks go to /webhook")
     });
     server::serve(listener, routes.with_state(Arc::new(context)), &shutdown).await;
 }

@@ -1,13 +1,13 @@
 //! Accepting connections, within limits.
 
 use std::{
-    io::ErrorKind,
+    convert::Infallible,
+    io::{self, ErrorKind, Write},
     net::{SocketAddr, TcpListener},
     time::Duration,
 };
 
 use axum::Router;
-use futures_util::TryFutureExt;
 use hyper::{
     server::conn::http1,
     service::{Service, service_fn},
@@ -22,31 +22,33 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use super::limits::{ConnectionPool, SLOT};
 use crate::service::{error::StartError, shutdown::Shutdown};
 
-/// For a request's headers to arrive, and so also for an idle connection to be used again.
+/// How long a request's headers may take, and so also how long a connection may stay idle.
 const HEADERS_WITHIN: Duration = Duration::from_secs(30);
 const LONGEST_HEADERS: usize = 32 << 10;
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\ncontent-length: 21\r\n\r\ntoo many connections\n";
 
-/// `section` is the listener's name in the config.
+/// Listens on an address. `section` is the listener's name in the config.
 pub fn bind(section: &'static str, address: SocketAddr) -> Result<TcpListener, StartError> {
     // The usual soft limit of 1,024 files is below the connections allowed.
-    _ = getrlimit(Resource::RLIMIT_NOFILE)
-        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(16_384)), hard));
-    let listener =
-        TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
-    let listener = listener.map_err(|error| match error.kind() {
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(16_384)), hard);
+    }
+    let failed = |error: io::Error| match error.kind() {
         ErrorKind::AddrInUse => StartError::AddressInUse { section, address },
         _ => StartError::Listen { section, address, error },
-    })?;
+    };
+    let listener = TcpListener::bind(address).map_err(failed)?;
+    listener.set_nonblocking(true).map_err(failed)?;
     // The default backlog of 128 drops connections in a burst of redeliveries.
     _ = nix::sys::socket::listen(&listener, nix::sys::socket::Backlog::MAXCONN);
     Ok(listener)
 }
 
-/// Until the service stops, and then until the requests under way are answered.
+/// Serves until the service stops, and then until the requests under way are answered.
 pub async fn serve(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
     let Ok(listener) = tokio::net::TcpListener::from_std(listener) else { return };
-    let (pool, open) = (ConnectionPool::new(), GracefulShutdown::new());
+    let pool = ConnectionPool::new();
+    let open = GracefulShutdown::new();
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN).max_buf_size(LONGEST_HEADERS);
     let accepting = async {
@@ -56,15 +58,20 @@ pub async fn serve(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
                 continue;
             };
             let Some(slot) = pool.admit() else {
-                _ = stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY));
+                if let Ok(mut stream) = stream.into_std() {
+                    _ = stream.write(BUSY);
+                }
                 continue;
             };
             _ = stream.set_nodelay(true);
             let routes = TowerToHyperService::new(routes.clone());
             let service = service_fn(move |request| {
-                routes
-                    .call(request)
-                    .inspect_ok(|answer| SLOT.with(|slot| slot.answered(answer.status().is_success())))
+                let answer = routes.call(request);
+                async move {
+                    let Ok(answer) = answer.await;
+                    SLOT.with(|slot| slot.mark_answered(answer.status().is_success()));
+                    Ok::<_, Infallible>(answer)
+                }
             });
             tokio::spawn(slot.keep(open.watch(http.serve_connection(TokioIo::new(stream), service))));
         }

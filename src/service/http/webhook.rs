@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tracing::warn;
 
-use super::{body, refusal::Refusal};
+use super::{body, refusal::HttpRefusal};
 use crate::{
     domain::{records::Fact, rules::outage::Refusals, types::MINUTE},
     providers::Provider,
@@ -40,7 +40,7 @@ impl WebhookContext {
 }
 
 /// Answers the challenge with which Meta checks a new callback URL.
-pub async fn handshake(State(context): State<Arc<WebhookContext>>, uri: Uri) -> Result<String, Refusal> {
+pub async fn handshake(State(context): State<Arc<WebhookContext>>, uri: Uri) -> Result<String, HttpRefusal> {
     let query = |name| {
         form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
             .find(|(key, _)| key == name)
@@ -51,20 +51,18 @@ pub async fn handshake(State(context): State<Arc<WebhookContext>>, uri: Uri) -> 
     let right_token = ours
         .zip(query("hub.verify_token"))
         .is_some_and(|(ours, theirs)| signature::same_secret(ours.expose_secret(), &theirs));
-    match (right_token, query("hub.mode").as_deref(), query("hub.challenge")) {
-        (true, Some("subscribe"), Some(challenge)) => Ok(challenge.into_owned()),
-        (true, Some("subscribe"), None) => {
-            Err(Refusal::new(StatusCode::BAD_REQUEST, "hub.challenge is missing"))
-        }
-        _ => Err(Refusal::new(
-            StatusCode::FORBIDDEN,
-            "hub.mode must be subscribe, and hub.verify_token must equal webhook.verify_token",
-        )),
+    if !right_token || query("hub.mode").as_deref() != Some("subscribe") {
+        let why = "hub.mode must be subscribe, and hub.verify_token must equal webhook.verify_token";
+        return Err(HttpRefusal::new(StatusCode::FORBIDDEN, why));
+    }
+    match query("hub.challenge") {
+        Some(challenge) => Ok(challenge.into_owned()),
+        None => Err(HttpRefusal::new(StatusCode::BAD_REQUEST, "hub.challenge is missing")),
     }
 }
 
 /// Takes a provider's post.
-pub async fn take(context: &WebhookContext, provider: Provider, request: Request) -> Result<(), Refusal> {
+pub async fn take(context: &WebhookContext, provider: Provider, request: Request) -> Result<(), HttpRefusal> {
     let spec = provider.webhook();
     let (head, body) = request.into_parts();
     let body = body::read(body, LIMIT_MB).await?;
@@ -72,17 +70,17 @@ pub async fn take(context: &WebhookContext, provider: Provider, request: Request
     let secret = settings.config.providers.get(&provider);
     let Some(signature) = secret.and_then(|secret| secret.authenticate(spec.path, &head, &body.bytes)) else {
         note_bad_signature(context);
-        return Err(Refusal::new(StatusCode::UNAUTHORIZED, spec.auth.refusal()));
+        return Err(HttpRefusal::new(StatusCode::UNAUTHORIZED, spec.auth.refusal()));
     };
     context.refusals.lock().took_one();
     let signature = Bytes::copy_from_slice(signature.as_bytes());
     match context.journal.append_webhook(provider.journal_kind(), signature, body.bytes.clone()).await {
         Ok(_) => Ok(()),
-        Err(_) => Err(Refusal::cannot_store("cannot store this now")),
+        Err(_) => Err(HttpRefusal::cannot_store("cannot store this now")),
     }
 }
 
-/// Anyone can post here, so the log gets a line a minute at most.
+/// Counts a refused post. Anyone can post here, so the log gets a line a minute at most.
 fn note_bad_signature(context: &WebhookContext) {
     let now = now();
     let before = context.live.count_bad_signature(now);

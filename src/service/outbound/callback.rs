@@ -6,14 +6,14 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::target::{Target, back_off};
+use super::target::{PostTarget, back_off};
 use crate::{
     domain::{
         db::{
             Db,
             tables::{Endings, Place},
         },
-        records::{AttemptKind, HoldEnding, HoldReason, HoldState},
+        records::{HoldEnding, HoldReason, HoldState},
         types::{Position, Time},
     },
     service::clock::now,
@@ -21,47 +21,67 @@ use crate::{
 };
 
 const SIGNATURE_HEADER: &str = "x-holdover-signature-256";
+const POLL: Duration = Duration::from_millis(250);
 const PAGE: usize = 100;
 
+/// Returns the cursor that is past everything in this record.
 pub fn after(record: u64) -> Position {
     Position { record, item: u32::MAX }
 }
 
-pub(super) async fn run(target: Target, mut cursor: Position) {
+/// Posts to the callback until the service stops.
+pub async fn run(target: PostTarget, mut cursor: Position) {
     let context = &target.context;
     cursor = cursor.min(after(context.journal.acknowledged()));
-    let job = async {
-        let mut failures = 0;
-        loop {
-            let page = context.state.read_stale(|db| page(db, cursor)).unwrap_or_default();
-            let Some((_, oldest, _)) = page.first() else {
-                target.report(0, 0, None);
-                sleep(Duration::from_millis(250)).await;
-                continue;
-            };
-            let (lag, mut left, mut error) = (now() - *oldest, page.len() as u64, None);
-            for (position, _, body) in page {
-                error = post(&target, &body).await.err();
-                if error.is_some() {
-                    break;
-                }
-                (cursor, left, failures) = (position, left - 1, 0);
-            }
-            target.save(&cursor);
-            target.report(left, lag, error.clone());
-            if error.is_some() {
-                sleep(back_off(failures)).await;
-                failures += 1;
-            }
-        }
-    };
-    context.shutdown.run_until(job).await;
+    context.shutdown.run_until(post_endings(&target, &mut cursor)).await;
     target.save(&cursor);
 }
 
-fn page(db: &Db, after: Position) -> Vec<(Position, Time, Value)> {
-    let endings = db.scan::<Endings>(&(), Some(&Place::from(after)), PAGE).into_iter();
-    endings.map(|(place, ending)| (place.into(), ending.at, body(db, place.into(), &ending))).collect()
+/// Posts each ending in order, and moves the cursor past it.
+async fn post_endings(target: &PostTarget, cursor: &mut Position) {
+    let mut failures = 0;
+    loop {
+        let page = target.context.state.read_stale(|db| page(db, *cursor)).unwrap_or_default();
+        let Some(oldest) = page.first() else {
+            target.report(0, 0, None);
+            sleep(POLL).await;
+            continue;
+        };
+        let lag_seconds = now() - oldest.at;
+        let mut left = page.len() as u64;
+        let mut error = None;
+        for callback in page {
+            if let Err(why) = post(target, &callback.body).await {
+                error = Some(why);
+                break;
+            }
+            *cursor = callback.position;
+            left -= 1;
+            failures = 0;
+        }
+        target.save(cursor);
+        target.report(left, lag_seconds, error.clone());
+        if error.is_some() {
+            sleep(back_off(failures)).await;
+            failures += 1;
+        }
+    }
+}
+
+/// One ending that the backend has yet to be told of.
+struct PendingCallback {
+    position: Position,
+    at: Time,
+    body: Value,
+}
+
+fn page(db: &Db, after: Position) -> Vec<PendingCallback> {
+    let mut page = Vec::new();
+    for (place, ending) in db.scan::<Endings>(&(), Some(&Place::from(after)), PAGE) {
+        let position = place.into();
+        page.push(PendingCallback { position, at: ending.at, body: body(db, position, &ending) });
+    }
+    page
 }
 
 fn body(db: &Db, position: Position, ending: &HoldEnding) -> Value {
@@ -76,12 +96,13 @@ fn body(db: &Db, position: Position, ending: &HoldEnding) -> Value {
         "state": ending.state,
         "reason": ending.reason.map(HoldReason::name),
         "reached": matches!(ending.state, HoldState::Recovered | HoldState::Delivered),
-        "recovered_by": ending.recovered_by.map(|kind| if kind == AttemptKind::Retry { "retry" } else { "resend" }),
+        "recovered_by": ending.recovered_by,
     })
 }
 
-async fn post(target: &Target, body: &Value) -> Result<(), String> {
-    let (settings, body) = (target.context.settings.get(), body.to_string());
+async fn post(target: &PostTarget, body: &Value) -> Result<(), String> {
+    let settings = target.context.settings.get();
+    let body = body.to_string();
     let secret = &settings.config.callback.as_ref().ok_or("no callback is configured")?.secret;
     let signed = signature::sign(secret.expose_secret(), body.as_bytes());
     target.post("application/json", Some((SIGNATURE_HEADER, signed.as_bytes())), body.into()).await

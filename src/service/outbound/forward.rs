@@ -13,7 +13,7 @@ use tokio::{
 };
 use tracing::error;
 
-use super::target::{Target, back_off};
+use super::target::{PostTarget, back_off};
 use crate::{
     providers::Provider,
     service::{clock::now, journal_writer::JournalWriter},
@@ -89,7 +89,7 @@ impl ForwardQueue {
     }
 
     /// Reads the journal until there is something fresh to post, or nothing more to read.
-    fn refill(&mut self, target: &Target) {
+    fn refill(&mut self, target: &PostTarget) {
         let journal = &target.context.journal;
         while self.fresh.is_empty() && self.read < journal.tip().record {
             let Ok(found) = block_in_place(|| self.reader.read(journal.tip())) else { return };
@@ -116,7 +116,7 @@ impl ForwardQueue {
     }
 
     /// Returns the next webhook to post: one that is due again, or a new one if there is room to set it aside.
-    fn take(&mut self, target: &Target) -> Option<StoredPost> {
+    fn take(&mut self, target: &PostTarget) -> Option<StoredPost> {
         let failed = self.owed.values().filter(|owed| owed.failures > 0);
         let aside: usize = failed.map(|owed| owed.post.entry.body.len().max(LEAST_ASIDE_BYTES)).sum();
         let is_full = aside >= ASIDE_BYTES;
@@ -153,7 +153,7 @@ impl ForwardQueue {
         }
     }
 
-    fn report(&self, target: &Target, last_error: Option<&String>) {
+    fn report(&self, target: &PostTarget, last_error: Option<&String>) {
         let oldest = self.owed.values().next().map(|owed| &owed.post).or(self.fresh.front());
         let lag_seconds = oldest.map_or(0, |post| now() - post.entry.at);
         let unread = target.context.journal.tip().record.saturating_sub(self.read);
@@ -164,7 +164,7 @@ impl ForwardQueue {
 }
 
 /// Forwards to one target until the service stops.
-pub async fn run(target: Target, mut saved: ForwardCursor) {
+pub async fn run(target: PostTarget, mut saved: ForwardCursor) {
     let journal = &target.context.journal;
     // After a restore the journal is shorter than the cursor remembers.
     saved.read = saved.read.min(journal.acknowledged());
@@ -228,7 +228,7 @@ pub async fn run(target: Target, mut saved: ForwardCursor) {
 }
 
 /// Posts the body as it came, with the signature that it came with.
-async fn forward(target: &Target, StoredPost { provider, entry, .. }: StoredPost) -> Result<(), String> {
+async fn forward(target: &PostTarget, StoredPost { provider, entry, .. }: StoredPost) -> Result<(), String> {
     let spec = provider.webhook();
     let header = spec.auth.signature_header().filter(|_| !entry.note.is_empty());
     let signature = header.map(|name| (name, &entry.note[..]));

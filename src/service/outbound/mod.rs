@@ -10,7 +10,7 @@ mod target;
 use tokio::task::JoinSet;
 
 pub use self::target::{OutboundContext, is_cursor_file};
-use self::target::{Target, TargetRole, cursor_file};
+use self::target::{PostTarget, TargetRole, cursor_file};
 use super::error::StartError;
 use crate::{config::Config, store::folder::Folder};
 
@@ -18,12 +18,12 @@ use crate::{config::Config, store::folder::Folder};
 pub fn start(context: &OutboundContext, tasks: &mut JoinSet<()>) -> Result<(), StartError> {
     let settings = context.settings.get();
     for url in settings.config.webhook.iter().flat_map(|webhook| &webhook.forward_to) {
-        let target = Target::new(context, TargetRole::Forward, url)?;
+        let target = PostTarget::new(context, TargetRole::Forward, url)?;
         let cursor = target.resume(forward::ForwardCursor::after(context.journal.acknowledged()))?;
         tasks.spawn(forward::run(target, cursor));
     }
     if let Some(callback) = &settings.config.callback {
-        let target = Target::new(context, TargetRole::Callback, &callback.url)?;
+        let target = PostTarget::new(context, TargetRole::Callback, &callback.url)?;
         let cursor = target.resume(callback::after(context.journal.acknowledged()))?;
         tasks.spawn(callback::run(target, cursor));
     }

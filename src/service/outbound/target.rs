@@ -51,7 +51,7 @@ pub fn is_cursor_file(name: &str) -> bool {
     parts.is_some_and(|(role, url)| role.parse::<TargetRole>().is_ok() && url.parse::<NameHash>().is_ok())
 }
 
-pub struct Target {
+pub struct PostTarget {
     pub context: OutboundContext,
     http: reqwest::Client,
     url: Url,
@@ -60,7 +60,7 @@ pub struct Target {
     pub shown: String,
 }
 
-impl Target {
+impl PostTarget {
     pub fn new(context: &OutboundContext, role: TargetRole, url: &Url) -> Result<Self, StartError> {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
         let target = Self {

@@ -8,17 +8,19 @@ use crate::{
         },
         rules::identity,
     },
-    protocol::feed::{AuditEntry, ReadAudit},
+    protocol::feed::{AuditRow, ReadAudit},
 };
 
 const MOST_ENTRIES: usize = 1000;
 
-pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditEntry> {
+/// Returns a page of entries, newest first.
+pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
     let names = call
         .person
         .as_ref()
         .map(|who| identity::person_at(db, who).map_or_else(|| vec![who.clone()], |person| person.aliases));
-    let (mut entries, mut before) = (Vec::new(), call.before.map(Place::from));
+    let mut entries = Vec::new();
+    let mut before = call.before.map(Place::from);
     let limit = call.limit.min(MOST_ENTRIES);
     loop {
         let page = db.scan_back::<Audit>(before.as_ref(), limit);
@@ -27,7 +29,7 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditEntry> {
         for (place, entry) in page {
             let needed = entry.count > 0 && (call.recipients > 0 || names.is_some());
             let mut recipients =
-                needed.then(|| db.get::<AuditRecipients>(&place)).flatten().unwrap_or_default();
+                if needed { db.get::<AuditRecipients>(&place).unwrap_or_default() } else { Vec::new() };
             if let Some(names) = &names {
                 recipients.retain(|recipient| names.iter().any(|name| name.same_as(recipient)));
                 if recipients.is_empty() {
@@ -36,7 +38,7 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditEntry> {
             }
             recipients.truncate(call.recipients);
             let detail = crate::wording::audit_detail(&entry);
-            entries.push(AuditEntry {
+            entries.push(AuditRow {
                 position: place.into(),
                 at: entry.at,
                 user: entry.by.user,

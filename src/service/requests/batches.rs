@@ -8,11 +8,15 @@ use crate::{
             Db,
             tables::{Batches, Exported, Messages, Queue},
         },
-        records::{ApprovalKind, Wait},
+        records::{Batch, Lane, Wait},
         rules::{eligibility, identity, planner},
-        types::BatchId,
+        types::{BatchId, Time},
     },
-    protocol::{Fault, decide::RetryFile, holds::Batch},
+    protocol::{
+        Fault,
+        decide::RetryFile,
+        holds::{BatchKind, BatchRow},
+    },
     service::{
         clock::now,
         views::{hold::HoldPresenter, warnings::FILE_WARNINGS},
@@ -21,52 +25,50 @@ use crate::{
     wording::Explained,
 };
 
-pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<Batch> {
+/// Lists the batches with rows still to leave first, and then the newest.
+pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<BatchRow> {
     let db = presenter.db;
     let lanes = planner::lanes(db);
     let mut batches = db.all::<Batches>(&());
     batches.sort_by_key(|(id, batch)| Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at)));
     batches.truncate(limit);
-    let rate = u64::from(db.policy().send_rate.max(1));
-    let view = |(id, batch): (BatchId, crate::domain::records::Batch)| {
-        let standing = db.batch_progress(id);
-        let own = || lanes.iter().filter(move |(lane, _)| lane.batch == id);
-        let waits_for = own().min_by_key(|(_, due)| *due).map(|&(lane, due)| {
-            match presenter.lane_waits_for(lane, due, Wait::NotDue) {
-                Wait::Braked => format!("stopped itself: {}", batch.braked.as_deref().unwrap_or_default()),
-                reason => reason.meaning().into_owned(),
-            }
-        });
-        let last_due =
-            own().filter_map(|(lane, _)| db.last::<Queue>(lane)).map(|((_, due, _), _)| due.time()).max();
-        let all_out =
-            own().map(|(_, due)| (*due).max(presenter.now) + standing.waiting.div_ceil(rate) as i64).min();
-        Batch {
-            batch: id,
-            kind: match batch.kind {
-                ApprovalKind::Retry => "retry",
-                ApprovalKind::File => "file",
-                ApprovalKind::Resend { .. } => "resend",
-            }
-            .into(),
-            campaigns: batch.campaigns.iter().map(|campaign| db.text(*campaign)).collect(),
-            approved_by: batch.by.to_string(),
-            approved_at: batch.at,
-            rows: batch.rows,
-            waiting: standing.waiting,
-            in_flight: standing.in_flight,
-            delivered: standing.delivered,
-            capped: standing.capped,
-            failed: standing.failed,
-            dropped: batch.rows.saturating_sub(standing.waiting + standing.sent()),
-            waits_for,
-            finishes_at: last_due.max(all_out),
-        }
-    };
-    batches.into_iter().map(view).collect()
+    batches.into_iter().map(|(id, batch)| row(presenter, &lanes, id, &batch)).collect()
 }
 
-/// Leaves out anyone who must no longer get it, so a second copy is never worse than the first.
+/// `lanes` are those of every batch, each with the time at which its first row is due.
+fn row(presenter: &HoldPresenter<'_>, lanes: &[(Lane, Time)], id: BatchId, batch: &Batch) -> BatchRow {
+    let db = presenter.db;
+    let progress = db.batch_progress(id);
+    let own_lanes = || lanes.iter().filter(|(lane, _)| lane.batch == id);
+    let soonest = own_lanes().min_by_key(|(_, due)| *due);
+    let waits_for = soonest.map(|&(lane, due)| match presenter.lane_waits_for(lane, due, Wait::NotDue) {
+        Wait::Braked => format!("stopped itself: {}", batch.braked.as_deref().unwrap_or_default()),
+        wait => wait.meaning().into_owned(),
+    });
+    let last_due =
+        own_lanes().filter_map(|(lane, _)| db.last::<Queue>(lane)).map(|((_, due, _), _)| due.time()).max();
+    let seconds_to_send = progress.waiting.div_ceil(db.policy().send_rate.max(1).into()) as i64;
+    let all_sent = soonest.map(|(_, due)| presenter.now.max(*due) + seconds_to_send);
+    BatchRow {
+        batch: id,
+        kind: BatchKind::from(&batch.kind),
+        campaigns: batch.campaigns.iter().map(|campaign| db.text(*campaign)).collect(),
+        approved_by: batch.by.to_string(),
+        approved_at: batch.at,
+        rows: batch.rows,
+        waiting: progress.waiting,
+        in_flight: progress.in_flight,
+        delivered: progress.delivered,
+        capped: progress.capped,
+        failed: progress.failed,
+        dropped: batch.rows.saturating_sub(progress.waiting + progress.sent()),
+        waits_for,
+        finishes_at: last_due.max(all_sent),
+    }
+}
+
+/// Returns a retry file. It leaves out anyone who must no longer get the message, so that
+/// a second copy is never worse than the first.
 pub fn file(db: &Db, id: BatchId) -> Result<RetryFile, Fault> {
     let upload_by = db.get::<Batches>(&id).and_then(|batch| batch.upload_by);
     let upload_by = upload_by.ok_or_else(|| {
@@ -78,29 +80,23 @@ pub fn file(db: &Db, id: BatchId) -> Result<RetryFile, Fault> {
             "this file had to be uploaded by {at}. Its rows were checked too long ago to send now."
         )));
     }
-    let (mut rows, mut left_out) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut left_out = 0;
     for ((_, message), to) in db.all::<Exported>(&id) {
-        if identity::recipient_of(db, message).is_some_and(|person| {
-            person.hold(message).is_some_and(|hold| eligibility::still_belongs_in_file(hold, &to, now()))
-        }) {
-            rows.push((
-                to,
-                db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default(),
-            ));
+        let person = identity::recipient_of(db, message);
+        let hold = person.as_ref().and_then(|person| person.hold(message));
+        if hold.is_some_and(|hold| eligibility::still_belongs_in_file(hold, &to, now())) {
+            let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();
+            rows.push((to, data));
         } else {
             left_out += 1;
         }
     }
     rows.sort_by(|a, b| a.0.cmp(&b.0));
-    let changed = (left_out > 0).then(|| {
-        format!(
-            "{} left out: reached, opted out or capped again since the approval.",
-            counted(left_out, "person is", "people are")
-        )
-    });
-    Ok(RetryFile {
-        rows,
-        upload_by,
-        warnings: FILE_WARNINGS.map(str::to_owned).into_iter().chain(changed).collect(),
-    })
+    let mut warnings = Vec::from(FILE_WARNINGS.map(str::to_owned));
+    if left_out > 0 {
+        let people = counted(left_out, "person is", "people are");
+        warnings.push(format!("{people} left out: reached, opted out or capped again since the approval."));
+    }
+    Ok(RetryFile { rows, upload_by, warnings })
 }

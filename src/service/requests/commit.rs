@@ -1,79 +1,67 @@
-//! Acting on a preview, and resuming.
+//! Acting on a preview.
 
-use super::{plans::PlanStage, session::Session};
+use super::{
+    exclusions::{ExclusionCause, Exclusions},
+    plans::PlanStage,
+    session::ClientSession,
+};
 use crate::{
-    domain::{apply::Receipt, db::tables::Batches, records::Fact, rules::identity, types::BatchId},
-    protocol::{
-        Fault,
-        decide::{Outcome, Resume},
-        status::Severity,
+    domain::{
+        apply::Receipt,
+        db::tables::Batches,
+        records::Refusal,
+        rules::identity,
+        types::{BatchId, Key},
     },
-    wording::Explained,
+    protocol::{Fault, decide::CommitOutcome},
+    service::views::hold::HoldPresenter,
 };
 
-impl Session {
-    pub(super) fn commit(&self, id: BatchId) -> Result<Outcome, Fault> {
+impl ClientSession {
+    /// Records what a preview froze. A repeat returns the same outcome, and records nothing.
+    pub(super) fn commit(&self, id: BatchId) -> Result<CommitOutcome, Fault> {
         let context = &*self.context;
-        let Some(plan) = context.plans.find(id, &self.actor.user) else {
-            // The service may have restarted between acting and answering.
-            let done = context.state.read_current(|db| db.get::<Batches>(&id))?.map(|batch| Outcome {
-                batch: id,
-                done: batch.rows,
-                excluded: Vec::new(),
-            });
-            return done.ok_or_else(|| {
-                Fault::Refused(
-                    "this preview has expired, and nothing was done. Start again for a fresh one.".into(),
-                )
-            });
-        };
+        let Some(plan) = context.plans.find(id, &self.actor.user) else { return self.earlier_outcome(id) };
         let mut stage = plan.stage.lock();
-        let (fact, excluded) = match &*stage {
+        let (fact, mut excluded) = match &*stage {
             PlanStage::Done(outcome) => return Ok(outcome.clone()),
-            PlanStage::Frozen(fact, excluded) => (fact, excluded),
+            PlanStage::Frozen(fact, excluded) => (fact, excluded.clone()),
         };
-        let (mut done, mut excluded) = (0, excluded.clone());
-        if let Receipt::Acted { done: acted, skipped } = context.journal.append_and_apply(fact)? {
-            done = acted;
-            // Rows that were already leaving are in a cancellation, and were listed in its preview.
-            let surprises = (plan.rows.saturating_sub(done)) as usize;
-            let explained = context.state.read_current(|db| {
-                let presenter = context.presenter(db);
-                for (key, reason) in skipped.into_iter().take(surprises) {
-                    match identity::recipient_of(db, key)
-                        .as_ref()
-                        .and_then(|person| Some((person, person.hold(key)?)))
-                    {
-                        Some((person, hold)) => excluded.add(
-                            reason,
-                            &presenter.explain(hold, reason),
-                            person.hold_id(hold),
-                            hold.recipient.clone(),
-                        ),
-                        None => excluded.add(reason, &reason.meaning(), String::new(), None),
-                    }
-                }
-            });
+        let mut outcome = CommitOutcome { batch: id, done: 0, excluded: Vec::new() };
+        if let Receipt::Acted { done, mut skipped } = context.journal.append_and_apply(fact)? {
+            outcome.done = done;
+            // A cancellation also skips the rows that were already leaving, which its preview has listed.
+            skipped.truncate(plan.rows.saturating_sub(done) as usize);
+            let explained = context
+                .state
+                .read_current(|db| exclude_skipped(&context.presenter(db), &skipped, &mut excluded));
             explained.map_err(|_| Fault::pending())?;
         }
-        let outcome = Outcome { batch: id, done, excluded: excluded.groups() };
+        outcome.excluded = excluded.groups();
         *stage = PlanStage::Done(outcome.clone());
         Ok(outcome)
     }
 
-    /// Gives what still holds sending back.
-    pub(super) fn resume(&self, call: &Resume) -> Result<Vec<String>, Fault> {
-        self.record(Fact::Resumed {
-            by: self.actor.clone(),
-            skip_wait: call.skip_wait,
-            utility: call.utility,
-        })?;
-        self.context.state.catch_up().map_err(|_| Fault::pending())?;
-        let hinders =
-            ["account_restricted", "utility_restricted", "redeliveries", "restored", "clock", "daily_limit"];
-        let problems = self.context.status.now().problems.into_iter();
-        let left = problems
-            .filter(|problem| hinders.contains(&problem.kind.as_str()) && problem.severity != Severity::Note);
-        Ok(left.map(|problem| format!("{} {}", problem.what, problem.cure)).collect())
+    /// Answers from the state, since the service may have restarted between acting and answering.
+    fn earlier_outcome(&self, id: BatchId) -> Result<CommitOutcome, Fault> {
+        let Some(batch) = self.context.state.read_current(|db| db.get::<Batches>(&id))? else {
+            let why = "this preview has expired, and nothing was done. Start again for a fresh one.";
+            return Err(Fault::Refused(why.into()));
+        };
+        Ok(CommitOutcome { batch: id, done: batch.rows, excluded: Vec::new() })
+    }
+}
+
+/// Adds the holds that changed between the preview and the commit.
+fn exclude_skipped(presenter: &HoldPresenter<'_>, skipped: &[(Key, Refusal)], excluded: &mut Exclusions) {
+    for &(key, reason) in skipped {
+        if let Some(person) = identity::recipient_of(presenter.db, key)
+            && let Some(hold) = person.hold(key)
+        {
+            let cause = ExclusionCause::new(reason, presenter.explain(hold, reason));
+            excluded.add(cause, person.hold_id(hold), hold.recipient.clone());
+        } else {
+            excluded.add(reason.into(), String::new(), None);
+        }
     }
 }

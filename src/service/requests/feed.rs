@@ -1,6 +1,9 @@
 //! The feed, read from the journal on demand. A viewer therefore costs the webhooks nothing.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
 
 use super::session::RequestContext;
 use crate::{
@@ -13,8 +16,9 @@ use crate::{
         feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
     },
-    service::{decode, views::event::Described},
+    service::{decode, views::event::DescribedEvent},
     store::journal::{Kind, Record},
+    text::clip,
 };
 
 const MOST_EVENTS: usize = 5000;
@@ -28,13 +32,15 @@ fn unreadable(error: std::io::Error) -> Fault {
     Fault::Refused(format!("cannot read the journal: {error}"))
 }
 
-struct Search<'a> {
+/// A scan of the journal, in either direction, for one page of matching events.
+struct FeedSearch<'a> {
     db: &'a Db,
     filter: Filter,
     limit: usize,
     forwards: bool,
-    /// Only events strictly between these.
-    between: (Position, Position),
+    /// Only events strictly between these two are looked at.
+    after: Position,
+    before: Position,
     page: FeedPage,
     /// The last event looked at.
     reached: Option<Position>,
@@ -46,50 +52,60 @@ pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault
     context.state.read_current(|db| {
         // Later records are not applied yet, so which of their items are repeats is unknown.
         let end = Position { record: context.state.committed(), item: u32::MAX };
-        let (between, forwards) = match call.from {
-            FeedFrom::Newest { after } => ((after.unwrap_or_default().min(end), end), false),
-            FeedFrom::Before(before) => ((Position::default(), before.min(end)), false),
-            FeedFrom::After(after) => ((after.min(end), end), true),
+        let (after, before) = match call.from {
+            FeedFrom::Newest { after } => (after.unwrap_or_default().min(end), end),
+            FeedFrom::Before(before) => (Position::default(), before.min(end)),
+            FeedFrom::After(after) => (after.min(end), end),
         };
-        let page = FeedPage { first: between.0, last: between.1, ..FeedPage::default() };
+        let forwards = matches!(call.from, FeedFrom::After(_));
+        let page = FeedPage { first: after, last: before, ..FeedPage::default() };
         let limit = call.limit.clamp(1, MOST_EVENTS);
-        Search { db, filter, limit, forwards, between, page, reached: None, deadline: Instant::now() + WORK }
-            .run(context)
+        FeedSearch {
+            db,
+            filter,
+            limit,
+            forwards,
+            after,
+            before,
+            page,
+            reached: None,
+            deadline: Instant::now() + WORK,
+        }
+        .run(context)
     })?
 }
 
-impl Search<'_> {
+impl FeedSearch<'_> {
     fn run(mut self, context: &RequestContext) -> Result<FeedPage, Fault> {
-        let (low, high) = (self.between.0.record.max(1), self.between.1.record);
+        let low = self.after.record.max(1);
+        let high = self.before.record;
         let mut next = if self.forwards { low } else { high };
         while (low..=high).contains(&next) && !self.page.more {
             let mut history = context.history.lock();
             let Some((span, records)) =
                 history.segment_of(next, context.journal.tip()).map_err(unreadable)?
             else {
-                match history
-                    .first_record()
-                    .map_err(unreadable)?
-                    .filter(|first| self.forwards && *first > next)
-                {
-                    Some(first) => next = first,
-                    None => break,
+                match history.first_record().map_err(unreadable)? {
+                    Some(first) if self.forwards && first > next => next = first,
+                    _ => break,
                 }
                 continue;
             };
-            let within = &records[records.partition_point(|record| record.number < low)
-                ..records.partition_point(|record| record.number <= high)];
-            self.page.more = if self.forwards {
-                !within.iter().all(|record| self.visit(record))
-            } else {
-                !within.iter().rev().all(|record| self.visit(record))
-            };
+            let start = records.partition_point(|record| record.number < low);
+            let end = records.partition_point(|record| record.number <= high);
+            let within = records[start..end].iter();
+            let flow = if self.forwards { self.visit_all(within) } else { self.visit_all(within.rev()) };
+            self.page.more = flow.is_break();
             next = if self.forwards { span.end.max(next + 1) } else { span.start.saturating_sub(1) };
         }
-        match (self.reached.filter(|_| self.page.more), self.forwards) {
-            (Some(reached), true) => self.page.last = reached,
-            (Some(reached), false) => self.page.first = reached,
-            (None, _) => {}
+        if let Some(reached) = self.reached
+            && self.page.more
+        {
+            if self.forwards {
+                self.page.last = reached;
+            } else {
+                self.page.first = reached;
+            }
         }
         if !self.forwards {
             self.page.events.reverse();
@@ -97,11 +113,15 @@ impl Search<'_> {
         Ok(self.page)
     }
 
-    /// Says whether to go on.
-    fn visit(&mut self, record: &Record) -> bool {
-        if record.entry.kind == Kind::Fact {
-            return true;
+    fn visit_all<'r>(&mut self, records: impl Iterator<Item = &'r Record>) -> ControlFlow<()> {
+        for record in records.filter(|record| record.entry.kind != Kind::Fact) {
+            self.visit(record)?;
         }
+        ControlFlow::Continue(())
+    }
+
+    /// Adds a webhook's matching events to the page. It breaks once the page is full or the time is up.
+    fn visit(&mut self, record: &Record) -> ControlFlow<()> {
         let body = decode::text(&record.entry.body);
         let mut items: Vec<_> = (0..).zip(decode::items(record.entry.kind, &body)).collect();
         if !self.forwards {
@@ -110,28 +130,30 @@ impl Search<'_> {
         let mut repeats = None;
         for (item, found) in items {
             let position = Position { record: record.number, item };
-            if position <= self.between.0 || position >= self.between.1 {
+            if position <= self.after || position >= self.before {
                 continue;
             }
             if self.page.events.len() >= self.limit
                 || (self.reached.is_some() && Instant::now() > self.deadline)
             {
-                return false;
+                return ControlFlow::Break(());
             }
             self.reached = Some(position);
-            let mut event = Described::new(self.db, &found.event, position, record.entry.at);
-            if event.matches(&self.filter)
-                && !repeats
-                    .get_or_insert_with(|| self.db.get::<Repeats>(&record.number.into()).unwrap_or_default())
-                    .contains(&item)
-            {
+            let mut event = DescribedEvent::new(self.db, &found.event, position, record.entry.at);
+            if !event.matches(&self.filter) {
+                continue;
+            }
+            let repeats = repeats
+                .get_or_insert_with(|| self.db.get::<Repeats>(&record.number.into()).unwrap_or_default());
+            if !repeats.contains(&item) {
                 self.page.events.push(event.finish());
             }
         }
-        true
+        ControlFlow::Continue(())
     }
 }
 
+/// Returns the post that carried an event.
 pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fault> {
     let mut history = context.history.lock();
     let segment = history.segment_of(position.record, context.journal.tip()).map_err(unreadable)?;
@@ -147,6 +169,6 @@ pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fau
         .map_or(&*whole, |item| item.raw);
     let indented =
         serde_json::from_str::<serde_json::Value>(shown).and_then(|json| serde_json::to_string_pretty(&json));
-    let body = crate::text::clip(indented.as_deref().unwrap_or(shown), LONGEST_RAW).to_owned();
+    let body = clip(indented.as_deref().unwrap_or(shown), LONGEST_RAW).to_owned();
     Ok(RawEvent { body, bytes: entry.body.len() })
 }

@@ -18,7 +18,7 @@ use crate::{
     },
     service::{
         clock::now,
-        hold_index::{HoldQuery, PageStart},
+        hold_index::{HoldQuery, HoldVisibility, PageStart},
         views::timeline,
     },
     text::clip,
@@ -29,7 +29,7 @@ const SORTED_AT_ONCE: usize = 100_000;
 
 pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Fault> {
     let query = HoldQuery::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
-    let window = match &call.start {
+    let start = match &call.start {
         Start::First => PageStart::Offset(0),
         Start::Offset(offset) => PageStart::Offset(*offset),
         Start::Around { id, before, offset } => {
@@ -40,8 +40,8 @@ pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Faul
     let marked: Vec<Key> = call.marked.iter().map(|id| Key::of(id)).collect();
     context.state.read_current(|db| {
         let holds = context.state.holds();
-        let page = holds.page(&query, call.sort, call.descending, &window, call.limit.min(MOST_ROWS));
-        let marks = holds.match_each(&query, &marked);
+        let page = holds.page(&query, call.sort, call.descending, &start, call.limit.min(MOST_ROWS));
+        let marks = holds.visibility(&query, &marked);
         drop(holds);
         let presenter = context.presenter(db);
         let rows = page
@@ -55,12 +55,12 @@ pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Faul
             matched: page.matched,
             total: page.total,
             next: page.next,
-            marked_hidden: marks.iter().filter(|mark| **mark == (false, true)).count() as u64,
+            marked_hidden: marks.iter().filter(|mark| **mark == HoldVisibility::Hidden).count() as u64,
             marked_gone: call
                 .marked
                 .iter()
                 .zip(marks)
-                .filter(|(_, mark)| *mark == (false, false))
+                .filter(|(_, mark)| *mark == HoldVisibility::Gone)
                 .map(|(id, _)| id.clone())
                 .collect(),
         }
@@ -71,12 +71,12 @@ pub fn campaigns(context: &RequestContext) -> Result<Vec<HeldCampaign>, Fault> {
     context.state.read_current(|_| context.state.holds().campaigns(now()))
 }
 
-/// The hold with this key, and its person.
+/// Returns the hold with this key, and its person.
 pub fn listed(db: &Db, key: Key) -> Option<(Person, Hold)> {
     owned(db, &db.get::<Holds>(&key)?.owner, key)
 }
 
-/// These holds in the order in which they are stored, which is several times faster to read.
+/// Returns these holds in the order in which they are stored, which is several times faster to read.
 pub fn listed_in_any_order<'a>(db: &'a Db, keys: &'a [Key]) -> impl Iterator<Item = (Person, Hold)> + 'a {
     keys.chunks(SORTED_AT_ONCE).flat_map(move |keys| {
         // One person's holds stay in the order given.
@@ -95,7 +95,7 @@ fn owned(db: &Db, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
     Some((person, hold))
 }
 
-/// By the id of any of its capped messages.
+/// Finds a hold by the id of any of its capped messages.
 pub fn by_id(db: &Db, id: &str) -> Option<(Person, Hold)> {
     let key = Key::of(id.trim());
     let person = identity::recipient_of(db, key)?;
@@ -126,7 +126,8 @@ pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
 
 pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault> {
     context.state.read_current(|db| {
-        let (person, presenter) = (look_up(db, who)?, context.presenter(db));
+        let person = look_up(db, who)?;
+        let presenter = context.presenter(db);
         Ok(PersonDetail {
             recipient: person.address().cloned(),
             aliases: person.aliases.clone(),
@@ -141,7 +142,7 @@ pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault
     })?
 }
 
-/// A number with no country code is tried with each, and must fit only one known person.
+/// Finds a person. A number with no country code is tried with each code, and must fit only one person.
 fn look_up(db: &Db, who: &str) -> Result<Person, Fault> {
     let unknown = || Fault::Refused(format!("nothing is known of {}", clip(who, 140)));
     let written = who.trim().trim_start_matches("whatsapp:").replace('.', " ");
@@ -153,13 +154,14 @@ fn look_up(db: &Db, who: &str) -> Result<Person, Fault> {
     if let Some(person) = at(digits) {
         return Ok(person);
     }
-    let local = calling_codes().filter(|_| !written.starts_with('+'));
-    let mut found: Vec<Person> = local.filter_map(|code| at(&format!("{code}{digits}"))).collect();
-    match (found.pop(), found.is_empty()) {
-        (Some(person), true) => Ok(person),
-        (Some(_), false) => Err(Fault::Invalid(format!(
-            "{digits} fits people in several countries; add + and the country code"
-        ))),
-        (None, _) => Err(unknown()),
+    if written.starts_with('+') {
+        return Err(unknown());
     }
+    let mut found = calling_codes().filter_map(|code| at(&format!("{code}{digits}")));
+    let person = found.next().ok_or_else(unknown)?;
+    if found.next().is_some() {
+        let why = format!("{digits} fits people in several countries; add + and the country code");
+        return Err(Fault::Invalid(why));
+    }
+    Ok(person)
 }

@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 
 use super::{
     intake::campaign_name,
-    session::{RequestContext, Session},
+    session::{ClientSession, RequestContext},
 };
 use crate::{
     domain::{
@@ -33,33 +33,38 @@ use crate::{
     whatsapp::send,
 };
 
-impl Session {
+impl ClientSession {
     fn source(&self, name: &str) -> ImportedFile {
         ImportedFile { by: self.actor.clone(), name: clip(name, 200).to_owned() }
     }
 
     pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
-        let (context, campaign) = (&*self.context, campaign_name(&call.campaign)?);
+        let context = &*self.context;
+        let campaign = campaign_name(&call.campaign)?;
         if let Some(batch) = call.retry_of
             && context.state.read_current(|db| db.get::<Batches>(&batch))?.is_none()
         {
             return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
         }
-        let template = call.sendable.as_ref().map(|sendable| Named::find(context, sendable)).transpose()?;
-        let (mut outcome, mut rows) = (Imported::default(), Vec::new());
+        let template =
+            call.sendable.as_ref().map(|sendable| SentTemplate::find(context, sendable)).transpose()?;
+        let mut outcome = Imported::default();
+        let mut rows = Vec::new();
         for (index, row) in call.rows.into_iter().enumerate() {
             if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > now() + DAY) {
-                outcome.rejected.push((
-                    index,
-                    format!("its time, {at}, is in the future; check the order of day and month"),
-                ));
+                let why = format!("its time, {at}, is in the future; check the order of day and month");
+                outcome.rejected.push((index, why));
                 continue;
             }
-            let send = template.as_ref().map(|template| template.send(&row)).transpose();
-            outcome.warnings.extend(
-                send.as_ref().err().map(|why| (index, format!("{why}, so it can be retried only by file"))),
-            );
-            rows.push(ImportedRow { row, send: send.ok().flatten() });
+            let send = match template.as_ref().map(|template| template.send(&row)) {
+                Some(Ok(send)) => Some(send),
+                Some(Err(why)) => {
+                    outcome.warnings.push((index, format!("{why}, so it can be retried only by file")));
+                    None
+                }
+                None => None,
+            };
+            rows.push(ImportedRow { row, send });
         }
         outcome.imported = rows.len() as u64;
         let ImportReport { finished_at, failures_only, retry_of, .. } = call;
@@ -79,7 +84,9 @@ impl Session {
 
     pub(super) fn import_sends(&self, call: ImportSends) -> Result<Imported, Fault> {
         let campaign = call.campaign.as_deref().map(campaign_name).transpose()?;
-        let (mut outcome, mut sends, mut lines) = (Imported::default(), Vec::new(), Vec::new());
+        let mut outcome = Imported::default();
+        let mut sends = Vec::new();
+        let mut lines = Vec::new();
         for (index, item) in call.sends.iter().enumerate() {
             match send::read_registration(item) {
                 Ok(send) => {
@@ -90,16 +97,15 @@ impl Session {
             }
         }
         drop_passcodes(&self.context.state, &mut sends);
-        if let Receipt::Taken { already_known, conflicts } =
-            self.record(Fact::Sends { sends, file: Some(self.source(&call.source)) })?
-        {
-            (outcome.imported, outcome.already_known) =
-                ((lines.len() - conflicts.len()) as u64, already_known);
-            outcome.rejected.extend(
-                conflicts
-                    .into_iter()
-                    .map(|at| (lines[at], "this message_id is known with another request".into())),
-            );
+        let fact = Fact::Sends { sends, file: Some(self.source(&call.source)) };
+        if let Receipt::Taken { already_known, conflicts } = self.record(fact)? {
+            outcome.imported = (lines.len() - conflicts.len()) as u64;
+            outcome.already_known = already_known;
+            for conflict in conflicts {
+                outcome
+                    .rejected
+                    .push((lines[conflict], "this message_id is known with another request".into()));
+            }
             outcome.rejected.sort();
         }
         Ok(outcome)
@@ -109,14 +115,12 @@ impl Session {
         let context = &*self.context;
         let campaign =
             Bytes::from(call.campaign.as_deref().map(campaign_name).transpose()?.unwrap_or_default());
-        let (mut outcome, mut bodies) = (Imported::default(), Vec::new());
-        for (index, body) in call.bodies.iter().map(ToString::to_string).enumerate() {
-            let items = decode::items(Kind::Captured, &body);
-            match (&items[..], items.first().map(|item| &item.event.body)) {
-                ([_], Some(EventBody::Notification(_, Notification::Unreadable(why)))) => {
-                    outcome.rejected.push((index, why.clone()))
-                }
-                _ => bodies.push((items.len(), Bytes::from(body.clone()))),
+        let mut outcome = Imported::default();
+        let mut bodies = Vec::new();
+        for (index, body) in call.bodies.iter().enumerate() {
+            match CapturedBody::read(body.to_string()) {
+                Ok(body) => bodies.push(body),
+                Err(why) => outcome.rejected.push((index, why)),
             }
         }
         outcome.imported = bodies.len() as u64;
@@ -124,42 +128,64 @@ impl Session {
         let records = context.journal.wait(async |journal| {
             let append =
                 |body: &Bytes| journal.append_webhook(Kind::Captured, campaign.clone(), body.clone());
-            try_join_all(bodies.iter().map(|(_, body)| append(body))).await
+            try_join_all(bodies.iter().map(|body| append(&body.bytes))).await
         })?;
         outcome.already_known = context.state.read_current(|db| {
             let repeats = records
                 .iter()
                 .map(|record| db.get::<Repeats>(&(*record).into()).map_or(0, |repeats| repeats.len()));
-            repeats.zip(&bodies).filter(|(repeats, (items, _))| repeats == items).count() as u64
+            repeats.zip(&bodies).filter(|(repeats, body)| *repeats == body.items).count() as u64
         })?;
         Ok(outcome)
     }
 }
 
+/// A webhook from a file.
+struct CapturedBody {
+    bytes: Bytes,
+    items: usize,
+}
+
+impl CapturedBody {
+    /// Refuses a body of which nothing can be understood.
+    fn read(body: String) -> Result<Self, String> {
+        let items = decode::items(Kind::Captured, &body);
+        if let [only] = &items[..]
+            && let EventBody::Notification(_, Notification::Unreadable(why)) = &only.event.body
+        {
+            return Err(why.clone());
+        }
+        Ok(Self { items: items.len(), bytes: body.into() })
+    }
+}
+
 /// The template that a user says a report's rows were sent with.
-struct Named {
+struct SentTemplate {
     name: String,
     language: String,
     number: String,
     variables: Variables,
 }
 
-impl Named {
+impl SentTemplate {
     fn find(context: &RequestContext, sendable: &Sendable) -> Result<Self, Fault> {
         let number = context.state.read_current(|db| sending_number(db, sendable))??;
-        let (name, language) = (sendable.template.clone(), fold_language(&sendable.language));
+        let name = sendable.template.clone();
+        let language = fold_language(&sendable.language);
         let known = || {
             context.state.read_current(|db| {
                 db.template(TemplateRef::of(&name, &language), Some(NumberId::of(&number)))
             })
         };
         if known()?.is_none() {
-            for waba in context
+            let accounts = context
                 .state
-                .read_stale(|db| context.catalogue.accounts_of(db, Some(NumberId::of(&number))))?
-            {
-                let listed = context.catalogue.refresh(&waba, Some(&name), Age::Recent);
-                listed.map_err(|error| Fault::Refused(format!("could not look {name} up at Meta: {error}. Without --template, rows can be retried by file.")))?;
+                .read_stale(|db| context.catalogue.accounts_of(db, Some(NumberId::of(&number))))?;
+            for waba in accounts {
+                if let Err(error) = context.catalogue.refresh(&waba, Some(&name), Age::Recent) {
+                    let cure = "Without --template, rows can be retried by file.";
+                    return Err(Fault::Refused(format!("could not look {name} up at Meta: {error}. {cure}")));
+                }
             }
         }
         let content: Content = known()?.map(|template| template.content).ok_or_else(|| {
@@ -172,6 +198,7 @@ impl Named {
         Ok(Self { name, language, number, variables })
     }
 
+    /// Reconstructs the request that this row was sent with.
     fn send(&self, row: &ReportRow) -> Result<BusinessSend, String> {
         let filled = self
             .variables

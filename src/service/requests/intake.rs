@@ -1,6 +1,6 @@
 //! Campaigns' settings, and the suppression list.
 
-use super::session::Session;
+use super::session::ClientSession;
 use crate::{
     domain::{
         apply::Receipt,
@@ -22,11 +22,12 @@ use crate::{
 const PAGE: usize = 2000;
 const LONGEST_NOTE: usize = 1000;
 
+/// Checks a campaign's name, and returns it as it is stored.
 pub fn campaign_name(name: &str) -> Result<String, Fault> {
     check_campaign_name(name).map(str::to_owned).map_err(Fault::Invalid)
 }
 
-impl Session {
+impl ClientSession {
     pub(super) fn set_campaign(&self, call: SetCampaign) -> Result<(), Fault> {
         let SetCampaign { campaign, expires_at, clear_expiry, timezone, note, audience_size } = call;
         let note = note.map(|note| clip(note.trim(), LONGEST_NOTE).to_owned());
@@ -36,12 +37,17 @@ impl Session {
                 "nothing to set; give an offer end, a time zone, a note or an audience size".into(),
             ));
         }
-        self.record(Fact::CampaignSet { by: self.actor.clone(), campaign: campaign_name(&campaign)?, change })
-            .map(drop)
+        self.record(Fact::CampaignSet {
+            by: self.actor.clone(),
+            campaign: campaign_name(&campaign)?,
+            change,
+        })?;
+        Ok(())
     }
 
     pub(super) fn move_campaign(&self, call: MoveCampaign) -> Result<(), Fault> {
-        let (from, to) = (campaign_name(&call.from)?, campaign_name(&call.to)?);
+        let from = campaign_name(&call.from)?;
+        let to = campaign_name(&call.to)?;
         if from == to || to == UNREGISTERED {
             return Err(Fault::Invalid(format!("{from} cannot be moved to {to}; give another name")));
         }
@@ -56,30 +62,35 @@ impl Session {
                 "no campaign is called {from}; `holdover report` lists them"
             )));
         }
-        self.record(Fact::CampaignMoved { by: self.actor.clone(), from, to, since: call.since }).map(drop)
+        self.record(Fact::CampaignMoved { by: self.actor.clone(), from, to, since: call.since })?;
+        Ok(())
     }
 
+    /// Returns how many people were added or removed.
     pub(super) fn suppress(&self, call: Suppress) -> Result<u64, Fault> {
         let note = clip(call.note.trim(), LONGEST_NOTE).to_owned();
-        match self.record(Fact::Suppressed {
-            by: self.actor.clone(),
-            people: call.people,
-            remove: call.remove,
-            note,
-        })? {
+        let fact =
+            Fact::Suppressed { by: self.actor.clone(), people: call.people, remove: call.remove, note };
+        match self.record(fact)? {
             Receipt::Acted { done, .. } => Ok(done),
             _ => Ok(0),
         }
     }
 }
 
+/// Returns a page of the suppression list.
 pub fn suppressed(db: &Db, call: &ListSuppressed) -> SuppressedPage {
     let after = call.after.as_deref().and_then(Address::parse);
     let page = db.scan::<Suppressed>(&(), after.as_ref(), PAGE);
     let next = page.last().filter(|_| page.len() == PAGE).map(|(last, ())| last.to_string());
     let row = |(recipient, ()): (Address, ())| {
         let suppression = identity::person_at(db, &recipient)?.consent.suppressed?;
-        Some(intake::Suppressed { recipient, at: suppression.at, by: suppression.by, note: suppression.note })
+        Some(intake::SuppressedRow {
+            recipient,
+            at: suppression.at,
+            by: suppression.by,
+            note: suppression.note,
+        })
     };
     SuppressedPage { rows: page.into_iter().filter_map(row).collect(), next }
 }

@@ -2,8 +2,10 @@
 
 mod audit;
 mod batches;
+mod candidates;
 mod cohort;
 mod commit;
+mod controls;
 mod exclusions;
 mod feed;
 mod holds;
@@ -11,6 +13,7 @@ mod import;
 mod intake;
 mod plans;
 mod preview;
+mod preview_builder;
 mod report;
 mod resend;
 mod route;
@@ -20,5 +23,5 @@ mod workbench;
 
 pub use self::{
     plans::Plans,
-    session::{RequestContext, Session},
+    session::{ClientSession, RequestContext},
 };

@@ -11,14 +11,15 @@ use parking_lot::Mutex;
 use super::exclusions::Exclusions;
 use crate::{
     domain::{records::Fact, types::BatchId},
-    protocol::decide::Outcome,
+    protocol::decide::CommitOutcome,
 };
 
 const LIFE: Duration = Duration::from_secs(15 * 60);
 const MOST_PLANS: usize = 64;
 const MOST_ROWS: u64 = 1_000_000;
 
-pub struct Plan {
+/// What a preview showed, frozen until its user commits it.
+pub struct FrozenPlan {
     user: String,
     made: Instant,
     pub rows: u64,
@@ -27,33 +28,34 @@ pub struct Plan {
 
 pub enum PlanStage {
     Frozen(Fact, Exclusions),
-    Done(Outcome),
+    Done(CommitOutcome),
 }
 
-impl Plan {
+impl FrozenPlan {
     pub fn new(user: String, fact: Fact, rows: u64, excluded: Exclusions) -> Self {
         Self { user, made: Instant::now(), rows, stage: Mutex::new(PlanStage::Frozen(fact, excluded)) }
     }
 }
 
-/// Oldest first.
+/// A bounded cache of plans, oldest first.
 #[derive(Default)]
-pub struct Plans(Mutex<VecDeque<(BatchId, Arc<Plan>)>>);
+pub struct Plans(Mutex<VecDeque<(BatchId, Arc<FrozenPlan>)>>);
 
 impl Plans {
-    pub fn keep(&self, id: BatchId, plan: Plan) {
+    /// Keeps a plan, and drops the oldest ones to make room.
+    pub fn keep(&self, id: BatchId, plan: FrozenPlan) {
         let mut plans = self.0.lock();
         plans.retain(|(_, plan)| plan.made.elapsed() < LIFE);
-        while !plans.is_empty()
-            && (plans.len() >= MOST_PLANS
-                || plans.iter().map(|(_, kept)| kept.rows).sum::<u64>() + plan.rows > MOST_ROWS)
-        {
-            plans.pop_front();
+        let mut rows = plan.rows + plans.iter().map(|(_, kept)| kept.rows).sum::<u64>();
+        while plans.len() >= MOST_PLANS || rows > MOST_ROWS {
+            let Some((_, oldest)) = plans.pop_front() else { break };
+            rows -= oldest.rows;
         }
         plans.push_back((id, Arc::new(plan)));
     }
 
-    pub fn find(&self, id: BatchId, user: &str) -> Option<Arc<Plan>> {
+    /// Finds a plan that this user made, unless it has expired.
+    pub fn find(&self, id: BatchId, user: &str) -> Option<Arc<FrozenPlan>> {
         let plans = self.0.lock();
         plans
             .iter()

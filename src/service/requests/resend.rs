@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::session::RequestContext;
+use super::{exclusions::ExclusionCause, holds, session::RequestContext};
 use crate::{
     category::{self, Verdict},
     domain::{
@@ -21,11 +21,10 @@ use crate::{
         },
         types::{Address, Key, NumberId},
     },
-    protocol::{Fault, decide::Resend, templates::checkable},
-    service::{catalogue::Age, clock::now, views::problems},
+    protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
+    service::{catalogue::Age, clock::now, views::accounts},
     text::clip,
     whatsapp::send,
-    wording::Explained,
 };
 
 /// What an eligible row would send.
@@ -35,13 +34,39 @@ pub(super) struct RowContent {
     pub shown: Option<Content>,
 }
 
+/// The template as one sending number's account has it.
+struct UsableTemplate {
+    revision: u32,
+    variables: Variables,
+}
+
+/// For each sending number, the template, or why its account cannot send it.
+type TemplateByNumber = FxHashMap<Option<NumberId>, Result<UsableTemplate, Fault>>;
+
+/// What a capped message was sent with, from which a re-send's variables are filled.
+#[derive(Default)]
+pub struct OriginalValues {
+    /// The sender's own data about the message.
+    pub data: BTreeMap<String, String>,
+    /// The values of its template's variables.
+    pub variables: BTreeMap<String, String>,
+}
+
+impl OriginalValues {
+    pub fn of(db: &Db, hold: &Hold) -> Self {
+        let Some(message) = db.get::<Messages>(&hold.source) else { return Self::default() };
+        let variables = message.request.as_deref().map(send::values).unwrap_or_default();
+        Self { data: message.data, variables }
+    }
+}
+
+/// Fills in one utility template for each hold, and checks that every result still reads as utility.
 pub struct Resender {
     template: String,
     language: String,
     accept_unclear: Option<String>,
     values: FxHashMap<Address, BTreeMap<String, String>>,
-    /// For each sending number: the template's revision and variables, or why its account cannot send it.
-    by_number: FxHashMap<Option<NumberId>, Result<(u32, Variables), Fault>>,
+    by_number: TemplateByNumber,
     own: PersonalValues,
     accepted_any: bool,
 }
@@ -55,37 +80,10 @@ impl Resender {
                 "accepting an unclear verdict needs a reason, which is audited".into(),
             ));
         }
-        let numbers: BTreeMap<Option<NumberId>, Vec<String>> = context.state.read_stale(|db| {
-            let holds = holds
-                .iter()
-                .filter_map(|key| super::holds::listed(db, *key))
-                .filter(|(_, hold)| eligibility::allows(hold, Verb::Resend).is_ok());
-            let numbers: BTreeSet<_> = holds.map(|(_, hold)| hold.number).collect();
-            numbers.into_iter().map(|number| (number, context.catalogue.accounts_of(db, number))).collect()
-        })?;
         let language = fold_language(&resend.language);
-        let mut live: BTreeMap<&str, Vec<Template>> = BTreeMap::new();
-        for waba in numbers.values().flatten().collect::<BTreeSet<_>>() {
-            let listed = context.catalogue.refresh(waba, Some(&resend.template), Age::Fresh);
-            let listed = listed.map_err(|error| {
-                Fault::Refused(format!(
-                    "could not check {} with Meta, so nothing is sent: {error}",
-                    resend.template
-                ))
-            })?;
-            live.insert(
-                waba,
-                listed.into_iter().filter(|template| template.name == resend.template).collect(),
-            );
-        }
-        let by_number: FxHashMap<_, _> = context.state.read_current(|db| {
-            let check = |number, accounts: &[String]| {
-                let listed: Vec<&Template> = accounts.iter().flat_map(|waba| &live[waba.as_str()]).collect();
-                check_template(db, &resend, &language, number, &listed)
-            };
-            numbers.iter().map(|(number, accounts)| (*number, check(*number, accounts))).collect()
-        })?;
-        if let Some(Err(fault)) = by_number.values().next().filter(|_| by_number.values().all(Result::is_err))
+        let by_number = check_with_meta(context, &resend, &language, holds)?;
+        if by_number.values().all(Result::is_err)
+            && let Some(Err(fault)) = by_number.values().next()
         {
             return Err(fault.clone());
         }
@@ -101,26 +99,21 @@ impl Resender {
         })
     }
 
-    /// The message for one person, or why they are left out.
-    pub fn fill(&mut self, db: &Db, person: &Person, hold: &Hold) -> Result<RowContent, (Refusal, String)> {
-        let checked = self
-            .by_number
-            .get(&hold.number)
-            .ok_or((Refusal::Changed, Refusal::Changed.meaning().into_owned()))?;
-        let (revision, variables) =
-            checked.as_ref().map_err(|fault| (Wait::TemplateUnavailable.into(), fault.to_string()))?;
-        let registered = db.get::<Messages>(&hold.source);
-        let original = registered
-            .as_ref()
-            .and_then(|known| known.request.as_deref())
-            .map(send::values)
-            .unwrap_or_default();
-        let data = registered.map(|known| known.data).unwrap_or_default();
+    /// Returns the message for one person, or why they are left out.
+    pub fn fill(&mut self, db: &Db, person: &Person, hold: &Hold) -> Result<RowContent, ExclusionCause> {
+        let UsableTemplate { revision, variables } = match self.by_number.get(&hold.number) {
+            Some(Ok(template)) => template,
+            Some(Err(fault)) => {
+                return Err(ExclusionCause::new(Wait::TemplateUnavailable.into(), fault.to_string()));
+            }
+            None => return Err(Refusal::Changed.into()),
+        };
+        let original = OriginalValues::of(db, hold);
         let row = person.aliases.iter().find_map(|alias| self.values.get(&alias.canonical()));
-        let sources = ValueSources { row, data: &data, original: &original };
+        let sources = ValueSources { row, data: &original.data, original: &original.variables };
         let filled = variables.fill(sources).map_err(|error| match error {
-            FillError::Missing(why) => (Refusal::MissingValue, why),
-            FillError::Invalid(why) => (Refusal::InvalidValue, why),
+            FillError::Missing(why) => ExclusionCause::new(Refusal::MissingValue, why),
+            FillError::Invalid(why) => ExclusionCause::new(Refusal::InvalidValue, why),
         })?;
         let judgement = category::judge(&checkable(&filled.shown));
         match judgement.verdict {
@@ -131,13 +124,11 @@ impl Resender {
                     "unclear whether this is utility. {} If you are sure, accept it with a reason.",
                     judgement.summary()
                 );
-                return Err((Refusal::Unclear, why));
+                return Err(ExclusionCause::new(Refusal::Unclear, why));
             }
-            verdict => {
-                return Err((
-                    Refusal::NotUtility,
-                    format!("filled in, it reads as {}. {}", verdict.name(), judgement.summary()),
-                ));
+            verdict @ (Verdict::Marketing | Verdict::Authentication) => {
+                let why = format!("filled in, it reads as {}. {}", verdict.name(), judgement.summary());
+                return Err(ExclusionCause::new(Refusal::NotUtility, why));
             }
         }
         self.own.add(person.holds[0].key, variables.fields(&sources));
@@ -148,62 +139,98 @@ impl Resender {
         })
     }
 
+    /// Refuses a batch whose messages would not be personal enough to count as utility.
     pub fn check_batch(&self) -> Result<(), Fault> {
         let why = "these people would all get the same details. A re-send to several people needs a value that is each \
                    one's own, such as an order number, and a name is not enough. Use {field} from the sends' data, or a values file.";
         if self.own.suffice() { Ok(()) } else { Err(Fault::Refused(why.into())) }
     }
 
-    pub fn into_sending(self) -> ApprovalKind {
+    pub fn into_approval_kind(self) -> ApprovalKind {
         let accepted_unclear = self.accept_unclear.filter(|_| self.accepted_any);
         ApprovalKind::Resend { template: self.template, language: self.language, accepted_unclear }
     }
 }
 
-/// `listed` is what Meta has just said of the template's name in this number's account.
+/// Lists the template afresh in each account that these holds would be sent from.
+fn check_with_meta(
+    context: &RequestContext,
+    resend: &Resend,
+    language: &str,
+    keys: &[Key],
+) -> Result<TemplateByNumber, Fault> {
+    let name = &resend.template;
+    let accounts_by_number: BTreeMap<Option<NumberId>, Vec<String>> = context.state.read_stale(|db| {
+        let holds = keys.iter().filter_map(|key| holds::listed(db, *key)).map(|(_, hold)| hold);
+        let allowed = holds.filter(|hold| eligibility::allows(hold, Verb::Resend).is_ok());
+        let numbers: BTreeSet<_> = allowed.map(|hold| hold.number).collect();
+        numbers.into_iter().map(|number| (number, context.catalogue.accounts_of(db, number))).collect()
+    })?;
+    let wabas: BTreeSet<&String> = accounts_by_number.values().flatten().collect();
+    let mut listings = BTreeMap::new();
+    for waba in wabas {
+        let mut listed = context.catalogue.refresh(waba, Some(name), Age::Fresh).map_err(|error| {
+            Fault::Refused(format!("could not check {name} with Meta, so nothing is sent: {error}"))
+        })?;
+        listed.retain(|template| template.name == *name);
+        listings.insert(waba, listed);
+    }
+    context.state.read_current(|db| {
+        let mut by_number = TemplateByNumber::default();
+        for (number, wabas) in &accounts_by_number {
+            let listed: Vec<&Template> = wabas.iter().flat_map(|waba| &listings[waba]).collect();
+            by_number.insert(*number, check_template(db, resend, language, *number, &listed));
+        }
+        by_number
+    })
+}
+
+/// Checks that this number may send the template as utility. `listed` is what Meta has just said
+/// of the template's name in this number's account.
 fn check_template(
     db: &Db,
     resend: &Resend,
     language: &str,
     number: Option<NumberId>,
     listed: &[&Template],
-) -> Result<(u32, Variables), Fault> {
+) -> Result<UsableTemplate, Fault> {
     let name = &resend.template;
     if send_checks::restriction(db, number, AttemptKind::Resend, now()).is_some() {
-        let worst = problems::standing_behind(db, number, now()).into_iter().next();
-        return Err(Fault::Refused(
-            worst.map(|problem| format!("{} {}", problem.what, problem.cure)).unwrap_or_default(),
-        ));
+        let problems = accounts::problems_behind(db, number, now());
+        return Err(Fault::Refused(problems.first().map(Problem::with_cure).unwrap_or_default()));
     }
-    let live = listed.iter().filter(|template| template.language == language);
-    let (Some(_), Some(entry)) =
-        (live.clone().next(), db.catalogue_entry(TemplateRef::of(name, language), number))
-    else {
-        let others: Vec<&str> = listed.iter().map(|template| template.language.as_str()).collect();
-        let cure = if others.is_empty() {
-            "`holdover templates` lists them".into()
-        } else {
-            format!("it exists in {}", others.join(", "))
-        };
-        return Err(Fault::Refused(format!(
-            "Meta has no template {name} in {language} for this account; {cure}"
-        )));
-    };
+    let live: Vec<&Template> =
+        listed.iter().copied().filter(|template| template.language == language).collect();
+    if live.is_empty() {
+        return Err(no_such_template(name, language, listed));
+    }
+    let entry = db
+        .catalogue_entry(TemplateRef::of(name, language), number)
+        .ok_or_else(|| no_such_template(name, language, listed))?;
     // A webhook may know of a change that the listing does not show yet.
     let template = entry.current(name, language);
-    if let Some(why) = live.copied().chain([&template]).find_map(send_checks::utility_refusal) {
+    if let Some(why) = live.into_iter().chain([&template]).find_map(send_checks::utility_refusal) {
         return Err(Fault::Refused(why));
     }
     let judgement = category::judge(&checkable(&template.content));
     if matches!(judgement.verdict, Verdict::Marketing | Verdict::Authentication) {
-        let (verdict, why) = (judgement.verdict.name(), judgement.summary());
+        let verdict = judgement.verdict.name();
+        let why = judgement.summary();
         return Err(Fault::Refused(format!(
             "{name} reads as {verdict}, whatever Meta calls it today. {why} Pick or write another template."
         )));
     }
-    Ok((
-        entry.revision,
-        Variables::bind(&template.content, &resend.vars)
-            .map_err(|why| Fault::Refused(format!("{name}: {why}")))?,
-    ))
+    let variables = Variables::bind(&template.content, &resend.vars)
+        .map_err(|why| Fault::Refused(format!("{name}: {why}")))?;
+    Ok(UsableTemplate { revision: entry.revision, variables })
+}
+
+fn no_such_template(name: &str, language: &str, listed: &[&Template]) -> Fault {
+    let others: Vec<&str> = listed.iter().map(|template| template.language.as_str()).collect();
+    let cure = if others.is_empty() {
+        "`holdover templates` lists them".into()
+    } else {
+        format!("it exists in {}", others.join(", "))
+    };
+    Fault::Refused(format!("Meta has no template {name} in {language} for this account; {cure}"))
 }

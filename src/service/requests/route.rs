@@ -1,13 +1,13 @@
 //! Which function answers each request.
 
-use super::{audit, batches, cohort, feed, holds, intake, report, session::Session, templates};
+use super::{audit, batches, cohort, feed, holds, intake, report, session::ClientSession, templates};
 use crate::{
-    domain::records::Fact,
     protocol::{Fault, Reply, Request, Role},
-    service::{maintenance, views::status},
+    service::{clock::now, maintenance, views::accounts},
 };
 
-impl Session {
+impl ClientSession {
+    /// Carries out a request that `role` is allowed to make.
     pub fn answer(&mut self, request: Request, role: Role) -> Result<Reply, Fault> {
         let context = &*self.context;
         Ok(match request {
@@ -16,7 +16,10 @@ impl Session {
                 Reply::Watch(context.status.on_change(call.revision, &context.shutdown).into())
             }
             Request::GetAccounts(_) => Reply::GetAccounts(
-                context.state.read_current(|db| status::accounts(&context.catalogue, db))?.into(),
+                context
+                    .state
+                    .read_current(|db| accounts::list(db, context.catalogue.accounts(db), now()))?
+                    .into(),
             ),
             Request::ReadFeed(call) => Reply::ReadFeed(feed::read(context, &call)?.into()),
             Request::GetRawEvent(call) => Reply::GetRawEvent(feed::raw(context, call.position)?.into()),
@@ -35,9 +38,7 @@ impl Session {
             }
             Request::GetPreview(call) => Reply::GetPreview(self.preview(*call)?.into()),
             Request::Commit(call) => Reply::Commit(self.commit(call.plan)?.into()),
-            Request::Pause(_) => {
-                Reply::Pause(self.record(Fact::Paused { by: self.actor.clone() }).map(drop)?.into())
-            }
+            Request::Pause(_) => Reply::Pause(self.pause()?.into()),
             Request::Resume(call) => Reply::Resume(self.resume(&call)?.into()),
             Request::ListTemplates(call) => {
                 Reply::ListTemplates(templates::list(context, call.refresh)?.into())

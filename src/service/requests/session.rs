@@ -50,14 +50,14 @@ impl RequestContext {
 }
 
 /// One connection.
-pub struct Session {
+pub struct ClientSession {
     pub(super) context: Arc<RequestContext>,
     pub(super) actor: Actor,
     /// The preflight that is under way. Its parts all come over one connection.
     pub(super) preflight: Option<Run>,
 }
 
-impl Session {
+impl ClientSession {
     pub fn new(context: Arc<RequestContext>, actor: Actor) -> Self {
         Self { context, actor, preflight: None }
     }

@@ -1,6 +1,6 @@
 //! Listing the catalogue with each template's risk, and submitting a draft for review.
 
-use super::session::{RequestContext, Session};
+use super::session::{ClientSession, RequestContext};
 use crate::{
     category::{self, Judgement, Verdict},
     domain::{
@@ -41,15 +41,14 @@ pub fn list(context: &RequestContext, refresh: bool) -> Result<TemplateList, Fau
             row.template.language.clone(),
         )
     });
-    let FullListing { succeeded_at: listed_at, failure } = context.catalogue.full_listing();
-    Ok(TemplateList {
-        templates,
-        listed_at,
-        could_not_check: failure.or((!has_token).then(|| "no meta.access_token is set".into())),
-    })
+    let FullListing { succeeded_at: listed_at, mut failure } = context.catalogue.full_listing();
+    if failure.is_none() && !has_token {
+        failure = Some("no meta.access_token is set".into());
+    }
+    Ok(TemplateList { templates, listed_at, could_not_check: failure })
 }
 
-/// The templates of the accounts that `wanted` picks, apart from deleted ones.
+/// Returns the templates of the accounts that `wanted` picks, apart from deleted ones.
 pub fn rows(db: &Db, wanted: impl Fn(WabaId) -> bool) -> Vec<TemplateRow> {
     let entries = db.all::<Templates>(&()).into_iter().filter(|((_, waba), _)| wanted(*waba));
     entries
@@ -69,6 +68,7 @@ pub fn row(db: &Db, key: TemplateRef, waba: WabaId, entry: &CatalogueEntry) -> T
     }
 }
 
+/// Returns why a template endangers the account, if it does.
 fn risk(db: &Db, template: &Template, left_utility_at: Option<Time>, check: &Judgement) -> Option<Risk> {
     let risk = |level, why: String, remedy: &str| Some(Risk { level, why, remedy: remedy.to_owned() });
     let is_mixed = || {
@@ -128,7 +128,7 @@ fn risk(db: &Db, template: &Template, left_utility_at: Option<Time>, check: &Jud
     }
 }
 
-impl Session {
+impl ClientSession {
     pub(super) fn submit_template(&self, call: SubmitTemplate) -> Result<TemplateRow, Fault> {
         let context = &*self.context;
         let waba = context.state.read_current(|db| account_for(context, db, &call))??;
@@ -141,24 +141,24 @@ impl Session {
             context.catalogue.submit(&waba, submission(&call.draft, call.category, &call.examples));
         let template =
             submitted.map_err(|error| Fault::Refused(format!("the draft was not taken: {error}")))?;
-        let key = (TemplateRef::of(&template.name, &template.language), WabaId::of(&waba));
+        let key = TemplateRef::of(&template.name, &template.language);
+        let account = WabaId::of(&waba);
         let Template { name, language, status, category, .. } = &template;
         let detail = format!(
             "submitted {name} ({language}) as {}; Meta answered {status}, {category}{accepted}",
             call.category
         );
-        self.record(Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail })
-            .and_then(|_| {
-                context
-                    .state
-                    .read_current(|db| row(db, key.0, key.1, &db.get::<Templates>(&key).unwrap_or_default()))
-            })
-            .map_err(|why| {
-                Fault::Unsure(format!("Meta has the template, so do not submit it again. Here: {why}"))
-            })
+        let unsure =
+            |why| Fault::Unsure(format!("Meta has the template, so do not submit it again. Here: {why}"));
+        let fact = Fact::Submitted { by: self.actor.clone(), waba, template: Box::new(template), detail };
+        self.record(fact).map_err(unsure)?;
+        let stored =
+            |db: &Db| row(db, key, account, &db.get::<Templates>(&(key, account)).unwrap_or_default());
+        context.state.read_current(stored).map_err(unsure)
     }
 }
 
+/// Returns the account to submit to, unless Meta would take no such template from it.
 fn account_for(context: &RequestContext, db: &Db, call: &SubmitTemplate) -> Result<String, Fault> {
     let waba = match (&call.waba_id, &context.catalogue.accounts(db)[..]) {
         (Some(waba), _) | (None, [waba]) => waba.clone(),
@@ -175,7 +175,7 @@ fn account_for(context: &RequestContext, db: &Db, call: &SubmitTemplate) -> Resu
     Ok(waba)
 }
 
-/// Refuses to call a promotion utility, and gives what the audit entry should add.
+/// Refuses to call a promotion utility, and returns what the audit entry should add.
 fn check_claim(call: &SubmitTemplate) -> Result<String, Fault> {
     let judgement = category::judge(&checkable(&call.draft.content().with_values(&call.examples)));
     let reason = call.accept_unclear.as_deref().map(str::trim).filter(|why| !why.is_empty());

@@ -1,22 +1,16 @@
-//! Health at a glance, and the accounts.
+//! Health at a glance.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use super::problems;
+use super::{accounts, service_problems, state_problems};
 use crate::{
-    domain::{
-        db::{
-            Db,
-            tables::{self, Numbers},
-        },
-        records::{Counter, Quality},
-        rules::daily_limit,
-        types::WabaId,
+    domain::{db::Db, records::Counter},
+    protocol::{
+        problem::Problem,
+        status::{SendingStatus, Status},
     },
-    protocol::status::{Account, Accounts, Number, SendingStatus, Status},
     service::{
         blocking::Blocking,
-        catalogue::Catalogue,
         clock::{ClockCheck, now},
         journal_writer::JournalWriter,
         live_status::LiveStatus,
@@ -29,8 +23,6 @@ use crate::{
 
 const SETTLE_FOR: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_secs(2);
-/// The kinds of problem under which approved rows cannot leave until someone acts.
-const HALTING: [&str; 5] = ["halted", "braked", "account_restricted", "storage_failing", "clock"];
 
 /// Puts together the status that the console, `holdover status`, the metrics and the alerts show.
 #[derive(Clone)]
@@ -66,8 +58,13 @@ impl StatusReporter {
         let counts = self.live.counts();
         let feed = self.live.feed();
         let addresses = self.live.addresses();
-        let problems =
-            problems::of_service(&self.folder, &self.journal, &self.state, &self.clock, &self.live, now);
+        let problems = [
+            service_problems::of_storage(&self.folder, &self.journal, &self.state),
+            service_problems::of_clock(&self.clock),
+            service_problems::of_webhooks(&self.live, now),
+            service_problems::of_sends(&self.live, &self.state),
+        ]
+        .concat();
         let holds = self.state.holds();
         let mut status = Status {
             backlog,
@@ -90,67 +87,32 @@ impl StatusReporter {
             ..Status::default()
         };
         drop(holds);
-        let paused = self.state.read_stale(|db| {
-            [status.events, status.duplicates, status.unreadable] =
-                [Counter::Events, Counter::Duplicates, Counter::Unreadable].map(|counter| db.count(counter));
-            let owners = db.wabas_with_numbers();
-            let ours: Vec<WabaId> = self
-                .settings
-                .get()
-                .config
-                .meta
-                .waba_ids
-                .iter()
-                .map(|waba| WabaId::of(waba))
-                .chain(owners)
-                .collect();
-            status.problems.extend(problems::of_state(db, &ours, now));
-            status.problems.extend(problems::of_templates(db, now));
-            db.controls().paused.is_some()
-        });
+        // If the state cannot be read, the problems above say why.
+        _ = self.state.read_stale(|db| self.add_from_state(db, &mut status));
         status.problems.sort_by_key(|problem| problem.severity);
-        let has = |kind: &str| status.problems.iter().find(|problem| problem.kind == kind);
-        status.sending = if HALTING.iter().any(|kind| has(kind).is_some()) {
-            SendingStatus::Halted
-        } else if paused == Ok(true) || has("rebuilding").is_some() {
-            SendingStatus::Paused
-        } else {
-            SendingStatus::Running
-        };
-        let worst = ["account_restricted", "utility_restricted", "utility_warning"].into_iter().find_map(has);
-        status.standing = worst
-            .and_then(|problem| problem.subject.split_once(' '))
-            .map_or("good", |(_, words)| words)
-            .to_owned();
+        status.sending = sending_status(&status.problems);
         status
+    }
+
+    fn add_from_state(&self, db: &Db, status: &mut Status) {
+        status.events = db.count(Counter::Events);
+        status.duplicates = db.count(Counter::Duplicates);
+        status.unreadable = db.count(Counter::Unreadable);
+        let of_accounts =
+            accounts::problems_of_ours(db, &self.settings.get().config.meta.waba_ids, status.now);
+        status.standing = accounts::worst_standing(&of_accounts);
+        status.problems.extend(state_problems::of_sending(db, status.now));
+        status.problems.extend(of_accounts.into_iter().map(|found| found.problem));
+        status.problems.extend(state_problems::of_templates(db, status.now));
     }
 }
 
-pub fn accounts(catalogue: &Catalogue, db: &Db) -> Accounts {
-    let (now, numbers) = (now(), db.all::<Numbers>(&()));
-    let heard_of =
-        db.all::<tables::Accounts>(&()).into_iter().map(|(waba, _)| waba).chain(db.wabas_with_numbers());
-    let ids: BTreeSet<String> = heard_of.map(|waba| db.text(waba)).chain(catalogue.accounts(db)).collect();
-    let account = |waba_id: String| {
-        let waba = WabaId::of(&waba_id);
-        let account = db.get::<tables::Accounts>(&waba).unwrap_or_default();
-        let own = numbers.iter().filter(|(_, number)| number.waba() == Some(waba));
-        Account {
-            waba_id,
-            standing: problems::standing(db, waba, &account, now),
-            numbers: own
-                .map(|(id, number)| Number {
-                    id: db.text(*id),
-                    display: number.display.clone(),
-                    quality: number.quality.as_ref().map(Quality::to_string),
-                })
-                .collect(),
-            alerts: account.alerts.into_iter().rev().map(|alert| (alert.at, alert.text)).collect(),
-        }
-    };
-    Accounts {
-        accounts: ids.into_iter().map(account).collect(),
-        daily_limit: daily_limit::limit(db),
-        reached_last_24h: daily_limit::reached_last_24h(db, now),
+fn sending_status(problems: &[Problem]) -> SendingStatus {
+    if problems.iter().any(|problem| problem.kind.halts_sending()) {
+        SendingStatus::Halted
+    } else if problems.iter().any(|problem| problem.kind.pauses_sending()) {
+        SendingStatus::Paused
+    } else {
+        SendingStatus::Running
     }
 }

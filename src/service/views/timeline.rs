@@ -3,7 +3,9 @@
 use crate::{
     domain::{
         db::{Db, tables::Batches},
-        records::{ApprovalKind, AttemptKind, AttemptStatus, Decided, Message, MessageFailure, Person},
+        records::{
+            ApprovalKind, AttemptKind, AttemptStatus, Batch, Decided, Message, MessageFailure, Person,
+        },
         types::{CampaignId, Key, Time, error_codes},
     },
     protocol::holds::Moment,
@@ -11,108 +13,155 @@ use crate::{
     wording::Explained,
 };
 
+/// Returns a person's timeline. Moments in the same second stay in the order of cause and effect.
 pub fn of(db: &Db, person: &Person) -> Vec<Moment> {
-    let mut moments = Vec::new();
-    let mut add = |at: Time, campaign: Option<CampaignId>, text: String| {
-        moments.push(Moment { at, campaign: campaign.map(|name| db.text(name)), text })
-    };
-    let campaign_of = |key: &Key| person.message(*key).map(|message| message.campaign);
-
-    if let Some((past, since)) = person.past.as_ref().and_then(|past| Some((past, past.first_delivery?))) {
-        let deliveries = counted(past.deliveries.into(), "delivery", "deliveries");
-        add(
-            since,
-            None,
-            format!("earlier, in summary: {deliveries}, {} read, {} capped", past.reads, past.caps),
-        );
+    let mut timeline = Timeline { db, person, moments: Vec::new() };
+    timeline.add_summary_of_the_past();
+    timeline.add_messages();
+    timeline.add_decisions();
+    timeline.add_attempts();
+    timeline.add_replies();
+    timeline.add_consent();
+    for order in &person.orders {
+        timeline.add(order.at, order.label, "ordered");
     }
-    for message in person.messages.iter().filter(|message| message.attempt.is_none()) {
-        let template =
-            message.template.map(|template| format!(" {}", db.text(template.name))).unwrap_or_default();
-        add(message.at(), Some(message.campaign), format!("sent{template}"));
-        statuses(message).for_each(|(at, text)| add(at, Some(message.campaign), text));
-    }
-    for decision in &person.decisions {
-        let text = match &decision.what {
-            Decided::Approved(batch) => {
-                db.get::<Batches>(batch).map_or("approved".into(), |batch| match batch.kind {
-                    ApprovalKind::Retry => format!("{} approved a retry", batch.by),
-                    ApprovalKind::File => format!("{} put it in a retry file", batch.by),
-                    ApprovalKind::Resend { template, .. } => {
-                        format!("{} approved {template} as utility", batch.by)
-                    }
-                })
-            }
-            Decided::ApprovalEnded(why) => format!("approval ended: {}", why.meaning()),
-            Decided::Dismissed { by } => format!("{by} dismissed the hold"),
-        };
-        add(decision.at, campaign_of(&decision.message), text);
-    }
-    for attempt in &person.attempts {
-        let (what, campaign) = (
-            if attempt.kind == AttemptKind::Retry { "retry" } else { "utility re-send" },
-            attempt.covers.iter().find_map(campaign_of),
-        );
-        match attempt.status(&person.messages) {
-            AttemptStatus::Exported => {}
-            AttemptStatus::Refused(code) => add(
-                attempt.at,
-                campaign,
-                format!("Meta refused the {what}, which spends nothing: {}", error_codes::describe(code)),
-            ),
-            AttemptStatus::Unknown => {
-                add(attempt.at, campaign, format!("the {what} may have left; no answer came"))
-            }
-            _ => add(attempt.at, campaign, format!("the {what} left")),
-        }
-        let own = person.messages.iter().filter(|message| message.attempt == Some(attempt.id));
-        own.flat_map(statuses)
-            .for_each(|(at, text)| add(at.max(attempt.at), campaign, format!("{what}: {text}")));
-    }
-    for reply in &person.replies {
-        add(
-            reply.at,
-            None,
-            if reply.text.is_empty() { "wrote".into() } else { format!("wrote: {}", reply.text) },
-        );
-    }
-    let consent = &person.consent;
-    let changes = [
-        (consent.stopped_at_meta.last_on(), "stopped your marketing in WhatsApp"),
-        (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
-        (consent.said_stop.last_on(), "opted out by replying"),
-        (consent.said_stop.lifted_at(), "opted in again by replying"),
-        (person.number_changes.last_at(), "changed number"),
-    ];
-    changes
-        .into_iter()
-        .filter_map(|(at, text)| Some((at?, text)))
-        .for_each(|(at, text)| add(at, None, text.into()));
-    if let Some(suppression) = &consent.suppressed {
-        add(
-            suppression.at,
-            None,
-            format!("{} put them on the suppression list. {}", suppression.by, suppression.note)
-                .trim_end()
-                .to_owned(),
-        );
-    }
-    person.orders.iter().for_each(|order| add(order.at, order.label, "ordered".into()));
-    moments.sort_by_key(|moment| moment.at);
-    moments
+    timeline.moments.sort_by_key(|moment| moment.at);
+    timeline.moments
 }
 
-fn statuses(message: &Message) -> impl Iterator<Item = (Time, String)> {
-    let failures = message.failures.iter().map(|&MessageFailure { code, at }| {
-        (
-            at,
-            format!(
-                "{} {}",
-                if code == error_codes::CAPPED { "capped," } else { "failed," },
-                error_codes::describe(code)
-            ),
-        )
-    });
-    let successes = [(message.delivered_at, "delivered"), (message.read_at, "read")];
-    failures.chain(successes.into_iter().filter_map(|(at, text)| Some((at?, text.to_owned()))))
+struct Timeline<'a> {
+    db: &'a Db,
+    person: &'a Person,
+    moments: Vec<Moment>,
+}
+
+impl Timeline<'_> {
+    fn add(&mut self, at: Time, campaign: Option<CampaignId>, text: impl Into<String>) {
+        let campaign = campaign.map(|id| self.db.text(id));
+        self.moments.push(Moment { at, campaign, text: text.into() });
+    }
+
+    fn campaign_of(&self, message: Key) -> Option<CampaignId> {
+        self.person.message(message).map(|message| message.campaign)
+    }
+
+    /// Adds what retention has kept of the messages that it dropped.
+    fn add_summary_of_the_past(&mut self) {
+        let Some(past) = &self.person.past else { return };
+        let Some(since) = past.first_delivery else { return };
+        let deliveries = counted(past.deliveries.into(), "delivery", "deliveries");
+        let text = format!("earlier, in summary: {deliveries}, {} read, {} capped", past.reads, past.caps);
+        self.add(since, None, text);
+    }
+
+    /// Adds the messages that the business sent.
+    fn add_messages(&mut self) {
+        for message in self.person.messages.iter().filter(|message| message.attempt.is_none()) {
+            let text = match message.template {
+                Some(template) => format!("sent {}", self.db.text(template.name)),
+                None => "sent".to_owned(),
+            };
+            self.add(message.at(), Some(message.campaign), text);
+            for (at, text) in statuses(message) {
+                self.add(at, Some(message.campaign), text);
+            }
+        }
+    }
+
+    fn add_decisions(&mut self) {
+        for decision in &self.person.decisions {
+            let text = match &decision.what {
+                Decided::Approved(batch) => self.db.get::<Batches>(batch).map_or("approved".into(), approval),
+                Decided::ApprovalEnded(why) => format!("approval ended: {}", why.meaning()),
+                Decided::Dismissed { by } => format!("{by} dismissed the hold"),
+            };
+            self.add(decision.at, self.campaign_of(decision.message), text);
+        }
+    }
+
+    /// Adds the messages that Holdover sent.
+    fn add_attempts(&mut self) {
+        let person = self.person;
+        for attempt in &person.attempts {
+            let what = match attempt.kind {
+                AttemptKind::Retry => "retry",
+                AttemptKind::Resend => "utility re-send",
+            };
+            let campaign = attempt.covers.iter().find_map(|key| self.campaign_of(*key));
+            if let Some(text) = departure(what, attempt.status(&person.messages)) {
+                self.add(attempt.at, campaign, text);
+            }
+            let messages = person.messages.iter().filter(|message| message.attempt == Some(attempt.id));
+            for (at, text) in messages.flat_map(statuses) {
+                self.add(at.max(attempt.at), campaign, format!("{what}: {text}"));
+            }
+        }
+    }
+
+    fn add_replies(&mut self) {
+        for reply in &self.person.replies {
+            let text = if reply.text.is_empty() { "wrote".into() } else { format!("wrote: {}", reply.text) };
+            self.add(reply.at, None, text);
+        }
+    }
+
+    /// Adds the changes to whether, and where, the person may be messaged.
+    fn add_consent(&mut self) {
+        let consent = &self.person.consent;
+        let changes = [
+            (consent.stopped_at_meta.last_on(), "stopped your marketing in WhatsApp"),
+            (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
+            (consent.said_stop.last_on(), "opted out by replying"),
+            (consent.said_stop.lifted_at(), "opted in again by replying"),
+            (self.person.number_changes.last_at(), "changed number"),
+        ];
+        for (at, text) in changes {
+            if let Some(at) = at {
+                self.add(at, None, text);
+            }
+        }
+        if let Some(suppression) = &consent.suppressed {
+            let text = format!("{} put them on the suppression list. {}", suppression.by, suppression.note);
+            self.add(suppression.at, None, text.trim_end());
+        }
+    }
+}
+
+fn approval(batch: Batch) -> String {
+    match batch.kind {
+        ApprovalKind::Retry => format!("{} approved a retry", batch.by),
+        ApprovalKind::File => format!("{} put it in a retry file", batch.by),
+        ApprovalKind::Resend { template, .. } => format!("{} approved {template} as utility", batch.by),
+    }
+}
+
+/// Says whether an attempt left. A retry file has no line of its own, since its approval says it all.
+fn departure(what: &str, status: AttemptStatus) -> Option<String> {
+    match status {
+        AttemptStatus::Exported => None,
+        AttemptStatus::Refused(code) => {
+            Some(format!("Meta refused the {what}, which spends nothing: {}", error_codes::describe(code)))
+        }
+        AttemptStatus::Unknown => Some(format!("the {what} may have left; no answer came")),
+        AttemptStatus::Calling
+        | AttemptStatus::Sent { .. }
+        | AttemptStatus::Delivered
+        | AttemptStatus::Failed(_) => Some(format!("the {what} left")),
+    }
+}
+
+/// Returns what Meta has reported of a message, and when.
+fn statuses(message: &Message) -> Vec<(Time, String)> {
+    let mut statuses = Vec::new();
+    for &MessageFailure { code, at } in &message.failures {
+        let verb = if code == error_codes::CAPPED { "capped" } else { "failed" };
+        statuses.push((at, format!("{verb}, {}", error_codes::describe(code))));
+    }
+    if let Some(at) = message.delivered_at {
+        statuses.push((at, "delivered".into()));
+    }
+    if let Some(at) = message.read_at {
+        statuses.push((at, "read".into()));
+    }
+    statuses
 }

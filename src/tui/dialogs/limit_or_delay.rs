@@ -4,7 +4,7 @@ use super::{Confirm, Form, FormProgress, confirm::Proposal};
 use crate::{
     client::time_input::When,
     domain::types::Time,
-    protocol::decide::{Action as Decision, Resend},
+    protocol::decide::{HoldAction, Resend},
     tui::{session::ConsoleSession, ui::Fields},
 };
 
@@ -38,9 +38,9 @@ pub fn form(mut proposal: Proposal, session: &ConsoleSession) -> Form {
 }
 
 /// Returns the decision's earliest time of sending, if it is a decision that can be delayed.
-fn not_before(decision: &mut Decision) -> Option<&mut Option<Time>> {
+fn not_before(decision: &mut HoldAction) -> Option<&mut Option<Time>> {
     match decision {
-        Decision::Retry { not_before } | Decision::Resend(Resend { not_before, .. }) => Some(not_before),
-        Decision::RetryByFile | Decision::Cancel | Decision::Dismiss => None,
+        HoldAction::Retry { not_before } | HoldAction::Resend(Resend { not_before, .. }) => Some(not_before),
+        HoldAction::RetryByFile | HoldAction::Cancel | HoldAction::Dismiss => None,
     }
 }

@@ -11,8 +11,8 @@ use crate::{
     client::verbs::{self, Verb},
     domain::types::BatchId,
     protocol::{
-        decide::{Action as Decision, Outcome},
-        holds::{Batch, ListBatches},
+        decide::{CommitOutcome, HoldAction},
+        holds::{BatchRow, ListBatches},
     },
     tui::{
         context::Cx,
@@ -27,7 +27,7 @@ use crate::{
 
 /// Closes every open dialog, and says what a decision did. A retry by file brings its file.
 pub fn show(
-    outcome: &Outcome,
+    outcome: &CommitOutcome,
     verb: Verb,
     campaign: Option<String>,
     retry_file: Option<EmptyRetryFile>,
@@ -62,7 +62,7 @@ struct BatchProgress {
 }
 
 impl BatchProgress {
-    fn batch(&self) -> Option<&Batch> {
+    fn batch(&self) -> Option<&BatchRow> {
         self.batches.value.as_ref()?.iter().find(|batch| batch.batch == self.batch)
     }
 
@@ -108,7 +108,7 @@ impl View for BatchProgress {
 
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
-            KeyAction::Cancel => cx.open(Confirm::new(batch_target(self.batch), Decision::Cancel)),
+            KeyAction::Cancel => cx.open(Confirm::new(batch_target(self.batch), HoldAction::Cancel)),
             KeyAction::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
             _ => self.pager.act(action, cx),
         }

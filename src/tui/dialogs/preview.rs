@@ -5,7 +5,7 @@ use crate::{
         preview::{self, Departure, ExcludedPeople},
         verbs,
     },
-    protocol::decide::{Action as Decision, Excluded, Preview},
+    protocol::decide::{Excluded, HoldAction, Preview},
     text::count,
     tui::{
         session::ConsoleSession,
@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub fn describe(preview: &Preview, decision: &Decision, session: &ConsoleSession) -> Vec<Text> {
+pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSession) -> Vec<Text> {
     if preview.eligible == 0 {
         return nothing_to_do(preview);
     }

@@ -6,6 +6,7 @@ use crate::{
     protocol::{
         decide::{Pause, Resume},
         intake::SetCampaign,
+        problem::ProblemKind,
     },
     tui::{
         context::Effect,
@@ -24,10 +25,10 @@ pub fn pause() -> Form {
 
 /// Asks whether to resume. It offers a choice for each wait that only a person can end.
 pub fn resume(session: &ConsoleSession) -> Form {
-    let has = |word: &str| session.status.problems.iter().any(|problem| problem.kind.contains(word));
+    let has = |kind| session.status.problems.iter().any(|problem| problem.kind == kind);
     let mut fields = Fields::default();
     let mut skip_wait = None;
-    if has("redeliver") {
+    if has(ProblemKind::Redeliveries) {
         let choices = [
             Choice::new(false, "keep waiting", "Meta may still be redelivering opt-outs."),
             Choice::new(true, "send now", "Someone who opted out during the outage may be messaged."),
@@ -35,7 +36,7 @@ pub fn resume(session: &ConsoleSession) -> Form {
         skip_wait = Some(fields.add_choice("After an outage", choices));
     }
     let mut restriction_is_over = None;
-    if has("utility") {
+    if has(ProblemKind::UtilityRestricted) || has(ProblemKind::UtilityWarning) {
         let choices = [
             Choice::new(false, "stands", "Re-sends stay off until Meta says that it has ended."),
             Choice::new(true, "is over", "Only if WhatsApp Manager shows that it has ended."),

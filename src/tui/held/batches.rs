@@ -8,7 +8,7 @@ use crate::{
     domain::types::BatchId,
     protocol::{
         decide::Selection,
-        holds::{Batch, ListBatches},
+        holds::{BatchRow, ListBatches},
     },
     text::count,
     tui::{
@@ -38,11 +38,11 @@ const COLUMNS: [Column; 7] = [
     Column::new("BY", 8).up_to(20).optional(4),
 ];
 
-fn bar(batch: &Batch, width: usize) -> Text {
+fn bar(batch: &BatchRow, width: usize) -> Text {
     words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, StyleRole::Accent)
 }
 
-fn status(batch: &Batch, session: &ConsoleSession) -> Text {
+fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
     let status = BatchStatus::of(batch, session.now());
     match status {
         BatchStatus::NoneSent | BatchStatus::PartlySent { .. } | BatchStatus::NeedsReport => {
@@ -56,7 +56,7 @@ fn status(batch: &Batch, session: &ConsoleSession) -> Text {
 }
 
 /// Returns a batch's progress in one line, for the overview.
-pub fn progress(batch: &Batch, session: &ConsoleSession) -> Text {
+pub fn progress(batch: &BatchRow, session: &ConsoleSession) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
     let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
@@ -64,7 +64,7 @@ pub fn progress(batch: &Batch, session: &ConsoleSession) -> Text {
     bar(batch, 10) + figures + status(batch, session)
 }
 
-pub fn describe_batch(batch: &Batch, session: &ConsoleSession) -> Vec<Text> {
+pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
     let outcomes = [
         ok(format!("{} delivered", count(batch.delivered))),
         Text::from(format!("{} capped again", count(batch.capped))),
@@ -96,7 +96,7 @@ pub fn batch_target(id: BatchId) -> DecisionTarget {
 }
 
 /// Returns why a batch cannot be cancelled, if it cannot.
-pub fn cannot_stop(batch: &Batch) -> Option<&'static str> {
+pub fn cannot_stop(batch: &BatchRow) -> Option<&'static str> {
     (batch.waiting == 0).then_some("Nothing in this batch is still to leave.")
 }
 
@@ -109,11 +109,11 @@ pub struct BatchList {
 }
 
 impl BatchList {
-    fn rows(&self) -> &[Batch] {
+    fn rows(&self) -> &[BatchRow] {
         self.query.shown().map_or(&[], Vec::as_slice)
     }
 
-    fn current(&self) -> Option<&Batch> {
+    fn current(&self) -> Option<&BatchRow> {
         self.rows().get(self.cursor.index)
     }
 }
@@ -192,7 +192,7 @@ impl View for BatchList {
             DisplayRow::from([
                 muted(session.stamp(batch.approved_at)),
                 batch.campaigns.join(", ").into(),
-                Text::from(&batch.kind),
+                Text::from(batch.kind.to_string()),
                 count(batch.rows).into(),
                 bar(batch, 8) + " " + status(batch, session),
                 ok(count(batch.delivered)),

@@ -46,7 +46,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &ConsoleSession) -> Ve
         _ => (muted("-"), Text::default()),
     };
     let note = match &row.reason {
-        Some(reason) => Text::from(reason.replace('_', " ")),
+        Some(reason) => Text::from(reason.name().replace('_', " ")),
         None if row.retried_elsewhere => warn("retried elsewhere"),
         None if row.unexpected => warn("unexpected cap"),
         None if row.window_until.is_some() => ok("replied"),

@@ -20,7 +20,7 @@ use super::{
     ui::{Canvas, Text, Typed},
     view::{Tab, View},
 };
-use crate::protocol::decide::Action as Decision;
+use crate::protocol::decide::HoldAction;
 
 const NO_TOKEN: &str = "The service has no token to send with. Press F to retry by file.";
 
@@ -111,11 +111,13 @@ impl View for HeldScreen {
                 self.level_mut().act(action, cx);
             }
             (KeyAction::Approve, Some(target), _) => {
-                cx.open(Confirm::new(target, Decision::Retry { not_before: None }));
+                cx.open(Confirm::new(target, HoldAction::Retry { not_before: None }));
             }
-            (KeyAction::Cancel, Some(target), _) => cx.open(Confirm::new(target, Decision::Cancel)),
-            (KeyAction::Dismiss, Some(target), _) => cx.open(Confirm::new(target, Decision::Dismiss)),
-            (KeyAction::RetryByFile, Some(target), _) => cx.open(Confirm::new(target, Decision::RetryByFile)),
+            (KeyAction::Cancel, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Cancel)),
+            (KeyAction::Dismiss, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Dismiss)),
+            (KeyAction::RetryByFile, Some(target), _) => {
+                cx.open(Confirm::new(target, HoldAction::RetryByFile))
+            }
             (KeyAction::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
             (KeyAction::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
             (KeyAction::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),

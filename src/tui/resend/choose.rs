@@ -11,7 +11,7 @@ use crate::{
     },
     protocol::{
         Fault,
-        decide::Action as Decision,
+        decide::HoldAction,
         holds::ListHolds,
         templates::{ListTemplates, OpenWorkbench, Suggestion, TemplateRow, checkable},
     },
@@ -237,7 +237,7 @@ impl View for ChooseStep {
                 let context = context.clone();
                 match &choices[self.cursor.index] {
                     ResendChoice::Retry => {
-                        return cx.open(Confirm::new(context.target, Decision::Retry { not_before: None }));
+                        return cx.open(Confirm::new(context.target, HoldAction::Retry { not_before: None }));
                     }
                     ResendChoice::Use(suggestion) => {
                         return cx.open(FillStep::new(

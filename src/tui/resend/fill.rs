@@ -8,7 +8,7 @@ use super::{ResendContext, TrialFill, draw_editor, value_fields::ValueFields};
 use crate::{
     domain::{records::Template, types::Address},
     files::{ReadOptions, Values},
-    protocol::decide::{Action as Decision, Resend},
+    protocol::decide::{HoldAction, Resend},
     text::counted,
     tui::{
         context::Cx,
@@ -117,7 +117,7 @@ impl View for FillStep {
                     accept_unclear: self.values.reason(&self.fields),
                     not_before: None,
                 };
-                let confirm = Confirm::new(self.context.target.clone(), Decision::Resend(resend));
+                let confirm = Confirm::new(self.context.target.clone(), HoldAction::Resend(resend));
                 cx.open(confirm.cautioning(self.context.caution()));
             }
             _ => self.fields.act(action),

@@ -9,7 +9,7 @@ use crate::{
     domain::types::HOUR,
     protocol::{
         Request, Role,
-        decide::{Action, GetPreview},
+        decide::{GetPreview, HoldAction},
     },
     tui::app::{AppMessage, Arrival},
 };
@@ -91,7 +91,10 @@ fn a_screen_left_with_a_question_in_flight_is_fresh_on_return() {
 fn a_limit_and_a_time_reach_the_preview() {
     let mut console = console();
     console.press("ao50<Tab>6pm<Enter>").shows("[ Approve 50 ]");
-    assert_eq!(previewed(&console).action, Action::Retry { not_before: Some(fixtures::noon() + 6 * HOUR) });
+    assert_eq!(
+        previewed(&console).action,
+        HoldAction::Retry { not_before: Some(fixtures::noon() + 6 * HOUR) }
+    );
 }
 
 #[test]

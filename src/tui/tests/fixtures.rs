@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use crate::{
     category,
     domain::{
-        records::{Block, Content, HoldState, Template, Wait},
+        records::{Block, Content, HoldReason, HoldState, Template, Wait},
         types::{Address, BatchId, Category, DAY, HOUR, MINUTE, Position, Time},
     },
     protocol::{
-        feed::{AuditEntry, EventKind, FeedEvent},
-        holds::{Batch, HoldRow, Moment},
-        status::{Account, Accounts, Number, Problem, Severity},
+        feed::{AuditRow, EventKind, FeedEvent},
+        holds::{BatchKind, BatchRow, HoldRow, Moment},
+        problem::{Problem, ProblemKind, ProblemSeverity},
+        status::{AccountList, AccountRow, NumberRow},
         templates::{Risk, RiskLevel, TemplateRow, checkable},
     },
     wording::Explained,
@@ -71,7 +72,7 @@ pub fn holds() -> Vec<HoldRow> {
     let mut holds: Vec<_> = diwali.chain(orders).chain(winter).collect();
     let blocked = &mut holds[2];
     blocked.state = HoldState::Blocked;
-    blocked.reason = Some(Block::OptedOut.name().into());
+    blocked.reason = Some(HoldReason::Blocked(Block::OptedOut));
     blocked.explanation = Block::OptedOut.meaning().into();
     holds
 }
@@ -138,10 +139,10 @@ pub fn timeline() -> Vec<Moment> {
     vec![moment(25 * HOUR + 2, "sent"), moment(25 * HOUR, "dropped at Meta's per-person cap")]
 }
 
-pub fn batch() -> Batch {
-    Batch {
+pub fn batch() -> BatchRow {
+    BatchRow {
         batch: BATCH,
-        kind: "retry".into(),
+        kind: BatchKind::Retry,
         campaigns: vec!["diwali".into()],
         approved_by: "asha".into(),
         approved_at: noon() - 20,
@@ -157,8 +158,8 @@ pub fn batch() -> Batch {
     }
 }
 
-pub fn audit_entry(index: u64) -> AuditEntry {
-    AuditEntry {
+pub fn audit_entry(index: u64) -> AuditRow {
+    AuditRow {
         position: Position { record: index, item: 0 },
         at: noon() - HOUR + index as i64,
         user: "asha".into(),
@@ -173,21 +174,21 @@ pub fn audit_entry(index: u64) -> AuditEntry {
 
 pub fn restriction() -> Problem {
     Problem {
-        kind: "utility_restricted".into(),
+        kind: ProblemKind::UtilityRestricted,
         subject: WABA.into(),
-        severity: Severity::Danger,
+        severity: ProblemSeverity::Danger,
         what: "Meta has rate-limited utility messages until 16 Nov.".into(),
         cure: "Run `holdover templates audit`, and fix what it lists.".into(),
     }
 }
 
-pub fn accounts(standing: Vec<Problem>) -> Accounts {
-    let number = Number {
+pub fn accounts(standing: Vec<Problem>) -> AccountList {
+    let number = NumberRow {
         id: "305920000000111".into(),
         display: Some("+91 90000 00001".into()),
         quality: Some("GREEN".into()),
     };
     let alerts = vec![(noon() - DAY, "The messaging limit rose to 100,000.".into())];
-    let account = Account { waba_id: WABA.into(), standing, numbers: vec![number], alerts };
-    Accounts { accounts: vec![account], daily_limit: Some(100_000), reached_last_24h: 12_400 }
+    let account = AccountRow { waba_id: WABA.into(), standing, numbers: vec![number], alerts };
+    AccountList { accounts: vec![account], daily_limit: Some(100_000), reached_last_24h: 12_400 }
 }

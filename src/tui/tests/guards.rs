@@ -4,8 +4,8 @@ use super::{Console, fixtures, service::Scripted};
 use crate::{
     protocol::{
         Request,
-        decide::Action,
-        holds::Batch,
+        decide::HoldAction,
+        holds::{BatchKind, BatchRow},
         status::{SendingStatus, Status},
     },
     tui::app::{AppMessage, Arrival},
@@ -61,7 +61,7 @@ fn a_batch_can_be_stopped_or_paused_from_its_approval() {
     console.press("a399<Enter>").shows("c Stop this batch").shows("P Pause all sending");
     console.press("P").shows("Pause all sending?").press("<Esc>c").shows("Cancel approvals");
     assert!(console.service.requests.iter().any(|request| matches!(request, Request::GetPreview(call)
-        if call.action == Action::Cancel && call.selection.filter == format!("batch:{}", fixtures::BATCH))));
+        if call.action == HoldAction::Cancel && call.selection.filter == format!("batch:{}", fixtures::BATCH))));
 }
 
 #[test]
@@ -114,8 +114,8 @@ fn nothing_is_said_to_leave_now_while_sending_is_paused() {
 
 #[test]
 fn a_stopped_batch_is_not_called_done() {
-    let partly = Batch { waiting: 0, dropped: 150, ..fixtures::batch() };
-    let wholly = Batch { dropped: 399, in_flight: 0, delivered: 0, capped: 0, ..partly.clone() };
+    let partly = BatchRow { waiting: 0, dropped: 150, ..fixtures::batch() };
+    let wholly = BatchRow { dropped: 399, in_flight: 0, delivered: 0, capped: 0, ..partly.clone() };
     for (batch, words) in [(partly, "━ 150 not sent"), (wholly, "━ none sent")] {
         Console::new(Scripted { batches: vec![batch], ..Scripted::full() })
             .press("b")
@@ -171,7 +171,7 @@ fn no_key_acts_on_a_row_of_the_list_before() {
 
 #[test]
 fn a_retry_file_is_not_called_sent() {
-    let in_file = Batch { kind: "file".into(), waiting: 0, in_flight: 169, ..fixtures::batch() };
+    let in_file = BatchRow { kind: BatchKind::File, waiting: 0, in_flight: 169, ..fixtures::batch() };
     let mut console = Console::new(Scripted { batches: vec![in_file], ..Scripted::full() });
     console.shows("399/399 in a file").lacks("sent").press("b").shows("upload the file").lacks("sent");
 }

@@ -13,10 +13,11 @@ use crate::{
     protocol::{
         Fault, Reply, Request, Role, Welcome,
         audience::{CohortPage, CohortRow},
-        decide::{Action, Excluded, GetPreview, Outcome, Preview, RetryFile, Sample},
-        feed::{AuditEntry, FeedEvent, FeedFrom, FeedPage, RawEvent, ReadFeed},
-        holds::{Batch, HeldCampaign, HoldDetail, HoldPage, HoldRow, ListHolds, PersonDetail, Start},
-        status::{Accounts, Problem, Status},
+        decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, RetryFile, Sample},
+        feed::{AuditRow, FeedEvent, FeedFrom, FeedPage, RawEvent, ReadFeed},
+        holds::{BatchRow, HeldCampaign, HoldDetail, HoldPage, HoldRow, ListHolds, PersonDetail, Start},
+        problem::Problem,
+        status::{AccountList, Status},
         templates::{Suggestion, TemplateList, TemplateRow, Workbench, checkable},
     },
 };
@@ -33,8 +34,8 @@ pub struct Scripted {
     pub holds: Vec<HoldRow>,
     pub events: Vec<FeedEvent>,
     pub templates: Vec<TemplateRow>,
-    pub batches: Vec<Batch>,
-    pub audit: Vec<AuditEntry>,
+    pub batches: Vec<BatchRow>,
+    pub audit: Vec<AuditRow>,
     pub reports: Vec<Report>,
     pub draft: Option<Draft>,
     pub refusal: Option<&'static str>,
@@ -100,7 +101,7 @@ impl Scripted {
             backlog: self.backlog,
             holds: by_state(self.holds.iter()),
             problems: self.problems.clone(),
-            standing: if self.problems.is_empty() { "good" } else { "rate limit" }.into(),
+            standing: if self.problems.is_empty() { "good" } else { "rate limit" }.to_owned().into(),
             now: self.now,
             revision: self.revision,
             holds_revision: self.revision,
@@ -145,12 +146,12 @@ impl Scripted {
                 older.take(call.limit).cloned().collect()
             },
             GetAccounts(_) => match self.holds.is_empty() {
-                true => Accounts::default(),
+                true => AccountList::default(),
                 false => fixtures::accounts(self.problems.clone()),
             },
             ListTemplates(_) => TemplateList { templates: self.templates.clone(), ..TemplateList::default() },
             GetPreview(call) => self.preview(call),
-            Commit(call) => Outcome { batch: call.plan, done: self.eligible, excluded: vec![] },
+            Commit(call) => CommitOutcome { batch: call.plan, done: self.eligible, excluded: vec![] },
             OpenWorkbench(call) => self.workbench(&call.hold),
             SaveDraft(call) => self.draft.clone_from(&call.draft),
             SubmitTemplate(call) => {
@@ -298,18 +299,18 @@ impl Scripted {
         let (held, others): (Vec<&HoldRow>, Vec<_>) =
             rows.into_iter().partition(|row| row.state == HoldState::Held);
         let excluded = others.iter().map(|row| Excluded {
-            reason: row.reason.clone().unwrap_or_default(),
+            reason: row.reason.map(|reason| reason.to_string()).unwrap_or_default(),
             explanation: row.explanation.clone(),
             count: 1,
             rows: vec![(row.id.clone(), row.recipient.clone())],
         });
-        let resend = if let Action::Resend(resend) = action { Some(&resend.template) } else { None };
+        let resend = if let HoldAction::Resend(resend) = action { Some(&resend.template) } else { None };
         let samples = held.iter().take(2).map(|row| Sample {
             id: row.id.clone(),
             recipient: row.recipient.clone(),
             message: self.message(resend.or(row.template.as_ref())),
         });
-        let sends = !matches!(action, Action::Cancel | Action::Dismiss);
+        let sends = !matches!(action, HoldAction::Cancel | HoldAction::Dismiss);
         let preview = Preview {
             plan: BATCH,
             eligible: selection.limit.unwrap_or(u64::MAX).min(held.len() as u64),

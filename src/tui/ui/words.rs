@@ -9,7 +9,7 @@ use crate::{
         records::{Content, HoldState},
         types::{Address, HOUR, MINUTE},
     },
-    protocol::status::{Problem, Severity},
+    protocol::problem::{Problem, ProblemSeverity},
     text::span,
     tui::theme::StyleRole,
 };
@@ -63,17 +63,17 @@ pub fn state(state: HoldState) -> Text {
     styled(role, state.name().replace('_', " "))
 }
 
-pub fn severity(severity: Severity) -> StyleRole {
+pub fn severity(severity: ProblemSeverity) -> StyleRole {
     match severity {
-        Severity::Danger => StyleRole::Danger,
-        Severity::Warning => StyleRole::Warn,
-        Severity::Note => StyleRole::Text,
+        ProblemSeverity::Danger => StyleRole::Danger,
+        ProblemSeverity::Warning => StyleRole::Warn,
+        ProblemSeverity::Note => StyleRole::Text,
     }
 }
 
 pub fn problem(problem: &Problem) -> [Text; 2] {
     let role = severity(problem.severity);
-    let sign = if problem.severity == Severity::Note { "· " } else { "! " };
+    let sign = if problem.severity == ProblemSeverity::Note { "· " } else { "! " };
     [styled(role, sign).then(styled(role, &problem.what)), Text::from("  ").then(&problem.cure)]
 }
 

@@ -22,7 +22,7 @@ use crate::{
     },
     protocol::{
         Fault,
-        decide::{Action as Decision, GetPreview, Outcome, Preview, Selection},
+        decide::{CommitOutcome, GetPreview, HoldAction, Preview, Selection},
     },
     tui::{
         context::{Cx, Pending, arrived},
@@ -49,7 +49,7 @@ pub struct DecisionTarget {
 #[derive(Clone)]
 pub(super) struct Proposal {
     pub target: DecisionTarget,
-    pub decision: Decision,
+    pub decision: HoldAction,
     /// A warning that is shown above the preview.
     caution: Option<&'static str>,
 }
@@ -69,7 +69,7 @@ struct CommitInFlight {
     preview: Preview,
     commit: PendingCommit,
     /// This is empty after the link has dropped, until the commit is repeated.
-    reply: Option<Pending<Outcome>>,
+    reply: Option<Pending<CommitOutcome>>,
     repeat_at: Millis,
     retry_file: Option<EmptyRetryFile>,
 }
@@ -90,7 +90,7 @@ pub struct Confirm {
 }
 
 impl Confirm {
-    pub fn new(target: DecisionTarget, decision: Decision) -> Self {
+    pub fn new(target: DecisionTarget, decision: HoldAction) -> Self {
         Self::of(Proposal { target, decision, caution: None })
     }
 

@@ -8,11 +8,11 @@ use ratatui::layout::Rect;
 
 use super::{Level, detail, window::HoldWindow};
 use crate::{
-    domain::records::Block,
+    domain::records::{Block, HoldReason},
     protocol::{
         decide::Selection,
         filter::{Field, Filter, HOLD_FIELDS},
-        holds::{Batch, GetHold, HoldDetail, ListHolds, Sort},
+        holds::{BatchRow, GetHold, HoldDetail, ListHolds, Sort},
     },
     text::{count, counted},
     tui::{
@@ -56,7 +56,7 @@ impl PeopleList {
         Self { campaign: Some(campaign.to_owned()), ..Self::default() }
     }
 
-    pub fn of_batch(batch: &Batch) -> Self {
+    pub fn of_batch(batch: &BatchRow) -> Self {
         Self {
             filter: FilterBox::with(&format!("batch:{}", batch.batch)),
             with_closed: true,
@@ -235,7 +235,7 @@ impl View for PeopleList {
                 Some(person) => {
                     cx.open(dialogs::suppress(
                         person,
-                        row.reason.as_deref() == Some(&Block::Suppressed.name()),
+                        row.reason == Some(HoldReason::Blocked(Block::Suppressed)),
                     ));
                 }
                 None => cx.refuse("No event has named this person."),

@@ -1,43 +1,40 @@
 //! Keeps the templates and numbers in step with Meta, within its call quota.
 
+mod changes;
+mod quota;
+
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::BTreeSet,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tokio::{sync::Notify, time::sleep};
 use tracing::warn;
 
-use super::{
-    blocking::Blocking,
-    clock::{ClockCheck, now},
-    journal_writer::JournalWriter,
-    settings::CurrentSettings,
-    shutdown::Shutdown,
-    state_access::StateReader,
-};
+use self::quota::CallQuota;
 use crate::{
     domain::{
-        db::{
-            Db,
-            tables::{Numbers, Templates},
-        },
-        records::{
-            AttemptKind, Fact, Lane, ListedNumber, Template, TemplateName, TemplateRef, TemplateStatus,
-        },
-        rules::{daily_limit, planner::Checked},
-        types::{NumberId, TemplateId, Time, WabaId},
+        db::{Db, tables::Templates},
+        records::{AttemptKind, Fact, Lane, Template, TemplateStatus},
+        rules::planner::Checked,
+        types::{NumberId, Time, WabaId},
+    },
+    service::{
+        blocking::Blocking,
+        clock::{ClockCheck, now},
+        journal_writer::JournalWriter,
+        settings::CurrentSettings,
+        shutdown::Shutdown,
+        state_access::StateReader,
     },
     text::safe,
     whatsapp::graph::{Dated, GraphError, GraphErrorKind},
 };
 
-/// Meta allows 5,000 an hour to an account with a number, shared with the business's other tools.
-const CALLS_AN_HOUR: usize = 2000;
-/// Once half of those are used, a listing this recent will do for a retry.
+/// Once half of the hour's calls are used, a listing this recent will do for a retry.
 const RECENT: Duration = Duration::from_secs(60);
 const FULL_LISTING_EVERY: Duration = Duration::from_secs(15 * 60);
 /// The least time between unprompted listings, and how often a template in review is asked after.
@@ -64,7 +61,7 @@ pub struct FullListing {
 /// How old a listing may be.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Age {
-    /// Begun after it was asked for.
+    /// It must have begun after it was asked for.
     Fresh,
     /// The same, unless calls are running short.
     Recent,
@@ -78,8 +75,7 @@ pub struct Catalogue {
     settings: CurrentSettings,
     clock: ClockCheck,
     stale: Arc<Notify>,
-    /// A sliding window of the last hour's calls, for each account.
-    calls: Arc<Mutex<FxHashMap<String, VecDeque<Instant>>>>,
+    quota: CallQuota,
     /// It is held from asking to recording, so that an older listing never lands after a newer one.
     listings: Arc<tokio::sync::Mutex<Listings>>,
     full_listing: Arc<Mutex<FullListing>>,
@@ -110,7 +106,7 @@ impl Catalogue {
             settings,
             clock,
             stale: Arc::default(),
-            calls: Arc::default(),
+            quota: CallQuota::default(),
             listings: Arc::default(),
             full_listing: Arc::default(),
         }
@@ -125,22 +121,7 @@ impl Catalogue {
         self.full_listing.lock().clone()
     }
 
-    fn is_running_short(&self, waba: &str) -> bool {
-        self.calls.lock().get(waba).is_some_and(|calls| calls.len() > CALLS_AN_HOUR / 2)
-    }
-
-    fn may_call(&self, waba: &str) -> bool {
-        let mut calls = self.calls.lock();
-        let calls = calls.entry(waba.to_owned()).or_default();
-        calls.retain(|at| at.elapsed() < Duration::from_secs(3600));
-        if calls.len() >= CALLS_AN_HOUR {
-            return false;
-        }
-        calls.push_back(Instant::now());
-        true
-    }
-
-    /// The configured accounts; with none configured, those that webhooks have shown to own a number.
+    /// Returns the configured accounts, or else those that webhooks have shown to own a number.
     pub fn accounts(&self, db: &Db) -> Vec<String> {
         let configured = self.settings.get().config.meta.waba_ids.clone();
         if !configured.is_empty() {
@@ -150,11 +131,12 @@ impl Catalogue {
         seen.into_iter().map(|waba| db.text(waba)).collect()
     }
 
-    /// The account that a number belongs to, or while that is unknown, every account.
+    /// Returns the account that a number belongs to, or while that is unknown, every account.
     pub fn accounts_of(&self, db: &Db, number: Option<NumberId>) -> Vec<String> {
-        number
-            .and_then(|number| db.waba_of(number))
-            .map_or_else(|| self.accounts(db), |waba| vec![db.text(waba)])
+        match number.and_then(|number| db.waba_of(number)) {
+            Some(waba) => vec![db.text(waba)],
+            None => self.accounts(db),
+        }
     }
 
     /// Takes Meta's clock from any answer.
@@ -165,7 +147,7 @@ impl Catalogue {
         answer.map(|answer| answer.value)
     }
 
-    /// Lists an account's templates, or those of one name, and records what is news. Callers who ask
+    /// Lists an account's templates, or those of one name, and records what has changed. Callers who ask
     /// at about the same time share one listing.
     pub async fn refresh(
         &self,
@@ -177,7 +159,7 @@ impl Catalogue {
         let key = (waba.to_owned(), name.map(str::to_owned));
         let mut listings = self.listings.lock().await;
         listings.retain(|_, listing| listing.began.elapsed() < RECENT);
-        let saves_calls = age == Age::Recent && self.is_running_short(waba);
+        let saves_calls = age == Age::Recent && self.quota.is_running_short(waba);
         if let Some(listing) = listings.get(&key)
             && (listing.began >= asked || (saves_calls && listing.result.is_ok()))
         {
@@ -190,35 +172,22 @@ impl Catalogue {
     }
 
     async fn list(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
-        let listed =
-            self.read_date(self.settings.get().graph.templates(waba, name, || self.may_call(waba)).await)?;
+        let answer = self.settings.get().graph.templates(waba, name, || self.quota.try_call(waba)).await;
+        let listed = self.read_date(answer)?;
         self.state.catch_up().await.map_err(local_error)?;
-        if let Some(news) =
-            self.state.read_stale(|db| news_in(db, waba, name, &listed)).map_err(local_error)?
-        {
-            self.journal.append_and_apply(&news).await.map_err(local_error)?;
-        }
+        self.record_change(|db| changes::in_templates(db, waba, name, &listed)).await?;
         Ok(listed)
     }
 
     async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
-        let numbers =
-            self.read_date(self.settings.get().graph.numbers(waba, || self.may_call(waba)).await)?;
-        let is_known = |db: &Db, listed: &ListedNumber| {
-            let known = db.get::<Numbers>(&NumberId::of(&listed.id)).unwrap_or_default();
-            (known.waba(), &known.display, &known.quality)
-                == (Some(WabaId::of(waba)), &listed.display, &listed.quality)
-                && listed.limit.is_none_or(|limit| limit == daily_limit::limit(db).unwrap_or(u64::MAX))
-        };
-        if !self
-            .state
-            .read_stale(|db| numbers.iter().all(|listed| is_known(db, listed)))
-            .map_err(local_error)?
-        {
-            self.journal
-                .append_and_apply(&Fact::Numbers { waba: waba.to_owned(), numbers })
-                .await
-                .map_err(local_error)?;
+        let answer = self.settings.get().graph.numbers(waba, || self.quota.try_call(waba)).await;
+        let numbers = self.read_date(answer)?;
+        self.record_change(|db| changes::in_numbers(db, waba, numbers)).await
+    }
+
+    async fn record_change(&self, find: impl FnOnce(&Db) -> Option<Fact>) -> Result<(), GraphError> {
+        if let Some(fact) = self.state.read_stale(find).map_err(local_error)? {
+            self.journal.append_and_apply(&fact).await.map_err(local_error)?;
         }
         Ok(())
     }
@@ -249,21 +218,24 @@ impl Catalogue {
             (self.accounts_of(db, Some(lane.number)), db.text(lane.template.name), db.text(lane.number))
         };
         let Ok((accounts, name, number)) = self.state.read_stale(names) else { return Checked::Silent };
-        let (mut failure, age) =
-            (None, if lane.kind == AttemptKind::Resend { Age::Fresh } else { Age::Recent });
+        let age = if lane.kind == AttemptKind::Resend { Age::Fresh } else { Age::Recent };
+        let mut failure = None;
         for waba in &accounts {
-            failure = self.refresh(waba, Some(&name), age).await.err().or(failure);
+            if let Err(error) = self.refresh(waba, Some(&name), age).await {
+                failure = Some(error.kind);
+            }
         }
         if accounts.is_empty() {
-            let answer = self.read_date(self.settings.get().graph.get(&number, "", &[]).await);
-            failure = Some(answer.err().unwrap_or(GraphError {
-                kind: GraphErrorKind::Lasting,
-                ..local_error("no account is known")
-            }));
+            // There is nothing to list, but any call tells whether Meta answers, and what its time is.
+            let answer = self.settings.get().graph.get(&number, "", &[]).await;
+            failure = match self.read_date(answer) {
+                Ok(_) => Some(GraphErrorKind::Lasting),
+                Err(error) => Some(error.kind),
+            };
         }
         match failure {
             None => Checked::Listed,
-            Some(error) if error.kind == GraphErrorKind::Lasting => Checked::Answered,
+            Some(GraphErrorKind::Lasting) => Checked::Answered,
             Some(_) => Checked::Silent,
         }
     }
@@ -293,7 +265,7 @@ impl Catalogue {
         }
     }
 
-    /// A callback override carries no template webhooks, so a review's end may have to be asked for.
+    /// Polls the templates that are in review, since a callback override carries no template webhooks.
     async fn follow_reviews(&self) {
         loop {
             sleep(SOONEST).await;
@@ -314,31 +286,7 @@ impl Catalogue {
     }
 }
 
+/// Reports a failure on our side as though Meta had not answered.
 fn local_error(what: impl ToString) -> GraphError {
     GraphError { what: what.to_string(), code: None, kind: GraphErrorKind::Silent, date: None }
-}
-
-fn news_in(db: &Db, waba: &str, name: Option<&str>, listed: &[Template]) -> Option<Fact> {
-    let account = WabaId::of(waba);
-    let key = |template: &Template| TemplateRef::of(&template.name, &template.language);
-    let is_news = |template: &&Template| {
-        db.get::<Templates>(&(key(template), account)).is_none_or(|entry| entry.differs_from(template))
-    };
-    let templates: Vec<_> = listed.iter().filter(is_news).cloned().collect();
-    let present: FxHashSet<_> = listed.iter().map(key).collect();
-    let known =
-        name.map_or_else(|| db.all::<Templates>(&()), |name| db.all::<Templates>(&TemplateId::of(name)));
-    let missing =
-        known.iter().filter(|((template, owner), _)| *owner == account && !present.contains(template));
-    let missing = missing
-        .filter_map(|(_, entry)| entry.as_listed())
-        .filter(|template| template.status != TemplateStatus::Deleted);
-    let gone: Vec<_> = missing
-        .map(|template| TemplateName { name: template.name.clone(), language: template.language.clone() })
-        .collect();
-    (!templates.is_empty() || !gone.is_empty()).then(|| Fact::Listed {
-        waba: waba.to_owned(),
-        templates,
-        gone,
-    })
 }

@@ -1,0 +1,234 @@
+//! Sorting holds into those that an action takes and those that it leaves out.
+
+use std::collections::BTreeSet;
+
+use rust_decimal::Decimal;
+use rustc_hash::FxHashSet;
+
+use super::{
+    exclusions::{ExclusionCause, Exclusions},
+    plans::FrozenPlan,
+    resend::{Resender, RowContent},
+};
+use crate::{
+    domain::{
+        records::{Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Refusal},
+        rules::{
+            daily_limit,
+            eligibility::{self, Verb},
+            planner,
+        },
+        types::{BatchId, CampaignId, Category, Key, NumberId, Rates, Time},
+    },
+    protocol::{
+        Fault,
+        decide::{Preview, Sample},
+    },
+    service::views::{hold::HoldPresenter, warnings::Warnings},
+};
+
+const SAMPLES: usize = 3;
+
+/// What is asked for.
+#[derive(Clone, Copy)]
+pub struct PreviewTerms {
+    pub verb: Verb,
+    pub not_before: Option<Time>,
+    pub limit: Option<u64>,
+}
+
+/// A hold that the action takes.
+struct EligibleRow {
+    leaves_at: Time,
+    content: RowContent,
+}
+
+/// A preview in the making, with the fact that its commit would record.
+pub struct PreviewBuilder<'a> {
+    presenter: HoldPresenter<'a>,
+    rates: &'a Rates,
+    terms: PreviewTerms,
+    /// This is present only for a re-send.
+    resender: Option<Resender>,
+    eligible: u64,
+    excluded: Exclusions,
+    samples: Vec<Sample>,
+    campaigns: BTreeSet<CampaignId>,
+    /// The rows of an approval.
+    to_send: Vec<ApprovedRow>,
+    /// The holds of a cancellation or a dismissal.
+    to_stop: Vec<Key>,
+    /// When each row would leave, by sending number.
+    departures: Vec<(Option<NumberId>, Time)>,
+    /// Each cost is `None` once a row has no price.
+    utility_cost: Option<Decimal>,
+    marketing_cost: Option<Decimal>,
+    /// The people with several holds who are in the batch, each by their first hold.
+    people: FxHashSet<Key>,
+    warnings: Warnings,
+}
+
+impl<'a> PreviewBuilder<'a> {
+    pub fn new(
+        presenter: HoldPresenter<'a>,
+        rates: &'a Rates,
+        terms: PreviewTerms,
+        resender: Option<Resender>,
+        excluded: Exclusions,
+    ) -> Self {
+        Self {
+            presenter,
+            rates,
+            terms,
+            resender,
+            excluded,
+            eligible: 0,
+            samples: Vec::new(),
+            campaigns: BTreeSet::new(),
+            to_send: Vec::new(),
+            to_stop: Vec::new(),
+            departures: Vec::new(),
+            utility_cost: Some(Decimal::ZERO),
+            marketing_cost: Some(Decimal::ZERO),
+            people: FxHashSet::default(),
+            warnings: Warnings::default(),
+        }
+    }
+
+    /// Returns whether the action sends messages, rather than stopping them.
+    fn sends(&self) -> bool {
+        !matches!(self.terms.verb, Verb::Cancel | Verb::Dismiss)
+    }
+
+    /// Takes the hold in, or lists it as left out.
+    pub fn consider(&mut self, person: &Person, hold: &Hold) {
+        match self.judge(person, hold) {
+            Ok(row) => self.include(person, hold, row),
+            Err(cause) => self.exclude(person, hold, cause),
+        }
+    }
+
+    fn judge(&mut self, person: &Person, hold: &Hold) -> Result<EligibleRow, ExclusionCause> {
+        let presenter = &self.presenter;
+        let explained = |reason| ExclusionCause::new(reason, presenter.explain(hold, reason));
+        let leaves_at =
+            presenter.would_leave(hold, self.terms.verb, self.terms.not_before).map_err(explained)?;
+        if self.terms.limit.is_some_and(|limit| self.eligible >= limit) {
+            return Err(explained(Refusal::OverLimit));
+        }
+        let content = match &mut self.resender {
+            Some(resender) => resender.fill(presenter.db, person, hold)?,
+            None => RowContent {
+                revision: hold
+                    .template
+                    .map_or(0, |template| presenter.db.template_revision(template, hold.number)),
+                components: None,
+                shown: if self.samples.len() < SAMPLES { presenter.message(hold) } else { None },
+            },
+        };
+        Ok(EligibleRow { leaves_at, content })
+    }
+
+    fn exclude(&mut self, person: &Person, hold: &Hold, cause: ExclusionCause) {
+        // A call that is under way cannot be stopped, so the hold is shown as left out. It is still
+        // recorded with the others, so that it does not go again should Meta refuse that call.
+        if cause.reason == Refusal::Sending && !self.sends() {
+            self.to_stop.push(hold.key);
+        }
+        self.excluded.add(cause, person.hold_id(hold), hold.recipient.clone());
+    }
+
+    fn include(&mut self, person: &Person, hold: &Hold, EligibleRow { leaves_at, content }: EligibleRow) {
+        self.eligible += 1;
+        self.campaigns.insert(hold.campaign);
+        if self.samples.len() < SAMPLES {
+            self.samples.push(Sample {
+                id: person.hold_id(hold),
+                recipient: hold.recipient.clone(),
+                message: content.shown,
+            });
+        }
+        if !self.sends() {
+            self.to_stop.push(hold.key);
+            return;
+        }
+        let Some(to) = eligibility::address_for(hold, self.terms.verb) else { return };
+        self.to_send.push(ApprovedRow {
+            message: hold.source,
+            to: to.clone(),
+            revision: content.revision,
+            components: content.components,
+        });
+        self.departures.push((hold.number, leaves_at));
+        let plus_price = |sum: Option<Decimal>, category| {
+            Some(sum? + self.rates.price(person.country(), category, leaves_at)?)
+        };
+        self.utility_cost = plus_price(self.utility_cost, Category::Utility);
+        self.marketing_cost = plus_price(self.marketing_cost, Category::Marketing);
+        let again = person.holds.len() > 1 && !self.people.insert(person.holds[0].key);
+        self.warnings.add(person, hold, again);
+    }
+
+    /// Returns what to show, and the plan to keep for the commit.
+    pub fn finish(mut self, actor: &Actor) -> Result<(Preview, FrozenPlan), Fault> {
+        if let Some(resender) = &self.resender {
+            resender.check_batch()?;
+        }
+        let preview = self.preview();
+        let by = actor.clone();
+        let approval = |what| {
+            Fact::Approved(Approved {
+                by: actor.clone(),
+                batch: preview.plan,
+                what,
+                not_before: self.terms.not_before,
+                rows: self.to_send,
+            })
+        };
+        let fact = match (self.terms.verb, self.resender) {
+            (Verb::Cancel, _) => Fact::Cancelled { by, holds: self.to_stop },
+            (Verb::Dismiss, _) => Fact::Dismissed { by, holds: self.to_stop },
+            (Verb::RetryByFile, _) => approval(ApprovalKind::File),
+            (Verb::Retry | Verb::Resend, Some(resender)) => approval(resender.into_approval_kind()),
+            (Verb::Retry | Verb::Resend, None) => approval(ApprovalKind::Retry),
+        };
+        let plan = FrozenPlan::new(actor.user.clone(), fact, self.eligible, self.excluded);
+        Ok((preview, plan))
+    }
+
+    fn preview(&mut self) -> Preview {
+        let db = self.presenter.db;
+        let mut campaigns: Vec<String> = self.campaigns.iter().map(|campaign| db.text(*campaign)).collect();
+        campaigns.sort();
+        let mut preview = Preview {
+            plan: BatchId(fastrand::u32(..).to_be_bytes()),
+            eligible: self.eligible,
+            campaigns,
+            excluded: self.excluded.groups(),
+            samples: std::mem::take(&mut self.samples),
+            max_cost: None,
+            retry_cost: None,
+            first_leaves_at: None,
+            last_leaves_at: None,
+            limit_room: None,
+            warnings: Vec::new(),
+        };
+        if !self.sends() || self.eligible == 0 {
+            return preview;
+        }
+        let format = |cost: Option<Decimal>| cost.map(|cost| self.rates.format(cost));
+        if self.terms.verb == Verb::Resend {
+            preview.max_cost = format(self.utility_cost);
+            preview.retry_cost = format(self.marketing_cost);
+        } else {
+            preview.max_cost = format(self.marketing_cost);
+        }
+        preview.limit_room = daily_limit::room(db, self.presenter.now);
+        if self.terms.verb != Verb::RetryByFile {
+            preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
+            preview.last_leaves_at = planner::last_send_at(&mut self.departures, db.policy().send_rate);
+        }
+        preview.warnings = self.warnings.lines(&self.presenter, self.terms.verb, &preview);
+        preview
+    }
+}

@@ -1,0 +1,115 @@
+//! The problems that the running service knows of, with or without a state.
+
+use crate::{
+    domain::{
+        records::Wait,
+        types::{MINUTE, Time},
+    },
+    protocol::problem::{
+        Problem, ProblemKind,
+        ProblemSeverity::{Danger, Note, Warning},
+    },
+    service::{
+        clock::ClockCheck, journal_writer::JournalWriter, live_status::LiveStatus, state_access::StateReader,
+    },
+    store::folder::Folder,
+    text::{counted, span},
+};
+
+const LOW_DISK: u64 = 1 << 30;
+const FORWARDING_LAG: i64 = MINUTE;
+const SILENCE: i64 = 10 * MINUTE;
+/// How long bad signatures stay a problem.
+const SIGNATURES_RECENT: i64 = 10 * MINUTE;
+
+pub fn of_storage(folder: &Folder, journal: &JournalWriter, state: &StateReader) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    if let Some(why) = journal.failure() {
+        let what = format!("Nothing can be stored or sent: {why}.");
+        let cure = "Make room on the disk; Meta delivers again meanwhile.";
+        problems.push(Problem::new(ProblemKind::StorageFailing, Danger, what, cure).about("journal"));
+    }
+    if let Some(why) = state.failure() {
+        let what = format!("The state cannot be used, so nothing is sent: {why}.");
+        let cure = "Check the disk; webhooks are still stored.";
+        problems.push(Problem::new(ProblemKind::StorageFailing, Danger, what, cure).about("state"));
+    }
+    if let Some(rebuild) = state.rebuild() {
+        let percent = rebuild.percent_done(state.committed());
+        let what = format!("Rebuilding the state ({percent}%), since {}.", rebuild.why);
+        let cure = "Webhooks are still stored. Run `holdover resume` when it is done.";
+        problems.push(Problem::new(ProblemKind::Rebuilding, Warning, what, cure));
+    }
+    if let Some(free) = folder.free_bytes()
+        && free < LOW_DISK
+    {
+        let what = format!("Only {} MB of disk is free.", free >> 20);
+        let cure = "Make room on the disk of data_dir.";
+        problems.push(Problem::new(ProblemKind::DiskLow, Warning, what, cure));
+    }
+    problems
+}
+
+pub fn of_clock(clock: &ClockCheck) -> Vec<Problem> {
+    let Some(skew) = clock.skew() else { return Vec::new() };
+    let direction = if skew > 0 { "ahead" } else { "behind" };
+    let what = format!("This machine's clock is {} {direction}, so nothing is sent.", span(skew.abs()));
+    let cure = "Fix the clock (check NTP); sending then carries on.";
+    vec![Problem::new(ProblemKind::Clock, Danger, what, cure)]
+}
+
+/// Returns the problems with webhooks that come in, and with the copies that go out.
+pub fn of_webhooks(live: &LiveStatus, now: Time) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let counts = live.counts();
+    if counts.last_bad_signature_at.is_some_and(|last| now - last < SIGNATURES_RECENT) {
+        let refused = counted(counts.bad_signatures, "webhook was", "webhooks were");
+        let what = format!("{refused} refused for a bad signature.");
+        let cure = "If they are Meta's, fix webhook.app_secret: it delivers them again for 7 days.";
+        problems.push(Problem::new(ProblemKind::BadSignatures, Warning, what, cure));
+    }
+    if let Some(since) = live.feed().unanswered_since
+        && now - since > SILENCE
+        && live.addresses().webhook.is_some()
+    {
+        let what = format!("Messages were sent {} ago, and no webhook has come since.", minutes(now - since));
+        let cure = "Run `holdover doctor`, and check the proxy in front.";
+        problems.push(Problem::new(ProblemKind::FeedSilent, Warning, what, cure));
+    }
+    for target in live.forwarding().iter().filter(|target| target.lag_seconds > FORWARDING_LAG) {
+        let cause = target.last_error.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let what =
+            format!("Forwarding to {} is {} behind{cause}.", target.target, minutes(target.lag_seconds));
+        let cure = "Fix that target; it then catches up by itself.";
+        problems.push(Problem::new(ProblemKind::ForwardingBehind, Warning, what, cure).about(&target.target));
+    }
+    problems
+}
+
+/// Returns the problems with messages that are sent, by the business or by Holdover.
+pub fn of_sends(live: &LiveStatus, state: &StateReader) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let unrecorded = live.counts().unrecorded;
+    if unrecorded > 0 {
+        let what = format!("{} passed the gateway unrecorded.", counted(unrecorded, "send", "sends"));
+        let cure = "Their caps show as no_content; import the sender's log to fill them in.";
+        problems.push(Problem::new(ProblemKind::Unrecorded, Note, what, cure));
+    }
+    if live.waits().iter().any(|(_, wait)| *wait == Wait::CouldNotCheck) {
+        let what = "Approved rows wait: their template cannot be checked with Meta.";
+        problems.push(Problem::new(ProblemKind::CouldNotCheck, Warning, what, "Run `holdover doctor`."));
+    }
+    let retried = state.holds().retried_elsewhere();
+    if retried > 0 {
+        let holds = counted(retried, "held message", "held messages");
+        let what = format!("Another system seems to be retrying {holds} within 24 h.");
+        let cure = "Meta penalises that. Turn its auto-retry off, or set gateway.guard.";
+        problems.push(Problem::new(ProblemKind::RetriedElsewhere, Note, what, cure));
+    }
+    problems
+}
+
+/// Words a span in whole minutes, so that the text does not change every second.
+fn minutes(seconds: i64) -> String {
+    span(seconds / MINUTE * MINUTE)
+}

@@ -1,0 +1,109 @@
+//! The problems that the state records: halts, brakes, waits and changed templates.
+
+use crate::{
+    domain::{
+        db::{
+            Db,
+            tables::{Batches, Recategorised, Templates},
+        },
+        records::{HaltCause, Pause},
+        rules::{daily_limit, halts, planner},
+        types::{BatchId, Category, DAY, Time, error_codes},
+    },
+    protocol::problem::{
+        Problem, ProblemKind,
+        ProblemSeverity::{Danger, Warning},
+    },
+    text::count,
+};
+
+/// How long a change of category stays a problem.
+const RECATEGORISED_RECENT: i64 = 3 * DAY;
+
+/// Returns whatever stops or delays approved holds.
+pub fn of_sending(db: &Db, now: Time) -> Vec<Problem> {
+    let mut waiting: Vec<BatchId> = planner::lanes(db).into_iter().map(|(lane, _)| lane.batch).collect();
+    waiting.dedup();
+    let mut problems = [of_halts(db), of_brakes(db, &waiting), of_waits(db, now)].concat();
+    if !waiting.is_empty() && daily_limit::room(db, now) == Some(0) {
+        let limit = count(daily_limit::limit(db).unwrap_or_default());
+        let what = format!("The daily limit of {limit} people is used, apart from its reserve.");
+        let cure = "Approved rows leave as room frees up.";
+        problems.push(Problem::new(ProblemKind::DailyLimit, Warning, what, cure));
+    }
+    problems
+}
+
+fn of_halts(db: &Db) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for halt in db.controls().halts {
+        let (why, cure) = match halt.cause {
+            HaltCause::Code(code) => (error_codes::describe(code), error_codes::meaning(code).advice),
+            HaltCause::Damage(what) => (
+                what,
+                "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`.",
+            ),
+        };
+        let scope = halts::describe(db, halt.scope);
+        let what = format!("Halted {scope}: {why}.");
+        problems.push(Problem::new(ProblemKind::Halted, Danger, what, cure).about(scope));
+    }
+    problems
+}
+
+fn of_brakes(db: &Db, waiting: &[BatchId]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for id in waiting {
+        let Some(why) = db.get::<Batches>(id).and_then(|batch| batch.braked) else { continue };
+        let what = format!("Batch {id} stopped itself: {why}.");
+        let cure = format!(
+            "Carry on with `holdover resume`, or take the rest back with `holdover cancel --batch {id}`."
+        );
+        problems.push(Problem::new(ProblemKind::Braked, Danger, what, cure).about(id));
+    }
+    problems
+}
+
+fn of_waits(db: &Db, now: Time) -> Vec<Problem> {
+    let controls = db.controls();
+    let local = |at: Time| at.local(&db.policy().timezone.0);
+    let mut problems = Vec::new();
+    if let Some(Pause { why, since }) = &controls.paused {
+        let what = format!("Sending is paused ({why}, {}).", local(*since));
+        problems.push(Problem::new(ProblemKind::Paused, Warning, what, "`holdover resume` restarts it."));
+    }
+    if now < controls.redeliveries_until {
+        let until = local(controls.redeliveries_until);
+        let what = format!("After an outage, sending waits until {until} for opt-outs still queued at Meta.");
+        let cure = "It carries on by itself; `holdover resume --skip-wait` ends the wait.";
+        problems.push(Problem::new(ProblemKind::Redeliveries, Warning, what, cure));
+    }
+    if now < controls.no_retry_before {
+        let until = local(controls.no_retry_before);
+        let what = format!("Records are missing, so no retry leaves before {until}.");
+        let cure = "Suppress anyone who opted out in the time that is missing.";
+        problems.push(Problem::new(ProblemKind::Restored, Warning, what, cure));
+    }
+    problems
+}
+
+/// Returns the templates that Meta has lately moved out of utility, or is about to.
+pub fn of_templates(db: &Db, now: Time) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for ((key, waba), ()) in db.all::<Recategorised>(&()) {
+        let Some(entry) = db.get::<Templates>(&(key, waba)) else { continue };
+        let template = entry.current(&db.text(key.name), &db.text(key.language));
+        let subject = format!("{} ({})", template.name, template.language);
+        let is_recent = entry.left_utility_at.is_some_and(|at| now - at < RECATEGORISED_RECENT);
+        let what = match template.pending_category {
+            Some(pending) => format!("Meta is about to move {subject} to {pending}."),
+            None if is_recent && template.category != Category::Utility => {
+                format!("Meta moved {subject} to {}.", template.category)
+            }
+            None => continue,
+        };
+        let cure = "`holdover templates audit` gives the remedy.";
+        problems.push(Problem::new(ProblemKind::TemplateRecategorised, Warning, what, cure).about(subject));
+    }
+    problems
+}

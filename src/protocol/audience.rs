@@ -8,6 +8,7 @@ use crate::domain::{
     reports::audience::{Advice, Cohort, PreflightRules},
 };
 
+/// Asks for a page of the people in one of a campaign's cohorts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReadCohort {
     pub campaign: String,
@@ -26,6 +27,7 @@ pub struct Preflight {
     pub rows: Vec<AudienceRow>,
 }
 
+/// The answer to one part of a preflight.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PreflightPage {
     /// One for each row, in order.

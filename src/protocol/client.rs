@@ -9,13 +9,13 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Call, Fault, Hello, RELEASE, Reply, Request, VERSION, Welcome, frame};
+use super::{Call, Fault, Hello, RELEASE, Request, ServiceReply, VERSION, Welcome, frame};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Something that can put requests to the service, such as a [`Client`] or one of the console's workers.
 pub trait Caller {
-    fn request(&mut self, request: &Request) -> Result<Reply, Fault>;
+    fn request(&mut self, request: &Request) -> Result<ServiceReply, Fault>;
 
     /// Makes a request, and checks that the reply is of the matching type.
     fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
@@ -53,7 +53,7 @@ impl Client {
         self.stream.set_read_timeout(timeout).map_err(|error| lost(&self.socket, &error))
     }
 
-    pub fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+    pub fn request(&mut self, request: &Request) -> Result<ServiceReply, Fault> {
         exchange(&mut self.stream, &self.socket, request)
     }
 
@@ -63,7 +63,7 @@ impl Client {
 }
 
 impl Caller for Client {
-    fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+    fn request(&mut self, request: &Request) -> Result<ServiceReply, Fault> {
         Self::request(self, request)
     }
 }

@@ -20,6 +20,7 @@ pub struct Selection {
     pub limit: Option<u64>,
 }
 
+/// What is to be done with the selected holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum HoldAction {
     Retry {
@@ -32,6 +33,7 @@ pub enum HoldAction {
     Dismiss,
 }
 
+/// The utility template to send in place of each capped message, and how to fill it in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resend {
     pub template: String,
@@ -46,13 +48,15 @@ pub struct Resend {
     pub not_before: Option<Time>,
 }
 
-/// Changes nothing. A re-send that Meta's record or the account rules out is refused whole.
+/// Asks what an action would do, and changes nothing.
+/// A re-send that Meta's record or the account rules out is refused whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetPreview {
     pub selection: Selection,
     pub action: HoldAction,
 }
 
+/// What an action would do if it were committed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
     /// Names the frozen rows for 15 minutes, and then the batch.
@@ -83,6 +87,7 @@ pub struct Excluded {
     pub rows: Vec<(String, Option<Address>)>,
 }
 
+/// One of the first few eligible holds, with the message that it would send.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub id: String,
@@ -90,12 +95,14 @@ pub struct Sample {
     pub message: Option<Content>,
 }
 
+/// Carries out a preview.
 /// Repeating a commit, as after a dropped link, gives the same outcome and does nothing twice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Commit {
     pub plan: BatchId,
 }
 
+/// What a commit did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommitOutcome {
     pub batch: BatchId,
@@ -104,12 +111,13 @@ pub struct CommitOutcome {
     pub excluded: Vec<Excluded>,
 }
 
-/// The people of a batch approved with [`HoldAction::RetryByFile`].
+/// Asks for the people of a batch approved with [`HoldAction::RetryByFile`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetRetryFile {
     pub batch: BatchId,
 }
 
+/// The people to upload to a provider, each with the data of their capped message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RetryFile {
     pub rows: Vec<(Address, BTreeMap<String, String>)>,
@@ -117,6 +125,7 @@ pub struct RetryFile {
     pub warnings: Vec<String>,
 }
 
+/// Stops every retry and re-send until a [`Resume`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pause;
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::types::{Address, BatchId, Position, Time};
 
+/// Asks for a page of events.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReadFeed {
     pub from: FeedFrom,
@@ -12,6 +13,7 @@ pub struct ReadFeed {
     pub limit: usize,
 }
 
+/// Where a page of events begins, and which way it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FeedFrom {
     /// The newest events, going back no further than just past `after`. For following: a slow
@@ -23,6 +25,7 @@ pub enum FeedFrom {
     After(Position),
 }
 
+/// The events that a search found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FeedPage {
     /// Oldest first.
@@ -34,6 +37,7 @@ pub struct FeedPage {
     pub more: bool,
 }
 
+/// An event's kind, as the feed shows it and `kind:` filters it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -74,11 +78,13 @@ pub struct FeedEvent {
     pub text: String,
 }
 
+/// Asks for the webhook that carried an event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetRawEvent {
     pub position: Position,
 }
 
+/// A webhook's body, for showing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RawEvent {
     /// The post that carried the event, indented if it is JSON. For a large batch, only this item.
@@ -87,7 +93,7 @@ pub struct RawEvent {
     pub bytes: usize,
 }
 
-/// Newest first.
+/// Asks for a page of the audit trail, newest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ReadAudit {
     pub before: Option<Position>,
@@ -98,6 +104,7 @@ pub struct ReadAudit {
     pub recipients: usize,
 }
 
+/// One entry of the audit trail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AuditRow {
     pub position: Position,

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use crate::domain::records::HoldState;
 
+/// What a term looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     /// A bare word: part of any field.
@@ -36,6 +37,7 @@ pub const HOLD_FIELDS: &[(&str, Field)] = &[
 pub const FEED_FIELDS: &[(&str, Field)] =
     &[("kind", Field::Kind), ("code", Field::Code), ("campaign", Field::Campaign), ("person", Field::Person)];
 
+/// One word of a filter, such as `!country:IN,BR`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Term {
     pub field: Field,
@@ -44,6 +46,7 @@ pub struct Term {
     pub inverted: bool,
 }
 
+/// A parsed filter. A row matches when it meets every term.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     pub terms: Vec<Term>,

@@ -6,6 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub const MAX_FRAME: usize = 64 << 20;
 
+/// Writes one message as one frame.
 pub fn write(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     let mut frame = vec![0; 4];
     serde_json::to_writer(&mut frame, message)?;
@@ -14,6 +15,7 @@ pub fn write(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     out.write_all(&frame)
 }
 
+/// Reads one frame. One that is too long, or is not a `T`, is `InvalidData`.
 pub fn read<T: DeserializeOwned>(input: &mut impl Read) -> io::Result<T> {
     let mut prefix = [0; 4];
     input.read_exact(&mut prefix)?;

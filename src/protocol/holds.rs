@@ -9,6 +9,7 @@ use crate::domain::{
     types::{Address, BatchId, Time},
 };
 
+/// Asks for a page of holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListHolds {
     pub campaign: Option<String>,
@@ -23,6 +24,7 @@ pub struct ListHolds {
     pub marked: Vec<String>,
 }
 
+/// The column that holds are sorted by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sort {
     /// By campaign, then by person.
@@ -35,6 +37,7 @@ pub enum Sort {
     Recipient,
 }
 
+/// Where a page of holds begins.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Start {
     #[default]
@@ -47,6 +50,7 @@ pub enum Start {
     After(String),
 }
 
+/// A page of holds, and where it is among the matches.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HoldPage {
     pub rows: Vec<HoldRow>,
@@ -64,6 +68,7 @@ pub struct HoldPage {
     pub marked_gone: Vec<String>,
 }
 
+/// One hold, as lists show it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HoldRow {
     pub id: String,
@@ -96,9 +101,11 @@ pub struct HoldRow {
     pub reply: Option<String>,
 }
 
+/// Asks for the campaigns that have holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListHeldCampaigns;
 
+/// One campaign's holds, summed up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HeldCampaign {
     pub campaign: String,
@@ -114,11 +121,13 @@ pub struct HeldCampaign {
     pub last_cap: Time,
 }
 
+/// Asks for one hold, by the id of any of its capped messages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetHold {
     pub id: String,
 }
 
+/// One hold, with what can be done about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HoldDetail {
     pub row: HoldRow,
@@ -143,12 +152,14 @@ pub struct Moment {
     pub text: String,
 }
 
+/// Asks for everything that is known of one person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetPerson {
     /// Any spelling of their number, with or without its country code, or a BSUID.
     pub who: String,
 }
 
+/// One person's addresses, consent, holds and timeline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PersonDetail {
     pub recipient: Option<Address>,
@@ -162,12 +173,13 @@ pub struct PersonDetail {
     pub timeline: Vec<Moment>,
 }
 
-/// Those with rows still to leave first, then the newest.
+/// Asks for batches: those with rows still to leave first, then the newest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListBatches {
     pub limit: usize,
 }
 
+/// One batch, and how far it has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BatchRow {
     pub batch: BatchId,

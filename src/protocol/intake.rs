@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Fault, Reply, Request};
-pub use crate::domain::records::{IMPORT_CHUNK_ROWS as CHUNK, Imported};
 use crate::domain::{
-    records::{ImportChunk, ReportRow},
+    records::ReportRow,
     types::{Address, BatchId, Time, Zone},
 };
 
+pub use crate::domain::records::{IMPORT_CHUNK_ROWS as CHUNK, Imported};
+
+/// Imports one chunk of a provider's delivery report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImportReport {
     /// The file's name, for the audit trail.
@@ -23,29 +24,6 @@ pub struct ImportReport {
     /// The retry file that this report answers.
     pub retry_of: Option<BatchId>,
     pub sendable: Option<Sendable>,
-}
-
-impl ImportReport {
-    /// Sends one chunk of a file, with these settings, in the request that suits its kind.
-    pub fn send(
-        &self,
-        chunk: ImportChunk,
-        request: impl FnOnce(&Request) -> Result<Reply, Fault>,
-    ) -> Result<Imported, Fault> {
-        let source = self.source.clone();
-        let campaign = Some(self.campaign.clone()).filter(|name| !name.is_empty());
-        let call = match chunk {
-            ImportChunk::Report { rows, failures_only } => {
-                Self { rows, failures_only, ..self.clone() }.into()
-            }
-            ImportChunk::Sends(sends) => ImportSends { source, campaign, sends }.into(),
-            ImportChunk::Webhooks(bodies) => ImportWebhooks { source, campaign, bodies }.into(),
-        };
-        match request(&call)? {
-            Reply::ImportReport(done) | Reply::ImportSends(done) | Reply::ImportWebhooks(done) => Ok(*done),
-            _ => Err(Fault::mismatch()),
-        }
-    }
 }
 
 /// Makes a report's rows sendable through Meta, by naming what was sent.
@@ -106,18 +84,21 @@ pub struct Suppress {
     pub note: String,
 }
 
+/// Asks for a page of the suppression list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListSuppressed {
     /// From [`SuppressedPage::next`].
     pub after: Option<String>,
 }
 
+/// A page of the suppression list. `next` is `None` on the last one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SuppressedPage {
     pub rows: Vec<SuppressedRow>,
     pub next: Option<String>,
 }
 
+/// One person on the suppression list, and who put them there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SuppressedRow {
     pub recipient: Address,

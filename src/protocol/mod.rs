@@ -1,7 +1,7 @@
 //! What the console and the commands say to the service over its Unix socket.
 //!
 //! Each frame is a 4-byte length and JSON. A client opens with [`Hello`] and gets [`Welcome`];
-//! then each [`Request`] gets one `Result<Reply, Fault>`.
+//! then each [`Request`] gets one `Result<ServiceReply, Fault>`.
 
 pub mod audience;
 pub mod client;
@@ -25,6 +25,7 @@ use crate::domain::types::Zone;
 pub const VERSION: u32 = 1;
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
+/// A client's first frame.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
     pub protocol: u32,
@@ -33,6 +34,7 @@ pub struct Hello {
     pub name: Option<String>,
 }
 
+/// The service's answer to a [`Hello`] that it accepts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Welcome {
     pub release: String,
@@ -44,6 +46,7 @@ pub struct Welcome {
     pub currency: String,
 }
 
+/// What a client may do. An operator may do everything that a viewer may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -70,12 +73,14 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// The fault of a request that is in the journal, but has not been applied yet.
     pub fn pending() -> Self {
         Self::Unsure(
             "it is recorded, and takes effect once the state has caught up; see `holdover status`".into(),
         )
     }
 
+    /// The fault of a reply that is not of the type that its request has.
     pub fn mismatch() -> Self {
         Self::Unreachable("the service answered another question; run the same release as it".into())
     }
@@ -85,10 +90,10 @@ impl Fault {
 pub trait Call: Into<Request> {
     type Reply: Serialize + DeserializeOwned;
 
-    fn unwrap(reply: Reply) -> Option<Self::Reply>;
+    fn unwrap(reply: ServiceReply) -> Option<Self::Reply>;
 }
 
-/// One row a call: its request, its reply, and the role that may make it.
+/// Declares the calls. Each has a row: its request, its reply, and the role that may make it.
 macro_rules! calls {
     ($($module:ident::$call:ident -> $reply:ty, $role:ident;)*) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,7 +102,7 @@ macro_rules! calls {
         }
 
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        pub enum Reply {
+        pub enum ServiceReply {
             $($call(Box<$reply>),)*
         }
 
@@ -119,8 +124,8 @@ macro_rules! calls {
             impl Call for $module::$call {
                 type Reply = $reply;
 
-                fn unwrap(reply: Reply) -> Option<$reply> {
-                    if let Reply::$call(reply) = reply { Some(*reply) } else { None }
+                fn unwrap(reply: ServiceReply) -> Option<$reply> {
+                    if let ServiceReply::$call(reply) = reply { Some(*reply) } else { None }
                 }
             }
         )*

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::domain::reports::{Overview, Report};
 
-/// Every campaign's headline figures, and the trend.
+/// Asks for every campaign's headline figures, and the trend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListCampaigns;
 
+/// Asks for one campaign's full report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetReport {
     pub campaign: String,

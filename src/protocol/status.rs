@@ -123,9 +123,11 @@ pub struct Forwarding {
     pub last_error: Option<String>,
 }
 
+/// Asks for the accounts, with their standing and numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetAccounts;
 
+/// Every known account, and the daily limit that they share.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AccountList {
     pub accounts: Vec<AccountRow>,
@@ -135,6 +137,7 @@ pub struct AccountList {
     pub reached_last_24h: u64,
 }
 
+/// One WhatsApp Business Account.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AccountRow {
     pub waba_id: String,
@@ -145,6 +148,7 @@ pub struct AccountRow {
     pub alerts: Vec<(Time, String)>,
 }
 
+/// One sending number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NumberRow {
     pub id: String,

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::types::Address;
 
+/// Asks the service to check its stored data against a replay.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verify;
 
+/// What a check of the stored data found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Verified {
     pub segments: u64,
@@ -20,11 +22,13 @@ pub struct Verified {
     pub problems: Vec<String>,
 }
 
+/// Erases one person from every file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forget {
     pub who: Address,
 }
 
+/// What an erasure removed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forgotten {
     /// Whether the state knew the person.

@@ -25,12 +25,14 @@ pub fn checkable(content: &Content) -> category::MessageText {
     }
 }
 
+/// Asks for every template, with its category check and its risk.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListTemplates {
     /// Asks Meta first. Otherwise gives the catalogue, which webhooks and regular listings keep in step.
     pub refresh: bool,
 }
 
+/// The catalogue, and how fresh it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TemplateList {
     /// Those at risk first, worst first; then by name.
@@ -40,6 +42,7 @@ pub struct TemplateList {
     pub could_not_check: Option<String>,
 }
 
+/// One template in one language and one account.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TemplateRow {
     pub waba_id: String,
@@ -58,6 +61,7 @@ pub struct Risk {
     pub remedy: String,
 }
 
+/// The kind of risk. The worst sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RiskLevel {
@@ -70,11 +74,13 @@ pub enum RiskLevel {
     Unclear,
 }
 
+/// Asks for what is needed to prepare a utility re-send of one hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenWorkbench {
     pub hold: String,
 }
 
+/// Everything that the console's re-send screens show of one hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workbench {
     pub recipient: Option<Address>,
@@ -100,6 +106,7 @@ pub struct Workbench {
     pub retry_cost: Option<String>,
 }
 
+/// A utility template that could be sent in place of the capped one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suggestion {
     pub template: TemplateRow,

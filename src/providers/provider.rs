@@ -5,6 +5,7 @@ use strum::VariantArray;
 use super::{dialog360, gupshup, meta, spec::WebhookSpec, twilio};
 use crate::{store::journal::Kind, whatsapp::webhook::Item};
 
+/// Someone who posts webhooks to Holdover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 pub enum Provider {
     Meta,

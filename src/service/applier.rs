@@ -40,6 +40,7 @@ const SPILL_CHANGES: usize = 20_000;
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 const IDLE: Duration = Duration::from_secs(60);
 
+/// The worker that applies each journal record to the state, in order.
 pub struct Applier {
     pub recovery: Recovery,
     pub journal: JournalWriter,

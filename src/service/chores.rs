@@ -17,6 +17,7 @@ use crate::{
 const CHORES_EVERY: Duration = Duration::from_secs(1);
 const HEARTBEAT_SECONDS: i64 = 20;
 
+/// The worker that looks after the journal once a second.
 #[derive(Clone)]
 pub struct Chores {
     pub folder: Arc<Folder>,

@@ -41,6 +41,7 @@ enum TaskResult {
     Checked(Lane, Checked),
 }
 
+/// The worker that sends to Meta. It plans a round, records each intent, and only then calls.
 pub struct Dispatcher {
     pub journal: Blocking<JournalWriter>,
     pub state: Blocking<StateReader>,

@@ -5,6 +5,7 @@ use std::{io, net::SocketAddr, path::PathBuf};
 use super::journal_writer::AppendError;
 use crate::store::state::StateError;
 
+/// Why the service did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
     /// The data folder is locked, unusable, half restored or from a newer release.
@@ -33,6 +34,7 @@ pub enum StartError {
     Threads(io::Error),
 }
 
+/// Why the Unix socket cannot be served.
 #[derive(Debug, thiserror::Error)]
 pub enum SocketError {
     #[error("{} exists and is not a socket. Move it, or set `socket` to another path.", .0.display())]
@@ -51,6 +53,7 @@ pub enum SocketError {
     Permissions(io::Error),
 }
 
+/// Why a new config was not taken.
 #[derive(Debug, thiserror::Error)]
 pub enum ReloadError {
     #[error("{key} changed, which takes a restart")]

@@ -12,6 +12,7 @@ use crate::{
     },
 };
 
+/// Advises whom to leave out of a send, and stores the consent that an audience states. It blocks.
 #[derive(Clone)]
 pub struct PreflightJudge {
     pub journal: Blocking<JournalWriter>,

@@ -27,7 +27,7 @@ use super::{
 use crate::{
     config::Config,
     domain::records::Actor,
-    protocol::{Fault, Hello, RELEASE, Reply, Request, Role, VERSION, Welcome, frame},
+    protocol::{Fault, Hello, RELEASE, Request, Role, ServiceReply, VERSION, Welcome, frame},
     text::clip,
 };
 
@@ -189,7 +189,7 @@ fn answer_requests(
                 let unreadable = format!(
                     "the service (release {RELEASE}) cannot read this request: {error}. Run the same release as it."
                 );
-                return frame::write(&mut stream, &Err::<Reply, _>(Fault::Invalid(unreadable)));
+                return frame::write(&mut stream, &Err::<ServiceReply, _>(Fault::Invalid(unreadable)));
             }
             read => read?,
         };
@@ -197,14 +197,19 @@ fn answer_requests(
         let reply = role(context, peer).and_then(|role| answer(&mut session, peer, role, request));
         match frame::write(&mut stream, &reply) {
             Err(error) if error.kind() == ErrorKind::InvalidData => {
-                frame::write(&mut stream, &Err::<Reply, _>(Fault::Refused(error.to_string())))?;
+                frame::write(&mut stream, &Err::<ServiceReply, _>(Fault::Refused(error.to_string())))?;
             }
             written => written?,
         }
     }
 }
 
-fn answer(session: &mut ClientSession, peer: &Peer, role: Role, request: Request) -> Result<Reply, Fault> {
+fn answer(
+    session: &mut ClientSession,
+    peer: &Peer,
+    role: Role,
+    request: Request,
+) -> Result<ServiceReply, Fault> {
     if role < request.role() {
         return Err(Fault::Refused(format!(
             "{} is a viewer, and this needs an operator. See [access] in the config.",

@@ -13,7 +13,7 @@ use super::{
     ui::{Text, ok, warn},
     view::{Tab, View},
 };
-use crate::protocol::{Call, Fault, Reply, Request, client::Caller};
+use crate::protocol::{Call, Fault, Request, ServiceReply, client::Caller};
 
 const TOAST: Millis = 6000;
 
@@ -42,7 +42,7 @@ pub enum BackgroundJob {
 }
 
 impl BackgroundJob {
-    pub fn run(self, request: &mut dyn FnMut(&Request) -> Result<Reply, Fault>) -> JobResult {
+    pub fn run(self, request: &mut dyn FnMut(&Request) -> Result<ServiceReply, Fault>) -> JobResult {
         match self {
             Self::Call(call) => Ok(Box::new(request(&call)?)),
             Self::Work(work) => work(&mut Service(request)),
@@ -51,7 +51,7 @@ impl BackgroundJob {
 }
 
 /// A worker's link to the service.
-pub struct Service<'a>(&'a mut dyn FnMut(&Request) -> Result<Reply, Fault>);
+pub struct Service<'a>(&'a mut dyn FnMut(&Request) -> Result<ServiceReply, Fault>);
 
 impl Service<'_> {
     pub fn call<C: Call>(&mut self, call: C) -> Result<C::Reply, Fault> {
@@ -60,7 +60,7 @@ impl Service<'_> {
 }
 
 impl Caller for Service<'_> {
-    fn request(&mut self, request: &Request) -> Result<Reply, Fault> {
+    fn request(&mut self, request: &Request) -> Result<ServiceReply, Fault> {
         (self.0)(request)
     }
 }

@@ -11,14 +11,14 @@ pub use totals::ImportTotals;
 
 use crate::{
     domain::{
-        records::{ImportChunk, Imported, ReportedOutcome},
+        records::{ImportChunk, ReportedOutcome},
         types::{Time, error_codes},
     },
     files::{FileError, FileKind, Import, InputFile},
     protocol::{
         Fault,
         client::Caller,
-        intake::{ImportReport, SetCampaign},
+        intake::{ImportReport, ImportSends, ImportWebhooks, Imported, SetCampaign},
     },
     text::counted,
 };
@@ -116,7 +116,7 @@ impl FileImport {
         self.file.run(|chunk| {
             count_outcomes(&mut self.outcomes, &chunk);
             on_progress();
-            self.request.send(chunk, |request| service.request(request)).map_err(ImportError::Service)
+            send_chunk(service, &self.request, chunk).map_err(ImportError::Service)
         })
     }
 
@@ -152,5 +152,22 @@ fn count_outcomes(outcomes: &mut Vec<OutcomeCount>, chunk: &ImportChunk) {
             Some(counted) => counted.rows += 1,
             None => outcomes.push(OutcomeCount { outcome: row.outcome, rows: 1 }),
         }
+    }
+}
+
+/// Sends one chunk of a file in the request that suits its kind. `settings` is a report with no rows.
+fn send_chunk(
+    service: &mut impl Caller,
+    settings: &ImportReport,
+    chunk: ImportChunk,
+) -> Result<Imported, Fault> {
+    let source = settings.source.clone();
+    let campaign = Some(settings.campaign.clone()).filter(|name| !name.is_empty());
+    match chunk {
+        ImportChunk::Report { rows, failures_only } => {
+            service.call(ImportReport { rows, failures_only, ..settings.clone() })
+        }
+        ImportChunk::Sends(sends) => service.call(ImportSends { source, campaign, sends }),
+        ImportChunk::Webhooks(bodies) => service.call(ImportWebhooks { source, campaign, bodies }),
     }
 }

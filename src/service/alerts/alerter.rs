@@ -24,6 +24,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(3);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MOST_IN_A_POST: usize = 15;
 
+/// The worker that posts alerts.
 #[derive(Clone)]
 pub struct Alerter {
     pub folder: Arc<Folder>,

@@ -91,7 +91,8 @@ pub fn cap_rate(overview: &Overview) -> Option<Condition> {
     overview.rising.then(|| Condition { key: "cap_rate".into(), alert: Some(alert) })
 }
 
-/// Returns the last time at which a hold can leave. If its offer ends in the night, that is the evening before.
+/// Returns the last time at which a hold can leave.
+/// If its offer ends in the night, that is the evening before.
 fn last_chance(expiry: Time, policy: &Policy) -> Time {
     let zone = &policy.timezone.0;
     if !policy.quiet_hours.contains(expiry - 1, zone) {

@@ -25,12 +25,14 @@ pub struct Observation {
     pub complete: bool,
 }
 
+/// What to post when a condition starts, and when it ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alert {
     pub raised: String,
     pub cleared: String,
 }
 
+/// An alert that is to be posted, with its condition's key.
 #[derive(Clone, Debug, PartialEq)]
 pub enum AlertChange {
     Raised(String, Alert),

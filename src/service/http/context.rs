@@ -5,6 +5,7 @@ use crate::service::{
     settings::CurrentSettings, state_access::StateReader,
 };
 
+/// What the gateway's handlers need of the service.
 pub struct GatewayContext {
     pub journal: JournalWriter,
     pub state: StateReader,

@@ -61,7 +61,8 @@ pub async fn pass(State(context): State<Arc<GatewayContext>>, request: Request) 
 /// Returns the sending number and the endpoint, if the call sends a message.
 fn send_route(head: &Parts) -> Option<(String, Endpoint)> {
     let mut segments = head.uri.path().rsplit('/').filter(|segment| !segment.is_empty());
-    let (endpoint, number) = (Endpoint::parse(segments.next()?)?, segments.next()?);
+    let endpoint = Endpoint::parse(segments.next()?)?;
+    let number = segments.next()?;
     (head.method == Method::POST && send::is_path_segment(number)).then(|| (number.to_owned(), endpoint))
 }
 

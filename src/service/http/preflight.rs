@@ -35,6 +35,7 @@ struct PreflightQuestion<'a> {
     rules: PreflightRules,
 }
 
+/// The body of the answer.
 #[derive(Serialize)]
 pub struct PreflightAnswer {
     /// One for each recipient, in order.

@@ -51,6 +51,7 @@ pub fn is_cursor_file(name: &str) -> bool {
     parts.is_some_and(|(role, url)| role.parse::<TargetRole>().is_ok() && url.parse::<NameHash>().is_ok())
 }
 
+/// One of the business's URLs, with its own HTTP client and cursor file.
 pub struct PostTarget {
     pub context: OutboundContext,
     http: reqwest::Client,

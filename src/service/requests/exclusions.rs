@@ -29,6 +29,7 @@ impl From<Refusal> for ExclusionCause {
     }
 }
 
+/// The holds that are left out so far, grouped by reason and explanation.
 #[derive(Clone, Default)]
 pub struct Exclusions(Vec<Excluded>);
 

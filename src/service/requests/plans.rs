@@ -26,6 +26,7 @@ pub struct FrozenPlan {
     pub stage: Mutex<PlanStage>,
 }
 
+/// A plan's fact until it is committed, and its outcome afterwards.
 pub enum PlanStage {
     Frozen(Fact, Exclusions),
     Done(CommitOutcome),

@@ -25,7 +25,7 @@ pub const FILE_WARNINGS: [&str; 2] = [
 
 /// Holds that share these are stopped by the same things.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct SendRoute {
+struct HoldRoute {
     number: Option<NumberId>,
     campaign: CampaignId,
     template: Option<TemplateRef>,
@@ -40,7 +40,7 @@ pub struct Warnings {
     had_it_already: u64,
     no_consent: u64,
     first_end: Option<Time>,
-    routes: BTreeSet<SendRoute>,
+    routes: BTreeSet<HoldRoute>,
 }
 
 impl Warnings {
@@ -52,7 +52,7 @@ impl Warnings {
         self.had_it_already += u64::from(hold.had_it_already);
         self.retried_elsewhere += u64::from(hold.retried_elsewhere);
         keep_earliest(&mut self.first_end, hold.ends_at);
-        self.routes.insert(SendRoute {
+        self.routes.insert(HoldRoute {
             number: hold.number,
             campaign: hold.campaign,
             template: hold.template,
@@ -132,7 +132,7 @@ impl Warnings {
     }
 }
 
-impl SendRoute {
+impl HoldRoute {
     fn warnings(self, presenter: &HoldPresenter<'_>, kind: AttemptKind) -> Vec<String> {
         let HoldPresenter { db, now, .. } = *presenter;
         let mut lines = Vec::new();

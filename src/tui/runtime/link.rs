@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::events::RuntimeEvent;
 use crate::{
     protocol::{
-        Fault, Reply, Request,
+        Fault, Request, ServiceReply,
         client::Client,
         status::{GetStatus, Status, Watch},
     },
@@ -136,7 +136,7 @@ impl LinkState {
         }
     }
 
-    fn request(&self, link: &mut Option<WorkerLink>, request: &Request) -> Result<Reply, Fault> {
+    fn request(&self, link: &mut Option<WorkerLink>, request: &Request) -> Result<ServiceReply, Fault> {
         let outages = self.outages.load(SeqCst);
         let mut client = match link.take() {
             Some(open) if open.outages == outages => open.client,

@@ -11,7 +11,7 @@ use crate::{
         types::{DAY, Position, Time},
     },
     protocol::{
-        Fault, Reply, Request, Role, Welcome,
+        Fault, Request, Role, ServiceReply, Welcome,
         audience::{CohortPage, CohortRow},
         decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, RetryFile, Sample},
         feed::{AuditRow, FeedEvent, FeedFrom, FeedPage, RawEvent, ReadFeed},
@@ -114,7 +114,7 @@ impl Scripted {
         }
     }
 
-    pub fn answer(&mut self, request: &Request) -> Result<Reply, Fault> {
+    pub fn answer(&mut self, request: &Request) -> Result<ServiceReply, Fault> {
         self.requests.push(request.clone());
         if self.is_down {
             return Err(Fault::Unreachable(LOST.into()));
@@ -128,7 +128,7 @@ impl Scripted {
         macro_rules! answers {
             ($($call:ident($bound:pat) => $reply:expr,)*) => {
                 match request {
-                    $(Request::$call($bound) => Ok(Reply::$call(Box::new($reply))),)*
+                    $(Request::$call($bound) => Ok(ServiceReply::$call(Box::new($reply))),)*
                     _ => Err(Fault::Refused("the scripted service has no answer to that".into())),
                 }
             };

@@ -124,6 +124,10 @@ impl TestWorld {
         self.record(Fact::CampaignMoved { by: Actor::service(), from: from.into(), to: to.into(), since });
     }
 
+    pub fn check_snapshot_round_trip(&self) -> Result<(), String> {
+        apply::check_snapshot_round_trip(&self.store)
+    }
+
     pub fn retire(&mut self, before: Time) {
         self.record(Fact::Retired { before, first_record: 0 });
     }

@@ -15,7 +15,10 @@ use super::{
     hold_index::HoldIndex,
     journal_writer::JournalWriter,
     live_status::LiveStatus,
-    maintenance::recovery::{self, OpenMode, Recovery},
+    maintenance::{
+        recovery::{OpenMode, Recovery},
+        replay::describe_gap,
+    },
     state_access::StatePublisher,
     wakeup::Wakeup,
 };
@@ -28,7 +31,9 @@ use crate::{
     },
     store::{
         journal::{Found, Reader},
-        state::{State, StateError},
+        lsm::{StateError, StateStore},
+        snapshot_io::LoadedState,
+        version::NewerData,
     },
 };
 
@@ -60,12 +65,16 @@ impl Applier {
             let follow = || Follower::open(&self, &mode, &mut concluded)?.follow();
             let crashed = |_| Err(StateError::Damaged("reading it crashed".into()));
             let Err(failure) = catch_unwind(AssertUnwindSafe(follow)).unwrap_or_else(crashed) else { break };
+            if self.publisher.is_finished() {
+                break;
+            }
             self.publisher.set_committed(0);
             let (next_mode, at_once) = match &failure {
                 StateError::Renewing => (OpenMode::Renew, true),
                 // A new state that is damaged too would otherwise be rebuilt in a tight loop.
                 StateError::Damaged(why) => (OpenMode::Rebuild(why.clone()), mode == OpenMode::Existing),
-                StateError::Io(_) => (OpenMode::Existing, false),
+                StateError::Io(_) | StateError::OtherBuild { .. } => (OpenMode::Existing, false),
+                StateError::NeedsOperator(_) => return self.give_up(&failure),
             };
             mode = next_mode;
             if at_once {
@@ -75,6 +84,12 @@ impl Applier {
             }
         }
         self.publisher.set_failed("the service is stopping".into());
+    }
+
+    /// Webhooks are still stored, but nothing is applied or sent until the service is started again.
+    fn give_up(&self, failure: &StateError) {
+        error!("nothing is sent: {failure}");
+        self.publisher.set_failed(failure.to_string());
     }
 
     fn pause_after(&self, failure: &StateError) {
@@ -100,8 +115,8 @@ impl Applier {
         }
     }
 
-    /// Writes the book's changes. `applied` is `None` for part of a record's changes.
-    fn write(&self, state: &State, db: &mut Db, applied: Option<u64>) -> Result<(), StateError> {
+    /// Writes the buffered changes. `applied` is `None` for part of a record's changes.
+    fn write(&self, state: &StateStore, db: &mut Db, applied: Option<u64>) -> Result<(), StateError> {
         let changes = db.take_changes();
         state.commit(&changes, applied)?;
         self.publisher.update_holds(db, &changes);
@@ -134,7 +149,7 @@ fn latest_event_time(input: &RecordInput) -> Option<Time> {
 /// Applies the journal to one open state, until that state fails or the service stops.
 struct Follower<'a> {
     applier: &'a Applier,
-    state: Arc<State>,
+    state: Arc<StateStore>,
     db: Db,
     applied: u64,
     committed: u64,
@@ -145,8 +160,8 @@ struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     fn open(applier: &'a Applier, mode: &OpenMode, concluded: &'a mut u64) -> Result<Self, StateError> {
-        let (state, applied) = applier.recovery.open_state(&applier.publisher, mode, *concluded)?;
-        let state = Arc::new(state);
+        let LoadedState { store: state, applied } =
+            applier.recovery.open_state(&applier.publisher, mode, *concluded)?;
         let db = Db::new(state.clone());
         let holds = HoldIndex::load(&db);
         state.check()?;
@@ -160,9 +175,10 @@ impl<'a> Follower<'a> {
         let mut reader = Reader::after(journal.dir(), self.applied);
         while !publisher.is_finished() {
             self.state.check()?;
-            let found = reader
-                .read(journal.tip())
-                .map_err(|error| StateError::Io(format!("cannot read the journal: {error}")))?;
+            let found = reader.read(journal.tip()).map_err(|error| match NewerData::within(&error) {
+                Some(newer) => newer.clone().into(),
+                None => StateError::Io(format!("cannot read the journal: {error}")),
+            })?;
             if found.is_empty() {
                 self.commit_if_due()?;
                 publisher.wait_for_work(self.time_to_next_commit());
@@ -186,10 +202,10 @@ impl<'a> Follower<'a> {
         while let Some(next) = found.next() {
             match next {
                 Found::Record(record) => {
-                    self.apply(record.number, record.entry.at, decode::input(&record))?;
+                    self.apply(record.number, record.entry.at, decode::input(&record)?)?;
                 }
                 Found::Gap(missing) => {
-                    let what = recovery::describe_gap(&missing);
+                    let what = describe_gap(&missing);
                     error!("{what}");
                     let at = if let Some(Found::Record(next)) = found.peek() { next.entry.at } else { now() };
                     self.apply(missing.end - 1, at, RecordInput::Fact(Fact::Damaged { what, lost: true }))?;

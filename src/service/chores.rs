@@ -9,7 +9,7 @@ use super::{clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, shu
 use crate::{
     domain::{records::Fact, rules::outage::OUTAGE, types::Time},
     store::{
-        folder::{Folder, Turn},
+        folder::{Folder, MaintenanceLock},
         journal::segment,
     },
 };
@@ -71,7 +71,7 @@ impl Chores {
 
     /// Compresses the closed segments in this range. Returns the point up to which all now are.
     fn compress(&self, range: Range<u64>) -> u64 {
-        let Some(_lock) = Turn::if_free(self.folder.path()) else { return range.start };
+        let Some(_lock) = MaintenanceLock::if_free(self.folder.path()) else { return range.start };
         let dir = self.journal.dir();
         let segments = segment::list(dir).unwrap_or_default();
         for first in segments.into_iter().filter(|first| range.contains(first)) {

@@ -1,9 +1,13 @@
 //! From a journal record to what the rules take.
 
 use crate::{
-    domain::{apply::RecordInput, records::Fact},
+    domain::apply::RecordInput,
     providers::{self, Provider},
-    store::journal::{Kind, Record},
+    store::{
+        facts,
+        journal::{Kind, Record},
+        version::NewerData,
+    },
     whatsapp::webhook::Item,
 };
 
@@ -16,23 +20,17 @@ pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
     }
 }
 
-pub fn input(record: &Record) -> RecordInput {
+/// Returns what the rules take of a record, unless a newer release wrote it.
+pub fn input(record: &Record) -> Result<RecordInput, NewerData> {
     let entry = &record.entry;
     if entry.kind == Kind::Fact {
-        // A decision that cannot be read may be the one that says "already sent".
-        return RecordInput::Fact(serde_json::from_slice(&entry.body).unwrap_or_else(|_| Fact::Damaged {
-            what: format!(
-                "journal record {} is unreadable; a newer release may have written it",
-                record.number
-            ),
-            lost: true,
-        }));
+        return facts::decode(record.number, &entry.body).map(RecordInput::Fact);
     }
     let names_campaign = entry.kind == Kind::Captured && !entry.note.is_empty();
-    RecordInput::Events {
+    Ok(RecordInput::Events {
         events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
         campaign: names_campaign.then(|| text(&entry.note).into_owned()),
-    }
+    })
 }
 
 pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

@@ -2,17 +2,19 @@
 
 use std::{io, net::SocketAddr, path::PathBuf};
 
-use super::journal_writer::AppendError;
-use crate::store::state::StateError;
+use super::{journal_writer::AppendError, maintenance::recovery::UnusableFolder};
+use crate::store::{journal::OpenError, lsm::StateError};
 
 /// Why the service did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    /// The data folder is locked, unusable, half restored or from a newer release.
+    /// The data folder is locked, or cannot be written to.
     #[error("{0}")]
     DataFolder(String),
-    #[error("{0}")]
-    OpenJournal(String),
+    #[error(transparent)]
+    UnusableFolder(#[from] UnusableFolder),
+    #[error(transparent)]
+    OpenJournal(#[from] OpenError),
     #[error("cannot create the state in {}: {error}", folder.display())]
     CreateState { folder: PathBuf, error: StateError },
     #[error("{0}. Make room on the disk of data_dir.")]

@@ -136,7 +136,9 @@ impl Rules {
             serde_json::to_vec(&shown).unwrap();
         }
         let entry = Entry { kind, at: Self::now(), note: "".into(), body: body.to_owned().into() };
-        self.apply(decode::input(&Record { number: 1, entry }));
+        if let Ok(input) = decode::input(&Record { number: 1, entry }) {
+            self.apply(input);
+        }
     }
 }
 
@@ -188,7 +190,8 @@ fn any_send_is_refused_or_survives_the_journal_unchanged() {
         send.message_id = format!("{}{taken}", send.message_id);
         send.refused = Some(131_049);
         let fact = Fact::Sends { sends: vec![send], file: None };
-        let stored = decode::input(&Record { number: 1, entry: super::journal_writer::fact_entry(&fact) });
+        let stored =
+            decode::input(&Record { number: 1, entry: super::journal_writer::fact_entry(&fact) }).unwrap();
         assert_eq!(stored, RecordInput::Fact(fact));
         rules.apply(stored);
     });

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{clock::now, journal_writer::JournalWriter};
 use crate::{
     domain::types::Time,
-    store::{folder::Folder, mark::Mark, state::State},
+    store::{checkpoint::Checkpoint, folder::Folder, lsm::StateStore},
 };
 
 const FILE: &str = "heartbeat.json";
@@ -14,7 +14,7 @@ const FILE: &str = "heartbeat.json";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Heartbeat {
     pub at: Option<Time>,
-    record: Mark,
+    record: Checkpoint,
 }
 
 impl Heartbeat {
@@ -25,12 +25,12 @@ impl Heartbeat {
     /// Saves a heartbeat, unless the journal cannot take webhooks.
     pub fn save(folder: &Folder, journal: &JournalWriter) {
         if journal.failure().is_none() {
-            _ = folder.save(FILE, &Self { at: Some(now()), record: Mark(journal.acknowledged()) });
+            _ = folder.save(FILE, &Self { at: Some(now()), record: Checkpoint(journal.acknowledged()) });
         }
     }
 
     /// Returns a record that the journal is known to have reached.
     pub fn known_record(&self, folder: &Folder) -> u64 {
-        self.record.0.max(State::reached(&folder.state()))
+        self.record.0.max(StateStore::reached(&folder.state()))
     }
 }

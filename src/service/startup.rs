@@ -19,7 +19,7 @@ use super::{
 use crate::{
     config::Config,
     domain::{records::Fact, rules::outage::OUTAGE},
-    store::{folder::Folder, journal::Journal, state::State},
+    store::{folder::Folder, journal::Journal, lsm::StateStore},
 };
 
 /// The open journal, and the two ends of the state that the applier is about to open.
@@ -32,15 +32,14 @@ pub struct OpenedData {
 /// Opens the journal, and records the start with any damage or outage that it finds.
 pub fn open(folder: &Folder, config: &Config, runtime: &Handle) -> Result<OpenedData, StartError> {
     let heartbeat = Heartbeat::load(folder);
-    let snapshot_record = recovery::inspect(folder).map_err(StartError::DataFolder)?;
+    let snapshot_record = recovery::inspect(folder)?;
     let known = snapshot_record.max(heartbeat.known_record(folder));
     let applier = Wakeup::default();
     let on_growth = applier.clone();
-    let opened = Journal::open(&folder.journal(), known, move || on_growth.notify())
-        .map_err(StartError::OpenJournal)?;
+    let opened = Journal::open(&folder.journal(), known, move || on_growth.notify())?;
     if opened.journal.acknowledged() == 0 && !folder.state().exists() {
         // From here on, a missing state is a lost one.
-        State::create(&folder.state(), 1)
+        StateStore::create(&folder.state(), 1)
             .map_err(|error| StartError::CreateState { folder: folder.path().to_owned(), error })?;
     }
 

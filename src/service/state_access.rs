@@ -15,7 +15,7 @@ use super::{blocking::Blocking, hold_index::HoldIndex, wakeup::Wakeup};
 use crate::{
     domain::db::{Changes, Db},
     protocol::Fault,
-    store::{journal::Journal, state::State},
+    store::{journal::Journal, lsm::StateStore},
 };
 
 /// How long a caller waits on a state that is making no progress.
@@ -25,16 +25,24 @@ const PATIENCE: Duration = Duration::from_secs(120);
 #[derive(Clone)]
 enum StoreStatus {
     Opening,
-    Open(Arc<State>),
+    Open(Arc<StateStore>),
     Failed(String),
 }
 
 /// A rebuild of the state that is under way.
 #[derive(Clone)]
 pub struct Rebuild {
-    pub why: String,
+    pub cause: RebuildCause,
     /// The record at which the rebuild is done.
     pub end: u64,
+}
+
+#[derive(Clone)]
+pub enum RebuildCause {
+    /// The old state was damaged in this way. Sending stays paused afterwards.
+    Damage(String),
+    /// Another release wrote the old state. Sending carries on by itself afterwards.
+    Upgrade,
 }
 
 impl Rebuild {
@@ -101,7 +109,7 @@ impl StateReader {
     }
 
     /// Returns the store itself, if it is open.
-    pub fn store(&self) -> Option<Arc<State>> {
+    pub fn store(&self) -> Option<Arc<StateStore>> {
         match &*self.shared.store.read() {
             StoreStatus::Open(store) => Some(store.clone()),
             StoreStatus::Opening | StoreStatus::Failed(_) => None,
@@ -141,7 +149,7 @@ impl StateReader {
     }
 
     /// Has the applier let go of this sound store and open a new one.
-    pub fn request_renewal(&self, store: Arc<State>) {
+    pub fn request_renewal(&self, store: Arc<StateStore>) {
         // With this, readers wait for the new store rather than being refused by the old one.
         self.shared.committed.send_replace(0);
         store.close_for_renewal();
@@ -227,7 +235,7 @@ impl StatePublisher {
         *self.shared.store.write() = StoreStatus::Opening;
     }
 
-    pub fn set_open(&self, store: Arc<State>, holds: HoldIndex) {
+    pub fn set_open(&self, store: Arc<StateStore>, holds: HoldIndex) {
         self.shared.holds.write().replace(holds);
         *self.shared.store.write() = StoreStatus::Open(store);
     }

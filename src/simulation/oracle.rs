@@ -206,6 +206,7 @@ fn allowed(world: &World, taken: &Taken, about: &[&Acknowledged]) -> Kept {
 /// Promise 1: the journal alone gives back the state, whatever crashes came between.
 pub fn check_replay(machine: &mut Machine) -> Kept {
     machine.commit();
+    crate::domain::apply::check_snapshot_round_trip(&machine.shelf)?;
     let rebuilt = machine.rebuilt(|input| input);
     require(
         *rebuilt.shelf.0.read() == *machine.shelf.0.read(),

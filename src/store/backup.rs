@@ -10,23 +10,27 @@ use std::io::{self, ErrorKind, Read, Write};
 use super::{
     disk::{Dir, UNFINISHED},
     folder::JOURNAL,
+    version::FORMAT,
 };
 
 const SIGNATURE: &[u8; 8] = b"HOLDBACK";
-const FORMAT: u32 = 1;
 
 type Wanted = fn(&str) -> bool;
 
-/// Packs the journal, and the files beside it that are `wanted`. The caller holds the folder's `Turn`.
+/// Packs the journal, and the files beside it that are `wanted`. The caller holds the folder's maintenance lock.
 /// Of the segment being written it takes what is there, which includes all that was acknowledged.
 pub fn pack(dir: &Dir, wanted: Wanted, out: &mut impl Write) -> io::Result<()> {
     out.write_all(&[&SIGNATURE[..], &FORMAT.to_be_bytes()].concat())?;
-    dir.list()?.iter().filter(|name| wanted(name)).try_for_each(|name| pack_file(dir, name, out))?;
-    // Listed only now, so that no file above speaks of a record in a segment that is left out.
+    for name in dir.list()?.iter().filter(|name| wanted(name)) {
+        pack_file(dir, name, out)?;
+    }
+    // The segments are listed only now, so that no file above speaks of a record in a segment that is left out.
     let mut segments = dir.inner(JOURNAL).list()?;
     segments.retain(|name| is_segment(name));
     segments.sort();
-    segments.iter().try_for_each(|name| pack_file(dir, &format!("{JOURNAL}/{name}"), out))?;
+    for name in &segments {
+        pack_file(dir, &format!("{JOURNAL}/{name}"), out)?;
+    }
     out.write_all(&[0])
 }
 
@@ -51,11 +55,15 @@ fn unpack_files(input: &mut impl Read, wanted: Wanted, dir: &Dir) -> io::Result<
         return Err(invalid("it is not a file that `holdover backup` wrote".into()));
     }
     let format = u32::from_be_bytes(bytes(input)?);
-    if format != FORMAT {
+    if format == 0 {
+        return Err(invalid("it is damaged".into()));
+    }
+    if format > FORMAT {
         return Err(invalid(format!("it has format {format}, which takes a newer release")));
     }
     let journal = dir.inner(JOURNAL);
-    dir.make().and_then(|()| journal.make())?;
+    dir.make()?;
+    journal.make()?;
     while let [length @ 1..=u8::MAX] = bytes(input)? {
         let mut name = vec![0; length.into()];
         input.read_exact(&mut name)?;
@@ -88,9 +96,10 @@ fn bytes<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
     input.read_exact(&mut bytes).map(|()| bytes)
 }
 
-/// Gives the checksum of the name and what was copied.
+/// Copies `left` bytes, and returns the checksum of the name and what was copied.
 fn copy(name: &str, from: &mut impl Read, mut left: u64, to: &mut impl Write) -> io::Result<u32> {
-    let (mut crc, mut buffer) = (crc32fast::Hasher::new(), vec![0; 256 << 10]);
+    let mut crc = crc32fast::Hasher::new();
+    let mut buffer = vec![0; 256 << 10];
     crc.update(name.as_bytes());
     while left > 0 {
         let length = left.min(buffer.len() as u64);

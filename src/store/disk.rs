@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub enum Access {
     Read,
     Write,
-    /// For writing, and empty whether or not it existed.
+    /// The file is opened for writing, and is empty whether or not it existed.
     Create,
 }
 
@@ -40,7 +40,8 @@ struct Real;
 
 impl Disk for Real {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn Handle>> {
-        let (writes, creates) = (access != Access::Read, access == Access::Create);
+        let writes = access != Access::Read;
+        let creates = access == Access::Create;
         let mut options = OpenOptions::new();
         options.read(true).write(writes).create(creates).truncate(creates).mode(0o600);
         Ok(Box::new(options.open(path)?))
@@ -97,7 +98,9 @@ pub struct Stream {
 
 impl Read for Stream {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.file.read_at(into, self.offset).inspect(|count| self.offset += *count as u64)
+        let count = self.file.read_at(into, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
     }
 }
 
@@ -156,7 +159,7 @@ impl Dir {
         Ok(Stream { file: self.disk.open(&self.path.join(name), access)?, offset: 0 })
     }
 
-    /// For reading. `None` when there is no such file.
+    /// Opens a file for reading. Returns `None` when there is no such file.
     pub fn find(&self, name: &str) -> io::Result<Option<Stream>> {
         match self.open(name, Access::Read) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -167,10 +170,11 @@ impl Dir {
     pub fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
         let Some(mut stream) = self.find(name)? else { return Ok(None) };
         let mut bytes = Vec::with_capacity(stream.file.length()? as usize);
-        stream.read_to_end(&mut bytes).map(|_| Some(bytes))
+        stream.read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
     }
 
-    /// After a crash the file is either as it was or complete.
+    /// Replaces a file atomically. After a crash the file is either as it was or complete.
     pub fn replace<T>(&self, name: &str, write: impl FnOnce(&mut Stream) -> io::Result<T>) -> io::Result<T> {
         let unfinished = format!("{name}{UNFINISHED}");
         let written = self.open(&unfinished, Access::Create).and_then(|mut stream| {
@@ -179,11 +183,15 @@ impl Dir {
             self.disk.rename(&self.path.join(&unfinished), &self.path.join(name))?;
             Ok(result)
         });
-        let result = written.inspect_err(|_| _ = self.remove(&unfinished))?;
-        self.sync().map(|()| result)
+        if written.is_err() {
+            _ = self.remove(&unfinished);
+        }
+        let result = written?;
+        self.sync()?;
+        Ok(result)
     }
 
-    /// A small JSON file; `None` if it is missing or unreadable.
+    /// Reads a small JSON file. Returns `None` if it is missing or unreadable.
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&self.read(name).ok()??).ok()
     }
@@ -192,12 +200,12 @@ impl Dir {
         self.replace(name, |file| file.write_all(&serde_json::to_vec(value)?))
     }
 
-    /// Not for good until both folders are synced.
+    /// The move is not durable until both folders are synced.
     pub fn move_to(&self, other: &Self, name: &str) -> io::Result<()> {
         self.disk.rename(&self.path.join(name), &other.path.join(name))
     }
 
-    /// For good, and whether or not it exists.
+    /// Removes a file durably, if it exists.
     pub fn remove(&self, name: &str) -> io::Result<()> {
         match self.disk.remove(&self.path.join(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),

@@ -15,7 +15,7 @@ pub const LOCK: &str = "lock";
 pub const JOURNAL: &str = "journal";
 pub const STATE: &str = "state";
 
-/// Holds the folder's lock for as long as it lives. The kernel releases it if the process dies.
+/// The data folder. This holds its lock for as long as it lives. The kernel releases it if the process dies.
 pub struct Folder {
     dir: Dir,
     _lock: File,
@@ -31,7 +31,7 @@ impl Folder {
         })
     }
 
-    /// `None` while a service runs on it.
+    /// Returns `None` while a service runs on it.
     pub fn lock_if_free(path: &Path) -> Result<Option<Self>, String> {
         let unusable = |error: io::Error| {
             format!(
@@ -81,13 +81,13 @@ impl Folder {
     }
 }
 
-/// The sole right, among all processes, to change closed segments and the snapshot or to rely on
-/// their staying as they are. Appending needs no turn.
-pub struct Turn {
+/// A file lock that gives the sole right, among all processes, to change closed segments and the snapshot or to rely on
+/// their staying as they are. Appending needs no lock.
+pub struct MaintenanceLock {
     _lock: File,
 }
 
-impl Turn {
+impl MaintenanceLock {
     pub fn wait(data_dir: &Path) -> io::Result<Self> {
         let lock = File::open(data_dir.join(JOURNAL))?;
         lock.lock().map(|()| Self { _lock: lock })
@@ -111,6 +111,8 @@ fn create_with_parents(path: &Path) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), create_with_parents)?;
+    if let Some(parent) = path.parent() {
+        create_with_parents(parent)?;
+    }
     Dir::at(path).make()
 }

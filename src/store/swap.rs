@@ -12,10 +12,14 @@ pub fn swap(root: &Dir, old: &[String], kept: &Dir, new: &Dir) -> io::Result<()>
     root.replace(SWAPPING, |_| Ok(()))?;
     if !old.is_empty() {
         kept.make()?;
-        old.iter().try_for_each(|name| root.move_to(kept, name))?;
+        for name in old {
+            root.move_to(kept, name)?;
+        }
         kept.sync()?;
     }
-    new.list()?.iter().try_for_each(|name| new.move_to(root, name))?;
+    for name in new.list()? {
+        new.move_to(root, &name)?;
+    }
     root.sync()?;
     root.remove(SWAPPING)
 }

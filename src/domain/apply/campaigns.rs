@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::transaction::Transaction;
 use crate::domain::{
-    db::tables::{Campaigns, KeptCounts},
+    db::{
+        Db,
+        tables::{Campaigns, KeptCounts},
+    },
     records::{Actor, AuditAction, Campaign, CampaignChange, CampaignMove, Counter, Person},
     types::{CampaignId, Time, keep_earliest},
 };
@@ -72,7 +75,8 @@ impl Transaction<'_> {
                 || person.orders.iter().any(|order| order.label == Some(from))
                 || person.counted_in.contains(&from)
         };
-        self.edit_people(is_affected, |_, person| {
+        self.edit_people(is_affected, |this, person| {
+            keep_in_place(this.db, person);
             if is_whole {
                 relabel(person, from, to);
             }
@@ -132,6 +136,20 @@ fn inherit(target: &mut Campaign, source: Campaign, is_whole: bool) {
     target.failures_only = target.failures_only.max(source.failures_only);
     if target.note.is_empty() {
         target.note = source.note;
+    }
+}
+
+/// A move can replace an earlier one, as when an old name is used again. The messages that the earlier
+/// one had moved are labelled with the campaign that they are in, so that they do not jump back.
+fn keep_in_place(db: &Db, person: &mut Person) {
+    for message in &mut person.messages {
+        let sent_at = message.at();
+        if message.attempt.is_none()
+            && let Some(label) = &mut message.label
+            && db.resolve_campaign(label.campaign, sent_at) != db.resolve_campaign(message.campaign, sent_at)
+        {
+            label.campaign = message.campaign;
+        }
     }
 }
 

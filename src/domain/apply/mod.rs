@@ -15,11 +15,16 @@ mod people;
 mod receipt;
 mod retention;
 mod sends;
+#[cfg(test)]
+mod snapshot_check;
 mod switches;
 mod templates;
 mod transaction;
 
+pub use indexes::rebuild_indexes;
 pub use receipt::{Applied, Outgoing, Payload, Receipt};
+#[cfg(test)]
+pub use snapshot_check::check_snapshot_round_trip;
 use transaction::Transaction;
 
 use crate::domain::{

@@ -30,7 +30,7 @@ pub struct Db {
     policy: RefCell<Option<Rc<Policy>>>,
 }
 
-/// Returns a key as the cache holds it, which is also the order in which rows are stored.
+/// Returns a key as the state holds it, which is also the order in which rows are stored.
 pub fn encode_key<T: Table>(key: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(32);
     bytes.push(T::TAG);

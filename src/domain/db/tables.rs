@@ -4,7 +4,7 @@
 //! snapshot, as JSON under the table's name. A *derived* table is an index, and is rebuilt when a
 //! snapshot is loaded.
 //!
-//! The cache holds both kinds in a compact encoding by position. Only the build that wrote a cache
+//! The state holds both kinds in a compact encoding by position. Only the build that wrote a state
 //! ever reads it, so that encoding is free to change.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
@@ -20,11 +20,9 @@ use crate::domain::{
     },
 };
 
-pub const STATE_VERSION: u32 = 2;
-
 /// Rows sort by their encoded keys, in which a tuple's first parts are a prefix of the whole.
 pub trait Table {
-    /// The first byte of each of its keys in the cache.
+    /// The first byte of each of its keys in the state.
     const TAG: u8;
     /// Its name in the snapshot.
     const NAME: &str;
@@ -141,7 +139,7 @@ pub(super) const fn is_hot(tag: u8) -> bool {
     )
 }
 
-/// A number that sorts by value inside a key, because the cache holds it big-endian.
+/// A number that sorts by value inside a key, because the state holds it big-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InOrder(u64);
 

@@ -23,7 +23,7 @@ pub enum Counter {
 }
 
 impl Counter {
-    /// In the cache, the key of every [`Self::Campaign`] begins with that variant's index.
+    /// In the state, the key of every [`Self::Campaign`] begins with that variant's index.
     pub const CAMPAIGN: u8 = 0;
 }
 

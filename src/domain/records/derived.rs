@@ -1,6 +1,6 @@
 //! For a field that the rules work out from the others: `#[serde(default, with = "derived")]`.
 //!
-//! The cache keeps its value. The snapshot has `null` in its place, and it is worked out again on loading.
+//! The state keeps its value. The snapshot has `null` in its place, and it is worked out again on loading.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::IgnoredAny};
 

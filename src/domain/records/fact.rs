@@ -112,13 +112,13 @@ pub enum Fact {
         at: Time,
     },
 
-    /// The cache was found unusable, and was rebuilt from the journal.
+    /// The state was found unusable, and was rebuilt from the journal.
     Rebuilt,
     /// The data comes from a backup, so whatever happened since is unknown.
     Restored {
         by: Actor,
     },
-    /// Part of the journal is unreadable. `lost` means that the cache never saw what it held.
+    /// Part of the journal is unreadable. `lost` means that the state never saw what it held.
     Damaged {
         what: String,
         lost: bool,

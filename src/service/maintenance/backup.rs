@@ -6,7 +6,10 @@ use std::{
     sync::mpsc,
 };
 
-use super::file_names::{FORGETTING, REPLACED, UNPACKING};
+use super::{
+    file_names::{FORGETTING, REPLACED, UNPACKING},
+    replay::CACHE_MB,
+};
 use crate::{
     domain::{
         records::{Actor, Fact},
@@ -17,10 +20,10 @@ use crate::{
     store::{
         backup,
         disk::{Dir, UNFINISHED},
-        folder::{Folder, JOURNAL, LOCK, STATE, Turn, remove_tree},
-        journal::Journal,
+        folder::{Folder, JOURNAL, LOCK, MaintenanceLock, STATE, remove_tree},
+        journal::{Journal, segment},
         snapshot::{self, Snapshot},
-        state::State,
+        snapshot_io,
         swap::{SWAPPING, swap},
     },
 };
@@ -31,7 +34,7 @@ fn goes_with_journal(name: &str) -> bool {
 
 /// Writes `name` in the folder `into`, and returns its size.
 pub fn write(data_dir: &Path, into: &Path, name: &str) -> Result<u64, String> {
-    let _turn = Turn::wait(data_dir).map_err(|error| {
+    let _lock = MaintenanceLock::wait(data_dir).map_err(|error| {
         format!("cannot read the journal in {}: {error}. Run this as the service's user.", data_dir.display())
     })?;
     Snapshot::check(&Dir::at(data_dir)).map_err(|why| {
@@ -88,9 +91,11 @@ pub fn restore(data_dir: &Path, mut input: impl Read, replace: bool, by: Actor) 
 /// Gives the unpacked folder its state, and records the restore in its journal.
 fn prepare(dir: &Dir, by: Actor) -> io::Result<u64> {
     let unusable = |why: String| io::Error::new(ErrorKind::InvalidData, why);
-    let (_, known) = State::from_snapshot(dir, &dir.path().join(STATE), 32, |_| {})
-        .map_err(|error| unusable(error.to_string()))?;
-    let opened = Journal::open(&dir.inner(JOURNAL), known, || {}).map_err(unusable)?;
+    let loaded = snapshot_io::load(dir, &dir.path().join(STATE), CACHE_MB, |_| Ok(()));
+    let known = loaded.map_err(|error| unusable(error.to_string()))?.applied;
+    segment::refuse_newer(&dir.inner(JOURNAL)).map_err(|error| unusable(error.to_string()))?;
+    let opened =
+        Journal::open(&dir.inner(JOURNAL), known, || {}).map_err(|error| unusable(error.to_string()))?;
     let records = opened.journal.acknowledged();
     let mut facts = Vec::new();
     if let Some(since) = opened.last_written

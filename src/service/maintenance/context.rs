@@ -2,8 +2,11 @@
 
 use std::{io, sync::Arc, thread, time::Duration};
 
-use super::file_names::RENEW;
+use tracing::warn;
+
+use super::{file_names::RENEW, replay};
 use crate::{
+    domain::db::KvStore,
     protocol::Fault,
     service::{
         blocking::Blocking,
@@ -14,7 +17,7 @@ use crate::{
         shutdown::Shutdown,
         state_access::StateReader,
     },
-    store::{folder::Folder, state::State},
+    store::{digest::TableDigests, folder::Folder, lsm::StateStore, snapshot_io},
 };
 
 const POLL: Duration = Duration::from_millis(20);
@@ -28,6 +31,15 @@ pub(super) enum MaintenanceError {
     Append(#[from] AppendError),
     #[error(transparent)]
     Service(#[from] Fault),
+}
+
+/// What vouches for a new snapshot.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Witness {
+    /// A replay of the durable data gave the same rows.
+    Replay,
+    /// The durable data is damaged, so the state is the only copy of something.
+    StateAlone,
 }
 
 /// What a maintenance job needs of the running service. Every job blocks its thread.
@@ -44,20 +56,42 @@ pub struct Maintenance {
 
 impl Maintenance {
     /// Returns the store, once it holds everything acknowledged so far.
-    pub(super) fn caught_up_store(&self) -> Result<Arc<State>, Fault> {
+    pub(super) fn caught_up_store(&self) -> Result<Arc<StateStore>, Fault> {
         self.state.read_current(|_| ())?;
         self.state
             .store()
             .ok_or_else(|| Fault::Refused("the state is being rebuilt; try again when that is done".into()))
     }
 
-    /// Syncs a snapshot of everything acknowledged so far, and returns the record that it reaches.
-    /// The caller holds the folder's maintenance lock.
-    pub(super) fn take_snapshot(&self) -> Result<u64, MaintenanceError> {
-        let written = self.caught_up_store()?.write_snapshot(self.folder.dir());
+    /// Syncs a snapshot of everything acknowledged so far. The caller holds the folder's maintenance lock.
+    ///
+    /// The state is only a cache, and a fault in it must not become permanent. So the snapshot is
+    /// kept only if a replay of the old snapshot and the journal gives the very same rows.
+    pub(super) fn take_snapshot(&self) -> Result<Witness, MaintenanceError> {
+        let store = self.caught_up_store()?;
+        let mut witness = Witness::Replay;
+        let written = snapshot_io::save(&store, self.folder.dir(), |written| {
+            witness = self.confirm_by_replay(&store, written)?;
+            Ok(())
+        });
         // Reading every row may have found the state damaged.
         self.state.wake_applier();
-        Ok(written?)
+        written?;
+        Ok(witness)
+    }
+
+    fn confirm_by_replay(&self, store: &StateStore, written: &TableDigests) -> io::Result<Witness> {
+        let dir = self.folder.dir();
+        if let Some(loss) = replay::find_loss(dir, written.record)? {
+            warn!("the new snapshot rests on the state alone, since {loss}");
+            return Ok(Witness::StateAlone);
+        }
+        let should_stop = || self.shutdown.has_begun();
+        let replayed = replay::examine(dir, written.record, &should_stop, snapshot_io::durable_digests)?;
+        let Some(difference) = written.differences(&replayed).pop() else { return Ok(Witness::Replay) };
+        let what = format!("the state differs from a replay in its {} table", difference.table);
+        store.report_damage(&what);
+        Err(io::Error::other(what))
     }
 
     /// Has the applier start a new state from the snapshot, and waits for it. Nothing is paused.

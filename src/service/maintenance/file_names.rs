@@ -6,7 +6,7 @@ pub const FORGETTING: &str = "forgetting.json";
 pub const UNPACKING: &str = "unpacking";
 /// The start of the name of each folder that keeps the data which a restore replaced.
 pub const REPLACED: &str = "replaced-";
-/// The folder that `verify` replays into. It is in the data folder, so that no other user can read it.
+/// The folder that `verify` and each new snapshot replay into. It is in the data folder, so that no other user can read it.
 pub const VERIFYING: &str = "verifying";
-/// While this file exists the state is sound, but is to be replaced so that its old pages go.
+/// While this file exists the state is sound, but is to be replaced, by an upgrade or so that its old pages go.
 pub const RENEW: &str = "renew.json";

@@ -10,7 +10,7 @@ use tracing::info;
 
 use super::{
     context::{Maintenance, MaintenanceError},
-    file_names::{FORGETTING, REPLACED, VERIFYING},
+    file_names::{FORGETTING, REPLACED},
     redact::Redactor,
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
     },
     protocol::{Fault, storage::Forgotten},
     store::{
-        folder::{Turn, remove_tree},
+        folder::MaintenanceLock,
         journal::segment::{self, Contents},
     },
 };
@@ -42,7 +42,7 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
             "the erasure is not complete: {why}. Run it again once `holdover status` is clear."
         ))
     };
-    let _turn = Turn::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
+    let _lock = MaintenanceLock::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(context).map_err(unfinished)?;
     // With no approval left, no call to them can begin after the check below.
     let approved =
@@ -71,7 +71,7 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     Ok(Forgotten { known, messages: messages.len() as u64, records, untouched })
 }
 
-/// Finishes an erasure that was cut short. The caller holds the folder's [`Turn`].
+/// Finishes an erasure that was cut short. The caller holds the folder's [`MaintenanceLock`].
 pub(super) fn finish_pending(context: &Maintenance) -> Result<(), MaintenanceError> {
     if let Some(pending) = context.folder.load(FORGETTING) {
         erase(context, pending)?;
@@ -95,7 +95,6 @@ fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, Maintena
     context.take_snapshot()?;
     let records = redact_journal(context, &Redactor::new(&aliases, messages, context.settings.get()), last)?;
     context.history.clear();
-    remove_tree(&context.folder.path().join(VERIFYING))?;
     context.renew_state()?;
     context.folder.dir().remove(FORGETTING)?;
     info!(records, "erased a person");

@@ -8,6 +8,7 @@ mod fixture;
 pub mod forget;
 pub mod recovery;
 mod redact;
+pub mod replay;
 mod retention;
 mod schedule;
 pub mod scrub;

@@ -1,59 +1,79 @@
-//! Getting a state that can be trusted: the one on disk, or a new one from the snapshot.
+//! Getting a state that can be trusted: the one on disk, or a new one from the snapshot and the journal.
+//!
+//! An upgrade is one such case. It changes no durable file, so it can be cut short and begun again.
 
-use std::{ops::Range, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc};
 
-use tracing::{error, warn};
+use tracing::{error, info, warn};
 
-use super::file_names::{RENEW, UNPACKING};
+use super::{
+    file_names::{RENEW, UNPACKING, VERIFYING},
+    replay::{self, Incomplete, describe_gap},
+};
 use crate::{
     domain::records::Fact,
     service::{
         blocking::Blocking,
         journal_writer::JournalWriter,
         settings::CurrentSettings,
-        state_access::{Rebuild, StatePublisher},
+        state_access::{Rebuild, RebuildCause, StatePublisher},
     },
     store::{
         folder::{Folder, remove_tree},
-        journal::segment,
+        journal::{OpenError, segment},
+        lsm::{StateError, StateStore, Writer},
         snapshot::{Snapshot, SnapshotError},
-        state::{LoadError, State, StateError},
+        snapshot_io::{self, LoadError, LoadedState},
         swap::SWAPPING,
+        version::NewerData,
     },
 };
 
+/// Why this release must not start on a data folder.
+#[derive(Debug, thiserror::Error)]
+pub enum UnusableFolder {
+    #[error("a restore into {} was interrupted. Run `holdover restore --replace` again.", .0.display())]
+    HalfRestored(PathBuf),
+    #[error("cannot remove {}: {cause}", path.display())]
+    Leftover { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Journal(OpenError),
+    #[error("{}: {cause}", folder.display())]
+    Snapshot { folder: PathBuf, cause: SnapshotError },
+}
+
 /// Refuses a folder that this release must not start on. Returns the record that its snapshot reaches.
-pub fn inspect(folder: &Folder) -> Result<u64, String> {
+pub fn inspect(folder: &Folder) -> Result<u64, UnusableFolder> {
     if folder.path().join(SWAPPING).exists() {
-        let path = folder.path().display();
-        return Err(format!(
-            "a restore into {path} was interrupted. Run `holdover restore --replace` again."
-        ));
+        return Err(UnusableFolder::HalfRestored(folder.path().to_owned()));
     }
-    // What a restore had unpacked when it was stopped would escape retention and `forget`.
-    let unpacked = folder.path().join(UNPACKING);
-    remove_tree(&unpacked).map_err(|error| format!("cannot remove {}: {error}", unpacked.display()))?;
+    // What a stopped restore or replay left behind would escape retention and `forget`.
+    for leftover in [UNPACKING, VERIFYING] {
+        let path = folder.path().join(leftover);
+        remove_tree(&path).map_err(|cause| UnusableFolder::Leftover { path, cause })?;
+    }
     let journal = folder.journal();
-    let last =
-        segment::list(&journal).ok().and_then(|mut firsts| segment::read(&journal, firsts.pop()?).ok());
-    segment::refuse_newer(&last.unwrap_or_default())
-        .map_err(|newer| format!("cannot open the journal in {}: {newer}", journal.path().display()))?;
+    if let Err(cause) = segment::refuse_newer(&journal)
+        && NewerData::within(&cause).is_some()
+    {
+        return Err(UnusableFolder::Journal(OpenError { folder: journal.path().to_owned(), cause }));
+    }
     match Snapshot::open(folder.dir()) {
         Ok(snapshot) => Ok(snapshot.map_or(0, |snapshot| snapshot.record)),
         // It is reported, and stops sending, once there is a journal to record that in.
         Err(SnapshotError::Damaged(_)) => Ok(0),
-        Err(other) => Err(format!("{}: {other}", folder.path().display())),
+        Err(cause) => Err(UnusableFolder::Snapshot { folder: folder.path().to_owned(), cause }),
     }
 }
 
 /// Which state the applier is to open.
 #[derive(PartialEq)]
 pub enum OpenMode {
-    /// The one on disk.
+    /// It opens the one on disk.
     Existing,
-    /// A new one, because the old one is damaged in this way. Sending is paused afterwards.
+    /// It makes a new one, because the old one is damaged in this way. Sending is paused afterwards.
     Rebuild(String),
-    /// A new one in place of a sound one. Nothing is paused.
+    /// It makes a new one in place of a sound one. Nothing is paused.
     Renew,
 }
 
@@ -65,65 +85,122 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    /// Returns the state and the last record that it has applied. `reached` is the last record that
-    /// this process has applied.
+    /// `reached` is the last record that this process has applied.
     pub fn open_state(
         &self,
         publisher: &StatePublisher,
         mode: &OpenMode,
         reached: u64,
-    ) -> Result<(State, u64), StateError> {
+    ) -> Result<LoadedState, StateError> {
         // The file outlives a crash, so a renewal that was cut short is finished first.
         let mode = if self.folder.path().join(RENEW).exists() { &OpenMode::Renew } else { mode };
         match mode {
-            OpenMode::Existing => self.open_existing(reached),
+            OpenMode::Existing => self.open_existing(publisher, reached),
             OpenMode::Rebuild(why) => {
                 warn!(
                     "rebuilding the state from the journal, since {why}; sending will stay paused until `holdover resume`"
                 );
                 // This goes on disk first, so that a crash during the rebuild cannot lose the pause.
                 let end = self.append(&Fact::Rebuilt)?;
-                publisher.begin_rebuild(Rebuild { why: why.clone(), end });
+                publisher.begin_rebuild(Rebuild { cause: RebuildCause::Damage(why.clone()), end });
                 self.load_snapshot(publisher)
             }
-            OpenMode::Renew => {
-                let renewed = self.load_snapshot(publisher)?;
-                self.folder.dir().remove(RENEW).map_err(|error| StateError::Io(error.to_string()))?;
-                Ok(renewed)
-            }
+            OpenMode::Renew => self.renew(publisher),
         }
     }
 
-    fn open_existing(&self, reached: u64) -> Result<(State, u64), StateError> {
-        let (state, applied) = State::open(&self.folder.state(), self.cache_mb())?;
-        let inherited = self.journal.inherited();
-        if applied > inherited.max(reached) {
-            // What looked like a torn tail had been acknowledged, and may have said "already sent".
-            let what = describe_gap(&(inherited + 1..applied + 1));
-            error!("{what}; sending is halted");
-            self.append(&Fact::Damaged { what, lost: true })?;
-            return Err(StateError::Damaged("the state is ahead of the journal".into()));
-        }
+    fn open_existing(&self, publisher: &StatePublisher, reached: u64) -> Result<LoadedState, StateError> {
+        let (store, applied) = match StateStore::open(&self.folder.state(), self.cache_mb()) {
+            Err(StateError::OtherBuild { applied, is_format_1 }) => {
+                self.check_not_ahead(applied, reached)?;
+                return self.upgrade(publisher, applied, is_format_1);
+            }
+            opened => opened?,
+        };
+        self.check_not_ahead(applied, reached)?;
         if let Ok(Some(snapshot)) = Snapshot::open(self.folder.dir())
             && applied < snapshot.record
         {
             return Err(StateError::Damaged("the state is older than the snapshot".into()));
         }
-        Ok((state, applied))
+        Ok(LoadedState { store: Arc::new(store), applied })
     }
 
-    fn load_snapshot(&self, publisher: &StatePublisher) -> Result<(State, u64), StateError> {
+    fn check_not_ahead(&self, applied: u64, reached: u64) -> Result<(), StateError> {
+        let inherited = self.journal.inherited();
+        if applied <= inherited.max(reached) {
+            return Ok(());
+        }
+        // What looked like a torn tail had been acknowledged, and may have said "already sent".
+        self.report_damage(describe_gap(&(inherited + 1..applied + 1)), true)?;
+        Err(StateError::Damaged("the state is ahead of the journal".into()))
+    }
+
+    /// Replaces another release's state, which has reached the record `applied`, with this release's.
+    fn upgrade(
+        &self,
+        publisher: &StatePublisher,
+        applied: u64,
+        is_format_1: bool,
+    ) -> Result<LoadedState, StateError> {
+        info!(
+            "another release wrote the state, so it is rebuilt from the journal; sending carries on afterwards"
+        );
+        publisher.begin_rebuild(Rebuild { cause: RebuildCause::Upgrade, end: self.journal.acknowledged() });
+        match replay::find_loss(self.folder.dir(), applied)? {
+            None => {}
+            Some(loss) if is_format_1 => self.rescue_format_1(&loss)?,
+            Some(loss) => {
+                return Err(StateError::NeedsOperator(format!(
+                    "{loss}. Only the state that another release wrote makes up for that. Run that release until it \
+                     has written a new snapshot, or delete {} to go on without what was lost",
+                    self.folder.state().display()
+                )));
+            }
+        }
+        self.folder.save(RENEW, &())?;
+        self.renew(publisher)
+    }
+
+    /// The old state is the only copy of something, so it becomes the snapshot before it is deleted.
+    fn rescue_format_1(&self, loss: &Incomplete) -> Result<(), StateError> {
+        let (store, _) = StateStore::open_written_by(Writer::Format1, &self.folder.state(), self.cache_mb())?;
+        match loss {
+            // The check for damage reports a gap in the journal, and only once.
+            Incomplete::Journal(_) => warn!("{loss}; the old state makes up for it"),
+            Incomplete::Snapshot(_) | Incomplete::Tombstone => self.report_damage(loss.to_string(), false)?,
+        }
+        let saved = snapshot_io::save_from_format_1(&store, self.folder.dir());
+        store.check()?;
+        saved?;
+        Ok(())
+    }
+
+    fn renew(&self, publisher: &StatePublisher) -> Result<LoadedState, StateError> {
+        let renewed = self.load_snapshot(publisher)?;
+        self.folder.dir().remove(RENEW)?;
+        Ok(renewed)
+    }
+
+    fn load_snapshot(&self, publisher: &StatePublisher) -> Result<LoadedState, StateError> {
         let path = self.folder.state();
-        let progress = |reached| publisher.set_committed(reached);
-        match State::from_snapshot(self.folder.dir(), &path, self.cache_mb(), progress) {
+        let report = |reached| {
+            publisher.set_committed(reached);
+            if publisher.is_finished() {
+                Err(StateError::Io("the service is stopping".into()))
+            } else {
+                Ok(())
+            }
+        };
+        match snapshot_io::load(self.folder.dir(), &path, self.cache_mb(), report) {
             Ok(loaded) => Ok(loaded),
             Err(LoadError::State(error)) => Err(error),
-            Err(LoadError::Snapshot(SnapshotError::Io(error))) => Err(StateError::Io(error.to_string())),
-            Err(LoadError::Snapshot(damage)) => {
+            Err(LoadError::Snapshot(SnapshotError::Io(error))) => Err(error.into()),
+            Err(LoadError::Snapshot(SnapshotError::Newer(newer))) => Err(newer.into()),
+            Err(LoadError::Snapshot(damage @ SnapshotError::Damaged(_))) => {
                 // If the journal lacks what the snapshot stood in for, the replay says so too.
-                error!("{damage}; sending is halted");
-                self.append(&Fact::Damaged { what: damage.to_string(), lost: false })?;
-                Ok((State::create(&path, self.cache_mb())?, 0))
+                self.report_damage(damage.to_string(), false)?;
+                Ok(LoadedState { store: Arc::new(StateStore::create(&path, self.cache_mb())?), applied: 0 })
             }
         }
     }
@@ -132,12 +209,13 @@ impl Recovery {
         self.settings.get().config.storage.cache_mb
     }
 
+    fn report_damage(&self, what: String, lost: bool) -> Result<(), StateError> {
+        error!("{what}; sending is halted");
+        self.append(&Fact::Damaged { what, lost })?;
+        Ok(())
+    }
+
     fn append(&self, fact: &Fact) -> Result<u64, StateError> {
         self.journal.append(fact).map_err(|error| StateError::Io(error.to_string()))
     }
-}
-
-/// Puts a range of missing records into words.
-pub fn describe_gap(missing: &Range<u64>) -> String {
-    format!("the journal is damaged: records {} to {} are unreadable", missing.start, missing.end - 1)
 }

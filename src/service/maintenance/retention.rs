@@ -1,10 +1,11 @@
-//! About daily: drops old detail from the state, syncs a snapshot, and only then drops old segments.
+//! Retention runs about daily. It drops old detail from the state, syncs a snapshot that a replay has
+//! confirmed, and only then drops old segments.
 
 use std::io;
 
 use tracing::{info, warn};
 
-use super::context::{Maintenance, MaintenanceError};
+use super::context::{Maintenance, MaintenanceError, Witness};
 use crate::{
     domain::{
         records::Fact,
@@ -83,7 +84,10 @@ fn retire(context: &Maintenance, now: Time) -> Result<(), MaintenanceError> {
         }
     }
     context.journal.append_and_apply(&Fact::Retired { before, first_record })?;
-    context.take_snapshot()?;
+    if context.take_snapshot()? == Witness::StateAlone {
+        warn!("retention keeps the journal's old segments until its next run, since the data is damaged");
+        return Ok(());
+    }
     segment::drop_before(dir, first_record)?;
     context.folder.save(FILE, &now)?;
     info!(%before, first_record, "retention dropped what had ended before this time");

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tracing::{error, info};
 
 use super::{context::Maintenance, forget, retention::Retention, scrub::Scrub};
-use crate::store::folder::Turn;
+use crate::store::folder::MaintenanceLock;
 
 /// The pause between steps. It also paces the scrub, which reads one segment at each step.
 const STEP: Duration = Duration::from_millis(250);
@@ -29,7 +29,7 @@ pub fn run(context: &Maintenance) {
         if !context.state.is_ready() || context.journal.failure().is_some() {
             continue;
         }
-        let Some(_lock) = Turn::if_free(context.folder.path()) else { continue };
+        let Some(_lock) = MaintenanceLock::if_free(context.folder.path()) else { continue };
         for (job, done) in [
             ("an interrupted `forget`", forget::finish_pending(context)),
             ("retention", retention.run_if_due(context)),

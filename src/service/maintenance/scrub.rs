@@ -11,7 +11,7 @@ use tracing::error;
 
 use super::{
     context::{Maintenance, MaintenanceError},
-    recovery::describe_gap,
+    replay::describe_gap,
 };
 use crate::{
     domain::records::Fact,
@@ -20,6 +20,7 @@ use crate::{
         folder::Folder,
         journal::segment::{self, Contents},
         snapshot::{Snapshot, SnapshotError},
+        version::NewerData,
     },
 };
 
@@ -62,7 +63,8 @@ fn check_snapshot(context: &Maintenance) -> Result<(), MaintenanceError> {
         Ok(record) if record + 1 >= first => return Ok(()),
         Ok(record) => format!("{}, and no snapshot stands in for them", describe_gap(&(record + 1..first))),
         Err(SnapshotError::Io(error)) => return Err(error.into()),
-        Err(damage) => damage.to_string(),
+        Err(SnapshotError::Newer(newer)) => return Err(io::Error::from(newer).into()),
+        Err(damage @ SnapshotError::Damaged(_)) => damage.to_string(),
     };
     halt(context, what)?;
     context.take_snapshot()?;
@@ -74,6 +76,7 @@ fn check_segment(context: &Maintenance, span: &Range<u64>) -> Result<(), Mainten
         Ok(contents) => contents.missing(span),
         // Retention took it since the pass began.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        Err(error) if NewerData::within(&error).is_some() => return Err(error.into()),
         Err(_) => vec![span.clone()],
     };
     let mut reported = reported(&context.folder);

@@ -2,64 +2,47 @@
 //! that with the state in use, table by table.
 
 use std::{
-    collections::BTreeMap,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
-    sync::Arc,
 };
 
-use super::{context::Maintenance, file_names::VERIFYING, recovery};
+use super::{
+    context::Maintenance,
+    recovery,
+    replay::{self, CACHE_MB, describe_gap},
+};
 use crate::{
-    domain::{
-        apply::{self, RecordInput},
-        db::{Db, tables::TABLE_NAMES},
-        records::Fact,
-    },
+    domain::db::tables::TABLE_NAMES,
     protocol::{Fault, storage::Verified},
-    service::{decode, heartbeat::Heartbeat},
+    service::heartbeat::Heartbeat,
     store::{
-        digest::Digest,
+        digest::TableDigests,
         disk::Dir,
-        folder::{Folder, JOURNAL, Turn, remove_tree},
-        journal::{
-            Record,
-            segment::{self, Contents},
-        },
+        folder::{Folder, JOURNAL, MaintenanceLock},
+        journal::segment::{self, Contents},
+        lsm::{StateError, StateStore},
         snapshot::Snapshot,
-        state::{LoadError, State, StateError},
     },
     text::count,
 };
 
-const CACHE_MB: u64 = 32;
-const COMMIT_CHANGES: usize = 10_000;
-
-/// A state's tables, by tag, as of one record.
-struct StateDigest {
-    record: u64,
-    tables: BTreeMap<u8, Digest>,
+/// What there is to compare a replay with.
+enum StateInUse {
+    Sound(TableDigests),
+    /// Another release wrote it, so the next start replaces it in any case.
+    Outdated,
+    Unusable(String),
 }
 
-impl StateDigest {
-    fn of(state: &State) -> Result<Self, StateError> {
-        let mut tables = BTreeMap::<u8, Digest>::new();
-        let record = state.each_row(|key, value| tables.entry(key[0]).or_default().add(key, value))?;
-        Ok(Self { record, tables })
-    }
-
-    fn differences(&self, replayed: &Self) -> Vec<String> {
-        let mut differences = Vec::new();
-        for (tag, name) in (0..).zip(TABLE_NAMES) {
-            let ours = self.tables.get(&tag).copied().unwrap_or_default();
-            let theirs = replayed.tables.get(&tag).copied().unwrap_or_default();
-            if ours != theirs {
-                let rows = format!("{} rows against {}", count(ours.rows), count(theirs.rows));
-                differences.push(format!("the state differs from a replay in its {name} table ({rows})"));
-            }
-        }
-        differences
-    }
+/// Digests every row, the derived ones too.
+fn digests_of(store: &StateStore) -> Result<TableDigests, StateError> {
+    let mut digests = TableDigests::default();
+    digests.record = store.each_row(|key, value| {
+        digests.add(TABLE_NAMES.get(usize::from(key[0])).unwrap_or(&"unknown"), key, value);
+        Ok::<_, StateError>(())
+    })?;
+    Ok(digests)
 }
 
 fn failed(error: io::Error) -> String {
@@ -68,10 +51,14 @@ fn failed(error: io::Error) -> String {
 
 /// Verifies the data of the running service.
 pub fn running(context: &Maintenance) -> Result<Verified, Fault> {
-    let _turn = Turn::wait(context.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
+    let _lock =
+        MaintenanceLock::wait(context.folder.path()).map_err(|error| Fault::Refused(failed(error)))?;
     let known = context.journal.acknowledged();
-    let live = context.caught_up_store().map_err(|fault| fault.to_string());
-    let live = live.and_then(|state| StateDigest::of(&state).map_err(|error| error.to_string()));
+    let live = match context.caught_up_store().map(|store| digests_of(&store)) {
+        Ok(Ok(digests)) => StateInUse::Sound(digests),
+        Ok(Err(error)) => StateInUse::Unusable(error.to_string()),
+        Err(fault) => StateInUse::Unusable(fault.to_string()),
+    };
     context.state.wake_applier();
     check(context.folder.dir(), live, known).map_err(|error| Fault::Refused(failed(error)))
 }
@@ -82,18 +69,21 @@ pub fn stopped(data_dir: &Path) -> Result<Option<Verified>, String> {
         return Err(format!("there is no journal in {} that this user can read.", data_dir.display()));
     }
     let Some(folder) = Folder::lock_if_free(data_dir)? else { return Ok(None) };
-    recovery::inspect(&folder)?;
-    let read = || State::open(&folder.state(), CACHE_MB).and_then(|(state, _)| StateDigest::of(&state));
-    let live =
-        catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(StateError::Damaged("reading it crashed".into())));
-    let live = live.map_err(|why| format!("{why}; the service rebuilds it when it starts"));
+    recovery::inspect(&folder).map_err(|error| error.to_string())?;
+    let read = || StateStore::open(&folder.state(), CACHE_MB).and_then(|(store, _)| digests_of(&store));
+    let crashed = StateError::Damaged("reading it crashed".into());
+    let live = match catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(crashed)) {
+        Ok(digests) => StateInUse::Sound(digests),
+        Err(StateError::OtherBuild { .. }) => StateInUse::Outdated,
+        Err(why) => StateInUse::Unusable(format!("{why}; the service rebuilds it when it starts")),
+    };
     check(folder.dir(), live, Heartbeat::load(&folder).known_record(&folder)).map(Some).map_err(failed)
 }
 
 /// `known` is a record that the journal must reach.
-fn check(dir: &Dir, live: Result<StateDigest, String>, known: u64) -> io::Result<Verified> {
+fn check(dir: &Dir, live: StateInUse, known: u64) -> io::Result<Verified> {
     let mut verified = Verified::default();
-    let reached = live.as_ref().map_or(0, |live| live.record);
+    let reached = if let StateInUse::Sound(live) = &live { live.record } else { 0 };
     match Snapshot::check(dir) {
         Ok(record) => verified.snapshot = Some(record).filter(|record| *record > 0),
         Err(damage) => verified.problems.push(damage.to_string()),
@@ -101,16 +91,23 @@ fn check(dir: &Dir, live: Result<StateDigest, String>, known: u64) -> io::Result
     let can_replay = verified.problems.is_empty();
     check_journal(&dir.inner(JOURNAL), known.max(reached), &mut verified)?;
     match live {
-        Err(why) => verified.problems.push(format!("the state is unusable: {}", why.trim_end_matches('.'))),
-        Ok(live) if can_replay => {
-            let scratch = dir.path().join(VERIFYING);
-            let replayed = replay(dir, &scratch, live.record).and_then(|state| Ok(StateDigest::of(&state)?));
-            remove_tree(&scratch)?;
-            verified.problems.extend(live.differences(&replayed.map_err(io::Error::other)?));
-            verified.compared_at = Some(live.record);
-            verified.rows = live.tables.values().map(|table| table.rows).sum();
+        StateInUse::Unusable(why) => {
+            verified.problems.push(format!("the state is unusable: {}", why.trim_end_matches('.')));
         }
-        Ok(_) => {}
+        StateInUse::Sound(live) if can_replay => {
+            let replayed = replay::examine(dir, live.record, &|| false, |store| Ok(digests_of(store)?))?;
+            for difference in live.differences(&replayed) {
+                let rows =
+                    format!("{} rows against {}", count(difference.our_rows), count(difference.their_rows));
+                let table = difference.table;
+                verified
+                    .problems
+                    .push(format!("the state differs from a replay in its {table} table ({rows})"));
+            }
+            verified.compared_at = Some(live.record);
+            verified.rows = live.rows();
+        }
+        StateInUse::Sound(_) | StateInUse::Outdated => {}
     }
     Ok(verified)
 }
@@ -130,41 +127,6 @@ fn check_journal(journal: &Dir, known: u64, verified: &mut Verified) -> io::Resu
         verified.segments += 1;
         verified.records += contents.records.len() as u64;
     }
-    verified.problems.extend(missing.iter().map(recovery::describe_gap));
+    verified.problems.extend(missing.iter().map(describe_gap));
     Ok(())
-}
-
-/// Makes a new state at `path`, from the folder's snapshot and its journal up to the record `until`.
-pub(super) fn replay(dir: &Dir, path: &Path, until: u64) -> Result<Arc<State>, LoadError> {
-    let (state, mut applied) = State::from_snapshot(dir, path, CACHE_MB, |_| {})?;
-    let state = Arc::new(state);
-    let journal = dir.inner(JOURNAL);
-    let unreadable = |error: io::Error| StateError::Io(format!("cannot read the journal: {error}"));
-    let mut db = Db::new(state.clone());
-    // A commit that fails is remembered, and fails the last one too.
-    let mut spill = |db: &mut Db| {
-        if db.pending() > COMMIT_CHANGES {
-            _ = state.commit(&db.take_changes(), None);
-        }
-    };
-    for span in segment::spans(&journal, until).map_err(unreadable)? {
-        if span.end <= applied + 1 || span.start > until {
-            continue;
-        }
-        for record in Contents::of(&journal, span.start).map_err(unreadable)?.records {
-            let Record { number, ref entry } = record;
-            if number <= applied || number > until {
-                continue;
-            }
-            if number > applied + 1 {
-                let lost = Fact::Damaged { what: recovery::describe_gap(&(applied + 1..number)), lost: true };
-                apply::apply(&mut db, number - 1, entry.at, RecordInput::Fact(lost), &mut spill);
-            }
-            apply::apply(&mut db, number, entry.at, decode::input(&record), &mut spill);
-            spill(&mut db);
-            applied = number;
-        }
-    }
-    state.commit(&db.take_changes(), Some(applied))?;
-    Ok(state)
 }

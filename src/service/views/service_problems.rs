@@ -10,7 +10,10 @@ use crate::{
         ProblemSeverity::{Danger, Note, Warning},
     },
     service::{
-        clock::ClockCheck, journal_writer::JournalWriter, live_status::LiveStatus, state_access::StateReader,
+        clock::ClockCheck,
+        journal_writer::JournalWriter,
+        live_status::LiveStatus,
+        state_access::{RebuildCause, StateReader},
     },
     store::folder::Folder,
     text::{counted, span},
@@ -36,9 +39,15 @@ pub fn of_storage(folder: &Folder, journal: &JournalWriter, state: &StateReader)
     }
     if let Some(rebuild) = state.rebuild() {
         let percent = rebuild.percent_done(state.committed());
-        let what = format!("Rebuilding the state ({percent}%), since {}.", rebuild.why);
-        let cure = "Webhooks are still stored. Run `holdover resume` when it is done.";
-        problems.push(Problem::new(ProblemKind::Rebuilding, Warning, what, cure));
+        let (why, next) = match &rebuild.cause {
+            RebuildCause::Damage(why) => (why.as_str(), "Run `holdover resume` when it is done."),
+            RebuildCause::Upgrade => {
+                ("another release wrote it", "Sending carries on by itself when it is done.")
+            }
+        };
+        let what = format!("Rebuilding the state ({percent}%), since {why}.");
+        let cure = format!("Webhooks are still stored. {next}");
+        problems.push(Problem::new(ProblemKind::Rebuilding, Warning, what, &cure));
     }
     if let Some(free) = folder.free_bytes()
         && free < LOW_DISK

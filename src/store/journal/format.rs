@@ -10,11 +10,13 @@
 
 use std::ops::Range;
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{Buf, BufMut, Bytes, TryGetError};
 
-use crate::domain::types::Time;
+use crate::{
+    domain::types::Time,
+    store::version::{FORMAT, NewerData},
+};
 
-pub const VERSION: u32 = 1;
 pub const HEADER_LENGTH: usize = 12;
 const SIGNATURE: &[u8; 8] = b"HOLDOVER";
 /// Not valid UTF-8, so no customer's text can imitate the start of a frame.
@@ -52,10 +54,10 @@ pub struct Record {
 }
 
 pub fn header() -> Vec<u8> {
-    [&SIGNATURE[..], &VERSION.to_be_bytes()].concat()
+    [&SIGNATURE[..], &FORMAT.to_be_bytes()].concat()
 }
 
-/// `None` when these bytes do not start a segment.
+/// Returns a segment's format, or `None` when these bytes do not start a segment.
 pub fn version(segment: &[u8]) -> Option<u32> {
     segment.strip_prefix(SIGNATURE)?.first_chunk().map(|version| u32::from_be_bytes(*version))
 }
@@ -90,50 +92,72 @@ pub struct Scan {
 }
 
 /// Reads every sound frame from `start` on.
-pub fn scan(bytes: &Bytes, start: usize) -> Scan {
+pub fn scan(bytes: &Bytes, start: usize) -> Result<Scan, NewerData> {
     let mut scan = Scan { sound_until: start, ..Scan::default() };
     let mut at = start;
-    while let Some(offset) = bytes.get(at..).and_then(|rest| {
-        if rest.starts_with(&MARKER) { Some(0) } else { memchr::memmem::find(rest, &MARKER) }
-    }) {
+    while let Some(offset) = bytes.get(at..).and_then(find_marker) {
         at += offset;
         let count = scan.records.len();
-        let Some(length) = read_frame(bytes.slice(at..), &mut scan.records) else {
-            scan.records.truncate(count);
-            at += 1;
-            continue;
-        };
-        scan.damaged.extend((at > scan.sound_until).then_some(scan.sound_until..at));
-        at += length;
-        scan.sound_until = at;
+        match read_frame(&bytes.slice(at..), &mut scan.records) {
+            Ok(length) => {
+                if at > scan.sound_until {
+                    scan.damaged.push(scan.sound_until..at);
+                }
+                at += length;
+                scan.sound_until = at;
+            }
+            Err(BadFrame::Damaged) => {
+                scan.records.truncate(count);
+                at += 1;
+            }
+            Err(BadFrame::UnknownKind(kind)) => {
+                return Err(NewerData::UnknownName(format!("a record of kind {kind}")));
+            }
+        }
     }
-    scan
+    Ok(scan)
 }
 
-/// Gives the frame's length.
-fn read_frame(frame: Bytes, records: &mut Vec<Record>) -> Option<usize> {
-    let mut header = frame.get(4..FRAME_HEADER)?;
-    let (crc, length, mut number) =
-        (header.get_u32(), FRAME_HEADER + header.get_u32() as usize, header.get_u64());
-    if crc32fast::hash(frame.get(8..length)?) != crc {
-        return None;
+fn find_marker(bytes: &[u8]) -> Option<usize> {
+    if bytes.starts_with(&MARKER) { Some(0) } else { memchr::memmem::find(bytes, &MARKER) }
+}
+
+enum BadFrame {
+    Damaged,
+    /// Its checksum is good, so a newer release wrote it.
+    UnknownKind(u8),
+}
+
+impl From<TryGetError> for BadFrame {
+    fn from(_: TryGetError) -> Self {
+        Self::Damaged
+    }
+}
+
+/// Adds the frame's records to `records`, and returns its length.
+fn read_frame(frame: &Bytes, records: &mut Vec<Record>) -> Result<usize, BadFrame> {
+    let mut header = frame.get(4..FRAME_HEADER).ok_or(BadFrame::Damaged)?;
+    let crc = header.get_u32();
+    let length = FRAME_HEADER + header.get_u32() as usize;
+    let mut number = header.get_u64();
+    if frame.get(8..length).map(crc32fast::hash) != Some(crc) {
+        return Err(BadFrame::Damaged);
     }
     let mut rest = frame.slice(FRAME_HEADER..length);
     while rest.has_remaining() {
-        let kind = rest.try_get_u8().ok()?;
-        let kind = Kind::from_repr(kind)?;
-        let at = Time::from_seconds(rest.try_get_i64().ok()?);
-        let (note, body) = (usize::from(rest.try_get_u16().ok()?), rest.try_get_u32().ok()? as usize);
-        if rest.remaining() < note + body {
-            return None;
+        let kind = rest.try_get_u8()?;
+        let at = Time::from_seconds(rest.try_get_i64()?);
+        let note_length = usize::from(rest.try_get_u16()?);
+        let body_length = rest.try_get_u32()? as usize;
+        if rest.remaining() < note_length + body_length {
+            return Err(BadFrame::Damaged);
         }
-        records.push(Record {
-            number,
-            entry: Entry { kind, at, note: rest.split_to(note), body: rest.split_to(body) },
-        });
-        number = number.checked_add(1)?;
+        let kind = Kind::from_repr(kind).ok_or(BadFrame::UnknownKind(kind))?;
+        let entry = Entry { kind, at, note: rest.split_to(note_length), body: rest.split_to(body_length) };
+        records.push(Record { number, entry });
+        number = number.checked_add(1).ok_or(BadFrame::Damaged)?;
     }
-    Some(length)
+    Ok(length)
 }
 
 #[cfg(test)]
@@ -149,29 +173,30 @@ mod tests {
         fn any_bytes_under_a_good_checksum_read_back_the_same_or_not_at_all(first: u64, noise in vec(prop_oneof![4 => Just(0u8), 2 => 1..6u8, 1 => any::<u8>()], 0..60)) {
             let covered = [&(noise.len() as u32 + 1).to_be_bytes()[..], &first.to_be_bytes(), &[1], &noise].concat();
             let frame = Bytes::from([&MARKER[..], &crc32fast::hash(&covered).to_be_bytes(), &covered].concat());
-            let found = scan(&frame, 0);
+            let Ok(found) = scan(&frame, 0) else { return Ok(()) };
             let mut again = Vec::new();
             write_frame(&mut again, first, found.records.iter().map(|record| &record.entry));
             prop_assert_eq!(found.sound_until, if found.records.is_empty() { 0 } else { again.len() });
-            prop_assert_eq!(scan(&again.into(), 0).records, found.records);
+            prop_assert_eq!(scan(&again.into(), 0).unwrap().records, found.records);
         }
 
         #[test]
         fn a_changed_byte_costs_its_frame_and_is_never_missed(bodies in vec(vec(any::<u8>(), 0..50), 1..6), at: usize, flip in 1..=255u8) {
             let entry = |body: &Vec<u8>| Entry { kind: Kind::Meta, at: Time::from_seconds(7), note: "n".into(), body: body.clone().into() };
-            let (mut bytes, mut ends) = (Vec::new(), Vec::new());
+            let mut bytes = Vec::new();
+            let mut ends = Vec::new();
             for (number, body) in (1..).zip(&bodies) {
                 write_frame(&mut bytes, number, [&entry(body)]);
                 ends.push(bytes.len());
             }
             let mut expected: Vec<_> = (1..).zip(&bodies).map(|(number, body)| Record { number, entry: entry(body) }).collect();
-            prop_assert_eq!(&scan(&bytes.clone().into(), 0).records, &expected);
+            prop_assert_eq!(&scan(&bytes.clone().into(), 0).unwrap().records, &expected);
 
             let at = at % bytes.len();
             bytes[at] ^= flip;
             let spoiled = ends.iter().position(|end| at < *end).unwrap();
             expected.remove(spoiled);
-            let found = scan(&bytes.into(), 0);
+            let found = scan(&bytes.into(), 0).unwrap();
             prop_assert_eq!(found.records, expected);
             prop_assert_eq!(found.damaged.is_empty(), spoiled == bodies.len() - 1);
         }

@@ -7,4 +7,4 @@ mod writer;
 
 pub use format::{Entry, Kind, Record};
 pub use reader::{Found, History, Reader};
-pub use writer::{Journal, Tip};
+pub use writer::{Journal, OpenError, Tip};

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::store::disk::{Dir, Stream};
 
+/// What a reader comes to next.
 pub enum Found {
     Record(Record),
     /// These records are missing or unreadable.
@@ -26,7 +27,7 @@ struct Cursor {
     segment: u64,
     /// The last record that it has given.
     last: u64,
-    /// Open for as long as the segment is being written.
+    /// This stays open for as long as the segment is being written.
     stream: Option<Stream>,
 }
 
@@ -35,7 +36,7 @@ impl Cursor {
         Self { segment, last: 0, stream: None }
     }
 
-    /// The records from here to the segment's end, or to the tip if that is in it.
+    /// Returns the records from here to the segment's end, or to the tip if that is in it.
     fn read(&mut self, dir: &Dir, tip: Tip) -> io::Result<Vec<Record>> {
         let stream = match self.stream.take() {
             _ if self.segment != tip.segment => None,
@@ -52,13 +53,14 @@ impl Cursor {
             // A closed segment may have been rewritten, so no offset into it can be trusted.
             None => segment::read(dir, self.segment)?,
         };
-        let mut records = format::scan(&bytes, 0).records;
+        let mut records = format::scan(&bytes, 0)?.records;
         records.retain(|record| (self.last + 1..=tip.record).contains(&record.number));
         self.last = records.last().map_or(self.last, |record| record.number);
         Ok(records)
     }
 }
 
+/// Reads the journal forwards.
 pub struct Reader {
     dir: Dir,
     next: u64,
@@ -71,7 +73,7 @@ impl Reader {
         Self { dir: dir.clone(), next: last + 1, cursor: None }
     }
 
-    /// The next records, a segment's worth at most. Empty once the tip is reached.
+    /// Returns the next records, a segment's worth at most, or none once the tip is reached.
     pub fn read(&mut self, tip: Tip) -> io::Result<Vec<Found>> {
         let mut found = Vec::new();
         while found.is_empty() && self.next <= tip.record {
@@ -130,10 +132,10 @@ impl Reader {
 /// Random access for the feed. It keeps the last two segments that it was asked for.
 pub struct History {
     dir: Dir,
-    kept: Vec<Kept>,
+    kept: Vec<CachedSegment>,
 }
 
-struct Kept {
+struct CachedSegment {
     cursor: Cursor,
     records: Vec<Record>,
     closed: bool,
@@ -148,7 +150,7 @@ impl History {
         Ok(segment::list(&self.dir)?.first().copied())
     }
 
-    /// The numbers that the segment holding `record` spans, and its readable records. `None` when
+    /// Returns the span of the segment that holds `record`, and its readable records. It is `None` when
     /// the record is older than the journal.
     pub fn segment_of(&mut self, record: u64, tip: Tip) -> io::Result<Option<(Range<u64>, &[Record])>> {
         let span = if record >= tip.segment {
@@ -161,7 +163,7 @@ impl History {
         };
         let known = self.kept.iter().position(|kept| kept.cursor.segment == span.start);
         let mut kept = known.map_or_else(
-            || Kept { cursor: Cursor::at(span.start), records: Vec::new(), closed: false },
+            || CachedSegment { cursor: Cursor::at(span.start), records: Vec::new(), closed: false },
             |index| self.kept.remove(index),
         );
         if !kept.closed {

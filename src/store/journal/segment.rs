@@ -7,8 +7,12 @@ use std::{
 
 use bytes::Bytes;
 
-use super::format::{self, HEADER_LENGTH, Record};
-use crate::store::disk::{Dir, UNFINISHED};
+use super::format::{self, HEADER_LENGTH, Kind, Record};
+use crate::store::{
+    disk::{Dir, UNFINISHED},
+    facts,
+    version::NewerData,
+};
 
 pub fn plain(first: u64) -> String {
     format!("{first:020}.log")
@@ -18,7 +22,7 @@ pub fn compressed(first: u64) -> String {
     format!("{first:020}.zst")
 }
 
-/// Each segment's first record, in order.
+/// Returns each segment's first record, in order.
 pub fn list(dir: &Dir) -> io::Result<Vec<u64>> {
     let first = |name: &String| name.strip_suffix(".log").or(name.strip_suffix(".zst"))?.parse().ok();
     let mut firsts: Vec<u64> = dir.list()?.iter().filter_map(first).collect();
@@ -27,14 +31,14 @@ pub fn list(dir: &Dir) -> io::Result<Vec<u64>> {
     Ok(firsts)
 }
 
-/// The records that each segment should hold, in a journal that has reached `last`.
+/// Returns the records that each segment should hold, in a journal that has reached `last`.
 pub fn spans(dir: &Dir, last: u64) -> io::Result<Vec<Range<u64>>> {
     let firsts = list(dir)?;
     let ends = firsts.iter().skip(1).copied().chain([last + 1]);
     Ok(firsts.iter().zip(ends).map(|(first, end)| *first..end.max(*first)).collect())
 }
 
-/// A whole segment. Of a damaged compressed one, as much as decodes: the missing records show as a gap.
+/// Reads a whole segment. Of a damaged compressed one it reads as much as decodes, and the missing records show as a gap.
 pub fn read(dir: &Dir, first: u64) -> io::Result<Bytes> {
     if let Some(bytes) = dir.read(&plain(first))? {
         return Ok(bytes.into());
@@ -45,42 +49,52 @@ pub fn read(dir: &Dir, first: u64) -> io::Result<Bytes> {
     Ok(bytes.into())
 }
 
-/// What a newer release wrote would otherwise look like damage.
-pub fn refuse_newer(segment: &[u8]) -> io::Result<()> {
-    format::version(segment).filter(|version| *version > format::VERSION).map_or(Ok(()), |newer| {
-        let ours = format::VERSION;
-        Err(io::Error::other(format!(
-            "it has format {newer}, and this release reads up to {ours}. Run the newer release that wrote it."
-        )))
-    })
+/// Refuses a journal whose last segment a newer release has written to. Every start writes there.
+pub fn refuse_newer(dir: &Dir) -> io::Result<()> {
+    let Some(last) = list(dir)?.pop() else { return Ok(()) };
+    let bytes = read(dir, last)?;
+    NewerData::check_format(format::version(&bytes).unwrap_or_default())?;
+    for record in format::scan(&bytes, HEADER_LENGTH)?.records {
+        if record.entry.kind == Kind::Fact {
+            facts::decode(record.number, &record.entry.body)?;
+        }
+    }
+    Ok(())
 }
 
+/// What can be read of one segment.
 pub struct Contents {
     pub records: Vec<Record>,
-    /// Whether every byte belongs to a readable record.
+    /// Every byte belongs to a readable record.
     pub is_clean: bool,
 }
 
 impl Contents {
     pub fn of(dir: &Dir, first: u64) -> io::Result<Self> {
         let bytes = read(dir, first)?;
-        let scan = format::scan(&bytes, HEADER_LENGTH);
+        let scan = format::scan(&bytes, HEADER_LENGTH)?;
         Ok(Self {
             is_clean: scan.damaged.is_empty() && scan.sound_until == bytes.len(),
             records: scan.records,
         })
     }
 
-    /// The stretches of `span` that cannot be read.
+    /// Returns the stretches of `span` that cannot be read.
     pub fn missing(&self, span: &Range<u64>) -> Vec<Range<u64>> {
         let present = self.records.iter().map(|record| record.number).filter(|number| span.contains(number));
-        let mut next = span.start;
-        let gaps = present.chain([span.end]).map(|number| std::mem::replace(&mut next, number + 1)..number);
-        gaps.filter(|gap| !gap.is_empty()).collect()
+        let mut gaps = Vec::new();
+        let mut expected = span.start;
+        for number in present.chain([span.end]) {
+            if number > expected {
+                gaps.push(expected..number);
+            }
+            expected = number + 1;
+        }
+        gaps
     }
 }
 
-/// The last readable record in the segments before this one. With none, retention took them.
+/// Returns the last readable record in the segments before this one. If there is none, retention took them.
 pub fn last_record_before(dir: &Dir, first: u64) -> io::Result<u64> {
     let mut end = first - 1;
     for earlier in list(dir)?.into_iter().rev().filter(|earlier| *earlier < first) {
@@ -94,7 +108,10 @@ pub fn last_record_before(dir: &Dir, first: u64) -> io::Result<u64> {
 
 /// Compresses a closed segment, if it is still plain.
 pub fn compress(dir: &Dir, first: u64) -> io::Result<()> {
-    dir.read(&plain(first))?.map_or(Ok(()), |bytes| store(dir, first, &bytes))
+    match dir.read(&plain(first))? {
+        Some(bytes) => store(dir, first, &bytes),
+        None => Ok(()),
+    }
 }
 
 /// Replaces a closed segment with these records.
@@ -115,8 +132,11 @@ fn store(dir: &Dir, first: u64, bytes: &[u8]) -> io::Result<()> {
 
 /// Drops the segments that start before `first_kept`: oldest first, so that a crash leaves no hole.
 pub fn drop_before(dir: &Dir, first_kept: u64) -> io::Result<()> {
-    let mut old = list(dir)?.into_iter().filter(|first| *first < first_kept);
-    old.try_for_each(|first| dir.remove(&plain(first)).and_then(|()| dir.remove(&compressed(first))))
+    for first in list(dir)?.into_iter().filter(|first| *first < first_kept) {
+        dir.remove(&plain(first))?;
+        dir.remove(&compressed(first))?;
+    }
+    Ok(())
 }
 
 /// Removes the spare copies that a crash during compression leaves.
@@ -126,5 +146,8 @@ pub fn tidy(dir: &Dir) -> io::Result<()> {
         name.ends_with(UNFINISHED)
             || name.strip_suffix(".zst").is_some_and(|stem| names.contains(&format!("{stem}.log")))
     };
-    names.iter().filter(is_spare).try_for_each(|name| dir.remove(name))
+    for name in names.iter().filter(is_spare) {
+        dir.remove(name)?;
+    }
+    Ok(())
 }

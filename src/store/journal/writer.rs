@@ -1,7 +1,8 @@
-//! Appending. One thread writes whatever has queued up as one frame, and syncs once for it all.
+//! Appending, by group commit. One thread writes whatever has queued up as one frame, and syncs once for it all.
 
 use std::{
     io,
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -19,10 +20,13 @@ use super::{
 };
 use crate::{
     domain::types::{DAY, Time},
-    store::disk::{Access, Dir, Handle},
+    store::{
+        disk::{Access, Dir, Handle},
+        version::{FORMAT, NewerData},
+    },
 };
 
-/// Small enough that a start reads the last segment, and the feed an older one, in milliseconds.
+/// A segment is small enough that a start reads the last segment, and the feed an older one, in milliseconds.
 const SEGMENT_BYTES: u64 = 4 << 20;
 const FRAME_BYTES: usize = 2 << 20;
 
@@ -35,7 +39,7 @@ pub struct Tip {
     pub length: u64,
 }
 
-/// Told the record's number once it is on disk, or why it is not.
+/// This is told the record's number once it is on disk, or why it is not.
 type Done = Box<dyn FnOnce(Result<u64, Arc<str>>) + Send>;
 
 enum Job {
@@ -47,12 +51,13 @@ struct Shared {
     acknowledged: AtomicU64,
     /// A segment that is to take no more records.
     closes: AtomicU64,
-    /// Moves on only after each record's `Done` has run.
+    /// This moves on only after each record's `Done` has run.
     tip: watch::Sender<Tip>,
     failure: Mutex<Option<Arc<str>>>,
     on_tip: Box<dyn Fn() + Send + Sync>,
 }
 
+/// A write-ahead log.
 pub struct Journal {
     dir: Dir,
     jobs: mpsc::Sender<Job>,
@@ -60,6 +65,14 @@ pub struct Journal {
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot open the journal in {}: {cause}", folder.display())]
+pub struct OpenError {
+    pub folder: PathBuf,
+    pub cause: io::Error,
+}
+
+/// An open journal, and what was found on opening it.
 pub struct Opened {
     pub journal: Journal,
     /// When the last record was written.
@@ -72,31 +85,38 @@ pub struct Opened {
 impl Journal {
     /// Cuts off a torn tail. `known` is a record that is known to have been synced: a journal that
     /// ends before it is damaged, not torn. `on_tip` is called whenever there is more to read.
-    pub fn open(dir: &Dir, known: u64, on_tip: impl Fn() + Send + Sync + 'static) -> Result<Opened, String> {
-        let failed =
-            |error: io::Error| format!("cannot open the journal in {}: {error}", dir.path().display());
-        dir.make().map_err(failed)?;
-        let last = segment::list(dir).map_err(failed)?.pop();
-        let bytes =
-            last.map(|first| segment::read(dir, first)).transpose().map_err(failed)?.unwrap_or_default();
+    pub fn open(
+        dir: &Dir,
+        known: u64,
+        on_tip: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Opened, OpenError> {
+        Self::open_in(dir, known, on_tip).map_err(|cause| OpenError { folder: dir.path().to_owned(), cause })
+    }
+
+    fn open_in(dir: &Dir, known: u64, on_tip: impl Fn() + Send + Sync + 'static) -> io::Result<Opened> {
+        dir.make()?;
+        let last = segment::list(dir)?.pop();
+        let bytes = last.map(|first| segment::read(dir, first)).transpose()?.unwrap_or_default();
         let version = format::version(&bytes);
-        segment::refuse_newer(&bytes).map_err(failed)?;
-        let scan = format::scan(&bytes, HEADER_LENGTH);
+        NewerData::check_format(version.unwrap_or_default())?;
+        let scan = format::scan(&bytes, HEADER_LENGTH)?;
         let first = last.unwrap_or(1).max(1);
         let end = match scan.records.last() {
             Some(record) => record.number,
             // A start that found the end lost may have died before it could record that.
-            None => segment::last_record_before(dir, first).map_err(failed)?,
+            None => segment::last_record_before(dir, first)?,
         };
         let known = known.max(first - 1);
-        let file = dir.path().join(segment::plain(first));
-        let damage = match scan.damaged.first() {
-            Some(bytes) => Some(format!("{} is damaged at byte {}", file.display(), bytes.start)),
-            None => (end < known)
-                .then(|| format!("the journal is damaged: it ends at record {end}, but had reached {known}")),
+        let damage = if let Some(bytes) = scan.damaged.first() {
+            let file = dir.path().join(segment::plain(first));
+            Some(format!("{} is damaged at byte {}", file.display(), bytes.start))
+        } else if end < known {
+            Some(format!("the journal is damaged: it ends at record {end}, but had reached {known}"))
+        } else {
+            None
         };
 
-        let mut active = Active {
+        let mut active = ActiveSegment {
             dir: dir.clone(),
             file: None,
             first,
@@ -105,18 +125,19 @@ impl Journal {
             next: end.max(known) + 1,
             buffer: Vec::new(),
         };
-        if damage.is_none()
-            && version.is_some()
-            && dir.find(&segment::plain(first)).map_err(failed)?.is_some()
-        {
-            active.file = Some(dir.open(&segment::plain(first), Access::Write).map_err(failed)?.file);
-            (active.length, active.began) =
-                (scan.sound_until as u64, scan.records.first().map(|record| record.entry.at));
+        // A damaged segment stays as it is, for whoever investigates.
+        let is_sound = damage.is_none() && version.is_some() && dir.find(&segment::plain(first))?.is_some();
+        if is_sound {
+            active.file = Some(dir.open(&segment::plain(first), Access::Write)?.file);
+            active.length = scan.sound_until as u64;
+            active.began = scan.records.first().map(|record| record.entry.at);
             // What a killed process wrote may not be synced yet, and is about to be acted on.
-            active.cut_back().and_then(|()| dir.sync()).map_err(failed)?;
-        } else {
-            // A damaged segment stays as it is, for whoever investigates.
-            active.start_segment().map_err(failed)?;
+            active.cut_back()?;
+            dir.sync()?;
+        }
+        // An older format's segment takes no more records, so that the older release refuses the new ones.
+        if !is_sound || version != Some(FORMAT) {
+            active.start_segment()?;
         }
 
         let shared = Arc::new(Shared {
@@ -128,10 +149,8 @@ impl Journal {
         });
         let (jobs, queue) = mpsc::channel();
         let writer = shared.clone();
-        let thread = thread::Builder::new()
-            .name("journal".into())
-            .spawn(move || active.run(&queue, &writer))
-            .map_err(failed)?;
+        let thread =
+            thread::Builder::new().name("journal".into()).spawn(move || active.run(&queue, &writer))?;
         let journal = Self { dir: dir.clone(), jobs, shared, thread: Mutex::new(Some(thread)) };
         let last_written = scan.records.last().map(|record| record.entry.at);
         Ok(Opened { journal, last_written, damage, lost_its_end: end < known })
@@ -154,7 +173,7 @@ impl Journal {
         &self.dir
     }
 
-    /// The last record that anyone may have been told is stored.
+    /// Returns the last record that anyone may have been told is stored.
     pub fn acknowledged(&self) -> u64 {
         self.shared.acknowledged.load(Ordering::Acquire)
     }
@@ -167,7 +186,7 @@ impl Journal {
         self.shared.tip.subscribe()
     }
 
-    /// Why the latest write failed.
+    /// Returns why the latest write failed.
     pub fn failure(&self) -> Option<Arc<str>> {
         self.shared.failure.lock().clone()
     }
@@ -175,65 +194,92 @@ impl Journal {
     /// Writes what is queued, and takes no more.
     pub fn close(&self) {
         _ = self.jobs.send(Job::Stop);
-        _ = self.thread.lock().take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.lock().take() {
+            _ = thread.join();
+        }
+    }
+}
+
+/// The entries that share one write and one sync.
+#[derive(Default)]
+struct CommitGroup {
+    entries: Vec<Entry>,
+    waiting: Vec<Done>,
+    /// The journal is closing, so no group follows this one.
+    is_last: bool,
+}
+
+impl CommitGroup {
+    /// Waits for one job, and then takes whatever else has queued, up to a frame's worth.
+    fn fill_from(&mut self, queue: &mpsc::Receiver<Job>) {
+        let mut job = queue.recv().unwrap_or(Job::Stop);
+        let mut bytes = 0;
+        while let Job::Append(entry, done) = job {
+            bytes += entry.body.len();
+            self.entries.push(entry);
+            self.waiting.push(done);
+            if bytes >= FRAME_BYTES {
+                return;
+            }
+            let Ok(next) = queue.try_recv() else { return };
+            job = next;
+        }
+        self.is_last = true;
     }
 }
 
 /// The segment being written.
-struct Active {
+struct ActiveSegment {
     dir: Dir,
     file: Option<Box<dyn Handle>>,
     first: u64,
-    /// Synced bytes.
+    /// How many of its bytes are synced.
     length: u64,
     began: Option<Time>,
     next: u64,
     buffer: Vec<u8>,
 }
 
-impl Active {
+impl ActiveSegment {
     fn tip(&self) -> Tip {
         Tip { record: self.next - 1, segment: self.first, length: self.length }
     }
 
     fn run(mut self, queue: &mpsc::Receiver<Job>, shared: &Shared) {
-        let (mut entries, mut waiting) = (Vec::new(), Vec::new());
-        let (mut stopping, mut failed) = (false, false);
-        while !stopping {
-            let (mut job, mut bytes) = (Some(queue.recv().unwrap_or(Job::Stop)), 0);
-            while let Some(taken) = job {
-                let Job::Append(entry, done) = taken else {
-                    stopping = true;
-                    break;
-                };
-                bytes += entry.body.len();
-                entries.push(entry);
-                waiting.push(done);
-                job = if bytes < FRAME_BYTES { queue.try_recv().ok() } else { None };
-            }
-            if entries.is_empty() {
+        let mut group = CommitGroup::default();
+        let mut last_write_failed = false;
+        while !group.is_last {
+            group.fill_from(queue);
+            if group.entries.is_empty() {
                 continue;
             }
             let first = self.next;
             let rotate = shared.closes.load(Ordering::Acquire) == self.first;
-            let written =
-                if failed { self.cut_back() } else { Ok(()) }.and_then(|()| self.write(&entries, rotate));
-            failed = written.is_err();
-            if failed {
-                // Refused records must not come back to life at the next start.
-                _ = self.cut_back();
-            }
-            let written =
-                written.map_err(|error| Arc::<str>::from(format!("cannot write the journal: {error}")));
-            *shared.failure.lock() = written.clone().err();
+            let written = self.write_or_undo(&group.entries, rotate, last_write_failed);
+            let failure =
+                written.err().map(|error| Arc::<str>::from(format!("cannot write the journal: {error}")));
+            last_write_failed = failure.is_some();
+            shared.failure.lock().clone_from(&failure);
             shared.acknowledged.store(self.next - 1, Ordering::Release);
-            (first..)
-                .zip(waiting.drain(..))
-                .for_each(|(number, done)| done(written.clone().map(|()| number)));
-            entries.clear();
+            for (number, done) in (first..).zip(group.waiting.drain(..)) {
+                done(failure.clone().map_or(Ok(number), Err));
+            }
+            group.entries.clear();
             shared.tip.send_replace(self.tip());
             (shared.on_tip)();
         }
+    }
+
+    fn write_or_undo(&mut self, entries: &[Entry], rotate: bool, after_failure: bool) -> io::Result<()> {
+        if after_failure {
+            self.cut_back()?;
+        }
+        let written = self.write(entries, rotate);
+        if written.is_err() {
+            // Refused records must not come back to life at the next start.
+            _ = self.cut_back();
+        }
+        written
     }
 
     fn write(&mut self, entries: &[Entry], rotate: bool) -> io::Result<()> {
@@ -259,7 +305,9 @@ impl Active {
 
     /// Drops whatever follows the synced bytes. After a failed sync, its fate is unknown.
     fn cut_back(&mut self) -> io::Result<()> {
-        self.file.as_ref().map_or(Ok(()), |file| file.set_length(self.length).and_then(|()| file.sync()))
+        let Some(file) = &self.file else { return Ok(()) };
+        file.set_length(self.length)?;
+        file.sync()
     }
 
     fn start_segment(&mut self) -> io::Result<()> {
@@ -269,8 +317,10 @@ impl Active {
         file.write_at(&format::header(), 0)?;
         file.sync()?;
         self.dir.sync()?;
-        (self.file, self.first, self.length, self.began) =
-            (Some(file), self.next, HEADER_LENGTH as u64, None);
+        self.file = Some(file);
+        self.first = self.next;
+        self.length = HEADER_LENGTH as u64;
+        self.began = None;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 use std::io::{ErrorKind, Write};
 
 use super::disk::{FakeDisk, Fault};
+use crate::domain::db::named_rows::NamedRow;
 use crate::store::{
     backup,
     disk::Dir,
@@ -8,8 +9,17 @@ use crate::store::{
     swap::{SWAPPING, swap},
 };
 
+fn numbered_row(n: u8) -> NamedRow {
+    NamedRow { table: format!("table {n}"), json: vec![n; n.into()] }
+}
+
 fn write_snapshot(dir: &Dir, record: u64) -> std::io::Result<u64> {
-    snapshot::write(dir, |row| (0..20u8).try_for_each(|n| row(&[1, n], &vec![n; n.into()])).map(|()| record))
+    snapshot::write(dir, |sink| {
+        for n in 0..20 {
+            sink(&numbered_row(n))?;
+        }
+        Ok(record)
+    })
 }
 
 fn holding(bytes: &[u8]) -> Dir {
@@ -18,12 +28,15 @@ fn holding(bytes: &[u8]) -> Dir {
     dir
 }
 
-type Row = [Vec<u8>; 2];
-
-fn rows(dir: &Dir) -> Result<(u64, Vec<Row>), SnapshotError> {
-    let mut snapshot = Snapshot::open(dir)?.unwrap();
-    let rows = std::iter::from_fn(|| snapshot.next_row().transpose()).collect::<Result<_, _>>()?;
-    Ok((snapshot.record, rows))
+fn rows(dir: &Dir) -> Result<(u64, Vec<NamedRow>), SnapshotError> {
+    let snapshot = Snapshot::open(dir)?.unwrap();
+    let record = snapshot.record;
+    let mut rows = Vec::new();
+    snapshot.read_rows(|row, _| {
+        rows.push(row);
+        Ok::<_, SnapshotError>(())
+    })?;
+    Ok((record, rows))
 }
 
 #[test]
@@ -31,7 +44,7 @@ fn no_changed_or_missing_byte_of_a_snapshot_gives_other_rows() {
     let dir = FakeDisk::default().root();
     write_snapshot(&dir, 7).unwrap();
     let (bytes, whole) = (dir.read(snapshot::FILE).unwrap().unwrap(), rows(&dir).unwrap());
-    assert_eq!((whole.0, whole.1.len(), &whole.1[3]), (7, 20, &[vec![1, 3], vec![3; 3]]));
+    assert_eq!((whole.0, whole.1.len(), &whole.1[3]), (7, 20, &numbered_row(3)));
     for at in 0..bytes.len() {
         assert!(matches!(rows(&holding(&bytes[..at])), Err(SnapshotError::Damaged(_))), "cut at {at}");
         let mut changed = bytes.clone();
@@ -87,7 +100,9 @@ fn a_power_cut_during_a_restore_loses_no_old_file_and_never_passes_off_a_mixture
     let (root, new) = (disk.root(), disk.root().inner("unpacking"));
     new.make().unwrap();
     for (dir, names, text) in [(&root, &OLD[..], b"old"), (&new, &NEW[..], b"new")] {
-        names.iter().for_each(|name| dir.replace(name, |file| file.write_all(text)).unwrap());
+        for name in names {
+            dir.replace(name, |file| file.write_all(text)).unwrap();
+        }
     }
     disk.promise(begun);
     swap(&root, &OLD.map(String::from), &root.inner("replaced"), &new).unwrap();

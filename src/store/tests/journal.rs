@@ -2,6 +2,7 @@ use std::sync::mpsc;
 
 use super::disk::{FakeDisk, Fault};
 use crate::{
+    domain::db::named_rows::NamedRow,
     domain::types::Time,
     store::{
         disk::Dir,
@@ -55,7 +56,8 @@ fn work(disk: &FakeDisk) {
                     .unwrap();
             }
             11 | 14 => {
-                snapshot::write(&root, |row| row(b"key", &[7; 100]).map(|()| number)).unwrap();
+                let row = NamedRow { table: "table".into(), json: vec![7; 100] };
+                snapshot::write(&root, |sink| sink(&row).map(|()| number)).unwrap();
                 segment::drop_before(journal.dir(), firsts[1]).unwrap();
             }
             _ => {}

@@ -1,4 +1,4 @@
-//! The data folder, read and written from outside by what `docs/storage.md` says of its formats.
+//! The data folder, read and written from outside by what `docs/formats.md` says.
 
 use std::{
     fs,
@@ -37,15 +37,21 @@ pub fn plain_bytes(path: &Path) -> Vec<u8> {
 }
 
 pub fn read_segment(path: &Path) -> Vec<Record> {
-    let (bytes, mut records) = (plain_bytes(path), Vec::new());
-    let mut rest = bytes.strip_prefix(b"HOLDOVER\0\0\0\x01").unwrap();
+    let bytes = plain_bytes(path);
+    let mut records = Vec::new();
+    let mut rest = bytes.strip_prefix(b"HOLDOVER\0\0\0\x02").unwrap();
     while rest.has_remaining() {
         rest.advance(8);
-        let (length, mut number) = (rest.get_u32() as usize, rest.get_u64());
+        let length = rest.get_u32() as usize;
+        let mut number = rest.get_u64();
         let mut frame = rest.copy_to_bytes(length);
         while frame.has_remaining() {
-            let (kind, at, note, body) = (frame.get_u8(), frame.get_i64(), frame.get_u16(), frame.get_u32());
-            let (note, body) = (frame.split_to(note.into()).into(), frame.split_to(body as usize).into());
+            let kind = frame.get_u8();
+            let at = frame.get_i64();
+            let note_length = frame.get_u16().into();
+            let body_length = frame.get_u32() as usize;
+            let note = frame.split_to(note_length).into();
+            let body = frame.split_to(body_length).into();
             records.push(Record { number, kind, at, note, body });
             number += 1;
         }
@@ -55,7 +61,7 @@ pub fn read_segment(path: &Path) -> Vec<Record> {
 
 /// Replaces a segment with a plain one that has a frame for each record, and gives its path.
 pub fn write_segment(path: &Path, records: &[Record]) -> PathBuf {
-    let mut bytes = b"HOLDOVER\0\0\0\x01".to_vec();
+    let mut bytes = b"HOLDOVER\0\0\0\x02".to_vec();
     for record in records {
         let mut frame = Vec::new();
         frame.put_u32((15 + record.note.len() + record.body.len()) as u32);
@@ -101,10 +107,21 @@ impl Rig {
     pub fn backdate_journal(&self, seconds: i64) {
         for segment in self.segments() {
             let mut records = read_segment(&segment);
-            records.iter_mut().for_each(|record| record.at -= seconds);
+            for record in &mut records {
+                record.at -= seconds;
+            }
             write_segment(&segment, &records);
         }
         let _ = fs::remove_file(self.data("heartbeat.json"));
+    }
+
+    /// Makes the stopped service's state look as if another release had written it.
+    pub fn disown_state(&self) {
+        let db = sled::open(self.data("state")).unwrap();
+        let mut manifest: Value = serde_json::from_slice(&db.get([0]).unwrap().unwrap()).unwrap();
+        manifest["build"] = "another".into();
+        db.insert([0], manifest.to_string().as_bytes()).unwrap();
+        db.flush().unwrap();
     }
 
     pub fn delete_state(&self) {

@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, thread};
 
-use super::{fill_a_segment, shop};
+use super::{busy_service, fill_a_segment};
 use crate::rig::{
     Rig,
     bodies::{self, CAPPED, DUE},
@@ -11,7 +11,7 @@ use crate::rig::{
 
 #[test]
 fn a_restore_allows_nothing_that_may_have_been_sent_since() {
-    let mut rig = shop(2);
+    let mut rig = busy_service(2);
     rig.run(&["pause"]).ok();
     rig.approve(&["wamid.0"]).ok();
     rig.run(&["backup", "copy"]).ok();
@@ -49,7 +49,7 @@ fn a_restore_allows_nothing_that_may_have_been_sent_since() {
 
 #[test]
 fn a_backup_under_load_holds_all_that_was_acknowledged_before_it() {
-    let rig = shop(0);
+    let rig = busy_service(0);
     rig.run(&["forget", "--yes", "+919811111111"]).ok();
     let cap =
         |n: usize| rig.statuses(&[bodies::failure(&format!("wamid.{n}"), &bodies::phone(n), CAPPED, DUE)]);
@@ -72,7 +72,7 @@ fn a_backup_under_load_holds_all_that_was_acknowledged_before_it() {
 
 #[test]
 fn a_bad_backup_changes_nothing() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     let before = rig.answers();
     rig.terminate();
     rig.run(&["backup", "copy"]).ok();
@@ -88,7 +88,7 @@ fn a_bad_backup_changes_nothing() {
 
 #[test]
 fn the_service_does_not_start_on_half_a_restore() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     rig.terminate();
     rig.run(&["backup", "copy"]).ok();
     fs::write(rig.data("restoring"), "").unwrap();
@@ -101,7 +101,7 @@ fn the_service_does_not_start_on_half_a_restore() {
 
 #[test]
 fn what_a_stopped_restore_had_unpacked_goes_at_the_next_start() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     rig.terminate();
     fs::create_dir(rig.data("unpacking")).unwrap();
     fs::write(rig.data("unpacking/snapshot"), "people").unwrap();
@@ -126,7 +126,7 @@ fn a_forward_target_that_was_behind_gets_what_it_is_owed_after_a_restore() {
 
 #[test]
 fn a_damaged_snapshot_is_not_backed_up_as_if_it_were_sound() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     rig.run(&["forget", "--yes", "+919811111111"]).ok();
     rig.terminate();
     data::edit(&rig.data("snapshot"), |bytes| bytes.truncate(bytes.len() - 9));

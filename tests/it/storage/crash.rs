@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, thread, time::Duration};
 
 use serde_json::json;
 
-use super::shop;
+use super::busy_service;
 use crate::rig::{
     APP_SECRET, GATEWAY_TOKEN, Rig, Signal,
     bodies::{self, ASHA, CAPPED, DUE},
@@ -75,7 +75,7 @@ fn kill_9_under_load_loses_nothing_acknowledged_and_sends_nothing_twice() {
 
 #[test]
 fn a_torn_tail_is_cut_off_without_alarm() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     let before = rig.answers();
     rig.kill();
     data::edit(rig.segments().last().unwrap(), |bytes| bytes.extend(bytes[12..60].to_vec()));
@@ -110,7 +110,7 @@ fn after_an_outage_sending_waits_for_redelivered_opt_outs() {
 
 #[test]
 fn a_quick_restart_is_no_outage() {
-    let mut rig = shop(0);
+    let mut rig = busy_service(0);
     rig.kill_and_restart();
     assert_eq!(rig.problems("redeliveries"), [""; 0]);
     assert_eq!(rig.settled_recipients(), [ASHA]);

@@ -1,8 +1,8 @@
-//! Files that are deleted, damaged, or from a newer release.
+//! Files that are deleted or damaged.
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use super::{fill_a_segment, shop};
+use super::{busy_service, fill_a_segment, forget_a_stranger};
 use crate::rig::{
     Rig,
     bodies::{self, ASHA, RAVI},
@@ -10,14 +10,9 @@ use crate::rig::{
     until,
 };
 
-/// Makes the service take a snapshot.
-fn forget_a_stranger(rig: &Rig) {
-    rig.run(&["forget", "--yes", "+919811111111"]).ok();
-}
-
 #[test]
 fn a_deleted_state_is_rebuilt_to_the_same_answers_and_nothing_is_sent_again() {
-    let mut rig = shop(50);
+    let mut rig = busy_service(50);
     let before = rig.answers();
     rig.kill();
     rig.delete_state();
@@ -33,7 +28,7 @@ fn a_deleted_state_is_rebuilt_to_the_same_answers_and_nothing_is_sent_again() {
 
 #[test]
 fn a_rebuild_shows_its_progress_and_takes_webhooks_meanwhile() {
-    let mut rig = shop(6000);
+    let mut rig = busy_service(6000);
     rig.kill();
     rig.delete_state();
     rig.serve();
@@ -45,7 +40,7 @@ fn a_rebuild_shows_its_progress_and_takes_webhooks_meanwhile() {
 #[test]
 fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
     let rounds: u32 = std::env::var("HOLDOVER_DAMAGES").map_or(6, |count| count.parse().expect("a number"));
-    let mut rig = shop(600);
+    let mut rig = busy_service(600);
     let (before, mut random) = (rig.answers(), fastrand::Rng::with_seed(7));
     for round in 0..rounds {
         rig.terminate();
@@ -75,7 +70,7 @@ fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
 
 #[test]
 fn a_block_that_sled_lost_without_a_word_is_noticed() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     let before = rig.answers();
     rig.terminate();
     let db = sled::open(rig.data("state")).unwrap();
@@ -89,7 +84,7 @@ fn a_block_that_sled_lost_without_a_word_is_noticed() {
 
 #[test]
 fn verify_finds_a_state_that_disagrees_with_the_journal() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     rig.terminate();
     rig.verify();
     let segment = &rig.segments()[0];
@@ -97,14 +92,14 @@ fn verify_finds_a_state_that_disagrees_with_the_journal() {
     let stop = records.iter_mut().find(|record| record.body.starts_with(b"{\"suppressed")).unwrap();
     stop.body = b"\"tick\"".into();
     data::write_segment(segment, &records);
-    rig.run(&["verify"]).exits(1).says("in its Suppressed table (1 rows against 0)");
+    rig.run(&["verify"]).exits(1).says("in its suppressed table (1 rows against 0)");
     rig.serve();
     assert_eq!(rig.run(&["verify", "--json"]).exits(1).summary()["ok"], false);
 }
 
 #[test]
 fn damage_in_the_middle_of_the_journal_halts_sending_and_webhooks_are_still_taken() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     rig.terminate();
     data::spoil(&rig.segments()[0], "STOP");
     rig.serve();
@@ -118,7 +113,7 @@ fn damage_in_the_middle_of_the_journal_halts_sending_and_webhooks_are_still_take
 
 #[test]
 fn records_that_a_rebuild_cannot_read_make_every_open_hold_unknown() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     rig.terminate();
     data::spoil(&rig.segments()[0], "{\"intents");
     rig.delete_state();
@@ -143,7 +138,7 @@ fn lose_the_tail_from(rig: &mut Rig, text: &str) {
 
 #[test]
 fn an_acknowledged_tail_that_is_lost_is_not_taken_for_a_torn_one() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     lose_the_tail_from(&mut rig, "{\"intents");
     fs::remove_file(rig.data("state/reached.json")).unwrap();
     rig.serve();
@@ -154,7 +149,7 @@ fn an_acknowledged_tail_that_is_lost_is_not_taken_for_a_torn_one() {
 
 #[test]
 fn an_opt_out_in_a_lost_tail_lives_on_in_the_state_and_through_a_rebuild() {
-    let mut rig = shop(1);
+    let mut rig = busy_service(1);
     lose_the_tail_from(&mut rig, "STOP");
     rig.serve();
     rig.expect_halt("but had reached");
@@ -170,7 +165,7 @@ fn an_opt_out_in_a_lost_tail_lives_on_in_the_state_and_through_a_rebuild() {
 
 #[test]
 fn the_scrub_finds_damage_that_nothing_reads_and_halts_once_for_it() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     fill_a_segment(&rig);
     fill_a_segment(&rig);
     until("closed segments to be compressed", || rig.segments()[1].extension().unwrap() == "zst");
@@ -203,7 +198,7 @@ fn the_scrub_finds_damage_that_nothing_reads_and_halts_once_for_it() {
 
 #[test]
 fn a_damaged_snapshot_halts_sending_and_is_replaced_from_a_sound_state() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     forget_a_stranger(&rig);
     let before = rig.answers();
     rig.terminate();
@@ -218,7 +213,7 @@ fn a_damaged_snapshot_halts_sending_and_is_replaced_from_a_sound_state() {
 #[test]
 fn with_the_state_and_the_snapshot_both_lost_nothing_can_be_sent() {
     for delete in [true, false] {
-        let mut rig = shop(1);
+        let mut rig = busy_service(1);
         forget_a_stranger(&rig);
         rig.terminate();
         rig.delete_state();
@@ -233,32 +228,8 @@ fn with_the_state_and_the_snapshot_both_lost_nothing_can_be_sent() {
 }
 
 #[test]
-fn a_newer_format_is_refused_and_left_as_it_is() {
-    let mut rig = shop(1);
-    forget_a_stranger(&rig);
-    rig.terminate();
-    for (file, version_end) in
-        [(rig.data("snapshot"), 15), (rig.data("snapshot"), 11), (rig.segments().pop().unwrap(), 11)]
-    {
-        let original = fs::read(&file).unwrap();
-        data::edit(&file, |bytes| {
-            bytes[version_end] += 1;
-            if bytes.starts_with(b"HOLDSNAP") {
-                let crc = crc32fast::hash(&bytes[..24]);
-                bytes[24..28].copy_from_slice(&crc.to_be_bytes());
-            }
-        });
-        let newer = fs::read(&file).unwrap();
-        rig.run(&["serve"]).exits(1).says("run the newer release");
-        rig.run(&["verify"]).exits(1).says("run the newer release");
-        assert_eq!(fs::read(&file).unwrap(), newer);
-        fs::write(&file, original).unwrap();
-    }
-}
-
-#[test]
 fn every_file_is_for_the_services_user_alone() {
-    let mut rig = shop(3);
+    let mut rig = busy_service(3);
     let check = |rig: &Rig| {
         let files = data::files_in(&rig.data(""));
         assert!(files.contains(&rig.data("state/db")));

@@ -7,6 +7,7 @@ mod damage;
 mod forget;
 mod full_disk;
 mod retention;
+mod upgrade;
 
 use serde_json::json;
 
@@ -16,7 +17,7 @@ use crate::rig::{
 };
 
 /// Asha's retry has left, Ravi is capped and opted out, Zoya is suppressed, and a crowd is held.
-fn shop(crowd: usize) -> Rig {
+fn busy_service(crowd: usize) -> Rig {
     let rig = Rig::start();
     rig.cap_crowd(crowd);
     rig.cap("wamid.ASHA", ASHA);
@@ -34,4 +35,9 @@ fn fill_a_segment(rig: &Rig) {
         rig.post(&bodies::account_event("padding", json!({"text": "x".repeat(2_200_000)})));
     }
     rig.post(&bodies::account_event("padding", json!({})));
+}
+
+/// Makes the service take a snapshot.
+fn forget_a_stranger(rig: &Rig) {
+    rig.run(&["forget", "--yes", "+919811111111"]).ok();
 }

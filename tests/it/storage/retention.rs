@@ -131,3 +131,28 @@ fn webhooks_that_a_forward_target_has_not_taken_get_seven_more_days() {
         }
     }
 }
+
+#[test]
+fn no_segment_is_dropped_on_the_word_of_a_state_that_the_journal_contradicts() {
+    let mut rig = long_ago(40, |_| String::new());
+    // The journal now says that Asha was suppressed too, as if a fault had lost that from the state.
+    let first = &rig.segments()[0];
+    let mut records = data::read_segment(first);
+    let suppression = records.iter_mut().find(|record| record.body.starts_with(b"{\"suppressed")).unwrap();
+    let body = String::from_utf8_lossy(&suppression.body).replace(ZOYA, &format!("{ZOYA}\",\"+{ASHA}"));
+    suppression.body = body.into();
+    data::write_segment(first, &records);
+
+    rig.serve();
+    until("the state to be rebuilt", || rig.log().contains("the state is rebuilt"));
+    assert!(rig.log().contains("differs from a replay"));
+    assert_eq!(rig.hold("wamid.OPEN")["reason"], "suppressed");
+    assert_eq!(rig.status()["sending"], "paused");
+    rig.terminate();
+
+    retire(&mut rig);
+    rig.kill();
+    rig.delete_state();
+    rig.serve();
+    assert_eq!(rig.hold("wamid.OPEN")["reason"], "suppressed");
+}

@@ -88,6 +88,7 @@ fn the_groups_and_every_breakdown_add_up_to_the_audience() {
         let (mut world, mut rng, mut known) = (TestWorld::new(), Rng::with_seed(seed), Vec::new());
         let retains = seed % 2 == 0;
         (0..rng.usize(10..70)).for_each(|_| something_happens(&mut world, &mut rng, &mut known, retains));
+        assert_eq!(world.check_snapshot_round_trip(), Ok(()), "seed {seed}");
         let mut audiences = audiences(&world);
         for name in counters::campaigns(&world.db) {
             let report = Report::read(&world.db, &world.rates, name, world.now, &|_| false);

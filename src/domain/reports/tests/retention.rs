@@ -56,3 +56,15 @@ fn a_test_phone_stays_one_reached_person_with_every_delivery_paid_for() {
     let summary = totals(&world, "trial");
     assert_eq!((summary.counts.sent, summary.counts.reached, summary.cost.cost), (1, 1, 8.631));
 }
+
+#[test]
+fn a_renamed_campaign_keeps_its_people_when_its_old_name_is_used_again() {
+    let mut world = TestWorld::new();
+    world.send("sale", 1, DeliveryStep::Read);
+    world.send("sale", 2, DeliveryStep::Read);
+    world.relocate("sale", "last year", None);
+    world.send("draft", 2, DeliveryStep::Read);
+    world.relocate("draft", "sale", None);
+    assert_eq!(["last year", "sale"].map(|name| world.report(name).summary.counts.sent), [2, 1]);
+    assert_eq!(world.check_snapshot_round_trip(), Ok(()));
+}

@@ -1,4 +1,4 @@
-//! Says that a key is surely not in a run, which spares nearly every read that would find nothing.
+//! A blocked Bloom filter. It says that a key is surely not in a run, which spares nearly every read that would find nothing.
 
 use std::hash::BuildHasher;
 
@@ -35,7 +35,9 @@ impl Bloom {
 
     pub fn add(&mut self, probe: Probe) {
         let index = self.index(probe);
-        self.0[index].iter_mut().zip(probe.bits).for_each(|(word, bit)| *word |= bit);
+        for (word, bit) in self.0[index].iter_mut().zip(probe.bits) {
+            *word |= bit;
+        }
     }
 
     pub fn may_have(&self, probe: Probe) -> bool {
@@ -49,8 +51,11 @@ mod tests {
 
     #[test]
     fn every_key_that_is_in_passes_and_few_others_do() {
-        let (mut bloom, probe) = (Bloom::for_keys(10_000), |n: u32| Probe::of(&n.to_be_bytes()));
-        (0..10_000).for_each(|n| bloom.add(probe(n)));
+        let mut bloom = Bloom::for_keys(10_000);
+        let probe = |n: u32| Probe::of(&n.to_be_bytes());
+        for n in 0..10_000 {
+            bloom.add(probe(n));
+        }
         assert!((0..10_000).all(|n| bloom.may_have(probe(n))));
         assert!((10_000..20_000).filter(|n| bloom.may_have(probe(*n))).count() < 100);
     }

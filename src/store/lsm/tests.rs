@@ -1,4 +1,4 @@
-//! The shelf must behave as a plain ordered map does, wherever its rows happen to be.
+//! The store must behave as a plain ordered map does, wherever its rows happen to be.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,8 @@ use super::*;
 
 type Model = BTreeMap<Vec<u8>, Vec<u8>>;
 
-fn small_runs(state: State) -> State {
-    State { run_bytes: 20_000, ..state }
+fn small_runs(state: StateStore) -> StateStore {
+    StateStore { run_bytes: 20_000, ..state }
 }
 
 fn key(random: &mut fastrand::Rng) -> Vec<u8> {
@@ -35,7 +35,7 @@ fn change(random: &mut fastrand::Rng, model: &mut Model) -> Changes {
     changes
 }
 
-fn assert_reads_agree(state: &State, model: &Model, random: &mut fastrand::Rng) {
+fn assert_reads_agree(state: &StateStore, model: &Model, random: &mut fastrand::Rng) {
     for _ in 0..20 {
         let key = key(random);
         assert_eq!(state.get(&key).as_ref(), model.get(&key));
@@ -60,16 +60,21 @@ fn assert_reads_agree(state: &State, model: &Model, random: &mut fastrand::Rng) 
     }
 }
 
-fn everything(state: &State) -> (Model, u64) {
+fn everything(state: &StateStore) -> (Model, u64) {
     let mut rows = Model::new();
-    let applied = state.each_row(|key, value| _ = rows.insert(key.to_vec(), value.to_vec())).unwrap();
+    let applied = state.each_row(|key, value| {
+        rows.insert(key.to_vec(), value.to_vec());
+        Ok::<_, StateError>(())
+    });
+    let applied = applied.unwrap();
     (rows, applied)
 }
 
 #[test]
 fn reads_agree_with_a_map_through_saves_merges_and_unclean_stops() {
-    let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
-    let mut state = small_runs(State::create(dir.path(), 1).unwrap());
+    let dir = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut state = small_runs(StateStore::create(dir.path(), 1).unwrap());
     // The rows as of each record.
     let mut history = vec![Model::new()];
     for _ in 0..6 {
@@ -83,7 +88,7 @@ fn reads_agree_with_a_map_through_saves_merges_and_unclean_stops() {
             history.push(model);
         }
         drop(state);
-        let (reopened, applied) = State::open(dir.path(), 1).unwrap();
+        let (reopened, applied) = StateStore::open(dir.path(), 1).unwrap();
         assert!(applied as usize + 40 > history.len(), "saving keeps up");
         history.truncate(applied as usize + 1);
         state = small_runs(reopened);
@@ -93,39 +98,54 @@ fn reads_agree_with_a_map_through_saves_merges_and_unclean_stops() {
 
 #[test]
 fn a_record_that_was_cut_short_leaves_nothing_behind() {
-    let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(2));
-    let (state, mut model) = (small_runs(State::create(dir.path(), 1).unwrap()), Model::new());
+    let dir = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(2);
+    let state = small_runs(StateStore::create(dir.path(), 1).unwrap());
+    let mut model = Model::new();
     state.commit(&change(&mut random, &mut model), Some(1)).unwrap();
     state.flush().unwrap();
     let before = model.clone();
-    (0..50).for_each(|_| state.commit(&change(&mut random, &mut model), None).unwrap());
+    for _ in 0..50 {
+        state.commit(&change(&mut random, &mut model), None).unwrap();
+    }
     assert!(state.layers.read().stack.runs.len() > 2);
     drop(state);
-    assert_eq!(everything(&State::open(dir.path(), 1).unwrap().0), (before, 1));
+    assert_eq!(everything(&StateStore::open(dir.path(), 1).unwrap().0), (before, 1));
 }
 
 #[test]
 fn rewriting_the_same_rows_takes_bounded_room() {
     let dir = tempfile::tempdir().unwrap();
-    let state = State::create(dir.path(), 1).unwrap();
+    let state = StateStore::create(dir.path(), 1).unwrap();
     for record in 1..=30 {
         state.commit(&Changes::from([(b"row".to_vec(), Some(vec![record]))]), Some(record.into())).unwrap();
         state.flush().unwrap();
     }
     let began = std::time::Instant::now();
-    state.until(|| run::stored_ids(&state.db).len() <= 2 || began.elapsed().as_secs() > 60).unwrap();
-    assert!(run::stored_ids(&state.db).len() <= 2);
+    state.wait_until(|| run::stored_ids(&state.blocks).len() <= 2 || began.elapsed().as_secs() > 60).unwrap();
+    assert!(run::stored_ids(&state.blocks).len() <= 2);
     assert_eq!(state.get(b"row"), Some(vec![30]));
 }
 
 #[test]
 fn a_block_that_goes_missing_is_noticed_by_the_next_whole_pass() {
     let dir = tempfile::tempdir().unwrap();
-    let state = State::create(dir.path(), 1).unwrap();
+    let state = StateStore::create(dir.path(), 1).unwrap();
     state.commit(&(0..=255).map(|n| (vec![b'a', n], Some(vec![n; 100]))).collect(), Some(1)).unwrap();
     state.flush().unwrap();
-    state.db.sled.pop_max().unwrap();
-    assert!(matches!(state.each_row(|_, _| {}), Err(StateError::Damaged(_))));
+    state.blocks.sled.pop_max().unwrap();
+    assert!(matches!(state.each_row(|_, _| Ok(())), Err(StateError::Damaged(_))));
     drop(state);
-    assert!(matches!(State::open(dir.path(), 1), Err(StateError::Damaged(_))));
+    assert!(matches!(StateStore::open(dir.path(), 1), Err(StateError::Damaged(_))));
+}
+
+#[test]
+fn a_state_that_another_build_wrote_is_not_opened() {
+    let dir = tempfile::tempdir().unwrap();
+    let state = StateStore::create(dir.path(), 1).unwrap();
+    Manifest { build: Some("another".into()), applied: 9, runs: Vec::new() }.write(&state.blocks).unwrap();
+    state.blocks.sled.flush().unwrap();
+    drop(state);
+    let opened = StateStore::open(dir.path(), 1);
+    assert!(matches!(opened, Err(StateError::OtherBuild { applied: 9, is_format_1: false })));
 }

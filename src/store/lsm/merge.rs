@@ -1,4 +1,4 @@
-//! Reading several sorted layers as one.
+//! A k-way merge, which reads several sorted layers as one.
 
 use std::{
     cmp::Ordering,
@@ -8,11 +8,11 @@ use std::{
 use bytes::Bytes;
 
 /// A key and its value. `None` is a removal, which hides the key in older layers.
-pub type Row = (Bytes, Option<Bytes>);
+pub type KvPair = (Bytes, Option<Bytes>);
 
 /// A layer's next row. The greatest comes next.
 struct Head {
-    row: Row,
+    row: KvPair,
     layer: usize,
     backwards: bool,
 }
@@ -38,11 +38,11 @@ impl PartialEq for Head {
 
 impl Eq for Head {}
 
-/// Each key once, from the newest layer that has it. `layers` come newest first.
-pub fn merge<L: Iterator<Item = Row>>(
+/// Returns each key once, from the newest layer that has it. `layers` come newest first.
+pub fn merge<L: Iterator<Item = KvPair>>(
     layers: impl Iterator<Item = L>,
     backwards: bool,
-) -> impl Iterator<Item = Row> {
+) -> impl Iterator<Item = KvPair> {
     let mut layers: Vec<L> = layers.collect();
     let first = |(layer, rows): (usize, &mut L)| Some(Head { row: rows.next()?, layer, backwards });
     let mut heads: BinaryHeap<Head> = layers.iter_mut().enumerate().filter_map(first).collect();

@@ -1,4 +1,4 @@
-//! What readers see: the latest changes, over those on their way to sled, over the runs.
+//! What readers see: the memtable, over the frozen one that is on its way to sled, over the runs.
 
 use std::{
     collections::BTreeMap,
@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use sled::IVec;
 
 use super::{
-    Db,
+    blocks::BlockStore,
     bloom::{Bloom, Probe},
-    merge::{Row, merge},
+    merge::{KvPair, merge},
     run::Run,
 };
 use crate::domain::db::{Changes, Visit};
@@ -23,11 +23,11 @@ const ROW_OVERHEAD: usize = 96;
 /// A scan that passes this many removals before its first row notes the gap.
 const WIDE_GAP: usize = 32;
 const MOST_GAPS: usize = 64;
-/// More than the default cache holds. Beyond it, reads only get a little slower.
+/// This is more than the default cache holds. Beyond it, reads only get a little slower.
 const USUAL_ROWS: u64 = 150_000;
 
-/// Changes that are only in memory.
-pub struct Recent {
+/// A memtable: the changes that are only in memory.
+pub struct Memtable {
     pub rows: BTreeMap<IVec, Option<Box<[u8]>>>,
     keys: Bloom,
     bytes: usize,
@@ -35,25 +35,26 @@ pub struct Recent {
     pub applied: Option<u64>,
 }
 
-impl Recent {
+impl Memtable {
     fn after(applied: Option<u64>) -> Self {
         Self { rows: BTreeMap::new(), keys: Bloom::for_keys(USUAL_ROWS), bytes: 0, applied }
     }
 }
 
-/// Runs, oldest first.
+/// The runs, of which the oldest comes first.
 #[derive(Clone)]
-pub struct Stack {
+pub struct RunStack {
     pub runs: Vec<Arc<Run>>,
-    /// How many of them end with a whole record, and which. Only those are in the manifest.
+    /// How many of them end with a whole record. Only those are in the manifest.
     pub whole: usize,
+    /// The record that those reach.
     pub applied: u64,
 }
 
 pub struct Layers {
-    fresh: Recent,
-    frozen: Option<Arc<Recent>>,
-    pub stack: Stack,
+    fresh: Memtable,
+    frozen: Option<Arc<Memtable>>,
+    pub stack: RunStack,
     /// Stretches of keys with nothing but removals. Queues are read from the front again and
     /// again, and would otherwise pass everything that has left them each time.
     gaps: Mutex<Vec<Range<Vec<u8>>>>,
@@ -62,19 +63,19 @@ pub struct Layers {
 impl Layers {
     pub fn new(runs: Vec<Arc<Run>>, applied: u64) -> Self {
         Self {
-            fresh: Recent::after(Some(applied)),
+            fresh: Memtable::after(Some(applied)),
             frozen: None,
-            stack: Stack { whole: runs.len(), runs, applied },
+            stack: RunStack { whole: runs.len(), runs, applied },
             gaps: Mutex::default(),
         }
     }
 
-    /// The runs that a restart would find, and the record that they reach.
+    /// Returns the runs that a restart would find, and the record that they reach.
     pub fn saved(&self) -> (Vec<Arc<Run>>, u64) {
         (self.stack.runs[..self.stack.whole].to_vec(), self.stack.applied)
     }
 
-    /// Gives the bytes that now await a run.
+    /// Adds changes to the memtable, and returns the bytes that now await a run.
     pub fn commit(&mut self, changes: &Changes, applied: Option<u64>) -> usize {
         for gap in self.gaps.get_mut() {
             if let Some((key, _)) =
@@ -96,57 +97,68 @@ impl Layers {
         fresh.bytes
     }
 
-    /// Sets the latest changes aside for the saver, unless it still has the ones before.
+    /// Sets the memtable aside for the compactor. Returns false while that still has the one before.
     pub fn freeze(&mut self) -> bool {
         if self.frozen.is_some() {
             return false;
         }
-        let Stack { runs, whole, applied } = &self.stack;
+        let RunStack { runs, whole, applied } = &self.stack;
         if !self.fresh.rows.is_empty() || *whole < runs.len() || self.fresh.applied != Some(*applied) {
-            let next = Recent::after(self.fresh.applied);
+            let next = Memtable::after(self.fresh.applied);
             self.frozen = Some(Arc::new(std::mem::replace(&mut self.fresh, next)));
         }
         true
     }
 
+    /// Freezes the memtable only if no record is partly in it.
     pub fn freeze_whole(&mut self) -> bool {
         self.fresh.applied.is_some() && self.freeze()
     }
 
-    pub fn frozen(&self) -> Option<Arc<Recent>> {
+    pub fn frozen(&self) -> Option<Arc<Memtable>> {
         self.frozen.clone()
     }
 
-    pub fn is_frozen(&self, these: &Arc<Recent>) -> bool {
+    pub fn is_frozen(&self, these: &Arc<Memtable>) -> bool {
         self.frozen.as_ref().is_some_and(|frozen| Arc::ptr_eq(frozen, these))
     }
 
     /// Takes a stack that includes the frozen changes.
-    pub fn thaw(&mut self, stack: Stack) {
-        (self.stack, self.frozen) = (stack, None);
+    pub fn thaw(&mut self, stack: RunStack) {
+        self.stack = stack;
+        self.frozen = None;
     }
 
-    fn in_memory(&self) -> impl Iterator<Item = &Recent> {
+    fn in_memory(&self) -> impl Iterator<Item = &Memtable> {
         std::iter::once(&self.fresh).chain(self.frozen.as_deref())
     }
 
-    pub fn get(&self, db: &Db, key: &[u8]) -> Option<Vec<u8>> {
+    pub fn get(&self, store: &BlockStore, key: &[u8]) -> Option<Vec<u8>> {
         let probe = Probe::of(key);
-        let mut likely = self.in_memory().filter(|recent| recent.keys.may_have(probe));
-        if let Some(value) = likely.find_map(|recent| recent.rows.get(key)) {
+        let mut likely = self.in_memory().filter(|memtable| memtable.keys.may_have(probe));
+        if let Some(value) = likely.find_map(|memtable| memtable.rows.get(key)) {
             return value.as_deref().map(<[u8]>::to_vec);
         }
-        self.stack.runs.iter().rev().find_map(|run| run.get(db, key, probe))?
+        self.stack.runs.iter().rev().find_map(|run| run.get(store, key, probe))?
     }
 
-    pub fn scan(&self, db: &Db, from: &[u8], to: &[u8], backwards: bool, visit: &mut Visit<'_>) {
+    pub fn scan(&self, store: &BlockStore, from: &[u8], to: &[u8], backwards: bool, visit: &mut Visit<'_>) {
         let start = if backwards { from.to_vec() } else { self.past_gaps(from) };
-        let mut rows = self.rows(db, &start, to, backwards).peekable();
-        let removals = std::iter::from_fn(|| rows.next_if(|row| row.1.is_none())).count();
+        let mut rows = self.rows(store, &start, to, backwards).peekable();
+        let mut removals = 0;
+        while rows.next_if(|(_, value)| value.is_none()).is_some() {
+            removals += 1;
+        }
         if removals >= WIDE_GAP && !backwards {
             self.note_gap(from.to_vec()..rows.peek().map_or(to, |row| &row.0).to_vec());
         }
-        rows.all(|(key, value)| value.is_none_or(|value| visit(&key, &value)));
+        for (key, value) in rows {
+            if let Some(value) = value
+                && !visit(&key, &value)
+            {
+                break;
+            }
+        }
     }
 
     fn past_gaps(&self, from: &[u8]) -> Vec<u8> {
@@ -164,15 +176,15 @@ impl Layers {
 
     fn rows<'a>(
         &'a self,
-        db: &'a Db,
+        store: &'a BlockStore,
         from: &'a [u8],
         to: &'a [u8],
         backwards: bool,
-    ) -> impl Iterator<Item = Row> {
-        type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
+    ) -> impl Iterator<Item = KvPair> {
+        type Rows<'a> = Box<dyn Iterator<Item = KvPair> + 'a>;
         let to = to.max(from);
-        let in_memory = self.in_memory().map(move |recent| -> Rows<'a> {
-            let rows = recent.rows.range::<[u8], _>((Bound::Included(from), Bound::Excluded(to)));
+        let in_memory = self.in_memory().map(move |memtable| -> Rows<'a> {
+            let rows = memtable.rows.range::<[u8], _>((Bound::Included(from), Bound::Excluded(to)));
             let copy = Bytes::copy_from_slice;
             let rows = rows.map(move |(key, value)| (copy(key), value.as_deref().map(copy)));
             if backwards { Box::new(rows.rev()) } else { Box::new(rows) }
@@ -180,9 +192,9 @@ impl Layers {
         let runs = self.stack.runs.iter().rev().filter(move |run| from < to && run.may_reach(from, to));
         let runs = runs.map(move |run| -> Rows<'a> {
             if backwards {
-                Box::new(run.backwards(db, from, to))
+                Box::new(run.backwards(store, from, to))
             } else {
-                Box::new(run.forwards(db, from, to))
+                Box::new(run.forwards(store, from, to))
             }
         });
         merge(in_memory.chain(runs), backwards)

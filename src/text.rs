@@ -1,8 +1,8 @@
 //! Showing text that strangers wrote, and figures, to people.
 
-use std::{borrow::Cow, fmt::Write};
+use std::borrow::Cow;
 
-/// Text made safe for one line of a terminal or a log: control characters and direction overrides
+/// Makes text safe for one line of a terminal or a log: control characters and direction overrides
 /// become visible. Joiners stay, since Indic scripts and emoji need them.
 pub fn safe(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_unsafe) {
@@ -14,23 +14,24 @@ pub fn safe(text: &str) -> Cow<'_, str> {
             '\n' => shown.push_str("\\n"),
             '\r' => shown.push_str("\\r"),
             '\t' => shown.push(' '),
-            c if is_unsafe(c) => _ = write!(shown, "\\u{:04x}", c as u32),
+            c if is_unsafe(c) => shown.push_str(&format!("\\u{:04x}", c as u32)),
             c => shown.push(c),
         }
     }
     Cow::Owned(shown)
 }
 
+/// Returns whether a character could move a terminal's cursor or reorder its text.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
-/// At most `chars` characters of `text`.
+/// Returns at most `chars` characters of `text`.
 pub fn clip(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 
-/// `12000` as `12,000`.
+/// Writes `12000` as `12,000`.
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
     let mut grouped = String::new();
@@ -43,12 +44,17 @@ pub fn count(number: u64) -> String {
     grouped
 }
 
-/// `1 hold`, `1,400 holds`.
+/// Writes a number with its noun: `1 hold`, `1,400 holds`.
 pub fn counted(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", count(number), if number == 1 { one } else { many })
 }
 
-/// A length of time in its two largest units: `2d 3h`, `23h 10m`, `4m 59s`, `12s`.
+/// Writes a share as `90%`, `11.7%`, or a dash.
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or_else(|| "-".into(), |share| format!("{share}%"))
+}
+
+/// Writes a length of time in its two largest units: `2d 3h`, `23h 10m`, `4m 59s`, `12s`.
 pub fn span(seconds: i64) -> String {
     const MINUTE: i64 = 60;
     const HOUR: i64 = 60 * MINUTE;

@@ -10,11 +10,13 @@ use crate::{
     domain::types::BatchId,
     protocol::holds::{BatchRow, ListBatches},
     text::count,
+    wording::parse_batch_id,
 };
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Only this batch
+    #[arg(value_parser = parse_batch_id)]
     batch: Option<BatchId>,
     /// How many to list
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20, conflicts_with = "batch")]

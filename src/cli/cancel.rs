@@ -10,6 +10,7 @@ use crate::{
     client::{batches, verbs},
     domain::types::BatchId,
     protocol::decide::HoldAction,
+    wording::parse_batch_id,
 };
 
 #[derive(Debug, clap::Args)]
@@ -17,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
     /// The holds of this batch, as `holdover batches` lists them
-    #[arg(long, group = "selection", conflicts_with = "all")]
+    #[arg(long, group = "selection", conflicts_with = "all", value_parser = parse_batch_id)]
     batch: Option<BatchId>,
     #[command(flatten)]
     confirm: ConfirmArgs,

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use serde_json::json;
 
 use super::{Context, Error, Result, format, output};
-use crate::{domain::types::error_codes, files::failure_code};
+use crate::{domain::types::error_codes, files::failure_code, wording::error_advice};
 
 /// This is more than any error's JSON.
 const LONGEST_TEXT: u64 = 1 << 20;
@@ -48,11 +48,11 @@ pub fn run(args: &Args, context: &Context) -> Result {
             "code": code,
             "known": known,
             "meaning": meaning.title,
-            "remedy": meaning.advice,
+            "remedy": error_advice(code),
             "details": details,
         }))?;
     } else {
-        let remedy = format!("What to do: {}", meaning.advice);
+        let remedy = format!("What to do: {}", error_advice(code));
         let mut lines = vec![error_codes::describe(code)];
         for paragraph in details.iter().chain([&remedy.as_str()]) {
             lines.push(String::new());

@@ -4,6 +4,7 @@ use std::io;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use strum::VariantArray;
 
 use super::{Context, Error, Result, file_args::StyleArgs, output};
 use crate::{
@@ -12,6 +13,7 @@ use crate::{
     files::{Style, write_cohort},
     protocol::{audience::ReadCohort, decide::GetRetryFile},
     text::counted,
+    wording::{Explained, parse_batch_id},
 };
 
 #[derive(Debug, clap::Args)]
@@ -23,14 +25,16 @@ pub struct Args {
     #[arg(long, requires = "campaign", value_parser = cohorts(), ignore_case = true)]
     cohort: Option<Cohort>,
     /// Instead, the people of a retry by file, ready to upload
-    #[arg(long, value_name = "ID", conflicts_with_all = ["campaign", "cohort"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["campaign", "cohort"], value_parser = parse_batch_id)]
     batch: Option<BatchId>,
     #[command(flatten)]
     styling: StyleArgs,
 }
 
 fn cohorts() -> impl TypedValueParser<Value = Cohort> {
-    let values = Cohort::ALL.map(|(_, name, who)| PossibleValue::new(name).help(format!("People who {who}")));
+    let values = Cohort::VARIANTS
+        .iter()
+        .map(|cohort| PossibleValue::new(cohort.name()).help(cohort.meaning().into_owned()));
     PossibleValuesParser::new(values).try_map(|name| name.parse::<Cohort>())
 }
 

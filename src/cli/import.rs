@@ -24,6 +24,7 @@ use crate::{
     files::{InputFile, StatedOutcome},
     protocol::client::Client,
     text::{count, counted},
+    wording::parse_batch_id,
 };
 
 /// The flags that stand for the options of an import.
@@ -66,7 +67,7 @@ pub struct Args {
     #[arg(long, value_name = "N", requires = "campaign", value_parser = clap::value_parser!(u64).range(1..))]
     audience_size: Option<u64>,
     /// The retry file that this report answers, so that a second cap opens no new hold
-    #[arg(long, value_name = "BATCH")]
+    #[arg(long, value_name = "BATCH", value_parser = parse_batch_id)]
     retry_of: Option<BatchId>,
     /// Show how the files would be read, and change nothing. Needs no service
     #[arg(long)]

@@ -7,6 +7,7 @@ use std::{
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use strum::VariantArray;
 
 use super::{
     Context, Error, Result,
@@ -14,7 +15,7 @@ use super::{
     output,
 };
 use crate::{
-    domain::reports::audience::{Advice, PreflightRules, Skip},
+    domain::reports::audience::{PreflightRules, RowAdvice, SkipReason},
     files::{Audience, AudienceEntry, Cell, CsvWriter, InputFile, Rejected, Style},
     protocol::{
         audience::{Preflight, PreflightSummary},
@@ -56,7 +57,7 @@ enum RowVerdict {
 struct RuleArgs {
     /// Switch rules off
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_names(), ignore_case = true)]
-    off: Vec<Skip>,
+    off: Vec<SkipReason>,
     /// capped_recently: skip people capped this recently
     #[arg(long, value_name = "HOURS", default_value_t = PreflightRules::default().capped_within_hours)]
     capped_within_hours: u32,
@@ -77,9 +78,9 @@ struct RuleArgs {
     bought_within_days: Option<u32>,
 }
 
-fn rule_names() -> impl TypedValueParser<Value = Skip> {
-    let optional = Skip::ALL.into_iter().filter(|(skip, _)| *skip != Skip::Invalid);
-    PossibleValuesParser::new(optional.map(|(_, name)| name)).try_map(|name| name.parse::<Skip>())
+fn rule_names() -> impl TypedValueParser<Value = SkipReason> {
+    let optional = SkipReason::VARIANTS.iter().filter(|rule| **rule != SkipReason::Invalid);
+    PossibleValuesParser::new(optional.map(|rule| rule.name())).try_map(|name| name.parse::<SkipReason>())
 }
 
 impl From<&RuleArgs> for PreflightRules {
@@ -120,7 +121,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         }
         let rows = entries.iter().map(|entry| entry.person.clone()).collect();
         let page = client.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
-        let wanted = |(_, advice): &(_, &Advice)| args.only.is_none_or(|only| only == verdict(advice));
+        let wanted = |(_, advice): &(_, &RowAdvice)| args.only.is_none_or(|only| only == verdict(advice));
         let judged = entries.iter().zip(&page.advice).filter(wanted);
         bar.update();
         bar.above(|| match &mut table {
@@ -149,7 +150,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     summarise(&summary)
 }
 
-fn verdict(advice: &Advice) -> RowVerdict {
+fn verdict(advice: &RowAdvice) -> RowVerdict {
     if advice.skip.is_some() { RowVerdict::Skip } else { RowVerdict::Send }
 }
 
@@ -159,7 +160,7 @@ impl RowVerdict {
     }
 }
 
-fn object(entry: &AudienceEntry, advice: &Advice) -> serde_json::Value {
+fn object(entry: &AudienceEntry, advice: &RowAdvice) -> serde_json::Value {
     json!({
         "line": entry.cells.line,
         "recipient": entry.person.recipient,
@@ -198,7 +199,7 @@ impl AudienceWriter {
         Ok(Self { writer, kept: kept.len(), phone_column: audience.phone_column(), has_advice })
     }
 
-    fn row(&mut self, entry: &AudienceEntry, advice: &Advice) -> io::Result<()> {
+    fn row(&mut self, entry: &AudienceEntry, advice: &RowAdvice) -> io::Result<()> {
         let own = (0..self.kept).map(|column| match &entry.person.recipient {
             Some(recipient) if self.phone_column == Some(column) => Cell::Address(recipient),
             _ => Cell::Text(entry.cells.get(column)),
@@ -207,7 +208,7 @@ impl AudienceWriter {
             return self.writer.row(own);
         }
         let score = advice.score.map(|score| score.to_string()).unwrap_or_default();
-        let added = [verdict(advice).name(), advice.skip.map_or("", Skip::name), &score];
+        let added = [verdict(advice).name(), advice.skip.map_or("", SkipReason::name), &score];
         self.writer.row(own.chain(added.map(Cell::Text)))
     }
 }

@@ -3,8 +3,9 @@
 use jiff::tz::TimeZone;
 
 use crate::{
-    domain::reports::{CampaignSummary, Slice, percent, share},
-    text::{count, counted},
+    domain::reports::share,
+    text::{count, counted, percent},
+    wording::reports::{BreakdownRow, CampaignSummary},
 };
 
 /// The headings of [`summary_cells`].
@@ -83,7 +84,7 @@ pub fn caveat(summary: &CampaignSummary) -> Option<&'static str> {
             "These are statuses with no registered send, of any campaign. \
              Post your sends to the gateway's /sends to sort them and to retry them.",
         )
-    } else if summary.base().is_none() {
+    } else if summary.sent_to().is_none() {
         Some(
             "Only failures were imported, so there are no percentages. \
              Give the number sent to with `holdover campaign set NAME --audience-size N`.",
@@ -113,8 +114,8 @@ pub fn introduction(summary: &CampaignSummary, zone: &TimeZone) -> Vec<String> {
 /// Returns the funnel's stages, widest first.
 pub fn funnel(summary: &CampaignSummary) -> Vec<FunnelStage> {
     let counts = summary.counts;
-    let base = summary.base().unwrap_or(0);
-    let stage = |label, people| FunnelStage { label, people, percent: share(people, base) };
+    let sent_to = summary.sent_to().unwrap_or(0);
+    let stage = |label, people| FunnelStage { label, people, percent: share(people, sent_to) };
     if summary.failures_only {
         return vec![
             stage("Failed", counts.failed()),
@@ -167,7 +168,7 @@ pub fn summary_cells(summary: &CampaignSummary) -> [String; 10] {
     let shares = summary.percent;
     [
         summary.campaign.clone(),
-        summary.base().map_or_else(|| "-".into(), count),
+        summary.sent_to().map_or_else(|| "-".into(), count),
         count(counts.reached),
         percent(shares.reached_of_sent),
         count(counts.capped),
@@ -179,21 +180,21 @@ pub fn summary_cells(summary: &CampaignSummary) -> [String; 10] {
     ]
 }
 
-/// Returns the headings of [`slice_cells`], for a breakdown by `title`.
-pub fn slice_columns(title: &str) -> [String; 7] {
+/// Returns the headings of [`breakdown_cells`], for a breakdown by `title`.
+pub fn breakdown_columns(title: &str) -> [String; 7] {
     [title, "Sent", "Reached", "Reach", "Capped", "Cap rate", "Read"].map(String::from)
 }
 
 /// Returns one row of a breakdown.
-pub fn slice_cells(slice: &Slice) -> [String; 7] {
-    let counts = slice.counts;
+pub fn breakdown_cells(row: &BreakdownRow) -> [String; 7] {
+    let counts = row.counts;
     [
-        slice.name.clone(),
+        row.name.clone(),
         count(counts.sent),
         count(counts.reached),
-        percent(slice.reached_percent),
+        percent(row.reached_percent),
         count(counts.capped),
-        percent(slice.capped_percent),
+        percent(row.capped_percent),
         count(counts.read),
     ]
 }
@@ -218,7 +219,7 @@ pub fn cost_rows(summary: &CampaignSummary) -> Vec<[String; 4]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::reports::CostLine;
+    use crate::wording::reports::CostLine;
 
     #[test]
     fn the_cost_table_of_many_markets_stays_short_and_counts_every_message() {

@@ -1,19 +1,23 @@
-//! For tests: a business whose doings are applied to tables in memory.
+//! A test harness that applies records to tables in memory.
 
 use std::sync::Arc;
 
-use crate::domain::{
-    apply::{self, RecordInput},
-    db::{Db, MemoryStore},
-    records::{
-        Actor, ApprovalKind, Approved, ApprovedRow, Billing, BusinessSend, CallAnswer, CallResult,
-        DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, StatusUpdate,
-        TemplateName,
+use crate::{
+    domain::{
+        apply::{self, RecordInput},
+        db::{Db, MemoryStore},
+        records::{
+            Actor, ApprovalKind, Approved, ApprovedRow, Billing, BusinessSend, CallAnswer, CallResult,
+            DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, StatusUpdate,
+            TemplateName,
+        },
+        reports::{self, CampaignAnalysis},
+        types::{Address, AttemptId, BatchId, Key, Phone, Rates, Time},
     },
-    reports::{self, Report},
-    types::{Address, AttemptId, BatchId, Key, Phone, Rates, Time},
+    wording::reports::Report,
 };
 
+/// The tables, a clock, and shorthand for what a business and its customers do.
 pub struct TestWorld {
     pub db: Db,
     pub now: Time,
@@ -32,7 +36,8 @@ pub fn phone(n: u64) -> Address {
 impl TestWorld {
     pub fn at(now: &str) -> Self {
         let store = Arc::new(MemoryStore::default());
-        let (now, rates) = (now.parse().unwrap(), Rates::new("INR", None).unwrap());
+        let now = now.parse().unwrap();
+        let rates = Rates::new("INR", None).unwrap();
         Self { db: Db::new(store.clone()), now, rates, billing: None, store, records: 0 }
     }
 
@@ -77,6 +82,7 @@ impl TestWorld {
         id
     }
 
+    /// Applies one webhook event about these addresses.
     pub fn hear(&mut self, who: Vec<Address>, body: EventBody) {
         let event = Event { waba: None, number: None, at: Some(self.now), who, body };
         self.apply(RecordInput::Events { events: vec![event], campaign: None });
@@ -88,26 +94,30 @@ impl TestWorld {
         self.hear(vec![phone(n)], EventBody::Status(status));
     }
 
-    pub fn news(&mut self, n: u64, news: Notification) {
-        self.hear(vec![phone(n)], EventBody::Notification(Key::of(&self.records.to_string()), news));
+    /// Applies a webhook that is not a status, under a key of its own.
+    pub fn notify(&mut self, n: u64, notification: Notification) {
+        self.hear(vec![phone(n)], EventBody::Notification(Key::of(&self.records.to_string()), notification));
     }
 
     pub fn reply(&mut self, n: u64, text: &str, answers: Option<&str>) {
-        let (text, answers) = (text.into(), answers.map(String::from));
-        self.news(n, Notification::Reply(Inbound { kind: InboundKind::Words, text, payload: None, answers }));
+        let inbound = Inbound {
+            kind: InboundKind::Words,
+            text: text.into(),
+            payload: None,
+            answers: answers.map(String::from),
+        };
+        self.notify(n, Notification::Reply(inbound));
     }
 
     /// Approves and sends the retry, or a re-send, of a capped message. Returns the new message's id.
     pub fn send_again(&mut self, id: &str, n: u64, resend: bool) -> String {
-        let (hold, ours) = (Key::of(id), format!("wamid.{}", self.records));
+        let hold = Key::of(id);
+        let ours = format!("wamid.{}", self.records);
         let batch = BatchId((self.records as u32).to_be_bytes());
-        let what = match resend {
-            true => ApprovalKind::Resend {
-                template: "shipped".into(),
-                language: "en".into(),
-                accepted_unclear: None,
-            },
-            false => ApprovalKind::Retry,
+        let what = if resend {
+            ApprovalKind::Resend { template: "shipped".into(), language: "en".into(), accepted_unclear: None }
+        } else {
+            ApprovalKind::Retry
         };
         let rows = vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None }];
         self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
@@ -120,7 +130,7 @@ impl TestWorld {
         ours
     }
 
-    pub fn relocate(&mut self, from: &str, to: &str, since: Option<Time>) {
+    pub fn move_campaign(&mut self, from: &str, to: &str, since: Option<Time>) {
         self.record(Fact::CampaignMoved { by: Actor::service(), from: from.into(), to: to.into(), since });
     }
 
@@ -128,11 +138,13 @@ impl TestWorld {
         apply::check_snapshot_round_trip(&self.store)
     }
 
+    /// Runs retention on everything older than `before`.
     pub fn retire(&mut self, before: Time) {
         self.record(Fact::Retired { before, first_record: 0 });
     }
 
     pub fn report(&self, campaign: &str) -> Report {
-        Report::read(&self.db, &self.rates, reports::find(&self.db, campaign).unwrap(), self.now, &|_| false)
+        let campaign = reports::find(&self.db, campaign).unwrap();
+        Report::from(CampaignAnalysis::read(&self.db, &self.rates, campaign, self.now, &|_| false))
     }
 }

@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::domain::reports::audience::{CohortPage, CohortRow, PreflightSummary};
 use crate::domain::{
     records::AudienceRow,
-    reports::audience::{Advice, Cohort, PreflightRules},
+    reports::audience::{Cohort, PreflightRules, RowAdvice},
+};
+pub use crate::{
+    domain::reports::audience::{CohortPage, CohortRow},
+    wording::audience::PreflightSummary,
 };
 
 /// Asks for a page of the people in one of a campaign's cohorts.
@@ -31,7 +34,7 @@ pub struct Preflight {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PreflightPage {
     /// One for each row, in order.
-    pub advice: Vec<Advice>,
+    pub advice: Vec<RowAdvice>,
     /// For the whole run so far.
     pub summary: PreflightSummary,
 }

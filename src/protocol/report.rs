@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::domain::reports::{Overview, Report};
+pub use crate::wording::reports::{Overview, Report};
 
 /// Asks for every campaign's headline figures, and the trend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

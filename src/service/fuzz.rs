@@ -18,13 +18,14 @@ use crate::{
         apply::{self, RecordInput},
         db::{Db, MemoryStore, tables::Names},
         records::Fact,
-        reports::{Overview, Report},
+        reports::{CampaignAnalysis, CampaignTotals},
         rules::mentions::Mentions,
         types::{Position, Rates, Time},
     },
     providers::Provider,
     store::journal::{Entry, Kind, Record},
     whatsapp::send,
+    wording::reports::{Overview, Report},
 };
 
 const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
@@ -119,10 +120,16 @@ impl Rules {
         self.shelf.commit(self.db.take_changes());
         if self.records == 50 {
             let rates = Rates::new("INR", None).unwrap();
-            serde_json::to_vec(&Overview::read(&self.db, &rates)).unwrap();
+            serde_json::to_vec(&Overview::from(CampaignTotals::read_all(&self.db, &rates))).unwrap();
             for (name, _) in self.db.all::<Names>(&()) {
-                serde_json::to_vec(&Report::read(&self.db, &rates, name.into(), Self::now(), &|_| false))
-                    .unwrap();
+                serde_json::to_vec(&Report::from(CampaignAnalysis::read(
+                    &self.db,
+                    &rates,
+                    name.into(),
+                    Self::now(),
+                    &|_| false,
+                )))
+                .unwrap();
             }
             *self = Self::new();
         }

@@ -5,7 +5,7 @@ use super::{
     state_access::StateReader,
 };
 use crate::{
-    domain::{records::Fact, reports::preflight::Run},
+    domain::{records::Fact, reports::preflight::PreflightRun},
     protocol::{
         Fault,
         audience::{Preflight, PreflightPage},
@@ -24,14 +24,14 @@ impl PreflightJudge {
     /// Judges the next part of `run`, or begins a new run if the call is a first part.
     pub fn judge(
         &self,
-        run: &mut Option<Run>,
+        run: &mut Option<PreflightRun>,
         call: &Preflight,
         stores_consent: bool,
     ) -> Result<PreflightPage, Fault> {
         let rates = &self.settings.get().rates;
         let now = now();
         if call.first {
-            *run = Some(self.state.read_current(|db| Run::new(db, rates))?);
+            *run = Some(self.state.read_current(|db| PreflightRun::new(db, rates))?);
         }
         let Some(run) = run else {
             return Err(Fault::Invalid("this preflight's first part never came; run it again".into()));
@@ -42,6 +42,6 @@ impl PreflightJudge {
                 Fault::Refused(format!("cannot store the rows' consent: {why}; see `holdover status`"))
             })?;
         }
-        Ok(PreflightPage { advice: judged.advice, summary: run.summary(rates, now) })
+        Ok(PreflightPage { advice: judged.advice, summary: run.totals(rates, now).into() })
     }
 }

@@ -1,5 +1,11 @@
 //! The domain's types, put into words for people. The service, the commands and the console share these.
 
+pub mod audience;
+mod error_advice;
+mod input_errors;
 mod reasons;
+pub mod reports;
 
+pub use error_advice::error_advice;
+pub use input_errors::parse_batch_id;
 pub use reasons::{Explained, audit_detail};

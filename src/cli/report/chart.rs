@@ -5,11 +5,9 @@ use maud::{Markup, html};
 
 use super::html::masked;
 use crate::{
-    domain::{
-        reports::{Series, percent},
-        types::Time,
-    },
-    text::count,
+    domain::types::Time,
+    text::{count, percent},
+    wording::reports::ChartSeries,
 };
 
 const MOST_COLUMNS: usize = 60;
@@ -50,7 +48,7 @@ pub fn bars<'a>(bars: impl IntoIterator<Item = ChartBar<'a>>) -> Markup {
 }
 
 /// Draws two counts over time as stacked columns. An empty series draws nothing.
-pub fn columns(series: &Series, unit: &str, from: Option<Time>, zone: &TimeZone) -> Markup {
+pub fn columns(series: &ChartSeries, unit: &str, from: Option<Time>, zone: &TimeZone) -> Markup {
     let mut series = series.fitted(MOST_COLUMNS, from, zone);
     let Some(&(mut last, _)) = series.points.last() else { return Markup::default() };
     while series.points.len() < FEWEST_COLUMNS {
@@ -86,7 +84,7 @@ pub fn columns(series: &Series, unit: &str, from: Option<Time>, zone: &TimeZone)
     }
 }
 
-fn time_axis(series: &Series, zone: &TimeZone) -> Markup {
+fn time_axis(series: &ChartSeries, zone: &TimeZone) -> Markup {
     let columns = series.points.len();
     html! {
         div.axis {

@@ -11,11 +11,9 @@ use super::{
 };
 use crate::{
     client::report as wording,
-    domain::{
-        reports::{CampaignSummary, Finding, OutcomeClass, Overview, Report},
-        types::Time,
-    },
+    domain::{reports::OutcomeClass, types::Time},
     text::{count, safe},
+    wording::reports::{CampaignSummary, Overview, Report, WordedFinding},
 };
 
 const STYLE: &str = include_str!("page.css");
@@ -106,8 +104,8 @@ fn campaign(report: &Report, zone: &TimeZone) -> Markup {
     let deliveries = chart::columns(&report.over_time, "messages, retries included,", None, zone);
     let retries = chart::columns(&report.retries_due, "retries", Some(report.as_of), zone);
     let breakdowns = html! {
-        @for (title, slices) in report.by.all() {
-            (table(wording::slice_columns(title), slices.iter().map(wording::slice_cells)))
+        @for (title, breakdown) in report.by.all() {
+            (table(wording::breakdown_columns(title), breakdown.iter().map(wording::breakdown_cells)))
         }
     };
     html! {
@@ -166,7 +164,7 @@ fn funnel(summary: &CampaignSummary) -> Markup {
 fn groups(summary: &CampaignSummary) -> Markup {
     let bars = summary.groups.iter().map(|group| ChartBar {
         label: &group.label,
-        class: match group.standing {
+        class: match group.class {
             OutcomeClass::Reached => "reached",
             OutcomeClass::Open => "open",
             OutcomeClass::Lost => "lost",
@@ -182,8 +180,8 @@ fn groups(summary: &CampaignSummary) -> Markup {
     }
 }
 
-fn finding(finding: &Finding) -> Markup {
-    let grade = finding.tone.word();
+fn finding(finding: &WordedFinding) -> Markup {
+    let grade = finding.severity_label();
     let next = masked(&finding.next);
     html! {
         div.finding {

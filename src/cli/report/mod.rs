@@ -13,12 +13,12 @@ use std::{
 
 use super::{Context, Error, Result, format, output, parse};
 use crate::{
-    domain::reports::{Overview, Report},
     protocol::{
         client::Client,
         report::{GetReport, ListCampaigns},
         status::Watch,
     },
+    wording::reports::{Overview, Report},
 };
 
 /// The least time between two printings of a watched report.

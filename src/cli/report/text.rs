@@ -6,8 +6,8 @@ use super::{BreakdownBy, ReportSet};
 use crate::{
     cli::format::{self, titled},
     client::{columns::Aligner, report as wording},
-    domain::reports::{CampaignSummary, Finding, Overview, Report, percent},
-    text::count,
+    text::{count, percent},
+    wording::reports::{CampaignSummary, Overview, Report, WordedFinding},
 };
 
 /// How far [`titled`] indents its lines.
@@ -96,11 +96,11 @@ fn groups(summary: &CampaignSummary) -> Vec<String> {
     table_of_figures(rows)
 }
 
-fn finding_title(finding: &Finding) -> String {
-    format!("{:GRADE_WIDTH$}{}", finding.tone.word(), finding.title)
+fn finding_title(finding: &WordedFinding) -> String {
+    format!("{:GRADE_WIDTH$}{}", finding.severity_label(), finding.title)
 }
 
-fn finding(finding: &Finding, width: usize) -> Vec<String> {
+fn finding(finding: &WordedFinding, width: usize) -> Vec<String> {
     let mut lines = vec![finding_title(finding)];
     for paragraph in [&finding.evidence, &format!("Next: {}", finding.next)] {
         for line in format::wrap(paragraph, width - GRADE_WIDTH) {
@@ -124,9 +124,9 @@ fn cost(summary: &CampaignSummary, width: usize) -> Vec<String> {
 }
 
 fn breakdown(report: &Report, by: BreakdownBy) -> Vec<String> {
-    let (title, slices) = report.by.all()[by as usize];
-    let mut rows = vec![wording::slice_columns(title)];
-    rows.extend(slices.iter().map(wording::slice_cells));
+    let (title, breakdown) = report.by.all()[by as usize];
+    let mut rows = vec![wording::breakdown_columns(title)];
+    rows.extend(breakdown.iter().map(wording::breakdown_cells));
     titled(&format!("{} by {}", report.summary.campaign, title.to_lowercase()), table_of_figures(rows))
 }
 

@@ -12,7 +12,7 @@ pub struct Draft {
     pub header: String,
     pub body: String,
     pub footer: String,
-    /// Each variable's key and its pattern, as `--var` takes them.
+    /// Each variable's key and its pattern, such as `1` and `{order_id}`.
     pub vars: Vec<(String, String)>,
 }
 

@@ -106,7 +106,7 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// Returns the KEY of `--var KEY=VALUE`: `1`, `name`, `header.1`, `header.image`, `button.0`.
+    /// Returns the key by which an operator gives it a value: `1`, `name`, `header.1`, `header.image`, `button.0`.
     pub fn key(&self) -> String {
         match self {
             Self::Body(name) => name.clone(),

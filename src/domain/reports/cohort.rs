@@ -1,23 +1,80 @@
 //! Who is in each cohort of a campaign.
 
-use super::participation;
+use super::{
+    audience::{Cohort, CohortPage, CohortRow},
+    participation::{self, Participation, UNREAD_RUN},
+};
 use crate::domain::{
     db::{Db, tables::People},
     records::{Message, Outcome, Person, PersonRow},
-    reports::{
-        audience::{Cohort, CohortPage, CohortRow},
-        participation::{Participation, UNREAD_RUN},
-    },
     types::{CampaignId, PersonKey, Time},
 };
 
-/// A page ends at this many rows, or after looking at this many people.
-const ROWS: usize = 1000;
-const LOOKED_AT: usize = 20_000;
+/// A page ends once it has this many rows. People are also read this many at a time.
+const PAGE_ROWS: usize = 1000;
+/// A page also ends after looking at this many people, so that no request takes long.
+const MOST_LOOKED_AT: usize = 20_000;
+
+/// The text that asked for a page was not an earlier page's `next`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InvalidCursor;
 
 impl Cohort {
-    fn has(self, person: &Person, part: &Participation, now: Time) -> bool {
-        let (result, replied, consent) = (part.result, part.response.replied, &person.consent);
+    /// Returns one page of the cohort. `after` is an earlier page's `next`.
+    pub fn page(
+        self,
+        db: &Db,
+        campaign: CampaignId,
+        after: Option<&str>,
+        now: Time,
+    ) -> Result<CohortPage, InvalidCursor> {
+        let mut after = after.map(read_cursor).transpose()?;
+        let mut rows = Vec::new();
+        for _ in 0..MOST_LOOKED_AT / PAGE_ROWS {
+            let people = db.scan::<People>(&(), after.as_ref(), PAGE_ROWS);
+            for (_, stored) in &people {
+                if let PersonRow::Person(person) = stored
+                    && let Some(row) = self.row(person, campaign, now)
+                {
+                    rows.push(row);
+                }
+            }
+            if people.len() < PAGE_ROWS {
+                return Ok(CohortPage { rows, next: None });
+            }
+            after = people.last().map(|(key, _)| key.clone());
+            if rows.len() >= PAGE_ROWS {
+                break;
+            }
+        }
+        Ok(CohortPage { rows, next: after.as_ref().map(write_cursor) })
+    }
+
+    fn row(self, person: &Person, campaign: CampaignId, now: Time) -> Option<CohortRow> {
+        let messages = || person.messages.iter().filter(|message| message.campaign == campaign);
+        let last_event_at = messages().map(Message::last_event_at).max()?;
+        let part = participation::of(person).into_iter().find(|part| part.campaign == campaign)?;
+        if !self.includes(person, &part, now) {
+            return None;
+        }
+        let outcome = part.result.outcome;
+        Some(CohortRow {
+            recipient: person.address()?.clone(),
+            name: person.name.as_deref().map(str::to_owned),
+            outcome: outcome.name().into(),
+            code: if outcome == Outcome::Delivered {
+                None
+            } else {
+                messages().rev().find_map(Message::failure)
+            },
+            last_event_at,
+        })
+    }
+
+    fn includes(self, person: &Person, part: &Participation, now: Time) -> bool {
+        let result = part.result;
+        let replied = part.response.replied;
+        let consent = &person.consent;
         let opted_out = consent.opted_out() || consent.suppressed.is_some();
         match self {
             Self::Capped => result.capped,
@@ -40,48 +97,13 @@ impl Cohort {
             }
         }
     }
+}
 
-    fn row(self, person: &Person, campaign: CampaignId, now: Time) -> Option<CohortRow> {
-        let own = || person.messages.iter().filter(|message| message.campaign == campaign);
-        let last_event_at = own().map(Message::last_event_at).max()?;
-        let part = participation::of(person).into_iter().find(|part| part.campaign == campaign)?;
-        self.has(person, &part, now).then_some(())?;
-        Some(CohortRow {
-            recipient: person.address()?.clone(),
-            name: person.name.as_deref().map(str::to_owned),
-            outcome: part.result.outcome.name().into(),
-            code: own()
-                .rev()
-                .find_map(Message::failure)
-                .filter(|_| part.result.outcome != Outcome::Delivered),
-            last_event_at,
-        })
-    }
+fn write_cursor(last: &PersonKey) -> String {
+    hex::encode(postcard::to_stdvec(last).expect("keys are plain data"))
+}
 
-    /// `after` is an earlier page's `next`.
-    pub fn page(
-        self,
-        db: &Db,
-        campaign: CampaignId,
-        after: Option<&str>,
-        now: Time,
-    ) -> Result<CohortPage, String> {
-        let read = |text| postcard::from_bytes::<PersonKey>(&hex::decode(text).ok()?).ok();
-        let unreadable = "that is not a page of a cohort; start again from the first.";
-        let mut after = after.map(|text| read(text).ok_or(unreadable)).transpose()?;
-        let mut rows = Vec::new();
-        for _ in 0..LOOKED_AT / ROWS {
-            let people = db.scan::<People>(&(), after.as_ref(), ROWS);
-            after = people.last().filter(|_| people.len() == ROWS).map(|(key, _)| key.clone());
-            rows.extend(people.iter().filter_map(|(_, filed)| match filed {
-                PersonRow::Person(person) => self.row(person, campaign, now),
-                PersonRow::AliasOf(_) => None,
-            }));
-            if after.is_none() || rows.len() >= ROWS {
-                break;
-            }
-        }
-        let next = after.map(|key| hex::encode(postcard::to_stdvec(&key).expect("keys are plain data")));
-        Ok(CohortPage { rows, next })
-    }
+fn read_cursor(text: &str) -> Result<PersonKey, InvalidCursor> {
+    let bytes = hex::decode(text).map_err(|_| InvalidCursor)?;
+    postcard::from_bytes(&bytes).map_err(|_| InvalidCursor)
 }

@@ -1,13 +1,15 @@
 //! What a campaign came to, counted in people: its reach, its cost, and what its failures point to.
+//!
+//! Everything here is figures. `wording::reports` puts them into words.
 
 pub mod audience;
 mod breakdown;
 mod cohort;
 mod cost;
 pub mod counters;
-mod diagnosis;
+pub mod diagnosis;
 mod outcome;
-mod participation;
+pub mod participation;
 pub mod preflight;
 mod series;
 mod summary;
@@ -15,17 +17,18 @@ mod summary;
 mod tests;
 mod trend;
 
-pub use breakdown::{Breakdowns, Slice};
-#[cfg(test)]
-pub use cost::CostLine;
-pub use diagnosis::{ENOUGH, Finding, Severity};
+use std::collections::BTreeSet;
+
+pub use breakdown::{Breakdowns, MaskedNumber};
+pub use cohort::InvalidCursor;
+pub use cost::{CostEstimate, MarketCost, Price};
+use jiff::tz::TimeZone;
 pub use outcome::OutcomeClass;
-pub use series::Series;
-pub use summary::{CampaignSummary, Counts, percent, share};
-pub use trend::Overview;
+pub use series::TimeSeries;
+pub use summary::{CampaignTotals, PeopleCounts, Shares, sent_to, share};
+pub use trend::{CapTrend, TrendDirection, TrendInput};
 
-use serde::{Deserialize, Serialize};
-
+use self::diagnosis::{Diagnosis, Finding};
 use crate::domain::{
     db::{Db, tables::Campaigns},
     records::{Content, Figure, FigureSection},
@@ -35,72 +38,90 @@ use crate::domain::{
 /// Hours and slots are read for this many of a campaign's latest active days.
 const DAYS_IN_DETAIL: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    #[serde(flatten)]
-    pub summary: CampaignSummary,
-    /// Worst first.
-    pub diagnosis: Vec<Finding>,
-    pub by: Breakdowns,
-    pub over_time: Series,
-    pub retries_due: Series,
+/// Everything that a campaign's report is made from.
+#[derive(Clone, Debug)]
+pub struct CampaignAnalysis {
+    pub totals: CampaignTotals,
+    /// The most severe comes first.
+    pub findings: Vec<Finding>,
+    pub breakdowns: Breakdowns,
+    /// Messages that were delivered, and messages that were capped.
+    pub deliveries: TimeSeries,
+    /// Holds that are approved, and holds that wait for a decision.
+    pub retries_due: TimeSeries,
+    /// The zone whose hours the breakdown follows.
+    pub zone: TimeZone,
     pub as_of: Time,
 }
 
-impl Report {
-    /// `is_transactional` says whether a template's text reads as utility.
+impl CampaignAnalysis {
+    /// Analyses one campaign. `is_transactional` says whether a template's text reads as utility.
     pub fn read(
         db: &Db,
         rates: &Rates,
-        name: CampaignId,
+        campaign: CampaignId,
         now: Time,
         is_transactional: &dyn Fn(&Content) -> bool,
     ) -> Self {
-        let summary = CampaignSummary::read(db, rates, name);
-        let mut figures =
-            [FigureSection::Detail, FigureSection::Traits].map(|it| counters::read(db, name, it)).concat();
-        let began = counters::read(db, name, FigureSection::Summary);
-        let days = figures.iter().chain(&began).filter_map(|(figure, _)| match figure {
-            Figure::OnDay(day, _) | Figure::BeganOn(day) => Some(*day),
-            _ => None,
-        });
-        let days: std::collections::BTreeSet<Time> = days.collect();
-        for day in days.iter().rev().take(DAYS_IN_DETAIL) {
-            figures.extend(counters::read(db, name, FigureSection::Day(*day)));
+        let totals = CampaignTotals::read(db, rates, campaign);
+        let mut figures = counters::read(db, campaign, FigureSection::Detail);
+        figures.extend(counters::read(db, campaign, FigureSection::Traits));
+        let summary_figures = counters::read(db, campaign, FigureSection::Summary);
+        let mut active_days = BTreeSet::new();
+        for (figure, _) in figures.iter().chain(&summary_figures) {
+            if let Figure::OnDay(day, _) | Figure::BeganOn(day) = figure {
+                active_days.insert(*day);
+            }
         }
-        let retries_due = Series::due(&figures, now);
-        let case = diagnosis::Case {
+        for day in active_days.iter().rev().take(DAYS_IN_DETAIL) {
+            figures.extend(counters::read(db, campaign, FigureSection::Day(*day)));
+        }
+        let retries_due = TimeSeries::retries_due(&figures, now);
+        let diagnosis = Diagnosis {
             db,
-            summary: &summary,
+            totals: &totals,
             figures: &figures,
             retries_due: &retries_due,
-            last_active: days.last().copied().unwrap_or_default(),
+            last_active: active_days.last().copied().unwrap_or_default(),
             now,
             is_transactional,
         };
+        let zone = db.policy().timezone.0.clone();
         Self {
-            diagnosis: case.findings(),
-            by: Breakdowns::of(db, &summary, &figures, &db.policy().timezone.0),
-            over_time: Series::deliveries(&figures),
+            findings: diagnosis.findings(),
+            breakdowns: Breakdowns::of(db, totals.counts, &figures, &zone),
+            deliveries: TimeSeries::deliveries(&figures),
             retries_due,
-            summary,
+            totals,
+            zone,
             as_of: now,
         }
     }
 }
 
-/// The campaign of this name, or what to ask for instead.
-pub fn find(db: &Db, text: &str) -> Result<CampaignId, String> {
-    let name = CampaignId::of(text.trim());
-    let now_called = db.resolve_campaign(name, Time::EPOCH);
-    if now_called != name {
-        let other = db.text(now_called);
-        Err(format!("{text:?} was renamed or merged into {other:?}; ask for that."))
-    } else if db.get::<Campaigns>(&name).is_some()
-        || !counters::read(db, name, FigureSection::Summary).is_empty()
-    {
-        Ok(name)
-    } else {
-        Err(format!("there is no campaign named {text:?}; `holdover campaign list` shows them all."))
+/// Why a name finds no campaign.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoSuchCampaign {
+    Unknown {
+        name: String,
+    },
+    /// It was renamed, or merged into another.
+    Moved {
+        name: String,
+        to: String,
+    },
+}
+
+/// Returns the campaign that has this name now.
+pub fn find(db: &Db, name: &str) -> Result<CampaignId, NoSuchCampaign> {
+    let campaign = CampaignId::of(name.trim());
+    let successor = db.resolve_campaign(campaign, Time::EPOCH);
+    if successor != campaign {
+        return Err(NoSuchCampaign::Moved { name: name.to_owned(), to: db.text(successor) });
     }
+    let has_settings = db.get::<Campaigns>(&campaign).is_some();
+    if !has_settings && counters::read(db, campaign, FigureSection::Summary).is_empty() {
+        return Err(NoSuchCampaign::Unknown { name: name.to_owned() });
+    }
+    Ok(campaign)
 }

@@ -1,7 +1,5 @@
 //! The groups of a report. Each person of a campaign is in exactly one.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
@@ -16,11 +14,12 @@ pub enum OutcomeClass {
     Reached,
     Open,
     Lost,
-    /// Neither reached by the offer nor known to be lost.
+    /// They were not reached by the offer, and are not known to be lost.
     Other,
 }
 
 impl Outcome {
+    /// Returns the group of a message that failed with this code.
     pub fn of_failure(code: u32) -> Self {
         match code {
             // Any other cap has a hold, which says more.
@@ -31,12 +30,16 @@ impl Outcome {
         }
     }
 
+    /// Returns the group of a message that has not arrived.
     pub fn of_undelivered(message: &Message) -> Self {
-        let waiting = if message.awaits_pacing() { Self::Paced } else { Self::NoStatus };
-        message.failure().map_or(waiting, Self::of_failure)
+        match message.failure() {
+            Some(code) => Self::of_failure(code),
+            None if message.awaits_pacing() => Self::Paced,
+            None => Self::NoStatus,
+        }
     }
 
-    /// For a hold none of whose messages in its campaign arrived.
+    /// Returns the group of a hold none of whose messages in its campaign arrived.
     pub fn of_hold(hold: &Hold, person: &Person) -> Self {
         match (hold.state, hold.reason) {
             (HoldState::Approved | HoldState::Sent | HoldState::Unknown, _) => return Self::Held,
@@ -79,44 +82,40 @@ impl Outcome {
         matches!(self, Self::Delivered | Self::Recovered)
     }
 
+    /// Returns whether their message has no outcome yet.
     pub fn is_awaited(self) -> bool {
         matches!(self, Self::Paced | Self::NoStatus)
     }
 
-    pub fn standing(self) -> OutcomeClass {
+    pub fn class(self) -> OutcomeClass {
         match self {
             Self::Delivered | Self::Recovered => OutcomeClass::Reached,
             Self::Held => OutcomeClass::Open,
             Self::ReachedByUtility | Self::Paced | Self::NoStatus => OutcomeClass::Other,
-            _ => OutcomeClass::Lost,
+            Self::CappedAgain
+            | Self::Closed
+            | Self::Undeliverable
+            | Self::OptedOut
+            | Self::Us
+            | Self::Failed(_) => OutcomeClass::Lost,
         }
     }
 
+    /// Returns its stable word, which scripts and exported files use.
     pub fn name(self) -> &'static str {
-        self.words().0
-    }
-
-    pub fn label(self) -> Cow<'static, str> {
         match self {
-            Self::Failed(code) => format!("Failed, {}", error_codes::describe(code)).into(),
-            _ => self.words().1.into(),
-        }
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Delivered => ("delivered", "Delivered first time"),
-            Self::Recovered => ("recovered", "Recovered by the retry"),
-            Self::ReachedByUtility => ("reached_by_utility", "Reached by utility only"),
-            Self::Held => ("held", "Capped, still held"),
-            Self::CappedAgain => ("capped_again", "Capped again"),
-            Self::Closed => ("expired_or_dismissed", "Expired or dismissed"),
-            Self::Undeliverable => ("undeliverable", "Undeliverable"),
-            Self::OptedOut => ("opted_out", "Opted out or suppressed"),
-            Self::Us => ("us_number", "US number"),
-            Self::Failed(_) => ("failed", "Failed"),
-            Self::Paced => ("paced", "Waiting on Meta's pacing"),
-            Self::NoStatus => ("no_status", "No delivery status yet"),
+            Self::Delivered => "delivered",
+            Self::Recovered => "recovered",
+            Self::ReachedByUtility => "reached_by_utility",
+            Self::Held => "held",
+            Self::CappedAgain => "capped_again",
+            Self::Closed => "expired_or_dismissed",
+            Self::Undeliverable => "undeliverable",
+            Self::OptedOut => "opted_out",
+            Self::Us => "us_number",
+            Self::Failed(_) => "failed",
+            Self::Paced => "paced",
+            Self::NoStatus => "no_status",
         }
     }
 }

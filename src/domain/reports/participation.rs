@@ -8,15 +8,17 @@ use crate::domain::{
     types::{CampaignId, DAY, Key, Time},
 };
 
-/// How long after a message a reply or an opt-out that names no message is credited to it.
-pub const RESPONSE_WINDOW: i64 = 3 * DAY;
-pub const ORDER_WINDOW: i64 = 7 * DAY;
-/// Deliveries in a row with no read or reply that make someone a non-reader.
+/// A reply or an opt-out that names no message is credited to one that came at most this long before.
+const RESPONSE_WINDOW: i64 = 3 * DAY;
+/// An order that names nothing is credited to a message that came at most this long before.
+const ORDER_WINDOW: i64 = 7 * DAY;
+/// This many deliveries in a row with no read or reply make someone a non-reader.
 pub const UNREAD_RUN: u32 = 3;
-/// Sends of one campaign to one phone within a day that look like testing.
+/// This many sends of one campaign to one phone within a day look like testing.
 pub const TEST_BURST: u32 = 5;
 
 impl Past {
+    /// Sums up what was known of someone at this time.
     pub fn of(history: &Engagement, at: Time) -> Self {
         Self {
             delivered_before: history.deliveries > 0,
@@ -26,31 +28,34 @@ impl Past {
     }
 }
 
+/// What one campaign came to for one person.
 pub struct Participation<'a> {
     pub campaign: CampaignId,
     pub first: &'a Message,
     pub result: PersonResult,
     pub response: PersonResponse,
     pub traits: Traits,
-    /// When the current run of the business's sends began, and its length.
-    burst: (Time, u32),
+    /// When the latest day-long burst of the business's sends began.
+    burst_began_at: Time,
+    burst_sends: u32,
 }
 
-/// In the order in which the campaigns began for them.
+/// Returns a person's part in each campaign, in the order in which the campaigns began for them.
 pub fn of(person: &Person) -> Vec<Participation<'_>> {
     let mut parts: Vec<Participation> = Vec::with_capacity(person.messages.len());
     let mut history = person.past.as_deref().cloned().unwrap_or_default();
     let mut replies = person.replies.iter().peekable();
-    let (mut last_cap, us) = (None, person.country().is_us());
+    let mut last_cap = None;
+    let us = person.country().is_us();
     for message in &person.messages {
         while let Some(reply) = replies.next_if(|reply| reply.at < message.at()) {
             history.add_reply(reply);
         }
-        let index = parts.iter().rposition(|part| part.campaign == message.campaign).unwrap_or_else(|| {
+        let index = parts.iter().rposition(|part| part.campaign == message.campaign).unwrap_or(parts.len());
+        if index == parts.len() {
             let traits = Traits { past: Past::of(&history, message.at()), us, ..Traits::default() };
             parts.push(Participation::new(message, traits));
-            parts.len() - 1
-        });
+        }
         parts[index].add(message, kind_of(message, person), last_cap);
         history.add_message(message, Time::MAX);
         last_cap = last_cap.max(message.capped_at());
@@ -58,38 +63,47 @@ pub fn of(person: &Person) -> Vec<Participation<'_>> {
     for part in &mut parts {
         part.conclude(person);
     }
-
-    let replies = person.replies.iter().map(|reply| (reply.at, reply.answers, reply.stop));
-    for (at, answers, stop) in replies.chain(person.consent.chose_to_stop_at.map(|at| (at, None, true))) {
-        let Some(message) = credited(person, answers, at, RESPONSE_WINDOW) else { continue };
-        if let Some(part) = parts.iter_mut().rfind(|part| part.campaign == message.campaign) {
-            *(if stop { &mut part.response.opted_out } else { &mut part.response.replied }) = true;
-        }
-    }
+    credit_responses(person, &mut parts);
     parts
 }
 
-/// Which of our attempts a message is; `None` for the business's own.
+/// Credits each reply and opt-out to the campaign that it followed.
+fn credit_responses(person: &Person, parts: &mut [Participation]) {
+    let mut credit = |at: Time, answers: Option<Key>, is_stop: bool| {
+        let Some(message) = credited_message(person, answers, at, RESPONSE_WINDOW) else { return };
+        let Some(part) = parts.iter_mut().rfind(|part| part.campaign == message.campaign) else { return };
+        if is_stop {
+            part.response.opted_out = true;
+        } else {
+            part.response.replied = true;
+        }
+    };
+    for reply in &person.replies {
+        credit(reply.at, reply.answers, reply.stop);
+    }
+    if let Some(at) = person.consent.chose_to_stop_at {
+        credit(at, None, true);
+    }
+}
+
+/// Returns which of our attempts a message is, or `None` for the business's own.
 pub fn kind_of(message: &Message, person: &Person) -> Option<AttemptKind> {
     let id = message.attempt?;
-    Some(
-        person
-            .attempts
-            .iter()
-            .find(|attempt| attempt.id == id)
-            .map_or(AttemptKind::Retry, |attempt| attempt.kind),
-    )
+    let attempt = person.attempts.iter().find(|attempt| attempt.id == id);
+    Some(attempt.map_or(AttemptKind::Retry, |attempt| attempt.kind))
 }
 
-/// The message that is named, else the latest that can have arrived within `window` before `at`.
-fn credited(person: &Person, named: Option<Key>, at: Time, window: i64) -> Option<&Message> {
-    named.and_then(|key| person.message(key)).or_else(|| {
-        let latest = person.messages.iter().rfind(|sent| sent.at() <= at && sent.failure().is_none());
-        latest.filter(|message| at - message.delivered_at.unwrap_or(message.at()) <= window)
-    })
+/// Returns the message that is named, or else the latest that can have arrived within `window` before `at`.
+fn credited_message(person: &Person, named: Option<Key>, at: Time, window: i64) -> Option<&Message> {
+    if let Some(message) = named.and_then(|key| person.message(key)) {
+        return Some(message);
+    }
+    let latest = person.messages.iter().rfind(|sent| sent.at() <= at && sent.failure().is_none());
+    latest.filter(|message| at - message.delivered_at.unwrap_or(message.at()) <= window)
 }
 
-/// An order's own word comes first: its message, then its campaign.
+/// Returns the campaign that an order is credited to. The order's own word comes first: its message,
+/// then its campaign.
 pub fn campaign_of(order: &Purchase, person: &Person) -> Option<CampaignId> {
     match (order.message.and_then(|key| person.message(key)), order.label) {
         (Some(message), _) => Some(message.campaign),
@@ -100,15 +114,24 @@ pub fn campaign_of(order: &Purchase, person: &Person) -> Option<CampaignId> {
             };
             Some(person.messages.iter().rfind(sent_as).map_or(label, |message| message.campaign))
         }
-        (None, None) => credited(person, None, order.at, ORDER_WINDOW).map(|message| message.campaign),
+        (None, None) => {
+            credited_message(person, None, order.at, ORDER_WINDOW).map(|message| message.campaign)
+        }
     }
 }
 
 impl<'a> Participation<'a> {
     fn new(first: &'a Message, traits: Traits) -> Self {
         let result = PersonResult { outcome: Outcome::of_undelivered(first), capped: false, read: false };
-        let (response, burst) = (PersonResponse::default(), (first.at(), 0));
-        Self { campaign: first.campaign, first, result, response, traits, burst }
+        Self {
+            campaign: first.campaign,
+            first,
+            result,
+            response: PersonResponse::default(),
+            traits,
+            burst_began_at: first.at(),
+            burst_sends: 0,
+        }
     }
 
     fn add(&mut self, message: &Message, kind: Option<AttemptKind>, last_cap: Option<Time>) {
@@ -132,11 +155,16 @@ impl<'a> Participation<'a> {
         if kind.is_none() && is_marketing {
             let at = message.at();
             self.traits.retried_early |= last_cap.is_some_and(|cap| (1..DAY).contains(&(at - cap)));
-            self.burst = if at - self.burst.0 < DAY { (self.burst.0, self.burst.1 + 1) } else { (at, 1) };
-            self.traits.tested |= self.burst.1 >= TEST_BURST;
+            if at - self.burst_began_at >= DAY {
+                self.burst_began_at = at;
+                self.burst_sends = 0;
+            }
+            self.burst_sends += 1;
+            self.traits.tested |= self.burst_sends >= TEST_BURST;
         }
     }
 
+    /// Settles the outcome once every message is in. A capped person's holds say more than their messages.
     fn conclude(&mut self, person: &Person) {
         let result = &mut self.result;
         result.capped &= result.outcome != Outcome::Delivered;

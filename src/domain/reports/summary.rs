@@ -4,32 +4,32 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{OutcomeClass, cost::Cost};
+use super::{cost::CostEstimate, counters};
 use crate::domain::{
-    db::Db,
-    records::{Figure, FigureSection, Outcome, PersonResult, UNREGISTERED},
-    reports::counters,
+    db::{Db, tables::Campaigns},
+    records::{Figure, FigureSection, Outcome, PersonResult},
     types::{CampaignId, Rates, Time, Zone},
 };
 
-/// People, by what became of them.
+/// People, counted by what became of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
+pub struct PeopleCounts {
     pub sent: u64,
-    /// By the business's own message.
+    /// The business's own message reached them.
     pub delivered: u64,
     pub read: u64,
-    /// It stays the same when a retry recovers some of them.
+    /// This stays the same when a retry recovers some of them.
     pub capped: u64,
     pub undeliverable: u64,
     pub recovered: u64,
     pub reached: u64,
     pub held: u64,
-    /// With no outcome yet.
+    /// They have no outcome yet.
     pub awaited: u64,
 }
 
-impl Counts {
+impl PeopleCounts {
+    /// Counts `people` who all had this result.
     pub(super) fn add(&mut self, result: PersonResult, people: u64) {
         let when = |applies: bool| if applies { people } else { 0 };
         self.sent += people;
@@ -43,13 +43,28 @@ impl Counts {
         self.awaited += when(result.outcome.is_awaited());
     }
 
-    /// People whose first try failed, for any reason.
+    /// Returns these counts without `part`.
+    pub(super) fn without(self, part: Self) -> Self {
+        Self {
+            sent: self.sent.saturating_sub(part.sent),
+            delivered: self.delivered.saturating_sub(part.delivered),
+            read: self.read.saturating_sub(part.read),
+            capped: self.capped.saturating_sub(part.capped),
+            undeliverable: self.undeliverable.saturating_sub(part.undeliverable),
+            recovered: self.recovered.saturating_sub(part.recovered),
+            reached: self.reached.saturating_sub(part.reached),
+            held: self.held.saturating_sub(part.held),
+            awaited: self.awaited.saturating_sub(part.awaited),
+        }
+    }
+
+    /// Returns how many people's first try failed, for any reason.
     pub fn failed(&self) -> u64 {
         self.sent - self.delivered - self.awaited
     }
 }
 
-/// Percentages, each absent where the figures cannot give it.
+/// A campaign's percentages. Each is absent where the figures cannot give it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shares {
     pub reached_of_sent: Option<f64>,
@@ -60,142 +75,126 @@ pub struct Shares {
     pub read_of_reached: Option<f64>,
 }
 
-/// A percentage, to one decimal. Only none is 0, and only all is 100.
+/// Returns a percentage, to one decimal. Only none is 0, and only all is 100.
 pub fn share(part: u64, whole: u64) -> Option<f64> {
-    let tenths = (part * 1000 + whole / 2).checked_div(whole)?;
-    Some(if part == 0 || part >= whole { tenths } else { tenths.clamp(1, 999) } as f64 / 10.0)
+    let mut tenths = (part * 1000 + whole / 2).checked_div(whole)?;
+    if 0 < part && part < whole {
+        tenths = tenths.clamp(1, 999);
+    }
+    Some(tenths as f64 / 10.0)
 }
 
-/// Writes a share as `90%`, `11.7%`, or a dash.
-pub fn percent(share: Option<f64>) -> String {
-    share.map_or_else(|| "-".into(), |share| format!("{share}%"))
+/// Returns how many people a campaign went to. A list of failures cannot tell that by itself.
+pub fn sent_to(counts: PeopleCounts, failures_only: bool, audience_size: Option<u64>) -> Option<u64> {
+    if failures_only { audience_size.map(|size| size.max(counts.sent)) } else { Some(counts.sent) }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Group {
-    pub group: String,
-    pub label: String,
-    pub code: Option<u32>,
-    pub standing: OutcomeClass,
-    pub people: u64,
-    /// Of the audience.
-    pub percent: Option<f64>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CampaignSummary {
-    pub campaign: String,
-    #[serde(flatten)]
-    pub counts: Counts,
+/// One campaign's totals, and its settings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CampaignTotals {
+    pub name: String,
+    pub counts: PeopleCounts,
+    /// Each person is counted under exactly one outcome.
+    pub outcomes: BTreeMap<Outcome, u64>,
     pub resent: u64,
     pub replied: u64,
     pub opted_out_after: u64,
     pub orders: u64,
-    #[serde(flatten)]
-    pub cost: Cost,
-    /// What the groups add up to: `sent`, or the stated audience size where that is larger.
-    pub audience: u64,
-    pub groups: Vec<Group>,
-    pub percent: Shares,
+    pub cost: CostEstimate,
     /// Only its failures were imported, so its deliveries are unknown.
     pub failures_only: bool,
-    /// To the quarter of an hour; to the day once retention has dropped its messages.
+    /// This is exact to a quarter of an hour, or to the day once retention has dropped the messages.
     pub began_at: Option<Time>,
     pub ends_at: Option<Time>,
     pub timezone: Option<Zone>,
     pub note: String,
+    /// The size that an operator stated.
     pub audience_size: Option<u64>,
 }
 
-impl CampaignSummary {
-    pub fn read(db: &Db, rates: &Rates, name: CampaignId) -> Self {
-        let settings = db.campaign(name);
-        let mut summary = Self {
-            campaign: db.text(name),
+impl CampaignTotals {
+    pub fn read(db: &Db, rates: &Rates, campaign: CampaignId) -> Self {
+        let settings = db.campaign(campaign);
+        let mut totals = Self {
+            name: db.text(campaign),
             ends_at: settings.ends_at,
             timezone: settings.zone,
             note: settings.note,
             audience_size: settings.audience_size,
             ..Self::default()
         };
-        let (mut outcomes, mut charges, mut days) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for (figure, count) in counters::read(db, name, FigureSection::Summary) {
+        let mut charges = Vec::new();
+        let mut days = Vec::new();
+        for (figure, count) in counters::read(db, campaign, FigureSection::Summary) {
             match figure {
                 Figure::People(result, response) => {
-                    summary.counts.add(result, count);
-                    summary.resent += u64::from(response.resent) * count;
-                    summary.replied += u64::from(response.replied) * count;
-                    summary.opted_out_after += u64::from(response.opted_out) * count;
-                    *outcomes.entry(result.outcome).or_default() += count;
+                    totals.counts.add(result, count);
+                    totals.resent += u64::from(response.resent) * count;
+                    totals.replied += u64::from(response.replied) * count;
+                    totals.opted_out_after += u64::from(response.opted_out) * count;
+                    *totals.outcomes.entry(result.outcome).or_default() += count;
                 }
                 Figure::BeganOn(day) => days.push(day),
                 Figure::Charged(charge) => charges.push((charge, count)),
-                Figure::Orders => summary.orders += count,
+                Figure::Orders => totals.orders += count,
                 _ => {}
             }
         }
-        let counts = summary.counts;
-        summary.cost = Cost::of(&charges, rates);
-        summary.began_at = days.into_iter().min().map(|day| first_send_on(db, name, day));
-        summary.audience = counts.sent.max(settings.audience_size.unwrap_or(0));
+        totals.cost = CostEstimate::of(&charges, rates);
+        totals.began_at = days.into_iter().min().map(|day| first_send_on(db, campaign, day));
         // A list of failures may also be imported into a campaign that webhooks told of in full.
-        summary.failures_only = settings.failures_only == Some(true) && counts.failed() * 2 > counts.sent;
-        summary.percent = summary.shares();
-        summary.groups = summary.grouped(outcomes);
-        summary
+        let mostly_failed = totals.counts.failed() * 2 > totals.counts.sent;
+        totals.failures_only = settings.failures_only == Some(true) && mostly_failed;
+        totals
     }
 
-    /// How many were sent to, where that is known.
-    pub fn base(&self) -> Option<u64> {
-        if self.failures_only { self.audience_size.map(|_| self.audience) } else { Some(self.counts.sent) }
+    /// Reads every campaign that has a figure or a setting.
+    pub fn read_all(db: &Db, rates: &Rates) -> Vec<Self> {
+        let mut campaigns = counters::campaigns(db);
+        for (campaign, settings) in db.all::<Campaigns>(&()) {
+            if !settings.is_moved_away() {
+                campaigns.push(campaign);
+            }
+        }
+        campaigns.sort();
+        campaigns.dedup();
+        campaigns.into_iter().map(|campaign| Self::read(db, rates, campaign)).collect()
     }
 
-    pub fn is_unregistered(&self) -> bool {
-        self.campaign == UNREGISTERED
+    /// Returns how many people it went to, where that is known.
+    pub fn sent_to(&self) -> Option<u64> {
+        sent_to(self.counts, self.failures_only, self.audience_size)
     }
 
-    /// How many are in the group of this failure.
-    pub fn failed_with(&self, code: u32) -> u64 {
-        self.groups.iter().filter(|group| group.code == Some(code)).map(|group| group.people).sum()
+    /// Returns the number of people counted, or the stated audience size where that is larger.
+    pub fn audience(&self) -> u64 {
+        self.counts.sent.max(self.audience_size.unwrap_or(0))
     }
 
-    pub fn people_in(&self, outcome: Outcome) -> u64 {
-        self.groups.iter().filter(|group| group.group == outcome.name()).map(|group| group.people).sum()
+    pub fn people_with(&self, outcome: Outcome) -> u64 {
+        self.outcomes.get(&outcome).copied().unwrap_or(0)
     }
 
-    fn shares(&self) -> Shares {
-        let (Some(base), counts) = (self.base(), self.counts) else { return Shares::default() };
-        let of_deliveries = |part, whole| share(part, whole).filter(|_| !self.failures_only);
+    pub fn shares(&self) -> Shares {
+        let Some(sent_to) = self.sent_to() else { return Shares::default() };
+        let counts = self.counts;
+        let of_deliveries = |part, whole| if self.failures_only { None } else { share(part, whole) };
         Shares {
-            reached_of_sent: of_deliveries(counts.reached, base),
-            delivered_of_sent: of_deliveries(counts.delivered, base),
-            capped_of_sent: share(counts.capped, base),
+            reached_of_sent: of_deliveries(counts.reached, sent_to),
+            delivered_of_sent: of_deliveries(counts.delivered, sent_to),
+            capped_of_sent: share(counts.capped, sent_to),
             capped_of_failures: share(counts.capped, counts.failed()),
             recovered_of_capped: share(counts.recovered.min(counts.capped), counts.capped),
             read_of_reached: of_deliveries(counts.read, counts.reached),
         }
     }
-
-    fn grouped(&self, outcomes: BTreeMap<Outcome, u64>) -> Vec<Group> {
-        let group = |name: &str, label: &str, standing, people| Group {
-            group: name.into(),
-            label: label.into(),
-            code: None,
-            standing,
-            people,
-            percent: self.base().and_then(|_| share(people, self.audience)),
-        };
-        let known = outcomes.into_iter().map(|(outcome, people)| Group {
-            code: if let Outcome::Failed(code) = outcome { Some(code) } else { None },
-            ..group(outcome.name(), &outcome.label(), outcome.standing(), people)
-        });
-        let label = if self.failures_only { "Not in the list of failures" } else { "No send seen" };
-        let unseen = group("not_seen", label, OutcomeClass::Other, self.audience - self.counts.sent);
-        known.chain((unseen.people > 0).then_some(unseen)).collect()
-    }
 }
 
-fn first_send_on(db: &Db, name: CampaignId, day: Time) -> Time {
-    let began = |(figure, _)| if let Figure::BeganIn(at, _) = figure { Some(at) } else { None };
-    counters::read(db, name, FigureSection::Day(day)).into_iter().filter_map(began).min().unwrap_or(day)
+fn first_send_on(db: &Db, campaign: CampaignId, day: Time) -> Time {
+    let figures = counters::read(db, campaign, FigureSection::Day(day));
+    let starts = figures.into_iter().filter_map(|(figure, _)| match figure {
+        Figure::BeganIn(at, _) => Some(at),
+        _ => None,
+    });
+    starts.min().unwrap_or(day)
 }

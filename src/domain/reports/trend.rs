@@ -1,71 +1,66 @@
-//! Campaigns side by side, and where the share of caps is heading.
+//! Where the share of caps is heading, from one campaign to the next.
 
-use serde::{Deserialize, Serialize};
-
-use super::{CampaignSummary, diagnosis::ENOUGH, percent, share};
-use crate::domain::{
-    db::{Db, tables::Campaigns},
-    reports::counters,
-    types::{Rates, Time},
+use super::{
+    diagnosis::ENOUGH_OUTCOMES,
+    summary::{PeopleCounts, share},
 };
+use crate::domain::records::UNREGISTERED;
 
-/// How many earlier campaigns the latest is measured against.
-const EARLIER: usize = 5;
+/// The latest campaign is measured against this many before it.
+const EARLIER_CAMPAIGNS: usize = 5;
 /// A change of fewer percentage points is no trend.
-const STEADY: f64 = 2.0;
+const SMALLEST_CHANGE: f64 = 2.0;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Overview {
-    /// Newest first, after those that have not begun.
-    pub campaigns: Vec<CampaignSummary>,
-    pub trend: String,
-    /// The trend is that the share of caps is going up.
-    #[serde(default)]
-    pub rising: bool,
+/// What the trend needs to know of one campaign.
+#[derive(Clone, Copy, Debug)]
+pub struct TrendInput<'a> {
+    pub name: &'a str,
+    pub counts: PeopleCounts,
+    pub sent_to: u64,
 }
 
-impl Overview {
-    pub fn read(db: &Db, rates: &Rates) -> Self {
-        let mut names = counters::campaigns(db);
-        let set_up = db.all::<Campaigns>(&()).into_iter().filter(|(_, campaign)| !campaign.is_moved_away());
-        names.extend(set_up.map(|(name, _)| name));
-        names.sort();
-        names.dedup();
-        Self::of(names.into_iter().map(|name| CampaignSummary::read(db, rates, name)).collect())
-    }
-
-    pub fn of(mut campaigns: Vec<CampaignSummary>) -> Self {
-        let began = |summary: &CampaignSummary| summary.began_at.unwrap_or(Time::MAX);
-        campaigns.sort_by(|a, b| began(b).cmp(&began(a)).then_with(|| a.campaign.cmp(&b.campaign)));
-        let (trend, rising) = trend(&campaigns);
-        Self { trend, rising, campaigns }
-    }
+/// The latest large campaign's share of caps, against that of the large ones before it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CapTrend<'a> {
+    pub latest: &'a str,
+    pub latest_percent: f64,
+    pub earlier: Vec<&'a str>,
+    pub earlier_percent: f64,
 }
 
-fn trend(campaigns: &[CampaignSummary]) -> (String, bool) {
-    let mut large = campaigns.iter().filter(|summary| !summary.is_unregistered()).filter_map(|summary| {
-        Some((summary, summary.base().filter(|base| base - summary.counts.awaited >= ENOUGH)?))
-    });
-    let (latest, earlier) = (large.next(), large.take(EARLIER).collect::<Vec<_>>());
-    let before =
-        share(earlier.iter().map(|it| it.0.counts.capped).sum(), earlier.iter().map(|it| it.1).sum());
-    let latest = latest.and_then(|(summary, _)| Some((&summary.campaign, summary.percent.capped_of_sent?)));
-    let Some(((name, now), before)) = latest.zip(before) else {
-        return (format!("No trend yet: it takes two campaigns with {ENOUGH} or more outcomes each."), false);
-    };
-    let heading = match now - before {
-        change if change >= STEADY => "rising",
-        change if change <= -STEADY => "falling",
-        _ => "steady",
-    };
-    let others = match &earlier[..] {
-        [(only, _)] => only.campaign.clone(),
-        several => format!("the {} before it", several.len()),
-    };
-    let words = format!(
-        "Caps are {heading}: {} in {name}, against {} in {others}.",
-        percent(Some(now)),
-        percent(Some(before))
-    );
-    (words, heading == "rising")
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrendDirection {
+    Rising,
+    Falling,
+    Steady,
+}
+
+impl<'a> CapTrend<'a> {
+    /// Takes the newest campaign first. Returns `None` unless two have enough outcomes.
+    pub fn of(campaigns: impl Iterator<Item = TrendInput<'a>>) -> Option<Self> {
+        let mut large = campaigns.filter(|campaign| {
+            campaign.name != UNREGISTERED && campaign.sent_to - campaign.counts.awaited >= ENOUGH_OUTCOMES
+        });
+        let latest = large.next()?;
+        let earlier: Vec<_> = large.take(EARLIER_CAMPAIGNS).collect();
+        let earlier_capped = earlier.iter().map(|campaign| campaign.counts.capped).sum();
+        let earlier_sent = earlier.iter().map(|campaign| campaign.sent_to).sum();
+        Some(Self {
+            latest: latest.name,
+            latest_percent: share(latest.counts.capped, latest.sent_to)?,
+            earlier: earlier.iter().map(|campaign| campaign.name).collect(),
+            earlier_percent: share(earlier_capped, earlier_sent)?,
+        })
+    }
+
+    pub fn direction(&self) -> TrendDirection {
+        let change = self.latest_percent - self.earlier_percent;
+        if change >= SMALLEST_CHANGE {
+            TrendDirection::Rising
+        } else if change <= -SMALLEST_CHANGE {
+            TrendDirection::Falling
+        } else {
+            TrendDirection::Steady
+        }
+    }
 }

@@ -155,7 +155,7 @@ macro_rules! as_hex {
     )*};
 }
 
-as_hex!(Key "a key", NameHash "a name's hash", AttemptId "an attempt id", BatchId "a batch id; `holdover batches` lists them");
+as_hex!(Key "a key", NameHash "a name's hash", AttemptId "an attempt id", BatchId "a batch id");
 
 /// A place in the journal: a record, and an item within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -82,8 +82,8 @@ fn rounded(amount: Decimal) -> Decimal {
     amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
 }
 
-/// `₹9,321.48`. What would round to nothing keeps its digits, so that it never reads as free.
-fn money(currency: &str, amount: Decimal) -> String {
+/// Writes an amount as `₹9,321.48`. What would round to nothing keeps its digits, so that it never reads as free.
+pub fn money(currency: &str, amount: Decimal) -> String {
     let digits = match rounded(amount) {
         cents if cents.is_zero() && !amount.is_zero() => amount.round_dp(6).normalize().to_string(),
         cents => format!("{cents:.2}"),

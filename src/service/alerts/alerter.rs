@@ -12,12 +12,13 @@ use super::{
     tracker::{AlertChange, AlertTracker, Condition, Observation},
 };
 use crate::{
-    domain::reports::Overview,
+    domain::reports::CampaignTotals,
     service::{
         clock::now, live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown,
         state_access::StateReader, views::status::StatusReporter,
     },
     store::folder::Folder,
+    wording::reports::Overview,
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(3);
@@ -99,7 +100,8 @@ impl Alerter {
     fn for_managers(&self, revision: u64, cap_rate: &mut CachedCapRate) -> Vec<Condition> {
         let settings = self.settings.get();
         if cap_rate.revision != revision
-            && let Ok(overview) = self.state.read_stale(|db| Overview::read(db, &settings.rates))
+            && let Ok(overview) =
+                self.state.read_stale(|db| Overview::from(CampaignTotals::read_all(db, &settings.rates)))
         {
             *cap_rate = CachedCapRate { revision, condition: conditions::cap_rate(&overview) };
         }

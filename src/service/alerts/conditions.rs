@@ -4,7 +4,6 @@ use super::tracker::{Alert, Condition};
 use crate::{
     domain::{
         records::{HoldState, Policy},
-        reports::Overview,
         types::{DAY, HOUR, Time},
     },
     protocol::{
@@ -12,6 +11,7 @@ use crate::{
         problem::{Problem, ProblemSeverity},
     },
     text::{count, counted},
+    wording::reports::Overview,
 };
 
 /// How long before a hold's last chance to leave its managers are warned.

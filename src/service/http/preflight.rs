@@ -14,12 +14,13 @@ use super::{context::GatewayContext, records::authorised_body, refusal::HttpRefu
 use crate::{
     domain::{
         records::AudienceRow,
-        reports::audience::{PreflightRules, PreflightSummary, Skip},
+        reports::audience::{PreflightRules, SkipReason},
         types::Address,
     },
     protocol::audience::Preflight,
     text::{clip, count},
     whatsapp::send,
+    wording::audience::PreflightSummary,
 };
 
 const MOST_RECIPIENTS: usize = 50_000;
@@ -47,7 +48,7 @@ pub struct PreflightAnswer {
 struct RecipientAdvice {
     recipient: Option<Address>,
     verdict: &'static str,
-    reason: Option<Skip>,
+    reason: Option<SkipReason>,
     score: Option<u8>,
 }
 

@@ -31,6 +31,7 @@ use crate::{
     store::journal::Kind,
     text::clip,
     whatsapp::send,
+    wording::Explained,
 };
 
 impl ClientSession {
@@ -194,7 +195,7 @@ impl SentTemplate {
             ))
         })?;
         let variables = Variables::bind(&content, &sendable.vars)
-            .map_err(|why| Fault::Invalid(format!("{name}: {why}")))?;
+            .map_err(|why| Fault::Invalid(format!("{name}: {}", why.meaning())))?;
         Ok(Self { name, language, number, variables })
     }
 

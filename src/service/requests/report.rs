@@ -5,21 +5,33 @@ use crate::{
     category::{self, Verdict},
     domain::{
         records::Content,
-        reports::{self, Overview, Report},
+        reports::{self, CampaignAnalysis, CampaignTotals},
     },
     protocol::{Fault, templates::checkable},
     service::clock::now,
+    wording::{
+        Explained,
+        reports::{Overview, Report},
+    },
 };
 
 pub fn list(context: &RequestContext) -> Result<Overview, Fault> {
-    context.state.read_current(|db| Overview::read(db, &context.settings.get().rates))
+    context
+        .state
+        .read_current(|db| Overview::from(CampaignTotals::read_all(db, &context.settings.get().rates)))
 }
 
 pub fn one(context: &RequestContext, campaign: &str) -> Result<Report, Fault> {
     let is_transactional =
         |content: &Content| category::judge(&checkable(content)).verdict == Verdict::Utility;
     context.state.read_current(|db| {
-        let name = reports::find(db, campaign).map_err(Fault::Refused)?;
-        Ok(Report::read(db, &context.settings.get().rates, name, now(), &is_transactional))
+        let name = reports::find(db, campaign).map_err(|why| Fault::Refused(why.meaning().into()))?;
+        Ok(Report::from(CampaignAnalysis::read(
+            db,
+            &context.settings.get().rates,
+            name,
+            now(),
+            &is_transactional,
+        )))
     })?
 }

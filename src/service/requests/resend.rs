@@ -25,6 +25,7 @@ use crate::{
     service::{catalogue::Age, clock::now, views::accounts},
     text::clip,
     whatsapp::send,
+    wording::Explained,
 };
 
 /// What an eligible row would send.
@@ -221,7 +222,7 @@ fn check_template(
         )));
     }
     let variables = Variables::bind(&template.content, &resend.vars)
-        .map_err(|why| Fault::Refused(format!("{name}: {why}")))?;
+        .map_err(|why| Fault::Refused(format!("{name}: {}", why.meaning())))?;
     Ok(UsableTemplate { revision: entry.revision, variables })
 }
 

@@ -8,7 +8,7 @@ use crate::{
         apply::Receipt,
         db::Db,
         records::{Actor, Fact},
-        reports::preflight::Run,
+        reports::preflight::PreflightRun,
     },
     protocol::Fault,
     service::{
@@ -54,7 +54,7 @@ pub struct ClientSession {
     pub(super) context: Arc<RequestContext>,
     pub(super) actor: Actor,
     /// The preflight that is under way. Its parts all come over one connection.
-    pub(super) preflight: Option<Run>,
+    pub(super) preflight: Option<PreflightRun>,
 }
 
 impl ClientSession {

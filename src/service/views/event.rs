@@ -15,6 +15,7 @@ use crate::{
         filter::{Field, Filter, phone_digits},
     },
     text::clip,
+    wording::error_advice,
 };
 
 const LONGEST_TEXT: usize = 400;
@@ -107,7 +108,7 @@ fn plain(kind: EventKind, text: impl Into<String>) -> EventWords {
 }
 
 fn with_advice(code: u32) -> String {
-    format!("{}. {}", error_codes::describe(code), error_codes::meaning(code).advice)
+    format!("{}. {}", error_codes::describe(code), error_advice(code))
 }
 
 fn describe(db: &Db, event: &Event) -> EventWords {

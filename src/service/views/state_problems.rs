@@ -15,6 +15,7 @@ use crate::{
         ProblemSeverity::{Danger, Warning},
     },
     text::count,
+    wording::error_advice,
 };
 
 /// How long a change of category stays a problem.
@@ -38,7 +39,7 @@ fn of_halts(db: &Db) -> Vec<Problem> {
     let mut problems = Vec::new();
     for halt in db.controls().halts {
         let (why, cure) = match halt.cause {
-            HaltCause::Code(code) => (error_codes::describe(code), error_codes::meaning(code).advice),
+            HaltCause::Code(code) => (error_codes::describe(code), error_advice(code)),
             HaltCause::Damage(what) => (
                 what,
                 "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`.",

@@ -2,16 +2,14 @@
 
 use crate::{
     client::report as wording,
-    domain::{
-        reports::{CampaignSummary, Report, Series, percent},
-        types::Time,
-    },
-    text::count,
+    domain::types::Time,
+    text::{count, percent},
     tui::{
         session::ConsoleSession,
         theme::StyleRole,
         ui::{Text, muted, strong, styled, words},
     },
+    wording::reports::{CampaignSummary, ChartSeries, Report},
 };
 
 const ROLES: [StyleRole; 2] = [StyleRole::Ok, StyleRole::Warn];
@@ -66,7 +64,13 @@ struct Chart {
 impl Chart {
     /// Returns a title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
     /// its own, since a few lines cannot show a small share stacked on a large one.
-    fn lines(&self, series: &Series, width: usize, height: usize, session: &ConsoleSession) -> Vec<Text> {
+    fn lines(
+        &self,
+        series: &ChartSeries,
+        width: usize,
+        height: usize,
+        session: &ConsoleSession,
+    ) -> Vec<Text> {
         let room = width.saturating_sub(MARGIN + 1).max(1);
         let series = series.fitted(room, self.from, session.zone());
         let totals = series.totals();
@@ -101,7 +105,7 @@ impl Chart {
     }
 }
 
-fn strip(series: &Series, layer: usize, height: usize, each: usize) -> impl Iterator<Item = Text> {
+fn strip(series: &ChartSeries, layer: usize, height: usize, each: usize) -> impl Iterator<Item = Text> {
     let values = move || series.points.iter().map(move |(_, counts)| counts[layer]);
     let peak = values().max().unwrap_or(0).max(1);
     (0..height).rev().map(move |level| {

@@ -1,6 +1,7 @@
 //! The people of one cohort, read a stretch at a time as the cursor nears the end.
 
 use ratatui::layout::Rect;
+use strum::VariantArray;
 
 use super::pages::tabs;
 use crate::{
@@ -17,6 +18,7 @@ use crate::{
         session::ConsoleSession,
         ui::{self, Canvas, Column, DisplayRow, ListCursor, Text, danger, muted, strong, words::sentence},
     },
+    wording::Explained,
 };
 
 const COLUMNS: [Column; 5] = [
@@ -90,12 +92,12 @@ impl Cohorts {
 
     pub fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         let beside = |step: usize| {
-            let cohort = Cohort::ALL[(self.cohort as usize + step) % Cohort::ALL.len()].0;
+            let cohort = Cohort::VARIANTS[(self.cohort as usize + step) % Cohort::VARIANTS.len()];
             Self::showing(self.campaign.clone(), cohort)
         };
         match (action, self.rows.get(self.cursor.index)) {
             (KeyAction::Next, _) => *self = beside(1),
-            (KeyAction::Previous, _) => *self = beside(Cohort::ALL.len() - 1),
+            (KeyAction::Previous, _) => *self = beside(Cohort::VARIANTS.len() - 1),
             (KeyAction::Refresh, _) => *self = beside(0),
             (KeyAction::Export, _) => cx.open(dialogs::export(self.campaign.clone(), Some(self.cohort))),
             (KeyAction::Open, Some(row)) => cx.open(dialogs::person(&row.recipient)),
@@ -110,10 +112,9 @@ impl Cohorts {
         let inside = canvas.panel(area, strong(&self.campaign) + muted(": cohorts"));
         let people = counted(self.rows.len() as u64, "person", "people");
         canvas.corner(area, muted(if self.has_more { format!("{people} so far") } else { people }));
-        let names = Cohort::ALL.map(|(_, name, _)| name.replace('_', " "));
+        let names: Vec<_> = Cohort::VARIANTS.iter().map(|cohort| cohort.name().replace('_', " ")).collect();
         canvas.put(inside, &tabs(&names, self.cohort as usize, inside.width.into()));
-        canvas
-            .put(ui::row(inside, 1), &format!("People who {}.", Cohort::ALL[self.cohort as usize].2).into());
+        canvas.put(ui::row(inside, 1), &format!("{}.", self.cohort.meaning()).into());
         let body = ui::split_top(inside, if inside.height > 12 { 3 } else { 2 }).1;
         match (&self.fault, &self.rows[..]) {
             (Some(fault), _) => {

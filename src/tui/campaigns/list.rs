@@ -5,11 +5,11 @@ use ratatui::layout::Rect;
 use super::{CampaignsScreen, charts, pages};
 use crate::{
     client::report as wording,
-    domain::reports::CampaignSummary,
     tui::{
         session::ConsoleSession,
         ui::{self, Canvas, Column, DisplayRow, Text, muted, ok, strong, warn},
     },
+    wording::reports::CampaignSummary,
 };
 
 /// These are in the order of [`wording::summary_cells`].

@@ -20,8 +20,8 @@ use super::{
     view::{Tab, View},
 };
 use crate::{
-    domain::reports::{CampaignSummary, Report},
     protocol::report::{GetReport, ListCampaigns},
+    wording::reports::{CampaignSummary, Report},
 };
 use cohorts::Cohorts;
 use pages::ReportPage;

@@ -9,13 +9,14 @@ use crate::{
         columns::{Alignable, Aligner},
         report as wording,
     },
-    domain::reports::{CampaignSummary, Finding, OutcomeClass, Report, Severity, percent},
-    text::count,
+    domain::reports::{OutcomeClass, diagnosis::Severity},
+    text::{count, percent},
     tui::{
         session::ConsoleSession,
         theme::StyleRole,
         ui::{self, Canvas, Text, muted, strong, styled, warn},
     },
+    wording::reports::{CampaignSummary, Report, WordedFinding},
 };
 
 /// The pages of a report, in the order of their tabs.
@@ -102,13 +103,13 @@ impl CampaignsScreen {
             }
             ReportPage::Breakdown => {
                 let mut rows = Vec::new();
-                for (title, slices) in report.by.all() {
+                for (title, breakdown) in report.by.all() {
                     if !rows.is_empty() {
                         rows.push(Vec::new());
                     }
-                    rows.push(wording::slice_columns(&title.to_uppercase()).map(muted).into());
-                    for slice in slices {
-                        rows.push(wording::slice_cells(slice).map(Text::from).into());
+                    rows.push(wording::breakdown_columns(&title.to_uppercase()).map(muted).into());
+                    for row in breakdown {
+                        rows.push(wording::breakdown_cells(row).map(Text::from).into());
                     }
                 }
                 vec![grid(rows, width)]
@@ -180,17 +181,17 @@ pub fn headline(summary: &CampaignSummary) -> Text {
     reach + format!(" · estimated cost {}", summary.cost.cost_text)
 }
 
-pub fn finding_title(finding: &Finding) -> Text {
-    let role = match finding.tone {
+pub fn finding_title(finding: &WordedFinding) -> Text {
+    let role = match finding.severity {
         Severity::Danger => StyleRole::Danger,
         Severity::Warning => StyleRole::Warn,
         Severity::Good => StyleRole::Ok,
         Severity::Note => StyleRole::Muted,
     };
-    styled(role, finding.tone.word()).padded(6).then(strong(&finding.title))
+    styled(role, finding.severity_label()).padded(6).then(strong(&finding.title))
 }
 
-fn finding(finding: &Finding) -> [Text; 3] {
+fn finding(finding: &WordedFinding) -> [Text; 3] {
     let indent = || Text::default().padded(6);
     let next = muted("Next: ") + finding.next.replace('`', "");
     [finding_title(finding), indent().then(&finding.evidence), indent().then(next)]
@@ -211,7 +212,7 @@ fn reach(summary: &CampaignSummary, width: usize, session: &ConsoleSession) -> V
     let widest =
         summary.groups.iter().map(|it| it.label.len()).max().unwrap_or(0).min(own.saturating_sub(30).max(20));
     let groups = summary.groups.iter().map(|group| {
-        let role = match group.standing {
+        let role = match group.class {
             OutcomeClass::Reached => StyleRole::Ok,
             OutcomeClass::Open => StyleRole::Warn,
             OutcomeClass::Lost => StyleRole::Danger,

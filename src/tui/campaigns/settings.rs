@@ -2,7 +2,7 @@
 
 use crate::{
     client::time_input::When,
-    domain::{records::check_campaign_name, reports::CampaignSummary},
+    domain::records::check_campaign_name,
     protocol::intake::{MoveCampaign, SetCampaign},
     tui::{
         context::Cx,
@@ -11,6 +11,7 @@ use crate::{
         ui::{Fields, TextField},
         view::Tab,
     },
+    wording::reports::CampaignSummary,
 };
 
 /// Asks for a campaign's note and audience size.

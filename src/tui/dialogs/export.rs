@@ -1,5 +1,7 @@
 //! Exporting a group of a campaign's people.
 
+use strum::VariantArray;
+
 use super::{
     Form, FormProgress, Pager,
     file_fields::{OutputChoice, OutputFields, cannot_write, create, full_path},
@@ -10,12 +12,13 @@ use crate::{
     protocol::audience::ReadCohort,
     text::counted,
     tui::ui::{Choice, Fields, ok, words::fact},
+    wording::Explained,
 };
 
 /// Asks which cohort to write, and where. `first` is the cohort that the form starts on.
 pub fn export(campaign: String, first: Option<Cohort>) -> Form {
-    let mut cohorts =
-        Cohort::ALL.map(|(cohort, name, who)| Choice::new(cohort, name, format!("People who {who}.")));
+    let choice = |&cohort: &Cohort| Choice::new(cohort, cohort.name(), format!("{}.", cohort.meaning()));
+    let mut cohorts: Vec<_> = Cohort::VARIANTS.iter().map(choice).collect();
     cohorts.rotate_left(first.map_or(0, |cohort| cohort as usize));
     let file_name = campaign.replace(|c: char| !c.is_alphanumeric(), "-") + ".csv";
 

@@ -1,7 +1,6 @@
 //! One event in words: its row, and its full view.
 
 use crate::{
-    domain::types::error_codes,
     protocol::feed::{EventKind, FeedEvent, RawEvent},
     text::{count, span},
     tui::{
@@ -12,6 +11,7 @@ use crate::{
             words::{self, fact},
         },
     },
+    wording::error_advice,
 };
 
 fn kind(kind: EventKind) -> Text {
@@ -50,7 +50,7 @@ pub fn describe(event: &FeedEvent, raw: &RawEvent, session: &ConsoleSession) -> 
         lines.push(fact("Campaign", campaign));
     }
     if let Some(code) = event.code {
-        lines.push(fact("Advice", error_codes::meaning(code).advice));
+        lines.push(fact("Advice", error_advice(code)));
     }
     lines.extend([
         Text::default(),

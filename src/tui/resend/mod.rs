@@ -29,6 +29,7 @@ use crate::{
         rules::template_fill::{ValueSources, Variables},
     },
     protocol::templates::{Workbench, checkable},
+    wording::Explained,
 };
 
 /// What every step works on.
@@ -55,7 +56,8 @@ impl ResendContext {
     ) -> TrialFill {
         let sources = ValueSources { row, data: &self.about.data, original: &self.about.original_values };
         let fill = |content: &Content, vars: &[(String, String)]| {
-            Variables::bind(content, vars)?.fill(sources).map_err(|error| error.to_string())
+            let variables = Variables::bind(content, vars).map_err(|error| error.meaning().into_owned())?;
+            variables.fill(sources).map_err(|error| error.to_string())
         };
         // Each variable is filled in alone, so that a missing one does not hide the others from the verdict.
         let alone = Content { body: "{{1}}".into(), ..Content::default() };

@@ -6,7 +6,6 @@ use super::{Console, fixtures, service::Scripted, text_of};
 use crate::{
     domain::{
         records::{DeliveryStep, Fact, Policy},
-        reports::Report,
         testing::TestWorld,
         types::{
             DAY, HOUR, MINUTE,
@@ -14,6 +13,7 @@ use crate::{
         },
     },
     protocol::{Request, intake::MoveCampaign},
+    wording::reports::Report,
 };
 
 pub static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {

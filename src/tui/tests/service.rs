@@ -7,7 +7,7 @@ use crate::{
     category,
     domain::{
         records::{Content, Draft, HoldState, Imported},
-        reports::{Overview, Report, audience::Cohort},
+        reports::audience::Cohort,
         types::{DAY, Position, Time},
     },
     protocol::{
@@ -20,6 +20,7 @@ use crate::{
         status::{AccountList, Status},
         templates::{Suggestion, TemplateList, TemplateRow, Workbench, checkable},
     },
+    wording::reports::{Overview, Report},
 };
 
 pub const LOST: &str = "lost the service at /run/holdover/holdover.sock: it closed the connection.";

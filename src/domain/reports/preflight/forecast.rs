@@ -5,105 +5,116 @@ use std::collections::BTreeMap;
 use rust_decimal::{Decimal, prelude::ToPrimitive};
 
 use super::rules::Candidate;
-use crate::{
-    domain::{
-        db::Db,
-        records::{Figure, FigureSection, Outcome, Past},
-        reports::{CampaignSummary, ENOUGH, counters},
-        types::{Category, Country, Rates, Time},
-    },
-    text::counted,
+use crate::domain::{
+    db::Db,
+    records::{Figure, FigureSection, Outcome, Past},
+    reports::{counters, diagnosis::ENOUGH_OUTCOMES, summary::CampaignTotals},
+    types::{Category, Country, Rates, Time},
 };
 
+/// What sending to an audience is expected to cost.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ExpectedCost {
+    /// This is `None` when nobody has a rate.
+    pub total: Option<Decimal>,
+    pub currency: String,
+    /// There is too little history, so every message is taken to arrive.
+    pub is_upper_bound: bool,
+    /// People with no rate, whom `total` leaves out.
+    pub unpriced: u64,
+}
+
+/// How some people's first tries have fared.
 #[derive(Clone, Copy, Default)]
-struct Record {
+struct DeliveryHistory {
     sent: u64,
     delivered: u64,
 }
 
-impl Record {
+impl DeliveryHistory {
+    fn add(&mut self, outcome: Outcome, people: u64) {
+        self.sent += people;
+        if outcome == Outcome::Delivered {
+            self.delivered += people;
+        }
+    }
+
     fn rate(&self) -> Option<Decimal> {
-        (self.sent >= ENOUGH).then(|| Decimal::from(self.delivered) / Decimal::from(self.sent))
+        if self.sent < ENOUGH_OUTCOMES {
+            return None;
+        }
+        Some(Decimal::from(self.delivered) / Decimal::from(self.sent))
     }
 }
 
+/// The account's delivery rates, and the people to apply them to.
 #[derive(Default)]
 pub struct Forecast {
-    /// By their past; under `None`, everyone.
-    history: BTreeMap<Option<Past>, Record>,
+    everyone: DeliveryHistory,
+    by_past: BTreeMap<Past, DeliveryHistory>,
     to_send: BTreeMap<(Country, Past), u64>,
 }
 
 impl Forecast {
     pub fn from_history(db: &Db, rates: &Rates) -> Self {
         let mut forecast = Self::default();
-        for name in counters::campaigns(db) {
-            if CampaignSummary::read(db, rates, name).failures_only {
+        for campaign in counters::campaigns(db) {
+            if CampaignTotals::read(db, rates, campaign).failures_only {
                 continue;
             }
-            for (figure, people) in counters::read(db, name, FigureSection::Traits) {
-                // A preflight would have left out US numbers and opt-outs.
+            for (figure, people) in counters::read(db, campaign, FigureSection::Traits) {
                 let Figure::Traits(traits, result) = figure else { continue };
-                if traits.us
-                    || result.outcome.is_awaited()
-                    || (result.outcome == Outcome::OptedOut && !result.capped)
-                {
+                // A preflight would have left out US numbers and opt-outs.
+                let had_opted_out = result.outcome == Outcome::OptedOut && !result.capped;
+                if traits.us || had_opted_out || result.outcome.is_awaited() {
                     continue;
                 }
-                for key in [None, Some(traits.past)] {
-                    let record = forecast.history.entry(key).or_default();
-                    record.sent += people;
-                    record.delivered += u64::from(result.outcome == Outcome::Delivered) * people;
-                }
+                forecast.everyone.add(result.outcome, people);
+                forecast.by_past.entry(traits.past).or_default().add(result.outcome, people);
             }
         }
         forecast
     }
 
-    /// Someone whom Meta will refuse adds nothing, even when the rule against them is off.
+    /// Adds someone to send to. Whoever Meta will refuse adds nothing, even when the rule against them is off.
     pub fn add(&mut self, candidate: &Candidate, now: Time) {
+        let Some(recipient) = &candidate.row.recipient else { return };
+        let country = recipient.country();
         let consent = &candidate.person.consent;
-        let refused = consent.stopped_at_meta.is_on() || consent.undeliverable.is_on();
-        let country = candidate.row.recipient.as_ref().map(|to| to.country());
-        if let Some(country) = country.filter(|country| !country.is_us() && !refused) {
-            *self.to_send.entry((country, Past::of(candidate.history, now))).or_default() += 1;
+        if country.is_us() || consent.stopped_at_meta.is_on() || consent.undeliverable.is_on() {
+            return;
         }
+        *self.to_send.entry((country, Past::of(candidate.history, now))).or_default() += 1;
     }
 
-    fn rate(&self, past: Option<Past>) -> Option<Decimal> {
-        [past, None].iter().find_map(|key| self.history.get(key)?.rate())
+    /// Returns the delivery rate of people with this past, or everyone's where they are too few.
+    fn rate(&self, past: Past) -> Option<Decimal> {
+        self.by_past.get(&past).and_then(DeliveryHistory::rate).or_else(|| self.everyone.rate())
     }
 
-    /// First-try deliveries.
+    /// Returns how many first tries should be delivered, or `None` without enough history.
     pub fn reach(&self) -> Option<u64> {
-        self.rate(None)?;
-        let each = self
-            .to_send
-            .iter()
-            .map(|((_, past), people)| Some(self.rate(Some(*past))? * Decimal::from(*people)));
-        each.sum::<Option<Decimal>>()?.round().to_u64()
+        let overall_rate = self.everyone.rate()?;
+        let mut reach = Decimal::ZERO;
+        for (&(_, past), &people) in &self.to_send {
+            reach += self.rate(past).unwrap_or(overall_rate) * Decimal::from(people);
+        }
+        reach.round().to_u64()
     }
 
-    /// Without history, what it would cost if every message arrived.
-    pub fn cost(&self, rates: &Rates, now: Time) -> Option<String> {
-        let (mut total, mut unpriced) = (None, 0);
+    pub fn cost(&self, rates: &Rates, now: Time) -> ExpectedCost {
+        let mut cost = ExpectedCost {
+            currency: rates.currency().into(),
+            is_upper_bound: self.everyone.rate().is_none(),
+            ..ExpectedCost::default()
+        };
         for (&(country, past), &people) in &self.to_send {
-            let arriving = self.rate(Some(past)).unwrap_or(Decimal::ONE) * Decimal::from(people);
+            let arriving = self.rate(past).unwrap_or(Decimal::ONE) * Decimal::from(people);
             match rates.price(country, Category::Marketing, now) {
-                Some(each) => *total.get_or_insert(Decimal::ZERO) += each * arriving,
-                None => unpriced += people,
+                Some(each) => *cost.total.get_or_insert(Decimal::ZERO) += each * arriving,
+                None => cost.unpriced += people,
             }
         }
-        let bound = if self.rate(None).is_some() { "" } else { "at most " };
-        let priced = total.map(|total| format!("{bound}{}", rates.format(total)));
-        let rest = format!(
-            "unpriced for {} with no rate in {}",
-            counted(unpriced, "person", "people"),
-            rates.currency()
-        );
-        priced
-            .into_iter()
-            .chain((unpriced > 0).then_some(rest))
-            .reduce(|priced, rest| format!("{priced}, and {rest}"))
+        cost
     }
 }

@@ -10,93 +10,124 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
+pub use forecast::ExpectedCost;
 use rustc_hash::FxHashSet;
 
+use self::{forecast::Forecast, rules::Candidate};
+use super::audience::{PreflightRules, RowAdvice, SkipReason};
 use crate::domain::{
     db::Db,
     records::{AudienceRow, Person, StatedConsent},
-    reports::audience::{Advice, PreflightRules, PreflightSummary, Skip},
     rules::identity,
     types::{PersonKey, Rates, Time},
 };
-use forecast::Forecast;
-use rules::Candidate;
 
-/// One audience, judged in parts. It keeps eight bytes for each person, to know duplicates.
-pub struct Run {
+/// The preflight of one audience, which is judged in parts. It keeps eight bytes for each person,
+/// to know duplicates.
+pub struct PreflightRun {
     seen: FxHashSet<u64>,
     hasher: RandomState,
-    summary: PreflightSummary,
+    totals: PreflightTotals,
     forecast: Forecast,
 }
 
+/// What one part of an audience came to.
 #[derive(Debug, Default)]
-pub struct Judged {
-    /// One for each row.
-    pub advice: Vec<Advice>,
-    /// Consent that differs from what is stored.
+pub struct JudgedRows {
+    /// Each row has one, in order.
+    pub advice: Vec<RowAdvice>,
+    /// The consent in the rows that differs from what is stored.
     pub consent: Vec<StatedConsent>,
 }
 
-impl Run {
+/// What a whole audience came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PreflightTotals {
+    pub rows: u64,
+    pub send: u64,
+    pub skipped: BTreeMap<SkipReason, u64>,
+    pub history_known: u64,
+    pub consent_known: u64,
+    /// This comes from the account's own delivery rates, and is `None` without enough history.
+    pub expected_reach: Option<u64>,
+    pub expected_cost: ExpectedCost,
+}
+
+impl PreflightRun {
     pub fn new(db: &Db, rates: &Rates) -> Self {
         Self {
             seen: FxHashSet::default(),
             hasher: RandomState::new(),
-            summary: PreflightSummary::default(),
+            totals: PreflightTotals::default(),
             forecast: Forecast::from_history(db, rates),
         }
     }
 
-    pub fn judge(&mut self, db: &Db, rules: &PreflightRules, rows: &[AudienceRow], now: Time) -> Judged {
+    /// Judges the audience's next rows.
+    pub fn judge(&mut self, db: &Db, rules: &PreflightRules, rows: &[AudienceRow], now: Time) -> JudgedRows {
         let mut advice = Vec::with_capacity(rows.len());
-        let mut stated = BTreeMap::new();
+        let mut changed_consent = BTreeMap::new();
         for row in rows {
-            let key = row.recipient.as_ref().map(PersonKey::from);
-            let found = key.as_ref().and_then(|key| identity::find(db, key));
-            let (key, person) = found.map_or((key, Person::default()), |(key, person)| (Some(key), person));
-            let is_duplicate = key.as_ref().is_some_and(|key| !self.seen.insert(self.hasher.hash_one(key)));
+            let (key, person) = person_of(db, row);
+            let mut is_duplicate = false;
+            if let Some(key) = &key {
+                is_duplicate = !self.seen.insert(self.hasher.hash_one(key));
+            }
             let stored = person.consent.listed.map(|listed| listed.consents);
             // Where a file contradicts itself, its "no" is what is kept.
-            if let (Some(key), Some(to), Some(consents)) = (key, &row.recipient, row.consent)
+            if let (Some(key), Some(who), Some(consents)) = (key, &row.recipient, row.consent)
                 && !(is_duplicate && consents)
             {
-                stated.insert(
-                    key,
-                    (stored != Some(consents)).then(|| StatedConsent { who: to.clone(), consents }),
-                );
+                if stored == Some(consents) {
+                    changed_consent.remove(&key);
+                } else {
+                    changed_consent.insert(key, StatedConsent { who: who.clone(), consents });
+                }
             }
             let history = person.engagement(Time::MAX);
             let consent = row.consent.or(stored);
             let candidate = Candidate { row, person: &person, history: &history, consent, is_duplicate };
-            let skip = candidate.skip(rules, now);
+            let skip = candidate.skip_reason(rules, now);
             self.count(&candidate, skip, now);
-            advice.push(Advice { skip, score: history.score(now) });
+            advice.push(RowAdvice { skip, score: history.score(now) });
         }
-        Judged { advice, consent: stated.into_values().flatten().collect() }
+        JudgedRows { advice, consent: changed_consent.into_values().collect() }
     }
 
-    fn count(&mut self, candidate: &Candidate, skip: Option<Skip>, now: Time) {
-        let (summary, person) = (&mut self.summary, candidate.person);
-        let has_history = !person.messages.is_empty() || !person.replies.is_empty() || person.past.is_some();
-        summary.rows += 1;
-        summary.history_known += u64::from(has_history);
-        summary.consent_known += u64::from(candidate.consent.is_some() || person.consent.opted_out());
+    fn count(&mut self, candidate: &Candidate, skip: Option<SkipReason>, now: Time) {
+        let person = candidate.person;
+        self.totals.rows += 1;
+        if !person.messages.is_empty() || !person.replies.is_empty() || person.past.is_some() {
+            self.totals.history_known += 1;
+        }
+        if candidate.consent.is_some() || person.consent.opted_out() {
+            self.totals.consent_known += 1;
+        }
         match skip {
-            Some(skip) => *summary.skipped.entry(skip.name().into()).or_default() += 1,
+            Some(reason) => *self.totals.skipped.entry(reason).or_default() += 1,
             None => {
-                summary.send += 1;
+                self.totals.send += 1;
                 self.forecast.add(candidate, now);
             }
         }
     }
 
-    /// For every row so far.
-    pub fn summary(&self, rates: &Rates, now: Time) -> PreflightSummary {
-        PreflightSummary {
+    /// Returns the totals of every row so far.
+    pub fn totals(&self, rates: &Rates, now: Time) -> PreflightTotals {
+        PreflightTotals {
             expected_reach: self.forecast.reach(),
             expected_cost: self.forecast.cost(rates, now),
-            ..self.summary.clone()
+            ..self.totals.clone()
         }
+    }
+}
+
+/// Returns a row's person, who is blank if unknown. A row with no usable number has no key.
+fn person_of(db: &Db, row: &AudienceRow) -> (Option<PersonKey>, Person) {
+    let Some(recipient) = &row.recipient else { return (None, Person::default()) };
+    let key = PersonKey::from(recipient);
+    match identity::find(db, &key) {
+        Some((stored_under, person)) => (Some(stored_under), person),
+        None => (Some(key), Person::default()),
     }
 }

@@ -1,8 +1,10 @@
 //! The reasons to leave someone out.
 
+use strum::VariantArray;
+
 use crate::domain::{
     records::{AudienceRow, Engagement, Person},
-    reports::audience::{PreflightRules, Skip},
+    reports::audience::{PreflightRules, SkipReason},
     types::{DAY, HOUR, Time},
 };
 
@@ -11,41 +13,40 @@ pub struct Candidate<'a> {
     pub row: &'a AudienceRow,
     pub person: &'a Person,
     pub history: &'a Engagement,
-    /// The row's own, else what an earlier file said.
+    /// This is the row's own consent, or else what an earlier file said.
     pub consent: Option<bool>,
     pub is_duplicate: bool,
 }
 
 impl Candidate<'_> {
-    pub fn skip(&self, rules: &PreflightRules, now: Time) -> Option<Skip> {
-        let mut in_force = Skip::ALL
-            .into_iter()
-            .map(|(skip, _)| skip)
-            .filter(|skip| *skip == Skip::Invalid || !rules.off.contains(skip));
-        in_force.find(|skip| self.breaks(*skip, rules, now))
+    /// Returns the first rule in force that leaves this row out.
+    pub fn skip_reason(&self, rules: &PreflightRules, now: Time) -> Option<SkipReason> {
+        // A row with no number can never be sent to, so that rule cannot be switched off.
+        let is_on = |rule: &SkipReason| *rule == SkipReason::Invalid || !rules.off.contains(rule);
+        SkipReason::VARIANTS.iter().copied().filter(is_on).find(|rule| self.breaks(*rule, rules, now))
     }
 
-    fn breaks(&self, rule: Skip, rules: &PreflightRules, now: Time) -> bool {
+    fn breaks(&self, rule: SkipReason, rules: &PreflightRules, now: Time) -> bool {
         let Self { row, person, history, .. } = self;
         let within = |at: Option<Time>, units: u32, unit: i64| {
             units > 0 && at.is_some_and(|at| now - at < i64::from(units) * unit)
         };
         match rule {
-            Skip::Invalid => row.recipient.is_none(),
-            Skip::Duplicate => self.is_duplicate,
-            Skip::OptedOut => person.consent.opted_out(),
-            Skip::Suppressed => person.consent.suppressed.is_some(),
-            Skip::NoConsent => self.consent == Some(false),
-            Skip::Undeliverable => person.consent.undeliverable.is_on(),
-            Skip::UsNumber => row.recipient.as_ref().is_some_and(|to| to.country().is_us()),
-            Skip::CappedRecently => within(person.last_cap, rules.capped_within_hours, HOUR),
-            Skip::CappedRepeatedly => history.caps_since_delivery >= rules.capped_times.max(1),
-            Skip::MarketedRecently => within(history.last_marketed, rules.marketed_within_days, DAY),
-            Skip::Inactive => {
+            SkipReason::Invalid => row.recipient.is_none(),
+            SkipReason::Duplicate => self.is_duplicate,
+            SkipReason::OptedOut => person.consent.opted_out(),
+            SkipReason::Suppressed => person.consent.suppressed.is_some(),
+            SkipReason::NoConsent => self.consent == Some(false),
+            SkipReason::Undeliverable => person.consent.undeliverable.is_on(),
+            SkipReason::UsNumber => row.recipient.as_ref().is_some_and(|to| to.country().is_us()),
+            SkipReason::CappedRecently => within(person.last_cap, rules.capped_within_hours, HOUR),
+            SkipReason::CappedRepeatedly => history.caps_since_delivery >= rules.capped_times.max(1),
+            SkipReason::MarketedRecently => within(history.last_marketed, rules.marketed_within_days, DAY),
+            SkipReason::Inactive => {
                 history.deliveries_since_response >= rules.inactive_deliveries.max(1)
                     && !within(history.last_response, rules.inactive_days, DAY)
             }
-            Skip::NotABuyer => {
+            SkipReason::NotABuyer => {
                 rules.bought_within_days.is_some_and(|days| !within(row.last_purchase, days, DAY))
             }
         }

@@ -1,12 +1,15 @@
 use super::*;
-use crate::domain::{
-    records::{AudienceRow, DeliveryStep, Fact},
-    reports::audience::{PreflightRules, PreflightSummary, Skip},
-    testing::{TestWorld, phone},
-    types::{
-        DAY, HOUR,
-        error_codes::{CAPPED, UNDELIVERABLE},
+use crate::{
+    domain::{
+        records::{AudienceRow, DeliveryStep, Fact},
+        reports::audience::{PreflightRules, SkipReason},
+        testing::{TestWorld, phone},
+        types::{
+            DAY, HOUR,
+            error_codes::{CAPPED, UNDELIVERABLE},
+        },
     },
+    wording::audience::PreflightSummary,
 };
 
 const CAP: DeliveryStep = DeliveryStep::Failed(CAPPED);
@@ -15,14 +18,14 @@ fn row(n: u64, consent: Option<bool>) -> AudienceRow {
     AudienceRow { recipient: Some(phone(n)), consent, last_purchase: None }
 }
 
-fn judge(world: &TestWorld, rules: &PreflightRules, rows: &[AudienceRow]) -> (Judged, PreflightSummary) {
-    let mut run = Run::new(&world.db, &world.rates);
-    (run.judge(&world.db, rules, rows, world.now), run.summary(&world.rates, world.now))
+fn judge(world: &TestWorld, rules: &PreflightRules, rows: &[AudienceRow]) -> (JudgedRows, PreflightSummary) {
+    let mut run = PreflightRun::new(&world.db, &world.rates);
+    (run.judge(&world.db, rules, rows, world.now), run.totals(&world.rates, world.now).into())
 }
 
 fn reasons(world: &TestWorld, rules: &PreflightRules, rows: &[AudienceRow]) -> String {
     let advice = judge(world, rules, rows).0.advice;
-    advice.iter().map(|advice| advice.skip.map_or("send", Skip::name)).collect::<Vec<_>>().join(" ")
+    advice.iter().map(|advice| advice.skip.map_or("send", SkipReason::name)).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -46,7 +49,7 @@ fn each_rule_skips_its_people_and_can_be_set_or_switched_off() {
                  send duplicate us_number";
     assert_eq!(reasons(&world, &PreflightRules::default(), &rows), usual);
     let lenient = PreflightRules {
-        off: vec![Skip::Undeliverable, Skip::Duplicate, Skip::UsNumber],
+        off: vec![SkipReason::Undeliverable, SkipReason::Duplicate, SkipReason::UsNumber],
         capped_within_hours: 23,
         capped_times: 4,
         marketed_within_days: 2,
@@ -72,7 +75,8 @@ fn two_spellings_are_one_person_and_only_recent_buyers_are_buyers() {
 
 #[test]
 fn consent_is_stored_only_where_it_changed_and_a_no_wins_within_a_file() {
-    let (mut world, rules) = (TestWorld::new(), PreflightRules::default());
+    let mut world = TestWorld::new();
+    let rules = PreflightRules::default();
     world.record(Fact::Consent {
         people: vec![
             StatedConsent { who: phone(1), consents: true },
@@ -98,7 +102,8 @@ fn consent_is_stored_only_where_it_changed_and_a_no_wins_within_a_file() {
 
 #[test]
 fn the_forecast_comes_from_people_with_the_same_past() {
-    let (mut world, rules) = (TestWorld::new(), PreflightRules::default());
+    let mut world = TestWorld::new();
+    let rules = PreflightRules::default();
     let strangers: Vec<_> = (1000..1100).map(|n| row(n, None)).collect();
     let forecast = |world: &TestWorld, rows: &[AudienceRow]| {
         let summary = judge(world, &rules, rows).1;
@@ -106,9 +111,13 @@ fn the_forecast_comes_from_people_with_the_same_past() {
     };
     assert_eq!(forecast(&world, &strangers), (None, "at most ₹86.31".into()));
 
-    (0..200).for_each(|n| _ = world.send("first", n, if n < 100 { DeliveryStep::Read } else { CAP }));
+    for n in 0..200 {
+        world.send("first", n, if n < 100 { DeliveryStep::Read } else { CAP });
+    }
     world.wait(10 * DAY);
-    (0..100).for_each(|n| _ = world.send("second", n, if n < 90 { DeliveryStep::Read } else { CAP }));
+    for n in 0..100 {
+        world.send("second", n, if n < 90 { DeliveryStep::Read } else { CAP });
+    }
     world.wait(10 * DAY);
     assert_eq!(forecast(&world, &strangers), (Some(50), "₹43.16".into()));
     let readers: Vec<_> = (0..10).chain([4_915_112_345_678]).map(|n| row(n, None)).collect();

@@ -2,13 +2,20 @@ mod properties;
 mod retention;
 
 use super::*;
-use crate::domain::{
-    records::{Actor, Billing, CampaignChange, DeliveryStep, Fact, Notification, Order},
-    testing::{TestWorld, phone},
-    types::{
-        Category, DAY, HOUR, Rates,
-        error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE},
-        rates::RateRow,
+use crate::{
+    domain::{
+        records::{Actor, Billing, CampaignChange, DeliveryStep, Fact, Notification, Order, Policy},
+        testing::{TestWorld, phone},
+        types::{
+            Category, DAY, HOUR, Key, Rates,
+            error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE},
+            rates::RateRow,
+        },
+    },
+    text::percent,
+    wording::{
+        Explained,
+        reports::{CampaignSummary, Overview, Report},
     },
 };
 
@@ -19,12 +26,11 @@ fn groups(report: &Report) -> Vec<(&str, u64)> {
 }
 
 fn order(world: &mut TestWorld, id: &str, n: u64, message_id: Option<&str>, campaign: Option<&str>) {
-    let (message_id, campaign) = (message_id.map(String::from), campaign.map(String::from));
     world.record(Fact::Ordered(vec![Order {
         id: id.into(),
         who: Some(phone(n)),
-        message_id,
-        campaign,
+        message_id: message_id.map(String::from),
+        campaign: campaign.map(String::from),
         at: None,
     }]));
 }
@@ -40,7 +46,9 @@ fn each_ending_has_its_group_and_a_re_send_is_not_the_offers_reach() {
         DeliveryStep::Failed(OPTED_OUT),
         DeliveryStep::Failed(130472),
     ];
-    (7..).zip(others).for_each(|(n, step)| _ = world.send("sale", n, step));
+    for (n, step) in (7..).zip(others) {
+        world.send("sale", n, step);
+    }
     world.send("sale", 12_025_550_123, CAP);
     world.wait(25 * HOUR);
     for (n, resend, step) in [(1, false, DeliveryStep::Read), (2, true, DeliveryStep::Read), (3, false, CAP)]
@@ -48,10 +56,7 @@ fn each_ending_has_its_group_and_a_re_send_is_not_the_offers_reach() {
         let ours = world.send_again(&capped[n as usize - 1], n, resend);
         world.status(&ours, n, step);
     }
-    world.record(Fact::Dismissed {
-        by: Actor::service(),
-        holds: vec![crate::domain::types::Key::of(&capped[3])],
-    });
+    world.record(Fact::Dismissed { by: Actor::service(), holds: vec![Key::of(&capped[3])] });
     world.status(&capped[4], 5, DeliveryStep::Delivered);
 
     let report = world.report("sale");
@@ -79,7 +84,7 @@ fn a_response_goes_to_the_message_it_names_else_to_the_latest_that_arrived_in_ti
     world.reply(2, "How much?", None);
     world.reply(2, "STOP", None);
     world.reply(3, "How much?", None);
-    world.news(4, Notification::Preference { stop: true });
+    world.notify(4, Notification::Preference { stop: true });
     world.wait(3 * DAY);
     world.reply(5, "Hello again", None);
     world.send("third", 4, DeliveryStep::Failed(OPTED_OUT));
@@ -132,8 +137,7 @@ fn a_stated_audience_gains_a_group_for_those_never_seen() {
 #[test]
 fn hours_are_local_and_a_long_campaign_is_charted_by_day() {
     let mut world = TestWorld::at("2026-11-08T05:20:00Z");
-    let policy =
-        crate::domain::records::Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Default::default() };
+    let policy = Policy { timezone: "Asia/Kolkata".parse().unwrap(), ..Default::default() };
     world.record(Fact::Policy(Box::new(policy)));
     for n in 0..3 {
         world.send("welcome", n, DeliveryStep::Read);
@@ -158,11 +162,12 @@ fn the_trend_sets_the_latest_large_campaign_against_those_before() {
     for (campaign, people, capped) in
         [("june", 100, 4), ("july", 100, 6), ("august", 100, 19), ("trial", 5, 5)]
     {
-        (0..people)
-            .for_each(|n| _ = world.send(campaign, n, if n < capped { CAP } else { DeliveryStep::Read }));
+        for n in 0..people {
+            world.send(campaign, n, if n < capped { CAP } else { DeliveryStep::Read });
+        }
         world.wait(30 * DAY);
     }
-    let trend = Overview::read(&world.db, &world.rates).trend;
+    let trend = Overview::from(CampaignTotals::read_all(&world.db, &world.rates)).trend;
     assert_eq!(trend, "Caps are rising: 19% in august, against 5% in the 2 before it.");
 }
 

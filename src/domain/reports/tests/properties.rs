@@ -5,14 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::*;
-use crate::domain::{
-    db::tables::People,
-    records::{Actor, EventBody, Fact, PersonRow, StatusUpdate},
-    reports::{audience::Cohort, counters},
-    types::{
-        CampaignId, DAY, Key, Time,
-        error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE},
+use crate::{
+    domain::{
+        db::tables::People,
+        records::{Actor, EventBody, Fact, PersonRow, StatusUpdate},
+        reports::{audience::Cohort, counters},
+        types::{
+            CampaignId, DAY, Key, Time,
+            error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE},
+        },
     },
+    wording::reports::ChartSeries,
 };
 
 const CAMPAIGNS: [&str; 3] = ["a", "b", "c"];
@@ -20,7 +23,8 @@ const PEOPLE: [u64; 5] = [1, 2, 3, 12_025_550_123, 4_915_112_345_678];
 const FAILURES: [u32; 6] = [CAPPED, CAPPED, CAPPED, UNDELIVERABLE, OPTED_OUT, 130472];
 
 fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(String, u64)>, retains: bool) {
-    let (campaign, someone) = (rng.choice(CAMPAIGNS).unwrap(), rng.choice(PEOPLE).unwrap());
+    let campaign = rng.choice(CAMPAIGNS).unwrap();
+    let someone = rng.choice(PEOPLE).unwrap();
     let failed = DeliveryStep::Failed(rng.choice(FAILURES).unwrap());
     let step = rng
         .choice([
@@ -54,7 +58,7 @@ fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(Stri
         19 => {
             let to =
                 rng.choice(CAMPAIGNS.iter().filter(|other| **other != campaign).collect::<Vec<_>>()).unwrap();
-            world.relocate(campaign, to, rng.bool().then(|| world.now - DAY));
+            world.move_campaign(campaign, to, rng.bool().then(|| world.now - DAY));
         }
         20 if retains => world.retire(world.now - rng.i64(0..4 * DAY)),
         _ if rng.u8(..4) == 0 => {
@@ -62,21 +66,23 @@ fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(Stri
             let status = StatusUpdate { message_id: id, step, tag: None, campaign: None, billing: None };
             world.hear(vec![phone(n), phone(someone)], EventBody::Status(status));
         }
-        _ => world.news(n, Notification::Preference { stop: rng.bool() }),
+        _ => world.notify(n, Notification::Preference { stop: rng.bool() }),
     }
 }
 
-/// Each campaign's people, counted from the people themselves.
+/// Counts each campaign's people from the people themselves.
 fn audiences(world: &TestWorld) -> BTreeMap<CampaignId, u64> {
     let mut audiences = BTreeMap::new();
-    for (_, filed) in world.db.all::<People>(&()) {
-        let PersonRow::Person(person) = filed else { continue };
+    for (_, row) in world.db.all::<People>(&()) {
+        let PersonRow::Person(person) = row else { continue };
         let live = person.messages.iter().map(|message| message.campaign);
         for campaign in live.collect::<BTreeSet<_>>().into_iter().filter(|it| !person.counted_in.contains(it))
         {
             *audiences.entry(campaign).or_default() += 1;
         }
-        person.counted_in.iter().for_each(|campaign| *audiences.entry(*campaign).or_default() += 1);
+        for campaign in &person.counted_in {
+            *audiences.entry(*campaign).or_default() += 1;
+        }
     }
     audiences
 }
@@ -85,18 +91,24 @@ fn audiences(world: &TestWorld) -> BTreeMap<CampaignId, u64> {
 fn the_groups_and_every_breakdown_add_up_to_the_audience() {
     let mut seen = BTreeSet::new();
     for seed in 0..120 {
-        let (mut world, mut rng, mut known) = (TestWorld::new(), Rng::with_seed(seed), Vec::new());
+        let mut world = TestWorld::new();
+        let mut rng = Rng::with_seed(seed);
+        let mut known = Vec::new();
         let retains = seed % 2 == 0;
-        (0..rng.usize(10..70)).for_each(|_| something_happens(&mut world, &mut rng, &mut known, retains));
+        for _ in 0..rng.usize(10..70) {
+            something_happens(&mut world, &mut rng, &mut known, retains);
+        }
         assert_eq!(world.check_snapshot_round_trip(), Ok(()), "seed {seed}");
         let mut audiences = audiences(&world);
         for name in counters::campaigns(&world.db) {
-            let report = Report::read(&world.db, &world.rates, name, world.now, &|_| false);
-            let (audience, counts) = (audiences.remove(&name).unwrap_or(0), report.summary.counts);
+            let report =
+                Report::from(CampaignAnalysis::read(&world.db, &world.rates, name, world.now, &|_| false));
+            let audience = audiences.remove(&name).unwrap_or(0);
+            let counts = report.summary.counts;
             assert_eq!(counts.sent, audience, "seed {seed}");
             assert_eq!(groups(&report).iter().map(|group| group.1).sum::<u64>(), audience, "seed {seed}");
-            for (title, slices) in report.by.all() {
-                let sum = |of: fn(&Counts) -> u64| slices.iter().map(|slice| of(&slice.counts)).sum::<u64>();
+            for (title, rows) in report.by.all() {
+                let sum = |of: fn(&PeopleCounts) -> u64| rows.iter().map(|row| of(&row.counts)).sum::<u64>();
                 let sums = [sum(|it| it.sent), sum(|it| it.reached), sum(|it| it.capped)];
                 assert_eq!(sums, [audience, counts.reached, counts.capped], "seed {seed}, by {title}");
             }
@@ -120,11 +132,12 @@ fn a_chart_keeps_every_count_within_its_columns() {
     let zone = jiff::tz::TimeZone::get("Asia/Kathmandu").unwrap();
     let mut rng = Rng::with_seed(7);
     for _ in 0..500 {
-        let (span, columns) = (10i64.pow(rng.u32(0..6)), rng.usize(2..100));
+        let span = 10i64.pow(rng.u32(0..6));
+        let columns = rng.usize(2..100);
         let slots: BTreeSet<i64> = (0..5).map(|_| 5_990_000 + rng.i64(0..span)).collect();
         let points =
             slots.into_iter().map(|slot| (Time::from_seconds(slot * counters::SLOT), [2, 1])).collect();
-        let series = Series { step_seconds: counters::SLOT, points, ..Series::default() };
+        let series = ChartSeries { step_seconds: counters::SLOT, points, ..ChartSeries::default() };
         let fitted = series.fitted(columns, None, &zone);
         assert!(
             fitted.points.len() <= columns && fitted.totals() == series.totals(),

@@ -23,7 +23,8 @@ fn past_sale() -> TestWorld {
 #[test]
 fn a_report_is_the_same_after_retention_whenever_that_cuts() {
     let mut world = past_sale();
-    let (before, start) = (totals(&world, "sale"), world.now - 101 * DAY - HOUR);
+    let before = totals(&world, "sale");
+    let start = world.now - 101 * DAY - HOUR;
     assert_eq!((before.counts.reached, before.replied, before.orders), (2, 1, 1));
     for hours in [1, 26, 80, 500, 501] {
         world.retire(start + hours * HOUR);
@@ -38,12 +39,12 @@ fn someone_who_comes_back_to_a_campaign_is_not_counted_again_even_under_its_new_
     world.retire(world.now - DAY);
     let before = totals(&world, "sale").counts;
     world.send("sale", 1, DeliveryStep::Read);
-    world.relocate("sale", "autumn", None);
+    world.move_campaign("sale", "autumn", None);
     world.send("sale", 2, CAP);
     let after = totals(&world, "autumn");
     assert_eq!((after.counts, after.cost.cost, after.orders), (before, 2.5893, 1));
-    assert_eq!(Overview::read(&world.db, &world.rates).campaigns.len(), 1);
-    assert!(find(&world.db, "sale").unwrap_err().contains("merged into \"autumn\""));
+    assert_eq!(Overview::from(CampaignTotals::read_all(&world.db, &world.rates)).campaigns.len(), 1);
+    assert!(find(&world.db, "sale").unwrap_err().meaning().contains("merged into \"autumn\""));
 }
 
 #[test]
@@ -62,9 +63,9 @@ fn a_renamed_campaign_keeps_its_people_when_its_old_name_is_used_again() {
     let mut world = TestWorld::new();
     world.send("sale", 1, DeliveryStep::Read);
     world.send("sale", 2, DeliveryStep::Read);
-    world.relocate("sale", "last year", None);
+    world.move_campaign("sale", "last year", None);
     world.send("draft", 2, DeliveryStep::Read);
-    world.relocate("draft", "sale", None);
+    world.move_campaign("draft", "sale", None);
     assert_eq!(["last year", "sale"].map(|name| world.report(name).summary.counts.sent), [2, 1]);
     assert_eq!(world.check_snapshot_round_trip(), Ok(()));
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{callback, lenient_json};
 use crate::domain::{
     apply::{Outgoing, Payload},
-    records::{BusinessSend, Endpoint, TemplateName, check_campaign_name, fold_language},
+    records::{BusinessSend, Endpoint, TemplateName, check_campaign_name, normalise_language},
     types::{Address, Key, Time},
 };
 
@@ -146,7 +146,7 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
         request: name.as_ref().map(|_| json),
-        template: name.map(|name| TemplateName { name, language: fold_language(&language) }),
+        template: name.map(|name| TemplateName { name, language: normalise_language(&language) }),
         fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),
         ..BusinessSend::default()
     })

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::lenient_json::Object;
 use crate::domain::{
-    records::{Button, Content, Draft, Notification, Quality, Slot, Template, TemplateNotice, fold_language},
+    records::{
+        Button, Content, Draft, Notification, Quality, Slot, Template, TemplateNotice, normalise_language,
+    },
     types::Category,
 };
 
@@ -32,7 +34,7 @@ pub fn read(json: &str) -> Option<Template> {
     Some(Template {
         id: template.string("id").unwrap_or_default(),
         name: template.string("name")?,
-        language: fold_language(&template.text("language")?),
+        language: normalise_language(&template.text("language")?),
         status: template.text("status").map_or("UNKNOWN".into(), |status| status.to_uppercase().into()),
         category: current,
         pending_category: category(&template, "correct_category").filter(|pending| *pending != current),
@@ -132,7 +134,7 @@ pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<Notification>
     };
     Some(Notification::Template {
         name: value.string("message_template_name")?,
-        language: fold_language(&value.text("message_template_language")?),
+        language: normalise_language(&value.text("message_template_language")?),
         notice: news,
     })
 }
@@ -174,7 +176,7 @@ pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String,
     let components: Vec<Value> = filled.map(|(part, text)| component(part, text)).collect();
     json!({
         "name": draft.name,
-        "language": fold_language(&draft.language),
+        "language": normalise_language(&draft.language),
         "category": category,
         "parameter_format": if named { "NAMED" } else { "POSITIONAL" },
         "components": components,

@@ -9,7 +9,7 @@ use crate::domain::{
     },
     records::{
         Account, BatchProgress, BatchStage, Campaign, CatalogueEntry, Counter, SendControls, Template,
-        TemplateRef, UNREGISTERED, fold_language,
+        TemplateRef, UNREGISTERED, normalise_language,
     },
     types::{BatchId, CampaignId, NameHash, NumberId, Time, WabaId},
 };
@@ -28,7 +28,7 @@ impl Db {
     }
 
     pub fn intern_template(&mut self, name: &str, language: &str) -> TemplateRef {
-        TemplateRef { name: self.intern(name), language: self.intern(&fold_language(language)) }
+        TemplateRef { name: self.intern(name), language: self.intern(&normalise_language(language)) }
     }
 
     /// Returns the name behind an id. The only id that is never interned is the unregistered campaign's.

@@ -7,6 +7,7 @@ use crate::domain::{
     types::{DAY, Time, error_codes, keep_earliest, keep_latest},
 };
 
+/// Running totals of one person's deliveries, reads and replies.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Engagement {
@@ -24,7 +25,7 @@ pub struct Engagement {
 }
 
 impl Engagement {
-    /// Add replies first, then messages from the oldest on.
+    /// Adds a reply. Replies go in first, and then messages from the oldest on.
     pub fn add_reply(&mut self, reply: &Reply) {
         if !reply.stop {
             self.replies += 1;
@@ -32,6 +33,7 @@ impl Engagement {
         }
     }
 
+    /// Adds a message, leaving out a delivery or a read from `until` on.
     pub fn add_message(&mut self, message: &Message, until: Time) {
         if message.failure() == Some(error_codes::CAPPED) {
             self.caps += 1;
@@ -52,18 +54,24 @@ impl Engagement {
         }
     }
 
-    /// Returns a score from 0 to 100: up to 60 for the share of deliveries that were read or answered, 20 for ever replying, and
-    /// 20 for a read or reply in the last 30 days (10 in the last 90). `None` with nothing to go on.
+    /// Returns a score from 0 to 100, or `None` with nothing to go on.
+    ///
+    /// The share of deliveries that were read or answered gives up to 60, and ever replying gives 20.
+    /// A read or a reply in the last 30 days gives 20, and one in the last 90 gives 10.
     pub fn score(&self, now: Time) -> Option<u8> {
         let chances = self.deliveries.max(self.replies.min(1));
-        let attention =
-            (60 * u64::from((self.reads + self.replies).min(chances))).checked_div(chances.into())?;
+        if chances == 0 {
+            return None;
+        }
+        let responses = (self.reads + self.replies).min(chances);
+        let attention = 60 * u64::from(responses) / u64::from(chances);
+        let has_replied = if self.replies > 0 { 20 } else { 0 };
         let recency = match self.last_response.map(|at| (now - at) / DAY) {
             Some(..30) => 20,
             Some(30..90) => 10,
             _ => 0,
         };
-        Some(attention as u8 + 20 * u8::from(self.replies > 0) + recency)
+        Some(attention as u8 + has_replied + recency)
     }
 
     fn respond(&mut self, at: Time) {
@@ -71,6 +79,7 @@ impl Engagement {
         self.deliveries_since_response = 0;
     }
 
+    /// Adds the history of someone who turned out to be the same person.
     pub fn merge(&mut self, other: &Self) {
         self.deliveries += other.deliveries;
         self.reads += other.reads;

@@ -1,4 +1,4 @@
-//! What a provider's report says about one message.
+//! The rows of imported files, and what became of them.
 
 use std::collections::BTreeMap;
 
@@ -22,18 +22,19 @@ pub enum ImportChunk {
     Webhooks(Vec<Value>),
 }
 
-/// What became of a [`ImportChunk`].
+/// What became of an [`ImportChunk`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Imported {
     /// Rows taken, including those already known.
     pub imported: u64,
     pub already_known: u64,
-    /// By index in the request, with the cause.
+    /// The rows that were not taken, by index in the request, each with its cause.
     pub rejected: Vec<(usize, String)>,
     /// Rows taken with a caveat, such as a value missing for the named template.
     pub warnings: Vec<(usize, String)>,
 }
 
+/// What a provider's report says about one message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReportRow {
     pub recipient: Address,
@@ -53,22 +54,23 @@ pub struct ReportRow {
     pub data: BTreeMap<String, String>,
 }
 
+/// How far a message got, by a provider's report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReportedOutcome {
     Sent,
     Delivered,
     Read,
-    /// With Meta's code, where the reason could be matched to one.
+    /// It carries Meta's code, where the reason could be matched to one.
     Failed(Option<u32>),
 }
 
 /// One row of an audience file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AudienceRow {
-    /// `None` when the cell is not a usable number.
+    /// This is `None` when the cell is not a usable number.
     pub recipient: Option<Address>,
-    /// From a column such as `Opted In`.
+    /// This comes from a column such as `Opted In`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub consent: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

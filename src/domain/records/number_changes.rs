@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::types::{Address, Time};
 
+/// Meta's word that a person left some addresses for others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NumberChange {
     pub at: Time,
@@ -11,10 +12,11 @@ pub struct NumberChange {
     pub to: Vec<Address>,
 }
 
-/// The oldest change comes first.
+/// One person's changes of number. The oldest comes first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NumberChanges(Vec<NumberChange>);
 
+/// Only this many of a person's latest changes are kept.
 const KEPT: usize = 16;
 
 fn has(addresses: &[Address], address: &Address) -> bool {
@@ -33,6 +35,7 @@ impl NumberChanges {
         self.0.drain(..self.0.len().saturating_sub(KEPT));
     }
 
+    /// Returns when they last changed number.
     pub fn last_at(&self) -> Option<Time> {
         self.0.last().map(|change| change.at)
     }
@@ -41,35 +44,30 @@ impl NumberChanges {
     /// be reported twice, with part of the new addresses in each, so reports that share a BSUID count together.
     pub fn current(&self) -> Option<Vec<&Address>> {
         let last_at = self.last_at()?;
-        let latest: Vec<Address> = self
-            .0
-            .iter()
-            .filter(|change| change.at == last_at)
-            .flat_map(|change| change.to.clone())
-            .collect();
-        let is_latest = |change: &&NumberChange| {
-            change.at == last_at || change.to.iter().any(|to| to.phone().is_none() && has(&latest, to))
-        };
-        let mut current: Vec<_> = self
-            .0
-            .iter()
-            .filter(is_latest)
-            .flat_map(|change| &change.to)
-            .filter(|to| !self.has_left(to))
-            .collect();
+        let last_changes = self.0.iter().filter(|change| change.at == last_at);
+        let last_addresses: Vec<Address> = last_changes.flat_map(|change| change.to.clone()).collect();
+        let mut current = Vec::new();
+        for change in &self.0 {
+            let shares_a_bsuid = change.to.iter().any(|to| to.phone().is_none() && has(&last_addresses, to));
+            if change.at == last_at || shares_a_bsuid {
+                current.extend(change.to.iter().filter(|to| !self.has_left(to)));
+            }
+        }
         current.sort();
         current.dedup();
         Some(current)
     }
 
-    /// Only a later change of number brings an address back: a change of BSUID may still name the old phone.
+    /// Returns whether they gave this address up. Only a later change of number brings it back, as a
+    /// change of BSUID may still name the old phone.
     fn has_left(&self, address: &Address) -> bool {
-        let left = self.0.iter().rfind(|change| has(&change.from, address) && !has(&change.to, address));
+        let leaves = |change: &&NumberChange| has(&change.from, address) && !has(&change.to, address);
+        let Some(left) = self.0.iter().rfind(leaves) else { return false };
         let returns = |change: &NumberChange| {
             has(&change.to, address)
                 && change.from.iter().any(|from| from.phone().is_some() && !has(&change.to, from))
         };
-        left.is_some_and(|left| !self.0.iter().any(|change| change.at > left.at && returns(change)))
+        !self.0.iter().any(|change| change.at > left.at && returns(change))
     }
 }
 

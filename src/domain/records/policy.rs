@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::types::{HOUR, QuietHours, Zone};
 
+/// The `[policy]` section of the configuration.
+///
 /// A key that this release does not know is ignored. Every start records the policy afresh, so
 /// going back to an older release must not stumble on a newer one's keys.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,7 +17,7 @@ pub struct Policy {
     pub quiet_hours: QuietHours,
     /// Messages a second, for each sending number.
     pub send_rate: u32,
-    /// Added to Meta's 24 h.
+    /// This is added to Meta's 24 h.
     pub margin_minutes: u32,
     /// How long an offer lasts after a hold's first cap, when nobody set its end.
     pub offer_hours: u32,
@@ -25,6 +27,7 @@ pub struct Policy {
     pub resume_words: Vec<String>,
     /// A batch of more rows than this starts with a first slice.
     pub large_batch: u32,
+    /// How many rows the first slice has.
     pub first_slice: u32,
     /// The longest wait for the first slice's outcomes.
     pub first_slice_wait_seconds: u32,
@@ -69,7 +72,7 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// How many seconds an offer lasts when nobody set its end.
+    /// Returns how many seconds an offer lasts when nobody set its end.
     pub fn default_offer(&self) -> i64 {
         i64::from(self.offer_hours) * HOUR
     }

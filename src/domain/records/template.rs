@@ -1,6 +1,6 @@
 //! Message templates: their text and their variables.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +9,8 @@ use crate::domain::{
     types::{Category, LanguageId, TemplateId},
 };
 
-/// Webhooks write `en-US` where the API writes `en_US`.
-pub fn fold_language(code: &str) -> String {
+/// Returns a language code in the API's spelling. Webhooks write `en-US` where the API writes `en_US`.
+pub fn normalise_language(code: &str) -> String {
     match code.trim().split_once(['-', '_']) {
         Some((language, region)) => format!("{}_{}", language.to_lowercase(), region.to_uppercase()),
         None => code.trim().to_lowercase(),
@@ -33,7 +33,7 @@ pub struct TemplateRef {
 
 impl TemplateRef {
     pub fn of(name: &str, language: &str) -> Self {
-        Self { name: TemplateId::of(name), language: LanguageId::of(&fold_language(language)) }
+        Self { name: TemplateId::of(name), language: LanguageId::of(&normalise_language(language)) }
     }
 }
 
@@ -65,6 +65,7 @@ pub struct Content {
     pub extras: Vec<String>,
 }
 
+/// A button under a message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Button {
     /// Meta's word: `URL`, `QUICK_REPLY`, `COPY_CODE` and so on.
@@ -74,7 +75,7 @@ pub struct Button {
 }
 
 /// Finds the `{{…}}` in a text, in order: each one's bytes and its name.
-pub fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
+pub fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let mut from = 0;
     std::iter::from_fn(move || {
         let start = from + text[from..].find("{{")?;
@@ -83,6 +84,7 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>,
     })
 }
 
+/// Replaces each placeholder that `value` has a value for.
 fn substitute<'a>(text: &str, value: impl Fn(&str) -> Option<&'a String>) -> String {
     let mut filled = String::new();
     let mut from = 0;
@@ -119,22 +121,19 @@ impl Slot {
 impl Content {
     /// Returns its slots, in the order that a request lists them.
     pub fn slots(&self) -> Vec<Slot> {
-        let names = |text| {
-            let mut names: Vec<&str> = Vec::new();
-            for (_, name) in placeholders(text) {
-                if !names.contains(&name) {
-                    names.push(name);
-                }
+        let mut slots: Vec<_> = variable_names(&self.header).map(Slot::Header).collect();
+        if let Some(kind) = &self.media {
+            slots.push(Slot::Media(kind.clone()));
+        }
+        slots.extend(variable_names(&self.body).map(Slot::Body));
+        for (index, button) in self.buttons.iter().enumerate() {
+            if button.url.as_ref().is_some_and(|url| placeholders(url).next().is_some()) {
+                slots.push(Slot::Link(index));
+            } else if button.kind == "COPY_CODE" {
+                slots.push(Slot::Coupon(index));
             }
-            names.sort_by_key(|name| name.parse::<u32>().unwrap_or(0));
-            names.into_iter().map(str::to_owned)
-        };
-        let buttons = self.buttons.iter().enumerate().filter_map(|(index, button)| match &button.url {
-            Some(url) if placeholders(url).next().is_some() => Some(Slot::Link(index)),
-            _ => (button.kind == "COPY_CODE").then_some(Slot::Coupon(index)),
-        });
-        let header = names(&self.header).map(Slot::Header).chain(self.media.clone().map(Slot::Media));
-        header.chain(names(&self.body).map(Slot::Body)).chain(buttons).collect()
+        }
+        slots
     }
 
     /// Puts values in, by [`Slot::key`]. A placeholder with no value stays.
@@ -162,12 +161,31 @@ impl Content {
 
     /// Returns the message as plain lines, top to bottom.
     pub fn lines(&self) -> Vec<String> {
-        let media = self.media.iter().map(|kind| format!("({kind})"));
-        let texts = [&self.header, &self.body].into_iter().chain(&self.extras).chain([&self.footer]);
-        let buttons = self.buttons.iter().map(|button| match &button.url {
-            Some(url) => format!("[{}] {url}", button.label),
-            None => format!("[{}]", button.label),
-        });
-        media.chain(texts.flat_map(|text| text.lines()).map(str::to_owned)).chain(buttons).collect()
+        let mut lines = Vec::new();
+        if let Some(kind) = &self.media {
+            lines.push(format!("({kind})"));
+        }
+        for text in [&self.header, &self.body].into_iter().chain(&self.extras).chain([&self.footer]) {
+            lines.extend(text.lines().map(str::to_owned));
+        }
+        for button in &self.buttons {
+            lines.push(match &button.url {
+                Some(url) => format!("[{}] {url}", button.label),
+                None => format!("[{}]", button.label),
+            });
+        }
+        lines
     }
+}
+
+/// Returns each variable of a text once. Numbered ones are in number order, and named ones as they come.
+fn variable_names(text: &str) -> impl Iterator<Item = String> {
+    let mut names = Vec::new();
+    for (_, name) in placeholders(text) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.sort_by_key(|name| name.parse::<u32>().unwrap_or(0));
+    names.into_iter().map(str::to_owned)
 }

@@ -2,13 +2,13 @@
 
 use crate::domain::types::{MINUTE, Time};
 
-/// Milliseconds on a clock that never jumps.
+/// Milliseconds on the monotonic clock, which never jumps.
 pub type Ticks = u64;
 
 /// Past this difference from Meta's clock, nothing is sent.
 const TOLERANCE: i64 = 2 * MINUTE;
 
-/// A trusted reading of the time, carried forward on the clock that never jumps.
+/// A trusted reading of the time, carried forward on the monotonic clock.
 #[derive(Clone, Copy, Debug)]
 pub struct ClockReading {
     time: Time,
@@ -16,7 +16,7 @@ pub struct ClockReading {
 }
 
 impl ClockReading {
-    /// Meta's time from a `Date` header, or at start-up our own.
+    /// Takes Meta's time from a `Date` header, or our own at start-up.
     pub fn new(time: Time, at: Ticks) -> Self {
         Self { time, at }
     }
@@ -25,12 +25,13 @@ impl ClockReading {
         self.time + (ticks.saturating_sub(self.at) / 1000) as i64
     }
 
-    /// How many seconds ahead our clock is, when that is too many either way.
+    /// Returns how many seconds ahead our clock is, when that is too many either way.
     pub fn skew(self, now: Time, ticks: Ticks) -> Option<i64> {
-        Some(now - self.time_at(ticks)).filter(|skew| skew.abs() > TOLERANCE)
+        let skew = now - self.time_at(ticks);
+        if skew.abs() > TOLERANCE { Some(skew) } else { None }
     }
 
-    /// The latest time that has surely come. Two seconds allow for both clocks' rounding.
+    /// Returns the latest time that has surely come. Two seconds allow for both clocks' rounding.
     pub fn surely(self, now: Time, ticks: Ticks) -> Time {
         now.min(self.time_at(ticks) + 2)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::template_fill::{MAX_BODY, MAX_HEADER};
-use crate::domain::records::{Draft, placeholders};
+use crate::domain::records::{Content, Draft, placeholders};
 
 const MAX_FOOTER: usize = 60;
 const MAX_NAME: usize = 512;
@@ -12,71 +12,89 @@ const MAX_NAME: usize = 512;
 pub fn problems(draft: &Draft, examples: &BTreeMap<String, String>) -> Vec<String> {
     let content = draft.content();
     let mut problems = Vec::new();
-    let mut require = |holds: bool, problem: &str| {
-        if !holds {
-            problems.push(problem.to_owned());
+    if !is_identifier(&draft.name) || draft.name.len() > MAX_NAME {
+        problems.push("The name needs lower-case letters, digits and _ only.".into());
+    }
+    if draft.language.trim().is_empty() {
+        problems.push("It needs a language, such as en or pt_BR.".into());
+    }
+    check_lengths(&content, &mut problems);
+    check_variable_counts(&content, &mut problems);
+    check_variable_names(&content, &mut problems);
+    check_variable_places(&content.body, &mut problems);
+    for slot in content.slots() {
+        let key = slot.key();
+        if examples.get(&key).is_none_or(|value| value.trim().is_empty()) {
+            problems.push(format!("Meta needs an example value for variable {key}."));
         }
-    };
-    require(
-        is_identifier(&draft.name) && draft.name.len() <= MAX_NAME,
-        "The name needs lower-case letters, digits and _ only.",
-    );
-    require(!draft.language.trim().is_empty(), "It needs a language, such as en or pt_BR.");
-    require(!content.body.is_empty(), "The body is empty.");
+    }
+    problems
+}
+
+fn check_lengths(content: &Content, problems: &mut Vec<String>) {
+    if content.body.is_empty() {
+        problems.push("The body is empty.".into());
+    }
     for (part, text, limit) in [
         ("body", &content.body, MAX_BODY),
         ("header", &content.header, MAX_HEADER),
         ("footer", &content.footer, MAX_FOOTER),
     ] {
         let length = text.chars().count();
-        require(length <= limit, &format!("The {part} has {length} characters; Meta allows {limit}."));
+        if length > limit {
+            problems.push(format!("The {part} has {length} characters; Meta allows {limit}."));
+        }
     }
-    require(placeholders(&content.header).count() <= 1, "The header takes one variable at most.");
-    require(placeholders(&content.footer).count() == 0, "The footer takes no variables.");
+}
 
-    let body = &content.body;
-    let found: Vec<_> = placeholders(body).collect();
-    let names: Vec<&str> = found.iter().map(|(_, name)| *name).collect();
-    let numbered = |name: &&str| name.parse::<u32>().is_ok();
-    let everywhere: Vec<&str> =
-        placeholders(&content.header).map(|(_, name)| name).chain(names.clone()).collect();
-    require(
-        body.matches("{{").count() == found.len() && body.matches("}}").count() == found.len(),
-        "A {{ or }} is unmatched.",
-    );
-    if everywhere.iter().all(numbered) {
-        let in_sequence = |text| placeholders(text).zip(1..).all(|((_, name), n)| name.parse() == Ok(n));
-        require(
-            in_sequence(body) && in_sequence(&content.header),
-            "Number the variables {{1}}, {{2}} and so on, in order.",
-        );
-    } else {
-        require(!everywhere.iter().any(numbered), "Use numbers or names for variables, not both.");
-        require(
-            everywhere.iter().all(|name| is_identifier(name)),
-            "A variable's name needs lower-case letters, digits and _ only.",
-        );
-        require(
-            names.iter().enumerate().all(|(i, name)| !names[..i].contains(name)),
-            "Use each variable's name once.",
-        );
+fn check_variable_counts(content: &Content, problems: &mut Vec<String>) {
+    if placeholders(&content.header).count() > 1 {
+        problems.push("The header takes one variable at most.".into());
     }
+    if placeholders(&content.footer).count() > 0 {
+        problems.push("The footer takes no variables.".into());
+    }
+    let in_body = placeholders(&content.body).count();
+    if content.body.matches("{{").count() != in_body || content.body.matches("}}").count() != in_body {
+        problems.push("A {{ or }} is unmatched.".into());
+    }
+}
+
+fn check_variable_names(content: &Content, problems: &mut Vec<String>) {
+    let header: Vec<&str> = placeholders(&content.header).map(|(_, name)| name).collect();
+    let body: Vec<&str> = placeholders(&content.body).map(|(_, name)| name).collect();
+    let all = [&header[..], &body[..]].concat();
+    let is_number = |name: &&str| name.parse::<u32>().is_ok();
+    if all.iter().all(is_number) {
+        let in_sequence = |names: &[&str]| names.iter().zip(1..).all(|(name, n)| name.parse() == Ok(n));
+        if !in_sequence(&body) || !in_sequence(&header) {
+            problems.push("Number the variables {{1}}, {{2}} and so on, in order.".into());
+        }
+        return;
+    }
+    if all.iter().any(is_number) {
+        problems.push("Use numbers or names for variables, not both.".into());
+    }
+    if !all.iter().all(|name| is_identifier(name)) {
+        problems.push("A variable's name needs lower-case letters, digits and _ only.".into());
+    }
+    if body.iter().enumerate().any(|(index, name)| body[..index].contains(name)) {
+        problems.push("Use each variable's name once.".into());
+    }
+}
+
+fn check_variable_places(body: &str, problems: &mut Vec<String>) {
+    let spans: Vec<_> = placeholders(body).map(|(span, _)| span).collect();
     let has_words = |text: &str| text.chars().any(char::is_alphanumeric);
-    require(
-        found.first().is_none_or(|(span, _)| has_words(&body[..span.start])),
-        "The body cannot start with a variable.",
-    );
-    require(
-        found.last().is_none_or(|(span, _)| has_words(&body[span.end..])),
-        "The body cannot end with a variable.",
-    );
-    let apart = found.windows(2).all(|pair| !body[pair[0].0.end..pair[1].0.start].trim().is_empty());
-    require(apart, "Two variables cannot stand side by side.");
-    for key in content.slots().iter().map(|slot| slot.key()) {
-        let given = examples.get(&key).is_some_and(|value| !value.trim().is_empty());
-        require(given, &format!("Meta needs an example value for variable {key}."));
+    if spans.first().is_some_and(|first| !has_words(&body[..first.start])) {
+        problems.push("The body cannot start with a variable.".into());
     }
-    problems
+    if spans.last().is_some_and(|last| !has_words(&body[last.end..])) {
+        problems.push("The body cannot end with a variable.".into());
+    }
+    if spans.windows(2).any(|pair| body[pair[0].end..pair[1].start].trim().is_empty()) {
+        problems.push("Two variables cannot stand side by side.".into());
+    }
 }
 
 fn is_identifier(text: &str) -> bool {

@@ -7,30 +7,38 @@ use crate::domain::types::{Address, Phone, calling_codes};
 /// A shorter number without its country code could be anything.
 const SMALLEST_NATIONAL: u64 = 10_000_000;
 
+/// A matcher for one person's addresses, which erasure uses.
+#[derive(Default)]
 pub struct Mentions {
-    /// Canonical.
+    /// These are in their canonical spelling.
     phones: Vec<Phone>,
+    /// The phones without their country codes.
     nationals: Vec<u64>,
     bsuids: Vec<Box<str>>,
 }
 
 impl Mentions {
-    pub fn of(names: &[Address]) -> Self {
-        let phones = || names.iter().filter_map(Address::phone).flat_map(|phone| [phone, phone.canonical()]);
-        let bsuids = names.iter().filter(|name| name.phone().is_none());
-        Self {
-            phones: phones().map(Phone::canonical).collect(),
-            nationals: phones().filter_map(national).collect(),
-            bsuids: bsuids.map(|name| name.to_string().into()).collect(),
+    pub fn of(addresses: &[Address]) -> Self {
+        let mut mentions = Self::default();
+        for address in addresses {
+            match address {
+                Address::Phone(phone) => {
+                    mentions.phones.push(phone.canonical());
+                    mentions.nationals.extend([*phone, phone.canonical()].into_iter().filter_map(national));
+                }
+                Address::Bsuid(id) => mentions.bsuids.push(id.clone()),
+            }
         }
+        mentions
     }
 
+    /// Returns whether the text names the person, openly or inside a message id.
     pub fn are_in(&self, text: &str) -> bool {
-        self.are_plainly_in(text)
-            || text
-                .split("wamid.")
-                .skip(1)
-                .any(|id| self.are_plainly_in(&String::from_utf8_lossy(&decoded(id))))
+        if self.are_plainly_in(text) {
+            return true;
+        }
+        let mut message_ids = text.split("wamid.").skip(1);
+        message_ids.any(|id| self.are_plainly_in(&String::from_utf8_lossy(&decode_message_id(id))))
     }
 
     fn are_plainly_in(&self, text: &str) -> bool {
@@ -45,7 +53,7 @@ impl Mentions {
         // `%2B` is a plus sign, and `%20` a space.
         let starts =
             |at: &usize| is_digit(*at) && (*at == 0 || !is_digit(at - 1) || text[..*at].ends_with(b"%20"));
-        (0..text.len()).filter(starts).any(|start| {
+        for start in (0..text.len()).filter(starts) {
             let mut number = 0u64;
             for (at, byte) in text.iter().enumerate().skip(start).take(40) {
                 match byte {
@@ -57,8 +65,8 @@ impl Mentions {
                     return true;
                 }
             }
-            false
-        })
+        }
+        false
     }
 
     fn is_theirs(&self, number: u64) -> bool {
@@ -67,13 +75,14 @@ impl Mentions {
     }
 }
 
+/// Returns the number without its country code, if that is still long enough to name someone.
 fn national(phone: Phone) -> Option<u64> {
     let code_length = (1..=3).find(|length| calling_codes().any(|code| code == phone.prefix(*length)))?;
     Some(phone.digits() % 10u64.pow(phone.length() - code_length)).filter(|rest| *rest >= SMALLEST_NATIONAL)
 }
 
 /// Meta's message ids are base64, with the person's number inside.
-fn decoded(id: &str) -> Vec<u8> {
+fn decode_message_id(id: &str) -> Vec<u8> {
     let length = id.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"+/".contains(b)).count();
     STANDARD_NO_PAD.decode(&id[..length - length % 4]).unwrap_or_default()
 }

@@ -2,25 +2,33 @@
 
 use crate::domain::types::{MINUTE, Time};
 
-/// Having taken no webhooks for longer than this, sending waits for Meta to deliver them again.
+/// After taking no webhooks for longer than this, sending waits for Meta to deliver them again.
 pub const OUTAGE: i64 = 5 * MINUTE;
 /// Fewer refusals than this are a stranger's stray posts, not a wrong app secret.
-const MANY: u32 = 10;
+const FEWEST_REFUSALS: u32 = 10;
 
 /// The webhooks refused for their signature since the last one that was taken.
 #[derive(Default)]
-pub struct Refusals(Option<(Time, u32)>);
+pub struct RefusedWebhooks {
+    since: Option<Time>,
+    count: u32,
+}
 
-impl Refusals {
+impl RefusedWebhooks {
+    /// Notes that a webhook was taken, which ends the run of refusals.
     pub fn took_one(&mut self) {
-        self.0 = None;
+        *self = Self::default();
     }
 
-    /// Gives the start of an outage, once for each [`OUTAGE`] that it lasts.
+    /// Notes a refusal. Returns the start of an outage, once for each [`OUTAGE`] that it lasts.
     pub fn refused_one(&mut self, now: Time) -> Option<Time> {
-        let (_, count) = self.0.get_or_insert((now, 0));
-        *count += 1;
-        self.0.take_if(|(since, count)| now - *since > OUTAGE && *count >= MANY).map(|(since, _)| since)
+        let since = *self.since.get_or_insert(now);
+        self.count += 1;
+        if now - since <= OUTAGE || self.count < FEWEST_REFUSALS {
+            return None;
+        }
+        *self = Self::default();
+        Some(since)
     }
 }
 
@@ -29,7 +37,7 @@ mod tests {
     use super::*;
 
     fn outages(every: usize, good_one_at: i64) -> Vec<i64> {
-        let mut refusals = Refusals::default();
+        let mut refusals = RefusedWebhooks::default();
         let post = |second| {
             if second == good_one_at {
                 refusals.took_one();

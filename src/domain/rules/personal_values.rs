@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::domain::types::Key;
 
+/// A count of the different values that a batch's people are given.
 #[derive(Default)]
 pub struct PersonalValues {
     people: FxHashSet<Key>,
@@ -13,7 +14,7 @@ pub struct PersonalValues {
 }
 
 impl PersonalValues {
-    /// `person` is the same for all of one person's rows.
+    /// Adds one row's values. `person` is the same for all of one person's rows.
     pub fn add<'a>(&mut self, person: Key, fields: impl Iterator<Item = (&'a str, &'a str)>) {
         if !self.people.insert(person) {
             return;
@@ -23,13 +24,13 @@ impl PersonalValues {
         }
     }
 
-    /// A few people may share a value, as a household shares an order.
+    /// Returns whether some field differs for most people. A few may share a value, as a household shares an order.
     pub fn suffice(&self) -> bool {
         self.people.len() <= 1 || self.distinct.values().any(|values| values.len() * 2 > self.people.len())
     }
 }
 
-/// A reference, an amount or a date, as opposed to what the person is called or reached at.
+/// Returns whether this is a reference, an amount or a date, and not the person's name or address.
 fn is_a_detail(field: &str, value: &str) -> bool {
     let field = field.to_lowercase();
     let is_one_of =

@@ -4,9 +4,9 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::domain::types::Country;
+use super::country::Country;
 
-/// An international number: 7 to 15 digits, country code first. Shown with `+`.
+/// An international number: 7 to 15 digits, country code first. It is shown with `+`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Phone(u64);
 
@@ -35,16 +35,23 @@ impl Phone {
         self.0
     }
 
+    /// Returns how many digits it has.
     pub fn length(self) -> u32 {
         self.0.ilog10() + 1
     }
 
-    /// The first `count` digits, for `count` up to 7.
+    /// Returns the first `count` digits, for `count` up to 7.
     pub fn prefix(self, count: u32) -> u64 {
         self.0 / 10u64.pow(self.length() - count)
     }
 
-    /// One form for the spellings that WhatsApp treats as one account. For matching people only:
+    /// Returns the country of its longest known dialling prefix.
+    pub fn country(self) -> Country {
+        let known = (1..=4).rev().find_map(|digits| Country::of_prefix(self.prefix(digits)));
+        known.unwrap_or(Country::UNKNOWN)
+    }
+
+    /// Returns one form for the spellings that WhatsApp treats as one account. It is only for matching:
     /// a message goes to the spelling that the business used.
     pub fn canonical(self) -> Self {
         let without_digit_before = |tail: u64| Self(self.0 / (tail * 10) * tail + self.0 % tail);
@@ -64,7 +71,7 @@ impl fmt::Display for Phone {
     }
 }
 
-/// Where a message can go. A string in JSON: `+919000000101` or `IN.7000…`.
+/// Where a message can go. It is a string in JSON: `+919000000101` or `IN.7000…`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Address {
     Phone(Phone),
@@ -76,7 +83,7 @@ impl Address {
         Phone::parse(text).map(Self::Phone).or_else(|| Self::bsuid(text))
     }
 
-    /// A country code, a dot, an optional `ENT.`, then up to 128 letters and digits.
+    /// Reads a BSUID: a country code, a dot, an optional `ENT.`, then up to 128 letters and digits.
     pub fn bsuid(text: &str) -> Option<Self> {
         let text = text.trim();
         let (country, rest) = text.split_once('.')?;
@@ -85,7 +92,7 @@ impl Address {
             && country.bytes().all(|b| b.is_ascii_uppercase())
             && (1..=128).contains(&id.len())
             && id.bytes().all(|b| b.is_ascii_alphanumeric());
-        valid.then(|| Self::Bsuid(text.into()))
+        if valid { Some(Self::Bsuid(text.into())) } else { None }
     }
 
     pub fn phone(&self) -> Option<Phone> {
@@ -95,10 +102,15 @@ impl Address {
         }
     }
 
+    /// Returns the spelling that is used for matching. See [`Phone::canonical`].
     pub fn canonical(&self) -> Self {
-        self.phone().map_or_else(|| self.clone(), |phone| Self::Phone(phone.canonical()))
+        match self {
+            Self::Phone(phone) => Self::Phone(phone.canonical()),
+            Self::Bsuid(_) => self.clone(),
+        }
     }
 
+    /// Returns whether the two are spellings of one address.
     pub fn same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Phone(a), Self::Phone(b)) => a.canonical() == b.canonical(),
@@ -108,12 +120,12 @@ impl Address {
 
     pub fn country(&self) -> Country {
         match self {
-            Self::Phone(phone) => Country::of(*phone),
+            Self::Phone(phone) => phone.country(),
             Self::Bsuid(id) => id.get(..2).and_then(Country::parse).unwrap_or(Country::UNKNOWN),
         }
     }
 
-    /// For logs and shared screens: the first three and last two characters, at the same width.
+    /// Hides all but the first three and last two characters, for logs and shared screens.
     pub fn masked(&self) -> String {
         let whole = self.to_string();
         let hidden = 3..whole.len().saturating_sub(2);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
 )]
+/// A template's category, or the category that a message was billed under.
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Category {
@@ -15,7 +16,7 @@ pub enum Category {
 }
 
 impl Category {
-    /// Reads a template's category, or the category that a message was billed under.
+    /// Reads Meta's word for it, in either case.
     pub fn parse(text: &str) -> Self {
         match text.to_ascii_lowercase().as_str() {
             "utility" => Self::Utility,

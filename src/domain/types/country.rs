@@ -5,8 +5,6 @@ use std::{fmt, sync::LazyLock};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::domain::types::Phone;
-
 /// An ISO 3166 two-letter code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Country([u8; 2]);
@@ -27,7 +25,7 @@ static BY_PREFIX: LazyLock<FxHashMap<u64, Country>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Every country's calling code.
+/// Returns every country's calling code.
 pub fn calling_codes() -> impl Iterator<Item = u64> {
     let is_area = |prefix: &u64| *prefix >= 1000 || matches!(prefix, 76 | 77);
     BY_PREFIX.keys().copied().filter(move |prefix| !is_area(prefix))
@@ -45,23 +43,21 @@ impl Country {
         }
     }
 
-    pub fn of(phone: Phone) -> Self {
-        (1..=4)
-            .rev()
-            .find_map(|digits| BY_PREFIX.get(&phone.prefix(digits)).copied())
-            .unwrap_or(Self::UNKNOWN)
+    /// Returns the country that has exactly this dialling prefix.
+    pub(super) fn of_prefix(prefix: u64) -> Option<Self> {
+        BY_PREFIX.get(&prefix).copied()
     }
 
     pub fn code(&self) -> &str {
         str::from_utf8(&self.0).unwrap_or("ZZ")
     }
 
-    /// Meta delivers no marketing template here, and reports that as 131049.
+    /// Returns whether it is the US. Meta delivers no marketing there, and reports that as 131049.
     pub fn is_us(self) -> bool {
         matches!(self.code(), "US" | "PR" | "VI" | "GU" | "AS" | "MP")
     }
 
-    /// Meta says the per-person cap does not apply here.
+    /// Returns whether Meta says that the per-person cap does not apply here.
     pub fn is_exempt(self) -> bool {
         EXEMPT.split(' ').any(|code| code == self.code())
     }
@@ -92,9 +88,10 @@ impl<'de> Deserialize<'de> for Country {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::types::Phone;
 
     fn country(number: &str) -> Country {
-        Country::of(Phone::parse(number).unwrap())
+        Phone::parse(number).unwrap().country()
     }
 
     #[test]

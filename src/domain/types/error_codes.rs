@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+/// The person has met Meta's cap on marketing.
 pub const CAPPED: u32 = 131049;
 pub const OPTED_OUT: u32 = 131050;
 pub const UNDELIVERABLE: u32 = 131026;

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::Address;
 
+/// Returns the first `N` bytes of a SHA-256. Each part goes in with its length, so parts cannot run together.
 fn digest<const N: usize>(parts: &[&[u8]]) -> [u8; N] {
     let mut hash = Sha256::new();
     for part in parts {

@@ -16,13 +16,12 @@ impl QuietHours {
     pub const NIGHT: Self = Self(Some((civil::time(21, 0, 0, 0), civil::time(9, 0, 0, 0))));
 
     pub fn contains(self, at: Time, zone: &TimeZone) -> bool {
-        self.0.is_some_and(|(start, end)| {
-            let clock = zone.to_datetime(at.timestamp()).time();
-            if start < end { start <= clock && clock < end } else { clock >= start || clock < end }
-        })
+        let Some((start, end)) = self.0 else { return false };
+        let clock = zone.to_datetime(at.timestamp()).time();
+        if start < end { start <= clock && clock < end } else { clock >= start || clock < end }
     }
 
-    /// `at`, or the end of the quiet hours that it falls in.
+    /// Returns `at`, or the end of the quiet hours that it falls in.
     pub fn next_allowed(self, at: Time, zone: &TimeZone) -> Time {
         match self.0 {
             Some((_, end)) if self.contains(at, zone) => next_on_the_clock(end, at, zone),
@@ -30,12 +29,13 @@ impl QuietHours {
         }
     }
 
+    /// Returns when quiet hours next begin, if there are any.
     pub fn next_start(self, after: Time, zone: &TimeZone) -> Option<Time> {
         self.0.map(|(start, _)| next_on_the_clock(start, after, zone))
     }
 }
 
-/// The first instant past `after` at which the zone's clocks show `clock`. When clocks go back
+/// Returns the first instant past `after` at which the zone's clocks show `clock`. When clocks go back
 /// it is shown twice; when they skip it, the instant just past the gap counts.
 fn next_on_the_clock(clock: civil::Time, after: Time, zone: &TimeZone) -> Time {
     let today = zone.to_datetime(after.timestamp()).date();
@@ -64,8 +64,8 @@ impl FromStr for QuietHours {
 
 impl fmt::Display for QuietHours {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .map_or(Ok(()), |(start, end)| write!(f, "{}-{}", start.strftime("%H:%M"), end.strftime("%H:%M")))
+        let Some((start, end)) = self.0 else { return Ok(()) };
+        write!(f, "{}-{}", start.strftime("%H:%M"), end.strftime("%H:%M"))
     }
 }
 

@@ -8,19 +8,22 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use crate::domain::types::{Category, Country, Time};
 
 const BUILT_IN: &str = include_str!("rates.csv");
+/// The headings of a table of rates.
 pub const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
 const PRICED: [Category; 3] = [Category::Marketing, Category::Utility, Category::Authentication];
-/// Far above any real price, and low enough that no total can overflow.
-const DEAREST: u32 = 1_000_000;
+/// This is far above any real price, and low enough that no total can overflow.
+const HIGHEST_PRICE: u32 = 1_000_000;
 
 /// Prices by market (`None` is "every other country") and category, then by the day they start.
-type Table = BTreeMap<(Option<Country>, Category), BTreeMap<Time, Decimal>>;
+type PriceTable = BTreeMap<(Option<Country>, Category), BTreeMap<Time, Decimal>>;
 
+/// The price of a message in one currency, by market, category and date.
 #[derive(Clone, Debug)]
 pub struct Rates {
     currency: String,
-    /// The user's table, then the built-in one.
-    tables: [Table; 2],
+    /// The user's own rates win over the built-in ones.
+    own: PriceTable,
+    built_in: PriceTable,
 }
 
 /// A row of a table of rates, with its cells in the order of [`COLUMNS`].
@@ -30,7 +33,7 @@ pub struct RateRow {
 }
 
 impl RateRow {
-    /// The rows of a table that we wrote ourselves, under its header.
+    /// Returns the rows under the header of a table that we wrote ourselves, and that needs no quoting.
     pub fn all_in(csv: &str) -> Vec<Self> {
         let lines = csv.lines().zip(1..).filter(|(text, _)| !text.starts_with('#')).skip(1);
         let row = |(text, line): (&str, u64)| {
@@ -44,30 +47,36 @@ impl RateRow {
 impl Rates {
     pub fn new(currency: &str, user_table: Option<&[RateRow]>) -> Result<Self, String> {
         let currency = currency.trim().to_ascii_uppercase();
-        let own = user_table.map(|rows| read(rows, &currency)).transpose()?;
-        if own.as_ref().is_some_and(Table::is_empty) {
-            return Err(format!("it has no rate in {currency}; add one, or change pricing.currency"));
+        let mut own = PriceTable::new();
+        if let Some(rows) = user_table {
+            own = read_table(rows, &currency)?;
+            if own.is_empty() {
+                return Err(format!("it has no rate in {currency}; add one, or change pricing.currency"));
+            }
         }
-        Ok(Self { tables: [own.unwrap_or_default(), read(&RateRow::all_in(BUILT_IN), &currency)?], currency })
+        let built_in = read_table(&RateRow::all_in(BUILT_IN), &currency)?;
+        Ok(Self { currency, own, built_in })
     }
 
     pub fn currency(&self) -> &str {
         &self.currency
     }
 
-    /// `None` means unpriced: rates are never converted between currencies or carried back in time.
+    /// Returns the price of one message, or `None` if it has no rate. Rates are never converted between currencies or carried back in time.
     pub fn price(&self, country: Country, category: Category, at: Time) -> Option<Decimal> {
         self.listed(Some(country), category, at).or_else(|| self.listed(None, category, at))
     }
 
-    /// The price on this market's own row, or with `None` on the row for every other country.
+    /// Returns the price on this market's own row, or with `None` on the row for every other country.
     pub fn listed(&self, market: Option<Country>, category: Category, at: Time) -> Option<Decimal> {
         // Meta charges free-form replies at the utility rate.
         let category = if category == Category::Other { Category::Utility } else { category };
-        let in_force = |table: &Table| Some(*table.get(&(market, category))?.range(..=at).next_back()?.1);
-        self.tables.iter().find_map(in_force)
+        let in_force =
+            |table: &PriceTable| Some(*table.get(&(market, category))?.range(..=at).next_back()?.1);
+        in_force(&self.own).or_else(|| in_force(&self.built_in))
     }
 
+    /// Writes an amount in this currency.
     pub fn format(&self, amount: Decimal) -> String {
         money(&self.currency, amount)
     }
@@ -77,7 +86,7 @@ pub fn is_currency_code(text: &str) -> bool {
     text.len() == 3 && text.bytes().all(|letter| letter.is_ascii_alphabetic())
 }
 
-/// To the hundredth, as an invoice would round it.
+/// Rounds to the hundredth, as an invoice would.
 fn rounded(amount: Decimal) -> Decimal {
     amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
 }
@@ -102,22 +111,26 @@ pub fn money(currency: &str, amount: Decimal) -> String {
     format!("{sign}{symbol}{}.{fraction}", groups.join(","))
 }
 
-fn read(rows: &[RateRow], currency: &str) -> Result<Table, String> {
-    let mut table = Table::new();
+fn read_table(rows: &[RateRow], currency: &str) -> Result<PriceTable, String> {
+    let mut table = PriceTable::new();
     for row in rows {
         read_row(row, currency, &mut table).map_err(|why| format!("line {}: {why}", row.line))?;
     }
     Ok(table)
 }
 
-/// With a decimal point, or a comma that cannot be setting thousands apart.
+/// Reads a price with a decimal point, or with a comma that cannot be setting thousands apart.
 fn read_price(cell: &str) -> Option<Decimal> {
     let may_be_thousands = cell.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3);
-    let price = cell.replace(',', ".").parse().ok().filter(|_| !may_be_thousands);
-    price.filter(|price| (Decimal::ZERO..=DEAREST.into()).contains(price))
+    if may_be_thousands {
+        return None;
+    }
+    let price = cell.replace(',', ".").parse().ok();
+    price.filter(|price| (Decimal::ZERO..=HIGHEST_PRICE.into()).contains(price))
 }
 
-fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String> {
+/// Checks a row, and adds its prices to the table if they are in the wanted currency.
+fn read_row(row: &RateRow, wanted: &str, table: &mut PriceTable) -> Result<(), String> {
     let [from, currency, market, marketing, utility, authentication] =
         row.cells.each_ref().map(String::as_str);
     let day = from.parse::<Date>().and_then(|date| date.to_zoned_datetime(TimeZone::UTC));
@@ -139,9 +152,11 @@ fn read_row(row: &RateRow, wanted: &str, table: &mut Table) -> Result<(), String
         }
         let price =
             read_price(cell).ok_or_else(|| format!("{cell:?} is not a price; write it like 0.8631"))?;
-        if currency.eq_ignore_ascii_case(wanted)
-            && table.entry((market, category)).or_default().insert(from.into(), price).is_some()
-        {
+        if !currency.eq_ignore_ascii_case(wanted) {
+            continue;
+        }
+        let earlier = table.entry((market, category)).or_default().insert(from.into(), price);
+        if earlier.is_some() {
             return Err("an earlier line has the same date, currency and market; keep one".into());
         }
     }
@@ -170,7 +185,8 @@ mod tests {
 
     #[test]
     fn a_missing_rate_is_neither_zero_nor_converted() {
-        let (rupees, dollars) = (Rates::new("INR", None).unwrap(), Rates::new("USD", None).unwrap());
+        let rupees = Rates::new("INR", None).unwrap();
+        let dollars = Rates::new("USD", None).unwrap();
         assert_eq!(price(&rupees, "BR", Category::Marketing, "2026-11-08"), None);
         assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-09-30"), None);
         assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-10-01").unwrap(), "0.0625");

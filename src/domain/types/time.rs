@@ -12,7 +12,7 @@ pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 
-/// Unix seconds, always within the years 1970 to 9000. RFC 3339 in JSON.
+/// Unix seconds, always within the years 1970 to 9000. It is RFC 3339 in JSON.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
@@ -33,12 +33,12 @@ impl Time {
         self.0
     }
 
-    /// The start of the `unit` (such as [`HOUR`]) that this instant falls in, in UTC.
+    /// Returns the start of the `unit` (such as [`HOUR`]) that this instant falls in, in UTC.
     pub fn floor(self, unit: i64) -> Self {
         Self(self.0 - self.0 % unit)
     }
 
-    /// The start of the month that this instant falls in, in UTC.
+    /// Returns the start of the month that this instant falls in, in UTC.
     pub fn month(self) -> Self {
         self.floor(DAY) - i64::from(Offset::UTC.to_datetime(self.timestamp()).day() - 1) * DAY
     }
@@ -51,16 +51,18 @@ impl Time {
         self.timestamp().to_zoned_datetime(zone.clone())
     }
 
-    /// For people: `25 Dec 14:05 IST`.
+    /// Writes it for people: `25 Dec 14:05 IST`.
     pub fn local(self, zone: &TimeZone) -> String {
         self.in_zone(zone).strftime("%-d %b %H:%M %Z").to_string()
     }
 }
 
+/// Stores `at` unless the slot holds an earlier time.
 pub fn keep_earliest(slot: &mut Option<Time>, at: Time) {
     *slot = Some(slot.map_or(at, |known| known.min(at)));
 }
 
+/// Stores `at` unless the slot holds a later time.
 pub fn keep_latest(slot: &mut Option<Time>, at: Time) {
     *slot = (*slot).max(Some(at));
 }

@@ -13,7 +13,7 @@ use tracing::warn;
 
 use super::{body, refusal::HttpRefusal};
 use crate::{
-    domain::{records::Fact, rules::outage::Refusals, types::MINUTE},
+    domain::{records::Fact, rules::outage::RefusedWebhooks, types::MINUTE},
     providers::Provider,
     service::{
         clock::now, journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings,
@@ -30,7 +30,7 @@ pub struct WebhookContext {
     settings: CurrentSettings,
     live: LiveStatus,
     /// A long run of refusals counts as an outage, since they may have been opt-outs from Meta.
-    refusals: Mutex<Refusals>,
+    refusals: Mutex<RefusedWebhooks>,
 }
 
 impl WebhookContext {

@@ -18,7 +18,7 @@ use crate::{
         },
         records::{
             BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
-            ReportRow, TemplateRef, fold_language,
+            ReportRow, TemplateRef, normalise_language,
         },
         rules::template_fill::{ValueSources, Variables},
         types::{DAY, NumberId},
@@ -172,7 +172,7 @@ impl SentTemplate {
     fn find(context: &RequestContext, sendable: &Sendable) -> Result<Self, Fault> {
         let number = context.state.read_current(|db| sending_number(db, sendable))??;
         let name = sendable.template.clone();
-        let language = fold_language(&sendable.language);
+        let language = normalise_language(&sendable.language);
         let known = || {
             context.state.read_current(|db| {
                 db.template(TemplateRef::of(&name, &language), Some(NumberId::of(&number)))

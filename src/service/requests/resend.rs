@@ -11,7 +11,7 @@ use crate::{
         db::{Db, tables::Messages},
         records::{
             ApprovalKind, AttemptKind, Content, Hold, Person, Refusal, Template, TemplateRef, Wait,
-            fold_language,
+            normalise_language,
         },
         rules::{
             eligibility::{self, Verb},
@@ -81,7 +81,7 @@ impl Resender {
                 "accepting an unclear verdict needs a reason, which is audited".into(),
             ));
         }
-        let language = fold_language(&resend.language);
+        let language = normalise_language(&resend.language);
         let by_number = check_with_meta(context, &resend, &language, holds)?;
         if by_number.values().all(Result::is_err)
             && let Some(Err(fault)) = by_number.values().next()

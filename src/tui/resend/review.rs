@@ -6,7 +6,7 @@ use super::{ResendContext, draft::DraftStep, fill::FillStep, new_draft};
 use crate::{
     category::UtilityVersion,
     domain::{
-        records::{Draft, TemplateStatus, fold_language},
+        records::{Draft, TemplateStatus, normalise_language},
         rules::send_checks,
         types::Category,
     },
@@ -37,7 +37,7 @@ pub struct ReviewStep {
 /// Returns whether `row` is what Meta has under this draft's name.
 pub fn is_of(draft: &Draft, about: &Workbench, row: &TemplateRow) -> bool {
     row.template.name == draft.name
-        && fold_language(&row.template.language) == fold_language(&draft.language)
+        && normalise_language(&row.template.language) == normalise_language(&draft.language)
         && about.waba_id.as_ref().is_none_or(|id| *id == row.waba_id)
 }
 

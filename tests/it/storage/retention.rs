@@ -144,9 +144,9 @@ fn no_segment_is_dropped_on_the_word_of_a_state_that_the_journal_contradicts() {
     data::write_segment(first, &records);
 
     rig.serve();
-    until("the state to be rebuilt", || rig.log().contains("the state is rebuilt"));
-    assert!(rig.log().contains("differs from a replay"));
-    assert_eq!(rig.hold("wamid.OPEN")["reason"], "suppressed");
+    until("the difference to be found", || rig.log().contains("since the state differs from a replay"));
+    rig.expect("wamid.OPEN", "blocked");
+    assert!(!rig.data("snapshot").exists());
     assert_eq!(rig.status()["sending"], "paused");
     rig.terminate();
 

@@ -45,7 +45,7 @@ fn an_upgrade_keeps_every_answer_needs_no_resume_and_sends_only_what_was_still_a
 
     rig.disown_state();
     rig.serve();
-    assert_eq!(rig.settled_recipients(), [ASHA, &bodies::phone(0)]);
+    assert_eq!(rig.settled_recipients(), [bodies::phone(0).as_str(), ASHA]);
     assert_eq!(rig.status()["sending"], "running");
     assert!(rig.log().contains("another release wrote the state"));
     rig.verify();

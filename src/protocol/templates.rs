@@ -133,3 +133,27 @@ pub struct SubmitTemplate {
     pub examples: BTreeMap<String, String>,
     pub accept_unclear: Option<String>,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        category::Verdict,
+        domain::records::{EventBody, Notification, TemplateNotice},
+        whatsapp::webhook,
+    };
+
+    #[test]
+    fn an_edit_that_adds_an_offer_reads_as_marketing() {
+        let body = include_str!("../../tests/data/webhooks/36_template_components.json");
+        let event = webhook::read(body).remove(0).event;
+        let EventBody::Notification(
+            _,
+            Notification::Template { notice: TemplateNotice::Edited(content), .. },
+        ) = event.body
+        else {
+            panic!("the example is an edit")
+        };
+        assert_eq!(category::judge(&checkable(&content)).verdict, Verdict::Marketing);
+    }
+}

@@ -1,8 +1,8 @@
 //! The dispatcher's steps, one at a time, so that anything can happen between two of them.
 
 use super::{
-    ledger::{Said, Sent, Taken},
-    oracle::{self, Kept},
+    ledger::{InputMeaning, LedgerMessage, TakenCall},
+    oracle::{self, OracleVerdict},
     wire,
     world::{CAMPAIGNS, World},
 };
@@ -14,23 +14,36 @@ use crate::{
             clock_skew::{ClockReading, Ticks},
             planner::{Checked, Planner},
         },
-        types::{AttemptId, Time},
+        types::{AttemptId, Key, Time},
     },
     whatsapp::send,
 };
 
-/// All of it is lost in a crash.
-pub struct Dispatcher {
+/// What the dispatcher has in hand between two steps. All of it is lost in a crash.
+pub struct SteppedDispatcher {
     planner: Planner,
     checks: Vec<Lane>,
     planned: Vec<Intent>,
-    /// With the record of each one's intent.
-    cleared: Vec<(u64, Intent, Outgoing)>,
-    /// With what each tells the service about the person.
-    answers: Vec<(AttemptId, CallResult, String, Option<Sent>)>,
+    cleared: Vec<ClearedCall>,
+    answers: Vec<UnrecordedAnswer>,
 }
 
-impl Dispatcher {
+/// A call that has passed its last check, and has not been made yet.
+struct ClearedCall {
+    /// The record of its intent.
+    record: u64,
+    intent: Intent,
+    outgoing: Outgoing,
+}
+
+/// The result of a call, on its way to the journal.
+struct UnrecordedAnswer {
+    answer: CallAnswer,
+    /// The recipient and the message. A call that was withdrawn has none.
+    call: Option<(String, LedgerMessage)>,
+}
+
+impl SteppedDispatcher {
     pub fn new(now: Time, ticks: Ticks) -> Self {
         Self {
             planner: Planner::new(now, ticks),
@@ -41,35 +54,44 @@ impl Dispatcher {
         }
     }
 
+    /// Returns whether any call is between its plan and its recorded answer.
     pub fn is_calling(&self) -> bool {
         !(self.planned.is_empty() && self.cleared.is_empty() && self.answers.is_empty())
     }
 }
 
 impl World {
-    pub fn dispatch(&mut self) -> Kept {
-        (self.now, self.machine.now) = (self.now + 1, self.machine.now + 1);
+    /// Takes one of the dispatcher's steps, which lasts a second.
+    pub fn dispatch(&mut self) -> OracleVerdict {
+        self.now = self.now + 1;
+        self.machine.now = self.machine.now + 1;
         if !self.dispatcher.planned.is_empty() {
             self.record_intents();
         } else if !self.dispatcher.cleared.is_empty() && self.chance(70) {
-            let (record, intent, outgoing) = self.dispatcher.cleared.remove(0);
-            return self.call(record, intent, &outgoing);
+            let call = self.dispatcher.cleared.remove(0);
+            return self.call(call);
         } else if !self.dispatcher.answers.is_empty() && self.chance(70) {
             self.record_answer();
         } else if !self.dispatcher.checks.is_empty() {
-            self.check();
+            self.check_with_meta();
         } else {
-            let (ticks, random) = (self.ticks(), &mut self.random);
-            let plan = self.dispatcher.planner.plan(&self.machine.db, self.machine.now, ticks, 4, || {
-                AttemptId(random.u64(..).to_be_bytes())
-            });
-            plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
-            (self.dispatcher.checks, self.dispatcher.planned) = (plan.checks, plan.intents);
+            self.plan();
         }
         Ok(())
     }
 
-    fn check(&mut self) {
+    fn plan(&mut self) {
+        let ticks = self.ticks();
+        let new_id = || AttemptId(self.random.u64(..).to_be_bytes());
+        let plan = self.dispatcher.planner.plan(&self.machine.db, self.machine.now, ticks, 4, new_id);
+        for fact in plan.facts {
+            self.machine.fact(fact);
+        }
+        self.dispatcher.checks = plan.checks;
+        self.dispatcher.planned = plan.intents;
+    }
+
+    fn check_with_meta(&mut self) {
         let result = *self
             .random
             .choice(&[Checked::Listed, Checked::Listed, Checked::Listed, Checked::Answered, Checked::Silent])
@@ -87,31 +109,40 @@ impl World {
     }
 
     fn record_intents(&mut self) {
-        let (record, intents) = (self.machine.next_record(), std::mem::take(&mut self.dispatcher.planned));
+        let record = self.machine.next_record();
+        let intents = std::mem::take(&mut self.dispatcher.planned);
         let Receipt::Checked(checked) = self.machine.fact(Fact::Intents(intents.clone())) else {
             unreachable!("intents are always checked")
         };
         for (intent, (attempt, result)) in intents.into_iter().zip(checked) {
             match result {
-                Ok(outgoing) => self.dispatcher.cleared.push((record, intent, outgoing)),
-                Err(_) => self.dispatcher.answers.push((attempt, CallResult::Withdrawn, String::new(), None)),
+                Ok(outgoing) => self.dispatcher.cleared.push(ClearedCall { record, intent, outgoing }),
+                Err(_) => {
+                    let answer = CallAnswer { attempt, result: CallResult::Withdrawn };
+                    self.dispatcher.answers.push(UnrecordedAnswer { answer, call: None });
+                }
             }
         }
     }
 
-    fn call(&mut self, record: u64, intent: Intent, outgoing: &Outgoing) -> Kept {
-        let body = send::body(outgoing);
+    /// Makes one call, has the oracle judge it, and picks what Meta does with it.
+    fn call(&mut self, ClearedCall { record, intent, outgoing }: ClearedCall) -> OracleVerdict {
+        let body = send::body(&outgoing);
         let callback = body["biz_opaque_callback_data"].as_str().unwrap().to_owned();
         let capped = self
             .ledger
             .acknowledged
             .iter()
             .filter_map(|input| input.message.as_ref())
-            .find(|message| crate::domain::types::Key::of(&message.id) == intent.hold);
+            .find(|message| Key::of(&message.id) == intent.hold);
         let campaign = capped.map_or(CAMPAIGNS[0], |message| message.campaign);
-        let message =
-            Sent { id: format!("wamid.ours.{}", intent.attempt), campaign, at: self.now, ours: true };
-        let taken = Taken {
+        let message = LedgerMessage {
+            id: format!("wamid.ours.{}", intent.attempt),
+            campaign,
+            at: self.now,
+            ours: true,
+        };
+        let taken = TakenCall {
             record,
             batch: intent.batch,
             message: message.clone(),
@@ -144,16 +175,19 @@ impl World {
                 .unwrap();
             self.report(&message, &outgoing.to, outcome, &callback);
         }
-        self.dispatcher.answers.push((intent.attempt, answer, outgoing.to.to_string(), Some(message)));
+        self.dispatcher.answers.push(UnrecordedAnswer {
+            answer: CallAnswer { attempt: intent.attempt, result: answer },
+            call: Some((outgoing.to.to_string(), message)),
+        });
         Ok(())
     }
 
     fn record_answer(&mut self) {
-        let (attempt, answer, to, message) = self.dispatcher.answers.remove(0);
-        if let (CallResult::Refused { code }, Some(message)) = (&answer, message) {
-            let said = Said::Failed { code: *code, at: message.at };
-            self.acknowledge(vec![to], Some(message), said);
+        let UnrecordedAnswer { answer, call } = self.dispatcher.answers.remove(0);
+        if let (CallResult::Refused { code }, Some((to, message))) = (&answer.result, call) {
+            let meaning = InputMeaning::Failed { code: *code, at: message.at };
+            self.acknowledge(vec![to], Some(message), meaning);
         }
-        self.machine.fact(Fact::Answers(vec![CallAnswer { attempt, result: answer }]));
+        self.machine.fact(Fact::Answers(vec![answer]));
     }
 }

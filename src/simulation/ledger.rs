@@ -12,7 +12,7 @@ use crate::domain::{
 
 /// What an acknowledged input said.
 #[derive(Clone, Debug)]
-pub enum Said {
+pub enum InputMeaning {
     Nothing,
     /// The business's request for a message.
     Request(Value),
@@ -47,24 +47,25 @@ pub enum Said {
         on: bool,
         at: Time,
     },
-    /// With the rows that the service said it took.
+    /// It has only the rows that the service said it took.
     Approved(Box<Approved>),
-    /// With the capped messages whose holds the service said it closed or cancelled.
+    /// The service said it closed or cancelled the holds of these capped messages.
     Withdrew(Vec<Key>),
 }
 
+/// One input that the service acknowledged, and so must honour.
 #[derive(Clone, Debug)]
-pub struct Acknowledged {
+pub struct AcknowledgedInput {
     pub record: u64,
     /// Names of one person that this input links: addresses, and message ids.
     pub names: Vec<String>,
-    pub message: Option<Sent>,
-    pub said: Said,
+    pub message: Option<LedgerMessage>,
+    pub meaning: InputMeaning,
 }
 
 /// A message, the business's or ours.
 #[derive(Clone, Debug)]
-pub struct Sent {
+pub struct LedgerMessage {
     pub id: String,
     pub campaign: &'static str,
     pub at: Time,
@@ -73,38 +74,40 @@ pub struct Sent {
 
 /// A call of ours that Meta took, or answered with the cap.
 #[derive(Clone, Debug)]
-pub struct Taken {
+pub struct TakenCall {
     /// The record of its intent.
     pub record: u64,
     pub batch: BatchId,
-    pub message: Sent,
+    pub message: LedgerMessage,
     pub resend: bool,
     pub body: Value,
 }
 
-impl Taken {
+impl TakenCall {
     pub fn to(&self) -> &str {
         self.body["to"].as_str().or(self.body["recipient"].as_str()).unwrap_or_default()
     }
 }
 
+/// Everything that went into the service, and every call that came out.
 #[derive(Default)]
 pub struct Ledger {
-    pub acknowledged: Vec<Acknowledged>,
-    pub taken: Vec<Taken>,
+    pub acknowledged: Vec<AcknowledgedInput>,
+    pub taken: Vec<TakenCall>,
 }
 
-/// One spelling for Brazil's numbers, the only ones here that have two.
+/// Returns one spelling for Brazil's numbers, the only ones here that have two.
 pub fn spelling(name: &str) -> String {
     name.replace("+554198", "+55418")
 }
 
 impl Ledger {
-    pub fn before(&self, record: u64) -> impl DoubleEndedIterator<Item = &Acknowledged> + Clone {
+    /// Returns the inputs that came before a record.
+    pub fn before(&self, record: u64) -> impl DoubleEndedIterator<Item = &AcknowledgedInput> + Clone {
         self.acknowledged.iter().filter(move |input| input.record < record)
     }
 
-    /// Every name that the inputs before `record` link to this one.
+    /// Returns every name that the inputs before `record` link to this one.
     pub fn names(&self, name: &str, record: u64) -> BTreeSet<String> {
         let mut names = BTreeSet::from([spelling(name)]);
         loop {
@@ -120,8 +123,8 @@ impl Ledger {
         }
     }
 
-    /// What was acknowledged about this person before `record`.
-    pub fn about(&self, name: &str, record: u64) -> Vec<&Acknowledged> {
+    /// Returns what was acknowledged about this person before `record`.
+    pub fn about(&self, name: &str, record: u64) -> Vec<&AcknowledgedInput> {
         let names = self.names(name, record);
         self.before(record).filter(|input| input.names.iter().any(|name| names.contains(name))).collect()
     }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::wire;
 use crate::{
     domain::{
         apply::{self, Receipt, RecordInput},
         db::{Db, MemoryStore, tables::Holds},
         records::{
-            Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Policy, Refusal, TemplateRef,
+            Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, HoldListing, Person, Policy, Refusal,
+            TemplateRef,
         },
         rules::{
             eligibility::{self, Verb},
@@ -20,12 +22,17 @@ use crate::{
     whatsapp::{send, webhook},
 };
 
+/// When every simulation starts, in Unix seconds: 2026-12-20 09:00 UTC.
+pub const START: i64 = 1_797_757_200;
+
+/// A service with no threads, sockets or disk.
 pub struct Machine {
-    pub shelf: Arc<MemoryStore>,
+    pub store: Arc<MemoryStore>,
     pub db: Db,
     pub journal: Vec<(Time, RecordInput)>,
     /// What the machine's clock says.
     pub now: Time,
+    /// How many of the journal's records have reached the store.
     committed: usize,
 }
 
@@ -41,11 +48,11 @@ impl Machine {
     }
 
     fn empty(now: Time) -> Self {
-        let shelf = Arc::new(MemoryStore::default());
-        Self { db: Db::new(shelf.clone()), shelf, journal: Vec::new(), now, committed: 0 }
+        let store = Arc::new(MemoryStore::default());
+        Self { db: Db::new(store.clone()), store, journal: Vec::new(), now, committed: 0 }
     }
 
-    /// The number that the next record will get.
+    /// Returns the number that the next record will get.
     pub fn next_record(&self) -> u64 {
         self.journal.len() as u64 + 1
     }
@@ -53,11 +60,13 @@ impl Machine {
     fn record(&mut self, input: RecordInput) -> Receipt {
         self.journal.push((self.now, input.clone()));
         let applied = apply::apply(&mut self.db, self.journal.len() as u64, self.now, input, &mut |_| {});
-        applied.conclusions.into_iter().for_each(|fact| _ = self.fact(fact));
+        for fact in applied.conclusions {
+            self.fact(fact);
+        }
         applied.receipt
     }
 
-    /// Facts pass through JSON, as they do in the real journal.
+    /// Records a fact. It passes through JSON, as it does in the real journal.
     pub fn fact(&mut self, fact: Fact) -> Receipt {
         self.record(RecordInput::Fact(serde_json::from_slice(&serde_json::to_vec(&fact).unwrap()).unwrap()))
     }
@@ -74,20 +83,20 @@ impl Machine {
     }
 
     pub fn commit(&mut self) {
-        self.shelf.commit(self.db.take_changes());
+        self.store.commit(self.db.take_changes());
         self.committed = self.journal.len();
     }
 
     /// Loses whatever was not committed, and replays it from the journal.
     pub fn restart(&mut self) {
-        self.db = Db::new(self.shelf.clone());
+        self.db = Db::new(self.store.clone());
         for (number, (at, input)) in (1..).zip(&self.journal).skip(self.committed) {
             apply::apply(&mut self.db, number, *at, input.clone(), &mut |_| {});
         }
         self.fact(Fact::Started);
     }
 
-    /// A machine built from this one's journal alone, with `change` applied to each record.
+    /// Returns a machine built from this one's journal alone, with `change` applied to each record.
     pub fn rebuilt(&self, change: impl Fn(RecordInput) -> RecordInput) -> Self {
         let mut rebuilt = Self::empty(self.now);
         rebuilt.journal = self.journal.iter().map(|(at, input)| (*at, change(input.clone()))).collect();
@@ -99,7 +108,7 @@ impl Machine {
     }
 
     pub fn holds(&self) -> Vec<(Person, Hold)> {
-        let with_person = |(key, listing): (_, crate::domain::records::HoldListing)| {
+        let with_person = |(key, listing): (_, HoldListing)| {
             let (_, person) = identity::find(&self.db, &listing.owner).unwrap();
             let hold = person.hold(key).unwrap().clone();
             (person, hold)
@@ -107,7 +116,7 @@ impl Machine {
         self.db.all::<Holds>(&()).into_iter().map(with_person).collect()
     }
 
-    /// The row that a preview would freeze.
+    /// Returns the row that a preview would freeze.
     pub fn row(&self, hold: &Hold, what: &ApprovalKind) -> Result<ApprovedRow, Refusal> {
         let (verb, template) = match what {
             ApprovalKind::Retry => (Verb::Retry, hold.template),
@@ -117,15 +126,19 @@ impl Machine {
             }
         };
         eligibility::would_send_at(&self.db, hold, verb, None, self.now)?;
+        let mut components = None;
+        if verb == Verb::Resend {
+            components = Some(wire::components(&hold.source.to_string()).to_string());
+        }
         Ok(ApprovedRow {
             message: hold.source,
             to: eligibility::address_for(hold, verb).unwrap().clone(),
             revision: template.map_or(0, |template| self.db.template_revision(template, hold.number)),
-            components: (verb == Verb::Resend)
-                .then(|| super::wire::components(&hold.source.to_string()).to_string()),
+            components,
         })
     }
 
+    /// Returns an approval of these rows. Its batch id is the next record's number, which dates the preview.
     pub fn approval(&self, what: ApprovalKind, rows: Vec<ApprovedRow>) -> Approved {
         Approved {
             by: operator(),

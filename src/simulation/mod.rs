@@ -1,15 +1,19 @@
 //! The real rules and planner, run without I/O against a stand-in Meta on a simulated clock.
+//! It uses only `domain`, and `whatsapp` for the bodies of webhooks and calls.
 //!
 //! `SIMULATION_SEEDS=0..100000 cargo test --release --lib simulation::the_promises` runs more seeds,
 //! and `SIMULATION_SEEDS=7..8` replays one.
 
-mod conclusions;
-mod desk;
+mod actors;
 mod dispatcher;
+mod example_webhooks;
+mod final_checks;
+mod harness;
 mod ledger;
 mod machine;
 mod operators;
 mod oracle;
+mod posts;
 mod rules;
 mod wire;
 mod world;
@@ -26,7 +30,9 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn the_promises_hold_under_disorder_crashes_and_racing_operators() {
-    let (mut retries, mut resends, mut crashes) = (0, 0, 0);
+    let mut retries = 0;
+    let mut resends = 0;
+    let mut crashes = 0;
     for seed in seeds() {
         let world = World::run(seed).unwrap_or_else(|broken| panic!("seed {seed}: {broken}"));
         let sent = &world.ledger.taken;

@@ -1,6 +1,6 @@
-//! Operators. A preview and its commit are separate steps, so they race with each other and with Meta.
+//! What operators do. A preview and its commit are separate steps, so they race with each other and with Meta.
 
-use super::{ledger::Said, machine::operator, wire, world::World};
+use super::{ledger::InputMeaning, machine::operator, wire, world::World};
 use crate::domain::{
     apply::Receipt,
     records::{ApprovalKind, Fact},
@@ -15,8 +15,9 @@ impl World {
             42..80 => self.commit_preview(),
             80..86 => self.withdraw(),
             86..90 => {
-                let (who, remove) = (self.customers[self.random.usize(..4)].phone.clone(), self.chance(60));
-                self.acknowledge(vec![who.to_string()], None, Said::Suppressed(!remove));
+                let who = self.customers[self.random.usize(..4)].phone.clone();
+                let remove = self.chance(60);
+                self.acknowledge(vec![who.to_string()], None, InputMeaning::Suppressed(!remove));
                 self.machine.fact(Fact::Suppressed {
                     by: operator(),
                     people: vec![who],
@@ -25,11 +26,11 @@ impl World {
                 });
             }
             90..92 => {
-                self.acknowledge(Vec::new(), None, Said::Paused(true));
+                self.acknowledge(Vec::new(), None, InputMeaning::Paused(true));
                 self.machine.fact(Fact::Paused { by: operator() });
             }
             _ => {
-                self.acknowledge(Vec::new(), None, Said::Paused(false));
+                self.acknowledge(Vec::new(), None, InputMeaning::Paused(false));
                 self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
             }
         }
@@ -40,16 +41,15 @@ impl World {
         if what != ApprovalKind::Retry && self.templates[1].category != Category::Utility {
             return;
         }
-        let rows = self
-            .machine
-            .holds()
-            .iter()
-            .filter_map(|(_, hold)| self.machine.row(hold, &what).ok())
-            .collect::<Vec<_>>();
-        let rows = rows
-            .into_iter()
-            .filter(|_| self.chance(if what == ApprovalKind::Retry { 90 } else { 50 }))
-            .collect();
+        let percent_chosen = if what == ApprovalKind::Retry { 90 } else { 50 };
+        let mut rows = Vec::new();
+        for (_, hold) in self.machine.holds() {
+            if let Ok(row) = self.machine.row(&hold, &what)
+                && self.chance(percent_chosen)
+            {
+                rows.push(row);
+            }
+        }
         self.previews.push(self.machine.approval(what, rows));
     }
 
@@ -58,22 +58,23 @@ impl World {
         let mut approved = self.previews.swap_remove(index);
         let skipped = self.decide(Fact::Approved(approved.clone()));
         approved.rows.retain(|row| !skipped.contains(&row.message));
-        self.ledger.acknowledged.last_mut().unwrap().said = Said::Approved(Box::new(approved));
+        self.ledger.acknowledged.last_mut().unwrap().meaning = InputMeaning::Approved(Box::new(approved));
     }
 
     fn withdraw(&mut self) {
         let Some((_, hold)) = self.random.choice(self.machine.holds()) else { return };
-        let (by, holds) = (operator(), vec![hold.key]);
+        let by = operator();
+        let holds = vec![hold.key];
         let fact =
             if self.chance(75) { Fact::Cancelled { by, holds } } else { Fact::Dismissed { by, holds } };
         if self.decide(fact).is_empty() {
-            self.ledger.acknowledged.last_mut().unwrap().said = Said::Withdrew(hold.members);
+            self.ledger.acknowledged.last_mut().unwrap().meaning = InputMeaning::Withdrew(hold.members);
         }
     }
 
-    /// Gives the rows that the service said it left out.
+    /// Records a decision. Returns the rows that the service said it left out.
     fn decide(&mut self, fact: Fact) -> Vec<Key> {
-        self.acknowledge(Vec::new(), None, Said::Nothing);
+        self.acknowledge(Vec::new(), None, InputMeaning::Nothing);
         let Receipt::Acted { skipped, .. } = self.machine.fact(fact) else {
             unreachable!("a decision is answered with what it did")
         };

@@ -38,7 +38,7 @@ pub fn components(value: &str) -> Value {
     json!([{ "type": "body", "parameters": [{ "type": "text", "text": value }] }])
 }
 
-/// An item of `POST /sends`.
+/// Returns an item of `POST /sends`.
 pub fn registration(id: &str, to: &Address, campaign: &str) -> Value {
     let mut request = send::template_request(OFFER, LANGUAGE, components(campaign));
     send::address(&mut request, to);
@@ -50,18 +50,24 @@ pub fn envelope(field: &str, at: Time, value: Value) -> String {
     json!({ "entry": [{ "id": WABA, "time": at.seconds(), "changes": [{ "field": field, "value": value }] }] }).to_string()
 }
 
-/// `item` in a list, with the person's names under these two keys.
-pub fn about(list: &str, keys: [&str; 2], who: &[Address], at: Time, mut item: Value) -> String {
+/// Returns a webhook with `item` in a list. The two keys are for the person's phone and their BSUID.
+pub fn about(
+    list: &str,
+    [phone_key, bsuid_key]: [&str; 2],
+    who: &[Address],
+    at: Time,
+    mut item: Value,
+) -> String {
     for address in who {
-        item[keys[usize::from(address.phone().is_none())]] =
-            address.to_string().trim_start_matches('+').into();
+        let key = if address.phone().is_some() { phone_key } else { bsuid_key };
+        item[key] = address.to_string().trim_start_matches('+').into();
     }
     item["timestamp"] = at.seconds().to_string().into();
     let field = if list == "user_preferences" { list } else { "messages" };
     envelope(field, at, json!({ "metadata": { "phone_number_id": NUMBER }, list: [item] }))
 }
 
-/// `outcome` is a status's name, or the code that it failed with.
+/// Returns a status webhook. `outcome` is a status's name, or the code that it failed with.
 pub fn status(id: &str, who: &[Address], at: Time, outcome: Result<&str, u32>, callback: &str) -> String {
     let mut item =
         json!({ "id": id, "status": outcome.unwrap_or("failed"), "biz_opaque_callback_data": callback });
@@ -91,6 +97,7 @@ pub fn preference(who: &[Address], at: Time, value: &str) -> String {
 }
 
 pub fn template_event(field: &str, name: &str, at: Time, mut value: Value) -> String {
-    (value["message_template_name"], value["message_template_language"]) = (name.into(), LANGUAGE.into());
+    value["message_template_name"] = name.into();
+    value["message_template_language"] = LANGUAGE.into();
     envelope(field, at, value)
 }

@@ -281,7 +281,7 @@ fn one_route(route: RouteInUse) -> FindingText {
             ),
             next: "Nothing to change.",
         },
-        RouteInUse::BilledAsMarketingApi { people: billed } => FindingText {
+        RouteInUse::OnlyBilled { people: billed } => FindingText {
             kind,
             title: "Sends use the Marketing Messages API".into(),
             evidence: format!(

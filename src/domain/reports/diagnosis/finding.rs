@@ -164,7 +164,7 @@ pub enum RouteInUse {
         people: u64,
     },
     /// The sends name no route, but Meta billed them under the Marketing Messages API.
-    BilledAsMarketingApi {
+    OnlyBilled {
         people: u64,
     },
 }

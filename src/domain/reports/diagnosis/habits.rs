@@ -55,7 +55,7 @@ impl Diagnosis<'_> {
                 return Some(Finding::BothRoutes { cloud_api, marketing_api, comparison });
             }
             (_, Some(counts)) => RouteInUse::MarketingApi { people: counts.sent },
-            (_, None) if billed > 0 => RouteInUse::BilledAsMarketingApi { people: billed },
+            (_, None) if billed > 0 => RouteInUse::OnlyBilled { people: billed },
             (Some(_), None) => RouteInUse::CloudApi,
             (None, None) => return None,
         };

@@ -1,7 +1,7 @@
-//! Telling a short story to the rules and the planner.
+//! A test harness for short, scripted cases of the rules and the planner.
 
 use super::{
-    machine::{Machine, operator},
+    machine::{Machine, START, operator},
     wire,
 };
 use crate::domain::{
@@ -19,7 +19,7 @@ use crate::domain::{
 pub const ASHA: &str = "+919800000001";
 
 /// A machine with a planner, whose clock is right.
-pub struct Desk {
+pub struct Harness {
     pub machine: Machine,
     planner: Planner,
     ticks: u64,
@@ -29,10 +29,10 @@ pub fn who(address: &str) -> [Address; 1] {
     [address.parse().unwrap()]
 }
 
-impl Desk {
-    /// At 2026-12-20 09:00 UTC, with no quiet hours.
+impl Harness {
+    /// Starts at 2026-12-20 09:00 UTC, with no quiet hours.
     pub fn new() -> Self {
-        let now = Time::from_seconds(1_797_757_200);
+        let now = Time::from_seconds(START);
         let mut machine = Machine::new(
             now,
             Policy { quiet_hours: "".parse().unwrap(), send_rate: 100_000, ..Policy::default() },
@@ -48,25 +48,28 @@ impl Desk {
     }
 
     pub fn wait(&mut self, seconds: i64) {
-        (self.machine.now, self.ticks) = (self.machine.now + seconds, self.ticks + seconds as u64 * 1000);
+        self.machine.now = self.machine.now + seconds;
+        self.ticks += seconds as u64 * 1000;
         self.machine.fact(Fact::Tick);
     }
 
+    /// Posts a status. `outcome` is its name, or the code that it failed with.
     pub fn status(&mut self, id: &str, to: &str, outcome: Result<&str, u32>) {
         self.machine.webhook(&wire::status(id, &who(to), self.machine.now, outcome, ""));
     }
 
+    /// Registers a send, and reports that it met the cap.
     pub fn cap(&mut self, id: &str, to: &str, campaign: &str) {
         self.machine.register(&wire::registration(id, &who(to)[0], campaign));
         self.status(id, to, Err(error_codes::CAPPED));
     }
 
-    /// One hold, `A`, that is due.
+    /// Starts with one hold, `A`, that is due.
     pub fn with_a_due_hold() -> Self {
-        let mut desk = Self::new();
-        desk.cap("A", ASHA, "diwali");
-        desk.wait(DAY + HOUR);
-        desk
+        let mut harness = Self::new();
+        harness.cap("A", ASHA, "diwali");
+        harness.wait(DAY + HOUR);
+        harness
     }
 
     pub fn hold(&self, id: &str) -> Hold {
@@ -92,34 +95,40 @@ impl Desk {
         let mut calls = Vec::new();
         for _ in 0..4 {
             self.ticks += 1;
-            let (record, mut row) = (self.machine.next_record() << 20, 0);
+            let mut attempt_id = self.machine.next_record() << 20;
             let plan = self.planner.plan(&self.machine.db, self.machine.now, self.ticks, 1000, || {
-                row += 1;
-                AttemptId((record + row).to_be_bytes())
+                attempt_id += 1;
+                AttemptId(attempt_id.to_be_bytes())
             });
-            plan.facts.into_iter().for_each(|fact| _ = self.machine.fact(fact));
+            for fact in plan.facts {
+                self.machine.fact(fact);
+            }
             self.planner.set_metas_time(ClockReading::new(self.machine.now, self.ticks));
-            plan.checks.into_iter().for_each(|lane| self.planner.checked(lane, Checked::Listed, self.ticks));
+            for lane in plan.checks {
+                self.planner.checked(lane, Checked::Listed, self.ticks);
+            }
             let Receipt::Checked(checked) = self.machine.fact(Fact::Intents(plan.intents)) else {
-                unreachable!()
+                unreachable!("intents are always checked")
             };
             for (attempt, outgoing) in checked {
                 self.machine.fact(Fact::Answers(vec![CallAnswer {
-                    attempt: attempt,
+                    attempt,
                     result: outgoing.as_ref().map_or(CallResult::Withdrawn, &answer),
                 }]));
-                calls.extend(outgoing);
+                if let Ok(call) = outgoing {
+                    calls.push(call);
+                }
             }
         }
         calls
     }
 
-    /// Meta takes each call as the message `to-` and its address.
+    /// Dispatches, with Meta taking each call as the message `to-` and its address.
     pub fn send(&mut self) -> Vec<Outgoing> {
         self.dispatch(|call| CallResult::Accepted { message_id: format!("to-{}", call.to), paced: false })
     }
 
-    /// What holds the approved rows up.
+    /// Returns what holds the approved rows up.
     pub fn waits_for(&self) -> Option<Wait> {
         send_checks::lane(&self.machine.db, planner::lanes(&self.machine.db)[0].0, self.machine.now)
     }
@@ -128,11 +137,14 @@ impl Desk {
         self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
     }
 
+    /// Starts with this many due holds, approved as one batch.
     pub fn with_due_holds(count: u64) -> (Self, BatchId) {
-        let mut desk = Self::new();
-        (0..count).for_each(|n| desk.cap(&format!("m{n}"), &format!("+9198{n:08}"), "diwali"));
-        desk.wait(DAY + HOUR);
-        let batch = desk.approve(ApprovalKind::Retry);
-        (desk, batch)
+        let mut harness = Self::new();
+        for n in 0..count {
+            harness.cap(&format!("m{n}"), &format!("+9198{n:08}"), "diwali");
+        }
+        harness.wait(DAY + HOUR);
+        let batch = harness.approve(ApprovalKind::Retry);
+        (harness, batch)
     }
 }

@@ -1,0 +1,4 @@
+//! Single rules, each shown by a short scripted case.
+
+mod holds;
+mod sending;

@@ -2,8 +2,8 @@
 
 use std::{io, net::SocketAddr, path::PathBuf};
 
-use super::{journal_writer::AppendError, maintenance::recovery::UnusableFolder};
-use crate::store::{journal::OpenError, lsm::StateError};
+use super::journal_writer::AppendError;
+use crate::store::{journal::OpenError, lsm::StateError, snapshot::SnapshotError};
 
 /// Why the service did not start.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,19 @@ pub enum StartError {
     Socket(#[from] SocketError),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
+}
+
+/// Why this release must not start on a data folder.
+#[derive(Debug, thiserror::Error)]
+pub enum UnusableFolder {
+    #[error("a restore into {} was interrupted. Run `holdover restore --replace` again.", .0.display())]
+    HalfRestored(PathBuf),
+    #[error("cannot remove {}: {cause}", path.display())]
+    Leftover { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Journal(OpenError),
+    #[error("{}: {cause}", folder.display())]
+    Snapshot { folder: PathBuf, cause: SnapshotError },
 }
 
 /// Why the Unix socket cannot be served.

@@ -4,9 +4,9 @@
 //!
 //! 1. Plumbing: `blocking`, `wakeup`, `shutdown`, `clock`, `settings`, `access`, `decode`.
 //! 2. Shared handles: `live_status`, `history`, `hold_index`, `state_access`, `journal_writer`.
-//! 3. Shared jobs: `heartbeat`, `catalogue`, `passcodes`, `preflight`, `views`.
+//! 3. Shared jobs: `error`, `heartbeat`, `catalogue`, `passcodes`, `preflight`, `views`.
 //! 4. Workers: `outbound`, `maintenance`, `applier`, `dispatcher`, `chores`, `alerts`.
-//! 5. Listeners: `error`, `metrics`, `http`, `requests`, `socket`.
+//! 5. Listeners: `metrics`, `http`, `requests`, `socket`.
 //! 6. Starting and stopping: `startup`, `running`.
 //!
 //! A handle is cheap to clone, and each part is given only the handles that it needs. A handle's

@@ -2,7 +2,7 @@
 //!
 //! An upgrade is one such case. It changes no durable file, so it can be cut short and begun again.
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use tracing::{error, info, warn};
 
@@ -14,6 +14,7 @@ use crate::{
     domain::records::Fact,
     service::{
         blocking::Blocking,
+        error::UnusableFolder,
         journal_writer::JournalWriter,
         settings::CurrentSettings,
         state_access::{Rebuild, RebuildCause, StatePublisher},
@@ -28,19 +29,6 @@ use crate::{
         version::NewerData,
     },
 };
-
-/// Why this release must not start on a data folder.
-#[derive(Debug, thiserror::Error)]
-pub enum UnusableFolder {
-    #[error("a restore into {} was interrupted. Run `holdover restore --replace` again.", .0.display())]
-    HalfRestored(PathBuf),
-    #[error("cannot remove {}: {cause}", path.display())]
-    Leftover { path: PathBuf, cause: io::Error },
-    #[error(transparent)]
-    Journal(OpenError),
-    #[error("{}: {cause}", folder.display())]
-    Snapshot { folder: PathBuf, cause: SnapshotError },
-}
 
 /// Refuses a folder that this release must not start on. Returns the record that its snapshot reaches.
 pub fn inspect(folder: &Folder) -> Result<u64, UnusableFolder> {

@@ -1,4 +1,6 @@
 //! End-to-end tests: the real binary, driven from outside, against the sandbox.
+//!
+//! `layers` is the exception: it reads the source code.
 
 pub mod rig;
 
@@ -11,6 +13,7 @@ mod demo;
 mod disorder;
 mod files;
 mod gateway;
+mod layers;
 mod main_flow;
 mod operations;
 mod outbound;

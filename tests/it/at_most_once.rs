@@ -78,7 +78,9 @@ fn a_lost_or_unexplained_answer_is_unknown_until_a_tagged_status_settles_it() {
     rig.approve(&["--all"]).exits(1);
     rig.resend(&["wamid.0"], "order_shipped").exits(1);
     assert_eq!(rig.settled_recipients(), phones);
-    retries.iter().for_each(|retry| rig.conclude(retry, "delivered"));
+    for retry in &retries {
+        rig.conclude(retry, "delivered");
+    }
     assert!(rig.holds().values().all(|row| row["state"] == "recovered"));
 }
 

@@ -69,7 +69,8 @@ fn a_port_in_use_is_named() {
 fn a_second_service_on_the_same_data_is_refused_and_harms_nothing() {
     let mut rig = Rig::start();
     rig.cap("A", ASHA);
-    let (webhook, gateway) = (Port::reserve(), Port::reserve());
+    let webhook = Port::reserve();
+    let gateway = Port::reserve();
     rig.configure(&format!("webhook.listen = '{webhook}'\ngateway.listen = '{gateway}'"));
     rig.run(&["serve"]).exits(1).says("another");
     assert_eq!(rig.hold("A")["state"], "held");
@@ -97,7 +98,8 @@ fn the_webhook_refuses_the_unsigned_and_the_huge_but_keeps_signed_nonsense() {
 fn sends_are_taken_whole_or_not_at_all() {
     let rig = Rig::start();
     rig.statuses(&[failure("A", ASHA, CAPPED, DUE), failure("B", RAVI, CAPPED, DUE)]);
-    let (a, b) = (send("A", ASHA), send("B", RAVI));
+    let a = send("A", ASHA);
+    let b = send("B", RAVI);
     for token in ["wrong", ""] {
         let request = CLIENT.post(rig.gateway.url("/sends")).bearer_auth(token).json(&a);
         assert_eq!(http::call(request).status, 401);

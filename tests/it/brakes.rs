@@ -16,7 +16,7 @@ fn await_reason(rig: &Rig, id: &str, reason: &str) {
     until_eq(id, reason, || rig.hold(id)["reason"].take());
 }
 
-/// The problem in `status` that has these words.
+/// Returns the problem in `status` that has these words.
 fn problem(rig: &Rig, words: &str) -> Value {
     let status = rig.status();
     let found =
@@ -31,7 +31,9 @@ fn a_large_batch_stops_after_a_first_slice_that_is_not_delivered() {
     rig.approve(&["--all"]).ok();
     let slice = rig.meta.await_sends(50);
     until_eq("the rest to wait", 250, || waiting_for(&rig, "first_slice"));
-    slice.iter().for_each(|retry| rig.fail(retry, CAPPED));
+    for retry in &slice {
+        rig.fail(retry, CAPPED);
+    }
     until_eq("the brake", 250, || waiting_for(&rig, "braked"));
 
     rig.kill_and_restart();

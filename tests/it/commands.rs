@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 
 use crate::rig::{
-    Outcome, Rig,
+    CommandOutput, Rig,
     bodies::{self, ASHA, RAVI, With, ZOYA},
     until,
 };
@@ -110,7 +110,7 @@ fn a_resend_takes_each_persons_values_from_a_file() {
     let mut resend =
         rig.command(&["resend", "--all", "--template", "order_shipped", "--language", "en", "--yes"]);
     resend.args(["--var", "1={name}", "--var", "2={parcel}", "--values", &values, "--country", "IN"]);
-    Outcome::of(&mut resend).ok().says("line 3").says("1 missing_value");
+    CommandOutput::of(&mut resend).ok().says("line 3").says("1 missing_value");
     assert_eq!(rig.meta.await_sends(1)[0].values(), ["Meera", "PX-7731"]);
 }
 
@@ -149,7 +149,7 @@ fn strangers_text_cannot_act_on_the_terminal() {
         &["approve", "--all", "--dry-run"],
     ] {
         for json in [&[][..], &["--json"]] {
-            let shown = Outcome::of(rig.command(command).args(json)).ok().says("owned").stdout;
+            let shown = CommandOutput::of(rig.command(command).args(json)).ok().says("owned").stdout;
             assert!(!shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{command:?}: {shown:?}");
         }
     }
@@ -209,8 +209,9 @@ fn check_reads_stdin_scores_labels_and_names_a_bad_line() {
     let shipped = r#"{"text": "Your order {{1}} has shipped.", "label": "utility"}"#;
     let sale = r#"{"text": "50% off everything!", "buttons": ["Shop now"], "label": "marketing"}"#;
     let file = rig.file("texts.jsonl", format!("{shipped}\n{sale}\n"));
-    let piped =
-        Outcome::of(rig.command(&["check", "--file", "-", "--json"]).stdin(fs::File::open(&file).unwrap()));
+    let piped = CommandOutput::of(
+        rig.command(&["check", "--file", "-", "--json"]).stdin(fs::File::open(&file).unwrap()),
+    );
     let verdicts: Vec<_> = piped.exits(1).rows().iter().map(|row| row["verdict"].clone()).collect();
     assert_eq!(verdicts, ["utility", "marketing"]);
     let score = rig.rows(&["check", "--file", &file, "--score"]).remove(0);

@@ -5,14 +5,14 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::rig::{
-    Outcome, Rig, Signal, Terminal,
+    CommandOutput, Rig, Signal, Terminal,
     bodies::{self, ASHA, With},
     holdover, until,
 };
 
 const MIXED: &str = "Hi {{1}}, your order {{2}} has shipped. Use code FESTIVE15 for 15% off your next order.";
 
-/// A service holding one fresh cap of a shipping notice that carries a coupon.
+/// Starts a service that holds one fresh cap of a shipping notice that carries a coupon.
 fn with_mixed_message() -> Rig {
     let mut rig = Rig::stopped();
     rig.meta.template(json!({"name": "notice", "language": "en", "category": "MARKETING", "body": MIXED}));
@@ -231,8 +231,8 @@ fn no_terminal_no_service_and_no_such_theme_each_name_the_cure() {
         command.args(["--socket", "absent.sock", "--theme", theme]);
         command
     };
-    Outcome::of(&mut console("default")).exits(2).says("ssh -t");
-    Outcome::of(&mut console("solar")).exits(2).says("high-contrast");
+    CommandOutput::of(&mut console("default")).exits(2).says("ssh -t");
+    CommandOutput::of(&mut console("solar")).exits(2).says("high-contrast");
     let mut terminal = Terminal::open(&console("default"));
     assert_eq!(terminal.sees("cannot reach the service").exit_code(), 3);
     assert!(terminal.is_restored());

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::rig::{Outcome, Process, Signal, holdover, until, until_eq};
+use crate::rig::{CommandOutput, Process, Signal, holdover, until, until_eq};
 
 struct Demo {
     process: Process,
@@ -18,8 +18,10 @@ impl Demo {
         Self { process, socket: said["socket"].as_str().unwrap().into(), home }
     }
 
-    fn run(&self, command: &str) -> Outcome {
-        Outcome::of(holdover(self.home.path()).args(command.split(' ')).args(["--socket", &self.socket]))
+    fn run(&self, command: &str) -> CommandOutput {
+        CommandOutput::of(
+            holdover(self.home.path()).args(command.split(' ')).args(["--socket", &self.socket]),
+        )
     }
 
     fn report(&self, campaign: &str) -> Value {

@@ -31,14 +31,17 @@ fn read_counts_once_as_reached_in_any_order() {
     for sent_at in 0..4 {
         for read_at in (0..4).filter(|&at| at != sent_at) {
             let mut order = vec!["delivered"; 4];
-            (order[sent_at], order[read_at]) = ("sent", "read");
+            order[sent_at] = "sent";
+            order[read_at] = "read";
             orders.push(order);
         }
     }
     for (n, order) in orders.iter().enumerate() {
         let id = format!("wamid.{n}");
         rig.register(&[send(&id, &phone(n))]);
-        order.iter().for_each(|step| rig.statuses(&[status(&id, &phone(n), step, 1.0)]));
+        for step in order {
+            rig.statuses(&[status(&id, &phone(n), step, 1.0)]);
+        }
     }
     let report = rig.report("diwali");
     assert_eq!(["sent", "delivered", "read", "reached"].map(|key| report[key].clone()), [13; 4]);

@@ -14,7 +14,7 @@ fn import(rig: &Rig, content: &str, options: &[&str]) -> Value {
         .unwrap()
 }
 
-/// Each hold as `recipient state`, in order.
+/// Returns each hold as `recipient state`, in order.
 fn holds(rig: &Rig) -> Vec<String> {
     let text = |row: &Value, key: &str| row[key].as_str().unwrap().to_owned();
     let mut holds: Vec<_> =

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use crate::rig::{
     NUMBER, Rig, SENDER_TOKEN, WABA,
     bodies::{ASHA, CAPPED, RAVI, With, ZOYA, offer, preference, request, send},
-    http::{self, Answer, CLIENT},
+    http::{self, CLIENT, HttpAnswer},
 };
 
-pub fn through(rig: &Rig, body: &Value) -> Answer {
+pub fn through(rig: &Rig, body: &Value) -> HttpAnswer {
     http::call(
         to_gateway(rig, "messages", body).bearer_auth(SENDER_TOKEN).header("x-holdover-campaign", "diwali"),
     )

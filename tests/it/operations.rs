@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 use serde_json::{Value, json};
 
 use crate::rig::{
-    ACCESS_TOKEN, APP_SECRET, GATEWAY_TOKEN, Outcome, Process, Rig, Signal,
+    ACCESS_TOKEN, APP_SECRET, CommandOutput, GATEWAY_TOKEN, Process, Rig, Signal,
     bodies::{self, ASHA, RAVI, With},
     holdover, http, until, until_eq,
 };
@@ -13,7 +13,8 @@ use crate::rig::{
 #[test]
 fn init_writes_a_private_config_once_and_names_what_is_left_to_fill_in() {
     let home = tempfile::tempdir().unwrap();
-    let run = |args: &[&str]| Outcome::of(holdover(home.path()).args(args).args(["--config", "new/c.toml"]));
+    let run =
+        |args: &[&str]| CommandOutput::of(holdover(home.path()).args(args).args(["--config", "new/c.toml"]));
     run(&["init", "--currency", "rupees"]).exits(2).says("three-letter");
     run(&["init"]).ok().says("app_secret");
     let path = home.path().join("new/c.toml");
@@ -32,23 +33,26 @@ fn a_files_only_config_runs_as_init_wrote_it() {
         command.args(args).env("HOLDOVER_CONFIG", "c.toml");
         command
     };
-    Outcome::of(&mut command(&["init", "--files-only", "--timezone", "Asia/Kolkata"])).ok();
-    Outcome::of(&mut command(&["doctor"])).ok().says("files alone");
+    CommandOutput::of(&mut command(&["init", "--files-only", "--timezone", "Asia/Kolkata"])).ok();
+    CommandOutput::of(&mut command(&["doctor"])).ok().says("files alone");
     let service = Process::spawn(command(&["serve"]).stderr(std::process::Stdio::null()));
-    until("the service", || Outcome::of(&mut command(&["status"])).code == 0);
-    Outcome::of(&mut command(&["status"])).says("by file only");
+    until("the service", || CommandOutput::of(&mut command(&["status"])).code == 0);
+    CommandOutput::of(&mut command(&["status"])).says("by file only");
     service.signal(Signal::SIGTERM);
     assert_eq!(service.exit_code(), Some(0));
     assert!(!home.path().join("holdover.sock").exists());
 }
 
-/// The checks with this result.
-fn checks(doctor: &Outcome, result: &str) -> Vec<String> {
-    let found = doctor.rows().into_iter().filter(|row| row["result"] == result && row["check"] != "disk");
-    found
-        .inspect(|row| assert!(row["cure"].is_string()))
-        .map(|row| row["check"].as_str().unwrap().into())
-        .collect()
+/// Returns the checks with this result.
+fn checks(doctor: &CommandOutput, result: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for row in doctor.rows() {
+        if row["result"] == result && row["check"] != "disk" {
+            assert!(row["cure"].is_string());
+            names.push(row["check"].as_str().unwrap().into());
+        }
+    }
+    names
 }
 
 #[test]
@@ -107,7 +111,7 @@ fn a_stop_waits_for_the_send_in_flight_and_the_log_keeps_no_secret() {
     );
 }
 
-/// How often a sink has been told these words.
+/// Returns how often a sink has been told these words.
 fn told(rig: &Rig, sink: &str, words: &str) -> usize {
     let text = |body: &str| serde_json::from_str::<Value>(body).unwrap()["text"].as_str().unwrap().to_owned();
     rig.meta.sink(sink).iter().map(|post| text(&post.body).matches(words).count()).sum()
@@ -116,7 +120,8 @@ fn told(rig: &Rig, sink: &str, words: &str) -> usize {
 #[test]
 fn each_channel_hears_its_own_conditions_once_even_across_a_restart() {
     let mut rig = Rig::stopped();
-    let (on_call, managers) = (rig.meta.sink_url("on-call"), rig.meta.sink_url("managers"));
+    let on_call = rig.meta.sink_url("on-call");
+    let managers = rig.meta.sink_url("managers");
     rig.configure(&format!("alerts = {{ on_call_url = '{on_call}', managers_url = '{managers}' }}"));
     rig.serve();
     rig.meta.script(json!({"answer": "refuse", "code": 190}));

@@ -18,7 +18,7 @@ fn forwarding_to(sinks: &[&str]) -> Rig {
     rig
 }
 
-/// Sorted, and without the repeats that a kill may cause.
+/// The result is sorted, and without the repeats that a kill may cause.
 fn copies(rig: &Rig, sink: &str) -> Vec<String> {
     let checked = rig.meta.sink(sink).into_iter().map(|post| {
         assert_eq!(post.headers["x-hub-signature-256"], http::sign(APP_SECRET, post.body.as_bytes()));
@@ -34,7 +34,9 @@ fn a_dead_target_delays_no_other_and_catches_up_across_a_kill() {
     let mut bodies: Vec<_> = (0..20).map(|n| format!("{:#}", reply(ASHA, &format!("नमस्ते {n}")))).collect();
     bodies.push("signed, but not JSON".into());
     bodies.sort();
-    bodies.iter().for_each(|body| drop(rig.post_bytes(body.as_str()).ok()));
+    for body in &bodies {
+        rig.post_bytes(body.as_str()).ok();
+    }
     until_eq("the live target's copies", bodies.clone(), || copies(&rig, "alive"));
     until("the lag to be shown", || {
         rig.status()["forwarding"].as_array().unwrap().iter().any(|target| {

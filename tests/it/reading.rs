@@ -4,19 +4,19 @@ use std::fs::{self, File};
 
 use serde_json::json;
 
-use crate::rig::{Outcome, holdover};
+use crate::rig::{CommandOutput, holdover};
 
 const REPORT: &str = "\u{feff}Diwali report;;\r\n\r\nNAME;Mobile Number;Failure Reason\r\n\
                       Asha;098000 00001;131049\r\nZoya;9.19877E+11;131049\r\n";
 
 /// The file is both `report.csv` and standard input.
-fn dry_run(content: &str, args: &[&str]) -> Outcome {
+fn dry_run(content: &str, args: &[&str]) -> CommandOutput {
     let home = tempfile::tempdir().unwrap();
     let path = home.path().join("report.csv");
     fs::write(&path, content).unwrap();
     let mut command = holdover(home.path());
     command.args(["import", "--dry-run", "--socket", "absent.sock", "--country", "IN"]).args(args);
-    Outcome::of(command.stdin(File::open(path).unwrap()))
+    CommandOutput::of(command.stdin(File::open(path).unwrap()))
 }
 
 #[test]

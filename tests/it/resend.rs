@@ -3,14 +3,16 @@
 use serde_json::{Value, json};
 
 use crate::rig::{
-    NUMBER, Outcome, Rig,
+    CommandOutput, NUMBER, Rig,
     bodies::{ASHA, CAPPED, DUE, RAVI, With, account_event, failure, hours_ago, reply, send},
 };
 
 const SHIPPED: &str = "Hello {{1}}, your order {{2}} has shipped today.";
 
-fn resend(rig: &Rig, template: &str, more: &[&str]) -> Outcome {
-    Outcome::of(rig.command(&["resend", "--template", template, "--language", "en", "--yes"]).args(more))
+fn resend(rig: &Rig, template: &str, more: &[&str]) -> CommandOutput {
+    CommandOutput::of(
+        rig.command(&["resend", "--template", template, "--language", "en", "--yes"]).args(more),
+    )
 }
 
 fn with_data(id: &str, phone: &str, data: Value) -> Value {
@@ -166,7 +168,8 @@ fn a_change_of_category_or_text_stops_approved_rows_and_is_audited() {
     rig.cap_crowd(changes.len());
     rig.run(&["pause"]).ok();
     for (n, change) in changes.into_iter().enumerate() {
-        let (id, name) = (format!("wamid.{n}"), format!("shipped_{n}"));
+        let id = format!("wamid.{n}");
+        let name = format!("shipped_{n}");
         rig.meta.template(json!({"name": name, "body": SHIPPED}));
         rig.resend(&[&id], &name).ok();
         rig.meta.announce_template(change.with(json!({"name": name})));

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use crate::rig::{
     ACCESS_TOKEN, APP_SECRET, NUMBER, Rig, WABA,
     bodies::{ASHA, With, offer, request},
-    http::{self, Answer, CLIENT},
+    http::{self, CLIENT, HttpAnswer},
     until, until_eq,
 };
 
-/// A sandbox whose webhooks go to its own sink `hooks`.
+/// Starts a sandbox whose webhooks go to its own sink `hooks`.
 fn alone() -> Rig {
     let rig = Rig::stopped();
     rig.meta.set(json!({"webhook_url": rig.meta.sink_url("hooks"), "statuses": true}));
@@ -20,15 +20,15 @@ fn graph_post(rig: &Rig, path: &str, body: &Value) -> reqwest::blocking::Request
     CLIENT.post(format!("{}/v25.0/{path}", rig.meta.url)).bearer_auth(ACCESS_TOKEN).json(body)
 }
 
-fn send(rig: &Rig, body: &Value) -> Answer {
+fn send(rig: &Rig, body: &Value) -> HttpAnswer {
     http::call(graph_post(rig, &format!("{NUMBER}/messages"), body))
 }
 
-fn graph_get(url: &str) -> Answer {
+fn graph_get(url: &str) -> HttpAnswer {
     http::call(CLIENT.get(url).bearer_auth(ACCESS_TOKEN))
 }
 
-/// The `value` of each webhook so far, having checked its signature.
+/// Returns the `value` of each webhook so far, having checked its signature.
 fn told(rig: &Rig) -> Vec<Value> {
     rig.meta.await_webhooks();
     let values = rig.meta.sink("hooks").into_iter().map(|post| {
@@ -61,7 +61,7 @@ fn statuses_are_signed_echo_the_tag_and_outlast_an_outage() {
 #[test]
 fn bad_sends_are_refused_in_graphs_shape() {
     let rig = alone();
-    let refusal = |answer: Answer| (answer.status, answer.json()["error"]["code"].as_u64().unwrap());
+    let refusal = |answer: HttpAnswer| (answer.status, answer.json()["error"]["code"].as_u64().unwrap());
     let no_token = CLIENT.post(format!("{}/v25.0/{NUMBER}/messages", rig.meta.url)).json(&offer(ASHA));
     assert_eq!(refusal(http::call(no_token)), (401, 190));
     assert_eq!(refusal(send(&rig, &request(ASHA, "no_such", &[]))), (404, 132001));

@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::rig::{Outcome, holdover};
+use crate::rig::{CommandOutput, holdover};
 
 const PLAN: &str = "0a0b0c0d";
 
@@ -23,7 +23,7 @@ fn answer(stream: &mut UnixStream, reply: &Value) {
 }
 
 /// Runs `approve --json` against a stand-in service that answers the commit with this fault.
-fn approve_meeting(fault: Value) -> Outcome {
+fn approve_meeting(fault: Value) -> CommandOutput {
     let home = tempfile::tempdir().unwrap();
     let listener = UnixListener::bind(home.path().join("service.sock")).unwrap();
     let welcome = json!({
@@ -38,7 +38,7 @@ fn approve_meeting(fault: Value) -> Outcome {
         answer(&mut stream, &json!({ "Ok": { "GetPreview": preview } }));
         answer(&mut stream, &json!({ "Err": fault }));
     });
-    Outcome::of(holdover(home.path()).args([
+    CommandOutput::of(holdover(home.path()).args([
         "approve",
         "--all",
         "--yes",

@@ -1,9 +1,9 @@
 //! Each diagnosis has a scenario that triggers it, and nothing that is said is folklore.
 
 use super::*;
-use crate::rig::{Outcome, holdover, until};
+use crate::rig::{CommandOutput, holdover, until};
 
-/// Each scenario, with its findings apart from those that any campaign may have.
+/// This lists each scenario, with its findings apart from those that any campaign may have.
 const SCENARIOS: [(&str, &str); 15] = [
     ("healthy", "cap_normal"),
     ("stale_list", "stale_list"),
@@ -70,7 +70,7 @@ fn each_scenario_gets_its_own_diagnosis_and_no_other() {
 #[test]
 fn explain_needs_no_service_and_reads_pasted_text() {
     let home = tempfile::tempdir().unwrap();
-    let explain = |args: &[&str]| Outcome::of(holdover(home.path()).arg("explain").args(args));
+    let explain = |args: &[&str]| CommandOutput::of(holdover(home.path()).arg("explain").args(args));
     let pasted = "This message was not delivered to maintain healthy ecosystem engagement.";
     let cap = explain(&[pasted]).ok().says("131049").says("one error").says("not banned");
     let cap = cap.says("nothing was charged").says("better-aimed").says("invite a reply");

@@ -63,7 +63,9 @@ fn each_cohort_has_its_people() {
         ("window_open", &[ASHA]),
         ("never_reads", &[ZOYA]),
     ];
-    wanted.into_iter().for_each(|(name, people)| assert_eq!(cohort(&rig, "sale", name), people, "{name}"));
+    for (name, people) in wanted {
+        assert_eq!(cohort(&rig, "sale", name), people, "{name}");
+    }
     rig.run(&["export", "--campaign", "sael", "--cohort", "capped"]).exits(1).says("no campaign named");
 }
 

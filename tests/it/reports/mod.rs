@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::rig::{
     Rig,
     bodies::{self, ASHA, CAPPED, RAVI, With, ZOYA},
-    http::{self, Answer, CLIENT},
+    http::{self, CLIENT, HttpAnswer},
 };
 
 /// Registers a send of this age, and gives it a status or, for a number, that failure.
@@ -24,7 +24,7 @@ fn sent(rig: &Rig, campaign: &str, phone: &str, ending: &str, age_in_hours: f64)
     id
 }
 
-fn gateway(rig: &Rig, route: &str, body: &Value) -> Answer {
+fn gateway(rig: &Rig, route: &str, body: &Value) -> HttpAnswer {
     http::call(CLIENT.post(rig.gateway.url(route)).bearer_auth(crate::rig::GATEWAY_TOKEN).json(body))
 }
 

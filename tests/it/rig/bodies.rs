@@ -11,23 +11,23 @@ pub const CAPPED: u32 = 131049;
 /// An age, in hours, at which a cap's retry is due.
 pub const DUE: f64 = 26.0;
 
-/// One of a crowd, for whom the sandbox has no special fate.
+/// Returns the nth of many phones, none of which the sandbox treats specially.
 pub fn phone(n: usize) -> String {
     format!("9197{n:07}1")
 }
 
-/// In Unix seconds.
+/// The result is in Unix seconds.
 pub fn hours_ago(hours: f64) -> i64 {
     jiff::Timestamp::now().as_second() - (hours * 3600.0) as i64
 }
 
-/// For `sent_at` and the like.
+/// The result suits `sent_at` and the like.
 pub fn rfc3339(seconds: i64) -> String {
     jiff::Timestamp::from_second(seconds).unwrap().to_string()
 }
 
 pub trait With {
-    /// The same object with these fields set.
+    /// Returns the same object with these fields set.
     fn with(self, fields: Value) -> Value;
 }
 
@@ -38,7 +38,7 @@ impl With for Value {
     }
 }
 
-/// A request to Graph for a template with these body values.
+/// Returns a request to Graph for a template with these body values.
 pub fn request(phone: &str, template: &str, values: &[&str]) -> Value {
     let parameters: Vec<_> = values.iter().map(|text| json!({"type": "text", "text": text})).collect();
     json!({
@@ -53,12 +53,12 @@ pub fn request(phone: &str, template: &str, values: &[&str]) -> Value {
     })
 }
 
-/// A request for the marketing template `diwali_offer`.
+/// Returns a request for the marketing template `diwali_offer`.
 pub fn offer(phone: &str) -> Value {
     request(phone, "diwali_offer", &["Meera"])
 }
 
-/// A record for `POST /sends`: the offer, in the campaign `diwali`, with an order id of the person's own.
+/// Returns a record for `POST /sends`: the offer, in the campaign `diwali`, with an order id of the person's own.
 pub fn send(id: &str, phone: &str) -> Value {
     json!({
         "message_id": id,
@@ -69,7 +69,7 @@ pub fn send(id: &str, phone: &str) -> Value {
     })
 }
 
-/// `sent`, `delivered` or `read`, billed as marketing.
+/// Returns a status of `sent`, `delivered` or `read`, billed as marketing.
 pub fn status(id: &str, phone: &str, status: &str, age_in_hours: f64) -> Value {
     let pricing =
         json!({"billable": true, "pricing_model": "PMP", "type": "regular", "category": "marketing"});
@@ -86,7 +86,7 @@ fn bare_status(id: &str, recipient: &str, status: &str, age_in_hours: f64) -> Va
     json!({"id": id, "status": status, "timestamp": hours_ago(age_in_hours).to_string(), key: recipient})
 }
 
-/// A whole webhook about one of the business's numbers.
+/// Returns a whole webhook about one of the business's numbers.
 pub fn number_event(number: &str, field: &str, value: Value) -> Value {
     let display = format!("919000000{}", &number[number.len() - 3..]);
     let metadata = json!({"display_phone_number": display, "phone_number_id": number});
@@ -97,7 +97,7 @@ pub fn number_event(number: &str, field: &str, value: Value) -> Value {
     })
 }
 
-/// A whole webhook about the account or a template.
+/// Returns a whole webhook about the account or a template.
 pub fn account_event(field: &str, value: Value) -> Value {
     json!({
         "object": "whatsapp_business_account",
@@ -109,7 +109,7 @@ pub fn statuses(items: &[Value]) -> Value {
     number_event(NUMBER, "messages", json!({"statuses": items}))
 }
 
-/// A message from a person, such as `{"type": "text", …}`.
+/// Returns a webhook with a message from a person, such as `{"type": "text", …}`.
 pub fn inbound(phone: &str, content: Value) -> Value {
     let id = format!("wamid.IN{}", fastrand::u64(..));
     let message = json!({"from": phone, "id": id, "timestamp": hours_ago(0.0).to_string()}).with(content);
@@ -120,7 +120,7 @@ pub fn reply(phone: &str, text: &str) -> Value {
     inbound(phone, json!({"type": "text", "text": {"body": text}}))
 }
 
-/// `stop` or `resume`.
+/// Returns a webhook with a person's choice, which is `stop` or `resume`.
 pub fn preference(phone: &str, value: &str, age_in_hours: f64) -> Value {
     let at = hours_ago(age_in_hours);
     let item = json!({"wa_id": phone, "category": "marketing_messages", "value": value, "timestamp": at});

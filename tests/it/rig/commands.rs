@@ -10,21 +10,22 @@ use serde_json::Value;
 
 use super::{Rig, until_eq};
 
-/// The binary, with `home` as its home, working and temporary folder, and none of the user's environment.
+/// Prepares the binary, with `home` as its home, working and temporary folder, and an empty environment.
 pub fn holdover(home: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_holdover"));
     command.env_clear().env("HOME", home).env("TMPDIR", home).current_dir(home).stdin(Stdio::null());
     command
 }
 
+/// What a command printed, and its exit code.
 #[derive(Debug)]
-pub struct Outcome {
+pub struct CommandOutput {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Outcome {
+impl CommandOutput {
     /// Runs the command to its end. A panic or a signal fails the test.
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
@@ -59,7 +60,7 @@ impl Outcome {
         self.stdout.lines().map(parse).collect()
     }
 
-    /// The last line of JSON.
+    /// Returns the last line of JSON.
     #[track_caller]
     pub fn summary(&self) -> Value {
         self.rows().pop().unwrap_or_else(|| panic!("nothing was printed: {self:?}"))
@@ -67,7 +68,7 @@ impl Outcome {
 }
 
 impl Rig {
-    /// The binary with these arguments and the rig's config.
+    /// Prepares the binary with these arguments and the rig's config.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = holdover(self.dir());
         command.args(args).arg("--config").arg(self.config_path());
@@ -75,14 +76,14 @@ impl Rig {
     }
 
     #[track_caller]
-    pub fn run(&self, args: &[&str]) -> Outcome {
-        Outcome::of(&mut self.command(args))
+    pub fn run(&self, args: &[&str]) -> CommandOutput {
+        CommandOutput::of(&mut self.command(args))
     }
 
     /// Runs a command with `--json`. It must succeed.
     #[track_caller]
     pub fn rows(&self, args: &[&str]) -> Vec<Value> {
-        Outcome::of(self.command(args).arg("--json")).ok().rows()
+        CommandOutput::of(self.command(args).arg("--json")).ok().rows()
     }
 
     #[track_caller]
@@ -95,27 +96,27 @@ impl Rig {
         self.rows(&["report", "--campaign", campaign]).remove(0)
     }
 
-    /// The latest events, oldest first.
+    /// Returns the latest events, oldest first.
     #[track_caller]
     pub fn feed(&self) -> Vec<Value> {
         self.rows(&["tail", "--no-follow", "--lines", "1000"])
     }
 
-    /// `approve SELECTION --yes --json`.
+    /// Runs `approve SELECTION --yes --json`.
     #[track_caller]
-    pub fn approve(&self, selection: &[&str]) -> Outcome {
-        Outcome::of(self.command(&["approve", "--yes", "--json"]).args(selection))
+    pub fn approve(&self, selection: &[&str]) -> CommandOutput {
+        CommandOutput::of(self.command(&["approve", "--yes", "--json"]).args(selection))
     }
 
     /// Re-sends as a two-variable template, filled with each send's `name` and `order_id`.
     #[track_caller]
-    pub fn resend(&self, selection: &[&str], template: &str) -> Outcome {
+    pub fn resend(&self, selection: &[&str], template: &str) -> CommandOutput {
         let mut command =
             self.command(&["resend", "--template", template, "--language", "en", "--yes", "--json"]);
-        Outcome::of(command.args(selection).args(["--var", "1={name}", "--var", "2={order_id}"]))
+        CommandOutput::of(command.args(selection).args(["--var", "1={name}", "--var", "2={order_id}"]))
     }
 
-    /// Open and closed holds, by id.
+    /// Returns open and closed holds, by id.
     #[track_caller]
     pub fn holds(&self) -> BTreeMap<String, Value> {
         let rows =

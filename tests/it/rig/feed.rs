@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{
-    APP_SECRET, GATEWAY_TOKEN, Rig, Sent,
+    APP_SECRET, GATEWAY_TOKEN, Rig, SentMessage,
     bodies::{self, CAPPED, DUE, With},
-    http::{self, Answer, CLIENT},
+    http::{self, CLIENT, HttpAnswer},
     sandbox::SENTINEL_PREFIX,
     until,
 };
@@ -14,7 +14,7 @@ const BATCH: usize = 1000;
 
 impl Rig {
     /// Signs and posts these very bytes.
-    pub fn post_bytes(&self, body: impl Into<Vec<u8>>) -> Answer {
+    pub fn post_bytes(&self, body: impl Into<Vec<u8>>) -> HttpAnswer {
         let body = body.into();
         let request = CLIENT.post(self.webhook.url("/webhook")).header("content-type", "application/json");
         http::call(request.header("x-hub-signature-256", http::sign(APP_SECRET, &body)).body(body))
@@ -28,11 +28,13 @@ impl Rig {
 
     #[track_caller]
     pub fn statuses(&self, items: &[Value]) {
-        items.chunks(BATCH).for_each(|batch| self.post(&bodies::statuses(batch)));
+        for batch in items.chunks(BATCH) {
+            self.post(&bodies::statuses(batch));
+        }
     }
 
-    /// `POST /sends` with any body.
-    pub fn post_sends(&self, body: impl Into<String>) -> Answer {
+    /// Posts any body to `/sends`.
+    pub fn post_sends(&self, body: impl Into<String>) -> HttpAnswer {
         http::call(CLIENT.post(self.gateway.url("/sends")).bearer_auth(GATEWAY_TOKEN).body(body.into()))
     }
 
@@ -44,7 +46,7 @@ impl Rig {
         }
     }
 
-    /// A registered offer that met the cap long enough ago for its retry to be due.
+    /// Registers an offer, and caps it long enough ago for its retry to be due.
     #[track_caller]
     pub fn cap(&self, id: &str, phone: &str) {
         self.cap_send(bodies::send(id, phone), DUE);
@@ -61,7 +63,7 @@ impl Rig {
         self.post(&event);
     }
 
-    /// Due holds `wamid.0` onwards, for [`bodies::phone`] 0 onwards. Returns the phones, which are in order.
+    /// Makes due holds from `wamid.0` on, for [`bodies::phone`] 0 on. Returns the phones, in order.
     #[track_caller]
     pub fn cap_crowd(&self, count: usize) -> Vec<String> {
         let phones: Vec<_> = (0..count).map(bodies::phone).collect();
@@ -73,31 +75,31 @@ impl Rig {
         phones
     }
 
-    /// Meta's `sent`, `delivered` or `read` for a message that it took.
+    /// Posts Meta's `sent`, `delivered` or `read` for a message that it took.
     #[track_caller]
-    pub fn conclude(&self, sent: &Sent, status: &str) {
+    pub fn conclude(&self, sent: &SentMessage, status: &str) {
         self.post_about(sent, bodies::status(&sent.id, sent.to(), status, 0.0));
     }
 
-    /// Meta's `failed` for a message that it took.
+    /// Posts Meta's `failed` for a message that it took.
     #[track_caller]
-    pub fn fail(&self, sent: &Sent, code: u32) {
+    pub fn fail(&self, sent: &SentMessage, code: u32) {
         self.post_about(sent, bodies::failure(&sent.id, sent.to(), code, 0.0));
     }
 
     #[track_caller]
-    fn post_about(&self, sent: &Sent, mut status: Value) {
+    fn post_about(&self, sent: &SentMessage, mut status: Value) {
         if let Some(tag) = sent.body.get("biz_opaque_callback_data") {
             status["biz_opaque_callback_data"] = tag.clone();
         }
         self.post(&bodies::number_event(sent.number(), "messages", json!({"statuses": [status]})));
     }
 
-    /// What Meta has taken once the dispatcher has had its chance: the way to show that something was
+    /// Returns what Meta has taken once the dispatcher has had its chance. This shows that something was
     /// *not* sent. A sentinel row, approved and due after the test's own, is sent through and waited for.
     /// Sentinels are left out of the rig's lists of sends and holds. Sending must be running.
     #[track_caller]
-    pub fn settled_sends(&self) -> Vec<Sent> {
+    pub fn settled_sends(&self) -> Vec<SentMessage> {
         let phone = format!("{SENTINEL_PREFIX}{:06}1", fastrand::u32(..1_000_000));
         let id = format!("wamid.SENTINEL{phone}");
         self.cap_send(bodies::send(&id, &phone).with(json!({"campaign": "sentinel"})), 24.5);
@@ -111,7 +113,7 @@ impl Rig {
         self.meta.sends()
     }
 
-    /// The recipients of [`Self::settled_sends`], sorted.
+    /// Returns the recipients of [`Self::settled_sends`], sorted.
     #[track_caller]
     pub fn settled_recipients(&self) -> Vec<String> {
         let mut recipients: Vec<_> = self.settled_sends().iter().map(|sent| sent.to().to_owned()).collect();

@@ -20,11 +20,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use commands::{Outcome, holdover};
+pub use commands::{CommandOutput, holdover};
 pub use nix::sys::signal::Signal;
 pub use port::Port;
 pub use process::Process;
-pub use sandbox::{Sandbox, Sent};
+pub use sandbox::{Sandbox, SentMessage};
 use tempfile::TempDir;
 pub use terminal::Terminal;
 use toml::Table;
@@ -40,6 +40,7 @@ pub const ACCESS_TOKEN: &str = "example-access";
 /// The token of the business's own sender, which the sandbox also accepts.
 pub const SENDER_TOKEN: &str = "example-sender";
 
+/// A test harness: the real service in a temporary folder, with a sandbox as its Meta.
 pub struct Rig {
     service: Option<Process>,
     pub meta: Sandbox,
@@ -50,12 +51,12 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// With the service running.
+    /// Starts the sandbox and the service.
     pub fn start() -> Self {
         Self::with("")
     }
 
-    /// With the service running, and these lines of TOML laid over the usual config.
+    /// Starts the sandbox and the service, with these lines of TOML laid over the usual config.
     pub fn with(overrides: &str) -> Self {
         let mut rig = Self::stopped();
         rig.configure(overrides);
@@ -63,12 +64,14 @@ impl Rig {
         rig
     }
 
-    /// With the sandbox running and the config written, but no service yet.
+    /// Starts the sandbox and writes the config, but starts no service yet.
     pub fn stopped() -> Self {
         let dir = tempfile::Builder::new().prefix("holdover-").tempdir().unwrap();
-        let (webhook, gateway) = (Port::reserve(), Port::reserve());
+        let webhook = Port::reserve();
+        let gateway = Port::reserve();
         let meta = Sandbox::start(dir.path(), &webhook.url("/webhook"), &gateway.url(""));
-        let (folder, base_url) = (dir.path().display(), &meta.url);
+        let folder = dir.path().display();
+        let base_url = &meta.url;
         let config = format!(
             r#"
             data_dir = "{folder}/data"
@@ -148,7 +151,7 @@ impl Rig {
         self.service = Some(service);
     }
 
-    /// `kill -9`.
+    /// Ends the service with SIGKILL.
     pub fn kill(&mut self) {
         self.service.take().expect("the service is running");
     }
@@ -172,12 +175,12 @@ impl Rig {
         self.service.as_ref().map(Process::id)
     }
 
-    /// All that the service has printed, across restarts.
+    /// Returns all that the service has printed, across restarts.
     pub fn log(&self) -> String {
         fs::read_to_string(self.dir().join("service.log")).unwrap_or_default()
     }
 
-    /// Whether this text is in the service's log, or anywhere in its data.
+    /// Returns whether this text is in the service's log, or anywhere in its data.
     pub fn has_written(&self, text: &str) -> bool {
         self.log().contains(text) || holds_text(&self.dir().join("data"), text)
     }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::until;
 
-/// Killed when dropped.
+/// A child process, which is killed when this is dropped.
 pub struct Process {
     child: Child,
     /// Kills the child once its pipe from us closes, which covers our being killed with no drop.
@@ -35,7 +35,7 @@ impl Process {
         Self { child, watchdog }
     }
 
-    /// For a command that says where it is on its first line, as JSON.
+    /// Starts a command that says where it is on its first line, as JSON.
     pub fn announced(command: &mut Command) -> (Self, Value) {
         let mut process = Self::spawn(command.arg("--json").stdout(Stdio::piped()));
         let mut line = String::new();

@@ -14,6 +14,7 @@ use super::{
 /// How the phones of sentinel rows begin.
 pub const SENTINEL_PREFIX: &str = "91960";
 
+/// A running `holdover sandbox`, and its control routes.
 pub struct Sandbox {
     pub url: String,
     _process: Process,
@@ -21,20 +22,20 @@ pub struct Sandbox {
 
 /// A message that the sandbox took.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Sent {
+pub struct SentMessage {
     pub id: String,
     pub path: String,
     pub token: String,
     pub body: Value,
 }
 
-impl Sent {
-    /// A phone without its `+`, or a BSUID.
+impl SentMessage {
+    /// Returns a phone without its `+`, or a BSUID.
     pub fn to(&self) -> &str {
         self.body["to"].as_str().or(self.body["recipient"].as_str()).unwrap().trim_start_matches('+')
     }
 
-    /// The text of each value, in every component.
+    /// Returns the text of each value, in every component.
     pub fn values(&self) -> Vec<&str> {
         let components = self.body["template"]["components"].as_array().into_iter().flatten();
         let parameters = components.filter_map(|component| component["parameters"].as_array()).flatten();
@@ -48,7 +49,7 @@ impl Sent {
 
 /// Something that a sink recorded.
 #[derive(Debug, Deserialize)]
-pub struct Post {
+pub struct SinkPost {
     pub headers: BTreeMap<String, String>,
     pub body: String,
 }
@@ -120,18 +121,18 @@ impl Sandbox {
         });
     }
 
-    /// How many messages it has taken, sentinels included.
+    /// Returns how many messages it has taken, sentinels included.
     pub fn taken(&self) -> usize {
         self.get("status")["sends"].as_u64().unwrap() as usize
     }
 
-    pub fn sends(&self) -> Vec<Sent> {
+    pub fn sends(&self) -> Vec<SentMessage> {
         self.all_sends().into_iter().filter(|sent| !sent.to().starts_with(SENTINEL_PREFIX)).collect()
     }
 
     /// Waits for at least this many messages, and returns all that there are.
     #[track_caller]
-    pub fn await_sends(&self, count: usize) -> Vec<Sent> {
+    pub fn await_sends(&self, count: usize) -> Vec<SentMessage> {
         until(&format!("{count} sends"), || self.taken() >= count && self.sends().len() >= count);
         self.sends()
     }
@@ -140,7 +141,7 @@ impl Sandbox {
         self.all_sends().iter().any(|sent| sent.to() == phone)
     }
 
-    fn all_sends(&self) -> Vec<Sent> {
+    fn all_sends(&self) -> Vec<SentMessage> {
         serde_json::from_value(self.get("sends")).unwrap()
     }
 
@@ -148,7 +149,7 @@ impl Sandbox {
         format!("{}/sandbox/sinks/{name}", self.url)
     }
 
-    pub fn sink(&self, name: &str) -> Vec<Post> {
+    pub fn sink(&self, name: &str) -> Vec<SinkPost> {
         serde_json::from_value(self.get(&format!("sinks/{name}"))["posts"].take()).unwrap()
     }
 

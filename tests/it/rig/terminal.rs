@@ -21,29 +21,29 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use super::{Rig, Signal, until};
 
-/// Killed when dropped.
+/// A program on a pseudo-terminal, which is killed when this is dropped.
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
-    line: Option<Line>,
-    seen: Arc<Mutex<Seen>>,
+    line: Option<PtyConnection>,
+    seen: Arc<Mutex<TerminalOutput>>,
     /// The terminal's settings before the program started.
     settings: String,
 }
 
-struct Line {
+struct PtyConnection {
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     reader: JoinHandle<()>,
 }
 
-struct Seen {
+struct TerminalOutput {
     parser: vt100::Parser,
     bytes: Vec<u8>,
     is_hanging_up: bool,
 }
 
 impl Rig {
-    /// The console at 80×24, once it has drawn its first frame.
+    /// Starts the console at 80×24, and waits until it has drawn its first frame.
     pub fn console(&self) -> Terminal {
         let mut terminal = Terminal::open(&self.command(&[]));
         terminal.sees("Held messages");
@@ -61,12 +61,16 @@ impl Terminal {
         builder.cwd(command.get_current_dir().unwrap_or(Path::new("/")));
         builder.env_clear();
         builder.env("TERM", "xterm-256color");
-        command.get_envs().for_each(|(name, value)| builder.env(name, value.unwrap_or_default()));
+        for (name, value) in command.get_envs() {
+            builder.env(name, value.unwrap_or_default());
+        }
         let child = pair.slave.spawn_command(builder).unwrap();
 
-        let seen = Seen { parser: vt100::Parser::default(), bytes: Vec::new(), is_hanging_up: false };
+        let seen =
+            TerminalOutput { parser: vt100::Parser::default(), bytes: Vec::new(), is_hanging_up: false };
         let seen = Arc::new(Mutex::new(seen));
-        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
+        let mut output = pair.master.try_clone_reader().unwrap();
+        let shared = seen.clone();
         let reader = thread::spawn(move || {
             let mut chunk = [0; 1 << 16];
             while let Ok(length @ 1..) = output.read(&mut chunk) {
@@ -79,10 +83,10 @@ impl Terminal {
             }
         });
         let keyboard = pair.master.take_writer().unwrap();
-        Self { child, line: Some(Line { master: pair.master, keyboard, reader }), seen, settings }
+        Self { child, line: Some(PtyConnection { master: pair.master, keyboard, reader }), seen, settings }
     }
 
-    /// Bytes as a keyboard sends them: `\r` is Enter. For Esc, see [`Self::escape`].
+    /// Writes bytes as a keyboard sends them: `\r` is Enter. For Esc, see [`Self::escape`].
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.line.as_mut().unwrap().keyboard.write_all(keys.as_bytes()).unwrap();
         self
@@ -94,7 +98,7 @@ impl Terminal {
         self.press("\t").sees("[ Go back ]  ›[").press("\r")
     }
 
-    /// Esc, spelled so that it cannot run together with the next key into Alt and that key.
+    /// Presses Esc, spelled so that it cannot run together with the next key into Alt and that key.
     pub fn escape(&mut self) -> &mut Self {
         self.press("\x1b[27u")
     }
@@ -119,7 +123,7 @@ impl Terminal {
         self.seen.lock().unwrap().parser.screen().contents()
     }
 
-    /// Everything that the program has written.
+    /// Returns everything that the program has written.
     pub fn output(&self) -> String {
         String::from_utf8_lossy(&self.seen.lock().unwrap().bytes).into_owned()
     }
@@ -159,7 +163,7 @@ impl Terminal {
         self.child.wait().unwrap().exit_code()
     }
 
-    /// Whether the terminal is as it was found: its settings, screen, cursor and paste mode.
+    /// Returns whether the terminal is as it was found: its settings, screen, cursor and paste mode.
     pub fn is_restored(&self) -> bool {
         let seen = self.seen.lock().unwrap();
         let screen = seen.parser.screen();

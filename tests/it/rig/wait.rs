@@ -13,7 +13,7 @@ pub fn until(what: &str, condition: impl FnMut() -> bool) {
     until_eq(what, true, condition);
 }
 
-/// On failure, shows what was last seen.
+/// On failure, it shows what was last seen.
 #[track_caller]
 pub fn until_eq<W: Debug, T: PartialEq<W> + Debug>(what: &str, wanted: W, mut look: impl FnMut() -> T) {
     let start = Instant::now();

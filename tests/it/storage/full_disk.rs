@@ -3,7 +3,7 @@
 use std::{fs, io::Write, path::PathBuf, process::Command};
 
 use crate::rig::{
-    Outcome, Rig,
+    CommandOutput, Rig,
     bodies::{self, ASHA, CAPPED, DUE},
     holdover, http, until, until_eq,
 };
@@ -45,13 +45,13 @@ impl SmallDisk {
     }
 
     /// `serve`, to its end, on the full disk.
-    fn serve(&self, rig: &Rig) -> Outcome {
+    fn serve(&self, rig: &Rig) -> CommandOutput {
         let mut command = holdover(rig.dir());
         if self.mounted.is_none() {
             command = Command::new("prlimit");
             command.args(["--fsize=1:", env!("CARGO_BIN_EXE_holdover")]);
         }
-        Outcome::of(command.arg("serve").arg("--config").arg(rig.config_path()))
+        CommandOutput::of(command.arg("serve").arg("--config").arg(rig.config_path()))
     }
 }
 

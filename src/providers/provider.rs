@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::{dialog360, gupshup, meta, spec::WebhookSpec, twilio};
-use crate::{store::journal::Kind, whatsapp::webhook::Item};
+use crate::{store::journal::RecordKind, whatsapp::webhook::Item};
 
 /// Someone who posts webhooks to Holdover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
@@ -29,17 +29,17 @@ impl Provider {
     }
 
     /// Returns the kind of journal record that its posts are stored as. Each provider has its own.
-    pub fn journal_kind(self) -> Kind {
+    pub fn journal_kind(self) -> RecordKind {
         match self {
-            Self::Meta => Kind::Meta,
-            Self::Twilio => Kind::Twilio,
-            Self::Dialog360 => Kind::Dialog360,
-            Self::Gupshup => Kind::Gupshup,
+            Self::Meta => RecordKind::Meta,
+            Self::Twilio => RecordKind::Twilio,
+            Self::Dialog360 => RecordKind::Dialog360,
+            Self::Gupshup => RecordKind::Gupshup,
         }
     }
 
     /// Returns who posted a record of this kind, or `None` if it did not come to a webhook route.
-    pub fn of_record(kind: Kind) -> Option<Self> {
+    pub fn of_record(kind: RecordKind) -> Option<Self> {
         Self::all().find(|provider| provider.journal_kind() == kind)
     }
 }

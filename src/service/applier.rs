@@ -30,7 +30,7 @@ use crate::{
         types::Time,
     },
     store::{
-        journal::{Found, Reader},
+        journal::{Found, JournalReader},
         lsm::{StateError, StateStore},
         snapshot_io::LoadedState,
         version::NewerData,
@@ -172,7 +172,7 @@ impl<'a> Follower<'a> {
 
     fn follow(mut self) -> Result<(), StateError> {
         let Applier { journal, publisher, .. } = self.applier;
-        let mut reader = Reader::after(journal.dir(), self.applied);
+        let mut reader = JournalReader::after(journal.dir(), self.applied);
         while !publisher.is_finished() {
             self.state.check()?;
             let found = reader.read(journal.tip()).map_err(|error| match NewerData::within(&error) {

@@ -5,17 +5,17 @@ use crate::{
     providers::{self, Provider},
     store::{
         facts,
-        journal::{Kind, Record},
+        journal::{Record, RecordKind},
         version::NewerData,
     },
     whatsapp::webhook::Item,
 };
 
 /// Returns the items of a webhook's body. A fact has none.
-pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
+pub fn items(kind: RecordKind, body: &str) -> Vec<Item<'_>> {
     match Provider::of_record(kind) {
         Some(provider) => (provider.webhook().read)(body),
-        None if kind == Kind::Captured => providers::read_captured(body),
+        None if kind == RecordKind::Captured => providers::read_captured(body),
         None => Vec::new(),
     }
 }
@@ -23,10 +23,10 @@ pub fn items(kind: Kind, body: &str) -> Vec<Item<'_>> {
 /// Returns what the rules take of a record, unless a newer release wrote it.
 pub fn input(record: &Record) -> Result<RecordInput, NewerData> {
     let entry = &record.entry;
-    if entry.kind == Kind::Fact {
+    if entry.kind == RecordKind::Fact {
         return facts::decode(record.number, &entry.body).map(RecordInput::Fact);
     }
-    let names_campaign = entry.kind == Kind::Captured && !entry.note.is_empty();
+    let names_campaign = entry.kind == RecordKind::Captured && !entry.note.is_empty();
     Ok(RecordInput::Events {
         events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
         campaign: names_campaign.then(|| text(&entry.note).into_owned()),

@@ -23,8 +23,8 @@ use crate::{
         types::{Position, Rates, Time},
     },
     providers::Provider,
-    store::journal::{Entry, Kind, Record},
-    whatsapp::send,
+    store::journal::{JournalEntry, Record, RecordKind},
+    whatsapp::message_request,
     wording::reports::{Overview, Report},
 };
 
@@ -99,15 +99,15 @@ fn fuzz(samples: &[String], mut take: impl FnMut(&str)) {
 
 /// A state that takes a run of inputs, is reported on, and then starts afresh.
 struct Rules {
-    shelf: Arc<MemoryStore>,
+    store: Arc<MemoryStore>,
     db: Db,
     records: u64,
 }
 
 impl Rules {
     fn new() -> Self {
-        let shelf = Arc::new(MemoryStore::default());
-        Self { db: Db::new(shelf.clone()), shelf, records: 0 }
+        let store = Arc::new(MemoryStore::default());
+        Self { db: Db::new(store.clone()), store, records: 0 }
     }
 
     fn now() -> Time {
@@ -117,7 +117,7 @@ impl Rules {
     fn apply(&mut self, input: RecordInput) {
         self.records += 1;
         apply::apply(&mut self.db, self.records, Self::now(), input, &mut |_| {});
-        self.shelf.commit(self.db.take_changes());
+        self.store.commit(self.db.take_changes());
         if self.records == 50 {
             let rates = Rates::new("INR", None).unwrap();
             serde_json::to_vec(&Overview::from(CampaignTotals::read_all(&self.db, &rates))).unwrap();
@@ -135,14 +135,14 @@ impl Rules {
         }
     }
 
-    fn webhook(&mut self, kind: Kind, body: &str) {
+    fn webhook(&mut self, kind: RecordKind, body: &str) {
         let items = decode::items(kind, body);
         assert!(!items.is_empty());
         for item in items {
             let shown = DescribedEvent::new(&self.db, &item.event, Position::default(), Self::now()).finish();
             serde_json::to_vec(&shown).unwrap();
         }
-        let entry = Entry { kind, at: Self::now(), note: "".into(), body: body.to_owned().into() };
+        let entry = JournalEntry { kind, at: Self::now(), note: "".into(), body: body.to_owned().into() };
         if let Ok(input) = decode::input(&Record { number: 1, entry }) {
             self.apply(input);
         }
@@ -154,7 +154,7 @@ fn any_webhook_gives_items_that_the_rules_take() {
     let mut rules = Rules::new();
     let mentions = Mentions::of(&["+919000000101".parse().unwrap()]);
     fuzz(&samples("webhooks"), |body| {
-        rules.webhook(Kind::Captured, body);
+        rules.webhook(RecordKind::Captured, body);
         mentions.are_in(body);
     });
 }
@@ -187,11 +187,13 @@ fn any_send_is_refused_or_survives_the_journal_unchanged() {
     let mut rules = Rules::new();
     let mut taken = 0;
     fuzz(&[sample.to_string()], |body| {
-        let Ok(mut send) = send::read_registration(&serde_json::from_str(body).unwrap_or_default()) else {
+        let Ok(mut send) =
+            message_request::read_registration(&serde_json::from_str(body).unwrap_or_default())
+        else {
             return;
         };
         if let Some(request) = &send.request {
-            send::values(request);
+            message_request::values(request);
         }
         taken += 1;
         send.message_id = format!("{}{taken}", send.message_id);

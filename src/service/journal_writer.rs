@@ -13,7 +13,7 @@ use crate::{
     protocol::Fault,
     store::{
         disk::Dir,
-        journal::{Entry, Journal, Kind, Tip},
+        journal::{Journal, JournalEntry, RecordKind, Tip},
     },
 };
 
@@ -50,8 +50,13 @@ impl JournalWriter {
     }
 
     /// Resolves to the record's number once the webhook's body is on disk.
-    pub async fn append_webhook(&self, kind: Kind, note: Bytes, body: Bytes) -> Result<u64, AppendError> {
-        self.append_entry(Entry { kind, at: now(), note, body }, None).await
+    pub async fn append_webhook(
+        &self,
+        kind: RecordKind,
+        note: Bytes,
+        body: Bytes,
+    ) -> Result<u64, AppendError> {
+        self.append_entry(JournalEntry { kind, at: now(), note, body }, None).await
     }
 
     /// Resolves to the record's number once the fact is on disk.
@@ -85,7 +90,7 @@ impl JournalWriter {
 
     async fn append_entry(
         &self,
-        entry: Entry,
+        entry: JournalEntry,
         waiter: Option<oneshot::Sender<Receipt>>,
     ) -> Result<u64, AppendError> {
         let (done, stored) = oneshot::channel();
@@ -159,7 +164,7 @@ impl Blocking<JournalWriter> {
 }
 
 /// Encodes a fact as a journal entry made now.
-pub fn fact_entry(fact: &Fact) -> Entry {
+pub fn fact_entry(fact: &Fact) -> JournalEntry {
     let body = serde_json::to_vec(fact).expect("facts are plain data");
-    Entry { kind: Kind::Fact, at: now(), note: Bytes::new(), body: body.into() }
+    JournalEntry { kind: RecordKind::Fact, at: now(), note: Bytes::new(), body: body.into() }
 }

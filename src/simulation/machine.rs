@@ -19,7 +19,7 @@ use crate::{
         },
         types::{BatchId, Time},
     },
-    whatsapp::{send, webhook},
+    whatsapp::{message_request, webhook},
 };
 
 /// When every simulation starts, in Unix seconds: 2026-12-20 09:00 UTC.
@@ -79,7 +79,7 @@ impl Machine {
     }
 
     pub fn register(&mut self, item: &Value) -> Receipt {
-        self.fact(Fact::Sends { sends: vec![send::read_registration(item).unwrap()], file: None })
+        self.fact(Fact::Sends { sends: vec![message_request::read_registration(item).unwrap()], file: None })
     }
 
     pub fn commit(&mut self) {

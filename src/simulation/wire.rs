@@ -7,7 +7,7 @@ use crate::{
         records::{ApprovalKind, Content, Template},
         types::{Address, Category, Time},
     },
-    whatsapp::send,
+    whatsapp::message_request,
 };
 
 pub const WABA: &str = "204810000000101";
@@ -40,8 +40,8 @@ pub fn components(value: &str) -> Value {
 
 /// Returns an item of `POST /sends`.
 pub fn registration(id: &str, to: &Address, campaign: &str) -> Value {
-    let mut request = send::template_request(OFFER, LANGUAGE, components(campaign));
-    send::address(&mut request, to);
+    let mut request = message_request::template_request(OFFER, LANGUAGE, components(campaign));
+    message_request::address(&mut request, to);
     request["biz_opaque_callback_data"] = format!("campaign={campaign}").into();
     json!({ "message_id": id, "phone_number_id": NUMBER, "request": request })
 }

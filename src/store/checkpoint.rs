@@ -4,22 +4,22 @@ use serde::{Deserialize, Serialize};
 
 /// A record's number, written with its checksum: a damaged one would make a sound journal look cut short.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Checked", into = "Checked")]
+#[serde(from = "WithChecksum", into = "WithChecksum")]
 pub struct Checkpoint(pub u64);
 
 #[derive(Serialize, Deserialize)]
-struct Checked(u64, u32);
+struct WithChecksum(u64, u32);
 
-impl From<Checkpoint> for Checked {
+impl From<Checkpoint> for WithChecksum {
     fn from(Checkpoint(record): Checkpoint) -> Self {
         Self(record, crc32fast::hash(&record.to_be_bytes()))
     }
 }
 
-impl From<Checked> for Checkpoint {
+impl From<WithChecksum> for Checkpoint {
     /// A damaged checkpoint claims nothing.
-    fn from(Checked(record, crc): Checked) -> Self {
-        if Checked::from(Self(record)).1 == crc { Self(record) } else { Self(0) }
+    fn from(WithChecksum(record, crc): WithChecksum) -> Self {
+        if WithChecksum::from(Self(record)).1 == crc { Self(record) } else { Self(0) }
     }
 }
 

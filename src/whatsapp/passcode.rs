@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::send;
+use super::message_request;
 use crate::domain::{records::BusinessSend, types::Category};
 
 const HINTS: [&str; 10] = [
@@ -52,7 +52,7 @@ fn drop_content(send: &mut BusinessSend) {
 }
 
 fn values(send: &BusinessSend) -> BTreeMap<String, String> {
-    send::values(send.request.as_deref().unwrap_or_default())
+    message_request::values(send.request.as_deref().unwrap_or_default())
 }
 
 fn has_passcode(send: &BusinessSend, category: Option<Category>) -> bool {
@@ -83,13 +83,13 @@ mod tests {
     use super::*;
 
     fn kept(name: &str, value: &str, category: Option<Category>) -> bool {
-        let mut request = send::template_request(
+        let mut request = message_request::template_request(
             name,
             "en",
             json!([{ "type": "body", "parameters": [{ "type": "text", "text": value }] }]),
         );
         request["to"] = "+919800000001".into();
-        let mut send = send::read_request(&request).unwrap();
+        let mut send = message_request::read_request(&request).unwrap();
         scrub(&mut send, category);
         serde_json::to_string(&send).unwrap().contains(value)
     }

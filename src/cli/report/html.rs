@@ -185,7 +185,7 @@ fn finding(finding: &WordedFinding) -> Markup {
     let next = masked(&finding.next);
     html! {
         div.finding {
-            span.tone.(grade.to_lowercase()) { (grade) }
+            span.grade.(grade.to_lowercase()) { (grade) }
             div {
                 h3 { (masked(&finding.title)) }
                 p { (masked(&finding.evidence)) }

@@ -3,7 +3,7 @@
 use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Accounts, Batches, Controls},
-    records::{Actor, AuditAction, AuditEntry, Batch, BrakeCounts, Halt, Pause, Scope},
+    records::{Actor, AuditAction, AuditEntry, Batch, BrakeCounts, Halt, PauseRecord, Scope},
     rules::halts,
     types::{BatchId, Time},
 };
@@ -11,7 +11,7 @@ use crate::domain::{
 impl Transaction<'_> {
     pub(super) fn pause(&mut self, by: Actor, detail: &str) {
         let why = if by == Actor::service() { detail.to_owned() } else { format!("by {by}") };
-        let pause = Pause { why, since: self.now };
+        let pause = PauseRecord { why, since: self.now };
         self.db.update::<Controls, _>(&(), |controls| controls.paused = Some(pause));
         self.audit(by, AuditAction::Pause, detail.into());
     }

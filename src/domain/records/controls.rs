@@ -44,7 +44,7 @@ pub struct BackOff {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pause {
+pub struct PauseRecord {
     /// Who paused sending, or why Holdover did.
     pub why: String,
     pub since: Time,
@@ -53,7 +53,7 @@ pub struct Pause {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SendControls {
-    pub paused: Option<Pause>,
+    pub paused: Option<PauseRecord>,
     pub halts: Vec<Halt>,
     pub resumed_at: Time,
     pub back_offs: Vec<BackOff>,

@@ -21,7 +21,7 @@ use crate::{
         types::{Address, Category},
     },
     service::clock::now,
-    whatsapp::{graph, passcode, send},
+    whatsapp::{graph, message_request, passcode},
 };
 
 const SEND_LIMIT_MB: usize = 1;
@@ -63,7 +63,8 @@ fn send_route(head: &Parts) -> Option<(String, Endpoint)> {
     let mut segments = head.uri.path().rsplit('/').filter(|segment| !segment.is_empty());
     let endpoint = Endpoint::parse(segments.next()?)?;
     let number = segments.next()?;
-    (head.method == Method::POST && send::is_path_segment(number)).then(|| (number.to_owned(), endpoint))
+    (head.method == Method::POST && message_request::is_path_segment(number))
+        .then(|| (number.to_owned(), endpoint))
 }
 
 fn upstream(context: &GatewayContext, head: Parts) -> reqwest::RequestBuilder {
@@ -111,8 +112,9 @@ async fn pass_send(
     let named = head.headers.get(CAMPAIGN_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()));
     let campaign = named.and_then(|name| check_campaign_name(&name).ok().map(str::to_owned));
     // What names no recipient, such as marking a message read, is no send.
-    let request =
-        serde_json::from_slice::<Value>(&body).ok().and_then(|request| send::read_request(&request).ok());
+    let request = serde_json::from_slice::<Value>(&body)
+        .ok()
+        .and_then(|request| message_request::read_request(&request).ok());
     let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at: Some(now()), ..send });
     if let Some(send) = &send
         && let Some(refusal) = guard(&context, send).await

@@ -19,7 +19,7 @@ use crate::{
     },
     protocol::audience::Preflight,
     text::{clip, count},
-    whatsapp::send,
+    whatsapp::message_request,
     wording::audience::PreflightSummary,
 };
 
@@ -108,6 +108,10 @@ fn row(raw: &RawValue) -> Result<AudienceRow, String> {
         Value::Bool(consents) => Some(consents),
         _ => return Err("`consent` must be true or false".into()),
     };
-    let recipient = send::optional_text(&item, "phone")?.and_then(|phone| Address::parse(&phone));
-    Ok(AudienceRow { recipient, consent, last_purchase: send::optional_time(&item, "last_purchase")? })
+    let recipient = message_request::optional_text(&item, "phone")?.and_then(|phone| Address::parse(&phone));
+    Ok(AudienceRow {
+        recipient,
+        consent,
+        last_purchase: message_request::optional_time(&item, "last_purchase")?,
+    })
 }

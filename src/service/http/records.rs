@@ -22,7 +22,7 @@ use crate::{
     },
     service::passcodes::drop_passcodes,
     text::clip,
-    whatsapp::{send, signature},
+    whatsapp::{message_request, signature},
 };
 
 const LIMIT_MB: usize = 16;
@@ -35,7 +35,7 @@ pub async fn sends(
     request: Request,
 ) -> Result<Json<Value>, HttpRefusal> {
     let body = authorised_body(&context, request).await?;
-    let mut sends = read_items(&body.bytes, send::read_registration)?;
+    let mut sends = read_items(&body.bytes, message_request::read_registration)?;
     drop_passcodes(&context.state, &mut sends);
     let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
     let Recorded { already_known, rejected: conflicts } =
@@ -65,11 +65,11 @@ pub async fn orders(
 
 fn read_order(item: &Value) -> Result<Order, String> {
     let order = Order {
-        id: send::required_id(item, "order_id")?,
-        who: send::optional_text(item, "phone")?.map(|phone| phone.parse()).transpose()?,
-        message_id: send::optional_text(item, "message_id")?,
-        campaign: send::optional_campaign(item)?,
-        at: send::optional_time(item, "ordered_at")?,
+        id: message_request::required_id(item, "order_id")?,
+        who: message_request::optional_text(item, "phone")?.map(|phone| phone.parse()).transpose()?,
+        message_id: message_request::optional_text(item, "message_id")?,
+        campaign: message_request::optional_campaign(item)?,
+        at: message_request::optional_time(item, "ordered_at")?,
     };
     if order.who.is_none() && order.message_id.is_none() {
         Err("an order needs `phone` or `message_id`".into())

@@ -15,7 +15,7 @@ use crate::{
     },
     providers::{AuthScheme, Provider},
     service::{decode, journal_writer::fact_entry, settings::Settings},
-    store::journal::{Entry, Kind},
+    store::journal::{JournalEntry, RecordKind},
     whatsapp::signature,
 };
 
@@ -43,13 +43,13 @@ impl Redactor {
     }
 
     /// Returns whether the entry changed.
-    pub fn redact(&self, entry: &mut Entry) -> bool {
+    pub fn redact(&self, entry: &mut JournalEntry) -> bool {
         let text = decode::text(&entry.body);
         let Ok(mut json) = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) else {
             let is_theirs = self.is_in_other_than_json(entry.kind, &text);
             return is_theirs && replace(entry, &Fact::Erased);
         };
-        if entry.kind == Kind::Fact {
+        if entry.kind == RecordKind::Fact {
             // The snapshot has each draft's last version. Earlier ones may have anyone's values as examples.
             if json.get("draft_saved").is_some() {
                 return replace(entry, &Fact::Erased);
@@ -74,7 +74,7 @@ impl Redactor {
     }
 
     /// A forward target may still be owed the other items, and it checks their signature.
-    fn sign_again(&self, provider: Provider, entry: &mut Entry) {
+    fn sign_again(&self, provider: Provider, entry: &mut JournalEntry) {
         match provider.webhook().auth {
             AuthScheme::MetaSignature => {
                 let secret =
@@ -88,7 +88,7 @@ impl Redactor {
     }
 
     /// Looks for the person in a form, or in a body too broken to take apart.
-    fn is_in_other_than_json(&self, kind: Kind, text: &str) -> bool {
+    fn is_in_other_than_json(&self, kind: RecordKind, text: &str) -> bool {
         self.mentions.are_in(&text.replace("\\/", "/"))
             || decode::items(kind, text).iter().any(|item| match &item.event.body {
                 EventBody::Status(status) => self.messages.contains(&Key::of(&status.message_id)),
@@ -130,7 +130,7 @@ impl Redactor {
     }
 }
 
-fn replace(entry: &mut Entry, fact: &Fact) -> bool {
-    *entry = Entry { at: entry.at, ..fact_entry(fact) };
+fn replace(entry: &mut JournalEntry, fact: &Fact) -> bool {
+    *entry = JournalEntry { at: entry.at, ..fact_entry(fact) };
     true
 }

@@ -15,7 +15,7 @@ use crate::{
         facts,
         folder::{JOURNAL, remove_tree},
         journal::{
-            Kind, Record,
+            Record, RecordKind,
             segment::{self, Contents},
         },
         lsm::{StateError, StateStore},
@@ -68,7 +68,7 @@ pub fn find_loss(dir: &Dir, until: u64) -> io::Result<Option<Incomplete>> {
 
 /// A finished `forget` no longer says whom it erased, and counts on a snapshot that comes after it.
 fn is_finished_erasure(record: &Record) -> bool {
-    record.entry.kind == Kind::Fact
+    record.entry.kind == RecordKind::Fact
         && record.entry.body.starts_with(br#"{"forgot""#)
         && matches!(facts::decode(record.number, &record.entry.body), Ok(Fact::Forgot { who: None, .. }))
 }

@@ -17,7 +17,7 @@ use super::target::{PostTarget, back_off};
 use crate::{
     providers::Provider,
     service::{clock::now, journal_writer::JournalWriter},
-    store::journal::{Entry, Found, Reader, Record},
+    store::journal::{Found, JournalEntry, JournalReader, Record},
 };
 
 const AT_ONCE: usize = 32;
@@ -54,7 +54,7 @@ impl ForwardCursor {
 struct StoredPost {
     number: u64,
     provider: Provider,
-    entry: Entry,
+    entry: JournalEntry,
 }
 
 /// A webhook that has been tried, and that the target has not taken yet.
@@ -67,7 +67,7 @@ struct OwedPost {
 
 /// The webhooks that one target has yet to take.
 struct ForwardQueue {
-    reader: Reader,
+    reader: JournalReader,
     /// Where the last run stopped.
     resumed: ForwardCursor,
     /// The last record that has been read from the journal.
@@ -80,7 +80,7 @@ impl ForwardQueue {
     fn resume(journal: &JournalWriter, saved: &ForwardCursor) -> Self {
         let read = saved.owed.first().map_or(saved.read, |first| first.saturating_sub(1));
         Self {
-            reader: Reader::after(journal.dir(), read),
+            reader: JournalReader::after(journal.dir(), read),
             resumed: saved.clone(),
             read,
             fresh: VecDeque::new(),

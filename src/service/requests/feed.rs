@@ -17,7 +17,7 @@ use crate::{
         filter::{FEED_FIELDS, Filter},
     },
     service::{decode, views::event::DescribedEvent},
-    store::journal::{Kind, Record},
+    store::journal::{Record, RecordKind},
     text::clip,
 };
 
@@ -114,7 +114,7 @@ impl FeedSearch<'_> {
     }
 
     fn visit_all<'r>(&mut self, records: impl Iterator<Item = &'r Record>) -> ControlFlow<()> {
-        for record in records.filter(|record| record.entry.kind != Kind::Fact) {
+        for record in records.filter(|record| record.entry.kind != RecordKind::Fact) {
             self.visit(record)?;
         }
         ControlFlow::Continue(())
@@ -158,7 +158,9 @@ pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fau
     let mut history = context.history.lock();
     let segment = history.segment_of(position.record, context.journal.tip()).map_err(unreadable)?;
     let record = segment.and_then(|(_, records)| {
-        records.iter().find(|record| record.number == position.record && record.entry.kind != Kind::Fact)
+        records
+            .iter()
+            .find(|record| record.number == position.record && record.entry.kind != RecordKind::Fact)
     });
     let entry = &record.ok_or_else(|| Fault::Refused("this event is no longer in the journal".into()))?.entry;
     let whole = decode::text(&entry.body);

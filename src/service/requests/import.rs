@@ -28,9 +28,9 @@ use crate::{
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
     service::{catalogue::Age, clock::now, decode, passcodes::drop_passcodes},
-    store::journal::Kind,
+    store::journal::RecordKind,
     text::clip,
-    whatsapp::send,
+    whatsapp::message_request,
     wording::Explained,
 };
 
@@ -89,7 +89,7 @@ impl ClientSession {
         let mut sends = Vec::new();
         let mut lines = Vec::new();
         for (index, item) in call.sends.iter().enumerate() {
-            match send::read_registration(item) {
+            match message_request::read_registration(item) {
                 Ok(send) => {
                     sends.push(BusinessSend { campaign: send.campaign.clone().or(campaign.clone()), ..send });
                     lines.push(index);
@@ -128,7 +128,7 @@ impl ClientSession {
         self.record(Fact::Captured { file: self.source(&call.source), count: outcome.imported })?;
         let records = context.journal.wait(async |journal| {
             let append =
-                |body: &Bytes| journal.append_webhook(Kind::Captured, campaign.clone(), body.clone());
+                |body: &Bytes| journal.append_webhook(RecordKind::Captured, campaign.clone(), body.clone());
             try_join_all(bodies.iter().map(|body| append(&body.bytes))).await
         })?;
         outcome.already_known = context.state.read_current(|db| {
@@ -150,7 +150,7 @@ struct CapturedBody {
 impl CapturedBody {
     /// Refuses a body of which nothing can be understood.
     fn read(body: String) -> Result<Self, String> {
-        let items = decode::items(Kind::Captured, &body);
+        let items = decode::items(RecordKind::Captured, &body);
         if let [only] = &items[..]
             && let EventBody::Notification(_, Notification::Unreadable(why)) = &only.event.body
         {
@@ -205,17 +205,21 @@ impl SentTemplate {
             .variables
             .fill(ValueSources { row: None, data: &row.data, original: &BTreeMap::new() })
             .map_err(|why| why.to_string())?;
-        let mut request = send::template_request(&self.name, &self.language, filled.components);
-        send::address(&mut request, &row.recipient);
+        let mut request = message_request::template_request(&self.name, &self.language, filled.components);
+        message_request::address(&mut request, &row.recipient);
         // This is our reconstruction, so the sender's own record of the same id is no conflict.
-        Ok(BusinessSend { number: self.number.clone(), fingerprint: None, ..send::read_request(&request)? })
+        Ok(BusinessSend {
+            number: self.number.clone(),
+            fingerprint: None,
+            ..message_request::read_request(&request)?
+        })
     }
 }
 
 fn sending_number(db: &Db, sendable: &Sendable) -> Result<String, Fault> {
     let known: Vec<String> = db.all::<Numbers>(&()).into_iter().map(|(number, _)| db.text(number)).collect();
     match (&sendable.phone_number_id, &known[..]) {
-        (Some(id), _) if send::is_path_segment(id) => Ok(id.clone()),
+        (Some(id), _) if message_request::is_path_segment(id) => Ok(id.clone()),
         (None, [only]) => Ok(only.clone()),
         _ => Err(Fault::Invalid(format!(
             "say which number sent these, with --phone-number-id and Meta's id for it (known: {})",

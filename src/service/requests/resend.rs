@@ -24,7 +24,7 @@ use crate::{
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
     service::{catalogue::Age, clock::now, views::accounts},
     text::clip,
-    whatsapp::send,
+    whatsapp::message_request,
     wording::Explained,
 };
 
@@ -56,7 +56,7 @@ pub struct OriginalValues {
 impl OriginalValues {
     pub fn of(db: &Db, hold: &Hold) -> Self {
         let Some(message) = db.get::<Messages>(&hold.source) else { return Self::default() };
-        let variables = message.request.as_deref().map(send::values).unwrap_or_default();
+        let variables = message.request.as_deref().map(message_request::values).unwrap_or_default();
         Self { data: message.data, variables }
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     },
     protocol::holds::HoldRow,
     service::{clock::now, live_status::LiveStatus, settings::Settings},
-    whatsapp::send,
+    whatsapp::message_request,
     wording::Explained,
 };
 
@@ -177,7 +177,7 @@ impl<'a> HoldPresenter<'a> {
     /// Returns the capped message as the person would have seen it.
     pub fn message(&self, hold: &Hold) -> Option<Content> {
         let request = self.db.get::<Messages>(&hold.source).and_then(|known| known.request);
-        let values = request.map(|request| send::values(&request));
+        let values = request.map(|request| message_request::values(&request));
         if let Some(template) = hold.template.and_then(|template| self.db.template(template, hold.number))
             && !template.content.body.is_empty()
         {

@@ -6,7 +6,7 @@ use crate::{
             Db,
             tables::{Batches, Recategorised, Templates},
         },
-        records::{HaltCause, Pause},
+        records::{HaltCause, PauseRecord},
         rules::{daily_limit, halts, planner},
         types::{BatchId, Category, DAY, Time, error_codes},
     },
@@ -69,7 +69,7 @@ fn of_waits(db: &Db, now: Time) -> Vec<Problem> {
     let controls = db.controls();
     let local = |at: Time| at.local(&db.policy().timezone.0);
     let mut problems = Vec::new();
-    if let Some(Pause { why, since }) = &controls.paused {
+    if let Some(PauseRecord { why, since }) = &controls.paused {
         let what = format!("Sending is paused ({why}, {}).", local(*since));
         problems.push(Problem::new(ProblemKind::Paused, Warning, what, "`holdover resume` restarts it."));
     }

@@ -25,7 +25,7 @@ const FRAME_HEADER: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::VariantArray)]
 #[repr(u8)]
-pub enum Kind {
+pub enum RecordKind {
     /// A webhook's body as it came. The note is its signature.
     Meta = 1,
     Twilio = 2,
@@ -39,8 +39,8 @@ pub enum Kind {
 
 /// What is appended.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct JournalEntry {
+    pub kind: RecordKind,
     pub at: Time,
     pub note: Bytes,
     pub body: Bytes,
@@ -50,7 +50,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub number: u64,
-    pub entry: Entry,
+    pub entry: JournalEntry,
 }
 
 pub fn header() -> Vec<u8> {
@@ -62,12 +62,12 @@ pub fn version(segment: &[u8]) -> Option<u32> {
     segment.strip_prefix(SIGNATURE)?.first_chunk().map(|version| u32::from_be_bytes(*version))
 }
 
-pub fn write_frame<'a>(out: &mut Vec<u8>, first: u64, entries: impl IntoIterator<Item = &'a Entry>) {
+pub fn write_frame<'a>(out: &mut Vec<u8>, first: u64, entries: impl IntoIterator<Item = &'a JournalEntry>) {
     let start = out.len();
     out.put_slice(&MARKER);
     out.put_u64(0);
     out.put_u64(first);
-    for Entry { kind, at, note, body } in entries {
+    for JournalEntry { kind, at, note, body } in entries {
         let note = &note[..note.len().min(u16::MAX.into())];
         out.put_u8(*kind as u8);
         out.put_i64(at.seconds());
@@ -152,8 +152,9 @@ fn read_frame(frame: &Bytes, records: &mut Vec<Record>) -> Result<usize, BadFram
         if rest.remaining() < note_length + body_length {
             return Err(BadFrame::Damaged);
         }
-        let kind = Kind::from_repr(kind).ok_or(BadFrame::UnknownKind(kind))?;
-        let entry = Entry { kind, at, note: rest.split_to(note_length), body: rest.split_to(body_length) };
+        let kind = RecordKind::from_repr(kind).ok_or(BadFrame::UnknownKind(kind))?;
+        let entry =
+            JournalEntry { kind, at, note: rest.split_to(note_length), body: rest.split_to(body_length) };
         records.push(Record { number, entry });
         number = number.checked_add(1).ok_or(BadFrame::Damaged)?;
     }
@@ -182,7 +183,7 @@ mod tests {
 
         #[test]
         fn a_changed_byte_costs_its_frame_and_is_never_missed(bodies in vec(vec(any::<u8>(), 0..50), 1..6), at: usize, flip in 1..=255u8) {
-            let entry = |body: &Vec<u8>| Entry { kind: Kind::Meta, at: Time::from_seconds(7), note: "n".into(), body: body.clone().into() };
+            let entry = |body: &Vec<u8>| JournalEntry { kind: RecordKind::Meta, at: Time::from_seconds(7), note: "n".into(), body: body.clone().into() };
             let mut bytes = Vec::new();
             let mut ends = Vec::new();
             for (number, body) in (1..).zip(&bodies) {

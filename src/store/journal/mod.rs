@@ -5,6 +5,6 @@ mod reader;
 pub mod segment;
 mod writer;
 
-pub use format::{Entry, Kind, Record};
-pub use reader::{Found, History, Reader};
+pub use format::{JournalEntry, Record, RecordKind};
+pub use reader::{Found, History, JournalReader};
 pub use writer::{Journal, OpenError, Tip};

@@ -61,13 +61,13 @@ impl Cursor {
 }
 
 /// Reads the journal forwards.
-pub struct Reader {
+pub struct JournalReader {
     dir: Dir,
     next: u64,
     cursor: Option<Cursor>,
 }
 
-impl Reader {
+impl JournalReader {
     /// Starts with the record after `last`.
     pub fn after(dir: &Dir, last: u64) -> Self {
         Self { dir: dir.clone(), next: last + 1, cursor: None }

@@ -7,7 +7,7 @@ use std::{
 
 use bytes::Bytes;
 
-use super::format::{self, HEADER_LENGTH, Kind, Record};
+use super::format::{self, HEADER_LENGTH, Record, RecordKind};
 use crate::store::{
     disk::{Dir, UNFINISHED},
     facts,
@@ -55,7 +55,7 @@ pub fn refuse_newer(dir: &Dir) -> io::Result<()> {
     let bytes = read(dir, last)?;
     NewerData::check_format(format::version(&bytes).unwrap_or_default())?;
     for record in format::scan(&bytes, HEADER_LENGTH)?.records {
-        if record.entry.kind == Kind::Fact {
+        if record.entry.kind == RecordKind::Fact {
             facts::decode(record.number, &record.entry.body)?;
         }
     }

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::{
-    format::{self, Entry, HEADER_LENGTH},
+    format::{self, HEADER_LENGTH, JournalEntry},
     segment,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub struct Tip {
 type Done = Box<dyn FnOnce(Result<u64, Arc<str>>) + Send>;
 
 enum Job {
-    Append(Entry, Done),
+    Append(JournalEntry, Done),
     Stop,
 }
 
@@ -157,7 +157,7 @@ impl Journal {
     }
 
     /// `done` runs on the journal's thread, before any reader can see the record.
-    pub fn append(&self, entry: Entry, done: impl FnOnce(Result<u64, Arc<str>>) + Send + 'static) {
+    pub fn append(&self, entry: JournalEntry, done: impl FnOnce(Result<u64, Arc<str>>) + Send + 'static) {
         if let Err(mpsc::SendError(Job::Append(_, done))) = self.jobs.send(Job::Append(entry, Box::new(done)))
         {
             done(Err("the service is stopping".into()));
@@ -203,7 +203,7 @@ impl Journal {
 /// The entries that share one write and one sync.
 #[derive(Default)]
 struct CommitGroup {
-    entries: Vec<Entry>,
+    entries: Vec<JournalEntry>,
     waiting: Vec<Done>,
     /// The journal is closing, so no group follows this one.
     is_last: bool,
@@ -270,7 +270,12 @@ impl ActiveSegment {
         }
     }
 
-    fn write_or_undo(&mut self, entries: &[Entry], rotate: bool, after_failure: bool) -> io::Result<()> {
+    fn write_or_undo(
+        &mut self,
+        entries: &[JournalEntry],
+        rotate: bool,
+        after_failure: bool,
+    ) -> io::Result<()> {
         if after_failure {
             self.cut_back()?;
         }
@@ -282,7 +287,7 @@ impl ActiveSegment {
         written
     }
 
-    fn write(&mut self, entries: &[Entry], rotate: bool) -> io::Result<()> {
+    fn write(&mut self, entries: &[JournalEntry], rotate: bool) -> io::Result<()> {
         let now = entries[0].at;
         if rotate
             || self.file.is_none()

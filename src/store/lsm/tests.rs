@@ -40,11 +40,13 @@ fn assert_reads_agree(state: &StateStore, model: &Model, random: &mut fastrand::
         let key = key(random);
         assert_eq!(state.get(&key).as_ref(), model.get(&key));
     }
-    let (tag, mut ends) = (b'a' + random.u8(..4), [key(random), key(random)]);
+    let tag = b'a' + random.u8(..4);
+    let mut ends = [key(random), key(random)];
     ends.sort();
     for [from, to] in [ends, [vec![tag], vec![tag + 1]]] {
         for backwards in [false, true] {
-            let (mut found, most) = (Vec::new(), random.usize(1..100));
+            let mut found = Vec::new();
+            let most = random.usize(1..100);
             state.scan(&from, &to, backwards, &mut |key, value| {
                 found.push((key.to_vec(), value.to_vec()));
                 found.len() < most

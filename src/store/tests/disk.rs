@@ -22,7 +22,7 @@ struct Node {
 type Entries = BTreeMap<PathBuf, Option<usize>>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fault {
+pub enum DiskFault {
     /// A write stores half of its bytes.
     Full,
     Sync,
@@ -34,7 +34,7 @@ struct Inner {
     entries: Entries,
     synced_entries: Entries,
     promised: u64,
-    fault: Option<Fault>,
+    fault: Option<DiskFault>,
 }
 
 #[derive(Clone, Default)]
@@ -54,7 +54,7 @@ impl FakeDisk {
         Dir::on(Arc::new(self.clone()), Path::new("/"))
     }
 
-    pub fn fail(&self, fault: Option<Fault>) {
+    pub fn fail(&self, fault: Option<DiskFault>) {
         self.inner.lock().fault = fault;
     }
 
@@ -75,7 +75,9 @@ impl FakeDisk {
             // The length got there, and the end of the write, but not its start.
             |node| {
                 let mut bytes = node.written.clone();
-                bytes.iter_mut().skip(node.synced.len()).take(9).for_each(|byte| *byte = 0);
+                for byte in bytes.iter_mut().skip(node.synced.len()).take(9) {
+                    *byte = 0;
+                }
                 bytes
             },
         ];
@@ -115,7 +117,7 @@ impl FakeDisk {
 }
 
 impl Inner {
-    fn survive(&self, fault: Fault, error: Errno) -> io::Result<()> {
+    fn survive(&self, fault: DiskFault, error: Errno) -> io::Result<()> {
         if self.fault == Some(fault) { Err(error.into()) } else { Ok(()) }
     }
 }
@@ -159,7 +161,7 @@ impl Disk for FakeDisk {
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
         let dir = if path.ends_with("..") { path.ancestors().nth(2).unwrap() } else { path };
         self.change(|inner| {
-            inner.survive(Fault::Sync, Errno::EIO)?;
+            inner.survive(DiskFault::Sync, Errno::EIO)?;
             inner.synced_entries.retain(|path, _| path.parent() != Some(dir));
             let inside = inner.entries.iter().filter(|(path, _)| path.parent() == Some(dir));
             inner.synced_entries.extend(inside.map(|(path, node)| (path.clone(), *node)));
@@ -181,9 +183,10 @@ impl Handle for FakeFile {
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         self.disk.change(|inner| {
-            let result = inner.survive(Fault::Full, Errno::ENOSPC);
+            let result = inner.survive(DiskFault::Full, Errno::ENOSPC);
             let bytes = if result.is_ok() { bytes } else { &bytes[..bytes.len() / 2] };
-            let (written, end) = (&mut inner.nodes[self.node].written, offset as usize + bytes.len());
+            let written = &mut inner.nodes[self.node].written;
+            let end = offset as usize + bytes.len();
             written.resize(written.len().max(end), 0);
             written[offset as usize..end].copy_from_slice(bytes);
             result
@@ -201,7 +204,7 @@ impl Handle for FakeFile {
 
     fn sync(&self) -> io::Result<()> {
         self.disk.change(|inner| {
-            inner.survive(Fault::Sync, Errno::EIO)?;
+            inner.survive(DiskFault::Sync, Errno::EIO)?;
             let node = &mut inner.nodes[self.node];
             node.synced = node.written.clone();
             Ok(())

@@ -1,6 +1,6 @@
 use std::io::{ErrorKind, Write};
 
-use super::disk::{FakeDisk, Fault};
+use super::disk::{DiskFault, FakeDisk};
 use crate::domain::db::named_rows::NamedRow;
 use crate::store::{
     backup,
@@ -43,7 +43,8 @@ fn rows(dir: &Dir) -> Result<(u64, Vec<NamedRow>), SnapshotError> {
 fn no_changed_or_missing_byte_of_a_snapshot_gives_other_rows() {
     let dir = FakeDisk::default().root();
     write_snapshot(&dir, 7).unwrap();
-    let (bytes, whole) = (dir.read(snapshot::FILE).unwrap().unwrap(), rows(&dir).unwrap());
+    let bytes = dir.read(snapshot::FILE).unwrap().unwrap();
+    let whole = rows(&dir).unwrap();
     assert_eq!((whole.0, whole.1.len(), &whole.1[3]), (7, 20, &numbered_row(3)));
     for at in 0..bytes.len() {
         assert!(matches!(rows(&holding(&bytes[..at])), Err(SnapshotError::Damaged(_))), "cut at {at}");
@@ -58,7 +59,7 @@ fn no_changed_or_missing_byte_of_a_snapshot_gives_other_rows() {
 
 #[test]
 fn a_snapshot_that_cannot_be_finished_leaves_the_last_one() {
-    for fault in [Fault::Full, Fault::Sync] {
+    for fault in [DiskFault::Full, DiskFault::Sync] {
         let disk = FakeDisk::default();
         write_snapshot(&disk.root(), 1).unwrap();
         disk.fail(Some(fault));
@@ -70,7 +71,8 @@ fn a_snapshot_that_cannot_be_finished_leaves_the_last_one() {
 
 #[test]
 fn any_changed_or_missing_byte_of_a_backup_is_refused() {
-    let (dir, segment) = (holding(b"rows"), "00000000000000000001.log");
+    let dir = holding(b"rows");
+    let segment = "00000000000000000001.log";
     dir.inner("journal").replace(segment, |file| file.write_all(b"records")).unwrap();
     let mut packed = Vec::new();
     backup::pack(&dir, |name| name == snapshot::FILE, &mut packed).unwrap();
@@ -95,9 +97,11 @@ fn any_changed_or_missing_byte_of_a_backup_is_refused() {
 fn a_power_cut_during_a_restore_loses_no_old_file_and_never_passes_off_a_mixture() {
     const OLD: [&str; 3] = ["heartbeat.json", "journal", "snapshot"];
     const NEW: [&str; 2] = ["journal", "state"];
-    let (begun, finished) = (1, 2);
+    let begun = 1;
+    let finished = 2;
     let disk = FakeDisk::default();
-    let (root, new) = (disk.root(), disk.root().inner("unpacking"));
+    let root = disk.root();
+    let new = disk.root().inner("unpacking");
     new.make().unwrap();
     for (dir, names, text) in [(&root, &OLD[..], b"old"), (&new, &NEW[..], b"new")] {
         for name in names {
@@ -119,7 +123,8 @@ fn a_power_cut_during_a_restore_loses_no_old_file_and_never_passes_off_a_mixture
         assert!(
             OLD.iter().all(|name| holds(&root, name, b"old") || holds(&root.inner("replaced"), name, b"old"))
         );
-        let (old, new) = (all_with(b"old"), all_with(b"new"));
+        let old = all_with(b"old");
+        let new = all_with(b"new");
         let is_marked = root.find(SWAPPING).unwrap().is_some();
         let is_restored = !is_marked && old.is_empty() && new == NEW;
         assert!(is_restored || (cut.promised < finished && (is_marked || (old == OLD && new.is_empty()))));
@@ -142,7 +147,8 @@ fn a_segment_that_begins_while_a_backup_is_packing_its_other_files_is_in_it() {
             Ok(())
         }
     }
-    let (dir, restored) = (holding(b"rows"), FakeDisk::default().root().inner("new"));
+    let dir = holding(b"rows");
+    let restored = FakeDisk::default().root().inner("new");
     let mut out = Rolling(dir.clone(), Vec::new());
     backup::pack(&dir, |name| name == snapshot::FILE, &mut out).unwrap();
     backup::unpack(&mut &out.1[..], |name| name == snapshot::FILE, &restored).unwrap();

@@ -1,13 +1,13 @@
 use std::sync::mpsc;
 
-use super::disk::{FakeDisk, Fault};
+use super::disk::{DiskFault, FakeDisk};
 use crate::{
     domain::db::named_rows::NamedRow,
     domain::types::Time,
     store::{
         disk::Dir,
         journal::{
-            Entry, Found, Journal, Kind, Reader,
+            Found, Journal, JournalEntry, JournalReader, RecordKind,
             segment::{self, Contents},
         },
         snapshot::{self, Snapshot},
@@ -22,8 +22,12 @@ fn open(disk: &FakeDisk) -> Journal {
 
 fn append(journal: &Journal, body: &str) -> Result<u64, String> {
     let (done, stored) = mpsc::channel();
-    let entry =
-        Entry { kind: Kind::Meta, at: Time::from_seconds(1), note: "n".into(), body: body.to_owned().into() };
+    let entry = JournalEntry {
+        kind: RecordKind::Meta,
+        at: Time::from_seconds(1),
+        note: "n".into(),
+        body: body.to_owned().into(),
+    };
     journal.append(entry, move |stored| done.send(stored).unwrap());
     stored.recv().unwrap().map_err(|why| why.to_string())
 }
@@ -31,7 +35,7 @@ fn append(journal: &Journal, body: &str) -> Result<u64, String> {
 /// Closes the journal, and gives every body after `last`.
 fn bodies(journal: &Journal, last: u64) -> Vec<String> {
     journal.close();
-    let mut reader = Reader::after(journal.dir(), last);
+    let mut reader = JournalReader::after(journal.dir(), last);
     let pages =
         std::iter::from_fn(|| Some(reader.read(journal.tip()).unwrap()).filter(|page| !page.is_empty()));
     let body = |found| match found {
@@ -103,7 +107,7 @@ fn a_second_cut_during_recovery_loses_nothing_either() {
 #[test]
 fn a_full_disk_or_a_failed_sync_refuses_the_record_and_spoils_nothing() {
     for (fault, rotate) in
-        [(Fault::Full, false), (Fault::Full, true), (Fault::Sync, false), (Fault::Sync, true)]
+        [(DiskFault::Full, false), (DiskFault::Full, true), (DiskFault::Sync, false), (DiskFault::Sync, true)]
     {
         let disk = FakeDisk::default();
         let journal = open(&disk);
@@ -132,8 +136,10 @@ fn a_full_disk_or_a_failed_sync_refuses_the_record_and_spoils_nothing() {
 fn a_reader_keeps_its_place_when_its_segment_is_rewritten() {
     let disk = FakeDisk::default();
     let journal = open(&disk);
-    let mut reader = Reader::after(journal.dir(), 0);
-    (0..2).for_each(|_| _ = append(&journal, &"long ".repeat(100)));
+    let mut reader = JournalReader::after(journal.dir(), 0);
+    for _ in 0..2 {
+        _ = append(&journal, &"long ".repeat(100));
+    }
     let mut seen = reader.read(journal.tip()).unwrap().len();
     append(&journal, "unread").unwrap();
     journal.rotate();
@@ -152,7 +158,8 @@ fn a_reader_keeps_its_place_when_its_segment_is_rewritten() {
 
 #[test]
 fn a_lost_end_is_reported_until_something_is_recorded_after_it() {
-    let (disk, known) = (FakeDisk::default(), 5);
+    let disk = FakeDisk::default();
+    let known = 5;
     let open_knowing = |disk: &FakeDisk| Journal::open(&disk.root().inner("journal"), known, || {}).unwrap();
     let journal = open(&disk);
     append(&journal, "kept").unwrap();

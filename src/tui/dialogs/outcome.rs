@@ -44,7 +44,7 @@ pub fn show(
         cx.open(writing);
     } else if verbs::sends(verb) {
         let pager = Pager::new("Approved", Vec::new());
-        cx.open(BatchProgress { pager, summary, batch: outcome.batch, campaign, batches: Query::default() });
+        cx.open(FollowedBatch { pager, summary, batch: outcome.batch, campaign, batches: Query::default() });
     } else if outcome.excluded.is_empty() {
         cx.say(headline);
     } else {
@@ -53,7 +53,7 @@ pub fn show(
 }
 
 /// The dialog that follows a batch which has just been approved.
-struct BatchProgress {
+struct FollowedBatch {
     pager: Pager,
     summary: Vec<Text>,
     batch: BatchId,
@@ -61,7 +61,7 @@ struct BatchProgress {
     batches: Query<ListBatches>,
 }
 
-impl BatchProgress {
+impl FollowedBatch {
     fn batch(&self) -> Option<&BatchRow> {
         self.batches.value.as_ref()?.iter().find(|batch| batch.batch == self.batch)
     }
@@ -81,7 +81,7 @@ impl BatchProgress {
     }
 }
 
-impl View for BatchProgress {
+impl View for FollowedBatch {
     fn scope(&self) -> KeyScope {
         KeyScope::Outcome
     }

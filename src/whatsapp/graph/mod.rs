@@ -1,7 +1,7 @@
 //! The Graph API client. It never follows a redirect and never repeats a request by itself.
 
 mod listings;
-mod send_answer;
+mod send_to_meta;
 
 use std::{error::Error as _, time::Duration};
 
@@ -10,12 +10,11 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Host, Url};
 
-pub use self::send_answer::read_answer;
-use super::{lenient_json::Object, send, templates};
+pub use self::send_to_meta::read_answer;
+use super::{lenient_json::Object, message_request, templates};
 use crate::{
     domain::{
-        apply::Outgoing,
-        records::{CallResult, Template},
+        records::Template,
         types::{
             Time,
             error_codes::{self, Reaction},
@@ -129,7 +128,7 @@ impl Graph {
             Some(Credential::Dialog360(key)) => {
                 self.pass_through(method, edge).header("D360-API-KEY", key.expose_secret())
             }
-            Some(Credential::Bearer(_)) if !send::is_path_segment(node) => {
+            Some(Credential::Bearer(_)) if !message_request::is_path_segment(node) => {
                 return refuse(format!("{node:?} is not one of Meta's ids"));
             }
             Some(Credential::Bearer(token)) => {
@@ -138,23 +137,6 @@ impl Graph {
             }
         };
         Ok(request.timeout(self.timeout))
-    }
-
-    /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
-    pub async fn send(&self, outgoing: &Outgoing) -> CallResult {
-        let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
-            return CallResult::Refused { code: error_codes::UNSPECIFIED };
-        };
-        match request.json(&send::body(outgoing)).send().await {
-            Err(error) if error.is_connect() || error.is_builder() => CallResult::Unreachable,
-            Err(error) => CallResult::Lost { why: describe(error) },
-            Ok(response) => {
-                let status = response.status();
-                read_body(response)
-                    .await
-                    .map_or_else(|why| CallResult::Lost { why }, |body| read_answer(status, &body))
-            }
-        }
     }
 
     async fn call(&self, request: RequestBuilder) -> Result<Dated<String>, GraphError> {

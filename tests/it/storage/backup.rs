@@ -53,11 +53,15 @@ fn a_backup_under_load_holds_all_that_was_acknowledged_before_it() {
     rig.run(&["forget", "--yes", "+919811111111"]).ok();
     let cap =
         |n: usize| rig.statuses(&[bodies::failure(&format!("wamid.{n}"), &bodies::phone(n), CAPPED, DUE)]);
-    (0..20).for_each(cap);
+    for n in 0..20 {
+        cap(n);
+    }
     fill_a_segment(&rig);
     thread::scope(|scope| {
         let backup = scope.spawn(|| rig.run(&["backup", "copy"]).ok());
-        (20..).take_while(|_| !backup.is_finished()).for_each(cap);
+        for n in (20..).take_while(|_| !backup.is_finished()) {
+            cap(n);
+        }
     });
 
     let mut elsewhere = Rig::stopped();

@@ -21,7 +21,8 @@ fn post_until_refused(webhook: &str, sends: &str, people: impl Iterator<Item = u
         request.send().ok().map(|answer| assert_eq!(answer.status(), 200))
     };
     let cap = |n: usize| {
-        let (id, phone) = (format!("wamid.{n}"), bodies::phone(n));
+        let id = format!("wamid.{n}");
+        let phone = bodies::phone(n);
         acknowledged(CLIENT.post(sends).bearer_auth(GATEWAY_TOKEN).json(&bodies::send(&id, &phone)))?;
         let body = bodies::statuses(&[bodies::failure(&id, &phone, CAPPED, DUE)]).to_string();
         acknowledged(
@@ -37,13 +38,16 @@ fn post_until_refused(webhook: &str, sends: &str, people: impl Iterator<Item = u
 fn kill_9_under_load_loses_nothing_acknowledged_and_sends_nothing_twice() {
     let rounds: usize = std::env::var("HOLDOVER_KILLS").map_or(4, |count| count.parse().expect("a number"));
     let mut rig = Rig::with("policy.send_rate = 50\npolicy.brake_errors = 1000");
-    let (webhook, sends) = (rig.webhook.url("/webhook"), rig.gateway.url("/sends"));
-    let (mut random, mut acknowledged) = (fastrand::Rng::with_seed(131_049), Vec::<String>::new());
+    let webhook = rig.webhook.url("/webhook");
+    let sends = rig.gateway.url("/sends");
+    let mut random = fastrand::Rng::with_seed(131_049);
+    let mut acknowledged = Vec::<String>::new();
     for round in 0..rounds {
         let recent: Vec<&str> = acknowledged.iter().rev().take(10).map(String::as_str).collect();
         let newly: Vec<String> = thread::scope(|scope| {
             let people = |poster: usize| (round * 30_000 + poster..).step_by(POSTERS);
-            let (webhook, sends) = (&webhook, &sends);
+            let webhook = &webhook;
+            let sends = &sends;
             let posters: Vec<_> = (0..POSTERS)
                 .map(|poster| scope.spawn(move || post_until_refused(webhook, sends, people(poster))))
                 .collect();

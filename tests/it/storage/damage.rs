@@ -41,7 +41,8 @@ fn a_rebuild_shows_its_progress_and_takes_webhooks_meanwhile() {
 fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
     let rounds: u32 = std::env::var("HOLDOVER_DAMAGES").map_or(6, |count| count.parse().expect("a number"));
     let mut rig = busy_service(600);
-    let (before, mut random) = (rig.answers(), fastrand::Rng::with_seed(7));
+    let before = rig.answers();
+    let mut random = fastrand::Rng::with_seed(7);
     for round in 0..rounds {
         rig.terminate();
         let files =
@@ -53,7 +54,11 @@ fn however_sleds_files_are_damaged_the_answers_stay_the_same() {
                 match round % 6 {
                     0 => bytes.truncate(at),
                     1 => bytes[at] ^= 0x40,
-                    2 => (0..50).for_each(|_| bytes[random.usize(..used)] ^= 0xff),
+                    2 => {
+                        for _ in 0..50 {
+                            bytes[random.usize(..used)] ^= 0xff;
+                        }
+                    }
                     3 => bytes[at..used.min(at + 4096)].fill(0),
                     4 => bytes.clear(),
                     _ => random.fill(bytes),

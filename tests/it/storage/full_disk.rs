@@ -57,7 +57,9 @@ impl SmallDisk {
 
 impl Drop for SmallDisk {
     fn drop(&mut self) {
-        self.mounted.iter().for_each(|path| _ = succeeds(Command::new("umount").arg("--lazy").arg(path)));
+        for path in &self.mounted {
+            _ = succeeds(Command::new("umount").arg("--lazy").arg(path));
+        }
     }
 }
 

@@ -111,8 +111,12 @@ fn a_state_from_before_the_snapshot_is_not_trusted() {
     retire(&mut rig);
     let before = rig.answers();
     rig.terminate();
-    data::files_in(&rig.data("state")).iter().for_each(|file| fs::remove_file(file).unwrap());
-    old.iter().for_each(|(bytes, file)| fs::write(file, bytes).unwrap());
+    for file in &data::files_in(&rig.data("state")) {
+        fs::remove_file(file).unwrap();
+    }
+    for (bytes, file) in &old {
+        fs::write(file, bytes).unwrap();
+    }
     rig.serve();
     assert_eq!(rig.answers(), before);
     assert!(rig.log().contains("older than the snapshot"));

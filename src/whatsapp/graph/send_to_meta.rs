@@ -1,14 +1,36 @@
-//! Tells from Meta's answer to a send whether the message was taken, refused, or may be either.
+//! The one call that sends a message to Meta, and what its answer means: taken, refused, or either.
 
-use reqwest::StatusCode;
+use reqwest::{Method, StatusCode};
 
+use super::{Graph, describe, read_body};
 use crate::{
     domain::{
+        apply::Outgoing,
         records::CallResult,
         types::error_codes::{self, Reaction},
     },
-    whatsapp::lenient_json::Object,
+    whatsapp::{lenient_json::Object, message_request},
 };
+
+impl Graph {
+    /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
+    pub async fn send(&self, outgoing: &Outgoing) -> CallResult {
+        let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
+            return CallResult::Refused { code: error_codes::UNSPECIFIED };
+        };
+        match request.json(&message_request::body(outgoing)).send().await {
+            Err(error) if error.is_connect() || error.is_builder() => CallResult::Unreachable,
+            Err(error) => CallResult::Lost { why: describe(error) },
+            Ok(response) => {
+                let status = response.status();
+                match read_body(response).await {
+                    Ok(body) => read_answer(status, &body),
+                    Err(why) => CallResult::Lost { why },
+                }
+            }
+        }
+    }
+}
 
 /// Reads Meta's answer to a send. Only one that clearly says no gives the attempt back.
 pub fn read_answer(status: StatusCode, body: &str) -> CallResult {

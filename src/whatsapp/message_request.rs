@@ -1,4 +1,4 @@
-//! Send requests: reading the business's, and writing ours.
+//! The JSON of a request to send a message: reading the business's, and writing ours.
 
 use std::collections::BTreeMap;
 

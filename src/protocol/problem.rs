@@ -32,6 +32,7 @@ pub enum ProblemKind {
     StorageFailing,
     Rebuilding,
     DiskLow,
+    MaintenanceFailing,
     Clock,
     BadSignatures,
     FeedSilent,
@@ -77,6 +78,7 @@ impl ProblemKind {
                 SendingEffect::Delays
             }
             Self::DiskLow
+            | Self::MaintenanceFailing
             | Self::BadSignatures
             | Self::FeedSilent
             | Self::ForwardingBehind

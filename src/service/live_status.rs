@@ -74,6 +74,8 @@ struct LiveFigures {
     /// The key is the name of the target's cursor file.
     forwarding: BTreeMap<String, Forwarding>,
     waits: Vec<(Lane, Wait)>,
+    /// Why each failing maintenance job last failed.
+    failing_jobs: BTreeMap<&'static str, String>,
 }
 
 impl LiveStatus {
@@ -112,6 +114,19 @@ impl LiveStatus {
 
     pub fn count_alert_failure(&self) {
         self.figures.lock().counts.alert_failures += 1;
+    }
+
+    pub fn failing_jobs(&self) -> BTreeMap<&'static str, String> {
+        self.figures.lock().failing_jobs.clone()
+    }
+
+    /// Notes how a maintenance job last ended.
+    pub fn note_job(&self, job: &'static str, failure: Option<String>) {
+        let failing = &mut self.figures.lock().failing_jobs;
+        match failure {
+            Some(why) => failing.insert(job, why),
+            None => failing.remove(job),
+        };
     }
 
     pub fn feed(&self) -> FeedActivity {

@@ -165,7 +165,8 @@ pub fn start(config: Config) -> Result<Running, StartError> {
     };
     alerter.start(&mut tasks);
     let scheduled = maintenance.clone();
-    tasks.spawn_blocking(move || maintenance::run(&scheduled));
+    let job_status = live.clone();
+    tasks.spawn_blocking(move || maintenance::run(&scheduled, &job_status));
     let requests = RequestContext {
         journal: journal.clone(),
         state: state.clone(),

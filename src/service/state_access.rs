@@ -43,6 +43,8 @@ pub enum RebuildCause {
     Damage(String),
     /// Another release wrote the old state. Sending carries on by itself afterwards.
     Upgrade,
+    /// An upgrade or an erasure was cut short. Sending carries on by itself afterwards.
+    Unfinished,
 }
 
 impl Rebuild {

@@ -16,7 +16,7 @@ use crate::{
         },
         types::{AttemptId, Key, Time},
     },
-    whatsapp::send,
+    whatsapp::message_request,
 };
 
 /// What the dispatcher has in hand between two steps. All of it is lost in a crash.
@@ -127,7 +127,7 @@ impl World {
 
     /// Makes one call, has the oracle judge it, and picks what Meta does with it.
     fn call(&mut self, ClearedCall { record, intent, outgoing }: ClearedCall) -> OracleVerdict {
-        let body = send::body(&outgoing);
+        let body = message_request::body(&outgoing);
         let callback = body["biz_opaque_callback_data"].as_str().unwrap().to_owned();
         let capped = self
             .ledger

@@ -1,6 +1,10 @@
 //! Reading a fact from the journal, whichever release wrote it.
 
-use super::{format1, version::NewerData};
+use super::{
+    format1,
+    lsm::{StateError, StateStore},
+    version::NewerData,
+};
 use crate::domain::{
     db::named_rows::{Unreadable, read_named},
     records::Fact,
@@ -22,6 +26,15 @@ pub fn decode(record: u64, json: &[u8]) -> Result<Fact, NewerData> {
             Ok(Fact::Damaged { what: format!("journal record {record} is unreadable"), lost: true })
         }
     }
+}
+
+/// Returns the facts that say which holds a state of format 1 had exported or dismissed.
+pub fn concluded_by_format_1(store: &StateStore) -> Result<Vec<Fact>, StateError> {
+    let mut conclusions = format1::Conclusions::default();
+    store.each_row(|key, value| {
+        conclusions.note(key, value).map_err(|error| StateError::Damaged(error.to_string()))
+    })?;
+    conclusions.into_facts().iter().map(|json| Ok(decode(0, json)?)).collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, OpenOptions, Permissions, TryLockError},
     io,
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
@@ -73,6 +73,12 @@ impl Folder {
 
     pub fn save(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
         self.dir.save(name, value)
+    }
+
+    /// Returns about how much disk the state takes. Nearly all of that is in sled's one large file.
+    pub fn state_bytes(&self) -> u64 {
+        const BLOCK: u64 = 512;
+        fs::metadata(self.state().join("db")).map_or(0, |file| file.blocks() * BLOCK)
     }
 
     pub fn free_bytes(&self) -> Option<u64> {

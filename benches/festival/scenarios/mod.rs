@@ -22,13 +22,14 @@ use crate::{
 
 type Scenario = fn(&Options, &mut ResultsTable) -> Result;
 
-pub const SCENARIOS: [(&str, Scenario); 9] = [
+pub const SCENARIOS: [(&str, Scenario); 10] = [
     ("throughput", intake::throughput),
     ("steady", intake::steady),
     ("approval", sending::approval),
     ("dispatch", sending::dispatch),
     ("gateway", sending::gateway),
     ("million", size::million),
+    ("rebuild", size::rebuild),
     ("tenfold", size::tenfold),
     ("console", console::run),
     ("category", category::run),

@@ -33,6 +33,44 @@ pub fn million(options: &Options, table: &mut ResultsTable) -> Result {
     report(&service, messages, table)
 }
 
+/// An upgrade does the same work as a start with the state deleted.
+pub fn rebuild(options: &Options, table: &mut ResultsTable) -> Result {
+    let messages = options.scaled(1_000_000);
+    let mut service = Service::start(options, USUAL_SEND_RATE)?;
+    let events = service.fill(Festival::new(service.listeners, "festival", 0..messages))?;
+    let took = start_without_state(&mut service, events)?;
+    table.row(
+        format!("Rebuilding the state of {messages} messages from the journal"),
+        format!("{took:.0?}"),
+        "",
+    );
+
+    let mut forget = service.command(&["forget", "--yes", &format!("+{}", traffic::phone(0))]);
+    let (output, took) = timed(|| Ok(forget.output()?))?;
+    if !output.status.success() {
+        return Err(format!("forget failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    let peak = megabytes(service.usage().peak_memory());
+    table.row(
+        "`holdover forget`, which checks a new snapshot by a replay",
+        format!("{took:.0?}; {peak}"),
+        "",
+    );
+
+    let took = start_without_state(&mut service, events)?;
+    table.row("Rebuilding it from that snapshot", format!("{took:.0?}"), "");
+    Ok(())
+}
+
+fn start_without_state(service: &mut Service, events: u64) -> Result<Duration> {
+    service.kill()?;
+    fs::remove_dir_all(service.dir.path().join("data/state"))?;
+    let began = Instant::now();
+    service.start_again()?;
+    service.expect_events(events)?;
+    Ok(began.elapsed())
+}
+
 fn restart(service: &mut Service, events: u64, table: &mut ResultsTable) -> Result {
     let post = Festival::new(service.listeners, "late", 200_000_000..200_000_001).find(|post| post.timed);
     service.kill()?;

@@ -8,8 +8,8 @@ use crate::{
         db::tables::{Batches, Exported, Suppressed},
         records::{
             Actor, Approval, ApprovalKind, Approved, ApprovedRow, Attempt, AttemptKind, AuditAction,
-            AuditEntry, Batch, CallProgress, Decided, Fact, Hold, Person, Refusal, Suppression, VoidReason,
-            Voided,
+            AuditEntry, Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal,
+            Suppression, VoidReason, Voided,
         },
         rules::eligibility::{self, Verb},
         types::{Address, AttemptId, Key, keep_earliest},
@@ -20,7 +20,8 @@ use crate::{
 /// Whom a decision reached, and the holds that it could not.
 #[derive(Default)]
 struct DecisionResults {
-    done: u64,
+    /// A capped message of each hold that it acted on.
+    done: Vec<Key>,
     recipients: Vec<Address>,
     skipped: Vec<(Key, Refusal)>,
 }
@@ -29,7 +30,7 @@ impl DecisionResults {
     fn add(&mut self, message: Key, result: Result<Option<Address>, Refusal>) {
         match result {
             Ok(recipient) => {
-                self.done += 1;
+                self.done.push(message);
                 self.recipients.extend(recipient);
             }
             Err(why) => self.skipped.push((message, why)),
@@ -52,7 +53,12 @@ impl Transaction<'_> {
             });
             results.add(message, result);
         }
-        let DecisionResults { done, recipients, skipped } = results;
+        let DecisionResults { done: messages, recipients, skipped } = results;
+        let done = messages.len() as u64;
+        if let Some(upload_by) = batch.upload_by {
+            let exported = ExportedHolds { batch: approved.batch, at: self.now, upload_by, messages };
+            self.conclusions.push(Fact::HoldsExported(exported));
+        }
         if done > 0 {
             batch.rows = done;
             self.db.put::<Batches>(&approved.batch, &batch);
@@ -165,6 +171,9 @@ impl Transaction<'_> {
             person.dismissed.extend(&hold.members);
             person.decide(now, hold.key, Decided::Dismissed { by: by.to_string() });
         });
+        if !results.done.is_empty() {
+            self.conclusions.push(Fact::HoldsDismissed(results.done.clone()));
+        }
         self.audit_withdrawal(by, AuditAction::Dismiss, "closed", results)
     }
 
@@ -192,24 +201,12 @@ impl Transaction<'_> {
         results: DecisionResults,
     ) -> Receipt {
         let DecisionResults { done, recipients, skipped } = results;
+        let done = done.len() as u64;
         if done > 0 {
             let entry = self.audit_entry(by, action, format!("{did} {}", counted(done, "hold", "holds")));
             self.audit_for(entry, recipients);
         }
         Receipt::Acted { done, skipped }
-    }
-
-    /// Voids what the rules voided earlier. This changes something only in a replay under newer rules.
-    pub(super) fn void_again(&mut self, voided: &[Voided]) {
-        for void in voided {
-            let Some(mut open) = self.open_recipient(void.message) else { continue };
-            let is_it =
-                |approval: &Approval| approval.message == void.message && approval.batch == void.batch;
-            if open.person.approvals.iter().any(is_it) {
-                self.void_approvals(&mut open.person, &[void.message], void.why);
-            }
-            self.close(open);
-        }
     }
 
     pub(super) fn suppress(&mut self, by: Actor, people: &[Address], remove: bool, note: &str) -> Receipt {

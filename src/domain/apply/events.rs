@@ -182,7 +182,7 @@ impl Transaction<'_> {
                 self.change_template(waba, name, language, |entry| entry.note(notice, at, now));
             }
             Notification::Error(code) => {
-                self.react(*code, at, ErrorOrigin { number, template: None, called_at: None })
+                self.react(*code, at, ErrorOrigin { number, template: None, called_at: None });
             }
             Notification::Other(_) => {}
             Notification::Unreadable(_) => self.db.add_for_good(Counter::Unreadable, 1),
@@ -212,11 +212,6 @@ impl Transaction<'_> {
                 text: clip(&reply.text, REPLY_CHARS).into(),
             }]);
         });
-    }
-
-    /// Keeps a stop that the rules read earlier, whatever newer rules make of the same reply.
-    pub(super) fn stop_read(&mut self, who: Address, at: Time) {
-        self.edit(None, &[who], |_, person| person.consent.said_stop.set(true, at));
     }
 
     fn account_notice(&mut self, notice: &AccountNotice, waba: &str, at: Time) {

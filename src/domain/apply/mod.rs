@@ -4,6 +4,7 @@
 
 mod attempts;
 mod campaigns;
+mod conclusions;
 mod decisions;
 mod errors;
 mod events;
@@ -88,8 +89,10 @@ impl Transaction<'_> {
             Fact::Submitted { by, waba, template, detail } => self.submitted(by, &waba, *template, detail),
             Fact::DraftSaved { by, campaign, draft } => self.save_draft(&by, &campaign, draft),
             Fact::Captured { file, count } => self.captured(file, count),
-            Fact::ApprovalsVoided(voided) => self.void_again(&voided),
-            Fact::StopRead { who, at } => self.stop_read(who, at),
+            Fact::ApprovalsVoided(voided) => self.keep_voided(&voided),
+            Fact::HoldsExported(exported) => self.keep_exported(&exported),
+            Fact::HoldsDismissed(messages) => self.keep_dismissed(&messages),
+            Fact::StopRead { who, at } => self.keep_stop(who, at),
             Fact::Started => self.started(),
             Fact::Outage { since } => self.outage(since),
             Fact::Policy(policy) => self.set_policy(&policy),

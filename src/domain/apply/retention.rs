@@ -3,7 +3,7 @@
 use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Endings, Exported, Messages, Repeats, Seen},
-    records::{Hold, Message, Person},
+    records::{Hold, Message, Person, Purchase},
     reports::counters,
     types::{Key, Time},
 };
@@ -73,7 +73,9 @@ impl Transaction<'_> {
             }
         }
         person.holds.retain(|hold| !hold.members.iter().all(is_gone));
-        person.orders.retain(|order| order.at >= before && !order.message.as_ref().is_some_and(is_gone));
+        // An absurd time is clamped to the last one, which would otherwise never be old enough.
+        let is_recent = |order: &Purchase| order.at >= before && before < Time::MAX;
+        person.orders.retain(|order| is_recent(order) && !order.message.as_ref().is_some_and(is_gone));
         person.dismissed.retain(|key| !is_gone(key));
         person.decisions.retain(|decision| !is_gone(&decision.message));
 

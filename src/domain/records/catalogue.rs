@@ -121,7 +121,7 @@ impl CatalogueEntry {
                 times.report(&mut self.quality, quality.clone(), *quality == Quality::Red);
             }
             TemplateNotice::Edited(content) => {
-                changed = times.report(&mut self.content, content.clone(), true)
+                changed = times.report(&mut self.content, content.clone(), true);
             }
         }
         self.note_change(&before, changed, at);

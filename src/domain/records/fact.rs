@@ -106,6 +106,10 @@ pub enum Fact {
 
     /// The rules voided these approvals. That is recorded so that newer rules cannot undo it in a replay.
     ApprovalsVoided(Vec<Voided>),
+    /// These holds went into a retry file. That is recorded for the same reason.
+    HoldsExported(ExportedHolds),
+    /// The holds of these capped messages were dismissed. That is recorded for the same reason.
+    HoldsDismissed(Vec<Key>),
     /// The rules read a reply as a stop. That is recorded for the same reason.
     StopRead {
         who: Address,
@@ -262,6 +266,16 @@ pub struct ListedNumber {
     pub quality: Option<Quality>,
     /// How many people may be reached in a day. `u64::MAX` is unlimited.
     pub limit: Option<u64>,
+}
+
+/// The holds in one retry file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportedHolds {
+    pub batch: BatchId,
+    pub at: Time,
+    pub upload_by: Time,
+    /// A capped message of each hold.
+    pub messages: Vec<Key>,
 }
 
 /// An approval that has ended without being sent.

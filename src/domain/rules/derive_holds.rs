@@ -85,7 +85,7 @@ fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approv
                 // It has done its job, so it ends without being voided.
                 Some(_) if facts.was_used(approval) => {}
                 Some(why) => {
-                    derived.voided.push(Voided { message: approval.message, batch: approval.batch, why })
+                    derived.voided.push(Voided { message: approval.message, batch: approval.batch, why });
                 }
             }
         }

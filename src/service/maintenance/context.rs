@@ -31,6 +31,8 @@ pub(super) enum MaintenanceError {
     Append(#[from] AppendError),
     #[error(transparent)]
     Service(#[from] Fault),
+    #[error("checking a new snapshot needs about {needed_mb} MB of disk, and only {free_mb} MB is free")]
+    NoRoom { needed_mb: u64, free_mb: u64 },
 }
 
 /// What vouches for a new snapshot.
@@ -61,6 +63,18 @@ impl Maintenance {
         self.state
             .store()
             .ok_or_else(|| Fault::Refused("the state is being rebuilt; try again when that is done".into()))
+    }
+
+    /// Refuses to begin a job whose snapshot would fill the disk, and so cost webhooks.
+    pub(super) fn check_room_for_a_snapshot(&self) -> Result<(), MaintenanceError> {
+        // The replay's state is no larger than the one in use, and the snapshot is under half of that.
+        let needed = self.folder.state_bytes() * 3 / 2;
+        match self.folder.free_bytes() {
+            Some(free) if free < needed => {
+                Err(MaintenanceError::NoRoom { needed_mb: needed.div_ceil(1 << 20), free_mb: free >> 20 })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Syncs a snapshot of everything acknowledged so far. The caller holds the folder's maintenance lock.

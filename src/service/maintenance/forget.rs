@@ -82,6 +82,7 @@ pub(super) fn finish_pending(context: &Maintenance) -> Result<(), MaintenanceErr
 /// Returns the number of journal records that it changed.
 fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, MaintenanceError> {
     let PendingErasure { by, who, mut aliases, messages } = pending;
+    context.check_room_for_a_snapshot()?;
     aliases.push(who.clone());
     let mut salt = Key([0; 12]);
     getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;

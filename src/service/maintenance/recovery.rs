@@ -1,6 +1,6 @@
 //! Getting a state that can be trusted: the one on disk, or a new one from the snapshot and the journal.
 //!
-//! An upgrade is one such case. It changes no durable file, so it can be cut short and begun again.
+//! An upgrade is one such case. It only adds to the durable data, so it can be cut short and begun again.
 
 use std::sync::Arc;
 
@@ -20,6 +20,7 @@ use crate::{
         state_access::{Rebuild, RebuildCause, StatePublisher},
     },
     store::{
+        facts,
         folder::{Folder, remove_tree},
         journal::{OpenError, segment},
         lsm::{StateError, StateStore, Writer},
@@ -81,7 +82,11 @@ impl Recovery {
         reached: u64,
     ) -> Result<LoadedState, StateError> {
         // The file outlives a crash, so a renewal that was cut short is finished first.
-        let mode = if self.folder.path().join(RENEW).exists() { &OpenMode::Renew } else { mode };
+        if *mode != OpenMode::Renew && self.folder.path().join(RENEW).exists() {
+            publisher
+                .begin_rebuild(Rebuild { cause: RebuildCause::Unfinished, end: self.journal.acknowledged() });
+            return self.renew(publisher);
+        }
         match mode {
             OpenMode::Existing => self.open_existing(publisher, reached),
             OpenMode::Rebuild(why) => {
@@ -135,28 +140,31 @@ impl Recovery {
             "another release wrote the state, so it is rebuilt from the journal; sending carries on afterwards"
         );
         publisher.begin_rebuild(Rebuild { cause: RebuildCause::Upgrade, end: self.journal.acknowledged() });
-        match replay::find_loss(self.folder.dir(), applied)? {
-            None => {}
-            Some(loss) if is_format_1 => self.rescue_format_1(&loss)?,
-            Some(loss) => {
-                return Err(StateError::NeedsOperator(format!(
-                    "{loss}. Only the state that another release wrote makes up for that. Run that release until it \
-                     has written a new snapshot, or delete {} to go on without what was lost",
-                    self.folder.state().display()
-                )));
-            }
+        let loss = replay::find_loss(self.folder.dir(), applied)?;
+        if is_format_1 {
+            self.save_what_only_format_1_knows(loss)?;
+        } else if let Some(loss) = loss {
+            return Err(StateError::NeedsOperator(format!(
+                "{loss}. Only the state that another release wrote makes up for that. Run that release until it \
+                 has written a new snapshot, or delete {} to go on without what was lost",
+                self.folder.state().display()
+            )));
         }
         self.folder.save(RENEW, &())?;
         self.renew(publisher)
     }
 
-    /// The old state is the only copy of something, so it becomes the snapshot before it is deleted.
-    fn rescue_format_1(&self, loss: &Incomplete) -> Result<(), StateError> {
+    /// Makes durable whatever would be lost with the old state. Doing this twice does no harm.
+    fn save_what_only_format_1_knows(&self, loss: Option<Incomplete>) -> Result<(), StateError> {
         let (store, _) = StateStore::open_written_by(Writer::Format1, &self.folder.state(), self.cache_mb())?;
+        for fact in facts::concluded_by_format_1(&store)? {
+            self.append(&fact)?;
+        }
         match loss {
-            // The check for damage reports a gap in the journal, and only once.
-            Incomplete::Journal(_) => warn!("{loss}; the old state makes up for it"),
-            Incomplete::Snapshot(_) | Incomplete::Tombstone => self.report_damage(loss.to_string(), false)?,
+            None => return Ok(()),
+            // The scrub reports a gap in the journal, and only once.
+            Some(gap @ Incomplete::Journal(_)) => warn!("{gap}; the old state makes up for it"),
+            Some(other) => self.report_damage(other.to_string(), false)?,
         }
         let saved = snapshot_io::save_from_format_1(&store, self.folder.dir());
         store.check()?;

@@ -83,6 +83,7 @@ fn retire(context: &Maintenance, now: Time) -> Result<(), MaintenanceError> {
             warn!("dropping webhooks that a forward target never took: they are 7 days past retention");
         }
     }
+    context.check_room_for_a_snapshot()?;
     context.journal.append_and_apply(&Fact::Retired { before, first_record })?;
     if context.take_snapshot()? == Witness::StateAlone {
         warn!("retention keeps the journal's old segments until its next run, since the data is damaged");

@@ -19,6 +19,7 @@ use crate::{
     text::{counted, span},
 };
 
+const CARRIES_ON: &str = "Sending carries on by itself when it is done.";
 const LOW_DISK: u64 = 1 << 30;
 const FORWARDING_LAG: i64 = MINUTE;
 const SILENCE: i64 = 10 * MINUTE;
@@ -41,9 +42,8 @@ pub fn of_storage(folder: &Folder, journal: &JournalWriter, state: &StateReader)
         let percent = rebuild.percent_done(state.committed());
         let (why, next) = match &rebuild.cause {
             RebuildCause::Damage(why) => (why.as_str(), "Run `holdover resume` when it is done."),
-            RebuildCause::Upgrade => {
-                ("another release wrote it", "Sending carries on by itself when it is done.")
-            }
+            RebuildCause::Upgrade => ("another release wrote it", CARRIES_ON),
+            RebuildCause::Unfinished => ("an earlier rebuild was cut short", CARRIES_ON),
         };
         let what = format!("Rebuilding the state ({percent}%), since {why}.");
         let cure = format!("Webhooks are still stored. {next}");
@@ -121,4 +121,13 @@ pub fn of_sends(live: &LiveStatus, state: &StateReader) -> Vec<Problem> {
 /// Words a span in whole minutes, so that the text does not change every second.
 fn minutes(seconds: i64) -> String {
     span(seconds / MINUTE * MINUTE)
+}
+
+pub fn of_maintenance(live: &LiveStatus) -> Vec<Problem> {
+    let problem = |(job, why): (&str, String)| {
+        let what = format!("Maintenance failed ({job}): {why}.");
+        let cure = "It is tried again by itself, at least hourly. Check the disk of data_dir.";
+        Problem::new(ProblemKind::MaintenanceFailing, Warning, what, cure).about(job)
+    };
+    live.failing_jobs().into_iter().map(problem).collect()
 }

@@ -60,6 +60,7 @@ impl StatusReporter {
         let addresses = self.live.addresses();
         let problems = [
             service_problems::of_storage(&self.folder, &self.journal, &self.state),
+            service_problems::of_maintenance(&self.live),
             service_problems::of_clock(&self.clock),
             service_problems::of_webhooks(&self.live, now),
             service_problems::of_sends(&self.live, &self.state),

@@ -10,7 +10,7 @@ use crate::{
         types::{CampaignId, Category, DAY, HOUR, MINUTE},
     },
     simulation::harness::{Harness, who},
-    whatsapp::send,
+    whatsapp::message_request,
 };
 
 #[test]
@@ -100,7 +100,7 @@ fn a_person_with_no_phone_is_held_and_retried_by_bsuid() {
     );
     harness.wait(DAY + HOUR);
     harness.approve(ApprovalKind::Retry);
-    assert_eq!(send::body(&harness.send()[0])["recipient"], bsuid);
+    assert_eq!(message_request::body(&harness.send()[0])["recipient"], bsuid);
 }
 
 #[test]

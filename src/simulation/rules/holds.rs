@@ -6,8 +6,8 @@ use crate::{
     domain::{
         apply::RecordInput,
         records::{
-            ApprovalKind, Block, CallResult, CampaignChange, Fact, HoldReason, HoldState, Policy, Refusal,
-            Wait,
+            Actor, ApprovalKind, Block, CallResult, CampaignChange, Fact, HoldReason, HoldState, Policy,
+            Refusal, Wait,
         },
         rules::identity,
         types::{DAY, HOUR, MINUTE, error_codes},
@@ -143,12 +143,7 @@ fn a_replay_under_rules_that_read_no_stop_word_revives_nothing() {
     let mut harness = Harness::with_a_due_hold();
     harness.approve(ApprovalKind::Retry);
     harness.machine.webhook(&wire::reply(&who(ASHA), harness.machine.now, "STOP"));
-    harness.machine = harness.machine.rebuilt(|input| match input {
-        RecordInput::Fact(Fact::Policy(policy)) => {
-            RecordInput::Fact(Fact::Policy(Box::new(Policy { stop_words: Vec::new(), ..*policy })))
-        }
-        other => other,
-    });
+    replay_under(&mut harness, |policy| policy.stop_words = Vec::new());
     assert_eq!(harness.state("A"), (HoldState::Blocked, Some(HoldReason::Blocked(Block::OptedOut))));
 }
 
@@ -157,14 +152,45 @@ fn a_replay_under_a_longer_margin_frees_no_retry_that_was_sent() {
     let mut harness = Harness::with_a_due_hold();
     harness.approve(ApprovalKind::Retry);
     harness.send();
-    harness.machine = harness.machine.rebuilt(|input| match input {
-        RecordInput::Fact(Fact::Policy(policy)) => {
-            RecordInput::Fact(Fact::Policy(Box::new(Policy { margin_minutes: 600, ..*policy })))
-        }
-        other => other,
-    });
+    replay_under(&mut harness, |policy| policy.margin_minutes = 600);
     harness.wait(DAY);
     assert_eq!((harness.hold("A").state, harness.send().len()), (HoldState::Sent, 0));
+}
+
+/// Replays the journal as if the policy had always been changed like this.
+fn replay_under(harness: &mut Harness, change: impl Fn(&mut Policy)) {
+    harness.machine = harness.machine.rebuilt(|mut input| {
+        if let RecordInput::Fact(Fact::Policy(policy)) = &mut input {
+            change(policy);
+        }
+        input
+    });
+}
+
+#[test]
+fn a_replay_under_rules_that_would_refuse_a_retry_file_keeps_its_retry_spent() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(ApprovalKind::File);
+    replay_under(&mut harness, |policy| policy.margin_minutes = 600);
+    assert_eq!(harness.state("A"), (HoldState::Sent, Some(HoldReason::Exported)));
+}
+
+#[test]
+fn a_replay_under_rules_that_would_refuse_a_dismissal_keeps_the_hold_closed() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.machine.fact(Fact::Dismissed { by: Actor::service(), holds: vec![harness.hold("A").key] });
+    replay_under(&mut harness, |policy| policy.offer_hours = 1);
+    assert_eq!(harness.state("A"), (HoldState::Dismissed, None));
+}
+
+#[test]
+fn a_longer_default_offer_does_not_bring_an_expired_hold_back() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.wait(3 * DAY);
+    harness.machine.fact(Fact::Tick);
+    let longer = Policy { offer_hours: 500, ..Policy::clone(&harness.machine.db.policy()) };
+    harness.machine.fact(Fact::Policy(Box::new(longer)));
+    assert_eq!(harness.state("A"), (HoldState::Expired, None));
 }
 
 #[test]

@@ -7,6 +7,7 @@
 //! It takes nothing from the rest of the program but the small values in `domain::types`. The test
 //! of `tests/data/format-1` fails if the compact encoding of one of those changes.
 
+mod conclusions;
 mod counters;
 mod participation;
 mod people;
@@ -18,6 +19,7 @@ mod totals;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+pub use self::conclusions::Conclusions;
 use self::{
     people::{PersonKey, PersonRow},
     reasons::Reason,

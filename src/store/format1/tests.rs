@@ -1,12 +1,17 @@
-//! `tests/data/format-1-rows` has snapshots that release 8e2fe79 wrote of its own simulations. Between
+//! `tests/data/format-1-rows` has snapshots that release 8e2fe79 wrote, mostly of its own simulations. Between
 //! them they have far more kinds of row than the one story in `tests/data/format-1`.
 //! Retention had run on those whose names begin with `retired`.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use crate::domain::db::named_rows::NamedRow;
+use crate::domain::{db::named_rows::NamedRow, records::Fact, types::Key};
 use crate::store::{
     disk::Dir,
+    facts,
     lsm::StateStore,
     snapshot::{Snapshot, SnapshotError},
     snapshot_io,
@@ -24,7 +29,7 @@ fn rows_of(folder: &Path) -> Vec<NamedRow> {
 }
 
 fn samples() -> impl Iterator<Item = (String, Vec<NamedRow>)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/format-1-rows");
+    let folder = fixture("format-1-rows");
     fs::read_dir(folder).unwrap().map(|entry| {
         let entry = entry.unwrap();
         (entry.file_name().into_string().unwrap(), rows_of(&entry.path()))
@@ -52,17 +57,38 @@ fn totals_are_kept_only_where_retention_dropped_something() {
     }
 }
 
-#[test]
-fn a_state_of_format_1_becomes_a_snapshot_with_the_same_rows() {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/format-1/data");
-    let scratch = tempfile::tempdir().unwrap();
-    let state = StateStore::create(&scratch.path().join("state"), 1).unwrap();
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+}
+
+/// Makes the state that a folder's snapshot was written from, and returns it with its last record.
+fn state_behind(folder: &Path, scratch: &Path) -> (StateStore, u64) {
+    let state = StateStore::create(&scratch.join("state"), 1).unwrap();
     // Format 1's snapshot was a plain copy of its state's rows.
-    let mut snapshot = Snapshot::open(&Dir::at(&sample)).unwrap().unwrap();
+    let mut snapshot = Snapshot::open(&Dir::at(folder)).unwrap().unwrap();
     while let Some([key, value]) = snapshot.next_pair().unwrap() {
         state.commit(&[(key, Some(value))].into(), Some(snapshot.record)).unwrap();
     }
+    (state, snapshot.record)
+}
+
+#[test]
+fn a_state_of_format_1_becomes_a_snapshot_with_the_same_rows() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (state, record) = state_behind(&fixture("format-1/data"), scratch.path());
     let saved = snapshot_io::save_from_format_1(&state, &Dir::at(scratch.path())).unwrap();
-    assert_eq!(saved, snapshot.record);
-    assert_eq!(rows_of(scratch.path()), rows_of(&sample));
+    assert_eq!(saved, record);
+    assert_eq!(rows_of(scratch.path()), rows_of(&fixture("format-1/data")));
+}
+
+#[test]
+fn a_state_of_format_1_tells_which_holds_were_exported_and_dismissed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (state, _) = state_behind(&fixture("format-1-rows/whole-retry-file"), scratch.path());
+    let facts = facts::concluded_by_format_1(&state).unwrap();
+    let [Fact::HoldsExported(exported), Fact::HoldsDismissed(dismissed)] = &facts[..] else {
+        panic!("{facts:?}")
+    };
+    assert_eq!(exported.messages, [Key::of("wamid.1")]);
+    assert_eq!(dismissed, &[Key::of("wamid.2")]);
 }

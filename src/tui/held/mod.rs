@@ -116,7 +116,7 @@ impl View for HeldScreen {
             (KeyAction::Cancel, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Cancel)),
             (KeyAction::Dismiss, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Dismiss)),
             (KeyAction::RetryByFile, Some(target), _) => {
-                cx.open(Confirm::new(target, HoldAction::RetryByFile))
+                cx.open(Confirm::new(target, HoldAction::RetryByFile));
             }
             (KeyAction::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
             (KeyAction::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),

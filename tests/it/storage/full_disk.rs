@@ -57,7 +57,7 @@ impl SmallDisk {
 
 impl Drop for SmallDisk {
     fn drop(&mut self) {
-        for path in &self.mounted {
+        if let Some(path) = &self.mounted {
             _ = succeeds(Command::new("umount").arg("--lazy").arg(path));
         }
     }
@@ -193,4 +193,23 @@ fn starting_on_a_full_disk_says_so_and_harms_nothing() {
     rig.serve();
     assert_eq!(rig.holds().len(), 1 + taken);
     rig.verify();
+}
+
+#[test]
+fn forget_does_not_begin_without_room_for_its_replay_and_says_so() {
+    let mut rig = Rig::stopped();
+    let disk = SmallDisk::under(&rig);
+    let Some(folder) = &disk.mounted else { return };
+    rig.serve();
+    rig.cap_crowd(2000);
+    rig.terminate();
+    rig.serve();
+    rig.hold("wamid.0");
+    disk.set_full(&rig, true);
+    let ballast = fs::File::options().write(true).open(folder.join("ballast")).unwrap();
+    ballast.set_len(ballast.metadata().unwrap().len() - (128 << 10)).unwrap();
+
+    rig.run(&["forget", "--yes", &format!("+{}", bodies::phone(0))]).exits(1).says("MB is free");
+    until("the problem", || !rig.problems("maintenance_failing").is_empty());
+    rig.post(&bodies::reply(ASHA, "still taken"));
 }

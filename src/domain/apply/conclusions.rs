@@ -1,0 +1,62 @@
+//! What the rules concluded earlier: a void, a stop, a retry file, a dismissal.
+//!
+//! An upgrade replays the journal under new rules, which might conclude otherwise. These records
+//! change something only then, and always towards sending less.
+
+use super::transaction::Transaction;
+use crate::domain::{
+    records::{Approval, Attempt, AttemptKind, CallProgress, ExportedHolds, Voided},
+    types::{Address, AttemptId, Key, Time},
+};
+
+impl Transaction<'_> {
+    pub(super) fn keep_voided(&mut self, voided: &[Voided]) {
+        for void in voided {
+            let Some(mut open) = self.open_recipient(void.message) else { continue };
+            let is_it =
+                |approval: &Approval| approval.message == void.message && approval.batch == void.batch;
+            if open.person.approvals.iter().any(is_it) {
+                self.void_approvals(&mut open.person, &[void.message], void.why);
+                self.close(open);
+            }
+        }
+    }
+
+    pub(super) fn keep_stop(&mut self, who: Address, at: Time) {
+        self.edit(None, &[who], |_, person| person.consent.said_stop.set(true, at));
+    }
+
+    pub(super) fn keep_exported(&mut self, exported: &ExportedHolds) {
+        let ExportedHolds { batch, at, upload_by, .. } = *exported;
+        for &message in &exported.messages {
+            let Some(mut open) = self.open_recipient(message) else { continue };
+            let is_it = |attempt: &Attempt| attempt.batch == batch && attempt.covers.contains(&message);
+            if open.person.attempts.iter().any(is_it) {
+                continue;
+            }
+            let hold = open.person.hold(message);
+            let attempt = Attempt {
+                id: AttemptId::derived(batch, hold.map_or(message, |hold| hold.key)),
+                batch,
+                kind: AttemptKind::Retry,
+                covers: hold.map_or_else(|| vec![message], |hold| hold.members.clone()),
+                at,
+                number: hold.and_then(|hold| hold.number),
+                template: hold.and_then(|hold| hold.template),
+                progress: CallProgress::Exported { upload_by },
+            };
+            open.person.attempts.push(attempt);
+            self.close(open);
+        }
+    }
+
+    pub(super) fn keep_dismissed(&mut self, messages: &[Key]) {
+        for &message in messages {
+            let Some(mut open) = self.open_recipient(message) else { continue };
+            if !open.person.dismissed.contains(&message) {
+                open.person.dismissed.push(message);
+                self.close(open);
+            }
+        }
+    }
+}

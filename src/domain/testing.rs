@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 use crate::{
     domain::{
         apply::{self, RecordInput},
         db::{Db, MemoryStore},
         records::{
             Actor, ApprovalKind, Approved, ApprovedRow, Billing, BusinessSend, CallAnswer, CallResult,
-            DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, StatusUpdate,
-            TemplateName,
+            DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, ReplacedMove,
+            StatusUpdate, TemplateName,
         },
         reports::{self, CampaignAnalysis},
         types::{Address, AttemptId, BatchId, Key, Phone, Rates, Time},
@@ -131,7 +133,21 @@ impl TestWorld {
     }
 
     pub fn move_campaign(&mut self, from: &str, to: &str, since: Option<Time>) {
-        self.record(Fact::CampaignMoved { by: Actor::service(), from: from.into(), to: to.into(), since });
+        let replaced = ReplacedMove::Kept;
+        self.record(Fact::CampaignMoved {
+            by: Actor::service(),
+            from: from.into(),
+            to: to.into(),
+            since,
+            replaced,
+        });
+    }
+
+    /// Moves a campaign with the fact as format 1 spelt it.
+    pub fn move_campaign_as_format_1(&mut self, from: &str, to: &str, since: Option<Time>) {
+        let fact =
+            json!({"campaign_moved": {"by": Actor::service(), "from": from, "to": to, "since": since}});
+        self.record(serde_json::from_value(fact).unwrap());
     }
 
     pub fn check_snapshot_round_trip(&self) -> Result<(), String> {

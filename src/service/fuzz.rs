@@ -19,7 +19,7 @@ use crate::{
         db::{Db, MemoryStore, tables::Names},
         records::Fact,
         reports::{CampaignAnalysis, CampaignTotals},
-        rules::mentions::Mentions,
+        rules::person_in_text::Mentions,
         types::{Position, Rates, Time},
     },
     providers::Provider,

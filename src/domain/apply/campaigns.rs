@@ -8,7 +8,7 @@ use crate::domain::{
         Db,
         tables::{Campaigns, KeptCounts},
     },
-    records::{Actor, AuditAction, Campaign, CampaignChange, CampaignMove, Counter, Person},
+    records::{Actor, AuditAction, Campaign, CampaignChange, CampaignMove, Counter, Person, ReplacedMove},
     types::{CampaignId, Time, keep_earliest},
 };
 
@@ -46,7 +46,14 @@ impl Transaction<'_> {
     }
 
     /// Moves the messages sent from `since` on, or else the whole campaign.
-    pub(super) fn move_campaign(&mut self, by: Actor, from_name: &str, to_name: &str, since: Option<Time>) {
+    pub(super) fn move_campaign(
+        &mut self,
+        by: Actor,
+        from_name: &str,
+        to_name: &str,
+        since: Option<Time>,
+        replaced: ReplacedMove,
+    ) {
         let from = self.db.intern(from_name);
         let to = self.db.intern(to_name);
         let is_whole = since.is_none();
@@ -76,7 +83,9 @@ impl Transaction<'_> {
                 || person.counted_in.contains(&from)
         };
         self.edit_people(is_affected, |this, person| {
-            keep_in_place(this.db, person);
+            if replaced == ReplacedMove::Kept {
+                keep_in_place(this.db, person);
+            }
             if is_whole {
                 relabel(person, from, to);
             }
@@ -139,8 +148,8 @@ fn inherit(target: &mut Campaign, source: Campaign, is_whole: bool) {
     }
 }
 
-/// A move can replace an earlier one, as when an old name is used again. The messages that the earlier
-/// one had moved are labelled with the campaign that they are in, so that they do not jump back.
+/// Labels the messages that a replaced move had moved with the campaign that they are in, so that they
+/// do not jump back.
 fn keep_in_place(db: &Db, person: &mut Person) {
     for message in &mut person.messages {
         let sent_at = message.at();

@@ -10,7 +10,7 @@ use crate::domain::{
         },
     },
     records::{Actor, ApprovalKind, AuditAction, Decided, Person, PersonRow},
-    rules::{identity, mentions::Mentions, tombstones},
+    rules::{identity, person_in_text::Mentions, tombstones},
     types::{Address, Key, PersonKey, Time},
 };
 

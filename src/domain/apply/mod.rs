@@ -83,7 +83,9 @@ impl Transaction<'_> {
             Fact::Resumed { by, skip_wait, utility } => self.resume(by, skip_wait, utility),
             Fact::Consent { people } => self.consent(&people),
             Fact::CampaignSet { by, campaign, change } => self.set_campaign(by, &campaign, change),
-            Fact::CampaignMoved { by, from, to, since } => self.move_campaign(by, &from, &to, since),
+            Fact::CampaignMoved { by, from, to, since, replaced } => {
+                self.move_campaign(by, &from, &to, since, replaced);
+            }
             Fact::Listed { waba, templates, gone } => self.listed(&waba, templates, &gone),
             Fact::Numbers { waba, numbers } => self.numbers(&waba, numbers),
             Fact::Submitted { by, waba, template, detail } => self.submitted(by, &waba, *template, detail),

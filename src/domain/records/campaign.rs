@@ -50,6 +50,19 @@ pub struct CampaignMove {
     pub to: CampaignId,
 }
 
+/// What becomes of the messages that an earlier move had moved, when a new move replaces it. That
+/// happens when an old name is used again, or a split is repeated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplacedMove {
+    /// They go where their first name now leads. Format 1 recorded only such moves, and the approvals
+    /// and dismissals that follow them in a journal were made for the holds that resulted.
+    #[default]
+    Undone,
+    /// They stay where they are.
+    Kept,
+}
+
 impl Campaign {
     /// Returns whether it was renamed, or merged into another.
     pub fn is_moved_away(&self) -> bool {

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, ApprovalKind, BusinessSend, Draft, Policy, Quality, ReportRow, Template, TemplateName,
-        VoidReason,
+        Actor, ApprovalKind, BusinessSend, Draft, Policy, Quality, ReplacedMove, ReportRow, Template,
+        TemplateName, VoidReason,
     },
     types::{Address, AttemptId, BatchId, Key, Time, Zone},
 };
@@ -72,6 +72,8 @@ pub enum Fact {
         from: String,
         to: String,
         since: Option<Time>,
+        #[serde(default)]
+        replaced: ReplacedMove,
     },
     DraftSaved {
         by: Actor,

@@ -2,7 +2,7 @@
 
 use super::{
     eligibility,
-    offers::{self, CappedOffer},
+    same_offer::{self, CappedOffer},
     stop_replies, wait_24h,
 };
 use crate::domain::{
@@ -61,14 +61,14 @@ struct Derived {
 }
 
 fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approval) -> u32) -> Derived {
-    offers::attribute(person, db);
+    same_offer::attribute(person, db);
     let person = &*person;
     let attempts = person.attempts.iter();
     let attempts = attempts.map(|attempt| SpentAttempt { attempt, status: attempt.status(&person.messages) });
     let spent: Vec<SpentAttempt> = attempts.filter(|spent| spent.status.spends()).collect();
 
     let mut derived = Derived::default();
-    for offer in offers::capped_offers(person, db) {
+    for offer in same_offer::capped_offers(person, db) {
         let members: Vec<Key> = offer.members.iter().map(|member| member.key).collect();
         let (own, others) = spent.iter().partition(|spent| spent.attempt.covers_any(&members));
         let facts = HoldFacts { person, db, now, offer, own, others };

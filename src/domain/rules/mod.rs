@@ -1,6 +1,6 @@
 //! Who may be sent what, and when. Each rule exists once, here.
 
-pub mod brakes;
+pub mod batch_brake;
 pub mod clock_skew;
 pub mod daily_limit;
 pub mod derive_holds;
@@ -10,11 +10,11 @@ pub mod gateway_guard;
 pub mod halts;
 pub mod identity;
 pub mod import_matching;
-pub mod mentions;
-mod offers;
 pub mod outage;
+pub mod person_in_text;
 pub mod personal_values;
 pub mod planner;
+mod same_offer;
 pub mod send_checks;
 pub mod stop_replies;
 pub mod template_fill;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{brakes, daily_limit, halts, send_checks, token_bucket::TokenBucket};
+use super::{batch_brake, daily_limit, halts, send_checks, token_bucket::TokenBucket};
 use crate::domain::{
     db::{
         Db,
@@ -193,11 +193,11 @@ fn allowance(db: &Db, id: BatchId, now: Time, facts: &mut Vec<Fact>) -> u64 {
     let Some(batch) = db.get::<Batches>(&id) else { return 0 };
     let progress = db.batch_progress(id);
     let policy = db.policy();
-    if let Some(why) = brakes::reason_to_brake(&batch, progress, &policy) {
+    if let Some(why) = batch_brake::reason_to_brake(&batch, progress, &policy) {
         facts.push(Fact::Braked { batch: id, why });
         return 0;
     }
-    brakes::allowance(&batch, progress, &policy, now)
+    batch_brake::allowance(&batch, progress, &policy, now)
 }
 
 /// Returns whether no hold is due and no offer has ended, so that there is nothing to plan.

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{
     domain::{
         records::{EventBody, Fact},
-        rules::mentions::Mentions,
+        rules::person_in_text::Mentions,
         types::{Address, Key},
     },
     providers::{AuthScheme, Provider},

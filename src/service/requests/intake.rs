@@ -8,7 +8,7 @@ use crate::{
             Db,
             tables::{Names, Suppressed},
         },
-        records::{CampaignChange, Fact, UNREGISTERED, check_campaign_name},
+        records::{CampaignChange, Fact, ReplacedMove, UNREGISTERED, check_campaign_name},
         rules::identity,
         types::{Address, NameHash},
     },
@@ -62,7 +62,8 @@ impl ClientSession {
                 "no campaign is called {from}; `holdover report` lists them"
             )));
         }
-        self.record(Fact::CampaignMoved { by: self.actor.clone(), from, to, since: call.since })?;
+        let by = self.actor.clone();
+        self.record(Fact::CampaignMoved { by, from, to, since: call.since, replaced: ReplacedMove::Kept })?;
         Ok(())
     }
 

@@ -58,7 +58,12 @@ fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(Stri
         19 => {
             let to =
                 rng.choice(CAMPAIGNS.iter().filter(|other| **other != campaign).collect::<Vec<_>>()).unwrap();
-            world.move_campaign(campaign, to, rng.bool().then(|| world.now - DAY));
+            let since = rng.bool().then(|| world.now - DAY);
+            if rng.bool() {
+                world.move_campaign(campaign, to, since);
+            } else {
+                world.move_campaign_as_format_1(campaign, to, since);
+            }
         }
         20 if retains => world.retire(world.now - rng.i64(0..4 * DAY)),
         _ if rng.u8(..4) == 0 => {

@@ -1,7 +1,11 @@
 //! Totals outlast the messages that they came from.
 
 use super::*;
-use crate::domain::types::{DAY, HOUR};
+use crate::domain::{
+    records::HoldState,
+    rules::identity,
+    types::{DAY, HOUR},
+};
 
 fn totals(world: &TestWorld, campaign: &str) -> CampaignSummary {
     CampaignSummary { began_at: None, ..world.report(campaign).summary }
@@ -67,5 +71,21 @@ fn a_renamed_campaign_keeps_its_people_when_its_old_name_is_used_again() {
     world.send("draft", 2, DeliveryStep::Read);
     world.move_campaign("draft", "sale", None);
     assert_eq!(["last year", "sale"].map(|name| world.report(name).summary.counts.sent), [2, 1]);
+    assert_eq!(world.check_snapshot_round_trip(), Ok(()));
+}
+
+#[test]
+fn a_move_of_format_1_is_replayed_as_it_happened_so_a_later_offer_end_reaches_the_same_holds() {
+    let mut world = TestWorld::new();
+    world.send("sale", 1, CAP);
+    world.send("draft", 2, CAP);
+    world.move_campaign_as_format_1("sale", "last year", None);
+    world.move_campaign_as_format_1("draft", "sale", None);
+    let change = CampaignChange { expires_at: Some(world.now + HOUR), ..CampaignChange::default() };
+    world.record(Fact::CampaignSet { by: Actor::service(), campaign: "sale".into(), change });
+    world.wait(2 * HOUR);
+
+    let state_of = |n| identity::person_at(&world.db, &phone(n)).unwrap().holds[0].state;
+    assert_eq!([1, 2].map(state_of), [HoldState::Expired; 2]);
     assert_eq!(world.check_snapshot_round_trip(), Ok(()));
 }

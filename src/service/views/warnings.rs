@@ -19,7 +19,7 @@ use crate::{
 
 /// What everyone who makes a retry file is told.
 pub const FILE_WARNINGS: [&str; 2] = [
-    "MaintenanceLock the provider's own auto-retry off before uploading, or these people get more than one retry.",
+    "Turn the provider's own auto-retry off before uploading, or these people get more than one retry.",
     "A STOP that arrives after the file is made cannot be taken out of it.",
 ];
 

@@ -67,6 +67,7 @@ fn start_without_state(service: &mut Service, events: u64) -> Result<Duration> {
     fs::remove_dir_all(service.dir.path().join("data/state"))?;
     let began = Instant::now();
     service.start_again()?;
+    until("the service to answer", Duration::from_secs(600), || Ok(service.events().ok()))?;
     service.expect_events(events)?;
     Ok(began.elapsed())
 }

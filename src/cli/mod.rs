@@ -9,6 +9,7 @@ mod campaign;
 mod cancel;
 mod check;
 mod completions;
+mod consent;
 mod console;
 mod context;
 mod decide;
@@ -115,6 +116,8 @@ enum Command {
     Export(export::Args),
     /// Say whom to leave out of an audience file, and why
     Preflight(Box<preflight::Args>),
+    /// Settle whether someone asked to stop
+    Consent(consent::Args),
     /// Keep the list of people who must get nothing
     Suppress(suppress::Args),
     /// Copy all the data into one file, while serving or not
@@ -168,6 +171,7 @@ impl Command {
             Self::Import(args) => import::run(&args, context),
             Self::Export(args) => export::run(&args, context),
             Self::Preflight(args) => preflight::run(&args, context),
+            Self::Consent(args) => consent::run(&args, context),
             Self::Suppress(args) => suppress::run(&args, context),
             Self::Backup(args) => backup::run(&args, context),
             Self::Restore(args) => restore::run(&args, context),

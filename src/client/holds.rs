@@ -38,6 +38,12 @@ pub fn reasons_not_to_send(person: &PersonDetail) -> Vec<&'static str> {
     if person.suppressed {
         reasons.push("on the suppression list");
     }
+    if person.no_consent {
+        reasons.push("has not opted in");
+    }
+    if person.possible_stop {
+        reasons.push("may have asked to stop");
+    }
     if person.undeliverable {
         reasons.push("cannot be reached on WhatsApp");
     }

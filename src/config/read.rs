@@ -229,13 +229,13 @@ fn base_url(section: &ConfigSection) -> Result<Url, ConfigError> {
 
 fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {
     // The journal must ignore a key that it does not know, so serde does not catch a misspelt one here.
-    let mut keys = vec!["timezone", "quiet_hours", "stop_words", "resume_words"];
+    let mut keys = vec!["timezone", "quiet_hours", "stop_words", "extra_stop_words", "resume_words"];
     keys.extend(POLICY_RANGES.map(|(key, _)| key));
     let section = section.allow(&keys, &[])?;
     for (key, range) in POLICY_RANGES {
         section.number(key, range)?;
     }
-    for key in ["stop_words", "resume_words"] {
+    for key in ["stop_words", "extra_stop_words", "resume_words"] {
         section.list(key, "a list of words, none of them empty", |word| {
             (!word.trim().is_empty()).then_some(())
         })?;

@@ -166,6 +166,8 @@ pub struct PersonDetail {
     pub aliases: Vec<Address>,
     pub opted_out: bool,
     pub suppressed: bool,
+    pub no_consent: bool,
+    pub possible_stop: bool,
     pub undeliverable: bool,
     pub last_cap: Option<Time>,
     pub window_until: Option<Time>,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::{
-    records::ReportRow,
+    records::{ConsentVerdict, ReportRow},
     types::{Address, BatchId, Time, Zone},
 };
 
@@ -81,6 +81,14 @@ pub struct MoveCampaign {
 pub struct Suppress {
     pub people: Vec<Address>,
     pub remove: bool,
+    pub note: String,
+}
+
+/// Gives an operator's word on whether people asked to stop. The reply counts those who changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SettleConsent {
+    pub people: Vec<Address>,
+    pub verdict: ConsentVerdict,
     pub note: String,
 }
 

@@ -159,6 +159,7 @@ calls! {
     intake::SetCampaign -> (), Operator;
     intake::MoveCampaign -> (), Operator;
     intake::Suppress -> u64, Operator;
+    intake::SettleConsent -> u64, Operator;
     intake::ListSuppressed -> intake::SuppressedPage, Viewer;
     report::ListCampaigns -> report::Overview, Viewer;
     report::GetReport -> report::Report, Viewer;

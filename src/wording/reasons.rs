@@ -35,6 +35,8 @@ impl Explained for Block {
         Cow::Borrowed(match self {
             Self::OptedOut => "the person opted out",
             Self::Suppressed => "on the suppression list",
+            Self::NoConsent => "an audience file says that they have not opted in",
+            Self::PossibleStop => "a reply may be a stop; read it, then use `holdover consent`",
             Self::Undeliverable => "WhatsApp cannot deliver to this number",
             Self::UsNumber => "Meta delivers no marketing to US numbers",
             Self::NoContent => "the message's content is unknown; register sends, or retry by file",

@@ -8,6 +8,7 @@ mod at_most_once;
 mod bad_input;
 mod brakes;
 mod commands;
+mod consent;
 mod console;
 mod demo;
 mod disorder;

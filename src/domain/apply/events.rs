@@ -199,7 +199,11 @@ impl Transaction<'_> {
         self.edit(None, who, |_, person| {
             match meaning {
                 ReplyMeaning::Stop => person.consent.said_stop.set(true, at),
-                ReplyMeaning::Resume => person.consent.said_stop.set(false, at),
+                ReplyMeaning::PossibleStop => person.consent.possible_stop.set(true, at),
+                ReplyMeaning::Resume => {
+                    person.consent.said_stop.set(false, at);
+                    person.consent.possible_stop.set(false, at);
+                }
                 ReplyMeaning::Ordinary => {}
             }
             person.consent.undeliverable.set(false, at);

@@ -99,7 +99,7 @@ impl Transaction<'_> {
 
     fn erase_suppression_note(&mut self, place: Place) {
         if let Some(mut entry) = self.db.get::<Audit>(&place)
-            && matches!(entry.action, AuditAction::Suppress | AuditAction::Unsuppress)
+            && matches!(entry.action, AuditAction::Suppress | AuditAction::Unsuppress | AuditAction::Consent)
             && let Some((deed, _note)) = entry.detail.split_once(": ")
         {
             entry.detail = deed.to_owned();

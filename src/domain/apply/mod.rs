@@ -5,6 +5,7 @@
 mod attempts;
 mod campaigns;
 mod conclusions;
+mod consent;
 mod decisions;
 mod errors;
 mod events;
@@ -75,6 +76,7 @@ impl Transaction<'_> {
             Fact::Suppressed { by, people, remove, note } => {
                 return self.suppress(by, &people, remove, &note);
             }
+            Fact::ConsentSettled(settled) => return self.settle_consent(settled),
             Fact::Intents(intents) => return self.intents(&intents),
 
             Fact::Answers(answers) => self.answers(answers),

@@ -44,6 +44,7 @@ pub enum AuditAction {
     Dismiss,
     Suppress,
     Unsuppress,
+    Consent,
     Pause,
     Resume,
     Submit,

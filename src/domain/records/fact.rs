@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, ApprovalKind, BusinessSend, Draft, Policy, Quality, ReplacedMove, ReportRow, Template,
-        TemplateName, VoidReason,
+        Actor, ApprovalKind, BusinessSend, ConsentVerdict, Draft, Policy, Quality, ReplacedMove, ReportRow,
+        Template, TemplateName, VoidReason,
     },
     types::{Address, AttemptId, BatchId, Key, Time, Zone},
 };
@@ -62,6 +62,7 @@ pub enum Fact {
         remove: bool,
         note: String,
     },
+    ConsentSettled(ConsentSettled),
     CampaignSet {
         by: Actor,
         campaign: String,
@@ -286,4 +287,13 @@ pub struct Voided {
     pub message: Key,
     pub batch: BatchId,
     pub why: VoidReason,
+}
+
+/// An operator's word on whether these people asked to stop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConsentSettled {
+    pub by: Actor,
+    pub people: Vec<Address>,
+    pub verdict: ConsentVerdict,
+    pub note: String,
 }

@@ -21,8 +21,10 @@ pub struct Policy {
     pub margin_minutes: u32,
     /// How long an offer lasts after a hold's first cap, when nobody set its end.
     pub offer_hours: u32,
-    /// A reply that is one of these, and nothing else, is an opt-out.
+    /// A reply that is one of these, alone or in a plain request, is an opt-out.
     pub stop_words: Vec<String>,
+    /// These are added to `stop_words`.
+    pub extra_stop_words: Vec<String>,
     /// A reply that is one of these undoes a typed opt-out.
     pub resume_words: Vec<String>,
     /// A batch of more rows than this starts with a first slice.
@@ -58,6 +60,7 @@ impl Default for Policy {
             margin_minutes: 15,
             offer_hours: 72,
             stop_words: words(include_str!("stop_words.txt")),
+            extra_stop_words: Vec::new(),
             resume_words: words("start, unstop, resume promotions"),
             large_batch: 200,
             first_slice: 50,

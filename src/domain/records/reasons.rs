@@ -29,6 +29,8 @@ use crate::domain::{records::HoldState, types::error_codes};
 pub enum Block {
     OptedOut,
     Suppressed,
+    NoConsent,
+    PossibleStop,
     Undeliverable,
     UsNumber,
     NoContent,

@@ -16,6 +16,21 @@ impl Switch {
         keep_latest(if on { &mut self.on } else { &mut self.off }, at);
     }
 
+    /// Undoes what has turned it on so far. An event that happened after that still turns it on, however
+    /// late it arrives.
+    pub fn lift(&mut self) {
+        if let Some(since) = self.on_since() {
+            self.set(false, since + 1);
+        }
+    }
+
+    /// Turns it on, even if it was turned off at a later time than `at`.
+    pub fn force_on(&mut self, at: Time) {
+        if !self.is_on() {
+            self.set(true, self.off.map_or(at, |off| off.max(at)));
+        }
+    }
+
     pub fn on_since(self) -> Option<Time> {
         self.on.filter(|_| self.on >= self.off)
     }

@@ -82,6 +82,7 @@ pub enum SkipReason {
     OptedOut,
     Suppressed,
     NoConsent,
+    PossibleStop,
     Undeliverable,
     UsNumber,
     CappedRecently,

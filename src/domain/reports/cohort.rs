@@ -75,18 +75,16 @@ impl Cohort {
         let result = part.result;
         let replied = part.response.replied;
         let consent = &person.consent;
-        let opted_out = consent.opted_out() || consent.suppressed.is_some();
         match self {
             Self::Capped => result.capped,
-            Self::Unreached => {
-                let refused = opted_out || consent.listed.is_some_and(|listed| !listed.consents);
-                result.outcome > Outcome::ReachedByUtility && !refused
-            }
+            Self::Unreached => result.outcome > Outcome::ReachedByUtility && !consent.may_object(),
             Self::Recovered => result.outcome == Outcome::Recovered,
             Self::Undeliverable => result.outcome == Outcome::Undeliverable,
-            Self::OptedOut => opted_out,
+            Self::OptedOut => consent.opted_out() || consent.suppressed.is_some(),
             // These are lists to write to.
-            Self::Engaged | Self::ReadNoReply | Self::Replied | Self::WindowOpen if opted_out => false,
+            Self::Engaged | Self::ReadNoReply | Self::Replied | Self::WindowOpen if consent.may_object() => {
+                false
+            }
             Self::Engaged => result.read || replied,
             Self::ReadNoReply => result.read && !replied,
             Self::Replied => replied,

@@ -61,7 +61,11 @@ impl Outcome {
         let in_time = |at: Option<Time>| at.is_some_and(|at| at < hold.ends_at || hold.state.is_open());
         match block {
             // The block names only the first of these that applies now, and another may have come in time.
-            Block::OptedOut | Block::Suppressed | Block::Undeliverable => {
+            Block::OptedOut
+            | Block::Suppressed
+            | Block::NoConsent
+            | Block::PossibleStop
+            | Block::Undeliverable => {
                 let suppressed_at = consent.suppressed.as_ref().map(|suppression| suppression.at);
                 let stops = [consent.stopped_at_meta.on_since(), consent.said_stop.on_since(), suppressed_at];
                 if stops.into_iter().any(in_time) {

@@ -76,7 +76,11 @@ fn state_allows(state: HoldState, verb: Verb) -> bool {
 fn unblocked(hold: &Hold, verb: Verb) -> Result<(), Refusal> {
     let Some(block) = hold.block else { return Ok(()) };
     let is_open = match block {
-        Block::OptedOut | Block::Suppressed | Block::Undeliverable => false,
+        Block::OptedOut
+        | Block::Suppressed
+        | Block::NoConsent
+        | Block::PossibleStop
+        | Block::Undeliverable => false,
         // Meta blocks only marketing to US numbers.
         Block::UsNumber => verb == Verb::Resend,
         // A provider has the content of a retry file's messages, and a re-send brings its own.

@@ -17,6 +17,7 @@ pub mod planner;
 mod same_offer;
 pub mod send_checks;
 pub mod stop_replies;
+mod stop_wording;
 pub mod template_fill;
 mod token_bucket;
 pub mod tombstones;

@@ -1,32 +1,48 @@
-//! The STOP rule: which replies opt a person out, and what consent then rules out.
+//! The STOP rule: which replies opt a person out or may do so, and what consent then rules out.
 
-use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+use std::sync::LazyLock;
 
+use super::stop_wording::{ReplyWording, bare_chars};
 use crate::domain::records::{Block, Consent, Inbound, InboundKind, Policy};
 
 /// No stop word is longer than this many bytes.
 const LONGEST: usize = 200;
 
+/// These stay possible stops when the configuration replaces them.
+static BUILT_IN_STOP_WORDS: LazyLock<Vec<String>> = LazyLock::new(|| Policy::default().stop_words);
+
 /// What a reply asks of us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReplyMeaning {
     Stop,
-    /// It undoes a typed stop.
+    /// It may ask for a stop, so an operator must read it.
+    PossibleStop,
+    /// It undoes a typed stop, or a possible one.
     Resume,
     Ordinary,
 }
 
-/// A stop word or a resume word counts only when it is the whole message.
+/// Reads a reply. Only a stop word, alone or in a plain request, opts a person out. Anything else that
+/// could be such a request is a possible stop.
 pub fn read(reply: &Inbound, policy: &Policy) -> ReplyMeaning {
     if reply.kind != InboundKind::Words {
         return ReplyMeaning::Ordinary;
     }
-    let payload_says_stop =
-        reply.payload.as_ref().is_some_and(|payload| is_one_of(payload, &policy.stop_words));
-    if payload_says_stop || is_one_of(&reply.text, &policy.stop_words) {
+    let says_one_of = |words: &[String]| {
+        is_one_of(&reply.text, words)
+            || reply.payload.as_ref().is_some_and(|payload| is_one_of(payload, words))
+    };
+    if says_one_of(&policy.stop_words) || says_one_of(&policy.extra_stop_words) {
+        return ReplyMeaning::Stop;
+    }
+    if is_one_of(&reply.text, &policy.resume_words) {
+        return ReplyMeaning::Resume;
+    }
+    let wording = ReplyWording::of(&reply.text);
+    if wording.is_plain_stop(policy.stop_words.iter().chain(&policy.extra_stop_words)) {
         ReplyMeaning::Stop
-    } else if is_one_of(&reply.text, &policy.resume_words) {
-        ReplyMeaning::Resume
+    } else if wording.may_be_stop() || says_one_of(&BUILT_IN_STOP_WORDS) {
+        ReplyMeaning::PossibleStop
     } else {
         ReplyMeaning::Ordinary
     }
@@ -38,6 +54,10 @@ pub fn block(consent: &Consent) -> Option<Block> {
         Some(Block::OptedOut)
     } else if consent.suppressed.is_some() {
         Some(Block::Suppressed)
+    } else if consent.is_listed_as_no() {
+        Some(Block::NoConsent)
+    } else if consent.possible_stop.is_on() {
+        Some(Block::PossibleStop)
     } else if consent.undeliverable.is_on() {
         Some(Block::Undeliverable)
     } else {
@@ -50,41 +70,5 @@ fn is_one_of(text: &str, words: &[String]) -> bool {
     !said.is_empty() && said.len() <= LONGEST && words.iter().any(|word| bare_chars(word).eq(said.chars()))
 }
 
-/// Keeps only the letters and digits, in lower case and without accents.
-fn bare_chars(text: &str) -> impl Iterator<Item = char> {
-    // Indic vowel signs are combining marks too, but they are letters of the word.
-    let is_accent = |c: char| is_combining_mark(c) && c < '\u{900}';
-    text.nfkd().filter(move |&c| c.is_alphanumeric() && !is_accent(c)).flat_map(char::to_lowercase)
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn meaning(text: &str) -> ReplyMeaning {
-        let reply = Inbound { kind: InboundKind::Words, text: text.into(), payload: None, answers: None };
-        read(&reply, &Policy::default())
-    }
-
-    #[test]
-    fn a_stop_word_counts_only_as_the_whole_message() {
-        for text in [
-            " stop ",
-            "STOP!!",
-            "*Stop* 🙏",
-            "ＳＴＯＰ",
-            "Stop promotions",
-            "opt-out",
-            "बंद करो।",
-            "ARRET",
-            "ايقاف",
-            "Sair.",
-        ] {
-            assert_eq!(meaning(text), ReplyMeaning::Stop, "{text}");
-        }
-        for text in ["is the shop near the bus stop?", "don't stop", "", "👍", "cancel", "no"] {
-            assert_eq!(meaning(text), ReplyMeaning::Ordinary, "{text}");
-        }
-        assert_eq!(meaning("Start"), ReplyMeaning::Resume);
-    }
-}
+mod tests;

@@ -20,7 +20,7 @@ use crate::{
 };
 
 const PAGE: usize = 2000;
-const LONGEST_NOTE: usize = 1000;
+pub(super) const LONGEST_NOTE: usize = 1000;
 
 /// Checks a campaign's name, and returns it as it is stored.
 pub fn campaign_name(name: &str) -> Result<String, Fault> {

@@ -5,6 +5,7 @@ mod batches;
 mod candidates;
 mod cohort;
 mod commit;
+mod consent;
 mod controls;
 mod exclusions;
 mod feed;

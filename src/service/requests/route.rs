@@ -62,6 +62,7 @@ impl ClientSession {
             Request::SetCampaign(call) => ServiceReply::SetCampaign(self.set_campaign(*call)?.into()),
             Request::MoveCampaign(call) => ServiceReply::MoveCampaign(self.move_campaign(*call)?.into()),
             Request::Suppress(call) => ServiceReply::Suppress(self.suppress(*call)?.into()),
+            Request::SettleConsent(call) => ServiceReply::SettleConsent(self.settle_consent(*call)?.into()),
             Request::ListSuppressed(call) => ServiceReply::ListSuppressed(
                 context.state.read_current(|db| intake::suppressed(db, &call))?.into(),
             ),

@@ -144,6 +144,9 @@ fn describe_notification(db: &Db, notification: &Notification) -> EventWords {
     match notification {
         Notification::Reply(reply) => match stop_replies::read(reply, &db.policy()) {
             ReplyMeaning::Stop => plain(EventKind::OptOut, format!("asked to stop: {}", reply.text)),
+            ReplyMeaning::PossibleStop => {
+                plain(EventKind::Reply, format!("may be asking to stop: {}", reply.text))
+            }
             ReplyMeaning::Resume => plain(EventKind::OptIn, format!("asked to start again: {}", reply.text)),
             ReplyMeaning::Ordinary => plain(EventKind::Reply, &reply.text),
         },

@@ -4,7 +4,8 @@ use crate::{
     domain::{
         db::{Db, tables::Batches},
         records::{
-            ApprovalKind, AttemptKind, AttemptStatus, Batch, Decided, Message, MessageFailure, Person,
+            ApprovalKind, AttemptKind, AttemptStatus, Batch, ConsentVerdict, Decided, Message,
+            MessageFailure, Person,
         },
         types::{CampaignId, Key, Time, error_codes},
     },
@@ -108,17 +109,28 @@ impl Timeline<'_> {
     /// Adds the changes to whether, and where, the person may be messaged.
     fn add_consent(&mut self) {
         let consent = &self.person.consent;
+        // An operator's ruling moves the same switch as a reply does, and has a line of its own.
+        let by_reply =
+            |at: &Time| consent.ruling.is_none() || self.person.replies.iter().any(|reply| reply.at == *at);
         let changes = [
             (consent.stopped_at_meta.last_on(), "stopped your marketing in WhatsApp"),
             (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
-            (consent.said_stop.last_on(), "opted out by replying"),
-            (consent.said_stop.lifted_at(), "opted in again by replying"),
+            (consent.said_stop.last_on().filter(by_reply), "opted out by replying"),
+            (consent.said_stop.lifted_at().filter(by_reply), "opted in again by replying"),
+            (consent.possible_stop.last_on(), "that reply was read as a possible stop"),
             (self.person.number_changes.last_at(), "changed number"),
         ];
         for (at, text) in changes {
             if let Some(at) = at {
                 self.add(at, None, text);
             }
+        }
+        if let Some(ruling) = &consent.ruling {
+            let text = match ruling.verdict {
+                ConsentVerdict::Stop => format!("{} opted them out", ruling.by),
+                ConsentVerdict::Allow => format!("{} allowed messages to them again", ruling.by),
+            };
+            self.add(ruling.at, None, text);
         }
         if let Some(suppression) = &consent.suppressed {
             let text = format!("{} put them on the suppression list. {}", suppression.by, suppression.note);

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::{accounts, hold::HoldPresenter};
 use crate::{
     domain::{
-        records::{AttemptKind, Hold, Person, Quality, TemplateRef, Wait},
+        records::{AttemptKind, Hold, Quality, TemplateRef, Wait},
         rules::{eligibility::Verb, send_checks},
         types::{CampaignId, NumberId, Time, keep_earliest},
     },
@@ -38,15 +38,13 @@ pub struct Warnings {
     second_holds: u64,
     retried_elsewhere: u64,
     had_it_already: u64,
-    no_consent: u64,
     first_end: Option<Time>,
     routes: BTreeSet<HoldRoute>,
 }
 
 impl Warnings {
     /// Counts a hold. `again` means that another of the person's holds is in the batch already.
-    pub fn add(&mut self, person: &Person, hold: &Hold, again: bool) {
-        self.no_consent += u64::from(person.consent.listed.is_some_and(|listed| !listed.consents));
+    pub fn add(&mut self, hold: &Hold, again: bool) {
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
         self.had_it_already += u64::from(hold.had_it_already);
@@ -114,12 +112,6 @@ impl Warnings {
             lines.push(format!(
                 "{} already had the same message shortly before the cap, and would get it twice.",
                 counted(self.had_it_already, "person", "people")
-            ));
-        }
-        if self.no_consent > 0 && kind == AttemptKind::Retry {
-            lines.push(format!(
-                "An audience file said that {} not opted in. To leave them out: `holdover suppress`.",
-                counted(self.no_consent, "of these people has", "of these people have")
             ));
         }
         if self.retried_elsewhere > 0 {

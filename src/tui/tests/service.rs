@@ -267,6 +267,8 @@ impl Scripted {
             aliases: vec![],
             opted_out: false,
             suppressed: false,
+            no_consent: false,
+            possible_stop: false,
             undeliverable: false,
             last_cap: Some(self.holds[0].capped_at),
             window_until: None,

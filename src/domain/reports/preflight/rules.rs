@@ -8,6 +8,9 @@ use crate::domain::{
     types::{DAY, HOUR, Time},
 };
 
+/// A possible stop that nobody settled keeps its person out of new campaigns for this long.
+const POSSIBLE_STOP_DAYS: u32 = 30;
+
 /// A row, with what is known of its person.
 pub struct Candidate<'a> {
     pub row: &'a AudienceRow,
@@ -37,6 +40,9 @@ impl Candidate<'_> {
             SkipReason::OptedOut => person.consent.opted_out(),
             SkipReason::Suppressed => person.consent.suppressed.is_some(),
             SkipReason::NoConsent => self.consent == Some(false),
+            SkipReason::PossibleStop => {
+                within(person.consent.possible_stop.on_since(), POSSIBLE_STOP_DAYS, DAY)
+            }
             SkipReason::Undeliverable => person.consent.undeliverable.is_on(),
             SkipReason::UsNumber => row.recipient.as_ref().is_some_and(|to| to.country().is_us()),
             SkipReason::CappedRecently => within(person.last_cap, rules.capped_within_hours, HOUR),

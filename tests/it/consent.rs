@@ -15,7 +15,10 @@ fn a_possible_stop_voids_the_approval_and_waits_for_an_operator() {
     rig.post(&reply(ASHA, "who gave you my number"));
     rig.post(&reply(RAVI, "This is spam"));
     assert_eq!(rig.expect("wamid.A", "blocked")["reason"], "possible_stop");
-    assert_eq!(rig.expect("wamid.B", "blocked")["reason"], "possible_stop");
+    assert_eq!(
+        rig.expect("wamid.B", "blocked")["explanation"],
+        "they may be asking to stop: \"This is spam\""
+    );
     rig.run(&["resume"]).ok();
     rig.run(&["person", ASHA]).ok().says("who gave you my number").says("may have asked to stop");
     let audience = rig.file("audience.csv", format!("phone\n+{ASHA}\n"));

@@ -166,6 +166,13 @@ impl Person {
         (now < until).then_some((until, reply))
     }
 
+    /// Returns the text of the reply that is their unsettled possible stop, while that text is kept.
+    pub fn possible_stop_words(&self) -> Option<&str> {
+        let at = self.consent.possible_stop.on_since()?;
+        let reply = self.replies.iter().rfind(|reply| reply.at == at && !reply.text.is_empty())?;
+        Some(&reply.text)
+    }
+
     /// Sums up their whole history before `until`.
     pub fn engagement(&self, until: Time) -> Engagement {
         let mut engagement = self.past.as_deref().cloned().unwrap_or_default();

@@ -11,7 +11,7 @@ use crate::{
             tables::{Batches, Messages},
         },
         records::{
-            AttemptKind, Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait,
+            AttemptKind, Block, Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait,
         },
         rules::{
             eligibility::{self, Verb},
@@ -96,6 +96,11 @@ impl<'a> HoldPresenter<'a> {
                 Some(AttemptKind::Resend) => "the utility re-send was delivered".into(),
                 Some(AttemptKind::Retry) | None => "the retry was delivered".into(),
             };
+        }
+        if reason == Some(HoldReason::Blocked(Block::PossibleStop))
+            && let Some(words) = person.possible_stop_words()
+        {
+            return format!("they may be asking to stop: \"{words}\"");
         }
         match reason {
             Some(reason) => reason.meaning().into_owned(),

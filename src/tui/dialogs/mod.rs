@@ -21,7 +21,7 @@ pub use form::{Form, FormProgress};
 pub use import::import;
 pub use pager::{Lookup, Pager};
 pub use palette::{Palette, help};
-pub use person::{find_person, person, suppress, timeline};
+pub use person::{find_person, person, settle_consent, suppress, timeline};
 pub use retry_file::save_retry_file;
 pub use settings::{offer_end, pause, quit_anyway, resume};
 

@@ -1,17 +1,17 @@
-//! One person: looking them up, and suppressing them.
+//! One person: looking them up, settling their consent, and suppressing them.
 
 use super::{Form, FormProgress, Lookup};
 use crate::{
     client::holds,
-    domain::types::Address,
+    domain::{records::ConsentVerdict, types::Address},
     protocol::{
         holds::{GetPerson, Moment, PersonDetail},
-        intake::Suppress,
+        intake::{SettleConsent, Suppress},
     },
     tui::{
         session::ConsoleSession,
         ui::{
-            Fields, Text, muted, ok, strong, warn,
+            Choice, Fields, Text, muted, ok, strong, warn,
             words::{self, fact},
         },
     },
@@ -67,6 +67,33 @@ pub fn timeline(moments: &[Moment], session: &ConsoleSession) -> Vec<Text> {
         muted(session.stamp(moment.at)).padded(14).then(&moment.text) + campaign
     });
     [Text::default()].into_iter().chain(moments).collect()
+}
+
+/// Asks whether a person has asked to stop. `standing` is their hold's explanation, which quotes a possible stop.
+pub fn settle_consent(person: Address, standing: &str) -> Form {
+    let intro = strong(person.to_string()) + ": " + standing;
+    let choices = [
+        Choice::new(
+            ConsentVerdict::Stop,
+            "opt them out",
+            "They get nothing more, as if they had replied STOP.",
+        ),
+        Choice::new(ConsentVerdict::Allow, "allow messages", "Their holds can be approved again."),
+    ];
+    let mut fields = Fields::default();
+    let decision = fields.add_choice("Decision", choices);
+    let why = fields.add_line("Why", "", "Kept in the audit trail. It is needed to allow messages.");
+    Form::new("Did they ask to stop?", "Settle", move |fields, cx| {
+        let verdict = fields.picked(&decision);
+        let call = SettleConsent { people: vec![person.clone()], verdict, note: fields.text(why) };
+        Ok(FormProgress::closing(cx.call(call), move |changed| match (changed, verdict) {
+            (0, _) => "There was nothing to change.".into(),
+            (_, ConsentVerdict::Stop) => "Opted out.".into(),
+            (_, ConsentVerdict::Allow) => "Allowed.".into(),
+        }))
+    })
+    .saying(intro)
+    .with_fields(fields)
 }
 
 /// Asks why to put a person on the suppression list, or with `remove` why to take them off it.

@@ -11,7 +11,7 @@ pub enum KeyAction {
     FindPerson, Pause, Resume,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
-    Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Batches, Report,
+    Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
     Import, Export, Options,
     Compare, Cohorts, HeldPeople, Note, Rename, Merge, Split,
     Discard, OtherHalf, ValuesFile,
@@ -163,6 +163,7 @@ bindings! {
         ["."] ShowClosed, Nothing, "", "Show or hide closed holds";
         ["y"] Copy, Nothing, "", "Copy the phone number";
         ["B"] Suppress, Operator, "", "Suppress this person, or take them off that list";
+        ["C"] Consent, Operator, "", "Settle whether this person asked to stop";
     }
     Deciding {
         ["u"] Resend, CaughtUp, "Utility", "Re-send as a utility template, if the message has such a version";

@@ -33,7 +33,7 @@ const SUBMIT: &str = "ju<Enter><Ctrl-s><Tab><Enter>";
 const GO_AHEAD: Fails = On("<Tab><Enter>");
 const ENTER: Fails = On("<Enter>");
 
-pub const DIALOGS: [Dialog; 38] = [
+pub const DIALOGS: [Dialog; 39] = [
     dialog("help", "?", "", Never),
     dialog("palette", ":zzz", "<Ctrl-u>app", Never),
     dialog("event", "1<Enter>", "", ToOpen),
@@ -52,6 +52,7 @@ pub const DIALOGS: [Dialog; 38] = [
     dialog("resume", "U", "", GO_AHEAD),
     dialog("offer_end", "E", "6pm", ENTER),
     dialog("suppress", "<Enter>B", "asked by phone", ENTER),
+    dialog("consent", "<Enter>C", "<Tab>asked by phone", ENTER),
     dialog("import", "I", "/absent.csv<Tab>sale<Tab>IN", ENTER),
     dialog("export", "X", "<Tab><Ctrl-u>/absent/people.csv", ENTER),
     dialog("retry_file", "F399<Enter>", "", On("<Ctrl-u>/absent/retry.csv<Enter>")),

@@ -240,6 +240,10 @@ impl View for PeopleList {
                 }
                 None => cx.refuse("No event has named this person."),
             },
+            (KeyAction::Consent, Some(row)) => match row.recipient {
+                Some(person) => cx.open(dialogs::settle_consent(person, &row.explanation)),
+                None => cx.refuse("No event has named this person."),
+            },
             _ => self.window.act(action),
         }
     }

@@ -36,7 +36,9 @@ impl Explained for Block {
             Self::OptedOut => "the person opted out",
             Self::Suppressed => "on the suppression list",
             Self::NoConsent => "an audience file says that they have not opted in",
-            Self::PossibleStop => "a reply may be a stop; read it, then use `holdover consent`",
+            Self::PossibleStop => {
+                "a reply may be a stop; settle it with `holdover consent`, or C in the console"
+            }
             Self::Undeliverable => "WhatsApp cannot deliver to this number",
             Self::UsNumber => "Meta delivers no marketing to US numbers",
             Self::NoContent => "the message's content is unknown; register sends, or retry by file",

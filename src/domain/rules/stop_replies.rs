@@ -35,7 +35,7 @@ pub fn read(reply: &Inbound, policy: &Policy) -> ReplyMeaning {
     if says_one_of(&policy.stop_words) || says_one_of(&policy.extra_stop_words) {
         return ReplyMeaning::Stop;
     }
-    if is_one_of(&reply.text, &policy.resume_words) {
+    if is_resume(reply, policy) {
         return ReplyMeaning::Resume;
     }
     let wording = ReplyWording::of(&reply.text);
@@ -46,6 +46,12 @@ pub fn read(reply: &Inbound, policy: &Policy) -> ReplyMeaning {
     } else {
         ReplyMeaning::Ordinary
     }
+}
+
+/// A bot's "Start" button begins some flow of its own, and is no consent. Its hidden id gives it away.
+fn is_resume(reply: &Inbound, policy: &Policy) -> bool {
+    let is_resume_word = |text: &str| is_one_of(text, &policy.resume_words);
+    is_resume_word(&reply.text) && reply.payload.as_deref().is_none_or(is_resume_word)
 }
 
 /// Returns what rules out any message from us to a person with this consent.

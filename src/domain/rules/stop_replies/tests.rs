@@ -55,6 +55,17 @@ fn a_stop_that_is_about_something_else_is_ordinary() {
 }
 
 #[test]
+fn a_button_resumes_only_when_its_hidden_id_says_so_too() {
+    let tap = |label: &str, id: &str| {
+        let reply =
+            Inbound { kind: InboundKind::Words, text: label.into(), payload: Some(id.into()), answers: None };
+        read(&reply, &Policy::default())
+    };
+    assert_eq!(tap("Start", "returns_flow_begin"), ReplyMeaning::Ordinary);
+    assert_eq!(tap("Resume promotions", "resume_promotions"), ReplyMeaning::Resume);
+}
+
+#[test]
 fn replacing_the_stop_words_leaves_the_built_in_ones_as_possible_stops() {
     let policy = Policy {
         stop_words: vec!["nahi chahiye".into()],

@@ -44,6 +44,9 @@ struct PeopleArgs {
     /// The country of numbers written without their code, such as IN or +91
     #[arg(long, value_name = "CC")]
     country: Option<Region>,
+    /// Only for this brand: a name from [[accounts]], or "meta" for the first [default: every brand]
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
@@ -56,7 +59,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
         people.push(read_address(text, who.country).map_err(|cause| Error::usage(cause.worded(FLAGS)))?);
     }
     let named = people.len() as u64;
-    let changed = context.connect()?.call(SettleConsent { people, verdict, note })?;
+    let changed =
+        context.connect()?.call(SettleConsent { people, verdict, account: who.account.clone(), note })?;
     let unchanged = named.saturating_sub(changed);
     if context.json {
         return output::json(&json!({"changed": changed, "unchanged": unchanged}));

@@ -36,6 +36,7 @@ const WORDING: ImportWording = ImportWording {
         ImportOption::FinishedAt => "--finished-at",
         ImportOption::AudienceSize => "--audience-size",
         ImportOption::RetryOf => "--retry-of",
+        ImportOption::Account => "--account",
         ImportOption::Template => "--template",
         ImportOption::Language => "--language",
         ImportOption::PhoneNumberId => "--phone-number-id",
@@ -69,6 +70,9 @@ pub struct Args {
     /// The retry file that this report answers, so that a second cap opens no new hold
     #[arg(long, value_name = "BATCH", value_parser = parse_batch_id)]
     retry_of: Option<BatchId>,
+    /// The brand that sent a report's messages: a name from [[accounts]], or "meta" for the first. Without it, the report's opt-outs cover every brand
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
     /// Show how the files would be read, and change nothing. Needs no service
     #[arg(long)]
     dry_run: bool,
@@ -104,6 +108,7 @@ impl Args {
             finished_at: self.finished_at,
             audience_size: self.audience_size,
             retry_of: self.retry_of,
+            account: self.account.clone(),
             template: self.sent.template.clone(),
             language: self.sent.language.clone(),
             phone_number_id: self.sent.phone_number_id.clone(),

@@ -1,10 +1,10 @@
 //! What a person must know before a decision: when it leaves, what it costs, and whom it leaves out.
 
-use super::verbs::Verb;
+use super::verbs::{Verb, holds};
 use crate::{
     domain::types::{MINUTE, Time},
     protocol::{
-        decide::{Excluded, Preview},
+        decide::{CountryDeparture, Excluded, Preview},
         status::SendingStatus,
     },
     text::counted,
@@ -52,6 +52,18 @@ pub fn after_resume(not_before: Option<String>) -> String {
         Some(time) => format!("once sending is resumed, and not before {time}"),
         None => "once sending is resumed".into(),
     }
+}
+
+/// Says when each country's rows begin to leave, if they do not all begin together. `show` words a time.
+pub fn by_country(preview: &Preview, now: Time, show: impl Fn(Time) -> String) -> Vec<String> {
+    let start = |country: &CountryDeparture| country.first_leaves_at.max(now);
+    let countries = &preview.countries;
+    if countries.windows(2).all(|pair| start(&pair[1]) - start(&pair[0]) < MINUTE) {
+        return Vec::new();
+    }
+    let describe =
+        |it: &CountryDeparture| format!("{}: {} from {}", it.country, holds(it.rows), show(start(it)));
+    countries.iter().map(describe).collect()
 }
 
 /// Says what the decision costs if every message is delivered.

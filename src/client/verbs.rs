@@ -69,11 +69,6 @@ pub fn words(verb: Verb) -> VerbWords {
     }
 }
 
-/// Returns whether the verb leads to a message, through Meta or through a file.
-pub fn sends(verb: Verb) -> bool {
-    !matches!(verb, Verb::Cancel | Verb::Dismiss)
-}
-
 /// Returns whether an approval can be taken back until its messages leave.
 pub fn can_be_cancelled(verb: Verb) -> bool {
     matches!(verb, Verb::Retry | Verb::Resend)

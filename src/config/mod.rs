@@ -1,5 +1,6 @@
 //! The service's settings. `.config.example.toml` explains each key.
 
+mod accounts;
 mod locate;
 mod read;
 mod section;

@@ -7,7 +7,7 @@ use url::{Host, Url};
 
 use super::{
     AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, MetaConfig, Pricing, Storage,
-    Webhook,
+    Webhook, accounts,
     section::{ConfigSection, ConfigText},
 };
 use crate::{
@@ -24,6 +24,7 @@ const TOP: &[&str] = &[
     "gateway",
     "providers",
     "meta",
+    "accounts",
     "policy",
     "pricing",
     "access",
@@ -76,6 +77,7 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
         storage: storage(top.section("storage")?)?,
         log: log(top.section("log")?)?,
     };
+    config.policy.brands = accounts::brands(&top, &config.meta.waba_ids)?;
     if let Some(webhook) = &config.webhook
         && !webhook.app_secrets.is_empty()
     {
@@ -200,11 +202,7 @@ fn meta(section: ConfigSection) -> Result<MetaConfig, ConfigError> {
         api_version: api_version.unwrap_or_else(|| "v25.0".into()),
         access_token: section.secret("access_token")?,
         d360_api_key: section.secret("d360_api_key")?,
-        waba_ids: section.list(
-            "waba_ids",
-            "a list of ids in quotes, such as [\"204810000000101\"]",
-            |id| digits(id).then(|| id.to_owned()),
-        )?,
+        waba_ids: accounts::waba_ids(&section)?,
         timeout_seconds: section.number("timeout_seconds", 1..=300)?.unwrap_or(30).into(),
     })
 }

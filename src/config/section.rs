@@ -92,6 +92,17 @@ impl<'a> ConfigSection<'a> {
         Ok(Self { source: self.source, prefix, heading, table: table.unwrap_or_default() })
     }
 
+    /// Reads the entries under `[[key]]` headings.
+    pub fn sections(&self, key: &str) -> Result<Vec<Self>, ConfigError> {
+        let entry = |item: &Spanned<DeValue<'a>>| {
+            let table = item.get_ref().as_table()?.clone();
+            let prefix = format!("{}{key}.", self.prefix);
+            Some(Self { source: self.source, prefix, heading: Some(item.span().start), table })
+        };
+        let wanted = format!("entries that each begin with the heading [[{key}]]");
+        Ok(self.value(key, &wanted, |v| v.as_array()?.iter().map(entry).collect())?.unwrap_or_default())
+    }
+
     pub fn is_present(&self) -> bool {
         self.heading.is_some()
     }

@@ -10,7 +10,7 @@ use crate::{
         db::{Db, MemoryStore},
         records::{
             Actor, ApprovalKind, Approved, ApprovedRow, Billing, BusinessSend, CallAnswer, CallResult,
-            DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, Notification, ReplacedMove,
+            DeliveryStep, Event, EventBody, Fact, Inbound, InboundKind, Intent, MoveScope, Notification,
             StatusUpdate, TemplateName,
         },
         reports::{self, CampaignAnalysis},
@@ -121,7 +121,8 @@ impl TestWorld {
         } else {
             ApprovalKind::Retry
         };
-        let rows = vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None }];
+        let rows =
+            vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None, shown: None }];
         self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
         let attempt = AttemptId::derived(batch, hold);
         self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));
@@ -133,13 +134,12 @@ impl TestWorld {
     }
 
     pub fn move_campaign(&mut self, from: &str, to: &str, since: Option<Time>) {
-        let replaced = ReplacedMove::Kept;
         self.record(Fact::CampaignMoved {
             by: Actor::service(),
             from: from.into(),
             to: to.into(),
             since,
-            replaced,
+            scope: MoveScope::Reports,
         });
     }
 

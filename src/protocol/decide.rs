@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::Content,
-    types::{Address, BatchId, Time},
+    types::{Address, BatchId, Country, Time},
 };
 
 /// The holds that meet every part given. With no part given, every open hold.
@@ -71,9 +71,20 @@ pub struct Preview {
     pub retry_cost: Option<String>,
     pub first_leaves_at: Option<Time>,
     pub last_leaves_at: Option<Time>,
+    /// When each country's rows begin to leave, soonest first.
+    #[serde(default)]
+    pub countries: Vec<CountryDeparture>,
     /// An estimate of the people left in the daily messaging limit, less its reserve.
     pub limit_room: Option<u64>,
     pub warnings: Vec<String>,
+}
+
+/// The rows for one country. They keep its quiet hours.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CountryDeparture {
+    pub country: Country,
+    pub rows: u64,
+    pub first_leaves_at: Time,
 }
 
 /// The rows left out for one reason.

@@ -24,6 +24,9 @@ pub struct ImportReport {
     /// The retry file that this report answers.
     pub retry_of: Option<BatchId>,
     pub sendable: Option<Sendable>,
+    /// The brand that sent these.
+    #[serde(default)]
+    pub account: Option<String>,
 }
 
 /// Makes a report's rows sendable through Meta, by naming what was sent.
@@ -89,6 +92,9 @@ pub struct Suppress {
 pub struct SettleConsent {
     pub people: Vec<Address>,
     pub verdict: ConsentVerdict,
+    /// The one brand that it is about. With none, it is about them all.
+    #[serde(default)]
+    pub account: Option<String>,
     pub note: String,
 }
 

@@ -50,6 +50,7 @@ pub enum ProblemKind {
     UtilityRestricted,
     UtilityWarning,
     TemplateRecategorised,
+    SentAfterEnd,
     /// A kind from a newer service, which this release can only show.
     #[serde(other)]
     Other,
@@ -87,6 +88,7 @@ impl ProblemKind {
             | Self::RetriedElsewhere
             | Self::UtilityWarning
             | Self::TemplateRecategorised
+            | Self::SentAfterEnd
             | Self::Other => SendingEffect::None,
         }
     }

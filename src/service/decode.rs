@@ -1,14 +1,14 @@
 //! From a journal record to what the rules take.
 
 use crate::{
-    domain::apply::RecordInput,
+    domain::{apply::RecordInput, records::Fact},
     providers::{self, Provider},
     store::{
         facts,
         journal::{Record, RecordKind},
         version::NewerData,
     },
-    whatsapp::webhook::Item,
+    whatsapp::{message_request, webhook::Item},
 };
 
 /// Returns the items of a webhook's body. A fact has none.
@@ -24,13 +24,25 @@ pub fn items(kind: RecordKind, body: &str) -> Vec<Item<'_>> {
 pub fn input(record: &Record) -> Result<RecordInput, NewerData> {
     let entry = &record.entry;
     if entry.kind == RecordKind::Fact {
-        return facts::decode(record.number, &entry.body).map(RecordInput::Fact);
+        return facts::decode(record.number, &entry.body).map(completed).map(RecordInput::Fact);
     }
     let names_campaign = entry.kind == RecordKind::Captured && !entry.note.is_empty();
     Ok(RecordInput::Events {
         events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
         campaign: names_campaign.then(|| text(&entry.note).into_owned()),
     })
+}
+
+/// Fills in what an earlier release did not record of the sends in a fact.
+fn completed(mut fact: Fact) -> Fact {
+    match &mut fact {
+        Fact::Sends { sends, .. } => sends.iter_mut().for_each(message_request::complete),
+        Fact::Report(report) => {
+            report.rows.iter_mut().filter_map(|row| row.send.as_mut()).for_each(message_request::complete);
+        }
+        _ => {}
+    }
+    fact
 }
 
 pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

@@ -17,9 +17,9 @@ use crate::{
             eligibility::{self, Verb},
             identity,
         },
-        types::{BatchId, Time},
+        types::{BatchId, Key, Time},
     },
-    whatsapp::{message_request, webhook},
+    whatsapp::{message_request, visible_text, webhook},
 };
 
 /// When every simulation starts, in Unix seconds: 2026-12-20 09:00 UTC.
@@ -38,6 +38,16 @@ pub struct Machine {
 
 pub fn operator() -> Actor {
     Actor { user: "operator".into(), name: None }
+}
+
+impl Receipt {
+    /// Returns the rows that a decision left out.
+    pub fn into_skipped(self) -> Vec<(Key, Refusal)> {
+        let Self::Acted { skipped, .. } = self else {
+            unreachable!("a decision is answered with what it did")
+        };
+        skipped
+    }
 }
 
 impl Machine {
@@ -118,6 +128,11 @@ impl Machine {
 
     /// Returns the row that a preview would freeze.
     pub fn row(&self, hold: &Hold, what: &ApprovalKind) -> Result<ApprovedRow, Refusal> {
+        self.row_showing(hold, what, &hold.source.to_string())
+    }
+
+    /// Returns the same, where a re-send's one value is `value`.
+    pub fn row_showing(&self, hold: &Hold, what: &ApprovalKind, value: &str) -> Result<ApprovedRow, Refusal> {
         let (verb, template) = match what {
             ApprovalKind::Retry => (Verb::Retry, hold.template),
             ApprovalKind::File => (Verb::RetryByFile, hold.template),
@@ -126,15 +141,13 @@ impl Machine {
             }
         };
         eligibility::would_send_at(&self.db, hold, verb, None, self.now)?;
-        let mut components = None;
-        if verb == Verb::Resend {
-            components = Some(wire::components(&hold.source.to_string()).to_string());
-        }
+        let components = (verb == Verb::Resend).then(|| wire::components(value));
         Ok(ApprovedRow {
             message: hold.source,
             to: eligibility::address_for(hold, verb).unwrap().clone(),
             revision: template.map_or(0, |template| self.db.template_revision(template, hold.number)),
-            components,
+            shown: components.as_ref().map(|components| visible_text::key(components.as_array().unwrap())),
+            components: components.map(|components| components.to_string()),
         })
     }
 

@@ -2,7 +2,6 @@
 
 use super::{ledger::InputMeaning, machine::operator, wire, world::World};
 use crate::domain::{
-    apply::Receipt,
     records::{ApprovalKind, Fact},
     types::{Category, Key},
 };
@@ -75,9 +74,6 @@ impl World {
     /// Records a decision. Returns the rows that the service said it left out.
     fn decide(&mut self, fact: Fact) -> Vec<Key> {
         self.acknowledge(Vec::new(), None, InputMeaning::Nothing);
-        let Receipt::Acted { skipped, .. } = self.machine.fact(fact) else {
-            unreachable!("a decision is answered with what it did")
-        };
-        skipped.into_iter().map(|(key, _)| key).collect()
+        self.machine.fact(fact).into_skipped().into_iter().map(|(key, _)| key).collect()
     }
 }

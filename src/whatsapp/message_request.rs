@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{callback, lenient_json};
+use super::{callback, lenient_json, visible_text};
 use crate::domain::{
     apply::{Outgoing, Payload},
     records::{BusinessSend, Endpoint, TemplateName, check_campaign_name, normalise_language},
@@ -15,7 +15,7 @@ const LONGEST_ID: usize = 512;
 const LONGEST_REQUEST: usize = 64 << 10;
 
 /// Returns a string, a number or a truth value as text.
-fn scalar(value: &Value) -> Option<String> {
+pub(super) fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -145,6 +145,7 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
         who: if in_group { Vec::new() } else { Vec::from_iter(Address::parse(&address)) },
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
+        shown: name.as_ref().map(|_| visible_text::key(components)),
         request: name.as_ref().map(|_| json),
         template: name.map(|name| TemplateName { name, language: normalise_language(&language) }),
         fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),
@@ -152,14 +153,24 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
     })
 }
 
-fn parameters(component: &Value) -> &[Value] {
+pub(super) fn parameters(component: &Value) -> &[Value] {
     component["parameters"].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Returns a hash that is equal for two sends that show the same values.
+/// Returns a hash that is equal for two sends with the same values, links and media included.
 fn values_key(components: &[Value]) -> Key {
     let cards: Vec<_> = components.iter().filter_map(|component| component.get("cards")).collect();
     lenient_json::fingerprint_value("", json!([values_of(components), cards]))
+}
+
+/// Fills in what an earlier release did not record of a send, but its request still tells.
+pub fn complete(send: &mut BusinessSend) {
+    if send.shown.is_none()
+        && let Some(request) = &send.request
+        && let Ok(read) = read_request(&serde_json::from_str(request).unwrap_or_default())
+    {
+        send.shown = read.shown;
+    }
 }
 
 /// Returns a stored request's values, by the keys of the template's slots.

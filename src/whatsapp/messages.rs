@@ -24,6 +24,9 @@ pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut 
     for raw in value.list("messages") {
         items.push(reader.inbound(raw));
     }
+    for thread in value.list("history").into_iter().flat_map(|chunk| Object::of(chunk).list("threads")) {
+        reader.synced_thread(&Object::of(thread), items);
+    }
     for raw in value.list("user_preferences") {
         items.push(reader.preference(raw));
     }
@@ -170,6 +173,19 @@ impl ItemReader<'_> {
         }
     }
 
+    /// Reads what the person wrote in a chat that was synced from the WhatsApp Business app. The thread
+    /// is named after them, and holds the business's own messages too.
+    fn synced_thread<'a>(&self, thread: &Object<'a>, items: &mut Vec<Item<'a>>) {
+        let person =
+            [thread.addresses(&["id"]), thread.object("context").addresses(&["wa_id", "user_id"])].concat();
+        for raw in thread.list("messages") {
+            let from = Object::of(raw).addresses(&["from", "from_user_id"]);
+            if from.iter().any(|from| person.iter().any(|known| known.same_as(from))) {
+                items.push(self.inbound(raw));
+            }
+        }
+    }
+
     fn preference<'a>(&self, raw: &'a str) -> Item<'a> {
         let preference = Object::of(raw);
         let mut who = self.who(&preference, &["wa_id", "user_id", "parent_user_id"]);
@@ -223,7 +239,7 @@ fn reply(kind: &str, message: &Object<'_>) -> Inbound {
         "interactive" => {
             let choice = content.object(&content.text("type").unwrap_or_default());
             let title = choice.string("title").unwrap_or_else(|| "(a form)".into());
-            inbound(InboundKind::Words, title, choice.string("id"))
+            inbound(InboundKind::Menu, title, choice.string("id"))
         }
         "reaction" => {
             let text = match content.text("emoji") {
@@ -235,6 +251,12 @@ fn reply(kind: &str, message: &Object<'_>) -> Inbound {
         "image" | "video" | "audio" | "document" | "sticker" | "location" | "contacts" | "order" => {
             let text = format!("({kind}) {}", content.text("caption").unwrap_or_default());
             inbound(InboundKind::Media, text.trim_end().to_owned(), None)
+        }
+        "edit" => {
+            let edited = content.object("message");
+            let edited = edited.object(&edited.text("type").unwrap_or("text".into()));
+            let words = edited.text("body").or_else(|| edited.text("caption")).unwrap_or_default();
+            inbound(InboundKind::Gesture, format!("(edit) {words}").trim_end().to_owned(), None)
         }
         other => inbound(InboundKind::Gesture, format!("({other})"), None),
     }

@@ -9,4 +9,5 @@ pub mod messages;
 pub mod passcode;
 pub mod signature;
 pub mod templates;
+pub mod visible_text;
 pub mod webhook;

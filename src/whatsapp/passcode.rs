@@ -47,6 +47,7 @@ pub fn scrub_registered(send: &mut BusinessSend, category: Option<Category>) {
 fn drop_content(send: &mut BusinessSend) {
     send.request = None;
     send.values = None;
+    send.shown = None;
     send.fingerprint = None;
     send.data.clear();
 }

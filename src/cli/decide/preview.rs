@@ -20,6 +20,8 @@ use crate::{
 
 pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> Vec<String> {
     let mut lines = facts(preview, verb, sending, clock).lines();
+    let by_country = preview::by_country(preview, clock.now, |at| clock.time_and_distance(at));
+    lines.extend(format::titled("By country, each outside its own quiet hours", by_country));
     lines.extend(samples(preview, verb));
     lines.extend(exclusions("Left out", &preview.excluded));
     lines.extend(format::titled("Warnings", preview.warnings.clone()));
@@ -56,7 +58,7 @@ fn samples(preview: &Preview, verb: Verb) -> Vec<String> {
     let mut lines = Vec::new();
     for sample in &preview.samples {
         lines.push(format::person(sample.recipient.as_ref()));
-        if verbs::sends(verb)
+        if verb.sends()
             && let Some(message) = &sample.message
         {
             lines.extend(format::message(message));
@@ -127,6 +129,7 @@ mod tests {
             retry_cost: Some("₹1,208.34".into()),
             first_leaves_at: Some(clock.now + HOUR / 2),
             last_leaves_at: Some(clock.now + HOUR),
+            countries: Vec::new(),
             limit_room: Some(8000),
             warnings: vec!["Nobody set this offer's end.".into()],
         };

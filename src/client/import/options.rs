@@ -22,6 +22,8 @@ pub struct ImportOptions {
     pub audience_size: Option<u64>,
     /// The retry file that a report answers.
     pub retry_of: Option<BatchId>,
+    /// The brand that sent a report's messages.
+    pub account: Option<String>,
     /// The template that was sent. With the three fields below, it makes a report's rows sendable.
     pub template: Option<String>,
     pub language: Option<String>,
@@ -37,6 +39,7 @@ pub enum ImportOption {
     FinishedAt,
     AudienceSize,
     RetryOf,
+    Account,
     Template,
     Language,
     PhoneNumberId,
@@ -126,6 +129,7 @@ impl ImportOptions {
             campaign,
             finished_at,
             retry_of: self.retry_of,
+            account: self.account.clone(),
             sendable,
             ..ImportReport::default()
         })
@@ -159,6 +163,8 @@ impl ImportOptions {
             Some(ImportOption::Outcome)
         } else if self.finished_at.is_some() {
             Some(ImportOption::FinishedAt)
+        } else if self.account.is_some() {
+            Some(ImportOption::Account)
         } else if self.retry_of.is_some() {
             Some(ImportOption::RetryOf)
         } else if self.template.is_some() {

@@ -1,9 +1,6 @@
 //! Our own calls to Meta: the intent, its last check, and the answer.
 
-use super::{
-    errors::{self, ErrorOrigin},
-    transaction::Transaction,
-};
+use super::{errors::ErrorOrigin, events::FiledMessage, transaction::Transaction};
 use crate::domain::{
     apply::{Outgoing, Payload, Receipt},
     db::tables::{Attempts, Controls, Messages},
@@ -11,9 +8,9 @@ use crate::domain::{
         Approval, Attempt, AttemptKind, Block, CallAnswer, CallProgress, CallResult, DeliveryStep, Endpoint,
         Hold, Intent, Person, Refusal, Scope, VoidReason,
     },
-    rules::{halts, send_checks},
+    rules::{halts, identity, send_checks},
     types::{
-        AttemptId, HOUR, Key, Time,
+        AttemptId, HOUR, Time,
         error_codes::{self, Reach, Reaction},
     },
 };
@@ -56,8 +53,7 @@ impl Transaction<'_> {
         if let Some(wait) = send_checks::lane(self.db, queued.lane, self.now) {
             return Err(wait.into());
         }
-        let approval = person.approvals.iter().find(|approval| hold.members.contains(&approval.message));
-        let approval = approval.ok_or(not_approved)?.clone();
+        let approval = person.approval_of(hold).ok_or(not_approved)?.clone();
         let Some(payload) = self.payload(&approval) else {
             self.void_approvals(person, &hold.members, Block::NoContent.into());
             return Err(Block::NoContent.into());
@@ -98,10 +94,12 @@ impl Transaction<'_> {
             at: self.now.max(intent.planned_at),
             number: None,
             template: None,
+            shown: None,
             progress: CallProgress::Calling,
         };
         if let Some(hold) = hold {
             let lane = hold.queued.map(|queued| queued.lane);
+            attempt.shown = person.approval_of(&hold).and_then(|approval| approval.shown);
             attempt.covers = hold.members;
             attempt.number = lane.map(|lane| lane.number).or(hold.number);
             attempt.template = lane.map(|lane| lane.template).or(hold.template);
@@ -124,10 +122,11 @@ impl Transaction<'_> {
             CallResult::Refused { code: error_codes::CAPPED } => Some(format!("refused.{id}")),
             _ => None,
         };
+        let owner = self.db.get::<Attempts>(&id);
+        let filed = message_id.as_deref().map(|it| self.look_up_ours(it, id));
         // A status can come before the answer, and may have been filed under another of the person's addresses.
-        let content = message_id.as_deref().and_then(|id| self.db.get::<Messages>(&Key::of(id)));
-        let owners = [self.db.get::<Attempts>(&id), content.as_ref().map(|content| content.owner.clone())];
-        let Some(mut open) = self.open(owners.into_iter().flatten(), &[]) else { return };
+        let filed_under = filed.as_ref().and_then(|it| Some(it.content.as_ref()?.owner.clone()));
+        let Some(mut open) = self.open([owner, filed_under].into_iter().flatten()) else { return };
         let Some(index) = open.person.attempts.iter().position(|attempt| attempt.id == id) else {
             return self.close(open);
         };
@@ -135,8 +134,7 @@ impl Transaction<'_> {
         // An answer follows its call, even if the clock has been put back between them.
         let answered_at = self.now.max(attempt.at);
 
-        if let Some(message_id) = message_id {
-            let key = Key::of(&message_id);
+        if let Some(FiledMessage { id: message_id, key, content }) = filed {
             let message = open.person.message_mut(key, self.now);
             message.tag = Some(id);
             message.number = attempt.number;
@@ -160,6 +158,16 @@ impl Transaction<'_> {
         }
     }
 
+    /// Finds the row of the message that an attempt became. A relay may answer every call with one id.
+    fn look_up_ours<'i>(&self, message_id: &'i str, attempt: AttemptId) -> FiledMessage<'i> {
+        let filed = self.look_up_message(message_id, None);
+        if filed.content.is_none() {
+            return filed;
+        }
+        let owner = self.db.get::<Attempts>(&attempt).and_then(|owner| identity::find(self.db, &owner));
+        self.look_up_message(message_id, owner.as_ref().and_then(|(_, person)| person.address()))
+    }
+
     /// Returns how the call ended, or `None` if none was made, which gives the attempt back.
     fn conclude_call(
         &mut self,
@@ -174,7 +182,7 @@ impl Transaction<'_> {
                 Some(CallProgress::Accepted)
             }
             CallResult::Refused { code } => {
-                errors::learn(person, code, at);
+                self.learn(person, code, self.db.addressee(attempt.number), at);
                 self.refused(person, attempt, code);
                 drop_oldest_refusal(person);
                 Some(CallProgress::Refused(code))

@@ -1,34 +1,31 @@
-//! Changing a campaign's settings, and moving its messages to another.
+//! Changing a campaign's settings.
 
 use std::collections::BTreeSet;
 
 use super::transaction::Transaction;
 use crate::domain::{
-    db::{
-        Db,
-        tables::{Campaigns, KeptCounts},
-    },
-    records::{Actor, AuditAction, Campaign, CampaignChange, CampaignMove, Counter, Person, ReplacedMove},
-    types::{CampaignId, Time, keep_earliest},
+    db::tables::Campaigns,
+    records::{Actor, AuditAction, CampaignChange, CampaignPart, Person},
+    types::{CampaignId, Time, ZoneId},
 };
 
 impl Transaction<'_> {
     pub(super) fn set_campaign(&mut self, by: Actor, name: &str, change: CampaignChange) {
         let id = self.db.intern(name);
-        let moves_timers = change.expires_at.is_some() || change.clear_expiry || change.timezone.is_some();
-        let mut campaign = self.db.campaign(id);
+        // A script may go on using a name that was changed.
+        let shown_under = self.db.part_named(id).reported_as;
+        let mut campaign = self.db.campaign(shown_under);
         let mut said = Vec::new();
         if let Some(at) = change.expires_at {
             said.push(format!("offer ends {at}"));
-            campaign.ends_at = Some(at);
         }
         if change.clear_expiry {
             said.push("no offer end".to_owned());
-            campaign.ends_at = change.expires_at;
         }
-        if let Some(zone) = change.timezone {
+        let ends_at = (change.expires_at.is_some() || change.clear_expiry).then_some(change.expires_at);
+        let zone = change.timezone.as_ref().map(|zone| self.db.intern(&zone.to_string()));
+        if let Some(zone) = &change.timezone {
             said.push(format!("time zone {zone}"));
-            campaign.zone = Some(zone);
         }
         if let Some(note) = change.note {
             said.push(format!("note: {note}"));
@@ -38,136 +35,66 @@ impl Transaction<'_> {
             said.push(format!("audience of {size}"));
             campaign.audience_size = Some(size);
         }
-        self.db.put::<Campaigns>(&id, &campaign);
+        if self.db.part_named(shown_under).known_as == self.db.part_named(id).known_as {
+            campaign.ends_at = ends_at.unwrap_or(campaign.ends_at);
+            campaign.zone = change.timezone.or(campaign.zone);
+        }
+        self.db.put::<Campaigns>(&shown_under, &campaign);
         self.audit(by, AuditAction::Campaign, format!("{name}: {}", said.join("; ")));
-        if moves_timers {
-            self.refresh_holds(|listing| listing.campaign == id);
+        self.set_terms(id, ends_at, zone);
+    }
+
+    /// Gives an end and a zone to the messages that are reported under this name, or once were.
+    fn set_terms(&mut self, name: CampaignId, ends_at: Option<Option<Time>>, zone: Option<ZoneId>) {
+        let now = self.now;
+        let own = self.db.part_named(name);
+        let changed = self.change_parts(name, |parts| {
+            for part in parts.iter_mut().filter(|part| part.has_borne(name)) {
+                // A part that was split off follows its old name only until it is given a value of its own.
+                let is_split_off = part.reported_as != own.reported_as;
+                let has_own_end = is_split_off && part.ends_at != own.ends_at;
+                let has_own_zone = is_split_off && part.zone != own.zone;
+                // Being merged into this campaign must not bring another's finished offer back.
+                let is_anothers_past =
+                    part.known_as != own.known_as && part.ends_at.is_some_and(|at| at <= now);
+                if let Some(ends_at) = ends_at
+                    && !has_own_end
+                    && !is_anothers_past
+                {
+                    part.ends_at = ends_at;
+                }
+                if zone.is_some() && !has_own_zone {
+                    part.zone = zone;
+                }
+            }
+        });
+        if !changed.is_empty() {
+            self.edit_people(|person| was_sent_under(person, &changed), |_, _| {});
         }
     }
 
-    /// Moves the messages sent from `since` on, or else the whole campaign.
-    pub(super) fn move_campaign(
+    /// Offers the parts of every name that has any, and of `also`, to `change`. Returns the names that it changed.
+    pub(super) fn change_parts(
         &mut self,
-        by: Actor,
-        from_name: &str,
-        to_name: &str,
-        since: Option<Time>,
-        replaced: ReplacedMove,
-    ) {
-        let from = self.db.intern(from_name);
-        let to = self.db.intern(to_name);
-        let is_whole = since.is_none();
-        // The target's settings and onward moves change too, and its holds are derived from those.
-        let mut affected = self.reachable_from(from);
-        affected.extend(self.reachable_from(to));
-
-        let source = self.db.campaign(from);
-        self.db.update::<Campaigns, _>(&to, |target| inherit(target, source, is_whole));
-        // No chain of moves may lead from the target back to the source, or messages would go in circles.
-        for onward in self.reachable_from_avoiding(to, Some(from)) {
-            self.db
-                .update::<Campaigns, _>(&onward, |campaign| campaign.moves.retain(|moved| moved.to != from));
-        }
-        self.db.update::<Campaigns, _>(&from, |source| {
-            let since = since.unwrap_or(Time::EPOCH);
-            source.moves.retain(|moved| moved.since != since);
-            source.moves.push(CampaignMove { since, to });
-            source.moves.sort();
-        });
-        let part = since.map(|since| format!(" from {since} on")).unwrap_or_default();
-        self.audit(by, AuditAction::Campaign, format!("moved {from_name}{part} to {to_name}"));
-
-        let is_affected = |person: &Person| {
-            person.messages.iter().any(|message| affected.contains(&message.campaign))
-                || person.orders.iter().any(|order| order.label == Some(from))
-                || person.counted_in.contains(&from)
-        };
-        self.edit_people(is_affected, |this, person| {
-            if replaced == ReplacedMove::Kept {
-                keep_in_place(this.db, person);
-            }
-            if is_whole {
-                relabel(person, from, to);
-            }
-        });
-        if is_whole {
-            self.move_kept_counts(from, to);
-        }
-    }
-
-    /// Returns a campaign, and every campaign that its moves lead to.
-    fn reachable_from(&self, start: CampaignId) -> BTreeSet<CampaignId> {
-        self.reachable_from_avoiding(start, None)
-    }
-
-    fn reachable_from_avoiding(
-        &self,
-        start: CampaignId,
-        avoided: Option<CampaignId>,
+        also: CampaignId,
+        mut change: impl FnMut(&mut Vec<CampaignPart>),
     ) -> BTreeSet<CampaignId> {
-        let mut found = BTreeSet::new();
-        let mut ahead = vec![start];
-        while let Some(id) = ahead.pop() {
-            if found.insert(id) {
-                let targets = self.db.campaign(id).moves.into_iter().map(|moved| moved.to);
-                ahead.extend(targets.filter(|to| Some(*to) != avoided));
+        let stored = self.db.all::<Campaigns>(&()).into_iter().map(|(name, _)| name);
+        let mut names: BTreeSet<CampaignId> = stored.chain([also]).collect();
+        names.retain(|name| {
+            let before = self.db.campaign(*name).into_parts(*name);
+            let mut parts = before.clone();
+            change(&mut parts);
+            let is_changed = parts != before;
+            if is_changed {
+                self.db.update::<Campaigns, _>(name, |campaign| campaign.parts = parts);
             }
-        }
-        found
-    }
-
-    /// Moves what retention left of a campaign's figures.
-    fn move_kept_counts(&mut self, from: CampaignId, to: CampaignId) {
-        self.db.write_counts();
-        for (counter, amount) in self.db.all::<KeptCounts>(&(Counter::CAMPAIGN, from)) {
-            if let Counter::Campaign(_, _, figure) = counter {
-                self.db.add_for_good(figure.of(from), -amount);
-                self.db.add_for_good(figure.of(to), amount);
-            }
-        }
+            is_changed
+        });
+        names
     }
 }
 
-/// Gives the target of a move the settings that must not be lost with the source's name.
-fn inherit(target: &mut Campaign, source: Campaign, is_whole: bool) {
-    // A name that was moved away whole is in use again.
-    target.moves.retain(|moved| moved.since != Time::EPOCH);
-    target.zone = target.zone.take().or(source.zone);
-    if !is_whole {
-        return;
-    }
-    if let Some(ends_at) = source.ends_at {
-        keep_earliest(&mut target.ends_at, ends_at);
-    }
-    if let Some(size) = source.audience_size {
-        target.audience_size = Some(target.audience_size.unwrap_or(0).saturating_add(size));
-    }
-    target.failures_only = target.failures_only.max(source.failures_only);
-    if target.note.is_empty() {
-        target.note = source.note;
-    }
-}
-
-/// Labels the messages that a replaced move had moved with the campaign that they are in, so that they
-/// do not jump back.
-fn keep_in_place(db: &Db, person: &mut Person) {
-    for message in &mut person.messages {
-        let sent_at = message.at();
-        if message.attempt.is_none()
-            && let Some(label) = &mut message.label
-            && db.resolve_campaign(label.campaign, sent_at) != db.resolve_campaign(message.campaign, sent_at)
-        {
-            label.campaign = message.campaign;
-        }
-    }
-}
-
-/// Messages follow a move by themselves. Orders and finished campaigns are renamed here.
-fn relabel(person: &mut Person, from: CampaignId, to: CampaignId) {
-    let order_labels = person.orders.iter_mut().filter_map(|order| order.label.as_mut());
-    for label in order_labels.chain(&mut person.counted_in) {
-        if *label == from {
-            *label = to;
-        }
-    }
+pub(super) fn was_sent_under(person: &Person, names: &BTreeSet<CampaignId>) -> bool {
+    person.messages.iter().any(|message| names.contains(&message.sent_under()))
 }

@@ -5,7 +5,7 @@
 
 use super::transaction::Transaction;
 use crate::domain::{
-    records::{Approval, Attempt, AttemptKind, CallProgress, ExportedHolds, Voided},
+    records::{Addressee, Approval, Attempt, AttemptKind, CallProgress, ExportedHolds, Voided, Wish},
     types::{Address, AttemptId, Key, Time},
 };
 
@@ -22,8 +22,13 @@ impl Transaction<'_> {
         }
     }
 
-    pub(super) fn keep_stop(&mut self, who: Address, at: Time) {
-        self.edit(None, &[who], |_, person| person.consent.said_stop.set(true, at));
+    pub(super) fn keep_stop(&mut self, who: Address, said_to: Addressee, at: Time) {
+        let policy = self.db.policy();
+        self.edit_at(&[who], at, |person| {
+            if !person.consent.has_stop_of(at) {
+                person.consent.hear(Wish::Stop, said_to, at, &policy);
+            }
+        });
     }
 
     pub(super) fn keep_exported(&mut self, exported: &ExportedHolds) {
@@ -43,6 +48,7 @@ impl Transaction<'_> {
                 at,
                 number: hold.and_then(|hold| hold.number),
                 template: hold.and_then(|hold| hold.template),
+                shown: None,
                 progress: CallProgress::Exported { upload_by },
             };
             open.person.attempts.push(attempt);

@@ -1,38 +1,81 @@
-//! An operator's word on whether a person asked to stop.
+//! An operator's word on who may be messaged: opt-outs, and the suppression list.
 
 use super::transaction::Transaction;
 use crate::{
     domain::{
         apply::Receipt,
-        records::{AuditAction, ConsentRuling, ConsentSettled, ConsentVerdict},
-        types::Address,
+        db::tables::Suppressed,
+        records::{Actor, AuditAction, ConsentRuling, ConsentSettled, ConsentVerdict, Suppression},
+        types::{Address, BrandId},
     },
     text::counted,
 };
 
 impl Transaction<'_> {
     pub(super) fn settle_consent(&mut self, settled: ConsentSettled) -> Receipt {
-        let ConsentSettled { by, people, verdict, note } = settled;
+        let ConsentSettled { by, mut people, verdict, account, note } = settled;
         let ruling = ConsentRuling { at: self.now, by: by.to_string(), verdict };
-        let mut changed: Vec<Address> = Vec::new();
-        for who in people {
-            self.edit(None, std::slice::from_ref(&who), |_, person| {
-                if person.consent.settle(&ruling) {
-                    changed.push(who.clone());
+        let brand = account.as_deref().map(BrandId::of);
+        let policy = self.db.policy();
+        people
+            .retain(|who| self.edit_owners(who, |_, person| person.consent.settle(&ruling, brand, &policy)));
+        let did = match verdict {
+            ConsentVerdict::Stop => "opted out",
+            ConsentVerdict::Allow => "allowed",
+        };
+        let scope = account.map(|name| format!(" for {name}")).unwrap_or_default();
+        self.audit_people(
+            by,
+            AuditAction::Consent,
+            people,
+            &format!("{did}{scope} on an operator's word"),
+            &note,
+        )
+    }
+
+    pub(super) fn suppress(&mut self, by: Actor, mut people: Vec<Address>, note: &str) -> Receipt {
+        let suppression = Suppression { at: self.now, by: by.to_string(), note: note.into() };
+        people.retain(|who| {
+            self.edit_owners(who, |this, person| {
+                let is_new = person.consent.suppressed.is_none();
+                if is_new {
+                    person.consent.suppressed = Some(Box::new(suppression.clone()));
+                    this.db.put::<Suppressed>(who, &());
                 }
-            });
-        }
+                is_new
+            })
+        });
+        self.audit_people(by, AuditAction::Suppress, people, "put on the suppression list", note)
+    }
+
+    pub(super) fn unsuppress(&mut self, by: Actor, mut people: Vec<Address>, note: &str) -> Receipt {
+        people.retain(|who| {
+            self.edit_owners(who, |this, person| {
+                for alias in &person.aliases {
+                    this.db.remove::<Suppressed>(alias);
+                }
+                person.consent.suppressed.take().is_some()
+            })
+        });
+        self.audit_people(by, AuditAction::Unsuppress, people, "taken off the suppression list", note)
+    }
+
+    /// Audits what was done to the people who changed, and answers with their count.
+    fn audit_people(
+        &mut self,
+        by: Actor,
+        action: AuditAction,
+        changed: Vec<Address>,
+        did: &str,
+        note: &str,
+    ) -> Receipt {
         let done = changed.len() as u64;
         if done > 0 {
-            let people = counted(done, "person", "people");
-            let mut detail = match verdict {
-                ConsentVerdict::Stop => format!("{people} opted out on an operator's word"),
-                ConsentVerdict::Allow => format!("{people} allowed on an operator's word"),
-            };
+            let mut detail = format!("{} {did}", counted(done, "person", "people"));
             if !note.is_empty() {
                 detail = format!("{detail}: {note}");
             }
-            let entry = self.audit_entry(by, AuditAction::Consent, detail);
+            let entry = self.audit_entry(by, action, detail);
             self.audit_for(entry, changed);
         }
         Receipt::Acted { done, skipped: Vec::new() }

@@ -5,13 +5,16 @@ use super::transaction::Transaction;
 use crate::{
     domain::{
         apply::Receipt,
-        db::tables::{Batches, Exported, Suppressed},
+        db::tables::{Batches, Exported},
         records::{
             Actor, Approval, ApprovalKind, Approved, ApprovedRow, Attempt, AttemptKind, AuditAction,
-            AuditEntry, Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal,
-            Suppression, VoidReason, Voided,
+            AuditEntry, Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal, VoidReason,
+            Voided,
         },
-        rules::eligibility::{self, Verb},
+        rules::{
+            copies::{self, ResendText},
+            eligibility::{self, Verb},
+        },
         types::{Address, AttemptId, Key, keep_earliest},
     },
     text::counted,
@@ -113,13 +116,16 @@ impl Transaction<'_> {
             }
         };
         eligibility::would_send_at(self.db, &hold, verb, approved.not_before, self.now)?;
-        let ApprovedRow { message, to, revision, components } = row;
+        let ApprovedRow { message, to, revision, components, shown } = row;
         let revision_now = template.map_or(0, |template| self.db.template_revision(template, hold.number));
         let is_as_shown = hold.source == message
             && eligibility::address_for(&hold, verb) == Some(&to)
             && revision_now == revision;
         if !is_as_shown {
             return Err(Refusal::Changed);
+        }
+        if let Some(resend) = ResendText::of(template, shown).filter(|_| verb == Verb::Resend) {
+            copies::check_resend(self.db, person, &hold, resend)?;
         }
 
         if verb == Verb::RetryByFile {
@@ -133,12 +139,13 @@ impl Transaction<'_> {
                 at: self.now,
                 number: hold.number,
                 template,
+                shown: None,
                 progress: CallProgress::Exported { upload_by },
             });
             keep_earliest(&mut batch.upload_by, upload_by);
             self.db.put::<Exported>(&(approved.batch, message), &to);
         } else {
-            let after_last_stop = person.consent.last_stop().map_or(self.now, |at| at + 1);
+            let after_last_stop = person.consent.stops().latest.map_or(self.now, |at| at + 1);
             person.approvals.push(Approval {
                 batch: approved.batch,
                 kind,
@@ -151,6 +158,7 @@ impl Transaction<'_> {
                 void_if_stopped_from: self.now.max(after_last_stop),
                 delays: 0,
                 components,
+                shown,
             });
         }
         person.decide(self.now, message, Decided::Approved(approved.batch));
@@ -207,41 +215,5 @@ impl Transaction<'_> {
             self.audit_for(entry, recipients);
         }
         Receipt::Acted { done, skipped }
-    }
-
-    pub(super) fn suppress(&mut self, by: Actor, people: &[Address], remove: bool, note: &str) -> Receipt {
-        let mut changed = Vec::new();
-        for who in people {
-            self.edit(None, std::slice::from_ref(who), |this, person| {
-                let is_listed = person.consent.suppressed.is_some();
-                if remove && is_listed {
-                    person.consent.suppressed = None;
-                    for alias in &person.aliases {
-                        this.db.remove::<Suppressed>(alias);
-                    }
-                    changed.push(who.clone());
-                } else if !remove && !is_listed {
-                    let suppression = Suppression { at: this.now, by: by.to_string(), note: note.into() };
-                    person.consent.suppressed = Some(Box::new(suppression));
-                    this.db.put::<Suppressed>(who, &());
-                    changed.push(who.clone());
-                }
-            });
-        }
-        let done = changed.len() as u64;
-        if done > 0 {
-            let (action, did) = if remove {
-                (AuditAction::Unsuppress, "taken off")
-            } else {
-                (AuditAction::Suppress, "put on")
-            };
-            let mut detail = format!("{} {did} the suppression list", counted(done, "person", "people"));
-            if !note.is_empty() {
-                detail = format!("{detail}: {note}");
-            }
-            let entry = self.audit_entry(by, action, detail);
-            self.audit_for(entry, changed);
-        }
-        Receipt::Acted { done, skipped: Vec::new() }
     }
 }

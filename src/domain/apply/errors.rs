@@ -4,8 +4,8 @@ use super::transaction::Transaction;
 use crate::domain::{
     db::tables::Accounts,
     records::{
-        AccountNotice, Halt, HaltCause, Message, Person, Restriction, TemplateNotice, TemplateRef,
-        TemplateStatus,
+        AccountNotice, Addressee, Halt, HaltCause, Message, Person, Restriction, TemplateNotice, TemplateRef,
+        TemplateStatus, Wish,
     },
     rules::halts,
     types::{
@@ -33,17 +33,17 @@ impl ErrorOrigin {
     }
 }
 
-/// Notes what a code says about the person.
-pub(super) fn learn(person: &mut Person, code: u32, at: Time) {
-    match error_codes::meaning(code).reaction {
-        Reaction::Hold => keep_latest(&mut person.last_cap, at),
-        Reaction::OptOut => person.consent.stopped_at_meta.set(true, at),
-        Reaction::MarkUndeliverable => person.consent.undeliverable.set(true, at),
-        _ => {}
-    }
-}
-
 impl Transaction<'_> {
+    /// Notes what a code, met by a message from `sender`, says about the person.
+    pub(super) fn learn(&self, person: &mut Person, code: u32, sender: Addressee, at: Time) {
+        match error_codes::meaning(code).reaction {
+            Reaction::Hold => keep_latest(&mut person.last_cap, at),
+            Reaction::OptOut => person.consent.hear(Wish::StopAtMeta, sender, at, &self.db.policy()),
+            Reaction::MarkUndeliverable => person.consent.undeliverable.set(true, at),
+            _ => {}
+        }
+    }
+
     /// Acts on what a code says about the number, the template or the account.
     pub(super) fn react(&mut self, code: u32, at: Time, origin: ErrorOrigin) {
         match error_codes::meaning(code).reaction {

@@ -1,27 +1,19 @@
 //! Applying a webhook's items: statuses, replies and Meta's notices.
 
-use super::{
-    errors::{self, ErrorOrigin},
-    people::OpenPerson,
-    transaction::Transaction,
-};
-use crate::{
-    domain::{
-        apply::Receipt,
-        db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
-        records::{
-            AccountNotice, Actor, AuditAction, CappedId, Counter, DeliveryStep, Event, EventBody, Fact,
-            Inbound, InboundKind, MessageContent, NamedBy, Notification, NumberChange, Person, Reply,
-            StatusUpdate,
-        },
-        rules::stop_replies::{self, ReplyMeaning},
-        types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
+use std::borrow::Cow;
+
+use super::{errors::ErrorOrigin, people::OpenPerson, transaction::Transaction};
+use crate::domain::{
+    apply::Receipt,
+    db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
+    records::{
+        AccountNotice, Actor, Addressee, AuditAction, CappedId, Counter, DeliveryStep, Event, EventBody,
+        MessageContent, NamedBy, Notification, Person, StatusUpdate, Wish,
     },
-    text::clip,
+    rules::identity,
+    types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
 };
 
-/// This much of a reply's text is kept.
-const REPLY_CHARS: usize = 500;
 /// A time further ahead than this is a relay's mistake, and would shut the person out for good.
 const FURTHEST_AHEAD: i64 = 30 * DAY;
 
@@ -33,6 +25,13 @@ struct Envelope<'a> {
     number: Option<NumberId>,
     at: Option<Time>,
     who: &'a [Address],
+}
+
+/// The id and key that a message is filed under, and its row if it has one yet.
+pub(super) struct FiledMessage<'i> {
+    pub id: Cow<'i, str>,
+    pub key: Key,
+    pub content: Option<MessageContent>,
 }
 
 impl Transaction<'_> {
@@ -77,15 +76,18 @@ impl Transaction<'_> {
 
     /// Returns whether the status is new.
     fn status(&mut self, status: &StatusUpdate, envelope: &Envelope, campaign: Option<&str>) -> bool {
-        let key = Key::of(&status.message_id);
-        let content = self.db.get::<Messages>(&key);
+        let FiledMessage { id, key, content } =
+            self.look_up_message(&status.message_id, envelope.who.first());
+        let at = envelope.at.unwrap_or(self.now);
         let is_anonymous = content.is_none() && envelope.who.is_empty();
         let owners = [
             content.as_ref().map(|content| content.owner.clone()),
             status.tag.and_then(|tag| self.db.get::<Attempts>(&tag)),
             is_anonymous.then_some(PersonKey::RecipientOf(key)),
         ];
-        let Some(mut open) = self.open(owners.into_iter().flatten(), envelope.who) else { return false };
+        let Some(mut open) = self.open_at(owners.into_iter().flatten(), envelope.who, at) else {
+            return false;
+        };
 
         let message = open.person.message_mut(key, self.now);
         let is_new = message.first_webhook_of(status.step);
@@ -102,10 +104,9 @@ impl Transaction<'_> {
             message.name_campaign(NamedBy::Callback, self.db.intern(name));
         }
         let origin = ErrorOrigin::of(message);
-        let at = envelope.at.unwrap_or(self.now);
         // A repeat with no time of its own must not move the person's 24 h.
         if is_new || envelope.at.is_some() {
-            self.advance(&mut open.person, key, &status.message_id, status.step, at, envelope.item);
+            self.advance(&mut open.person, key, &id, status.step, at, envelope.item);
         }
         self.store_content(&open, key, content);
         self.close(open);
@@ -113,6 +114,17 @@ impl Transaction<'_> {
             self.react(code, at, origin);
         }
         is_new
+    }
+
+    /// Finds the row of the message with this id that went to `to`.
+    pub(super) fn look_up_message<'i>(&self, id: &'i str, to: Option<&Address>) -> FiledMessage<'i> {
+        let filed = |id: Cow<'i, str>| {
+            let key = Key::of(&id);
+            FiledMessage { id, key, content: self.db.get::<Messages>(&key) }
+        };
+        let found = filed(id.into());
+        let own_id = found.content.as_ref().and_then(|it| identity::unshared_id(self.db, id, &it.owner, to?));
+        own_id.map_or(found, |own_id| filed(own_id.into()))
     }
 
     /// Moves a message on a step, and notes what that says about the person.
@@ -131,8 +143,9 @@ impl Transaction<'_> {
             message.capped_as =
                 Some(CappedId { arrived: Position { record: self.record, item }, id: id.into() });
         }
+        let sender = self.db.sender_of(message);
         match step {
-            DeliveryStep::Failed(code) => errors::learn(person, code, at),
+            DeliveryStep::Failed(code) => self.learn(person, code, sender, at),
             DeliveryStep::Delivered | DeliveryStep::Read | DeliveryStep::Played => {
                 person.consent.undeliverable.set(false, at);
             }
@@ -165,17 +178,17 @@ impl Transaction<'_> {
         let Envelope { waba, number, who, .. } = *envelope;
         let now = self.now;
         let at = envelope.at.unwrap_or(now);
+        let policy = self.db.policy();
         match notification {
-            Notification::Reply(reply) => self.reply(reply, who, number, at),
-            Notification::Preference { stop } => self.edit(None, who, |_, person| {
-                person.consent.stopped_at_meta.set(*stop, at);
+            Notification::Reply(reply) => self.reply(reply, who, number, Addressee::of_waba(waba), at),
+            Notification::Preference { stop } => self.edit_at(who, at, |person| {
+                let wish = if *stop { Wish::StopAtMeta } else { Wish::ResumeAtMeta };
+                person.consent.hear(wish, Addressee::of_waba(waba), at, &policy);
                 if *stop {
                     keep_latest(&mut person.consent.chose_to_stop_at, at);
                 }
             }),
-            Notification::Moved { to } => self.edit(None, &[who, to].concat(), |_, person| {
-                person.number_changes.add(NumberChange { at, from: who.to_vec(), to: to.clone() });
-            }),
+            Notification::Moved { to } => self.number_changed(who, to, at),
             Notification::Account(notice) => self.account_notice(notice, waba, at),
             Notification::Template { name, language, notice } => {
                 let waba = self.db.intern(waba);
@@ -187,35 +200,6 @@ impl Transaction<'_> {
             Notification::Other(_) => {}
             Notification::Unreadable(_) => self.db.add_for_good(Counter::Unreadable, 1),
         }
-    }
-
-    fn reply(&mut self, reply: &Inbound, who: &[Address], number: Option<NumberId>, at: Time) {
-        let meaning = stop_replies::read(reply, &self.db.policy());
-        if meaning == ReplyMeaning::Stop
-            && let Some(who) = who.first()
-        {
-            self.conclusions.push(Fact::StopRead { who: who.clone(), at });
-        }
-        self.edit(None, who, |_, person| {
-            match meaning {
-                ReplyMeaning::Stop => person.consent.said_stop.set(true, at),
-                ReplyMeaning::PossibleStop => person.consent.possible_stop.set(true, at),
-                ReplyMeaning::Resume => {
-                    person.consent.said_stop.set(false, at);
-                    person.consent.possible_stop.set(false, at);
-                }
-                ReplyMeaning::Ordinary => {}
-            }
-            person.consent.undeliverable.set(false, at);
-            person.add_replies([Reply {
-                at,
-                number,
-                opens_window: reply.kind != InboundKind::Gesture,
-                stop: meaning == ReplyMeaning::Stop,
-                answers: reply.answers.as_deref().map(Key::of),
-                text: clip(&reply.text, REPLY_CHARS).into(),
-            }]);
-        });
     }
 
     fn account_notice(&mut self, notice: &AccountNotice, waba: &str, at: Time) {

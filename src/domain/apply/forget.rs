@@ -26,7 +26,8 @@ impl Transaction<'_> {
         self.db.put::<Salts>(&(), &salt);
         let mut addresses = vec![who.clone()];
         let mut their_values = Vec::new();
-        if let Some((key, person)) = identity::find(self.db, &(&who).into()) {
+        // A number's next owner is found only through the one who left it, so neither can stay alone.
+        for (key, person) in identity::sharing_numbers_with(self.db, &who) {
             let contents = person.messages.iter().filter_map(|message| self.db.get::<Messages>(&message.key));
             their_values.extend(contents.flat_map(|content| content.data.into_values()));
             their_values.extend(person.name.as_deref().map(str::to_owned));
@@ -48,13 +49,14 @@ impl Transaction<'_> {
         let mut messages: Vec<Key> = person.messages.iter().map(|message| message.key).collect();
         // An attempt may also cover messages that were dropped earlier, and must go with the rest.
         messages.extend(person.attempts.iter().flat_map(|attempt| &attempt.covers));
-        self.edit(Some(key.clone()), &[], |this, person| {
+        self.edit(key.clone(), |this, person| {
             person.approvals.clear();
             this.update_holds(person);
             this.summarise(person, &messages, Time::MAX);
         });
         let mut keys = vec![key];
         keys.extend(person.aliases.iter().map(PersonKey::from));
+        keys.extend(person.took_over.iter().cloned().map(PersonKey::NextOwner));
         keys.extend(messages.into_iter().map(PersonKey::RecipientOf));
         self.remove_rows::<People>(|key, row| {
             keys.contains(key) || matches!(row, PersonRow::AliasOf(other) if keys.contains(other))

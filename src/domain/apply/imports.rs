@@ -10,7 +10,7 @@ use crate::{
             NamedBy, ReportRow, ReportedOutcome,
         },
         rules::import_matching::SoughtRow,
-        types::{Address, AttemptId, CampaignId, Key, NameHash, Time, error_codes, keep_earliest},
+        types::{Address, AttemptId, BrandId, CampaignId, Key, NameHash, Time, error_codes, keep_earliest},
     },
     text::counted,
 };
@@ -53,13 +53,17 @@ impl Transaction<'_> {
         item: u32,
     ) -> bool {
         let ImportedRow { row, send } = imported;
-        let by_id = row.message_id.as_deref().and_then(|id| self.db.get::<Messages>(&Key::of(id)));
-        let owner = by_id.map(|content| content.owner);
-        let Some(mut open) = self.open(owner, std::slice::from_ref(&row.recipient)) else { return false };
-
         let sought = self.sought(report, label, row);
+        let filed = row.message_id.as_deref().map(|id| self.look_up_message(id, Some(&row.recipient)));
+        let owner = filed.as_ref().and_then(|filed| Some(filed.content.as_ref()?.owner.clone()));
+        let sent_at = sought.began.unwrap_or(self.now);
+        let Some(mut open) = self.open_at(owner, std::slice::from_ref(&row.recipient), sent_at) else {
+            return false;
+        };
+
         let retry = sought.retry(&open.person, report.retry_of);
-        let id = row.message_id.clone().unwrap_or_else(|| made_up_id(label, &row.recipient, retry));
+        let id =
+            filed.map_or_else(|| made_up_id(label, &row.recipient, retry), |filed| filed.id.into_owned());
         let mut key = Key::of(&id);
         if open.person.message(key).is_none() {
             key = sought.same_message(&open.person, retry, self.now).unwrap_or(key);
@@ -80,6 +84,7 @@ impl Transaction<'_> {
             message.name_campaign(NamedBy::Import, label);
         }
         message.tag = message.tag.or(retry);
+        message.brand = report.account.as_deref().map(BrandId::of).or(message.brand);
         let template = row.template.as_ref().map(|name| self.db.intern_template(name, ""));
         message.template = message.template.or(template);
         if message.reported_to.is_none() {
@@ -102,7 +107,7 @@ impl Transaction<'_> {
         let when = row.at.or(report.finished_at).or(row.sent_at);
         let began = row.sent_at.or(when);
         SoughtRow {
-            campaign: self.db.resolve_campaign(label, began.unwrap_or(self.now)),
+            campaign: self.db.campaign_part(label, began.unwrap_or(self.now)),
             step: match row.outcome {
                 ReportedOutcome::Sent => DeliveryStep::Sent,
                 ReportedOutcome::Delivered => DeliveryStep::Delivered,

@@ -3,14 +3,15 @@
 //! Each person adds a known set of index rows and counts. A change to a person takes their old set
 //! out and puts their new one in, so the derived tables never depend on the order of events.
 
+use super::campaign_moves;
 use crate::domain::{
     db::{
         Db, Pages,
-        tables::{Attempts, Calls, Deadlines, Holds, KeptCounts, People, Queue},
+        tables::{Attempts, Calls, Deadlines, Holds, KeptCounts, People, Queue, Templates},
     },
     records::{CallProgress, Counter, Hold, Person, PersonRow},
     reports::counters,
-    rules::derive_holds,
+    rules::{derive_holds, opt_out_words},
     types::{AttemptId, PersonKey},
 };
 
@@ -130,6 +131,14 @@ pub fn rebuild_indexes<E>(
     db: &mut Db,
     mut after_page: impl FnMut(&mut Db, usize) -> Result<(), E>,
 ) -> Result<(), E> {
+    campaign_moves::upgrade_format_1(db);
+    // Format 1 kept no opt-out words. Learning them again changes nothing in a later format.
+    for ((template, _), entry) in db.all::<Templates>(&()) {
+        opt_out_words::learn(
+            db,
+            &entry.current(&db.text(template.name), &db.text(template.language)).content,
+        );
+    }
     let mut kept_counts = Pages::<KeptCounts>::new();
     while let Some(page) = kept_counts.next(db) {
         for (counter, amount) in page {

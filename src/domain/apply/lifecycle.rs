@@ -24,7 +24,8 @@ impl Transaction<'_> {
     /// No call from before a start will get its answer.
     pub(super) fn started(&mut self) {
         for (id, ()) in self.db.all::<Calls>(&()) {
-            self.edit(self.db.get::<Attempts>(&id), &[], |_, person| {
+            let Some(owner) = self.db.get::<Attempts>(&id) else { continue };
+            self.edit(owner, |_, person| {
                 for attempt in person.attempts.iter_mut().filter(|attempt| attempt.id == id) {
                     attempt.progress = CallProgress::Lost;
                 }
@@ -46,8 +47,9 @@ impl Transaction<'_> {
             || policy.quiet_hours != old.quiet_hours
             || policy.margin_minutes != old.margin_minutes
             || policy.offer_hours != old.offer_hours;
+        let moves_brands = policy.brands != old.brands;
         self.db.put::<Policies>(&(), policy);
-        if moves_timers {
+        if moves_timers || moves_brands {
             // Closed holds show timers too, and must be the same as when they are derived from a snapshot.
             self.refresh_holds(|_| true);
         }
@@ -116,6 +118,7 @@ impl Transaction<'_> {
                 at: missing_until,
                 number: hold.number,
                 template: hold.template,
+                shown: None,
                 progress: CallProgress::Lost,
             });
         }

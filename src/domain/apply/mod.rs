@@ -3,6 +3,7 @@
 //! Each file adds the methods of [`Transaction`] for one family of records.
 
 mod attempts;
+mod campaign_moves;
 mod campaigns;
 mod conclusions;
 mod consent;
@@ -10,11 +11,13 @@ mod decisions;
 mod errors;
 mod events;
 mod forget;
+mod handovers;
 mod imports;
 mod indexes;
 mod lifecycle;
 mod people;
 mod receipt;
+mod replies;
 mod retention;
 mod sends;
 #[cfg(test)]
@@ -73,9 +76,8 @@ impl Transaction<'_> {
             Fact::Approved(approved) => return self.approve(approved),
             Fact::Cancelled { by, holds } => return self.cancel(by, &holds),
             Fact::Dismissed { by, holds } => return self.dismiss(by, &holds),
-            Fact::Suppressed { by, people, remove, note } => {
-                return self.suppress(by, &people, remove, &note);
-            }
+            Fact::Suppressed { by, people, remove: false, note } => return self.suppress(by, people, &note),
+            Fact::Suppressed { by, people, remove: true, note } => return self.unsuppress(by, people, &note),
             Fact::ConsentSettled(settled) => return self.settle_consent(settled),
             Fact::Intents(intents) => return self.intents(&intents),
 
@@ -85,8 +87,8 @@ impl Transaction<'_> {
             Fact::Resumed { by, skip_wait, utility } => self.resume(by, skip_wait, utility),
             Fact::Consent { people } => self.consent(&people),
             Fact::CampaignSet { by, campaign, change } => self.set_campaign(by, &campaign, change),
-            Fact::CampaignMoved { by, from, to, since, replaced } => {
-                self.move_campaign(by, &from, &to, since, replaced);
+            Fact::CampaignMoved { by, from, to, since, scope } => {
+                self.move_campaign(by, &from, &to, since, scope);
             }
             Fact::Listed { waba, templates, gone } => self.listed(&waba, templates, &gone),
             Fact::Numbers { waba, numbers } => self.numbers(&waba, numbers),
@@ -96,7 +98,7 @@ impl Transaction<'_> {
             Fact::ApprovalsVoided(voided) => self.keep_voided(&voided),
             Fact::HoldsExported(exported) => self.keep_exported(&exported),
             Fact::HoldsDismissed(messages) => self.keep_dismissed(&messages),
-            Fact::StopRead { who, at } => self.keep_stop(who, at),
+            Fact::StopRead { who, at, said_to } => self.keep_stop(who, said_to, at),
             Fact::Started => self.started(),
             Fact::Outage { since } => self.outage(since),
             Fact::Policy(policy) => self.set_policy(&policy),

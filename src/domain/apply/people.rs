@@ -3,7 +3,7 @@
 //! Opening merges those who turn out to be one person. Closing works out their holds afresh, and
 //! corrects the indexes.
 
-use super::{indexes::IndexEntries, transaction::Transaction};
+use super::{handovers, indexes::IndexEntries, transaction::Transaction};
 use crate::domain::{
     db::{
         Pages,
@@ -11,7 +11,7 @@ use crate::domain::{
     },
     records::{Decided, Hold, HoldEnding, HoldListing, Person, PersonRow, Refusal, VoidReason, Voided},
     rules::{derive_holds, identity},
-    types::{Address, Key, PersonKey},
+    types::{Address, Key, PersonKey, Time},
 };
 
 /// A person who is being changed.
@@ -33,45 +33,51 @@ impl OpenPerson {
 }
 
 impl Transaction<'_> {
-    /// Opens the one person behind all these keys and addresses. It returns `None` if given neither.
-    pub(super) fn open(
+    /// Opens the one person behind all these keys. It returns `None` if given none.
+    pub(super) fn open(&mut self, keys: impl IntoIterator<Item = PersonKey>) -> Option<OpenPerson> {
+        self.open_at(keys, &[], self.now)
+    }
+
+    /// Opens the one person behind these keys, who had these addresses at `at`. It returns `None` if
+    /// given neither.
+    pub(super) fn open_at(
         &mut self,
         keys: impl IntoIterator<Item = PersonKey>,
         who: &[Address],
+        at: Time,
     ) -> Option<OpenPerson> {
         let mut open: Option<OpenPerson> = None;
-        let mut new_keys: Vec<PersonKey> = Vec::new();
-        for key in keys.into_iter().chain(who.iter().map(PersonKey::from)) {
-            if open.as_ref().is_some_and(|open| open.is_known_by(&key)) || new_keys.contains(&key) {
-                continue;
+        for key in keys {
+            if !open.as_ref().is_some_and(|open| open.is_known_by(&key)) {
+                self.join(&mut open, identity::find(self.db, &key).unwrap_or((key, Person::default())));
             }
-            let Some((stored_under, person)) = identity::find(self.db, &key) else {
-                new_keys.push(key);
-                continue;
-            };
-            match &mut open {
-                None => open = Some(OpenPerson::new(stored_under, person)),
-                Some(open) if open.key == stored_under => {}
-                Some(open) => self.merge(open, OpenPerson::new(stored_under, person)),
-            }
-        }
-        let mut new_keys = new_keys.into_iter();
-        let mut open = match open {
-            Some(open) => open,
-            None => OpenPerson::new(new_keys.next()?, Person::default()),
-        };
-        for key in new_keys {
-            self.db.put::<People>(&key, &PersonRow::AliasOf(open.key.clone()));
         }
         for address in who {
-            open.person.add_alias(address);
+            let is_known = open.as_ref().is_some_and(|open| open.is_known_by(&address.into()));
+            if (is_known || self.join(&mut open, identity::owner_at(self.db, address, at)))
+                && let Some(open) = &mut open
+            {
+                open.person.add_alias(address);
+            }
         }
-        Some(open)
+        open
+    }
+
+    /// Makes this person and the open one a single person, unless they are known to be two. Returns whether they are one.
+    fn join(&mut self, open: &mut Option<OpenPerson>, (key, person): (PersonKey, Person)) -> bool {
+        match open {
+            None => *open = Some(OpenPerson::new(key, person)),
+            Some(open) if open.key == key => {}
+            Some(open) if identity::are_successive_owners(&open.person, &person) => return false,
+            Some(open) => self.merge(open, OpenPerson::new(key, person)),
+        }
+        true
     }
 
     /// This is a union by size: the larger keeps its key, so that chains of aliases stay short.
     fn merge(&mut self, open: &mut OpenPerson, mut other: OpenPerson) {
-        if other.person.messages.len() > open.person.messages.len() {
+        let size = |open: &OpenPerson| (open.person.messages.len(), open.person.aliases.len());
+        if size(&other) > size(open) {
             std::mem::swap(open, &mut other);
         }
         self.db.put::<People>(&other.key, &PersonRow::AliasOf(open.key.clone()));
@@ -95,9 +101,17 @@ impl Transaction<'_> {
     }
 
     pub(super) fn close(&mut self, open: OpenPerson) {
+        let misfiled = handovers::misfiled(&open);
+        self.store(open);
+        if let Some(misfiled) = misfiled {
+            self.refile(misfiled);
+        }
+    }
+
+    /// Closes a person, without asking whether all their messages are theirs.
+    pub(super) fn store(&mut self, open: OpenPerson) {
         let OpenPerson { key, mut person, indexed } = open;
         self.update_holds(&mut person);
-        self.shed_excess(&mut person);
         for hold in &person.holds {
             if !hold.state.is_open() && !indexed.has_in_same_state(hold) {
                 self.note_ending(hold, &person);
@@ -123,22 +137,46 @@ impl Transaction<'_> {
     }
 
     /// Opens, changes and closes a person.
-    pub(super) fn edit(
-        &mut self,
-        key: Option<PersonKey>,
-        who: &[Address],
-        change: impl FnOnce(&mut Self, &mut Person),
-    ) {
-        if let Some(mut open) = self.open(key, who) {
+    pub(super) fn edit(&mut self, key: PersonKey, change: impl FnOnce(&mut Self, &mut Person)) {
+        if let Some(mut open) = self.open([key]) {
             change(self, &mut open.person);
             self.close(open);
         }
     }
 
+    /// Changes the person who had these addresses at `at`.
+    pub(super) fn edit_at(&mut self, who: &[Address], at: Time, change: impl FnOnce(&mut Person)) {
+        if let Some(mut open) = self.open_at(None, who, at) {
+            change(&mut open.person);
+            self.close(open);
+        }
+    }
+
+    /// Changes everyone who has had this address, since an operator or a file may mean any of them.
+    /// `change` returns whether it changed anything, and so does this.
+    pub(super) fn edit_owners(
+        &mut self,
+        who: &Address,
+        mut change: impl FnMut(&mut Self, &mut Person) -> bool,
+    ) -> bool {
+        let mut owners = identity::owners(self.db, who);
+        if owners.is_empty() {
+            owners.push((who.into(), Person::default()));
+        }
+        let mut has_changed = false;
+        for (key, person) in owners {
+            let mut open = OpenPerson::new(key, person);
+            open.person.add_alias(who);
+            has_changed |= change(self, &mut open.person);
+            self.store(open);
+        }
+        has_changed
+    }
+
     /// Opens the person whom a message went to.
     pub(super) fn open_recipient(&mut self, message: Key) -> Option<OpenPerson> {
         let owner = self.db.get::<Messages>(&message)?.owner;
-        self.open([owner], &[])
+        self.open([owner])
     }
 
     /// Changes the person of the hold that a capped message belongs to.
@@ -156,7 +194,7 @@ impl Transaction<'_> {
 
     /// Works out a person's holds afresh, because something other than their own facts has changed.
     pub(super) fn refresh(&mut self, key: PersonKey) {
-        self.edit(Some(key), &[], |_, _| {});
+        self.edit(key, |_, _| {});
     }
 
     /// Refreshes the person of each hold that `is_affected` picks.

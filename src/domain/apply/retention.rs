@@ -5,12 +5,9 @@ use crate::domain::{
     db::tables::{Endings, Exported, Messages, Repeats, Seen},
     records::{Hold, Message, Person, Purchase},
     reports::counters,
+    rules::copies,
     types::{Key, Time},
 };
-
-/// A test phone can get more messages than any customer. Past this many, its oldest are summarised
-/// early, so that each event costs about the same.
-const MOST_MESSAGES: usize = 200;
 
 impl Transaction<'_> {
     pub(super) fn retire(&mut self, before: Time, first_record: u64) {
@@ -30,24 +27,6 @@ impl Transaction<'_> {
         self.remove_rows::<Seen>(|_, at| *at < before);
         self.remove_rows::<Endings>(|_, ending| ending.at < before);
         self.remove_rows::<Repeats>(|record, _| record.number() < first_record);
-    }
-
-    pub(super) fn shed_excess(&mut self, person: &mut Person) {
-        if person.messages.len() <= MOST_MESSAGES {
-            return;
-        }
-        // A message with no outcome may yet be capped, so it goes only when there are very many.
-        let is_flooded = person.messages.len() > 10 * MOST_MESSAGES;
-        let is_spare = |message: &&Message| {
-            let has_outcome = message.delivered_at.is_some() || !message.failures.is_empty();
-            (has_outcome || is_flooded) && !decides_a_hold(message, person, self.now)
-        };
-        let oldest = person.messages.iter().take(person.messages.len() - MOST_MESSAGES / 2);
-        let spare: Vec<Key> = oldest.filter(is_spare).map(|message| message.key).collect();
-        if !spare.is_empty() {
-            self.summarise(person, &spare, Time::EPOCH);
-            self.update_holds(person);
-        }
     }
 
     /// Drops these messages, with the replies from before `before`, and keeps their share of the totals.
@@ -89,32 +68,21 @@ impl Transaction<'_> {
     }
 }
 
-/// Returns whether a hold's id, content, timer or state depends on this message.
-fn decides_a_hold(message: &Message, person: &Person, now: Time) -> bool {
-    let anchors = |hold: &Hold| {
-        let anchors = [Some(&hold.key), Some(&hold.source), hold.members.first(), hold.members.last()];
-        anchors.contains(&Some(&message.key))
-    };
-    let closes = |hold: &Hold| {
-        hold.campaign == message.campaign && hold.ends_at > now && message.delivered_at.is_some()
-    };
-    message.attempt.is_some()
-        || person.holds.iter().any(|hold| anchors(hold) || closes(hold))
-        || person.approvals.iter().any(|approval| approval.message == message.key)
-}
-
 fn is_old(message: &Message, before: Time) -> bool {
     message.last_event_at().max(message.known_at) < before
 }
 
-/// A hold owns its caps, our attempts for it, and whatever else of its campaign may have closed it.
+/// A hold owns its caps, our attempts for it, and whatever else may have closed it.
 fn belongs(message: &Message, hold: &Hold, person: &Person) -> bool {
+    let Some(capped) = person.message(hold.source) else { return false };
     let is_for_it =
         |id| person.attempts.iter().any(|attempt| attempt.id == id && attempt.covers_any(&hold.members));
-    let first = person.message(hold.members[0]).map_or(Time::EPOCH, Message::at);
+    let window = copies::window(person.first_cap_of(hold).unwrap_or_default(), hold.ends_at);
+    let same_template = message.template.is_some() && message.template == capped.template;
+    let may_be_a_copy = message.known_as == capped.known_as || same_template;
     hold.members.contains(&message.key)
         || message.attempt.is_some_and(is_for_it)
-        || (message.campaign == hold.campaign && message.last_event_at() >= first)
+        || (may_be_a_copy && message.last_event_at() >= window.start)
 }
 
 /// A closed hold is kept while its offer lasts: it is what stops a new cap from earning a second retry.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{errors::ErrorOrigin, transaction::Transaction};
+use super::{errors::ErrorOrigin, events::FiledMessage, transaction::Transaction};
 use crate::{
     domain::{
         apply::Receipt,
@@ -13,8 +13,9 @@ use crate::{
             AuditAction, BusinessSend, DeliveryStep, ImportedFile, ListedConsent, MessageContent, NamedBy,
             Order, Person, Purchase, SentTo, StatedConsent,
         },
+        rules::{gateway_guard, identity},
         types::{
-            Key, NumberId, PersonKey, Time,
+            Key, NumberId, PersonKey,
             error_codes::{self, Reach, Reaction},
             keep_earliest,
         },
@@ -59,18 +60,18 @@ impl Transaction<'_> {
     }
 
     fn send(&mut self, send: &BusinessSend, item: u32) {
-        let key = Key::of(&send.message_id);
-        let stored = self.db.get::<Messages>(&key);
+        let who = identity::believable(&send.who);
+        let FiledMessage { id, key, content: stored } = self.look_up_message(&send.message_id, who.first());
         let owner = match &stored {
             Some(content) => Some(content.owner.clone()),
             None if send.who.is_empty() => Some(PersonKey::RecipientOf(key)),
             None => None,
         };
-        let Some(mut open) = self.open(owner, &send.who) else { return };
+        let Some(mut open) = self.open_at(owner, who, send.sent_at.unwrap_or(self.now)) else { return };
         let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
         let origin = self.register(&mut open.person, key, send, &mut content);
         if let Some(code) = send.refused {
-            self.advance(&mut open.person, key, &send.message_id, DeliveryStep::Failed(code), self.now, item);
+            self.advance(&mut open.person, key, &id, DeliveryStep::Failed(code), self.now, item);
         }
         self.put_content(&open, key, content);
         self.close(open);
@@ -112,7 +113,10 @@ impl Transaction<'_> {
             message.name_campaign(NamedBy::Sender, self.db.intern(name));
         }
         message.template = send.template.as_ref().map(|it| self.db.intern_template(&it.name, &it.language));
+        message.category = message.category.or_else(|| gateway_guard::category(self.db, send));
         message.values = send.values;
+        message.shown = send.shown.or(message.shown);
+        message.unanswered |= send.unanswered;
         message.has_content |= send.request.is_some();
         message.paced |= send.paced;
         if let Some(at) = send.sent_at {
@@ -142,12 +146,13 @@ impl Transaction<'_> {
         for (index, order) in orders.iter().enumerate() {
             let message = order.message_id.as_deref().map(Key::of);
             let label = order.campaign.as_deref().map(|campaign| self.db.intern(campaign));
-            let label = label.map(|label| self.db.resolve_campaign(label, Time::EPOCH));
+            let label = label.map(|label| self.db.part_named(label).reported_as);
             let purchase =
                 Purchase { at: order.at.unwrap_or(self.now), key: Key::of(&order.id), message, label };
             // The message says whose order it is. A phone beside it is no proof that two people are one.
             let by_message = message.and_then(|message| self.open_recipient(message));
-            let Some(mut open) = by_message.or_else(|| self.open(None, order.who.as_slice())) else {
+            let Some(mut open) = by_message.or_else(|| self.open_at(None, order.who.as_slice(), purchase.at))
+            else {
                 conflicts.push(index);
                 continue;
             };
@@ -164,7 +169,7 @@ impl Transaction<'_> {
     pub(super) fn consent(&mut self, people: &[StatedConsent]) {
         for StatedConsent { who, consents } in people {
             let listed = ListedConsent { at: self.now, consents: *consents };
-            self.edit(None, std::slice::from_ref(who), |_, person| person.consent.listed = Some(listed));
+            self.edit_owners(who, |_, person| person.consent.listed.replace(listed) != Some(listed));
         }
     }
 }

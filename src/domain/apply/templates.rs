@@ -55,6 +55,7 @@ impl Transaction<'_> {
         change(&mut entry);
         self.db.put::<Templates>(&key, &entry);
         let revised = entry.current(name, language);
+        self.learn_opt_out_words(&revised.content);
         if revised.pending_category.is_some() || entry.left_utility_at.is_some() {
             self.db.put::<Recategorised>(&key, &());
         }
@@ -99,6 +100,10 @@ impl Transaction<'_> {
         if known.owner.is_none_or(|owner| owner.waba != waba && at > owner.since) {
             known.owner = Some(NumberOwner { since: at, waba });
             self.db.put::<Numbers>(&number, &known);
+            // Which stops bind a hold depends on its number's brand.
+            if !self.db.policy().brands.is_empty() {
+                self.refresh_holds(|_| true);
+            }
         }
     }
 }

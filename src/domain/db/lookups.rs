@@ -8,14 +8,11 @@ use crate::domain::{
         tables::{Accounts, Campaigns, Controls, Names, Numbers, Templates},
     },
     records::{
-        Account, BatchProgress, BatchStage, Campaign, CatalogueEntry, Counter, SendControls, Template,
-        TemplateRef, UNREGISTERED, normalise_language,
+        Account, Addressee, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry, Counter,
+        Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
     },
-    types::{BatchId, CampaignId, NameHash, NumberId, Time, WabaId},
+    types::{BatchId, BrandId, CampaignId, NameHash, NumberId, Time, WabaId, ZoneId},
 };
-
-/// The longest chain of renames, merges and splits that is followed.
-const MOST_MOVES: usize = 16;
 
 impl Db {
     /// Returns the id of a name, and remembers the name so that [`Self::text`] can give it back.
@@ -44,25 +41,51 @@ impl Db {
         self.get::<Campaigns>(&id).unwrap_or_default()
     }
 
-    /// Follows renames, merges and splits to the campaign of a message that was sent at `at` under `label`.
-    pub fn resolve_campaign(&self, label: CampaignId, at: Time) -> CampaignId {
-        let next = |id: &CampaignId| {
-            self.campaign(*id).moves.iter().rfind(|moved| moved.since <= at).map(|moved| moved.to)
-        };
-        std::iter::successors(Some(label), next).take(MOST_MOVES).last().unwrap_or(label)
+    /// Returns the part that a message belongs to, if it was sent at `at` under this name.
+    pub fn campaign_part(&self, name: CampaignId, at: Time) -> CampaignPart {
+        let found = self.campaign(name).parts.into_iter().rfind(|part| part.since <= at);
+        found.unwrap_or_else(|| CampaignPart::whole(name))
     }
 
-    /// Returns the zone of a campaign's quiet hours.
-    pub fn zone_of(&self, campaign: &Campaign) -> TimeZone {
-        match &campaign.zone {
-            Some(zone) => zone.0.clone(),
-            None => self.policy().timezone.0.clone(),
-        }
+    /// Returns the part that a name stands for: the one that still bears it, or else its first.
+    pub fn part_named(&self, name: CampaignId) -> CampaignPart {
+        let mut parts = self.campaign(name).into_parts(name);
+        let index = parts.iter().position(|part| part.reported_as == name).unwrap_or(0);
+        parts.swap_remove(index)
+    }
+
+    /// Returns a campaign's own zone, or else the policy's.
+    pub fn zone(&self, own: Option<ZoneId>) -> TimeZone {
+        let own = own.and_then(|zone| TimeZone::get(&self.text(zone)).ok());
+        own.unwrap_or_else(|| self.policy().timezone.0.clone())
     }
 
     /// Returns the account that a number belongs to, where that is known.
     pub fn waba_of(&self, number: NumberId) -> Option<WabaId> {
         self.get::<Numbers>(&number)?.waba()
+    }
+
+    /// Returns the brand that a number belongs to, where that is known.
+    pub fn brand_of(&self, number: Option<NumberId>) -> Option<BrandId> {
+        Some(self.policy().brand_of(self.waba_of(number?)?))
+    }
+
+    /// Returns the brand that sent a message, where that is known.
+    pub fn brand_behind(&self, message: &Message) -> Option<BrandId> {
+        self.brand_of(message.number).or(message.brand)
+    }
+
+    /// Returns whom a person addresses when they write to this number.
+    pub fn addressee(&self, number: Option<NumberId>) -> Addressee {
+        number.and_then(|number| self.waba_of(number)).map_or(Addressee::Unknown, Addressee::Waba)
+    }
+
+    /// Returns who sent a message, as nearly as is known.
+    pub fn sender_of(&self, message: &Message) -> Addressee {
+        match (self.addressee(message.number), message.brand) {
+            (Addressee::Unknown, Some(brand)) => Addressee::Brand(brand),
+            (known, _) => known,
+        }
     }
 
     /// Returns the account of each number whose account is known.

@@ -92,6 +92,9 @@ tables! {
         Templates "templates": (TemplateRef, WabaId) => CatalogueEntry;
         /// The templates that have ever had notice of a change of category, or have left utility.
         Recategorised "recategorised": (TemplateRef, WabaId) => ();
+        /// The words and button labels with which the business's templates offer an opt-out. One stays
+        /// after its template has changed, as people answer old messages.
+        OptOutWords "opt_out_words": () => Vec<String>;
         Accounts "accounts": WabaId => Account;
         Numbers "numbers": NumberId => SendingNumber;
         Drafts "drafts": (OperatorId, CampaignId) => Draft;
@@ -136,6 +139,7 @@ pub(super) const fn is_hot(tag: u8) -> bool {
             | KeptCounts::TAG
             | Controls::TAG
             | Salts::TAG
+            | OptOutWords::TAG
     )
 }
 

@@ -34,6 +34,9 @@ pub struct Approval {
     pub delays: u8,
     /// A re-send's `template.components`, as JSON.
     pub components: Option<String>,
+    /// A hash of the text that those components show.
+    #[serde(default)]
+    pub shown: Option<Key>,
 }
 
 /// One call to Meta, or one row of a retry file.
@@ -47,6 +50,9 @@ pub struct Attempt {
     pub at: Time,
     pub number: Option<NumberId>,
     pub template: Option<TemplateRef>,
+    /// A hash of the values that a re-send showed.
+    #[serde(default)]
+    pub shown: Option<Key>,
     pub progress: CallProgress,
 }
 

@@ -2,19 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{records::Switch, types::Time};
+use crate::domain::{
+    records::{Addressee, Block, Policy, Switch, Wish, Wishes},
+    types::{BrandId, Time},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Consent {
-    /// `user_preferences` and error 131050 turn this on. Meta's `resume` lifts only this.
-    pub stopped_at_meta: Switch,
+    /// Their stops and resumes, sorted by whom they were said to.
+    pub wishes: Vec<Wishes>,
     /// Their latest stop by `user_preferences`. A 131050 only repeats an earlier choice.
     pub chose_to_stop_at: Option<Time>,
-    /// A stop word or button turns this on, and a resume word turns it off. An operator can do either.
-    pub said_stop: Switch,
-    /// A reply that may be a stop turns this on, until an operator settles it or they send a resume word.
-    pub possible_stop: Switch,
     /// The latest thing that an operator settled.
     pub ruling: Option<Box<ConsentRuling>>,
     /// Error 131026 turns this on, until a later delivery or reply proves otherwise.
@@ -55,32 +54,112 @@ pub struct ListedConsent {
     pub consents: bool,
 }
 
+/// A person's stops as they stand towards one brand, or towards any. Each time is that of a stop in force.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stops {
+    pub at_meta: Option<Time>,
+    pub typed: Option<Time>,
+    pub possible: Option<Time>,
+    /// The time of their latest stop, even if they have resumed since.
+    pub latest: Option<Time>,
+}
+
+impl Stops {
+    fn of<'a>(all: impl Iterator<Item = &'a Wishes>) -> Self {
+        all.fold(Self::default(), |so_far, wishes| Self {
+            at_meta: so_far.at_meta.max(wishes.stopped_at_meta.on_since()),
+            typed: so_far.typed.max(wishes.said_stop.on_since()),
+            possible: so_far.possible.max(wishes.possible_stop.on_since()),
+            latest: so_far.latest.max(wishes.stopped_at_meta.last_on()).max(wishes.said_stop.last_on()),
+        })
+    }
+
+    pub fn opted_out(self) -> bool {
+        self.at_meta.is_some() || self.typed.is_some()
+    }
+}
+
 impl Consent {
+    /// Returns their stops towards any brand. Reports and lists, which span the brands, go by these.
+    pub fn stops(&self) -> Stops {
+        Stops::of(self.wishes.iter())
+    }
+
+    /// Returns the stops that bind a brand. All of them bind a sender whose brand is unknown.
+    pub fn stops_towards(&self, brand: Option<BrandId>, policy: &Policy) -> Stops {
+        let binds = |wishes: &&Wishes| brand.zip(wishes.said_to.brand(policy)).is_none_or(|(a, b)| a == b);
+        Stops::of(self.wishes.iter().filter(binds))
+    }
+
     pub fn opted_out(&self) -> bool {
-        self.stopped_at_meta.is_on() || self.said_stop.is_on()
+        self.stops().opted_out()
     }
 
     pub fn is_listed_as_no(&self) -> bool {
         self.listed.is_some_and(|listed| !listed.consents)
     }
 
-    /// Returns whether they have refused messages, or may have, so that no list to write to may name them.
-    pub fn may_object(&self) -> bool {
-        self.opted_out() || self.suppressed.is_some() || self.is_listed_as_no() || self.possible_stop.is_on()
+    /// Returns what rules out any message from us, given the stops that bind its sender.
+    pub fn block(&self, stops: Stops) -> Option<Block> {
+        if stops.opted_out() {
+            Some(Block::OptedOut)
+        } else if self.suppressed.is_some() {
+            Some(Block::Suppressed)
+        } else if self.is_listed_as_no() {
+            Some(Block::NoConsent)
+        } else if stops.possible.is_some() {
+            Some(Block::PossibleStop)
+        } else if self.undeliverable.is_on() {
+            Some(Block::Undeliverable)
+        } else {
+            None
+        }
     }
 
-    /// Takes an operator's word, and returns whether that changed anything.
-    pub fn settle(&mut self, ruling: &ConsentRuling) -> bool {
-        let before = self.clone();
-        self.possible_stop.lift();
-        match ruling.verdict {
-            ConsentVerdict::Stop => self.said_stop.force_on(ruling.at),
-            ConsentVerdict::Allow => {
-                self.said_stop.lift();
-                if self.is_listed_as_no() {
-                    self.listed = None;
-                }
+    /// Returns whether they have refused messages, or may have, so that no list to write to may name them.
+    pub fn may_object(&self) -> bool {
+        self.block(self.stops()).is_some_and(|block| block != Block::Undeliverable)
+    }
+
+    /// Notes what they said. A resume also lifts a stop that was said to no known WABA.
+    pub fn hear(&mut self, wish: Wish, said_to: Addressee, at: Time, policy: &Policy) {
+        self.wishes_to(said_to).note(wish, at);
+        if wish.is_resume() {
+            self.wishes_to(Addressee::Unknown).note(wish, at);
+            if let Some(brand) = said_to.brand(policy) {
+                self.wishes_to(Addressee::Brand(brand)).note(wish, at);
             }
+        }
+    }
+
+    /// Returns whether a typed stop of this very time is on record, whomever it was said to.
+    pub fn has_stop_of(&self, at: Time) -> bool {
+        self.wishes.iter().any(|wishes| wishes.said_stop.last_on() == Some(at))
+    }
+
+    fn wishes_to(&mut self, said_to: Addressee) -> &mut Wishes {
+        let index =
+            self.wishes.binary_search_by_key(&said_to, |wishes| wishes.said_to).unwrap_or_else(|place| {
+                self.wishes.insert(place, Wishes { said_to, ..Wishes::default() });
+                place
+            });
+        &mut self.wishes[index]
+    }
+
+    /// Takes an operator's word about one brand, or about all. Returns whether that changed anything.
+    pub fn settle(&mut self, ruling: &ConsentRuling, brand: Option<BrandId>, policy: &Policy) -> bool {
+        let before = self.clone();
+        let is_meant = |wishes: &&mut Wishes| brand.is_none() || wishes.said_to.brand(policy) == brand;
+        for wishes in self.wishes.iter_mut().filter(is_meant) {
+            wishes.possible_stop.lift();
+            if ruling.verdict == ConsentVerdict::Allow {
+                wishes.said_stop.lift();
+            }
+        }
+        match ruling.verdict {
+            ConsentVerdict::Stop => self.stop_by_ruling(brand, ruling.at, policy),
+            ConsentVerdict::Allow if brand.is_none() && self.is_listed_as_no() => self.listed = None,
+            ConsentVerdict::Allow => {}
         }
         let has_changed = *self != before;
         if has_changed {
@@ -89,26 +168,28 @@ impl Consent {
         has_changed
     }
 
-    /// Returns the time of their latest stop, even if they have resumed since.
-    pub fn last_stop(&self) -> Option<Time> {
-        self.stopped_at_meta.last_on().max(self.said_stop.last_on())
+    fn stop_by_ruling(&mut self, brand: Option<BrandId>, at: Time, policy: &Policy) {
+        let has_stopped = |brand| self.stops_towards(Some(brand), policy).typed.is_some();
+        if !brand.map_or_else(|| policy.brand_names().map(BrandId::of).all(has_stopped), has_stopped) {
+            self.wishes_to(brand.map_or(Addressee::Unknown, Addressee::Brand)).force_stop(at);
+        }
+    }
+
+    /// Takes out what was said after `at`, which turned out to be someone else's word.
+    pub fn take_after(&mut self, at: Time) -> Self {
+        let mut later: Vec<Wishes> = self.wishes.iter_mut().map(|wishes| wishes.take_after(at)).collect();
+        later.retain(Wishes::says_anything);
+        self.wishes.retain(Wishes::says_anything);
+        let chose_to_stop_at = self.chose_to_stop_at.take_if(|chose_at| *chose_at > at);
+        Self { wishes: later, chose_to_stop_at, ..Self::default() }
     }
 
     pub fn merge(&mut self, other: Self) {
-        let Self {
-            stopped_at_meta,
-            chose_to_stop_at,
-            said_stop,
-            possible_stop,
-            ruling,
-            undeliverable,
-            suppressed,
-            listed,
-        } = other;
-        self.stopped_at_meta.merge(stopped_at_meta);
+        let Self { wishes, chose_to_stop_at, ruling, undeliverable, suppressed, listed } = other;
+        for wishes in wishes {
+            self.wishes_to(wishes.said_to).merge(wishes);
+        }
         self.chose_to_stop_at = self.chose_to_stop_at.max(chose_to_stop_at);
-        self.said_stop.merge(said_stop);
-        self.possible_stop.merge(possible_stop);
         self.ruling = self.ruling.take().max(ruling);
         self.undeliverable.merge(undeliverable);
         self.suppressed = self.suppressed.take().or(suppressed);

@@ -20,6 +20,8 @@ pub enum Counter {
     Batch(BatchId, BatchStage),
     /// People who, in this hour, began to count against the daily messaging limit.
     Reached(Time),
+    /// Marketing messages that were sent on this day, after their campaign's end.
+    SentAfterEnd(CampaignId, Time),
 }
 
 impl Counter {

@@ -66,7 +66,7 @@ pub enum Notification {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inbound {
     pub kind: InboundKind,
-    /// The text, the button's label, or a description such as `(image)`.
+    /// The text, the button's label, or a description such as `(image)` followed by any caption.
     pub text: String,
     /// A button's payload.
     pub payload: Option<String>,
@@ -76,9 +76,23 @@ pub struct Inbound {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InboundKind {
-    /// They typed it, or tapped it on a button.
+    /// They typed it, or tapped it on a template's button.
     Words,
+    /// They chose it from the buttons or the list of a bot's own message.
+    Menu,
     Media,
     /// A reaction, an edit, or something unsupported. None is known to open the 24 h window.
     Gesture,
+}
+
+impl Inbound {
+    /// Returns what the person wrote or tapped, without the description that precedes a caption or an edit.
+    pub fn words(&self) -> &str {
+        match self.kind {
+            InboundKind::Words | InboundKind::Menu => &self.text,
+            InboundKind::Media | InboundKind::Gesture => {
+                self.text.split_once(") ").map_or("", |(_, words)| words)
+            }
+        }
+    }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, ApprovalKind, BusinessSend, ConsentVerdict, Draft, Policy, Quality, ReplacedMove, ReportRow,
-        Template, TemplateName, VoidReason,
+        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, MoveScope, Policy, Quality,
+        ReportRow, Template, TemplateName, VoidReason,
     },
     types::{Address, AttemptId, BatchId, Key, Time, Zone},
 };
@@ -74,7 +74,7 @@ pub enum Fact {
         to: String,
         since: Option<Time>,
         #[serde(default)]
-        replaced: ReplacedMove,
+        scope: MoveScope,
     },
     DraftSaved {
         by: Actor,
@@ -117,6 +117,8 @@ pub enum Fact {
     StopRead {
         who: Address,
         at: Time,
+        #[serde(default)]
+        said_to: Addressee,
     },
 
     /// The state was found unusable, and was rebuilt from the journal.
@@ -161,6 +163,9 @@ pub struct ImportedReport {
     pub finished_at: Option<Time>,
     pub failures_only: bool,
     pub retry_of: Option<BatchId>,
+    /// The brand that sent these, where the user named one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -208,6 +213,9 @@ pub struct ApprovedRow {
     /// A re-send's `template.components`, as JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub components: Option<String>,
+    /// A hash of the text that those components show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Key>,
 }
 
 /// A change of a campaign's settings. What is `None` stays as it is.
@@ -295,5 +303,8 @@ pub struct ConsentSettled {
     pub by: Actor,
     pub people: Vec<Address>,
     pub verdict: ConsentVerdict,
+    /// The one brand that it is about. With none, it is about them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
     pub note: String,
 }

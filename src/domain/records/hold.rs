@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{AttemptKind, Block, HoldReason, HoldState, TemplateRef, Wait},
-    types::{Address, BatchId, CampaignId, Key, NumberId, PersonKey, TemplateId, Time},
+    types::{Address, BatchId, CampaignId, Country, Key, NumberId, PersonKey, TemplateId, Time, ZoneId},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,7 @@ pub struct Hold {
     pub to: Option<Address>,
     /// The person as shown: their phone where one is known.
     pub recipient: Option<Address>,
+    pub locality: Locality,
     pub state: HoldState,
     pub reason: Option<HoldReason>,
     /// What rules out a retry through Meta, whatever the state.
@@ -45,8 +46,17 @@ pub struct Hold {
     pub recovered_by: Option<AttemptKind>,
     /// The business sent it again within 24 h of a cap.
     pub retried_elsewhere: bool,
-    /// The very same message reached them in the day before its first cap.
-    pub had_it_already: bool,
+    /// The same message is on its way to them, with no outcome yet.
+    pub awaits_copy: bool,
+}
+
+/// What decides the hours in which a message may leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Locality {
+    /// The campaign's own zone, where it has one.
+    pub zone: Option<ZoneId>,
+    /// Where the recipient lives.
+    pub country: Country,
 }
 
 /// An approved hold's place in the queue.
@@ -65,7 +75,7 @@ pub struct Lane {
     pub kind: AttemptKind,
     pub number: NumberId,
     pub template: TemplateRef,
-    pub campaign: CampaignId,
+    pub locality: Locality,
 }
 
 /// What lists filter and sort a hold by.

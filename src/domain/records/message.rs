@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{
     records::{TemplateRef, unregistered_campaign},
     types::{
-        Address, AttemptId, CampaignId, Category, Key, NumberId, PersonKey, Position, Time, error_codes,
-        keep_earliest,
+        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, PersonKey, Position, Time,
+        error_codes, keep_earliest,
     },
 };
 
@@ -115,12 +115,30 @@ pub struct Message {
     /// The label's campaign, after renames, merges and splits.
     #[serde(default, with = "super::derived")]
     pub campaign: CampaignId,
+    /// The campaign that the rules know it by, which no rename, merge or split changes.
+    #[serde(default, with = "super::derived")]
+    pub known_as: CampaignId,
+    /// It was sent after its campaign's end, which binds it all the same.
+    #[serde(default, with = "super::derived")]
+    pub is_after_end: bool,
     pub template: Option<TemplateRef>,
-    /// A hash of the template's values.
+    /// Its template's category when it was registered, where the catalogue had that.
+    #[serde(default)]
+    pub category: Option<Category>,
+    /// A hash of all the template's values, links included. It is compared only where `shown` is missing.
     pub values: Option<Key>,
+    /// A hash of the values that the person reads.
+    #[serde(default)]
+    pub shown: Option<Key>,
+    /// It went through the gateway, and Meta's answer never came. Its statuses have an id that we lack.
+    #[serde(default)]
+    pub unanswered: bool,
     /// The request was registered, so the message can be sent again.
     pub has_content: bool,
     pub number: Option<NumberId>,
+    /// The brand that an import named. It counts only where the number's own is unknown.
+    #[serde(default)]
+    pub brand: Option<BrandId>,
     pub endpoint: Option<Endpoint>,
     pub to: Option<SentTo>,
     /// The address that its statuses give.
@@ -164,10 +182,16 @@ impl Message {
             capped_as: None,
             label: None,
             campaign: unregistered_campaign(),
+            known_as: unregistered_campaign(),
+            is_after_end: false,
             template: None,
+            category: None,
             values: None,
+            shown: None,
+            unanswered: false,
             has_content: false,
             number: None,
+            brand: None,
             endpoint: None,
             to: None,
             reported_to: None,
@@ -190,6 +214,11 @@ impl Message {
     /// Returns when it was sent, as near as is known.
     pub fn at(&self) -> Time {
         self.began_at.unwrap_or(self.known_at)
+    }
+
+    /// Returns the name of the campaign that it was sent under.
+    pub fn sent_under(&self) -> CampaignId {
+        self.label.map_or_else(unregistered_campaign, |label| label.campaign)
     }
 
     pub fn last_event_at(&self) -> Time {
@@ -218,10 +247,17 @@ impl Message {
         self.paced && !self.reported_sent
     }
 
-    /// A message is taken for marketing unless it is known to be no template, or was billed as something else.
+    /// Returns whether it is known to be no template, as a reply in a chat is.
+    pub fn is_free_form(&self) -> bool {
+        self.endpoint.is_some() && self.template.is_none()
+    }
+
+    /// A message is taken for marketing unless its billing, or failing that its template, says otherwise.
     pub fn may_be_marketing(&self) -> bool {
-        let is_free_form = self.endpoint.is_some() && self.template.is_none();
-        !is_free_form && self.billing.is_none_or(|billing| billing.category == Category::Marketing)
+        let category = self.billing.map(|billing| billing.category).or(self.category);
+        let is_marketing = category.is_none_or(|category| category == Category::Marketing);
+        // Only marketing meets the cap.
+        !self.is_free_form() && (is_marketing || self.capped_at().is_some())
     }
 
     /// Returns the address to use again. A number sent without `+` is trusted only if Meta reported
@@ -232,6 +268,11 @@ impl Message {
             (Some(to), _) => Some(&to.address),
             (None, reported) => reported.as_ref(),
         }
+    }
+
+    /// Returns the address that the sender wrote, and the one that Meta reported.
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.to.iter().map(|to| &to.address).chain(&self.reported_to)
     }
 
     /// Labels it with a campaign, unless a stronger source already has.

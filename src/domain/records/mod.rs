@@ -31,10 +31,11 @@ mod switch;
 mod template;
 mod template_status;
 mod tombstone;
+mod wishes;
 
 pub use self::{
     account::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*, controls::*,
     counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*, message::*,
     number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, switch::*, template::*,
-    template_status::*, tombstone::*,
+    template_status::*, tombstone::*, wishes::*,
 };

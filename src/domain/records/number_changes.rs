@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{Address, Time};
+use crate::domain::types::{Address, Handover, Time};
 
 /// Meta's word that a person left some addresses for others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ fn has(addresses: &[Address], address: &Address) -> bool {
     addresses.iter().any(|known| known.same_as(address))
 }
 
+fn phones(addresses: &[Address]) -> Vec<&Address> {
+    addresses.iter().filter(|address| address.phone().is_some()).collect()
+}
+
 impl NumberChanges {
     pub fn add(&mut self, change: NumberChange) {
         self.merge(Self(vec![change]));
@@ -40,14 +44,41 @@ impl NumberChanges {
         self.0.last().map(|change| change.at)
     }
 
-    /// Returns the addresses that they have now, phones first, or `None` if they never moved. One change may
-    /// be reported twice, with part of the new addresses in each, so reports that share a BSUID count together.
+    /// Returns the addresses that they have now, phones first, or `None` if they never moved.
     pub fn current(&self) -> Option<Vec<&Address>> {
-        let last_at = self.last_at()?;
-        let last_changes = self.0.iter().filter(|change| change.at == last_at);
+        self.outcome_of(&self.0.iter().collect::<Vec<_>>())
+    }
+
+    /// Returns the addresses of today for whoever had `addresses` at `sent_at`, or `None` if that person
+    /// has not moved since. A move thus redirects only what was sent before it.
+    pub fn followed_from<'a>(
+        &'a self,
+        addresses: impl Iterator<Item = &'a Address>,
+        sent_at: Time,
+    ) -> Option<Vec<&'a Address>> {
+        self.last_at()?;
+        let mut their_phones: Vec<&Address> = addresses.filter(|address| address.phone().is_some()).collect();
+        let mut theirs = Vec::new();
+        for change in self.0.iter().filter(|change| change.at >= sent_at) {
+            let left = phones(&change.from);
+            let follows_on = their_phones.iter().any(|phone| has(&change.from, phone));
+            let is_with_the_last = theirs.last().is_some_and(|last: &&NumberChange| last.at == change.at);
+            if follows_on || is_with_the_last || left.is_empty() || their_phones.is_empty() {
+                their_phones = phones(&change.to);
+                theirs.push(change);
+            }
+        }
+        self.outcome_of(&theirs)
+    }
+
+    /// Returns where these changes end. One change may be reported twice, with part of the new addresses
+    /// in each, so reports that share a BSUID count together.
+    fn outcome_of<'a>(&self, changes: &[&'a NumberChange]) -> Option<Vec<&'a Address>> {
+        let last_at = changes.last()?.at;
+        let last_changes = changes.iter().filter(|change| change.at == last_at);
         let last_addresses: Vec<Address> = last_changes.flat_map(|change| change.to.clone()).collect();
         let mut current = Vec::new();
-        for change in &self.0 {
+        for change in changes {
             let shares_a_bsuid = change.to.iter().any(|to| to.phone().is_none() && has(&last_addresses, to));
             if change.at == last_at || shares_a_bsuid {
                 current.extend(change.to.iter().filter(|to| !self.has_left(to)));
@@ -58,16 +89,30 @@ impl NumberChanges {
         Some(current)
     }
 
-    /// Returns whether they gave this address up. Only a later change of number brings it back, as a
-    /// change of BSUID may still name the old phone.
+    /// Returns the handover by which this number had passed to someone else at `at`, if it had.
+    pub fn handover(&self, number: &Address, at: Time) -> Option<Handover> {
+        number.phone()?;
+        let left_at = self.left_at(number)?;
+        let is_back = self.returned_at(number, left_at).is_some_and(|returned_at| returned_at <= at);
+        (left_at < at && !is_back).then(|| Handover { number: number.canonical(), at: left_at })
+    }
+
     fn has_left(&self, address: &Address) -> bool {
+        self.left_at(address).is_some_and(|left_at| self.returned_at(address, left_at).is_none())
+    }
+
+    /// Returns when they last gave this address up.
+    fn left_at(&self, address: &Address) -> Option<Time> {
         let leaves = |change: &&NumberChange| has(&change.from, address) && !has(&change.to, address);
-        let Some(left) = self.0.iter().rfind(leaves) else { return false };
-        let returns = |change: &NumberChange| {
-            has(&change.to, address)
-                && change.from.iter().any(|from| from.phone().is_some() && !has(&change.to, from))
+        self.0.iter().rfind(leaves).map(|change| change.at)
+    }
+
+    /// Only a later change of number brings an address back, as a change of BSUID may still name the old phone.
+    fn returned_at(&self, address: &Address, left_at: Time) -> Option<Time> {
+        let returns = |change: &&NumberChange| {
+            has(&change.to, address) && phones(&change.from).iter().any(|from| !has(&change.to, from))
         };
-        !self.0.iter().any(|change| change.at > left.at && returns(change))
+        self.0.iter().filter(|change| change.at > left_at).find(returns).map(|change| change.at)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::domain::{
     records::{
         Approval, Attempt, CappedId, Consent, Engagement, Hold, Message, NumberChanges, Reply, VoidReason,
     },
-    types::{Address, BatchId, CampaignId, Country, DAY, Key, NumberId, PersonKey, Time},
+    types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, NumberId, PersonKey, Time},
 };
 
 const REPLIES_KEPT: usize = 200;
@@ -36,6 +36,8 @@ pub struct Person {
     /// Their latest 131049, on any campaign or number.
     pub last_cap: Option<Time>,
     pub number_changes: NumberChanges,
+    /// The numbers that came to them from someone else.
+    pub took_over: Vec<Handover>,
     /// Deriving their holds sorts these, oldest first.
     pub messages: Vec<Message>,
     pub replies: Vec<Reply>,
@@ -105,6 +107,10 @@ impl Person {
         self.holds.iter().find(|hold| hold.members.contains(&message))
     }
 
+    pub fn approval_of(&self, hold: &Hold) -> Option<&Approval> {
+        self.approvals.iter().find(|approval| hold.members.contains(&approval.message))
+    }
+
     /// Returns the id that one of their holds is known by.
     pub fn hold_id(&self, hold: &Hold) -> String {
         let own = self.message(hold.key).and_then(|message| message.capped_as.as_ref());
@@ -145,10 +151,12 @@ impl Person {
         }
     }
 
-    /// Returns where a message should go if it were sent again: its own address, unless they have left that.
+    /// Returns where a message should go if it were sent again: its own address, unless they have left
+    /// that since it was sent.
     pub fn destination<'a>(&'a self, message: &'a Message) -> Option<&'a Address> {
-        let Some(current) = self.number_changes.current() else {
-            return message.address().or(self.aliases.first());
+        let Some(current) = self.number_changes.followed_from(message.addresses(), message.at()) else {
+            let is_theirs = |alias: &&Address| self.number_changes.handover(alias, message.at()).is_none();
+            return message.address().or_else(|| self.aliases.iter().find(is_theirs));
         };
         let still_theirs = message.address().filter(|own| current.iter().any(|now| now.same_as(own)));
         still_theirs.or(current.first().copied())
@@ -168,7 +176,7 @@ impl Person {
 
     /// Returns the text of the reply that is their unsettled possible stop, while that text is kept.
     pub fn possible_stop_words(&self) -> Option<&str> {
-        let at = self.consent.possible_stop.on_since()?;
+        let at = self.consent.stops().possible?;
         let reply = self.replies.iter().rfind(|reply| reply.at == at && !reply.text.is_empty())?;
         Some(&reply.text)
     }
@@ -217,6 +225,7 @@ impl Person {
             consent,
             last_cap,
             number_changes,
+            took_over,
             messages,
             replies,
             orders,
@@ -236,6 +245,7 @@ impl Person {
         self.consent.merge(consent);
         self.last_cap = self.last_cap.max(last_cap);
         self.number_changes.merge(number_changes);
+        self.took_over.extend(took_over);
         self.messages.extend(messages);
         self.add_replies(replies);
         self.orders.extend(orders);

@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{HOUR, QuietHours, Zone};
+use crate::domain::types::{BrandId, HOUR, QuietHours, WabaId, Zone};
 
 /// The `[policy]` section of the configuration.
 ///
@@ -42,7 +42,19 @@ pub struct Policy {
     pub limit_reserve_percent: u32,
     /// How long sending waits for Meta's redeliveries after an outage.
     pub redelivery_wait_minutes: u32,
+    /// The brands beside the first. They come from `[[accounts]]`, not from `[policy]`.
+    pub brands: Vec<Brand>,
 }
+
+/// One of the business's brands. It has its own consent, and its own templates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Brand {
+    pub name: String,
+    pub waba_ids: Vec<String>,
+}
+
+/// The name of the brand that `[meta]` describes. Every WABA that no other brand lists belongs to it.
+pub const FIRST_BRAND: &str = "meta";
 
 impl Default for Policy {
     fn default() -> Self {
@@ -70,11 +82,26 @@ impl Default for Policy {
             brake_errors: 10,
             limit_reserve_percent: 10,
             redelivery_wait_minutes: 30,
+            brands: Vec::new(),
         }
     }
 }
 
 impl Policy {
+    /// Returns the name of every brand, the first one first.
+    pub fn brand_names(&self) -> impl Iterator<Item = &str> {
+        [FIRST_BRAND].into_iter().chain(self.brands.iter().map(|brand| brand.name.as_str()))
+    }
+
+    pub fn all_stop_words(&self) -> impl Iterator<Item = &String> + Clone {
+        self.stop_words.iter().chain(&self.extra_stop_words)
+    }
+
+    pub fn brand_of(&self, waba: WabaId) -> BrandId {
+        let found = self.brands.iter().find(|brand| brand.waba_ids.iter().any(|id| WabaId::of(id) == waba));
+        BrandId::of(found.map_or(FIRST_BRAND, |brand| &brand.name))
+    }
+
     /// Returns how many seconds an offer lasts when nobody set its end.
     pub fn default_offer(&self) -> i64 {
         i64::from(self.offer_hours) * HOUR

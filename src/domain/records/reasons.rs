@@ -57,6 +57,7 @@ pub enum Wait {
     NotDue,
     OneADay,
     OneAtATime,
+    SameInFlight,
     QuietHours,
     Paused,
     Halted,
@@ -105,6 +106,8 @@ pub enum Refusal {
     InState(HoldState),
     RetrySpent,
     ResendSpent,
+    /// They have this very message, or another of their holds leads to it.
+    AlreadyHasIt,
     OfferEnds,
     OverLimit,
     Changed,

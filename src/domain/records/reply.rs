@@ -13,6 +13,9 @@ pub struct Reply {
     pub opens_window: bool,
     /// It was a stop word.
     pub stop: bool,
+    /// They chose it from a bot's menu.
+    #[serde(default)]
+    pub from_menu: bool,
     /// The message that it answers.
     pub answers: Option<Key>,
     /// Only the latest few replies keep their text.

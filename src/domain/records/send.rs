@@ -27,8 +27,10 @@ pub struct BusinessSend {
     /// The number had no `+`, so Meta may have put a country code in front.
     pub bare: bool,
     pub template: Option<TemplateName>,
-    /// A hash of the template's values.
+    /// A hash of all the template's values, links included.
     pub values: Option<Key>,
+    /// A hash of the values that the person reads.
+    pub shown: Option<Key>,
     /// A hash of the whole request.
     pub fingerprint: Option<Key>,
     /// The request as JSON. It is `None` where it must not or need not be kept.
@@ -36,6 +38,8 @@ pub struct BusinessSend {
     pub data: BTreeMap<String, String>,
     /// Meta refused it with this code.
     pub refused: Option<u32>,
+    /// Meta never answered, so it may have been sent. Its id is made up.
+    pub unanswered: bool,
     /// Meta holds it to assess the template's quality.
     pub paced: bool,
 }

@@ -49,6 +49,15 @@ impl Switch {
         self.off.filter(|_| self.on.is_some() && !self.is_on())
     }
 
+    /// Takes out what turned it on or off after `at`. With `stays_on`, a later "on" is copied instead.
+    pub fn take_after(&mut self, at: Time, stays_on: bool) -> Self {
+        let later = Self { on: self.on.filter(|on| *on > at), off: self.off.take_if(|off| *off > at) };
+        if later.on.is_some() {
+            self.on = stays_on.then_some(at);
+        }
+        later
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.on = self.on.max(other.on);
         self.off = self.off.max(other.off);

@@ -49,6 +49,7 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
 
 fn count_messages(person: &Person, counts: &mut Vec<Counter>) {
     let country = person.country();
+    let marketed = participation::campaigns_with_marketing(person);
     let participations = participation::of(person);
     let mut participations = participations.iter().peekable();
     for message in &person.messages {
@@ -60,12 +61,17 @@ fn count_messages(person: &Person, counts: &mut Vec<Counter>) {
                 add(figure);
             }
         }
-        if let Some((at, result)) = charted_result(message) {
+        if participation::is_part_of_campaign(message, &marketed)
+            && let Some((at, result)) = charted_result(message)
+        {
             add(Figure::OnDay(at.floor(DAY), result));
             add(Figure::InSlot(at.floor(SLOT), result));
         }
         if let Some(at) = message.delivered_at {
             add(Figure::Charged(charge(message, person, country, at)));
+        }
+        if message.is_after_end && message.may_be_marketing() {
+            counts.push(Counter::SentAfterEnd(message.campaign, message.at().floor(DAY)));
         }
     }
 }

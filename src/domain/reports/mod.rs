@@ -115,7 +115,7 @@ pub enum NoSuchCampaign {
 /// Returns the campaign that has this name now.
 pub fn find(db: &Db, name: &str) -> Result<CampaignId, NoSuchCampaign> {
     let campaign = CampaignId::of(name.trim());
-    let successor = db.resolve_campaign(campaign, Time::EPOCH);
+    let successor = db.part_named(campaign).reported_as;
     if successor != campaign {
         return Err(NoSuchCampaign::Moved { name: name.to_owned(), to: db.text(successor) });
     }

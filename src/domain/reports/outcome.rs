@@ -67,7 +67,7 @@ impl Outcome {
             | Block::PossibleStop
             | Block::Undeliverable => {
                 let suppressed_at = consent.suppressed.as_ref().map(|suppression| suppression.at);
-                let stops = [consent.stopped_at_meta.on_since(), consent.said_stop.on_since(), suppressed_at];
+                let stops = [consent.stops().at_meta, consent.stops().typed, suppressed_at];
                 if stops.into_iter().any(in_time) {
                     Some(Self::OptedOut)
                 } else if in_time(consent.undeliverable.on_since()) {

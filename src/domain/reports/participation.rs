@@ -1,5 +1,7 @@
 //! One person's part in each campaign, worked out in a single pass over their messages.
 
+use rustc_hash::FxHashSet;
+
 use crate::domain::{
     records::{
         AttemptKind, Engagement, Message, Outcome, Past, Person, PersonResponse, PersonResult, Purchase,
@@ -46,10 +48,15 @@ pub fn of(person: &Person) -> Vec<Participation<'_>> {
     let mut history = person.past.as_deref().cloned().unwrap_or_default();
     let mut replies = person.replies.iter().peekable();
     let mut last_cap = None;
+    let marketed = campaigns_with_marketing(person);
     let us = person.country().is_us();
     for message in &person.messages {
         while let Some(reply) = replies.next_if(|reply| reply.at < message.at()) {
             history.add_reply(reply);
+        }
+        if !is_part_of_campaign(message, &marketed) {
+            history.add_message(message, Time::MAX);
+            continue;
         }
         let index = parts.iter().rposition(|part| part.campaign == message.campaign).unwrap_or(parts.len());
         if index == parts.len() {
@@ -65,6 +72,22 @@ pub fn of(person: &Person) -> Vec<Participation<'_>> {
     }
     credit_responses(person, &mut parts);
     parts
+}
+
+/// Returns the campaigns in which the person was sent marketing.
+pub fn campaigns_with_marketing(person: &Person) -> FxHashSet<CampaignId> {
+    let marketing = person.messages.iter().filter(|message| message.may_be_marketing());
+    marketing.map(|message| message.campaign).collect()
+}
+
+/// Returns whether a message counts towards its campaign's reach. A sender may put the campaign's name on
+/// all its calls, but a chat reply is never the offer, and an order update is not where there is an offer.
+pub fn is_part_of_campaign(message: &Message, marketed: &FxHashSet<CampaignId>) -> bool {
+    let is_beside_the_offer = message.is_free_form() || marketed.contains(&message.campaign);
+    message.attempt.is_some()
+        || message.may_be_marketing()
+        || !is_beside_the_offer
+        || (message.label.is_none() && !marketed.contains(&message.campaign))
 }
 
 /// Credits each reply and opt-out to the campaign that it followed.
@@ -169,7 +192,10 @@ impl<'a> Participation<'a> {
         let result = &mut self.result;
         result.capped &= result.outcome != Outcome::Delivered;
         if result.capped && result.outcome > Outcome::ReachedByUtility {
-            let holds = person.holds.iter().filter(|hold| hold.campaign == self.campaign);
+            // A split can leave one hold with caps in two campaigns.
+            let is_here =
+                |key: &Key| person.message(*key).is_some_and(|capped| capped.campaign == self.campaign);
+            let holds = person.holds.iter().filter(|hold| hold.members.iter().any(is_here));
             result.outcome = holds.map(|hold| Outcome::of_hold(hold, person)).min().unwrap_or(result.outcome);
         }
     }

@@ -152,7 +152,7 @@ impl CampaignTotals {
     pub fn read_all(db: &Db, rates: &Rates) -> Vec<Self> {
         let mut campaigns = counters::campaigns(db);
         for (campaign, settings) in db.all::<Campaigns>(&()) {
-            if !settings.is_moved_away() {
+            if !settings.is_moved_away(campaign) {
                 campaigns.push(campaign);
             }
         }

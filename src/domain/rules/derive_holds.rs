@@ -1,17 +1,18 @@
 //! Working out a person's holds from their facts.
 
 use super::{
+    copies::{self, Arrival, CopySearch, ResendText},
     eligibility,
     same_offer::{self, CappedOffer},
-    stop_replies, wait_24h,
+    sending_hours, wait_24h,
 };
 use crate::domain::{
     db::Db,
     records::{
         Approval, Attempt, AttemptKind, AttemptStatus, Block, Decided, Hold, HoldReason, HoldState, Lane,
-        Message, Person, Queued, Refusal, VoidReason, Voided, Wait,
+        Locality, Message, Person, Queued, Refusal, Stops, VoidReason, Voided, Wait,
     },
-    types::{Address, DAY, Key, Time, error_codes, keep_latest},
+    types::{Address, Country, DAY, Key, Time, error_codes, keep_latest},
 };
 
 /// How long a message with no outcome keeps the person's other holds waiting. Silence is normal
@@ -71,8 +72,11 @@ fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approv
     for offer in same_offer::capped_offers(person, db) {
         let members: Vec<Key> = offer.members.iter().map(|member| member.key).collect();
         let (own, others) = spent.iter().partition(|spent| spent.attempt.covers_any(&members));
-        let facts = HoldFacts { person, db, now, offer, own, others };
-        let mut hold = facts.unapproved_hold(members);
+        let window = copies::window(offer.first_cap(), offer.ends_at);
+        let copies = CopySearch { db, person, members: &members, window };
+        let stops = person.consent.stops_towards(db.brand_behind(offer.source()), &db.policy());
+        let facts = HoldFacts { person, db, now, stops, offer, own, others, copies };
+        let mut hold = facts.unapproved_hold();
         for approval in &person.approvals {
             if !hold.members.contains(&approval.message) {
                 continue;
@@ -105,45 +109,53 @@ struct HoldFacts<'a> {
     person: &'a Person,
     db: &'a Db,
     now: Time,
+    /// The stops that bind the brand whose offer it is.
+    stops: Stops,
     offer: CappedOffer<'a>,
     /// The attempts that were spent on this hold.
     own: Vec<SpentAttempt<'a>>,
     /// The attempts that were spent on the person's other holds.
     others: Vec<SpentAttempt<'a>>,
+    copies: CopySearch<'a>,
 }
 
 impl HoldFacts<'_> {
     /// Returns the hold as it would be with no approval.
-    fn unapproved_hold(&self, members: Vec<Key>) -> Hold {
+    fn unapproved_hold(&self) -> Hold {
         let Self { person, offer, .. } = self;
         let source = offer.source();
         let to = person.destination(source);
         let recipient = to.filter(|to| to.phone().is_some()).or_else(|| person.address());
         let block = self.block(source, to, recipient);
-        let (state, reason) = self.state(block);
+        let copy = self.copies.of_capped(source);
+        let (state, reason) = self.state(block, copy);
+        let locality =
+            Locality { zone: offer.zone, country: recipient.map_or(Country::UNKNOWN, Address::country) };
+        let earliest_retry = self.after_latest_cap().max(self.after_latest_retry());
 
         let arrival = |member: &&&Message| member.capped_as.as_ref().map(|capped| capped.arrived);
         let first_to_arrive = offer.members.iter().min_by_key(arrival).unwrap_or(&source);
-        let first_cap = offer.members[0].capped_at().unwrap_or_default();
+        let first_cap = offer.first_cap();
         let caps = offer.members.iter().filter_map(|member| member.capped_at());
         let in_flight_elsewhere = self.others.iter().filter(|spent| spent.status.in_flight());
         let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
         let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
-        let mut second_tries = offer.second_tries(person);
+        let mut second_tries = offer.second_tries(person, self.db);
         Hold {
             key: first_to_arrive.key,
-            members,
+            members: self.copies.members.to_vec(),
             source: source.key,
-            campaign: offer.campaign,
+            campaign: offer.members[0].campaign,
             template: source.template.or(offer.members.iter().find_map(|member| member.template)),
             number: source.number,
             to: to.cloned(),
             recipient: recipient.cloned(),
+            locality,
             state,
             reason,
             block,
             capped_at: caps.fold(first_cap, Time::max),
-            retry_at: self.out_of_quiet_hours(self.after_latest_cap().max(self.after_latest_retry())),
+            retry_at: sending_hours::next_allowed(self.db, locality, earliest_retry),
             ends_at: offer.ends_at,
             ends_by_default: offer.ends_by_default,
             retry_spent: self.has_spent(AttemptKind::Retry),
@@ -152,13 +164,13 @@ impl HoldFacts<'_> {
             batch: latest.map(|spent| spent.attempt.batch),
             queued: None,
             recovered_by: delivered.map(|spent| spent.attempt.kind).min(),
-            had_it_already: offer.was_delivered_just_before(person),
+            awaits_copy: copy == Some(Arrival::Awaited),
             retried_elsewhere: second_tries.any(|again| (first_cap..first_cap + DAY).contains(&again.at())),
         }
     }
 
     fn block(&self, source: &Message, to: Option<&Address>, recipient: Option<&Address>) -> Option<Block> {
-        if let Some(block) = stop_replies::block(&self.person.consent) {
+        if let Some(block) = self.person.consent.block(self.stops) {
             Some(block)
         } else if recipient.is_some_and(|address| address.country().is_us()) {
             Some(Block::UsNumber)
@@ -170,13 +182,16 @@ impl HoldFacts<'_> {
     }
 
     /// The first of these that applies decides the state.
-    fn state(&self, block: Option<Block>) -> (HoldState, Option<HoldReason>) {
+    fn state(&self, block: Option<Block>, copy: Option<Arrival>) -> (HoldState, Option<HoldReason>) {
         let Self { person, offer, own, .. } = self;
-        if offer.was_delivered(person) {
+        if offer.was_delivered(person, self.db) {
             return (HoldState::Delivered, None);
         }
         if own.iter().any(|spent| spent.status == AttemptStatus::Delivered) {
             return (HoldState::Recovered, None);
+        }
+        if copy == Some(Arrival::Delivered) {
+            return (HoldState::Delivered, None);
         }
         for spent in own {
             match spent.status {
@@ -220,8 +235,9 @@ impl HoldFacts<'_> {
         wait_24h::after_latest_retry(self.others.iter().map(|spent| spent.attempt), &self.db.policy())
     }
 
-    fn out_of_quiet_hours(&self, at: Time) -> Time {
-        self.db.policy().quiet_hours.next_allowed(at, &self.db.zone_of(&self.offer.settings))
+    /// Returns how far the furthest copy of an approved re-send has got.
+    fn copy_of_resend(&self, approval: &Approval) -> Option<Arrival> {
+        self.copies.of_resend(ResendText::of(Some(approval.template), approval.shown)?)
     }
 
     /// Returns the status of each attempt that this approval led to.
@@ -236,10 +252,10 @@ impl HoldFacts<'_> {
     /// Returns why an approval no longer stands. `revision` is its template's revision now.
     fn objection(&self, hold: &Hold, approval: &Approval, revision: u32) -> Option<VoidReason> {
         let person = self.person;
-        if let Some(block) = stop_replies::block(&person.consent) {
+        if let Some(block) = person.consent.block(self.stops) {
             return Some(block.into());
         }
-        if person.consent.last_stop() >= Some(approval.void_if_stopped_from) {
+        if self.stops.latest >= Some(approval.void_if_stopped_from) {
             return Some(Block::OptedOut.into());
         }
         let destination = person.message(approval.message).and_then(|message| person.destination(message));
@@ -255,6 +271,9 @@ impl HoldFacts<'_> {
         }
         if self.now >= hold.ends_at && hold.state != HoldState::Delivered {
             return Some(Refusal::OfferEnds.into());
+        }
+        if self.copy_of_resend(approval) == Some(Arrival::Delivered) {
+            return Some(Refusal::AlreadyHasIt.into());
         }
         eligibility::allows(hold, approval.kind.into()).err().map(VoidReason::from)
     }
@@ -277,10 +296,15 @@ impl HoldFacts<'_> {
             wait_until(self.after_latest_retry(), Wait::OneADay);
         }
         wait_until(hold.busy_until, Wait::OneAtATime);
+        if hold.awaits_copy || self.copy_of_resend(approval).is_some() {
+            // Only the copy's outcome ends this wait, and that has the hold worked out afresh.
+            wait_until(hold.ends_at, Wait::SameInFlight);
+        }
 
         let Approval { batch, kind, number, template, .. } = *approval;
-        let lane = Lane { batch, kind, number, template, campaign: hold.campaign };
-        hold.queued = Some(Queued { lane, due: self.out_of_quiet_hours(earliest), waits_for });
+        let lane = Lane { batch, kind, number, template, locality: hold.locality };
+        let due = sending_hours::next_allowed(self.db, hold.locality, earliest);
+        hold.queued = Some(Queued { lane, due, waits_for });
         hold.state = HoldState::Approved;
         hold.reason = Some(HoldReason::Waiting(waits_for));
         hold.batch = Some(batch);

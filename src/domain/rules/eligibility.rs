@@ -1,6 +1,9 @@
 //! What may be done to a hold, and when it would be sent. Previews and commits ask the same questions.
 
-use super::send_checks;
+use super::{
+    send_checks,
+    sending_hours::{self, SendingHours},
+};
 use crate::domain::{
     db::{Db, tables::Numbers},
     records::{AttemptKind, Block, Hold, HoldReason, HoldState, Refusal, Wait},
@@ -18,6 +21,13 @@ pub enum Verb {
     Resend,
     Cancel,
     Dismiss,
+}
+
+impl Verb {
+    /// Returns whether it sends messages, rather than stopping them.
+    pub fn sends(self) -> bool {
+        !matches!(self, Self::Cancel | Self::Dismiss)
+    }
 }
 
 impl From<AttemptKind> for Verb {
@@ -104,7 +114,7 @@ pub fn would_send_at(
         Verb::Resend => now,
     };
     let earliest = due.max(now).max(not_before.unwrap_or(now));
-    let sends_at = db.policy().quiet_hours.next_allowed(earliest, &db.zone_of(&db.campaign(hold.campaign)));
+    let sends_at = sending_hours::next_allowed(db, hold.locality, earliest);
     if sends_at >= hold.ends_at {
         return Err(Refusal::OfferEnds);
     }
@@ -113,8 +123,9 @@ pub fn would_send_at(
         Verb::Resend => send_checks::restriction(db, hold.number, AttemptKind::Resend, now),
         // A file is handed over at once, so it must pass now what other approvals pass later.
         Verb::RetryByFile if due > now => Some(Wait::NotDue),
+        Verb::RetryByFile if hold.awaits_copy => Some(Wait::SameInFlight),
         Verb::RetryByFile if hold.busy_until > now => Some(Wait::OneAtATime),
-        Verb::RetryByFile => send_checks::any_route(db, hold.number, AttemptKind::Retry, hold.campaign, now),
+        Verb::RetryByFile => send_checks::any_route(db, hold.number, AttemptKind::Retry, hold.locality, now),
         Verb::Retry | Verb::Cancel | Verb::Dismiss => None,
     };
     match obstacle {
@@ -139,11 +150,12 @@ pub fn still_belongs_in_file(hold: &Hold, to: &Address, now: Time) -> bool {
         && unblocked(hold, Verb::RetryByFile).is_ok()
         && hold.recipient.as_ref().is_some_and(|recipient| recipient.same_as(to))
         && hold.retry_at <= now
+        && !hold.awaits_copy
 }
 
 /// Returns the time by which a retry file made now must be uploaded.
 pub fn upload_by(db: &Db, hold: &Hold, now: Time) -> Time {
-    let quiet_from = db.policy().quiet_hours.next_start(now, &db.zone_of(&db.campaign(hold.campaign)));
+    let quiet_from = SendingHours::of(db, hold.locality, now).next_quiet(now);
     hold.ends_at.min(now + FILE_LIFE).min(quiet_from.unwrap_or(Time::MAX))
 }
 

@@ -2,8 +2,8 @@
 //! are joined by person and time.
 
 use crate::domain::{
-    records::{Attempt, CallProgress, DeliveryStep, Message, NamedBy, Person},
-    types::{AttemptId, BatchId, CampaignId, DAY, Key, MINUTE, Time},
+    records::{Attempt, CallProgress, CampaignPart, DeliveryStep, Message, NamedBy, Person},
+    types::{AttemptId, BatchId, DAY, Key, MINUTE, Time},
 };
 
 /// How far a provider's time for an event may be from Meta's.
@@ -11,7 +11,7 @@ const SAME_EVENT: i64 = 10 * MINUTE;
 
 /// A row, as something to look for among a person's messages.
 pub struct SoughtRow<'a> {
-    pub campaign: CampaignId,
+    pub campaign: CampaignPart,
     pub step: DeliveryStep,
     /// When the outcome happened, or failing that, when the message was sent.
     pub when: Option<Time>,
@@ -37,7 +37,7 @@ impl SoughtRow<'_> {
         }
         // With no file named, a row counts only if nothing else can explain it.
         let covered = attempt.covers.iter().find_map(|key| person.message(*key));
-        if covered.is_none_or(|first| first.campaign != self.campaign) {
+        if covered.is_none_or(|first| !self.is_of_same_campaign(first)) {
             return false;
         }
         let CallProgress::Exported { upload_by } = attempt.progress else { return false };
@@ -68,6 +68,11 @@ impl SoughtRow<'_> {
         found.map(|message| message.key)
     }
 
+    /// The row may be imported under the name that the message was sent with, or the one that it has now.
+    fn is_of_same_campaign(&self, message: &Message) -> bool {
+        message.known_as == self.campaign.known_as || message.campaign == self.campaign.reported_as
+    }
+
     fn is_failure(&self) -> bool {
         matches!(self.step, DeliveryStep::Failed(_))
     }
@@ -86,7 +91,7 @@ impl SoughtRow<'_> {
             [Some(message.at()), message.delivered_at, message.read_at, Some(message.last_event_at())];
         // This is `None` when the row has no time.
         let is_near = self.when.map(|at| times.iter().flatten().any(|time| (*time - at).abs() <= SAME_EVENT));
-        if message.campaign == self.campaign {
+        if self.is_of_same_campaign(message) {
             return is_near == Some(true) || (self.id.is_none() && (is_near.is_none() || !self.is_failure()));
         }
         // If nobody has named its campaign, the same event at the same time is the only sign.

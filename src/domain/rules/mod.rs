@@ -2,6 +2,7 @@
 
 pub mod batch_brake;
 pub mod clock_skew;
+pub mod copies;
 pub mod daily_limit;
 pub mod derive_holds;
 pub mod draft_review;
@@ -10,14 +11,16 @@ pub mod gateway_guard;
 pub mod halts;
 pub mod identity;
 pub mod import_matching;
+pub mod opt_out_words;
 pub mod outage;
 pub mod person_in_text;
 pub mod personal_values;
 pub mod planner;
 mod same_offer;
 pub mod send_checks;
+pub mod sending_hours;
 pub mod stop_replies;
-mod stop_wording;
+pub mod stop_wording;
 pub mod template_fill;
 mod token_bucket;
 pub mod tombstones;

@@ -1,10 +1,10 @@
 //! What holds up many sends at once. This is asked when planning, and again when each intent is recorded.
 
-use super::{daily_limit, halts};
+use super::{daily_limit, halts, sending_hours::SendingHours};
 use crate::domain::{
     db::{Db, tables::Batches},
-    records::{AttemptKind, Lane, Template, Wait},
-    types::{CampaignId, Category, NumberId, Time},
+    records::{AttemptKind, Lane, Locality, Template, Wait},
+    types::{Category, NumberId, Time},
 };
 
 /// Returns why Meta does not allow this kind of message from this number.
@@ -23,12 +23,12 @@ pub fn restriction(db: &Db, number: Option<NumberId>, kind: AttemptKind, now: Ti
     found
 }
 
-/// Returns why nothing of this kind may be sent now for this campaign, by any route.
+/// Returns why nothing of this kind may be sent now, by any route.
 pub fn any_route(
     db: &Db,
     number: Option<NumberId>,
     kind: AttemptKind,
-    campaign: CampaignId,
+    locality: Locality,
     now: Time,
 ) -> Option<Wait> {
     let controls = db.controls();
@@ -42,7 +42,7 @@ pub fn any_route(
         Some(Wait::Redeliveries)
     } else if kind == AttemptKind::Retry && now < controls.no_retry_before {
         Some(Wait::Restored)
-    } else if db.policy().quiet_hours.contains(now, &db.zone_of(&db.campaign(campaign))) {
+    } else if SendingHours::of(db, locality, now).is_quiet(now) {
         Some(Wait::QuietHours)
     } else {
         None
@@ -51,7 +51,7 @@ pub fn any_route(
 
 /// Returns why none of this lane's holds may be sent now.
 pub fn lane(db: &Db, lane: Lane, now: Time) -> Option<Wait> {
-    if let Some(wait) = any_route(db, Some(lane.number), lane.kind, lane.campaign, now) {
+    if let Some(wait) = any_route(db, Some(lane.number), lane.kind, lane.locality, now) {
         Some(wait)
     } else if db.get::<Batches>(&lane.batch).is_some_and(|batch| batch.braked.is_some()) {
         Some(Wait::Braked)

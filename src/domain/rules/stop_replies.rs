@@ -1,79 +1,69 @@
-//! The STOP rule: which replies opt a person out or may do so, and what consent then rules out.
+//! The STOP rule: which replies opt a person out, or may do so.
 
 use std::sync::LazyLock;
 
 use super::stop_wording::{ReplyWording, bare_chars};
-use crate::domain::records::{Block, Consent, Inbound, InboundKind, Policy};
+use crate::domain::{
+    db::{Db, tables::OptOutWords},
+    records::{Inbound, InboundKind, Policy, Wish},
+};
 
 /// No stop word is longer than this many bytes.
 const LONGEST: usize = 200;
+/// A template's opt-out word of up to this many letters, such as "NO" or "1", also answers other questions.
+const AMBIGUOUS_LETTERS: usize = 2;
 
 /// These stay possible stops when the configuration replaces them.
 static BUILT_IN_STOP_WORDS: LazyLock<Vec<String>> = LazyLock::new(|| Policy::default().stop_words);
 
-/// What a reply asks of us.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReplyMeaning {
-    Stop,
-    /// It may ask for a stop, so an operator must read it.
-    PossibleStop,
-    /// It undoes a typed stop, or a possible one.
-    Resume,
-    Ordinary,
+/// Reads a reply with the words that are in force. An ordinary reply states no wish.
+pub fn wish_in(db: &Db, reply: &Inbound) -> Option<Wish> {
+    read(reply, &db.policy(), &db.get::<OptOutWords>(&()).unwrap_or_default())
 }
 
-/// Reads a reply. Only a stop word, alone or in a plain request, opts a person out. Anything else that
-/// could be such a request is a possible stop.
-pub fn read(reply: &Inbound, policy: &Policy) -> ReplyMeaning {
-    if reply.kind != InboundKind::Words {
-        return ReplyMeaning::Ordinary;
+/// Only a stop word, alone or in a plain request, opts a person out. Anything else that could be such a
+/// request is a possible stop. `own_words` are those that the business's templates offer.
+fn read(reply: &Inbound, policy: &Policy, own_words: &[String]) -> Option<Wish> {
+    let words = reply.words();
+    let wording = ReplyWording::of(words);
+    let is_menu = reply.kind == InboundKind::Menu;
+    if is_menu && wording.only_leaves_a_menu() {
+        return None;
     }
-    let says_one_of = |words: &[String]| {
-        is_one_of(&reply.text, words)
-            || reply.payload.as_ref().is_some_and(|payload| is_one_of(payload, words))
-    };
-    if says_one_of(&policy.stop_words) || says_one_of(&policy.extra_stop_words) {
-        return ReplyMeaning::Stop;
+    // A template's payload is its own word for the button. A bot's hidden id only names a step of its flow.
+    let payload = reply.payload.as_deref().filter(|_| !is_menu).unwrap_or_default();
+    let is_clear = |word: &&String| bare_chars(word).count() > AMBIGUOUS_LETTERS;
+    let stop_words = policy.all_stop_words().chain(own_words.iter().filter(is_clear));
+    if is_one_of(words, stop_words.clone()) || is_one_of(payload, stop_words.clone()) {
+        return Some(Wish::Stop);
     }
     if is_resume(reply, policy) {
-        return ReplyMeaning::Resume;
+        return Some(Wish::Resume);
     }
-    let wording = ReplyWording::of(&reply.text);
-    if wording.is_plain_stop(policy.stop_words.iter().chain(&policy.extra_stop_words)) {
-        ReplyMeaning::Stop
-    } else if wording.may_be_stop() || says_one_of(&BUILT_IN_STOP_WORDS) {
-        ReplyMeaning::PossibleStop
-    } else {
-        ReplyMeaning::Ordinary
+    if wording.is_plain_stop(stop_words) {
+        return Some(Wish::Stop);
     }
+    let weaker_words = BUILT_IN_STOP_WORDS.iter().chain(own_words);
+    let may_be_stop = wording.may_be_stop()
+        || is_one_of(words, weaker_words.clone())
+        || is_one_of(payload, weaker_words)
+        || reply.payload.as_deref().is_some_and(|id| ReplyWording::of(id).is_plea());
+    may_be_stop.then_some(Wish::PossibleStop)
 }
 
 /// A bot's "Start" button begins some flow of its own, and is no consent. Its hidden id gives it away.
 fn is_resume(reply: &Inbound, policy: &Policy) -> bool {
     let is_resume_word = |text: &str| is_one_of(text, &policy.resume_words);
-    is_resume_word(&reply.text) && reply.payload.as_deref().is_none_or(is_resume_word)
+    let names_a_step = reply.kind == InboundKind::Menu && ReplyWording::of(&reply.text).is_one_word();
+    is_resume_word(&reply.text) && reply.payload.as_deref().is_none_or(is_resume_word) && !names_a_step
 }
 
-/// Returns what rules out any message from us to a person with this consent.
-pub fn block(consent: &Consent) -> Option<Block> {
-    if consent.opted_out() {
-        Some(Block::OptedOut)
-    } else if consent.suppressed.is_some() {
-        Some(Block::Suppressed)
-    } else if consent.is_listed_as_no() {
-        Some(Block::NoConsent)
-    } else if consent.possible_stop.is_on() {
-        Some(Block::PossibleStop)
-    } else if consent.undeliverable.is_on() {
-        Some(Block::Undeliverable)
-    } else {
-        None
-    }
-}
-
-fn is_one_of(text: &str, words: &[String]) -> bool {
-    let said: String = bare_chars(text).collect();
-    !said.is_empty() && said.len() <= LONGEST && words.iter().any(|word| bare_chars(word).eq(said.chars()))
+/// Returns whether the text is one of these words, whatever its case, accents and punctuation.
+pub fn is_one_of<'a>(text: &str, words: impl IntoIterator<Item = &'a String>) -> bool {
+    let said: String = bare_chars(text).take(LONGEST + 1).collect();
+    !said.is_empty()
+        && said.len() <= LONGEST
+        && words.into_iter().any(|word| bare_chars(word).eq(said.chars()))
 }
 
 #[cfg(test)]

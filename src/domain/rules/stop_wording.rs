@@ -31,6 +31,8 @@ enum Cue {
     Business,
     Courtesy,
     Filler,
+    Menu,
+    Answer,
 }
 
 /// How one word of an entry is matched.
@@ -120,7 +122,7 @@ impl ReplyWording {
 
     /// Returns whether the reply could be asking for no more messages. It errs towards yes.
     pub fn may_be_stop(&self) -> bool {
-        if self.has(Cue::Plea) {
+        if self.is_plea() {
             return true;
         }
         let objects = self.has(Cue::Stop) || self.has(Cue::Refusal);
@@ -143,6 +145,31 @@ impl ReplyWording {
             || (self.has(Cue::Remove) && self.has(Cue::Number))
             || (is_about_writing && (objects || self.has(Cue::Again)))
             || (objects && self.words.len() <= SHORT)
+    }
+
+    /// Returns whether it has words that need no others to be a possible stop, such as "unsubscribe".
+    pub fn is_plea(&self) -> bool {
+        self.has(Cue::Plea)
+    }
+
+    /// Returns whether it says outright that messages should stop, as "Parar de receber" does.
+    pub fn refuses_messages(&self) -> bool {
+        let objects = self.has(Cue::Stop) || self.has(Cue::Refusal) || self.are_near(Cue::Not, Cue::Send);
+        objects && (self.has(Cue::Send) || self.has(Cue::Messages)) && !self.has(Cue::Business)
+    }
+
+    /// Returns whether it is a word that, on a bot's button, only leads out of a menu.
+    pub fn only_leaves_a_menu(&self) -> bool {
+        self.places(Cue::Menu).any(|place| place.len() == self.words.len())
+    }
+
+    /// Returns whether it ends by asking for an answer, as "To opt out, reply with" does.
+    pub fn ends_in_asking(&self) -> bool {
+        self.places(Cue::Answer).any(|place| place.end == self.words.len())
+    }
+
+    pub fn is_one_word(&self) -> bool {
+        self.words.len() == 1
     }
 
     fn places(&self, cue: Cue) -> impl Iterator<Item = Range<usize>> {

@@ -40,6 +40,7 @@ pub fn make(db: &Db, salt: Key, person: &Person) -> Tombstone {
         aliases: _,
         name: _,
         number_changes: _,
+        took_over: _,
         replies: _,
         orders: _,
         approvals: _,
@@ -60,7 +61,7 @@ pub fn make(db: &Db, salt: Key, person: &Person) -> Tombstone {
         consent,
         wait_from: retries.map(|retry| retry.at).chain(*last_cap).max(),
         messages: messages.iter().map(|message| keyed_hash(salt, &message.key.0)).collect(),
-        offers: settled.map(|hold| SettledOffer { campaign: hold.campaign, until: hold.ends_at }).collect(),
+        offers: settled.filter_map(|hold| settled_offer(person, hold)).collect(),
     };
     for earlier in stored_for(db, salt, person) {
         tombstone.messages.extend(earlier.messages);
@@ -71,6 +72,10 @@ pub fn make(db: &Db, salt: Key, person: &Person) -> Tombstone {
     tombstone.offers.sort();
     tombstone.offers.dedup();
     tombstone
+}
+
+fn settled_offer(person: &Person, hold: &Hold) -> Option<SettledOffer> {
+    Some(SettledOffer { campaign: person.message(hold.key)?.known_as, until: hold.ends_at })
 }
 
 /// Returns the person that a forgotten address stands for when it is heard of again.
@@ -98,7 +103,9 @@ pub fn revived_holds<'a>(db: &Db, person: &'a Person) -> Vec<&'a Hold> {
 fn covers(tombstone: &Tombstone, salt: Key, person: &Person, hold: &Hold) -> bool {
     let was_theirs = |member: &Key| tombstone.messages.binary_search(&keyed_hash(salt, &member.0)).is_ok();
     let would_have_joined = |offer: &SettledOffer| {
-        offer.campaign == hold.campaign && person.first_cap_of(hold) < Some(offer.until)
+        let is_same_campaign =
+            person.message(hold.key).is_some_and(|capped| capped.known_as == offer.campaign);
+        is_same_campaign && person.first_cap_of(hold) < Some(offer.until)
     };
     hold.members.iter().any(was_theirs) || tombstone.offers.iter().any(would_have_joined)
 }

@@ -63,6 +63,19 @@ impl Phone {
             _ => self,
         }
     }
+
+    /// Returns whether the two could be ways to write one number, as when Meta adds a country code or a
+    /// mobile prefix, or drops a trunk zero. Two numbers that fail this belong to two phones.
+    pub fn may_spell(self, other: Self) -> bool {
+        let shorter = self.0.min(other.0).to_string();
+        let longer = self.0.max(other.0).to_string();
+        let mut rest = longer.chars();
+        let only_adds_digits = shorter.chars().all(|digit| rest.any(|next| next == digit));
+        // Argentina's mobiles are dialled with 15 after the area code, and Meta puts 9 before it.
+        let is_argentine = |phone: Self| phone.prefix(2) == 54;
+        let moves_prefix = shorter.len() < longer.len() && self.0 % 1_000_000 == other.0 % 1_000_000;
+        only_adds_digits || (is_argentine(self) && is_argentine(other) && moves_prefix)
+    }
 }
 
 impl fmt::Display for Phone {

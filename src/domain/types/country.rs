@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
+use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -13,17 +14,33 @@ pub struct Country([u8; 2]);
 /// US territories are left to count as the US: whether Meta's block covers them is unverified.
 const PREFIXES: &str = include_str!("dialling_prefixes.txt");
 
+/// Each country's time zones, from the IANA database. A wide country has the zone where most of its people
+/// live, and then the furthest zones that hold millions more.
+const ZONES: &str = include_str!("country_zones.txt");
+
 /// The EEA, the UK, Japan and South Korea.
 const EXEMPT: &str =
     "AT BE BG HR CY CZ DK EE FI FR DE GR HU IE IT LV LT LU MT NL PL PT RO SK SI ES SE IS LI NO GB JP KR";
 
 static BY_PREFIX: LazyLock<FxHashMap<u64, Country>> = LazyLock::new(|| {
-    let pairs = PREFIXES.split_whitespace().filter_map(|entry| entry.split_once(':'));
-    pairs
-        .flat_map(|(country, prefixes)| prefixes.split(',').map(move |prefix| (prefix, country)))
-        .filter_map(|(prefix, country)| Some((prefix.parse().ok()?, Country::parse(country)?)))
-        .collect()
+    entries(PREFIXES).filter_map(|(country, prefix)| Some((prefix.parse().ok()?, country))).collect()
 });
+
+static ZONES_BY_COUNTRY: LazyLock<FxHashMap<Country, Vec<TimeZone>>> = LazyLock::new(|| {
+    let mut zones: FxHashMap<Country, Vec<TimeZone>> = FxHashMap::default();
+    for (country, name) in entries(ZONES) {
+        zones.entry(country).or_default().extend(TimeZone::get(name));
+    }
+    zones
+});
+
+/// Reads a table of words such as `PR:1787,1939`, and yields each value with its country.
+fn entries(table: &str) -> impl Iterator<Item = (Country, &str)> {
+    let words = table.split_whitespace().filter_map(|word| word.split_once(':'));
+    words
+        .filter_map(|(country, values)| Some((Country::parse(country)?, values)))
+        .flat_map(|(country, values)| values.split(',').map(move |value| (country, value)))
+}
 
 /// Returns every country's calling code.
 pub fn calling_codes() -> impl Iterator<Item = u64> {
@@ -50,6 +67,11 @@ impl Country {
 
     pub fn code(&self) -> &str {
         str::from_utf8(&self.0).unwrap_or("ZZ")
+    }
+
+    /// Returns the zones where most of its people live, the most populous first. An unknown country has none.
+    pub fn zones(self) -> &'static [TimeZone] {
+        ZONES_BY_COUNTRY.get(&self).map_or(&[], Vec::as_slice)
     }
 
     /// Returns whether it is the US. Meta delivers no marketing there, and reports that as 131049.
@@ -100,6 +122,16 @@ mod tests {
         assert!(country("17875550143").is_us());
         assert_eq!(country("14165550178").code(), "CA");
         assert_eq!(country("18765550178").code(), "JM");
+    }
+
+    #[test]
+    fn every_country_with_a_prefix_has_zones_that_exist() {
+        for (country, _) in entries(PREFIXES) {
+            assert!(!country.zones().is_empty(), "{country}");
+        }
+        for (_, name) in entries(ZONES) {
+            assert!(TimeZone::get(name).is_ok(), "{name}");
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Address;
+use super::{Address, Time};
 
 /// Returns the first `N` bytes of a SHA-256. Each part goes in with its length, so parts cannot run together.
 fn digest<const N: usize>(parts: &[&[u8]]) -> [u8; N] {
@@ -81,8 +81,12 @@ name_ids! {
     NumberId;
     /// A WhatsApp Business Account.
     WabaId;
+    /// A brand: `[meta]`, or one entry of `[[accounts]]`. It has one or more WABAs.
+    BrandId;
     /// A person who uses the console or the commands.
     OperatorId;
+    /// A time zone.
+    ZoneId;
 }
 
 /// Where a person's record is found.
@@ -93,6 +97,16 @@ pub enum PersonKey {
     Address(Address),
     /// They are known only as the recipient of this message.
     RecipientOf(Key),
+    /// They have a number that someone else gave up.
+    NextOwner(Handover),
+}
+
+/// A phone number passing from the person who left it to whoever has it afterwards.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Handover {
+    /// This is in its canonical spelling.
+    pub number: Address,
+    pub at: Time,
 }
 
 impl From<&Address> for PersonKey {

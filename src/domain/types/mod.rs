@@ -14,8 +14,8 @@ pub use address::{Address, Phone};
 pub use category::Category;
 pub use country::{Country, calling_codes};
 pub use ids::{
-    AttemptId, BatchId, CampaignId, Key, LanguageId, NameHash, NumberId, OperatorId, PersonKey, Position,
-    TemplateId, WabaId,
+    AttemptId, BatchId, BrandId, CampaignId, Handover, Key, LanguageId, NameHash, NumberId, OperatorId,
+    PersonKey, Position, TemplateId, WabaId, ZoneId,
 };
 pub use quiet_hours::QuietHours;
 pub use rates::Rates;

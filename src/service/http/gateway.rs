@@ -127,8 +127,9 @@ async fn pass_send(
     let within = Duration::from_secs(context.settings.get().config.meta.timeout_seconds);
     let answer = MetaResponse::fetch(upstream(&context, head).timeout(within).body(body)).await;
     let is_unrecorded = match (send, &answer) {
-        (Some(send), Ok(answer)) => !record(&context, send, answer).await,
-        (Some(_), Err(_)) => true,
+        (Some(send), Ok(answer)) => !record(&context, answer.complete(send)).await,
+        (Some(_), Err(error)) if graph::never_left(error) => false,
+        (Some(send), Err(_)) => !record(&context, unanswered(send)).await,
         // Meta took as a message what could not be read as one here.
         (None, Ok(answer)) => matches!(answer.result(), CallResult::Accepted { .. }),
         (None, Err(_)) => false,
@@ -163,12 +164,42 @@ impl MetaResponse {
         graph::read_answer(self.status, &String::from_utf8_lossy(&self.body))
     }
 
+    /// Adds to a send what this answer says of it.
+    fn complete(&self, mut send: BusinessSend) -> BusinessSend {
+        match self.result() {
+            CallResult::Accepted { message_id, paced } => {
+                send.message_id = message_id;
+                send.paced = paced;
+                if !send.who.is_empty() {
+                    let mut others = self.addresses();
+                    others.retain(|address| !send.who.contains(address));
+                    send.who.extend(others);
+                }
+                send
+            }
+            CallResult::Refused { code } => {
+                BusinessSend { message_id: made_up_id("refused"), refused: Some(code), ..send }
+            }
+            CallResult::Lost { .. } | CallResult::Unreachable | CallResult::Withdrawn => unanswered(send),
+        }
+    }
+
     /// Returns the addresses by which Meta knows the recipient.
     fn addresses(&self) -> Vec<Address> {
         let json: Value = serde_json::from_str(&String::from_utf8_lossy(&self.body)).unwrap_or_default();
         let contact = &json["contacts"][0];
         ["wa_id", "user_id"].into_iter().filter_map(|name| Address::parse(contact[name].as_str()?)).collect()
     }
+}
+
+/// Marks a send that may have gone through, so that no retry brings the person the same message.
+fn unanswered(send: BusinessSend) -> BusinessSend {
+    BusinessSend { message_id: made_up_id("unanswered"), unanswered: true, ..send }
+}
+
+/// Returns an id for a send that Meta gave none.
+fn made_up_id(kind: &str) -> String {
+    format!("{kind}.{:032x}", fastrand::u128(..))
 }
 
 /// Returns the guard's refusal of a send. When the state cannot say, the send goes.
@@ -186,25 +217,8 @@ async fn guard(context: &GatewayContext, send: &BusinessSend) -> Option<Response
     Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
 }
 
-/// Records a send with Meta's answer to it. Returns whether it is in the journal.
-async fn record(context: &GatewayContext, mut send: BusinessSend, answer: &MetaResponse) -> bool {
-    match answer.result() {
-        CallResult::Accepted { message_id, paced } => {
-            send.message_id = message_id;
-            send.paced = paced;
-            if !send.who.is_empty() {
-                let mut others = answer.addresses();
-                others.retain(|address| !send.who.contains(address));
-                send.who.extend(others);
-            }
-        }
-        CallResult::Refused { code } => {
-            send.message_id = format!("refused.{:032x}", fastrand::u128(..));
-            send.refused = Some(code);
-        }
-        // With no id, no status could ever be joined to it.
-        _ => return false,
-    }
+/// Records a send. Returns whether it is in the journal.
+async fn record(context: &GatewayContext, mut send: BusinessSend) -> bool {
     let category = context.state.read_stale(|db| gateway_guard::category(db, &send)).ok().flatten();
     if category.is_none() && send.template.is_some() {
         context.catalogue.mark_stale();

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     domain::{
+        db::Db,
         records::{Actor, CallProgress, Fact, Person},
         rules::identity,
         types::{Address, Key},
@@ -45,15 +46,14 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     let _lock = MaintenanceLock::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(context).map_err(unfinished)?;
     // With no approval left, no call to them can begin after the check below.
-    let approved =
-        context.state.read_current(|db| identity::person_at(db, &who))?.unwrap_or_default().approvals;
+    let approved = context.state.read_current(|db| all_known_of(db, &who))?.approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
         context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds })?;
     }
-    let person = context.state.read_current(|db| identity::person_at(db, &who))?;
-    let known = person.as_ref().is_some_and(|person| !person.aliases.is_empty());
-    let Person { aliases, messages, attempts, .. } = person.unwrap_or_default();
+    let Person { aliases, messages, attempts, .. } =
+        context.state.read_current(|db| all_known_of(db, &who))?;
+    let known = !aliases.is_empty();
     if attempts.iter().any(|attempt| attempt.progress == CallProgress::Calling) {
         // Meta's answer would put their number back.
         return Err(Fault::Refused("a message to this person is leaving now. Try again in a moment.".into()));
@@ -69,6 +69,15 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     let mut untouched = context.folder.dir().list().unwrap_or_default();
     untouched.retain(|name| name.starts_with(REPLACED));
     Ok(Forgotten { known, messages: messages.len() as u64, records, untouched })
+}
+
+/// Returns, as one record, everything that erasing this address will erase.
+fn all_known_of(db: &Db, who: &Address) -> Person {
+    let mut all = Person::default();
+    for (_, person) in identity::sharing_numbers_with(db, who) {
+        all.absorb(person);
+    }
+    all
 }
 
 /// Finishes an erasure that was cut short. The caller holds the folder's [`MaintenanceLock`].

@@ -134,7 +134,7 @@ pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault
             opted_out: person.consent.opted_out(),
             suppressed: person.consent.suppressed.is_some(),
             no_consent: person.consent.is_listed_as_no(),
-            possible_stop: person.consent.possible_stop.is_on(),
+            possible_stop: person.consent.stops().possible.is_some(),
             undeliverable: person.consent.undeliverable.is_on(),
             last_cap: person.last_cap,
             window_until: person.open_window(None, presenter.now).map(|(until, _)| until),

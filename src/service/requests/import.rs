@@ -42,6 +42,7 @@ impl ClientSession {
     pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
         let context = &*self.context;
         let campaign = campaign_name(&call.campaign)?;
+        let account = self.known_account(call.account)?;
         if let Some(batch) = call.retry_of
             && context.state.read_current(|db| db.get::<Batches>(&batch))?.is_none()
         {
@@ -76,6 +77,7 @@ impl ClientSession {
             finished_at,
             failures_only,
             retry_of,
+            account,
         };
         if let Receipt::Taken { already_known, .. } = self.record(Fact::Report(report))? {
             outcome.already_known = already_known;

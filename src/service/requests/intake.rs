@@ -8,7 +8,7 @@ use crate::{
             Db,
             tables::{Names, Suppressed},
         },
-        records::{CampaignChange, Fact, ReplacedMove, UNREGISTERED, check_campaign_name},
+        records::{CampaignChange, Fact, MoveScope, UNREGISTERED, check_campaign_name},
         rules::identity,
         types::{Address, NameHash},
     },
@@ -63,7 +63,7 @@ impl ClientSession {
             )));
         }
         let by = self.actor.clone();
-        self.record(Fact::CampaignMoved { by, from, to, since: call.since, replaced: ReplacedMove::Kept })?;
+        self.record(Fact::CampaignMoved { by, from, to, since: call.since, scope: MoveScope::Reports })?;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Sorting holds into those that an action takes and those that it leaves out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rust_decimal::Decimal;
 use rustc_hash::FxHashSet;
@@ -18,11 +18,11 @@ use crate::{
             eligibility::{self, Verb},
             planner,
         },
-        types::{BatchId, CampaignId, Category, Key, NumberId, Rates, Time},
+        types::{BatchId, CampaignId, Category, Country, Key, NumberId, Rates, Time},
     },
     protocol::{
         Fault,
-        decide::{Preview, Sample},
+        decide::{CountryDeparture, Preview, Sample},
     },
     service::views::{hold::HoldPresenter, warnings::Warnings},
 };
@@ -60,6 +60,7 @@ pub struct PreviewBuilder<'a> {
     to_stop: Vec<Key>,
     /// When each row would leave, by sending number.
     departures: Vec<(Option<NumberId>, Time)>,
+    countries: BTreeMap<Country, CountryDeparture>,
     /// Each cost is `None` once a row has no price.
     utility_cost: Option<Decimal>,
     marketing_cost: Option<Decimal>,
@@ -88,16 +89,12 @@ impl<'a> PreviewBuilder<'a> {
             to_send: Vec::new(),
             to_stop: Vec::new(),
             departures: Vec::new(),
+            countries: BTreeMap::new(),
             utility_cost: Some(Decimal::ZERO),
             marketing_cost: Some(Decimal::ZERO),
             people: FxHashSet::default(),
             warnings: Warnings::default(),
         }
-    }
-
-    /// Returns whether the action sends messages, rather than stopping them.
-    fn sends(&self) -> bool {
-        !matches!(self.terms.verb, Verb::Cancel | Verb::Dismiss)
     }
 
     /// Takes the hold in, or lists it as left out.
@@ -123,7 +120,8 @@ impl<'a> PreviewBuilder<'a> {
                     .template
                     .map_or(0, |template| presenter.db.template_revision(template, hold.number)),
                 components: None,
-                shown: if self.samples.len() < SAMPLES { presenter.message(hold) } else { None },
+                shown: None,
+                message: if self.samples.len() < SAMPLES { presenter.message(hold) } else { None },
             },
         };
         Ok(EligibleRow { leaves_at, content })
@@ -132,7 +130,7 @@ impl<'a> PreviewBuilder<'a> {
     fn exclude(&mut self, person: &Person, hold: &Hold, cause: ExclusionCause) {
         // A call that is under way cannot be stopped, so the hold is shown as left out. It is still
         // recorded with the others, so that it does not go again should Meta refuse that call.
-        if cause.reason == Refusal::Sending && !self.sends() {
+        if cause.reason == Refusal::Sending && !self.terms.verb.sends() {
             self.to_stop.push(hold.key);
         }
         self.excluded.add(cause, person.hold_id(hold), hold.recipient.clone());
@@ -145,10 +143,10 @@ impl<'a> PreviewBuilder<'a> {
             self.samples.push(Sample {
                 id: person.hold_id(hold),
                 recipient: hold.recipient.clone(),
-                message: content.shown,
+                message: content.message,
             });
         }
-        if !self.sends() {
+        if !self.terms.verb.sends() {
             self.to_stop.push(hold.key);
             return;
         }
@@ -158,8 +156,14 @@ impl<'a> PreviewBuilder<'a> {
             to: to.clone(),
             revision: content.revision,
             components: content.components,
+            shown: content.shown,
         });
         self.departures.push((hold.number, leaves_at));
+        let country = hold.locality.country;
+        let first = CountryDeparture { country, rows: 0, first_leaves_at: leaves_at };
+        let by_country = self.countries.entry(country).or_insert(first);
+        by_country.rows += 1;
+        by_country.first_leaves_at = by_country.first_leaves_at.min(leaves_at);
         let plus_price = |sum: Option<Decimal>, category| {
             Some(sum? + self.rates.price(person.country(), category, leaves_at)?)
         };
@@ -210,10 +214,11 @@ impl<'a> PreviewBuilder<'a> {
             retry_cost: None,
             first_leaves_at: None,
             last_leaves_at: None,
+            countries: Vec::new(),
             limit_room: None,
             warnings: Vec::new(),
         };
-        if !self.sends() || self.eligible == 0 {
+        if !self.terms.verb.sends() || self.eligible == 0 {
             return preview;
         }
         let format = |cost: Option<Decimal>| cost.map(|cost| self.rates.format(cost));
@@ -227,6 +232,8 @@ impl<'a> PreviewBuilder<'a> {
         if self.terms.verb != Verb::RetryByFile {
             preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
             preview.last_leaves_at = planner::last_send_at(&mut self.departures, db.policy().send_rate);
+            preview.countries = self.countries.values().cloned().collect();
+            preview.countries.sort_by_key(|it| it.first_leaves_at);
         }
         preview.warnings = self.warnings.lines(&self.presenter, self.terms.verb, &preview);
         preview

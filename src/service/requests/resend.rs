@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{exclusions::ExclusionCause, holds, session::RequestContext};
 use crate::{
@@ -14,17 +14,18 @@ use crate::{
             normalise_language,
         },
         rules::{
+            copies::{self, ResendText},
             eligibility::{self, Verb},
             personal_values::PersonalValues,
             send_checks,
             template_fill::{FillError, ValueSources, Variables},
         },
-        types::{Address, Key, NumberId},
+        types::{Address, Key, NumberId, TemplateId},
     },
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
     service::{catalogue::Age, clock::now, views::accounts},
     text::clip,
-    whatsapp::message_request,
+    whatsapp::{message_request, visible_text},
     wording::Explained,
 };
 
@@ -32,7 +33,9 @@ use crate::{
 pub(super) struct RowContent {
     pub revision: u32,
     pub components: Option<String>,
-    pub shown: Option<Content>,
+    /// A hash of the text that the components show.
+    pub shown: Option<Key>,
+    pub message: Option<Content>,
 }
 
 /// The template as one sending number's account has it.
@@ -69,6 +72,8 @@ pub struct Resender {
     values: FxHashMap<Address, BTreeMap<String, String>>,
     by_number: TemplateByNumber,
     own: PersonalValues,
+    /// What each person in the batch would read. A person is known by their first hold.
+    texts: FxHashSet<(Key, Key)>,
     accepted_any: bool,
 }
 
@@ -96,6 +101,7 @@ impl Resender {
             values,
             by_number,
             own: PersonalValues::default(),
+            texts: FxHashSet::default(),
             accepted_any: false,
         })
     }
@@ -132,11 +138,17 @@ impl Resender {
                 return Err(ExclusionCause::new(Refusal::NotUtility, why));
             }
         }
+        let shown = visible_text::key(filled.components.as_array().map_or(&[], Vec::as_slice));
+        copies::check_resend(db, person, hold, ResendText::new(TemplateId::of(&self.template), shown))?;
+        if !self.texts.insert((person.holds[0].key, shown)) {
+            return Err(Refusal::AlreadyHasIt.into());
+        }
         self.own.add(person.holds[0].key, variables.fields(&sources));
         Ok(RowContent {
             revision: *revision,
             components: Some(filled.components.to_string()),
-            shown: Some(filled.shown),
+            shown: Some(shown),
+            message: Some(filled.shown),
         })
     }
 

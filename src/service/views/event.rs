@@ -3,11 +3,8 @@
 use crate::{
     domain::{
         db::Db,
-        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice},
-        rules::{
-            identity,
-            stop_replies::{self, ReplyMeaning},
-        },
+        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice, Wish},
+        rules::{identity, stop_replies},
         types::{Address, Key, Position, Time, error_codes},
     },
     protocol::{
@@ -142,13 +139,13 @@ fn describe_step(step: DeliveryStep, recipient: Option<&Address>) -> EventWords 
 
 fn describe_notification(db: &Db, notification: &Notification) -> EventWords {
     match notification {
-        Notification::Reply(reply) => match stop_replies::read(reply, &db.policy()) {
-            ReplyMeaning::Stop => plain(EventKind::OptOut, format!("asked to stop: {}", reply.text)),
-            ReplyMeaning::PossibleStop => {
+        Notification::Reply(reply) => match stop_replies::wish_in(db, reply) {
+            Some(Wish::Stop) => plain(EventKind::OptOut, format!("asked to stop: {}", reply.text)),
+            Some(Wish::PossibleStop) => {
                 plain(EventKind::Reply, format!("may be asking to stop: {}", reply.text))
             }
-            ReplyMeaning::Resume => plain(EventKind::OptIn, format!("asked to start again: {}", reply.text)),
-            ReplyMeaning::Ordinary => plain(EventKind::Reply, &reply.text),
+            Some(Wish::Resume) => plain(EventKind::OptIn, format!("asked to start again: {}", reply.text)),
+            None | Some(Wish::StopAtMeta | Wish::ResumeAtMeta) => plain(EventKind::Reply, &reply.text),
         },
         Notification::Preference { stop: true } => {
             plain(EventKind::OptOut, "stopped your marketing in WhatsApp")

@@ -15,7 +15,7 @@ use crate::{
         },
         rules::{
             eligibility::{self, Verb},
-            send_checks,
+            send_checks, sending_hours,
         },
         types::Time,
     },
@@ -55,7 +55,9 @@ impl<'a> HoldPresenter<'a> {
             .borrow_mut()
             .entry(lane)
             .or_insert_with(|| send_checks::lane(self.db, lane, self.now));
-        if stopped_by == Some(Wait::QuietHours) && due == self.end_of_quiet_hours(lane) {
+        if stopped_by == Some(Wait::QuietHours)
+            && due == sending_hours::next_allowed(self.db, lane.locality, self.now)
+        {
             return Wait::QuietHours;
         }
         if due > self.now {
@@ -71,11 +73,6 @@ impl<'a> HoldPresenter<'a> {
         planned.map_or(Wait::Queued, |(_, wait)| *wait)
     }
 
-    fn end_of_quiet_hours(&self, lane: Lane) -> Time {
-        let zone = self.db.zone_of(&self.db.campaign(lane.campaign));
-        self.db.policy().quiet_hours.next_allowed(self.now, &zone)
-    }
-
     /// Puts a hold's state and reason into one phrase.
     fn explanation(&self, person: &Person, hold: &Hold, reason: Option<HoldReason>) -> String {
         if hold.state == HoldState::Held {
@@ -86,6 +83,9 @@ impl<'a> HoldPresenter<'a> {
                 && why != VoidReason::Cancelled
             {
                 return format!("its approval ended: {}", why.meaning());
+            }
+            if hold.awaits_copy {
+                return Wait::SameInFlight.meaning().into();
             }
             if hold.retry_at <= self.now {
                 return "due, and waits for a decision".into();
@@ -115,6 +115,7 @@ impl<'a> HoldPresenter<'a> {
             }
             None => hold.reason,
         };
+        let timed = hold.queued.filter(|queued| queued.waits_for != Wait::SameInFlight);
         let window = person.open_window(hold.number, self.now);
         HoldRow {
             id: person.hold_id(hold),
@@ -126,7 +127,7 @@ impl<'a> HoldPresenter<'a> {
             explanation: self.explanation(person, hold, reason),
             capped_at: hold.capped_at,
             retry_at: hold.retry_at,
-            leaves_at: hold.queued.map(|queued| queued.due.max(hold.capped_at)),
+            leaves_at: timed.map(|queued| queued.due.max(hold.capped_at)),
             expires_at: hold.ends_at,
             retry_spent: hold.retry_spent,
             resend_spent: hold.resend_spent,
@@ -221,8 +222,8 @@ impl<'a> HoldPresenter<'a> {
         if has_others && hold.state.is_open() {
             note("This person has other open holds. One goes at a time, and one retry a day.");
         }
-        if hold.had_it_already {
-            note("The same message was delivered to them shortly before this one was capped.");
+        if hold.awaits_copy && hold.state.is_unsent() {
+            note("The same message is on its way to them. Nothing leaves unless that one fails.");
         }
         if person.number_changes.last_at().is_some() {
             note("They changed number; anything sent goes to the new one.");

@@ -4,9 +4,9 @@ use crate::{
     domain::{
         db::{
             Db,
-            tables::{Batches, Recategorised, Templates},
+            tables::{Batches, Campaigns, Recategorised, Templates},
         },
-        records::{HaltCause, PauseRecord},
+        records::{Counter, HaltCause, PauseRecord},
         rules::{daily_limit, halts, planner},
         types::{BatchId, Category, DAY, Time, error_codes},
     },
@@ -14,12 +14,15 @@ use crate::{
         Problem, ProblemKind,
         ProblemSeverity::{Danger, Warning},
     },
-    text::count,
+    text::{count, counted},
     wording::error_advice,
 };
 
 /// How long a change of category stays a problem.
 const RECATEGORISED_RECENT: i64 = 3 * DAY;
+
+/// For how many days a send after its campaign's end stays a problem.
+const SENT_AFTER_END_DAYS: i64 = 3;
 
 /// Returns whatever stops or delays approved holds.
 pub fn of_sending(db: &Db, now: Time) -> Vec<Problem> {
@@ -105,6 +108,29 @@ pub fn of_templates(db: &Db, now: Time) -> Vec<Problem> {
         };
         let cure = "`holdover templates audit` gives the remedy.";
         problems.push(Problem::new(ProblemKind::TemplateRecategorised, Warning, what, cure).about(subject));
+    }
+    problems
+}
+
+/// Returns the campaigns that were lately sent after their end, so that their holds are born expired.
+pub fn of_campaigns(db: &Db, now: Time) -> Vec<Problem> {
+    let days = (0..=SENT_AFTER_END_DAYS).map(|back| now.floor(DAY) - back * DAY);
+    let mut problems = Vec::new();
+    for (id, campaign) in db.all::<Campaigns>(&()) {
+        let sent: u64 = days.clone().map(|day| db.count(Counter::SentAfterEnd(id, day))).sum();
+        if sent == 0 {
+            continue;
+        }
+        let name = db.text(id);
+        let messages = counted(sent, "message", "messages");
+        let when = campaign
+            .ends_at
+            .map(|at| format!(" ({})", at.local(&db.policy().timezone.0)))
+            .unwrap_or_default();
+        let what =
+            format!("{messages} of {name} went out after its offer's end{when}. A cap on one gets no retry.");
+        let cure = "If this is a new offer, give its end with `holdover campaign set`, or `expires_at` with each send.";
+        problems.push(Problem::new(ProblemKind::SentAfterEnd, Warning, what, cure).about(name));
     }
     problems
 }

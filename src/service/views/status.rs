@@ -105,6 +105,7 @@ impl StatusReporter {
         status.problems.extend(state_problems::of_sending(db, status.now));
         status.problems.extend(of_accounts.into_iter().map(|found| found.problem));
         status.problems.extend(state_problems::of_templates(db, status.now));
+        status.problems.extend(state_problems::of_campaigns(db, status.now));
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
             ApprovalKind, AttemptKind, AttemptStatus, Batch, ConsentVerdict, Decided, Message,
             MessageFailure, Person,
         },
-        types::{CampaignId, Key, Time, error_codes},
+        types::{BrandId, CampaignId, Key, Time, error_codes},
     },
     protocol::holds::Moment,
     text::counted,
@@ -112,18 +112,29 @@ impl Timeline<'_> {
         // An operator's ruling moves the same switch as a reply does, and has a line of its own.
         let by_reply =
             |at: &Time| consent.ruling.is_none() || self.person.replies.iter().any(|reply| reply.at == *at);
-        let changes = [
-            (consent.stopped_at_meta.last_on(), "stopped your marketing in WhatsApp"),
-            (consent.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
-            (consent.said_stop.last_on().filter(by_reply), "opted out by replying"),
-            (consent.said_stop.lifted_at().filter(by_reply), "opted in again by replying"),
-            (consent.possible_stop.last_on(), "that reply was read as a possible stop"),
-            (self.person.number_changes.last_at(), "changed number"),
-        ];
-        for (at, text) in changes {
-            if let Some(at) = at {
-                self.add(at, None, text);
+        let policy = self.db.policy();
+        for wishes in &consent.wishes {
+            let brand = wishes.said_to.brand(&policy).filter(|_| !policy.brands.is_empty());
+            let name = policy.brand_names().find(|name| Some(BrandId::of(name)) == brand);
+            let suffix = name.map(|name| format!(" ({name})")).unwrap_or_default();
+            let changes = [
+                (wishes.stopped_at_meta.last_on(), "stopped your marketing in WhatsApp"),
+                (wishes.stopped_at_meta.lifted_at(), "resumed your marketing in WhatsApp"),
+                (wishes.said_stop.last_on().filter(by_reply), "opted out by replying"),
+                (wishes.said_stop.lifted_at().filter(by_reply), "opted in again by replying"),
+                (wishes.possible_stop.last_on(), "that reply was read as a possible stop"),
+            ];
+            for (at, text) in changes {
+                if let Some(at) = at {
+                    self.add(at, None, format!("{text}{suffix}"));
+                }
             }
+        }
+        if let Some(at) = self.person.number_changes.last_at() {
+            self.add(at, None, "changed number");
+        }
+        for handover in &self.person.took_over {
+            self.add(handover.at, None, format!("{} was someone else's until then", handover.number));
         }
         if let Some(ruling) = &consent.ruling {
             let text = match ruling.verdict {

@@ -8,9 +8,9 @@ use rustc_hash::FxBuildHasher;
 use super::{accounts, hold::HoldPresenter};
 use crate::{
     domain::{
-        records::{AttemptKind, Hold, Quality, TemplateRef, Wait},
+        records::{AttemptKind, Hold, Locality, Quality, TemplateRef, Wait},
         rules::{eligibility::Verb, send_checks},
-        types::{CampaignId, NumberId, Time, keep_earliest},
+        types::{NumberId, Time, keep_earliest},
     },
     protocol::decide::Preview,
     text::{count, counted},
@@ -27,7 +27,7 @@ pub const FILE_WARNINGS: [&str; 2] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct HoldRoute {
     number: Option<NumberId>,
-    campaign: CampaignId,
+    locality: Locality,
     template: Option<TemplateRef>,
 }
 
@@ -37,7 +37,7 @@ pub struct Warnings {
     no_end: u64,
     second_holds: u64,
     retried_elsewhere: u64,
-    had_it_already: u64,
+    awaiting_copy: u64,
     first_end: Option<Time>,
     routes: BTreeSet<HoldRoute>,
 }
@@ -47,12 +47,12 @@ impl Warnings {
     pub fn add(&mut self, hold: &Hold, again: bool) {
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
-        self.had_it_already += u64::from(hold.had_it_already);
+        self.awaiting_copy += u64::from(hold.awaits_copy);
         self.retried_elsewhere += u64::from(hold.retried_elsewhere);
         keep_earliest(&mut self.first_end, hold.ends_at);
         self.routes.insert(HoldRoute {
             number: hold.number,
-            campaign: hold.campaign,
+            locality: hold.locality,
             template: hold.template,
         });
     }
@@ -65,7 +65,7 @@ impl Warnings {
             lines.extend(route.warnings(presenter, kind));
         }
         lines.extend(self.about_timing(presenter, kind, preview));
-        lines.extend(self.about_people(kind));
+        lines.extend(self.about_people());
         if verb == Verb::RetryByFile {
             lines.extend(FILE_WARNINGS.map(str::to_owned));
         }
@@ -100,7 +100,7 @@ impl Warnings {
         lines
     }
 
-    fn about_people(&self, kind: AttemptKind) -> Vec<String> {
+    fn about_people(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.second_holds > 0 {
             lines.push(format!(
@@ -108,10 +108,10 @@ impl Warnings {
                 counted(self.second_holds, "hold is", "holds are")
             ));
         }
-        if self.had_it_already > 0 && kind == AttemptKind::Retry {
+        if self.awaiting_copy > 0 {
             lines.push(format!(
-                "{} already had the same message shortly before the cap, and would get it twice.",
-                counted(self.had_it_already, "person", "people")
+                "The same message is still on its way for {}. Those rows leave only if it fails.",
+                counted(self.awaiting_copy, "hold", "holds")
             ));
         }
         if self.retried_elsewhere > 0 {
@@ -128,7 +128,7 @@ impl HoldRoute {
     fn warnings(self, presenter: &HoldPresenter<'_>, kind: AttemptKind) -> Vec<String> {
         let HoldPresenter { db, now, .. } = *presenter;
         let mut lines = Vec::new();
-        if let Some(wait) = send_checks::any_route(db, self.number, kind, self.campaign, now)
+        if let Some(wait) = send_checks::any_route(db, self.number, kind, self.locality, now)
             && wait != Wait::QuietHours
         {
             lines.push(format!("Nothing leaves for now: {}.", wait.meaning()));

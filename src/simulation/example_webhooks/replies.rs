@@ -27,8 +27,8 @@ fn a_stop_button_opens_the_window_and_opts_out_by_the_businesss_own_words() {
     let consent = harness.person(&phone(102)).consent;
     assert!(
         harness.window_until(&phone(102)).is_some()
-            && consent.said_stop.is_on()
-            && !consent.stopped_at_meta.is_on()
+            && consent.stops().typed.is_some()
+            && consent.stops().at_meta.is_none()
     );
 }
 

@@ -6,7 +6,6 @@ use crate::{
         apply::Receipt,
         db::tables::People,
         records::{ApprovalKind, Billing, Block, CallAnswer, CallResult, Fact, HoldReason, HoldState, Wait},
-        rules::stop_replies,
         types::{CampaignId, Category, DAY, HOUR, MINUTE},
     },
     simulation::harness::{Harness, who},
@@ -148,5 +147,6 @@ fn a_batch_over_two_accounts_gives_exactly_two_holds() {
             .map(|address| harness.person(address).holds.len()),
         [1, 1, 0]
     );
-    assert_eq!(stop_replies::block(&harness.person(&phone(108)).consent), Some(Block::Undeliverable));
+    let consent = harness.person(&phone(108)).consent;
+    assert_eq!(consent.block(consent.stops()), Some(Block::Undeliverable));
 }

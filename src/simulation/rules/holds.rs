@@ -210,7 +210,7 @@ fn a_retry_files_next_cap_closes_its_hold_and_opens_none() {
 }
 
 #[test]
-fn a_phone_with_a_flood_of_caps_keeps_one_hold_and_a_bounded_record() {
+fn a_phone_with_a_flood_of_caps_keeps_one_hold_and_its_whole_history() {
     let mut harness = Harness::new();
     for n in 0..450 {
         harness.wait(1);
@@ -218,5 +218,5 @@ fn a_phone_with_a_flood_of_caps_keeps_one_hold_and_a_bounded_record() {
     }
     let [(person, hold)] = &harness.machine.holds()[..] else { panic!("one hold") };
     assert_eq!((person.hold_id(hold).as_str(), hold.capped_at), ("m0", harness.machine.now));
-    assert!(person.messages.len() <= 200);
+    assert_eq!(person.messages.len(), 450);
 }

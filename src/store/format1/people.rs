@@ -63,7 +63,7 @@ impl Person {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Consent {
     pub stopped_at_meta: Switch,
     pub chose_to_stop_at: Option<Time>,
@@ -71,6 +71,26 @@ pub struct Consent {
     pub undeliverable: Switch,
     pub suppressed: Option<Suppression>,
     listed: Option<ListedConsent>,
+}
+
+/// Format 1 did not keep whom a stop was said to, so each is said to no known account.
+impl Serialize for Consent {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Self { stopped_at_meta, chose_to_stop_at, said_stop, undeliverable, suppressed, listed } = self;
+        let mut wishes = Vec::new();
+        if [stopped_at_meta, said_stop].iter().any(|switch| switch.on.or(switch.off).is_some()) {
+            // Only the latest stops were kept, so an earlier one may be of any age.
+            let first_stop = stopped_at_meta.on.or(said_stop.on).map(|_| Time::EPOCH);
+            wishes.push(serde_json::json!({
+                "stopped_at_meta": stopped_at_meta, "said_stop": said_stop, "first_stop": first_stop,
+            }));
+        }
+        let consent = serde_json::json!({
+            "wishes": wishes, "chose_to_stop_at": chose_to_stop_at, "undeliverable": undeliverable,
+            "suppressed": suppressed, "listed": listed,
+        });
+        consent.serialize(out)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

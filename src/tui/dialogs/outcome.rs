@@ -42,7 +42,7 @@ pub fn show(
     } else if let Some(file) = retry_file {
         let writing = WritingRetryFile::start(file, outcome.batch, summary, cx);
         cx.open(writing);
-    } else if verbs::sends(verb) {
+    } else if verb.sends() {
         let pager = Pager::new("Approved", Vec::new());
         cx.open(FollowedBatch { pager, summary, batch: outcome.batch, campaign, batches: Query::default() });
     } else if outcome.excluded.is_empty() {

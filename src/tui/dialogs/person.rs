@@ -85,7 +85,8 @@ pub fn settle_consent(person: Address, standing: &str) -> Form {
     let why = fields.add_line("Why", "", "Kept in the audit trail. It is needed to allow messages.");
     Form::new("Did they ask to stop?", "Settle", move |fields, cx| {
         let verdict = fields.picked(&decision);
-        let call = SettleConsent { people: vec![person.clone()], verdict, note: fields.text(why) };
+        let call =
+            SettleConsent { people: vec![person.clone()], verdict, account: None, note: fields.text(why) };
         Ok(FormProgress::closing(cx.call(call), move |changed| match (changed, verdict) {
             (0, _) => "There was nothing to change.".into(),
             (_, ConsentVerdict::Stop) => "Opted out.".into(),

@@ -35,6 +35,9 @@ pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSessi
     if let Some(departure) = Departure::of(preview, session.status.sending, session.now()) {
         lines.push(fact("Leaves", describe_departure(departure, session)));
     }
+    for country in preview::by_country(preview, session.now(), |at| session.local(at)) {
+        lines.push(fact("", country));
+    }
     if let Some(cost) = preview::cost(preview) {
         lines.push(fact("Cost", cost));
     }

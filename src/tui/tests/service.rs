@@ -328,6 +328,7 @@ impl Scripted {
                 .filter(|_| sends)
                 .map(|row| resend.map_or(row.retry_at, |_| self.now)),
             last_leaves_at: None,
+            countries: Vec::new(),
             limit_room: sends.then_some(77_600),
             warnings: vec![],
         };

@@ -10,7 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Host, Url};
 
-pub use self::send_to_meta::read_answer;
+pub use self::send_to_meta::{never_left, read_answer};
 use super::{lenient_json::Object, message_request, templates};
 use crate::{
     domain::{

@@ -12,6 +12,11 @@ use crate::{
     whatsapp::{lenient_json::Object, message_request},
 };
 
+/// Returns whether a call failed before any of it could reach Meta.
+pub fn never_left(error: &reqwest::Error) -> bool {
+    error.is_connect() || error.is_builder()
+}
+
 impl Graph {
     /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
     pub async fn send(&self, outgoing: &Outgoing) -> CallResult {
@@ -19,7 +24,7 @@ impl Graph {
             return CallResult::Refused { code: error_codes::UNSPECIFIED };
         };
         match request.json(&message_request::body(outgoing)).send().await {
-            Err(error) if error.is_connect() || error.is_builder() => CallResult::Unreachable,
+            Err(error) if never_left(&error) => CallResult::Unreachable,
             Err(error) => CallResult::Lost { why: describe(error) },
             Ok(response) => {
                 let status = response.status();

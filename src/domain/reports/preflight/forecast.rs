@@ -81,7 +81,7 @@ impl Forecast {
         let Some(recipient) = &candidate.row.recipient else { return };
         let country = recipient.country();
         let consent = &candidate.person.consent;
-        if country.is_us() || consent.stopped_at_meta.is_on() || consent.undeliverable.is_on() {
+        if country.is_us() || consent.stops().at_meta.is_some() || consent.undeliverable.is_on() {
             return;
         }
         *self.to_send.entry((country, Past::of(candidate.history, now))).or_default() += 1;

@@ -125,9 +125,8 @@ impl PreflightRun {
 /// Returns a row's person, who is blank if unknown. A row with no usable number has no key.
 fn person_of(db: &Db, row: &AudienceRow) -> (Option<PersonKey>, Person) {
     let Some(recipient) = &row.recipient else { return (None, Person::default()) };
-    let key = PersonKey::from(recipient);
-    match identity::find(db, &key) {
+    match identity::owners(db, recipient).pop() {
         Some((stored_under, person)) => (Some(stored_under), person),
-        None => (Some(key), Person::default()),
+        None => (Some(recipient.into()), Person::default()),
     }
 }

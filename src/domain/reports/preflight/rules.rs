@@ -40,9 +40,7 @@ impl Candidate<'_> {
             SkipReason::OptedOut => person.consent.opted_out(),
             SkipReason::Suppressed => person.consent.suppressed.is_some(),
             SkipReason::NoConsent => self.consent == Some(false),
-            SkipReason::PossibleStop => {
-                within(person.consent.possible_stop.on_since(), POSSIBLE_STOP_DAYS, DAY)
-            }
+            SkipReason::PossibleStop => within(person.consent.stops().possible, POSSIBLE_STOP_DAYS, DAY),
             SkipReason::Undeliverable => person.consent.undeliverable.is_on(),
             SkipReason::UsNumber => row.recipient.as_ref().is_some_and(|to| to.country().is_us()),
             SkipReason::CappedRecently => within(person.last_cap, rules.capped_within_hours, HOUR),

@@ -236,7 +236,7 @@ impl View for Confirm {
             return Some(obstacle);
         }
         let why = match action {
-            KeyAction::Options if !verbs::sends(self.verb()) => "This sends nothing.",
+            KeyAction::Options if !self.verb().sends() => "This sends nothing.",
             KeyAction::Options if self.is_confirmed() => "It is already confirmed.",
             KeyAction::Confirm if self.is_committing() => "It is already confirmed.",
             _ if answers && !self.was_drawn.get() => "Wait for the preview.",

@@ -53,6 +53,10 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
         unless_zero(status.unreadable, "item, kept in the feed", "items, kept in the feed"),
     );
     facts.add_optional("Refused", unless_zero(status.bad_signatures, "bad signature", "bad signatures"));
+    facts.add_optional(
+        "Unchecked",
+        unless_zero(status.unchecked, "send passed the guard", "sends passed the guard"),
+    );
     facts.add_optional("Unrecorded", unless_zero(status.unrecorded, "gateway send", "gateway sends"));
     facts.add("Webhook", status.webhook.as_deref().unwrap_or("off"));
     facts.add("Gateway", status.gateway.as_deref().unwrap_or("off"));

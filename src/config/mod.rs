@@ -61,6 +61,8 @@ pub struct Gateway {
     pub listen: SocketAddr,
     pub token: SecretString,
     pub guard: bool,
+    /// The guard also refuses marketing to people on the suppression list.
+    pub guard_suppressed: bool,
 }
 
 /// The `[meta]` section: how to call the Graph API.

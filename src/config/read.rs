@@ -141,13 +141,18 @@ fn webhook(section: ConfigSection, has_relay: bool) -> Result<Option<Webhook>, C
 }
 
 fn gateway(section: ConfigSection) -> Result<Option<Gateway>, ConfigError> {
-    let section = section.allow(&["listen", "guard"], &["token"])?;
+    let section = section.allow(&["listen", "guard", "guard_suppressed"], &["token"])?;
     if !section.is_present() {
         return Ok(None);
     }
     let token =
         section.secret("token")?.ok_or_else(|| section.missing_secret("token", "it guards POST /sends"))?;
-    Ok(Some(Gateway { listen: listen(&section, 8081)?, token, guard: section.flag("guard")? }))
+    Ok(Some(Gateway {
+        listen: listen(&section, 8081)?,
+        token,
+        guard: section.flag("guard")?,
+        guard_suppressed: section.flag("guard_suppressed")?,
+    }))
 }
 
 /// Reads `[providers]`, which has the secret of every provider but Meta.

@@ -121,8 +121,7 @@ impl TestWorld {
         } else {
             ApprovalKind::Retry
         };
-        let rows =
-            vec![ApprovedRow { message: hold, to: phone(n), revision: 0, components: None, shown: None }];
+        let rows = vec![ApprovedRow::new(hold, phone(n), 0)];
         self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
         let attempt = AttemptId::derived(batch, hold);
         self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));

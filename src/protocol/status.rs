@@ -67,6 +67,8 @@ pub struct Status {
     pub bad_signatures: u64,
     /// Gateway sends that passed through but could not be recorded, since the service started.
     pub unrecorded: u64,
+    /// Gateway sends that the guard passed without being able to check them, since the service started.
+    pub unchecked: u64,
     /// Where the listeners are; `None` when switched off.
     pub webhook: Option<String>,
     pub gateway: Option<String>,

@@ -1,11 +1,15 @@
-//! The journal's light chores: the heartbeat, retrying a failing disk, and compressing segments.
+//! The journal's light chores: the heartbeat, watching its clock, retrying a failing disk, and compressing segments.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
+use futures_util::future::join;
 use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
 
-use super::{clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, shutdown::Shutdown};
+use super::{
+    clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, settings::CurrentSettings,
+    shutdown::Shutdown,
+};
 use crate::{
     domain::{records::Fact, rules::outage::OUTAGE, types::Time},
     store::{
@@ -22,13 +26,15 @@ const HEARTBEAT_SECONDS: i64 = 20;
 pub struct Chores {
     pub folder: Arc<Folder>,
     pub journal: JournalWriter,
+    pub settings: CurrentSettings,
     pub shutdown: Shutdown,
 }
 
 impl Chores {
     /// Runs until the service stops.
     pub async fn run(self) {
-        self.shutdown.run_until(self.repeat()).await;
+        let watch_clock = self.journal.clock().watch(&self.settings);
+        self.shutdown.run_until(join(self.repeat(), watch_clock)).await;
     }
 
     async fn repeat(&self) {
@@ -37,6 +43,7 @@ impl Chores {
         let mut compressed_before = 0;
         loop {
             failing_since = self.watch_journal(failing_since).await;
+            self.journal.note_clock();
             let is_heartbeat_due = (now() - last_heartbeat).abs() >= HEARTBEAT_SECONDS;
             if is_heartbeat_due {
                 last_heartbeat = now();

@@ -1,37 +1,43 @@
 //! This machine's clock, and its check against Meta's.
 
-use std::{sync::Arc, time::Instant};
-
-use parking_lot::Mutex;
-
-use crate::domain::{
-    rules::clock_skew::{ClockReading, Ticks},
-    types::Time,
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
+use tokio::time::sleep;
+
+use super::settings::CurrentSettings;
+use crate::{
+    domain::{
+        rules::clock_skew::{ClockReading, ClockTime, Ticks, TrustedClock},
+        types::Time,
+    },
+    whatsapp::graph::{Dated, GraphError, GraphErrorKind},
+};
+
+const WATCH_EVERY: Duration = Duration::from_millis(250);
+/// While the time is in doubt, Meta is asked for it this often.
+const ASK_EVERY: Duration = Duration::from_secs(5);
+
+/// Returns what this machine's clock says. What is recorded or sent goes by [`ClockCheck::read`] instead.
 pub fn now() -> Time {
     jiff::Timestamp::now().into()
 }
 
-/// Clock skew detection. While the clock is wrong nothing is sent, no retry file is made, and
+/// The time to go by. While this machine's clock is wrong nothing is sent, no retry file is made, and
 /// retention does not run.
 #[derive(Clone)]
 pub struct ClockCheck {
     started: Instant,
-    readings: Arc<Mutex<ClockReadings>>,
-}
-
-#[derive(Default)]
-struct ClockReadings {
-    metas_time: Option<ClockReading>,
-    /// The dispatcher has not taken `metas_time` yet.
-    is_new: bool,
-    skew: Option<i64>,
+    clock: Arc<Mutex<TrustedClock>>,
 }
 
 impl ClockCheck {
-    pub fn start() -> Self {
-        Self { started: Instant::now(), readings: Arc::default() }
+    pub fn start(last_ran_at: Option<Time>, can_ask_meta: bool) -> Self {
+        let clock = TrustedClock::start(now(), 0, last_ran_at, can_ask_meta);
+        Self { started: Instant::now(), clock: Arc::new(Mutex::new(clock)) }
     }
 
     /// Returns the milliseconds since the start, on a clock that never jumps.
@@ -39,31 +45,45 @@ impl ClockCheck {
         self.started.elapsed().as_millis() as Ticks
     }
 
-    /// Takes the `Date` header of an answer from Meta.
-    pub fn set_metas_time(&self, date: Time) {
-        let mut readings = self.readings.lock();
-        readings.metas_time = Some(ClockReading::new(date, self.ticks()));
-        readings.is_new = true;
+    pub fn read(&self) -> ClockTime {
+        self.clock.lock().read(now(), self.ticks())
+    }
+
+    /// Takes Meta's time from any answer, and returns the rest of it.
+    pub fn read_date<T>(&self, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
+        let date = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date);
+        let is_silence = answer.as_ref().is_err_and(|error| error.kind == GraphErrorKind::Silent);
+        if date.is_some() || !is_silence {
+            self.clock.lock().take_answer(date, now(), self.ticks());
+        }
+        answer.map(|answer| answer.value)
+    }
+
+    /// See [`TrustedClock::take_operators_word`].
+    pub fn take_operators_word(&self) {
+        self.clock.lock().take_operators_word(now(), self.ticks());
     }
 
     /// Returns the latest reading of Meta's clock.
     pub fn metas_time(&self) -> Option<ClockReading> {
-        self.readings.lock().metas_time
+        self.clock.lock().metas_time()
     }
 
-    /// Returns the latest reading of Meta's clock, unless an earlier call has returned it.
-    pub fn take_new_metas_time(&self) -> Option<ClockReading> {
-        let mut readings = self.readings.lock();
-        let is_new = std::mem::take(&mut readings.is_new);
-        if is_new { readings.metas_time } else { None }
+    /// Asks Meta for the time, if that is in doubt. Even a refusal is dated.
+    pub async fn settle_doubt(&self, settings: &CurrentSettings) {
+        let settings = settings.get();
+        self.clock.lock().set_can_ask_meta(settings.graph.has_credential());
+        if self.read().is_in_doubt() && settings.graph.has_credential() {
+            _ = self.read_date(settings.graph.get("me", "", &[]).await);
+        }
     }
 
-    /// Returns how many seconds ahead this machine's clock is, when that is too many either way.
-    pub fn skew(&self) -> Option<i64> {
-        self.readings.lock().skew
-    }
-
-    pub fn set_skew(&self, skew: Option<i64>) {
-        self.readings.lock().skew = skew;
+    /// Settles each doubt as it comes up. It never returns.
+    pub async fn watch(&self, settings: &CurrentSettings) {
+        loop {
+            self.settle_doubt(settings).await;
+            let is_unanswered = self.read().is_in_doubt();
+            sleep(if is_unanswered { ASK_EVERY } else { WATCH_EVERY }).await;
+        }
     }
 }

@@ -9,23 +9,14 @@ use tokio::runtime::Handle;
 use tracing::{info, warn};
 
 use super::{
-    blocking::Blocking,
-    catalogue::Catalogue,
-    clock::{ClockCheck, now},
-    journal_writer::JournalWriter,
-    live_status::LiveStatus,
-    settings::CurrentSettings,
-    shutdown::Shutdown,
-    state_access::StateReader,
+    blocking::Blocking, catalogue::Catalogue, clock::ClockCheck, journal_writer::JournalWriter,
+    live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
     wakeup::Wakeup,
 };
 use crate::domain::{
     apply::{Outgoing, Receipt},
     records::{CallAnswer, CallResult, Fact, Intent, Lane},
-    rules::{
-        clock_skew::ClockReading,
-        planner::{self, Checked, Planner},
-    },
+    rules::planner::{self, Checked, Planner},
     types::{AttemptId, error_codes},
 };
 
@@ -59,7 +50,7 @@ impl Dispatcher {
     /// Blocks until the service stops and every call to Meta has ended.
     pub fn run(self) {
         let (results_sender, results) = mpsc::channel();
-        let planner = Planner::new(now(), self.clock.ticks());
+        let planner = Planner::default();
         let mut rounds =
             Rounds { handles: &self, planner, results_sender, results, in_flight: 0, answers: Vec::new() };
         loop {
@@ -82,7 +73,7 @@ impl Dispatcher {
         if self.journal.failure().is_some() {
             return false;
         }
-        if self.state.read_stale(|db| planner::is_idle(db, now())).unwrap_or(true) {
+        if self.state.read_stale(|db| planner::is_idle(db, self.clock.read().now)).unwrap_or(true) {
             return false;
         }
         let caught_up = self.state.wait(async |state| self.shutdown.run_until(state.catch_up()).await);
@@ -124,7 +115,6 @@ impl Rounds<'_> {
     fn round(&mut self) -> bool {
         let Dispatcher { journal, state, catalogue, clock, live, .. } = self.handles;
         let settings = self.handles.settings.get();
-        self.watch_clock(settings.graph.has_credential());
         if !self.handles.is_worth_planning() {
             live.set_waits(Vec::new());
             return false;
@@ -132,7 +122,8 @@ impl Rounds<'_> {
         // This is about a second's worth, because each ends as unknown if Meta stops answering.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
         let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
-        let Ok(plan) = state.read_stale(|db| self.planner.plan(db, now(), clock.ticks(), room, new_id))
+        let Ok(plan) =
+            state.read_stale(|db| self.planner.plan(db, clock.read(), clock.ticks(), room, new_id))
         else {
             return false;
         };
@@ -152,22 +143,6 @@ impl Rounds<'_> {
             self.send(&plan.intents);
         }
         plan.busy
-    }
-
-    fn watch_clock(&mut self, can_ask_meta: bool) {
-        let Dispatcher { catalogue, clock, .. } = self.handles;
-        let now = now();
-        let metas_time = clock.take_new_metas_time();
-        let trusted = if can_ask_meta { metas_time } else { Some(ClockReading::new(now, clock.ticks())) };
-        if let Some(reference) = trusted {
-            self.planner.set_metas_time(reference);
-        }
-        let skew = self.planner.skew(now, clock.ticks());
-        clock.set_skew(skew);
-        if skew.is_some() {
-            // A listing brings a new reading of Meta's clock.
-            catalogue.mark_stale();
-        }
     }
 
     /// Records the intents, and calls Meta for each one that passes the applier's last check.

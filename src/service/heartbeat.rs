@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{clock::now, journal_writer::JournalWriter};
+use super::journal_writer::JournalWriter;
 use crate::{
     domain::types::Time,
     store::{checkpoint::Checkpoint, folder::Folder, lsm::StateStore},
@@ -25,7 +25,10 @@ impl Heartbeat {
     /// Saves a heartbeat, unless the journal cannot take webhooks.
     pub fn save(folder: &Folder, journal: &JournalWriter) {
         if journal.failure().is_none() {
-            _ = folder.save(FILE, &Self { at: Some(now()), record: Checkpoint(journal.acknowledged()) });
+            _ = folder.save(
+                FILE,
+                &Self { at: Some(journal.clock().read().now), record: Checkpoint(journal.acknowledged()) },
+            );
         }
     }
 

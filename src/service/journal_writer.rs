@@ -1,15 +1,22 @@
 //! Appending to the journal. Everything that changes the state goes through here.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::sync::{oneshot, watch};
 
-use super::{blocking::Blocking, clock::now, state_access::StateReader};
+use super::{
+    blocking::Blocking,
+    clock::{ClockCheck, now},
+    state_access::StateReader,
+};
 use crate::{
-    domain::{apply::Receipt, records::Fact},
+    domain::{apply::Receipt, records::Fact, rules::clock_skew::ClockLog, types::Time},
     protocol::Fault,
     store::{
         disk::Dir,
@@ -41,12 +48,60 @@ pub struct JournalWriter {
     waiters: Arc<Mutex<FxHashMap<u64, oneshot::Sender<Receipt>>>>,
     state: StateReader,
     inherited: u64,
+    clock: ClockCheck,
+    /// It is locked from reading the clock until the record is queued, so that times follow the records' order.
+    clock_log: Arc<Mutex<ClockLog>>,
+    /// A fact about the clock could not be written, and must be written again.
+    lost_clock_fact: Arc<AtomicBool>,
 }
 
 impl JournalWriter {
     /// Takes a journal that this run has not written to yet.
-    pub fn new(journal: Arc<Journal>, state: StateReader) -> Self {
-        Self { inherited: journal.acknowledged(), journal, waiters: Arc::default(), state }
+    pub fn new(
+        journal: Arc<Journal>,
+        state: StateReader,
+        clock: ClockCheck,
+        last_ran_at: Option<Time>,
+    ) -> Self {
+        Self {
+            inherited: journal.acknowledged(),
+            journal,
+            waiters: Arc::default(),
+            state,
+            clock,
+            clock_log: Arc::new(Mutex::new(ClockLog::new(last_ran_at))),
+            lost_clock_fact: Arc::default(),
+        }
+    }
+
+    /// Returns the clock that dates the records.
+    pub fn clock(&self) -> &ClockCheck {
+        &self.clock
+    }
+
+    /// Records that the time has fallen into doubt, or is known again, if the journal does not say so yet.
+    pub fn note_clock(&self) {
+        self.date_next_record(&mut self.clock_log.lock());
+    }
+
+    fn date_next_record(&self, log: &mut ClockLog) -> Time {
+        if self.lost_clock_fact.swap(false, Ordering::AcqRel) {
+            log.forget();
+        }
+        let time = self.clock.read();
+        if let Some(fact) = log.fact_before(time) {
+            let lost = self.lost_clock_fact.clone();
+            let entry = JournalEntry { at: time.now, ..fact_entry(&fact) };
+            self.journal.append(entry, move |stored| _ = lost.fetch_or(stored.is_err(), Ordering::AcqRel));
+        }
+        time.now
+    }
+
+    /// Queues an entry, dated by the trusted clock.
+    fn queue(&self, entry: JournalEntry, done: impl FnOnce(Result<u64, Arc<str>>) + Send + 'static) {
+        let mut log = self.clock_log.lock();
+        let at = self.date_next_record(&mut log);
+        self.journal.append(JournalEntry { at, ..entry }, done);
     }
 
     /// Resolves to the record's number once the webhook's body is on disk.
@@ -66,7 +121,7 @@ impl JournalWriter {
 
     /// Queues a fact whose loss would do no harm.
     pub fn append_no_wait(&self, fact: &Fact) {
-        self.journal.append(fact_entry(fact), |_| {});
+        self.queue(fact_entry(fact), |_| {});
     }
 
     /// Resolves once the fact is on disk. The receipt follows once the fact is applied.
@@ -96,7 +151,7 @@ impl JournalWriter {
         let (done, stored) = oneshot::channel();
         let waiters = self.waiters.clone();
         // This runs before the applier can see the record, so the receipt always finds its waiter.
-        self.journal.append(entry, move |stored| {
+        self.queue(entry, move |stored| {
             if let (Ok(number), Some(waiter)) = (&stored, waiter) {
                 waiters.lock().insert(*number, waiter);
             }

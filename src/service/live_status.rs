@@ -36,6 +36,8 @@ pub struct LiveCounts {
     pub unrecorded: u64,
     /// Sends that the gateway's guard refused.
     pub guarded: u64,
+    /// Template sends that the guard passed without knowing all that it needed to.
+    pub unchecked: u64,
     pub alert_failures: u64,
 }
 
@@ -110,6 +112,10 @@ impl LiveStatus {
 
     pub fn count_guarded(&self) {
         self.figures.lock().counts.guarded += 1;
+    }
+
+    pub fn count_unchecked(&self) {
+        self.figures.lock().counts.unchecked += 1;
     }
 
     pub fn count_alert_failure(&self) {

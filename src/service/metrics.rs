@@ -49,6 +49,11 @@ fn counters(registry: &mut Registry, status: &Status, counts: LiveCounts) {
         ("bad_signatures", "Webhooks refused for their signature or token", status.bad_signatures),
         ("gateway_unrecorded", "Sends that passed the gateway and could not be recorded", status.unrecorded),
         ("gateway_guarded", "Sends that the guard refused", counts.guarded),
+        (
+            "gateway_unchecked",
+            "Sends that the guard passed without being able to check them",
+            status.unchecked,
+        ),
         ("alert_failures", "Alerts that could not be posted", counts.alert_failures),
     ] {
         registry.register(name, help, ConstCounter::new(value));

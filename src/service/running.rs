@@ -16,7 +16,6 @@ use super::{
     blocking::Blocking,
     catalogue::Catalogue,
     chores::Chores,
-    clock::ClockCheck,
     dispatcher::Dispatcher,
     error::{ReloadError, StartError},
     heartbeat::Heartbeat,
@@ -72,14 +71,13 @@ pub fn start(config: Config) -> Result<Running, StartError> {
 
     // The handles.
     let settings = CurrentSettings::new(Settings::new(config).map_err(StartError::Settings)?);
-    let OpenedData { journal, state, publisher } = startup::open(&folder, &settings.get().config, io)?;
+    let OpenedData { journal, state, publisher } = startup::open(&folder, &settings, io)?;
     let shutdown = Shutdown::default();
-    let clock = ClockCheck::start();
+    let clock = journal.clock().clone();
     let live = LiveStatus::new(addresses);
     let history = HistoryCache::new(journal.dir());
     let dispatcher_wakeup = Wakeup::default();
-    let catalogue =
-        Catalogue::new(journal.as_async().clone(), state.as_async().clone(), settings.clone(), clock.clone());
+    let catalogue = Catalogue::new(journal.as_async().clone(), state.as_async().clone(), settings.clone());
     let preflight =
         PreflightJudge { journal: journal.clone(), state: state.clone(), settings: settings.clone() };
     let status = StatusReporter {
@@ -151,8 +149,12 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         tasks.spawn(http::serve_gateway(context, status.clone(), listener, shutdown.clone()));
     }
     tasks.spawn(catalogue.clone().keep_in_step(shutdown.clone()));
-    let chores =
-        Chores { folder: folder.clone(), journal: journal.as_async().clone(), shutdown: shutdown.clone() };
+    let chores = Chores {
+        folder: folder.clone(),
+        settings: settings.clone(),
+        journal: journal.as_async().clone(),
+        shutdown: shutdown.clone(),
+    };
     tasks.spawn(chores.run());
     let alerter = Alerter {
         folder: folder.clone(),

@@ -1,26 +1,29 @@
 //! Picking up where the last run stopped.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::try_join_all;
-use tokio::runtime::Handle;
+use tokio::{runtime::Handle, time::timeout};
 use tracing::error;
 
 use super::{
     blocking::Blocking,
-    clock::now,
+    clock::ClockCheck,
     error::StartError,
     heartbeat::Heartbeat,
     journal_writer::JournalWriter,
     maintenance::{recovery, scrub},
+    settings::CurrentSettings,
     state_access::{self, StatePublisher, StateReader},
     wakeup::Wakeup,
 };
 use crate::{
-    config::Config,
     domain::{records::Fact, rules::outage::OUTAGE},
     store::{folder::Folder, journal::Journal, lsm::StateStore},
 };
+
+/// After a long stop, the start waits this long for Meta to confirm the time.
+const CONFIRMED_WITHIN: Duration = Duration::from_secs(2);
 
 /// The open journal, and the two ends of the state that the applier is about to open.
 pub struct OpenedData {
@@ -30,7 +33,8 @@ pub struct OpenedData {
 }
 
 /// Opens the journal, and records the start with any damage or outage that it finds.
-pub fn open(folder: &Folder, config: &Config, runtime: &Handle) -> Result<OpenedData, StartError> {
+pub fn open(folder: &Folder, settings: &CurrentSettings, runtime: &Handle) -> Result<OpenedData, StartError> {
+    let config = &settings.get().config;
     let heartbeat = Heartbeat::load(folder);
     let snapshot_record = recovery::inspect(folder)?;
     let known = snapshot_record.max(heartbeat.known_record(folder));
@@ -43,14 +47,19 @@ pub fn open(folder: &Folder, config: &Config, runtime: &Handle) -> Result<Opened
             .map_err(|error| StartError::CreateState { folder: folder.path().to_owned(), error })?;
     }
 
+    let last_ran_at = heartbeat.at.max(opened.last_written);
+    let clock = ClockCheck::start(last_ran_at, settings.get().graph.has_credential());
+    _ = runtime.block_on(async { timeout(CONFIRMED_WITHIN, clock.settle_doubt(settings)).await });
+    let time = clock.read();
+
     let mut facts = Vec::new();
     if let Some(what) = &opened.damage {
         error!("{what}; sending is halted");
         facts.push(Fact::Damaged { what: what.clone(), lost: opened.lost_its_end });
     }
     facts.push(Fact::Policy(Box::new(config.policy.clone())));
-    if let Some(since) = heartbeat.at.max(opened.last_written)
-        && now() - since > OUTAGE
+    if let Some(since) = last_ran_at
+        && (time.is_in_doubt() || time.now - since > OUTAGE)
         && config.webhook.is_some()
     {
         facts.push(Fact::Outage { since });
@@ -59,7 +68,7 @@ pub fn open(folder: &Folder, config: &Config, runtime: &Handle) -> Result<Opened
 
     let journal = Arc::new(opened.journal);
     let (publisher, state) = state_access::channel(journal.clone(), applier);
-    let journal = Blocking::new(JournalWriter::new(journal, state.clone()), runtime);
+    let journal = Blocking::new(JournalWriter::new(journal, state.clone(), clock, last_ran_at), runtime);
     // The facts are queued together, so that they share a sync.
     journal.wait(async |journal| try_join_all(facts.iter().map(|fact| journal.append(fact))).await)?;
     if opened.damage.is_some() {

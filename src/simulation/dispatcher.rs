@@ -10,11 +10,8 @@ use crate::{
     domain::{
         apply::{Outgoing, Receipt},
         records::{CallAnswer, CallResult, Fact, Intent, Lane},
-        rules::{
-            clock_skew::{ClockReading, Ticks},
-            planner::{Checked, Planner},
-        },
-        types::{AttemptId, Key, Time},
+        rules::planner::{Checked, Planner},
+        types::{AttemptId, Key},
     },
     whatsapp::message_request,
 };
@@ -44,9 +41,9 @@ struct UnrecordedAnswer {
 }
 
 impl SteppedDispatcher {
-    pub fn new(now: Time, ticks: Ticks) -> Self {
+    pub fn new() -> Self {
         Self {
-            planner: Planner::new(now, ticks),
+            planner: Planner::default(),
             checks: Vec::new(),
             planned: Vec::new(),
             cleared: Vec::new(),
@@ -64,7 +61,7 @@ impl World {
     /// Takes one of the dispatcher's steps, which lasts a second.
     pub fn dispatch(&mut self) -> OracleVerdict {
         self.now = self.now + 1;
-        self.machine.now = self.machine.now + 1;
+        self.read_clock();
         if !self.dispatcher.planned.is_empty() {
             self.record_intents();
         } else if !self.dispatcher.cleared.is_empty() && self.chance(70) {
@@ -82,8 +79,9 @@ impl World {
 
     fn plan(&mut self) {
         let ticks = self.ticks();
+        let time = self.read_clock();
         let new_id = || AttemptId(self.random.u64(..).to_be_bytes());
-        let plan = self.dispatcher.planner.plan(&self.machine.db, self.machine.now, ticks, 4, new_id);
+        let plan = self.dispatcher.planner.plan(&self.machine.db, time, ticks, 4, new_id);
         for fact in plan.facts {
             self.machine.fact(fact);
         }
@@ -101,7 +99,7 @@ impl World {
             self.list_templates();
         }
         if result != Checked::Silent {
-            self.dispatcher.planner.set_metas_time(ClockReading::new(self.now, ticks));
+            self.hear_metas_time();
         }
         for lane in std::mem::take(&mut self.dispatcher.checks) {
             self.dispatcher.planner.checked(lane, result, ticks);

@@ -8,7 +8,7 @@ use crate::domain::{
     apply::{Outgoing, Receipt},
     records::{ApprovalKind, CallAnswer, CallResult, Fact, Hold, HoldReason, HoldState, Policy, Wait},
     rules::{
-        clock_skew::ClockReading,
+        clock_skew::{ClockTime, ClockTrust},
         identity,
         planner::{self, Checked, Planner},
         send_checks,
@@ -44,7 +44,7 @@ impl Harness {
         machine.now = now - 30 * DAY;
         machine.fact(Fact::Listed { waba: wire::WABA.into(), templates, gone: Vec::new() });
         machine.now = now;
-        Self { machine, planner: Planner::new(now, 0), ticks: 0 }
+        Self { machine, planner: Planner::default(), ticks: 0 }
     }
 
     pub fn wait(&mut self, seconds: i64) {
@@ -96,14 +96,15 @@ impl Harness {
         for _ in 0..4 {
             self.ticks += 1;
             let mut attempt_id = self.machine.next_record() << 20;
-            let plan = self.planner.plan(&self.machine.db, self.machine.now, self.ticks, 1000, || {
+            let now = self.machine.now;
+            let time = ClockTime { now, surely: now, trust: ClockTrust::Right };
+            let plan = self.planner.plan(&self.machine.db, time, self.ticks, 1000, || {
                 attempt_id += 1;
                 AttemptId(attempt_id.to_be_bytes())
             });
             for fact in plan.facts {
                 self.machine.fact(fact);
             }
-            self.planner.set_metas_time(ClockReading::new(self.machine.now, self.ticks));
             for lane in plan.checks {
                 self.planner.checked(lane, Checked::Listed, self.ticks);
             }

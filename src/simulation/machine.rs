@@ -8,7 +8,10 @@ use super::wire;
 use crate::{
     domain::{
         apply::{self, Receipt, RecordInput},
-        db::{Db, MemoryStore, tables::Holds},
+        db::{
+            Db, MemoryStore,
+            tables::{Holds, Messages},
+        },
         records::{
             Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, HoldListing, Person, Policy, Refusal,
             TemplateRef,
@@ -19,7 +22,7 @@ use crate::{
         },
         types::{BatchId, Key, Time},
     },
-    whatsapp::{message_request, visible_text, webhook},
+    whatsapp::{message_request, signed_link, visible_text, webhook},
 };
 
 /// When every simulation starts, in Unix seconds: 2026-12-20 09:00 UTC.
@@ -142,12 +145,18 @@ impl Machine {
         };
         eligibility::would_send_at(&self.db, hold, verb, None, self.now)?;
         let components = (verb == Verb::Resend).then(|| wire::components(value));
+        let request = self.db.get::<Messages>(&hold.source).and_then(|content| content.request);
         Ok(ApprovedRow {
             message: hold.source,
             to: eligibility::address_for(hold, verb).unwrap().clone(),
             revision: template.map_or(0, |template| self.db.template_revision(template, hold.number)),
             shown: components.as_ref().map(|components| visible_text::key(components.as_array().unwrap())),
             components: components.map(|components| components.to_string()),
+            link_expires_at: request
+                .filter(|_| verb == Verb::Retry)
+                .as_deref()
+                .and_then(signed_link::first_expiry),
+            judged_utility: false,
         })
     }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::domain::{
     records::{Approved, CampaignChange, Fact, Policy, Template},
-    rules::clock_skew::Ticks,
+    rules::clock_skew::{ClockLog, ClockTime, Ticks, TrustedClock},
     types::{Address, Category, DAY, HOUR, Time},
 };
 
@@ -37,6 +37,8 @@ pub struct World {
     pub now: Time,
     /// How many seconds ahead of it the machine's clock is.
     clock_error: i64,
+    clock: TrustedClock,
+    clock_log: ClockLog,
     pub offers_end: Time,
     pub customers: Vec<Customer>,
     /// The offer and then the utility template, as Meta has them.
@@ -80,10 +82,12 @@ impl World {
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
             machine: Machine::new(now, Self::policy()),
-            dispatcher: SteppedDispatcher::new(now, 0),
+            dispatcher: SteppedDispatcher::new(),
             ledger: Ledger::default(),
             now,
             clock_error: 0,
+            clock: TrustedClock::start(now, 0, None, true),
+            clock_log: ClockLog::new(None),
             offers_end: now + 7 * DAY,
             customers: phones.into_iter().enumerate().map(customer).collect(),
             templates: [
@@ -129,7 +133,7 @@ impl World {
             _ if self.dispatcher.is_calling() => {}
             _ => self.now = self.now + self.random.i64(1..24 * HOUR),
         }
-        self.machine.now = self.now + self.clock_error;
+        self.read_clock();
         Ok(())
     }
 
@@ -137,7 +141,22 @@ impl World {
         self.crashes += 1;
         self.machine.restart();
         self.previews.clear();
-        self.dispatcher = SteppedDispatcher::new(self.machine.now, self.ticks());
+        self.dispatcher = SteppedDispatcher::new();
+    }
+
+    /// Sets the time of the next records, as the journal's writer does.
+    pub fn read_clock(&mut self) -> ClockTime {
+        let time = self.clock.read(self.now + self.clock_error, self.ticks());
+        self.machine.now = time.now;
+        if let Some(fact) = self.clock_log.fact_before(time) {
+            self.machine.fact(fact);
+        }
+        time
+    }
+
+    pub fn hear_metas_time(&mut self) {
+        self.clock.take_answer(Some(self.now), self.now + self.clock_error, self.ticks());
+        self.read_clock();
     }
 
     /// Writes in the ledger what the service's next record will tell it.

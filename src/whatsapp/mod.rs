@@ -8,6 +8,7 @@ pub mod message_request;
 pub mod messages;
 pub mod passcode;
 pub mod signature;
+pub mod signed_link;
 pub mod templates;
 pub mod visible_text;
 pub mod webhook;

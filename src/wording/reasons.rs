@@ -107,6 +107,10 @@ impl Explained for Refusal {
             Self::InvalidValue => "Meta would refuse a value",
             Self::NotUtility => "filled in, the message is not utility",
             Self::Unclear => "the check cannot tell that the filled-in message is utility",
+            Self::Passcode => "its template is for passcodes, which are never sent again",
+            Self::LinkExpired => {
+                "its signed media link runs out before it could go; send it again yourself with a fresh link, or retry by file"
+            }
             Self::NotFound => "no hold has this id",
         })
     }

@@ -115,14 +115,18 @@ impl Transaction<'_> {
                 (Verb::Resend, AttemptKind::Resend, Some(self.db.intern_template(template, language)))
             }
         };
-        eligibility::would_send_at(self.db, &hold, verb, approved.not_before, self.now)?;
-        let ApprovedRow { message, to, revision, components, shown } = row;
+        let sends_at = eligibility::would_send_at(self.db, &hold, verb, approved.not_before, self.now)?;
+        let ApprovedRow { message, to, revision, components, shown, link_expires_at, judged_utility } = row;
         let revision_now = template.map_or(0, |template| self.db.template_revision(template, hold.number));
         let is_as_shown = hold.source == message
             && eligibility::address_for(&hold, verb) == Some(&to)
             && revision_now == revision;
         if !is_as_shown {
             return Err(Refusal::Changed);
+        }
+        eligibility::link_lasts(link_expires_at, sends_at)?;
+        if kind == AttemptKind::Retry {
+            eligibility::category_allows(self.db.template_category(template, hold.number), judged_utility)?;
         }
         if let Some(resend) = ResendText::of(template, shown).filter(|_| verb == Verb::Resend) {
             copies::check_resend(self.db, person, &hold, resend)?;
@@ -159,6 +163,8 @@ impl Transaction<'_> {
                 delays: 0,
                 components,
                 shown,
+                link_expires_at,
+                judged_utility,
             });
         }
         person.decide(self.now, message, Decided::Approved(approved.batch));

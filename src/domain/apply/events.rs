@@ -11,7 +11,7 @@ use crate::domain::{
         MessageContent, NamedBy, Notification, Person, StatusUpdate, Wish,
     },
     rules::identity,
-    types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
+    types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, error_codes, keep_latest},
 };
 
 /// A time further ahead than this is a relay's mistake, and would shut the person out for good.
@@ -129,7 +129,7 @@ impl Transaction<'_> {
 
     /// Moves a message on a step, and notes what that says about the person.
     pub(super) fn advance(
-        &self,
+        &mut self,
         person: &mut Person,
         key: Key,
         id: &str,
@@ -142,6 +142,13 @@ impl Transaction<'_> {
         if message.capped_at().is_some() && message.capped_as.is_none() {
             message.capped_as =
                 Some(CappedId { arrived: Position { record: self.record, item }, id: id.into() });
+        }
+        // The guard's refusal only repeats what is known of the person.
+        if message.withheld {
+            return;
+        }
+        if step == DeliveryStep::Failed(error_codes::CAPPED) && at == self.now {
+            self.note_undated_cap(key);
         }
         let sender = self.db.sender_of(message);
         match step {

@@ -101,7 +101,7 @@ fn take_messages(person: &mut Person, keys: Vec<Key>) -> Person {
     let shared = person.attempts.iter().flat_map(|attempt| &attempt.covers);
     taken.dismissed.extend(shared.filter(|key| is_taken(key)));
 
-    let latest_cap = |person: &Person| person.messages.iter().filter_map(Message::capped_at).max();
+    let latest_cap = |person: &Person| person.messages.iter().filter_map(Message::capped_by_meta_at).max();
     taken.last_cap = latest_cap(&taken);
     if person.last_cap == taken.last_cap {
         person.last_cap = latest_cap(person);

@@ -8,10 +8,10 @@ use crate::{
             tables::{Attempts, Calls, Controls, Deadlines, Policies},
         },
         records::{
-            Actor, Attempt, AttemptKind, AuditAction, CallProgress, Halt, HaltCause, Hold, HoldState, Person,
-            Policy, Scope, VoidReason,
+            Actor, Attempt, AttemptKind, AuditAction, CallProgress, Halt, HaltCause, Hold, HoldReason,
+            HoldState, Person, Policy, Scope, VoidReason,
         },
-        rules::wait_24h,
+        rules::{eligibility, wait_24h},
         types::{AttemptId, BatchId, MINUTE, Time},
     },
     text::span,
@@ -34,11 +34,31 @@ impl Transaction<'_> {
     }
 
     pub(super) fn outage(&mut self, since: Time) {
-        let until = self.now + i64::from(self.db.policy().redelivery_wait_minutes) * MINUTE;
-        self.db.update::<Controls, _>(&(), |controls| controls.redeliveries_until = until);
-        let length = span(self.now - since);
-        let detail = format!("took no webhooks for {length}; sending waits for redeliveries until {until}");
+        self.wait_for_redeliveries();
+        let detail = if self.db.controls().clock_doubt.is_some() {
+            format!("took no webhooks since {since}; sending waits for redeliveries once the time is known")
+        } else {
+            let length = span(self.now - since);
+            format!(
+                "took no webhooks for {length}; sending waits for redeliveries until {}",
+                self.end_of_redeliveries()
+            )
+        };
         self.audit(Actor::service(), AuditAction::Outage, detail);
+    }
+
+    pub(super) fn end_of_redeliveries(&self) -> Time {
+        self.now + i64::from(self.db.policy().redelivery_wait_minutes) * MINUTE
+    }
+
+    pub(super) fn wait_for_redeliveries(&mut self) {
+        let until = self.end_of_redeliveries();
+        self.db.update::<Controls, _>(&(), |controls| {
+            controls.redeliveries_until = until;
+            if let Some(doubt) = &mut controls.clock_doubt {
+                doubt.had_outage = true;
+            }
+        });
     }
 
     pub(super) fn set_policy(&mut self, policy: &Policy) {
@@ -83,16 +103,25 @@ impl Transaction<'_> {
     }
 
     /// Records are missing, so any hold may have been sent, and anyone capped again, without our knowing.
-    fn assume_sent(&mut self) {
-        let until = self.now + wait_24h::length(&self.db.policy());
-        self.db.update::<Controls, _>(&(), |controls| controls.no_retry_before = until);
-        self.refresh_holds(|listing| could_be_sent(listing.state));
+    pub(super) fn assume_sent(&mut self) {
+        let until = self.end_of_wait_for_lost_caps();
+        self.db.update::<Controls, _>(&(), |controls| {
+            controls.no_retry_before = until;
+            if let Some(doubt) = &mut controls.clock_doubt {
+                doubt.lost_records = true;
+            }
+        });
+        self.refresh_holds(|listing| could_be_sent(listing.state, listing.reason));
+    }
+
+    pub(super) fn end_of_wait_for_lost_caps(&self) -> Time {
+        self.now + wait_24h::length(&self.db.policy())
     }
 
     /// Spends each hold that was capped before the missing records end, whenever it comes to light:
     /// by a redelivery, by an import, or by a block that lifts. Returns whether there was one.
     pub(super) fn spend_holds_from_missing_time(&mut self, person: &mut Person) -> bool {
-        if !person.holds.iter().any(|hold| could_be_sent(hold.state)) {
+        if !person.holds.iter().any(|hold| could_be_sent(hold.state, hold.reason)) {
             return false;
         }
         let missing_until = self.db.controls().no_retry_before - wait_24h::length(&self.db.policy());
@@ -101,7 +130,7 @@ impl Transaction<'_> {
         }
         let is_doubtful = |hold: &&Hold| {
             let id = AttemptId::derived(NO_BATCH, hold.key);
-            could_be_sent(hold.state)
+            could_be_sent(hold.state, hold.reason)
                 && !(hold.retry_spent && hold.resend_spent)
                 && person.first_cap_of(hold).is_some_and(|at| at <= missing_until)
                 && !person.attempts.iter().any(|attempt| attempt.id == id)
@@ -126,7 +155,7 @@ impl Transaction<'_> {
     }
 }
 
-/// A hold that was capped again can still have a re-send.
-fn could_be_sent(state: HoldState) -> bool {
-    state.is_unsent() || state == HoldState::CappedAgain
+/// A hold whose retry is spent may still have a re-send.
+fn could_be_sent(state: HoldState, reason: Option<HoldReason>) -> bool {
+    state.is_unsent() || eligibility::retry_left_resend_open(state, reason)
 }

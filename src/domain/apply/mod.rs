@@ -5,6 +5,7 @@
 mod attempts;
 mod campaign_moves;
 mod campaigns;
+mod clock;
 mod conclusions;
 mod consent;
 mod decisions;
@@ -102,6 +103,8 @@ impl Transaction<'_> {
             Fact::Started => self.started(),
             Fact::Outage { since } => self.outage(since),
             Fact::Policy(policy) => self.set_policy(&policy),
+            Fact::ClockDoubted => self.clock_doubted(),
+            Fact::ClockConfirmed { went_back } => self.clock_confirmed(went_back),
             Fact::Tick => self.tick(),
             Fact::Rebuilt => self.pause(Actor::service(), "the state was rebuilt from the journal"),
             Fact::Restored { by } => self.restored(by),

@@ -76,6 +76,7 @@ impl Transaction<'_> {
         self.put_content(&open, key, content);
         self.close(open);
         if let Some(code) = send.refused
+            && !send.withheld
             && self.concerns_us(code, origin.number)
         {
             self.react(code, self.now, origin);
@@ -117,6 +118,7 @@ impl Transaction<'_> {
         message.values = send.values;
         message.shown = send.shown.or(message.shown);
         message.unanswered |= send.unanswered;
+        message.withheld |= send.withheld;
         message.has_content |= send.request.is_some();
         message.paced |= send.paced;
         if let Some(at) = send.sent_at {

@@ -25,6 +25,9 @@ impl Transaction<'_> {
             controls.resumed_at = now;
             if skip_wait {
                 controls.redeliveries_until = controls.redeliveries_until.min(now);
+                if let Some(doubt) = &mut controls.clock_doubt {
+                    doubt.had_outage = false;
+                }
             }
         });
         for (waba, mut account) in self.db.all::<Accounts>(&()) {

@@ -11,7 +11,7 @@ use crate::domain::{
         Account, Addressee, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry, Counter,
         Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
     },
-    types::{BatchId, BrandId, CampaignId, NameHash, NumberId, Time, WabaId, ZoneId},
+    types::{BatchId, BrandId, CampaignId, Category, NameHash, NumberId, Time, WabaId, ZoneId},
 };
 
 impl Db {
@@ -113,6 +113,16 @@ impl Db {
     pub fn template(&self, template: TemplateRef, number: Option<NumberId>) -> Option<Template> {
         let entry = self.catalogue_entry(template, number)?;
         Some(entry.current(&self.text(template.name), &self.text(template.language)))
+    }
+
+    /// Returns a template's category today, where the catalogue has it.
+    pub fn template_category(
+        &self,
+        template: Option<TemplateRef>,
+        number: Option<NumberId>,
+    ) -> Option<Category> {
+        let category = self.catalogue_entry(template?, number)?.current("", "").category;
+        (category != Category::Other).then_some(category)
     }
 
     pub fn template_revision(&self, template: TemplateRef, number: Option<NumberId>) -> u32 {

@@ -108,6 +108,8 @@ tables! {
         /// The key of those hashes.
         Salts "salt": () => Key;
         Policies "policy": () => Policy;
+        /// The caps that brought no time of their own while the time was in doubt.
+        UndatedCaps "undated_caps": Key => ();
     }
     derived {
         /// A copy of what lists show of each hold.

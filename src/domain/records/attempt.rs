@@ -37,6 +37,12 @@ pub struct Approval {
     /// A hash of the text that those components show.
     #[serde(default)]
     pub shown: Option<Key>,
+    /// When the first of its signed media links runs out.
+    #[serde(default)]
+    pub link_expires_at: Option<Time>,
+    /// It is a retry under a utility template, and it passed the category check.
+    #[serde(default)]
+    pub judged_utility: bool,
 }
 
 /// One call to Meta, or one row of a retry file.

@@ -61,6 +61,16 @@ pub struct SendControls {
     pub redeliveries_until: Time,
     /// After a restore, the caps since the backup are unknown, so no retry is sent before this time.
     pub no_retry_before: Time,
+    /// This is set while the time is in doubt.
+    pub clock_doubt: Option<ClockDoubt>,
+}
+
+/// The waits that began while the time was in doubt. Each begins again once it is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ClockDoubt {
+    pub had_outage: bool,
+    pub lost_records: bool,
 }
 
 impl SendControls {

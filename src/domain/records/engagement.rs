@@ -35,7 +35,7 @@ impl Engagement {
 
     /// Adds a message, leaving out a delivery or a read from `until` on.
     pub fn add_message(&mut self, message: &Message, until: Time) {
-        if message.failure() == Some(error_codes::CAPPED) {
+        if message.failure() == Some(error_codes::CAPPED) && !message.withheld {
             self.caps += 1;
             self.caps_since_delivery += 1;
         }

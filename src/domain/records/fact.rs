@@ -20,6 +20,12 @@ pub enum Fact {
     Outage {
         since: Time,
     },
+    /// This machine's clock has jumped. The times of the records that follow may be too early.
+    ClockDoubted,
+    /// The time is known again. `went_back` means that earlier records bear times that have not come yet.
+    ClockConfirmed {
+        went_back: bool,
+    },
     Policy(Box<Policy>),
     /// Time passed an offer's end.
     Tick,
@@ -216,6 +222,27 @@ pub struct ApprovedRow {
     /// A hash of the text that those components show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shown: Option<Key>,
+    /// When the first of its signed media links runs out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link_expires_at: Option<Time>,
+    /// It is a retry under a utility template, and it passed the category check.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub judged_utility: bool,
+}
+
+impl ApprovedRow {
+    /// Returns the row of a plain retry.
+    pub fn new(message: Key, to: Address, revision: u32) -> Self {
+        Self {
+            message,
+            to,
+            revision,
+            components: None,
+            shown: None,
+            link_expires_at: None,
+            judged_utility: false,
+        }
+    }
 }
 
 /// A change of a campaign's settings. What is `None` stays as it is.

@@ -133,6 +133,9 @@ pub struct Message {
     /// It went through the gateway, and Meta's answer never came. Its statuses have an id that we lack.
     #[serde(default)]
     pub unanswered: bool,
+    /// The gateway's guard refused it. Its failure is the one that Meta would have given, and Meta never saw it.
+    #[serde(default)]
+    pub withheld: bool,
     /// The request was registered, so the message can be sent again.
     pub has_content: bool,
     pub number: Option<NumberId>,
@@ -189,6 +192,7 @@ impl Message {
             values: None,
             shown: None,
             unanswered: false,
+            withheld: false,
             has_content: false,
             number: None,
             brand: None,
@@ -232,6 +236,11 @@ impl Message {
 
     pub fn capped_at(&self) -> Option<Time> {
         self.failed_at(error_codes::CAPPED)
+    }
+
+    /// Returns the time of a cap that Meta itself gave. Only such a cap starts the person's 24 h.
+    pub fn capped_by_meta_at(&self) -> Option<Time> {
+        self.capped_at().filter(|_| !self.withheld)
     }
 
     /// Returns why it never arrived. A delivery outranks any failure.

@@ -118,6 +118,10 @@ pub enum Refusal {
     NotUtility,
     Unclear,
     NotFound,
+    /// Its template is an authentication template.
+    Passcode,
+    /// A signed link to its media runs out before it could be sent.
+    LinkExpired,
 }
 
 /// Why an approval ended without being sent.

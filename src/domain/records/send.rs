@@ -36,8 +36,11 @@ pub struct BusinessSend {
     /// The request as JSON. It is `None` where it must not or need not be kept.
     pub request: Option<String>,
     pub data: BTreeMap<String, String>,
-    /// Meta refused it with this code.
+    /// Meta, or the gateway's guard, refused it with this code.
     pub refused: Option<u32>,
+    /// It was the guard that refused it, so Meta never saw it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
     /// Meta never answered, so it may have been sent. Its id is made up.
     pub unanswered: bool,
     /// Meta holds it to assess the template's quality.

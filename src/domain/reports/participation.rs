@@ -65,7 +65,7 @@ pub fn of(person: &Person) -> Vec<Participation<'_>> {
         }
         parts[index].add(message, kind_of(message, person), last_cap);
         history.add_message(message, Time::MAX);
-        last_cap = last_cap.max(message.capped_at());
+        last_cap = last_cap.max(message.capped_by_meta_at());
     }
     for part in &mut parts {
         part.conclude(person);
@@ -175,7 +175,7 @@ impl<'a> Participation<'a> {
 
         let is_marketing =
             message.capped_at().is_some() || (message.template.is_some() && message.may_be_marketing());
-        if kind.is_none() && is_marketing {
+        if kind.is_none() && is_marketing && !message.withheld {
             let at = message.at();
             self.traits.retried_early |= last_cap.is_some_and(|cap| (1..DAY).contains(&(at - cap)));
             if at - self.burst_began_at >= DAY {

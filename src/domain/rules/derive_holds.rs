@@ -21,8 +21,7 @@ const BUSY: i64 = 3 * DAY;
 
 /// Works out `person.holds` as of `now`, and ends for good each approval that no longer stands.
 pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
-    let revision_now = |approval: &Approval| db.template_revision(approval.template, Some(approval.number));
-    let derived = derive(person, db, now, &revision_now);
+    let derived = derive(person, db, now, &|approval| template_objection(db, approval));
     person.holds = derived.holds;
     person.approvals = derived.approvals;
     for void in &derived.voided {
@@ -37,7 +36,21 @@ pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
 /// An approval that today's rules would void is left out of the queue, and [`update`] voids it later.
 pub fn restore(person: &mut Person, db: &Db) {
     let as_of = person.expired_until.unwrap_or(Time::EPOCH);
-    person.holds = derive(person, db, as_of, &|approval| approval.revision).holds;
+    person.holds = derive(person, db, as_of, &|_| None).holds;
+}
+
+/// Returns why an approval no longer stands, going by what Meta says of its template today.
+fn template_objection(db: &Db, approval: &Approval) -> Option<VoidReason> {
+    let Approval { kind, template, number, revision, judged_utility, .. } = *approval;
+    if db.template_revision(template, Some(number)) != revision {
+        return Some(VoidReason::TemplateChanged);
+    }
+    if kind == AttemptKind::Resend {
+        return None;
+    }
+    // The category may have been unknown when the retry was approved.
+    let category = db.template_category(Some(template), Some(number));
+    eligibility::category_allows(category, judged_utility).err().map(VoidReason::from)
 }
 
 /// Records what the passing of time has done, since no other fact of the person's says so.
@@ -61,7 +74,12 @@ struct Derived {
     voided: Vec<Voided>,
 }
 
-fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approval) -> u32) -> Derived {
+fn derive(
+    person: &mut Person,
+    db: &Db,
+    now: Time,
+    template_objection: &dyn Fn(&Approval) -> Option<VoidReason>,
+) -> Derived {
     same_offer::attribute(person, db);
     let person = &*person;
     let attempts = person.attempts.iter();
@@ -81,7 +99,7 @@ fn derive(person: &mut Person, db: &Db, now: Time, revision_now: &dyn Fn(&Approv
             if !hold.members.contains(&approval.message) {
                 continue;
             }
-            match facts.objection(&hold, approval, revision_now(approval)) {
+            match facts.objection(&hold, approval, template_objection(approval)) {
                 None => {
                     derived.approvals.push(approval.clone());
                     facts.enqueue(&mut hold, approval);
@@ -140,7 +158,7 @@ impl HoldFacts<'_> {
         let in_flight_elsewhere = self.others.iter().filter(|spent| spent.status.in_flight());
         let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
         let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
-        let mut second_tries = offer.second_tries(person, self.db);
+        let mut second_tries = offer.second_tries(person, self.db).filter(|again| !again.withheld);
         Hold {
             key: first_to_arrive.key,
             members: self.copies.members.to_vec(),
@@ -249,8 +267,13 @@ impl HoldFacts<'_> {
         self.attempts_of(approval).any(|status| status != AttemptStatus::Calling)
     }
 
-    /// Returns why an approval no longer stands. `revision` is its template's revision now.
-    fn objection(&self, hold: &Hold, approval: &Approval, revision: u32) -> Option<VoidReason> {
+    /// Returns why an approval no longer stands.
+    fn objection(
+        &self,
+        hold: &Hold,
+        approval: &Approval,
+        of_template: Option<VoidReason>,
+    ) -> Option<VoidReason> {
         let person = self.person;
         if let Some(block) = person.consent.block(self.stops) {
             return Some(block.into());
@@ -262,8 +285,8 @@ impl HoldFacts<'_> {
         if !destination.is_some_and(|to| to.same_as(&approval.to)) {
             return Some(VoidReason::NumberChanged);
         }
-        if revision != approval.revision {
-            return Some(VoidReason::TemplateChanged);
+        if of_template.is_some() {
+            return of_template;
         }
         // An approval outlives its own call, since Meta may yet refuse that without spending it.
         if hold.is_sending() && self.attempts_of(approval).any(|status| status == AttemptStatus::Calling) {
@@ -275,7 +298,10 @@ impl HoldFacts<'_> {
         if self.copy_of_resend(approval) == Some(Arrival::Delivered) {
             return Some(Refusal::AlreadyHasIt.into());
         }
-        eligibility::allows(hold, approval.kind.into()).err().map(VoidReason::from)
+        let sends_at =
+            if approval.kind == AttemptKind::Retry { hold.retry_at.max(self.now) } else { self.now };
+        let allowed = eligibility::allows(hold, approval.kind.into());
+        allowed.and(eligibility::link_lasts(approval.link_expires_at, sends_at)).err().map(VoidReason::from)
     }
 
     /// Gives an approved hold its place in the queue, at the end of its longest wait.

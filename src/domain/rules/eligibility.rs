@@ -7,11 +7,13 @@ use super::{
 use crate::domain::{
     db::{Db, tables::Numbers},
     records::{AttemptKind, Block, Hold, HoldReason, HoldState, Refusal, Wait},
-    types::{Address, HOUR, Time},
+    types::{Address, Category, HOUR, MINUTE, Time, error_codes},
 };
 
 /// A retry file goes stale: later opt-outs and caps cannot be taken out of it.
 const FILE_LIFE: i64 = 2 * HOUR;
+/// Meta fetches a message's media some time after it has taken the call.
+const MEDIA_FETCHED_WITHIN: i64 = 5 * MINUTE;
 
 /// What an operator can do to a hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +46,7 @@ pub fn allows(hold: &Hold, verb: Verb) -> Result<(), Refusal> {
     if hold.is_sending() {
         return Err(Refusal::Sending);
     }
-    if !state_allows(hold.state, verb) {
+    if !state_allows(hold, verb) {
         return Err(Refusal::InState(hold.state));
     }
     match verb {
@@ -72,13 +74,40 @@ pub fn allows(hold: &Hold, verb: Verb) -> Result<(), Refusal> {
     }
 }
 
-fn state_allows(state: HoldState, verb: Verb) -> bool {
+fn state_allows(hold: &Hold, verb: Verb) -> bool {
+    let state = hold.state;
     let is_undecided = matches!(state, HoldState::Held | HoldState::Blocked);
     match verb {
         Verb::Retry | Verb::RetryByFile => is_undecided,
-        Verb::Resend => is_undecided || state == HoldState::CappedAgain,
+        Verb::Resend => is_undecided || retry_left_resend_open(state, hold.reason),
         Verb::Cancel => state == HoldState::Approved,
         Verb::Dismiss => is_undecided || state == HoldState::Approved,
+    }
+}
+
+/// Returns whether a hold's retry failed in a way that a utility re-send could get round.
+pub fn retry_left_resend_open(state: HoldState, reason: Option<HoldReason>) -> bool {
+    match reason {
+        Some(HoldReason::Failed(code)) => error_codes::is_senders_fault(code),
+        _ => state == HoldState::CappedAgain,
+    }
+}
+
+/// Checks that a signed media link, if there is one, still works when Meta comes to fetch it.
+pub fn link_lasts(expires_at: Option<Time>, sends_at: Time) -> Result<(), Refusal> {
+    match expires_at {
+        Some(expires_at) if expires_at < sends_at + MEDIA_FETCHED_WITHIN => Err(Refusal::LinkExpired),
+        _ => Ok(()),
+    }
+}
+
+/// Checks that a retry may use a template of this category. What goes out as utility must have passed
+/// the category check, whichever command sends it.
+pub fn category_allows(category: Option<Category>, judged_utility: bool) -> Result<(), Refusal> {
+    match category {
+        Some(Category::Authentication) => Err(Refusal::Passcode),
+        Some(Category::Utility) if !judged_utility => Err(Refusal::Unclear),
+        _ => Ok(()),
     }
 }
 
@@ -120,6 +149,11 @@ pub fn would_send_at(
     }
     let obstacle = match verb {
         Verb::Retry if is_template_gone(db, hold) => Some(Wait::TemplateUnavailable),
+        Verb::Retry | Verb::RetryByFile
+            if send_checks::is_restricted_utility(db, hold.template, hold.number, now) =>
+        {
+            Some(Wait::UtilityRestricted)
+        }
         Verb::Resend => send_checks::restriction(db, hold.number, AttemptKind::Resend, now),
         // A file is handed over at once, so it must pass now what other approvals pass later.
         Verb::RetryByFile if due > now => Some(Wait::NotDue),

@@ -17,19 +17,26 @@ pub struct GuardRefusal {
 /// Returns the category of a send's template, where the catalogue has it.
 pub fn category(db: &Db, send: &BusinessSend) -> Option<Category> {
     let TemplateName { name, language } = send.template.as_ref()?;
-    let template = db.template(TemplateRef::of(name, language), Some(NumberId::of(&send.number)))?;
-    Some(template.category).filter(|category| *category != Category::Other)
+    db.template_category(Some(TemplateRef::of(name, language)), Some(NumberId::of(&send.number)))
 }
 
 /// Only a send that is known to be marketing is ever refused.
-pub fn refusal(db: &Db, send: &BusinessSend, now: Time) -> Option<GuardRefusal> {
-    let person = identity::person_at(db, send.who.first()?)?;
+pub fn refusal(db: &Db, send: &BusinessSend, heeds_suppressed: bool, now: Time) -> Option<GuardRefusal> {
     if category(db, send) != Some(Category::Marketing) {
         return None;
     }
-    if person.consent.opted_out() {
-        let why = "this person has opted out of marketing".into();
-        return Some(GuardRefusal { code: error_codes::OPTED_OUT, why });
+    let (_, person) = identity::owner_at(db, send.who.first()?, now);
+    let number = Some(NumberId::of(&send.number));
+    let unwanted = |why: &str| Some(GuardRefusal { code: error_codes::OPTED_OUT, why: why.into() });
+    if person.consent.stops_towards(db.brand_of(number), &db.policy()).opted_out() {
+        return unwanted("this person has opted out of marketing");
+    }
+    if heeds_suppressed && person.consent.suppressed.is_some() {
+        return unwanted("this person is on the suppression list");
+    }
+    // Meta does not cap marketing in the 24 h after the person has written.
+    if person.open_window(number, now).is_some() {
+        return None;
     }
     let until = wait_24h::capped_until(&person).filter(|until| now < *until)?;
     let why = format!("this person met Meta's marketing cap less than 24 h ago; send nothing before {until}");

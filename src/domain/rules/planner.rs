@@ -9,7 +9,7 @@ use crate::domain::{
         tables::{Batches, Deadlines, Queue},
     },
     records::{AttemptKind, Fact, Intent, Lane, Wait},
-    rules::clock_skew::{ClockReading, Ticks},
+    rules::clock_skew::{ClockTime, Ticks},
     types::{AttemptId, BatchId, NumberId, PersonKey, Time},
 };
 
@@ -62,29 +62,13 @@ enum LaneCheck {
     Done { result: Checked, at: Ticks },
 }
 
+#[derive(Default)]
 pub struct Planner {
-    clock: ClockReading,
     checks: FxHashMap<Lane, LaneCheck>,
     buckets: FxHashMap<NumberId, TokenBucket>,
 }
 
 impl Planner {
-    pub fn new(now: Time, ticks: Ticks) -> Self {
-        Self {
-            clock: ClockReading::new(now, ticks),
-            checks: FxHashMap::default(),
-            buckets: FxHashMap::default(),
-        }
-    }
-
-    pub fn set_metas_time(&mut self, reading: ClockReading) {
-        self.clock = reading;
-    }
-
-    pub fn skew(&self, now: Time, ticks: Ticks) -> Option<i64> {
-        self.clock.skew(now, ticks)
-    }
-
     pub fn checked(&mut self, lane: Lane, result: Checked, ticks: Ticks) {
         // If the lane was stopped meanwhile, this check is from before the stop and does not count.
         if let Some(check) = self.checks.get_mut(&lane) {
@@ -96,17 +80,17 @@ impl Planner {
     pub fn plan(
         &mut self,
         db: &Db,
-        now: Time,
+        time: ClockTime,
         ticks: Ticks,
         room: usize,
         mut new_id: impl FnMut() -> AttemptId,
     ) -> Plan {
         let mut plan = Plan::default();
-        let trusts_clock = self.skew(now, ticks).is_none();
+        let ClockTime { now, surely, .. } = time;
+        let trusts_clock = time.is_right();
         if trusts_clock && has_offer_ended(db, now) {
             plan.facts.push(Fact::Tick);
         }
-        let surely = self.clock.surely(now, ticks);
         let mut room = (room as u64).min(daily_limit::room(db, now).unwrap_or(u64::MAX));
         let mut allowances: FxHashMap<BatchId, u64> = FxHashMap::default();
         let mut people: FxHashSet<PersonKey> = FxHashSet::default();

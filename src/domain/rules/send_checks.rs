@@ -3,7 +3,7 @@
 use super::{daily_limit, halts, sending_hours::SendingHours};
 use crate::domain::{
     db::{Db, tables::Batches},
-    records::{AttemptKind, Lane, Locality, Template, Wait},
+    records::{AttemptKind, Lane, Locality, Template, TemplateRef, Wait},
     types::{Category, NumberId, Time},
 };
 
@@ -23,6 +23,17 @@ pub fn restriction(db: &Db, number: Option<NumberId>, kind: AttemptKind, now: Ti
     found
 }
 
+/// Returns whether this is a utility template that a restriction stops. That binds a retry as it does a re-send.
+pub fn is_restricted_utility(
+    db: &Db,
+    template: Option<TemplateRef>,
+    number: Option<NumberId>,
+    now: Time,
+) -> bool {
+    restriction(db, number, AttemptKind::Resend, now) == Some(Wait::UtilityRestricted)
+        && db.template_category(template, number) == Some(Category::Utility)
+}
+
 /// Returns why nothing of this kind may be sent now, by any route.
 pub fn any_route(
     db: &Db,
@@ -38,6 +49,8 @@ pub fn any_route(
         Some(Wait::Halted)
     } else if let Some(wait) = restriction(db, number, kind, now) {
         Some(wait)
+    } else if controls.clock_doubt.is_some() {
+        Some(Wait::Clock)
     } else if now < controls.redeliveries_until {
         Some(Wait::Redeliveries)
     } else if kind == AttemptKind::Retry && now < controls.no_retry_before {
@@ -53,6 +66,8 @@ pub fn any_route(
 pub fn lane(db: &Db, lane: Lane, now: Time) -> Option<Wait> {
     if let Some(wait) = any_route(db, Some(lane.number), lane.kind, lane.locality, now) {
         Some(wait)
+    } else if is_restricted_utility(db, Some(lane.template), Some(lane.number), now) {
+        Some(Wait::UtilityRestricted)
     } else if db.get::<Batches>(&lane.batch).is_some_and(|batch| batch.braked.is_some()) {
         Some(Wait::Braked)
     } else if !template_allows(db, lane) {

@@ -114,6 +114,23 @@ pub fn meaning(code: u32) -> ErrorCodeMeaning {
     known(code).unwrap_or(ErrorCodeMeaning { title, reaction: Reaction::GiveUp })
 }
 
+/// Returns whether a failure was down to the sender's account, number or template, and says nothing of the person.
+pub fn is_senders_fault(code: u32) -> bool {
+    match meaning(code).reaction {
+        Reaction::Halt(_)
+        | Reaction::SlowDown(..)
+        | Reaction::StopUtility
+        | Reaction::TemplatePaused
+        | Reaction::TemplateDisabled => true,
+        Reaction::Hold
+        | Reaction::OptOut
+        | Reaction::MarkUndeliverable
+        | Reaction::DelayPerson
+        | Reaction::Uncertain
+        | Reaction::GiveUp => false,
+    }
+}
+
 /// Writes the code as it appears in output.
 pub fn label(code: u32) -> Cow<'static, str> {
     if code == UNSPECIFIED { "unspecified".into() } else { code.to_string().into() }

@@ -23,15 +23,11 @@ use crate::{
         types::{NumberId, Time, WabaId},
     },
     service::{
-        blocking::Blocking,
-        clock::{ClockCheck, now},
-        journal_writer::JournalWriter,
-        settings::CurrentSettings,
-        shutdown::Shutdown,
-        state_access::StateReader,
+        blocking::Blocking, clock::now, journal_writer::JournalWriter, settings::CurrentSettings,
+        shutdown::Shutdown, state_access::StateReader,
     },
     text::safe,
-    whatsapp::graph::{Dated, GraphError, GraphErrorKind},
+    whatsapp::graph::{GraphError, GraphErrorKind},
 };
 
 /// Once half of the hour's calls are used, a listing this recent will do for a retry.
@@ -73,7 +69,6 @@ pub struct Catalogue {
     journal: JournalWriter,
     state: StateReader,
     settings: CurrentSettings,
-    clock: ClockCheck,
     stale: Arc<Notify>,
     quota: CallQuota,
     /// It is held from asking to recording, so that an older listing never lands after a newer one.
@@ -94,17 +89,11 @@ impl Blocking<Catalogue> {
 }
 
 impl Catalogue {
-    pub fn new(
-        journal: JournalWriter,
-        state: StateReader,
-        settings: CurrentSettings,
-        clock: ClockCheck,
-    ) -> Self {
+    pub fn new(journal: JournalWriter, state: StateReader, settings: CurrentSettings) -> Self {
         Self {
             journal,
             state,
             settings,
-            clock,
             stale: Arc::default(),
             quota: CallQuota::default(),
             listings: Arc::default(),
@@ -139,14 +128,6 @@ impl Catalogue {
         }
     }
 
-    /// Takes Meta's clock from any answer.
-    fn read_date<T>(&self, answer: Result<Dated<T>, GraphError>) -> Result<T, GraphError> {
-        if let Some(date) = answer.as_ref().map_or_else(|error| error.date, |answer| answer.date) {
-            self.clock.set_metas_time(date);
-        }
-        answer.map(|answer| answer.value)
-    }
-
     /// Lists an account's templates, or those of one name, and records what has changed. Callers who ask
     /// at about the same time share one listing.
     pub async fn refresh(
@@ -173,7 +154,7 @@ impl Catalogue {
 
     async fn list(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
         let answer = self.settings.get().graph.templates(waba, name, || self.quota.try_call(waba)).await;
-        let listed = self.read_date(answer)?;
+        let listed = self.journal.clock().read_date(answer)?;
         self.state.catch_up().await.map_err(local_error)?;
         self.record_change(|db| changes::in_templates(db, waba, name, &listed)).await?;
         Ok(listed)
@@ -181,7 +162,7 @@ impl Catalogue {
 
     async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
         let answer = self.settings.get().graph.numbers(waba, || self.quota.try_call(waba)).await;
-        let numbers = self.read_date(answer)?;
+        let numbers = self.journal.clock().read_date(answer)?;
         self.record_change(|db| changes::in_numbers(db, waba, numbers)).await
     }
 
@@ -228,7 +209,7 @@ impl Catalogue {
         if accounts.is_empty() {
             // There is nothing to list, but any call tells whether Meta answers, and what its time is.
             let answer = self.settings.get().graph.get(&number, "", &[]).await;
-            failure = match self.read_date(answer) {
+            failure = match self.journal.clock().read_date(answer) {
                 Ok(_) => Some(GraphErrorKind::Lasting),
                 Err(error) => Some(error.kind),
             };

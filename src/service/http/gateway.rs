@@ -13,20 +13,19 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{body, context::GatewayContext};
+use super::{body, context::GatewayContext, guard};
 use crate::{
     domain::{
         records::{BusinessSend, CallResult, Endpoint, Fact, check_campaign_name},
         rules::gateway_guard::{self, GuardRefusal},
-        types::{Address, Category},
+        types::Address,
     },
-    service::clock::now,
     whatsapp::{graph, message_request, passcode},
 };
 
 const SEND_LIMIT_MB: usize = 1;
 const CAMPAIGN_HEADER: &str = "x-holdover-campaign";
-/// The most that a send waits on our storage, before the call and after it.
+/// The most that a send waits on our storage after the call.
 const STORE_WITHIN: Duration = Duration::from_millis(500);
 /// Media uploads can be 100 MB.
 const OTHER_CALLS_WITHIN: Duration = Duration::from_secs(600);
@@ -115,11 +114,12 @@ async fn pass_send(
     let request = serde_json::from_slice::<Value>(&body)
         .ok()
         .and_then(|request| message_request::read_request(&request).ok());
-    let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at: Some(now()), ..send });
+    let sent_at = Some(context.journal.clock().read().now);
+    let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at, ..send });
     if let Some(send) = &send
-        && let Some(refusal) = guard(&context, send).await
+        && let Some(refusal) = guard::refusal(&context, send).await
     {
-        return refusal;
+        return withhold(&context, send.clone(), refusal).await;
     }
 
     // The answer must be readable here.
@@ -202,19 +202,18 @@ fn made_up_id(kind: &str) -> String {
     format!("{kind}.{:032x}", fastrand::u128(..))
 }
 
-/// Returns the guard's refusal of a send. When the state cannot say, the send goes.
-async fn guard(context: &GatewayContext, send: &BusinessSend) -> Option<Response> {
-    let is_on = context.settings.get().config.gateway.as_ref().is_some_and(|gateway| gateway.guard);
-    if !is_on || send.template.is_none() {
-        return None;
+/// Answers for Meta, and records the send, so that a refusal for the cap becomes a hold.
+async fn withhold(
+    context: &GatewayContext,
+    send: BusinessSend,
+    GuardRefusal { code, why }: GuardRefusal,
+) -> Response {
+    let withheld =
+        BusinessSend { message_id: made_up_id("withheld"), refused: Some(code), withheld: true, ..send };
+    if !record(context, withheld).await {
+        context.live.count_unrecorded();
     }
-    if context.state.read_stale(|db| gateway_guard::category(db, send)).ok()? == Some(Category::Marketing) {
-        _ = timeout(STORE_WITHIN, context.state.catch_up()).await;
-    }
-    let GuardRefusal { code, why } =
-        context.state.read_stale(|db| gateway_guard::refusal(db, send, now())).ok()??;
-    context.live.count_guarded();
-    Some(graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}")))
+    graph_error(StatusCode::BAD_REQUEST, code, &format!("Holdover's guard did not send this: {why}"))
 }
 
 /// Records a send. Returns whether it is in the journal.

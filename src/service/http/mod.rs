@@ -3,6 +3,7 @@
 mod body;
 mod context;
 mod gateway;
+mod guard;
 mod limits;
 mod preflight;
 mod records;

@@ -32,7 +32,8 @@ pub fn find(state: &StateReader, db: &Db, selection: &Selection, verb: Verb) -> 
         HoldQuery::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
     let candidates = if selection.ids.is_empty() {
         if verb == Verb::Resend {
-            query.by_default = |state| state.is_open() || state == HoldState::CappedAgain;
+            query.by_default =
+                |state| state.is_open() || matches!(state, HoldState::CappedAgain | HoldState::Failed);
         }
         Candidates { holds: state.holds().select(&query), not_found: Exclusions::default() }
     } else {

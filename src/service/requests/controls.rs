@@ -18,6 +18,7 @@ impl ClientSession {
 
     /// Ends a pause, halts and brakes. Returns what still holds sending back.
     pub(super) fn resume(&self, call: &Resume) -> Result<Vec<String>, Fault> {
+        self.context.clock.take_operators_word();
         self.record(Fact::Resumed {
             by: self.actor.clone(),
             skip_wait: call.skip_wait,

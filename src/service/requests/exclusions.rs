@@ -13,7 +13,7 @@ const MOST_GROUPS: usize = 24;
 /// Why one hold is left out.
 pub struct ExclusionCause {
     pub reason: Refusal,
-    explanation: String,
+    pub explanation: String,
 }
 
 impl ExclusionCause {

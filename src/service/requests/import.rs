@@ -6,6 +6,7 @@ use bytes::Bytes;
 use futures_util::future::try_join_all;
 
 use super::{
+    category_gate,
     intake::campaign_name,
     session::{ClientSession, RequestContext},
 };
@@ -17,11 +18,11 @@ use crate::{
             tables::{Batches, Numbers, Repeats},
         },
         records::{
-            BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
-            ReportRow, TemplateRef, normalise_language,
+            BusinessSend, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
+            ReportRow, ReportedOutcome, Template, TemplateRef, normalise_language,
         },
         rules::template_fill::{ValueSources, Variables},
-        types::{DAY, NumberId},
+        types::{Category, DAY, NumberId},
     },
     protocol::{
         Fault,
@@ -59,7 +60,12 @@ impl ClientSession {
                 continue;
             }
             let send = match template.as_ref().map(|template| template.send(&row)) {
-                Some(Ok(send)) => Some(send),
+                Some(Ok(RowSend { send, no_retry_because })) => {
+                    outcome.warnings.extend(
+                        no_retry_because.map(|why| (index, format!("it will not be retried: {why}"))),
+                    );
+                    Some(send)
+                }
                 Some(Err(why)) => {
                     outcome.warnings.push((index, format!("{why}, so it can be retried only by file")));
                     None
@@ -167,6 +173,7 @@ struct SentTemplate {
     name: String,
     language: String,
     number: String,
+    category: Category,
     variables: Variables,
 }
 
@@ -191,18 +198,23 @@ impl SentTemplate {
                 }
             }
         }
-        let content: Content = known()?.map(|template| template.content).ok_or_else(|| {
+        let Template { category, content, .. } = known()?.ok_or_else(|| {
             Fault::Invalid(format!(
                 "Meta has no template {name} in {language} for this number; `holdover templates` lists them"
             ))
         })?;
+        if category == Category::Authentication {
+            return Err(Fault::Refused(format!(
+                "{name} is for passcodes, which are never stored or sent again. Name the campaign's own template."
+            )));
+        }
         let variables = Variables::bind(&content, &sendable.vars)
             .map_err(|why| Fault::Invalid(format!("{name}: {}", why.meaning())))?;
-        Ok(Self { name, language, number, variables })
+        Ok(Self { name, language, number, category, variables })
     }
 
     /// Reconstructs the request that this row was sent with.
-    fn send(&self, row: &ReportRow) -> Result<BusinessSend, String> {
+    fn send(&self, row: &ReportRow) -> Result<RowSend, String> {
         let filled = self
             .variables
             .fill(ValueSources { row: None, data: &row.data, original: &BTreeMap::new() })
@@ -210,12 +222,23 @@ impl SentTemplate {
         let mut request = message_request::template_request(&self.name, &self.language, filled.components);
         message_request::address(&mut request, &row.recipient);
         // This is our reconstruction, so the sender's own record of the same id is no conflict.
-        Ok(BusinessSend {
+        let send = BusinessSend {
             number: self.number.clone(),
             fingerprint: None,
             ..message_request::read_request(&request)?
-        })
+        };
+        let is_checked =
+            self.category == Category::Utility && matches!(row.outcome, ReportedOutcome::Failed(_));
+        let checked = if is_checked { category_gate::check_retry(&filled.shown) } else { Ok(()) };
+        Ok(RowSend { send, no_retry_because: checked.err().map(|cause| cause.explanation) })
     }
+}
+
+/// What one row of a report was sent with.
+struct RowSend {
+    send: BusinessSend,
+    /// The row is kept all the same, since its cap starts the person's 24 h.
+    no_retry_because: Option<String>,
 }
 
 fn sending_number(db: &Db, sendable: &Sendable) -> Result<String, Fault> {

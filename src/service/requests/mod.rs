@@ -3,6 +3,7 @@
 mod audit;
 mod batches;
 mod candidates;
+mod category_gate;
 mod cohort;
 mod commit;
 mod consent;
@@ -18,6 +19,7 @@ mod preview_builder;
 mod report;
 mod resend;
 mod route;
+mod row_content;
 mod session;
 mod templates;
 mod workbench;

@@ -39,7 +39,7 @@ impl ClientSession {
             HoldAction::Cancel => (Verb::Cancel, None),
             HoldAction::Dismiss => (Verb::Dismiss, None),
         };
-        if verb == Verb::RetryByFile && context.clock.skew().is_some() {
+        if verb == Verb::RetryByFile && !context.clock.read().is_right() {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Wait::Clock.meaning())));
         }
         let Candidates { holds: selected, not_found } =

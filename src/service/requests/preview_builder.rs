@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::{
     exclusions::{ExclusionCause, Exclusions},
     plans::FrozenPlan,
-    resend::{Resender, RowContent},
+    resend::Resender,
+    row_content::RowContent,
 };
 use crate::{
     domain::{
@@ -113,17 +114,13 @@ impl<'a> PreviewBuilder<'a> {
         if self.terms.limit.is_some_and(|limit| self.eligible >= limit) {
             return Err(explained(Refusal::OverLimit));
         }
+        let verb = self.terms.verb;
         let content = match &mut self.resender {
             Some(resender) => resender.fill(presenter.db, person, hold)?,
-            None => RowContent {
-                revision: hold
-                    .template
-                    .map_or(0, |template| presenter.db.template_revision(template, hold.number)),
-                components: None,
-                shown: None,
-                message: if self.samples.len() < SAMPLES { presenter.message(hold) } else { None },
-            },
+            None if verb.sends() => RowContent::of_retry(presenter.db, hold, verb)?,
+            None => RowContent::default(),
         };
+        eligibility::link_lasts(content.link_expires_at, leaves_at)?;
         Ok(EligibleRow { leaves_at, content })
     }
 
@@ -143,7 +140,7 @@ impl<'a> PreviewBuilder<'a> {
             self.samples.push(Sample {
                 id: person.hold_id(hold),
                 recipient: hold.recipient.clone(),
-                message: content.message,
+                message: content.message.or_else(|| self.presenter.message(hold)),
             });
         }
         if !self.terms.verb.sends() {
@@ -157,6 +154,8 @@ impl<'a> PreviewBuilder<'a> {
             revision: content.revision,
             components: content.components,
             shown: content.shown,
+            link_expires_at: content.link_expires_at,
+            judged_utility: content.judged_utility,
         });
         self.departures.push((hold.number, leaves_at));
         let country = hold.locality.country;

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{exclusions::ExclusionCause, holds, session::RequestContext};
+use super::{
+    category_gate, exclusions::ExclusionCause, holds, row_content::RowContent, session::RequestContext,
+};
 use crate::{
     category::{self, Verdict},
     domain::{
         db::{Db, tables::Messages},
         records::{
-            ApprovalKind, AttemptKind, Content, Hold, Person, Refusal, Template, TemplateRef, Wait,
-            normalise_language,
+            ApprovalKind, AttemptKind, Hold, Person, Refusal, Template, TemplateRef, Wait, normalise_language,
         },
         rules::{
             copies::{self, ResendText},
@@ -25,18 +26,9 @@ use crate::{
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
     service::{catalogue::Age, clock::now, views::accounts},
     text::clip,
-    whatsapp::{message_request, visible_text},
+    whatsapp::{message_request, signed_link, visible_text},
     wording::Explained,
 };
-
-/// What an eligible row would send.
-pub(super) struct RowContent {
-    pub revision: u32,
-    pub components: Option<String>,
-    /// A hash of the text that the components show.
-    pub shown: Option<Key>,
-    pub message: Option<Content>,
-}
 
 /// The template as one sending number's account has it.
 struct UsableTemplate {
@@ -122,21 +114,11 @@ impl Resender {
             FillError::Missing(why) => ExclusionCause::new(Refusal::MissingValue, why),
             FillError::Invalid(why) => ExclusionCause::new(Refusal::InvalidValue, why),
         })?;
-        let judgement = category::judge(&checkable(&filled.shown));
-        match judgement.verdict {
-            Verdict::Utility => {}
-            Verdict::Unclear if self.accept_unclear.is_some() => self.accepted_any = true,
-            Verdict::Unclear => {
-                let why = format!(
-                    "unclear whether this is utility. {} If you are sure, accept it with a reason.",
-                    judgement.summary()
-                );
-                return Err(ExclusionCause::new(Refusal::Unclear, why));
+        match category_gate::check(&filled.shown, "If you are sure, accept it with a reason.") {
+            Err(cause) if cause.reason == Refusal::Unclear && self.accept_unclear.is_some() => {
+                self.accepted_any = true
             }
-            verdict @ (Verdict::Marketing | Verdict::Authentication) => {
-                let why = format!("filled in, it reads as {}. {}", verdict.name(), judgement.summary());
-                return Err(ExclusionCause::new(Refusal::NotUtility, why));
-            }
+            checked => checked?,
         }
         let shown = visible_text::key(filled.components.as_array().map_or(&[], Vec::as_slice));
         copies::check_resend(db, person, hold, ResendText::new(TemplateId::of(&self.template), shown))?;
@@ -144,9 +126,12 @@ impl Resender {
             return Err(Refusal::AlreadyHasIt.into());
         }
         self.own.add(person.holds[0].key, variables.fields(&sources));
+        let components = filled.components.to_string();
         Ok(RowContent {
             revision: *revision,
-            components: Some(filled.components.to_string()),
+            link_expires_at: signed_link::first_expiry(&components),
+            judged_utility: false,
+            components: Some(components),
             shown: Some(shown),
             message: Some(filled.shown),
         })

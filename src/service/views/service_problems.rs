@@ -3,6 +3,7 @@
 use crate::{
     domain::{
         records::Wait,
+        rules::clock_skew::ClockTrust,
         types::{MINUTE, Time},
     },
     protocol::problem::{
@@ -59,11 +60,23 @@ pub fn of_storage(folder: &Folder, journal: &JournalWriter, state: &StateReader)
     problems
 }
 
-pub fn of_clock(clock: &ClockCheck) -> Vec<Problem> {
-    let Some(skew) = clock.skew() else { return Vec::new() };
-    let direction = if skew > 0 { "ahead" } else { "behind" };
-    let what = format!("This machine's clock is {} {direction}, so nothing is sent.", span(skew.abs()));
-    let cure = "Fix the clock (check NTP); sending then carries on.";
+pub fn of_clock(clock: &ClockCheck, can_ask_meta: bool) -> Vec<Problem> {
+    let off_by = |skew: i64| format!("{} {}", span(skew.abs()), if skew > 0 { "ahead" } else { "behind" });
+    let (what, cure) = match clock.read().trust {
+        ClockTrust::Right => return Vec::new(),
+        ClockTrust::Wrong { skew } => (
+            format!("This machine's clock is {}, so nothing is sent.", off_by(skew)),
+            "Fix the clock (check NTP); sending then carries on.",
+        ),
+        ClockTrust::InDoubt { skew } => (
+            format!("This machine's clock may be {}, so nothing is sent.", off_by(skew)),
+            if can_ask_meta {
+                "Check NTP, and run `holdover doctor`: Meta has not answered to confirm the time."
+            } else {
+                "Fix the clock (check NTP). If it is right now, run `holdover resume`."
+            },
+        ),
+    };
     vec![Problem::new(ProblemKind::Clock, Danger, what, cure)]
 }
 

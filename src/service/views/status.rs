@@ -58,10 +58,11 @@ impl StatusReporter {
         let counts = self.live.counts();
         let feed = self.live.feed();
         let addresses = self.live.addresses();
+        let can_send = self.settings.get().graph.has_credential();
         let problems = [
             service_problems::of_storage(&self.folder, &self.journal, &self.state),
             service_problems::of_maintenance(&self.live),
-            service_problems::of_clock(&self.clock),
+            service_problems::of_clock(&self.clock, can_send),
             service_problems::of_webhooks(&self.live, now),
             service_problems::of_sends(&self.live, &self.state),
         ]
@@ -75,9 +76,10 @@ impl StatusReporter {
             started_at: self.live.started_at(),
             bad_signatures: counts.bad_signatures,
             unrecorded: counts.unrecorded,
+            unchecked: counts.unchecked,
             webhook: addresses.webhook.map(|address| address.to_string()),
             gateway: addresses.gateway.map(|address| address.to_string()),
-            can_send: self.settings.get().graph.has_credential(),
+            can_send,
             forwarding: self.live.forwarding(),
             last_event_at: feed.last_event_at,
             lag_seconds: feed.lag_seconds,

@@ -58,6 +58,15 @@ impl Timeline<'_> {
     /// Adds the messages that the business sent.
     fn add_messages(&mut self) {
         for message in self.person.messages.iter().filter(|message| message.attempt.is_none()) {
+            if message.withheld {
+                let why = message.failure().map(error_codes::describe).unwrap_or_default();
+                self.add(
+                    message.at(),
+                    Some(message.campaign),
+                    format!("the gateway's guard kept a send back, {why}"),
+                );
+                continue;
+            }
             let text = match message.template {
                 Some(template) => format!("sent {}", self.db.text(template.name)),
                 None => "sent".to_owned(),

@@ -1,20 +1,30 @@
 //! The dispatcher's steps, one at a time, so that anything can happen between two of them.
 
+use std::{rc::Rc, slice::from_ref};
+
+use serde_json::Value;
+
 use super::{
-    ledger::{InputMeaning, LedgerMessage, TakenCall},
+    cast::SENDERS,
+    ledger::{Input, InputMeaning, LedgerMessage, Route, TakenCall},
     oracle::{self, OracleVerdict},
-    wire,
-    world::{CAMPAIGNS, World},
+    world::World,
 };
 use crate::{
     domain::{
         apply::{Outgoing, Receipt},
         records::{CallAnswer, CallResult, Fact, Intent, Lane},
-        rules::planner::{Checked, Planner},
+        rules::{
+            identity,
+            planner::{Checked, Planner},
+        },
         types::{AttemptId, Key},
     },
     whatsapp::message_request,
 };
+
+/// Some relays answer every call with this one id.
+const RELAYS_FIXED_ID: &str = "queued";
 
 /// What the dispatcher has in hand between two steps. All of it is lost in a crash.
 pub struct SteppedDispatcher {
@@ -30,14 +40,16 @@ struct ClearedCall {
     /// The record of its intent.
     record: u64,
     intent: Intent,
+    /// The capped message that its approval names.
+    approved_message: Key,
     outgoing: Outgoing,
 }
 
 /// The result of a call, on its way to the journal.
 struct UnrecordedAnswer {
     answer: CallAnswer,
-    /// The recipient and the message. A call that was withdrawn has none.
-    call: Option<(String, LedgerMessage)>,
+    /// A call that was withdrawn has none.
+    message: Option<Rc<LedgerMessage>>,
 }
 
 impl SteppedDispatcher {
@@ -96,7 +108,9 @@ impl World {
             .unwrap();
         let ticks = self.ticks();
         if result == Checked::Listed {
-            self.list_templates();
+            for sender in SENDERS {
+                self.list_templates(sender);
+            }
         }
         if result != Checked::Silent {
             self.hear_metas_time();
@@ -114,44 +128,33 @@ impl World {
         };
         for (intent, (attempt, result)) in intents.into_iter().zip(checked) {
             match result {
-                Ok(outgoing) => self.dispatcher.cleared.push(ClearedCall { record, intent, outgoing }),
+                Ok(outgoing) => {
+                    let person = identity::recipient_of(&self.machine.db, intent.hold).unwrap();
+                    let approved_message =
+                        person.approval_of(person.hold(intent.hold).unwrap()).unwrap().message;
+                    self.dispatcher.cleared.push(ClearedCall { record, intent, approved_message, outgoing });
+                }
                 Err(_) => {
                     let answer = CallAnswer { attempt, result: CallResult::Withdrawn };
-                    self.dispatcher.answers.push(UnrecordedAnswer { answer, call: None });
+                    self.dispatcher.answers.push(UnrecordedAnswer { answer, message: None });
                 }
             }
         }
     }
 
     /// Makes one call, has the oracle judge it, and picks what Meta does with it.
-    fn call(&mut self, ClearedCall { record, intent, outgoing }: ClearedCall) -> OracleVerdict {
-        let body = message_request::body(&outgoing);
+    fn call(&mut self, call: ClearedCall) -> OracleVerdict {
+        let body = message_request::body(&call.outgoing);
         let callback = body["biz_opaque_callback_data"].as_str().unwrap().to_owned();
-        let capped = self
-            .ledger
-            .acknowledged
-            .iter()
-            .filter_map(|input| input.message.as_ref())
-            .find(|message| Key::of(&message.id) == intent.hold);
-        let campaign = capped.map_or(CAMPAIGNS[0], |message| message.campaign);
-        let message = LedgerMessage {
-            id: format!("wamid.ours.{}", intent.attempt),
-            campaign,
-            at: self.now,
-            ours: true,
-        };
-        let taken = TakenCall {
-            record,
-            batch: intent.batch,
-            message: message.clone(),
-            resend: body["template"]["name"] == wire::UTILITY,
-            body,
-        };
+        let taken = self.describe_call(&call, &body["template"])?;
         oracle::check_send(self, &taken)?;
+        let message = taken.message.clone();
 
+        let accepted = |id: &str| CallResult::Accepted { message_id: id.into(), paced: false };
         let lost = || CallResult::Lost { why: "timed out".into() };
         let (answer, is_taken) = match self.random.u8(..100) {
-            0..55 => (CallResult::Accepted { message_id: message.id.clone(), paced: false }, true),
+            0..48 => (accepted(&message.id), true),
+            48..55 => (accepted(RELAYS_FIXED_ID), true),
             55..70 => (lost(), true),
             70..74 => (lost(), false),
             74..78 => (CallResult::Unreachable, false),
@@ -169,22 +172,43 @@ impl World {
         if is_taken {
             let outcome = *self
                 .random
-                .choice(&[Ok("delivered"), Ok("sent"), Err(131049), Err(131049), Err(131053)])
+                .choice(&[Ok("delivered"), Ok("sent"), Err(131049), Err(131049), Err(131053), Err(131042)])
                 .unwrap();
-            self.report(&message, &outgoing.to, outcome, &callback);
+            self.report(&message, outcome, &callback);
         }
         self.dispatcher.answers.push(UnrecordedAnswer {
-            answer: CallAnswer { attempt: intent.attempt, result: answer },
-            call: Some((outgoing.to.to_string(), message)),
+            answer: CallAnswer { attempt: call.intent.attempt, result: answer },
+            message: Some(message),
         });
         Ok(())
     }
 
+    /// Works out whose message a call carries. A retry is known by its link, which no other message has.
+    fn describe_call(&self, call: &ClearedCall, template: &Value) -> Result<TakenCall, String> {
+        let ClearedCall { record, intent, ref outgoing, .. } = *call;
+        let original = if intent.resend {
+            self.ledger.filed_under(call.approved_message)
+        } else {
+            self.ledger.business_sent.iter().find(|sent| sent.template == *template)
+        };
+        let original = original.ok_or("promise 2: the call repeats no message of the business's")?.clone();
+        let message = Rc::new(LedgerMessage {
+            id: format!("wamid.ours.{}", intent.attempt),
+            to: outgoing.to.clone(),
+            sender: SENDERS.into_iter().find(|sender| sender.number == outgoing.number).unwrap(),
+            at: self.now,
+            route: if intent.resend { Route::Resend } else { Route::Retry },
+            template: template.clone(),
+            ..(*original).clone()
+        });
+        Ok(TakenCall { record, batch: intent.batch, message, original })
+    }
+
     fn record_answer(&mut self) {
-        let UnrecordedAnswer { answer, call } = self.dispatcher.answers.remove(0);
-        if let (CallResult::Refused { code }, Some((to, message))) = (&answer.result, call) {
+        let UnrecordedAnswer { answer, message } = self.dispatcher.answers.remove(0);
+        if let (CallResult::Refused { code }, Some(message)) = (&answer.result, message) {
             let meaning = InputMeaning::Failed { code: *code, at: message.at };
-            self.acknowledge(vec![to], Some(message), meaning);
+            self.acknowledge(Input::about_message(&message, from_ref(&message.to), meaning));
         }
         self.machine.fact(Fact::Answers(vec![answer]));
     }

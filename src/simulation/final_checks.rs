@@ -1,6 +1,8 @@
 //! The promises that are checked once, at the end of a run.
 
 use super::{
+    cast::CART,
+    ledger::{InputMeaning, Route},
     machine::Machine,
     oracle::{OracleVerdict, require},
     posts::PendingPost,
@@ -26,7 +28,9 @@ pub fn check_replay(machine: &mut Machine) -> OracleVerdict {
 /// Checks promise 6: Meta's and the sender's posts give the same holds and totals in any order,
 /// repeated or not.
 pub fn check_order(world: &mut World) -> OracleVerdict {
-    let posted = world.posted.clone();
+    let mut posted = world.posted.clone();
+    // Of the messages that share an id, the first to arrive keeps it.
+    posted.retain(|post| post.input.message.as_ref().is_none_or(|message| message.route != Route::SharedId));
     let with_repeats = posted.iter().chain(posted.iter().step_by(3)).collect();
     let one = apply_shuffled(world, posted.iter().collect());
     let other = apply_shuffled(world, with_repeats);
@@ -44,9 +48,15 @@ struct HoldsAndTotals {
 
 fn apply_shuffled(world: &mut World, mut posts: Vec<&PendingPost>) -> HoldsAndTotals {
     world.random.shuffle(&mut posts);
-    let mut machine = Machine::new(world.offers_end - 60, World::policy());
+    // The news of a change of number comes before anything that names the next owner's BSUID.
+    let is_of_next_owner =
+        |post: &&PendingPost| post.input.customer.is_some_and(|id| world.customers[id].took_over_a_number());
+    if posts.iter().any(is_of_next_owner) {
+        posts.sort_by_key(|post| !matches!(post.input.meaning, InputMeaning::Left(_)));
+    }
+    let mut machine = Machine::new(CART.ends_at() - 60, World::policy());
     for post in posts {
-        post.give_to(&mut machine);
+        post.body.give_to(&mut machine);
     }
     machine.fact(Fact::Tick);
     machine.commit();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::wire;
+use super::{cast::Sender, wire};
 use crate::{
     domain::{
         apply::{self, Receipt, RecordInput},
@@ -13,8 +13,8 @@ use crate::{
             tables::{Holds, Messages},
         },
         records::{
-            Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, HoldListing, Person, Policy, Refusal,
-            TemplateRef,
+            Actor, ApprovalKind, Approved, ApprovedRow, CampaignChange, Fact, Hold, HoldListing,
+            ListedNumber, MoveScope, Person, Policy, Refusal, TemplateRef,
         },
         rules::{
             eligibility::{self, Verb},
@@ -93,6 +93,22 @@ impl Machine {
 
     pub fn register(&mut self, item: &Value) -> Receipt {
         self.fact(Fact::Sends { sends: vec![message_request::read_registration(item).unwrap()], file: None })
+    }
+
+    /// Tells the service which account a sender's number belongs to.
+    pub fn link(&mut self, sender: &Sender) {
+        let number = ListedNumber { id: sender.number.into(), display: None, quality: None, limit: None };
+        self.fact(Fact::Numbers { waba: sender.waba.into(), numbers: vec![number] });
+    }
+
+    pub fn end_campaign(&mut self, campaign: &str, at: Time) {
+        let change = CampaignChange { expires_at: Some(at), ..CampaignChange::default() };
+        self.fact(Fact::CampaignSet { by: operator(), campaign: campaign.into(), change });
+    }
+
+    pub fn move_campaign(&mut self, from: &str, to: &str, since: Option<Time>) {
+        let scope = MoveScope::Reports;
+        self.fact(Fact::CampaignMoved { by: operator(), from: from.into(), to: to.into(), since, scope });
     }
 
     pub fn commit(&mut self) {

@@ -4,13 +4,17 @@
 //! `SIMULATION_SEEDS=0..100000 cargo test --release --lib simulation::the_promises` runs more seeds,
 //! and `SIMULATION_SEEDS=7..8` replays one.
 
-mod actors;
+mod business;
+mod cast;
+mod clock;
+mod customers;
 mod dispatcher;
 mod example_webhooks;
 mod final_checks;
 mod harness;
 mod ledger;
 mod machine;
+mod meta;
 mod operators;
 mod oracle;
 mod posts;
@@ -20,6 +24,7 @@ mod world;
 
 use std::ops::Range;
 
+use ledger::Route;
 use world::World;
 
 fn seeds() -> Range<u64> {
@@ -33,14 +38,23 @@ fn the_promises_hold_under_disorder_crashes_and_racing_operators() {
     let mut retries = 0;
     let mut resends = 0;
     let mut crashes = 0;
+    let mut broken = Vec::new();
     for seed in seeds() {
-        let world = World::run(seed).unwrap_or_else(|broken| panic!("seed {seed}: {broken}"));
+        let world = match World::run(seed) {
+            Ok(world) => world,
+            Err(promise) => {
+                println!("seed {seed}: {promise}");
+                broken.push(seed);
+                continue;
+            }
+        };
         let sent = &world.ledger.taken;
-        retries += sent.iter().filter(|taken| !taken.resend).count();
-        resends += sent.iter().filter(|taken| taken.resend).count();
+        retries += sent.iter().filter(|taken| taken.message.route == Route::Retry).count();
+        resends += sent.iter().filter(|taken| taken.message.route == Route::Resend).count();
         crashes += world.crashes;
     }
     println!("{} seeds: {retries} retries, {resends} re-sends, {crashes} crashes", seeds().count());
+    assert!(broken.is_empty(), "these seeds broke a promise: {broken:?}");
     // A run in which nothing left would keep every promise, and prove nothing.
     assert!(seeds().count() < 50 || retries.min(resends).min(crashes) >= seeds().count() / 5);
 }

@@ -1,55 +1,69 @@
 //! What operators do. A preview and its commit are separate steps, so they race with each other and with Meta.
 
-use super::{ledger::InputMeaning, machine::operator, wire, world::World};
+use std::slice::from_ref;
+
+use super::{
+    cast::{OFFERS, SENDERS},
+    ledger::{Input, InputMeaning},
+    machine::operator,
+    oracle::{OracleVerdict, require},
+    wire,
+    world::World,
+};
 use crate::domain::{
-    records::{ApprovalKind, Fact},
-    types::{Category, Key},
+    records::{ApprovalKind, ApprovedRow, ConsentSettled, ConsentVerdict, Fact, Hold},
+    types::{CampaignId, DAY, HOUR, Key, Time},
 };
 
 impl World {
-    pub fn operator_acts(&mut self) {
+    pub fn operator_acts(&mut self) -> OracleVerdict {
         match self.random.u8(..100) {
-            0..30 => self.preview(ApprovalKind::Retry),
-            30..42 => self.preview(wire::resend()),
-            42..80 => self.commit_preview(),
-            80..86 => self.withdraw(),
-            86..90 => {
-                let who = self.customers[self.random.usize(..4)].phone.clone();
-                let remove = self.chance(60);
-                self.acknowledge(vec![who.to_string()], None, InputMeaning::Suppressed(!remove));
-                self.machine.fact(Fact::Suppressed {
-                    by: operator(),
-                    people: vec![who],
-                    remove,
-                    note: String::new(),
-                });
-            }
+            0..28 => self.preview(ApprovalKind::Retry),
+            28..39 => self.preview(wire::resend()),
+            39..76 => self.commit_preview(),
+            76..80 => self.withdraw(),
+            80..84 => return self.move_campaign(),
+            84 => self.end_a_campaign_early(),
+            85..87 => self.allow(),
+            87..90 => self.change_suppression(),
             90..92 => {
-                self.acknowledge(Vec::new(), None, InputMeaning::Paused(true));
+                self.acknowledge(Input::new(InputMeaning::Paused(true)));
                 self.machine.fact(Fact::Paused { by: operator() });
             }
             _ => {
-                self.acknowledge(Vec::new(), None, InputMeaning::Paused(false));
+                self.acknowledge(Input::new(InputMeaning::Paused(false)));
                 self.machine.fact(Fact::Resumed { by: operator(), skip_wait: false, utility: false });
             }
         }
+        Ok(())
     }
 
     fn preview(&mut self, what: ApprovalKind) {
-        self.list_templates();
-        if what != ApprovalKind::Retry && self.templates[1].category != Category::Utility {
-            return;
+        for sender in SENDERS {
+            self.list_templates(sender);
         }
         let percent_chosen = if what == ApprovalKind::Retry { 90 } else { 50 };
         let mut rows = Vec::new();
         for (_, hold) in self.machine.holds() {
-            if let Ok(row) = self.machine.row(&hold, &what)
-                && self.chance(percent_chosen)
-            {
-                rows.push(row);
+            if self.chance(percent_chosen) {
+                rows.extend(self.row(&hold, &what));
             }
         }
         self.previews.push(self.machine.approval(what, rows));
+    }
+
+    /// Returns a hold's row in a preview. The truth about the message stands in for the category check.
+    fn row(&mut self, hold: &Hold, what: &ApprovalKind) -> Option<ApprovedRow> {
+        let value = self.pick(&["order 1", "order 2"]);
+        let row = self.machine.row_showing(hold, what, value).ok()?;
+        let original = self.ledger.filed_under(hold.source);
+        if *what == ApprovalKind::Retry {
+            return Some(ApprovedRow {
+                judged_utility: original.is_some_and(|it| !it.offer.is_promotional),
+                ..row
+            });
+        }
+        self.templates.is_utility(original?.sender, wire::UTILITY).then_some(row)
     }
 
     fn commit_preview(&mut self) {
@@ -73,7 +87,81 @@ impl World {
 
     /// Records a decision. Returns the rows that the service said it left out.
     fn decide(&mut self, fact: Fact) -> Vec<Key> {
-        self.acknowledge(Vec::new(), None, InputMeaning::Nothing);
+        self.acknowledge(Input::default());
         self.machine.fact(fact).into_skipped().into_iter().map(|(key, _)| key).collect()
+    }
+
+    fn change_suppression(&mut self) {
+        let customer = self.any_customer();
+        let remove = self.chance(60);
+        self.acknowledge(if remove {
+            Input::new(InputMeaning::Unsuppressed { first_owner: customer.first_owner })
+        } else {
+            Input::about_customer(customer.id, from_ref(&customer.phone), InputMeaning::Suppressed)
+        });
+        self.machine.fact(Fact::Suppressed {
+            by: operator(),
+            people: vec![customer.phone],
+            remove,
+            note: String::new(),
+        });
+    }
+
+    fn allow(&mut self) {
+        let customer = self.any_customer();
+        self.acknowledge(Input::new(InputMeaning::Allowed {
+            first_owner: customer.first_owner,
+            at: self.now,
+        }));
+        self.machine.fact(Fact::ConsentSettled(ConsentSettled {
+            by: operator(),
+            people: vec![customer.phone],
+            verdict: ConsentVerdict::Allow,
+            account: None,
+            note: "They asked by phone.".into(),
+        }));
+    }
+
+    fn any_campaign(&mut self) -> &'static str {
+        let offer = self.pick(&OFFERS[..2]);
+        self.pick(&offer.campaigns)
+    }
+
+    pub fn end_campaign(&mut self, campaign: &'static str, at: Time) {
+        self.acknowledge(Input::new(InputMeaning::CampaignEnds { campaign, at }));
+        self.machine.end_campaign(campaign, at);
+    }
+
+    /// Does so once at most, under the name that the messages were sent with, whatever that is called by now.
+    fn end_a_campaign_early(&mut self) {
+        if self.sending_ends == Time::MAX {
+            self.sending_ends = self.now + self.random.i64(HOUR..2 * DAY);
+            let campaign = self.any_campaign();
+            self.end_campaign(campaign, self.sending_ends);
+        }
+    }
+
+    /// Renames, merges or splits a campaign, and checks that no hold changes in more than its name.
+    fn move_campaign(&mut self) -> OracleVerdict {
+        let from = self.any_campaign();
+        let to = if self.chance(50) { self.any_campaign() } else { "renamed" };
+        let since = self.chance(40).then(|| self.now - self.random.i64(0..2 * DAY));
+        if from == to {
+            return Ok(());
+        }
+        self.machine.fact(Fact::Tick);
+        let before = self.holds_without_names();
+        self.machine.move_campaign(from, to, since);
+        let after = self.holds_without_names();
+        let changed = before.iter().zip(&after).find(|(before, after)| before != after);
+        require(before == after, &format!("moving {from} to {to} changed a hold: {changed:#?}"))
+    }
+
+    fn holds_without_names(&self) -> Vec<Hold> {
+        self.machine
+            .holds()
+            .into_iter()
+            .map(|(_, hold)| Hold { campaign: CampaignId::default(), ..hold })
+            .collect()
     }
 }

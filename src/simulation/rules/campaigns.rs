@@ -4,48 +4,29 @@ use serde_json::json;
 
 use crate::{
     domain::{
-        records::{CampaignChange, Counter, Fact, Hold, HoldState, MoveScope},
-        types::{CampaignId, DAY, HOUR, Time, error_codes},
+        records::{Counter, Hold, HoldState},
+        types::{CampaignId, DAY, HOUR, error_codes},
     },
     simulation::{
         harness::{ASHA, Harness, who},
-        machine::operator,
         wire,
     },
 };
 
 const RAVI: &str = "+919800000002";
 
-impl Harness {
-    fn end_campaign(&mut self, campaign: &str, at: Time) {
-        let change = CampaignChange { expires_at: Some(at), ..CampaignChange::default() };
-        self.machine.fact(Fact::CampaignSet { by: operator(), campaign: campaign.into(), change });
-    }
-
-    fn move_campaign(&mut self, from: &str, to: &str, since: Option<Time>) {
-        let scope = MoveScope::Reports;
-        self.machine.fact(Fact::CampaignMoved {
-            by: operator(),
-            from: from.into(),
-            to: to.into(),
-            since,
-            scope,
-        });
-    }
-}
-
 #[test]
 fn a_merge_changes_a_hold_only_in_its_campaign() {
     for (from, to) in [("navratri", "diwali"), ("diwali", "navratri")] {
         let mut harness = Harness::new();
         harness.cap("old", RAVI, "navratri");
-        harness.end_campaign("navratri", harness.machine.now + HOUR);
+        harness.machine.end_campaign("navratri", harness.machine.now + HOUR);
         harness.wait(2 * HOUR);
         harness.cap("A", ASHA, "diwali");
         let before = [harness.hold("old"), harness.hold("A")];
         assert_eq!([before[0].state, before[1].state], [HoldState::Expired, HoldState::Held]);
 
-        harness.move_campaign(from, to, None);
+        harness.machine.move_campaign(from, to, None);
         let expected = before.map(|hold| Hold { campaign: CampaignId::of(to), ..hold });
         assert_eq!([harness.hold("old"), harness.hold("A")], expected);
     }
@@ -58,7 +39,7 @@ fn a_split_does_not_reopen_a_delivered_hold() {
     harness.wait(2 * HOUR);
     harness.machine.register(&wire::registration("B", &who(ASHA)[0], "diwali"));
     harness.status("B", ASHA, Ok("delivered"));
-    harness.move_campaign("diwali", "diwali_2", Some(harness.machine.now - HOUR));
+    harness.machine.move_campaign("diwali", "diwali_2", Some(harness.machine.now - HOUR));
     assert_eq!(harness.state("A").0, HoldState::Delivered);
 }
 
@@ -67,10 +48,10 @@ fn an_end_set_under_the_first_of_twenty_names_binds_the_hold() {
     let mut harness = Harness::new();
     harness.cap("A", ASHA, "name 0");
     for n in 0..20 {
-        harness.move_campaign(&format!("name {n}"), &format!("name {}", n + 1), None);
+        harness.machine.move_campaign(&format!("name {n}"), &format!("name {}", n + 1), None);
     }
     let end = harness.machine.now + HOUR;
-    harness.end_campaign("name 0", end);
+    harness.machine.end_campaign("name 0", end);
     assert_eq!((harness.hold("A").campaign, harness.hold("A").ends_at), (CampaignId::of("name 20"), end));
 }
 
@@ -78,7 +59,7 @@ fn an_end_set_under_the_first_of_twenty_names_binds_the_hold() {
 fn a_send_after_the_end_is_counted_unless_it_brings_a_later_end() {
     let mut harness = Harness::new();
     harness.cap("old", RAVI, "diwali");
-    harness.end_campaign("diwali", harness.machine.now + HOUR);
+    harness.machine.end_campaign("diwali", harness.machine.now + HOUR);
     harness.wait(30 * DAY);
     let now = harness.machine.now;
     harness.cap("A", ASHA, "diwali");

@@ -35,7 +35,7 @@ pub fn check_order(world: &mut World) -> OracleVerdict {
     let one = apply_shuffled(world, posted.iter().collect());
     let other = apply_shuffled(world, with_repeats);
     let hold = one.holds.iter().zip(&other.holds).find(|(a, b)| a != b);
-    require(one.holds == other.holds, &format!("promise 6: the order changed the holds: {hold:#?}"))?;
+    require(one.holds == other.holds, &format!("promise 6: the order changed the holds: {hold:?}"))?;
     let total = one.totals.iter().zip(&other.totals).find(|(a, b)| a != b);
     require(one.totals == other.totals, &format!("promise 6: the order changed the totals: {total:?}"))
 }

@@ -111,6 +111,12 @@ impl Machine {
         self.fact(Fact::CampaignMoved { by: operator(), from: from.into(), to: to.into(), since, scope });
     }
 
+    /// Has every hold worked out afresh as of now, which any change of the policy's timers does.
+    pub fn refresh_holds(&mut self) {
+        let policy = Policy::clone(&self.db.policy());
+        self.fact(Fact::Policy(Box::new(Policy { offer_hours: policy.offer_hours + 1, ..policy })));
+    }
+
     pub fn commit(&mut self) {
         self.store.commit(self.db.take_changes());
         self.committed = self.journal.len();

@@ -149,12 +149,12 @@ impl World {
         if from == to {
             return Ok(());
         }
-        self.machine.fact(Fact::Tick);
+        self.machine.refresh_holds();
         let before = self.holds_without_names();
         self.machine.move_campaign(from, to, since);
         let after = self.holds_without_names();
         let changed = before.iter().zip(&after).find(|(before, after)| before != after);
-        require(before == after, &format!("moving {from} to {to} changed a hold: {changed:#?}"))
+        require(before == after, &format!("moving {from} to {to} changed a hold: {changed:?}"))
     }
 
     fn holds_without_names(&self) -> Vec<Hold> {

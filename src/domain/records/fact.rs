@@ -232,6 +232,7 @@ pub struct ApprovedRow {
 
 impl ApprovedRow {
     /// Returns the row of a plain retry.
+    #[cfg(test)]
     pub fn new(message: Key, to: Address, revision: u32) -> Self {
         Self {
             message,

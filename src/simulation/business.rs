@@ -88,6 +88,7 @@ impl World {
                 message_request::template_request(offer.template, wire::LANGUAGE, components)["template"]
                     .take(),
             link_expires_at,
+            went_astray: false,
         });
         self.ledger.business_sent.push(message.clone());
         if route == Route::RefusedAtOnce {

@@ -95,6 +95,10 @@ impl Customer {
         Self { id, phone, bsuid, first_owner: id, has_moved: false }
     }
 
+    pub fn has(&self, address: &Address) -> bool {
+        self.phone.same_as(address) || self.bsuid == *address
+    }
+
     pub fn took_over_a_number(&self) -> bool {
         self.first_owner != self.id
     }

@@ -199,6 +199,7 @@ impl World {
             at: self.now,
             route: if intent.resend { Route::Resend } else { Route::Retry },
             template: template.clone(),
+            went_astray: !self.customers[original.customer].has(&outgoing.to),
             ..(*original).clone()
         });
         Ok(TakenCall { record, batch: intent.batch, message, original })
@@ -206,7 +207,9 @@ impl World {
 
     fn record_answer(&mut self) {
         let UnrecordedAnswer { answer, message } = self.dispatcher.answers.remove(0);
-        if let (CallResult::Refused { code }, Some(message)) = (&answer.result, message) {
+        if let (CallResult::Refused { code }, Some(message)) = (&answer.result, message)
+            && !message.went_astray
+        {
             let meaning = InputMeaning::Failed { code: *code, at: message.at };
             self.acknowledge(Input::about_message(&message, from_ref(&message.to), meaning));
         }

@@ -2,7 +2,7 @@
 
 use super::{
     cast::CART,
-    ledger::{InputMeaning, Route},
+    ledger::{InputMeaning, LedgerMessage, Route},
     machine::Machine,
     oracle::{OracleVerdict, require},
     posts::PendingPost,
@@ -29,8 +29,10 @@ pub fn check_replay(machine: &mut Machine) -> OracleVerdict {
 /// repeated or not.
 pub fn check_order(world: &mut World) -> OracleVerdict {
     let mut posted = world.posted.clone();
-    // Of the messages that share an id, the first to arrive keeps it.
-    posted.retain(|post| post.input.message.as_ref().is_none_or(|message| message.route != Route::SharedId));
+    // Of the messages that share an id, the first to arrive keeps it. And only our own attempt, which is
+    // no post, says whose message it was that went astray.
+    let depends_on_more = |message: &LedgerMessage| message.route == Route::SharedId || message.went_astray;
+    posted.retain(|post| !post.input.message.as_deref().is_some_and(depends_on_more));
     let with_repeats = posted.iter().chain(posted.iter().step_by(3)).collect();
     let one = apply_shuffled(world, posted.iter().collect());
     let other = apply_shuffled(world, with_repeats);

@@ -1,7 +1,7 @@
 //! The simulation's own record of what was sent, and of what the service acknowledged. It shares no
 //! code with the rules, so that it can judge them.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::{collections::BTreeSet, fmt, rc::Rc};
 
 use serde_json::Value;
 
@@ -114,6 +114,22 @@ impl Input {
     }
 }
 
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {:?}", self.record, self.meaning)?;
+        if let Some(sender) = self.sender {
+            write!(f, ", account {}", sender.waba)?;
+        }
+        if let Some(customer) = self.customer {
+            write!(f, ", customer {customer} as {}", self.names.join(" "))?;
+        }
+        if let Some(message) = &self.message {
+            write!(f, ", {:?} in {} at {}", message.route, message.campaign, message.at)?;
+        }
+        Ok(())
+    }
+}
+
 /// How a message came to be sent, and how the service hears of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Route {
@@ -144,6 +160,8 @@ pub struct LedgerMessage {
     /// The `template` object of its request.
     pub template: Value,
     pub link_expires_at: Option<Time>,
+    /// It is ours, and went to an address that the customer had left without our knowing.
+    pub went_astray: bool,
 }
 
 impl LedgerMessage {

@@ -2,7 +2,7 @@
 //! It uses only `domain`, and `whatsapp` for the bodies of webhooks and calls.
 //!
 //! `SIMULATION_SEEDS=0..100000 cargo test --release --lib simulation::the_promises` runs more seeds,
-//! and `SIMULATION_SEEDS=7..8` replays one.
+//! and `SIMULATION_SEEDS=7..8` replays one, and prints what led to a broken promise.
 
 mod business;
 mod cast;
@@ -40,14 +40,14 @@ fn the_promises_hold_under_disorder_crashes_and_racing_operators() {
     let mut crashes = 0;
     let mut broken = Vec::new();
     for seed in seeds() {
-        let world = match World::run(seed) {
-            Ok(world) => world,
-            Err(promise) => {
-                println!("seed {seed}: {promise}");
-                broken.push(seed);
-                continue;
+        let mut world = World::new(seed);
+        if let Err(promise) = world.run() {
+            if seeds().count() == 1 {
+                world.ledger.acknowledged.iter().for_each(|input| println!("{input}"));
             }
-        };
+            println!("seed {seed}: {promise}");
+            broken.push(seed);
+        }
         let sent = &world.ledger.taken;
         retries += sent.iter().filter(|taken| taken.message.route == Route::Retry).count();
         resends += sent.iter().filter(|taken| taken.message.route == Route::Resend).count();

@@ -149,6 +149,9 @@ impl World {
         if from == to {
             return Ok(());
         }
+        // A name that is used again is the moved campaign's from now on, so every send must lie in the past.
+        self.now = self.now + 5;
+        self.hear_metas_time();
         self.machine.refresh_holds();
         let before = self.holds_without_names();
         self.machine.move_campaign(from, to, since);

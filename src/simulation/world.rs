@@ -50,21 +50,19 @@ impl World {
         Policy { quiet_hours: "22:00-01:00".parse().unwrap(), brands: vec![shoes], ..Policy::default() }
     }
 
-    /// Runs one seed to its end, or to the first broken promise.
-    pub fn run(seed: u64) -> Result<Self, String> {
-        let mut world = Self::new(seed);
+    /// Runs to the end, or to the first broken promise.
+    pub fn run(&mut self) -> OracleVerdict {
         for _ in 0..FIRST_SENDS {
-            world.business_sends();
+            self.business_sends();
         }
         for _ in 0..STEPS {
-            world.step()?;
+            self.step()?;
         }
-        final_checks::check_replay(&mut world.machine)?;
-        final_checks::check_order(&mut world)?;
-        Ok(world)
+        final_checks::check_replay(&mut self.machine)?;
+        final_checks::check_order(self)
     }
 
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         let now = Time::from_seconds(START);
         let mut random = fastrand::Rng::with_seed(seed);
         let mut phones = PHONES;

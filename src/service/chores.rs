@@ -66,9 +66,13 @@ impl Chores {
         let Some(since) = failing_since else {
             let why = self.journal.failure()?;
             error!("{why}; webhooks get 503, and nothing is sent");
-            return Some(now());
+            return Some(self.journal.clock().read().now);
         };
-        let fact = if now() - since > OUTAGE { Fact::Outage { since } } else { Fact::Tick };
+        let fact = if self.journal.clock().read().now - since > OUTAGE {
+            Fact::Outage { since }
+        } else {
+            Fact::Tick
+        };
         if self.journal.append(&fact).await.is_err() {
             return Some(since);
         }

@@ -2,7 +2,7 @@
 //!
 //! A module may use only those in earlier lines, and those before it in its own line:
 //!
-//! 1. Plumbing: `blocking`, `wakeup`, `shutdown`, `clock`, `settings`, `access`, `decode`.
+//! 1. Plumbing: `blocking`, `wakeup`, `shutdown`, `settings`, `clock`, `access`, `decode`.
 //! 2. Shared handles: `live_status`, `history`, `hold_index`, `state_access`, `journal_writer`.
 //! 3. Shared jobs: `error`, `heartbeat`, `catalogue`, `passcodes`, `preflight`, `views`.
 //! 4. Workers: `outbound`, `maintenance`, `applier`, `dispatcher`, `chores`, `alerts`.

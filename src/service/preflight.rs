@@ -1,8 +1,7 @@
 //! Judging an audience, for the command and for the gateway alike.
 
 use super::{
-    blocking::Blocking, clock::now, journal_writer::JournalWriter, settings::CurrentSettings,
-    state_access::StateReader,
+    blocking::Blocking, journal_writer::JournalWriter, settings::CurrentSettings, state_access::StateReader,
 };
 use crate::{
     domain::{records::Fact, reports::preflight::PreflightRun},
@@ -29,7 +28,7 @@ impl PreflightJudge {
         stores_consent: bool,
     ) -> Result<PreflightPage, Fault> {
         let rates = &self.settings.get().rates;
-        let now = now();
+        let now = self.journal.clock().read().now;
         if call.first {
             *run = Some(self.state.read_current(|db| PreflightRun::new(db, rates))?);
         }

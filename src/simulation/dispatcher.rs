@@ -208,7 +208,8 @@ impl World {
     fn record_answer(&mut self) {
         let UnrecordedAnswer { answer, message } = self.dispatcher.answers.remove(0);
         if let (CallResult::Refused { code }, Some(message)) = (&answer.result, message)
-            && !message.went_astray
+            // The refusal of whoever has an old number is not the customer's own.
+&& !(message.went_astray && *code == 131050)
         {
             let meaning = InputMeaning::Failed { code: *code, at: message.at };
             self.acknowledge(Input::about_message(&message, from_ref(&message.to), meaning));

@@ -17,6 +17,7 @@ use crate::domain::{
 };
 
 pub const ASHA: &str = "+919800000001";
+pub const RAVI: &str = "+919800000002";
 
 /// A machine with a planner, whose clock is right.
 pub struct Harness {
@@ -56,6 +57,10 @@ impl Harness {
     /// Posts a status. `outcome` is its name, or the code that it failed with.
     pub fn status(&mut self, id: &str, to: &str, outcome: Result<&str, u32>) {
         self.machine.webhook(&wire::status(id, &who(to), self.machine.now, outcome, ""));
+    }
+
+    pub fn reply(&mut self, from: &str, text: &str) {
+        self.machine.webhook(&wire::reply(&who(from), self.machine.now, text));
     }
 
     /// Registers a send, and reports that it met the cap.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{
     NUMBER, Rig, SENDER_TOKEN, WABA,
-    bodies::{ASHA, CAPPED, RAVI, With, ZOYA, offer, preference, request, send},
+    bodies::{ASHA, CAPPED, RAVI, With, ZOYA, offer, preference, reply, request, send},
     http::{self, CLIENT, HttpAnswer},
 };
 
@@ -126,6 +126,37 @@ fn the_guard_refuses_only_marketing_to_the_capped_and_the_opted_out() {
     through(&rig, &request(ASHA, "unheard_of", &["Asha"])).ok();
     through(&rig, &request(RAVI, "order_shipped", &["Ravi", "HT-1"])).ok();
     through(&rig, &offer(ZOYA)).ok();
+}
+
+#[test]
+fn what_the_guard_refuses_becomes_a_hold_and_leaves_the_wait_as_it_was() {
+    let rig = Rig::with("gateway.guard = true");
+    await_catalogue(&rig);
+    rig.cap_send(send("A", ASHA), 20.0);
+    let due = rig.hold("A")["retry_at"].clone();
+    assert_eq!(through(&rig, &request(ASHA, "diwali_offer", &["Asha", "another offer"])).status, 400);
+    let timers: Vec<Value> = rig.holds().into_values().map(|hold| hold["retry_at"].clone()).collect();
+    assert_eq!(timers, [due.clone(), due]);
+}
+
+#[test]
+fn an_open_window_lifts_the_guards_cap_but_not_the_suppression_list() {
+    let rig = Rig::with("gateway.guard = true\ngateway.guard_suppressed = true");
+    await_catalogue(&rig);
+    rig.cap_send(send("A", ASHA), 1.0);
+    rig.post(&reply(ASHA, "Is the shop open today?", 0.0));
+    through(&rig, &offer(ASHA)).ok();
+    rig.run(&["suppress", ASHA]).ok();
+    assert_eq!(through(&rig, &offer(ASHA)).json()["error"]["code"], 131050);
+}
+
+#[test]
+fn the_guard_counts_a_send_that_it_could_not_check() {
+    let rig = Rig::with("gateway.guard = true");
+    await_catalogue(&rig);
+    through(&rig, &offer(ASHA)).ok();
+    through(&rig, &request(ASHA, "unheard_of", &["Asha"]));
+    assert_eq!(rig.status()["unchecked"], 1);
 }
 
 #[test]

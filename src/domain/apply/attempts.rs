@@ -10,7 +10,7 @@ use crate::domain::{
     },
     rules::{halts, identity, send_checks},
     types::{
-        AttemptId, HOUR, Time,
+        AttemptId, HOUR, Key, Time,
         error_codes::{self, Reach, Reaction},
     },
 };
@@ -163,6 +163,14 @@ impl Transaction<'_> {
         let filed = self.look_up_message(message_id, None);
         if filed.content.is_none() {
             return filed;
+        }
+        let key = filed.key;
+        let is_anothers =
+            |person: Person| person.message(key).and_then(|it| it.tag).is_some_and(|tag| tag != attempt);
+        if identity::recipient_of(self.db, key).is_some_and(is_anothers) {
+            let id = format!("{message_id}#{attempt}");
+            let key = Key::of(&id);
+            return FiledMessage { id: id.into(), key, content: self.db.get::<Messages>(&key) };
         }
         let owner = self.db.get::<Attempts>(&attempt).and_then(|owner| identity::find(self.db, &owner));
         self.look_up_message(message_id, owner.as_ref().and_then(|(_, person)| person.address()))

@@ -3,14 +3,18 @@
 //! Opening merges those who turn out to be one person. Closing works out their holds afresh, and
 //! corrects the indexes.
 
-use super::{handovers, indexes::IndexEntries, transaction::Transaction};
+use std::collections::BTreeMap;
+
+use super::{indexes::IndexEntries, transaction::Transaction};
 use crate::domain::{
     db::{
         Pages,
         tables::{Endings, Holds, Messages, People},
     },
-    records::{Decided, Hold, HoldEnding, HoldListing, Person, PersonRow, Refusal, VoidReason, Voided},
-    rules::{derive_holds, identity},
+    records::{
+        Decided, Hold, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal, VoidReason, Voided,
+    },
+    rules::{derive_holds, identity, misfiled},
     types::{Address, Key, PersonKey, Time},
 };
 
@@ -101,10 +105,38 @@ impl Transaction<'_> {
     }
 
     pub(super) fn close(&mut self, open: OpenPerson) {
-        let misfiled = handovers::misfiled(&open);
+        let key = open.key.clone();
+        let misfiled = misfiled::among(&open.person);
         self.store(open);
-        if let Some(misfiled) = misfiled {
-            self.refile(misfiled);
+        self.refile(key, &misfiled);
+    }
+
+    /// Moves each misfiled message to whoever had its number when it was sent.
+    fn refile(&mut self, under: PersonKey, messages: &[Message]) {
+        let mut by_owner: BTreeMap<PersonKey, Vec<&Message>> = BTreeMap::new();
+        for message in messages {
+            let Some(address) = message.address() else { continue };
+            by_owner.entry(identity::owner_at(self.db, address, message.at()).0).or_default().push(message);
+        }
+        by_owner.remove(&under);
+        for messages in by_owner.into_values() {
+            let Some(mut holder) = self.open([under.clone()]) else { return };
+            let moved = misfiled::take_messages(
+                &mut holder.person,
+                messages.iter().map(|message| message.key).collect(),
+            );
+            self.store(holder);
+
+            let address: Vec<Address> = messages[0].address().into_iter().cloned().collect();
+            let Some(mut owner) = self.open_at(None, &address, messages[0].at()) else { return };
+            for message in &moved.messages {
+                if let Some(mut content) = self.db.get::<Messages>(&message.key) {
+                    content.owner = owner.key.clone();
+                    self.db.put::<Messages>(&message.key, &content);
+                }
+            }
+            owner.person.absorb(moved);
+            self.store(owner);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::domain::{
         Db,
         tables::{Messages, People, Suppressed},
     },
-    records::{Message, Person, PersonRow},
+    records::{Person, PersonRow},
     types::{Address, Handover, Key, PersonKey, Time},
 };
 
@@ -111,15 +111,6 @@ pub fn are_successive_owners(a: &Person, b: &Person) -> bool {
         next.took_over.iter().any(is_theirs)
     };
     follows(a, b) || follows(b, a)
-}
-
-/// Returns whether the business sent this message to a number while that was somebody else's. Webhooks
-/// come in any order, so this can come to light after the message was filed.
-pub fn is_misfiled(person: &Person, message: &Message) -> bool {
-    let Some(address) = message.address() else { return false };
-    let had_left = person.number_changes.handover(address, message.at()).is_some();
-    let came_later = person.took_over.iter().any(|it| it.number.same_as(address) && message.at() <= it.at);
-    message.tag.is_none() && message.attempt.is_none() && (had_left || came_later)
 }
 
 pub fn recipient_of(db: &Db, message: Key) -> Option<Person> {

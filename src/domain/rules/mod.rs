@@ -11,6 +11,7 @@ pub mod gateway_guard;
 pub mod halts;
 pub mod identity;
 pub mod import_matching;
+pub mod misfiled;
 pub mod opt_out_words;
 pub mod outage;
 pub mod person_in_text;

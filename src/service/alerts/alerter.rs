@@ -105,8 +105,9 @@ impl Alerter {
         {
             *cap_rate = CachedCapRate { revision, condition: conditions::cap_rate(&overview) };
         }
-        let campaigns = self.state.holds().campaigns(now());
-        let mut conditions = conditions::for_managers(&campaigns, &settings.config.policy, now());
+        let now = self.status.clock.read().now;
+        let campaigns = self.state.holds().campaigns(now);
+        let mut conditions = conditions::for_managers(&campaigns, &settings.config.policy, now);
         if let Some(condition) = &cap_rate.condition {
             conditions.push(condition.clone());
         }

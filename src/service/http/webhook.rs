@@ -15,9 +15,7 @@ use super::{body, refusal::HttpRefusal};
 use crate::{
     domain::{records::Fact, rules::outage::RefusedWebhooks, types::MINUTE},
     providers::Provider,
-    service::{
-        clock::now, journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings,
-    },
+    service::{journal_writer::JournalWriter, live_status::LiveStatus, settings::CurrentSettings},
     whatsapp::signature,
 };
 
@@ -82,7 +80,7 @@ pub async fn take(context: &WebhookContext, provider: Provider, request: Request
 
 /// Counts a refused post. Anyone can post here, so the log gets a line a minute at most.
 fn note_bad_signature(context: &WebhookContext) {
-    let now = now();
+    let now = context.journal.clock().read().now;
     let before = context.live.count_bad_signature(now);
     if before.last_bad_signature_at.is_none_or(|last| last.floor(MINUTE) != now.floor(MINUTE)) {
         warn!(since_start = before.bad_signatures + 1, "refused a webhook with a bad signature");

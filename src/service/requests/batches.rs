@@ -17,10 +17,7 @@ use crate::{
         decide::RetryFile,
         holds::{BatchKind, BatchRow},
     },
-    service::{
-        clock::now,
-        views::{hold::HoldPresenter, warnings::FILE_WARNINGS},
-    },
+    service::views::{hold::HoldPresenter, warnings::FILE_WARNINGS},
     text::counted,
     wording::Explained,
 };
@@ -69,12 +66,12 @@ fn row(presenter: &HoldPresenter<'_>, lanes: &[(Lane, Time)], id: BatchId, batch
 
 /// Returns a retry file. It leaves out anyone who must no longer get the message, so that
 /// a second copy is never worse than the first.
-pub fn file(db: &Db, id: BatchId) -> Result<RetryFile, Fault> {
+pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     let upload_by = db.get::<Batches>(&id).and_then(|batch| batch.upload_by);
     let upload_by = upload_by.ok_or_else(|| {
         Fault::Refused(format!("{id} is not a retry file's batch; `holdover batches` lists them"))
     })?;
-    if now() >= upload_by {
+    if now >= upload_by {
         let at = upload_by.local(&db.policy().timezone.0);
         return Err(Fault::Refused(format!(
             "this file had to be uploaded by {at}. Its rows were checked too long ago to send now."
@@ -85,7 +82,7 @@ pub fn file(db: &Db, id: BatchId) -> Result<RetryFile, Fault> {
     for ((_, message), to) in db.all::<Exported>(&id) {
         let person = identity::recipient_of(db, message);
         let hold = person.as_ref().and_then(|person| person.hold(message));
-        if hold.is_some_and(|hold| eligibility::still_belongs_in_file(hold, &to, now())) {
+        if hold.is_some_and(|hold| eligibility::still_belongs_in_file(hold, &to, now)) {
             let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();
             rows.push((to, data));
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{exclusions::Exclusions, holds};
+use super::{exclusions::Exclusions, holds, session::RequestContext};
 use crate::{
     domain::{
         db::Db,
@@ -12,7 +12,6 @@ use crate::{
     },
     protocol::{Fault, decide::Selection},
     service::{
-        clock::now,
         hold_index::{HoldQuery, HoldVisibility, SelectedHolds},
         state_access::StateReader,
     },
@@ -27,9 +26,15 @@ pub struct Candidates {
     pub not_found: Exclusions,
 }
 
-pub fn find(state: &StateReader, db: &Db, selection: &Selection, verb: Verb) -> Result<Candidates, Fault> {
-    let mut query =
-        HoldQuery::new(selection.campaign.as_deref(), &selection.filter, now()).map_err(Fault::Invalid)?;
+pub fn find(
+    context: &RequestContext,
+    db: &Db,
+    selection: &Selection,
+    verb: Verb,
+) -> Result<Candidates, Fault> {
+    let state = &context.state;
+    let mut query = HoldQuery::new(selection.campaign.as_deref(), &selection.filter, context.now())
+        .map_err(Fault::Invalid)?;
     let candidates = if selection.ids.is_empty() {
         if verb == Verb::Resend {
             query.by_default =

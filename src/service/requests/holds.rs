@@ -17,7 +17,6 @@ use crate::{
         holds::{HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
     },
     service::{
-        clock::now,
         hold_index::{HoldQuery, HoldVisibility, PageStart},
         views::timeline,
     },
@@ -28,7 +27,8 @@ const MOST_ROWS: usize = 20_000;
 const SORTED_AT_ONCE: usize = 100_000;
 
 pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Fault> {
-    let query = HoldQuery::new(call.campaign.as_deref(), &call.filter, now()).map_err(Fault::Invalid)?;
+    let query =
+        HoldQuery::new(call.campaign.as_deref(), &call.filter, context.now()).map_err(Fault::Invalid)?;
     let start = match &call.start {
         Start::First => PageStart::Offset(0),
         Start::Offset(offset) => PageStart::Offset(*offset),
@@ -68,7 +68,7 @@ pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Faul
 }
 
 pub fn campaigns(context: &RequestContext) -> Result<Vec<HeldCampaign>, Fault> {
-    context.state.read_current(|_| context.state.holds().campaigns(now()))
+    context.state.read_current(|_| context.state.holds().campaigns(context.now()))
 }
 
 /// Returns the hold with this key, and its person.

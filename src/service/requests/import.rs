@@ -28,7 +28,7 @@ use crate::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{catalogue::Age, clock::now, decode, passcodes::drop_passcodes},
+    service::{catalogue::Age, decode, passcodes::drop_passcodes},
     store::journal::RecordKind,
     text::clip,
     whatsapp::message_request,
@@ -54,7 +54,7 @@ impl ClientSession {
         let mut outcome = Imported::default();
         let mut rows = Vec::new();
         for (index, row) in call.rows.into_iter().enumerate() {
-            if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > now() + DAY) {
+            if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > context.now() + DAY) {
                 let why = format!("its time, {at}, is in the future; check the order of day and month");
                 outcome.rejected.push((index, why));
                 continue;

@@ -43,7 +43,7 @@ impl ClientSession {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Wait::Clock.meaning())));
         }
         let Candidates { holds: selected, not_found } =
-            context.state.read_current(|db| candidates::find(&context.state, db, &selection, verb))??;
+            context.state.read_current(|db| candidates::find(context, db, &selection, verb))??;
         if verb == Verb::Retry {
             refresh_templates(context, &selected.templates);
         }

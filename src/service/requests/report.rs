@@ -8,7 +8,6 @@ use crate::{
         reports::{self, CampaignAnalysis, CampaignTotals},
     },
     protocol::{Fault, templates::checkable},
-    service::clock::now,
     wording::{
         Explained,
         reports::{Overview, Report},
@@ -30,7 +29,7 @@ pub fn one(context: &RequestContext, campaign: &str) -> Result<Report, Fault> {
             db,
             &context.settings.get().rates,
             name,
-            now(),
+            context.now(),
             &is_transactional,
         )))
     })?

@@ -21,10 +21,10 @@ use crate::{
             send_checks,
             template_fill::{FillError, ValueSources, Variables},
         },
-        types::{Address, Key, NumberId, TemplateId},
+        types::{Address, Key, NumberId, TemplateId, Time},
     },
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
-    service::{catalogue::Age, clock::now, views::accounts},
+    service::{catalogue::Age, views::accounts},
     text::clip,
     whatsapp::{message_request, signed_link, visible_text},
     wording::Explained,
@@ -177,7 +177,7 @@ fn check_with_meta(
         let mut by_number = TemplateByNumber::default();
         for (number, wabas) in &accounts_by_number {
             let listed: Vec<&Template> = wabas.iter().flat_map(|waba| &listings[waba]).collect();
-            by_number.insert(*number, check_template(db, resend, language, *number, &listed));
+            by_number.insert(*number, check_template(db, resend, language, *number, &listed, context.now()));
         }
         by_number
     })
@@ -191,10 +191,11 @@ fn check_template(
     language: &str,
     number: Option<NumberId>,
     listed: &[&Template],
+    now: Time,
 ) -> Result<UsableTemplate, Fault> {
     let name = &resend.template;
-    if send_checks::restriction(db, number, AttemptKind::Resend, now()).is_some() {
-        let problems = accounts::problems_behind(db, number, now());
+    if send_checks::restriction(db, number, AttemptKind::Resend, now).is_some() {
+        let problems = accounts::problems_behind(db, number, now);
         return Err(Fault::Refused(problems.first().map(Problem::with_cure).unwrap_or_default()));
     }
     let live: Vec<&Template> =

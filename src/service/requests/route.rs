@@ -3,7 +3,7 @@
 use super::{audit, batches, cohort, feed, holds, intake, report, session::ClientSession, templates};
 use crate::{
     protocol::{Fault, Request, Role, ServiceReply},
-    service::{clock::now, maintenance, views::accounts},
+    service::{maintenance, views::accounts},
 };
 
 impl ClientSession {
@@ -18,7 +18,7 @@ impl ClientSession {
             Request::GetAccounts(_) => ServiceReply::GetAccounts(
                 context
                     .state
-                    .read_current(|db| accounts::list(db, context.catalogue.accounts(db), now()))?
+                    .read_current(|db| accounts::list(db, context.catalogue.accounts(db), context.now()))?
                     .into(),
             ),
             Request::ReadFeed(call) => ServiceReply::ReadFeed(feed::read(context, &call)?.into()),
@@ -38,7 +38,7 @@ impl ClientSession {
                 context.state.read_current(|db| batches::list(&context.presenter(db), call.limit))?.into(),
             ),
             Request::GetRetryFile(call) => ServiceReply::GetRetryFile(
-                context.state.read_current(|db| batches::file(db, call.batch))??.into(),
+                context.state.read_current(|db| batches::file(db, call.batch, context.now()))??.into(),
             ),
             Request::GetPreview(call) => ServiceReply::GetPreview(self.preview(*call)?.into()),
             Request::Commit(call) => ServiceReply::Commit(self.commit(call.plan)?.into()),
@@ -68,9 +68,7 @@ impl ClientSession {
             ),
             Request::ListCampaigns(_) => ServiceReply::ListCampaigns(report::list(context)?.into()),
             Request::GetReport(call) => ServiceReply::GetReport(report::one(context, &call.campaign)?.into()),
-            Request::ReadCohort(call) => {
-                ServiceReply::ReadCohort(cohort::page(&context.state, &call)?.into())
-            }
+            Request::ReadCohort(call) => ServiceReply::ReadCohort(cohort::page(context, &call)?.into()),
             Request::Preflight(call) => ServiceReply::Preflight(
                 context.preflight.judge(&mut self.preflight, &call, role == Role::Operator)?.into(),
             ),

@@ -9,6 +9,7 @@ use crate::{
         db::Db,
         records::{Actor, Fact},
         reports::preflight::PreflightRun,
+        types::Time,
     },
     protocol::Fault,
     service::{
@@ -45,7 +46,12 @@ pub struct RequestContext {
 
 impl RequestContext {
     pub(super) fn presenter<'a>(&self, db: &'a Db) -> HoldPresenter<'a> {
-        HoldPresenter::new(db, &self.settings.get(), &self.live)
+        HoldPresenter::new(db, self.clock.read(), &self.settings.get(), &self.live)
+    }
+
+    /// Returns the time that the records and the dispatcher go by, which a wrong clock does not move.
+    pub(super) fn now(&self) -> Time {
+        self.clock.read().now
     }
 }
 

@@ -14,13 +14,14 @@ use crate::{
             AttemptKind, Block, Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait,
         },
         rules::{
+            clock_skew::ClockTime,
             eligibility::{self, Verb},
             send_checks, sending_hours,
         },
         types::Time,
     },
     protocol::holds::HoldRow,
-    service::{clock::now, live_status::LiveStatus, settings::Settings},
+    service::{live_status::LiveStatus, settings::Settings},
     whatsapp::message_request,
     wording::Explained,
 };
@@ -29,6 +30,7 @@ use crate::{
 pub struct HoldPresenter<'a> {
     pub db: &'a Db,
     pub now: Time,
+    is_clock_right: bool,
     has_token: bool,
     /// What the dispatcher says that lanes wait for.
     planned: Vec<(Lane, Wait)>,
@@ -37,10 +39,17 @@ pub struct HoldPresenter<'a> {
 }
 
 impl<'a> HoldPresenter<'a> {
-    pub fn new(db: &'a Db, settings: &Settings, live: &LiveStatus) -> Self {
+    pub fn new(db: &'a Db, time: ClockTime, settings: &Settings, live: &LiveStatus) -> Self {
         let has_token = settings.graph.has_credential();
         let planned = live.waits();
-        Self { db, now: now(), has_token, planned, checked: RefCell::default() }
+        Self {
+            db,
+            now: time.now,
+            is_clock_right: time.is_right(),
+            has_token,
+            planned,
+            checked: RefCell::default(),
+        }
     }
 
     /// Formats a time in the configured zone.
@@ -50,6 +59,9 @@ impl<'a> HoldPresenter<'a> {
 
     /// Returns what a lane's row waits for. The row is due at `due`, and `own` is why that is not sooner.
     pub fn lane_waits_for(&self, lane: Lane, due: Time, own: Wait) -> Wait {
+        if !self.is_clock_right {
+            return Wait::Clock;
+        }
         let stopped_by = *self
             .checked
             .borrow_mut()

@@ -10,13 +10,8 @@ use crate::{
         status::{SendingStatus, Status},
     },
     service::{
-        blocking::Blocking,
-        clock::{ClockCheck, now},
-        journal_writer::JournalWriter,
-        live_status::LiveStatus,
-        settings::CurrentSettings,
-        shutdown::Shutdown,
-        state_access::StateReader,
+        blocking::Blocking, clock::ClockCheck, journal_writer::JournalWriter, live_status::LiveStatus,
+        settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
     },
     store::folder::Folder,
 };
@@ -54,7 +49,7 @@ impl StatusReporter {
         // The backlog is read first, so that zero means that everything below is up to date.
         let backlog = self.state.backlog();
         let revision = self.state.committed();
-        let now = now();
+        let now = self.clock.read().now;
         let counts = self.live.counts();
         let feed = self.live.feed();
         let addresses = self.live.addresses();

@@ -8,12 +8,10 @@ use crate::{
         types::{CampaignId, DAY, HOUR, error_codes},
     },
     simulation::{
-        harness::{ASHA, Harness, who},
+        harness::{ASHA, Harness, RAVI, who},
         wire,
     },
 };
-
-const RAVI: &str = "+919800000002";
 
 #[test]
 fn a_merge_changes_a_hold_only_in_its_campaign() {

@@ -62,6 +62,21 @@ fn a_named_template_makes_a_reports_rows_sendable() {
 }
 
 #[test]
+fn a_promotion_that_was_sent_under_a_utility_template_is_not_retried() {
+    let rig = Rig::start();
+    let template =
+        ["--template", "order_shipped", "--language", "en", "--var", "1={first_name}", "--var", "2={note}"];
+    let sent = ["--finished-at", &due(), "--phone-number-id", crate::rig::NUMBER];
+    let rows = "First Name,Phone,Error Code,Note\n\
+        Asha,9800000001,131049,HT-1\n\
+        Ravi,9800000002,131049,HT-2. Get 20% off your next order with code TEA20\n";
+    import(&rig, rows, &[&template[..], &sent].concat());
+    rig.approve(&["--all"]).ok();
+    let sends = rig.settled_sends();
+    assert_eq!((sends.len(), sends[0].values()), (1, vec!["Asha", "HT-1"]));
+}
+
+#[test]
 fn a_send_log_and_captured_webhooks_make_a_hold() {
     let rig = Rig::start();
     let log = rig.file("sends.jsonl", format!("{}\n{{\"request\":1}}\n", bodies::send("wamid.A", ASHA)));

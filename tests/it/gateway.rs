@@ -134,7 +134,7 @@ fn what_the_guard_refuses_becomes_a_hold_and_leaves_the_wait_as_it_was() {
     await_catalogue(&rig);
     rig.cap_send(send("A", ASHA), 20.0);
     let due = rig.hold("A")["retry_at"].clone();
-    assert_eq!(through(&rig, &request(ASHA, "diwali_offer", &["Asha", "another offer"])).status, 400);
+    assert_eq!(through(&rig, &request(ASHA, "diwali_offer", &["Asha"])).status, 400);
     let timers: Vec<Value> = rig.holds().into_values().map(|hold| hold["retry_at"].clone()).collect();
     assert_eq!(timers, [due.clone(), due]);
 }
@@ -144,7 +144,7 @@ fn an_open_window_lifts_the_guards_cap_but_not_the_suppression_list() {
     let rig = Rig::with("gateway.guard = true\ngateway.guard_suppressed = true");
     await_catalogue(&rig);
     rig.cap_send(send("A", ASHA), 1.0);
-    rig.post(&reply(ASHA, "Is the shop open today?", 0.0));
+    rig.post(&reply(ASHA, "Is the shop open today?"));
     through(&rig, &offer(ASHA)).ok();
     rig.run(&["suppress", ASHA]).ok();
     assert_eq!(through(&rig, &offer(ASHA)).json()["error"]["code"], 131050);

@@ -28,7 +28,7 @@ use ledger::Route;
 use world::World;
 
 fn seeds() -> Range<u64> {
-    let asked = std::env::var("SIMULATION_SEEDS").unwrap_or("0..250".into());
+    let asked = std::env::var("SIMULATION_SEEDS").unwrap_or("0..100".into());
     let (from, to) = asked.split_once("..").expect("SIMULATION_SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
 }

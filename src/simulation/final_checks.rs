@@ -12,6 +12,7 @@ use crate::domain::{
     apply,
     db::tables::Counters,
     records::{Counter, Fact, Hold},
+    rules::identity,
 };
 
 /// Checks promise 1: the journal alone gives back the state, whatever crashes came between.
@@ -23,6 +24,17 @@ pub fn check_replay(machine: &mut Machine) -> OracleVerdict {
         *rebuilt.store.0.read() == *machine.store.0.read(),
         "promise 1: the journal gives another state than the one in use",
     )
+}
+
+/// Checks promise 7: no two customers have become one person.
+pub fn check_nobody_is_merged(world: &World) -> OracleVerdict {
+    world.customers.iter().try_for_each(|customer| {
+        let person = identity::person_at(&world.machine.db, &customer.phone).unwrap_or_default();
+        let mut strangers = world.customers.iter().filter(|other| other.first_owner != customer.first_owner);
+        let is_merged =
+            strangers.any(|other| person.has_address(&other.phone) || person.has_address(&other.bsuid));
+        require(!is_merged, &format!("promise 7: two customers are one person: {:?}", person.aliases))
+    })
 }
 
 /// Checks promise 6: Meta's and the sender's posts give the same holds and totals in any order,

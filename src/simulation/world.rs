@@ -58,6 +58,7 @@ impl World {
         for _ in 0..STEPS {
             self.step()?;
         }
+        final_checks::check_nobody_is_merged(self)?;
         final_checks::check_replay(&mut self.machine)?;
         final_checks::check_order(self)
     }

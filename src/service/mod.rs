@@ -4,7 +4,7 @@
 //!
 //! 1. Plumbing: `blocking`, `wakeup`, `shutdown`, `settings`, `clock`, `access`, `decode`.
 //! 2. Shared handles: `live_status`, `history`, `hold_index`, `state_access`, `journal_writer`.
-//! 3. Shared jobs: `error`, `heartbeat`, `catalogue`, `passcodes`, `preflight`, `views`.
+//! 3. Shared jobs: `error`, `heartbeat`, `catalogue`, `business_sends`, `preflight`, `views`.
 //! 4. Workers: `outbound`, `maintenance`, `applier`, `dispatcher`, `chores`, `alerts`.
 //! 5. Listeners: `metrics`, `http`, `requests`, `socket`.
 //! 6. Starting and stopping: `startup`, `running`.
@@ -16,6 +16,7 @@ mod access;
 pub mod alerts;
 mod applier;
 mod blocking;
+mod business_sends;
 mod catalogue;
 mod chores;
 mod clock;
@@ -33,7 +34,6 @@ mod live_status;
 pub mod maintenance;
 mod metrics;
 mod outbound;
-mod passcodes;
 mod preflight;
 mod requests;
 mod running;

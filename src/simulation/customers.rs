@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    cast::Customer,
+    cast::{Customer, CustomerId},
     ledger::{Input, InputMeaning, Words},
     meta::as_meta_writes,
     wire,
@@ -20,6 +20,15 @@ impl World {
     /// Returns whether the service can tell this customer from the former owner of their number.
     pub fn is_known_apart(&self, customer: &Customer) -> bool {
         !customer.took_over_a_number() || self.ledger.knows_of_move(customer.first_owner)
+    }
+
+    /// Returns whom the service may take this customer's number to stand for.
+    pub fn taken_for(&self, customer: &Customer) -> Vec<CustomerId> {
+        if self.is_known_apart(customer) {
+            vec![customer.id]
+        } else {
+            vec![customer.id, customer.first_owner]
+        }
     }
 
     pub fn customer_acts(&mut self) {

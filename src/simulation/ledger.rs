@@ -36,13 +36,11 @@ pub enum InputMeaning {
     /// The person left these addresses.
     Left(Vec<String>),
     Suppressed,
-    /// An operator took this customer's number off the suppression list, for all its owners.
-    Unsuppressed {
-        first_owner: CustomerId,
-    },
-    /// An operator allowed this customer's number, for all its owners.
+    /// An operator took a number off the suppression list, and the service could take it for these customers'.
+    Unsuppressed(Vec<CustomerId>),
+    /// An operator allowed a number, and the service could take it for these customers'.
     Allowed {
-        first_owner: CustomerId,
+        customers: Vec<CustomerId>,
         at: Time,
     },
     Paused(bool),

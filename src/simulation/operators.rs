@@ -95,7 +95,7 @@ impl World {
         let customer = self.any_customer();
         let remove = self.chance(60);
         self.acknowledge(if remove {
-            Input::new(InputMeaning::Unsuppressed { first_owner: customer.first_owner })
+            Input::new(InputMeaning::Unsuppressed(self.taken_for(&customer)))
         } else {
             Input::about_customer(customer.id, from_ref(&customer.phone), InputMeaning::Suppressed)
         });
@@ -110,7 +110,7 @@ impl World {
     fn allow(&mut self) {
         let customer = self.any_customer();
         self.acknowledge(Input::new(InputMeaning::Allowed {
-            first_owner: customer.first_owner,
+            customers: self.taken_for(&customer),
             at: self.now,
         }));
         self.machine.fact(Fact::ConsentSettled(ConsentSettled {

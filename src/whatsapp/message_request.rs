@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{callback, lenient_json, visible_text};
 use crate::domain::{
     apply::{Outgoing, Payload},
-    records::{BusinessSend, Endpoint, TemplateName, check_campaign_name, normalise_language},
+    records::{BusinessSend, Content, Endpoint, TemplateName, check_campaign_name, normalise_language},
     types::{Address, Key, Time},
 };
 
@@ -171,6 +171,15 @@ pub fn complete(send: &mut BusinessSend) {
     {
         send.shown = read.shown;
     }
+}
+
+/// Works out again what a send shows, now that its template is at hand.
+pub fn read_under(send: &mut BusinessSend, template: &Content) {
+    let has_links = !visible_text::link_variables(&template.body).is_empty();
+    let Some(request) = send.request.as_ref().filter(|_| has_links) else { return };
+    let request: Value = serde_json::from_str(request).unwrap_or_default();
+    let components = request["template"]["components"].as_array().map_or(&[][..], Vec::as_slice);
+    send.shown = Some(visible_text::key_under(template, components));
 }
 
 /// Returns a stored request's values, by the keys of the template's slots.

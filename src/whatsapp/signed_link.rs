@@ -56,15 +56,30 @@ fn stated_expiry(name: &str, value: &str, query: &BTreeMap<String, String>) -> O
         _ if HEX_TIME.contains(&name) && value.len() == 8 => date(i64::from_str_radix(value, 16).ok()?),
         // Azure writes a time, or a bare day.
         "se" if query.contains_key("sig") => value.parse().or(format!("{value}T00:00Z").parse()).ok(),
-        // Akamai packs its fields into one parameter.
-        "hdnts" | "__token__" => date(value.split('~').find_map(|it| it.strip_prefix("exp="))?.parse().ok()?),
-        // Supabase signs with a JSON Web Token.
-        "token" => {
-            let claims = URL_SAFE_NO_PAD.decode(value.split('.').nth(1)?).ok()?;
-            date(serde_json::from_slice::<Value>(&claims).ok()?["exp"].as_i64()?)
+        // Akamai and Cloudinary pack their fields into one parameter.
+        "hdnts" | "__token__" | "__cld_token__" => {
+            date(value.split('~').find_map(|it| it.strip_prefix("exp="))?.parse().ok()?)
         }
+        // Tencent gives the start and the end.
+        "q-sign-time" => date(value.split_once(';')?.1.parse().ok()?),
+        "policy" => cloudfront_expiry(value),
+        // Fastly puts the time before its signature.
+        "token" => web_token_expiry(value).or_else(|| date(value.split_once('_')?.0.parse().ok()?)),
         _ => None,
     }
+}
+
+/// Reads a JSON Web Token, as Supabase signs with.
+fn web_token_expiry(token: &str) -> Option<Time> {
+    let claims = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
+    date(serde_json::from_slice::<Value>(&claims).ok()?["exp"].as_i64()?)
+}
+
+/// Reads a custom policy, which is JSON in CloudFront's own alphabet for base64.
+fn cloudfront_expiry(policy: &str) -> Option<Time> {
+    let json = URL_SAFE_NO_PAD.decode(policy.trim_end_matches('_').replace('~', "_")).ok()?;
+    let policy: Value = serde_json::from_slice(&json).ok()?;
+    date(policy["Statement"][0]["Condition"]["DateLessThan"]["AWS:EpochTime"].as_i64()?)
 }
 
 fn date(unix: i64) -> Option<Time> {
@@ -87,6 +102,8 @@ mod tests {
     fn each_common_way_of_signing_is_read() {
         let midnight = Time::from_seconds(1_797_724_800);
         let web_token = format!("token=e30.{}.c2ln", URL_SAFE_NO_PAD.encode(r#"{"exp":1797724800}"#));
+        let statement = r#"{"Statement":[{"Condition":{"DateLessThan":{"AWS:EpochTime":1797724800}}}]}"#;
+        let policy = format!("Policy={}__&Signature=ab", URL_SAFE_NO_PAD.encode(statement));
         for query in [
             "X-Amz-Date=20261219T230000Z&X-Amz-Expires=3600&X-Amz-Signature=ab",
             "X-Goog-Date=20261219T000000Z&X-Goog-Expires=86400",
@@ -97,6 +114,10 @@ mod tests {
             "oh=00_ab&oe=6B271A80",
             "hdnts=st=1~exp=1797724800~hmac=ab",
             &web_token,
+            &policy,
+            "__cld_token__=exp=1797724800~hmac=ab",
+            "q-sign-time=1797721200;1797724800&q-signature=ab",
+            "token=1797724800_ab",
         ] {
             assert_eq!(expiry_of(query), Some(midnight), "{query}");
         }

@@ -10,13 +10,34 @@ use super::{
     lenient_json,
     message_request::{parameters, scalar},
 };
-use crate::domain::types::Key;
+use crate::domain::{
+    records::{Content, placeholders},
+    types::Key,
+};
 
 /// Returns a hash of the text that these `template.components` show.
 pub fn key(components: &[Value]) -> Key {
+    key_under(&Content::default(), components)
+}
+
+/// Does the same where the template is known, which tells which values only complete a link in its body.
+pub fn key_under(template: &Content, components: &[Value]) -> Key {
     let mut texts = BTreeMap::new();
     collect("", components, &mut texts);
+    for name in link_variables(&template.body) {
+        let place =
+            name.parse::<usize>().map_or(name.to_owned(), |number| number.saturating_sub(1).to_string());
+        texts.remove(&format!(".body.{place}"));
+    }
     lenient_json::fingerprint_value("", json!(texts))
+}
+
+/// Returns the variables that a text uses only inside links.
+pub fn link_variables(text: &str) -> Vec<&str> {
+    let (links, others): (Vec<&str>, Vec<&str>) = text.split_whitespace().partition(|word| is_link(word));
+    let names = |word| placeholders(word).map(|(_, name)| name);
+    let shown: Vec<&str> = others.into_iter().flat_map(names).collect();
+    links.into_iter().flat_map(names).filter(|name| !shown.contains(name)).collect()
 }
 
 /// Files each text under its place in the message, so that the order of the components does not matter.
@@ -58,9 +79,10 @@ fn without_links(text: &str) -> String {
 
 /// A short link is often written with no scheme, as in `bit.ly/3xYz`.
 fn is_link(word: &str) -> bool {
-    let Some((host, _path)) = word.split_once('/') else { return false };
+    let Some((host, path)) = word.split_once(['/', '?']) else { return false };
     let ending = host.rsplit_once('.').map_or("", |(_, ending)| ending);
-    word.contains("://") || (ending.len() >= 2 && ending.bytes().all(|byte| byte.is_ascii_lowercase()))
+    let is_host = ending.len() >= 2 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
+    word.contains("://") || (is_host && (word.contains('/') || !path.is_empty()))
 }
 
 #[cfg(test)]
@@ -92,5 +114,20 @@ mod tests {
         assert_ne!(first, message("Rs.399/kg", "11", "c/1", "SAVE", "Lamp"));
         assert_ne!(first, message("Rs.499/kg", "11", "c/1", "MORE", "Lamp"));
         assert_ne!(first, message("Rs.499/kg", "11", "c/1", "SAVE", "Rug"));
+    }
+
+    #[test]
+    fn a_value_that_only_completes_a_link_in_the_body_does_not_count() {
+        let template =
+            Content { body: "Hi {{1}}, see https://shop.example/t/{{2}}".into(), ..Content::default() };
+        let sent = |name: &str, token: &str| {
+            key_under(
+                &template,
+                &[json!({ "type": "body", "parameters": [{ "text": name }, { "text": token }] })],
+            )
+        };
+        assert_eq!(sent("Asha", "a1"), sent("Asha", "b2"));
+        assert_ne!(sent("Asha", "a1"), sent("Ravi", "a1"));
+        assert_eq!(without_links("See www.shop.example?t=1 now"), "See now");
     }
 }

@@ -237,3 +237,32 @@ fn the_suppression_list_blocks_holds_until_someone_is_taken_off_it() {
     assert_eq!(rig.rows(&["suppress", "remove", ASHA])[0]["removed"], 1);
     assert_eq!(holds(&rig), ["+919800000001 held"]);
 }
+
+#[test]
+fn a_retry_file_leaves_out_what_was_sent_under_a_utility_template() {
+    let rig = Rig::start();
+    let at = bodies::rfc3339(bodies::hours_ago(26.0));
+    let report = format!(
+        "Phone,Template Name,Status,Error Code,Failed At\n+{ASHA},order_shipped,failed,131049,{at}\n"
+    );
+    rig.run(&["import", &rig.file("report.csv", report), "--campaign", "diwali"]).ok();
+    let file = rig.dir().join("retry.csv");
+    rig.approve(&["--campaign", "diwali", "--to-file", file.to_str().unwrap()])
+        .says("its template is a utility one");
+    assert_eq!(holds(&rig), ["+919800000001 blocked"]);
+}
+
+#[test]
+fn the_preview_warns_when_the_same_template_was_delivered_under_another_name() {
+    let rig = Rig::start();
+    let at = bodies::rfc3339(bodies::hours_ago(26.0));
+    for (campaign, outcome) in [("diwali", "failed,131049"), ("diwali_again", "delivered,")] {
+        let report = format!(
+            "Phone,Template Name,Status,Error Code,Sent At,Failed At\n+{ASHA},lamps,{outcome},{at},{at}\n"
+        );
+        rig.run(&["import", &rig.file("report.csv", report), "--campaign", campaign]).ok();
+    }
+    let file = rig.dir().join("retry.csv");
+    rig.approve(&["--campaign", "diwali", "--to-file", file.to_str().unwrap()])
+        .says("delivered under another campaign's name");
+}

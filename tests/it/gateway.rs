@@ -181,3 +181,13 @@ fn health_needs_no_token_and_the_private_routes_are_not_public() {
         assert_eq!(http::get(&rig.webhook.url(private)).status, 404, "{private} on the public listener");
     }
 }
+
+#[test]
+fn the_guard_knows_a_number_that_is_written_without_its_country_code() {
+    let rig = Rig::with("gateway.guard = true");
+    await_catalogue(&rig);
+    rig.post(&reply(ASHA, "STOP"));
+    crate::rig::until_eq("the guard's refusal", 131050, || {
+        through(&rig, &offer(&ASHA[2..])).json()["error"]["code"].clone()
+    });
+}

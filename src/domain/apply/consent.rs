@@ -1,11 +1,12 @@
 //! An operator's word on who may be messaged: opt-outs, and the suppression list.
 
-use super::transaction::Transaction;
+use super::{people::Owners, transaction::Transaction};
 use crate::{
     domain::{
         apply::Receipt,
         db::tables::Suppressed,
         records::{Actor, AuditAction, ConsentRuling, ConsentSettled, ConsentVerdict, Suppression},
+        rules::identity,
         types::{Address, BrandId},
     },
     text::counted,
@@ -17,12 +18,13 @@ impl Transaction<'_> {
         let ruling = ConsentRuling { at: self.now, by: by.to_string(), verdict };
         let brand = account.as_deref().map(BrandId::of);
         let policy = self.db.policy();
-        people
-            .retain(|who| self.edit_owners(who, |_, person| person.consent.settle(&ruling, brand, &policy)));
-        let did = match verdict {
-            ConsentVerdict::Stop => "opted out",
-            ConsentVerdict::Allow => "allowed",
+        let (owners, did) = match verdict {
+            ConsentVerdict::Stop => (Owners::All, "opted out"),
+            ConsentVerdict::Allow => (Owners::Present, "allowed"),
         };
+        people.retain(|who| {
+            self.edit_owners(who, owners, |_, person| person.consent.settle(&ruling, brand, &policy))
+        });
         let scope = account.map(|name| format!(" for {name}")).unwrap_or_default();
         self.audit_people(
             by,
@@ -36,7 +38,7 @@ impl Transaction<'_> {
     pub(super) fn suppress(&mut self, by: Actor, mut people: Vec<Address>, note: &str) -> Receipt {
         let suppression = Suppression { at: self.now, by: by.to_string(), note: note.into() };
         people.retain(|who| {
-            self.edit_owners(who, |this, person| {
+            self.edit_owners(who, Owners::All, |this, person| {
                 let is_new = person.consent.suppressed.is_none();
                 if is_new {
                     person.consent.suppressed = Some(Box::new(suppression.clone()));
@@ -50,14 +52,25 @@ impl Transaction<'_> {
 
     pub(super) fn unsuppress(&mut self, by: Actor, mut people: Vec<Address>, note: &str) -> Receipt {
         people.retain(|who| {
-            self.edit_owners(who, |this, person| {
+            let was_listed = self.edit_owners(who, Owners::Present, |this, person| {
                 for alias in &person.aliases {
                     this.db.remove::<Suppressed>(alias);
                 }
                 person.consent.suppressed.take().is_some()
-            })
+            });
+            self.keep_other_owners_listed(who);
+            was_listed
         });
         self.audit_people(by, AuditAction::Unsuppress, people, "taken off the suppression list", note)
+    }
+
+    /// Two owners of a number can share one entry. The one who stays suppressed gets an entry of their own.
+    fn keep_other_owners_listed(&mut self, who: &Address) {
+        for (_, person) in identity::sharing_numbers_with(self.db, who) {
+            if let (Some(_), Some(address)) = (&person.consent.suppressed, person.address()) {
+                self.db.put::<Suppressed>(address, &());
+            }
+        }
     }
 
     /// Audits what was done to the people who changed, and answers with their count.

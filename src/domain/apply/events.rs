@@ -190,7 +190,7 @@ impl Transaction<'_> {
             Notification::Reply(reply) => self.reply(reply, who, number, Addressee::of_waba(waba), at),
             Notification::Preference { stop } => self.edit_at(who, at, |person| {
                 let wish = if *stop { Wish::StopAtMeta } else { Wish::ResumeAtMeta };
-                person.consent.hear(wish, Addressee::of_waba(waba), at, &policy);
+                person.hear(wish, Addressee::of_waba(waba), at, &policy);
                 if *stop {
                     keep_latest(&mut person.consent.chose_to_stop_at, at);
                 }

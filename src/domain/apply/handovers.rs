@@ -25,6 +25,9 @@ impl Transaction<'_> {
                 person.add_alias(address);
             }
             person.number_changes.add(NumberChange { at, from: from.to_vec(), to: to.to_vec() });
+            if person.number_changes.are_of_two_people() {
+                person.consent.renew_stops();
+            }
         });
         if let (Some(number), Some(words)) = (given_up, later_words) {
             self.edit_at(std::slice::from_ref(number), at + 1, |next| next.absorb(words));

@@ -9,7 +9,7 @@ use crate::{
             AuditAction, AuditEntry, DeliveryStep, ImportedFile, ImportedReport, ImportedRow, MessageContent,
             NamedBy, ReportRow, ReportedOutcome,
         },
-        rules::import_matching::SoughtRow,
+        rules::{identity, import_matching::SoughtRow},
         types::{Address, AttemptId, BrandId, CampaignId, Key, NameHash, Time, error_codes, keep_earliest},
     },
     text::counted,
@@ -30,8 +30,11 @@ impl Transaction<'_> {
             });
         }
         let mut new = 0;
+        let mut conflicts = Vec::new();
         for (item, row) in (0..).zip(&report.rows) {
-            if self.report_row(&report, label, row, item) {
+            if self.may_be_for_either_owner(&report, &row.row) {
+                conflicts.push(item as usize);
+            } else if self.report_row(&report, label, row, item) {
                 new += 1;
             }
         }
@@ -41,7 +44,15 @@ impl Transaction<'_> {
             let entry = self.audit_entry(report.file.by, AuditAction::Import, detail);
             self.audit_for(AuditEntry { batch: report.retry_of, ..entry }, Vec::new());
         }
-        Receipt::Taken { already_known: report.rows.len() as u64 - new, conflicts: Vec::new() }
+        Receipt::Taken { already_known: (report.rows.len() - conflicts.len()) as u64 - new, conflicts }
+    }
+
+    /// Returns whether the row's number has changed hands, and neither a time nor an id says whose the row is.
+    fn may_be_for_either_owner(&self, report: &ImportedReport, row: &ReportRow) -> bool {
+        let is_known = |id: &str| self.db.get::<Messages>(&Key::of(id)).is_some();
+        row.sent_at.or(row.at).or(report.finished_at).is_none()
+            && identity::changed_hands_lately(self.db, &row.recipient, self.now)
+            && !row.message_id.as_deref().is_some_and(is_known)
     }
 
     /// Returns whether the row changed anything.

@@ -18,6 +18,15 @@ use crate::domain::{
     types::{Address, Key, PersonKey, Time},
 };
 
+/// Whom an operator's or a file's word about a number is taken to mean.
+#[derive(Clone, Copy)]
+pub(super) enum Owners {
+    /// A stop binds everyone who has had the number, since it may be meant for any of them.
+    All,
+    /// A permission counts only for whoever has the number now.
+    Present,
+}
+
 /// A person who is being changed.
 pub(super) struct OpenPerson {
     pub key: PersonKey,
@@ -184,17 +193,21 @@ impl Transaction<'_> {
         }
     }
 
-    /// Changes everyone who has had this address, since an operator or a file may mean any of them.
+    /// Changes whoever has this address now, and with [`Owners::All`] those who had it before.
     /// `change` returns whether it changed anything, and so does this.
     pub(super) fn edit_owners(
         &mut self,
         who: &Address,
+        which: Owners,
         mut change: impl FnMut(&mut Self, &mut Person) -> bool,
     ) -> bool {
-        let mut owners = identity::owners(self.db, who);
-        if owners.is_empty() {
-            owners.push((who.into(), Person::default()));
-        }
+        let present = identity::owner_at(self.db, who, Time::MAX);
+        let mut owners = match which {
+            Owners::All => identity::owners(self.db, who),
+            Owners::Present => Vec::new(),
+        };
+        owners.retain(|(key, _)| *key != present.0);
+        owners.push(present);
         let mut has_changed = false;
         for (key, person) in owners {
             let mut open = OpenPerson::new(key, person);

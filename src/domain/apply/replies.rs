@@ -3,7 +3,7 @@
 use super::transaction::Transaction;
 use crate::{
     domain::{
-        records::{Addressee, Content, Fact, Inbound, InboundKind, Person, Reply, Wish},
+        records::{Addressee, Fact, Inbound, InboundKind, Person, Reply, Template, Wish},
         rules::{opt_out_words, stop_replies, stop_wording::bare_chars},
         types::{Address, Key, NumberId, Time},
     },
@@ -31,7 +31,7 @@ impl Transaction<'_> {
         let policy = self.db.policy();
         self.edit_at(who, at, |person| {
             if let Some(wish) = wish {
-                person.consent.hear(wish, said_to, at, &policy);
+                person.hear(wish, said_to, at, &policy);
             }
             person.consent.undeliverable.set(false, at);
             person.add_replies([Reply {
@@ -48,8 +48,8 @@ impl Transaction<'_> {
 
     /// Takes the opt-out words that a template offers. People may have sent one before the template was
     /// listed, so the replies that are kept are read again.
-    pub(super) fn learn_opt_out_words(&mut self, content: &Content) {
-        let new = opt_out_words::learn(self.db, content);
+    pub(super) fn learn_opt_out_words(&mut self, template: &Template) {
+        let new = opt_out_words::learn(self.db, template);
         if new.is_empty() {
             return;
         }
@@ -67,7 +67,7 @@ impl Transaction<'_> {
                     let typed = Inbound { kind: InboundKind::Words, text, payload: None, answers: None };
                     let Some(wish) = stop_replies::wish_in(this.db, &typed) else { continue };
                     reply.stop = wish == Wish::Stop;
-                    person.consent.hear(wish, this.db.addressee(reply.number), reply.at, &policy);
+                    person.hear(wish, this.db.addressee(reply.number), reply.at, &policy);
                 }
             },
         );

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{errors::ErrorOrigin, events::FiledMessage, transaction::Transaction};
+use super::{errors::ErrorOrigin, events::FiledMessage, people::Owners, transaction::Transaction};
 use crate::{
     domain::{
         apply::Receipt,
@@ -31,7 +31,7 @@ impl Transaction<'_> {
         let mut fingerprints: FxHashMap<Key, Option<Key>> = FxHashMap::default();
         let mut conflicts = Vec::new();
         let mut already_known = 0;
-        for (index, send) in sends.iter().enumerate() {
+        for (index, send) in sends.iter().enumerate().filter(|(_, send)| !send.through_gateway) {
             let key = Key::of(&send.message_id);
             let stored = || self.db.get::<Messages>(&key).and_then(|content| content.fingerprint);
             let known = fingerprints.entry(key).or_insert_with(stored);
@@ -60,8 +60,21 @@ impl Transaction<'_> {
     }
 
     fn send(&mut self, send: &BusinessSend, item: u32) {
-        let who = identity::believable(&send.who);
+        let mut who = identity::believable(&send.who);
         let FiledMessage { id, key, content: stored } = self.look_up_message(&send.message_id, who.first());
+        if id != send.message_id {
+            // A fixed answer may repeat the same addresses too.
+            who = &who[..1];
+        }
+        if send.through_gateway && stored.as_ref().is_some_and(|content| content.fingerprint.is_some()) {
+            // An answer that repeats an id tells no more than silence does.
+            let message_id = format!("{id}#{}", self.record);
+            let who = who.iter().take(1).cloned().collect();
+            return self.send(
+                &BusinessSend { message_id, who, unanswered: true, through_gateway: false, ..send.clone() },
+                item,
+            );
+        }
         let owner = match &stored {
             Some(content) => Some(content.owner.clone()),
             None if send.who.is_empty() => Some(PersonKey::RecipientOf(key)),
@@ -171,7 +184,8 @@ impl Transaction<'_> {
     pub(super) fn consent(&mut self, people: &[StatedConsent]) {
         for StatedConsent { who, consents } in people {
             let listed = ListedConsent { at: self.now, consents: *consents };
-            self.edit_owners(who, |_, person| person.consent.listed.replace(listed) != Some(listed));
+            let owners = if *consents { Owners::Present } else { Owners::All };
+            self.edit_owners(who, owners, |_, person| person.consent.listed.replace(listed) != Some(listed));
         }
     }
 }

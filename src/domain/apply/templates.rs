@@ -55,7 +55,7 @@ impl Transaction<'_> {
         change(&mut entry);
         self.db.put::<Templates>(&key, &entry);
         let revised = entry.current(name, language);
-        self.learn_opt_out_words(&revised.content);
+        self.learn_opt_out_words(&revised);
         if revised.pending_category.is_some() || entry.left_utility_at.is_some() {
             self.db.put::<Recategorised>(&key, &());
         }

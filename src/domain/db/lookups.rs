@@ -11,7 +11,7 @@ use crate::domain::{
         Account, Addressee, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry, Counter,
         Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
     },
-    types::{BatchId, BrandId, CampaignId, Category, NameHash, NumberId, Time, WabaId, ZoneId},
+    types::{BatchId, BrandId, CampaignId, Category, LanguageId, NameHash, NumberId, Time, WabaId, ZoneId},
 };
 
 impl Db {
@@ -121,8 +121,17 @@ impl Db {
         template: Option<TemplateRef>,
         number: Option<NumberId>,
     ) -> Option<Category> {
-        let category = self.catalogue_entry(template?, number)?.current("", "").category;
-        (category != Category::Other).then_some(category)
+        let template = template?;
+        let category_of = |template| Some(self.catalogue_entry(template, number)?.current("", "").category);
+        let category = if template.language == LanguageId::of("") {
+            // A provider's report gives no language, so the strictest of the template's languages counts.
+            let languages = self.all::<Templates>(&template.name).into_iter();
+            let categories = languages.filter_map(|((template, _), _)| category_of(template));
+            categories.max_by_key(|category| matches!(category, Category::Utility | Category::Authentication))
+        } else {
+            category_of(template)
+        };
+        category.filter(|category| *category != Category::Other)
     }
 
     pub fn template_revision(&self, template: TemplateRef, number: Option<NumberId>) -> u32 {

@@ -132,6 +132,17 @@ impl Consent {
         }
     }
 
+    /// Puts every stop that was ever lifted back in force.
+    pub fn renew_stops(&mut self) {
+        for wishes in &mut self.wishes {
+            for stop in [&mut wishes.stopped_at_meta, &mut wishes.said_stop, &mut wishes.possible_stop] {
+                if let Some(at) = stop.last_on() {
+                    stop.force_on(at);
+                }
+            }
+        }
+    }
+
     /// Returns whether a typed stop of this very time is on record, whomever it was said to.
     pub fn has_stop_of(&self, at: Time) -> bool {
         self.wishes.iter().any(|wishes| wishes.said_stop.last_on() == Some(at))

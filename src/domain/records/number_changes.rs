@@ -44,6 +44,21 @@ impl NumberChanges {
         self.0.last().map(|change| change.at)
     }
 
+    /// Returns whether these are the changes of two people: a number was left, and was later moved to from
+    /// a phone that its owner never had. That comes to light too late if the second notice arrives first.
+    pub fn are_of_two_people(&self) -> bool {
+        let mut changes = self.0.iter().enumerate();
+        changes.any(|(index, arrival)| {
+            let earlier = &self.0[..index];
+            let takes_a_left_number = |left: &NumberChange| {
+                phones(&arrival.to).iter().any(|to| has(&left.from, to) && !has(&left.to, to))
+            };
+            let is_a_strangers =
+                |from: &&Address| !earlier.iter().any(|it| has(&it.to, from) || has(&it.from, from));
+            earlier.iter().any(takes_a_left_number) && phones(&arrival.from).iter().any(is_a_strangers)
+        })
+    }
+
     /// Returns the addresses that they have now, phones first, or `None` if they never moved.
     pub fn current(&self) -> Option<Vec<&Address>> {
         self.outcome_of(&self.0.iter().collect::<Vec<_>>())

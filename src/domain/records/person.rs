@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Approval, Attempt, CappedId, Consent, Engagement, Hold, Message, NumberChanges, Reply, VoidReason,
+        Addressee, Approval, Attempt, CappedId, Consent, Engagement, Hold, Message, NumberChanges, Policy,
+        Reply, VoidReason, Wish,
     },
     types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, NumberId, PersonKey, Time},
 };
@@ -172,6 +173,13 @@ impl Person {
         let reply = self.replies.iter().rfind(|reply| reply.opens_window && is_here(reply))?;
         let until = reply.at + DAY;
         (now < until).then_some((until, reply))
+    }
+
+    /// Notes what they said. Where one record turned out to hold two people, neither can resume for the other.
+    pub fn hear(&mut self, wish: Wish, said_to: Addressee, at: Time, policy: &Policy) {
+        if !(wish.is_resume() && self.number_changes.are_of_two_people()) {
+            self.consent.hear(wish, said_to, at, policy);
+        }
     }
 
     /// Returns the text of the reply that is their unsettled possible stop, while that text is kept.

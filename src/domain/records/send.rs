@@ -41,6 +41,9 @@ pub struct BusinessSend {
     /// It was the guard that refused it, so Meta never saw it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,
+    /// The gateway saw it go, so it is a new message even if a relay gave it an id that another has.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub through_gateway: bool,
     /// Meta never answered, so it may have been sent. Its id is made up.
     pub unanswered: bool,
     /// Meta holds it to assess the template's quality.

@@ -33,6 +33,9 @@ pub fn read_alike(a: &Message, b: &Message) -> Option<bool> {
     if a.template?.name != b.template?.name {
         return Some(false);
     }
+    if a.values.is_some() && a.values == b.values {
+        return Some(true);
+    }
     let (a, b) = a.shown.zip(b.shown).or(a.values.zip(b.values))?;
     Some(a == b)
 }
@@ -75,6 +78,14 @@ impl<'a> CopySearch<'a> {
             let mut covered = attempt.covers.iter().filter_map(|key| self.person.message(*key));
             attempt.kind == AttemptKind::Retry && covered.any(is_same)
         })
+    }
+
+    /// Returns whether the capped message's template reached them too, with values that are not known.
+    pub fn has_possible_copy(&self, capped: &Message) -> bool {
+        let may_be_same = |other: &Message| {
+            capped.template.is_some() && other.template.is_some() && read_alike(capped, other).is_none()
+        };
+        self.furthest(may_be_same, |_| false) == Some(Arrival::Delivered)
     }
 
     /// Returns how far the furthest copy of a utility re-send has got.

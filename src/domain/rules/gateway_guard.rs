@@ -2,9 +2,9 @@
 
 use super::{identity, wait_24h};
 use crate::domain::{
-    db::Db,
+    db::{Db, tables::Numbers},
     records::{BusinessSend, TemplateName, TemplateRef},
-    types::{Category, NumberId, Time, error_codes},
+    types::{Address, Category, NumberId, Phone, Time, calling_codes, error_codes},
 };
 
 /// Why the guard refuses a send.
@@ -25,7 +25,7 @@ pub fn refusal(db: &Db, send: &BusinessSend, heeds_suppressed: bool, now: Time) 
     if category(db, send) != Some(Category::Marketing) {
         return None;
     }
-    let (_, person) = identity::owner_at(db, send.who.first()?, now);
+    let (_, person) = identity::owner_at(db, &as_meta_reads(db, send)?, now);
     let number = Some(NumberId::of(&send.number));
     let unwanted = |why: &str| Some(GuardRefusal { code: error_codes::OPTED_OUT, why: why.into() });
     if person.consent.stops_towards(db.brand_of(number), &db.policy()).opted_out() {
@@ -41,4 +41,18 @@ pub fn refusal(db: &Db, send: &BusinessSend, heeds_suppressed: bool, now: Time) 
     let until = wait_24h::capped_until(&person).filter(|until| now < *until)?;
     let why = format!("this person met Meta's marketing cap less than 24 h ago; send nothing before {until}");
     Some(GuardRefusal { code: error_codes::CAPPED, why })
+}
+
+/// Returns where a send goes. Meta puts the sender's own country code before a number that has none.
+fn as_meta_reads(db: &Db, send: &BusinessSend) -> Option<Address> {
+    let written = send.who.first()?;
+    let in_senders_country = || {
+        let sender = Phone::parse(&db.get::<Numbers>(&NumberId::of(&send.number))?.display?)?;
+        let code = calling_codes().find(|code| sender.prefix(code.ilog10() + 1) == *code)?;
+        Address::parse(&format!("{code}{}", written.phone()?.digits()))
+    };
+    let is_known = |address: &Address| identity::person_at(db, address).is_some();
+    let completed =
+        if send.bare && !is_known(written) { in_senders_country().filter(is_known) } else { None };
+    completed.or_else(|| Some(written.clone()))
 }

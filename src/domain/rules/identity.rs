@@ -9,8 +9,11 @@ use crate::domain::{
         tables::{Messages, People, Suppressed},
     },
     records::{Person, PersonRow},
-    types::{Address, Handover, Key, PersonKey, Time},
+    types::{Address, DAY, Handover, Key, PersonKey, Time},
 };
+
+/// A provider's report is taken to be imported within this long of the send.
+const REPORTS_COME_WITHIN: i64 = 30 * DAY;
 
 /// Follows aliases to the person, and returns the key that they are stored under.
 ///
@@ -101,6 +104,12 @@ pub fn sharing_numbers_with(db: &Db, address: &Address) -> Vec<(PersonKey, Perso
     }
     found.sort_by_key(|(_, person)| person.took_over.iter().map(|handover| handover.at).max());
     found
+}
+
+/// Returns whether a number changed hands so lately that a message with no time could be for either owner.
+pub fn changed_hands_lately(db: &Db, address: &Address, now: Time) -> bool {
+    let (_, present) = owner_at(db, address, now);
+    present.took_over.iter().any(|it| it.number.same_as(address) && now - it.at < REPORTS_COME_WITHIN)
 }
 
 /// Returns whether one of the two took a number over from the other, which proves them to be two people.

@@ -51,10 +51,11 @@ fn read(reply: &Inbound, policy: &Policy, own_words: &[String]) -> Option<Wish> 
     may_be_stop.then_some(Wish::PossibleStop)
 }
 
-/// A bot's "Start" button begins some flow of its own, and is no consent. Its hidden id gives it away.
+/// A "Start" button begins some flow of its own, and is no consent, on a bot's message or a template.
 fn is_resume(reply: &Inbound, policy: &Policy) -> bool {
     let is_resume_word = |text: &str| is_one_of(text, &policy.resume_words);
-    let names_a_step = reply.kind == InboundKind::Menu && ReplyWording::of(&reply.text).is_one_word();
+    let is_tapped = reply.kind == InboundKind::Menu || reply.payload.is_some();
+    let names_a_step = is_tapped && ReplyWording::of(&reply.text).is_one_word();
     is_resume_word(&reply.text) && reply.payload.as_deref().is_none_or(is_resume_word) && !names_a_step
 }
 

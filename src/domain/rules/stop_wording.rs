@@ -13,6 +13,8 @@ const NEAR: usize = 2;
 /// In a reply of more words than this, a lone "stop" is taken to be about something else.
 const SHORT: usize = 10;
 
+const STOP_SIGNS: [char; 4] = ['🛑', '⛔', '🚫', '✋'];
+
 /// A section of the wording file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -31,8 +33,13 @@ enum Cue {
     Business,
     Courtesy,
     Filler,
+    Alone,
     Menu,
     Answer,
+    Purpose,
+    Leaving,
+    Button,
+    Pointer,
 }
 
 /// How one word of an entry is matched.
@@ -84,6 +91,7 @@ pub struct ReplyWording {
     words: Vec<String>,
     found: Vec<(Cue, Range<usize>)>,
     is_question: bool,
+    has_stop_sign: bool,
 }
 
 impl ReplyWording {
@@ -97,7 +105,12 @@ impl ReplyWording {
                 }
             }
         }
-        let mut wording = Self { words, found, is_question: text.contains(['?', '؟']) };
+        let mut wording = Self {
+            words,
+            found,
+            is_question: text.contains(['?', '؟']),
+            has_stop_sign: text.contains(STOP_SIGNS),
+        };
         let innocent: Vec<Range<usize>> = wording.places(Cue::Innocent).collect();
         wording.found.retain(|(_, place)| !innocent.iter().any(|other| overlap(place, other)));
         wording
@@ -117,15 +130,15 @@ impl ReplyWording {
         if self.has(Cue::Send) || self.has(Cue::Messages) {
             explained.extend(self.places(Cue::Filler));
         }
-        (0..self.words.len()).all(|at| explained.iter().any(|place| place.contains(&at)))
+        self.is_covered_by(explained)
     }
 
     /// Returns whether the reply could be asking for no more messages. It errs towards yes.
     pub fn may_be_stop(&self) -> bool {
-        if self.is_plea() {
+        if self.is_plea() || self.is_only(Cue::Alone) {
             return true;
         }
-        let objects = self.has(Cue::Stop) || self.has(Cue::Refusal);
+        let objects = self.has(Cue::Stop) || self.has(Cue::Refusal) || self.has_stop_sign;
         let forbids_sending = self.are_near(Cue::Not, Cue::Send);
         let names_messages = self.has(Cue::Messages) || self.has(Cue::Adverts);
         if names_messages && (objects || forbids_sending || self.has(Cue::Remove)) {
@@ -166,6 +179,37 @@ impl ReplyWording {
     /// Returns whether it ends by asking for an answer, as "To opt out, reply with" does.
     pub fn ends_in_asking(&self) -> bool {
         self.places(Cue::Answer).any(|place| place.end == self.words.len())
+    }
+
+    /// Returns whether a footer offers a way out without saying from what, as "Reply OFF to cancel" does.
+    pub fn offers_to_leave(&self) -> bool {
+        self.has(Cue::Leaving) && self.has(Cue::Answer) && !self.has(Cue::Business)
+    }
+
+    pub fn points_at_a_button(&self) -> bool {
+        self.has(Cue::Button)
+    }
+
+    pub fn begins_a_purpose(&self) -> bool {
+        self.has(Cue::Purpose)
+    }
+
+    /// Returns whether a footer could be asking for these very words, and is not describing something.
+    pub fn may_be_a_keyword(&self) -> bool {
+        !(self.has(Cue::Messages) || self.has(Cue::Button) || self.has(Cue::Pointer))
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.has(Cue::Not) || self.may_be_stop()
+    }
+
+    /// Returns whether it is one entry of this section, with nothing around it but courtesies.
+    fn is_only(&self, cue: Cue) -> bool {
+        self.has(cue) && self.is_covered_by(self.places(cue).chain(self.places(Cue::Courtesy)).collect())
+    }
+
+    fn is_covered_by(&self, places: Vec<Range<usize>>) -> bool {
+        (0..self.words.len()).all(|at| places.iter().any(|place| place.contains(&at)))
     }
 
     pub fn is_one_word(&self) -> bool {

@@ -17,10 +17,11 @@ use super::{body, context::GatewayContext, guard};
 use crate::{
     domain::{
         records::{BusinessSend, CallResult, Endpoint, Fact, check_campaign_name},
-        rules::gateway_guard::{self, GuardRefusal},
+        rules::gateway_guard::GuardRefusal,
         types::Address,
     },
-    whatsapp::{graph, message_request, passcode},
+    service::business_sends,
+    whatsapp::{graph, message_request},
 };
 
 const SEND_LIMIT_MB: usize = 1;
@@ -115,7 +116,14 @@ async fn pass_send(
         .ok()
         .and_then(|request| message_request::read_request(&request).ok());
     let sent_at = Some(context.journal.clock().read().now);
-    let send = request.map(|send| BusinessSend { number, endpoint, campaign, sent_at, ..send });
+    let send = request.map(|send| BusinessSend {
+        number,
+        endpoint,
+        campaign,
+        sent_at,
+        through_gateway: true,
+        ..send
+    });
     if let Some(send) = &send
         && let Some(refusal) = guard::refusal(&context, send).await
     {
@@ -218,11 +226,9 @@ async fn withhold(
 
 /// Records a send. Returns whether it is in the journal.
 async fn record(context: &GatewayContext, mut send: BusinessSend) -> bool {
-    let category = context.state.read_stale(|db| gateway_guard::category(db, &send)).ok().flatten();
-    if category.is_none() && send.template.is_some() {
+    if business_sends::prepare_passed(&context.state, &mut send) {
         context.catalogue.mark_stale();
     }
-    passcode::scrub(&mut send, category);
     let stored =
         timeout(STORE_WITHIN, context.journal.append(&Fact::Sends { sends: vec![send], file: None })).await;
     matches!(stored, Ok(Ok(_)))

@@ -20,7 +20,7 @@ use crate::{
         apply::Receipt,
         records::{Fact, Order},
     },
-    service::passcodes::drop_passcodes,
+    service::business_sends,
     text::clip,
     whatsapp::{message_request, signature},
 };
@@ -36,7 +36,7 @@ pub async fn sends(
 ) -> Result<Json<Value>, HttpRefusal> {
     let body = authorised_body(&context, request).await?;
     let mut sends = read_items(&body.bytes, message_request::read_registration)?;
-    drop_passcodes(&context.state, &mut sends);
+    business_sends::prepare(&context.state, &mut sends);
     let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
     let Recorded { already_known, rejected: conflicts } =
         record(&context, Fact::Sends { sends, file: None }).await?;

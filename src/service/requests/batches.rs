@@ -2,14 +2,18 @@
 
 use std::cmp::Reverse;
 
+use super::row_content::RowContent;
 use crate::{
     domain::{
         db::{
             Db,
             tables::{Batches, Exported, Messages, Queue},
         },
-        records::{Batch, Lane, Wait},
-        rules::{eligibility, identity, planner},
+        records::{Batch, Hold, Lane, Wait},
+        rules::{
+            eligibility::{self, Verb},
+            identity, planner,
+        },
         types::{BatchId, Time},
     },
     protocol::{
@@ -82,7 +86,11 @@ pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     for ((_, message), to) in db.all::<Exported>(&id) {
         let person = identity::recipient_of(db, message);
         let hold = person.as_ref().and_then(|person| person.hold(message));
-        if hold.is_some_and(|hold| eligibility::still_belongs_in_file(hold, &to, now)) {
+        let still_belongs = |hold: &Hold| {
+            eligibility::still_belongs_in_file(hold, &to, now)
+                && RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok()
+        };
+        if hold.is_some_and(still_belongs) {
             let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();
             rows.push((to, data));
         } else {
@@ -93,7 +101,7 @@ pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     let mut warnings = Vec::from(FILE_WARNINGS.map(str::to_owned));
     if left_out > 0 {
         let people = counted(left_out, "person is", "people are");
-        warnings.push(format!("{people} left out: reached, opted out or capped again since the approval."));
+        warnings.push(format!("{people} left out: reached, opted out or capped again since the approval, or their template is now utility."));
     }
     Ok(RetryFile { rows, upload_by, warnings })
 }

@@ -26,11 +26,16 @@ pub fn check(message: &Content, if_unclear: &str) -> Result<(), ExclusionCause> 
 /// Checks a message that would be retried under a template that Meta has as utility.
 pub fn check_retry(message: &Content) -> Result<(), ExclusionCause> {
     if message.body.is_empty() || !message.extras.is_empty() {
-        let why = "its template is a utility one, and the whole of its text cannot be checked";
-        return Err(ExclusionCause::new(Refusal::Unclear, why.into()));
+        return Err(cannot_check());
     }
     check(message, "If you are sure, use `holdover resend` and accept it with a reason.").map_err(|cause| {
         let why = format!("its template is a utility one; {}", cause.explanation);
         ExclusionCause::new(cause.reason, why)
     })
+}
+
+/// Returns why a retry under a utility template is left out when not all of its text is known.
+pub fn cannot_check() -> ExclusionCause {
+    let why = "its template is a utility one, and the whole of its text cannot be checked";
+    ExclusionCause::new(Refusal::Unclear, why.into())
 }

@@ -7,7 +7,7 @@ use crate::{
         db::Db,
         records::{ConsentRuling, ConsentSettled, ConsentVerdict, Fact},
         rules::identity,
-        types::{Address, BrandId},
+        types::{Address, BrandId, Time},
     },
     protocol::{Fault, intake::SettleConsent},
     service::clock::now,
@@ -55,6 +55,12 @@ fn can_allow(db: &Db, who: &Address, brand: Option<BrandId>) -> Result<(), Fault
     let Some(person) = identity::person_at(db, who) else {
         return Err(Fault::Refused(format!("nothing is known of {who}, so nothing was changed")));
     };
+    if person.number_changes.handover(who, Time::MAX).is_some() {
+        let now_at = person.address().map(|address| format!(" to {address}")).unwrap_or_default();
+        return Err(Fault::Refused(format!(
+            "the person who had {who} has moved{now_at}. Give their new number. Nothing was changed"
+        )));
+    }
     let policy = db.policy();
     if person.consent.stops_towards(brand, &policy).at_meta.is_some() {
         return Err(Fault::Refused(format!(

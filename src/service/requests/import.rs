@@ -18,7 +18,7 @@ use crate::{
             tables::{Batches, Numbers, Repeats},
         },
         records::{
-            BusinessSend, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
+            BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
             ReportRow, ReportedOutcome, Template, TemplateRef, normalise_language,
         },
         rules::template_fill::{ValueSources, Variables},
@@ -28,7 +28,7 @@ use crate::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{catalogue::Age, decode, passcodes::drop_passcodes},
+    service::{business_sends, catalogue::Age, decode},
     store::journal::RecordKind,
     text::clip,
     whatsapp::message_request,
@@ -53,6 +53,7 @@ impl ClientSession {
             call.sendable.as_ref().map(|sendable| SentTemplate::find(context, sendable)).transpose()?;
         let mut outcome = Imported::default();
         let mut rows = Vec::new();
+        let mut lines = Vec::new();
         for (index, row) in call.rows.into_iter().enumerate() {
             if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > context.now() + DAY) {
                 let why = format!("its time, {at}, is in the future; check the order of day and month");
@@ -73,8 +74,8 @@ impl ClientSession {
                 None => None,
             };
             rows.push(ImportedRow { row, send });
+            lines.push(index);
         }
-        outcome.imported = rows.len() as u64;
         let ImportReport { finished_at, failures_only, retry_of, .. } = call;
         let report = ImportedReport {
             file: self.source(&call.source),
@@ -85,10 +86,9 @@ impl ClientSession {
             retry_of,
             account,
         };
-        if let Receipt::Taken { already_known, .. } = self.record(Fact::Report(report))? {
-            outcome.already_known = already_known;
-        }
-        Ok(outcome)
+        let why =
+            "this number has changed hands, and the row has no time to say whose it is; give --finished-at";
+        Ok(with_receipt(outcome, self.record(Fact::Report(report))?, &lines, why))
     }
 
     pub(super) fn import_sends(&self, call: ImportSends) -> Result<Imported, Fault> {
@@ -105,19 +105,9 @@ impl ClientSession {
                 Err(why) => outcome.rejected.push((index, why)),
             }
         }
-        drop_passcodes(&self.context.state, &mut sends);
+        business_sends::prepare(&self.context.state, &mut sends);
         let fact = Fact::Sends { sends, file: Some(self.source(&call.source)) };
-        if let Receipt::Taken { already_known, conflicts } = self.record(fact)? {
-            outcome.imported = (lines.len() - conflicts.len()) as u64;
-            outcome.already_known = already_known;
-            for conflict in conflicts {
-                outcome
-                    .rejected
-                    .push((lines[conflict], "this message_id is known with another request".into()));
-            }
-            outcome.rejected.sort();
-        }
-        Ok(outcome)
+        Ok(with_receipt(outcome, self.record(fact)?, &lines, "this message_id is known with another request"))
     }
 
     pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Result<Imported, Fault> {
@@ -149,6 +139,17 @@ impl ClientSession {
     }
 }
 
+/// Adds what became of the recorded rows. `lines` has each one's index in the request, and `why` explains a conflict.
+fn with_receipt(mut outcome: Imported, receipt: Receipt, lines: &[usize], why: &str) -> Imported {
+    if let Receipt::Taken { already_known, conflicts } = receipt {
+        outcome.imported = (lines.len() - conflicts.len()) as u64;
+        outcome.already_known = already_known;
+        outcome.rejected.extend(conflicts.into_iter().map(|conflict| (lines[conflict], why.to_owned())));
+        outcome.rejected.sort();
+    }
+    outcome
+}
+
 /// A webhook from a file.
 struct CapturedBody {
     bytes: Bytes,
@@ -174,6 +175,7 @@ struct SentTemplate {
     language: String,
     number: String,
     category: Category,
+    content: Content,
     variables: Variables,
 }
 
@@ -210,7 +212,7 @@ impl SentTemplate {
         }
         let variables = Variables::bind(&content, &sendable.vars)
             .map_err(|why| Fault::Invalid(format!("{name}: {}", why.meaning())))?;
-        Ok(Self { name, language, number, category, variables })
+        Ok(Self { name, language, number, category, content, variables })
     }
 
     /// Reconstructs the request that this row was sent with.
@@ -222,11 +224,12 @@ impl SentTemplate {
         let mut request = message_request::template_request(&self.name, &self.language, filled.components);
         message_request::address(&mut request, &row.recipient);
         // This is our reconstruction, so the sender's own record of the same id is no conflict.
-        let send = BusinessSend {
+        let mut send = BusinessSend {
             number: self.number.clone(),
             fingerprint: None,
             ..message_request::read_request(&request)?
         };
+        message_request::read_under(&mut send, &self.content);
         let is_checked =
             self.category == Category::Utility && matches!(row.outcome, ReportedOutcome::Failed(_));
         let checked = if is_checked { category_gate::check_retry(&filled.shown) } else { Ok(()) };

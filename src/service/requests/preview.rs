@@ -44,7 +44,7 @@ impl ClientSession {
         }
         let Candidates { holds: selected, not_found } =
             context.state.read_current(|db| candidates::find(context, db, &selection, verb))??;
-        if verb == Verb::Retry {
+        if matches!(verb, Verb::Retry | Verb::RetryByFile) {
             refresh_templates(context, &selected.templates);
         }
         let resender = match action {

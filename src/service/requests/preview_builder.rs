@@ -169,7 +169,7 @@ impl<'a> PreviewBuilder<'a> {
         self.utility_cost = plus_price(self.utility_cost, Category::Utility);
         self.marketing_cost = plus_price(self.marketing_cost, Category::Marketing);
         let again = person.holds.len() > 1 && !self.people.insert(person.holds[0].key);
-        self.warnings.add(hold, again);
+        self.warnings.add(self.presenter.db, person, hold, again);
     }
 
     /// Returns what to show, and the plan to keep for the commit.

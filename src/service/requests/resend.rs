@@ -12,7 +12,8 @@ use crate::{
     domain::{
         db::{Db, tables::Messages},
         records::{
-            ApprovalKind, AttemptKind, Hold, Person, Refusal, Template, TemplateRef, Wait, normalise_language,
+            ApprovalKind, AttemptKind, Content, Hold, Person, Refusal, Template, TemplateRef, Wait,
+            normalise_language,
         },
         rules::{
             copies::{self, ResendText},
@@ -33,6 +34,7 @@ use crate::{
 /// The template as one sending number's account has it.
 struct UsableTemplate {
     revision: u32,
+    content: Content,
     variables: Variables,
 }
 
@@ -100,7 +102,7 @@ impl Resender {
 
     /// Returns the message for one person, or why they are left out.
     pub fn fill(&mut self, db: &Db, person: &Person, hold: &Hold) -> Result<RowContent, ExclusionCause> {
-        let UsableTemplate { revision, variables } = match self.by_number.get(&hold.number) {
+        let UsableTemplate { revision, content, variables } = match self.by_number.get(&hold.number) {
             Some(Ok(template)) => template,
             Some(Err(fault)) => {
                 return Err(ExclusionCause::new(Wait::TemplateUnavailable.into(), fault.to_string()));
@@ -120,7 +122,7 @@ impl Resender {
             }
             checked => checked?,
         }
-        let shown = visible_text::key(filled.components.as_array().map_or(&[], Vec::as_slice));
+        let shown = visible_text::key_under(content, filled.components.as_array().map_or(&[], Vec::as_slice));
         copies::check_resend(db, person, hold, ResendText::new(TemplateId::of(&self.template), shown))?;
         if !self.texts.insert((person.holds[0].key, shown)) {
             return Err(Refusal::AlreadyHasIt.into());
@@ -221,7 +223,7 @@ fn check_template(
     }
     let variables = Variables::bind(&template.content, &resend.vars)
         .map_err(|why| Fault::Refused(format!("{name}: {}", why.meaning())))?;
-    Ok(UsableTemplate { revision: entry.revision, variables })
+    Ok(UsableTemplate { revision: entry.revision, content: template.content, variables })
 }
 
 fn no_such_template(name: &str, language: &str, listed: &[&Template]) -> Fault {

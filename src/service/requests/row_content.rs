@@ -31,7 +31,8 @@ impl RowContent {
         let judged_utility = category == Some(Category::Utility);
         if judged_utility {
             let template = hold.template.and_then(|template| db.template(template, hold.number));
-            let (template, request) = template.zip(request.as_ref()).ok_or(Refusal::Unclear)?;
+            let (template, request) =
+                template.zip(request.as_ref()).ok_or_else(category_gate::cannot_check)?;
             category_gate::check_retry(&template.content.with_values(&message_request::values(request)))?;
         }
         eligibility::category_allows(category, judged_utility)?;

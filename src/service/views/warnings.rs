@@ -8,8 +8,9 @@ use rustc_hash::FxBuildHasher;
 use super::{accounts, hold::HoldPresenter};
 use crate::{
     domain::{
-        records::{AttemptKind, Hold, Locality, Quality, TemplateRef, Wait},
-        rules::{eligibility::Verb, send_checks},
+        db::Db,
+        records::{AttemptKind, Hold, Locality, Person, Quality, TemplateRef, Wait},
+        rules::{copies::CopySearch, eligibility::Verb, send_checks},
         types::{NumberId, Time, keep_earliest},
     },
     protocol::decide::Preview,
@@ -38,13 +39,17 @@ pub struct Warnings {
     second_holds: u64,
     retried_elsewhere: u64,
     awaiting_copy: u64,
+    possible_copy: u64,
     first_end: Option<Time>,
     routes: BTreeSet<HoldRoute>,
 }
 
 impl Warnings {
     /// Counts a hold. `again` means that another of the person's holds is in the batch already.
-    pub fn add(&mut self, hold: &Hold, again: bool) {
+    pub fn add(&mut self, db: &Db, person: &Person, hold: &Hold, again: bool) {
+        let copies = CopySearch::for_hold(db, person, hold);
+        self.possible_copy +=
+            u64::from(person.message(hold.source).is_some_and(|it| copies.has_possible_copy(it)));
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
         self.awaiting_copy += u64::from(hold.awaits_copy);
@@ -112,6 +117,13 @@ impl Warnings {
             lines.push(format!(
                 "The same message is still on its way for {}. Those rows leave only if it fails.",
                 counted(self.awaiting_copy, "hold", "holds")
+            ));
+        }
+        if self.possible_copy > 0 {
+            lines.push(format!(
+                "For {}, the same template was delivered under another campaign's name. If that was this offer too, \
+                 import its report into this campaign first.",
+                counted(self.possible_copy, "hold", "holds")
             ));
         }
         if self.retried_elsewhere > 0 {

@@ -4,7 +4,7 @@ use super::{Case, OracleVerdict, latest, latest_failure, require};
 use crate::{
     domain::types::Time,
     simulation::{
-        cast::{CustomerId, SENDERS},
+        cast::SENDERS,
         ledger::{Input, InputMeaning, Words},
     },
 };
@@ -15,16 +15,12 @@ pub(super) fn check(case: &Case) -> OracleVerdict {
     require(!is_undeliverable(case), "of not sending to the undeliverable")
 }
 
-fn first_owner(case: &Case) -> CustomerId {
-    case.world.customers[case.message.customer].first_owner
-}
-
 /// Returns whether a stop stood before this record. It binds the whole brand, and only a resume that is
 /// said to the same account lifts it.
 pub(super) fn had_asked_to_stop(case: &Case, record: u64) -> bool {
     let known = case.world.ledger.about(case.message, record);
     let allowed = latest(&case.everything, |meaning| match meaning {
-        InputMeaning::Allowed { first_owner: owner, at } if *owner == first_owner(case) => Some(*at),
+        InputMeaning::Allowed { customers, at } if customers.contains(&case.message.customer) => Some(*at),
         _ => None,
     });
     SENDERS.into_iter().filter(|sender| sender.brand == case.message.sender.brand).any(|sender| {
@@ -57,7 +53,7 @@ fn wrote(inputs: &[&Input], wanted: Words) -> Option<Time> {
 fn is_suppressed(case: &Case) -> bool {
     let put_on = case.about_customer.iter().rfind(|input| matches!(input.meaning, InputMeaning::Suppressed));
     let taken_off = case.everything.iter().rfind(
-        |input| matches!(input.meaning, InputMeaning::Unsuppressed { first_owner: owner } if owner == first_owner(case)),
+        |input| matches!(&input.meaning, InputMeaning::Unsuppressed(customers) if customers.contains(&case.message.customer)),
     );
     put_on.map(|input| input.record) > taken_off.map(|input| input.record)
 }

@@ -41,6 +41,9 @@ fn a_complaint_or_a_request_in_other_words_is_a_possible_stop() {
         "don't text me again",
         "no quiero más publicidad",
         "sotp",
+        "END",
+        "Remove, please",
+        "🛑",
     ];
     assert_all(&texts, Some(Wish::PossibleStop));
 }
@@ -55,13 +58,14 @@ fn a_stop_that_is_about_something_else_is_ordinary() {
 }
 
 #[test]
-fn a_button_resumes_only_when_its_hidden_id_says_so_too() {
+fn a_button_resumes_only_when_it_and_its_hidden_id_say_what_of() {
     let tap = |label: &str, id: &str| {
         let reply =
             Inbound { kind: InboundKind::Words, text: label.into(), payload: Some(id.into()), answers: None };
         read(&reply, &Policy::default(), &[])
     };
     assert_eq!(tap("Start", "returns_flow_begin"), None);
+    assert_eq!(tap("Start", "Start"), None);
     assert_eq!(tap("Resume promotions", "resume_promotions"), Some(Wish::Resume));
 }
 

@@ -134,10 +134,7 @@ pub fn rebuild_indexes<E>(
     campaign_moves::upgrade_format_1(db);
     // Format 1 kept no opt-out words. Learning them again changes nothing in a later format.
     for ((template, _), entry) in db.all::<Templates>(&()) {
-        opt_out_words::learn(
-            db,
-            &entry.current(&db.text(template.name), &db.text(template.language)).content,
-        );
+        opt_out_words::learn(db, &entry.current(&db.text(template.name), &db.text(template.language)));
     }
     let mut kept_counts = Pages::<KeptCounts>::new();
     while let Some(page) = kept_counts.next(db) {

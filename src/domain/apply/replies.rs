@@ -67,7 +67,7 @@ impl Transaction<'_> {
                     let typed = Inbound { kind: InboundKind::Words, text, payload: None, answers: None };
                     let Some(wish) = stop_replies::wish_in(this.db, &typed) else { continue };
                     reply.stop = wish == Wish::Stop;
-                    person.hear(wish, this.db.addressee(reply.number), reply.at, &policy);
+                    person.consent.hear(wish, this.db.addressee(reply.number), reply.at, &policy);
                 }
             },
         );

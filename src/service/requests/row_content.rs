@@ -4,7 +4,7 @@ use super::{category_gate, exclusions::ExclusionCause};
 use crate::{
     domain::{
         db::{Db, tables::Messages},
-        records::{Content, Hold, Refusal},
+        records::{Content, Hold},
         rules::eligibility::{self, Verb},
         types::{Category, Key, Time},
     },

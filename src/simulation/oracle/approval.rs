@@ -3,7 +3,7 @@
 use super::{Case, OracleVerdict, consent, require};
 use crate::{
     domain::records::ApprovedRow,
-    simulation::ledger::{InputMeaning, spelling},
+    simulation::ledger::{InputMeaning, Route, spelling},
 };
 
 pub(super) fn check(case: &Case) -> OracleVerdict {
@@ -50,11 +50,12 @@ fn reaches_the_right_person(case: &Case) -> OracleVerdict {
 /// Returns the record of the call's approval, and the row that showed it.
 fn find_row<'a>(case: &Case<'a>) -> Option<(u64, &'a ApprovedRow)> {
     let sent = case.is_resend().then(|| case.message.template["components"].to_string());
+    let original = &case.call.original;
     let shows_it = |row: &&ApprovedRow| {
         let filed = case.world.ledger.filed_under(row.message);
         row.to == case.message.to
             && row.components == sent
-            && filed.is_none_or(|it| it.id == case.call.original.id)
+            && filed.map_or(original.route == Route::SharedId, |it| it.id == original.id)
     };
     case.everything.iter().find_map(|input| match &input.meaning {
         InputMeaning::Approved(approved) if approved.batch == case.call.batch => {

@@ -146,7 +146,7 @@ fn an_open_window_lifts_the_guards_cap_but_not_the_suppression_list() {
     rig.cap_send(send("A", ASHA), 1.0);
     rig.post(&reply(ASHA, "Is the shop open today?"));
     through(&rig, &offer(ASHA)).ok();
-    rig.run(&["suppress", ASHA]).ok();
+    rig.run(&["suppress", "add", ASHA]).ok();
     assert_eq!(through(&rig, &offer(ASHA)).json()["error"]["code"], 131050);
 }
 
@@ -187,7 +187,8 @@ fn the_guard_knows_a_number_that_is_written_without_its_country_code() {
     let rig = Rig::with("gateway.guard = true");
     await_catalogue(&rig);
     rig.post(&reply(ASHA, "STOP"));
+    let national = offer(ASHA).with(json!({"to": ASHA[2..]}));
     crate::rig::until_eq("the guard's refusal", 131050, || {
-        through(&rig, &offer(&ASHA[2..])).json()["error"]["code"].clone()
+        through(&rig, &national).json()["error"]["code"].clone()
     });
 }

@@ -51,8 +51,7 @@ fn as_meta_reads(db: &Db, send: &BusinessSend) -> Option<Address> {
         let code = calling_codes().find(|code| sender.prefix(code.ilog10() + 1) == *code)?;
         Address::parse(&format!("{code}{}", written.phone()?.digits()))
     };
-    let is_known = |address: &Address| identity::person_at(db, address).is_some();
-    let completed =
-        if send.bare && !is_known(written) { in_senders_country().filter(is_known) } else { None };
+    let is_known = |address: &Address| !identity::owners(db, address).is_empty();
+    let completed = if send.bare { in_senders_country().filter(is_known) } else { None };
     completed.or_else(|| Some(written.clone()))
 }

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 
 use super::{blocking::Blocking, hold_index::HoldIndex, wakeup::Wakeup};
 use crate::{
-    domain::db::{Changes, Db},
+    domain::db::{Changes, Db, tables::Sweeps},
     protocol::Fault,
     store::{journal::Journal, lsm::StateStore},
 };
@@ -212,6 +212,17 @@ impl Blocking<StateReader> {
     /// See [`StateReader::catch_up`].
     pub fn catch_up(&self) -> Result<(), Fault> {
         self.wait(StateReader::catch_up)
+    }
+
+    /// Returns once no change of a campaign is still on its way to that campaign's people.
+    pub fn await_sweep(&self) -> Result<(), Fault> {
+        loop {
+            let revision = self.committed();
+            if self.read_current(|db| db.get::<Sweeps>(&()))?.is_none() {
+                return Ok(());
+            }
+            self.wait(async |state| state.while_progressing(state.changed_from(revision)).await)?;
+        }
     }
 
     /// Reads the state once it holds everything acknowledged so far.

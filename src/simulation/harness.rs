@@ -134,6 +134,11 @@ impl Harness {
         self.dispatch(|call| CallResult::Accepted { message_id: format!("to-{}", call.to), paced: false })
     }
 
+    /// Dispatches, with Meta taking a call as the message of this id.
+    pub fn send_as(&mut self, id: &str) -> Vec<Outgoing> {
+        self.dispatch(|_| CallResult::Accepted { message_id: id.into(), paced: false })
+    }
+
     /// Returns what holds the approved rows up.
     pub fn waits_for(&self) -> Option<Wait> {
         send_checks::lane(&self.machine.db, planner::lanes(&self.machine.db)[0].0, self.machine.now)

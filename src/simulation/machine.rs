@@ -144,7 +144,7 @@ impl Machine {
 
     pub fn holds(&self) -> Vec<(Person, Hold)> {
         let with_person = |(key, listing): (_, HoldListing)| {
-            let (_, person) = identity::find(&self.db, &listing.owner).unwrap();
+            let person = identity::with_message(&self.db, &listing.owner, key).unwrap();
             let hold = person.hold(key).unwrap().clone();
             (person, hold)
         };

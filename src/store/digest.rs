@@ -43,6 +43,10 @@ impl TableDigests {
         }
     }
 
+    pub fn has_table(&self, table: &str) -> bool {
+        self.tables.contains_key(table)
+    }
+
     pub fn rows(&self) -> u64 {
         self.tables.values().map(|digest| digest.rows).sum()
     }

@@ -32,7 +32,7 @@ impl Transaction<'_> {
     /// Every intent is spent here, even one that fails its check: only the answer that follows can
     /// give it back. A replay under other rules therefore never frees one that was sent.
     fn intent(&mut self, intent: &Intent) -> Result<Outgoing, Refusal> {
-        let mut open = self.open_recipient(intent.hold).ok_or(Refusal::NotFound)?;
+        let mut open = self.open_holder(intent.hold).ok_or(Refusal::NotFound)?;
         self.update_holds(&mut open.person);
         let hold = open.person.hold(intent.hold).cloned();
         let outgoing = match &hold {
@@ -126,7 +126,16 @@ impl Transaction<'_> {
         let filed = message_id.as_deref().map(|it| self.look_up_ours(it, id));
         // A status can come before the answer, and may have been filed under another of the person's addresses.
         let filed_under = filed.as_ref().and_then(|it| Some(it.content.as_ref()?.owner.clone()));
-        let Some(mut open) = self.open([owner, filed_under].into_iter().flatten()) else { return };
+        let Some(mut open) = self.open_recent([owner, filed_under].into_iter().flatten(), &[], self.now)
+        else {
+            return;
+        };
+        let called_at =
+            open.person.attempts.iter().find(|attempt| attempt.id == id).map(|attempt| attempt.at);
+        open.reach_back_to(called_at.unwrap_or(Time::EPOCH), self.db);
+        if let Some(FiledMessage { key, content: Some(_), .. }) = filed {
+            open.reach_back_for(key, self.db);
+        }
         let Some(index) = open.person.attempts.iter().position(|attempt| attempt.id == id) else {
             return self.close(open);
         };

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{campaigns::was_sent_under, transaction::Transaction};
+use super::transaction::Transaction;
 use crate::domain::{
     db::{
         Db,
         tables::{Campaigns, KeptCounts},
     },
-    records::{Actor, AuditAction, Campaign, CampaignPart, Counter, FigureSection, MoveScope, Person},
+    records::{Actor, AuditAction, Campaign, CampaignPart, Counter, FigureSection, MoveScope, Renamed},
     reports::counters,
     types::{CampaignId, Time, keep_earliest},
 };
@@ -23,6 +23,7 @@ impl Transaction<'_> {
         since: Option<Time>,
         scope: MoveScope,
     ) {
+        self.finish_sweep();
         let from = self.db.intern(from_name);
         let to = self.db.intern(to_name);
         let is_whole = since.is_none();
@@ -42,12 +43,8 @@ impl Transaction<'_> {
 
         let emptied = Some(moved.reported_as).filter(|name| self.db.campaign(*name).is_moved_away(*name));
         let emptied = emptied.filter(|_| is_whole);
-        let is_affected = |person: &Person| {
-            let mut labels =
-                person.orders.iter().filter_map(|order| order.label).chain(person.counted_in.clone());
-            was_sent_under(person, &changed) || labels.any(|label| Some(label) == emptied)
-        };
-        self.edit_people(is_affected, |_, person| relabel(person, emptied, to));
+        changed.extend(emptied);
+        self.begin_sweep(changed, emptied.map(|from| Renamed { from, to }));
         if let Some(emptied) = emptied {
             self.move_kept_counts(emptied, to);
         }
@@ -173,16 +170,6 @@ fn inherit(target: &mut Campaign, source: &Campaign, is_whole: bool, is_new_name
     target.failures_only = target.failures_only.max(source.failures_only);
     if target.note.is_empty() {
         target.note.clone_from(&source.note);
-    }
-}
-
-/// Messages follow a move by themselves. Orders and finished campaigns are renamed here.
-fn relabel(person: &mut Person, from: Option<CampaignId>, to: CampaignId) {
-    let order_labels = person.orders.iter_mut().filter_map(|order| order.label.as_mut());
-    for label in order_labels.chain(&mut person.counted_in) {
-        if Some(*label) == from {
-            *label = to;
-        }
     }
 }
 

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use super::transaction::Transaction;
 use crate::domain::{
     db::tables::Campaigns,
-    records::{Actor, AuditAction, CampaignChange, CampaignPart, Person},
+    records::{Actor, AuditAction, CampaignChange, CampaignPart},
     types::{CampaignId, Time, ZoneId},
 };
 
 impl Transaction<'_> {
     pub(super) fn set_campaign(&mut self, by: Actor, name: &str, change: CampaignChange) {
+        self.finish_sweep();
         let id = self.db.intern(name);
         // A script may go on using a name that was changed.
         let shown_under = self.db.part_named(id).reported_as;
@@ -68,9 +69,7 @@ impl Transaction<'_> {
                 }
             }
         });
-        if !changed.is_empty() {
-            self.edit_people(|person| was_sent_under(person, &changed), |_, _| {});
-        }
+        self.begin_sweep(changed, None);
     }
 
     /// Offers the parts of every name that has any, and of `also`, to `change`. Returns the names that it changed.
@@ -93,8 +92,4 @@ impl Transaction<'_> {
         });
         names
     }
-}
-
-pub(super) fn was_sent_under(person: &Person, names: &BTreeSet<CampaignId>) -> bool {
-    person.messages.iter().any(|message| names.contains(&message.sent_under()))
 }

@@ -12,7 +12,7 @@ use crate::domain::{
 impl Transaction<'_> {
     pub(super) fn keep_voided(&mut self, voided: &[Voided]) {
         for void in voided {
-            let Some(mut open) = self.open_recipient(void.message) else { continue };
+            let Some(mut open) = self.open_holder(void.message) else { continue };
             let is_it =
                 |approval: &Approval| approval.message == void.message && approval.batch == void.batch;
             if open.person.approvals.iter().any(is_it) {
@@ -34,7 +34,7 @@ impl Transaction<'_> {
     pub(super) fn keep_exported(&mut self, exported: &ExportedHolds) {
         let ExportedHolds { batch, at, upload_by, .. } = *exported;
         for &message in &exported.messages {
-            let Some(mut open) = self.open_recipient(message) else { continue };
+            let Some(mut open) = self.open_holder(message) else { continue };
             let is_it = |attempt: &Attempt| attempt.batch == batch && attempt.covers.contains(&message);
             if open.person.attempts.iter().any(is_it) {
                 continue;
@@ -58,7 +58,7 @@ impl Transaction<'_> {
 
     pub(super) fn keep_dismissed(&mut self, messages: &[Key]) {
         for &message in messages {
-            let Some(mut open) = self.open_recipient(message) else { continue };
+            let Some(mut open) = self.open_holder(message) else { continue };
             if !open.person.dismissed.contains(&message) {
                 open.person.dismissed.push(message);
                 self.close(open);

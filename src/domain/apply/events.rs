@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{errors::ErrorOrigin, people::OpenPerson, transaction::Transaction};
+use super::{errors::ErrorOrigin, open_person::OpenPerson, transaction::Transaction};
 use crate::domain::{
     apply::Receipt,
     db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
@@ -85,9 +85,12 @@ impl Transaction<'_> {
             status.tag.and_then(|tag| self.db.get::<Attempts>(&tag)),
             is_anonymous.then_some(PersonKey::RecipientOf(key)),
         ];
-        let Some(mut open) = self.open_at(owners.into_iter().flatten(), envelope.who, at) else {
+        let Some(mut open) = self.open_recent(owners.into_iter().flatten(), envelope.who, at) else {
             return false;
         };
+        if content.is_some() {
+            open.reach_back_for(key, self.db);
+        }
 
         let message = open.person.message_mut(key, self.now);
         let is_new = message.first_webhook_of(status.step);
@@ -109,6 +112,7 @@ impl Transaction<'_> {
             self.advance(&mut open.person, key, &id, status.step, at, envelope.item);
         }
         self.store_content(&open, key, content);
+        open.reach_back_for(key, self.db);
         self.close(open);
         if is_new && let DeliveryStep::Failed(code) = status.step {
             self.react(code, at, origin);

@@ -22,6 +22,7 @@ impl Transaction<'_> {
             let what = "the snapshot that holds a forgotten person's opt-out and spent retries is missing";
             return self.damaged(what, true);
         };
+        self.finish_sweep();
         let salt = self.db.get::<Salts>(&()).unwrap_or(salt);
         self.db.put::<Salts>(&(), &salt);
         let mut addresses = vec![who.clone()];

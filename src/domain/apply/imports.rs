@@ -1,6 +1,6 @@
 //! Applying the rows of a provider's report, and noting other imported files.
 
-use super::{sends::remember_data, transaction::Transaction};
+use super::{events::FiledMessage, sends::remember_data, transaction::Transaction};
 use crate::{
     domain::{
         apply::Receipt,
@@ -68,10 +68,19 @@ impl Transaction<'_> {
         let filed = row.message_id.as_deref().map(|id| self.look_up_message(id, Some(&row.recipient)));
         let owner = filed.as_ref().and_then(|filed| Some(filed.content.as_ref()?.owner.clone()));
         let sent_at = sought.began.unwrap_or(self.now);
-        let Some(mut open) = self.open_at(owner, std::slice::from_ref(&row.recipient), sent_at) else {
+        let Some(mut open) = self.open_recent(owner, std::slice::from_ref(&row.recipient), sent_at) else {
             return false;
         };
 
+        // A row can be about any earlier message of its campaign, or of its retry file.
+        let is_archived =
+            |name| open.person.archived().is_some_and(|archived| archived.campaigns.contains(name));
+        let is_old = [sought.campaign.known_as, sought.campaign.reported_as].iter().any(is_archived);
+        let has_its_own_time = sought.began.filter(|_| !is_old && report.retry_of.is_none());
+        open.reach_back_to(has_its_own_time.unwrap_or(Time::EPOCH), self.db);
+        if let Some(FiledMessage { key, content: Some(_), .. }) = filed {
+            open.reach_back_for(key, self.db);
+        }
         let retry = sought.retry(&open.person, report.retry_of);
         let id =
             filed.map_or_else(|| made_up_id(label, &row.recipient, retry), |filed| filed.id.into_owned());
@@ -79,9 +88,11 @@ impl Transaction<'_> {
         if open.person.message(key).is_none() {
             key = sought.same_message(&open.person, retry, self.now).unwrap_or(key);
         }
-        let before = open.person.message(key).cloned();
-
         let stored = self.db.get::<Messages>(&key);
+        if stored.is_some() {
+            open.reach_back_for(key, self.db);
+        }
+        let before = open.person.message(key).cloned();
         let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
         if let Some(send) = send
             && !before.as_ref().is_some_and(|message| message.has_content)
@@ -110,6 +121,7 @@ impl Transaction<'_> {
         }
         let changed = open.person.message(key) != before.as_ref();
         self.put_content(&open, key, content);
+        open.reach_back_for(key, self.db);
         self.close(open);
         changed
     }

@@ -3,156 +3,149 @@
 //! Each person adds a known set of index rows and counts. A change to a person takes their old set
 //! out and puts their new one in, so the derived tables never depend on the order of events.
 
-use super::campaign_moves;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::domain::{
     db::{
-        Db, Pages,
-        tables::{Attempts, Calls, Deadlines, Holds, KeptCounts, People, Queue, Templates},
+        Db,
+        tables::{Attempts, Audiences, Calls, Deadlines, Holds, Queue},
     },
-    records::{CallProgress, Counter, Hold, Person, PersonRow},
+    records::{CallProgress, Counter, Hold, HoldListing, Message, Person, Queued},
     reports::counters,
-    rules::{derive_holds, opt_out_words},
-    types::{AttemptId, PersonKey},
+    types::{AttemptId, CampaignId, Key, PersonKey},
 };
 
-/// What one person adds to the derived tables.
+/// What one person adds to the derived tables, leaving their archive aside.
 #[derive(Default)]
 pub(super) struct IndexEntries {
-    holds: Vec<IndexedHold>,
-    attempts: Vec<IndexedAttempt>,
+    holds: FxHashMap<Key, IndexedHold>,
+    attempts: FxHashMap<AttemptId, IndexedAttempt>,
+    audiences: FxHashSet<(CampaignId, PersonKey)>,
     counts: Vec<Counter>,
 }
 
 #[derive(PartialEq)]
 struct IndexedHold {
-    hold: Hold,
-    owner: PersonKey,
+    listing: HoldListing,
+    can_expire: bool,
+    queued: Option<Queued>,
 }
 
 #[derive(PartialEq)]
 struct IndexedAttempt {
-    id: AttemptId,
     is_calling: bool,
     owner: PersonKey,
 }
 
 impl IndexEntries {
     pub fn of(owner: &PersonKey, person: &Person) -> Self {
-        let holds = person.holds.iter().map(|hold| IndexedHold { hold: hold.clone(), owner: owner.clone() });
-        let attempts = person.attempts.iter().map(|attempt| IndexedAttempt {
-            id: attempt.id,
-            is_calling: attempt.progress == CallProgress::Calling,
-            owner: owner.clone(),
+        let holds = person.holds.iter().map(|hold| {
+            (
+                hold.key,
+                IndexedHold {
+                    listing: hold.listing(owner),
+                    can_expire: hold.can_expire(),
+                    queued: hold.queued,
+                },
+            )
         });
-        Self { holds: holds.collect(), attempts: attempts.collect(), counts: counters::of_person(person) }
+        let attempts = person.attempts.iter().map(|attempt| {
+            (
+                attempt.id,
+                IndexedAttempt {
+                    is_calling: attempt.progress == CallProgress::Calling,
+                    owner: owner.clone(),
+                },
+            )
+        });
+        let labels =
+            person.orders.iter().filter_map(|order| order.label).chain(person.counted_in.iter().copied());
+        let campaigns = person.messages.iter().map(Message::sent_under).chain(labels);
+        Self {
+            holds: holds.collect(),
+            attempts: attempts.collect(),
+            audiences: campaigns.map(|campaign| (campaign, owner.clone())).collect(),
+            counts: counters::of_person(person),
+        }
     }
 
     /// Takes in the entries of someone who turned out to be the same person.
     pub fn absorb(&mut self, other: Self) {
         self.holds.extend(other.holds);
         self.attempts.extend(other.attempts);
+        self.audiences.extend(other.audiences);
         self.counts.extend(other.counts);
     }
 
     /// Returns whether the hold was indexed in the state that it has now.
     pub fn has_in_same_state(&self, hold: &Hold) -> bool {
-        self.holds.iter().any(|old| old.hold.key == hold.key && old.hold.state == hold.state)
+        self.holds.get(&hold.key).is_some_and(|old| old.listing.state == hold.state)
     }
 
     /// Takes these entries out of the tables and puts `new` in, touching only what differs.
     pub fn replace(self, new: &Self, db: &mut Db) {
-        for old in self.holds.iter().filter(|old| !new.holds.contains(old)) {
-            old.remove(db);
-        }
-        for added in new.holds.iter().filter(|added| !self.holds.contains(added)) {
-            added.insert(db);
-        }
-        for old in self.attempts.iter().filter(|old| !new.attempts.contains(old)) {
-            old.remove(db);
-        }
-        for added in new.attempts.iter().filter(|added| !self.attempts.contains(added)) {
-            added.insert(db);
-        }
-        // Older campaigns come first and seldom change, so the shared beginning is skipped.
-        let shared = self.counts.iter().zip(&new.counts).take_while(|(old, new)| old == new).count();
-        for counter in &self.counts[shared..] {
-            db.add(*counter, -1);
-        }
-        for counter in &new.counts[shared..] {
-            db.add(*counter, 1);
-        }
+        missing_from(&new.holds, &self.holds).for_each(|(key, old)| old.remove(*key, db));
+        missing_from(&self.holds, &new.holds).for_each(|(key, added)| added.insert(*key, db));
+        missing_from(&new.attempts, &self.attempts).for_each(|(id, old)| old.remove(id, db));
+        missing_from(&self.attempts, &new.attempts).for_each(|(id, added)| added.insert(id, db));
+        self.audiences.difference(&new.audiences).for_each(|old| db.remove::<Audiences>(old));
+        new.audiences.difference(&self.audiences).for_each(|added| db.put::<Audiences>(added, &()));
+
+        // Most counts are where they were, counting from one end of the list or from the other.
+        let is_same = |(old, new): &(&Counter, &Counter)| old == new;
+        let start = self.counts.iter().zip(&new.counts).take_while(is_same).count();
+        let (old, new) = (&self.counts[start..], &new.counts[start..]);
+        let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+        old[..old.len() - end].iter().for_each(|counter| db.add(*counter, -1));
+        new[..new.len() - end].iter().for_each(|counter| db.add(*counter, 1));
     }
 }
 
+/// Returns the entries of `those` that `these` lack, or have with another value.
+fn missing_from<'a, K: Eq + Hash, V: PartialEq>(
+    these: &'a FxHashMap<K, V>,
+    those: &'a FxHashMap<K, V>,
+) -> impl Iterator<Item = (&'a K, &'a V)> {
+    those.iter().filter(|(key, value)| these.get(key) != Some(value))
+}
+
 impl IndexedHold {
-    fn insert(&self, db: &mut Db) {
-        let Self { hold, owner } = self;
-        db.put::<Holds>(&hold.key, &hold.listing(owner));
-        if hold.can_expire() {
-            db.put::<Deadlines>(&(hold.ends_at.into(), hold.key), owner);
+    fn insert(&self, key: Key, db: &mut Db) {
+        let HoldListing { owner, ends_at, .. } = &self.listing;
+        db.put::<Holds>(&key, &self.listing);
+        if self.can_expire {
+            db.put::<Deadlines>(&((*ends_at).into(), key), owner);
         }
-        if let Some(queued) = hold.queued {
-            db.put::<Queue>(&(queued.lane, queued.due.into(), hold.key), owner);
+        if let Some(queued) = self.queued {
+            db.put::<Queue>(&(queued.lane, queued.due.into(), key), owner);
         }
     }
 
-    fn remove(&self, db: &mut Db) {
-        let hold = &self.hold;
-        db.remove::<Holds>(&hold.key);
-        if hold.can_expire() {
-            db.remove::<Deadlines>(&(hold.ends_at.into(), hold.key));
+    fn remove(&self, key: Key, db: &mut Db) {
+        db.remove::<Holds>(&key);
+        if self.can_expire {
+            db.remove::<Deadlines>(&(self.listing.ends_at.into(), key));
         }
-        if let Some(queued) = hold.queued {
-            db.remove::<Queue>(&(queued.lane, queued.due.into(), hold.key));
+        if let Some(queued) = self.queued {
+            db.remove::<Queue>(&(queued.lane, queued.due.into(), key));
         }
     }
 }
 
 impl IndexedAttempt {
-    fn insert(&self, db: &mut Db) {
-        db.put::<Attempts>(&self.id, &self.owner);
+    fn insert(&self, id: &AttemptId, db: &mut Db) {
+        db.put::<Attempts>(id, &self.owner);
         if self.is_calling {
-            db.put::<Calls>(&self.id, &());
+            db.put::<Calls>(id, &());
         }
     }
 
-    fn remove(&self, db: &mut Db) {
-        db.remove::<Attempts>(&self.id);
+    fn remove(&self, id: &AttemptId, db: &mut Db) {
+        db.remove::<Attempts>(id);
         if self.is_calling {
-            db.remove::<Calls>(&self.id);
+            db.remove::<Calls>(id);
         }
     }
-}
-
-/// Works out every hold, index and counter, under today's rules, from durable tables that were just loaded.
-///
-/// `after_page` is told how many rows of people were handled, and may commit or stop the work.
-pub fn rebuild_indexes<E>(
-    db: &mut Db,
-    mut after_page: impl FnMut(&mut Db, usize) -> Result<(), E>,
-) -> Result<(), E> {
-    campaign_moves::upgrade_format_1(db);
-    // Format 1 kept no opt-out words. Learning them again changes nothing in a later format.
-    for ((template, _), entry) in db.all::<Templates>(&()) {
-        opt_out_words::learn(db, &entry.current(&db.text(template.name), &db.text(template.language)));
-    }
-    let mut kept_counts = Pages::<KeptCounts>::new();
-    while let Some(page) = kept_counts.next(db) {
-        for (counter, amount) in page {
-            db.add(counter, amount);
-        }
-        after_page(db, 0)?;
-    }
-    let mut people = Pages::<People>::new();
-    while let Some(page) = people.next(db) {
-        let rows = page.len();
-        for (key, row) in page {
-            let PersonRow::Person(mut person) = row else { continue };
-            derive_holds::restore(&mut person, db);
-            IndexEntries::default().replace(&IndexEntries::of(&key, &person), db);
-            db.put::<People>(&key, &PersonRow::Person(person));
-        }
-        after_page(db, rows)?;
-    }
-    Ok(())
 }

@@ -23,6 +23,7 @@ const NO_BATCH: BatchId = BatchId([0; 4]);
 impl Transaction<'_> {
     /// No call from before a start will get its answer.
     pub(super) fn started(&mut self) {
+        self.resume_sweep();
         for (id, ()) in self.db.all::<Calls>(&()) {
             let Some(owner) = self.db.get::<Attempts>(&id) else { continue };
             self.edit(owner, |_, person| {
@@ -77,13 +78,17 @@ impl Transaction<'_> {
 
     /// Expires the holds whose offers have ended.
     pub(super) fn tick(&mut self) {
+        self.resume_sweep();
         let mut pages = Pages::<Deadlines>::new();
         while let Some(page) = pages.next(self.db) {
-            for ((ends_at, _), owner) in page {
-                if ends_at.time() > self.now {
+            for (deadline, owner) in page {
+                if deadline.0.time() > self.now {
                     return;
                 }
-                self.refresh(owner);
+                // A person's other ended offers go with their first.
+                if self.db.get::<Deadlines>(&deadline).is_some() {
+                    self.refresh_unsent(owner);
+                }
             }
         }
     }

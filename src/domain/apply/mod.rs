@@ -2,6 +2,7 @@
 //!
 //! Each file adds the methods of [`Transaction`] for one family of records.
 
+mod archive;
 mod attempts;
 mod campaign_moves;
 mod campaigns;
@@ -16,18 +17,21 @@ mod handovers;
 mod imports;
 mod indexes;
 mod lifecycle;
+mod open_person;
 mod people;
+mod rebuild;
 mod receipt;
 mod replies;
 mod retention;
 mod sends;
 #[cfg(test)]
 mod snapshot_check;
+mod sweeps;
 mod switches;
 mod templates;
 mod transaction;
 
-pub use indexes::rebuild_indexes;
+pub use rebuild::rebuild_indexes;
 pub use receipt::{Applied, Outgoing, Payload, Receipt};
 #[cfg(test)]
 pub use snapshot_check::check_snapshot_round_trip;
@@ -105,6 +109,7 @@ impl Transaction<'_> {
             Fact::Policy(policy) => self.set_policy(&policy),
             Fact::ClockDoubted => self.clock_doubted(),
             Fact::ClockConfirmed { went_back } => self.clock_confirmed(went_back),
+            Fact::SweepStep => self.sweep_step(),
             Fact::Tick => self.tick(),
             Fact::Rebuilt => self.pause(Actor::service(), "the state was rebuilt from the journal"),
             Fact::Restored { by } => self.restored(by),

@@ -3,13 +3,13 @@
 //! Opening merges those who turn out to be one person. Closing works out their holds afresh, and
 //! corrects the indexes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{indexes::IndexEntries, transaction::Transaction};
+use super::{open_person::OpenPerson, transaction::Transaction};
 use crate::domain::{
     db::{
         Pages,
-        tables::{Endings, Holds, Messages, People},
+        tables::{Endings, Holds, Messages, People, Sweeps},
     },
     records::{
         Decided, Hold, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal, VoidReason, Voided,
@@ -27,24 +27,6 @@ pub(super) enum Owners {
     Present,
 }
 
-/// A person who is being changed.
-pub(super) struct OpenPerson {
-    pub key: PersonKey,
-    pub person: Person,
-    /// What the derived tables say of them so far.
-    indexed: IndexEntries,
-}
-
-impl OpenPerson {
-    fn new(key: PersonKey, person: Person) -> Self {
-        Self { indexed: IndexEntries::of(&key, &person), key, person }
-    }
-
-    fn is_known_by(&self, key: &PersonKey) -> bool {
-        self.key == *key || matches!(key, PersonKey::Address(address) if self.person.has_address(address))
-    }
-}
-
 impl Transaction<'_> {
     /// Opens the one person behind all these keys. It returns `None` if given none.
     pub(super) fn open(&mut self, keys: impl IntoIterator<Item = PersonKey>) -> Option<OpenPerson> {
@@ -54,6 +36,18 @@ impl Transaction<'_> {
     /// Opens the one person behind these keys, who had these addresses at `at`. It returns `None` if
     /// given neither.
     pub(super) fn open_at(
+        &mut self,
+        keys: impl IntoIterator<Item = PersonKey>,
+        who: &[Address],
+        at: Time,
+    ) -> Option<OpenPerson> {
+        let mut open = self.open_recent(keys, who, at)?;
+        open.read_archive(self.db);
+        Some(open)
+    }
+
+    /// Does the same, and leaves their archive unread. The caller must reach back for whatever it changes.
+    pub(super) fn open_recent(
         &mut self,
         keys: impl IntoIterator<Item = PersonKey>,
         who: &[Address],
@@ -82,20 +76,9 @@ impl Transaction<'_> {
             None => *open = Some(OpenPerson::new(key, person)),
             Some(open) if open.key == key => {}
             Some(open) if identity::are_successive_owners(&open.person, &person) => return false,
-            Some(open) => self.merge(open, OpenPerson::new(key, person)),
+            Some(open) => open.merge(OpenPerson::new(key, person), self.db),
         }
         true
-    }
-
-    /// This is a union by size: the larger keeps its key, so that chains of aliases stay short.
-    fn merge(&mut self, open: &mut OpenPerson, mut other: OpenPerson) {
-        let size = |open: &OpenPerson| (open.person.messages.len(), open.person.aliases.len());
-        if size(&other) > size(open) {
-            std::mem::swap(open, &mut other);
-        }
-        self.db.put::<People>(&other.key, &PersonRow::AliasOf(open.key.clone()));
-        open.person.absorb(other.person);
-        open.indexed.absorb(other.indexed);
     }
 
     /// Works out the person's holds afresh, and voids the approvals that no longer stand.
@@ -150,16 +133,18 @@ impl Transaction<'_> {
     }
 
     /// Closes a person, without asking whether all their messages are theirs.
-    pub(super) fn store(&mut self, open: OpenPerson) {
-        let OpenPerson { key, mut person, indexed } = open;
-        self.update_holds(&mut person);
-        for hold in &person.holds {
-            if !hold.state.is_open() && !indexed.has_in_same_state(hold) {
-                self.note_ending(hold, &person);
+    pub(super) fn store(&mut self, mut open: OpenPerson) {
+        self.update_holds(&mut open.person);
+        if !open.can_leave_archive_unread() {
+            open.read_archive(self.db);
+            self.update_holds(&mut open.person);
+        }
+        for hold in &open.person.holds {
+            if !hold.state.is_open() && !open.had_in_same_state(hold) {
+                self.note_ending(hold, &open.person);
             }
         }
-        indexed.replace(&IndexEntries::of(&key, &person), self.db);
-        self.db.put::<People>(&key, &PersonRow::Person(Box::new(person)));
+        open.write(self.db);
         self.spill();
     }
 
@@ -211,6 +196,7 @@ impl Transaction<'_> {
         let mut has_changed = false;
         for (key, person) in owners {
             let mut open = OpenPerson::new(key, person);
+            open.read_archive(self.db);
             open.person.add_alias(who);
             has_changed |= change(self, &mut open.person);
             self.store(open);
@@ -224,13 +210,30 @@ impl Transaction<'_> {
         self.open([owner])
     }
 
+    /// Opens the person of the hold that a capped message belongs to, in order to decide on it or to send it.
+    pub(super) fn open_holder(&mut self, message: Key) -> Option<OpenPerson> {
+        let owner = self.db.get::<Messages>(&message)?.owner;
+        let mut open = self.open_recent([owner], &[], self.now)?;
+        let first_cap = open.person.hold(message).map_or(message, |hold| hold.members[0]);
+        open.reach_back_for(first_cap, self.db);
+        if open.person.archived().is_some_and(|archived| self.now < archived.settled_at) {
+            open.read_archive(self.db);
+        }
+        Some(open)
+    }
+
     /// Changes the person of the hold that a capped message belongs to.
     pub(super) fn edit_hold<R>(
         &mut self,
         message: Key,
         change: impl FnOnce(&mut Self, &mut Person, Hold) -> Result<R, Refusal>,
     ) -> Result<R, Refusal> {
-        let mut open = self.open_recipient(message).ok_or(Refusal::NotFound)?;
+        let mut open = self.open_holder(message).ok_or(Refusal::NotFound)?;
+        if self.db.get::<Sweeps>(&()).is_some() {
+            // The sweep may not have reached them yet.
+            open.read_archive(self.db);
+            self.update_holds(&mut open.person);
+        }
         let hold = open.person.hold(message).cloned().ok_or(Refusal::NotFound)?;
         let result = change(self, &mut open.person, hold);
         self.close(open);
@@ -242,19 +245,25 @@ impl Transaction<'_> {
         self.edit(key, |_, _| {});
     }
 
-    /// Refreshes the person of each hold that `is_affected` picks.
+    /// Does the same for a change that only their unsent holds can feel, such as the passing of time.
+    pub(super) fn refresh_unsent(&mut self, key: PersonKey) {
+        if let Some(open) = self.open_recent([key], &[], self.now) {
+            self.close(open);
+        }
+    }
+
+    /// Refreshes the person of each hold that `is_affected` picks, once for each page of holds.
     pub(super) fn refresh_holds(&mut self, is_affected: impl Fn(&HoldListing) -> bool) {
         let mut pages = Pages::<Holds>::new();
         while let Some(page) = pages.next(self.db) {
-            for (_, listing) in page {
-                if is_affected(&listing) {
-                    self.refresh(listing.owner);
-                }
+            let affected = page.into_iter().map(|(_, listing)| listing).filter(&is_affected);
+            for owner in affected.map(|listing| listing.owner).collect::<BTreeSet<_>>() {
+                self.refresh(owner);
             }
         }
     }
 
-    /// Applies `change` to each person that `is_affected` picks.
+    /// Applies `change` to each person that `is_affected` picks, going by what is outside their archive.
     pub(super) fn edit_people(
         &mut self,
         is_affected: impl Fn(&Person) -> bool,
@@ -267,6 +276,7 @@ impl Transaction<'_> {
                     && is_affected(&person)
                 {
                     let mut open = OpenPerson::new(key, *person);
+                    open.read_archive(self.db);
                     change(self, &mut open.person);
                     self.close(open);
                 }

@@ -11,8 +11,10 @@ use crate::domain::{
 
 impl Transaction<'_> {
     pub(super) fn retire(&mut self, before: Time, first_record: u64) {
+        self.finish_sweep();
         let has_old = |person: &Person| {
-            person.messages.first().is_some_and(|message| message.at() < before)
+            person.archived().is_some_and(|archived| archived.first_at < before)
+                || person.messages.first().is_some_and(|message| message.at() < before)
                 || person.replies.first().is_some_and(|reply| reply.at < before)
         };
         self.edit_people(has_old, |this, person| {
@@ -41,7 +43,7 @@ impl Transaction<'_> {
             past.add_reply(&reply);
         }
         for message in person.messages.extract_if(.., |message| is_gone(&message.key)) {
-            past.add_message(&message, Time::MAX);
+            past.add_message(&message);
         }
         for key in keys {
             self.db.remove::<Messages>(key);

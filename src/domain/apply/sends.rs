@@ -80,13 +80,17 @@ impl Transaction<'_> {
             None if send.who.is_empty() => Some(PersonKey::RecipientOf(key)),
             None => None,
         };
-        let Some(mut open) = self.open_at(owner, who, send.sent_at.unwrap_or(self.now)) else { return };
+        let Some(mut open) = self.open_recent(owner, who, send.sent_at.unwrap_or(self.now)) else { return };
+        if stored.is_some() {
+            open.reach_back_for(key, self.db);
+        }
         let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
         let origin = self.register(&mut open.person, key, send, &mut content);
         if let Some(code) = send.refused {
             self.advance(&mut open.person, key, &id, DeliveryStep::Failed(code), self.now, item);
         }
         self.put_content(&open, key, content);
+        open.reach_back_for(key, self.db);
         self.close(open);
         if let Some(code) = send.refused
             && !send.withheld

@@ -89,6 +89,13 @@ impl Db {
         self.change::<T>(key, Some(value));
     }
 
+    /// Writes a row that most likely has this value already, only if it does not.
+    pub fn put_if_changed<T: Table<Value: PartialEq>>(&mut self, key: &T::Key, value: &T::Value) {
+        if self.get::<T>(key).as_ref() != Some(value) {
+            self.put::<T>(key, value);
+        }
+    }
+
     pub fn remove<T: Table>(&mut self, key: &T::Key) {
         self.change::<T>(key, None);
     }
@@ -188,6 +195,11 @@ impl Db {
                 None
             }
         }
+    }
+
+    /// Notes that the tables contradict each other.
+    pub fn report_damage(&self, what: &str) {
+        self.store.report_damage(what);
     }
 
     pub fn policy(&self) -> Rc<Policy> {

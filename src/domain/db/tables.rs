@@ -11,8 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwn
 
 use crate::domain::{
     records::{
-        Account, AuditEntry, Batch, Campaign, CatalogueEntry, Counter, Draft, HoldEnding, HoldListing, Lane,
-        MessageContent, PersonRow, Policy, SendControls, SendingNumber, TemplateRef, Tombstone,
+        Account, ArchivePage, AuditEntry, Batch, Campaign, CatalogueEntry, Counter, Draft, HoldEnding,
+        HoldListing, Lane, MessageContent, PersonRow, Policy, SendControls, SendingNumber, Sweep,
+        TemplateRef, Tombstone,
     },
     types::{
         Address, AttemptId, BatchId, CampaignId, Key, NameHash, NumberId, OperatorId, PersonKey, Position,
@@ -73,6 +74,8 @@ macro_rules! tables {
 tables! {
     durable {
         People "people": PersonKey => PersonRow;
+        /// Each person's older messages, a few to a page.
+        Archives "archives": (PersonKey, InOrder) => ArchivePage;
         /// Whom each message went to, and its content until it is delivered.
         Messages "messages": Key => MessageContent;
         /// When each webhook item other than a status was first seen, so that repeats are dropped.
@@ -110,6 +113,7 @@ tables! {
         Policies "policy": () => Policy;
         /// The caps that brought no time of their own while the time was in doubt.
         UndatedCaps "undated_caps": Key => ();
+        Sweeps "sweeps": () => Sweep;
     }
     derived {
         /// A copy of what lists show of each hold.
@@ -118,6 +122,8 @@ tables! {
         Queue "queue": (Lane, InOrder, Key) => PersonKey;
         /// When each hold that can still expire does.
         Deadlines "deadlines": (InOrder, Key) => PersonKey;
+        /// The people who have a message, an order or a finished result under each campaign's name.
+        Audiences "audiences": (CampaignId, PersonKey) => ();
         /// Whom each of our own attempts went to.
         Attempts "attempts": AttemptId => PersonKey;
         /// The attempts that await Meta's answer.
@@ -142,6 +148,7 @@ pub(super) const fn is_hot(tag: u8) -> bool {
             | Controls::TAG
             | Salts::TAG
             | OptOutWords::TAG
+            | Sweeps::TAG
     )
 }
 

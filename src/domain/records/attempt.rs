@@ -104,9 +104,15 @@ impl AttemptStatus {
 }
 
 impl Attempt {
+    /// Picks out the messages that it became.
+    pub fn messages<'a>(&self, among: &'a [Message]) -> impl Iterator<Item = &'a Message> + use<'a> {
+        let id = Some(self.id);
+        among.iter().filter(move |message| message.attempt == id)
+    }
+
     /// Statuses outrank Meta's HTTP answer: they can come first, and they settle a lost one.
     pub fn status(&self, messages: &[Message]) -> AttemptStatus {
-        let own = || messages.iter().filter(|message| message.attempt == Some(self.id));
+        let own = || self.messages(messages);
         if own().any(|message| message.delivered_at.is_some()) {
             return AttemptStatus::Delivered;
         }

@@ -33,20 +33,19 @@ impl Engagement {
         }
     }
 
-    /// Adds a message, leaving out a delivery or a read from `until` on.
-    pub fn add_message(&mut self, message: &Message, until: Time) {
+    pub fn add_message(&mut self, message: &Message) {
         if message.failure() == Some(error_codes::CAPPED) && !message.withheld {
             self.caps += 1;
             self.caps_since_delivery += 1;
         }
-        let Some(delivered) = message.delivered_at.filter(|&at| at < until) else { return };
+        let Some(delivered) = message.delivered_at else { return };
         self.deliveries += 1;
         keep_earliest(&mut self.first_delivery, delivered);
         if message.may_be_marketing() {
             keep_latest(&mut self.last_marketed, delivered);
             self.caps_since_delivery = 0;
         }
-        if let Some(read) = message.read_at.filter(|&at| at < until) {
+        if let Some(read) = message.read_at {
             self.reads += 1;
             self.respond(read);
         } else if self.last_response < Some(delivered) {

@@ -27,6 +27,8 @@ pub enum Fact {
         went_back: bool,
     },
     Policy(Box<Policy>),
+    /// A change of a large campaign goes on to its next people.
+    SweepStep,
     /// Time passed an offer's end.
     Tick,
     /// The business's own sends. They are taken all or not at all, unless they come from a file.

@@ -225,6 +225,11 @@ impl Message {
         self.label.map_or_else(unregistered_campaign, |label| label.campaign)
     }
 
+    /// Returns the campaigns that it was sent under, is reported as, and is known to the rules by.
+    pub fn campaign_names(&self) -> [CampaignId; 3] {
+        [self.sent_under(), self.campaign, self.known_as]
+    }
+
     pub fn last_event_at(&self) -> Time {
         let failures = self.failures.iter().map(|failure| failure.at);
         failures.chain(self.delivered_at).chain(self.read_at).fold(self.at(), Time::max)

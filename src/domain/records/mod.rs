@@ -4,6 +4,7 @@
 //! A variant, or a field with a default, can be added freely. A name is never removed or reused.
 
 mod account;
+mod archive;
 mod attempt;
 mod audit;
 mod batch;
@@ -27,6 +28,7 @@ mod policy;
 mod reasons;
 mod reply;
 mod send;
+mod sweep;
 mod switch;
 mod template;
 mod template_status;
@@ -34,8 +36,8 @@ mod tombstone;
 mod wishes;
 
 pub use self::{
-    account::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*, controls::*,
-    counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*, message::*,
-    number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, switch::*, template::*,
-    template_status::*, tombstone::*, wishes::*,
+    account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
+    controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
+    message::*, number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, sweep::*, switch::*,
+    template::*, template_status::*, tombstone::*, wishes::*,
 };

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Addressee, Approval, Attempt, CappedId, Consent, Engagement, Hold, Message, NumberChanges, Policy,
-        Reply, VoidReason, Wish,
+        Addressee, Approval, Archive, ArchiveSummary, Attempt, CappedId, Consent, Engagement, Hold, Message,
+        NumberChanges, Policy, Reply, VoidReason, Wish,
     },
     types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, NumberId, PersonKey, Time},
 };
@@ -55,6 +55,8 @@ pub struct Person {
     /// The latest end among their expired holds. A snapshot is loaded without asking the clock, so
     /// this is what tells it which holds had expired.
     pub expired_until: Option<Time>,
+    /// This is present while their older messages, attempts and holds are left out of the lists here.
+    pub archive: Option<Box<Archive>>,
     #[serde(with = "super::derived")]
     pub holds: Vec<Hold>,
 }
@@ -189,14 +191,21 @@ impl Person {
         Some(&reply.text)
     }
 
-    /// Sums up their whole history before `until`.
-    pub fn engagement(&self, until: Time) -> Engagement {
-        let mut engagement = self.past.as_deref().cloned().unwrap_or_default();
-        for reply in self.replies.iter().filter(|reply| reply.at < until) {
-            engagement.add_reply(reply);
-        }
-        for message in self.messages.iter().filter(|message| message.at() < until) {
-            engagement.add_message(message, until);
+    pub fn archived(&self) -> Option<&ArchiveSummary> {
+        self.archive.as_ref().map(|archive| &archive.summary)
+    }
+
+    /// Sums up their whole history.
+    pub fn engagement(&self) -> Engagement {
+        let before_messages = || {
+            let mut engagement = self.past.as_deref().cloned().unwrap_or_default();
+            self.replies.iter().for_each(|reply| engagement.add_reply(reply));
+            engagement
+        };
+        let mut engagement =
+            self.archived().map_or_else(before_messages, |archived| archived.engagement.clone());
+        for message in &self.messages {
+            engagement.add_message(message);
         }
         engagement
     }
@@ -244,6 +253,8 @@ impl Person {
             past,
             counted_in,
             expired_until,
+            // Both are read whole before they are merged.
+            archive: _,
             holds,
         } = other;
         for alias in &aliases {

@@ -1,12 +1,15 @@
 //! Who is in each cohort of a campaign.
 
+use std::borrow::Cow;
+
 use super::{
     audience::{Cohort, CohortPage, CohortRow},
-    participation::{self, Participation, UNREAD_RUN},
+    participation::{self, UNREAD_RUN},
 };
 use crate::domain::{
     db::{Db, tables::People},
-    records::{Message, Outcome, Person, PersonRow},
+    records::{Message, Outcome, Participation, Person, PersonRow},
+    rules::identity,
     types::{CampaignId, PersonKey, Time},
 };
 
@@ -32,9 +35,9 @@ impl Cohort {
         let mut rows = Vec::new();
         for _ in 0..MOST_LOOKED_AT / PAGE_ROWS {
             let people = db.scan::<People>(&(), after.as_ref(), PAGE_ROWS);
-            for (_, stored) in &people {
+            for (key, stored) in &people {
                 if let PersonRow::Person(person) = stored
-                    && let Some(row) = self.row(person, campaign, now)
+                    && let Some(row) = self.row(&with_all_of(db, campaign, key, person), campaign, now)
                 {
                     rows.push(row);
                 }
@@ -90,11 +93,19 @@ impl Cohort {
             Self::Replied => replied,
             Self::WindowOpen => person.open_window(part.first.number, now).is_some(),
             Self::NeverReads => {
-                let history = person.engagement(Time::MAX);
+                let history = person.engagement();
                 history.deliveries >= UNREAD_RUN && history.last_response.is_none()
             }
         }
     }
+}
+
+/// Returns a person with their archive, if that has any message of this campaign.
+fn with_all_of<'a>(db: &Db, campaign: CampaignId, key: &PersonKey, person: &'a Person) -> Cow<'a, Person> {
+    if person.archived().is_some_and(|archived| archived.campaigns.contains(&campaign)) {
+        return Cow::Owned(identity::whole(db, (key.clone(), person.clone())));
+    }
+    Cow::Borrowed(person)
 }
 
 fn write_cursor(last: &PersonKey) -> String {

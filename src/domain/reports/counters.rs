@@ -1,17 +1,17 @@
 //! What each person adds to the running totals, and reading those totals back.
 
-use super::participation::{self, Participation};
+use super::participation;
 use crate::domain::{
     db::{Db, tables::Counters},
     records::{
-        AttemptKind, BatchStage, Charge, ChargeBasis, Counter, Figure, FigureSection, FirstMessage, Hold,
-        Message, MessageResult, Person,
+        AttemptKind, BatchStage, Charge, ChargeBasis, Counter, Figure, FigureSection, Hold, Message,
+        MessageResult, Participation, Person,
     },
     rules::{
         daily_limit,
         eligibility::{self, Verb},
     },
-    types::{CampaignId, Category, Country, DAY, MINUTE, Time},
+    types::{CampaignId, Category, Country, DAY, HOUR, MINUTE, Time},
 };
 
 /// Every time zone's hours begin on a quarter of an hour.
@@ -20,8 +20,7 @@ pub const QUARTER: i64 = 15 * MINUTE;
 pub const SLOT: i64 = 5 * MINUTE;
 
 /// Returns what this person adds to the totals. It depends on nothing but their record and their holds.
-///
-/// Older campaigns come first, so that two versions of one person share a long beginning.
+/// What lies in their archive is left out.
 pub fn of_person(person: &Person) -> Vec<Counter> {
     let mut counts = Vec::with_capacity(10 * person.messages.len() + 8);
     count_messages(person, &mut counts);
@@ -33,7 +32,8 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
             counts.push(Counter::Batch(queued.lane.batch, BatchStage::Waiting));
         }
     }
-    for order in &person.orders {
+    let archived_until = person.archived().map(|archived| archived.tally.until);
+    for order in person.orders.iter().filter(|order| Some(order.at) > archived_until) {
         if let Some(campaign) = participation::campaign_of(order, person) {
             counts.push(Figure::Orders.of(campaign));
         }
@@ -43,24 +43,23 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
             counts.push(Counter::Batch(attempt.batch, stage));
         }
     }
-    daily_limit::count_person(person, &mut counts);
+    counts.extend(daily_limit::days_reached(person).into_iter().map(|at| Counter::Reached(at.floor(HOUR))));
     counts
 }
 
 fn count_messages(person: &Person, counts: &mut Vec<Counter>) {
     let country = person.country();
     let marketed = participation::campaigns_with_marketing(person);
-    let participations = participation::of(person);
-    let mut participations = participations.iter().peekable();
+    let mut parts = participation::of(person)
+        .into_iter()
+        .filter(|part| !person.counted_in.contains(&part.campaign))
+        .peekable();
     for message in &person.messages {
-        let mut add = |figure: Figure| counts.push(figure.of(message.campaign));
-        if let Some(part) = participations.next_if(|part| part.first.key == message.key)
-            && !person.counted_in.contains(&part.campaign)
-        {
-            for figure in figures_of(part, country) {
-                add(figure);
-            }
+        // Each campaign is counted beside its first message, so that a change alters one stretch of the list.
+        while let Some(part) = parts.next_if(|part| part.began_at <= message.at()) {
+            counts.extend(figures_of(&part, country).map(|figure| figure.of(part.campaign)));
         }
+        let mut add = |figure: Figure| counts.push(figure.of(message.campaign));
         if participation::is_part_of_campaign(message, &marketed)
             && let Some((at, result)) = charted_result(message)
         {
@@ -84,13 +83,12 @@ fn charted_result(message: &Message) -> Option<(Time, MessageResult)> {
 }
 
 fn figures_of(part: &Participation, country: Country) -> [Figure; 6] {
-    let Participation { first, result, .. } = *part;
-    let sent_as = FirstMessage { template: first.template, number: first.number, route: first.endpoint };
+    let Participation { first, began_at, result, .. } = *part;
     [
-        Figure::BeganOn(first.at().floor(DAY)),
-        Figure::BeganIn(first.at().floor(QUARTER), result),
+        Figure::BeganOn(began_at.floor(DAY)),
+        Figure::BeganIn(began_at.floor(QUARTER), result),
         Figure::People(result, part.response),
-        Figure::FirstMessage(sent_as, result),
+        Figure::FirstMessage(first, result),
         Figure::Country(country, result),
         Figure::Traits(part.traits, result),
     ]

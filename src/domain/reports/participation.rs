@@ -1,11 +1,12 @@
 //! One person's part in each campaign, worked out in a single pass over their messages.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::domain::{
     records::{
-        AttemptKind, Engagement, Message, Outcome, Past, Person, PersonResponse, PersonResult, Purchase,
-        Traits,
+        AttemptKind, ContinuedCampaign, Engagement, FirstMessage, Message, Outcome, Participation, Past,
+        Person, PersonResponse, PersonResult, Purchase, Tally, Traits,
     },
     types::{CampaignId, DAY, Key, Time},
 };
@@ -30,54 +31,70 @@ impl Past {
     }
 }
 
-/// What one campaign came to for one person.
-pub struct Participation<'a> {
-    pub campaign: CampaignId,
-    pub first: &'a Message,
-    pub result: PersonResult,
-    pub response: PersonResponse,
-    pub traits: Traits,
-    /// When the latest day-long burst of the business's sends began.
-    burst_began_at: Time,
-    burst_sends: u32,
+/// Returns a person's part in each campaign that has a message outside their archive.
+pub fn of(person: &Person) -> Vec<Participation> {
+    let (mut parts, _) = tally(person);
+    for part in parts.values_mut() {
+        part.conclude();
+    }
+    credit_responses(person, &mut parts);
+    parts.into_values().collect()
 }
 
-/// Returns a person's part in each campaign, in the order in which the campaigns began for them.
-pub fn of(person: &Person) -> Vec<Participation<'_>> {
-    let mut parts: Vec<Participation> = Vec::with_capacity(person.messages.len());
-    let mut history = person.past.as_deref().cloned().unwrap_or_default();
-    let mut replies = person.replies.iter().peekable();
-    let mut last_cap = None;
+/// The campaigns come in the order in which they began for the person.
+pub type Participations = IndexMap<CampaignId, Participation, FxBuildHasher>;
+
+/// Passes over a person's messages and holds, from where their archive ends. Later ones can still be added.
+pub fn tally(person: &Person) -> (Participations, Tally) {
+    let from_the_start =
+        || Tally { history: person.past.as_deref().cloned().unwrap_or_default(), ..Tally::default() };
+    let mut tally = person.archived().map_or_else(from_the_start, |archived| archived.tally.clone());
+    let so_far = continued(person).filter_map(|continued| continued.so_far.clone());
+    let mut parts: Participations = so_far.map(|part| (part.campaign, part)).collect();
+    let counted_until = tally.until;
+    let mut replies = person.replies.iter().filter(|reply| reply.at >= counted_until).peekable();
     let marketed = campaigns_with_marketing(person);
     let us = person.country().is_us();
     for message in &person.messages {
-        while let Some(reply) = replies.next_if(|reply| reply.at < message.at()) {
-            history.add_reply(reply);
+        tally.until = message.at();
+        while let Some(reply) = replies.next_if(|reply| reply.at < tally.until) {
+            tally.history.add_reply(reply);
         }
-        if !is_part_of_campaign(message, &marketed) {
-            history.add_message(message, Time::MAX);
-            continue;
+        if is_part_of_campaign(message, &marketed) {
+            let traits = || Traits { past: Past::of(&tally.history, message.at()), us, ..Traits::default() };
+            let part = parts.entry(message.campaign).or_insert_with(|| Participation::new(message, traits()));
+            part.add(message, kind_of(message, person), tally.last_cap);
+            tally.last_cap = tally.last_cap.max(message.capped_by_meta_at());
         }
-        let index = parts.iter().rposition(|part| part.campaign == message.campaign).unwrap_or(parts.len());
-        if index == parts.len() {
-            let traits = Traits { past: Past::of(&history, message.at()), us, ..Traits::default() };
-            parts.push(Participation::new(message, traits));
-        }
-        parts[index].add(message, kind_of(message, person), last_cap);
-        history.add_message(message, Time::MAX);
-        last_cap = last_cap.max(message.capped_by_meta_at());
+        tally.history.add_message(message);
     }
-    for part in &mut parts {
-        part.conclude(person);
+    add_holds(person, &mut parts);
+    (parts, tally)
+}
+
+fn continued(person: &Person) -> impl Iterator<Item = &ContinuedCampaign> {
+    person.archived().into_iter().flat_map(|archived| &archived.continued)
+}
+
+fn add_holds(person: &Person, parts: &mut Participations) {
+    for hold in &person.holds {
+        let outcome = Outcome::of_hold(hold, person);
+        // A split can leave one hold with caps in two campaigns.
+        let later_caps = hold.members[1..].iter().filter_map(|key| person.message(*key));
+        for campaign in later_caps.map(|capped| capped.campaign).chain([hold.campaign]) {
+            if let Some(part) = parts.get_mut(&campaign) {
+                part.of_holds = Some(part.of_holds.map_or(outcome, |best| best.min(outcome)));
+            }
+        }
     }
-    credit_responses(person, &mut parts);
-    parts
 }
 
 /// Returns the campaigns in which the person was sent marketing.
 pub fn campaigns_with_marketing(person: &Person) -> FxHashSet<CampaignId> {
     let marketing = person.messages.iter().filter(|message| message.may_be_marketing());
-    marketing.map(|message| message.campaign).collect()
+    let earlier =
+        continued(person).filter(|continued| continued.has_marketing).map(|continued| continued.campaign);
+    marketing.map(|message| message.campaign).chain(earlier).collect()
 }
 
 /// Returns whether a message counts towards its campaign's reach. A sender may put the campaign's name on
@@ -91,10 +108,10 @@ pub fn is_part_of_campaign(message: &Message, marketed: &FxHashSet<CampaignId>) 
 }
 
 /// Credits each reply and opt-out to the campaign that it followed.
-fn credit_responses(person: &Person, parts: &mut [Participation]) {
+fn credit_responses(person: &Person, parts: &mut Participations) {
     let mut credit = |at: Time, answers: Option<Key>, is_stop: bool| {
         let Some(message) = credited_message(person, answers, at, RESPONSE_WINDOW) else { return };
-        let Some(part) = parts.iter_mut().rfind(|part| part.campaign == message.campaign) else { return };
+        let Some(part) = parts.get_mut(&message.campaign) else { return };
         if is_stop {
             part.response.opted_out = true;
         } else {
@@ -143,12 +160,14 @@ pub fn campaign_of(order: &Purchase, person: &Person) -> Option<CampaignId> {
     }
 }
 
-impl<'a> Participation<'a> {
-    fn new(first: &'a Message, traits: Traits) -> Self {
+impl Participation {
+    fn new(first: &Message, traits: Traits) -> Self {
         let result = PersonResult { outcome: Outcome::of_undelivered(first), capped: false, read: false };
         Self {
             campaign: first.campaign,
-            first,
+            first: FirstMessage { template: first.template, number: first.number, route: first.endpoint },
+            began_at: first.at(),
+            of_holds: None,
             result,
             response: PersonResponse::default(),
             traits,
@@ -188,15 +207,11 @@ impl<'a> Participation<'a> {
     }
 
     /// Settles the outcome once every message is in. A capped person's holds say more than their messages.
-    fn conclude(&mut self, person: &Person) {
+    fn conclude(&mut self) {
         let result = &mut self.result;
         result.capped &= result.outcome != Outcome::Delivered;
         if result.capped && result.outcome > Outcome::ReachedByUtility {
-            // A split can leave one hold with caps in two campaigns.
-            let is_here =
-                |key: &Key| person.message(*key).is_some_and(|capped| capped.campaign == self.campaign);
-            let holds = person.holds.iter().filter(|hold| hold.members.iter().any(is_here));
-            result.outcome = holds.map(|hold| Outcome::of_hold(hold, person)).min().unwrap_or(result.outcome);
+            result.outcome = self.of_holds.unwrap_or(result.outcome);
         }
     }
 }

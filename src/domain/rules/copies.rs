@@ -1,7 +1,7 @@
 //! Never what they already have: finding the copies of a message among everything sent to a person,
 //! by anyone and under any campaign's name.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use crate::domain::{
     db::Db,
@@ -56,10 +56,21 @@ pub fn is_one_brand(db: &Db, a: &Message, b: &Message) -> bool {
     db.policy().brands.is_empty() || db.brand_behind(a).zip(db.brand_behind(b)).is_none_or(|(a, b)| a == b)
 }
 
+/// Returns the business's own messages that have reached a person, or still may.
+pub fn unfailed(person: &Person) -> Vec<&Message> {
+    person
+        .messages
+        .iter()
+        .filter(|message| message.attempt.is_none() && message.failure().is_none())
+        .collect()
+}
+
 /// The search for copies of what one hold could send.
 pub struct CopySearch<'a> {
     pub db: &'a Db,
     pub person: &'a Person,
+    /// See [`unfailed`].
+    pub unfailed: Cow<'a, [&'a Message]>,
     /// The hold's capped messages.
     pub members: &'a [Key],
     pub window: Range<Time>,
@@ -68,7 +79,7 @@ pub struct CopySearch<'a> {
 impl<'a> CopySearch<'a> {
     pub fn for_hold(db: &'a Db, person: &'a Person, hold: &'a Hold) -> Self {
         let window = window(person.first_cap_of(hold).unwrap_or(hold.capped_at), hold.ends_at);
-        Self { db, person, members: &hold.members, window }
+        Self { db, person, unfailed: unfailed(person).into(), members: &hold.members, window }
     }
 
     /// Returns how far the furthest copy of the capped message has got.
@@ -102,10 +113,13 @@ impl<'a> CopySearch<'a> {
         is_same: impl Fn(&Message) -> bool,
         sent_same: impl Fn(&Attempt) -> bool,
     ) -> Option<Arrival> {
-        let Person { messages, attempts, .. } = self.person;
-        let theirs = messages.iter().filter(|message| message.attempt.is_none());
-        let theirs = theirs.filter_map(|message| self.arrival(message).filter(|_| is_same(message)));
-        let ours = attempts.iter().filter(|attempt| !attempt.covers_any(self.members) && sent_same(attempt));
+        let theirs =
+            self.unfailed.iter().filter_map(|message| self.arrival(message).filter(|_| is_same(message)));
+        let ours = self
+            .person
+            .attempts
+            .iter()
+            .filter(|attempt| !attempt.covers_any(self.members) && sent_same(attempt));
         theirs.chain(ours.filter_map(|attempt| self.arrival_of_ours(attempt))).max()
     }
 
@@ -125,8 +139,7 @@ impl<'a> CopySearch<'a> {
         let messages = &self.person.messages;
         match attempt.status(messages) {
             AttemptStatus::Delivered => {
-                let own = messages.iter().filter(|message| message.attempt == Some(attempt.id));
-                own.filter_map(|message| self.arrival(message)).max()
+                attempt.messages(messages).filter_map(|message| self.arrival(message)).max()
             }
             status if status.in_flight() && self.window.contains(&attempt.at) => Some(Arrival::Awaited),
             _ => None,
@@ -134,7 +147,7 @@ impl<'a> CopySearch<'a> {
     }
 
     /// Returns the statuses that are taken for those of an unanswered send: the next ones that nobody
-    /// registered. A delivery at any time counts, but only a failure that follows at once can be its own.
+    /// registered. A delivery counts while the offer lasts, but only a failure that follows at once can be its own.
     fn statuses_of(&self, unanswered: &Message) -> Option<&'a Message> {
         self.person.messages.iter().find(|other| {
             let after = other.at() - unanswered.at();
@@ -143,6 +156,7 @@ impl<'a> CopySearch<'a> {
                 && !self.members.contains(&other.key)
                 && other.may_be_marketing() == unanswered.may_be_marketing()
                 && after >= -CLOCKS_DIFFER_BY
+                && other.at() < self.window.end
                 && (other.delivered_at.is_some() || (0..=CLOCKS_DIFFER_BY).contains(&after))
         })
     }

@@ -24,15 +24,18 @@ pub fn room(db: &Db, now: Time) -> Option<u64> {
     Some(limit.saturating_sub(reserve).saturating_sub(reached_last_24h(db, now)))
 }
 
-/// Adds a count for each time that this person began to count against the limit.
-pub fn count_person(person: &Person, out: &mut Vec<Counter>) {
-    let mut counted_until = Time::EPOCH;
-    for at in times_reached(person) {
-        if at >= counted_until {
+/// Returns each time that this person began to count against the limit, which they then do for a day.
+pub fn days_reached(person: &Person) -> Vec<Time> {
+    let mut counted_until = person.archived().map_or(Time::EPOCH, |archived| archived.reached_until);
+    let mut times = times_reached(person);
+    times.retain(|&at| {
+        let is_new_day = at >= counted_until;
+        if is_new_day {
             counted_until = at + DAY;
-            out.push(Counter::Reached(at.floor(HOUR)));
         }
-    }
+        is_new_day
+    });
+    times
 }
 
 /// Returns when a message may have reached this person, oldest first.

@@ -17,7 +17,7 @@ use crate::domain::{
 
 /// How long a message with no outcome keeps the person's other holds waiting. Silence is normal
 /// for a phone that is off, and must not shut someone out for good.
-const BUSY: i64 = 3 * DAY;
+pub const BUSY: i64 = 3 * DAY;
 
 /// Works out `person.holds` as of `now`, and ends for good each approval that no longer stands.
 pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
@@ -55,7 +55,7 @@ fn template_objection(db: &Db, approval: &Approval) -> Option<VoidReason> {
 
 /// Records what the passing of time has done, since no other fact of the person's says so.
 fn note_expiries(person: &mut Person, db: &Db) {
-    person.expired_until = None;
+    person.expired_until = person.archived().and_then(|archived| archived.expired_until);
     for hold in person.holds.iter().filter(|hold| hold.state == HoldState::Expired) {
         keep_latest(&mut person.expired_until, hold.ends_at);
         if hold.ends_by_default
@@ -87,11 +87,13 @@ fn derive(
     let spent: Vec<SpentAttempt> = attempts.filter(|spent| spent.status.spends()).collect();
 
     let mut derived = Derived::default();
+    let unfailed = copies::unfailed(person);
     for offer in same_offer::capped_offers(person, db) {
         let members: Vec<Key> = offer.members.iter().map(|member| member.key).collect();
         let (own, others) = spent.iter().partition(|spent| spent.attempt.covers_any(&members));
         let window = copies::window(offer.first_cap(), offer.ends_at);
-        let copies = CopySearch { db, person, members: &members, window };
+        let copies =
+            CopySearch { db, person, unfailed: unfailed.as_slice().into(), members: &members, window };
         let stops = person.consent.stops_towards(db.brand_behind(offer.source()), &db.policy());
         let facts = HoldFacts { person, db, now, stops, offer, own, others, copies };
         let mut hold = facts.unapproved_hold();
@@ -149,16 +151,22 @@ impl HoldFacts<'_> {
         let (state, reason) = self.state(block, copy);
         let locality =
             Locality { zone: offer.zone, country: recipient.map_or(Country::UNKNOWN, Address::country) };
-        let earliest_retry = self.after_latest_cap().max(self.after_latest_retry());
+        // A later cap no longer moves the timer of a hold that is past its retry.
+        let earliest_retry = if state.is_unsent() {
+            self.after_latest_cap().max(self.after_latest_retry())
+        } else {
+            self.after_own_caps()
+        };
 
         let arrival = |member: &&&Message| member.capped_as.as_ref().map(|capped| capped.arrived);
         let first_to_arrive = offer.members.iter().min_by_key(arrival).unwrap_or(&source);
         let first_cap = offer.first_cap();
         let caps = offer.members.iter().filter_map(|member| member.capped_at());
-        let in_flight_elsewhere = self.others.iter().filter(|spent| spent.status.in_flight());
+        let overlaps = |spent: &SpentAttempt| (first_cap - BUSY..offer.ends_at).contains(&spent.attempt.at);
+        let in_flight_elsewhere =
+            self.others.iter().filter(|spent| spent.status.in_flight() && overlaps(spent));
         let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
         let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
-        let mut second_tries = offer.second_tries(person, self.db).filter(|again| !again.withheld);
         Hold {
             key: first_to_arrive.key,
             members: self.copies.members.to_vec(),
@@ -183,7 +191,7 @@ impl HoldFacts<'_> {
             queued: None,
             recovered_by: delivered.map(|spent| spent.attempt.kind).min(),
             awaits_copy: copy == Some(Arrival::Awaited),
-            retried_elsewhere: second_tries.any(|again| (first_cap..first_cap + DAY).contains(&again.at())),
+            retried_elsewhere: offer.was_retried_early(person, self.db),
         }
     }
 
@@ -202,7 +210,7 @@ impl HoldFacts<'_> {
     /// The first of these that applies decides the state.
     fn state(&self, block: Option<Block>, copy: Option<Arrival>) -> (HoldState, Option<HoldReason>) {
         let Self { person, offer, own, .. } = self;
-        if offer.was_delivered(person, self.db) {
+        if offer.was_delivered(&self.copies.unfailed, self.db) {
             return (HoldState::Delivered, None);
         }
         if own.iter().any(|spent| spent.status == AttemptStatus::Delivered) {
@@ -247,6 +255,12 @@ impl HoldFacts<'_> {
 
     fn after_latest_cap(&self) -> Time {
         wait_24h::after_latest_cap(self.person, &self.db.policy())
+    }
+
+    fn after_own_caps(&self) -> Time {
+        let ours = self.own.iter().flat_map(|spent| spent.attempt.messages(&self.person.messages));
+        let caps = self.offer.members.iter().copied().chain(ours).filter_map(Message::capped_at);
+        caps.max().unwrap_or_default() + wait_24h::length(&self.db.policy())
     }
 
     fn after_latest_retry(&self) -> Time {

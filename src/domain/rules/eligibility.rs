@@ -3,10 +3,11 @@
 use super::{
     send_checks,
     sending_hours::{self, SendingHours},
+    wait_24h,
 };
 use crate::domain::{
     db::{Db, tables::Numbers},
-    records::{AttemptKind, Block, Hold, HoldReason, HoldState, Refusal, Wait},
+    records::{AttemptKind, Block, Hold, HoldReason, HoldState, Person, Refusal, Wait},
     types::{Address, Category, HOUR, MINUTE, Time, error_codes},
 };
 
@@ -179,11 +180,11 @@ pub fn address_for(hold: &Hold, verb: Verb) -> Option<&Address> {
 }
 
 /// Returns whether nothing has happened, since the hold was put in a retry file, that should take it out.
-pub fn still_belongs_in_file(hold: &Hold, to: &Address, now: Time) -> bool {
+pub fn still_belongs_in_file(db: &Db, person: &Person, hold: &Hold, to: &Address, now: Time) -> bool {
     hold.reason == Some(HoldReason::Exported)
         && unblocked(hold, Verb::RetryByFile).is_ok()
         && hold.recipient.as_ref().is_some_and(|recipient| recipient.same_as(to))
-        && hold.retry_at <= now
+        && wait_24h::after_latest_cap(person, &db.policy()) <= now
         && !hold.awaits_copy
 }
 

@@ -6,16 +6,17 @@ use super::tombstones;
 use crate::domain::{
     db::{
         Db,
-        tables::{Messages, People, Suppressed},
+        tables::{Archives, Messages, People, Suppressed},
     },
-    records::{Person, PersonRow},
+    records::{ArchivePage, Person, PersonRow},
     types::{Address, DAY, Handover, Key, PersonKey, Time},
 };
 
 /// A provider's report is taken to be imported within this long of the send.
 const REPORTS_COME_WITHIN: i64 = 30 * DAY;
 
-/// Follows aliases to the person, and returns the key that they are stored under.
+/// Follows aliases to the person, and returns the key that they are stored under. Their archive is not
+/// read, here or by anything in this file that does not say so.
 ///
 /// A forgotten person comes back as what their tombstone keeps of them.
 pub fn find(db: &Db, key: &PersonKey) -> Option<(PersonKey, Person)> {
@@ -27,6 +28,31 @@ pub fn find(db: &Db, key: &PersonKey) -> Option<(PersonKey, Person)> {
             None => return tombstones::recall(db, &key).map(|person| (key, person)),
         }
     }
+}
+
+/// Returns a person with their archive read back in.
+pub fn whole(db: &Db, (key, mut person): (PersonKey, Person)) -> Person {
+    let Some(archive) = person.archive.take() else { return person };
+    let mut old = ArchivePage::default();
+    for number in 0..archive.pages {
+        let Some(page) = db.get::<Archives>(&(key.clone(), u64::from(number).into())) else {
+            db.report_damage("a page of a person's archive is missing");
+            continue;
+        };
+        old.messages.extend(page.messages);
+        old.attempts.extend(page.attempts);
+        old.holds.extend(page.holds);
+    }
+    person.messages.splice(..0, old.messages);
+    person.attempts.splice(..0, old.attempts);
+    person.holds.splice(..0, old.holds);
+    person
+}
+
+/// Finds a message's owner, and reads their archive if the message is in it.
+pub fn with_message(db: &Db, owner: &PersonKey, message: Key) -> Option<Person> {
+    let found = find(db, owner)?;
+    Some(if found.1.message(message).is_some() { found.1 } else { whole(db, found) })
 }
 
 /// Returns who had an address at `at`, and the key to store them under. Where nothing is known of them
@@ -84,13 +110,13 @@ pub fn owners(db: &Db, address: &Address) -> Vec<(PersonKey, Person)> {
     owners
 }
 
-/// Returns the latest person who is known to have had an address.
+/// Returns the latest person who is known to have had an address, with their archive.
 pub fn person_at(db: &Db, address: &Address) -> Option<Person> {
-    owners(db, address).pop().map(|(_, person)| person)
+    owners(db, address).pop().map(|found| whole(db, found))
 }
 
 /// Returns the owners of an address, and everyone who has shared a number with any of them. Former
-/// owners come first.
+/// owners come first, and each comes with their archive.
 pub fn sharing_numbers_with(db: &Db, address: &Address) -> Vec<(PersonKey, Person)> {
     let mut found: Vec<(PersonKey, Person)> = Vec::new();
     let mut addresses = vec![address.clone()];
@@ -98,7 +124,7 @@ pub fn sharing_numbers_with(db: &Db, address: &Address) -> Vec<(PersonKey, Perso
         for (key, person) in owners(db, &address) {
             if found.iter().all(|(known, _)| *known != key) {
                 addresses.extend(person.aliases.iter().cloned());
-                found.push((key, person));
+                found.push((key.clone(), whole(db, (key, person))));
             }
         }
     }
@@ -122,9 +148,9 @@ pub fn are_successive_owners(a: &Person, b: &Person) -> bool {
     follows(a, b) || follows(b, a)
 }
 
+/// See [`with_message`].
 pub fn recipient_of(db: &Db, message: Key) -> Option<Person> {
-    let owner = db.get::<Messages>(&message)?.owner;
-    find(db, &owner).map(|(_, person)| person)
+    with_message(db, &db.get::<Messages>(&message)?.owner, message)
 }
 
 /// Returns an id of its own for a message to `to`, if `id` is already that of a message to another phone.
@@ -134,7 +160,7 @@ pub fn unshared_id(db: &Db, id: &str, owner: &PersonKey, to: &Address) -> Option
     if *owner == PersonKey::from(to) {
         return None;
     }
-    let (_, person) = find(db, owner).filter(|(_, person)| !person.has_address(to))?;
+    let person = whole(db, find(db, owner).filter(|(_, person)| !person.has_address(to))?);
     let message = person.message(Key::of(id))?;
     let mut known: Vec<&Address> = message.addresses().collect();
     if message.tag.is_some() {

@@ -1,10 +1,12 @@
 //! Sorting a person's messages: which are our own attempts, and which caps are for the same offer.
 
+use rustc_hash::FxHashMap;
+
 use super::copies;
 use crate::domain::{
     db::Db,
     records::{Attempt, CallProgress, CampaignPart, Message, Person},
-    types::{DAY, Time, ZoneId},
+    types::{CampaignId, DAY, Time, ZoneId},
 };
 
 /// One person's capped messages for one offer. Each of these becomes a hold.
@@ -78,13 +80,16 @@ pub fn capped_offers<'a>(person: &'a Person, db: &Db) -> Vec<CappedOffer<'a>> {
     caps.sort_by_key(|(at, message)| (*at, message.key));
 
     let mut offers: Vec<CappedOffer<'a>> = Vec::new();
+    let mut places: FxHashMap<CampaignId, Vec<usize>> = FxHashMap::default();
     for (capped_at, message) in caps {
-        match offers.iter_mut().find(|offer| capped_at < offer.ends_at && offer.is_same_offer(message, db)) {
-            Some(offer) => {
-                offer.members.push(message);
-                offer.end_by(message, &db.campaign_part(message.sent_under(), message.at()));
-            }
-            None => offers.push(CappedOffer::begin(message, capped_at, db)),
+        let of_campaign = places.entry(message.known_as).or_default();
+        let joins = |offer: &CappedOffer| capped_at < offer.ends_at && offer.is_same_offer(message, db);
+        if let Some(&place) = of_campaign.iter().find(|place| joins(&offers[**place])) {
+            offers[place].members.push(message);
+            offers[place].end_by(message, &db.campaign_part(message.sent_under(), message.at()));
+        } else {
+            of_campaign.push(offers.len());
+            offers.push(CappedOffer::begin(message, capped_at, db));
         }
     }
     offers
@@ -112,12 +117,10 @@ impl<'a> CappedOffer<'a> {
         }
     }
 
-    /// The same offer has the same campaign, and reads the same as far as is known.
+    /// Within one campaign, the same offer is what reads the same as far as is known.
     fn is_same_offer(&self, other: &Message, db: &Db) -> bool {
         self.members.iter().all(|member| {
-            member.known_as == other.known_as
-                && copies::read_alike(member, other) != Some(false)
-                && copies::is_one_brand(db, member, other)
+            copies::read_alike(member, other) != Some(false) && copies::is_one_brand(db, member, other)
         })
     }
 
@@ -125,24 +128,32 @@ impl<'a> CappedOffer<'a> {
         self.members[0].capped_at().unwrap_or_default()
     }
 
-    /// Returns the business's own later sends of this offer, capped or not.
-    pub fn second_tries(&self, person: &'a Person, db: &Db) -> impl Iterator<Item = &'a Message> {
+    /// Returns whether a message is one of the business's own later sends of this offer, capped or not.
+    fn is_second_try(&self, other: &Message, db: &Db) -> bool {
         let first = self.members[0];
-        person.messages.iter().filter(move |other| {
-            let is_member = || self.members.iter().any(|member| member.key == other.key);
-            other.key != first.key
-                && other.attempt.is_none()
-                && other.last_event_at() >= first.at()
-                && other.at() < self.ends_at
-                && (is_member() || copies::is_copy(db, self.source(), other))
-        })
+        let is_member = || self.members.iter().any(|member| member.key == other.key);
+        other.key != first.key
+            && other.attempt.is_none()
+            && other.last_event_at() >= first.at()
+            && other.at() < self.ends_at
+            && (copies::is_copy(db, self.source(), other) || is_member())
     }
 
-    /// Returns whether a message that the business sent as this very offer reached the person.
-    pub fn was_delivered(&self, person: &'a Person, db: &Db) -> bool {
-        let known_as = self.members[0].known_as;
-        let mut own = self.members.iter().copied().chain(self.second_tries(person, db));
-        own.any(|message| message.delivered_at.is_some() && message.known_as == known_as)
+    /// Returns whether the business sent it again within 24 h of its first cap.
+    pub fn was_retried_early(&self, person: &Person, db: &Db) -> bool {
+        let first_cap = self.first_cap();
+        let later = &person.messages[person.messages.partition_point(|message| message.at() < first_cap)..];
+        let mut that_day = later.iter().take_while(|message| message.at() < first_cap + DAY);
+        that_day.any(|again| !again.withheld && self.is_second_try(again, db))
+    }
+
+    /// Returns whether a message that the business sent as this very offer is among these, and was delivered.
+    pub fn was_delivered(&self, messages: &[&Message], db: &Db) -> bool {
+        let has_arrived = |message: &Message| {
+            message.known_as == self.members[0].known_as && message.delivered_at.is_some()
+        };
+        self.members.iter().any(|member| has_arrived(member))
+            || messages.iter().any(|message| has_arrived(message) && self.is_second_try(message, db))
     }
 
     /// Returns the member to send again: one whose content is known, or else one whose sender is.

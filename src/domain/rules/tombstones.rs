@@ -49,6 +49,7 @@ pub fn make(db: &Db, salt: Key, person: &Person) -> Tombstone {
         past: _,
         counted_in: _,
         expired_until: _,
+        archive: _,
     } = person;
     let mut consent = consent.clone();
     if let Some(suppression) = &mut consent.suppressed {

@@ -6,7 +6,7 @@ use tracing::warn;
 
 use super::{file_names::RENEW, replay};
 use crate::{
-    domain::db::KvStore,
+    domain::db::{KvStore, Table, tables::Sweeps},
     protocol::Fault,
     service::{
         blocking::Blocking,
@@ -82,9 +82,23 @@ impl Maintenance {
     /// The state is only a cache, and a fault in it must not become permanent. So the snapshot is
     /// kept only if a replay of the old snapshot and the journal gives the very same rows.
     pub(super) fn take_snapshot(&self) -> Result<Witness, MaintenanceError> {
+        loop {
+            self.state.await_sweep()?;
+            match self.try_snapshot() {
+                Err(MaintenanceError::Disk(error)) if error.kind() == io::ErrorKind::Interrupted => {}
+                done => return done,
+            }
+        }
+    }
+
+    fn try_snapshot(&self) -> Result<Witness, MaintenanceError> {
         let store = self.caught_up_store()?;
         let mut witness = Witness::Replay;
         let written = snapshot_io::save(&store, self.folder.dir(), |written| {
+            // Loading it would bring everyone up to date at once, which the state in use has not done.
+            if written.has_table(Sweeps::NAME) {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
             witness = self.confirm_by_replay(&store, written)?;
             Ok(())
         });

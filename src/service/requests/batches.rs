@@ -9,7 +9,7 @@ use crate::{
             Db,
             tables::{Batches, Exported, Messages, Queue},
         },
-        records::{Batch, Hold, Lane, Wait},
+        records::{Batch, Hold, Lane, Person, Wait},
         rules::{
             eligibility::{self, Verb},
             identity, planner,
@@ -84,13 +84,14 @@ pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     let mut rows = Vec::new();
     let mut left_out = 0;
     for ((_, message), to) in db.all::<Exported>(&id) {
-        let person = identity::recipient_of(db, message);
-        let hold = person.as_ref().and_then(|person| person.hold(message));
-        let still_belongs = |hold: &Hold| {
-            eligibility::still_belongs_in_file(hold, &to, now)
-                && RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok()
+        let still_belongs = |person: Person| {
+            let is_allowed = |hold: &Hold| RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok();
+            let hold = person.hold(message);
+            hold.is_some_and(|hold| {
+                eligibility::still_belongs_in_file(db, &person, hold, &to, now) && is_allowed(hold)
+            })
         };
-        if hold.is_some_and(still_belongs) {
+        if identity::recipient_of(db, message).is_some_and(still_belongs) {
             let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();
             rows.push((to, data));
         } else {

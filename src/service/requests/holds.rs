@@ -90,7 +90,7 @@ pub fn listed_in_any_order<'a>(db: &'a Db, keys: &'a [Key]) -> impl Iterator<Ite
 }
 
 fn owned(db: &Db, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
-    let (_, person) = identity::find(db, owner)?;
+    let person = identity::with_message(db, owner, key)?;
     let hold = person.hold(key)?.clone();
     Some((person, hold))
 }
@@ -110,6 +110,8 @@ pub fn no_such_hold(id: &str) -> Fault {
 pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
     context.state.read_current(|db| {
         let (person, hold) = by_id(db, id).ok_or_else(|| no_such_hold(id))?;
+        let owner = db.get::<Holds>(&hold.key).and_then(|listing| identity::find(db, &listing.owner));
+        let person = owner.map_or(person, |found| identity::whole(db, found));
         let presenter = context.presenter(db);
         Ok(HoldDetail {
             row: presenter.row(&person, &hold),

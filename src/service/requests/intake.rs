@@ -42,7 +42,7 @@ impl ClientSession {
             campaign: campaign_name(&campaign)?,
             change,
         })?;
-        Ok(())
+        self.context.state.await_sweep()
     }
 
     pub(super) fn move_campaign(&self, call: MoveCampaign) -> Result<(), Fault> {

@@ -1,5 +1,6 @@
 //! Single rules, each shown by a short scripted case.
 
+mod archive;
 mod campaigns;
 mod clock;
 mod consent;

@@ -84,7 +84,7 @@ impl PreflightRun {
                     changed_consent.insert(key, StatedConsent { who: who.clone(), consents });
                 }
             }
-            let history = person.engagement(Time::MAX);
+            let history = person.engagement();
             let consent = row.consent.or(stored);
             let candidate = Candidate { row, person: &person, history: &history, consent, is_duplicate };
             let skip = candidate.skip_reason(rules, now);

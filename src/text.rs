@@ -67,6 +67,16 @@ pub fn span(seconds: i64) -> String {
     }
 }
 
+/// Lists a few names in full. Of many, it gives the first few and counts the rest.
+pub fn listed(names: &[String]) -> String {
+    const MOST: usize = 6;
+    if names.len() <= MOST {
+        return names.join(", ");
+    }
+    let shown = &names[..MOST - 1];
+    format!("{} and {} more", shown.join(", "), count((names.len() - shown.len()) as u64))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,5 +95,12 @@ mod tests {
     #[test]
     fn spans_coarsen_with_distance() {
         assert_eq!([12, 299, 83_400, 183_600].map(span), ["12s", "4m 59s", "23h 10m", "2d 3h"]);
+    }
+
+    #[test]
+    fn a_long_list_is_summed_up() {
+        let names: Vec<String> = (1..=5000).map(|n| n.to_string()).collect();
+        assert_eq!(listed(&names[..3]), "1, 2, 3");
+        assert_eq!(listed(&names), "1, 2, 3, 4, 5 and 4,995 more");
     }
 }

@@ -52,6 +52,11 @@ impl Usage {
         Duration::from_millis(ticks * 10)
     }
 
+    /// Returns how many bytes it has caused to be written to disk.
+    pub fn written(self) -> u64 {
+        field(&format!("/proc/{}/io", self.0), "write_bytes").parse().unwrap_or(0)
+    }
+
     /// Returns the most that was ever resident, in bytes.
     pub fn peak_memory(self) -> u64 {
         let peak = field(&format!("/proc/{}/status", self.0), "VmHWM");

@@ -13,6 +13,7 @@ use std::{
     time::Duration,
 };
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -46,6 +47,11 @@ pub struct Listeners {
 
 impl Service {
     pub fn start(options: &Options, send_rate: u64) -> Result<Self> {
+        Self::start_in_the_past(options, send_rate, 0)
+    }
+
+    /// Starts with the service's clock and the stand-in's set back. That needs Debian's `faketime`.
+    pub fn start_in_the_past(options: &Options, send_rate: u64, seconds_ago: u64) -> Result<Self> {
         let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let socket_dir = tempfile::tempdir()?;
         let meta = Meta::start()?;
@@ -72,7 +78,16 @@ impl Service {
         fs::write(&path, config)?;
         fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
         let binary = options.binary.canonicalize()?;
-        let process = Process::spawn(&mut command(&binary, dir.path(), &["serve"]))?;
+        let mut serve = command(&binary, dir.path(), &["serve"]);
+        if seconds_ago > 0 {
+            let library =
+                format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH);
+            fs::metadata(&library).map_err(|_| "this scenario needs the package faketime")?;
+            set_clock_back(dir.path(), &meta, seconds_ago)?;
+            serve.env("LD_PRELOAD", library).env("FAKETIME_TIMESTAMP_FILE", dir.path().join("clock"));
+            serve.env("FAKETIME_CACHE_DURATION", "1").env("DONT_FAKE_MONOTONIC", "1");
+        }
+        let process = Process::spawn(&mut serve)?;
         let service =
             Self { process, meta, listeners: Listeners { webhook, gateway }, binary, dir, socket_dir };
         until("the service to start", Duration::from_secs(20), || Ok(service.connect().ok()))?;
@@ -82,6 +97,32 @@ impl Service {
 
     pub fn command(&self, args: &[&str]) -> Command {
         command(&self.binary, self.dir.path(), args)
+    }
+
+    /// Runs a command, and fails unless it succeeds.
+    pub fn run(&self, args: &[&str]) -> Result {
+        let output = self.command(args).stderr(Stdio::piped()).output()?;
+        if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    }
+
+    /// Moves the clocks of a service that was started in the past, and waits until it has Meta's word for the time.
+    pub fn move_clock(&self, seconds_ago: u64) -> Result {
+        set_clock_back(self.dir.path(), &self.meta, seconds_ago)?;
+        let wanted = Timestamp::now() - Duration::from_secs(seconds_ago + 60);
+        until("the new time", PATIENCE, || {
+            let status = self.connect()?.call("GetStatus", Value::Null)?;
+            let now: Timestamp = status["now"].as_str().unwrap_or_default().parse()?;
+            Ok((now > wanted && status["sending"] == "running").then_some(()))
+        })
+    }
+
+    /// Returns the processor time that the service takes over some work, until that is applied.
+    pub fn cost(&self, work: impl FnOnce() -> Result) -> Result<Duration> {
+        self.settle()?;
+        let before = self.usage().cpu();
+        work()?;
+        self.settle()?;
+        Ok(self.usage().cpu() - before)
     }
 
     /// Kills the service with SIGKILL.
@@ -152,6 +193,12 @@ impl Service {
     pub fn disk(&self, folder: &str) -> u64 {
         disk(&self.dir.path().join("data").join(folder))
     }
+}
+
+fn set_clock_back(dir: &Path, meta: &Meta, seconds: u64) -> Result {
+    meta.set_clock_back(seconds);
+    fs::write(dir.join("clock.new"), format!("-{seconds}\n"))?;
+    Ok(fs::rename(dir.join("clock.new"), dir.join("clock"))?)
 }
 
 fn command(binary: &Path, dir: &Path, args: &[&str]) -> Command {

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, fmt::Write, net::SocketAddr, op
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use hmac::{Hmac, Mac};
+use serde_json::{Value, json};
 use sha2::Sha256;
 
 use crate::{load::Post, service::Listeners};
@@ -33,6 +34,55 @@ pub fn signature(body: &[u8]) -> String {
     format!("sha256={}", hex::encode(mac.finalize().into_bytes()))
 }
 
+fn signed(webhook: SocketAddr, body: &str) -> Post {
+    Post::new(
+        webhook,
+        "/webhook",
+        &format!("X-Hub-Signature-256: {}", signature(body.as_bytes())),
+        body,
+        true,
+    )
+}
+
+/// Returns a webhook with one change.
+pub fn change(listeners: Listeners, field: &str, value: &Value) -> Post {
+    signed(
+        listeners.webhook,
+        &json!({"entry": [{"id": WABA, "changes": [{"field": field, "value": value}]}]}).to_string(),
+    )
+}
+
+/// Returns a webhook with these statuses.
+pub fn statuses(listeners: Listeners, items: &[Value]) -> Post {
+    change(listeners, "messages", &json!({"metadata": {"phone_number_id": NUMBER}, "statuses": items}))
+}
+
+/// Returns the posts that register these sends, each a person, a campaign and a template, and cap them all yesterday.
+pub fn caps(listeners: Listeners, sends: &[(u64, String, String)]) -> Vec<Post> {
+    let at = jiff::Timestamp::now().as_second() - 26 * 3600;
+    let mut posts = Vec::new();
+    for sends in sends.chunks(1000) {
+        let mut records = String::new();
+        let mut failures = Vec::new();
+        for (person, campaign, template) in sends {
+            let id = format!("wamid.{person}.{campaign}");
+            let request = request(*person, 0).replace(TEMPLATE, template);
+            _ = writeln!(
+                records,
+                r#"{{"message_id":"{id}","phone_number_id":"{NUMBER}","campaign":"{campaign}","request":{request}}}"#
+            );
+            failures.push(json!({"id": id, "status": "failed", "timestamp": at, "recipient_id": phone(*person), "errors": [{"code": 131049}]}));
+        }
+        posts.push(registration(listeners.gateway, &records));
+        posts.push(statuses(listeners, &failures));
+    }
+    posts
+}
+
+fn registration(gateway: SocketAddr, records: &str) -> Post {
+    Post::new(gateway, "/sends", &format!("Authorization: Bearer {GATEWAY_TOKEN}"), records, false)
+}
+
 /// Returns a person's Indian mobile number. The numbers are all different, and in no order.
 pub fn phone(person: u64) -> u64 {
     916_000_000_000 + (person + 1) * 2_654_435_761 % 4_000_000_000
@@ -43,8 +93,8 @@ fn bsuid(person: u64) -> String {
 }
 
 /// Like Meta's, it wraps the phone number and 18 random hex digits.
-fn message_id(person: u64) -> String {
-    let random = fastrand::Rng::with_seed(!person).u128(..) >> 56;
+fn message_id(person: u64, day: u64) -> String {
+    let random = fastrand::Rng::with_seed(!person ^ day << 48).u128(..) >> 56;
     let inner = format!("\x1c\x18\x0c{}\x15\x02\x00\x11\x18\x12{random:018X}\x00", phone(person));
     format!("wamid.{}", STANDARD.encode(inner))
 }
@@ -54,11 +104,11 @@ fn name(person: u64) -> &'static str {
 }
 
 /// Returns what the sender asks of Meta for one person.
-pub fn request(person: u64) -> String {
+pub fn request(person: u64, day: u64) -> String {
     let phone = phone(person);
     let name = name(person);
     format!(
-        r#"{{"messaging_product":"whatsapp","to":"+{phone}","type":"template","biz_opaque_callback_data":"row={person}","template":{{"name":"{TEMPLATE}","language":{{"code":"en"}},"components":[{{"type":"body","parameters":[{{"type":"text","text":"{name}"}},{{"type":"text","text":"FEST{person}"}}]}}]}}}}"#
+        r#"{{"messaging_product":"whatsapp","to":"+{phone}","type":"template","biz_opaque_callback_data":"row={person}","template":{{"name":"{TEMPLATE}","language":{{"code":"en"}},"components":[{{"type":"body","parameters":[{{"type":"text","text":"{name}"}},{{"type":"text","text":"FEST{person}-{day}"}}]}}]}}}}"#
     )
 }
 
@@ -79,11 +129,13 @@ struct Status {
     step: StatusKind,
 }
 
-/// One message to each of `people`, who are all new to the service.
+/// One message to each of `people`.
 pub struct Festival {
     webhook: SocketAddr,
     gateway: SocketAddr,
-    campaign: &'static str,
+    campaign: String,
+    /// Each day has messages of its own, and caps another tenth of the people.
+    day: u64,
     people: Range<u64>,
     statuses_a_post: usize,
     only_caps: bool,
@@ -97,15 +149,12 @@ pub struct Festival {
 }
 
 impl Festival {
-    pub fn new(
-        Listeners { webhook, gateway }: Listeners,
-        campaign: &'static str,
-        people: Range<u64>,
-    ) -> Self {
+    pub fn new(Listeners { webhook, gateway }: Listeners, campaign: &str, people: Range<u64>) -> Self {
         Self {
             webhook,
             gateway,
-            campaign,
+            campaign: campaign.into(),
+            day: 0,
             statuses_a_post: 1,
             only_caps: false,
             began: jiff::Timestamp::now().as_second() as u64 - (people.end - people.start) / SECOND - 120,
@@ -115,6 +164,11 @@ impl Festival {
             distinct: 0,
             people,
         }
+    }
+
+    /// Makes it the send of one day among many, which was this many seconds ago.
+    pub fn on_day(self, day: u64, seconds_ago: u64) -> Self {
+        Self { day, began: self.began - seconds_ago, ..self }
     }
 
     pub fn in_batches(self) -> Self {
@@ -130,10 +184,10 @@ impl Festival {
         let mut body = String::new();
         for _ in 0..SENDS_A_POST {
             let Some(person) = self.people.next() else { break };
-            let id = message_id(person);
-            let campaign = self.campaign;
+            let id = message_id(person, self.day);
+            let campaign = &self.campaign;
             let name = name(person);
-            let request = request(person);
+            let request = request(person, self.day);
             _ = writeln!(
                 body,
                 r#"{{"message_id":"{id}","phone_number_id":"{NUMBER}","campaign":"{campaign}","data":{{"name":"{name}","order_id":"HT-{person}"}},"request":{request}}}"#
@@ -141,14 +195,14 @@ impl Festival {
             self.clock += 1;
             self.schedule(person);
         }
-        Post::new(self.gateway, "/sends", &format!("Authorization: Bearer {GATEWAY_TOKEN}"), &body, false)
+        registration(self.gateway, &body)
     }
 
     /// A tenth are capped. Of all statuses, 5% come late, and so mostly out of order, and 5% come twice.
     fn schedule(&mut self, person: u64) {
         const SENT: (StatusKind, Range<u64>) = (StatusKind::Sent, 200..SECOND);
         const CAP: (StatusKind, Range<u64>) = (StatusKind::Capped, SECOND..5 * SECOND);
-        let steps: &[_] = match (self.only_caps, person % 10) {
+        let steps: &[_] = match (self.only_caps, (person + 3 * self.day) % 10) {
             (true, _) => &[CAP],
             (_, 0) => &[SENT, CAP],
             _ => &[
@@ -179,8 +233,7 @@ impl Festival {
         }
         body.pop();
         body += "]}]}";
-        let header = format!("X-Hub-Signature-256: {}", signature(body.as_bytes()));
-        Post::new(self.webhook, "/webhook", &header, &body, true)
+        signed(self.webhook, &body)
     }
 
     fn write_change(&self, body: &mut String, Status { happened, person, step, .. }: Status) {
@@ -190,7 +243,7 @@ impl Festival {
             StatusKind::Read => ("read", PRICED),
             StatusKind::Capped => ("failed", CAPPED),
         };
-        let id = message_id(person);
+        let id = message_id(person, self.day);
         let phone = phone(person);
         let user = bsuid(person);
         let name = name(person);

@@ -9,7 +9,7 @@ use crate::{
     client::batches::BatchStatus,
     domain::types::BatchId,
     protocol::holds::{BatchRow, ListBatches},
-    text::count,
+    text::{count, listed},
     wording::parse_batch_id,
 };
 
@@ -62,7 +62,7 @@ fn describe(batch: &BatchRow, clock: &LocalClock) -> Vec<String> {
     facts.add_optional("Waits for", batch.waits_for.as_ref());
     facts.add_optional("Finishes", batch.finishes_at.map(|at| clock.time_and_distance(at)));
 
-    let campaigns = batch.campaigns.join(", ");
+    let campaigns = listed(&batch.campaigns);
     let mut lines =
         vec![format!("{}  {} of {} from {campaigns}", batch.batch, batch.kind, count(batch.rows))];
     lines.extend(facts.lines().iter().map(|fact| format!("  {fact}")));

@@ -1,6 +1,10 @@
 //! `holdover tail`
 
-use std::{io, os::fd::AsFd};
+use std::{
+    io,
+    os::fd::AsFd,
+    time::{Duration, Instant},
+};
 
 use jiff::tz::TimeZone;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -16,6 +20,7 @@ use crate::{
 };
 
 const PAGE: usize = 1000;
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -66,12 +71,21 @@ fn latest(client: &mut Client, filter: &str, wanted: usize) -> Result<(Vec<FeedE
     let mut page = read(FeedFrom::Newest { after: None })?;
     let last = page.last;
     let mut events = Vec::new();
+    let mut told_at = Instant::now();
     loop {
         events.extend(page.events.into_iter().rev());
         if events.len() >= wanted || !page.more {
             events.truncate(wanted);
             events.reverse();
             return Ok((events, last));
+        }
+        if told_at.elapsed() >= PROGRESS_EVERY {
+            let percent = 100 - page.first.record * 100 / last.record.max(1);
+            output::remark(format_args!(
+                "Searched {percent}% of the past events; {} found so far.",
+                events.len()
+            ));
+            told_at = Instant::now();
         }
         page = read(FeedFrom::Before(page.first))?;
     }

@@ -14,7 +14,7 @@ pub struct TableRow {
     /// Where the row starts, as an editor or a spreadsheet counts.
     pub line: u64,
     text: String,
-    ends: Vec<usize>,
+    ends: Vec<u32>,
 }
 
 impl TableRow {
@@ -24,14 +24,19 @@ impl TableRow {
 
     pub(super) fn push(&mut self, written: &str) {
         self.text.push_str(cell::value(written));
-        self.ends.push(self.text.len());
+        self.ends.push(self.text.len() as u32);
     }
 
     /// Returns a cell without the spaces around it. A cell beyond the row's end is empty.
     pub fn get(&self, column: usize) -> &str {
         let Some(&end) = self.ends.get(column) else { return "" };
         let start = if column == 0 { 0 } else { self.ends[column - 1] };
-        &self.text[start..end]
+        &self.text[start as usize..end as usize]
+    }
+
+    /// Returns how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.text.capacity() + self.ends.capacity() * size_of::<u32>()
     }
 
     pub(super) fn width(&self) -> usize {

@@ -1,11 +1,12 @@
 //! Reads the sheets of an xlsx workbook as rows of text.
 
 use std::{
-    io::{self, Cursor, Read},
+    io::{self, BufRead, BufReader, Cursor, Read},
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
 use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
+use zip::ZipArchive;
 
 use super::{
     error::invalid,
@@ -14,6 +15,11 @@ use super::{
 
 const MAX_FILE_BYTES: u64 = 100 << 20;
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+/// The parser holds a whole cell in memory, and all the text that cells share.
+const MAX_CELL_BYTES: u64 = 4 << 20;
+const MAX_SHARED_TEXT_BYTES: u64 = 100 << 20;
+/// The most memory that the rows may take.
+const MAX_ROWS_BYTES: usize = 256 << 20;
 
 /// One sheet of a workbook, without its empty rows.
 pub(super) struct Worksheet {
@@ -29,9 +35,10 @@ pub(super) fn is_workbook(head: &[u8]) -> bool {
 pub(super) fn read(input: impl Read) -> io::Result<Vec<Worksheet>> {
     let mut bytes = Vec::new();
     input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES || unpacked_size(&bytes) > MAX_UNPACKED_BYTES {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
+    check_unpacked_sizes(&bytes)?;
     // The parser indexes by numbers that it finds in the file.
     catch_unwind(AssertUnwindSafe(|| sheets(bytes))).unwrap_or_else(|_| Err(unreadable("it is damaged")))
 }
@@ -46,13 +53,40 @@ fn unreadable(why: impl std::fmt::Display) -> io::Error {
     ))
 }
 
-/// Returns the total size that the archive's directory declares.
-fn unpacked_size(archive: &[u8]) -> u64 {
-    let entries = memchr::memmem::find_iter(archive, b"PK\x01\x02");
-    let sizes =
-        entries.filter_map(|at| archive.get(at + 24..at + 28)?.try_into().ok().map(u32::from_le_bytes));
-    // The largest value only says that the size is kept elsewhere.
-    sizes.filter(|&size| size != u32::MAX).map(u64::from).sum()
+/// Unpacks the archive without keeping it, since the sizes that it declares may be false.
+fn check_unpacked_sizes(archive: &[u8]) -> io::Result<()> {
+    let mut archive = ZipArchive::new(Cursor::new(archive)).map_err(unreadable)?;
+    let mut total = 0;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(unreadable)?;
+        let name = part.name().map_err(unreadable)?.to_lowercase();
+        if !name.ends_with(".xml") {
+            continue;
+        }
+        let room = MAX_UNPACKED_BYTES - total;
+        total += unpacked_size(
+            part,
+            if name.contains("sharedstrings") { room.min(MAX_SHARED_TEXT_BYTES) } else { room },
+        )?;
+    }
+    Ok(())
+}
+
+fn unpacked_size(xml: impl Read, most: u64) -> io::Result<u64> {
+    let mut xml = BufReader::new(xml);
+    let mut size = 0;
+    loop {
+        let up_to_a_tag = xml.by_ref().take(MAX_CELL_BYTES).skip_until(b'<').map_err(unreadable)? as u64;
+        size += up_to_a_tag;
+        match up_to_a_tag {
+            0 => return Ok(size),
+            MAX_CELL_BYTES => {
+                return Err(invalid("a cell is over the limit of 4 MiB. Clear it, and save the file again"));
+            }
+            _ if size > most => return Err(too_large()),
+            _ => {}
+        }
+    }
 }
 
 fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Worksheet>> {
@@ -79,14 +113,17 @@ fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Worksheet>> {
                 return Err(invalid(format!("line {line}: the row is over the limit of 1,000 columns")));
             }
             let mut row = rows.pop_if(|row| row.line == line).unwrap_or_else(|| TableRow::at(line));
-            size += (text.len() + size_of::<usize>() * column.saturating_sub(row.width())) as u64;
-            if size > MAX_UNPACKED_BYTES {
-                return Err(too_large());
-            }
+            let size_before = if row.width() == 0 { 0 } else { row.bytes() };
             while row.width() < column {
                 row.push("");
             }
             row.push(&text);
+            size += row.bytes() - size_before;
+            if size > MAX_ROWS_BYTES {
+                return Err(invalid(format!(
+                    "line {line}: the rows so far take over 256 MiB. Delete any stray cells far to the right, or save it as CSV"
+                )));
+            }
             rows.push(row);
         }
         sheets.push(Worksheet { name, rows });

@@ -31,6 +31,7 @@ pub enum ProblemSeverity {
 pub enum ProblemKind {
     StorageFailing,
     Rebuilding,
+    Backlog,
     DiskLow,
     MaintenanceFailing,
     Clock,
@@ -72,7 +73,7 @@ enum SendingEffect {
 impl ProblemKind {
     fn effect(self) -> SendingEffect {
         match self {
-            Self::AccountRestricted | Self::Clock => SendingEffect::HaltsUntilFixed,
+            Self::AccountRestricted | Self::Clock | Self::Backlog => SendingEffect::HaltsUntilFixed,
             Self::Halted | Self::Braked | Self::StorageFailing => SendingEffect::Halts,
             Self::Paused | Self::Rebuilding => SendingEffect::Pauses,
             Self::UtilityRestricted | Self::Redeliveries | Self::Restored | Self::DailyLimit => {

@@ -22,17 +22,22 @@ pub struct Verified {
     pub problems: Vec<String>,
 }
 
-/// Erases one person from every file.
+/// Erases people from every file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forget {
     pub who: Address,
+    #[serde(default)]
+    pub others: Vec<Address>,
 }
 
 /// What an erasure removed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forgotten {
-    /// Whether the state knew the person.
+    /// Whether the state knew any of them.
     pub known: bool,
+    /// The addresses that it knew nobody by.
+    #[serde(default)]
+    pub unknown: Vec<Address>,
     pub messages: u64,
     /// Journal records that were erased or rewritten.
     pub records: u64,

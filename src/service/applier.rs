@@ -14,6 +14,7 @@ use super::{
     decode,
     hold_index::HoldIndex,
     journal_writer::JournalWriter,
+    lane_index::LaneIndex,
     live_status::LiveStatus,
     maintenance::{
         recovery::{OpenMode, Recovery},
@@ -119,7 +120,7 @@ impl Applier {
     fn write(&self, state: &StateStore, db: &mut Db, applied: Option<u64>) -> Result<(), StateError> {
         let changes = db.take_changes();
         state.commit(&changes, applied)?;
-        self.publisher.update_holds(db, &changes);
+        self.publisher.update_indexes(db, &changes);
         Ok(())
     }
 }
@@ -164,8 +165,9 @@ impl<'a> Follower<'a> {
             applier.recovery.open_state(&applier.publisher, mode, *concluded)?;
         let db = Db::new(state.clone());
         let holds = HoldIndex::load(&db);
+        let lanes = LaneIndex::load(&db);
         state.check()?;
-        applier.publisher.set_open(state.clone(), holds);
+        applier.publisher.set_open(state.clone(), holds, lanes);
         applier.publisher.set_committed(applied);
         Ok(Self { applier, state, db, applied, committed: applied, committed_at: Instant::now(), concluded })
     }
@@ -199,7 +201,7 @@ impl<'a> Follower<'a> {
 
     fn apply_all(&mut self, found: Vec<Found>) -> Result<(), StateError> {
         let mut found = found.into_iter().peekable();
-        while let Some(next) = found.next() {
+        while let Some(next) = found.next_if(|_| !self.applier.publisher.is_finished()) {
             match next {
                 Found::Record(record) => {
                     self.apply(record.number, record.entry.at, decode::input(&record)?)?;

@@ -1,4 +1,4 @@
-//! The journal's light chores: the heartbeat, watching its clock, retrying a failing disk, and compressing segments.
+//! The journal's light chores: the heartbeat, watching its clock and backlog, retrying a failing disk, and compressing segments.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
@@ -8,7 +8,7 @@ use tracing::{error, info, warn};
 
 use super::{
     clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, settings::CurrentSettings,
-    shutdown::Shutdown,
+    shutdown::Shutdown, state_access::StateReader,
 };
 use crate::{
     domain::{records::Fact, rules::outage::OUTAGE, types::Time},
@@ -26,6 +26,7 @@ const HEARTBEAT_SECONDS: i64 = 20;
 pub struct Chores {
     pub folder: Arc<Folder>,
     pub journal: JournalWriter,
+    pub state: StateReader,
     pub settings: CurrentSettings,
     pub shutdown: Shutdown,
 }
@@ -44,6 +45,7 @@ impl Chores {
         loop {
             failing_since = self.watch_journal(failing_since).await;
             self.journal.note_clock();
+            self.state.far_behind();
             let is_heartbeat_due = (now() - last_heartbeat).abs() >= HEARTBEAT_SECONDS;
             if is_heartbeat_due {
                 last_heartbeat = now();

@@ -29,7 +29,7 @@ const STALE_CHECK: Duration = Duration::from_secs(5);
 /// What a call to Meta came to.
 enum TaskResult {
     Answered(AttemptId, CallResult),
-    Checked(Lane, Checked),
+    Checked(Vec<(Lane, Checked)>),
 }
 
 /// The worker that sends to Meta. It plans a round, records each intent, and only then calls.
@@ -73,7 +73,11 @@ impl Dispatcher {
         if self.journal.failure().is_some() {
             return false;
         }
-        if self.state.read_stale(|db| planner::is_idle(db, self.clock.read().now)).unwrap_or(true) {
+        if self
+            .state
+            .read_stale(|db| planner::is_idle(db, &self.state.lanes(), self.clock.read().now))
+            .unwrap_or(true)
+        {
             return false;
         }
         let caught_up = self.state.wait(async |state| self.shutdown.run_until(state.catch_up()).await);
@@ -98,7 +102,11 @@ impl Rounds<'_> {
         let Dispatcher { journal, clock, .. } = self.handles;
         for result in self.results.try_iter() {
             match result {
-                TaskResult::Checked(lane, checked) => self.planner.checked(lane, checked, clock.ticks()),
+                TaskResult::Checked(lanes) => {
+                    for (lane, checked) in lanes {
+                        self.planner.checked(lane, checked, clock.ticks());
+                    }
+                }
                 TaskResult::Answered(attempt, answer) => {
                     self.in_flight -= 1;
                     self.answers.push(CallAnswer { attempt, result: answer });
@@ -122,9 +130,9 @@ impl Rounds<'_> {
         // This is about a second's worth, because each ends as unknown if Meta stops answering.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
         let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
-        let Ok(plan) =
-            state.read_stale(|db| self.planner.plan(db, clock.read(), clock.ticks(), room, new_id))
-        else {
+        let Ok(plan) = state.read_stale(|db| {
+            self.planner.plan(db, &state.lanes(), clock.read(), clock.ticks(), room, new_id)
+        }) else {
             return false;
         };
 
@@ -135,9 +143,9 @@ impl Rounds<'_> {
             }
             _ = journal.append(fact);
         }
-        for lane in plan.checks {
+        if !plan.checks.is_empty() {
             let catalogue = catalogue.clone();
-            self.spawn(async move { TaskResult::Checked(lane, catalogue.check(lane).await) });
+            self.spawn(async move { TaskResult::Checked(catalogue.check(plan.checks).await) });
         }
         if !plan.intents.is_empty() {
             self.send(&plan.intents);

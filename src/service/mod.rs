@@ -3,7 +3,7 @@
 //! A module may use only those in earlier lines, and those before it in its own line:
 //!
 //! 1. Plumbing: `blocking`, `wakeup`, `shutdown`, `settings`, `clock`, `access`, `decode`.
-//! 2. Shared handles: `live_status`, `history`, `hold_index`, `state_access`, `journal_writer`.
+//! 2. Shared handles: `live_status`, `history`, `hold_index`, `lane_index`, `state_access`, `journal_writer`.
 //! 3. Shared jobs: `error`, `heartbeat`, `catalogue`, `business_sends`, `preflight`, `views`.
 //! 4. Workers: `outbound`, `maintenance`, `applier`, `dispatcher`, `chores`, `alerts`.
 //! 5. Listeners: `metrics`, `http`, `requests`, `socket`.
@@ -30,6 +30,7 @@ mod history;
 mod hold_index;
 mod http;
 mod journal_writer;
+mod lane_index;
 mod live_status;
 pub mod maintenance;
 mod metrics;

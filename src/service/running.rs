@@ -4,7 +4,7 @@ use std::{
     net::{SocketAddr, TcpListener},
     sync::Arc,
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::{runtime::Runtime, task::JoinSet};
@@ -36,6 +36,9 @@ use super::{
     wakeup::Wakeup,
 };
 use crate::{config::Config, domain::records::Fact, store::folder::Folder};
+
+/// A stop waits this long for the state to catch up, and as long again for it to be saved.
+const APPLIED_WITHIN: Duration = Duration::from_secs(3);
 
 /// A service that has started.
 pub struct Running {
@@ -150,6 +153,7 @@ pub fn start(config: Config) -> Result<Running, StartError> {
     }
     tasks.spawn(catalogue.clone().keep_in_step(shutdown.clone()));
     let chores = Chores {
+        state: state.as_async().clone(),
         folder: folder.clone(),
         settings: settings.clone(),
         journal: journal.as_async().clone(),
@@ -245,6 +249,10 @@ impl Running {
     pub fn stop(mut self) {
         self.shutdown.begin();
         self.dispatcher_wakeup.notify();
+        if self.state.wait_at_most(APPLIED_WITHIN, StateReader::catch_up).is_none() {
+            // Whoever waits for the state is told so at once. The next start applies what is left.
+            self.state.stop_applier();
+        }
         _ = self.dispatcher.join();
         let grace = Duration::from_secs(self.settings.get().config.meta.timeout_seconds + 5);
         self.runtime.block_on(async {
@@ -254,7 +262,10 @@ impl Running {
         self.journal.close();
         Heartbeat::save(&self.folder, &self.journal);
         self.state.stop_applier();
-        _ = self.applier.join();
+        let asked = Instant::now();
+        while !self.applier.is_finished() && asked.elapsed() < APPLIED_WITHIN {
+            thread::sleep(Duration::from_millis(5));
+        }
         self.socket.close(grace);
         self.runtime.shutdown_timeout(Duration::from_secs(5));
     }

@@ -11,15 +11,22 @@ use std::{
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use tokio::sync::watch;
 
-use super::{blocking::Blocking, hold_index::HoldIndex, wakeup::Wakeup};
+use super::{blocking::Blocking, hold_index::HoldIndex, lane_index::LaneIndex, wakeup::Wakeup};
 use crate::{
-    domain::db::{Changes, Db, tables::Sweeps},
+    domain::{
+        db::{Changes, Db, tables::Sweeps},
+        records::Lane,
+        types::Time,
+    },
     protocol::Fault,
     store::{journal::Journal, lsm::StateStore},
 };
 
 /// How long a caller waits on a state that is making no progress.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A record that has waited this long to be applied is a problem.
+const FAR_BEHIND: Duration = Duration::from_secs(30);
 
 /// The open store, or why there is none.
 #[derive(Clone)]
@@ -57,6 +64,9 @@ struct SharedState {
     journal: Arc<Journal>,
     store: RwLock<StoreStatus>,
     holds: RwLock<HoldIndex>,
+    lanes: RwLock<LaneIndex>,
+    /// A record that the applier has yet to reach, and when it was first seen to be waiting.
+    awaited: Mutex<(u64, Instant)>,
     /// The last record that readers can see.
     committed: watch::Sender<u64>,
     /// A reader waits for this record, so the applier commits as soon as it has applied it.
@@ -73,6 +83,8 @@ pub fn channel(journal: Arc<Journal>, applier: Wakeup) -> (StatePublisher, State
         journal,
         store: RwLock::new(StoreStatus::Opening),
         holds: RwLock::default(),
+        lanes: RwLock::default(),
+        awaited: Mutex::new((0, Instant::now())),
         committed: watch::Sender::new(0),
         wanted: AtomicU64::new(0),
         rebuild: Mutex::new(None),
@@ -110,6 +122,11 @@ impl StateReader {
         self.shared.holds.read()
     }
 
+    /// Returns each lane of the queue, with the time that its first hold is due.
+    pub fn lanes(&self) -> Vec<(Lane, Time)> {
+        self.shared.lanes.read().all()
+    }
+
     /// Returns the store itself, if it is open.
     pub fn store(&self) -> Option<Arc<StateStore>> {
         match &*self.shared.store.read() {
@@ -143,6 +160,18 @@ impl StateReader {
     /// Returns how many acknowledged records readers cannot see yet.
     pub fn backlog(&self) -> u64 {
         self.shared.journal.acknowledged().saturating_sub(self.committed())
+    }
+
+    /// Returns for how long a record has waited to be applied, if that is too long. A rebuild does not count.
+    /// It must be asked regularly, since it times one record after another.
+    pub fn far_behind(&self) -> Option<Duration> {
+        let mut awaited = self.shared.awaited.lock();
+        let (record, since) = *awaited;
+        if self.committed() >= record || self.rebuild().is_some() {
+            *awaited = (self.shared.journal.acknowledged(), Instant::now());
+            return None;
+        }
+        Some(since.elapsed()).filter(|waited| *waited >= FAR_BEHIND)
     }
 
     /// Has the applier look at the store now, since a read may have found it damaged.
@@ -248,7 +277,8 @@ impl StatePublisher {
         *self.shared.store.write() = StoreStatus::Opening;
     }
 
-    pub fn set_open(&self, store: Arc<StateStore>, holds: HoldIndex) {
+    pub fn set_open(&self, store: Arc<StateStore>, holds: HoldIndex, lanes: LaneIndex) {
+        *self.shared.lanes.write() = lanes;
         self.shared.holds.write().replace(holds);
         *self.shared.store.write() = StoreStatus::Open(store);
     }
@@ -261,8 +291,9 @@ impl StatePublisher {
         self.shared.committed.send_replace(record);
     }
 
-    /// Brings the index of holds in step with committed changes.
-    pub fn update_holds(&self, db: &Db, changes: &Changes) {
+    /// Brings the indexes in memory in step with committed changes.
+    pub fn update_indexes(&self, db: &Db, changes: &Changes) {
+        self.shared.lanes.write().update(db, changes);
         if HoldIndex::is_touched_by(changes) {
             self.shared.holds.write().update(db, changes);
         }

@@ -16,7 +16,7 @@ use crate::{
         records::{CallAnswer, CallResult, Fact, Intent, Lane},
         rules::{
             identity,
-            planner::{Checked, Planner},
+            planner::{self, Checked, Planner},
         },
         types::{AttemptId, Key},
     },
@@ -93,7 +93,8 @@ impl World {
         let ticks = self.ticks();
         let time = self.read_clock();
         let new_id = || AttemptId(self.random.u64(..).to_be_bytes());
-        let plan = self.dispatcher.planner.plan(&self.machine.db, time, ticks, 4, new_id);
+        let lanes = planner::lanes(&self.machine.db);
+        let plan = self.dispatcher.planner.plan(&self.machine.db, &lanes, time, ticks, 4, new_id);
         for fact in plan.facts {
             self.machine.fact(fact);
         }

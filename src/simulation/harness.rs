@@ -103,7 +103,8 @@ impl Harness {
             let mut attempt_id = self.machine.next_record() << 20;
             let now = self.machine.now;
             let time = ClockTime { now, surely: now, trust: ClockTrust::Right };
-            let plan = self.planner.plan(&self.machine.db, time, self.ticks, 1000, || {
+            let lanes = planner::lanes(&self.machine.db);
+            let plan = self.planner.plan(&self.machine.db, &lanes, time, self.ticks, 1000, || {
                 attempt_id += 1;
                 AttemptId(attempt_id.to_be_bytes())
             });

@@ -11,6 +11,11 @@ use serde_json::{Value, value::RawValue};
 
 use crate::domain::types::{Address, Key, Time};
 
+/// A list is read this far. That many real items would not fit in the largest post that is taken.
+pub const MOST_ITEMS: usize = 60_000;
+/// Longer JSON is hashed as it is written, since its parsed form can be 40 times its size.
+const LONGEST_PARSED: usize = 256 << 10;
+
 /// An object's fields, unparsed. Anything that is not an object has none.
 #[derive(Default)]
 pub struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
@@ -110,16 +115,19 @@ impl<'a> Object<'a> {
 
 pub fn items(json: &str) -> Vec<&str> {
     match serde_json::from_str::<Vec<&RawValue>>(json) {
-        Ok(items) => items.into_iter().map(RawValue::get).collect(),
+        Ok(items) => items.iter().take(MOST_ITEMS).map(|item| item.get()).collect(),
         Err(_) => vec![json],
     }
 }
 
 /// Hashes JSON so that its spacing, escapes and order make no difference.
 pub fn fingerprint(context: &str, json: &str) -> Key {
-    match serde_json::from_str::<Value>(json) {
-        Ok(value) => fingerprint_value(context, value),
-        Err(_) => Key::of_parts(&[context.as_bytes(), json.as_bytes()]),
+    let parsed = Some(json)
+        .filter(|json| json.len() <= LONGEST_PARSED)
+        .and_then(|json| serde_json::from_str(json).ok());
+    match parsed {
+        Some(value) => fingerprint_value(context, value),
+        None => Key::of_parts(&[context.as_bytes(), json.as_bytes()]),
     }
 }
 

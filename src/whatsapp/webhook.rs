@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{
     account,
-    lenient_json::{self, Object},
+    lenient_json::{self, MOST_ITEMS, Object},
     messages, templates,
 };
 use crate::domain::{
@@ -75,7 +75,12 @@ pub fn read(body: &str) -> Vec<Item<'_>> {
 
 pub fn read_envelope(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
     let body = body.trim_start_matches('\u{feff}');
-    read_strict(body, by_relay_id).unwrap_or_else(|| read_lenient(body, by_relay_id))
+    let mut items = read_strict(body, by_relay_id).unwrap_or_else(|| read_lenient(body, by_relay_id));
+    if items.len() >= MOST_ITEMS {
+        items.truncate(MOST_ITEMS);
+        items.push(ChangeContext::bare("").unreadable(body, "the rest of a post of over 60,000 items"));
+    }
+    items
 }
 
 /// An envelope that is as Meta documents it, down to each change's value.
@@ -109,6 +114,9 @@ fn read_strict(body: &str, by_relay_id: bool) -> Option<Vec<Item<'_>>> {
             return None;
         }
         for change in entry.changes {
+            if items.len() >= MOST_ITEMS {
+                return Some(items);
+            }
             let mut context = ChangeContext {
                 waba: Some(entry.id.into()),
                 by_relay_id,
@@ -138,6 +146,9 @@ fn read_lenient(body: &str, by_relay_id: bool) -> Vec<Item<'_>> {
             items.push(context("").unreadable(raw_entry, "an entry with no changes"));
         }
         for raw_change in changes {
+            if items.len() >= MOST_ITEMS {
+                return items;
+            }
             let change = Object::of(raw_change);
             let context = context(&change.text("field").unwrap_or_default());
             match change.raw("value") {
@@ -275,5 +286,18 @@ mod tests {
             let body = format!("{}{put}{}", &STATUS[..at], &STATUS[(at + cut).min(STATUS.len())..]);
             prop_assert_eq!(compared(read(&body)), compared(read_lenient(&body, false)));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_post_of_countless_items_is_read_only_so_far() {
+        let change =
+            format!(r#"{{"field":"messages","value":{{"statuses":[{}]}}}}"#, ["1"; 70_000].join(","));
+        let body = format!(r#"{{"entry":[{{"id":"1","changes":[{change},{change}]}}]}}"#);
+        assert_eq!(read(&body).len(), MOST_ITEMS + 1);
     }
 }

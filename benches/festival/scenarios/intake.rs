@@ -38,7 +38,7 @@ pub fn throughput(options: &Options, table: &mut ResultsTable) -> Result {
     let cpu = each(cpu, posts);
     let result =
         format!("{rate:.0} posts/s, {:.0}% of the ceiling; {cpu:.1?} of CPU each", 100.0 * rate / most);
-    table.row(format!("{posts} single-status posts, durable and applied"), result, "30% of the ceiling");
+    table.row(format!("{posts} single-status posts, durable and applied"), result, "45% of the ceiling");
     drop(service);
 
     let service = Service::start(options, USUAL_SEND_RATE)?;

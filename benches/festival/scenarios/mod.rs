@@ -3,7 +3,9 @@
 mod category;
 mod console;
 mod intake;
+mod month;
 mod sending;
+mod shapes;
 mod size;
 
 use std::{
@@ -22,7 +24,7 @@ use crate::{
 
 type Scenario = fn(&Options, &mut ResultsTable) -> Result;
 
-pub const SCENARIOS: [(&str, Scenario); 10] = [
+pub const SCENARIOS: [(&str, Scenario); 13] = [
     ("throughput", intake::throughput),
     ("steady", intake::steady),
     ("approval", sending::approval),
@@ -31,6 +33,9 @@ pub const SCENARIOS: [(&str, Scenario); 10] = [
     ("million", size::million),
     ("rebuild", size::rebuild),
     ("tenfold", size::tenfold),
+    ("month", month::run),
+    ("shapes", shapes::run),
+    ("gaps", shapes::gaps),
     ("console", console::run),
     ("category", category::run),
 ];

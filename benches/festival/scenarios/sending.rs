@@ -77,7 +77,7 @@ pub fn gateway(options: &Options, table: &mut ResultsTable) -> Result {
     let path = format!("/v25.0/{NUMBER}/messages");
     let send_to = |to, people: std::ops::Range<u64>| {
         let header = "Authorization: Bearer example-sender\r\nX-Holdover-Campaign: festival";
-        let posts = people.map(|person| Post::new(to, &path, header, &traffic::request(person), true));
+        let posts = people.map(|person| Post::new(to, &path, header, &traffic::request(person, 0), true));
         load::pace(posts, 1000, 400)?.none_refused()
     };
     let mut direct = send_to(service.meta.address, 0..sends)?.latencies;

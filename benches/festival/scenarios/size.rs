@@ -85,7 +85,7 @@ fn restart(service: &mut Service, events: u64, table: &mut ResultsTable) -> Resu
     let taking = began.elapsed();
     service.expect_events(events + 1)?;
     let result = format!("first 200 at {taking:.0?}; state caught up at {:.1?}", began.elapsed());
-    table.row("A start after `kill -9`", result, "webhooks within 1 s");
+    table.row("A start after `kill -9`", result, "webhooks within 1 s; commands within 1.5 s");
     Ok(())
 }
 
@@ -167,6 +167,6 @@ pub fn tenfold(options: &Options, table: &mut ResultsTable) -> Result {
     }
     let [time, cpu, memory] = [0, 1, 2].map(|measure| last[measure] / first[measure]);
     let result = format!("time {time:.2}×, CPU {cpu:.2}×, memory {memory:.2}×");
-    table.row("The last tenth against the first", result, "time within 1.5×; memory flat");
+    table.row("The last tenth against the first", result, "time within 1.5×; memory within 1.2×");
     disk(&service, "", table)
 }

@@ -15,7 +15,7 @@ use crate::{
         decide::{Excluded, Preview},
         status::SendingStatus,
     },
-    text::count,
+    text::{count, listed},
 };
 
 pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> Vec<String> {
@@ -35,7 +35,7 @@ fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClo
         facts.add(name, "no hold is eligible");
         return facts;
     }
-    facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), preview.campaigns.join(", ")));
+    facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), listed(&preview.campaigns)));
     match Departure::of(preview, sending, clock.now) {
         Some(Departure::Scheduled { first, last: None }) => {
             facts.add("Leaves", clock.time_and_distance(first));

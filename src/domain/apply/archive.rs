@@ -131,8 +131,8 @@ fn attempt_settles_at(attempt: &Attempt) -> Time {
 /// Sets aside exactly this many pages, or none if that would change a result.
 pub(super) fn take_pages(person: &mut Person, db: &Db, pages: usize) -> Vec<ArchivePage> {
     // Messages can move between the owners of a number, so those people stay whole.
-    let shares_a_number = person.number_changes.last_at().is_some() || !person.took_over.is_empty();
-    if pages == 0 || pages * PAGE >= person.messages.len() || shares_a_number {
+
+    if pages == 0 || pages * PAGE >= person.messages.len() || person.shares_a_number() {
         return Vec::new();
     }
     let mut rest = person.clone();

@@ -68,6 +68,7 @@ impl Transaction<'_> {
             EventBody::Notification(key, _) if self.db.get::<Seen>(key).is_some() => false,
             EventBody::Notification(key, notification) => {
                 self.db.put::<Seen>(key, &self.now);
+                self.close_kept();
                 self.notification(notification, &envelope);
                 true
             }
@@ -76,6 +77,7 @@ impl Transaction<'_> {
 
     /// Returns whether the status is new.
     fn status(&mut self, status: &StatusUpdate, envelope: &Envelope, campaign: Option<&str>) -> bool {
+        self.keep_open_only_for(envelope.who);
         let FiledMessage { id, key, content } =
             self.look_up_message(&status.message_id, envelope.who.first());
         let at = envelope.at.unwrap_or(self.now);
@@ -113,7 +115,7 @@ impl Transaction<'_> {
         }
         self.store_content(&open, key, content);
         open.reach_back_for(key, self.db);
-        self.close(open);
+        self.close_after_item(open);
         if is_new && let DeliveryStep::Failed(code) = status.step {
             self.react(code, at, origin);
         }

@@ -10,10 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::domain::{
     db::{
         Db,
-        tables::{Attempts, Audiences, Calls, Deadlines, Holds, Queue},
+        tables::{Attempts, Audiences, Calls, Deadlines, Holds, Queue, Quoting},
     },
     records::{CallProgress, Counter, Hold, HoldListing, Message, Person, Queued},
     reports::counters,
+    rules::person_in_text::may_name_someone,
     types::{AttemptId, CampaignId, Key, PersonKey},
 };
 
@@ -23,6 +24,7 @@ pub(super) struct IndexEntries {
     holds: FxHashMap<Key, IndexedHold>,
     attempts: FxHashMap<AttemptId, IndexedAttempt>,
     audiences: FxHashSet<(CampaignId, PersonKey)>,
+    quoting: FxHashSet<PersonKey>,
     counts: Vec<Counter>,
 }
 
@@ -62,11 +64,14 @@ impl IndexEntries {
         });
         let labels =
             person.orders.iter().filter_map(|order| order.label).chain(person.counted_in.iter().copied());
+        let note = person.consent.suppressed.as_ref().map(|suppression| &*suppression.note);
+        let mut texts = person.replies.iter().map(|reply| &*reply.text).chain(note);
         let campaigns = person.messages.iter().map(Message::sent_under).chain(labels);
         Self {
             holds: holds.collect(),
             attempts: attempts.collect(),
             audiences: campaigns.map(|campaign| (campaign, owner.clone())).collect(),
+            quoting: texts.any(may_name_someone).then(|| owner.clone()).into_iter().collect(),
             counts: counters::of_person(person),
         }
     }
@@ -76,6 +81,7 @@ impl IndexEntries {
         self.holds.extend(other.holds);
         self.attempts.extend(other.attempts);
         self.audiences.extend(other.audiences);
+        self.quoting.extend(other.quoting);
         self.counts.extend(other.counts);
     }
 
@@ -92,6 +98,9 @@ impl IndexEntries {
         missing_from(&self.attempts, &new.attempts).for_each(|(id, added)| added.insert(id, db));
         self.audiences.difference(&new.audiences).for_each(|old| db.remove::<Audiences>(old));
         new.audiences.difference(&self.audiences).for_each(|added| db.put::<Audiences>(added, &()));
+
+        self.quoting.difference(&new.quoting).for_each(|old| db.remove::<Quoting>(old));
+        new.quoting.difference(&self.quoting).for_each(|added| db.put::<Quoting>(added, &()));
 
         // Most counts are where they were, counting from one end of the list or from the other.
         let is_same = |(old, new): &(&Counter, &Counter)| old == new;

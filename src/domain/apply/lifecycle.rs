@@ -24,6 +24,7 @@ impl Transaction<'_> {
     /// No call from before a start will get its answer.
     pub(super) fn started(&mut self) {
         self.resume_sweep();
+        self.finish_approvals();
         for (id, ()) in self.db.all::<Calls>(&()) {
             let Some(owner) = self.db.get::<Attempts>(&id) else { continue };
             self.edit(owner, |_, person| {

@@ -2,6 +2,8 @@
 //!
 //! Each file adds the methods of [`Transaction`] for one family of records.
 
+mod approval_steps;
+mod approvals;
 mod archive;
 mod attempts;
 mod campaign_moves;
@@ -9,7 +11,6 @@ mod campaigns;
 mod clock;
 mod conclusions;
 mod consent;
-mod decisions;
 mod errors;
 mod events;
 mod forget;
@@ -30,7 +31,9 @@ mod sweeps;
 mod switches;
 mod templates;
 mod transaction;
+mod withdrawals;
 
+pub use approval_steps::APPROVAL_PART;
 pub use rebuild::rebuild_indexes;
 pub use receipt::{Applied, Outgoing, Payload, Receipt};
 #[cfg(test)]
@@ -69,6 +72,7 @@ pub fn apply(
         RecordInput::Events { events, campaign } => transaction.events(&events, campaign.as_deref()),
         RecordInput::Fact(fact) => transaction.fact(fact),
     };
+    transaction.close_kept();
     Applied { receipt, conclusions: transaction.finish() }
 }
 
@@ -79,6 +83,8 @@ impl Transaction<'_> {
             Fact::Report(report) => return self.report(report),
             Fact::Ordered(orders) => return self.orders(&orders),
             Fact::Approved(approved) => return self.approve(approved),
+            Fact::ApprovedInSteps(approved) => self.approve_in_steps(approved),
+            Fact::ApprovalStep(batch) => return self.approval_step(batch),
             Fact::Cancelled { by, holds } => return self.cancel(by, &holds),
             Fact::Dismissed { by, holds } => return self.dismiss(by, &holds),
             Fact::Suppressed { by, people, remove: false, note } => return self.suppress(by, people, &note),
@@ -115,7 +121,9 @@ impl Transaction<'_> {
             Fact::Restored { by } => self.restored(by),
             Fact::Damaged { what, lost } => self.damaged(&what, lost),
             Fact::Retired { before, first_record } => self.retire(before, first_record),
-            Fact::Forgot { by, who, salt } => self.forget(by, who, salt),
+            Fact::Forgot { by, who, others, salt } => {
+                self.forget(by, who.into_iter().chain(others).collect(), salt)
+            }
             Fact::Erased => {}
         }
         Receipt::Done

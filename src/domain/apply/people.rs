@@ -18,6 +18,9 @@ use crate::domain::{
     types::{Address, Key, PersonKey, Time},
 };
 
+/// A test phone has more recent messages than this, and a customer seldom does.
+const MANY_MESSAGES: usize = 32;
+
 /// Whom an operator's or a file's word about a number is taken to mean.
 #[derive(Clone, Copy)]
 pub(super) enum Owners {
@@ -53,7 +56,8 @@ impl Transaction<'_> {
         who: &[Address],
         at: Time,
     ) -> Option<OpenPerson> {
-        let mut open: Option<OpenPerson> = None;
+        self.keep_open_only_for(who);
+        let mut open: Option<OpenPerson> = self.kept_open.take();
         for key in keys {
             if !open.as_ref().is_some_and(|open| open.is_known_by(&key)) {
                 self.join(&mut open, identity::find(self.db, &key).unwrap_or((key, Person::default())));
@@ -101,6 +105,30 @@ impl Transaction<'_> {
         let misfiled = misfiled::among(&open.person);
         self.store(open);
         self.refile(key, &misfiled);
+    }
+
+    /// Closes a person after one item of a record. One with many messages is kept open instead, since working
+    /// out all their holds after every item would cost the square of their number.
+    pub(super) fn close_after_item(&mut self, open: OpenPerson) {
+        if open.person.messages.len() > MANY_MESSAGES && !open.person.shares_a_number() {
+            self.kept_open = Some(open);
+        } else {
+            self.close(open);
+        }
+    }
+
+    /// Closes the person who was kept open, unless all of these addresses are theirs.
+    pub(super) fn keep_open_only_for(&mut self, who: &[Address]) {
+        let is_for = |open: &OpenPerson| !who.is_empty() && who.iter().all(|it| open.person.has_address(it));
+        if !self.kept_open.as_ref().is_some_and(is_for) {
+            self.close_kept();
+        }
+    }
+
+    pub(super) fn close_kept(&mut self) {
+        if let Some(open) = self.kept_open.take() {
+            self.close(open);
+        }
     }
 
     /// Moves each misfiled message to whoever had its number when it was sent.

@@ -61,6 +61,7 @@ impl Transaction<'_> {
 
     fn send(&mut self, send: &BusinessSend, item: u32) {
         let mut who = identity::believable(&send.who);
+        self.keep_open_only_for(who);
         let FiledMessage { id, key, content: stored } = self.look_up_message(&send.message_id, who.first());
         if id != send.message_id {
             // A fixed answer may repeat the same addresses too.
@@ -91,7 +92,7 @@ impl Transaction<'_> {
         }
         self.put_content(&open, key, content);
         open.reach_back_for(key, self.db);
-        self.close(open);
+        self.close_after_item(open);
         if let Some(code) = send.refused
             && !send.withheld
             && self.concerns_us(code, origin.number)

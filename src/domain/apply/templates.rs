@@ -4,9 +4,10 @@ use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Accounts, Drafts, Numbers, Queue, Recategorised, Templates},
     records::{
-        AccountNotice, Actor, AuditAction, CatalogueEntry, Draft, HoldState, ListedNumber, NumberOwner,
-        Template, TemplateName, TemplateStatus,
+        AccountNotice, Actor, AuditAction, CatalogueEntry, Draft, ListedNumber, NumberOwner, Template,
+        TemplateName, TemplateStatus,
     },
+    rules::planner,
     types::{Category, NumberId, Time, WabaId},
 };
 
@@ -72,8 +73,10 @@ impl Transaction<'_> {
             AuditAction::Template,
             format!("{name} ({language}) changed at Meta{category}"),
         );
-        if self.db.first::<Queue>().is_some() {
-            self.refresh_holds(|listing| listing.state == HoldState::Approved);
+        for (lane, _) in planner::lanes(self.db).into_iter().filter(|(lane, _)| lane.template == key.0) {
+            for (_, owner) in self.db.all::<Queue>(&lane) {
+                self.refresh_unsent(owner);
+            }
         }
     }
 

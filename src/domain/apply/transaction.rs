@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::open_person::OpenPerson;
 use crate::domain::{
     db::{
         Db, Pages, Table,
@@ -17,6 +18,8 @@ pub(super) struct Transaction<'a> {
     pub now: Time,
     pub record: u64,
     pub conclusions: Vec<Fact>,
+    /// A person with many messages, who is not written yet because the record's next item may be theirs too.
+    pub kept_open: Option<OpenPerson>,
     /// How many rows this record has added to the audit trail and the endings.
     rows_added: u32,
     /// Each approval that this record has voided, with its person.
@@ -26,7 +29,16 @@ pub(super) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub fn begin(db: &'a mut Db, record: u64, now: Time, spill: &'a mut dyn FnMut(&mut Db)) -> Self {
-        Self { db, now, record, conclusions: Vec::new(), rows_added: 0, voided: Vec::new(), spill }
+        Self {
+            db,
+            now,
+            record,
+            conclusions: Vec::new(),
+            kept_open: None,
+            rows_added: 0,
+            voided: Vec::new(),
+            spill,
+        }
     }
 
     /// Lets the caller commit what has changed so far, if that has grown large.
@@ -52,8 +64,12 @@ impl<'a> Transaction<'a> {
     }
 
     /// Adds an entry to the audit trail, with the people whom it concerns.
-    pub fn audit_for(&mut self, mut entry: AuditEntry, recipients: Vec<Address>) {
+    pub fn audit_for(&mut self, entry: AuditEntry, recipients: Vec<Address>) {
         let place = self.next_place();
+        self.audit_at(place, entry, recipients);
+    }
+
+    pub fn audit_at(&mut self, place: Place, mut entry: AuditEntry, recipients: Vec<Address>) {
         entry.count = recipients.len() as u64;
         self.db.put::<Audit>(&place, &entry);
         if !recipients.is_empty() {

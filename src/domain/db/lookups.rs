@@ -5,11 +5,11 @@ use jiff::tz::TimeZone;
 use crate::domain::{
     db::{
         Db,
-        tables::{Accounts, Campaigns, Controls, Names, Numbers, Templates},
+        tables::{Accounts, Campaigns, Controls, MoreCampaigns, Names, Numbers, Templates},
     },
     records::{
-        Account, Addressee, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry, Counter,
-        Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
+        Account, Addressee, Batch, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry,
+        Counter, Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
     },
     types::{BatchId, BrandId, CampaignId, Category, LanguageId, NameHash, NumberId, Time, WabaId, ZoneId},
 };
@@ -136,6 +136,11 @@ impl Db {
 
     pub fn template_revision(&self, template: TemplateRef, number: Option<NumberId>) -> u32 {
         self.catalogue_entry(template, number).map_or(0, |entry| entry.revision)
+    }
+
+    /// Returns every campaign that a batch has a hold of.
+    pub fn campaigns_of(&self, id: BatchId, batch: &Batch) -> Vec<CampaignId> {
+        [batch.campaigns.clone(), self.get::<MoreCampaigns>(&id).unwrap_or_default()].concat()
     }
 
     pub fn batch_progress(&self, batch: BatchId) -> BatchProgress {

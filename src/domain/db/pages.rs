@@ -14,6 +14,11 @@ impl<T: Table> Pages<T> {
         Self { after: None }
     }
 
+    /// Starts with the row that follows this key.
+    pub fn after(key: T::Key) -> Self {
+        Self { after: Some(key) }
+    }
+
     /// Returns the next rows, or `None` at the table's end.
     pub fn next(&mut self, db: &Db) -> Option<Vec<(T::Key, T::Value)>> {
         let page = db.scan::<T>(&(), self.after.as_ref(), PAGE_ROWS);

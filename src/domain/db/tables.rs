@@ -89,6 +89,10 @@ tables! {
         Audit "audit": Place => AuditEntry;
         AuditRecipients "audit_recipients": Place => Vec<Address>;
         Batches "batches": BatchId => Batch;
+        /// The campaigns that a batch's own row leaves out.
+        MoreCampaigns "more_campaigns": BatchId => Vec<CampaignId>;
+        /// The parts of a large approval that are still to be applied, each as JSON.
+        ApprovalParts "approval_parts": (BatchId, InOrder) => String;
         /// The people in each retry file.
         Exported "exported": (BatchId, Key) => Address;
         Campaigns "campaigns": CampaignId => Campaign;
@@ -124,7 +128,9 @@ tables! {
         Deadlines "deadlines": (InOrder, Key) => PersonKey;
         /// The people who have a message, an order or a finished result under each campaign's name.
         Audiences "audiences": (CampaignId, PersonKey) => ();
-        /// Whom each of our own attempts went to.
+        /// The people whose replies or notes may quote someone's address, which `forget` must look for.
+Quoting "quoting": PersonKey => ();
+/// Whom each of our own attempts went to.
         Attempts "attempts": AttemptId => PersonKey;
         /// The attempts that await Meta's answer.
         Calls "calls": AttemptId => ();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{Actor, AttemptStatus},
-    types::{CampaignId, Time, error_codes},
+    types::{CampaignId, Position, Time, error_codes},
 };
 
 /// What an approval allows.
@@ -28,7 +28,11 @@ pub struct Batch {
     pub by: Actor,
     pub at: Time,
     pub rows: u64,
+    /// Its first few campaigns. Every send rewrites this row, so any others are stored apart.
     pub campaigns: Vec<CampaignId>,
+    /// Where its entry in the audit trail is.
+    #[serde(default)]
+    pub audited_at: Option<Position>,
     /// When its retry file goes stale, if it is one.
     pub upload_by: Option<Time>,
     pub last_sent_at: Time,
@@ -55,6 +59,7 @@ impl Batch {
             at,
             rows: 0,
             campaigns: Vec::new(),
+            audited_at: None,
             upload_by: None,
             last_sent_at: at,
             errors: 0,

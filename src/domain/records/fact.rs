@@ -48,6 +48,10 @@ pub enum Fact {
     },
 
     Approved(Approved),
+    /// An approval that is applied a part at a time, so that webhooks and sending carry on in between.
+    ApprovedInSteps(Approved),
+    /// The next part of that approval is applied.
+    ApprovalStep(BatchId),
     Cancelled {
         by: Actor,
         holds: Vec<Key>,
@@ -149,6 +153,9 @@ pub enum Fact {
     Forgot {
         by: Actor,
         who: Option<Address>,
+        /// Any others who are erased with them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        others: Vec<Address>,
         salt: Key,
     },
     /// This stands in the place of a record about a forgotten person.

@@ -165,6 +165,11 @@ impl Person {
         still_theirs.or(current.first().copied())
     }
 
+    /// Returns whether they have left a number, or have one that someone else left.
+    pub fn shares_a_number(&self) -> bool {
+        self.number_changes.last_at().is_some() || !self.took_over.is_empty()
+    }
+
     pub fn country(&self) -> Country {
         self.address().map_or(Country::UNKNOWN, Address::country)
     }

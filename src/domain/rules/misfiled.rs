@@ -7,7 +7,7 @@ use crate::domain::{
 };
 
 pub fn among(person: &Person) -> Vec<Message> {
-    if person.took_over.is_empty() && person.number_changes.last_at().is_none() {
+    if !person.shares_a_number() {
         return Vec::new();
     }
     person.messages.iter().filter(|message| is_misfiled(person, message)).cloned().collect()

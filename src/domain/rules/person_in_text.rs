@@ -1,19 +1,20 @@
 //! Telling whether a text names one person, in any spelling or inside a message id.
 
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
+use rustc_hash::FxHashSet;
 
 use crate::domain::types::{Address, Phone, calling_codes};
 
 /// A shorter number without its country code could be anything.
 const SMALLEST_NATIONAL: u64 = 10_000_000;
 
-/// A matcher for one person's addresses, which erasure uses.
+/// A matcher for some people's addresses, which erasure uses.
 #[derive(Default)]
 pub struct Mentions {
     /// These are in their canonical spelling.
-    phones: Vec<Phone>,
+    phones: FxHashSet<Phone>,
     /// The phones without their country codes.
-    nationals: Vec<u64>,
+    nationals: FxHashSet<u64>,
     bsuids: Vec<Box<str>>,
 }
 
@@ -23,7 +24,7 @@ impl Mentions {
         for address in addresses {
             match address {
                 Address::Phone(phone) => {
-                    mentions.phones.push(phone.canonical());
+                    mentions.phones.insert(phone.canonical());
                     mentions.nationals.extend([*phone, phone.canonical()].into_iter().filter_map(national));
                 }
                 Address::Bsuid(id) => mentions.bsuids.push(id.clone()),
@@ -73,6 +74,15 @@ impl Mentions {
         self.nationals.contains(&number)
             || Phone::from_digits(number).is_some_and(|phone| self.phones.contains(&phone.canonical()))
     }
+}
+
+/// Returns whether a text could name anyone at all: it has enough digits for a number, or the start of an id.
+pub fn may_name_someone(text: &str) -> bool {
+    let starts_an_id =
+        |it: &[u8]| matches!(it, [b'A'..=b'Z', b'A'..=b'Z', b'.', next] if next.is_ascii_alphanumeric());
+    text.bytes().filter(u8::is_ascii_digit).count() >= 7
+        || text.contains("wamid.")
+        || text.as_bytes().windows(4).any(starts_an_id)
 }
 
 /// Returns the number without its country code, if that is still long enough to name someone.

@@ -76,10 +76,11 @@ impl Planner {
         }
     }
 
-    /// Plans at most `room` intents. `db` must have caught up with everything acknowledged.
+    /// Plans at most `room` intents from these [`lanes`]. `db` must have caught up with everything acknowledged.
     pub fn plan(
         &mut self,
         db: &Db,
+        lanes: &[(Lane, Time)],
         time: ClockTime,
         ticks: Ticks,
         room: usize,
@@ -96,7 +97,16 @@ impl Planner {
         let mut people: FxHashSet<PersonKey> = FxHashSet::default();
         let mut moving: FxHashSet<Lane> = FxHashSet::default();
 
-        for (lane, first_due) in lanes(db) {
+        let mut at_their_rate: FxHashSet<NumberId> = FxHashSet::default();
+        for &(lane, first_due) in lanes {
+            if first_due > now && !self.checks.contains_key(&lane) {
+                continue;
+            }
+            // With thousands of lanes, looking at those that cannot have a turn would cost more than sending.
+            if at_their_rate.contains(&lane.number) {
+                moving.insert(lane);
+                continue;
+            }
             let stopped_by = send_checks::lane(db, lane, now);
             if matches!(stopped_by, None | Some(Wait::Throttled)) {
                 moving.insert(lane);
@@ -118,7 +128,11 @@ impl Planner {
 
             plan.busy = true;
             let bucket = self.buckets.entry(lane.number).or_insert_with(|| TokenBucket::new(ticks));
-            let most = bucket.refill(rate(db, lane, now), ticks).min(*allowance).min(room);
+            let turns = bucket.refill(rate(db, lane, now), ticks).min(room);
+            if turns == 0 {
+                at_their_rate.insert(lane.number);
+            }
+            let most = turns.min(*allowance);
             for ((_, due, hold), owner) in db.scan::<Queue>(&lane, None::<&()>, most as usize) {
                 if due.time() > surely {
                     continue;
@@ -185,8 +199,8 @@ fn allowance(db: &Db, id: BatchId, now: Time, facts: &mut Vec<Fact>) -> u64 {
 }
 
 /// Returns whether no hold is due and no offer has ended, so that there is nothing to plan.
-pub fn is_idle(db: &Db, now: Time) -> bool {
-    !has_offer_ended(db, now) && lanes(db).iter().all(|(_, due)| *due > now)
+pub fn is_idle(db: &Db, lanes: &[(Lane, Time)], now: Time) -> bool {
+    !has_offer_ended(db, now) && lanes.iter().all(|(_, due)| *due > now)
 }
 
 fn has_offer_ended(db: &Db, now: Time) -> bool {
@@ -199,6 +213,11 @@ pub fn lanes(db: &Db) -> Vec<(Lane, Time)> {
         db.scan::<Queue>(&(), after, 1).first().map(|((lane, due, _), _)| (*lane, due.time()))
     };
     std::iter::successors(first_after(None), |(lane, _)| first_after(Some(lane))).collect()
+}
+
+/// Returns when a lane's first hold is due, if it has any.
+pub fn first_due(db: &Db, lane: Lane) -> Option<Time> {
+    db.scan::<Queue>(&lane, None::<&()>, 1).pop().map(|((_, due, _), _)| due.time())
 }
 
 /// Estimates when the last of these holds would be sent, with each number sending `rate` a second.

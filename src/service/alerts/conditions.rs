@@ -1,5 +1,7 @@
 //! What is worth telling whom. Ordinary caps are worth telling nobody. This does no I/O.
 
+use std::collections::BTreeMap;
+
 use super::tracker::{Alert, Condition};
 use crate::{
     domain::{
@@ -16,6 +18,7 @@ use crate::{
 
 /// How long before a hold's last chance to leave its managers are warned.
 const NOTICE: i64 = 6 * HOUR;
+const MOST_TOLD_SINGLY: usize = 5;
 
 /// Returns a condition for each problem that is more than a note.
 pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
@@ -28,13 +31,21 @@ pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
         };
         Condition { key: format!("{kind} {subject}"), alert: Some(alert) }
     };
-    worth_a_page.map(condition).collect()
+    let mut by_kind: BTreeMap<String, Vec<Condition>> = BTreeMap::new();
+    for problem in worth_a_page {
+        by_kind.entry(problem.kind.to_string()).or_default().push(condition(problem));
+    }
+    by_kind
+        .into_iter()
+        .flat_map(|(kind, conditions)| summed_up(&kind, conditions, "`holdover status`"))
+        .collect()
 }
 
 /// Returns the conditions of each campaign that has undecided holds. An alert stays active until
 /// there are none, so a campaign whose holds trickle in is told of once.
 pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> Vec<Condition> {
-    let mut conditions = Vec::new();
+    let mut are_due = Vec::new();
+    let mut are_expiring = Vec::new();
     for campaign in campaigns {
         let undecided = campaign.holds.get(&HoldState::Held).unwrap_or(&0) + campaign.by_file;
         if undecided == 0 {
@@ -42,11 +53,35 @@ pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> V
         }
         let name = &campaign.campaign;
         let holds = counted(undecided, "undecided hold", "undecided holds");
-        conditions.push(Condition { key: format!("due {name}"), alert: due(campaign, &holds) });
-        conditions.push(Condition {
+        are_due.push(Condition { key: format!("due {name}"), alert: due(campaign, &holds) });
+        are_expiring.push(Condition {
             key: format!("expiring {name}"),
             alert: expiring(campaign, &holds, policy, now),
         });
+    }
+    [summed_up("due", are_due, "`holdover`"), summed_up("expiring", are_expiring, "`holdover`")].concat()
+}
+
+/// Where many conditions of one kind would raise alerts, raises one that quotes the first and counts the rest.
+fn summed_up(kind: &str, mut conditions: Vec<Condition>, command: &str) -> Vec<Condition> {
+    let mut alert = None;
+    if conditions.iter().filter(|condition| condition.alert.is_some()).count() > MOST_TOLD_SINGLY {
+        let alerts: Vec<Alert> =
+            conditions.iter_mut().filter_map(|condition| condition.alert.take()).collect();
+        alert = Some(Alert {
+            raised: format!(
+                "{} The same goes for {} more; {command} lists them.",
+                alerts[0].raised,
+                count(alerts.len() as u64 - 1)
+            ),
+            cleared: format!(
+                "Cleared ({kind}): the {} that were told of together.",
+                count(alerts.len() as u64)
+            ),
+        });
+    }
+    if !conditions.is_empty() {
+        conditions.push(Condition { key: format!("many {kind}"), alert });
     }
     conditions
 }
@@ -169,5 +204,19 @@ mod tests {
             problem(ProblemSeverity::Note, ""),
         ]);
         assert!(matches!(&found[..], [first, second] if first.key == second.key));
+    }
+
+    #[test]
+    fn thousands_of_campaigns_make_one_alert() {
+        let due = |n| HeldCampaign {
+            campaign: format!("order-{n}"),
+            holds: [(HoldState::Held, 1)].into(),
+            due: 1,
+            ..HeldCampaign::default()
+        };
+        let campaigns: Vec<HeldCampaign> = (0..5000).map(due).collect();
+        let conditions = for_managers(&campaigns, &Policy::default(), Time::EPOCH);
+        let alerts: Vec<Alert> = conditions.into_iter().filter_map(|condition| condition.alert).collect();
+        assert!(matches!(&alerts[..], [only] if only.raised.contains("4,999 more")), "{alerts:?}");
     }
 }

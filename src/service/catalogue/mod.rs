@@ -14,13 +14,13 @@ use rustc_hash::FxHashMap;
 use tokio::{sync::Notify, time::sleep};
 use tracing::warn;
 
-use self::quota::CallQuota;
+use self::quota::{CallQuota, Purpose};
 use crate::{
     domain::{
         db::{Db, tables::Templates},
-        records::{AttemptKind, Fact, Lane, Template, TemplateStatus},
+        records::{Fact, Lane, Template, TemplateStatus},
         rules::planner::Checked,
-        types::{NumberId, Time, WabaId},
+        types::{NumberId, TemplateId, Time, WabaId},
     },
     service::{
         blocking::Blocking, clock::now, journal_writer::JournalWriter, settings::CurrentSettings,
@@ -30,12 +30,14 @@ use crate::{
     whatsapp::graph::{GraphError, GraphErrorKind},
 };
 
-/// Once half of the hour's calls are used, a listing this recent will do for a retry.
+/// Once the hour's calls are running short, a listing this recent will do.
 const RECENT: Duration = Duration::from_secs(60);
 const FULL_LISTING_EVERY: Duration = Duration::from_secs(15 * 60);
 /// The least time between unprompted listings, and how often a template in review is asked after.
 const SOONEST: Duration = Duration::from_secs(30);
 const MOST_FOLLOWED: usize = 3;
+/// With more templates than this, one listing of them all costs less than one for each.
+const MOST_BY_NAME: usize = 4;
 
 /// The latest listing of an account's templates, or of those with one name.
 struct CachedListing {
@@ -54,15 +56,6 @@ pub struct FullListing {
     pub failure: Option<String>,
 }
 
-/// How old a listing may be.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Age {
-    /// It must have begun after it was asked for.
-    Fresh,
-    /// The same, unless calls are running short.
-    Recent,
-}
-
 /// Asks Meta about templates and numbers, and records in the journal whatever has changed.
 #[derive(Clone)]
 pub struct Catalogue {
@@ -78,8 +71,8 @@ pub struct Catalogue {
 
 impl Blocking<Catalogue> {
     /// See [`Catalogue::refresh`].
-    pub fn refresh(&self, waba: &str, name: Option<&str>, age: Age) -> Result<Vec<Template>, GraphError> {
-        self.wait(async |catalogue| catalogue.refresh(waba, name, age).await)
+    pub fn refresh(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
+        self.wait(async |catalogue| catalogue.refresh(waba, name).await)
     }
 
     /// Submits a template for Meta's review, and returns it as Meta took it.
@@ -128,32 +121,69 @@ impl Catalogue {
         }
     }
 
-    /// Lists an account's templates, or those of one name, and records what has changed. Callers who ask
-    /// at about the same time share one listing.
-    pub async fn refresh(
-        &self,
-        waba: &str,
-        name: Option<&str>,
-        age: Age,
-    ) -> Result<Vec<Template>, GraphError> {
-        let asked = Instant::now();
-        let key = (waba.to_owned(), name.map(str::to_owned));
-        let mut listings = self.listings.lock().await;
-        listings.retain(|_, listing| listing.began.elapsed() < RECENT);
-        let saves_calls = age == Age::Recent && self.quota.is_running_short(waba);
-        if let Some(listing) = listings.get(&key)
-            && (listing.began >= asked || (saves_calls && listing.result.is_ok()))
-        {
-            return listing.result.clone();
-        }
-        let began = Instant::now();
-        let result = self.list(waba, name).await;
-        listings.insert(key, CachedListing { began, result: result.clone() });
-        result
+    /// Lists an account's templates, or those of one name, and records what has changed.
+    pub async fn refresh(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
+        self.refresh_for(Purpose::Other, waba, name).await
     }
 
-    async fn list(&self, waba: &str, name: Option<&str>) -> Result<Vec<Template>, GraphError> {
-        let answer = self.settings.get().graph.templates(waba, name, || self.quota.try_call(waba)).await;
+    /// Does the same for several names, in as few calls as will do.
+    pub async fn refresh_names(&self, waba: &str, names: &[String]) -> Result<(), GraphError> {
+        self.refresh_names_for(Purpose::Other, waba, names).await
+    }
+
+    async fn refresh_names_for(
+        &self,
+        purpose: Purpose,
+        waba: &str,
+        names: &[String],
+    ) -> Result<(), GraphError> {
+        if names.len() > MOST_BY_NAME {
+            return self.refresh_for(purpose, waba, None).await.map(drop);
+        }
+        for name in names {
+            self.refresh_for(purpose, waba, Some(name)).await?;
+        }
+        Ok(())
+    }
+
+    /// Callers who ask at about the same time share one listing. Once calls are running short, one listing
+    /// of the whole account serves everyone for a minute.
+    async fn refresh_for(
+        &self,
+        purpose: Purpose,
+        waba: &str,
+        name: Option<&str>,
+    ) -> Result<Vec<Template>, GraphError> {
+        let asked = Instant::now();
+        let mut listings = self.listings.lock().await;
+        listings.retain(|_, listing| listing.began.elapsed() < RECENT);
+        let saves_calls = self.quota.is_running_short(waba);
+        let listed_name = name.filter(|_| !saves_calls);
+        let key = (waba.to_owned(), listed_name.map(str::to_owned));
+        let will_do =
+            |listing: &CachedListing| listing.result.is_ok() && (listing.began >= asked || saves_calls);
+        let has_just_failed = |listing: &CachedListing| listing.began >= asked && purpose == Purpose::Other;
+        if !listings.get(&key).is_some_and(|listing| will_do(listing) || has_just_failed(listing)) {
+            let began = Instant::now();
+            let result = self.list(purpose, waba, listed_name).await;
+            listings.insert(key.clone(), CachedListing { began, result });
+        }
+        let listed = listings[&key].result.as_ref().map_err(GraphError::clone)?;
+        Ok(listed
+            .iter()
+            .filter(|template| name.is_none_or(|name| template.name.contains(name)))
+            .cloned()
+            .collect())
+    }
+
+    async fn list(
+        &self,
+        purpose: Purpose,
+        waba: &str,
+        name: Option<&str>,
+    ) -> Result<Vec<Template>, GraphError> {
+        let answer =
+            self.settings.get().graph.templates(waba, name, || self.quota.try_call(waba, purpose)).await;
         let listed = self.journal.clock().read_date(answer)?;
         self.state.catch_up().await.map_err(local_error)?;
         self.record_change(|db| changes::in_templates(db, waba, name, &listed)).await?;
@@ -161,7 +191,8 @@ impl Catalogue {
     }
 
     async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
-        let answer = self.settings.get().graph.numbers(waba, || self.quota.try_call(waba)).await;
+        let answer =
+            self.settings.get().graph.numbers(waba, || self.quota.try_call(waba, Purpose::Other)).await;
         let numbers = self.journal.clock().read_date(answer)?;
         self.record_change(|db| changes::in_numbers(db, waba, numbers)).await
     }
@@ -179,7 +210,7 @@ impl Catalogue {
         let accounts = self.state.read_stale(|db| self.accounts(db)).map_err(|fault| fault.to_string())?;
         let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
         for waba in &accounts {
-            if let Err(error) = self.refresh(waba, None, Age::Fresh).await {
+            if let Err(error) = self.refresh(waba, None).await {
                 failure = Some(format!("account {waba}: {error}"));
             }
             // Numbers only add detail, and a relay may not list them.
@@ -193,16 +224,27 @@ impl Catalogue {
         failure.map_or(Ok(()), Err)
     }
 
-    /// Asks Meta about a lane's template, which also gives Meta's time.
-    pub async fn check(&self, lane: Lane) -> Checked {
-        let names = |db: &Db| {
-            (self.accounts_of(db, Some(lane.number)), db.text(lane.template.name), db.text(lane.number))
+    /// Asks Meta about these lanes' templates, which also gives Meta's time.
+    pub async fn check(&self, mut lanes: Vec<Lane>) -> Vec<(Lane, Checked)> {
+        lanes.sort_by_key(|lane| lane.number);
+        let mut results = Vec::new();
+        for of_one_number in lanes.chunk_by(|a, b| a.number == b.number) {
+            let templates = of_one_number.iter().map(|lane| lane.template.name).collect();
+            let checked = self.check_number(of_one_number[0].number, templates).await;
+            results.extend(of_one_number.iter().map(|lane| (*lane, checked)));
+        }
+        results
+    }
+
+    async fn check_number(&self, number: NumberId, templates: BTreeSet<TemplateId>) -> Checked {
+        let look_up = |db: &Db| {
+            let names: Vec<String> = templates.into_iter().map(|template| db.text(template)).collect();
+            (self.accounts_of(db, Some(number)), names, db.text(number))
         };
-        let Ok((accounts, name, number)) = self.state.read_stale(names) else { return Checked::Silent };
-        let age = if lane.kind == AttemptKind::Resend { Age::Fresh } else { Age::Recent };
+        let Ok((accounts, names, number)) = self.state.read_stale(look_up) else { return Checked::Silent };
         let mut failure = None;
         for waba in &accounts {
-            if let Err(error) = self.refresh(waba, Some(&name), age).await {
+            if let Err(error) = self.refresh_names_for(Purpose::Sending, waba, &names).await {
                 failure = Some(error.kind);
             }
         }
@@ -261,7 +303,7 @@ impl Catalogue {
                     .collect::<Vec<_>>()
             });
             for (waba, name) in in_review.unwrap_or_default() {
-                _ = self.refresh(&waba, Some(&name), Age::Recent).await;
+                _ = self.refresh(&waba, Some(&name)).await;
             }
         }
     }

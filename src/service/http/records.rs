@@ -26,6 +26,7 @@ use crate::{
 };
 
 const LIMIT_MB: usize = 16;
+const LARGEST_ITEM: usize = 1 << 20;
 const APPLIED_WITHIN: Duration = Duration::from_secs(20);
 /// Larger bodies are parsed off the threads that serve webhooks.
 const LARGE: usize = 64 << 10;
@@ -135,6 +136,9 @@ fn parse_items<T>(body: &[u8], read: impl Fn(&Value) -> Result<T, String>) -> Re
             serde_json::from_str(document.get()).unwrap_or_else(|_| vec![document]);
         for raw in raw_items {
             let number = items.len() + 1;
+            if raw.get().len() > LARGEST_ITEM {
+                return Err(format!("item {number} is over 1 MB, more than any message can be"));
+            }
             let item: Value = serde_json::from_str(raw.get()).map_err(|error| not_json(number, error))?;
             let refusal = |why| match item["message_id"].as_str() {
                 Some(id) => format!("item {number} (message_id {}): {why}", clip(id, 100)),

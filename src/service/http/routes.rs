@@ -61,8 +61,12 @@ pub async fn serve_gateway(
 
 /// Healthy means that what arrives can be stored and applied. A pause or a halt is no fault of the service.
 async fn health(State(context): State<Arc<GatewayContext>>) -> Response {
-    let is_healthy = context.journal.failure().is_none() && context.state.failure().is_none();
-    let (code, status) =
-        if is_healthy { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "cannot_store") };
+    let (code, status) = if context.journal.failure().is_some() || context.state.failure().is_some() {
+        (StatusCode::SERVICE_UNAVAILABLE, "cannot_store")
+    } else if context.state.far_behind().is_some() {
+        (StatusCode::SERVICE_UNAVAILABLE, "behind")
+    } else {
+        (StatusCode::OK, "ok")
+    };
     (code, Json(json!({ "status": status, "backlog": context.state.backlog() }))).into_response()
 }

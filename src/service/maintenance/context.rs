@@ -4,7 +4,10 @@ use std::{io, sync::Arc, thread, time::Duration};
 
 use tracing::warn;
 
-use super::{file_names::RENEW, replay};
+use super::{
+    file_names::{RENEW, RENEWED, RETIRED},
+    replay,
+};
 use crate::{
     domain::db::{KvStore, Table, tables::Sweeps},
     protocol::Fault,
@@ -17,7 +20,12 @@ use crate::{
         shutdown::Shutdown,
         state_access::StateReader,
     },
-    store::{digest::TableDigests, folder::Folder, lsm::StateStore, snapshot_io},
+    store::{
+        digest::TableDigests,
+        folder::{Folder, remove_tree},
+        lsm::StateStore,
+        snapshot_io,
+    },
 };
 
 const POLL: Duration = Duration::from_millis(20);
@@ -122,9 +130,14 @@ impl Maintenance {
         Err(io::Error::other(what))
     }
 
-    /// Has the applier start a new state from the snapshot, and waits for it. Nothing is paused.
+    /// Builds a new state from the snapshot, beside the one in use, and has the applier change over to it.
+    /// Sending goes on meanwhile, and nothing is paused.
     pub(super) fn renew_state(&self) -> Result<(), MaintenanceError> {
         let store = self.caught_up_store()?;
+        let renewed = self.folder.path().join(RENEWED);
+        let should_stop = || self.shutdown.has_begun();
+        let beside = replay::replay(self.folder.dir(), &renewed, self.journal.acknowledged(), &should_stop);
+        beside.map_err(io::Error::other)?.flush().map_err(io::Error::from)?;
         self.folder.save(RENEW, &())?;
         self.state.request_renewal(store);
         while self.folder.path().join(RENEW).exists() || self.caught_up_store().is_err() {
@@ -133,6 +146,6 @@ impl Maintenance {
             }
             thread::sleep(POLL);
         }
-        Ok(())
+        Ok(remove_tree(&self.folder.path().join(RETIRED))?)
     }
 }

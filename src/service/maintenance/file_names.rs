@@ -10,3 +10,7 @@ pub const REPLACED: &str = "replaced-";
 pub const VERIFYING: &str = "verifying";
 /// While this file exists the state is sound, but is to be replaced, by an upgrade or so that its old pages go.
 pub const RENEW: &str = "renew.json";
+/// A new state is built here while the old one is still in use.
+pub const RENEWED: &str = "state.new";
+/// The old state waits here to be removed.
+pub const RETIRED: &str = "state.old";

@@ -3,7 +3,7 @@
 //! A file says whom to erase until the last step is done. Every step can be repeated, so after a
 //! crash the service starts again from the first.
 
-use std::io;
+use std::{collections::BTreeMap, io, slice};
 
 use serde::{Deserialize, Serialize};
 use tracing::info;
@@ -18,9 +18,12 @@ use crate::{
         db::Db,
         records::{Actor, CallProgress, Fact, Person},
         rules::identity,
-        types::{Address, Key},
+        types::{Address, Key, PersonKey},
     },
-    protocol::{Fault, storage::Forgotten},
+    protocol::{
+        Fault,
+        storage::{Forget, Forgotten},
+    },
     store::{
         folder::MaintenanceLock,
         journal::segment::{self, Contents},
@@ -31,13 +34,15 @@ use crate::{
 struct PendingErasure {
     by: Actor,
     who: Address,
+    #[serde(default)]
+    others: Vec<Address>,
     /// These are as the state had them before it forgot.
     aliases: Vec<Address>,
     messages: Vec<Key>,
 }
 
-/// Erases a person, and returns once no file has them.
-pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten, Fault> {
+/// Erases people, and returns once no file has them.
+pub fn run(context: &Maintenance, by: &Actor, Forget { who, others }: Forget) -> Result<Forgotten, Fault> {
     let unfinished = |why: MaintenanceError| {
         Fault::Refused(format!(
             "the erasure is not complete: {why}. Run it again once `holdover status` is clear."
@@ -45,15 +50,17 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     };
     let _lock = MaintenanceLock::wait(context.folder.path()).map_err(|error| unfinished(error.into()))?;
     finish_pending(context).map_err(unfinished)?;
+    let people = [slice::from_ref(&who), &others].concat();
     // With no approval left, no call to them can begin after the check below.
-    let approved = context.state.read_current(|db| all_known_of(db, &who))?.approvals;
+    let approved = context.state.read_current(|db| all_known_of(db, &people))?.approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
         context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds })?;
     }
     let Person { aliases, messages, attempts, .. } =
-        context.state.read_current(|db| all_known_of(db, &who))?;
+        context.state.read_current(|db| all_known_of(db, &people))?;
     let known = !aliases.is_empty();
+    let unknown = people.into_iter().filter(|who| !aliases.iter().any(|alias| alias.same_as(who))).collect();
     if attempts.iter().any(|attempt| attempt.progress == CallProgress::Calling) {
         // Meta's answer would put their number back.
         return Err(Fault::Refused("a message to this person is leaving now. Try again in a moment.".into()));
@@ -61,6 +68,7 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     let pending = PendingErasure {
         by: by.clone(),
         who,
+        others,
         aliases,
         messages: messages.iter().map(|sent| sent.key).collect(),
     };
@@ -68,13 +76,15 @@ pub fn run(context: &Maintenance, by: &Actor, who: Address) -> Result<Forgotten,
     let records = erase(context, pending).map_err(unfinished)?;
     let mut untouched = context.folder.dir().list().unwrap_or_default();
     untouched.retain(|name| name.starts_with(REPLACED));
-    Ok(Forgotten { known, messages: messages.len() as u64, records, untouched })
+    Ok(Forgotten { known, unknown, messages: messages.len() as u64, records, untouched })
 }
 
-/// Returns, as one record, everything that erasing this address will erase.
-fn all_known_of(db: &Db, who: &Address) -> Person {
+/// Returns, as one record, everything that erasing these addresses will erase.
+fn all_known_of(db: &Db, people: &[Address]) -> Person {
+    let found: BTreeMap<PersonKey, Person> =
+        people.iter().flat_map(|who| identity::sharing_numbers_with(db, who)).collect();
     let mut all = Person::default();
-    for (_, person) in identity::sharing_numbers_with(db, who) {
+    for person in found.into_values() {
         all.absorb(person);
     }
     all
@@ -90,12 +100,13 @@ pub(super) fn finish_pending(context: &Maintenance) -> Result<(), MaintenanceErr
 
 /// Returns the number of journal records that it changed.
 fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, MaintenanceError> {
-    let PendingErasure { by, who, mut aliases, messages } = pending;
+    let PendingErasure { by, who, others, mut aliases, messages } = pending;
     context.check_room_for_a_snapshot()?;
     aliases.push(who.clone());
+    aliases.extend(others.iter().cloned());
     let mut salt = Key([0; 12]);
     getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;
-    let last = context.journal.append(&Fact::Forgot { by, who: Some(who), salt })?;
+    let last = context.journal.append(&Fact::Forgot { by, who: Some(who), others, salt })?;
     // Only a closed segment can be rewritten.
     while context.journal.tip().segment <= last {
         context.journal.rotate();

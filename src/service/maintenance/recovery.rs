@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tracing::{error, info, warn};
 
 use super::{
-    file_names::{RENEW, UNPACKING, VERIFYING},
+    file_names::{RENEW, RENEWED, RETIRED, UNPACKING, VERIFYING},
     replay::{self, Incomplete, describe_gap},
 };
 use crate::{
@@ -37,7 +37,7 @@ pub fn inspect(folder: &Folder) -> Result<u64, UnusableFolder> {
         return Err(UnusableFolder::HalfRestored(folder.path().to_owned()));
     }
     // What a stopped restore or replay left behind would escape retention and `forget`.
-    for leftover in [UNPACKING, VERIFYING] {
+    for leftover in [UNPACKING, VERIFYING, RENEWED, RETIRED] {
         let path = folder.path().join(leftover);
         remove_tree(&path).map_err(|cause| UnusableFolder::Leftover { path, cause })?;
     }
@@ -62,7 +62,7 @@ pub enum OpenMode {
     Existing,
     /// It makes a new one, because the old one is damaged in this way. Sending is paused afterwards.
     Rebuild(String),
-    /// It makes a new one in place of a sound one. Nothing is paused.
+    /// It takes a new one in place of a sound one. Nothing is paused.
     Renew,
 }
 
@@ -98,7 +98,7 @@ impl Recovery {
                 publisher.begin_rebuild(Rebuild { cause: RebuildCause::Damage(why.clone()), end });
                 self.load_snapshot(publisher)
             }
-            OpenMode::Renew => self.renew(publisher),
+            OpenMode::Renew => self.change_over().or_else(|_| self.renew(publisher)),
         }
     }
 
@@ -170,6 +170,15 @@ impl Recovery {
         store.check()?;
         saved?;
         Ok(())
+    }
+
+    /// Puts the state that was built beside the old one in its place.
+    fn change_over(&self) -> Result<LoadedState, StateError> {
+        let [renewed, retired] = [RENEWED, RETIRED].map(|name| self.folder.path().join(name));
+        let (store, applied) =
+            StateStore::replace(&self.folder.state(), &renewed, &retired, self.cache_mb())?;
+        self.folder.dir().remove(RENEW)?;
+        Ok(LoadedState { store: Arc::new(store), applied })
     }
 
     fn renew(&self, publisher: &StatePublisher) -> Result<LoadedState, StateError> {

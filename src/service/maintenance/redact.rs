@@ -55,9 +55,10 @@ impl Redactor {
                 return replace(entry, &Fact::Erased);
             }
             if json.get("forgot").is_some()
-                && let Ok(Fact::Forgot { by, who, salt }) = serde_json::from_slice(&entry.body)
+                && let Ok(Fact::Forgot { by, who, salt, .. }) = serde_json::from_slice(&entry.body)
             {
-                return who.is_some() && replace(entry, &Fact::Forgot { by, who: None, salt });
+                return who.is_some()
+                    && replace(entry, &Fact::Forgot { by, who: None, others: Vec::new(), salt });
             }
         }
         if !self.is_in("", &json) {

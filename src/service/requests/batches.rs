@@ -31,7 +31,9 @@ pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<BatchRow> {
     let db = presenter.db;
     let lanes = planner::lanes(db);
     let mut batches = db.all::<Batches>(&());
-    batches.sort_by_key(|(id, batch)| Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at)));
+    batches.sort_by_cached_key(|(id, batch)| {
+        Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at))
+    });
     batches.truncate(limit);
     batches.into_iter().map(|(id, batch)| row(presenter, &lanes, id, &batch)).collect()
 }
@@ -53,7 +55,7 @@ fn row(presenter: &HoldPresenter<'_>, lanes: &[(Lane, Time)], id: BatchId, batch
     BatchRow {
         batch: id,
         kind: BatchKind::from(&batch.kind),
-        campaigns: batch.campaigns.iter().map(|campaign| db.text(*campaign)).collect(),
+        campaigns: db.campaigns_of(id, batch).into_iter().map(|campaign| db.text(campaign)).collect(),
         approved_by: batch.by.to_string(),
         approved_at: batch.at,
         rows: batch.rows,

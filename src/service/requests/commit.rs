@@ -9,7 +9,7 @@ use crate::{
     domain::{
         apply::Receipt,
         db::tables::Batches,
-        records::Refusal,
+        records::{Fact, Refusal},
         rules::identity,
         types::{BatchId, Key},
     },
@@ -28,7 +28,7 @@ impl ClientSession {
             PlanStage::Frozen(fact, excluded) => (fact, excluded.clone()),
         };
         let mut outcome = CommitOutcome { batch: id, done: 0, excluded: Vec::new() };
-        if let Receipt::Acted { done, mut skipped } = context.journal.append_and_apply(fact)? {
+        if let Receipt::Acted { done, mut skipped } = self.record_decision(fact)? {
             outcome.done = done;
             // A cancellation also skips the rows that were already leaving, which its preview has listed.
             skipped.truncate(plan.rows.saturating_sub(done) as usize);
@@ -40,6 +40,26 @@ impl ClientSession {
         outcome.excluded = excluded.groups();
         *stage = PlanStage::Done(outcome.clone());
         Ok(outcome)
+    }
+
+    /// Records a decision. For an approval in steps, it asks for each step and adds up their receipts.
+    fn record_decision(&self, fact: &Fact) -> Result<Receipt, Fault> {
+        let journal = &self.context.journal;
+        let Fact::ApprovedInSteps(approved) = fact else { return journal.append_and_apply(fact) };
+        let _one_at_a_time = self.context.plans.in_steps.lock();
+        journal.append_and_apply(fact)?;
+        let step =
+            || journal.append_and_apply(&Fact::ApprovalStep(approved.batch)).map_err(|_| Fault::pending());
+        let mut all_skipped = Vec::new();
+        while let Receipt::Acted { skipped, .. } = step()? {
+            all_skipped.extend(skipped);
+        }
+        let batch = self
+            .context
+            .state
+            .read_current(|db| db.get::<Batches>(&approved.batch))
+            .map_err(|_| Fault::pending())?;
+        Ok(Receipt::Acted { done: batch.map_or(0, |batch| batch.rows), skipped: all_skipped })
     }
 
     /// Answers from the state, since the service may have restarted between acting and answering.

@@ -16,7 +16,10 @@ use crate::{
         feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
         filter::{FEED_FIELDS, Filter},
     },
-    service::{decode, views::event::DescribedEvent},
+    service::{
+        decode,
+        views::event::{DescribedEvent, KnownNames},
+    },
     store::journal::{Record, RecordKind},
     text::clip,
 };
@@ -36,6 +39,7 @@ fn unreadable(error: std::io::Error) -> Fault {
 struct FeedSearch<'a> {
     db: &'a Db,
     filter: Filter,
+    names: KnownNames,
     limit: usize,
     forwards: bool,
     /// Only events strictly between these two are looked at.
@@ -63,6 +67,7 @@ pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault
         FeedSearch {
             db,
             filter,
+            names: KnownNames::default(),
             limit,
             forwards,
             after,
@@ -140,7 +145,7 @@ impl FeedSearch<'_> {
             }
             self.reached = Some(position);
             let mut event = DescribedEvent::new(self.db, &found.event, position, record.entry.at);
-            if !event.matches(&self.filter) {
+            if !event.matches(&self.filter, &mut self.names) {
                 continue;
             }
             let repeats = repeats

@@ -28,7 +28,7 @@ use crate::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{business_sends, catalogue::Age, decode},
+    service::{business_sends, decode},
     store::journal::RecordKind,
     text::clip,
     whatsapp::message_request,
@@ -194,7 +194,7 @@ impl SentTemplate {
                 .state
                 .read_stale(|db| context.catalogue.accounts_of(db, Some(NumberId::of(&number))))?;
             for waba in accounts {
-                if let Err(error) = context.catalogue.refresh(&waba, Some(&name), Age::Recent) {
+                if let Err(error) = context.catalogue.refresh(&waba, Some(&name)) {
                     let cure = "Without --template, rows can be retried by file.";
                     return Err(Fault::Refused(format!("could not look {name} up at Meta: {error}. {cure}")));
                 }

@@ -40,12 +40,16 @@ impl FrozenPlan {
 
 /// A bounded cache of plans, oldest first.
 #[derive(Default)]
-pub struct Plans(Mutex<VecDeque<(BatchId, Arc<FrozenPlan>)>>);
+pub struct Plans {
+    kept: Mutex<VecDeque<(BatchId, Arc<FrozenPlan>)>>,
+    /// This is held while an approval is applied in steps, so that a preview can wait to see all of it.
+    pub in_steps: Mutex<()>,
+}
 
 impl Plans {
     /// Keeps a plan, and drops the oldest ones to make room.
     pub fn keep(&self, id: BatchId, plan: FrozenPlan) {
-        let mut plans = self.0.lock();
+        let mut plans = self.kept.lock();
         plans.retain(|(_, plan)| plan.made.elapsed() < LIFE);
         let mut rows = plan.rows + plans.iter().map(|(_, kept)| kept.rows).sum::<u64>();
         while plans.len() >= MOST_PLANS || rows > MOST_ROWS {
@@ -57,7 +61,7 @@ impl Plans {
 
     /// Finds a plan that this user made, unless it has expired.
     pub fn find(&self, id: BatchId, user: &str) -> Option<Arc<FrozenPlan>> {
-        let plans = self.0.lock();
+        let plans = self.kept.lock();
         plans
             .iter()
             .find(|(known, plan)| *known == id && plan.user == user && plan.made.elapsed() < LIFE)

@@ -15,7 +15,6 @@ use crate::{
         Fault,
         decide::{GetPreview, HoldAction, Preview},
     },
-    service::catalogue::Age,
     wording::Explained,
 };
 
@@ -24,8 +23,6 @@ const IN_DUE_ORDER: usize = 20;
 
 /// A retry's preview is better for a fresh look at its templates, but need not wait long for one.
 const REFRESH_WITHIN: Duration = Duration::from_secs(3);
-/// With more templates than this, one listing of them all costs less.
-const NAMES_REFRESHED: usize = 4;
 
 impl ClientSession {
     /// Changes nothing, and keeps the plan that a commit would record.
@@ -42,6 +39,7 @@ impl ClientSession {
         if verb == Verb::RetryByFile && !context.clock.read().is_right() {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Wait::Clock.meaning())));
         }
+        drop(context.plans.in_steps.lock());
         let Candidates { holds: selected, not_found } =
             context.state.read_current(|db| candidates::find(context, db, &selection, verb))??;
         if matches!(verb, Verb::Retry | Verb::RetryByFile) {
@@ -78,16 +76,9 @@ fn refresh_templates(context: &RequestContext, names: &[String]) {
         return;
     }
     let accounts = context.state.read_stale(|db| context.catalogue.accounts(db)).unwrap_or_default();
-    let names: Vec<_> = if names.len() > NAMES_REFRESHED {
-        vec![None]
-    } else {
-        names.iter().map(|name| Some(name.as_str())).collect()
-    };
     context.catalogue.wait_at_most(REFRESH_WITHIN, async |catalogue| {
         for waba in &accounts {
-            for name in &names {
-                _ = catalogue.refresh(waba, *name, Age::Recent).await;
-            }
+            _ = catalogue.refresh_names(waba, names).await;
         }
     });
 }

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     domain::{
+        apply::APPROVAL_PART,
         records::{Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Refusal},
         rules::{
             daily_limit,
@@ -180,13 +181,19 @@ impl<'a> PreviewBuilder<'a> {
         let preview = self.preview();
         let by = actor.clone();
         let approval = |what| {
-            Fact::Approved(Approved {
+            let rows = self.to_send;
+            let approved = Approved {
                 by: actor.clone(),
                 batch: preview.plan,
                 what,
                 not_before: self.terms.not_before,
-                rows: self.to_send,
-            })
+                rows,
+            };
+            if approved.rows.len() > APPROVAL_PART {
+                Fact::ApprovedInSteps(approved)
+            } else {
+                Fact::Approved(approved)
+            }
         };
         let fact = match (self.terms.verb, self.resender) {
             (Verb::Cancel, _) => Fact::Cancelled { by, holds: self.to_stop },

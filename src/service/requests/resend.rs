@@ -25,7 +25,7 @@ use crate::{
         types::{Address, Key, NumberId, TemplateId, Time},
     },
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
-    service::{catalogue::Age, views::accounts},
+    service::views::accounts,
     text::clip,
     whatsapp::{message_request, signed_link, visible_text},
     wording::Explained,
@@ -169,7 +169,7 @@ fn check_with_meta(
     let wabas: BTreeSet<&String> = accounts_by_number.values().flatten().collect();
     let mut listings = BTreeMap::new();
     for waba in wabas {
-        let mut listed = context.catalogue.refresh(waba, Some(name), Age::Fresh).map_err(|error| {
+        let mut listed = context.catalogue.refresh(waba, Some(name)).map_err(|error| {
             Fault::Refused(format!("could not check {name} with Meta, so nothing is sent: {error}"))
         })?;
         listed.retain(|template| template.name == *name);

@@ -1,9 +1,11 @@
 //! A webhook item in plain words.
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     domain::{
-        db::Db,
-        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice, Wish},
+        db::{Db, tables::Names},
+        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice, UNREGISTERED, Wish},
         rules::{identity, stop_replies},
         types::{Address, Key, Position, Time, error_codes},
     },
@@ -16,6 +18,23 @@ use crate::{
 };
 
 const LONGEST_TEXT: usize = 400;
+
+/// Remembers which of a filter's words are part of any name. The others need no event's campaign looked up.
+#[derive(Default)]
+pub struct KnownNames(FxHashMap<String, bool>);
+
+impl KnownNames {
+    fn any_contains(&mut self, db: &Db, value: &str) -> bool {
+        if !self.0.contains_key(value) {
+            let mut names = db.all::<Names>(&()).into_iter().map(|(_, name)| name.to_lowercase());
+            self.0.insert(
+                value.to_owned(),
+                UNREGISTERED.contains(value) || names.any(|name| name.contains(value)),
+            );
+        }
+        self.0[value]
+    }
+}
 
 /// An event whose campaign is looked up only if it is needed, since that costs more than all the rest.
 pub struct DescribedEvent<'a> {
@@ -54,27 +73,28 @@ impl<'a> DescribedEvent<'a> {
         }
     }
 
-    pub fn matches(&mut self, filter: &Filter) -> bool {
-        filter.matches(|field, value| self.has(field, value))
+    pub fn matches(&mut self, filter: &Filter, names: &mut KnownNames) -> bool {
+        filter.matches(|field, value| self.has(field, value, names))
     }
 
-    fn has(&mut self, field: Field, value: &str) -> bool {
+    fn has(&mut self, field: Field, value: &str, names: &mut KnownNames) -> bool {
         match field {
             Field::Kind => self.event.kind.name().starts_with(value),
             Field::Code => self.event.code.is_some_and(|code| error_codes::label(code).starts_with(value)),
             Field::Person => self.who.iter().any(|address| is_sought(address, value)),
+            Field::Campaign if !names.any_contains(self.db, value) => false,
             Field::Campaign => {
                 self.look_up_campaign();
                 self.event.campaign.as_ref().is_some_and(|campaign| campaign.to_lowercase().contains(value))
             }
             // The campaign comes last, because it is the dearest to test.
             Field::Any => {
-                self.has(Field::Kind, value)
-                    || self.has(Field::Code, value)
-                    || self.has(Field::Person, value)
+                self.has(Field::Kind, value, names)
+                    || self.has(Field::Code, value, names)
+                    || self.has(Field::Person, value, names)
                     || self.event.text.to_lowercase().contains(value)
                     || self.event.message_id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(value))
-                    || self.has(Field::Campaign, value)
+                    || self.has(Field::Campaign, value, names)
             }
             Field::Template | Field::Country | Field::State | Field::Reason | Field::Batch => false,
         }

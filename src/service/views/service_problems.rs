@@ -50,6 +50,15 @@ pub fn of_storage(folder: &Folder, journal: &JournalWriter, state: &StateReader)
         let cure = format!("Webhooks are still stored. {next}");
         problems.push(Problem::new(ProblemKind::Rebuilding, Warning, what, &cure));
     }
+    if let Some(waited) = state.far_behind().filter(|_| state.failure().is_none()) {
+        let records = counted(state.backlog(), "record waits", "records wait");
+        let what = format!(
+            "The state is at least {} behind, so nothing is sent: {records}.",
+            span(waited.as_secs() as i64)
+        );
+        let cure = "Webhooks are still stored. Check the machine's load and disk; restart if the count does not fall.";
+        problems.push(Problem::new(ProblemKind::Backlog, Danger, what, cure));
+    }
     if let Some(free) = folder.free_bytes()
         && free < LOW_DISK
     {

@@ -6,8 +6,8 @@ use crate::{
             Db,
             tables::{Batches, Campaigns, Recategorised, Templates},
         },
-        records::{Counter, HaltCause, PauseRecord},
-        rules::{daily_limit, halts, planner},
+        records::{Campaign, Counter, HaltCause, Lane, PauseRecord},
+        rules::{daily_limit, halts},
         types::{BatchId, Category, DAY, Time, error_codes},
     },
     protocol::problem::{
@@ -25,8 +25,8 @@ const RECATEGORISED_RECENT: i64 = 3 * DAY;
 const SENT_AFTER_END_DAYS: i64 = 3;
 
 /// Returns whatever stops or delays approved holds.
-pub fn of_sending(db: &Db, now: Time) -> Vec<Problem> {
-    let mut waiting: Vec<BatchId> = planner::lanes(db).into_iter().map(|(lane, _)| lane.batch).collect();
+pub fn of_sending(db: &Db, lanes: &[(Lane, Time)], now: Time) -> Vec<Problem> {
+    let mut waiting: Vec<BatchId> = lanes.iter().map(|(lane, _)| lane.batch).collect();
     waiting.dedup();
     let mut problems = [of_halts(db), of_brakes(db, &waiting), of_waits(db, now)].concat();
     if !waiting.is_empty() && daily_limit::room(db, now) == Some(0) {
@@ -116,7 +116,8 @@ pub fn of_templates(db: &Db, now: Time) -> Vec<Problem> {
 pub fn of_campaigns(db: &Db, now: Time) -> Vec<Problem> {
     let days = (0..=SENT_AFTER_END_DAYS).map(|back| now.floor(DAY) - back * DAY);
     let mut problems = Vec::new();
-    for (id, campaign) in db.all::<Campaigns>(&()) {
+    let has_an_end = |campaign: &Campaign| campaign.ends_at.is_some() || !campaign.parts.is_empty();
+    for (id, campaign) in db.all::<Campaigns>(&()).into_iter().filter(|(_, campaign)| has_an_end(campaign)) {
         let sent: u64 = days.clone().map(|day| db.count(Counter::SentAfterEnd(id, day))).sum();
         if sent == 0 {
             continue;

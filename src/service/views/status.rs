@@ -99,7 +99,7 @@ impl StatusReporter {
         let of_accounts =
             accounts::problems_of_ours(db, &self.settings.get().config.meta.waba_ids, status.now);
         status.standing = accounts::worst_standing(&of_accounts);
-        status.problems.extend(state_problems::of_sending(db, status.now));
+        status.problems.extend(state_problems::of_sending(db, &self.state.lanes(), status.now));
         status.problems.extend(of_accounts.into_iter().map(|found| found.problem));
         status.problems.extend(state_problems::of_templates(db, status.now));
         status.problems.extend(state_problems::of_campaigns(db, status.now));

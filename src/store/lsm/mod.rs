@@ -15,7 +15,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-use std::{io, path::Path, sync::Arc, thread, time::Duration};
+use std::{fs, io, path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 
@@ -72,6 +72,21 @@ impl StateStore {
         manifest.write(&blocks)?;
         blocks.sled.flush()?;
         Self::start(blocks, Layers::new(Vec::new(), 0), cache_mb, manifest.build)
+    }
+
+    /// Moves the state at `path` to `retired`, and opens the one from `new` in its place.
+    pub fn replace(
+        path: &Path,
+        new: &Path,
+        retired: &Path,
+        cache_mb: u64,
+    ) -> Result<(Self, u64), StateError> {
+        BlockStore::await_close(path);
+        BlockStore::await_close(new);
+        remove_tree(retired)?;
+        fs::rename(path, retired)?;
+        fs::rename(new, path)?;
+        Self::open(path, cache_mb)
     }
 
     fn start(

@@ -6,7 +6,7 @@ use crate::{
         verbs,
     },
     protocol::decide::{Excluded, HoldAction, Preview},
-    text::count,
+    text::{count, listed},
     tui::{
         session::ConsoleSession,
         ui::{
@@ -30,7 +30,7 @@ pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSessi
     lines.extend(warnings(&preview.warnings));
     lines.push(Text::default());
     if preview.campaigns.len() > 1 {
-        lines.push(fact("Campaigns", preview.campaigns.join(", ")));
+        lines.push(fact("Campaigns", listed(&preview.campaigns)));
     }
     if let Some(departure) = Departure::of(preview, session.status.sending, session.now()) {
         lines.push(fact("Leaves", describe_departure(departure, session)));

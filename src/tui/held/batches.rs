@@ -10,7 +10,7 @@ use crate::{
         decide::Selection,
         holds::{BatchRow, ListBatches},
     },
-    text::count,
+    text::{count, listed},
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget},
@@ -191,7 +191,7 @@ impl View for BatchList {
             let batch = &self.rows()[index];
             DisplayRow::from([
                 muted(session.stamp(batch.approved_at)),
-                batch.campaigns.join(", ").into(),
+                listed(&batch.campaigns).into(),
                 Text::from(batch.kind.to_string()),
                 count(batch.rows).into(),
                 bar(batch, 8) + " " + status(batch, session),
@@ -199,7 +199,7 @@ impl View for BatchList {
                 muted(&batch.approved_by),
             ])
         });
-        let inside = canvas.panel(pane, strong(current.campaigns.join(", ")));
+        let inside = canvas.panel(pane, strong(listed(&current.campaigns)));
         canvas.paragraphs(inside, &describe_batch(current, session));
     }
 }

@@ -15,7 +15,7 @@ use crate::{
         decide::Selection,
         holds::{HeldCampaign, ListBatches, ListHeldCampaigns},
     },
-    text::{count, counted},
+    text::{count, counted, listed},
     tui::{
         context::Cx,
         dialogs::DecisionTarget,
@@ -76,7 +76,7 @@ impl CampaignOverview {
         let running = batches.iter().filter(|batch| batch.waiting + batch.in_flight > 0);
         let lines: Vec<_> = running
             .take(if area.height > 24 { 5 } else { 2 })
-            .map(|batch| strong(batch.campaigns.join(", ")).cut(16).padded(17) + progress(batch, session))
+            .map(|batch| strong(listed(&batch.campaigns)).cut(16).padded(17) + progress(batch, session))
             .collect();
         if lines.is_empty() || area.height < 16 {
             return area;

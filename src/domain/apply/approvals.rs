@@ -1,36 +1,40 @@
-//! What operators decide. Each hold is judged again here, at the decision's place in the journal, so
+//! An operator's approval. Each hold is judged again here, at the decision's place in the journal, so
 //! two operators cannot both claim it.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::transaction::Transaction;
 use crate::{
     domain::{
         apply::Receipt,
-        db::tables::{Batches, Exported},
+        db::tables::{AuditRecipients, Batches, Exported, MoreCampaigns, Place},
         records::{
-            Actor, Approval, ApprovalKind, Approved, ApprovedRow, Attempt, AttemptKind, AuditAction,
-            AuditEntry, Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal, VoidReason,
-            Voided,
+            Approval, ApprovalKind, Approved, ApprovedRow, Attempt, AttemptKind, AuditAction, AuditEntry,
+            Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal, Voided,
         },
         rules::{
             copies::{self, ResendText},
             eligibility::{self, Verb},
         },
-        types::{Address, AttemptId, Key, keep_earliest},
+        types::{Address, AttemptId, CampaignId, Key, keep_earliest},
     },
-    text::counted,
+    text::{counted, listed},
 };
+
+const CAMPAIGNS_IN_ROW: usize = 8;
 
 /// Whom a decision reached, and the holds that it could not.
 #[derive(Default)]
-struct DecisionResults {
+pub(super) struct DecisionResults {
     /// A capped message of each hold that it acted on.
-    done: Vec<Key>,
-    recipients: Vec<Address>,
-    skipped: Vec<(Key, Refusal)>,
+    pub done: Vec<Key>,
+    pub recipients: Vec<Address>,
+    pub skipped: Vec<(Key, Refusal)>,
 }
 
 impl DecisionResults {
-    fn add(&mut self, message: Key, result: Result<Option<Address>, Refusal>) {
+    pub fn add(&mut self, message: Key, result: Result<Option<Address>, Refusal>) {
         match result {
             Ok(recipient) => {
                 self.done.push(message);
@@ -42,31 +46,46 @@ impl DecisionResults {
 }
 
 impl Transaction<'_> {
-    pub(super) fn approve(&mut self, mut approved: Approved) -> Receipt {
+    pub(super) fn approve(&mut self, approved: Approved) -> Receipt {
         // A client that lost its answer repeats the approval, and must not get a second batch.
-        if let Some(batch) = self.db.get::<Batches>(&approved.batch) {
-            return Receipt::Acted { done: batch.rows, skipped: Vec::new() };
+        match self.db.get::<Batches>(&approved.batch) {
+            Some(batch) => Receipt::Acted { done: batch.rows, skipped: Vec::new() },
+            None => self.add_to_batch(approved),
         }
-        let mut batch = Batch::new(approved.what.clone(), approved.by.clone(), self.now);
+    }
+
+    /// Approves these rows, and begins their batch if they are its first.
+    pub(super) fn add_to_batch(&mut self, mut approved: Approved) -> Receipt {
+        let id = approved.batch;
+        let new = || Batch::new(approved.what.clone(), approved.by.clone(), self.now);
+        let mut batch = self.db.get::<Batches>(&id).unwrap_or_else(new);
+        let mut campaigns: IndexSet<CampaignId, FxBuildHasher> =
+            self.db.campaigns_of(id, &batch).into_iter().collect();
         let mut results = DecisionResults::default();
         for row in std::mem::take(&mut approved.rows) {
             let message = row.message;
             let result = self.edit_hold(message, |this, person, hold| {
-                this.approve_hold(person, hold, row, &approved, &mut batch)
+                let campaign = hold.campaign;
+                let recipient = this.approve_hold(person, hold, row, &approved, &mut batch)?;
+                campaigns.insert(campaign);
+                Ok(recipient)
             });
             results.add(message, result);
         }
         let DecisionResults { done: messages, recipients, skipped } = results;
         let done = messages.len() as u64;
         if let Some(upload_by) = batch.upload_by {
-            let exported = ExportedHolds { batch: approved.batch, at: self.now, upload_by, messages };
+            let exported = ExportedHolds { batch: id, at: self.now, upload_by, messages };
             self.conclusions.push(Fact::HoldsExported(exported));
         }
         if done > 0 {
-            batch.rows = done;
-            self.db.put::<Batches>(&approved.batch, &batch);
-            let entry = self.describe_approval(&approved, &batch);
-            self.audit_for(entry, recipients);
+            batch.rows += done;
+            batch.campaigns = campaigns.into_iter().collect();
+            self.audit_approval(&approved, &mut batch, recipients);
+            if batch.campaigns.len() > CAMPAIGNS_IN_ROW {
+                self.db.put::<MoreCampaigns>(&id, &batch.campaigns.split_off(CAMPAIGNS_IN_ROW));
+            }
+            self.db.put::<Batches>(&id, &batch);
         }
         if !skipped.is_empty() {
             // The operator is told that these were left out, so a replay under newer rules must not let them in.
@@ -80,9 +99,18 @@ impl Transaction<'_> {
         Receipt::Acted { done, skipped }
     }
 
+    /// A batch has one entry in the audit trail, which grows with each of its parts.
+    fn audit_approval(&mut self, approved: &Approved, batch: &mut Batch, recipients: Vec<Address>) {
+        let place = batch.audited_at.map_or_else(|| self.next_place(), Place::from);
+        batch.audited_at = Some(place.into());
+        let earlier = self.db.get::<AuditRecipients>(&place).unwrap_or_default();
+        let entry = AuditEntry { at: batch.at, ..self.describe_approval(approved, batch) };
+        self.audit_at(place, entry, [earlier, recipients].concat());
+    }
+
     fn describe_approval(&self, approved: &Approved, batch: &Batch) -> AuditEntry {
         let campaigns: Vec<String> = batch.campaigns.iter().map(|campaign| self.db.text(*campaign)).collect();
-        let holds = format!("{} of {}", counted(batch.rows, "hold", "holds"), campaigns.join(", "));
+        let holds = format!("{} of {}", counted(batch.rows, "hold", "holds"), listed(&campaigns));
         let (action, mut detail) = match &approved.what {
             ApprovalKind::Retry => (AuditAction::Approve, format!("one retry for {holds}")),
             ApprovalKind::File => (AuditAction::Approve, format!("a retry file for {holds}")),
@@ -168,58 +196,7 @@ impl Transaction<'_> {
             });
         }
         person.decide(self.now, message, Decided::Approved(approved.batch));
-        if !batch.campaigns.contains(&hold.campaign) {
-            batch.campaigns.push(hold.campaign);
-        }
+
         Ok(hold.recipient)
-    }
-
-    pub(super) fn cancel(&mut self, by: Actor, holds: &[Key]) -> Receipt {
-        let results = self.withdraw(holds, Verb::Cancel, |_, _| {});
-        self.audit_withdrawal(by, AuditAction::Cancel, "took back the approval of", results)
-    }
-
-    pub(super) fn dismiss(&mut self, by: Actor, holds: &[Key]) -> Receipt {
-        let now = self.now;
-        let results = self.withdraw(holds, Verb::Dismiss, |person, hold| {
-            person.dismissed.extend(&hold.members);
-            person.decide(now, hold.key, Decided::Dismissed { by: by.to_string() });
-        });
-        if !results.done.is_empty() {
-            self.conclusions.push(Fact::HoldsDismissed(results.done.clone()));
-        }
-        self.audit_withdrawal(by, AuditAction::Dismiss, "closed", results)
-    }
-
-    /// Ends the holds' approvals, and then does `also` to each hold that allows the verb.
-    fn withdraw(&mut self, holds: &[Key], verb: Verb, also: impl Fn(&mut Person, &Hold)) -> DecisionResults {
-        let mut results = DecisionResults::default();
-        for &key in holds {
-            let result = self.edit_hold(key, |this, person, hold| {
-                // A call that is under way cannot be recalled, but must not be made again if Meta refuses it.
-                this.end_approvals(person, &hold.members, VoidReason::Cancelled);
-                eligibility::allows(&hold, verb)?;
-                also(person, &hold);
-                Ok(hold.recipient)
-            });
-            results.add(key, result);
-        }
-        results
-    }
-
-    fn audit_withdrawal(
-        &mut self,
-        by: Actor,
-        action: AuditAction,
-        did: &str,
-        results: DecisionResults,
-    ) -> Receipt {
-        let DecisionResults { done, recipients, skipped } = results;
-        let done = done.len() as u64;
-        if done > 0 {
-            let entry = self.audit_entry(by, action, format!("{did} {}", counted(done, "hold", "holds")));
-            self.audit_for(entry, recipients);
-        }
-        Receipt::Acted { done, skipped }
     }
 }

@@ -287,11 +287,6 @@ mod tests {
             prop_assert_eq!(compared(read(&body)), compared(read_lenient(&body, false)));
         }
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
 
     #[test]
     fn a_post_of_countless_items_is_read_only_so_far() {

@@ -64,7 +64,7 @@ impl ClientSession {
         }
         let by = self.actor.clone();
         self.record(Fact::CampaignMoved { by, from, to, since: call.since, scope: MoveScope::Reports })?;
-        Ok(())
+        self.context.state.await_sweep()
     }
 
     /// Returns how many people were added or removed.

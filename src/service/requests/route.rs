@@ -33,7 +33,7 @@ impl ClientSession {
                 ServiceReply::ListHeldCampaigns(holds::campaigns(context)?.into())
             }
             Request::GetHold(call) => ServiceReply::GetHold(holds::detail(context, &call.id)?.into()),
-            Request::GetPerson(call) => ServiceReply::GetPerson(holds::person(context, &call)?.into()),
+            Request::GetPerson(call) => ServiceReply::GetPerson(holds::person(context, &call.who)?.into()),
             Request::ListBatches(call) => ServiceReply::ListBatches(
                 context.state.read_current(|db| batches::list(&context.presenter(db), call.limit))?.into(),
             ),
@@ -76,7 +76,7 @@ impl ClientSession {
                 ServiceReply::Verify(maintenance::verify::running(&context.maintenance)?.into())
             }
             Request::Forget(call) => ServiceReply::Forget(
-                maintenance::forget::run(&context.maintenance, &self.actor, call.who)?.into(),
+                maintenance::forget::run(&context.maintenance, &self.actor, *call)?.into(),
             ),
         })
     }

@@ -48,6 +48,8 @@ pub enum InputMeaning {
         campaign: &'static str,
         at: Time,
     },
+    /// An operator moved a campaign's messages away from this name.
+    CampaignMoved(&'static str),
     TemplateChanged(&'static str),
     /// Whether a listing showed the utility template as utility.
     Listed {

@@ -48,8 +48,10 @@ pub enum InputMeaning {
         campaign: &'static str,
         at: Time,
     },
-    /// An operator moved a campaign's messages away from this name.
-    CampaignMoved(&'static str),
+    CampaignMoved {
+        from: &'static str,
+        to: &'static str,
+    },
     TemplateChanged(&'static str),
     /// Whether a listing showed the utility template as utility.
     Listed {

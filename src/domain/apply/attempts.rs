@@ -151,6 +151,7 @@ impl Transaction<'_> {
             message.paced = matches!(result, CallResult::Accepted { paced: true, .. });
             if let CallResult::Refused { code } = *result {
                 self.advance(&mut open.person, key, &message_id, DeliveryStep::Failed(code), answered_at, 0);
+                self.note_undated(key, DeliveryStep::Failed(code));
             }
             self.store_content(&open, key, content);
         }
@@ -191,7 +192,7 @@ impl Transaction<'_> {
         person: &mut Person,
         attempt: &Attempt,
         result: &CallResult,
-        at: Time,
+        answered_at: Time,
     ) -> Option<CallProgress> {
         match *result {
             CallResult::Accepted { .. } | CallResult::Refused { code: error_codes::CAPPED } => {
@@ -199,7 +200,10 @@ impl Transaction<'_> {
                 Some(CallProgress::Accepted)
             }
             CallResult::Refused { code } => {
-                self.learn(person, code, self.db.addressee(attempt.number), at);
+                // Meta refused at some time between the two, and the number may have changed hands meanwhile.
+                for at in [attempt.at, answered_at] {
+                    self.learn(person, code, self.db.addressee(attempt.number), at);
+                }
                 self.refused(person, attempt, code);
                 drop_oldest_refusal(person);
                 Some(CallProgress::Refused(code))

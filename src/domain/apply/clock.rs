@@ -4,7 +4,7 @@
 use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Controls, UndatedCaps},
-    records::{ClockDoubt, HoldState},
+    records::{ClockDoubt, DeliveryStep, HoldState},
     types::{Key, error_codes, keep_latest},
 };
 
@@ -13,9 +13,9 @@ impl Transaction<'_> {
         self.db.update::<Controls, _>(&(), |controls| _ = controls.clock_doubt.get_or_insert_default());
     }
 
-    /// Notes a cap that was given the time of its record.
-    pub(super) fn note_undated_cap(&mut self, message: Key) {
-        if self.db.controls().clock_doubt.is_some() {
+    /// Notes a step that was given the time of its record. Only a cap's time starts a wait.
+    pub(super) fn note_undated(&mut self, message: Key, step: DeliveryStep) {
+        if step == DeliveryStep::Failed(error_codes::CAPPED) && self.db.controls().clock_doubt.is_some() {
             self.db.put::<UndatedCaps>(&message, &());
         }
     }

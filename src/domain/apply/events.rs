@@ -11,7 +11,7 @@ use crate::domain::{
         MessageContent, NamedBy, Notification, Person, StatusUpdate, Wish,
     },
     rules::identity,
-    types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, error_codes, keep_latest},
+    types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
 };
 
 /// A time further ahead than this is a relay's mistake, and would shut the person out for good.
@@ -112,6 +112,9 @@ impl Transaction<'_> {
         // A repeat with no time of its own must not move the person's 24 h.
         if is_new || envelope.at.is_some() {
             self.advance(&mut open.person, key, &id, status.step, at, envelope.item);
+            if envelope.at.is_none() {
+                self.note_undated(key, status.step);
+            }
         }
         self.store_content(&open, key, content);
         open.reach_back_for(key, self.db);
@@ -152,9 +155,6 @@ impl Transaction<'_> {
         // The guard's refusal only repeats what is known of the person.
         if message.withheld {
             return;
-        }
-        if step == DeliveryStep::Failed(error_codes::CAPPED) && at == self.now {
-            self.note_undated_cap(key);
         }
         let sender = self.db.sender_of(message);
         match step {

@@ -118,6 +118,9 @@ impl Transaction<'_> {
             }
             let at = self.time_of_outcome(report, row);
             self.advance(&mut open.person, key, &id, sought.step, at, item);
+            if at == self.now {
+                self.note_undated(key, sought.step);
+            }
         }
         let changed = open.person.message(key) != before.as_ref();
         self.put_content(&open, key, content);

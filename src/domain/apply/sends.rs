@@ -89,6 +89,9 @@ impl Transaction<'_> {
         let origin = self.register(&mut open.person, key, send, &mut content);
         if let Some(code) = send.refused {
             self.advance(&mut open.person, key, &id, DeliveryStep::Failed(code), self.now, item);
+            if !send.withheld {
+                self.note_undated(key, DeliveryStep::Failed(code));
+            }
         }
         self.put_content(&open, key, content);
         open.reach_back_for(key, self.db);

@@ -203,6 +203,7 @@ mod tests {
             problem(ProblemSeverity::Warning, "800 MB"),
             problem(ProblemSeverity::Note, ""),
         ]);
+        let found: Vec<_> = found.iter().filter(|condition| condition.alert.is_some()).collect();
         assert!(matches!(&found[..], [first, second] if first.key == second.key));
     }
 

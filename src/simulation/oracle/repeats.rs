@@ -63,7 +63,8 @@ fn may_have_failed_unseen(case: &Case, other: &LedgerMessage) -> bool {
 fn is_within_our_limits(case: &Case, earlier: &LedgerMessage) -> OracleVerdict {
     let message = case.message;
     let is_settled = has_outcome(case, earlier);
-    if earlier.campaign == message.campaign && earlier.sender.brand == message.sender.brand {
+    let is_one_campaign = earlier.campaign == message.campaign && !name_changed_hands(case);
+    if is_one_campaign && earlier.sender.brand == message.sender.brand {
         require(earlier.route != message.route, "3: a second attempt of one kind for one offer")?;
         require(is_settled, "3: a retry and a re-send in flight together")?;
         return require(
@@ -75,6 +76,16 @@ fn is_within_our_limits(case: &Case, earlier: &LedgerMessage) -> OracleVerdict {
     let are_retries = earlier.route == Route::Retry && message.route == Route::Retry;
     require(is_a_day_later || !are_retries, "of one retry a day for each person")?;
     require(is_a_day_later || is_settled, "of one message at a time for each person")
+}
+
+/// Returns whether an operator freed the campaign's name, and then gave it to another campaign.
+fn name_changed_hands(case: &Case) -> bool {
+    let name = case.message.campaign;
+    let mut moves = case.everything.iter().filter_map(|input| match input.meaning {
+        InputMeaning::CampaignMoved { from, to } => Some((from, to)),
+        _ => None,
+    });
+    moves.any(|(from, _)| from == name) && moves.any(|(_, to)| to == name)
 }
 
 fn delivered_at(case: &Case, message: &LedgerMessage) -> Option<Time> {

@@ -41,3 +41,13 @@ fn the_wait_for_redeliveries_runs_from_when_the_time_is_known() {
     harness.wait(31 * MINUTE);
     assert_eq!(harness.send().len(), 1);
 }
+
+#[test]
+fn a_cap_with_its_own_time_keeps_it() {
+    let mut harness = Harness::new();
+    let capped_at = harness.machine.now;
+    harness.machine.fact(Fact::ClockDoubted);
+    harness.cap("A", ASHA, "diwali");
+    confirm(&mut harness, 2 * DAY);
+    assert_eq!(harness.hold("A").capped_at, capped_at);
+}

@@ -10,6 +10,7 @@ use crate::{
         db::tables::People,
         records::{Actor, EventBody, Fact, PersonRow, StatusUpdate},
         reports::{audience::Cohort, counters},
+        rules::identity,
         types::{
             CampaignId, DAY, Key, Time,
             error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE},
@@ -78,8 +79,9 @@ fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(Stri
 /// Counts each campaign's people from the people themselves.
 fn audiences(world: &TestWorld) -> BTreeMap<CampaignId, u64> {
     let mut audiences = BTreeMap::new();
-    for (_, row) in world.db.all::<People>(&()) {
+    for (key, row) in world.db.all::<People>(&()) {
         let PersonRow::Person(person) = row else { continue };
+        let person = identity::whole(&world.db, (key, *person));
         let live = person.messages.iter().map(|message| message.campaign);
         for campaign in live.collect::<BTreeSet<_>>().into_iter().filter(|it| !person.counted_in.contains(it))
         {

@@ -124,6 +124,7 @@ impl Explained for VoidReason {
             Self::Restored => return Wait::Restored.meaning(),
             Self::NumberChanged => "the person changed number",
             Self::TemplateChanged => "the template's text, category or status changed",
+            Self::ImportChanged => "the import that it rested on was corrected or undone",
             Self::Cancelled => "the approval was taken back",
         })
     }

@@ -144,6 +144,7 @@ impl Transaction<'_> {
         let answered_at = self.now.max(attempt.at);
 
         if let Some(FiledMessage { id: message_id, key, content }) = filed {
+            let opened = self.open_message(&mut open, key, content);
             let message = open.person.message_mut(key, self.now);
             message.tag = Some(id);
             message.number = attempt.number;
@@ -153,7 +154,7 @@ impl Transaction<'_> {
                 self.advance(&mut open.person, key, &message_id, DeliveryStep::Failed(code), answered_at, 0);
                 self.note_undated(key, DeliveryStep::Failed(code));
             }
-            self.store_content(&open, key, content);
+            self.close_message(&mut open, opened);
         }
         let progress = self.conclude_call(&mut open.person, &attempt, result, answered_at);
         let origin =

@@ -3,9 +3,9 @@
 
 use super::transaction::Transaction;
 use crate::domain::{
-    db::tables::{Controls, UndatedCaps},
+    db::tables::{Controls, Messages, UndatedCaps},
     records::{ClockDoubt, DeliveryStep, HoldState},
-    types::{Key, error_codes, keep_latest},
+    types::{Key, Time, error_codes, keep_latest},
 };
 
 impl Transaction<'_> {
@@ -46,11 +46,21 @@ impl Transaction<'_> {
         let cap =
             message.and_then(|it| it.failures.iter_mut().find(|failure| failure.code == error_codes::CAPPED));
         if let Some(cap) = cap {
+            self.date_layers_now(key, cap.at);
             person.last_cap.take_if(|last| *last == cap.at);
             keep_latest(&mut person.last_cap, self.now);
             cap.at = self.now;
         }
         self.close(open);
+    }
+
+    fn date_layers_now(&mut self, key: Key, guessed: Time) {
+        let Some(mut content) = self.db.get::<Messages>(&key) else { return };
+        let failures = content.layers.iter_mut().flat_map(|layer| &mut layer.message.failures);
+        for cap in failures.filter(|failure| failure.code == error_codes::CAPPED && failure.at == guessed) {
+            cap.at = self.now;
+        }
+        self.db.put::<Messages>(&key, &content);
     }
 
     /// Cuts each wait to its usual length from now, and reopens the holds whose offers have not ended after all.

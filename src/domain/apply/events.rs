@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{errors::ErrorOrigin, open_person::OpenPerson, transaction::Transaction};
+use super::{errors::ErrorOrigin, transaction::Transaction};
 use crate::domain::{
     apply::Receipt,
     db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
@@ -66,6 +66,12 @@ impl Transaction<'_> {
         match &event.body {
             EventBody::Status(status) => self.status(status, &envelope, campaign),
             EventBody::Notification(key, _) if self.db.get::<Seen>(key).is_some() => false,
+            // An imported reply is known by its time and words, so that it can be imported again after an undo.
+            EventBody::Notification(_, Notification::Reply(reply)) if self.import.is_some() => {
+                self.close_kept();
+                let said_to = Addressee::of_waba(envelope.waba);
+                self.reply(reply, envelope.who, envelope.number, said_to, envelope.at)
+            }
             EventBody::Notification(key, notification) => {
                 self.db.put::<Seen>(key, &self.now);
                 self.close_kept();
@@ -90,10 +96,8 @@ impl Transaction<'_> {
         let Some(mut open) = self.open_recent(owners.into_iter().flatten(), envelope.who, at) else {
             return false;
         };
-        if content.is_some() {
-            open.reach_back_for(key, self.db);
-        }
-
+        let opened = self.open_message(&mut open, key, content);
+        let is_news = opened.as_stacked().cloned().is_none_or(|mut known| known.first_webhook_of(status.step));
         let message = open.person.message_mut(key, self.now);
         let is_new = message.first_webhook_of(status.step);
         message.number = message.number.or(envelope.number);
@@ -116,13 +120,13 @@ impl Transaction<'_> {
                 self.note_undated(key, status.step);
             }
         }
-        self.store_content(&open, key, content);
-        open.reach_back_for(key, self.db);
+        self.close_message(&mut open, opened);
         self.close_after_item(open);
-        if is_new && let DeliveryStep::Failed(code) = status.step {
+
+        if is_new && is_news && let DeliveryStep::Failed(code) = status.step {
             self.react(code, at, origin);
         }
-        is_new
+        is_new && is_news
     }
 
     /// Finds the row of the message with this id that went to `to`.
@@ -166,34 +170,13 @@ impl Transaction<'_> {
         }
     }
 
-    /// Makes sure that a message's row exists, and has no content once the message is delivered.
-    /// `stored` is the row as it is now, which is written again only if it changes.
-    pub(super) fn store_content(&mut self, open: &OpenPerson, key: Key, stored: Option<MessageContent>) {
-        let Some(stored) = stored else {
-            return self.put_content(open, key, MessageContent::unknown(open.key.clone()));
-        };
-        let has_content = stored.request.is_some() || !stored.data.is_empty();
-        if has_content && is_delivered(&open.person, key) {
-            self.put_content(open, key, stored);
-        }
-    }
-
-    /// Writes a message's row. A delivered message's content cannot be needed again, so it is left out.
-    pub(super) fn put_content(&mut self, open: &OpenPerson, key: Key, mut content: MessageContent) {
-        if is_delivered(&open.person, key) {
-            content.request = None;
-            content.data.clear();
-        }
-        self.db.put::<Messages>(&key, &content);
-    }
-
     fn notification(&mut self, notification: &Notification, envelope: &Envelope) {
         let Envelope { waba, number, who, .. } = *envelope;
         let now = self.now;
         let at = envelope.at.unwrap_or(now);
         let policy = self.db.policy();
         match notification {
-            Notification::Reply(reply) => self.reply(reply, who, number, Addressee::of_waba(waba), at),
+            Notification::Reply(reply) => _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at)),
             Notification::Preference { stop } => self.edit_at(who, at, |person| {
                 let wish = if *stop { Wish::StopAtMeta } else { Wish::ResumeAtMeta };
                 person.hear(wish, Addressee::of_waba(waba), at, &policy);
@@ -222,8 +205,4 @@ impl Transaction<'_> {
             self.audit(Actor::service(), AuditAction::Account, format!("account {waba}: {notice}"));
         }
     }
-}
-
-fn is_delivered(person: &Person, key: Key) -> bool {
-    person.message(key).is_some_and(|message| message.delivered_at.is_some())
 }

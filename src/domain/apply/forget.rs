@@ -7,7 +7,7 @@ use crate::domain::{
     db::{
         Pages,
         tables::{
-            Audiences, Audit, AuditRecipients, Batches, Campaigns, Drafts, Endings, Exported, Messages,
+            Audiences, Audit, AuditRecipients, Batches, Campaigns, Drafts, Endings, Exported, Imports, Messages,
             People, Place, Quoting, Salts, Suppressed, Tombstones,
         },
     },
@@ -162,6 +162,11 @@ impl Transaction<'_> {
         };
         self.change_rows::<Audit>(|_, entry| erase(&mut entry.detail));
         self.change_rows::<Campaigns>(|_, campaign| erase(&mut campaign.note));
+        self.change_rows::<Imports>(|_, import| {
+            let before = import.terms.clone();
+            import.terms.files.iter_mut().for_each(|file| _ = erase(&mut file.name));
+            import.terms != before
+        });
         self.change_rows::<Batches>(|_, batch| match &mut batch.kind {
             ApprovalKind::Resend { accepted_unclear: Some(reason), .. } => erase(reason),
             _ => false,

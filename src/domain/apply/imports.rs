@@ -1,170 +1,165 @@
-//! Applying the rows of a provider's report, and noting other imported files.
+//! An import's beginning and end, and taking it back.
 
-use super::{events::FiledMessage, sends::remember_data, transaction::Transaction};
+use super::transaction::Transaction;
 use crate::{
     domain::{
-        apply::Receipt,
-        db::tables::{Campaigns, Messages},
+        db::tables::{Audit, Campaigns, ImportPeople, Imports, Messages, People},
         records::{
-            AuditAction, AuditEntry, DeliveryStep, ImportedFile, ImportedReport, ImportedRow, MessageContent,
-            NamedBy, ReportRow, ReportedOutcome,
+            Actor, AuditAction, AuditEntry, Campaign, Import, ImportStage, ImportTerms, ImportedFile, Person, VoidReason,
         },
-        rules::{identity, import_matching::SoughtRow},
-        types::{Address, AttemptId, BrandId, CampaignId, Key, NameHash, Time, error_codes, keep_earliest},
+        rules::layers::{self, Restacked},
+        types::{CampaignId, ImportId, PersonKey},
     },
-    text::counted,
+    text::{counted, listed},
 };
 
+/// One record of an undo visits this many people, so that webhooks and sending carry on in between.
+const STEP: usize = 1000;
+
 impl Transaction<'_> {
+    pub(super) fn begin_import(&mut self, by: Actor, id: ImportId, terms: ImportTerms) {
+        let import = match self.db.get::<Imports>(&id) {
+            Some(earlier) => Import { terms, rows: 0, stage: ImportStage::Unfinished, ..earlier },
+            None => Import {
+                terms,
+                by,
+                at: self.now,
+                audited_at: self.next_place().into(),
+                rows: 0,
+                failures_only: None,
+                has_replies: false,
+                audience_before: None,
+                stage: ImportStage::Unfinished,
+            },
+        };
+        self.db.put::<Imports>(&id, &import);
+    }
+
+    /// Adds rows to an import, and to its one entry in the audit trail.
+    pub(super) fn count_imported(&mut self, id: ImportId, rows: u64, change: impl FnOnce(&mut Import)) {
+        let Some(mut import) = self.db.get::<Imports>(&id) else { return };
+        import.rows += rows;
+        change(&mut import);
+        self.db.put::<Imports>(&id, &import);
+        let into = import.terms.campaign.as_ref().map(|name| format!(" into {name}")).unwrap_or_default();
+        let detail = format!("{} from {}{into}, as import {id}", counted(import.rows, "row", "rows"), listed(&import.file_names()));
+        let entry = self.audit_entry(import.by, AuditAction::Import, detail);
+        self.db.put::<Audit>(&import.audited_at.into(), &AuditEntry { at: import.at, batch: import.terms.retry_of, ..entry });
+    }
+
     /// The captured webhooks themselves are the records that follow.
     pub(super) fn captured(&mut self, file: ImportedFile, webhooks: u64) {
+        if let Some(import) = file.import {
+            return self.count_imported(import, webhooks, |import| import.has_replies = true);
+        }
         let detail = format!("{} from {}", counted(webhooks, "webhook", "webhooks"), file.name);
         self.audit(file.by, AuditAction::Import, detail);
     }
 
-    pub(super) fn report(&mut self, report: ImportedReport) -> Receipt {
-        let label = self.db.intern(&report.campaign);
-        if report.retry_of.is_none() {
-            self.db.update::<Campaigns, _>(&label, |campaign| {
-                campaign.failures_only = Some(campaign.failures_only.unwrap_or(true) && report.failures_only);
+    pub(super) fn note_what_files_tell(&mut self, name: CampaignId, failures_only: Option<bool>, has_replies: bool) {
+        self.change_imported_campaign(name, |campaign| {
+            campaign.failures_only = campaign.failures_only.into_iter().chain(failures_only).min();
+            campaign.imports_have_replies |= has_replies && campaign.failures_only.is_some();
+        });
+    }
+
+    /// A campaign that is left with no setting has no row, so that it is not listed.
+    fn change_imported_campaign(&mut self, name: CampaignId, change: impl FnOnce(&mut Campaign)) {
+        let name = self.db.part_named(name).reported_as;
+        let mut campaign = self.db.campaign(name);
+        change(&mut campaign);
+        if campaign == Campaign::default() {
+            self.db.remove::<Campaigns>(&name);
+        } else {
+            self.db.put::<Campaigns>(&name, &campaign);
+        }
+    }
+
+    pub(super) fn finish_import(&mut self, id: ImportId) {
+        let Some(mut import) = self.db.get::<Imports>(&id).filter(Import::stands) else { return };
+        import.stage = ImportStage::Finished;
+        if let (Some(name), Some(size)) = (&import.terms.campaign, import.terms.audience_size) {
+            let name = self.db.intern(name);
+            self.change_imported_campaign(name, |campaign| {
+                if campaign.audience_size != Some(size) {
+                    import.audience_before = campaign.audience_size.replace(size);
+                }
             });
         }
-        let mut new = 0;
-        let mut conflicts = Vec::new();
-        for (item, row) in (0..).zip(&report.rows) {
-            if self.may_be_for_either_owner(&report, &row.row) {
-                conflicts.push(item as usize);
-            } else if self.report_row(&report, label, row, item) {
-                new += 1;
-            }
-        }
-        if new > 0 {
-            let detail =
-                format!("{} from {} into {}", counted(new, "row", "rows"), report.file.name, report.campaign);
-            let entry = self.audit_entry(report.file.by, AuditAction::Import, detail);
-            self.audit_for(AuditEntry { batch: report.retry_of, ..entry }, Vec::new());
-        }
-        Receipt::Taken { already_known: (report.rows.len() - conflicts.len()) as u64 - new, conflicts }
+        self.db.put::<Imports>(&id, &import);
     }
 
-    /// Returns whether the row's number has changed hands, and neither a time nor an id says whose the row is.
-    fn may_be_for_either_owner(&self, report: &ImportedReport, row: &ReportRow) -> bool {
-        let is_known = |id: &str| self.db.get::<Messages>(&Key::of(id)).is_some();
-        row.sent_at.or(row.at).or(report.finished_at).is_none()
-            && identity::changed_hands_lately(self.db, &row.recipient, self.now)
-            && !row.message_id.as_deref().is_some_and(is_known)
+    pub(super) fn undo_import(&mut self, by: Actor, id: ImportId, replaced_by: Option<ImportId>) {
+        let Some(mut import) = self.db.get::<Imports>(&id).filter(Import::stands) else { return };
+        self.finish_approvals();
+        import.stage = replaced_by.map_or(ImportStage::Undone, ImportStage::ReplacedBy);
+        self.db.put::<Imports>(&id, &import);
+        if let Some(name) = &import.terms.campaign {
+            self.restate_campaign(CampaignId::of(name), &import);
+        }
+        let what = format!("import {id} of {}", listed(&import.file_names()));
+        let detail = replaced_by.map_or_else(|| format!("undid {what}"), |by| format!("replaced {what} by import {by}"));
+        self.audit(by, AuditAction::Import, detail);
     }
 
-    /// Returns whether the row changed anything.
-    fn report_row(
-        &mut self,
-        report: &ImportedReport,
-        label: CampaignId,
-        imported: &ImportedRow,
-        item: u32,
-    ) -> bool {
-        let ImportedRow { row, send } = imported;
-        let sought = self.sought(report, label, row);
-        let filed = row.message_id.as_deref().map(|id| self.look_up_message(id, Some(&row.recipient)));
-        let owner = filed.as_ref().and_then(|filed| Some(filed.content.as_ref()?.owner.clone()));
-        let sent_at = sought.began.unwrap_or(self.now);
-        let Some(mut open) = self.open_recent(owner, std::slice::from_ref(&row.recipient), sent_at) else {
-            return false;
-        };
-
-        // A row can be about any earlier message of its campaign, or of its retry file.
-        let is_archived =
-            |name| open.person.archived().is_some_and(|archived| archived.campaigns.contains(name));
-        let is_old = [sought.campaign.known_as, sought.campaign.reported_as].iter().any(is_archived);
-        let has_its_own_time = sought.began.filter(|_| !is_old && report.retry_of.is_none());
-        open.reach_back_to(has_its_own_time.unwrap_or(Time::EPOCH), self.db);
-        if let Some(FiledMessage { key, content: Some(_), .. }) = filed {
-            open.reach_back_for(key, self.db);
-        }
-        let retry = sought.retry(&open.person, report.retry_of);
-        let id =
-            filed.map_or_else(|| made_up_id(label, &row.recipient, retry), |filed| filed.id.into_owned());
-        let mut key = Key::of(&id);
-        if open.person.message(key).is_none() {
-            key = sought.same_message(&open.person, retry, self.now).unwrap_or(key);
-        }
-        let stored = self.db.get::<Messages>(&key);
-        if stored.is_some() {
-            open.reach_back_for(key, self.db);
-        }
-        let before = open.person.message(key).cloned();
-        let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
-        if let Some(send) = send
-            && !before.as_ref().is_some_and(|message| message.has_content)
-        {
-            self.register(&mut open.person, key, send, &mut content);
-        }
-        remember_data(&mut open.person, &mut content, &row.data);
-
-        let message = open.person.message_mut(key, self.now);
-        if before.as_ref().is_none_or(|before| before.label.is_none()) {
-            message.name_campaign(NamedBy::Import, label);
-        }
-        message.tag = message.tag.or(retry);
-        message.brand = report.account.as_deref().map(BrandId::of).or(message.brand);
-        let template = row.template.as_ref().map(|name| self.db.intern_template(name, ""));
-        message.template = message.template.or(template);
-        if message.reported_to.is_none() {
-            message.report_address(&row.recipient);
-        }
-        if !sought.is_known_of(message) {
-            if let Some(sent_at) = row.sent_at {
-                keep_earliest(&mut message.began_at, sent_at);
+    /// Gives a campaign the settings that its other imports lead to.
+    fn restate_campaign(&mut self, name: CampaignId, undone: &Import) {
+        let shown_under = |name| self.db.part_named(name).reported_as;
+        let is_its = |import: &Import| import.terms.campaign.as_deref().map(CampaignId::of).map(shown_under) == Some(shown_under(name));
+        let imports = self.db.all::<Imports>(&()).into_iter().map(|(_, import)| import);
+        let others: Vec<Import> = imports.filter(|import| import.stands() && is_its(import)).collect();
+        self.change_imported_campaign(name, |campaign| {
+            if undone.failures_only.is_some() {
+                campaign.failures_only = others.iter().filter_map(|import| import.failures_only).min();
             }
-            let at = self.time_of_outcome(report, row);
-            self.advance(&mut open.person, key, &id, sought.step, at, item);
-            if at == self.now {
-                self.note_undated(key, sought.step);
+            campaign.imports_have_replies = campaign.failures_only.is_some() && others.iter().any(|import| import.has_replies);
+            if undone.terms.audience_size.is_some() && campaign.audience_size == undone.terms.audience_size {
+                let latest = others.iter().filter(|import| import.terms.audience_size.is_some()).max_by_key(|import| import.audited_at);
+                campaign.audience_size = latest.map_or(undone.audience_before, |import| import.terms.audience_size);
             }
-        }
-        let changed = open.person.message(key) != before.as_ref();
-        self.put_content(&open, key, content);
-        open.reach_back_for(key, self.db);
-        self.close(open);
-        changed
+        });
     }
 
-    fn sought<'a>(&self, report: &ImportedReport, label: CampaignId, row: &'a ReportRow) -> SoughtRow<'a> {
-        let when = row.at.or(report.finished_at).or(row.sent_at);
-        let began = row.sent_at.or(when);
-        SoughtRow {
-            campaign: self.db.campaign_part(label, began.unwrap_or(self.now)),
-            step: match row.outcome {
-                ReportedOutcome::Sent => DeliveryStep::Sent,
-                ReportedOutcome::Delivered => DeliveryStep::Delivered,
-                ReportedOutcome::Read => DeliveryStep::Read,
-                ReportedOutcome::Failed(code) => {
-                    DeliveryStep::Failed(code.unwrap_or(error_codes::UNSPECIFIED))
+    /// Takes an undone import out of its next people. Returns how many it visited.
+    pub(super) fn undo_step(&mut self, id: ImportId) -> u64 {
+        if self.db.get::<Imports>(&id).is_none_or(|import| import.stands()) {
+            return 0;
+        }
+        let people = self.db.scan::<ImportPeople>(&id, None, STEP);
+        for (entry, ()) in &people {
+            self.take_back(entry.1.clone(), id);
+            self.db.remove::<ImportPeople>(entry);
+        }
+        people.len() as u64
+    }
+
+    /// Finishes any undo that a crash cut short.
+    pub(super) fn finish_undoing(&mut self) {
+        for (id, _) in self.db.all::<Imports>(&()) {
+            while self.undo_step(id) > 0 {}
+        }
+    }
+
+    fn take_back(&mut self, key: PersonKey, import: ImportId) {
+        let Some(mut open) = self.open([key]) else { return };
+        for taken in layers::take_back(self.db, &mut open.person, import) {
+            if taken.change == Restacked::Corrected {
+                self.void_approvals(&mut open.person, &[taken.key], VoidReason::ImportChanged);
+            }
+            match taken.content {
+                Some(content) => self.db.put::<Messages>(&taken.key, &content),
+                None => {
+                    self.db.remove::<Messages>(&taken.key);
+                    open.person.decisions.retain(|decision| decision.message != taken.key);
                 }
-            },
-            when,
-            began,
-            id: row.message_id.as_deref(),
+            }
+        }
+        let key = open.key.clone();
+        let only_an_address = Person { aliases: open.person.aliases.clone(), name: open.person.name.clone(), holds: open.person.holds.clone(), expired_until: open.person.expired_until, ..Person::default() };
+        let is_unknown_again = open.person == only_an_address && matches!(&open.person.aliases[..], [only] if PersonKey::from(only) == key);
+        self.close(open);
+        if is_unknown_again {
+            self.db.remove::<People>(&key);
         }
     }
-
-    fn time_of_outcome(&self, report: &ImportedReport, row: &ReportRow) -> Time {
-        if let Some(at) = row.at.or(report.finished_at) {
-            return at;
-        }
-        let Some(sent_at) = row.sent_at else { return self.now };
-        // A cap may come well after its sending, so with no time of its own its 24 h start now,
-        // unless the message is so old that its offer would be over.
-        let is_failure = matches!(row.outcome, ReportedOutcome::Failed(_));
-        let was_sent_lately = sent_at + self.db.policy().default_offer() > self.now;
-        if is_failure && was_sent_lately { self.now } else { sent_at }
-    }
-}
-
-/// Returns an id for a row that has none. The same row gets the same id at every import.
-fn made_up_id(label: CampaignId, recipient: &Address, retry: Option<AttemptId>) -> String {
-    let campaign = NameHash::from(label);
-    let who = recipient.canonical().to_string();
-    let retry: &[u8] = retry.as_ref().map_or(&[], |retry| &retry.0);
-    format!("import.{}", Key::of_parts(&[&campaign.0, who.as_bytes(), retry]))
 }

@@ -9,13 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::domain::{
     db::{
-        Db,
-        tables::{Attempts, Audiences, Calls, Deadlines, Holds, Queue, Quoting},
+        Db, Table,
+        tables::{Attempts, Audiences, Calls, Deadlines, Holds, ImportPeople, Queue, Quoting},
     },
-    records::{CallProgress, Counter, Hold, HoldListing, Message, Person, Queued},
+    records::{CallProgress, Counter, HoldListing, HoldState, Message, Person, Queued},
     reports::counters,
     rules::person_in_text::may_name_someone,
-    types::{AttemptId, CampaignId, Key, PersonKey},
+    types::{AttemptId, CampaignId, ImportId, Key, PersonKey},
 };
 
 /// What one person adds to the derived tables, leaving their archive aside.
@@ -24,6 +24,7 @@ pub(super) struct IndexEntries {
     holds: FxHashMap<Key, IndexedHold>,
     attempts: FxHashMap<AttemptId, IndexedAttempt>,
     audiences: FxHashSet<(CampaignId, PersonKey)>,
+    imports: FxHashSet<(ImportId, PersonKey)>,
     quoting: FxHashSet<PersonKey>,
     counts: Vec<Counter>,
 }
@@ -67,7 +68,9 @@ impl IndexEntries {
         let note = person.consent.suppressed.as_ref().map(|suppression| &*suppression.note);
         let mut texts = person.replies.iter().map(|reply| &*reply.text).chain(note);
         let campaigns = person.messages.iter().map(Message::sent_under).chain(labels);
+        let imports = person.messages.iter().flat_map(Message::imports).chain(person.replies.iter().flat_map(|reply| &reply.imports));
         Self {
+            imports: imports.map(|import| (*import, owner.clone())).collect(),
             holds: holds.collect(),
             attempts: attempts.collect(),
             audiences: campaigns.map(|campaign| (campaign, owner.clone())).collect(),
@@ -81,13 +84,14 @@ impl IndexEntries {
         self.holds.extend(other.holds);
         self.attempts.extend(other.attempts);
         self.audiences.extend(other.audiences);
+        self.imports.extend(other.imports);
         self.quoting.extend(other.quoting);
         self.counts.extend(other.counts);
     }
 
-    /// Returns whether the hold was indexed in the state that it has now.
-    pub fn has_in_same_state(&self, hold: &Hold) -> bool {
-        self.holds.get(&hold.key).is_some_and(|old| old.listing.state == hold.state)
+    /// Returns the state that a hold was indexed in.
+    pub fn state_of(&self, hold: Key) -> Option<HoldState> {
+        self.holds.get(&hold).map(|old| old.listing.state)
     }
 
     /// Takes these entries out of the tables and puts `new` in, touching only what differs.
@@ -96,12 +100,9 @@ impl IndexEntries {
         missing_from(&self.holds, &new.holds).for_each(|(key, added)| added.insert(*key, db));
         missing_from(&new.attempts, &self.attempts).for_each(|(id, old)| old.remove(id, db));
         missing_from(&self.attempts, &new.attempts).for_each(|(id, added)| added.insert(id, db));
-        self.audiences.difference(&new.audiences).for_each(|old| db.remove::<Audiences>(old));
-        new.audiences.difference(&self.audiences).for_each(|added| db.put::<Audiences>(added, &()));
-
-        self.quoting.difference(&new.quoting).for_each(|old| db.remove::<Quoting>(old));
-        new.quoting.difference(&self.quoting).for_each(|added| db.put::<Quoting>(added, &()));
-
+        replace_keys::<Audiences>(&self.audiences, &new.audiences, db);
+        replace_keys::<ImportPeople>(&self.imports, &new.imports, db);
+        replace_keys::<Quoting>(&self.quoting, &new.quoting, db);
         // Most counts are where they were, counting from one end of the list or from the other.
         let is_same = |(old, new): &(&Counter, &Counter)| old == new;
         let start = self.counts.iter().zip(&new.counts).take_while(is_same).count();
@@ -110,6 +111,11 @@ impl IndexEntries {
         old[..old.len() - end].iter().for_each(|counter| db.add(*counter, -1));
         new[..new.len() - end].iter().for_each(|counter| db.add(*counter, 1));
     }
+}
+
+fn replace_keys<T: Table<Key: Eq + Hash, Value = ()>>(old: &FxHashSet<T::Key>, new: &FxHashSet<T::Key>, db: &mut Db) {
+    old.difference(new).for_each(|gone| db.remove::<T>(gone));
+    new.difference(old).for_each(|added| db.put::<T>(added, &()));
 }
 
 /// Returns the entries of `those` that `these` lack, or have with another value.

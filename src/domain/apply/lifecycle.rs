@@ -25,6 +25,7 @@ impl Transaction<'_> {
     pub(super) fn started(&mut self) {
         self.resume_sweep();
         self.finish_approvals();
+        self.finish_undoing();
         for (id, ()) in self.db.all::<Calls>(&()) {
             let Some(owner) = self.db.get::<Attempts>(&id) else { continue };
             self.edit(owner, |_, person| {

@@ -17,12 +17,15 @@ mod forget;
 mod handovers;
 mod imports;
 mod indexes;
+mod layering;
 mod lifecycle;
 mod open_person;
 mod people;
 mod rebuild;
 mod receipt;
 mod replies;
+mod reports;
+mod reports_of_format_1;
 mod retention;
 mod sends;
 #[cfg(test)]
@@ -43,7 +46,7 @@ use transaction::Transaction;
 use crate::domain::{
     db::Db,
     records::{Actor, Event, Fact},
-    types::Time,
+    types::{ImportId, Time},
 };
 
 /// A journal record, decoded.
@@ -53,6 +56,7 @@ pub enum RecordInput {
     Events {
         events: Vec<Event>,
         campaign: Option<String>,
+        import: Option<ImportId>,
     },
     Fact(Fact),
 }
@@ -69,7 +73,10 @@ pub fn apply(
 ) -> Applied {
     let mut transaction = Transaction::begin(db, record, now, spill);
     let receipt = match input {
-        RecordInput::Events { events, campaign } => transaction.events(&events, campaign.as_deref()),
+        RecordInput::Events { events, campaign, import } => {
+            transaction.import = import;
+            transaction.events(&events, campaign.as_deref())
+        }
         RecordInput::Fact(fact) => transaction.fact(fact),
     };
     transaction.close_kept();
@@ -80,7 +87,11 @@ impl Transaction<'_> {
     fn fact(&mut self, fact: Fact) -> Receipt {
         match fact {
             Fact::Sends { sends, file } => return self.sends(&sends, file),
-            Fact::Report(report) => return self.report(report),
+            Fact::ImportBegun { by, import, terms } => self.begin_import(by, import, *terms),
+            Fact::ImportFinished(import) => self.finish_import(import),
+            Fact::ImportUndone { by, import, replaced_by } => self.undo_import(by, import, replaced_by),
+            Fact::UndoStep(import) => return Receipt::Acted { done: self.undo_step(import), skipped: Vec::new() },
+            Fact::Report(report) => return self.report(&report),
             Fact::Ordered(orders) => return self.orders(&orders),
             Fact::Approved(approved) => return self.approve(approved),
             Fact::ApprovedInSteps(approved) => self.approve_in_steps(approved),

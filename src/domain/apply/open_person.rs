@@ -23,6 +23,8 @@ pub(super) struct OpenPerson {
     stored_pages: u32,
     /// This is present while their archive is unread, and is as it was when they were opened.
     standing: Option<Standing>,
+    /// The messages that have turned out to be others since they were opened, each with that other.
+    pub passed_on: Vec<(Key, Key)>,
 }
 
 impl OpenPerson {
@@ -30,7 +32,7 @@ impl OpenPerson {
     pub fn new(key: PersonKey, person: Person) -> Self {
         let stored_pages = person.archive.as_ref().map_or(0, |archive| archive.pages);
         let standing = person.archive.is_some().then(|| Standing::of(&person));
-        Self { indexed: IndexEntries::of(&key, &person), key, person, stored_pages, standing }
+        Self { indexed: IndexEntries::of(&key, &person), key, person, stored_pages, standing, passed_on: Vec::new() }
     }
 
     pub fn is_known_by(&self, key: &PersonKey) -> bool {
@@ -39,7 +41,8 @@ impl OpenPerson {
 
     /// Returns whether the hold had this state already when they were opened.
     pub fn had_in_same_state(&self, hold: &Hold) -> bool {
-        self.indexed.has_in_same_state(hold)
+        let former_keys = self.passed_on.iter().filter(|(_, to)| *to == hold.key).map(|(from, _)| *from);
+        former_keys.chain([hold.key]).any(|key| self.indexed.state_of(key) == Some(hold.state))
     }
 
     /// Reads their archive back in. That may come before or after a change.

@@ -19,6 +19,7 @@ pub fn rebuild_indexes<E>(
     mut after_page: impl FnMut(&mut Db, usize) -> Result<(), E>,
 ) -> Result<(), E> {
     campaign_moves::upgrade_format_1(db);
+    join_spellings(db);
     // Format 1 kept no opt-out words. Learning them again changes nothing in a later format.
     for ((template, _), entry) in db.all::<Templates>(&()) {
         opt_out_words::learn(db, &entry.current(&db.text(template.name), &db.text(template.language)));
@@ -52,4 +53,25 @@ fn rebuild_person(db: &mut Db, key: PersonKey, person: Person) {
     let pages = archive::take_pages(&mut person, db, stored_pages as usize);
     write_pages(db, &key, 0, &pages, stored_pages);
     db.put::<People>(&key, &PersonRow::Person(Box::new(person)));
+}
+
+/// Format 1 knew of fewer numbers with two spellings, and may have a person under each.
+fn join_spellings(db: &mut Db) {
+    let mut people = Pages::<People>::new();
+    while let Some(page) = people.next(db) {
+        for (key, _) in page {
+            let PersonKey::Address(address) = &key else { return };
+            let canonical = PersonKey::from(address);
+            let Some((owner, mut person)) = (canonical != key).then(|| identity::find(db, &key)).flatten() else {
+                continue;
+            };
+            let is_stored = db.get::<People>(&canonical).is_some();
+            let (other_key, other) = identity::find(db, &canonical).filter(|_| is_stored).unwrap_or((canonical, Person::default()));
+            if other_key != owner {
+                person.absorb(other);
+                db.put::<People>(&other_key, &PersonRow::AliasOf(owner.clone()));
+                db.put::<People>(&owner, &PersonRow::Person(Box::new(person)));
+            }
+        }
+    }
 }

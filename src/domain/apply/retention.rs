@@ -2,7 +2,7 @@
 
 use super::transaction::Transaction;
 use crate::domain::{
-    db::tables::{Endings, Exported, Messages, Repeats, Seen},
+    db::tables::{Endings, Exported, Imports, Messages, Repeats, Seen},
     records::{Hold, Message, Person, Purchase},
     reports::counters,
     rules::copies,
@@ -26,6 +26,7 @@ impl Transaction<'_> {
             let old: Vec<Key> = old.map(|message| message.key).collect();
             this.summarise(person, &old, before);
         });
+        self.remove_rows::<Imports>(|_, import| import.at < before);
         self.remove_rows::<Seen>(|_, at| *at < before);
         self.remove_rows::<Endings>(|_, ending| ending.at < before);
         self.remove_rows::<Repeats>(|record, _| record.number() < first_record);

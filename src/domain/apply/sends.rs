@@ -28,6 +28,7 @@ const NAME_CHARS: usize = 100;
 
 impl Transaction<'_> {
     pub(super) fn sends(&mut self, sends: &[BusinessSend], file: Option<ImportedFile>) -> Receipt {
+        self.import = file.as_ref().and_then(|file| file.import);
         let mut fingerprints: FxHashMap<Key, Option<Key>> = FxHashMap::default();
         let mut conflicts = Vec::new();
         let mut already_known = 0;
@@ -49,12 +50,14 @@ impl Transaction<'_> {
                 }
             }
         }
-        let new = (sends.len() - conflicts.len()) as u64 - already_known;
-        if let Some(file) = file
-            && new > 0
-        {
-            let detail = format!("{} from {}", counted(new, "send", "sends"), file.name);
-            self.audit(file.by, AuditAction::Import, detail);
+        let taken = (sends.len() - conflicts.len()) as u64;
+        match file {
+            Some(ImportedFile { import: Some(import), .. }) => self.count_imported(import, taken, |_| {}),
+            Some(file) if taken > already_known => {
+                let detail = format!("{} from {}", counted(taken - already_known, "send", "sends"), file.name);
+                self.audit(file.by, AuditAction::Import, detail);
+            }
+            _ => {}
         }
         Receipt::Taken { already_known, conflicts }
     }
@@ -82,19 +85,15 @@ impl Transaction<'_> {
             None => None,
         };
         let Some(mut open) = self.open_recent(owner, who, send.sent_at.unwrap_or(self.now)) else { return };
-        if stored.is_some() {
-            open.reach_back_for(key, self.db);
-        }
-        let mut content = stored.unwrap_or_else(|| MessageContent::unknown(open.key.clone()));
-        let origin = self.register(&mut open.person, key, send, &mut content);
+        let mut opened = self.open_message(&mut open, key, stored);
+        let origin = self.register(&mut open.person, key, send, opened.content_mut());
         if let Some(code) = send.refused {
             self.advance(&mut open.person, key, &id, DeliveryStep::Failed(code), self.now, item);
             if !send.withheld {
                 self.note_undated(key, DeliveryStep::Failed(code));
             }
         }
-        self.put_content(&open, key, content);
-        open.reach_back_for(key, self.db);
+        self.close_message(&mut open, opened);
         self.close_after_item(open);
         if let Some(code) = send.refused
             && !send.withheld

@@ -9,7 +9,7 @@ use crate::domain::{
         tables::{Audit, AuditRecipients, Place},
     },
     records::{Actor, AuditAction, AuditEntry, Fact, Person, VoidReason, Voided},
-    types::{Address, BatchId, Position, Time},
+    types::{Address, BatchId, ImportId, Position, Time},
 };
 
 pub(super) struct Transaction<'a> {
@@ -18,6 +18,8 @@ pub(super) struct Transaction<'a> {
     pub now: Time,
     pub record: u64,
     pub conclusions: Vec<Fact>,
+    /// The import that the record is a part of.
+    pub import: Option<ImportId>,
     /// A person with many messages, who is not written yet because the record's next item may be theirs too.
     pub kept_open: Option<OpenPerson>,
     /// How many rows this record has added to the audit trail and the endings.
@@ -34,7 +36,8 @@ impl<'a> Transaction<'a> {
             now,
             record,
             conclusions: Vec::new(),
-            kept_open: None,
+            import: None,
+ kept_open: None,
             rows_added: 0,
             voided: Vec::new(),
             spill,

@@ -12,11 +12,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwn
 use crate::domain::{
     records::{
         Account, ArchivePage, AuditEntry, Batch, Campaign, CatalogueEntry, Counter, Draft, HoldEnding,
-        HoldListing, Lane, MessageContent, PersonRow, Policy, SendControls, SendingNumber, Sweep,
+        HoldListing, Import, Lane, MessageContent, PersonRow, Policy, SendControls, SendingNumber, Sweep,
         TemplateRef, Tombstone,
     },
     types::{
-        Address, AttemptId, BatchId, CampaignId, Key, NameHash, NumberId, OperatorId, PersonKey, Position,
+        Address, AttemptId, BatchId, CampaignId, ImportId, Key, NameHash, NumberId, OperatorId, PersonKey, Position,
         Time, WabaId,
     },
 };
@@ -95,6 +95,7 @@ tables! {
         ApprovalParts "approval_parts": (BatchId, InOrder) => String;
         /// The people in each retry file.
         Exported "exported": (BatchId, Key) => Address;
+        Imports "imports": ImportId => Import;
         Campaigns "campaigns": CampaignId => Campaign;
         Templates "templates": (TemplateRef, WabaId) => CatalogueEntry;
         /// The templates that have ever had notice of a change of category, or have left utility.
@@ -128,6 +129,8 @@ tables! {
         Deadlines "deadlines": (InOrder, Key) => PersonKey;
         /// The people who have a message, an order or a finished result under each campaign's name.
         Audiences "audiences": (CampaignId, PersonKey) => ();
+        /// The people of whom each import told something.
+        ImportPeople "import_people": (ImportId, PersonKey) => ();
         /// The people whose replies or notes may quote someone's address, which `forget` must look for.
 Quoting "quoting": PersonKey => ();
 /// Whom each of our own attempts went to.
@@ -154,7 +157,7 @@ pub(super) const fn is_hot(tag: u8) -> bool {
             | Controls::TAG
             | Salts::TAG
             | OptOutWords::TAG
-            | Sweeps::TAG
+            | Sweeps::TAG | Imports::TAG
     )
 }
 

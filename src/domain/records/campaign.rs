@@ -42,6 +42,8 @@ pub struct Campaign {
     pub audience_size: Option<u64>,
     /// All that was imported for it is a list of failures, so its own counts give no shares.
     pub failures_only: Option<bool>,
+    /// Something that was imported for it can tell who replied.
+    pub imports_have_replies: bool,
     /// The messages sent under this name, earliest first. It is empty until something is set or moved.
     pub parts: Vec<CampaignPart>,
     /// A snapshot of format 1 has these in place of parts. Loading it turns them into parts.

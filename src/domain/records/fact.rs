@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, MoveScope, Policy, Quality,
-        ReportRow, Template, TemplateName, VoidReason,
+        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, ImportTerms, MoveScope, Policy, Quality,
+        ReportRow, ReportedWord, Template, TemplateName, VoidReason,
     },
-    types::{Address, AttemptId, BatchId, Key, Time, Zone},
+    types::{Address, AttemptId, BatchId, ImportId, Key, Time, Zone},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,20 @@ pub enum Fact {
         sends: Vec<BusinessSend>,
         file: Option<ImportedFile>,
     },
+    /// An import's rows follow. An import that is run again begins again under its own id.
+    ImportBegun {
+        by: Actor,
+        import: ImportId,
+        terms: Box<ImportTerms>,
+    },
+    ImportFinished(ImportId),
+    /// An import no longer counts. Its people are visited in the steps that follow.
+    ImportUndone {
+        by: Actor,
+        import: ImportId,
+        replaced_by: Option<ImportId>,
+    },
+    UndoStep(ImportId),
     Report(ImportedReport),
     /// Captured webhooks follow.
     Captured {
@@ -167,6 +181,9 @@ pub enum Fact {
 pub struct ImportedFile {
     pub by: Actor,
     pub name: String,
+    /// Format 1 gave imports no ids, and those cannot be undone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<ImportId>,
 }
 
 /// Rows of a provider's report.
@@ -175,7 +192,15 @@ pub struct ImportedReport {
     pub file: ImportedFile,
     pub campaign: String,
     pub rows: Vec<ImportedRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<ReportedWord>,
+    /// The file can tell who replied, whether or not anyone in these rows did.
+    #[serde(default)]
+    pub has_replies: bool,
     pub finished_at: Option<Time>,
+    /// How long the send may have gone on after the one sending time that all its rows have.
+    #[serde(default)]
+    pub send_seconds: u32,
     pub failures_only: bool,
     pub retry_of: Option<BatchId>,
     /// The brand that sent these, where the user named one.

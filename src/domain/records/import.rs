@@ -1,78 +1,70 @@
-//! The rows of imported files, and what became of them.
-
-use std::collections::BTreeMap;
+//! An import: the files that one command took in, which can be taken back together.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::domain::types::{Address, Time};
+use crate::domain::{
+    records::Actor,
+    types::{BatchId, ImportId, Key, Position, Time},
+};
 
-/// How many rows a request should carry.
-pub const IMPORT_CHUNK_ROWS: usize = 2000;
-
-/// A part of an imported file.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ImportChunk {
-    /// `failures_only` holds while every row of the file so far is a failure.
-    Report {
-        rows: Vec<ReportRow>,
-        failures_only: bool,
-    },
-    Sends(Vec<Value>),
-    Webhooks(Vec<Value>),
-}
-
-/// What became of an [`ImportChunk`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Imported {
-    /// Rows taken, including those already known.
-    pub imported: u64,
-    pub already_known: u64,
-    /// The rows that were not taken, by index in the request, each with its cause.
-    pub rejected: Vec<(usize, String)>,
-    /// Rows taken with a caveat, such as a value missing for the named template.
-    pub warnings: Vec<(usize, String)>,
-}
-
-/// What a provider's report says about one message.
+/// What a person says of an import before its rows arrive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ReportRow {
-    pub recipient: Address,
-    pub outcome: ReportedOutcome,
-    /// Meta's or the provider's id for the message.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub message_id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sent_at: Option<Time>,
-    /// When the outcome happened. Without it, a cap's clock starts at the import.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<Time>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub template: Option<String>,
-    /// The row's other columns, by header in lower snake case, for `{field}` in a template's values.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub data: BTreeMap<String, String>,
+pub struct ImportTerms {
+    pub files: Vec<FileIdentity>,
+    /// A hash of every option that changes what the rows mean.
+    pub options: Key,
+    pub campaign: Option<String>,
+    /// The retry file that it answers.
+    pub retry_of: Option<BatchId>,
+    pub audience_size: Option<u64>,
+    /// The import that it corrects, which is taken out once this one is in.
+    pub replaces: Option<ImportId>,
+    /// Its messages are not another campaign's, however alike they look.
+    pub is_separate: bool,
 }
 
-/// How far a message got, by a provider's report.
+/// A file, known by its content.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileIdentity {
+    pub name: String,
+    pub fingerprint: Key,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    pub terms: ImportTerms,
+    pub by: Actor,
+    pub at: Time,
+    /// Where its entry in the audit trail is. Its rows follow that record in the journal.
+    pub audited_at: Position,
+    /// How many rows its latest run took in.
+    pub rows: u64,
+    /// Whether its reports list only failures. It is `None` where it has no report of a first try.
+    pub failures_only: Option<bool>,
+    /// Its files can tell who replied.
+    pub has_replies: bool,
+    /// The campaign's audience size before this import stated one.
+    pub audience_before: Option<u64>,
+    pub stage: ImportStage,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum ReportedOutcome {
-    Sent,
-    Delivered,
-    Read,
-    /// It carries Meta's code, where the reason could be matched to one.
-    Failed(Option<u32>),
+pub enum ImportStage {
+    /// Its rows are still coming, or stopped part way.
+    Unfinished,
+    Finished,
+    Undone,
+    ReplacedBy(ImportId),
 }
 
-/// One row of an audience file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AudienceRow {
-    /// This is `None` when the cell is not a usable number.
-    pub recipient: Option<Address>,
-    /// This comes from a column such as `Opted In`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub consent: Option<bool>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_purchase: Option<Time>,
+impl Import {
+    /// Returns whether its rows count.
+    pub fn stands(&self) -> bool {
+        matches!(self.stage, ImportStage::Unfinished | ImportStage::Finished)
+    }
+
+    pub fn file_names(&self) -> Vec<String> {
+        self.terms.files.iter().map(|file| file.name.clone()).collect()
+    }
 }

@@ -1,13 +1,11 @@
 //! One message to one person. Each field only ever moves one way, so statuses may come in any order.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{TemplateRef, unregistered_campaign},
+    records::{Provenance, TemplateRef, unregistered_campaign},
     types::{
-        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, PersonKey, Position, Time,
+        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, Position, Time,
         error_codes, keep_earliest,
     },
 };
@@ -170,7 +168,10 @@ pub struct Message {
     #[serde(default, with = "super::derived")]
     pub attempt: Option<AttemptId>,
     /// A bit for each kind of status that has come by webhook.
-    steps_by_webhook: u8,
+    pub steps_by_webhook: u8,
+    /// This is present once a file has told of it.
+    #[serde(default)]
+    pub provenance: Option<Box<Provenance>>,
 }
 
 /// Picks the code that says why a message never arrived. The cap outranks any other.
@@ -212,6 +213,7 @@ impl Message {
             tag: None,
             attempt: None,
             steps_by_webhook: 0,
+ provenance: None,
         }
     }
 
@@ -355,20 +357,3 @@ impl Message {
     }
 }
 
-/// Whom a message went to, and what it said. It is stored apart from the person because it is large.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MessageContent {
-    pub owner: PersonKey,
-    /// A hash of the whole request.
-    pub fingerprint: Option<Key>,
-    /// The request, as JSON. It is dropped on delivery, with `data`: neither can be needed again.
-    pub request: Option<String>,
-    pub data: BTreeMap<String, String>,
-}
-
-impl MessageContent {
-    /// Returns the row of a message of which only the recipient is known.
-    pub fn unknown(owner: PersonKey) -> Self {
-        Self { owner, fingerprint: None, request: None, data: BTreeMap::new() }
-    }
-}

@@ -22,6 +22,8 @@ mod hold;
 mod hold_state;
 mod import;
 mod message;
+mod import_rows;
+mod message_content;
 mod number_changes;
 mod person;
 mod policy;
@@ -38,6 +40,6 @@ mod wishes;
 pub use self::{
     account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
-    message::*, number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, sweep::*, switch::*,
+    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, sweep::*, switch::*,
     template::*, template_status::*, tombstone::*, wishes::*,
 };

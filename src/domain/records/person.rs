@@ -238,6 +238,26 @@ impl Person {
         self.decisions.drain(..self.decisions.len().saturating_sub(DECISIONS_KEPT));
     }
 
+    /// Makes all that was decided or sent for one message count for another, which turned out to be the same.
+    pub fn pass_on(&mut self, from: Key, to: Key) {
+        let covers = self.attempts.iter_mut().flat_map(|attempt| &mut attempt.covers);
+        let keys = covers
+            .chain(self.approvals.iter_mut().map(|approval| &mut approval.message))
+            .chain(&mut self.dismissed)
+            .chain(self.decisions.iter_mut().map(|decision| &mut decision.message))
+            .chain(self.replies.iter_mut().filter_map(|reply| reply.answers.as_mut()))
+            .chain(self.orders.iter_mut().filter_map(|order| order.message.as_mut()));
+        for key in keys.filter(|key| **key == from) {
+            *key = to;
+        }
+    }
+
+    /// Takes a message out of their list.
+    pub fn take_message(&mut self, key: Key) -> Option<Message> {
+        let place = self.messages.iter().position(|message| message.key == key)?;
+        Some(self.messages.remove(place))
+    }
+
     /// Takes in the facts of someone who turned out to be the same person.
     pub fn absorb(&mut self, other: Self) {
         // Every field is named, so that a new one does not compile until it has a way to merge.

@@ -135,6 +135,8 @@ pub enum VoidReason {
     Code(u32),
     NumberChanged,
     TemplateChanged,
+    /// The import that it rested on was corrected or undone.
+    ImportChanged,
     Cancelled,
     Restored,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{Key, NumberId, Time};
+use crate::domain::types::{ImportId, Key, NumberId, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reply {
@@ -20,4 +20,7 @@ pub struct Reply {
     pub answers: Option<Key>,
     /// Only the latest few replies keep their text.
     pub text: Box<str>,
+    /// The imports that told of it. It is empty for a reply that came live.
+    #[serde(default)]
+    pub imports: Vec<ImportId>,
 }

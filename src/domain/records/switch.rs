@@ -31,6 +31,12 @@ impl Switch {
         }
     }
 
+    /// Forgets whatever turned it on or off at this very time.
+    pub fn forget(&mut self, at: Time) {
+        self.on.take_if(|on| *on == at);
+        self.off.take_if(|off| *off == at);
+    }
+
     pub fn on_since(self) -> Option<Time> {
         self.on.filter(|_| self.on >= self.off)
     }

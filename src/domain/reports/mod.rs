@@ -16,6 +16,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod trend;
+mod undo;
 
 use std::collections::BTreeSet;
 
@@ -26,6 +27,7 @@ use jiff::tz::TimeZone;
 pub use outcome::OutcomeClass;
 pub use series::TimeSeries;
 pub use summary::{CampaignTotals, PeopleCounts, Shares, sent_to, share};
+pub use undo::UndoEffects;
 pub use trend::{CapTrend, TrendDirection, TrendInput};
 
 use self::diagnosis::{Diagnosis, Finding};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{cost::CostEstimate, counters};
 use crate::domain::{
     db::{Db, tables::Campaigns},
-    records::{Figure, FigureSection, Outcome, PersonResult},
+    records::{ChargeBasis, Figure, FigureSection, Outcome, PersonResult},
     types::{CampaignId, Rates, Time, Zone},
 };
 
@@ -99,6 +99,8 @@ pub struct CampaignTotals {
     pub resent: u64,
     pub replied: u64,
     pub opted_out_after: u64,
+    /// It is known only from reports that cannot tell who replied or opted out.
+    pub replies_unknown: bool,
     pub orders: u64,
     pub cost: CostEstimate,
     /// Only its failures were imported, so its deliveries are unknown.
@@ -140,6 +142,10 @@ impl CampaignTotals {
                 _ => {}
             }
         }
+        // Only webhooks say what a message cost, and they bring the replies too.
+        let has_webhooks = charges.iter().any(|(charge, _)| charge.basis != ChargeBasis::Unstated);
+        let is_from_reports = settings.failures_only.is_some() && !settings.imports_have_replies;
+        totals.replies_unknown = is_from_reports && !has_webhooks && totals.replied + totals.opted_out_after == 0;
         totals.cost = CostEstimate::of(&charges, rates);
         totals.began_at = days.into_iter().min().map(|day| first_send_on(db, campaign, day));
         // A list of failures may also be imported into a campaign that webhooks told of in full.

@@ -42,7 +42,7 @@ pub fn days_reached(person: &Person) -> Vec<Time> {
 fn times_reached(person: &Person) -> Vec<Time> {
     let messages = person.messages.iter().filter(|message| {
         let in_a_window = message.billing.is_some_and(|billing| billing.category == Category::Other);
-        message.failure().is_none() && !in_a_window
+        message.failure().is_none() && !in_a_window && !message.is_undated()
     });
     // A call with no answer has no message yet. Uncounted, its room would be given out again.
     let calls = person.attempts.iter().filter(|attempt| attempt.status(&person.messages).in_flight());

@@ -2,18 +2,15 @@
 //!
 //! A number that someone leaves goes to someone else, so an address names a person only together with a time.
 
-use super::tombstones;
+use super::{tombstones, twins::REPORTS_COME_WITHIN};
 use crate::domain::{
     db::{
         Db,
         tables::{Archives, Messages, People, Suppressed},
     },
     records::{ArchivePage, Person, PersonRow},
-    types::{Address, DAY, Handover, Key, PersonKey, Time},
+    types::{Address, Handover, Key, PersonKey, Time},
 };
-
-/// A provider's report is taken to be imported within this long of the send.
-const REPORTS_COME_WITHIN: i64 = 30 * DAY;
 
 /// Follows aliases to the person, and returns the key that they are stored under. Their archive is not
 /// read, here or by anything in this file that does not say so.

@@ -23,8 +23,16 @@ pub fn key_of(salt: Key, address: &Address) -> Key {
     keyed_hash(salt, address.canonical().to_string().as_bytes())
 }
 
+/// Format 1 knew of fewer numbers with two spellings, so it may have filed one under its longer spelling.
+fn stored_under(db: &Db, salt: Key, address: &Address) -> Option<Tombstone> {
+    db.get::<Tombstones>(&key_of(salt, address)).or_else(|| {
+        let longer = address.phone()?.canonical().other_spelling()?;
+        db.get::<Tombstones>(&keyed_hash(salt, longer.to_string().as_bytes()))
+    })
+}
+
 fn stored_for(db: &Db, salt: Key, person: &Person) -> Vec<Tombstone> {
-    person.aliases.iter().filter_map(|alias| db.get::<Tombstones>(&key_of(salt, alias))).collect()
+    person.aliases.iter().filter_map(|alias| stored_under(db, salt, alias)).collect()
 }
 
 /// Works out what to keep of a person who is being forgotten, together with what was kept before.
@@ -85,7 +93,7 @@ pub fn recall(db: &Db, key: &PersonKey) -> Option<Person> {
     let salt = db.get::<Salts>(&())?;
     // The messages and offers stay in the tombstone, where `revived_holds` looks for them.
     let Tombstone { consent, wait_from, messages: _, offers: _ } =
-        db.get::<Tombstones>(&key_of(salt, address))?;
+        stored_under(db, salt, address)?;
     Some(Person { aliases: vec![address.clone()], consent, last_cap: wait_from, ..Person::default() })
 }
 

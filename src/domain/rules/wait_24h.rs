@@ -3,7 +3,7 @@
 //! The wait is the person's, whatever the campaign or the sending number.
 
 use crate::domain::{
-    records::{Attempt, AttemptKind, Person, Policy},
+    records::{Attempt, AttemptKind, Message, Person, Policy, TimeSource},
     types::{DAY, MINUTE, Time},
 };
 
@@ -23,7 +23,13 @@ pub fn after_latest_retry<'a>(attempts: impl Iterator<Item = &'a Attempt>, polic
     retries.map(|retry| retry.at + length(policy)).max().unwrap_or_default()
 }
 
-/// Returns when Meta's own 24 h end for this person. The business's own sends need no margin.
+/// Returns when Meta's own 24 h end for this person. The business's own sends need no margin, and are never
+/// held up by a time that an import guessed.
 pub fn capped_until(person: &Person) -> Option<Time> {
-    person.last_cap.map(|capped_at| capped_at + DAY)
+    let last_cap = person.last_cap?;
+    let is_guessed = |message: &Message| message.capped_at() == Some(last_cap) && message.outcome_time() != TimeSource::Own;
+    if !person.messages.iter().any(is_guessed) {
+        return Some(last_cap + DAY);
+    }
+    person.messages.iter().filter_map(Message::surely_capped_from).max().map(|capped_at| capped_at + DAY)
 }

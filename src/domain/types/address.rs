@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::country::Country;
+use super::{country::Country, former_numbers};
 
 /// An international number: 7 to 15 digits, country code first. It is shown with `+`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -54,14 +54,12 @@ impl Phone {
     /// Returns one form for the spellings that WhatsApp treats as one account. It is only for matching:
     /// a message goes to the spelling that the business used.
     pub fn canonical(self) -> Self {
-        let without_digit_before = |tail: u64| Self(self.0 / (tail * 10) * tail + self.0 % tail);
-        match (self.length(), self.prefix(2), self.prefix(3)) {
-            // Brazil's ninth digit follows the area code.
-            (13, 55, _) if self.prefix(5) % 10 == 9 => without_digit_before(100_000_000),
-            // Mexico's 1 and Argentina's 9 follow the country code.
-            (13, _, 521 | 549) => without_digit_before(10_000_000_000),
-            _ => self,
-        }
+        former_numbers::shorter(self.0).map_or(self, Self)
+    }
+
+    /// Returns its spelling in its country's other numbering plan, where there are two.
+    pub fn other_spelling(self) -> Option<Self> {
+        former_numbers::shorter(self.0).or_else(|| former_numbers::longer(self.0)).map(Self)
     }
 
     /// Returns whether the two could be ways to write one number, as when Meta adds a country code or a

@@ -23,9 +23,18 @@ fn digest<const N: usize>(parts: &[&[u8]]) -> [u8; N] {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub [u8; 12]);
 
+/// How an id begins that only spells out a key.
+const KEY_AS_ID: &str = "message.";
+
 impl Key {
     pub fn of(id: &str) -> Self {
-        Self(digest(&[id.as_bytes()]))
+        let spelt_out = id.strip_prefix(KEY_AS_ID).and_then(|hex| hex.parse().ok());
+        spelt_out.unwrap_or_else(|| Self(digest(&[id.as_bytes()])))
+    }
+
+    /// Returns an id that leads to this key, for a message whose own id was not kept.
+    pub fn as_id(self) -> String {
+        format!("{KEY_AS_ID}{self}")
     }
 
     pub fn of_parts(parts: &[&[u8]]) -> Self {
@@ -119,6 +128,10 @@ impl From<&Address> for PersonKey {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BatchId(pub [u8; 4]);
 
+/// The files that one `import` took in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ImportId(pub [u8; 4]);
+
 /// One call to Meta, or one row of a retry file. It travels in the callback data as our tag.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AttemptId(pub [u8; 8]);
@@ -170,7 +183,7 @@ macro_rules! as_hex {
     )*};
 }
 
-as_hex!(Key "a key", NameHash "a name's hash", AttemptId "an attempt id", BatchId "a batch id");
+as_hex!(Key "a key", NameHash "a name's hash", AttemptId "an attempt id", BatchId "a batch id", ImportId "an import id");
 
 /// A place in the journal: a record, and an item within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ mod address;
 mod category;
 mod country;
 pub mod error_codes;
+mod former_numbers;
 mod ids;
 mod quiet_hours;
 pub mod rates;

@@ -18,6 +18,8 @@ pub struct CampaignSummary {
     pub resent: u64,
     pub replied: u64,
     pub opted_out_after: u64,
+    #[serde(default)]
+    pub replies_unknown: bool,
     pub orders: u64,
     #[serde(flatten)]
     pub cost: CostSummary,
@@ -70,6 +72,7 @@ impl From<CampaignTotals> for CampaignSummary {
             resent: totals.resent,
             replied: totals.replied,
             opted_out_after: totals.opted_out_after,
+            replies_unknown: totals.replies_unknown,
             orders: totals.orders,
             failures_only: totals.failures_only,
             began_at: totals.began_at,

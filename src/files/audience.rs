@@ -1,10 +1,9 @@
 //! Reads the list of people that a campaign is about to go to.
 
 use super::{
-    cell::{flag, is_blank, key},
-    columns::ColumnField,
-    date::WrittenTime,
-    error::{FileError, quoted},
+    consent::{self, ConsentColumns},
+    fields::ColumnField,
+    error::FileError,
     explanation::{Explanation, FileOption},
     input::InputFile,
     people_table::{FileLayout, PeopleTable, ReadOptions},
@@ -15,6 +14,7 @@ use crate::domain::records::AudienceRow;
 /// An iterator over the rows of an audience file. An `Err` item ends the file.
 pub struct Audience {
     people: PeopleTable,
+    consent: ConsentColumns,
     reads_purchases: bool,
 }
 
@@ -31,7 +31,7 @@ impl Audience {
     /// Opens an audience. Purchase dates are read only when wanted, so that an unclear one stops no other
     /// run.
     pub fn open(source: InputFile, options: &ReadOptions, reads_purchases: bool) -> Result<Self, FileError> {
-        let mut fields = vec![ColumnField::Consent, ColumnField::OptedOut];
+        let mut fields = consent::FIELDS.to_vec();
         if reads_purchases {
             fields.push(ColumnField::LastPurchase);
         }
@@ -43,7 +43,7 @@ impl Audience {
             return Err(FileError::new(&people.table.name, cause));
         }
         people.infer_date_order(&[ColumnField::LastPurchase])?;
-        Ok(Self { people, reads_purchases })
+        Ok(Self { consent: ConsentColumns::find(&mut people), people, reads_purchases })
     }
 
     pub fn layout(&self) -> FileLayout {
@@ -56,11 +56,7 @@ impl Audience {
 
     /// Returns the column of whole phone numbers. There is none if their country codes are kept apart.
     pub fn phone_column(&self) -> Option<usize> {
-        let mapping = &self.people.mapping;
-        if mapping.first(ColumnField::CountryCode).is_some() {
-            return None;
-        }
-        mapping.first(ColumnField::Phone)
+        self.people.mapping.first(ColumnField::Phone).filter(|_| !self.people.keeps_codes_apart())
     }
 
     fn entry(&self, cells: TableRow) -> AudienceEntry {
@@ -74,41 +70,10 @@ impl Audience {
     }
 
     fn read(&self, row: &TableRow) -> Result<AudienceRow, Explanation> {
-        let recipient = Some(self.people.address(row)?);
+        let recipient = Some(self.people.any_address(row)?);
         let last_purchase =
             if self.reads_purchases { self.people.time(row, ColumnField::LastPurchase)? } else { None };
-        Ok(AudienceRow { recipient, consent: self.consent(row)?, last_purchase })
-    }
-
-    /// One "no" outweighs any "yes". Not having opted out is not consent.
-    fn consent(&self, row: &TableRow) -> Result<Option<bool>, String> {
-        let mut consent = None;
-        for field in [ColumnField::Consent, ColumnField::OptedOut] {
-            for column in self.people.mapping.all(field).filter(|&column| !is_blank(row.get(column))) {
-                let cell = row.get(column);
-                // A date says when the column's event happened.
-                let ticked = flag(cell).or_else(|| WrittenTime::read(cell).map(|_| true));
-                let agrees = match (ticked, field) {
-                    (Some(false), ColumnField::OptedOut) => continue,
-                    (Some(ticked), _) => ticked && field == ColumnField::Consent,
-                    (None, _) => consent_word(cell).ok_or_else(|| {
-                        let header = quoted(&self.people.table.headers[column]);
-                        format!("in {header}, {} is neither yes nor no", quoted(cell))
-                    })?,
-                };
-                consent = Some(agrees && consent != Some(false));
-            }
-        }
-        Ok(consent)
-    }
-}
-
-fn consent_word(cell: &str) -> Option<bool> {
-    match key(cell).as_str() {
-        "optedin" | "optin" | "subscribed" | "allowed" | "granted" | "active" => Some(true),
-        "optedout" | "optout" | "unsubscribed" | "notsubscribed" | "notoptedin" | "denied" | "revoked"
-        | "blocked" | "stop" | "pending" | "inactive" => Some(false),
-        _ => None,
+        Ok(AudienceRow { recipient, consent: self.consent.read(&self.people, row)?, last_purchase })
     }
 }
 

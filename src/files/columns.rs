@@ -1,155 +1,17 @@
-//! Which column holds what. Providers' headers drift, so they are matched by alias and can be overridden.
+//! Which column each field is read from: the one that the user chose, or else those that match best.
 
 use std::str::FromStr;
 
-use strum::{IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
 use super::{
-    cell::{key, snake_case},
+    cell::{is_blank, key, snake_case},
     error::quoted,
     explanation::{Explanation, FileOption},
+    fields::{ColumnField, HeaderMatch, has_any, words},
+    phone::looks_like_address,
+    row::TableRow,
 };
-
-/// What a column can hold. Its name in snake case is the one that a [`ColumnChoice`] uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub(super) enum ColumnField {
-    Phone,
-    CountryCode,
-    Status,
-    Code,
-    Reason,
-    MessageId,
-    Template,
-    Direction,
-    SentAt,
-    DeliveredAt,
-    ReadAt,
-    FailedAt,
-    UpdatedAt,
-    Consent,
-    OptedOut,
-    LastPurchase,
-}
-
-/// A header that only resembles a field's name ranks after every alias.
-const LOOSE_MATCH: usize = 100;
-/// A header such as `Contact`, which may or may not be a phone, ranks last.
-const VAGUE_MATCH: usize = 200;
-
-impl ColumnField {
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-
-    /// Returns the field's headers as [`key`] spells them, separated by spaces, with the most telling first.
-    fn aliases(self) -> &'static str {
-        match self {
-            Self::Phone => {
-                "to recipient recipientid destination destaddr payloaddestination fullphonenumber \
-                 whatsappnumber waid customernumber usernumber mobilenumber phonenumber mobile phone \
-                 msisdn telephone contactnumber tonumber recipientnumber destinationnumber receiver \
-                 sentto bsuid"
-            }
-            Self::CountryCode => "countrycode dialcode diallingcode dialingcode callingcode isdcode isd ddi",
-            Self::Status => {
-                "deliverystatus messagestatus statusstring status result outcome payloadtype eventtype \
-                 estado"
-            }
-            Self::Code => {
-                "errorcode failedcode failurecode errcode metaerrorcode errorscode payloadpayloadcode \
-                 code"
-            }
-            Self::Reason => {
-                "failurereason reasonforfailure failedreason faileddetail failuredetail errormessage \
-                 errorreason errortitle errordetails errordescription errorstitle channelstatusmessage \
-                 payloadpayloadreason error errors cause reason"
-            }
-            Self::MessageId => {
-                "wamid whatsappmessageid messageid msgid messagesid sid whatsappid payloadgsid externalid \
-                 payloadid"
-            }
-            Self::Template => "templatename template",
-            Self::Direction => "direction messagedirection",
-            Self::SentAt => {
-                "sentat senttime sentdate datesent senton sent requestedat submittedat createdat \
-                 datecreated datetime date"
-            }
-            Self::DeliveredAt => "deliveredat deliverytime deliveredtime deliveredon deliverydate delivered",
-            Self::ReadAt => "readat seenat readtime readon readdate read seen",
-            Self::FailedAt => "failedat failedtime failuretime failedon faileddate cappedat failed",
-            Self::UpdatedAt => {
-                "statustime statusat eventts eventtime lastupdate lastupdated updatedat dateupdated \
-                 timestamp"
-            }
-            Self::Consent => {
-                "optedin optin optinstatus allowcampaign allowbroadcast whatsappopted whatsappoptin \
-                 whatsappoptedin whatsappconsent marketingconsent marketingoptin acceptsmarketing \
-                 acceptswhatsappmarketing consent subscribed"
-            }
-            Self::OptedOut => "optedout optout unsubscribed donotcontact dnd dnc blocked",
-            Self::LastPurchase => {
-                "lastpurchase lastpurchaseat lastpurchasedate lastpurchased lastpurchasedat lastorderat \
-                 lastorderdate lastordered lastorderedat lastorder"
-            }
-        }
-    }
-
-    /// Returns how well a header names this field, if at all. Lower is better.
-    pub fn rank(self, header: &str) -> Option<usize> {
-        // `Sent At (UTC)` and `created_at_utc` are times like any other.
-        let name = key(header.split(['(', '[', '（']).next().unwrap_or(header));
-        let name = name.strip_suffix("utc").unwrap_or(&name);
-        let exact = self.aliases().split_whitespace().position(|alias| alias == name);
-        exact.or_else(|| match self {
-            Self::Phone => loose_phone_rank(header),
-            Self::Consent | Self::OptedOut => {
-                (loose_consent_field(name) == Some(self)).then_some(LOOSE_MATCH)
-            }
-            _ => None,
-        })
-    }
-}
-
-/// Recognises headers such as `Marketing Opt-Out` or `Consent Given`, but not another channel's, nor a date
-/// or a source.
-fn loose_consent_field(name: &str) -> Option<ColumnField> {
-    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
-    if has("sms mail call push cookie date time source method reason link url")
-        || name.ends_with("at")
-        || name.ends_with("on")
-    {
-        None
-    } else if has("optout optedout unsubscrib donotdisturb donotmessage") {
-        Some(ColumnField::OptedOut)
-    } else {
-        has("optin optedin consent").then_some(ColumnField::Consent)
-    }
-}
-
-/// Ranks a header such as `Customer Mobile No.`, which has only words for a phone and words that add nothing.
-/// The words are as [`key`] spells them, which leaves Hindi without its vowel signs.
-fn loose_phone_rank(header: &str) -> Option<usize> {
-    const PHONE: &str = "whatsapp wa mobile mobiles mob cell cellphone celular movil handy hp phone phones ph tel \
-                         telephone telefono telefone telefon telefonnummer mobileno phoneno मबइल फन";
-    const VAGUE: &str = "number numbers numero nomor contact contacts";
-    const FILLER: &str =
-        "no num nr de customer client user recipient primary full e164 with country code नबर";
-    let words: Vec<String> = snake_case(header).split('_').map(key).collect();
-    let among = |list: &str, word: &String| list.split_whitespace().any(|known| known == word);
-    let any = |list| words.iter().any(|word| among(list, word));
-    let is_known = words.iter().all(|word| [PHONE, VAGUE, FILLER].iter().any(|list| among(list, word)));
-    let is_country_code = any("code") && !any("with");
-    if !is_known || is_country_code {
-        None
-    } else if any(PHONE) {
-        Some(LOOSE_MATCH)
-    } else if any(VAGUE) {
-        Some(VAGUE_MATCH)
-    } else {
-        None
-    }
-}
 
 /// The user's own choice of column: `phone=Contact`, or `status=` for none.
 #[derive(Clone, Debug, PartialEq)]
@@ -178,7 +40,7 @@ impl ColumnChoice {
 }
 
 /// Returns the user's choice for a field. A later choice replaces an earlier one.
-fn choice_for(field: ColumnField, choices: &[ColumnChoice]) -> Option<&ColumnChoice> {
+pub(super) fn choice_for(field: ColumnField, choices: &[ColumnChoice]) -> Option<&ColumnChoice> {
     choices.iter().rfind(|choice| choice.field == field)
 }
 
@@ -204,6 +66,7 @@ impl ColumnMapping {
     /// Finds the columns of `fields`. It fails unless one of them is the phone's.
     pub fn new(
         headers: &[String],
+        sample: &[TableRow],
         fields: &[ColumnField],
         choices: &[ColumnChoice],
     ) -> Result<Self, Explanation> {
@@ -212,11 +75,14 @@ impl ColumnMapping {
             let columns = match choice_for(field, choices) {
                 Some(choice) if choice.column.is_empty() => continue,
                 Some(choice) => vec![chosen_column(choice, headers)?],
-                None => matching_columns(field, headers, choices)?,
+                None => matching_columns(field, headers, sample, choices)?,
             };
             for column in columns {
                 mapping.0.push(MappedColumn { field, column });
             }
+        }
+        if mapping.first(ColumnField::Phone).is_none() && choice_for(ColumnField::Phone, choices).is_none() {
+            mapping.add_by_contents(ColumnField::Phone, headers, sample, |cell| cell.starts_with('+') && looks_like_address(cell));
         }
         if mapping.first(ColumnField::Phone).is_none() {
             let cause = format!("found no phone column among {}. Name it with ", listed(headers));
@@ -241,6 +107,26 @@ impl ColumnMapping {
         self.0.iter().any(|mapped| fields.contains(&mapped.field))
     }
 
+    pub fn uses(&self, column: usize) -> bool {
+        self.0.iter().any(|mapped| mapped.column == column)
+    }
+
+    pub fn add(&mut self, field: ColumnField, column: usize) {
+        self.0.push(MappedColumn { field, column });
+    }
+
+    /// Maps the one unused column whose filled cells all fit, if there is just one.
+    pub fn add_by_contents(&mut self, field: ColumnField, headers: &[String], sample: &[TableRow], fits: impl Fn(&str) -> bool) {
+        let is_it = |column: &usize| {
+            let cells = filled(sample, *column);
+            let is_anothers = has_any(&words(&headers[*column]), "from sender business context parent reply replied");
+            !self.uses(*column) && !is_anothers && !cells.is_empty() && cells.into_iter().all(&fits)
+        };
+        if let [column] = (0..headers.len()).filter(is_it).collect::<Vec<_>>()[..] {
+            self.add(field, column);
+        }
+    }
+
     pub fn remove(&mut self, field: ColumnField) {
         self.0.retain(|mapped| mapped.field != field);
     }
@@ -251,33 +137,60 @@ fn chosen_column(choice: &ColumnChoice, headers: &[String]) -> Result<usize, Str
     column.ok_or_else(|| format!("no column is named {}. It has {}", quoted(&choice.column), listed(headers)))
 }
 
-/// Returns the columns whose headers name `field`, leaving out those that the user chose for another.
+pub(super) fn filled(sample: &[TableRow], column: usize) -> Vec<&str> {
+    sample.iter().map(|row| row.get(column)).filter(|cell| !is_blank(cell)).collect()
+}
+
+/// A column whose header names a field. A better one compares less.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Its cells are something else.
+    is_contradicted: bool,
+    rank: HeaderMatch,
+    column: usize,
+}
+
+/// Returns the columns that hold `field`, leaving out those that the user chose for another.
 fn matching_columns(
     field: ColumnField,
     headers: &[String],
+    sample: &[TableRow],
     choices: &[ColumnChoice],
 ) -> Result<Vec<usize>, Explanation> {
-    let rank = |column: usize| field.rank(&headers[column]);
-    let is_chosen = |column: usize| choices.iter().any(|choice| choice.names(&headers[column]));
-    let mut columns: Vec<usize> =
-        (0..headers.len()).filter(|&column| !is_chosen(column) && rank(column).is_some()).collect();
-    columns.sort_by_key(|&column| rank(column));
-    let wanted = match (field, &columns[..]) {
-        (ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut, _) => columns.len(),
-        // Interakt fills either the full number, or the number and its country code.
-        (ColumnField::Phone, &[best, ..]) if key(&headers[best]) == "fullphonenumber" => 2,
-        (ColumnField::Phone, &[best, next, ..]) if rank(best) == rank(next) => {
-            let both = format!("both {} and {}", quoted(&headers[best]), quoted(&headers[next]));
-            let cause = format!("{both} could hold the phone. Pick one with ");
-            return Err(Explanation::new(cause).option(FileOption::Columns).text(" phone=COLUMN"));
-        }
-        _ => 1,
+    let candidate = |column: usize| {
+        let header = &headers[column];
+        let rank = field.rank(header).filter(|_| !choices.iter().any(|choice| choice.names(header)))?;
+        let cells = filled(sample, column);
+        let is_contradicted = !cells.is_empty() && !field.is_confirmed_by(header, &cells);
+        Some(Candidate { is_contradicted, rank, column })
     };
-    columns.truncate(wanted);
-    Ok(columns)
+    let mut found: Vec<Candidate> = (0..headers.len()).filter_map(candidate).collect();
+    found.sort();
+    // A column that is plainly named is kept even so, since each of its rows can then say what is wrong.
+    let is_plainly_named = |it: &Candidate| matches!(it.rank, HeaderMatch::Exact(_)) || field == ColumnField::Phone;
+    let is_believable = |it: &Candidate| !it.is_contradicted || (is_plainly_named(it) && field != ColumnField::Reply);
+    found.retain(is_believable);
+    let Some(best) = found.first() else { return Ok(Vec::new()) };
+    let is_further = |it: &&Candidate| match field {
+        ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut | ColumnField::Reply => true,
+        ColumnField::Status => !it.is_contradicted,
+        ColumnField::Phone => !it.is_contradicted && it.rank != HeaderMatch::LastResort && !is_one_number(&filled(sample, it.column)),
+        _ => false,
+    };
+    let further: Vec<usize> = found[1..].iter().filter(is_further).map(|it| it.column).collect();
+    if field == ColumnField::Phone && let Some(same) = further.iter().find(|other| key(&headers[**other]) == key(&headers[best.column])) {
+        let both = format!("both {} and {}", quoted(&headers[best.column]), quoted(&headers[*same]));
+        return Err(format!("{both} could hold the phone. Rename one").into());
+    }
+    Ok([vec![best.column], further].concat())
 }
 
-fn listed(headers: &[String]) -> String {
+/// The same number in row after row is the business's own.
+fn is_one_number(cells: &[&str]) -> bool {
+    cells.len() > 2 && cells.iter().all(|cell| *cell == cells[0])
+}
+
+pub(super) fn listed(headers: &[String]) -> String {
     let shown: Vec<String> = headers.iter().take(40).map(|header| quoted(header)).collect();
     shown.join(", ")
 }

@@ -2,8 +2,10 @@
 
 use std::io;
 
+use indexmap::IndexMap;
+
 use super::explanation::{Explanation, OptionWording};
-use crate::text::{clip, safe};
+use crate::text::{clip, listed, safe};
 
 /// A fault after which the file cannot be read any further.
 #[derive(Debug, PartialEq)]
@@ -34,6 +36,25 @@ impl Rejected {
     /// Returns the line and the cause, safe to print.
     pub fn worded(&self, wording: OptionWording) -> String {
         format!("line {}: {}", self.line, safe(&self.cause.worded(wording)))
+    }
+
+    /// Returns a line for each kind of fault: its first example, and where else it comes.
+    pub fn grouped(faults: &[Self], wording: OptionWording) -> Vec<String> {
+        let mut kinds: IndexMap<String, Vec<&Self>> = IndexMap::new();
+        for fault in faults {
+            // What is quoted, and any figure, is the row's own.
+            let kind: String = fault.cause.worded(wording).split('"').step_by(2).collect();
+            kinds.entry(kind.replace(char::is_numeric, "")).or_default().push(fault);
+        }
+        let describe = |faults: Vec<&Self>| {
+            let others: Vec<String> = faults[1..].iter().map(|fault| fault.line.to_string()).collect();
+            match others.len() {
+                0 => faults[0].worded(wording),
+                1 => format!("{}. Line {} is like it.", faults[0].worded(wording), others[0]),
+                _ => format!("{}. Lines {} are like it.", faults[0].worded(wording), listed(&others)),
+            }
+        };
+        kinds.into_values().map(describe).collect()
     }
 }
 

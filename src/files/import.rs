@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::{
     error::{FileError, Rejected},
     input::{InputFile, ReadProgress},
-    json::{FileKind, JsonItems, sniff},
+    json::{FileKind, JsonItem, JsonItems, sniff, webhook_in},
     outcome::StatedOutcome,
     people_table::{FileLayout, ReadOptions},
-    report::DeliveryReport,
+    report::{DeliveryReport, ReportItem},
 };
-use crate::domain::records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported, ReportRow, ReportedOutcome};
+use crate::domain::{records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported, ReportRow, ReportedOutcome, ReportedWord, Said}, types::Key};
 
 /// A chunk closes early at this much text, to stay well inside one message to the service.
 const CHUNK_BYTES: usize = 4 << 20;
@@ -22,6 +22,13 @@ pub struct Import {
     pub name: String,
     pub kind: FileKind,
     pub progress: ReadProgress,
+    pub fingerprint: Key,
+    /// A report's first rows.
+    pub sample: Vec<ReportRow>,
+    /// About how many rows a report has.
+    pub estimated_rows: u64,
+    /// A report has a column for replies.
+    pub has_replies: bool,
     layout: FileLayout,
     contents: ContentReader,
     counts: ImportCounts,
@@ -42,8 +49,12 @@ pub struct ImportCounts {
     pub rejected: u64,
     /// Replies, SMS, totals and repeated headers.
     pub skipped: u64,
-    /// Failures with no time of their own, whose clock starts at the import unless the user gives one.
+    /// Failures with no time at all, and those with only the time of their sending.
     pub untimed_failures: u64,
+    pub failures_by_sending: u64,
+    /// What people wrote, and those whom the file marks as not consenting.
+    pub replies: u64,
+    pub no_consent: u64,
     /// The first rejected lines.
     pub rejections: Vec<Rejected>,
     /// The first lines taken with a caveat.
@@ -60,6 +71,7 @@ impl Import {
         let name = source.name().to_owned();
         let kind = sniff(&source);
         let progress = source.progress();
+        let fingerprint = source.fingerprint();
         let (layout, contents) = match kind {
             FileKind::Table => {
                 let report = DeliveryReport::open(source, options, stated)?;
@@ -72,7 +84,13 @@ impl Import {
                 (layout, ContentReader::Json(Box::new(items)))
             }
         };
-        Ok(Self { name, kind, progress, layout, contents, counts: ImportCounts::default() })
+        let report = if let ContentReader::Report(report) = &contents { Some(report) } else { None };
+        let share_read = progress.total.map_or(1.0, |total| total.max(1) as f64 / progress.bytes_read().max(1) as f64);
+        Ok(Self {
+            sample: report.map(|report| report.sample()).unwrap_or_default(),
+            estimated_rows: report.map_or(0, |report| (report.rows_known() as f64 * share_read) as u64),
+            has_replies: report.is_some_and(|report| report.has_replies()),
+            name, kind, progress, fingerprint, layout, contents, counts: ImportCounts::default() })
     }
 
     pub fn layout(&self) -> FileLayout {
@@ -92,79 +110,113 @@ impl Import {
         let counts = &mut self.counts;
         match &mut self.contents {
             ContentReader::Report(report) => {
-                let mut failures_only = true;
-                let mut untimed = 0;
-                let sized = |(line, row)| SizedItem { line, bytes: size(&row), item: row };
-                let rows = report.by_ref().map(|row| Ok(row?.map(sized)));
-                counts.feed(rows, |rows| {
-                    let failures =
-                        rows.iter().filter(|row| matches!(row.outcome, ReportedOutcome::Failed(_)));
-                    failures_only &= failures.clone().count() == rows.len();
-                    untimed += failures.filter(|row| row.at.is_none()).count() as u64;
-                    send(ImportChunk::Report { rows, failures_only })
-                })?;
+                let mut chunk = ReportChunk { failures_only: true, ..ReportChunk::default() };
+                for item in report.by_ref() {
+                    chunk.add(item?, counts);
+                    if chunk.is_full() {
+                        chunk.send(counts, &mut send)?;
+                    }
+                }
+                chunk.send(counts, &mut send)?;
                 counts.skipped = report.skipped();
-                counts.untimed_failures = untimed;
-                Ok(())
             }
             ContentReader::Json(items) => {
-                let wrap =
-                    if self.kind == FileKind::SendLog { ImportChunk::Sends } else { ImportChunk::Webhooks };
-                let values = items.map(|json| {
-                    let json = json?;
-                    let sized = |item: Value| SizedItem { line: json.line, bytes: json.text.len(), item };
-                    Ok(json.parse().map(sized))
-                });
-                counts.feed(values, |values| send(wrap(values)))
+                let mut items = items.peekable();
+                while items.peek().is_some() {
+                    let (lines, values) = next_values(&mut items, counts)?;
+                    if values.is_empty() {
+                        continue;
+                    }
+                    let unwrapped = |value| webhook_in(&value).unwrap_or(value);
+                    let chunk = match self.kind {
+                        FileKind::SendLog => ImportChunk::Sends(values),
+                        _ => ImportChunk::Webhooks(values.into_iter().map(unwrapped).collect()),
+                    };
+                    counts.add(send(chunk)?, &lines);
+                }
             }
         }
+        counts.rejections.sort_by_key(|rejected| rejected.line);
+        Ok(())
     }
 }
 
-/// A usable row or JSON object, with what is needed to put it in a chunk.
-struct SizedItem<T> {
-    line: u64,
-    bytes: usize,
-    item: T,
+/// Reads a chunk's worth of JSON objects, and returns them with their lines.
+fn next_values(
+    items: &mut impl Iterator<Item = Result<JsonItem, FileError>>,
+    counts: &mut ImportCounts,
+) -> Result<(Vec<u64>, Vec<Value>), FileError> {
+    let (mut lines, mut values, mut bytes) = (Vec::new(), Vec::new(), 0);
+    while values.len() < IMPORT_CHUNK_ROWS && bytes < CHUNK_BYTES {
+        let Some(item) = items.next().transpose()? else { break };
+        match item.parse() {
+            Ok(value) => {
+                lines.push(item.line);
+                values.push(value);
+                bytes += item.text.len();
+            }
+            Err(rejected) => counts.reject(rejected),
+        }
+    }
+    Ok((lines, values))
 }
 
-fn size(row: &ReportRow) -> usize {
-    let texts =
-        row.data.iter().flat_map(|(name, value)| [name, value]).chain(&row.message_id).chain(&row.template);
-    texts.map(String::len).sum()
+/// The part of a report that has been read and not yet sent.
+#[derive(Default)]
+struct ReportChunk {
+    rows: Vec<ReportRow>,
+    lines: Vec<u64>,
+    words: Vec<ReportedWord>,
+    bytes: usize,
+    /// Every row of the file so far is a failure.
+    failures_only: bool,
+}
+
+impl ReportChunk {
+    fn add(&mut self, item: ReportItem, counts: &mut ImportCounts) {
+        match item {
+            ReportItem::Rejected(rejected) => counts.reject(rejected),
+            ReportItem::Word(word) => {
+                match &word.said {
+                    Said::NoConsent => counts.no_consent += 1,
+                    Said::Message(text) | Said::Answer(text) => {
+                        counts.replies += 1;
+                        self.bytes += text.len();
+                    }
+                }
+                self.words.push(word);
+            }
+            ReportItem::Row { line, row } => {
+                let is_failure = matches!(row.outcome, ReportedOutcome::Failed(_));
+                self.failures_only &= is_failure;
+                match (is_failure, row.at, row.sent_at) {
+                    (true, None, None) => counts.untimed_failures += 1,
+                    (true, None, Some(_)) => counts.failures_by_sending += 1,
+                    _ => {}
+                }
+                let texts = row.data.iter().flat_map(|(name, value)| [name, value]).chain(&row.message_id).chain(&row.template);
+                self.bytes += texts.map(String::len).sum::<usize>();
+                self.lines.push(line);
+                self.rows.push(row);
+            }
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.rows.len() + self.words.len() >= IMPORT_CHUNK_ROWS || self.bytes >= CHUNK_BYTES
+    }
+
+    fn send<E>(&mut self, counts: &mut ImportCounts, send: &mut impl FnMut(ImportChunk) -> Result<Imported, E>) -> Result<(), E> {
+        let next = Self { failures_only: self.failures_only, ..Self::default() };
+        let Self { rows, lines, words, failures_only, .. } = std::mem::replace(self, next);
+        if !(rows.is_empty() && words.is_empty()) {
+            counts.add(send(ImportChunk::Report { rows, words, failures_only })?, &lines);
+        }
+        Ok(())
+    }
 }
 
 impl ImportCounts {
-    /// Sends the usable items in chunks, and counts the service's answers and the rejected lines.
-    fn feed<T, E: From<FileError>>(
-        &mut self,
-        items: impl Iterator<Item = Result<Result<SizedItem<T>, Rejected>, FileError>>,
-        mut send: impl FnMut(Vec<T>) -> Result<Imported, E>,
-    ) -> Result<(), E> {
-        let mut items = items.peekable();
-        while items.peek().is_some() {
-            let mut lines = Vec::new();
-            let mut chunk = Vec::new();
-            let mut bytes = 0;
-            while chunk.len() < IMPORT_CHUNK_ROWS && bytes < CHUNK_BYTES {
-                match items.next().transpose()? {
-                    None => break,
-                    Some(Err(rejected)) => self.reject(rejected),
-                    Some(Ok(usable)) => {
-                        lines.push(usable.line);
-                        chunk.push(usable.item);
-                        bytes += usable.bytes;
-                    }
-                }
-            }
-            if !chunk.is_empty() {
-                self.add(send(chunk)?, &lines);
-            }
-        }
-        self.rejections.sort_by_key(|rejected| rejected.line);
-        Ok(())
-    }
-
     /// Counts the service's answer to one chunk, whose items came from `lines`.
     fn add(&mut self, answer: Imported, lines: &[u64]) {
         let by_line = |(index, cause): (usize, String)| Rejected {

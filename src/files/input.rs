@@ -11,6 +11,7 @@ use std::{
 };
 
 use super::error::FileError;
+use crate::domain::types::Key;
 
 /// Files are read in blocks of this size. The first block tells the format and holds the header.
 pub(super) const BLOCK_BYTES: usize = 256 << 10;
@@ -71,6 +72,12 @@ impl InputFile {
 
     pub fn progress(&self) -> ReadProgress {
         self.progress.clone()
+    }
+
+    /// Returns a hash of its size and its first block, by which the same file is known again.
+    pub fn fingerprint(&self) -> Key {
+        let size = self.progress.total.filter(|_| self.head.len() == BLOCK_BYTES).unwrap_or_default();
+        Key::of_parts(&[&self.head, &size.to_be_bytes()])
     }
 
     pub(super) fn head(&self) -> &[u8] {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
 
 use super::{
     decode::{Utf8Reader, preview},
@@ -38,18 +39,34 @@ impl fmt::Display for FileKind {
 /// Tells what a file holds from its start, without using it up.
 pub fn sniff(source: &InputFile) -> FileKind {
     let text = preview(source.head());
-    let position = |key: &str| text.find(&format!("\"{key}\""));
-    let has = |key| position(key).is_some();
+    // A log may hold each webhook as a string, in which the quotes are escaped.
+    let text = text.replace("\\\"", "\"");
+    let has = |key: &str| text.contains(&format!("\"{key}\""));
     if !is_json(&text) {
         FileKind::Table
     } else if has("request")
         || (has("message_id") && has("phone_number_id") && !has("entry") && !has("status"))
     {
         FileKind::SendLog
-    } else if has("entry") && (has("changes") || has("object")) {
+    } else if (has("entry") && (has("changes") || has("object"))) || (has("messaging_product") && has("metadata")) {
         FileKind::Webhooks
     } else {
         FileKind::Table
+    }
+}
+
+/// Finds the webhook in a record that an automation tool or a log has wrapped, or has cut down to one change's value.
+pub(super) fn webhook_in(record: &Value) -> Option<Value> {
+    match record {
+        Value::Object(fields) if fields.contains_key("entry") => Some(record.clone()),
+        Value::Object(fields) if fields.contains_key("messaging_product") && fields.contains_key("metadata") => {
+            let mut value = fields.clone();
+            let field = value.remove("field").unwrap_or("messages".into());
+            Some(json!({ "entry": [{ "changes": [{ "field": field, "value": value }] }] }))
+        }
+        Value::Object(fields) => fields.values().find_map(webhook_in),
+        Value::String(text) if text.starts_with('{') => webhook_in(&serde_json::from_str(text).ok()?),
+        _ => None,
     }
 }
 

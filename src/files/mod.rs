@@ -7,12 +7,15 @@
 mod audience;
 mod cell;
 mod columns;
+mod consent;
+mod consent_words;
 mod date;
 mod decode;
 mod delimited;
 mod error;
 mod explanation;
 mod export;
+mod fields;
 mod header;
 mod import;
 mod input;
@@ -25,6 +28,8 @@ mod phone;
 mod rates;
 mod records;
 mod report;
+mod report_columns;
+mod report_words;
 mod row;
 mod table;
 #[cfg(test)]

@@ -19,9 +19,6 @@ pub(super) struct NumberingPlan {
     countries: Vec<&'static Metadata>,
 }
 
-/// Lengths that have left the plans of Mexico, Côte d'Ivoire and Benin, but live on in WhatsApp accounts.
-const FORMER_LENGTHS: [(u16, u16); 3] = [(52, 11), (225, 8), (229, 8)];
-
 static PLANS: LazyLock<Vec<Option<NumberingPlan>>> =
     LazyLock::new(|| (0..1000).map(NumberingPlan::load).collect());
 
@@ -35,9 +32,7 @@ impl NumberingPlan {
             [kinds.mobile(), kinds.fixed_line()]
         });
         let current = kinds.flatten().flat_map(|kind| kind.possible_length()).copied();
-        let former =
-            FORMER_LENGTHS.into_iter().filter(|&(country, _)| country == code).map(|(_, length)| length);
-        let lengths = current.chain(former).fold(0, |bits, length| bits | 1u32 << length.min(31));
+        let lengths = current.fold(0, |bits, length| bits | 1u32 << length.min(31));
         Some(Self { code, lengths, main, countries })
     }
 
@@ -63,13 +58,30 @@ impl NumberingPlan {
     /// Returns the whole number, if the plan has national numbers of this length.
     pub fn number(&self, national: &str) -> Option<Phone> {
         let keeps_zero = self.main.national_prefix() != Some("0") && self.code != 1;
-        let fits = national.len() <= 14 && self.lengths & (1 << national.len()) != 0;
-        if !fits || (national.starts_with('0') && !keeps_zero) {
+        if national.starts_with('0') && !keeps_zero {
             return None;
         }
-        Phone::from_digits(
-            u64::from(self.code) * 10u64.pow(national.len() as u32) + national.parse::<u64>().ok()?,
-        )
+        let phone = self.with_code(national)?;
+        (self.has_length(national) || self.as_dialled_today(national).is_some()).then_some(phone)
+    }
+
+    fn with_code(&self, national: &str) -> Option<Phone> {
+        let shift = 10u64.pow(national.len().try_into().ok().filter(|length| *length <= 14)?);
+        Phone::from_digits(u64::from(self.code) * shift + national.parse::<u64>().ok()?)
+    }
+
+    fn has_length(&self, national: &str) -> bool {
+        national.len() < 32 && self.lengths & (1 << national.len()) != 0
+    }
+
+    /// Returns today's spelling of a national number that has left the plan, but lives on in WhatsApp accounts.
+    fn as_dialled_today(&self, national: &str) -> Option<String> {
+        if self.has_length(national) {
+            return None;
+        }
+        let other = self.with_code(national)?.other_spelling()?.digits().to_string();
+        let today = other.strip_prefix(&self.code.to_string())?;
+        self.has_length(today).then(|| today.to_owned())
     }
 
     /// Strips the trunk prefix, such as a leading 0, which is dialled only inside the country.
@@ -78,6 +90,8 @@ impl NumberingPlan {
     }
 
     pub fn is_mobile(&self, national: &str) -> bool {
+        let today = self.as_dialled_today(national);
+        let national = today.as_deref().unwrap_or(national);
         self.countries
             .iter()
             .filter_map(|country| country.descriptors().mobile())

@@ -28,6 +28,12 @@ const WORDINGS: [(u32, &str); 12] = [
     (132_001, "templatenamedoesnotexist templatedoesnotexist"),
 ];
 
+/// Translations of Meta's "healthy ecosystem engagement" put its words in any order. These are Spanish,
+/// Portuguese, French, Italian, German, Indonesian, Turkish, Arabic, Hindi and Russian.
+const ECOSYSTEM: &str = "ecosystem ecosistema ecossistema okosystem ekosistem البيي البيئي منظومة इकससटम परसथतक экосистем";
+const HEALTHY: &str = "healthy engagement saludable sano interaccion participacion saudavel engajamento sain coinvolgimento \
+                       gesund sehat saglık saglik صحي تفاعل सवसथ здоров";
+
 /// Finds Meta's code for a failure in the cells that describe it. A code outranks any wording.
 pub fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<u32> {
     let mut by_wording = cells.clone().filter_map(code_for_wording);
@@ -38,7 +44,13 @@ pub fn failure_code<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<
 fn code_for_wording(cell: &str) -> Option<u32> {
     let text = key(cell);
     let has_any = |phrases: &str| phrases.split_whitespace().any(|phrase| text.contains(phrase));
-    WORDINGS.iter().find(|(_, phrases)| has_any(phrases)).map(|&(code, _)| code)
+    let known = WORDINGS.iter().find(|(_, phrases)| has_any(phrases)).map(|&(code, _)| code);
+    known.or_else(|| (has_any(ECOSYSTEM) && has_any(HEALTHY)).then_some(CAPPED))
+}
+
+/// Returns whether a cell, of a column that may hold anything, has the cap's code or its wording.
+pub(super) fn tells_of_the_cap(cell: &str) -> bool {
+    code_in(cell).or_else(|| code_for_wording(cell)) == Some(CAPPED)
 }
 
 fn code_in(cell: &str) -> Option<u32> {
@@ -64,9 +76,14 @@ pub(super) fn is_inbound(direction_or_status: &str) -> bool {
     )
 }
 
+pub(super) fn is_direction(cell: &str) -> bool {
+    is_inbound(cell) || ["outbound", "outgoing"].iter().any(|word| key(cell).starts_with(word))
+}
+
 /// Reads a status cell. A failure that names no cause has no code.
 pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
-    let word = key(status);
+    // An event's name may say what it is about first, as `message_api_failed` does.
+    let word = key(status.strip_prefix("message_").and_then(|rest| rest.rsplit('_').next()).unwrap_or(status));
     match word.as_str() {
         "read" | "seen" | "opened" | "replied" | "clicked" | "leido" | "lido" | "lida" => {
             Some(ReportedOutcome::Read)
@@ -75,7 +92,7 @@ pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
         "sent" | "submitted" | "accepted" | "queued" | "enqueued" | "pending" | "sending" | "enviado"
         | "enviada" => Some(ReportedOutcome::Sent),
         "capped" => Some(ReportedOutcome::Failed(Some(CAPPED))),
-        _ => ["fail", "undeliv", "notdelivered", "notsent", "error", "reject", "dropped", "fallido", "falh"]
+        _ => ["fail", "undeliv", "notdelivered", "notsent", "reject", "dropped", "fallid", "falh", "erro", "echec", "gagal", "naoentregue", "noentregado"]
             .iter()
             .any(|start| word.starts_with(start))
             .then_some(ReportedOutcome::Failed(None)),

@@ -7,13 +7,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     cell::{is_blank, snake_case},
-    columns::{ColumnChoice, ColumnField, ColumnMapping, MappedColumn, names_phone},
+    columns::{ColumnChoice, ColumnMapping, MappedColumn, filled, names_phone},
+ fields::ColumnField,
     date::{DateOrder, WrittenTime, ask_for_date_order, read_time},
     error::{FileError, quoted},
     explanation::{Explanation, FileOption, OptionWording},
     header::is_decoration,
     input::InputFile,
-    phone::{Region, read_address},
+    phone::{ColumnHabit, Region, read_in_column},
     row::TableRow,
     table::RawTable,
 };
@@ -24,6 +25,8 @@ use crate::{
 
 /// How many rows are searched for a date that shows whether days or months come first.
 const EVIDENCE_ROWS: usize = 20_000;
+/// How many rows are looked at to learn what a file's columns hold.
+const SAMPLE_ROWS: usize = 1_000;
 
 /// What a file does not say about itself.
 #[derive(Clone, Debug)]
@@ -67,23 +70,65 @@ pub(super) struct PeopleTable {
     pub mapping: ColumnMapping,
     /// Totals, remarks and repeated headers passed over so far.
     pub skipped_rows: u64,
-    options: ReadOptions,
-    /// The columns that no field reads, by their names in lower snake case.
+    /// The first rows.
+    pub sample: Vec<TableRow>,
+    pub options: ReadOptions,
+    /// The habit of each column of phones.
+    habits: Vec<(usize, ColumnHabit)>,
+    /// The columns that are kept as a row's data, by their names in lower snake case.
     others: Vec<(usize, String)>,
 }
 
 impl PeopleTable {
     /// Opens a table, and maps `fields` as well as the phone and its country code.
     pub fn open(source: InputFile, fields: &[ColumnField], options: &ReadOptions) -> Result<Self, FileError> {
-        let table =
-            RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
+        let mut table = RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
+        let sample: Vec<TableRow> = table.peek(SAMPLE_ROWS)?.cloned().collect();
         let fields = [&[ColumnField::Phone, ColumnField::CountryCode], fields].concat();
-        let mapping = ColumnMapping::new(&table.headers, &fields, &options.columns)
+        let mapping = ColumnMapping::new(&table.headers, &sample, &fields, &options.columns)
             .map_err(|cause| FileError::new(&table.name, cause))?;
-        let names = table.headers.iter().map(|header| snake_case(header)).enumerate();
-        let is_free = |column: usize| mapping.columns().iter().all(|mapped| mapped.column != column);
-        let others = names.filter(|(column, name)| is_free(*column) && !name.is_empty()).collect();
-        Ok(Self { table, mapping, skipped_rows: 0, options: options.clone(), others })
+        let options = options.clone();
+        let mut people = Self { table, mapping, skipped_rows: 0, sample, options, habits: Vec::new(), others: Vec::new() };
+        people.learn_habits();
+        people.choose_data();
+        Ok(people)
+    }
+
+    /// Judges each column of phones as a whole, and says where that changes how a number is read.
+    fn learn_habits(&mut self) {
+        let country = self.options.country;
+        for column in self.mapping.all(ColumnField::Phone).chain(self.mapping.all(ColumnField::From)) {
+            let cells = filled(&self.sample, column);
+            let habit = ColumnHabit::of(cells.iter().copied(), country);
+            self.habits.push((column, habit));
+            if habit == ColumnHabit::Coded && country.is_some() {
+                let header = quoted(&self.table.headers[column]);
+                self.table.notes.push(format!("The numbers in {header} begin with their country codes, so none is taken for a local one.").into());
+            }
+        }
+    }
+
+    /// Picks the columns that a row keeps as its data: all but those that say what became of the message.
+    pub fn choose_data(&mut self) {
+        let is_about_the_person = |mapped: &MappedColumn| match mapped.field {
+            ColumnField::Phone => self.mapping.first(ColumnField::Phone) != Some(mapped.column),
+            ColumnField::CountryCode => !self.keeps_codes_apart(),
+            ColumnField::From | ColumnField::Text | ColumnField::Consent | ColumnField::OptedOut => true,
+            _ => false,
+        };
+        let is_data = |column: usize| self.mapping.columns().iter().filter(|it| it.column == column).all(is_about_the_person);
+        let names = self.table.headers.iter().map(|header| snake_case(header)).enumerate();
+        self.others = names.filter(|(column, name)| is_data(*column) && !name.is_empty()).collect();
+    }
+
+    /// Returns whether the file has its dialling codes in a column of their own.
+    pub fn keeps_codes_apart(&self) -> bool {
+        let column = self.mapping.first(ColumnField::CountryCode);
+        column.is_some_and(|column| filled(&self.sample, column).iter().all(|cell| cell.contains(char::is_numeric)))
+    }
+
+    pub fn unused_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.table.headers.len()).filter(|column| !self.mapping.uses(*column) && !self.table.headers[*column].is_empty())
     }
 
     /// Settles the order of day and month from the coming rows of these fields, and notes what is assumed.
@@ -174,17 +219,40 @@ impl PeopleTable {
                         Put quotes around text that has a separator in it, and give every column a title"
                 .into());
         }
-        let phone = self.cell(row, ColumnField::Phone);
-        match self.cell(row, ColumnField::CountryCode) {
-            code if code.is_empty() || phone.starts_with('+') => read_address(phone, self.options.country),
-            code => read_address(phone, Some(code.parse()?)),
+        let mut columns = self.mapping.all(ColumnField::Phone);
+        let column = columns.find(|column| !is_blank(row.get(*column)));
+        self.address_in(row, column.or(self.mapping.first(ColumnField::Phone)).unwrap_or_default())
+    }
+
+    /// Does the same, and passes over a number that cannot be read if the row has another.
+    pub fn any_address(&self, row: &TableRow) -> Result<Address, Explanation> {
+        self.address(row).or_else(|cause| {
+            let mut others = self.mapping.all(ColumnField::Phone).filter(|_| row.width() <= self.table.header_width);
+            others.find_map(|column| self.address_in(row, column).ok()).ok_or(cause)
+        })
+    }
+
+    /// A row's own country outranks the one that the user gave for the file.
+    pub fn address_in(&self, row: &TableRow, column: usize) -> Result<Address, Explanation> {
+        let phone = row.get(column);
+        let habit = self.habits.iter().find(|(own, _)| *own == column).map(|(_, habit)| *habit).unwrap_or_default();
+        let country = self.cell(row, ColumnField::CountryCode);
+        if country.is_empty() {
+            return read_in_column(phone, self.options.country, habit);
+        }
+        match country.parse() {
+            Ok(region) => read_in_column(phone, Some(region), ColumnHabit::Local),
+            Err(cause) => read_in_column(phone, None, habit).map_err(|_| Explanation::from(cause)),
         }
     }
 
     pub fn time(&self, row: &TableRow, field: ColumnField) -> Result<Option<Time>, Explanation> {
-        let text = self.cell(row, field);
-        let Some(column) = self.mapping.first(field) else { return Ok(None) };
-        if matches!(text, "" | "0") {
+        self.mapping.first(field).map_or(Ok(None), |column| self.time_in(row, column))
+    }
+
+    pub fn time_in(&self, row: &TableRow, column: usize) -> Result<Option<Time>, Explanation> {
+        let text = row.get(column);
+        if is_blank(text) || text == "0" {
             return Ok(None);
         }
         let header = &self.table.headers[column];

@@ -1,6 +1,8 @@
 //! Reads a phone number as people and spreadsheets spell it. What could be two numbers is refused.
 
-use std::str::FromStr;
+use std::{str::FromStr, sync::LazyLock};
+
+use rustc_hash::FxHashMap;
 
 use super::{
     cell::{self, all_digits, ascii_figures, is_blank, whole_number},
@@ -21,16 +23,80 @@ impl FromStr for Region {
         let code = whole_number(plain.trim_start_matches(['\'', '+']));
         let plan = match code.parse() {
             Ok(code) => NumberingPlan::of_code(code),
-            Err(_) if code.eq_ignore_ascii_case("UK") => NumberingPlan::of_country("GB"),
-            Err(_) => NumberingPlan::of_country(&code.to_ascii_uppercase()),
+            Err(_) => NumberingPlan::of_country(&code.to_ascii_uppercase()).or_else(|| named(&code)),
         };
         plan.map(Self)
             .ok_or_else(|| format!("{} is not a country code. Write it like IN or +91", quoted(text)))
     }
 }
 
+impl Region {
+    pub fn calling_code(self) -> u16 {
+        self.0.code
+    }
+}
+
+/// Finds a country by its name, which the IANA time zone database gives. A shop may add the code in brackets.
+fn named(name: &str) -> Option<&'static NumberingPlan> {
+    static CODES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        let countries = include_str!("country_names.txt").split_whitespace().filter_map(|entry| entry.split_once(':'));
+        countries.flat_map(|(code, names)| names.split(',').map(move |name| (name, code))).collect()
+    });
+    let whole = cell::key(&name.replace('&', "and"));
+    let code = CODES.get(&*whole).or_else(|| CODES.get(&*cell::key(name.split('(').next()?)))?;
+    NumberingPlan::of_country(code)
+}
+
+/// How a column writes the numbers that have no `+`. Some digits make both a local number and a foreign one,
+/// and only their neighbours can tell which is meant.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum ColumnHabit {
+    #[default]
+    Local,
+    /// Most begin with a country's code, so digits that could be either are refused.
+    Mixed,
+    Coded,
+}
+
+impl ColumnHabit {
+    pub fn of<'a>(cells: impl Iterator<Item = &'a str>, region: Option<Region>) -> Self {
+        let (mut marked, mut coded, mut local, mut either) = (0, 0, 0, 0);
+        for cell in cells {
+            let Ok(spelling) = PhoneSpelling::read(unwrapped(&ascii_figures(cell))) else { continue };
+            if spelling.has_plus || spelling.digits.starts_with("00") {
+                marked += 1;
+                continue;
+            }
+            let usual = spelling.resolve(region.map(|region| region.0)).ok();
+            match coded_mobile(&spelling.digits) {
+                _ if usual.is_some_and(|phone| phone.digits().to_string() == spelling.digits) => coded += 1,
+                Some(_) => either += 1,
+                None if usual.is_some() || region.is_none() => local += 1,
+                None => {}
+            }
+        }
+        if local == 0 && coded > either {
+            Self::Coded
+        } else if marked + coded > 2 * (local + either) {
+            Self::Mixed
+        } else {
+            Self::Local
+        }
+    }
+}
+
+/// Reads digits as a country's code and one of its mobile numbers.
+fn coded_mobile(digits: &str) -> Option<Phone> {
+    let (plan, national) = NumberingPlan::split(digits)?;
+    plan.number(national).filter(|_| plan.is_mobile(national))
+}
+
 /// Reads a phone number or a BSUID. The error gives the cause and the cure.
 pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Explanation> {
+    read_in_column(text, region, ColumnHabit::Local)
+}
+
+pub(super) fn read_in_column(text: &str, region: Option<Region>, habit: ColumnHabit) -> Result<Address, Explanation> {
     let text = cell::value(text);
     if is_blank(text) {
         return Err("the phone number is missing".into());
@@ -41,7 +107,7 @@ pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Expla
         return Ok(id);
     }
     let home = region.map(|region| region.0);
-    let phone = PhoneSpelling::read(bare).and_then(|spelling| spelling.resolve(home));
+    let phone = PhoneSpelling::read(bare).and_then(|spelling| spelling.resolve_among(home, habit));
     phone.map(Address::Phone).map_err(|cause| cause.prefixed(format!("{} ", quoted(text))))
 }
 
@@ -59,8 +125,9 @@ pub(super) fn looks_like_address(text: &str) -> bool {
 
 /// Strips the prefixes and suffixes that providers, links and chat exports add.
 fn unwrapped(text: &str) -> &str {
-    let mut text = text.trim().trim_matches('\'');
-    for prefix in ["whatsapp:", "tel:", "https://", "wa.me/"] {
+    // Google Contacts puts a person's further numbers after `:::`.
+    let mut text = text.split(":::").next().unwrap_or(text).trim().trim_matches('\'');
+    for prefix in ["whatsapp:", "tel:", "p:", "https://", "wa.me/"] {
         if text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)) {
             text = &text[prefix.len()..];
         }
@@ -104,6 +171,19 @@ impl PhoneSpelling {
         }
     }
 
+    fn resolve_among(&self, home: Option<&'static NumberingPlan>, habit: ColumnHabit) -> Result<Phone, Explanation> {
+        let usual = self.resolve(home);
+        let is_plain = usual.as_ref().is_ok_and(|phone| phone.digits().to_string() == self.digits);
+        if habit == ColumnHabit::Local || self.has_plus || is_plain {
+            return usual;
+        }
+        match (coded_mobile(&self.digits), usual) {
+            (Some(coded), _) if habit == ColumnHabit::Coded => Ok(coded),
+            (Some(coded), Ok(local)) => Err(either(local, coded)),
+            (_, usual) => usual,
+        }
+    }
+
     /// Works out the whole number. `home` is the plan of the country whose local spellings are understood.
     fn resolve(&self, home: Option<&'static NumberingPlan>) -> Result<Phone, Explanation> {
         let digits = self.digits.as_str();
@@ -131,6 +211,10 @@ fn international(digits: &str) -> Result<Phone, Explanation> {
     // `+44 (0)7700…` keeps the zero that is dialled only at home.
     let phone = plan.number(national).or_else(|| plan.number(national.strip_prefix('0')?));
     phone.ok_or_else(|| wrong_length(plan))
+}
+
+fn either(local: Phone, coded: Phone) -> Explanation {
+    format!("could be {local} or {coded}. Write it with + and the country code").into()
 }
 
 fn wrong_length(plan: &NumberingPlan) -> Explanation {
@@ -163,7 +247,7 @@ fn at_home(digits: &str, home: &'static NumberingPlan) -> Result<Phone, Explanat
                 true if is_foreign || !plan.is_mobile(rest) => Ok(local),
                 false if plan.is_mobile(rest) && (!is_foreign || digits.len() > 10) => Ok(coded),
                 false if !plan.is_mobile(rest) && home.is_fixed_line(national) => Ok(local),
-                _ => Err(format!("could be {local} or {coded}. Write it with + and the country code").into()),
+                _ => Err(either(local, coded)),
             }
         }
     }

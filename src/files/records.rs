@@ -10,7 +10,7 @@ use super::{
 };
 
 /// Keys under which an API's answer lists its records.
-const LISTS: [&str; 6] = ["data", "messages", "logs", "records", "results", "items"];
+const LISTS: [&str; 8] = ["payload", "contacts", "data", "messages", "logs", "records", "results", "items"];
 
 const MAX_RECORDS: usize = 1_000_000;
 

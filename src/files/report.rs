@@ -1,23 +1,27 @@
 //! Reads a provider's delivery report.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 
 use super::{
-    cell::{all_digits, flag, is_blank, key},
-    columns::ColumnField,
+    cell::{flag, is_blank, key},
+    consent::{self, ConsentColumns},
     error::{FileError, Rejected, quoted},
     explanation::{Explanation, FileOption},
+    fields::ColumnField,
     input::InputFile,
     outcome::{self, StatedOutcome},
     people_table::{FileLayout, PeopleTable, ReadOptions},
+    report_columns::{self, names_one_message},
+    report_words,
     row::TableRow,
 };
 use crate::domain::{
-    records::{ReportRow, ReportedOutcome},
-    types::Time,
+    records::{ReportRow, ReportedOutcome, ReportedWord},
+    types::{Time, error_codes},
 };
 
-const WORDS: [ColumnField; 6] = [
+const WORDS: [ColumnField; 10] = [
+ ColumnField::From, ColumnField::Text, ColumnField::Reply, ColumnField::RepliedAt,
     ColumnField::Status,
     ColumnField::Code,
     ColumnField::Reason,
@@ -33,11 +37,12 @@ const TIMES: [ColumnField; 5] = [
     ColumnField::UpdatedAt,
 ];
 
-/// How many rows are looked at to learn a file's habits.
-const SAMPLE_ROWS: usize = 1_000;
-
-/// A usable row with its line, or a rejected one.
-type ParsedRow = Result<(u64, ReportRow), Rejected>;
+/// What one row of a report comes to. A row can be a message and say something of its person as well.
+pub enum ReportItem {
+    Row { line: u64, row: ReportRow },
+    Word(ReportedWord),
+    Rejected(Rejected),
+}
 
 /// The rows of a report. An `Err` item ends the file.
 pub struct DeliveryReport {
@@ -47,6 +52,11 @@ pub struct DeliveryReport {
     /// Twilio's log mixes SMS with WhatsApp, and marks the latter in the number.
     marks_whatsapp: bool,
     other_traffic: u64,
+    consent: ConsentColumns,
+    /// Where to look for the cap when a failure gives no cause.
+    possible_reasons: Vec<usize>,
+    /// The rest of what the latest row came to.
+    pending: VecDeque<ReportItem>,
 }
 
 impl DeliveryReport {
@@ -55,7 +65,8 @@ impl DeliveryReport {
         options: &ReadOptions,
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
-        let mut people = PeopleTable::open(source, &[&WORDS[..], &TIMES].concat(), options)?;
+        let mut people = PeopleTable::open(source, &[&WORDS[..], &TIMES, &consent::FIELDS].concat(), options)?;
+        report_columns::map_by_contents(&mut people);
         people.infer_date_order(&TIMES)?;
 
         let mut fallback = stated.map(|stated| stated.0);
@@ -83,12 +94,18 @@ impl DeliveryReport {
                 .text(" capped");
             return Err(FileError::new(&people.table.name, cause));
         }
-        drop_shared_ids(&mut people)?;
         let is_twilio = people.table.headers.iter().any(|header| key(header) == "accountsid");
         let phone = people.mapping.first(ColumnField::Phone).unwrap_or_default();
         let marks_whatsapp =
-            is_twilio && people.table.peek(SAMPLE_ROWS)?.any(|row| is_marked(row.get(phone)));
-        Ok(Self { people, fallback, marks_whatsapp, other_traffic: 0 })
+            is_twilio && people.sample.iter().any(|row| is_marked(row.get(phone)));
+ let consent = ConsentColumns::find(&mut people);
+ let possible_reasons = report_columns::possible_reasons(&people);
+        let mut report = Self { people, fallback, marks_whatsapp, other_traffic: 0, consent, possible_reasons, pending: VecDeque::new() };
+        if !report.people.mapping.has_any(&[ColumnField::Text]) && report.people.sample.iter().any(|row| report.is_incoming(row)) {
+            let warning = Explanation::new("Warning: it has incoming messages, and a stop among them cannot be read. Name their column with ");
+            report.people.table.notes.push(warning.option(FileOption::Columns).text(" text=COLUMN."));
+        }
+        Ok(report)
     }
 
     pub fn layout(&self) -> FileLayout {
@@ -101,25 +118,47 @@ impl DeliveryReport {
         self.other_traffic + self.people.skipped_rows
     }
 
-    fn next_row(&mut self) -> Result<Option<ParsedRow>, FileError> {
-        while let Some(row) = self.people.next_row()? {
-            let cell = |field| self.people.cell(&row, field);
-            let direction = match cell(ColumnField::Direction) {
-                "" => cell(ColumnField::Status),
-                direction => direction,
-            };
-            let is_sms = self.marks_whatsapp && cell(ColumnField::Phone).starts_with('+');
-            if outcome::is_inbound(direction) || is_sms {
-                self.other_traffic += 1;
-                continue;
-            }
-            let parsed = match self.read(&row) {
-                Ok(read) => Ok((row.line, read)),
-                Err(cause) => Err(Rejected { line: row.line, cause }),
-            };
-            return Ok(Some(parsed));
+    /// Returns those of its first rows that can be read.
+    pub fn sample(&self) -> Vec<ReportRow> {
+        let outgoing = self.people.sample.iter().filter(|row| !self.is_incoming(row));
+        outgoing.filter_map(|row| self.read(row).ok()).collect()
+    }
+
+    /// Returns whether it has a column for replies.
+    pub fn has_replies(&self) -> bool {
+        self.people.mapping.has_any(&[ColumnField::Reply, ColumnField::RepliedAt])
+    }
+
+    pub fn rows_known(&self) -> usize {
+        self.people.table.rows_known()
+    }
+
+    fn is_incoming(&self, row: &TableRow) -> bool {
+        match self.people.cell(row, ColumnField::Direction) {
+            "" => outcome::is_inbound(self.people.cell(row, ColumnField::Status)),
+            // Chatwoot numbers its types of message, and this one is incoming.
+            "0" => true,
+            direction => outcome::is_inbound(direction),
         }
-        Ok(None)
+    }
+
+    fn next_item(&mut self) -> Result<Option<ReportItem>, FileError> {
+        while self.pending.is_empty() {
+            let Some(row) = self.people.next_row()? else { break };
+            let rejected = |cause| ReportItem::Rejected(Rejected { line: row.line, cause });
+            if self.marks_whatsapp && self.people.cell(&row, ColumnField::Phone).starts_with('+') {
+                self.other_traffic += 1;
+            } else if self.is_incoming(&row) {
+                let word = report_words::incoming(&self.people, &row);
+                self.other_traffic += u64::from(word.is_ok());
+                self.pending.push_back(word.map_or_else(rejected, ReportItem::Word));
+            } else {
+                self.pending.push_back(self.read(&row).map_or_else(rejected, |read| ReportItem::Row { line: row.line, row: read }));
+                let words = report_words::beside_a_message(&self.people, &self.consent, &row);
+                self.pending.extend(words.into_iter().map(ReportItem::Word));
+            }
+        }
+        Ok(self.pending.pop_front())
     }
 
     fn read(&self, row: &TableRow) -> Result<ReportRow, Explanation> {
@@ -164,7 +203,13 @@ impl DeliveryReport {
 
     fn outcome(&self, row: &TableRow) -> Result<ReportedOutcome, Explanation> {
         let status = self.people.cell(row, ColumnField::Status);
-        let stated = outcome::from_status(status);
+        let statuses = self.people.mapping.all(ColumnField::Status).filter_map(|column| outcome::from_status(row.get(column)));
+        let stated = statuses.max_by_key(|outcome| match outcome {
+            ReportedOutcome::Sent => 0,
+            ReportedOutcome::Failed(_) => 1,
+            ReportedOutcome::Delivered => 2,
+            ReportedOutcome::Read => 3,
+        });
         let columns =
             self.people.mapping.all(ColumnField::Code).chain(self.people.mapping.all(ColumnField::Reason));
         let errors: Vec<&str> = columns
@@ -172,6 +217,9 @@ impl DeliveryReport {
             .filter(|cell| !is_blank(cell) && !outcome::says_no_error(cell))
             .collect();
         let code = outcome::failure_code(errors.iter().copied().chain([status]));
+        let has_failed = matches!(stated.or(self.fallback), Some(ReportedOutcome::Failed(_)));
+        let is_capped = || self.possible_reasons.iter().any(|column| outcome::tells_of_the_cap(row.get(*column)));
+        let code = code.or_else(|| (has_failed && is_capped()).then_some(error_codes::CAPPED));
         let failed = match (code, stated, self.fallback) {
             (None, Some(known @ ReportedOutcome::Failed(Some(_))), _) => known,
             (None, _, Some(known @ ReportedOutcome::Failed(_))) if errors.is_empty() => known,
@@ -210,38 +258,13 @@ impl DeliveryReport {
     }
 }
 
-/// Some reports give the whole broadcast one id. Taken for a message's, it would merge different people's rows.
-fn drop_shared_ids(people: &mut PeopleTable) -> Result<(), FileError> {
-    let Some(column) = people.mapping.first(ColumnField::MessageId) else { return Ok(()) };
-    let sample: Vec<TableRow> = people.table.peek(SAMPLE_ROWS)?.cloned().collect();
-    let mut owners = HashMap::new();
-    for row in sample.iter().filter(|row| names_one_message(row.get(column))) {
-        let Ok(address) = people.address(row) else { continue };
-        let person = address.canonical();
-        let owner = owners.entry(row.get(column)).or_insert_with(|| person.clone());
-        if *owner != person {
-            people.mapping.remove(ColumnField::MessageId);
-            let header = quoted(&people.table.headers[column]);
-            let note = format!("{header} is left out, since several people share an id in it.");
-            people.table.notes.push(note.into());
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// A row number comes up again in the next file, and so does an id that a spreadsheet has shortened.
-fn names_one_message(id: &str) -> bool {
-    !(is_blank(id) || id.contains("E+") || (all_digits(id) && id.len() < 10))
-}
-
 fn is_marked(phone: &str) -> bool {
     key(phone).starts_with("whatsapp")
 }
 
 impl Iterator for DeliveryReport {
-    type Item = Result<ParsedRow, FileError>;
+    type Item = Result<ReportItem, FileError>;
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_row().transpose()
+        self.next_item().transpose()
     }
 }

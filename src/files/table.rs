@@ -144,6 +144,11 @@ impl RawTable {
         Ok(self.ahead.iter().take(count))
     }
 
+    /// Returns how many rows are known to be left, which for a stream is only those that were peeked at.
+    pub fn rows_known(&self) -> usize {
+        self.ahead.len() + self.rest.size_hint().1.unwrap_or(0)
+    }
+
     pub fn next_row(&mut self) -> Result<Option<TableRow>, FileError> {
         match self.ahead.pop_front() {
             Some(row) => Ok(Some(row)),

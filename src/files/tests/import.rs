@@ -16,7 +16,7 @@ fn the_services_rejections_are_given_by_line_across_chunks() {
     let mut import = Import::open(source(file), &india(), None).unwrap();
     let mut seen = Vec::new();
     let service = |chunk| {
-        let ImportChunk::Report { rows, failures_only } = chunk else { panic!("{chunk:?}") };
+        let ImportChunk::Report { rows, failures_only, .. } = chunk else { panic!("{chunk:?}") };
         seen.push((rows.len(), failures_only));
         let rejected = vec![(0, "refused".into())];
         Ok::<_, FileError>(Imported { imported: rows.len() as u64 - 1, rejected, ..Imported::default() })
@@ -41,13 +41,13 @@ fn a_cohort_is_written_across_pages_even_empty_ones() {
         last_event_at: Time::EPOCH,
     };
     let mut bytes = Vec::new();
-    let people = write_cohort(&mut bytes, Style::Plain, |after| match after {
+    let people = write_cohort(&mut bytes, Style::Plain, &india().zone, |after| match after {
         None => Ok::<_, FileError>(CohortPage { rows: vec![], next: Some("a".into()) }),
         Some(_) => Ok(CohortPage { rows: vec![row.clone()], next: None }),
     });
     assert_eq!(people.unwrap().unwrap(), 1);
     let expected =
-        "phone,name,outcome,code,last_event_at\n+919000000101,'@Asha,held,131049,1970-01-01T00:00:00Z\n";
+        "phone,name,outcome,code,last_event_at,last_event_local\n+919000000101,'@Asha,held,131049,1970-01-01T00:00:00Z,1970-01-01 05:30 IST\n";
     assert_eq!(String::from_utf8(bytes).unwrap(), expected);
 }
 

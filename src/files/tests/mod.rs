@@ -11,7 +11,7 @@ use std::{io::Cursor, path::Path};
 
 use jiff::tz::TimeZone;
 
-use super::{date::read_time, json::sniff, report::DeliveryReport, *};
+use super::{date::read_time, json::sniff, report::{DeliveryReport, ReportItem}, *};
 use crate::domain::records::{ReportRow, ReportedOutcome};
 
 /// Names the options as the commands do.
@@ -46,7 +46,12 @@ fn read(source: InputFile, options: &ReadOptions) -> Result<Vec<Result<ReportRow
 }
 
 fn rows_of(report: &mut DeliveryReport) -> Result<Vec<Result<ReportRow, Rejected>>, FileError> {
-    report.map(|row| Ok(row?.map(|(_, row)| row))).collect()
+    let rows = report.collect::<Result<Vec<_>, _>>()?.into_iter().filter_map(|item| match item {
+        ReportItem::Row { row, .. } => Some(Ok(row)),
+        ReportItem::Rejected(rejected) => Some(Err(rejected)),
+        ReportItem::Word(_) => None,
+    });
+    Ok(rows.collect())
 }
 
 /// Each row as `recipient outcome [time]`, or as its rejection.

@@ -48,6 +48,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
 
 fn export_cohort(campaign: &str, cohort: Cohort, styling: &StyleArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
+    let zone = client.welcome.timezone.0.clone();
     let mut fetch = |after| client.call(ReadCohort { campaign: campaign.to_owned(), cohort, after });
     if context.json {
         let mut after = None;
@@ -60,7 +61,7 @@ fn export_cohort(campaign: &str, cohort: Cohort, styling: &StyleArgs, context: &
             }
         }
     }
-    let people = write_cohort(io::stdout().lock(), styling.style(Style::Spreadsheet), fetch)?
+    let people = write_cohort(io::stdout().lock(), styling.style(Style::Spreadsheet), &zone, fetch)?
         .map_err(output::write_error)?;
     output::remark(format_args!("{} in {cohort} of {campaign}.", counted(people, "person", "people")));
     Ok(())

@@ -29,7 +29,7 @@ pub const FLAGS: OptionWording = OptionWording {
     },
 };
 
-/// How many faulty lines a person is shown for each file.
+/// How many kinds of fault a person is shown for each file.
 pub const FAULTS_SHOWN: usize = 20;
 
 #[derive(Debug, clap::Args)]
@@ -107,11 +107,12 @@ pub fn show_lines(context: &Context, file: &str, kind: &str, lines: &[Rejected],
         let object = |fault: &Rejected| json!({"kind": kind, "file": file, "line": fault.line, "cause": fault.cause.worded(FLAGS)});
         return output::json_lines(lines.iter().map(object));
     }
-    for fault in lines.iter().take(FAULTS_SHOWN) {
-        output::remark(format_args!("  {kind}, {}", fault.worded(FLAGS)));
+    let kinds = Rejected::grouped(lines, FLAGS);
+    for fault in kinds.iter().take(FAULTS_SHOWN) {
+        output::remark(format_args!("  {kind}, {fault}"));
     }
-    if let Some(more @ 1..) = total.checked_sub(FAULTS_SHOWN as u64) {
-        output::remark(format_args!("  … and {} more; --json lists them.", count(more)));
+    if kinds.len() > FAULTS_SHOWN || total > lines.len() as u64 {
+        output::remark(format_args!("  … {} in all; --json lists them.", count(total)));
     }
     Ok(())
 }

@@ -91,8 +91,8 @@ pub fn cells(row: &HoldRow, clock: &LocalClock) -> [String; 6] {
     [
         format::person(row.recipient.as_ref()),
         row.campaign.clone(),
-        row.state.to_string(),
-        format::or_dash(row.reason.as_ref()),
+        holds::state(row).into(),
+        if holds::is_by_file(row) { row.explanation.clone() } else { format::or_dash(row.reason.as_ref()) },
         retry,
         row.id.clone(),
     ]
@@ -105,7 +105,7 @@ fn describe(detail: &HoldDetail, clock: &LocalClock) -> Vec<String> {
     facts.add("Recipient", format::person(row.recipient.as_ref()));
     facts.add("Campaign", &row.campaign);
     facts.add_optional("Template", row.template.as_ref());
-    facts.add("State", format!("{}: {}", row.state, row.explanation));
+    facts.add("State", format!("{}: {}", holds::state(row), row.explanation));
     facts.add("Capped", clock.time_and_distance(row.capped_at));
     if let Some(next) = holds::next_send(row) {
         facts.add(next.label, clock.time_and_distance(next.at));

@@ -7,24 +7,23 @@ use jiff::tz::TimeZone;
 use super::{
     Context, Error, Result,
     file_args::{FLAGS, ReadArgs, ReadProgressBar, show_layout, show_lines},
-    output, parse,
+    output, parse, prompt,
 };
 use crate::{
     client::{
         self,
         import::{
-            FileImport, ImportError, ImportOption, ImportOptions, ImportTotals, ImportWording, Importer,
+            FileImport, ImportError, ImportOption, ImportOptions, ImportRun, ImportTotals, ImportWording, Importer,
         },
         time_input::When,
     },
     domain::{
         records::{ImportChunk, ReportedOutcome},
-        types::{BatchId, error_codes},
+        types::{BatchId, ImportId, error_codes},
     },
     files::{InputFile, StatedOutcome},
-    protocol::client::Client,
     text::{count, counted},
-    wording::parse_batch_id,
+    wording::{parse_batch_id, parse_import_id},
 };
 
 /// The flags that stand for the options of an import.
@@ -36,6 +35,8 @@ const WORDING: ImportWording = ImportWording {
         ImportOption::FinishedAt => "--finished-at",
         ImportOption::AudienceSize => "--audience-size",
         ImportOption::RetryOf => "--retry-of",
+        ImportOption::Replaces => "--replaces",
+        ImportOption::Separate => "--separate",
         ImportOption::Account => "--account",
         ImportOption::Template => "--template",
         ImportOption::Language => "--language",
@@ -61,7 +62,7 @@ pub struct Args {
     /// For rows that state no outcome: capped, failed, sent, delivered, read, or an error code
     #[arg(long)]
     outcome: Option<StatedOutcome>,
-    /// When the send ended, for failures with no time of their own [default: now]
+    /// When the send ended, for failures with no time of their own [default: an hour after sending, or else now]
     #[arg(long, value_name = "TIME")]
     finished_at: Option<When>,
     /// How many people the campaign went to, where the report lists only failures
@@ -70,6 +71,15 @@ pub struct Args {
     /// The retry file that this report answers, so that a second cap opens no new hold
     #[arg(long, value_name = "BATCH", value_parser = parse_batch_id)]
     retry_of: Option<BatchId>,
+    /// The import that these files correct. It is taken out once they are in
+    #[arg(long, value_name = "IMPORT", value_parser = parse_import_id)]
+    replaces: Option<ImportId>,
+    /// These are a send of their own, even if they look like an earlier import or the answer to a retry file
+    #[arg(long, conflicts_with = "replaces")]
+    separate: bool,
+    /// Do not ask, even if the files look like something that is known
+    #[arg(long, short)]
+    yes: bool,
     /// The brand that sent a report's messages: a name from [[accounts]], or "meta" for the first. Without it, the report's opt-outs cover every brand
     #[arg(long, value_name = "NAME")]
     account: Option<String>,
@@ -108,6 +118,7 @@ impl Args {
             finished_at: self.finished_at,
             audience_size: self.audience_size,
             retry_of: self.retry_of,
+ replaces: self.replaces, is_separate: self.separate,
             account: self.account.clone(),
             template: self.sent.template.clone(),
             language: self.sent.language.clone(),
@@ -133,50 +144,56 @@ pub fn run(args: &Args, context: &Context) -> Result {
     // Every file is opened first, so that a fault in any header stops the run before it changes anything.
     let mut imports = Vec::new();
     for path in &args.files {
-        let import = importer.open(InputFile::open(path)?)?;
-        if !args.dry_run {
-            import.require_campaign()?;
-        }
-        imports.push(import);
+        imports.push(importer.open(InputFile::open(path)?)?);
     }
+    let Some(mut client) = client else { return rehearse(imports, context) };
 
-    let mut totals = ImportTotals { dry_run: args.dry_run, ..ImportTotals::default() };
-    for mut import in imports {
-        import_one(&mut import, client.as_mut(), context)?;
-        totals.add(&import);
+    let plan = importer.plan(&imports, &mut client)?;
+    output::remarks(plan.explanation(WORDING));
+    if plan.needs_a_yes() && !args.yes && prompt::is_possible() {
+        prompt::confirm("Import it?")?;
     }
-    if let Some(client) = &mut client {
-        importer.finish(&totals, client)?;
+    let mut run = ImportRun::new(plan);
+    for import in &mut imports {
+        let sent = read_aloud(import, context, |import, bar| Ok(run.send(import, &mut client, || bar.update())?));
+        if let (Err(_), rows @ 1..) = (&sent, import.file.counts().imported) {
+            let rows = counted(rows, "row", "rows");
+            output::remark(format_args!("  Stopped after importing {rows}. Importing the file again is safe."));
+        }
+        sent?;
+    }
+    summarise(&run.finish(&mut client)?, context)
+}
+
+fn rehearse(imports: Vec<FileImport>, context: &Context) -> Result {
+    let mut totals = ImportTotals::of_dry_run();
+    for mut import in imports {
+        read_aloud(&mut import, context, |import, bar| {
+            import.rehearse(|chunk| {
+                bar.update();
+                if context.json { bar.above(|| print_rows(chunk)) } else { Ok(()) }
+            })
+        })?;
+        totals.add(&import);
     }
     summarise(&totals, context)
 }
 
-/// Imports a file and says how it was read. With no client, it is a dry run.
-fn import_one(import: &mut FileImport, client: Option<&mut Client>, context: &Context) -> Result {
+/// Has `read` go through a file, and says how it was understood.
+fn read_aloud(import: &mut FileImport, context: &Context, read: impl FnOnce(&mut FileImport, &ReadProgressBar) -> Result) -> Result {
     show_layout(&format!("{}: {}", import.file.name, import.file.kind), &import.file.layout());
-    let is_dry_run = client.is_none();
     let bar = ReadProgressBar::new(import.file.progress.clone());
-    let ended = match client {
-        Some(client) => import.send(client, || bar.update()).map_err(Error::from),
-        None => import.rehearse(|chunk| {
-            bar.update();
-            if context.json { bar.above(|| print_rows(chunk)) } else { Ok(()) }
-        }),
-    };
+    let ended = read(import, &bar);
     drop(bar);
 
     let counts = import.file.counts();
     show_lines(context, &import.file.name, "rejected", &counts.rejections, counts.rejected)?;
     show_lines(context, &import.file.name, "warning", &counts.warnings, counts.warnings.len() as u64)?;
-    if ended.is_err() && !is_dry_run && counts.imported > 0 {
-        let rows = counted(counts.imported, "row", "rows");
-        output::remark(format_args!("  Stopped after importing {rows}. Importing the file again is safe."));
-    }
     ended?;
     for each in import.outcomes() {
         output::remark(format_args!("  {:>9}  {}", count(each.rows), describe(each.outcome)));
     }
-    if let Some(note) = import.untimed_note(WORDING) {
+    for note in import.notes(WORDING) {
         output::remark(format_args!("  {note}"));
     }
     Ok(())
@@ -205,8 +222,12 @@ fn summarise(totals: &ImportTotals, context: &Context) -> Result {
         output::json(totals)?;
     } else {
         output::line(totals.sentence())?;
+        if let Some(import) = totals.import {
+            output::remark(format_args!("To take it back: holdover imports undo {import}"));
+        }
+        output::lines(totals.outcome())?;
     }
-    if totals.imported > 0 {
+    if totals.took_anything() {
         Ok(())
     } else if totals.rejected > 0 {
         Err(Error::usage("every row was rejected."))

@@ -23,6 +23,7 @@ mod forget;
 mod format;
 mod held;
 mod import;
+mod imports;
 mod init;
 mod man;
 mod output;
@@ -112,6 +113,8 @@ enum Command {
     Campaign(campaign::CampaignCommand),
     /// Read a provider's report, a send log or captured webhooks
     Import(Box<import::Args>),
+    /// List the imports, or take one back
+    Imports(imports::Args),
     /// Write a campaign's cohort, or a retry file, as CSV
     Export(export::Args),
     /// Say whom to leave out of an audience file, and why
@@ -169,6 +172,7 @@ impl Command {
             Self::Explain(args) => explain::run(&args, context),
             Self::Campaign(command) => campaign::run(command, context),
             Self::Import(args) => import::run(&args, context),
+            Self::Imports(args) => imports::run(&args, context),
             Self::Export(args) => export::run(&args, context),
             Self::Preflight(args) => preflight::run(&args, context),
             Self::Consent(args) => consent::run(&args, context),

@@ -24,6 +24,7 @@ use crate::{
     text::{count, counted},
 };
 
+const FAULTS_KEPT: usize = 10_000;
 /// The columns that are added to each row.
 const ADDED: [&str; 3] = ["verdict", "reason", "score"];
 
@@ -136,7 +137,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         let faults = entries
             .into_iter()
             .filter_map(|entry| Some(Rejected { line: entry.cells.line, cause: entry.problem? }));
-        problems.extend(faults.take(FAULTS_SHOWN - problems.len()));
+        problems.extend(faults.take(FAULTS_KEPT - problems.len()));
         summary = page.summary;
     }
     drop(bar);
@@ -144,8 +145,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
         Some(table) => table.writer.finish().map_err(output::write_error)?,
         None => output::json(&summary)?,
     }
-    for fault in &problems {
-        output::remark(format_args!("  invalid, {}", fault.worded(FLAGS)));
+    for fault in Rejected::grouped(&problems, FLAGS).iter().take(FAULTS_SHOWN) {
+        output::remark(format_args!("  invalid, {fault}"));
     }
     summarise(&summary)
 }
@@ -220,7 +221,13 @@ fn summarise(summary: &PreflightSummary) -> Result {
     let mut skipped: Vec<_> = summary.skipped.iter().collect();
     skipped.sort_by(|a, b| b.1.cmp(a.1));
     for (reason, rows) in skipped {
-        output::remark(format_args!("  {:>9}  {reason}", count(*rows)));
+        // Leaving out those who refused is not a matter of taste, so no way round it is offered.
+        let is_advice = matches!(
+            reason.parse(),
+            Ok(SkipReason::Duplicate | SkipReason::Undeliverable | SkipReason::CappedRecently | SkipReason::CappedRepeatedly | SkipReason::MarketedRecently | SkipReason::Inactive | SkipReason::NotABuyer)
+        );
+        let switch = if is_advice { format!("; to keep them, pass --off {reason}") } else { String::new() };
+        output::remark(format_args!("  {:>9}  {reason}{switch}", count(*rows)));
     }
     let share = |known: u64| known * 100 / summary.rows;
     output::remark(format_args!(

@@ -32,7 +32,8 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
     let label = if welcome.label.is_empty() { String::new() } else { format!("{}, ", welcome.label) };
     let role = if welcome.role == Role::Operator { "operator" } else { "viewer" };
     let uptime = span(status.now - status.started_at);
-    let open_holds = holds_by_state(status, |state| state.is_open());
+    let mut open_holds = holds_by_state(status, |state| state.is_open());
+    open_holds.extend((status.by_file > 0).then(|| format!("{} for a retry file", count(status.by_file))));
     let unless_zero = |number: u64, one, many| (number > 0).then(|| counted(number, one, many));
 
     let mut facts = FactList::default();
@@ -71,8 +72,10 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
 
 /// Counts the holds in each wanted state that has any, as in `12 held`.
 fn holds_by_state(status: &Status, is_wanted: fn(HoldState) -> bool) -> Vec<String> {
-    let states = status.holds.iter().filter(|&(&state, &number)| is_wanted(state) && number > 0);
-    states.map(|(state, &number)| format!("{} {state}", count(number))).collect()
+    let apart = |state| if state == HoldState::Blocked { status.by_file } else { 0 };
+    let states = status.holds.iter().map(|(&state, number)| (state, number.saturating_sub(apart(state))));
+    let states = states.filter(|&(state, number)| is_wanted(state) && number > 0);
+    states.map(|(state, number)| format!("{} {state}", count(number))).collect()
 }
 
 fn sending(status: &Status) -> &'static str {

@@ -2,7 +2,7 @@
 
 use crate::{
     domain::{
-        records::HoldState,
+        records::{HoldReason, HoldState},
         types::{Address, Time},
     },
     protocol::holds::{HoldRow, PersonDetail},
@@ -19,9 +19,23 @@ pub struct NextSend {
 pub fn next_send(hold: &HoldRow) -> Option<NextSend> {
     match hold.state {
         HoldState::Held => Some(NextSend { label: "Due", at: hold.retry_at }),
+        HoldState::Blocked if is_by_file(hold) => Some(NextSend { label: "Due", at: hold.retry_at }),
         HoldState::Approved => Some(NextSend { label: "Leaves", at: hold.leaves_at? }),
         _ => None,
     }
+}
+
+/// Returns whether a hold is `blocked` only because its retry must go in a file. People never read that as blocked.
+pub fn is_by_file(hold: &HoldRow) -> bool {
+    hold.reason == Some(HoldReason::BY_FILE)
+}
+
+/// The state of such a hold, as people read it.
+pub const BY_FILE: &str = "by file";
+
+/// Returns a hold's state as people read it.
+pub fn state(hold: &HoldRow) -> &'static str {
+    if is_by_file(hold) { BY_FILE } else { hold.state.name() }
 }
 
 /// Returns a person's addresses other than the one that they are shown under.

@@ -39,6 +39,10 @@ impl KeyFigure {
         Self { label, value: count(number), remark: String::new() }
     }
 
+    fn if_known(label: &'static str, number: u64, is_known: bool) -> Self {
+        if is_known { Self::count(label, number) } else { Self { label, value: "-".into(), remark: "not in this file".into() } }
+    }
+
     /// Adds the figure's share of `whole` to the remark, if the share is known.
     fn with_share(mut self, share: Option<f64>, whole: &str) -> Self {
         if share.is_some() {
@@ -123,13 +127,14 @@ pub fn funnel(summary: &CampaignSummary) -> Vec<FunnelStage> {
             stage("Recovered", counts.recovered),
         ];
     }
-    vec![
+    let mut stages = vec![
         stage("Sent", counts.sent),
         stage("First try", counts.delivered),
         stage("Reached", counts.reached),
         stage("Read", counts.read),
-        stage("Replied", summary.replied),
-    ]
+    ];
+    stages.extend((!summary.replies_unknown).then(|| stage("Replied", summary.replied)));
+    stages
 }
 
 /// Returns the main figures, in the order in which they are shown.
@@ -145,8 +150,8 @@ pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
         KeyFigure::count("Recovered", counts.recovered).with_share(shares.recovered_of_capped, "capped"),
         KeyFigure::count("Reached", counts.reached).with_share(shares.reached_of_sent, "sent"),
         KeyFigure::count("Read", counts.read).with_share(shares.read_of_reached, "reached"),
-        KeyFigure::count("Replied", summary.replied),
-        KeyFigure::count("Opted out after", summary.opted_out_after),
+        KeyFigure::if_known("Replied", summary.replied, !summary.replies_unknown),
+        KeyFigure::if_known("Opted out after", summary.opted_out_after, !summary.replies_unknown),
     ];
     if summary.resent > 0 {
         figures.push(KeyFigure::count("Utility re-sends", summary.resent));

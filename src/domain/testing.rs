@@ -87,7 +87,7 @@ impl TestWorld {
     /// Applies one webhook event about these addresses.
     pub fn hear(&mut self, who: Vec<Address>, body: EventBody) {
         let event = Event { waba: None, number: None, at: Some(self.now), who, body };
-        self.apply(RecordInput::Events { events: vec![event], campaign: None });
+        self.apply(RecordInput::Events { events: vec![event], campaign: None, import: None });
     }
 
     pub fn status(&mut self, id: &str, n: u64, step: DeliveryStep) {

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::{
-    records::{ConsentVerdict, ReportRow},
-    types::{Address, BatchId, Time, Zone},
+    records::{ConsentVerdict, ReportRow, ReportedWord},
+    types::{Address, BatchId, ImportId, Time, Zone},
 };
 
 pub use crate::domain::records::{IMPORT_CHUNK_ROWS as CHUNK, Imported};
@@ -15,8 +15,18 @@ pub use crate::domain::records::{IMPORT_CHUNK_ROWS as CHUNK, Imported};
 pub struct ImportReport {
     /// The file's name, for the audit trail.
     pub source: String,
+    #[serde(default)]
+    pub import: Option<ImportId>,
     pub campaign: String,
     pub rows: Vec<ReportRow>,
+    #[serde(default)]
+    pub words: Vec<ReportedWord>,
+    /// The file can tell who replied.
+    #[serde(default)]
+    pub has_replies: bool,
+    /// How long the send may have gone on after the one sending time that all its rows have.
+    #[serde(default)]
+    pub send_seconds: u32,
     /// The time of outcomes that have none of their own.
     pub finished_at: Option<Time>,
     /// The file lists only failures, so shares need the campaign's audience size.
@@ -44,6 +54,8 @@ pub struct Sendable {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImportSends {
     pub source: String,
+    #[serde(default)]
+    pub import: Option<ImportId>,
     /// For sends that name no campaign.
     pub campaign: Option<String>,
     pub sends: Vec<Value>,
@@ -53,6 +65,8 @@ pub struct ImportSends {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImportWebhooks {
     pub source: String,
+    #[serde(default)]
+    pub import: Option<ImportId>,
     /// For messages that belong to no campaign.
     pub campaign: Option<String>,
     pub bodies: Vec<Value>,

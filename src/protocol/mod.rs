@@ -10,6 +10,7 @@ pub mod feed;
 pub mod filter;
 pub mod frame;
 pub mod holds;
+pub mod imports;
 pub mod intake;
 pub mod problem;
 pub mod report;
@@ -19,7 +20,7 @@ pub mod templates;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::domain::types::Zone;
+use crate::domain::types::{ImportId, Zone};
 
 /// Changes only when an older peer could misread a message; added fields have defaults.
 pub const VERSION: u32 = 1;
@@ -153,6 +154,13 @@ calls! {
     templates::OpenWorkbench -> templates::Workbench, Viewer;
     templates::SaveDraft -> (), Operator;
     templates::SubmitTemplate -> templates::TemplateRow, Operator;
+    imports::InspectImport -> imports::Inspection, Viewer;
+    imports::BeginImport -> ImportId, Operator;
+    imports::FinishImport -> imports::ImportResult, Operator;
+    imports::ListImports -> Vec<imports::ImportRow>, Viewer;
+    imports::PreviewUndo -> imports::UndoPreview, Viewer;
+    imports::UndoImport -> (), Operator;
+
     intake::ImportReport -> intake::Imported, Operator;
     intake::ImportSends -> intake::Imported, Operator;
     intake::ImportWebhooks -> intake::Imported, Operator;

@@ -42,8 +42,10 @@ pub struct Status {
     pub backlog: u64,
     pub sending: SendingStatus,
     pub holds: BTreeMap<HoldState, u64>,
-    /// Held rows whose retry could leave now.
+    /// Undecided holds whose retry could leave now, through Meta or in a file.
     pub due: u64,
+    /// The blocked holds that can still be retried by file.
+    pub by_file: u64,
     /// Worst first. Empty when all is well.
     pub problems: Vec<Problem>,
     /// The worst account's standing.

@@ -1,11 +1,13 @@
 //! From a journal record to what the rules take.
 
+use bytes::Bytes;
+
 use crate::{
-    domain::{apply::RecordInput, records::Fact},
+    domain::{apply::RecordInput, records::Fact, types::ImportId},
     providers::{self, Provider},
     store::{
         facts,
-        journal::{Record, RecordKind},
+        journal::{JournalEntry, Record, RecordKind},
         version::NewerData,
     },
     whatsapp::{message_request, webhook::Item},
@@ -26,11 +28,33 @@ pub fn input(record: &Record) -> Result<RecordInput, NewerData> {
     if entry.kind == RecordKind::Fact {
         return facts::decode(record.number, &entry.body).map(completed).map(RecordInput::Fact);
     }
-    let names_campaign = entry.kind == RecordKind::Captured && !entry.note.is_empty();
-    Ok(RecordInput::Events {
-        events: items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect(),
-        campaign: names_campaign.then(|| text(&entry.note).into_owned()),
-    })
+    let CapturedNote { campaign, import } = CapturedNote::of(entry);
+    let events = items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect();
+    Ok(RecordInput::Events { events, campaign, import })
+}
+
+/// What the journal keeps beside a captured webhook: a campaign's name, and after a zero byte its import.
+#[derive(Default)]
+pub struct CapturedNote {
+    pub campaign: Option<String>,
+    pub import: Option<ImportId>,
+}
+
+impl CapturedNote {
+    pub fn of(entry: &JournalEntry) -> Self {
+        if entry.kind != RecordKind::Captured {
+            return Self::default();
+        }
+        let note = text(&entry.note);
+        let tagged = note.rsplit_once('\0').and_then(|(name, import)| Some((name, Some(import.parse().ok()?))));
+        let (name, import) = tagged.unwrap_or((&note, None));
+        Self { campaign: Some(name.to_owned()).filter(|name| !name.is_empty()), import }
+    }
+
+    pub fn encode(self) -> Bytes {
+        let import = self.import.map(|import| format!("\0{import}"));
+        (self.campaign.unwrap_or_default() + &import.unwrap_or_default()).into()
+    }
 }
 
 /// Fills in what an earlier release did not record of the sends in a fact.

@@ -88,7 +88,7 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
         AccountStanding::Good => "account good".into(),
         standing => danger(format!("account: {standing}")),
     });
-    parts.push(match session.holds(HoldState::Held) {
+    parts.push(match session.holds(HoldState::Held) + status.by_file {
         0 => "nothing to decide".into(),
         held if roomy => strong(counted(held, "hold awaits", "holds await")) + " a decision",
         held => strong(count(held)) + " to decide",

@@ -6,12 +6,16 @@ use super::reasons::Explained;
 use crate::domain::{
     reports::{InvalidCursor, NoSuchCampaign},
     rules::template_fill::BindError,
-    types::BatchId,
+    types::{BatchId, ImportId},
 };
 
 /// Reads a batch id from the command line.
 pub fn parse_batch_id(text: &str) -> Result<BatchId, String> {
     text.parse().map_err(|why| format!("{why}; `holdover batches` lists them"))
+}
+
+pub fn parse_import_id(text: &str) -> Result<ImportId, String> {
+    text.parse().map_err(|why| format!("{why}; `holdover imports` lists them"))
 }
 
 impl Explained for NoSuchCampaign {

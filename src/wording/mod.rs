@@ -7,5 +7,5 @@ mod reasons;
 pub mod reports;
 
 pub use error_advice::error_advice;
-pub use input_errors::parse_batch_id;
+pub use input_errors::{parse_batch_id, parse_import_id};
 pub use reasons::{Explained, audit_detail};

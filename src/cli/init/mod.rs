@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{Context, Error, Result, output};
 use crate::{
     config::{self, Config},
-    domain::types::Zone,
+    domain::types::{Zone, rates},
 };
 
 /// The user that the packaged service runs as.
@@ -34,9 +34,9 @@ pub struct Args {
     /// The zone of quiet hours [default: this machine's]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<Zone>,
-    /// The currency that Meta bills you in
-    #[arg(long, value_name = "CODE", default_value = "USD")]
-    currency: String,
+    /// The currency that Meta bills you in [default: the time zone's, if Meta's prices in it are known, else USD]
+    #[arg(long, value_name = "CODE")]
+    currency: Option<String>,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
@@ -55,7 +55,10 @@ pub fn run(args: &Args, context: &Context) -> Result {
     };
     let data_dir = place(&args.data_dir, "/var/lib/holdover", "data")?;
     let socket = place(&context.socket, config::DEFAULT_SOCKET, "holdover.sock")?;
-    let text = compose(args, &data_dir, &socket)?;
+    let machine = TimeZone::system().iana_name().and_then(|name| name.parse::<Zone>().ok());
+    let zone = args.timezone.clone().or(machine).unwrap_or(Zone(TimeZone::UTC));
+    let currency = args.currency.as_deref().unwrap_or_else(|| rates::usual_currency(&zone));
+    let text = compose(args, &data_dir, &socket, &zone, currency)?;
     // The secret is left for the user to fill in, so a stand-in lets the rest be checked.
     Config::parse(&text.replace("app_secret = \"\"", "app_secret = \"to come\""), &data_dir)
         .map_err(|error| Error::usage(format!("these options make no usable {error}")))?;
@@ -67,7 +70,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         _ => Error::failed(format!("cannot write {}: {error}. Pass another --config.", path.display())),
     })?;
     if context.json {
-        return output::json(&json!({ "config": path, "data_dir": data_dir, "socket": socket }));
+        return output::json(&json!({ "config": path, "data_dir": data_dir, "socket": socket, "timezone": zone, "currency": currency }));
     }
     let flag = if config::find().as_ref() == Some(&path) {
         String::new()
@@ -85,8 +88,10 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let is_packaged = is_system && matches!(User::from_name(SERVICE_USER), Ok(Some(_)));
     let start =
         if is_packaged { "systemctl enable --now holdover".into() } else { format!("holdover serve{flag}") };
+    let chosen = if args.currency.is_none() { ", picked from that zone" } else { "" };
     output::lines([
-        format!("Wrote {}. Next:", path.display()),
+        format!("Wrote {}.", path.display()),
+        format!("Its time zone is {zone}, and its currency is {currency}{chosen}. Next:"),
         format!("  1. {first}"),
         format!("  2. Check it: holdover doctor{flag}"),
         format!("  3. Start it: {start}"),
@@ -98,10 +103,8 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 }
 
 /// Returns the config's text.
-fn compose(args: &Args, data_dir: &Path, socket: &Path) -> Result<String> {
+fn compose(args: &Args, data_dir: &Path, socket: &Path, zone: &Zone, currency: &str) -> Result<String> {
     let quoted = |text: &str| toml::Value::from(text).to_string();
-    let machine = TimeZone::system().iana_name().and_then(|name| name.parse::<Zone>().ok());
-    let zone = args.timezone.clone().or(machine).map_or("UTC".into(), String::from);
     let quiet_hours = if args.sandbox { "" } else { "21:00-09:00" };
     let links = if args.files_only {
         String::new()
@@ -119,7 +122,7 @@ fn compose(args: &Args, data_dir: &Path, socket: &Path) -> Result<String> {
          [pricing]\ncurrency = {}\n",
         quoted(&data_dir.to_string_lossy()),
         quoted(&socket.to_string_lossy()),
-        quoted(&args.currency),
+        quoted(currency),
     ))
 }
 

@@ -1,27 +1,36 @@
 //! Importing reports, send logs and captured webhooks.
 //!
 //! [`ImportOptions`] are checked into an [`Importer`], which opens each file as a [`FileImport`].
-//! That is then rehearsed or sent, and [`ImportTotals`] sums up the result.
+//! Those are rehearsed, or else planned and sent, and [`ImportTotals`] sums up the result.
 
 mod options;
+mod plan;
 mod totals;
+pub mod undo;
 
 pub use options::{ImportError, ImportOption, ImportOptions, ImportWording};
+pub use plan::{ImportPlan, describe};
 pub use totals::ImportTotals;
 
 use crate::{
     domain::{
-        records::{ImportChunk, ReportedOutcome},
-        types::{Time, error_codes},
+        records::{ImportChunk, ReportedOutcome, Said},
+        types::{ImportId, Time, error_codes},
     },
-    files::{FileError, FileKind, Import, InputFile},
+    files::{FileError, FileKind, FileOption, Import, InputFile},
     protocol::{
         Fault,
         client::Caller,
-        intake::{ImportReport, ImportSends, ImportWebhooks, Imported, SetCampaign},
+        imports::{BeginImport, FinishImport},
+        intake::{ImportReport, ImportSends, ImportWebhooks, Imported},
     },
-    text::counted,
+    text::{counted, span},
 };
+
+/// A provider's broadcast is taken to send at least this many messages a second.
+const SLOWEST_SEND: u64 = 10;
+/// About one message in this many fails.
+const SENT_FOR_EACH_FAILURE: u64 = 10;
 
 /// Options that are known to fit together.
 #[derive(Clone)]
@@ -37,11 +46,6 @@ impl Importer {
         Ok(Self { options, request })
     }
 
-    /// Returns the campaign's name, which is empty if none was given.
-    pub fn campaign(&self) -> &str {
-        &self.request.campaign
-    }
-
     /// Reads a file's header, and refuses the options that its kind would ignore.
     pub fn open(&self, input: InputFile) -> Result<FileImport, ImportError> {
         let file = Import::open(input, &self.options.reading, self.options.outcome)?;
@@ -50,20 +54,67 @@ impl Importer {
         {
             return Err(ImportError::OnlyForReports { file: file.name, kind: file.kind, option });
         }
-        let request = ImportReport { source: file.name.clone(), ..self.request.clone() };
+        let request = ImportReport {
+            source: file.name.clone(),
+            has_replies: file.has_replies,
+            send_seconds: self.length_of_send(&file),
+            ..self.request.clone()
+        };
         Ok(FileImport { file, request, outcomes: Vec::new() })
     }
 
-    /// Records the audience size, if one was given. An import that took no rows changes nothing.
-    pub fn finish(&self, totals: &ImportTotals, service: &mut impl Caller) -> Result<(), Fault> {
-        if self.options.audience_size.is_none() || totals.imported == 0 {
-            return Ok(());
+    /// Where every row has the same sending time, that may be only the launch. Returns how long the send may have taken.
+    fn length_of_send(&self, file: &Import) -> u32 {
+        let mut times = file.sample.iter().filter_map(|row| row.sent_at);
+        let Some(first) = times.next() else { return 0 };
+        if !times.all(|at| at == first) {
+            return 0;
         }
-        service.call(SetCampaign {
-            campaign: self.request.campaign.clone(),
-            audience_size: self.options.audience_size,
-            ..SetCampaign::default()
-        })
+        let lists_failures = file.sample.iter().all(|row| matches!(row.outcome, ReportedOutcome::Failed(_)));
+        let sent = file.estimated_rows * if lists_failures { SENT_FOR_EACH_FAILURE } else { 1 };
+        (self.options.audience_size.unwrap_or(sent) / SLOWEST_SEND).try_into().unwrap_or(u32::MAX)
+    }
+}
+
+/// An import that is under way. It begins with its first row, so one with no rows leaves no trace.
+pub struct ImportRun {
+    plan: ImportPlan,
+    pub totals: ImportTotals,
+}
+
+impl ImportRun {
+    pub fn new(plan: ImportPlan) -> Self {
+        Self { plan, totals: ImportTotals::default() }
+    }
+
+    /// Sends one whole file to the service, and calls `on_progress` before each chunk.
+    pub fn send(&mut self, import: &mut FileImport, service: &mut impl Caller, mut on_progress: impl FnMut()) -> Result<(), ImportError> {
+        let FileImport { file, request, outcomes } = import;
+        request.campaign = self.plan.terms.campaign.clone().unwrap_or_default();
+        request.retry_of = self.plan.terms.retry_of;
+        file.run(|chunk| {
+            count_outcomes(outcomes, &chunk);
+            on_progress();
+            request.import = Some(self.begin(service).map_err(ImportError::Service)?);
+            send_chunk(service, request, chunk).map_err(ImportError::Service)
+        })?;
+        self.totals.add(import);
+        Ok(())
+    }
+
+    fn begin(&mut self, service: &mut impl Caller) -> Result<ImportId, Fault> {
+        if let Some(import) = self.totals.import {
+            return Ok(import);
+        }
+        let import = service.call(BeginImport { terms: self.plan.terms.clone(), again: self.plan.again })?;
+        Ok(*self.totals.import.insert(import))
+    }
+
+    pub fn finish(mut self, service: &mut impl Caller) -> Result<ImportTotals, Fault> {
+        if let Some(import) = self.totals.import {
+            self.totals.conclude(service.call(FinishImport { import })?, self.plan.terms.retry_of);
+        }
+        Ok(self.totals)
     }
 }
 
@@ -82,14 +133,6 @@ pub struct OutcomeCount {
 }
 
 impl FileImport {
-    /// Refuses a report that has no campaign. Sends and webhooks can name their own.
-    pub fn require_campaign(&self) -> Result<(), ImportError> {
-        if self.file.kind == FileKind::Table && self.request.campaign.is_empty() {
-            return Err(ImportError::NoCampaign { file: self.file.name.clone(), kind: self.file.kind });
-        }
-        Ok(())
-    }
-
     /// Reads the whole file and changes nothing. `on_chunk` sees what would be sent.
     pub fn rehearse<E: From<FileError>>(
         &mut self,
@@ -106,20 +149,6 @@ impl FileImport {
         })
     }
 
-    /// Sends the whole file to the service, and calls `on_progress` before each chunk.
-    pub fn send(
-        &mut self,
-        service: &mut impl Caller,
-        mut on_progress: impl FnMut(),
-    ) -> Result<(), ImportError> {
-        self.require_campaign()?;
-        self.file.run(|chunk| {
-            count_outcomes(&mut self.outcomes, &chunk);
-            on_progress();
-            send_chunk(service, &self.request, chunk).map_err(ImportError::Service)
-        })
-    }
-
     /// Returns the outcomes of the rows read so far, commonest first.
     pub fn outcomes(&self) -> Vec<OutcomeCount> {
         let mut outcomes = self.outcomes.clone();
@@ -133,15 +162,33 @@ impl FileImport {
         self.outcomes.iter().find(|counted| counted.outcome == capped).map_or(0, |counted| counted.rows)
     }
 
-    /// Returns a note if any failure was taken to have happened just now.
-    pub fn untimed_note(&self, wording: ImportWording) -> Option<String> {
-        let untimed = self.file.counts().untimed_failures;
-        if untimed == 0 || self.request.finished_at.is_some() {
-            return None;
+    /// Says what was assumed of the failures that have been read, and warns if none gives a cause.
+    pub fn notes(&self, wording: ImportWording) -> Vec<String> {
+        let counts = self.file.counts();
+        let finished_at = (wording.name)(ImportOption::FinishedAt);
+        let have = |failures| counted(failures, "failure has", "failures have");
+        let mut notes = Vec::new();
+        if counts.untimed_failures > 0 && self.request.finished_at.is_none() {
+            notes.push(format!("{} no time, so the wait starts now; {finished_at} changes that.", have(counts.untimed_failures)));
         }
-        let failures = counted(untimed, "failure has", "failures have");
-        let option = (wording.name)(ImportOption::FinishedAt);
-        Some(format!("{failures} no time, so the wait starts now; {option} changes that."))
+        if counts.failures_by_sending > 0 && self.request.finished_at.is_none() {
+            let launch = match i64::from(self.request.send_seconds) {
+                ..60 => String::new(),
+                length => format!(" Every row has the same time, so {} more is allowed for the send itself.", span(length)),
+            };
+            let failures = have(counts.failures_by_sending);
+            notes.push(format!("{failures} only a sending time, so the cap is assumed an hour after that; {finished_at} changes that.{launch}"));
+        }
+        let mut failures = self.outcomes.iter().filter(|it| matches!(it.outcome, ReportedOutcome::Failed(_))).peekable();
+        if failures.peek().is_some() && failures.all(|it| it.outcome == ReportedOutcome::Failed(None)) {
+            notes.push(format!(
+                "Warning: no failure gives a cause that Holdover knows, so nothing is held. Name the column with {} reason=COLUMN, \
+                 or if they were all capped, say {} capped.",
+                (wording.reading.name)(FileOption::Columns),
+                (wording.name)(ImportOption::Outcome),
+            ));
+        }
+        notes
     }
 }
 
@@ -164,10 +211,11 @@ fn send_chunk(
     let source = settings.source.clone();
     let campaign = Some(settings.campaign.clone()).filter(|name| !name.is_empty());
     match chunk {
-        ImportChunk::Report { rows, failures_only } => {
-            service.call(ImportReport { rows, failures_only, ..settings.clone() })
+        ImportChunk::Report { rows, words, failures_only } => {
+            let has_replies = settings.has_replies || words.iter().any(|word| word.said != Said::NoConsent);
+            service.call(ImportReport { rows, words, has_replies, failures_only, ..settings.clone() })
         }
-        ImportChunk::Sends(sends) => service.call(ImportSends { source, campaign, sends }),
-        ImportChunk::Webhooks(bodies) => service.call(ImportWebhooks { source, campaign, bodies }),
+        ImportChunk::Sends(sends) => service.call(ImportSends { source, import: settings.import, campaign, sends }),
+        ImportChunk::Webhooks(bodies) => service.call(ImportWebhooks { source, import: settings.import, campaign, bodies }),
     }
 }

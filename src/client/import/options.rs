@@ -1,9 +1,11 @@
 //! The options of an import, and what can be wrong with them.
 
+use serde_json::json;
+
 use crate::{
     client::time_input::When,
-    domain::types::{BatchId, Time},
-    files::{FileError, FileKind, FileOption, OptionWording, ReadOptions, StatedOutcome},
+    domain::types::{BatchId, ImportId, Key, Time},
+    files::{FileError, FileKind, FileOption, OptionWording, ReadOptions, Region, StatedOutcome},
     protocol::{
         Fault,
         intake::{ImportReport, Sendable},
@@ -22,6 +24,10 @@ pub struct ImportOptions {
     pub audience_size: Option<u64>,
     /// The retry file that a report answers.
     pub retry_of: Option<BatchId>,
+    /// The import that these files correct.
+    pub replaces: Option<ImportId>,
+    /// The files are a send of their own, whatever they look like.
+    pub is_separate: bool,
     /// The brand that sent a report's messages.
     pub account: Option<String>,
     /// The template that was sent. With the three fields below, it makes a report's rows sendable.
@@ -39,6 +45,8 @@ pub enum ImportOption {
     FinishedAt,
     AudienceSize,
     RetryOf,
+    Replaces,
+    Separate,
     Account,
     Template,
     Language,
@@ -73,6 +81,8 @@ pub enum ImportError {
         kind: FileKind,
         option: ImportOption,
     },
+    /// Only some of an earlier import's files are given, with other options.
+    PartOf(ImportId),
     File(FileError),
     Service(Fault),
 }
@@ -100,6 +110,9 @@ impl ImportError {
             Self::OnlyForReports { file, kind, option } => {
                 format!("{file} holds {kind}. {} is only for reports.", name(option))
             }
+            Self::PartOf(import) => format!(
+                "one of these files is in import {import}, with other files and other options. Give all of its files, or undo it first."
+            ),
             Self::File(error) => error.worded(wording.reading),
             Self::Service(fault) => return fault,
         };
@@ -133,6 +146,13 @@ impl ImportOptions {
             sendable,
             ..ImportReport::default()
         })
+    }
+
+    /// Returns a hash of every option that changes what a file's rows mean.
+    pub(super) fn fingerprint(&self, request: &ImportReport) -> Key {
+        let ReadOptions { country, zone, date_order, columns, sheet } = &self.reading;
+        let reading = (country.map(Region::calling_code), zone.iana_name(), date_order, columns, sheet, self.outcome);
+        Key::of(&format!("{reading:?} {}", json!(request)))
     }
 
     fn sendable(&self) -> Result<Option<Sendable>, ImportError> {

@@ -168,6 +168,7 @@ fn inherit(target: &mut Campaign, source: &Campaign, is_whole: bool, is_new_name
         target.audience_size = Some(target.audience_size.unwrap_or(0).saturating_add(size));
     }
     target.failures_only = target.failures_only.max(source.failures_only);
+    target.imports_have_replies |= source.imports_have_replies;
     if target.note.is_empty() {
         target.note.clone_from(&source.note);
     }

@@ -154,6 +154,9 @@ impl Wait {
 }
 
 impl HoldReason {
+    /// Only the provider has the message, so its retry goes in a file.
+    pub const BY_FILE: Self = Self::Blocked(Block::NoContent);
+
     pub fn name(self) -> Cow<'static, str> {
         match self {
             Self::Blocked(block) => block.name(),

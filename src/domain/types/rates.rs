@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use jiff::{civil::Date, tz::TimeZone};
 use rust_decimal::{Decimal, RoundingStrategy};
 
-use crate::domain::types::{Category, Country, Time};
+use crate::domain::types::{Category, Country, Time, Zone};
 
 const BUILT_IN: &str = include_str!("rates.csv");
+/// The currencies besides the dollar that have built-in rates, each with its countries.
+const OWN_CURRENCIES: [(&str, &str); 1] = [("INR", "IN")];
 /// The headings of a table of rates.
 pub const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
 const PRICED: [Category; 3] = [Category::Marketing, Category::Utility, Category::Authentication];
@@ -80,6 +82,15 @@ impl Rates {
     pub fn format(&self, amount: Decimal) -> String {
         money(&self.currency, amount)
     }
+}
+
+/// Returns the currency in which a business in this zone is likeliest to be billed, of those that have built-in rates.
+pub fn usual_currency(zone: &Zone) -> &'static str {
+    // Older systems still call India's zone by this name.
+    let name = zone.0.iana_name().map(|name| name.replace("Calcutta", "Kolkata"));
+    let is_there = |country: &str| Country::parse(country).is_some_and(|it| it.zones().iter().any(|own| own.iana_name() == name.as_deref()));
+    let local = OWN_CURRENCIES.iter().find(|(_, countries)| countries.split(' ').any(is_there));
+    local.map_or("USD", |(currency, _)| currency)
 }
 
 pub fn is_currency_code(text: &str) -> bool {

@@ -10,7 +10,7 @@ use super::digits::Digits;
 use crate::{
     domain::{
         db::{Changes, Db, Table, changes_to, tables::Holds},
-        records::{Block, HoldListing, HoldReason, HoldState},
+        records::{HoldListing, HoldReason, HoldState},
         types::{Address, BatchId, Country, Key, NameHash, Time, keep_earliest},
     },
     protocol::holds::HeldCampaign,
@@ -42,6 +42,13 @@ pub(super) struct HoldGroup {
     pub(super) retried_elsewhere: bool,
 }
 
+impl HoldGroup {
+    /// Returns whether its holds wait for a decision, be it to retry through Meta or by file.
+    pub(super) fn is_undecided(&self) -> bool {
+        self.state == HoldState::Held || self.reason == Some(HoldReason::BY_FILE)
+    }
+}
+
 /// Shortens a time to 32 bits.
 pub(super) fn pack(time: Time) -> u32 {
     time.seconds().try_into().unwrap_or(u32::MAX)
@@ -63,7 +70,7 @@ pub struct HoldIndex {
     pub(super) bsuids: FxHashMap<Key, Box<str>>,
     /// The names of campaigns and templates. `None` stands for no template.
     pub(super) names: IndexMap<Option<NameHash>, String, FxBuildHasher>,
-    /// How many held rows fall due in each second.
+    /// How many undecided rows fall due in each second.
     falling_due: BTreeMap<u32, u64>,
     pub revision: u64,
 }
@@ -128,8 +135,9 @@ impl HoldIndex {
             ends_at: pack(listing.ends_at),
             group: group.index() as u32,
         };
+        let is_undecided = group.key().is_undecided();
         *group.or_default() += 1;
-        if listing.state == HoldState::Held {
+        if is_undecided {
             *self.falling_due.entry(row.retry_at).or_default() += 1;
         }
         self.rows.push(row);
@@ -152,7 +160,7 @@ impl HoldIndex {
         }
         self.bsuids.remove(&key);
         self.groups[row.group as usize] -= 1;
-        if self.group(&row).state == HoldState::Held
+        if self.group(&row).is_undecided()
             && let Some(count) = self.falling_due.remove(&row.retry_at).filter(|count| *count > 1)
         {
             self.falling_due.insert(row.retry_at, count - 1);
@@ -174,6 +182,11 @@ impl HoldIndex {
             counts[group.state as usize] += rows;
         }
         HoldState::ALL.into_iter().zip(counts).collect()
+    }
+
+    /// Returns how many holds can be retried only by file.
+    pub fn by_file(&self) -> u64 {
+        self.groups.iter().filter(|(group, _)| group.reason == Some(HoldReason::BY_FILE)).map(|(_, rows)| rows).sum()
     }
 
     pub fn retried_elsewhere(&self) -> u64 {
@@ -200,7 +213,7 @@ impl HoldIndex {
             *sum.holds.entry(group.state).or_default() += rows;
             sum.last_cap = sum.last_cap.max(unpack(timers.last_cap));
             let held = group.state == HoldState::Held;
-            let by_file = group.reason == Some(HoldReason::Blocked(Block::NoContent));
+            let by_file = group.reason == Some(HoldReason::BY_FILE);
             if held {
                 sum.due += timers.run_out;
             }
@@ -218,7 +231,7 @@ impl HoldIndex {
         let mut campaigns: Vec<_> = campaigns.into_values().collect();
         campaigns.sort_by_key(|campaign| {
             std::cmp::Reverse((
-                campaign.due,
+                campaign.due + campaign.due_by_file,
                 campaign.holds.keys().any(|state| state.is_open()),
                 campaign.last_cap,
             ))

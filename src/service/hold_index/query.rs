@@ -130,7 +130,7 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
             || (on(Field::Reason) && group.reason.is_some_and(|reason| reason.name().contains(value)))
         {
             Passes::Yes
-        } else if on(Field::State) && value == "due" && group.state == HoldState::Held {
+        } else if on(Field::State) && value == "due" && group.is_undecided() {
             Passes::OnceDue
         } else {
             Passes::No

@@ -9,7 +9,7 @@ use crate::{
             Db,
             tables::{Batches, Exported, Messages, Queue},
         },
-        records::{Batch, Hold, Lane, Person, Wait},
+        records::{Batch, Lane, Person, Wait},
         rules::{
             eligibility::{self, Verb},
             identity, planner,
@@ -21,7 +21,7 @@ use crate::{
         decide::RetryFile,
         holds::{BatchKind, BatchRow},
     },
-    service::views::{hold::HoldPresenter, warnings::FILE_WARNINGS},
+    service::views::{hold::HoldPresenter, warnings::{FILE_WARNINGS, Upload}},
     text::counted,
     wording::Explained,
 };
@@ -84,24 +84,29 @@ pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
         )));
     }
     let mut rows = Vec::new();
+    let mut uploads = Vec::new();
     let mut left_out = 0;
     for ((_, message), to) in db.all::<Exported>(&id) {
         let still_belongs = |person: Person| {
-            let is_allowed = |hold: &Hold| RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok();
-            let hold = person.hold(message);
-            hold.is_some_and(|hold| {
-                eligibility::still_belongs_in_file(db, &person, hold, &to, now) && is_allowed(hold)
-            })
+            let hold = person.hold(message)?;
+            let is_allowed = RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok();
+            (is_allowed && eligibility::still_belongs_in_file(db, &person, hold, &to, now)).then(|| Upload::of(hold))
         };
-        if identity::recipient_of(db, message).is_some_and(still_belongs) {
+        if let Some(upload) = identity::recipient_of(db, message).and_then(still_belongs) {
             let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();
             rows.push((to, data));
+            uploads.push(upload);
         } else {
             left_out += 1;
         }
     }
+    let mixture = Upload::warn_if_mixed(db, &uploads.iter().copied().collect());
+    for ((_, data), upload) in rows.iter_mut().zip(uploads).filter(|_| mixture.is_some()) {
+        data.insert("campaign".into(), db.text(upload.campaign));
+        data.insert("template".into(), upload.template.map(|template| db.text(template)).unwrap_or_default());
+    }
     rows.sort_by(|a, b| a.0.cmp(&b.0));
-    let mut warnings = Vec::from(FILE_WARNINGS.map(str::to_owned));
+    let mut warnings: Vec<String> = mixture.into_iter().chain(FILE_WARNINGS.map(str::to_owned)).collect();
     if left_out > 0 {
         let people = counted(left_out, "person is", "people are");
         warnings.push(format!("{people} left out: reached, opted out or capped again since the approval, or their template is now utility."));

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     domain::{
         apply::APPROVAL_PART,
-        records::{Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Refusal},
+        records::{Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Refusal, Wait},
         rules::{
             daily_limit,
             eligibility::{self, Verb},
@@ -52,6 +52,7 @@ pub struct PreviewBuilder<'a> {
     terms: PreviewTerms,
     /// This is present only for a re-send.
     resender: Option<Resender>,
+    daily_room: Option<u64>,
     eligible: u64,
     excluded: Exclusions,
     samples: Vec<Sample>,
@@ -80,7 +81,8 @@ impl<'a> PreviewBuilder<'a> {
         excluded: Exclusions,
     ) -> Self {
         Self {
-            presenter,
+ daily_room: daily_limit::room(presenter.db, presenter.now),
+           presenter,
             rates,
             terms,
             resender,
@@ -116,6 +118,10 @@ impl<'a> PreviewBuilder<'a> {
             return Err(explained(Refusal::OverLimit));
         }
         let verb = self.terms.verb;
+        // The rows of a file cannot wait for room, as other approved rows do.
+        if verb == Verb::RetryByFile && self.daily_room.is_some_and(|room| self.eligible >= room) {
+            return Err(explained(Wait::DailyLimit.into()));
+        }
         let content = match &mut self.resender {
             Some(resender) => resender.fill(presenter.db, person, hold)?,
             None if verb.sends() => RowContent::of_retry(presenter.db, hold, verb)?,
@@ -234,7 +240,7 @@ impl<'a> PreviewBuilder<'a> {
         } else {
             preview.max_cost = format(self.marketing_cost);
         }
-        preview.limit_room = daily_limit::room(db, self.presenter.now);
+        preview.limit_room = self.daily_room;
         if self.terms.verb != Verb::RetryByFile {
             preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
             preview.last_leaves_at = planner::last_send_at(&mut self.departures, db.policy().send_rate);

@@ -103,6 +103,13 @@ impl<'a> HoldPresenter<'a> {
                 return "due, and waits for a decision".into();
             }
         }
+        if reason == Some(HoldReason::BY_FILE) && eligibility::allows(hold, Verb::RetryByFile).is_ok() {
+            return match hold.retry_at {
+                at if at >= hold.ends_at => "the offer ends before a retry could go".into(),
+                at if at <= self.now => "ready for a retry file".into(),
+                at => format!("can go in a retry file from {}", self.local(at)),
+            };
+        }
         if hold.state == HoldState::Recovered {
             return match hold.recovered_by {
                 Some(AttemptKind::Resend) => "the utility re-send was delivered".into(),

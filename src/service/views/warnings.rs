@@ -9,12 +9,12 @@ use super::{accounts, hold::HoldPresenter};
 use crate::{
     domain::{
         db::Db,
-        records::{AttemptKind, Hold, Locality, Person, Quality, TemplateRef, Wait},
+        records::{AttemptKind, Hold, Locality, Message, Person, Quality, TemplateRef, TimeSource, Wait},
         rules::{copies::CopySearch, eligibility::Verb, send_checks},
-        types::{NumberId, Time, keep_earliest},
+        types::{CampaignId, NumberId, TemplateId, Time, keep_earliest},
     },
     protocol::decide::Preview,
-    text::{count, counted},
+    text::{count, counted, listed},
     wording::Explained,
 };
 
@@ -23,6 +23,33 @@ pub const FILE_WARNINGS: [&str; 2] = [
     "Turn the provider's own auto-retry off before uploading, or these people get more than one retry.",
     "A STOP that arrives after the file is made cannot be taken out of it.",
 ];
+
+/// The rows of a retry file that one upload can send, since an upload has one template and one offer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Upload {
+    pub campaign: CampaignId,
+    pub template: Option<TemplateId>,
+}
+
+impl Upload {
+    pub fn of(hold: &Hold) -> Self {
+        Self { campaign: hold.campaign, template: hold.template.map(|template| template.name) }
+    }
+
+    pub fn warn_if_mixed(db: &Db, uploads: &BTreeSet<Self>) -> Option<String> {
+        let name = |upload: &Self| match upload.template {
+            Some(template) => format!("{} in {}", db.text(template), db.text(upload.campaign)),
+            None => format!("the template of {}", db.text(upload.campaign)),
+        };
+        let names: Vec<String> = uploads.iter().map(name).collect();
+        (names.len() > 1).then(|| format!(
+            "The file mixes {} templates or campaigns: {}. One upload sends one template, so split the file by its \
+             template and campaign columns first.",
+            count(names.len() as u64),
+            listed(&names)
+        ))
+    }
+}
 
 /// Holds that share these are stopped by the same things.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +67,9 @@ pub struct Warnings {
     retried_elsewhere: u64,
     awaiting_copy: u64,
     possible_copy: u64,
+    /// Holds whose report gave only the time of sending.
+    capped_by_sending: u64,
+    uploads: BTreeSet<Upload>,
     first_end: Option<Time>,
     routes: BTreeSet<HoldRoute>,
 }
@@ -50,6 +80,9 @@ impl Warnings {
         let copies = CopySearch::for_hold(db, person, hold);
         self.possible_copy +=
             u64::from(person.message(hold.source).is_some_and(|it| copies.has_possible_copy(it)));
+        let is_assumed = |capped: &Message| (capped.sending_time(), capped.outcome_time()) == (TimeSource::Own, TimeSource::Guess);
+        self.capped_by_sending += u64::from(person.message(hold.source).is_some_and(is_assumed));
+        self.uploads.insert(Upload::of(hold));
         self.no_end += u64::from(hold.ends_by_default);
         self.second_holds += u64::from(again);
         self.awaiting_copy += u64::from(hold.awaits_copy);
@@ -72,6 +105,7 @@ impl Warnings {
         lines.extend(self.about_timing(presenter, kind, preview));
         lines.extend(self.about_people());
         if verb == Verb::RetryByFile {
+            lines.extend(Upload::warn_if_mixed(presenter.db, &self.uploads));
             lines.extend(FILE_WARNINGS.map(str::to_owned));
         }
         lines.into_iter().collect()
@@ -88,6 +122,13 @@ impl Warnings {
             lines.push(format!(
                 "No offer end is set for {}. If it says \"today only\", set one first: `holdover campaign set`.",
                 counted(self.no_end, "hold", "holds")
+            ));
+        }
+        if self.capped_by_sending > 0 && kind == AttemptKind::Retry {
+            lines.push(format!(
+                "For {}, the report gave only the sending time, so the cap is assumed to have come within an hour of \
+                 that. If the send took longer, import it again with --finished-at.",
+                counted(self.capped_by_sending, "hold", "holds")
             ));
         }
         if let Some(ends) = self.first_end.filter(|ends| preview.last_leaves_at >= Some(*ends)) {

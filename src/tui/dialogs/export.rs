@@ -29,11 +29,12 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
         let cohort = fields.picked(&who);
         let OutputChoice { path, style } = output.read(fields)?;
         let campaign = campaign.clone();
+        let zone = cx.session.zone().clone();
         let written = cx.work(move |service| {
             let file = create(&path)?;
             let fetch = |after| service.call(ReadCohort { campaign: campaign.clone(), cohort, after });
             let people =
-                write_cohort(file.writer(), style, fetch)?.map_err(|error| cannot_write(&path, &error))?;
+                write_cohort(file.writer(), style, &zone, fetch)?.map_err(|error| cannot_write(&path, &error))?;
             file.keep();
             Ok(vec![
                 ok(format!("Wrote {}.", counted(people, "person", "people"))),

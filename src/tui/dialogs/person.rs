@@ -53,7 +53,7 @@ fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {
     for hold in &person.holds {
         lines.push(fact(
             "Hold",
-            strong(&hold.campaign) + " " + words::state(hold.state) + ": " + &hold.explanation,
+            strong(&hold.campaign) + " " + words::state_of(hold) + ": " + &hold.explanation,
         ));
     }
     lines.extend(timeline(&person.timeline, session));

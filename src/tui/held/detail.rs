@@ -55,7 +55,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &ConsoleSession) -> Ve
     let can_expire = matches!(row.state, HoldState::Held | HoldState::Blocked | HoldState::Approved);
     let mut cells = vec![
         words::person(row.recipient.as_ref()).into(),
-        words::state(row.state),
+        words::state_of(row),
         timer,
         bar,
         muted(if can_expire { countdown(row.expires_at - now) } else { "-".into() }),
@@ -70,7 +70,7 @@ pub fn cells(row: &HoldRow, with_campaign: bool, session: &ConsoleSession) -> Ve
 
 /// Describes what a hold's row alone can tell, while its detail is loading.
 pub fn facts(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
-    let mut lines = vec![fact("State", words::state(row.state) + ": " + &row.explanation)];
+    let mut lines = vec![fact("State", words::state_of(row) + ": " + &row.explanation)];
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     if let Some(next) = holds::next_send(row) {
         lines.push(fact(next.label, session.local(next.at)) + ends);

@@ -2,6 +2,7 @@
 
 mod batches;
 mod detail;
+mod imports;
 mod overview;
 mod people;
 mod window;
@@ -10,7 +11,7 @@ use ratatui::layout::Rect;
 
 pub use batches::{BATCHES, batch_target, cannot_stop, describe_batch};
 
-use self::{batches::BatchList, overview::CampaignOverview, people::PeopleList};
+use self::{batches::BatchList, imports::ImportList, overview::CampaignOverview, people::PeopleList};
 use super::{
     context::Cx,
     dialogs::{self, Confirm, DecisionTarget},
@@ -107,6 +108,7 @@ impl View for HeldScreen {
                 self.trail.pop();
             }
             (KeyAction::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
+            (KeyAction::Imports, ..) => self.trail = vec![Box::<ImportList>::default()],
             (KeyAction::RetryByFile | KeyAction::Import, ..) if on_batches => {
                 self.level_mut().act(action, cx);
             }

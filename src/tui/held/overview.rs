@@ -10,6 +10,7 @@ use super::{
     people::PeopleList,
 };
 use crate::{
+    client::holds::BY_FILE,
     domain::{records::HoldState, types::HOUR},
     protocol::{
         decide::Selection,
@@ -92,9 +93,8 @@ impl CampaignOverview {
 fn row(campaign: &HeldCampaign, session: &ConsoleSession) -> DisplayRow {
     let figure =
         |number: u64, style: fn(String) -> Text| if number == 0 { muted("-") } else { style(count(number)) };
-    let held = holds(campaign, &[HoldState::Held]);
-    let retry = match (campaign.due, campaign.next_due) {
-        (0, _) if campaign.due_by_file > 0 => ok("due, by file"),
+    let held = holds(campaign, &[HoldState::Held]) + campaign.by_file;
+    let retry = match (campaign.due + campaign.due_by_file, campaign.next_due) {
         (0, Some(at)) => format!("in {}", countdown(at - session.now())).into(),
         (0, _) => muted("-"),
         (due, _) if due == held => ok("due now"),
@@ -110,7 +110,7 @@ fn row(campaign: &HeldCampaign, session: &ConsoleSession) -> DisplayRow {
         retry,
         figure(holds(campaign, &[HoldState::Approved, HoldState::Sent, HoldState::Unknown]), accent),
         figure(holds(campaign, &[HoldState::Recovered]), ok),
-        figure(holds(campaign, &[HoldState::Blocked]), warn),
+        figure(holds(campaign, &[HoldState::Blocked]) - campaign.by_file, warn),
         expiry,
         muted(session.stamp(campaign.last_cap)),
     ])
@@ -120,17 +120,16 @@ fn describe(campaign: &HeldCampaign, session: &ConsoleSession) -> Vec<Text> {
     let capped = counted(campaign.holds.values().sum(), "message", "messages");
     let mut lines =
         vec![Text::from("Meta dropped ") + strong(capped) + " at its per-person marketing cap (131049)."];
-    for (&state, &holds) in campaign.holds.iter().filter(|(_, holds)| **holds > 0) {
-        let label = Text::from(format!("{:>9} ", count(holds))) + words::state(state).padded(13);
-        lines.push(label.then(muted(state.meaning())));
-    }
+    let figure = |holds: u64| Text::from(format!("{:>9} ", count(holds)));
     if campaign.by_file > 0 {
-        let all = count(campaign.by_file);
-        let due = count(campaign.due_by_file);
-        lines.push(fact(
-            "By file",
-            Text::from(format!("{all} with no content, {due} due. ")) + accent("F") + " makes a retry file.",
-        ));
+        let meaning = format!("{} ready for a retry file; ", count(campaign.due_by_file));
+        lines.push((figure(campaign.by_file) + Text::from(BY_FILE).padded(13)).then(muted(meaning) + accent("F") + muted(" writes it")));
+    }
+    for (&state, &holds) in &campaign.holds {
+        let holds = if state == HoldState::Blocked { holds - campaign.by_file } else { holds };
+        if holds > 0 {
+            lines.push((figure(holds) + words::state(state).padded(13)).then(muted(state.meaning())));
+        }
     }
     if let Some(at) = campaign.next_due {
         lines.push(fact("Next due", session.local(at)));
@@ -203,7 +202,7 @@ impl View for CampaignOverview {
             }
             let rows = self.rows();
             let most_urgent =
-                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due, holds(&rows[i], &[HoldState::Held]))));
+                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due + rows[i].due_by_file, holds(&rows[i], &[HoldState::Held]))));
             let found = rows.iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
             self.cursor.follow(found.or(most_urgent), rows.len());
             if self.chosen.is_some() {
@@ -217,6 +216,9 @@ impl View for CampaignOverview {
             return matches!(action, KeyAction::Open | KeyAction::Filter).then(|| "Nothing is held.".into());
         };
         let why = match action {
+            KeyAction::Approve if holds(campaign, &[HoldState::Held]) == 0 && campaign.by_file > 0 => {
+                "Only your provider has these messages. Press F for a retry file."
+            }
             KeyAction::Approve if holds(campaign, &[HoldState::Held]) == 0 => {
                 "No hold in this campaign can be retried now. Enter lists them, with the reasons."
             }
@@ -251,6 +253,13 @@ impl View for CampaignOverview {
         Some(match (held, session.status.can_send) {
             _ if session.lacks(Needs::Operator).is_some() => {
                 press("Enter") + " to see the people in " + name + "."
+            }
+            (0, _) if campaign.due_by_file > 0 => {
+                press("F") + format!(" for a retry file of {} in ", counted(campaign.due_by_file, "person", "people")) + name + "."
+            }
+            (0, _) if campaign.by_file > 0 && campaign.next_due.is_some() => {
+                let due = campaign.next_due.map(|at| session.local(at)).unwrap_or_default();
+                press("F") + " for a retry file of " + name + format!(", from {due}.")
             }
             (0, _) if holds(campaign, &[HoldState::Blocked]) > 0 && campaign.holds.len() == 1 => {
                 press("Enter") + " to see why the holds in " + name + " are blocked."

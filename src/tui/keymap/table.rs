@@ -12,7 +12,7 @@ pub enum KeyAction {
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
-    Import, Export, Options,
+    Import, Imports, Undo, Export, Options,
     Compare, Cohorts, HeldPeople, Note, Rename, Merge, Split,
     Discard, OtherHalf, ValuesFile,
 }
@@ -22,7 +22,7 @@ pub enum KeyAction {
 #[rustfmt::skip]
 pub enum KeyScope {
     Always, Screens, Moving,
-    Feed, Deciding, HeldCampaigns, People, Batches, Templates, Account, Audit,
+    Feed, Deciding, HeldCampaigns, People, Batches, Imports, Templates, Account, Audit,
     Campaigns, CampaignReport, Managing, Cohorts,
     Filter, Palette, Reader, Form, Confirm, Outcome,
     Choosing, Filling, Drafting, Following,
@@ -44,6 +44,7 @@ impl KeyScope {
             Self::HeldCampaigns => "Held: campaigns",
             Self::People => "Held: people",
             Self::Batches => "Held: batches",
+            Self::Imports => "Held: imports",
             Self::Campaigns => "Campaigns: the list",
             Self::CampaignReport => "Campaigns: a report",
             Self::Managing => "Campaigns: the chosen one",
@@ -79,7 +80,7 @@ impl KeyScope {
             | Self::Filling
             | Self::Drafting
             | Self::Following => &[],
-            Self::Feed | Self::Batches | Self::Cohorts | Self::Templates | Self::Account | Self::Audit => {
+            Self::Feed | Self::Batches | Self::Imports | Self::Cohorts | Self::Templates | Self::Account | Self::Audit => {
                 &[Self::Moving, Self::Screens]
             }
             Self::HeldCampaigns | Self::People => &[Self::Deciding, Self::Moving, Self::Screens],
@@ -174,6 +175,7 @@ bindings! {
         ["F"] RetryByFile, OperatorAndFiles, "", "Retry by file, to upload to a provider's dashboard";
         ["E"] OfferEnd, Operator, "", "Set when the campaign's offer ends";
         ["I"] Import, OperatorAndFiles, "", "Import a provider's report or a send log";
+        ["i"] Imports, Nothing, "", "List the imports, or take one back";
         ["X"] Export, Files, "", "Export a group of the campaign's people as CSV";
     }
     Batches {
@@ -183,6 +185,12 @@ bindings! {
         ["F"] RetryByFile, OperatorAndFiles, "Save file", "Save a retry file again";
         ["I"] Import, OperatorAndFiles, "Import report", "Import the provider's report on a retry file";
         ["y"] Copy, Nothing, "", "Copy the batch's id";
+        ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
+    }
+    Imports {
+        ["u"] Undo, CaughtUp, "Undo", "Take the import back, after showing what changes";
+        ["I"] Import, OperatorAndFiles, "Import", "Import a provider's report or a send log";
+        ["y"] Copy, Nothing, "", "Copy the import's id";
         ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
     }
     Campaigns {

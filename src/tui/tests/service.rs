@@ -8,7 +8,7 @@ use crate::{
     domain::{
         records::{Content, Draft, HoldState, Imported},
         reports::audience::Cohort,
-        types::{DAY, Position, Time},
+        types::{DAY, ImportId, Position, Time},
     },
     protocol::{
         Fault, Request, Role, ServiceReply, Welcome,
@@ -16,6 +16,7 @@ use crate::{
         decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, RetryFile, Sample},
         feed::{AuditRow, FeedEvent, FeedFrom, FeedPage, RawEvent, ReadFeed},
         holds::{BatchRow, HeldCampaign, HoldDetail, HoldPage, HoldRow, ListHolds, PersonDetail, Start},
+        imports::{ImportResult, Inspection},
         problem::Problem,
         status::{AccountList, Status},
         templates::{Suggestion, TemplateList, TemplateRow, Workbench, checkable},
@@ -170,6 +171,9 @@ impl Scripted {
                 let row = CohortRow { recipient, name: None, outcome, code: None, last_event_at: self.now };
                 CohortPage { rows: if call.cohort == Cohort::Capped { vec![row] } else { Vec::new() }, next: None }
             },
+            InspectImport(_) => Inspection::default(),
+            BeginImport(_) => ImportId([1; 4]),
+            FinishImport(_) => ImportResult::default(),
             ImportReport(call) => Imported { imported: call.rows.len() as u64, ..Imported::default() },
             ListCampaigns(_) => Overview::of(self.reports.iter().map(|report| report.summary.clone()).collect()),
             GetReport(call) => {

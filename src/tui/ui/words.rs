@@ -9,7 +9,8 @@ use crate::{
         records::{Content, HoldState},
         types::{Address, HOUR, MINUTE},
     },
-    protocol::problem::{Problem, ProblemSeverity},
+    client::holds,
+    protocol::{holds::HoldRow, problem::{Problem, ProblemSeverity}},
     text::span,
     tui::theme::StyleRole,
 };
@@ -49,6 +50,10 @@ pub fn fact(label: &str, value: impl Into<Text>) -> Text {
 /// Sets a kind of thing apart from what is said about it.
 pub fn labelled(kind: Text, text: &str) -> Text {
     if text.is_empty() { kind } else { kind + muted(" · ") + text }
+}
+
+pub fn state_of(hold: &HoldRow) -> Text {
+    if holds::is_by_file(hold) { holds::BY_FILE.into() } else { state(hold.state) }
 }
 
 pub fn state(state: HoldState) -> Text {

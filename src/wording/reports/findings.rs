@@ -116,7 +116,8 @@ fn text_of(finding: &Finding, zone: &TimeZone) -> FindingText {
                 kind: "retries_waiting",
                 title: "Retries wait for your decision".into(),
                 evidence: format!("{} can have one retry; {when}.", counted(*holds, "hold", "holds")),
-                next: "Approve them on the console's Held screen, or with `holdover approve --campaign NAME`.",
+                next: "Approve them on the console's Held screen, or with `holdover approve --campaign NAME`. \
+                       Those that came from a report go in a retry file: press F, or add `--to-file`.",
             }
         }
         Finding::NonReaders(caps) => FindingText {

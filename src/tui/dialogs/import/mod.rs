@@ -9,9 +9,9 @@ use ratatui::layout::Rect;
 
 use super::{FIELD_NAMES, Form, FormProgress, Pager, open_input};
 use crate::{
-    client::import::{FileImport, ImportError, ImportTotals, Importer},
+    client::import::{FileImport, ImportError, ImportPlan, ImportRun, Importer},
     domain::types::BatchId,
-    files::{FileKind, ReadProgress},
+    files::{FileKind, ReadProgress, Rejected},
     protocol::Fault,
     text::{count, counted},
     tui::{
@@ -42,9 +42,9 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
         let importer = Importer::new(options, cx.session.now()).map_err(|error| fault(error).to_string())?;
         let chosen = ChosenFile { path: fields.text(import_fields.file), importer };
         let to_rehearse = chosen.clone();
-        let rehearsal = cx.work(move |_| to_rehearse.rehearse());
+        let rehearsal = cx.work(move |service| to_rehearse.rehearse(service));
         Ok(FormProgress::after(rehearsal, move |rehearsal, cx| {
-            if rehearsal.usable_rows == 0 {
+            if !rehearsal.has_rows {
                 cx.open(Pager::new("No row can be imported", rehearsal.lines));
             } else {
                 cx.open(review(chosen.clone(), rehearsal.lines));
@@ -82,55 +82,55 @@ struct ChosenFile {
 
 /// What reading the whole file showed.
 struct Rehearsal {
-    usable_rows: u64,
+    has_rows: bool,
     lines: Vec<Text>,
 }
 
 impl ChosenFile {
-    fn open(&self) -> Result<FileImport, Fault> {
+    fn open(&self, service: &mut Service<'_>) -> Result<(FileImport, ImportPlan), Fault> {
         let import = self.importer.open(open_input(&self.path)?).map_err(fault)?;
-        import.require_campaign().map_err(fault)?;
-        Ok(import)
+        let plan = self.importer.plan(std::slice::from_ref(&import), service).map_err(fault)?;
+        Ok((import, plan))
     }
 
-    fn rehearse(&self) -> Result<Rehearsal, Fault> {
-        let mut import = self.open()?;
+    fn rehearse(&self, service: &mut Service<'_>) -> Result<Rehearsal, Fault> {
+        let (mut import, plan) = self.open(service)?;
         import.rehearse::<Fault>(|_| Ok(()))?;
 
         let counts = import.file.counts();
         let layout = import.file.layout();
         let kind = import.file.kind;
         let mut lines = vec![strong(counted(counts.imported, "row", "rows")) + format!(" of {kind}.")];
+        lines.extend(plan.explanation(WORDING).map(warn));
         if kind == FileKind::Table {
             let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
-            lines.push(fact("Campaign", self.importer.campaign()));
+            lines.push(fact("Campaign", plan.terms.campaign.as_deref().unwrap_or_default()));
             lines.push(fact("Capped", count(import.capped())));
             lines.push(fact("Columns", Text::join(columns, "; ")));
         }
-        for note in &layout.notes {
-            lines.push(fact("Note", note.worded(FIELD_NAMES)));
-        }
-        if let Some(note) = import.untimed_note(WORDING) {
-            lines.push(fact("Note", note));
-        }
+        // Only so many lines fit, so the warnings come first.
+        let mut notes: Vec<String> = layout.notes.iter().map(|note| note.worded(FIELD_NAMES)).chain(import.notes(WORDING)).collect();
+        notes.sort_by_key(|note| !note.starts_with("Warning"));
         lines.extend(rejections(&import, LISTED_BEFORE));
-        Ok(Rehearsal { usable_rows: counts.imported, lines })
+        lines.extend(notes.into_iter().map(|note| fact("Note", note)));
+        Ok(Rehearsal { has_rows: counts.imported + counts.replies + counts.no_consent > 0, lines })
     }
 
     /// Imports the file and describes the result. It fills `progress` in once the file is open.
     fn send(&self, service: &mut Service<'_>, progress: &OnceLock<ReadProgress>) -> Result<Vec<Text>, Fault> {
-        let mut import = self.open()?;
+        let (mut import, plan) = self.open(service)?;
         progress.get_or_init(|| import.file.progress.clone());
-        import.send(service, || {}).map_err(fault)?;
-        let mut totals = ImportTotals::default();
-        totals.add(&import);
-        self.importer.finish(&totals, service)?;
+        let mut run = ImportRun::new(plan);
+        run.send(&mut import, service, || {}).map_err(fault)?;
+        let totals = run.finish(service)?;
 
         let counts = import.file.counts();
         let mut lines = vec![ok(totals.sentence())];
+        lines.extend(totals.outcome().into_iter().map(strong));
+        lines.push(muted("To take it back, press i on the Held screen."));
         lines.extend(rejections(&import, LISTED_AFTER));
-        for warning in counts.warnings.iter().take(LISTED_AFTER) {
-            lines.push(fact("Warning", warning.worded(FIELD_NAMES)));
+        for warning in Rejected::grouped(&counts.warnings, FIELD_NAMES).into_iter().take(LISTED_AFTER) {
+            lines.push(fact("Warning", warning));
         }
         Ok(lines)
     }
@@ -142,9 +142,7 @@ fn rejections(import: &FileImport, listed: usize) -> Vec<Text> {
     if counts.rejected > 0 {
         lines.push(fact("Rejected", warn(counted(counts.rejected, "row", "rows"))));
     }
-    for row in counts.rejections.iter().take(listed) {
-        lines.push(fact("", muted(format!("line {}: ", row.line)) + row.cause.worded(FIELD_NAMES)));
-    }
+    lines.extend(Rejected::grouped(&counts.rejections, FIELD_NAMES).into_iter().take(listed).map(|fault| fact("", fault)));
     lines
 }
 

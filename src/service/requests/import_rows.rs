@@ -18,44 +18,42 @@ use crate::{
             tables::{Batches, Numbers, Repeats},
         },
         records::{
-            BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
+            Batch, BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
             ReportRow, ReportedOutcome, Template, TemplateRef, normalise_language,
         },
         rules::template_fill::{ValueSources, Variables},
-        types::{Category, DAY, NumberId},
+        types::{BatchId, Category, DAY, HOUR, ImportId, NumberId},
     },
     protocol::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{business_sends, decode},
+    service::{business_sends, decode::{self, CapturedNote}},
     store::journal::RecordKind,
     text::clip,
     whatsapp::message_request,
     wording::Explained,
 };
 
+pub(super) const LONGEST_FILE_NAME: usize = 200;
+
 impl ClientSession {
-    fn source(&self, name: &str) -> ImportedFile {
-        ImportedFile { by: self.actor.clone(), name: clip(name, 200).to_owned() }
+    fn source(&self, name: &str, import: Option<ImportId>) -> ImportedFile {
+        ImportedFile { by: self.actor.clone(), name: clip(name, LONGEST_FILE_NAME).to_owned(), import }
     }
 
     pub(super) fn import_report(&self, call: ImportReport) -> Result<Imported, Fault> {
         let context = &*self.context;
         let campaign = campaign_name(&call.campaign)?;
         let account = self.known_account(call.account)?;
-        if let Some(batch) = call.retry_of
-            && context.state.read_current(|db| db.get::<Batches>(&batch))?.is_none()
-        {
-            return Err(Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them")));
-        }
+        context.state.read_current(|db| call.retry_of.map(|batch| known_batch(db, batch)).transpose())??;
         let template =
             call.sendable.as_ref().map(|sendable| SentTemplate::find(context, sendable)).transpose()?;
         let mut outcome = Imported::default();
         let mut rows = Vec::new();
         let mut lines = Vec::new();
         for (index, row) in call.rows.into_iter().enumerate() {
-            if let Some(at) = row.at.or(call.finished_at).filter(|at| *at > context.now() + DAY) {
+            if let Some(at) = row.at.or(call.finished_at).max(row.sent_at).filter(|at| *at > context.now() + DAY) {
                 let why = format!("its time, {at}, is in the future; check the order of day and month");
                 outcome.rejected.push((index, why));
                 continue;
@@ -76,12 +74,14 @@ impl ClientSession {
             rows.push(ImportedRow { row, send });
             lines.push(index);
         }
-        let ImportReport { finished_at, failures_only, retry_of, .. } = call;
+        let ImportReport { finished_at, failures_only, retry_of, has_replies, send_seconds, mut words, .. } = call;
+        // A time in the future would let a resume outrank every stop until then.
+        words.iter_mut().for_each(|word| word.at = word.at.filter(|at| *at <= context.now() + HOUR));
         let report = ImportedReport {
-            file: self.source(&call.source),
+            file: self.source(&call.source, call.import),
             campaign,
             rows,
-            finished_at,
+ words, has_replies, send_seconds,           finished_at,
             failures_only,
             retry_of,
             account,
@@ -106,14 +106,14 @@ impl ClientSession {
             }
         }
         business_sends::prepare(&self.context.state, &mut sends);
-        let fact = Fact::Sends { sends, file: Some(self.source(&call.source)) };
+        let fact = Fact::Sends { sends, file: Some(self.source(&call.source, call.import)) };
         Ok(with_receipt(outcome, self.record(fact)?, &lines, "this message_id is known with another request"))
     }
 
     pub(super) fn import_webhooks(&self, call: ImportWebhooks) -> Result<Imported, Fault> {
         let context = &*self.context;
-        let campaign =
-            Bytes::from(call.campaign.as_deref().map(campaign_name).transpose()?.unwrap_or_default());
+        let campaign = call.campaign.as_deref().map(campaign_name).transpose()?;
+        let note = CapturedNote { campaign, import: call.import }.encode();
         let mut outcome = Imported::default();
         let mut bodies = Vec::new();
         for (index, body) in call.bodies.iter().enumerate() {
@@ -123,10 +123,10 @@ impl ClientSession {
             }
         }
         outcome.imported = bodies.len() as u64;
-        self.record(Fact::Captured { file: self.source(&call.source), count: outcome.imported })?;
+        self.record(Fact::Captured { file: self.source(&call.source, call.import), count: outcome.imported })?;
         let records = context.journal.wait(async |journal| {
             let append =
-                |body: &Bytes| journal.append_webhook(RecordKind::Captured, campaign.clone(), body.clone());
+                |body: &Bytes| journal.append_webhook(RecordKind::Captured, note.clone(), body.clone());
             try_join_all(bodies.iter().map(|body| append(&body.bytes))).await
         })?;
         outcome.already_known = context.state.read_current(|db| {
@@ -137,6 +137,11 @@ impl ClientSession {
         })?;
         Ok(outcome)
     }
+}
+
+pub(super) fn known_batch(db: &Db, batch: BatchId) -> Result<Batch, Fault> {
+    let unknown = || Fault::Invalid(format!("there is no batch {batch}; `holdover batches` lists them"));
+    db.get::<Batches>(&batch).ok_or_else(unknown)
 }
 
 /// Adds what became of the recorded rows. `lines` has each one's index in the request, and `why` explains a conflict.

@@ -13,7 +13,8 @@ use crate::{
     client::{
         self,
         import::{
-            FileImport, ImportError, ImportOption, ImportOptions, ImportRun, ImportTotals, ImportWording, Importer,
+            FileImport, ImportError, ImportOption, ImportOptions, ImportRun, ImportTotals, ImportWording,
+            Importer,
         },
         time_input::When,
     },
@@ -118,7 +119,8 @@ impl Args {
             finished_at: self.finished_at,
             audience_size: self.audience_size,
             retry_of: self.retry_of,
- replaces: self.replaces, is_separate: self.separate,
+            replaces: self.replaces,
+            is_separate: self.separate,
             account: self.account.clone(),
             template: self.sent.template.clone(),
             language: self.sent.language.clone(),
@@ -155,10 +157,13 @@ pub fn run(args: &Args, context: &Context) -> Result {
     }
     let mut run = ImportRun::new(plan);
     for import in &mut imports {
-        let sent = read_aloud(import, context, |import, bar| Ok(run.send(import, &mut client, || bar.update())?));
+        let sent =
+            read_aloud(import, context, |import, bar| Ok(run.send(import, &mut client, || bar.update())?));
         if let (Err(_), rows @ 1..) = (&sent, import.file.counts().imported) {
             let rows = counted(rows, "row", "rows");
-            output::remark(format_args!("  Stopped after importing {rows}. Importing the file again is safe."));
+            output::remark(format_args!(
+                "  Stopped after importing {rows}. Importing the file again is safe."
+            ));
         }
         sent?;
     }
@@ -180,7 +185,11 @@ fn rehearse(imports: Vec<FileImport>, context: &Context) -> Result {
 }
 
 /// Has `read` go through a file, and says how it was understood.
-fn read_aloud(import: &mut FileImport, context: &Context, read: impl FnOnce(&mut FileImport, &ReadProgressBar) -> Result) -> Result {
+fn read_aloud(
+    import: &mut FileImport,
+    context: &Context,
+    read: impl FnOnce(&mut FileImport, &ReadProgressBar) -> Result,
+) -> Result {
     show_layout(&format!("{}: {}", import.file.name, import.file.kind), &import.file.layout());
     let bar = ReadProgressBar::new(import.file.progress.clone());
     let ended = read(import, &bar);

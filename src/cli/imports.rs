@@ -53,9 +53,20 @@ fn list(context: &Context) -> Result {
     }
     let clock = LocalClock::of(&client);
     let cells = |it: &ImportRow| {
-        let state = it.replaced_by.map_or_else(|| it.state.to_string(), |other| format!("replaced by {other}"));
-        let campaign = it.retry_of.map_or_else(|| format::or_dash(it.campaign.as_ref()), |batch| format!("retry file {batch}"));
-        [it.import.to_string(), clock.local(it.at), it.by.clone(), campaign, count(it.rows), state, listed(&it.files)]
+        let state =
+            it.replaced_by.map_or_else(|| it.state.to_string(), |other| format!("replaced by {other}"));
+        let campaign = it
+            .retry_of
+            .map_or_else(|| format::or_dash(it.campaign.as_ref()), |batch| format!("retry file {batch}"));
+        [
+            it.import.to_string(),
+            clock.local(it.at),
+            it.by.clone(),
+            campaign,
+            count(it.rows),
+            state,
+            listed(&it.files),
+        ]
     };
     let heading = ["IMPORT", "WHEN", "BY", "INTO", "ROWS", "STATE", "FILES"].map(String::from);
     output::lines(format::table([heading].into_iter().chain(imports.iter().map(cells))))
@@ -65,7 +76,11 @@ fn take_back(import: ImportId, confirm: ConfirmArgs, context: &Context) -> Resul
     let mut client = context.connect()?;
     let preview = client.call(PreviewUndo { import })?;
     if context.json {
-        output::even_if_unread(output::json(&output::merge(json!({ "line": "preview" }), json!(preview), "")))?;
+        output::even_if_unread(output::json(&output::merge(
+            json!({ "line": "preview" }),
+            json!(preview),
+            "",
+        )))?;
     }
     output::remark(format_args!("Undoing {}:", describe(&preview.import)));
     output::remarks(undo::changes(&preview).iter().map(|line| format!("  {line}")));
@@ -76,7 +91,13 @@ fn take_back(import: ImportId, confirm: ConfirmArgs, context: &Context) -> Resul
         client.call(UndoImport { import })?;
     }
     if context.json {
-        return output::json(&json!({ "line": "summary", "import": import, "undone": !confirm.dry_run, "dry_run": confirm.dry_run }));
+        return output::json(
+            &json!({ "line": "summary", "import": import, "undone": !confirm.dry_run, "dry_run": confirm.dry_run }),
+        );
     }
-    output::line(if confirm.dry_run { "Dry run: nothing was changed.".into() } else { format!("Import {import} is undone.") })
+    output::line(if confirm.dry_run {
+        "Dry run: nothing was changed.".into()
+    } else {
+        format!("Import {import} is undone.")
+    })
 }

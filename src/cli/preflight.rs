@@ -224,7 +224,13 @@ fn summarise(summary: &PreflightSummary) -> Result {
         // Leaving out those who refused is not a matter of taste, so no way round it is offered.
         let is_advice = matches!(
             reason.parse(),
-            Ok(SkipReason::Duplicate | SkipReason::Undeliverable | SkipReason::CappedRecently | SkipReason::CappedRepeatedly | SkipReason::MarketedRecently | SkipReason::Inactive | SkipReason::NotABuyer)
+            Ok(SkipReason::Duplicate
+                | SkipReason::Undeliverable
+                | SkipReason::CappedRecently
+                | SkipReason::CappedRepeatedly
+                | SkipReason::MarketedRecently
+                | SkipReason::Inactive
+                | SkipReason::NotABuyer)
         );
         let switch = if is_advice { format!("; to keep them, pass --off {reason}") } else { String::new() };
         output::remark(format_args!("  {:>9}  {reason}{switch}", count(*rows)));

@@ -40,7 +40,11 @@ impl KeyFigure {
     }
 
     fn if_known(label: &'static str, number: u64, is_known: bool) -> Self {
-        if is_known { Self::count(label, number) } else { Self { label, value: "-".into(), remark: "not in this file".into() } }
+        if is_known {
+            Self::count(label, number)
+        } else {
+            Self { label, value: "-".into(), remark: "not in this file".into() }
+        }
     }
 
     /// Adds the figure's share of `whole` to the remark, if the share is known.

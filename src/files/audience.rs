@@ -2,9 +2,9 @@
 
 use super::{
     consent::{self, ConsentColumns},
-    fields::ColumnField,
     error::FileError,
     explanation::{Explanation, FileOption},
+    fields::ColumnField,
     input::InputFile,
     people_table::{FileLayout, PeopleTable, ReadOptions},
     row::TableRow,

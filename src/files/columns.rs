@@ -82,7 +82,9 @@ impl ColumnMapping {
             }
         }
         if mapping.first(ColumnField::Phone).is_none() && choice_for(ColumnField::Phone, choices).is_none() {
-            mapping.add_by_contents(ColumnField::Phone, headers, sample, |cell| cell.starts_with('+') && looks_like_address(cell));
+            mapping.add_by_contents(ColumnField::Phone, headers, sample, |cell| {
+                cell.starts_with('+') && looks_like_address(cell)
+            });
         }
         if mapping.first(ColumnField::Phone).is_none() {
             let cause = format!("found no phone column among {}. Name it with ", listed(headers));
@@ -116,10 +118,17 @@ impl ColumnMapping {
     }
 
     /// Maps the one unused column whose filled cells all fit, if there is just one.
-    pub fn add_by_contents(&mut self, field: ColumnField, headers: &[String], sample: &[TableRow], fits: impl Fn(&str) -> bool) {
+    pub fn add_by_contents(
+        &mut self,
+        field: ColumnField,
+        headers: &[String],
+        sample: &[TableRow],
+        fits: impl Fn(&str) -> bool,
+    ) {
         let is_it = |column: &usize| {
             let cells = filled(sample, *column);
-            let is_anothers = has_any(&words(&headers[*column]), "from sender business context parent reply replied");
+            let is_anothers =
+                has_any(&words(&headers[*column]), "from sender business context parent reply replied");
             !self.uses(*column) && !is_anothers && !cells.is_empty() && cells.into_iter().all(&fits)
         };
         if let [column] = (0..headers.len()).filter(is_it).collect::<Vec<_>>()[..] {
@@ -167,18 +176,26 @@ fn matching_columns(
     let mut found: Vec<Candidate> = (0..headers.len()).filter_map(candidate).collect();
     found.sort();
     // A column that is plainly named is kept even so, since each of its rows can then say what is wrong.
-    let is_plainly_named = |it: &Candidate| matches!(it.rank, HeaderMatch::Exact(_)) || field == ColumnField::Phone;
-    let is_believable = |it: &Candidate| !it.is_contradicted || (is_plainly_named(it) && field != ColumnField::Reply);
+    let is_plainly_named =
+        |it: &Candidate| matches!(it.rank, HeaderMatch::Exact(_)) || field == ColumnField::Phone;
+    let is_believable =
+        |it: &Candidate| !it.is_contradicted || (is_plainly_named(it) && field != ColumnField::Reply);
     found.retain(is_believable);
     let Some(best) = found.first() else { return Ok(Vec::new()) };
     let is_further = |it: &&Candidate| match field {
         ColumnField::Reason | ColumnField::Consent | ColumnField::OptedOut | ColumnField::Reply => true,
         ColumnField::Status => !it.is_contradicted,
-        ColumnField::Phone => !it.is_contradicted && it.rank != HeaderMatch::LastResort && !is_one_number(&filled(sample, it.column)),
+        ColumnField::Phone => {
+            !it.is_contradicted
+                && it.rank != HeaderMatch::LastResort
+                && !is_one_number(&filled(sample, it.column))
+        }
         _ => false,
     };
     let further: Vec<usize> = found[1..].iter().filter(is_further).map(|it| it.column).collect();
-    if field == ColumnField::Phone && let Some(same) = further.iter().find(|other| key(&headers[**other]) == key(&headers[best.column])) {
+    if field == ColumnField::Phone
+        && let Some(same) = further.iter().find(|other| key(&headers[**other]) == key(&headers[best.column]))
+    {
         let both = format!("both {} and {}", quoted(&headers[best.column]), quoted(&headers[*same]));
         return Err(format!("{both} could hold the phone. Rename one").into());
     }

@@ -25,23 +25,43 @@ impl ConsentColumns {
     /// Call this once every other column is mapped. It adds the notes on the columns that are left.
     pub fn find(people: &mut PeopleTable) -> Self {
         let headers = &people.table.headers;
-        let names = |columns: &[usize]| listed(&columns.iter().map(|column| headers[*column].clone()).collect::<Vec<_>>());
+        let names = |columns: &[usize]| {
+            listed(&columns.iter().map(|column| headers[*column].clone()).collect::<Vec<_>>())
+        };
         let unused: Vec<usize> = people.unused_columns().filter(|_| people.table.has_header).collect();
         let mut searched: Vec<usize> = people.unused_columns().collect();
         searched.retain(|column| !consent_words::is_of_another_channel(&words(&headers[*column])));
-        let refusing: Vec<usize> = searched.iter().copied().filter(|column| filled(&people.sample, *column).into_iter().any(is_plain_refusal)).collect();
-        let suspects: Vec<usize> = unused.iter().copied().filter(|column| consent_words::looks_like_consent(&words(&headers[*column]))).collect();
+        let refusing: Vec<usize> = searched
+            .iter()
+            .copied()
+            .filter(|column| filled(&people.sample, *column).into_iter().any(is_plain_refusal))
+            .collect();
+        let suspects: Vec<usize> = unused
+            .iter()
+            .copied()
+            .filter(|column| consent_words::looks_like_consent(&words(&headers[*column])))
+            .collect();
 
         let mut notes = Vec::new();
         if !unused.is_empty() {
             notes.push(format!("Not used: {}.", names(&unused)).into());
         }
         if !refusing.is_empty() {
-            notes.push(format!("A word such as \"unsubscribed\" in {} counts as no consent.", names(&refusing)).into());
+            notes.push(
+                format!("A word such as \"unsubscribed\" in {} counts as no consent.", names(&refusing))
+                    .into(),
+            );
         }
         if !suspects.is_empty() {
-            let warning = format!("Warning: not read as consent, though it looks like it: {}. If it covers WhatsApp, name it with ", names(&suspects));
-            notes.push(Explanation::new(warning).option(FileOption::Columns).text(" consent=COLUMN or opted_out=COLUMN."));
+            let warning = format!(
+                "Warning: not read as consent, though it looks like it: {}. If it covers WhatsApp, name it with ",
+                names(&suspects)
+            );
+            notes.push(
+                Explanation::new(warning)
+                    .option(FileOption::Columns)
+                    .text(" consent=COLUMN or opted_out=COLUMN."),
+            );
         }
         people.table.notes.extend(notes);
         Self { searched }
@@ -67,7 +87,10 @@ impl ConsentColumns {
                     Answer::Nothing => {}
                     Answer::Unclear => {
                         let header = quoted(&people.table.headers[column]);
-                        return Err(format!("in {header}, {} is neither yes nor no", quoted(row.get(column))));
+                        return Err(format!(
+                            "in {header}, {} is neither yes nor no",
+                            quoted(row.get(column))
+                        ));
                     }
                 }
             }

@@ -23,7 +23,11 @@ pub fn write_cohort<E>(
 ) -> Result<io::Result<u64>, E> {
     // Asking first means that a refusal leaves no file that looks like an empty cohort.
     let mut page = fetch(None)?;
-    let mut writer = match CsvWriter::new(out, style, ["phone", "name", "outcome", "code", "last_event_at", "last_event_local"]) {
+    let mut writer = match CsvWriter::new(
+        out,
+        style,
+        ["phone", "name", "outcome", "code", "last_event_at", "last_event_local"],
+    ) {
         Ok(writer) => writer,
         Err(error) => return Ok(Err(error)),
     };
@@ -32,8 +36,13 @@ pub fn write_cohort<E>(
         for row in &page.rows {
             let code = row.code.map(error_codes::label).unwrap_or_default();
             let at = row.last_event_at.to_string();
-            let local = row.last_event_at.zoned(zone).strftime("%Y-%m-%d %H:%M %Z").to_string();
-            let texts = [row.name.as_deref().unwrap_or_default(), &row.outcome, &code, &at, &local].map(Cell::Text);
+            let local = row
+                .last_event_at
+                .in_zone(zone)
+                .strftime("%Y-%m-%d %H:%M %Z")
+                .to_string();
+            let texts =
+                [row.name.as_deref().unwrap_or_default(), &row.outcome, &code, &at, &local].map(Cell::Text);
             if let Err(error) = writer.row([Cell::Address(&row.recipient)].into_iter().chain(texts)) {
                 return Ok(Err(error));
             }

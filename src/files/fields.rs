@@ -164,26 +164,43 @@ impl ColumnField {
         };
         match self {
             Self::Phone => phone_rank(&self::words(header)),
-            Self::Consent | Self::OptedOut => (consent_words::field_of(&words) == Some(self)).then_some(HeaderMatch::Loose(0)),
+            Self::Consent | Self::OptedOut => {
+                (consent_words::field_of(&words) == Some(self)).then_some(HeaderMatch::Loose(0))
+            }
             Self::Template | Self::Text | Self::Reply if !header.contains('.') => None,
-            Self::From if has_any(&words, "from sender") && phone_words(&words).is_some() => Some(HeaderMatch::Loose(0)),
+            Self::From if has_any(&words, "from sender") && phone_words(&words).is_some() => {
+                Some(HeaderMatch::Loose(0))
+            }
             _ => by_tail().map(HeaderMatch::Loose),
         }
     }
 
     /// Returns whether a column's filled cells are what this field holds.
     pub fn is_confirmed_by(self, header: &str, cells: &[&str]) -> bool {
-        let most = |fits: &dyn Fn(&str) -> bool| cells.iter().filter(|cell| fits(cell)).count() * 2 > cells.len();
+        let most =
+            |fits: &dyn Fn(&str) -> bool| cells.iter().filter(|cell| fits(cell)).count() * 2 > cells.len();
         match self {
             Self::Phone | Self::From => most(&looks_like_address),
             Self::CountryCode => most(&|cell| cell.parse::<Region>().is_ok()),
             Self::Status => most(&|cell| outcome::from_status(cell).is_some() || outcome::is_inbound(cell)),
-            Self::Direction => most(&|cell| outcome::is_direction(cell) || (cell.len() == 1 && key(header).ends_with("messagetype"))),
-            Self::SentAt | Self::DeliveredAt | Self::ReadAt | Self::FailedAt | Self::UpdatedAt | Self::RepliedAt | Self::LastPurchase => {
-                most(&|cell| WrittenTime::read(cell).is_some() || flag(cell).is_some())
-            }
+            Self::Direction => most(&|cell| {
+                outcome::is_direction(cell) || (cell.len() == 1 && key(header).ends_with("messagetype"))
+            }),
+            Self::SentAt
+            | Self::DeliveredAt
+            | Self::ReadAt
+            | Self::FailedAt
+            | Self::UpdatedAt
+            | Self::RepliedAt
+            | Self::LastPurchase => most(&|cell| WrittenTime::read(cell).is_some() || flag(cell).is_some()),
             Self::Reply => cells.iter().all(|cell| !cell.starts_with('{')),
-            Self::Code | Self::Reason | Self::MessageId | Self::Template | Self::Text | Self::Consent | Self::OptedOut => true,
+            Self::Code
+            | Self::Reason
+            | Self::MessageId
+            | Self::Template
+            | Self::Text
+            | Self::Consent
+            | Self::OptedOut => true,
         }
     }
 }
@@ -213,10 +230,15 @@ fn phone_rank(words: &[String]) -> Option<HeaderMatch> {
     // A help desk calls the customer the conversation's sender.
     let is_senders = has_any(words, "sender") && !has_any(words, "conversation contact");
     let is_country_code = has_any(words, "code") && !has_any(words, "with");
-    if has_any(words, NOT_THEIR_PHONE) || is_senders || is_country_code || consent_words::looks_like_consent(words) {
+    if has_any(words, NOT_THEIR_PHONE)
+        || is_senders
+        || is_country_code
+        || consent_words::looks_like_consent(words)
+    {
         return None;
     }
-    let is_known = |word: &String| VAGUE.split(' ').chain(FILLER.split_whitespace()).any(|known| known == word);
+    let is_known =
+        |word: &String| VAGUE.split(' ').chain(FILLER.split_whitespace()).any(|known| known == word);
     let is_only_vague = has_any(words, VAGUE) && words.iter().all(is_known);
     phone_words(words).map(HeaderMatch::Loose).or(is_only_vague.then_some(HeaderMatch::LastResort))
 }

@@ -40,7 +40,9 @@ pub(super) fn find(rows: &[TableRow], is_key_header: &dyn Fn(&str) -> bool) -> O
             if best.is_some_and(|best| best.width() > 1 || width == 1) {
                 break;
             }
-        } else if is_header(row, &rows[index + 1..], is_key_header) && best.is_none_or(|best| width > best.width()) {
+        } else if is_header(row, &rows[index + 1..], is_key_header)
+            && best.is_none_or(|best| width > best.width())
+        {
             best = Some(TableStart::Header { width, row: index });
         }
     }
@@ -53,10 +55,12 @@ fn is_header(row: &TableRow, below: &[TableRow], is_key_header: &dyn Fn(&str) ->
     let has_figures = |column: usize| below.iter().any(|row| row.get(column).chars().any(char::is_numeric));
     let repeats_below = |column: usize| below.iter().any(|other| other.get(column) == row.get(column));
     let is_data = row.filled().any(|cell| cell.contains('@') && cell.contains('.') && !cell.contains(' '));
-    let has_numbers_elsewhere = || below.iter().any(|row| row.filled().any(|cell| cell.starts_with('+') && looks_like_address(cell)));
+    let has_numbers_elsewhere =
+        || below.iter().any(|row| row.filled().any(|cell| cell.starts_with('+') && looks_like_address(cell)));
     key_columns.peek().is_some()
         && !is_data
-        && key_columns.any(|column| has_figures(column) || !(repeats_below(column) || has_numbers_elsewhere()))
+        && key_columns
+            .any(|column| has_figures(column) || !(repeats_below(column) || has_numbers_elsewhere()))
 }
 
 /// Finds the start of a list that has no header, and one column of phone numbers.

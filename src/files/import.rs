@@ -10,7 +10,10 @@ use super::{
     people_table::{FileLayout, ReadOptions},
     report::{DeliveryReport, ReportItem},
 };
-use crate::domain::{records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported, ReportRow, ReportedOutcome, ReportedWord, Said}, types::Key};
+use crate::domain::{
+    records::{IMPORT_CHUNK_ROWS, ImportChunk, Imported, ReportRow, ReportedOutcome, ReportedWord, Said},
+    types::Key,
+};
 
 /// A chunk closes early at this much text, to stay well inside one message to the service.
 const CHUNK_BYTES: usize = 4 << 20;
@@ -85,12 +88,20 @@ impl Import {
             }
         };
         let report = if let ContentReader::Report(report) = &contents { Some(report) } else { None };
-        let share_read = progress.total.map_or(1.0, |total| total.max(1) as f64 / progress.bytes_read().max(1) as f64);
+        let share_read =
+            progress.total.map_or(1.0, |total| total.max(1) as f64 / progress.bytes_read().max(1) as f64);
         Ok(Self {
             sample: report.map(|report| report.sample()).unwrap_or_default(),
             estimated_rows: report.map_or(0, |report| (report.rows_known() as f64 * share_read) as u64),
             has_replies: report.is_some_and(|report| report.has_replies()),
-            name, kind, progress, fingerprint, layout, contents, counts: ImportCounts::default() })
+            name,
+            kind,
+            progress,
+            fingerprint,
+            layout,
+            contents,
+            counts: ImportCounts::default(),
+        })
     }
 
     pub fn layout(&self) -> FileLayout {
@@ -194,7 +205,12 @@ impl ReportChunk {
                     (true, None, Some(_)) => counts.failures_by_sending += 1,
                     _ => {}
                 }
-                let texts = row.data.iter().flat_map(|(name, value)| [name, value]).chain(&row.message_id).chain(&row.template);
+                let texts = row
+                    .data
+                    .iter()
+                    .flat_map(|(name, value)| [name, value])
+                    .chain(&row.message_id)
+                    .chain(&row.template);
                 self.bytes += texts.map(String::len).sum::<usize>();
                 self.lines.push(line);
                 self.rows.push(row);
@@ -206,7 +222,11 @@ impl ReportChunk {
         self.rows.len() + self.words.len() >= IMPORT_CHUNK_ROWS || self.bytes >= CHUNK_BYTES
     }
 
-    fn send<E>(&mut self, counts: &mut ImportCounts, send: &mut impl FnMut(ImportChunk) -> Result<Imported, E>) -> Result<(), E> {
+    fn send<E>(
+        &mut self,
+        counts: &mut ImportCounts,
+        send: &mut impl FnMut(ImportChunk) -> Result<Imported, E>,
+    ) -> Result<(), E> {
         let next = Self { failures_only: self.failures_only, ..Self::default() };
         let Self { rows, lines, words, failures_only, .. } = std::mem::replace(self, next);
         if !(rows.is_empty() && words.is_empty()) {

@@ -48,7 +48,9 @@ pub fn sniff(source: &InputFile) -> FileKind {
         || (has("message_id") && has("phone_number_id") && !has("entry") && !has("status"))
     {
         FileKind::SendLog
-    } else if (has("entry") && (has("changes") || has("object"))) || (has("messaging_product") && has("metadata")) {
+    } else if (has("entry") && (has("changes") || has("object")))
+        || (has("messaging_product") && has("metadata"))
+    {
         FileKind::Webhooks
     } else {
         FileKind::Table
@@ -59,7 +61,9 @@ pub fn sniff(source: &InputFile) -> FileKind {
 pub(super) fn webhook_in(record: &Value) -> Option<Value> {
     match record {
         Value::Object(fields) if fields.contains_key("entry") => Some(record.clone()),
-        Value::Object(fields) if fields.contains_key("messaging_product") && fields.contains_key("metadata") => {
+        Value::Object(fields)
+            if fields.contains_key("messaging_product") && fields.contains_key("metadata") =>
+        {
             let mut value = fields.clone();
             let field = value.remove("field").unwrap_or("messages".into());
             Some(json!({ "entry": [{ "changes": [{ "field": field, "value": value }] }] }))

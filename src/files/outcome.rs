@@ -30,7 +30,8 @@ const WORDINGS: [(u32, &str); 12] = [
 
 /// Translations of Meta's "healthy ecosystem engagement" put its words in any order. These are Spanish,
 /// Portuguese, French, Italian, German, Indonesian, Turkish, Arabic, Hindi and Russian.
-const ECOSYSTEM: &str = "ecosystem ecosistema ecossistema okosystem ekosistem البيي البيئي منظومة इकससटम परसथतक экосистем";
+const ECOSYSTEM: &str =
+    "ecosystem ecosistema ecossistema okosystem ekosistem البيي البيئي منظومة इकससटम परसथतक экосистем";
 const HEALTHY: &str = "healthy engagement saludable sano interaccion participacion saudavel engajamento sain coinvolgimento \
                        gesund sehat saglık saglik صحي تفاعل सवसथ здоров";
 
@@ -83,7 +84,8 @@ pub(super) fn is_direction(cell: &str) -> bool {
 /// Reads a status cell. A failure that names no cause has no code.
 pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
     // An event's name may say what it is about first, as `message_api_failed` does.
-    let word = key(status.strip_prefix("message_").and_then(|rest| rest.rsplit('_').next()).unwrap_or(status));
+    let word =
+        key(status.strip_prefix("message_").and_then(|rest| rest.rsplit('_').next()).unwrap_or(status));
     match word.as_str() {
         "read" | "seen" | "opened" | "replied" | "clicked" | "leido" | "lido" | "lida" => {
             Some(ReportedOutcome::Read)
@@ -92,10 +94,24 @@ pub(super) fn from_status(status: &str) -> Option<ReportedOutcome> {
         "sent" | "submitted" | "accepted" | "queued" | "enqueued" | "pending" | "sending" | "enviado"
         | "enviada" => Some(ReportedOutcome::Sent),
         "capped" => Some(ReportedOutcome::Failed(Some(CAPPED))),
-        _ => ["fail", "undeliv", "notdelivered", "notsent", "reject", "dropped", "fallid", "falh", "erro", "echec", "gagal", "naoentregue", "noentregado"]
-            .iter()
-            .any(|start| word.starts_with(start))
-            .then_some(ReportedOutcome::Failed(None)),
+        _ => [
+            "fail",
+            "undeliv",
+            "notdelivered",
+            "notsent",
+            "reject",
+            "dropped",
+            "fallid",
+            "falh",
+            "erro",
+            "echec",
+            "gagal",
+            "naoentregue",
+            "noentregado",
+        ]
+        .iter()
+        .any(|start| word.starts_with(start))
+        .then_some(ReportedOutcome::Failed(None)),
     }
 }
 

@@ -8,10 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::{
     cell::{is_blank, snake_case},
     columns::{ColumnChoice, ColumnMapping, MappedColumn, filled, names_phone},
- fields::ColumnField,
     date::{DateOrder, WrittenTime, ask_for_date_order, read_time},
     error::{FileError, quoted},
     explanation::{Explanation, FileOption, OptionWording},
+    fields::ColumnField,
     header::is_decoration,
     input::InputFile,
     phone::{ColumnHabit, Region, read_in_column},
@@ -82,13 +82,15 @@ pub(super) struct PeopleTable {
 impl PeopleTable {
     /// Opens a table, and maps `fields` as well as the phone and its country code.
     pub fn open(source: InputFile, fields: &[ColumnField], options: &ReadOptions) -> Result<Self, FileError> {
-        let mut table = RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
+        let mut table =
+            RawTable::open(source, options.sheet.as_deref(), &|cell| names_phone(cell, &options.columns))?;
         let sample: Vec<TableRow> = table.peek(SAMPLE_ROWS)?.cloned().collect();
         let fields = [&[ColumnField::Phone, ColumnField::CountryCode], fields].concat();
         let mapping = ColumnMapping::new(&table.headers, &sample, &fields, &options.columns)
             .map_err(|cause| FileError::new(&table.name, cause))?;
         let options = options.clone();
-        let mut people = Self { table, mapping, skipped_rows: 0, sample, options, habits: Vec::new(), others: Vec::new() };
+        let mut people =
+            Self { table, mapping, skipped_rows: 0, sample, options, habits: Vec::new(), others: Vec::new() };
         people.learn_habits();
         people.choose_data();
         Ok(people)
@@ -116,7 +118,9 @@ impl PeopleTable {
             ColumnField::From | ColumnField::Text | ColumnField::Consent | ColumnField::OptedOut => true,
             _ => false,
         };
-        let is_data = |column: usize| self.mapping.columns().iter().filter(|it| it.column == column).all(is_about_the_person);
+        let is_data = |column: usize| {
+            self.mapping.columns().iter().filter(|it| it.column == column).all(is_about_the_person)
+        };
         let names = self.table.headers.iter().map(|header| snake_case(header)).enumerate();
         self.others = names.filter(|(column, name)| is_data(*column) && !name.is_empty()).collect();
     }
@@ -124,11 +128,14 @@ impl PeopleTable {
     /// Returns whether the file has its dialling codes in a column of their own.
     pub fn keeps_codes_apart(&self) -> bool {
         let column = self.mapping.first(ColumnField::CountryCode);
-        column.is_some_and(|column| filled(&self.sample, column).iter().all(|cell| cell.contains(char::is_numeric)))
+        column.is_some_and(|column| {
+            filled(&self.sample, column).iter().all(|cell| cell.contains(char::is_numeric))
+        })
     }
 
     pub fn unused_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.table.headers.len()).filter(|column| !self.mapping.uses(*column) && !self.table.headers[*column].is_empty())
+        (0..self.table.headers.len())
+            .filter(|column| !self.mapping.uses(*column) && !self.table.headers[*column].is_empty())
     }
 
     /// Settles the order of day and month from the coming rows of these fields, and notes what is assumed.
@@ -227,7 +234,8 @@ impl PeopleTable {
     /// Does the same, and passes over a number that cannot be read if the row has another.
     pub fn any_address(&self, row: &TableRow) -> Result<Address, Explanation> {
         self.address(row).or_else(|cause| {
-            let mut others = self.mapping.all(ColumnField::Phone).filter(|_| row.width() <= self.table.header_width);
+            let mut others =
+                self.mapping.all(ColumnField::Phone).filter(|_| row.width() <= self.table.header_width);
             others.find_map(|column| self.address_in(row, column).ok()).ok_or(cause)
         })
     }
@@ -235,7 +243,8 @@ impl PeopleTable {
     /// A row's own country outranks the one that the user gave for the file.
     pub fn address_in(&self, row: &TableRow, column: usize) -> Result<Address, Explanation> {
         let phone = row.get(column);
-        let habit = self.habits.iter().find(|(own, _)| *own == column).map(|(_, habit)| *habit).unwrap_or_default();
+        let habit =
+            self.habits.iter().find(|(own, _)| *own == column).map(|(_, habit)| *habit).unwrap_or_default();
         let country = self.cell(row, ColumnField::CountryCode);
         if country.is_empty() {
             return read_in_column(phone, self.options.country, habit);

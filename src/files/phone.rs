@@ -39,7 +39,8 @@ impl Region {
 /// Finds a country by its name, which the IANA time zone database gives. A shop may add the code in brackets.
 fn named(name: &str) -> Option<&'static NumberingPlan> {
     static CODES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        let countries = include_str!("country_names.txt").split_whitespace().filter_map(|entry| entry.split_once(':'));
+        let countries =
+            include_str!("country_names.txt").split_whitespace().filter_map(|entry| entry.split_once(':'));
         countries.flat_map(|(code, names)| names.split(',').map(move |name| (name, code))).collect()
     });
     let whole = cell::key(&name.replace('&', "and"));
@@ -96,7 +97,11 @@ pub fn read_address(text: &str, region: Option<Region>) -> Result<Address, Expla
     read_in_column(text, region, ColumnHabit::Local)
 }
 
-pub(super) fn read_in_column(text: &str, region: Option<Region>, habit: ColumnHabit) -> Result<Address, Explanation> {
+pub(super) fn read_in_column(
+    text: &str,
+    region: Option<Region>,
+    habit: ColumnHabit,
+) -> Result<Address, Explanation> {
     let text = cell::value(text);
     if is_blank(text) {
         return Err("the phone number is missing".into());
@@ -171,7 +176,11 @@ impl PhoneSpelling {
         }
     }
 
-    fn resolve_among(&self, home: Option<&'static NumberingPlan>, habit: ColumnHabit) -> Result<Phone, Explanation> {
+    fn resolve_among(
+        &self,
+        home: Option<&'static NumberingPlan>,
+        habit: ColumnHabit,
+    ) -> Result<Phone, Explanation> {
         let usual = self.resolve(home);
         let is_plain = usual.as_ref().is_ok_and(|phone| phone.digits().to_string() == self.digits);
         if habit == ColumnHabit::Local || self.has_plus || is_plain {

@@ -21,7 +21,10 @@ use crate::domain::{
 };
 
 const WORDS: [ColumnField; 10] = [
- ColumnField::From, ColumnField::Text, ColumnField::Reply, ColumnField::RepliedAt,
+    ColumnField::From,
+    ColumnField::Text,
+    ColumnField::Reply,
+    ColumnField::RepliedAt,
     ColumnField::Status,
     ColumnField::Code,
     ColumnField::Reason,
@@ -65,7 +68,8 @@ impl DeliveryReport {
         options: &ReadOptions,
         stated: Option<StatedOutcome>,
     ) -> Result<Self, FileError> {
-        let mut people = PeopleTable::open(source, &[&WORDS[..], &TIMES, &consent::FIELDS].concat(), options)?;
+        let mut people =
+            PeopleTable::open(source, &[&WORDS[..], &TIMES, &consent::FIELDS].concat(), options)?;
         report_columns::map_by_contents(&mut people);
         people.infer_date_order(&TIMES)?;
 
@@ -96,13 +100,24 @@ impl DeliveryReport {
         }
         let is_twilio = people.table.headers.iter().any(|header| key(header) == "accountsid");
         let phone = people.mapping.first(ColumnField::Phone).unwrap_or_default();
-        let marks_whatsapp =
-            is_twilio && people.sample.iter().any(|row| is_marked(row.get(phone)));
- let consent = ConsentColumns::find(&mut people);
- let possible_reasons = report_columns::possible_reasons(&people);
-        let mut report = Self { people, fallback, marks_whatsapp, other_traffic: 0, consent, possible_reasons, pending: VecDeque::new() };
-        if !report.people.mapping.has_any(&[ColumnField::Text]) && report.people.sample.iter().any(|row| report.is_incoming(row)) {
-            let warning = Explanation::new("Warning: it has incoming messages, and a stop among them cannot be read. Name their column with ");
+        let marks_whatsapp = is_twilio && people.sample.iter().any(|row| is_marked(row.get(phone)));
+        let consent = ConsentColumns::find(&mut people);
+        let possible_reasons = report_columns::possible_reasons(&people);
+        let mut report = Self {
+            people,
+            fallback,
+            marks_whatsapp,
+            other_traffic: 0,
+            consent,
+            possible_reasons,
+            pending: VecDeque::new(),
+        };
+        if !report.people.mapping.has_any(&[ColumnField::Text])
+            && report.people.sample.iter().any(|row| report.is_incoming(row))
+        {
+            let warning = Explanation::new(
+                "Warning: it has incoming messages, and a stop among them cannot be read. Name their column with ",
+            );
             report.people.table.notes.push(warning.option(FileOption::Columns).text(" text=COLUMN."));
         }
         Ok(report)
@@ -153,7 +168,10 @@ impl DeliveryReport {
                 self.other_traffic += u64::from(word.is_ok());
                 self.pending.push_back(word.map_or_else(rejected, ReportItem::Word));
             } else {
-                self.pending.push_back(self.read(&row).map_or_else(rejected, |read| ReportItem::Row { line: row.line, row: read }));
+                self.pending.push_back(
+                    self.read(&row)
+                        .map_or_else(rejected, |read| ReportItem::Row { line: row.line, row: read }),
+                );
                 let words = report_words::beside_a_message(&self.people, &self.consent, &row);
                 self.pending.extend(words.into_iter().map(ReportItem::Word));
             }
@@ -203,7 +221,11 @@ impl DeliveryReport {
 
     fn outcome(&self, row: &TableRow) -> Result<ReportedOutcome, Explanation> {
         let status = self.people.cell(row, ColumnField::Status);
-        let statuses = self.people.mapping.all(ColumnField::Status).filter_map(|column| outcome::from_status(row.get(column)));
+        let statuses = self
+            .people
+            .mapping
+            .all(ColumnField::Status)
+            .filter_map(|column| outcome::from_status(row.get(column)));
         let stated = statuses.max_by_key(|outcome| match outcome {
             ReportedOutcome::Sent => 0,
             ReportedOutcome::Failed(_) => 1,
@@ -218,7 +240,8 @@ impl DeliveryReport {
             .collect();
         let code = outcome::failure_code(errors.iter().copied().chain([status]));
         let has_failed = matches!(stated.or(self.fallback), Some(ReportedOutcome::Failed(_)));
-        let is_capped = || self.possible_reasons.iter().any(|column| outcome::tells_of_the_cap(row.get(*column)));
+        let is_capped =
+            || self.possible_reasons.iter().any(|column| outcome::tells_of_the_cap(row.get(*column)));
         let code = code.or_else(|| (has_failed && is_capped()).then_some(error_codes::CAPPED));
         let failed = match (code, stated, self.fallback) {
             (None, Some(known @ ReportedOutcome::Failed(Some(_))), _) => known,

@@ -13,7 +13,9 @@ use super::{
 
 /// Returns the unused columns that could say why a message failed. An Indian postcode can be 131049.
 pub(super) fn possible_reasons(people: &PeopleTable) -> Vec<usize> {
-    let is_a_figure = |column: &usize| has_any(&words(&people.table.headers[*column]), "zip pin pincode postal postcode order amount id");
+    let is_a_figure = |column: &usize| {
+        has_any(&words(&people.table.headers[*column]), "zip pin pincode postal postcode order amount id")
+    };
     let is_chosen = choice_for(ColumnField::Reason, &people.options.columns).is_some();
     people.unused_columns().filter(|column| !is_chosen && !is_a_figure(column)).collect()
 }
@@ -28,7 +30,9 @@ pub(super) fn map_by_contents(people: &mut PeopleTable) {
     let has_ids = people.mapping.has_any(&[ColumnField::MessageId]);
     if !has_ids && choice_for(ColumnField::MessageId, &people.options.columns).is_none() {
         let PeopleTable { mapping, table, sample, .. } = people;
-        mapping.add_by_contents(ColumnField::MessageId, &table.headers, sample, |cell| cell.starts_with("wamid."));
+        mapping.add_by_contents(ColumnField::MessageId, &table.headers, sample, |cell| {
+            cell.starts_with("wamid.")
+        });
     }
     drop_shared_ids(people);
     people.choose_data();
@@ -46,7 +50,10 @@ fn drop_shared_ids(people: &mut PeopleTable) {
     if is_shared {
         people.mapping.remove(ColumnField::MessageId);
         let header = quoted(&people.table.headers[column]);
-        people.table.notes.push(format!("{header} is left out, since several people share an id in it.").into());
+        people
+            .table
+            .notes
+            .push(format!("{header} is left out, since several people share an id in it.").into());
     }
 }
 
@@ -54,6 +61,11 @@ fn drop_shared_ids(people: &mut PeopleTable) {
 /// has shortened.
 pub(super) fn names_one_message(id: &str) -> bool {
     let is_a_word = id.contains(' ') || !(id.contains(char::is_numeric) || id.starts_with("wamid."));
-    let is_a_row_number = all_digits(id.trim_start_matches(['#', '-']).trim_end_matches(".0")) && id.len() < 10;
-    !(is_blank(id) || is_a_word || is_a_row_number || id.contains("E+") || id.trim_matches(['0', '-']).is_empty())
+    let is_a_row_number =
+        all_digits(id.trim_start_matches(['#', '-']).trim_end_matches(".0")) && id.len() < 10;
+    !(is_blank(id)
+        || is_a_word
+        || is_a_row_number
+        || id.contains("E+")
+        || id.trim_matches(['0', '-']).is_empty())
 }

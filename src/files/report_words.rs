@@ -30,10 +30,15 @@ pub(super) fn incoming(people: &PeopleTable, row: &TableRow) -> Result<ReportedW
 }
 
 /// Reads what a row says of its person, even if the rest of it is rejected.
-pub(super) fn beside_a_message(people: &PeopleTable, consent: &ConsentColumns, row: &TableRow) -> Vec<ReportedWord> {
+pub(super) fn beside_a_message(
+    people: &PeopleTable,
+    consent: &ConsentColumns,
+    row: &TableRow,
+) -> Vec<ReportedWord> {
     let mut said = Vec::new();
     let answers = people.mapping.all(ColumnField::Reply).map(|column| row.get(column));
-    let (ticks, texts): (Vec<&str>, Vec<&str>) = answers.filter(|cell| !is_blank(cell)).partition(|cell| flag(cell).is_some());
+    let (ticks, texts): (Vec<&str>, Vec<&str>) =
+        answers.filter(|cell| !is_blank(cell)).partition(|cell| flag(cell).is_some());
     said.extend(texts.into_iter().map(|text| Said::Answer(clip(text, LONGEST_TEXT).to_owned())));
 
     let at = time(people, row, ColumnField::RepliedAt);

@@ -46,7 +46,8 @@ impl CapturedNote {
             return Self::default();
         }
         let note = text(&entry.note);
-        let tagged = note.rsplit_once('\0').and_then(|(name, import)| Some((name, Some(import.parse().ok()?))));
+        let tagged =
+            note.rsplit_once('\0').and_then(|(name, import)| Some((name, Some(import.parse().ok()?))));
         let (name, import) = tagged.unwrap_or((&note, None));
         Self { campaign: Some(name.to_owned()).filter(|name| !name.is_empty()), import }
     }

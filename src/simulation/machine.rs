@@ -87,7 +87,8 @@ impl Machine {
     pub fn webhook(&mut self, body: &str) -> Receipt {
         self.record(RecordInput::Events {
             events: webhook::read(body).into_iter().map(|item| item.event).collect(),
-            campaign: None, import: None,
+            campaign: None,
+            import: None,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     format1,
-    lsm::{StateError, StateStore},
+    lsm::{StateError, StateRows},
     version::NewerData,
 };
 use crate::domain::{
@@ -29,7 +29,7 @@ pub fn decode(record: u64, json: &[u8]) -> Result<Fact, NewerData> {
 }
 
 /// Returns the facts that say which holds a state of format 1 had exported or dismissed.
-pub fn concluded_by_format_1(store: &StateStore) -> Result<Vec<Fact>, StateError> {
+pub fn concluded_by_format_1(store: &impl StateRows) -> Result<Vec<Fact>, StateError> {
     let mut conclusions = format1::Conclusions::default();
     store.each_row(|key, value| {
         conclusions.note(key, value).map_err(|error| StateError::Damaged(error.to_string()))

@@ -6,7 +6,7 @@ use super::{
     digest::TableDigests,
     disk::Dir,
     format1,
-    lsm::{StateError, StateStore},
+    lsm::{StateError, StateRows, StateStore},
     snapshot::{self, Snapshot, SnapshotError},
     version::NewerData,
 };
@@ -129,7 +129,7 @@ fn each_durable_row(
 
 /// Writes the snapshot from a state that format 1 left. This is for when that state is the only
 /// copy of something, because the journal or the old snapshot is damaged.
-pub fn save_from_format_1(store: &StateStore, dir: &Dir) -> io::Result<u64> {
+pub fn save_from_format_1(store: &impl StateRows, dir: &Dir) -> io::Result<u64> {
     snapshot::write(dir, |sink| {
         let mut upgrader = format1::Upgrader::default();
         let record = store.each_row(|key, value| match upgrader.upgrade(key, value) {

@@ -70,7 +70,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
         _ => Error::failed(format!("cannot write {}: {error}. Pass another --config.", path.display())),
     })?;
     if context.json {
-        return output::json(&json!({ "config": path, "data_dir": data_dir, "socket": socket, "timezone": zone, "currency": currency }));
+        return output::json(
+            &json!({ "config": path, "data_dir": data_dir, "socket": socket, "timezone": zone, "currency": currency }),
+        );
     }
     let flag = if config::find().as_ref() == Some(&path) {
         String::new()

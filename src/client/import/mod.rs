@@ -88,7 +88,12 @@ impl ImportRun {
     }
 
     /// Sends one whole file to the service, and calls `on_progress` before each chunk.
-    pub fn send(&mut self, import: &mut FileImport, service: &mut impl Caller, mut on_progress: impl FnMut()) -> Result<(), ImportError> {
+    pub fn send(
+        &mut self,
+        import: &mut FileImport,
+        service: &mut impl Caller,
+        mut on_progress: impl FnMut(),
+    ) -> Result<(), ImportError> {
         let FileImport { file, request, outcomes } = import;
         request.campaign = self.plan.terms.campaign.clone().unwrap_or_default();
         request.retry_of = self.plan.terms.retry_of;
@@ -169,17 +174,24 @@ impl FileImport {
         let have = |failures| counted(failures, "failure has", "failures have");
         let mut notes = Vec::new();
         if counts.untimed_failures > 0 && self.request.finished_at.is_none() {
-            notes.push(format!("{} no time, so the wait starts now; {finished_at} changes that.", have(counts.untimed_failures)));
+            notes.push(format!(
+                "{} no time, so the wait starts now; {finished_at} changes that.",
+                have(counts.untimed_failures)
+            ));
         }
         if counts.failures_by_sending > 0 && self.request.finished_at.is_none() {
             let launch = match i64::from(self.request.send_seconds) {
                 ..60 => String::new(),
-                length => format!(" Every row has the same time, so {} more is allowed for the send itself.", span(length)),
+                length => format!(
+                    " Every row has the same time, so {} more is allowed for the send itself.",
+                    span(length)
+                ),
             };
             let failures = have(counts.failures_by_sending);
             notes.push(format!("{failures} only a sending time, so the cap is assumed an hour after that; {finished_at} changes that.{launch}"));
         }
-        let mut failures = self.outcomes.iter().filter(|it| matches!(it.outcome, ReportedOutcome::Failed(_))).peekable();
+        let mut failures =
+            self.outcomes.iter().filter(|it| matches!(it.outcome, ReportedOutcome::Failed(_))).peekable();
         if failures.peek().is_some() && failures.all(|it| it.outcome == ReportedOutcome::Failed(None)) {
             notes.push(format!(
                 "Warning: no failure gives a cause that Holdover knows, so nothing is held. Name the column with {} reason=COLUMN, \
@@ -215,7 +227,11 @@ fn send_chunk(
             let has_replies = settings.has_replies || words.iter().any(|word| word.said != Said::NoConsent);
             service.call(ImportReport { rows, words, has_replies, failures_only, ..settings.clone() })
         }
-        ImportChunk::Sends(sends) => service.call(ImportSends { source, import: settings.import, campaign, sends }),
-        ImportChunk::Webhooks(bodies) => service.call(ImportWebhooks { source, import: settings.import, campaign, bodies }),
+        ImportChunk::Sends(sends) => {
+            service.call(ImportSends { source, import: settings.import, campaign, sends })
+        }
+        ImportChunk::Webhooks(bodies) => {
+            service.call(ImportWebhooks { source, import: settings.import, campaign, bodies })
+        }
     }
 }

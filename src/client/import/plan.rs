@@ -31,7 +31,8 @@ pub struct ImportPlan {
 impl Importer {
     /// Asks the service what the files look like, and settles the terms accordingly. It changes nothing.
     pub fn plan(&self, files: &[FileImport], service: &mut impl Caller) -> Result<ImportPlan, ImportError> {
-        let identity = |it: &FileImport| FileIdentity { name: it.file.name.clone(), fingerprint: it.file.fingerprint };
+        let identity =
+            |it: &FileImport| FileIdentity { name: it.file.name.clone(), fingerprint: it.file.fingerprint };
         let mut terms = ImportTerms {
             files: files.iter().map(identity).collect(),
             options: self.options.fingerprint(&self.request),
@@ -48,7 +49,10 @@ impl Importer {
         match (&likeness, &earlier) {
             (Some(Likeness::Again(import)), Some((_, earlier))) => {
                 again = Some(*import);
-                terms = ImportTerms { audience_size: terms.audience_size.or(earlier.audience_size), ..earlier.clone() };
+                terms = ImportTerms {
+                    audience_size: terms.audience_size.or(earlier.audience_size),
+                    ..earlier.clone()
+                };
             }
             (Some(Likeness::OtherOptions(import)), Some((_, earlier))) => {
                 terms.replaces = Some(*import);
@@ -62,7 +66,9 @@ impl Importer {
         if terms.retry_of.is_some() {
             terms.campaign = terms.campaign.or(retried_campaign);
         }
-        if let Some(report) = files.iter().find(|it| it.file.kind == FileKind::Table && terms.campaign.is_none()) {
+        if let Some(report) =
+            files.iter().find(|it| it.file.kind == FileKind::Table && terms.campaign.is_none())
+        {
             return Err(ImportError::NoCampaign { file: report.file.name.clone(), kind: report.file.kind });
         }
         Ok(ImportPlan { terms, again, likeness, earlier: earlier.map(|(row, _)| row) })
@@ -86,7 +92,9 @@ impl ImportPlan {
         Some(match likeness {
             Likeness::Again(_) => format!("This is {earlier} again, so only what is missing is added."),
             Likeness::OtherOptions(_) | Likeness::PartOf(_) => {
-                format!("This is the file of {earlier}, with other options, so it replaces that import. {separate}")
+                format!(
+                    "This is the file of {earlier}, with other options, so it replaces that import. {separate}"
+                )
             }
             Likeness::Answers(batch) => format!(
                 "These are the people of retry file {batch}, so this is read as the report on that retry. {separate}"

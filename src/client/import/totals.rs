@@ -3,7 +3,11 @@
 use serde::Serialize;
 
 use super::{FileImport, describe};
-use crate::{domain::types::{BatchId, ImportId}, protocol::imports::ImportResult, text::{count, counted}};
+use crate::{
+    domain::types::{BatchId, ImportId},
+    protocol::imports::ImportResult,
+    text::{count, counted},
+};
 
 /// The rows of all the files of one import. The fields' names are those of the JSON summary.
 #[derive(Default, Serialize)]
@@ -28,8 +32,8 @@ pub struct ImportTotals {
 
 impl ImportTotals {
     pub fn of_dry_run() -> Self {
- Self { dry_run: true, ..Self::default() }
-}
+        Self { dry_run: true, ..Self::default() }
+    }
 
     /// Counts a file that has been rehearsed or sent.
     pub fn add(&mut self, import: &FileImport) {
@@ -59,14 +63,27 @@ impl ImportTotals {
     pub fn outcome(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some(old) = &self.result.replaced {
-            lines.push(format!("It replaced {}, which had {}.", describe(old), counted(old.rows, "row", "rows")));
+            lines.push(format!(
+                "It replaced {}, which had {}.",
+                describe(old),
+                counted(old.rows, "row", "rows")
+            ));
         }
         if let Some(it) = self.result.retries {
-            let others = [(it.capped_again, "capped again"), (it.failed, "failed"), (it.awaited, "with no outcome yet")];
+            let others = [
+                (it.capped_again, "capped again"),
+                (it.failed, "failed"),
+                (it.awaited, "with no outcome yet"),
+            ];
             lines.push(format!("The retry: {} recovered{}.", count(it.recovered), figures(&others)));
         }
         if let Some((name, it)) = &self.result.campaign {
-            let others = [(it.delivered, "delivered"), (it.capped, "capped"), (it.recovered, "recovered"), (it.held, "held for a retry")];
+            let others = [
+                (it.delivered, "delivered"),
+                (it.capped, "capped"),
+                (it.recovered, "recovered"),
+                (it.held, "held for a retry"),
+            ];
             lines.push(format!("{name}: {}{}.", counted(it.sent, "person", "people"), figures(&others)));
         }
         lines
@@ -97,5 +114,9 @@ impl ImportTotals {
 
 /// Lists the figures that are not zero, each after a comma.
 fn figures(figures: &[(u64, &str)]) -> String {
-    figures.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {} {what}", count(*number))).collect()
+    figures
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, what)| format!(", {} {what}", count(*number)))
+        .collect()
 }

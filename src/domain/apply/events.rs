@@ -97,7 +97,8 @@ impl Transaction<'_> {
             return false;
         };
         let opened = self.open_message(&mut open, key, content);
-        let is_news = opened.as_stacked().cloned().is_none_or(|mut known| known.first_webhook_of(status.step));
+        let is_news =
+            opened.as_stacked().cloned().is_none_or(|mut known| known.first_webhook_of(status.step));
         let message = open.person.message_mut(key, self.now);
         let is_new = message.first_webhook_of(status.step);
         message.number = message.number.or(envelope.number);
@@ -123,7 +124,10 @@ impl Transaction<'_> {
         self.close_message(&mut open, opened);
         self.close_after_item(open);
 
-        if is_new && is_news && let DeliveryStep::Failed(code) = status.step {
+        if is_new
+            && is_news
+            && let DeliveryStep::Failed(code) = status.step
+        {
             self.react(code, at, origin);
         }
         is_new && is_news
@@ -176,7 +180,9 @@ impl Transaction<'_> {
         let at = envelope.at.unwrap_or(now);
         let policy = self.db.policy();
         match notification {
-            Notification::Reply(reply) => _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at)),
+            Notification::Reply(reply) => {
+                _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at))
+            }
             Notification::Preference { stop } => self.edit_at(who, at, |person| {
                 let wish = if *stop { Wish::StopAtMeta } else { Wish::ResumeAtMeta };
                 person.hear(wish, Addressee::of_waba(waba), at, &policy);

@@ -7,8 +7,8 @@ use crate::domain::{
     db::{
         Pages,
         tables::{
-            Audiences, Audit, AuditRecipients, Batches, Campaigns, Drafts, Endings, Exported, Imports, Messages,
-            People, Place, Quoting, Salts, Suppressed, Tombstones,
+            Audiences, Audit, AuditRecipients, Batches, Campaigns, Drafts, Endings, Exported, Imports,
+            Messages, People, Place, Quoting, Salts, Suppressed, Tombstones,
         },
     },
     records::{Actor, ApprovalKind, AuditAction, Decided, Person, PersonRow},

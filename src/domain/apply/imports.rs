@@ -5,7 +5,8 @@ use crate::{
     domain::{
         db::tables::{Audit, Campaigns, ImportPeople, Imports, Messages, People},
         records::{
-            Actor, AuditAction, AuditEntry, Campaign, Import, ImportStage, ImportTerms, ImportedFile, Person, VoidReason,
+            Actor, AuditAction, AuditEntry, Campaign, Import, ImportStage, ImportTerms, ImportedFile, Person,
+            VoidReason,
         },
         rules::layers::{self, Restacked},
         types::{CampaignId, ImportId, PersonKey},
@@ -42,9 +43,16 @@ impl Transaction<'_> {
         change(&mut import);
         self.db.put::<Imports>(&id, &import);
         let into = import.terms.campaign.as_ref().map(|name| format!(" into {name}")).unwrap_or_default();
-        let detail = format!("{} from {}{into}, as import {id}", counted(import.rows, "row", "rows"), listed(&import.file_names()));
+        let detail = format!(
+            "{} from {}{into}, as import {id}",
+            counted(import.rows, "row", "rows"),
+            listed(&import.file_names())
+        );
         let entry = self.audit_entry(import.by, AuditAction::Import, detail);
-        self.db.put::<Audit>(&import.audited_at.into(), &AuditEntry { at: import.at, batch: import.terms.retry_of, ..entry });
+        self.db.put::<Audit>(
+            &import.audited_at.into(),
+            &AuditEntry { at: import.at, batch: import.terms.retry_of, ..entry },
+        );
     }
 
     /// The captured webhooks themselves are the records that follow.
@@ -56,7 +64,12 @@ impl Transaction<'_> {
         self.audit(file.by, AuditAction::Import, detail);
     }
 
-    pub(super) fn note_what_files_tell(&mut self, name: CampaignId, failures_only: Option<bool>, has_replies: bool) {
+    pub(super) fn note_what_files_tell(
+        &mut self,
+        name: CampaignId,
+        failures_only: Option<bool>,
+        has_replies: bool,
+    ) {
         self.change_imported_campaign(name, |campaign| {
             campaign.failures_only = campaign.failures_only.into_iter().chain(failures_only).min();
             campaign.imports_have_replies |= has_replies && campaign.failures_only.is_some();
@@ -98,24 +111,32 @@ impl Transaction<'_> {
             self.restate_campaign(CampaignId::of(name), &import);
         }
         let what = format!("import {id} of {}", listed(&import.file_names()));
-        let detail = replaced_by.map_or_else(|| format!("undid {what}"), |by| format!("replaced {what} by import {by}"));
+        let detail = replaced_by
+            .map_or_else(|| format!("undid {what}"), |by| format!("replaced {what} by import {by}"));
         self.audit(by, AuditAction::Import, detail);
     }
 
     /// Gives a campaign the settings that its other imports lead to.
     fn restate_campaign(&mut self, name: CampaignId, undone: &Import) {
         let shown_under = |name| self.db.part_named(name).reported_as;
-        let is_its = |import: &Import| import.terms.campaign.as_deref().map(CampaignId::of).map(shown_under) == Some(shown_under(name));
+        let is_its = |import: &Import| {
+            import.terms.campaign.as_deref().map(CampaignId::of).map(shown_under) == Some(shown_under(name))
+        };
         let imports = self.db.all::<Imports>(&()).into_iter().map(|(_, import)| import);
         let others: Vec<Import> = imports.filter(|import| import.stands() && is_its(import)).collect();
         self.change_imported_campaign(name, |campaign| {
             if undone.failures_only.is_some() {
                 campaign.failures_only = others.iter().filter_map(|import| import.failures_only).min();
             }
-            campaign.imports_have_replies = campaign.failures_only.is_some() && others.iter().any(|import| import.has_replies);
+            campaign.imports_have_replies =
+                campaign.failures_only.is_some() && others.iter().any(|import| import.has_replies);
             if undone.terms.audience_size.is_some() && campaign.audience_size == undone.terms.audience_size {
-                let latest = others.iter().filter(|import| import.terms.audience_size.is_some()).max_by_key(|import| import.audited_at);
-                campaign.audience_size = latest.map_or(undone.audience_before, |import| import.terms.audience_size);
+                let latest = others
+                    .iter()
+                    .filter(|import| import.terms.audience_size.is_some())
+                    .max_by_key(|import| import.audited_at);
+                campaign.audience_size =
+                    latest.map_or(undone.audience_before, |import| import.terms.audience_size);
             }
         });
     }
@@ -125,7 +146,7 @@ impl Transaction<'_> {
         if self.db.get::<Imports>(&id).is_none_or(|import| import.stands()) {
             return 0;
         }
-        let people = self.db.scan::<ImportPeople>(&id, None, STEP);
+        let people = self.db.scan::<ImportPeople>(&id, None::<&()>, STEP);
         for (entry, ()) in &people {
             self.take_back(entry.1.clone(), id);
             self.db.remove::<ImportPeople>(entry);
@@ -155,8 +176,15 @@ impl Transaction<'_> {
             }
         }
         let key = open.key.clone();
-        let only_an_address = Person { aliases: open.person.aliases.clone(), name: open.person.name.clone(), holds: open.person.holds.clone(), expired_until: open.person.expired_until, ..Person::default() };
-        let is_unknown_again = open.person == only_an_address && matches!(&open.person.aliases[..], [only] if PersonKey::from(only) == key);
+        let only_an_address = Person {
+            aliases: open.person.aliases.clone(),
+            name: open.person.name.clone(),
+            holds: open.person.holds.clone(),
+            expired_until: open.person.expired_until,
+            ..Person::default()
+        };
+        let is_unknown_again = open.person == only_an_address
+            && matches!(&open.person.aliases[..], [only] if PersonKey::from(only) == key);
         self.close(open);
         if is_unknown_again {
             self.db.remove::<People>(&key);

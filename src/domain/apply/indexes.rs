@@ -68,7 +68,11 @@ impl IndexEntries {
         let note = person.consent.suppressed.as_ref().map(|suppression| &*suppression.note);
         let mut texts = person.replies.iter().map(|reply| &*reply.text).chain(note);
         let campaigns = person.messages.iter().map(Message::sent_under).chain(labels);
-        let imports = person.messages.iter().flat_map(Message::imports).chain(person.replies.iter().flat_map(|reply| &reply.imports));
+        let imports = person
+            .messages
+            .iter()
+            .flat_map(Message::imports)
+            .chain(person.replies.iter().flat_map(|reply| &reply.imports));
         Self {
             imports: imports.map(|import| (*import, owner.clone())).collect(),
             holds: holds.collect(),
@@ -113,7 +117,11 @@ impl IndexEntries {
     }
 }
 
-fn replace_keys<T: Table<Key: Eq + Hash, Value = ()>>(old: &FxHashSet<T::Key>, new: &FxHashSet<T::Key>, db: &mut Db) {
+fn replace_keys<T: Table<Key: Eq + Hash, Value = ()>>(
+    old: &FxHashSet<T::Key>,
+    new: &FxHashSet<T::Key>,
+    db: &mut Db,
+) {
     old.difference(new).for_each(|gone| db.remove::<T>(gone));
     new.difference(old).for_each(|added| db.put::<T>(added, &()));
 }

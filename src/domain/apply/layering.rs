@@ -44,7 +44,12 @@ impl Transaction<'_> {
     }
 
     /// `stored` is the message's row as it is now.
-    pub(super) fn open_message(&self, open: &mut OpenPerson, key: Key, stored: Option<MessageContent>) -> OpenMessage {
+    pub(super) fn open_message(
+        &self,
+        open: &mut OpenPerson,
+        key: Key,
+        stored: Option<MessageContent>,
+    ) -> OpenMessage {
         let is_content_stored = stored.is_some();
         if is_content_stored {
             open.reach_back_for(key, self.db);
@@ -60,7 +65,8 @@ impl Transaction<'_> {
         content.request = own.as_ref().and_then(|layer| layer.request.clone());
         content.data = own.as_ref().map(|layer| layer.data.clone()).unwrap_or_default();
         person.messages.extend(own.map(|layer| layer.message));
-        let unstacked = Unstacked { before, last_cap: person.last_cap, undeliverable: person.consent.undeliverable };
+        let unstacked =
+            Unstacked { before, last_cap: person.last_cap, undeliverable: person.consent.undeliverable };
         OpenMessage { key, content, is_content_stored: false, unstacked: Some(unstacked) }
     }
 
@@ -93,7 +99,13 @@ impl Transaction<'_> {
         has_changed
     }
 
-    fn restack(&mut self, open: &mut OpenPerson, key: Key, content: &mut MessageContent, before: &Before) -> Restacked {
+    fn restack(
+        &mut self,
+        open: &mut OpenPerson,
+        key: Key,
+        content: &mut MessageContent,
+        before: &Before,
+    ) -> Restacked {
         let change = layers::restack(&mut open.person, key, content, before);
         if change == Restacked::Corrected {
             self.void_approvals(&mut open.person, &[key], VoidReason::ImportChanged);
@@ -119,7 +131,8 @@ impl Transaction<'_> {
     fn absorb_twin(&mut self, open: &mut OpenPerson, key: Key, mut content: MessageContent) {
         let import = self.import.and_then(|id| Some((id, self.db.get::<Imports>(&id)?.terms)));
         let Some(told) = open.person.message(key) else { return };
-        let search = TwinSearch { db: self.db, told, import: import.as_ref().map(|(id, terms)| (*id, terms)) };
+        let search =
+            TwinSearch { db: self.db, told, import: import.as_ref().map(|(id, terms)| (*id, terms)) };
         let Some(twin) = twins::absorbed_by(&search, &open.person.messages) else { return };
         let Some(mut twins_content) = self.db.get::<Messages>(&twin) else { return };
         open.read_archive(self.db);

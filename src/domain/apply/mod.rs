@@ -90,7 +90,9 @@ impl Transaction<'_> {
             Fact::ImportBegun { by, import, terms } => self.begin_import(by, import, *terms),
             Fact::ImportFinished(import) => self.finish_import(import),
             Fact::ImportUndone { by, import, replaced_by } => self.undo_import(by, import, replaced_by),
-            Fact::UndoStep(import) => return Receipt::Acted { done: self.undo_step(import), skipped: Vec::new() },
+            Fact::UndoStep(import) => {
+                return Receipt::Acted { done: self.undo_step(import), skipped: Vec::new() };
+            }
             Fact::Report(report) => return self.report(&report),
             Fact::Ordered(orders) => return self.orders(&orders),
             Fact::Approved(approved) => return self.approve(approved),

@@ -32,7 +32,14 @@ impl OpenPerson {
     pub fn new(key: PersonKey, person: Person) -> Self {
         let stored_pages = person.archive.as_ref().map_or(0, |archive| archive.pages);
         let standing = person.archive.is_some().then(|| Standing::of(&person));
-        Self { indexed: IndexEntries::of(&key, &person), key, person, stored_pages, standing, passed_on: Vec::new() }
+        Self {
+            indexed: IndexEntries::of(&key, &person),
+            key,
+            person,
+            stored_pages,
+            standing,
+            passed_on: Vec::new(),
+        }
     }
 
     pub fn is_known_by(&self, key: &PersonKey) -> bool {

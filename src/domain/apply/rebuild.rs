@@ -62,11 +62,14 @@ fn join_spellings(db: &mut Db) {
         for (key, _) in page {
             let PersonKey::Address(address) = &key else { return };
             let canonical = PersonKey::from(address);
-            let Some((owner, mut person)) = (canonical != key).then(|| identity::find(db, &key)).flatten() else {
+            let Some((owner, mut person)) = (canonical != key).then(|| identity::find(db, &key)).flatten()
+            else {
                 continue;
             };
             let is_stored = db.get::<People>(&canonical).is_some();
-            let (other_key, other) = identity::find(db, &canonical).filter(|_| is_stored).unwrap_or((canonical, Person::default()));
+            let (other_key, other) = identity::find(db, &canonical)
+                .filter(|_| is_stored)
+                .unwrap_or((canonical, Person::default()));
             if other_key != owner {
                 person.absorb(other);
                 db.put::<People>(&other_key, &PersonRow::AliasOf(owner.clone()));

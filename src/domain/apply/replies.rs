@@ -27,7 +27,8 @@ impl Transaction<'_> {
     ) -> bool {
         let at = own_time.unwrap_or(self.now);
         // With no time, a resume may be older than the stop that it would lift.
-        let wish = stop_replies::wish_in(self.db, reply).filter(|wish| own_time.is_some() || !wish.is_resume());
+        let wish =
+            stop_replies::wish_in(self.db, reply).filter(|wish| own_time.is_some() || !wish.is_resume());
         let kept = Reply {
             at,
             number,
@@ -98,7 +99,9 @@ fn tell_again(person: &mut Person, told: &Reply, is_dated: bool) -> bool {
     let Some(known) = person.replies.iter_mut().rfind(is_same) else { return false };
     match told.imports[..] {
         [] => *known = Reply { at: known.at, ..told.clone() },
-        [import] if !known.imports.is_empty() && !known.imports.contains(&import) => known.imports.push(import),
+        [import] if !known.imports.is_empty() && !known.imports.contains(&import) => {
+            known.imports.push(import)
+        }
         _ => {}
     }
     true

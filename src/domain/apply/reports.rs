@@ -8,8 +8,9 @@ use crate::{
         apply::Receipt,
         db::tables::{Imports, Messages},
         records::{
-            Addressee, AuditAction, AuditEntry, CampaignLabel, CappedId, DeliveryStep, Import, ImportedReport, ImportedRow,
-            Inbound, InboundKind, Message, NamedBy, Person, ReportRow, ReportedWord, Said, StatedConsent, TimeSource,
+            Addressee, AuditAction, AuditEntry, CampaignLabel, CappedId, DeliveryStep, Import,
+            ImportedReport, ImportedRow, Inbound, InboundKind, Message, NamedBy, Person, ReportRow,
+            ReportedWord, Said, StatedConsent, TimeSource,
         },
         rules::{identity, report_rows::made_up_id, twins::TwinSearch},
         types::{BrandId, CampaignId, DAY, Key, Position, Time, error_codes},
@@ -47,7 +48,8 @@ impl Transaction<'_> {
                 import.has_replies |= report.has_replies;
             });
         } else if new > 0 {
-            let detail = format!("{} from {} into {}", counted(new, "row", "rows"), report.file.name, report.campaign);
+            let detail =
+                format!("{} from {} into {}", counted(new, "row", "rows"), report.file.name, report.campaign);
             let entry = self.audit_entry(report.file.by.clone(), AuditAction::Import, detail);
             self.audit_for(AuditEntry { batch: report.retry_of, ..entry }, Vec::new());
         }
@@ -63,30 +65,47 @@ impl Transaction<'_> {
     }
 
     /// Returns whether the row changed anything.
-    fn report_row(&mut self, report: &ImportedReport, import: &Import, label: CampaignId, imported: &ImportedRow, item: u32) -> bool {
+    fn report_row(
+        &mut self,
+        report: &ImportedReport,
+        import: &Import,
+        label: CampaignId,
+        imported: &ImportedRow,
+        item: u32,
+    ) -> bool {
         let ImportedRow { row, send } = imported;
         let mut told = row.as_message(report.finished_at, report.send_seconds, import.at);
         let filed = row.message_id.as_deref().map(|id| self.look_up_message(id, Some(&row.recipient)));
         let owner = filed.as_ref().and_then(|filed| Some(filed.content.as_ref()?.owner.clone()));
-        let Some(mut open) = self.open_recent(owner, from_ref(&row.recipient), told.at()) else { return false };
+        let Some(mut open) = self.open_recent(owner, from_ref(&row.recipient), told.at()) else {
+            return false;
+        };
         self.reach_back_for_row(&mut open, &told, import, label);
 
         told.label = Some(CampaignLabel { named_by: NamedBy::Import, campaign: label });
         told.tag = row.retry(&open.person, report, &self.db.campaign_part(label, told.at()));
         told.brand = report.account.as_deref().map(BrandId::of);
-        let template = send.as_ref().and_then(|send| send.template.as_ref()).map(|it| &it.name).or(row.template.as_ref());
+        let template = send
+            .as_ref()
+            .and_then(|send| send.template.as_ref())
+            .map(|it| &it.name)
+            .or(row.template.as_ref());
         told.template = template.map(|name| self.db.intern_template(name, ""));
         told.shown = send.as_ref().and_then(|send| send.shown);
         let id = self.id_of_row(&open.person, &told, import, filed.map(|filed| filed.id.into_owned()));
         let key = Key::of(&id);
         told.key = key;
-        told.capped_as = told.capped_at().map(|_| CappedId { arrived: Position { record: self.record, item }, id: id.into() });
+        told.capped_as = told
+            .capped_at()
+            .map(|_| CappedId { arrived: Position { record: self.record, item }, id: id.into() });
 
         let mut opened = self.open_message(&mut open, key, self.db.get::<Messages>(&key));
         let known = opened.as_stacked();
         let is_news = !known.is_some_and(|known| known.has_reached(row.step()));
         // A report names the campaign of a message only where nothing but a report has.
-        if let Some(known) = known.filter(|known| known.label.is_some() && (report.retry_of.is_some() || !known.is_from_files_only())) {
+        if let Some(known) = known.filter(|known| {
+            known.label.is_some() && (report.retry_of.is_some() || !known.is_from_files_only())
+        }) {
             told.label = known.label.filter(|label| label.named_by == NamedBy::Import);
         }
         let label = told.label;
@@ -114,12 +133,20 @@ impl Transaction<'_> {
     /// A row can be about any earlier message of its campaign, of its retry file or of the import that it corrects.
     fn reach_back_for_row(&self, open: &mut OpenPerson, told: &Message, import: &Import, label: CampaignId) {
         let part = self.db.campaign_part(label, told.at());
-        let is_archived = |name| open.person.archived().is_some_and(|archived| archived.campaigns.contains(name));
-        let is_of_its_own_time = told.sending_time() == TimeSource::Own || told.outcome_time() == TimeSource::Own;
+        let is_archived =
+            |name| open.person.archived().is_some_and(|archived| archived.campaigns.contains(name));
+        let is_of_its_own_time =
+            told.sending_time() == TimeSource::Own || told.outcome_time() == TimeSource::Own;
         let may_be_old = [part.known_as, part.reported_as].iter().any(is_archived)
             || import.terms.retry_of.is_some()
             || import.terms.replaces.is_some();
-        let at = if may_be_old { Time::EPOCH } else if is_of_its_own_time { told.at() } else { told.at() - 3 * DAY };
+        let at = if may_be_old {
+            Time::EPOCH
+        } else if is_of_its_own_time {
+            told.at()
+        } else {
+            told.at() - 3 * DAY
+        };
         open.reach_back_to(at, self.db);
     }
 
@@ -141,16 +168,21 @@ impl Transaction<'_> {
 
     fn reported_word(&mut self, report: &ImportedReport, word: &ReportedWord) {
         let (text, answers) = match &word.said {
-            Said::NoConsent => return self.consent(&[StatedConsent { who: word.who.clone(), consents: false }]),
+            Said::NoConsent => {
+                return self.consent(&[StatedConsent { who: word.who.clone(), consents: false }]);
+            }
             Said::Message(text) => (text, None),
             Said::Answer(text) => {
                 let (_, person) = identity::owner_at(self.db, &word.who, word.at.unwrap_or(self.now));
-                let is_this_imports = |message: &&Message| self.import.is_some_and(|import| message.imports().contains(&import));
+                let is_this_imports = |message: &&Message| {
+                    self.import.is_some_and(|import| message.imports().contains(&import))
+                };
                 (text, person.messages.iter().rfind(is_this_imports).map(|message| message.key.as_id()))
             }
         };
         let reply = Inbound { kind: InboundKind::Words, text: text.clone(), payload: None, answers };
-        let said_to = report.account.as_deref().map_or(Addressee::Unknown, |name| Addressee::Brand(BrandId::of(name)));
+        let said_to =
+            report.account.as_deref().map_or(Addressee::Unknown, |name| Addressee::Brand(BrandId::of(name)));
         self.reply(&reply, from_ref(&word.who), None, said_to, word.at);
     }
 }

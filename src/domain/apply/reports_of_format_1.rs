@@ -11,7 +11,13 @@ use crate::domain::{
 
 impl Transaction<'_> {
     /// Returns whether the row changed anything.
-    pub(super) fn row_of_format_1(&mut self, report: &ImportedReport, label: CampaignId, imported: &ImportedRow, item: u32) -> bool {
+    pub(super) fn row_of_format_1(
+        &mut self,
+        report: &ImportedReport,
+        label: CampaignId,
+        imported: &ImportedRow,
+        item: u32,
+    ) -> bool {
         let ImportedRow { row, send } = imported;
         let sent_at = row.began_at(report.finished_at).unwrap_or(self.now);
         let sought = SoughtRow {
@@ -22,14 +28,17 @@ impl Transaction<'_> {
         };
         let filed = sought.id.map(|id| self.look_up_message(id, Some(&row.recipient)));
         let owner = filed.as_ref().and_then(|filed| Some(filed.content.as_ref()?.owner.clone()));
-        let Some(mut open) = self.open_at(owner, std::slice::from_ref(&row.recipient), sent_at) else { return false };
+        let Some(mut open) = self.open_at(owner, std::slice::from_ref(&row.recipient), sent_at) else {
+            return false;
+        };
 
         let retry = row.retry(&open.person, report, &sought.campaign);
         let made_up = || made_up_id(label, &as_format_1_matched(&row.recipient), retry, 1);
         let id = filed.map_or_else(made_up, |filed| filed.id.into_owned());
         let mut key = Key::of(&id);
         if open.person.message(key).is_none() {
-            let mut candidates = open.person.messages.iter().filter(|it| retry.is_none() || it.attempt == retry);
+            let mut candidates =
+                open.person.messages.iter().filter(|it| retry.is_none() || it.attempt == retry);
             key = candidates.rfind(|message| sought.is(message, self.now)).map_or(key, |message| message.key);
         }
         let before = open.person.message(key).cloned();
@@ -47,7 +56,8 @@ impl Transaction<'_> {
         }
         message.tag = message.tag.or(retry);
         message.brand = report.account.as_deref().map(BrandId::of).or(message.brand);
-        message.template = message.template.or(row.template.as_ref().map(|name| self.db.intern_template(name, "")));
+        message.template =
+            message.template.or(row.template.as_ref().map(|name| self.db.intern_template(name, "")));
         if message.reported_to.is_none() {
             message.report_address(&row.recipient);
         }
@@ -77,7 +87,11 @@ impl Transaction<'_> {
 
 /// Format 1 knew the two spellings of Latin America's numbers, and not those of Africa's.
 fn as_format_1_matched(address: &Address) -> Address {
-    if address.phone().is_some_and(|phone| phone.prefix(1) == 5) { address.canonical() } else { address.clone() }
+    if address.phone().is_some_and(|phone| phone.prefix(1) == 5) {
+        address.canonical()
+    } else {
+        address.clone()
+    }
 }
 
 /// A row, as something to look for among a person's messages.
@@ -92,7 +106,9 @@ struct SoughtRow<'a> {
 impl SoughtRow<'_> {
     fn is_known_of(&self, message: &Message) -> bool {
         match (self.step, self.when) {
-            (DeliveryStep::Failed(code), Some(at)) => message.failed_at(code).is_some_and(|known| at <= known + SAME_EVENT),
+            (DeliveryStep::Failed(code), Some(at)) => {
+                message.failed_at(code).is_some_and(|known| at <= known + SAME_EVENT)
+            }
             (step, _) => message.has_reached(step),
         }
     }
@@ -104,7 +120,8 @@ impl SoughtRow<'_> {
         if !fits_its_outcome || !fits_its_id {
             return false;
         }
-        let times = [Some(message.at()), message.delivered_at, message.read_at, Some(message.last_event_at())];
+        let times =
+            [Some(message.at()), message.delivered_at, message.read_at, Some(message.last_event_at())];
         let is_near = self.when.map(|at| times.iter().flatten().any(|time| (*time - at).abs() <= SAME_EVENT));
         if message.known_as == self.campaign.known_as || message.campaign == self.campaign.reported_as {
             return is_near == Some(true) || (self.id.is_none() && (is_near.is_none() || !is_failure));

@@ -54,7 +54,8 @@ impl Transaction<'_> {
         match file {
             Some(ImportedFile { import: Some(import), .. }) => self.count_imported(import, taken, |_| {}),
             Some(file) if taken > already_known => {
-                let detail = format!("{} from {}", counted(taken - already_known, "send", "sends"), file.name);
+                let detail =
+                    format!("{} from {}", counted(taken - already_known, "send", "sends"), file.name);
                 self.audit(file.by, AuditAction::Import, detail);
             }
             _ => {}

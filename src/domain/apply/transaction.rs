@@ -37,7 +37,7 @@ impl<'a> Transaction<'a> {
             record,
             conclusions: Vec::new(),
             import: None,
- kept_open: None,
+            kept_open: None,
             rows_added: 0,
             voided: Vec::new(),
             spill,

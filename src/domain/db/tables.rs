@@ -16,8 +16,8 @@ use crate::domain::{
         TemplateRef, Tombstone,
     },
     types::{
-        Address, AttemptId, BatchId, CampaignId, ImportId, Key, NameHash, NumberId, OperatorId, PersonKey, Position,
-        Time, WabaId,
+        Address, AttemptId, BatchId, CampaignId, ImportId, Key, NameHash, NumberId, OperatorId, PersonKey,
+        Position, Time, WabaId,
     },
 };
 
@@ -157,7 +157,8 @@ pub(super) const fn is_hot(tag: u8) -> bool {
             | Controls::TAG
             | Salts::TAG
             | OptOutWords::TAG
-            | Sweeps::TAG | Imports::TAG
+            | Sweeps::TAG
+            | Imports::TAG
     )
 }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, ImportTerms, MoveScope, Policy, Quality,
-        ReportRow, ReportedWord, Template, TemplateName, VoidReason,
+        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, ImportTerms, MoveScope, Policy,
+        Quality, ReportRow, ReportedWord, Template, TemplateName, VoidReason,
     },
     types::{Address, AttemptId, BatchId, ImportId, Key, Time, Zone},
 };

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{
     records::{Provenance, TemplateRef, unregistered_campaign},
     types::{
-        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, Position, Time,
-        error_codes, keep_earliest,
+        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, Position, Time, error_codes,
+        keep_earliest,
     },
 };
 
@@ -213,7 +213,7 @@ impl Message {
             tag: None,
             attempt: None,
             steps_by_webhook: 0,
- provenance: None,
+            provenance: None,
         }
     }
 
@@ -356,4 +356,3 @@ impl Message {
         }
     }
 }
-

@@ -21,8 +21,8 @@ mod fact;
 mod hold;
 mod hold_state;
 mod import;
-mod message;
 mod import_rows;
+mod message;
 mod message_content;
 mod number_changes;
 mod person;
@@ -40,6 +40,6 @@ mod wishes;
 pub use self::{
     account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
-    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, reasons::*, reply::*, send::*, sweep::*, switch::*,
-    template::*, template_status::*, tombstone::*, wishes::*,
+    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, reasons::*,
+    reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*, wishes::*,
 };

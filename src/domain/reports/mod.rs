@@ -27,8 +27,8 @@ use jiff::tz::TimeZone;
 pub use outcome::OutcomeClass;
 pub use series::TimeSeries;
 pub use summary::{CampaignTotals, PeopleCounts, Shares, sent_to, share};
-pub use undo::UndoEffects;
 pub use trend::{CapTrend, TrendDirection, TrendInput};
+pub use undo::UndoEffects;
 
 use self::diagnosis::{Diagnosis, Finding};
 use crate::domain::{

@@ -145,7 +145,8 @@ impl CampaignTotals {
         // Only webhooks say what a message cost, and they bring the replies too.
         let has_webhooks = charges.iter().any(|(charge, _)| charge.basis != ChargeBasis::Unstated);
         let is_from_reports = settings.failures_only.is_some() && !settings.imports_have_replies;
-        totals.replies_unknown = is_from_reports && !has_webhooks && totals.replied + totals.opted_out_after == 0;
+        totals.replies_unknown =
+            is_from_reports && !has_webhooks && totals.replied + totals.opted_out_after == 0;
         totals.cost = CostEstimate::of(&charges, rates);
         totals.began_at = days.into_iter().min().map(|day| first_send_on(db, campaign, day));
         // A list of failures may also be imported into a campaign that webhooks told of in full.

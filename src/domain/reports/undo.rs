@@ -44,7 +44,9 @@ impl UndoEffects {
                 let before = identity::whole(db, found);
                 let undone = effects.add(db, &before, import, now);
                 for (person, change) in [(&before, -1), (&undone, 1)] {
-                    participation::of(person).iter().for_each(|part| *people.entry(part.campaign).or_default() += change);
+                    participation::of(person)
+                        .iter()
+                        .for_each(|part| *people.entry(part.campaign).or_default() += change);
                 }
             }
             after = page.last().map(|(key, ())| key.clone());
@@ -63,7 +65,9 @@ impl UndoEffects {
         for taken in layers::take_back(db, &mut after, import) {
             self.messages_removed += u64::from(taken.content.is_none());
             self.kept_as_sent += u64::from(taken.was_sent_for);
-            after.approvals.retain(|approval| approval.message != taken.key || taken.change != Restacked::Corrected);
+            after
+                .approvals
+                .retain(|approval| approval.message != taken.key || taken.change != Restacked::Corrected);
         }
         derive_holds::update(&mut after, db, now);
         self.approvals_voided += (before.approvals.len() - after.approvals.len()) as u64;
@@ -71,7 +75,8 @@ impl UndoEffects {
         for hold in &before.holds {
             let now: Option<&Hold> = hold.members.iter().find_map(|member| after.hold(*member));
             self.holds_removed += u64::from(now.is_none());
-            self.holds_reopened += u64::from(!hold.state.is_open() && now.is_some_and(|now| now.state.is_open()));
+            self.holds_reopened +=
+                u64::from(!hold.state.is_open() && now.is_some_and(|now| now.state.is_open()));
         }
         after
     }

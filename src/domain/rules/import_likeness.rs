@@ -12,7 +12,8 @@ use crate::domain::{
         tables::{Batches, Imports},
     },
     records::{
-        Attempt, AttemptStatus, CallProgress, FileIdentity, Import, ImportTerms, Message, NamedBy, Person, ReportRow,
+        Attempt, AttemptStatus, CallProgress, FileIdentity, Import, ImportTerms, Message, NamedBy, Person,
+        ReportRow,
     },
     types::{BatchId, CampaignId, DAY, ImportId, TemplateId, Time},
 };
@@ -56,8 +57,11 @@ pub fn of(db: &Db, terms: &ImportTerms, sample: &[ReportRow], now: Time) -> Opti
 fn same_files(db: &Db, terms: &ImportTerms) -> Option<Likeness> {
     let is_here = |file: &FileIdentity| terms.files.iter().any(|own| own.fingerprint == file.fingerprint);
     // If everyone was capped again, the answer to a retry file can be the first report, byte for byte.
-    let retried_at = terms.retry_of.and_then(|batch| db.get::<Batches>(&batch)).and_then(|batch| batch.audited_at);
-    let is_it = |import: &Import| import.stands() && Some(import.audited_at) > retried_at && import.terms.files.iter().any(is_here);
+    let retried_at =
+        terms.retry_of.and_then(|batch| db.get::<Batches>(&batch)).and_then(|batch| batch.audited_at);
+    let is_it = |import: &Import| {
+        import.stands() && Some(import.audited_at) > retried_at && import.terms.files.iter().any(is_here)
+    };
     let earlier = db.all::<Imports>(&()).into_iter().filter(|(_, import)| is_it(import));
     let (id, import) = earlier.max_by_key(|(_, import)| import.audited_at)?;
     match (import.terms.files.iter().all(is_here), import.terms.options == terms.options) {
@@ -86,23 +90,38 @@ impl Votes {
             let names = attempt.template.zip(row.template.as_deref());
             names.is_none_or(|(sent, reported)| sent.name == TemplateId::of(reported))
         };
-        for attempt in person.attempts.iter().filter(|attempt| is_unanswered(attempt, person, now) && is_same_template(attempt)) {
-            *self.in_file.entry(attempt.batch).or_default() += usize::from(row.can_answer(attempt, attempt.batch, began_at));
-            *self.after_file.entry(attempt.batch).or_default() += usize::from(row.surely_follows(attempt, began_at));
+        for attempt in person
+            .attempts
+            .iter()
+            .filter(|attempt| is_unanswered(attempt, person, now) && is_same_template(attempt))
+        {
+            *self.in_file.entry(attempt.batch).or_default() +=
+                usize::from(row.can_answer(attempt, attempt.batch, began_at));
+            *self.after_file.entry(attempt.batch).or_default() +=
+                usize::from(row.surely_follows(attempt, began_at));
         }
 
         let mut told = row.as_message(None, 0, now);
         let twin = TwinSearch { db, told: &told, import: None }.best(person.messages.iter());
         let twin = person.message(told.key).or(twin);
-        if let Some(twin) = twin.filter(|twin| twin.label.is_some_and(|label| label.named_by != NamedBy::Template)) {
+        if let Some(twin) =
+            twin.filter(|twin| twin.label.is_some_and(|label| label.named_by != NamedBy::Template))
+        {
             *self.in_campaign.entry(twin.campaign).or_default() += 1;
         }
         let Some(campaign) = terms.campaign.as_deref().map(CampaignId::of) else { return };
         told.name_campaign(NamedBy::Import, campaign);
-        let is_alike = |known: &&Message| known.sent_under() == campaign && (known.at() - told.at()).abs() < DAY && known.failure() == told.failure();
-        if let Some(import) = person.messages.iter().rfind(is_alike).and_then(|known| known.imports().first()) {
+        let is_alike = |known: &&Message| {
+            known.sent_under() == campaign
+                && (known.at() - told.at()).abs() < DAY
+                && known.failure() == told.failure()
+        };
+        if let Some(import) = person.messages.iter().rfind(is_alike).and_then(|known| known.imports().first())
+        {
             *self.in_import.entry(*import).or_default() += 1;
-            self.disagreeing += usize::from(TwinSearch { db, told: &told, import: None }.best(person.messages.iter()).is_none());
+            self.disagreeing += usize::from(
+                TwinSearch { db, told: &told, import: None }.best(person.messages.iter()).is_none(),
+            );
         }
     }
 
@@ -112,7 +131,9 @@ impl Votes {
         }
         let named = terms.campaign.as_deref().map(|name| db.part_named(CampaignId::of(name)).reported_as);
         if let Some(batch) = nearly_all(&self.in_file, rows) {
-            let is_files_own = db.get::<Batches>(&batch).is_some_and(|it| named.is_some_and(|name| it.campaigns.contains(&name)));
+            let is_files_own = db
+                .get::<Batches>(&batch)
+                .is_some_and(|it| named.is_some_and(|name| it.campaigns.contains(&name)));
             let is_new_name = named.is_none_or(|name| db.campaign(name) == Default::default());
             // Under the file's own campaign, a list of failures with no times may be the first report again.
             let is_sure = if is_files_own { self.after_file.get(&batch) > Some(&0) } else { is_new_name };
@@ -130,6 +151,8 @@ fn nearly_all<K: Copy>(votes: &BTreeMap<K, usize>, rows: usize) -> Option<K> {
 }
 
 fn is_unanswered(attempt: &Attempt, person: &Person, now: Time) -> bool {
-    let is_recent = matches!(attempt.progress, CallProgress::Exported { upload_by } if now < upload_by + 7 * DAY);
-    is_recent && matches!(attempt.status(&person.messages), AttemptStatus::Exported | AttemptStatus::Sent { .. })
+    let is_recent =
+        matches!(attempt.progress, CallProgress::Exported { upload_by } if now < upload_by + 7 * DAY);
+    is_recent
+        && matches!(attempt.status(&person.messages), AttemptStatus::Exported | AttemptStatus::Sent { .. })
 }

@@ -6,7 +6,8 @@ use super::{tombstones, twins::SAME_EVENT};
 use crate::domain::{
     db::{Db, tables::Messages},
     records::{
-        CallProgress, CappedId, Layer, LayerSource, Message, MessageContent, MessageFailure, Person, Provenance, Switch, TimeSource,
+        CallProgress, CappedId, Layer, LayerSource, Message, MessageContent, MessageFailure, Person,
+        Provenance, Switch, TimeSource,
     },
     types::{CampaignId, ImportId, Key, PersonKey, Time, error_codes},
 };
@@ -63,7 +64,8 @@ impl Before {
 /// Works a message and its content out from `content.layers`, and gives it to the person. With no layers
 /// left, the message is gone.
 pub fn restack(person: &mut Person, key: Key, content: &mut MessageContent, before: &Before) -> Restacked {
-    let is_replaced = |layer: &Layer| layer.source != LayerSource::Undone && layer.message.capped_at().is_some();
+    let is_replaced =
+        |layer: &Layer| layer.source != LayerSource::Undone && layer.message.capped_at().is_some();
     if content.layers.iter().any(is_replaced) {
         content.layers.retain(|layer| layer.source != LayerSource::Undone);
     }
@@ -89,7 +91,8 @@ fn compare(before: &Before, message: &Message, content: &MessageContent) -> Rest
     let has_lost_its_cap = old.capped_at().is_some() && message.capped_at().is_none();
     let has_other_data = contradicts(&before.content.data, &content.data);
     let is_another_request = before.content.request.is_some() && before.content.request != content.request;
-    let is_another_send = is_another_request || has_other_data || old.number.is_some_and(|it| Some(it) != message.number);
+    let is_another_send =
+        is_another_request || has_other_data || old.number.is_some_and(|it| Some(it) != message.number);
     if message.delivered_at.is_none() && (has_lost_its_cap || is_another_send) {
         Restacked::Corrected
     } else if facts(old) != facts(message) || before.content.data != content.data {
@@ -116,7 +119,8 @@ fn stack(key: Key, content: &mut MessageContent) -> Option<Message> {
     }
     // A request that was made up from a row is wrong once a later file corrects that row.
     let is_sound = |layer: &&&Layer| layer.message.has_content && !contradicts(&layer.data, &data);
-    let sent = ranked.iter().find(|layer| layer.fingerprint.is_some()).or_else(|| ranked.iter().find(is_sound));
+    let sent =
+        ranked.iter().find(|layer| layer.fingerprint.is_some()).or_else(|| ranked.iter().find(is_sound));
 
     let mut message = Message { key, ..sent.or(ranked.first())?.message.clone() };
     message.has_content &= sent.is_some();
@@ -159,7 +163,8 @@ fn add_outcomes(message: &mut Message, ranked: &[&Message]) {
     let starts = ranked.iter().filter_map(|layer| Some((layer.is_undated(), layer.began_at?)));
     message.began_at = starts.min().map(|(_, at)| at);
 
-    let mut codes: Vec<u32> = ranked.iter().flat_map(|layer| &layer.failures).map(|failure| failure.code).collect();
+    let mut codes: Vec<u32> =
+        ranked.iter().flat_map(|layer| &layer.failures).map(|failure| failure.code).collect();
     codes.sort_unstable();
     codes.dedup();
     message.failures = codes
@@ -170,7 +175,8 @@ fn add_outcomes(message: &mut Message, ranked: &[&Message]) {
     let ids = || ranked.iter().filter_map(|layer| layer.capped_as.as_ref());
     let own_id = ids().find(|capped| Key::of(&capped.id) == message.key).map(|capped| capped.id.clone());
     let id = || own_id.unwrap_or_else(|| message.key.as_id().into());
-    message.capped_as = ids().map(|capped| capped.arrived).min().map(|arrived| CappedId { arrived, id: id() });
+    message.capped_as =
+        ids().map(|capped| capped.arrived).min().map(|arrived| CappedId { arrived, id: id() });
 }
 
 /// A stated time that is clearly later wins, since a cap taken for older than it is would be retried early.
@@ -190,7 +196,8 @@ fn provenance(ranked: &[&Layer]) -> Provenance {
         LayerSource::Live | LayerSource::Undone => None,
     });
     let is_capped = messages().any(|layer| layer.capped_at().is_some());
-    let has_outcome = |layer: &&Message| if is_capped { layer.capped_at().is_some() } else { layer.began_at.is_some() };
+    let has_outcome =
+        |layer: &&Message| if is_capped { layer.capped_at().is_some() } else { layer.began_at.is_some() };
     let dated = messages().filter(|layer| layer.began_at.is_some());
     Provenance {
         imports: imports.collect(),
@@ -204,7 +211,12 @@ fn provenance(ranked: &[&Layer]) -> Provenance {
 /// Returns whether a message no longer says something that the person's record has learnt from it.
 pub fn has_withdrawn(before: &Message, after: Option<&Message>) -> bool {
     let told = |message: &Message| {
-        [message.capped_at(), message.failed_at(error_codes::UNDELIVERABLE), message.delivered_at, message.read_at]
+        [
+            message.capped_at(),
+            message.failed_at(error_codes::UNDELIVERABLE),
+            message.delivered_at,
+            message.read_at,
+        ]
     };
     let now = after.map(told).unwrap_or_default();
     told(before).into_iter().zip(now).any(|(old, new)| old.is_some() && old != new)
@@ -213,11 +225,16 @@ pub fn has_withdrawn(before: &Message, after: Option<&Message>) -> bool {
 /// Takes back what the person's record learnt from a message. Their archive must have been read.
 pub fn unlearn(db: &Db, person: &mut Person, old: &Message) {
     if person.last_cap.is_some() && person.last_cap == old.capped_by_meta_at() {
-        let forgotten = person.aliases.iter().filter_map(|alias| tombstones::recall(db, &PersonKey::from(alias))?.last_cap);
-        person.last_cap = person.messages.iter().filter_map(Message::capped_by_meta_at).chain(forgotten).max();
+        let forgotten = person
+            .aliases
+            .iter()
+            .filter_map(|alias| tombstones::recall(db, &PersonKey::from(alias))?.last_cap);
+        person.last_cap =
+            person.messages.iter().filter_map(Message::capped_by_meta_at).chain(forgotten).max();
     }
     let known = &mut person.consent.undeliverable;
-    let times = [old.failed_at(error_codes::UNDELIVERABLE), old.delivered_at, old.read_at].into_iter().flatten();
+    let times =
+        [old.failed_at(error_codes::UNDELIVERABLE), old.delivered_at, old.read_at].into_iter().flatten();
     let was = *known;
     times.for_each(|at| known.forget(at));
     if *known != was {
@@ -260,7 +277,8 @@ pub fn take_back(db: &Db, person: &mut Person, import: ImportId) -> Vec<TakenBac
 }
 
 fn take_back_one(db: &Db, person: &mut Person, key: Key, import: ImportId) -> TakenBack {
-    let mut content = db.get::<Messages>(&key).unwrap_or_else(|| MessageContent::unknown(PersonKey::RecipientOf(key)));
+    let mut content =
+        db.get::<Messages>(&key).unwrap_or_else(|| MessageContent::unknown(PersonKey::RecipientOf(key)));
     let is_spent = person.attempts.iter().any(|attempt| attempt.covers.contains(&key));
     let before = Before::take(person, key, &mut content);
     content.layers.retain_mut(|layer| {

@@ -3,8 +3,8 @@
 use super::twins::SAME_EVENT;
 use crate::domain::{
     records::{
-        Attempt, CallProgress, CampaignPart, DeliveryStep, IdKind, ImportedReport, Message, Person, Provenance, ReportRow,
-        ReportedOutcome, TimeSource,
+        Attempt, CallProgress, CampaignPart, DeliveryStep, IdKind, ImportedReport, Message, Person,
+        Provenance, ReportRow, ReportedOutcome, TimeSource,
     },
     types::{Address, AttemptId, BatchId, CampaignId, DAY, HOUR, Key, NameHash, Time, error_codes},
 };
@@ -33,10 +33,13 @@ impl ReportRow {
         let (outcome_time, at) = match (self.at, self.sent_at, finished_at) {
             (Some(at), ..) => (TimeSource::Own, at),
             (None, Some(sent_at), _) if !is_failure => (TimeSource::Guess, sent_at),
-            (None, sent_at, Some(at)) => (TimeSource::Operator, sent_at.map_or(at, |sent_at| at.max(sent_at))),
-            (None, Some(sent_at), None) => {
-                (TimeSource::Guess, (sent_at + i64::from(send_seconds) + FAILS_WITHIN).min(imported_at).max(sent_at))
+            (None, sent_at, Some(at)) => {
+                (TimeSource::Operator, sent_at.map_or(at, |sent_at| at.max(sent_at)))
             }
+            (None, Some(sent_at), None) => (
+                TimeSource::Guess,
+                (sent_at + i64::from(send_seconds) + FAILS_WITHIN).min(imported_at).max(sent_at),
+            ),
             (None, None, None) => (TimeSource::Guess, imported_at),
         };
         let id = match self.message_id.as_deref() {
@@ -50,18 +53,31 @@ impl ReportRow {
         message.began_at = sent_at;
         message.reach(self.step(), at);
         message.report_address(&self.recipient);
-        message.provenance = Some(Box::new(Provenance { imports: Vec::new(), files_only: true, id, sending_time, outcome_time }));
+        message.provenance = Some(Box::new(Provenance {
+            imports: Vec::new(),
+            files_only: true,
+            id,
+            sending_time,
+            outcome_time,
+        }));
         message
     }
 
     /// Returns the attempt, in a retry file, that this row reports on.
-    pub fn retry(&self, person: &Person, report: &ImportedReport, campaign: &CampaignPart) -> Option<AttemptId> {
+    pub fn retry(
+        &self,
+        person: &Person,
+        report: &ImportedReport,
+        campaign: &CampaignPart,
+    ) -> Option<AttemptId> {
         let began_at = self.began_at(report.finished_at);
         let reports_on = |attempt: &&Attempt| match report.retry_of {
             Some(batch) => self.can_answer(attempt, batch, began_at),
             None => {
                 let covered = attempt.covers.iter().find_map(|key| person.message(*key));
-                let is_same_campaign = covered.is_some_and(|first| first.known_as == campaign.known_as || first.campaign == campaign.reported_as);
+                let is_same_campaign = covered.is_some_and(|first| {
+                    first.known_as == campaign.known_as || first.campaign == campaign.reported_as
+                });
                 is_same_campaign && self.surely_follows(attempt, began_at)
             }
         };
@@ -70,7 +86,9 @@ impl ReportRow {
 
     /// A report may list the first try too. That has its own id, or is a day older.
     pub fn can_answer(&self, attempt: &Attempt, batch: BatchId, began_at: Option<Time>) -> bool {
-        attempt.batch == batch && !self.is_first_try_of(attempt) && began_at.is_none_or(|at| at > attempt.at - DAY / 2)
+        attempt.batch == batch
+            && !self.is_first_try_of(attempt)
+            && began_at.is_none_or(|at| at > attempt.at - DAY / 2)
     }
 
     /// Returns whether nothing but this attempt, in a retry file, can explain the row.

@@ -92,8 +92,7 @@ pub fn recall(db: &Db, key: &PersonKey) -> Option<Person> {
     let PersonKey::Address(address) = key else { return None };
     let salt = db.get::<Salts>(&())?;
     // The messages and offers stay in the tombstone, where `revived_holds` looks for them.
-    let Tombstone { consent, wait_from, messages: _, offers: _ } =
-        stored_under(db, salt, address)?;
+    let Tombstone { consent, wait_from, messages: _, offers: _ } = stored_under(db, salt, address)?;
     Some(Person { aliases: vec![address.clone()], consent, last_cap: wait_from, ..Person::default() })
 }
 

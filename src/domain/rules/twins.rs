@@ -49,7 +49,8 @@ pub struct TwinSearch<'a> {
 impl TwinSearch<'_> {
     pub fn best<'m>(&self, among: impl Iterator<Item = &'m Message>) -> Option<&'m Message> {
         let others = among.filter(|known| self.may_be(known));
-        let matches = others.filter_map(|known| Some((self.likeness(known).or_else(|| self.corrects(known))?, known)));
+        let matches =
+            others.filter_map(|known| Some((self.likeness(known).or_else(|| self.corrects(known))?, known)));
         matches.min_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, known)| known)
     }
 
@@ -66,7 +67,11 @@ impl TwinSearch<'_> {
         let names = self.names(known);
         let templates = told.template.zip(known.template).map(|(a, b)| a.name == b.name);
         let is_marketing = |message: &Message| message.may_be_marketing() || templates == Some(true);
-        if templates == Some(false) || !is_marketing(told) || !is_marketing(known) || !copies::is_one_brand(self.db, told, known) {
+        if templates == Some(false)
+            || !is_marketing(told)
+            || !is_marketing(known)
+            || !copies::is_one_brand(self.db, told, known)
+        {
             return None;
         }
         if names == Names::Different && !self.may_be_under_another_name(known) {
@@ -81,7 +86,8 @@ impl TwinSearch<'_> {
         if is_at_one_time {
             return Some(Match::AtOneTime(names, gap));
         }
-        (names == Names::Same && gap <= STATUSES_COME_WITHIN && are_stages_of_one(told, known)).then_some(Match::Follows(names, gap))
+        (names == Names::Same && gap <= STATUSES_COME_WITHIN && are_stages_of_one(told, known))
+            .then_some(Match::Follows(names, gap))
     }
 
     /// One of the two has no time of its own, so all that is known is that it was sent before it was told of.
@@ -92,7 +98,8 @@ impl TwinSearch<'_> {
         let is_live = !(told.is_from_files_only() && known.is_from_files_only());
         let is_retry = known.tag.or(known.attempt).is_some();
         let is_recent = if own_times(other).is_empty() { age.abs() } else { age };
-        let longest = if is_live && names == Names::Same { REPORTS_COME_WITHIN } else { STATUSES_COME_WITHIN };
+        let longest =
+            if is_live && names == Names::Same { REPORTS_COME_WITHIN } else { STATUSES_COME_WITHIN };
         let is_in_time = (-SAME_EVENT..=longest).contains(&is_recent) || self.has_told_of(known);
         let fits = match names {
             Names::Same => outcomes_agree(told, known) || self.has_told_of(known),
@@ -109,7 +116,8 @@ impl TwinSearch<'_> {
         let is_same_outcome = told.failure() == known.failure();
         let is_replaced = terms.replaces.is_some_and(|replaced| known.imports().contains(&replaced));
         let is_undone = known.is_from_files_only() && known.imports().is_empty();
-        let is_near = gap(told, known).map_or((told.at() - known.at()).abs() <= STATUSES_COME_WITHIN, |gap| gap <= ZONES_DIFFER_BY);
+        let is_near = gap(told, known)
+            .map_or((told.at() - known.at()).abs() <= STATUSES_COME_WITHIN, |gap| gap <= ZONES_DIFFER_BY);
         let is_corrected = is_replaced || (is_undone && is_near && is_same_outcome && !terms.is_separate);
         (is_corrected && !self.has_told_of(known)).then_some(Match::Corrects(!is_same_outcome))
     }
@@ -126,10 +134,13 @@ impl TwinSearch<'_> {
     /// A file may be imported under the name that a message was sent with, or the one that it has now.
     fn names(&self, known: &Message) -> Names {
         let part = |message: &Message| self.db.campaign_part(message.sent_under(), message.at());
-        let is_named = |message: &Message| message.label.is_some_and(|label| label.named_by != NamedBy::Template);
+        let is_named =
+            |message: &Message| message.label.is_some_and(|label| label.named_by != NamedBy::Template);
         let (a, b) = (part(self.told), part(known));
         let is_same_retry = self.told.tag.is_some();
-        if is_same_retry || (self.told.label.is_some() && (a.known_as == b.known_as || a.reported_as == b.reported_as)) {
+        if is_same_retry
+            || (self.told.label.is_some() && (a.known_as == b.known_as || a.reported_as == b.reported_as))
+        {
             Names::Same
         } else if is_named(self.told) && is_named(known) {
             Names::Different
@@ -169,12 +180,16 @@ fn are_stages_of_one(a: &Message, b: &Message) -> bool {
     let stage = |message: &Message| (has_outcome(message), message.read_at.is_some());
     let (earlier, later) = if stage(a) < stage(b) { (a, b) } else { (b, a) };
     let was_sent_later = later.sending_time() == TimeSource::Own && later.is_from_files_only();
-    stage(earlier) != stage(later) && outcomes_agree(a, b) && earlier.at() <= later.last_event_at() && !was_sent_later
+    stage(earlier) != stage(later)
+        && outcomes_agree(a, b)
+        && earlier.at() <= later.last_event_at()
+        && !was_sent_later
 }
 
 /// Returns the message that only files have told of, and that turns out to be this one.
 pub fn absorbed_by(search: &TwinSearch<'_>, among: &[Message]) -> Option<Key> {
     let is_weaker = |other: &&Message| other.is_from_files_only() && other.id_kind() > search.told.id_kind();
-    let is_another_row = |other: &&Message| other.imports().iter().any(|import| search.told.imports().contains(import));
+    let is_another_row =
+        |other: &&Message| other.imports().iter().any(|import| search.told.imports().contains(import));
     search.best(among.iter().filter(is_weaker).filter(|other| !is_another_row(other))).map(|twin| twin.key)
 }

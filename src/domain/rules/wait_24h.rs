@@ -27,7 +27,9 @@ pub fn after_latest_retry<'a>(attempts: impl Iterator<Item = &'a Attempt>, polic
 /// held up by a time that an import guessed.
 pub fn capped_until(person: &Person) -> Option<Time> {
     let last_cap = person.last_cap?;
-    let is_guessed = |message: &Message| message.capped_at() == Some(last_cap) && message.outcome_time() != TimeSource::Own;
+    let is_guessed = |message: &Message| {
+        message.capped_at() == Some(last_cap) && message.outcome_time() != TimeSource::Own
+    };
     if !person.messages.iter().any(is_guessed) {
         return Some(last_cap + DAY);
     }

@@ -15,8 +15,8 @@ pub use address::{Address, Phone};
 pub use category::Category;
 pub use country::{Country, calling_codes};
 pub use ids::{
-    AttemptId, BatchId, BrandId, CampaignId, Handover, Key, LanguageId, NameHash, NumberId, OperatorId,
-    PersonKey, Position, TemplateId, WabaId, ZoneId,
+    AttemptId, BatchId, BrandId, CampaignId, Handover, ImportId, Key, LanguageId, NameHash, NumberId,
+    OperatorId, PersonKey, Position, TemplateId, WabaId, ZoneId,
 };
 pub use quiet_hours::QuietHours;
 pub use rates::Rates;

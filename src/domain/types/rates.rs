@@ -88,7 +88,10 @@ impl Rates {
 pub fn usual_currency(zone: &Zone) -> &'static str {
     // Older systems still call India's zone by this name.
     let name = zone.0.iana_name().map(|name| name.replace("Calcutta", "Kolkata"));
-    let is_there = |country: &str| Country::parse(country).is_some_and(|it| it.zones().iter().any(|own| own.iana_name() == name.as_deref()));
+    let is_there = |country: &str| {
+        Country::parse(country)
+            .is_some_and(|it| it.zones().iter().any(|own| own.iana_name() == name.as_deref()))
+    };
     let local = OWN_CURRENCIES.iter().find(|(_, countries)| countries.split(' ').any(is_there));
     local.map_or("USD", |(currency, _)| currency)
 }

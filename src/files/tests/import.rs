@@ -46,8 +46,7 @@ fn a_cohort_is_written_across_pages_even_empty_ones() {
         Some(_) => Ok(CohortPage { rows: vec![row.clone()], next: None }),
     });
     assert_eq!(people.unwrap().unwrap(), 1);
-    let expected =
-        "phone,name,outcome,code,last_event_at,last_event_local\n+919000000101,'@Asha,held,131049,1970-01-01T00:00:00Z,1970-01-01 05:30 IST\n";
+    let expected = "phone,name,outcome,code,last_event_at,last_event_local\n+919000000101,'@Asha,held,131049,1970-01-01T00:00:00Z,1970-01-01 05:30 IST\n";
     assert_eq!(String::from_utf8(bytes).unwrap(), expected);
 }
 

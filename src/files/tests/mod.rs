@@ -11,7 +11,12 @@ use std::{io::Cursor, path::Path};
 
 use jiff::tz::TimeZone;
 
-use super::{date::read_time, json::sniff, report::{DeliveryReport, ReportItem}, *};
+use super::{
+    date::read_time,
+    json::sniff,
+    report::{DeliveryReport, ReportItem},
+    *,
+};
 use crate::domain::records::{ReportRow, ReportedOutcome};
 
 /// Names the options as the commands do.

@@ -186,7 +186,11 @@ impl HoldIndex {
 
     /// Returns how many holds can be retried only by file.
     pub fn by_file(&self) -> u64 {
-        self.groups.iter().filter(|(group, _)| group.reason == Some(HoldReason::BY_FILE)).map(|(_, rows)| rows).sum()
+        self.groups
+            .iter()
+            .filter(|(group, _)| group.reason == Some(HoldReason::BY_FILE))
+            .map(|(_, rows)| rows)
+            .sum()
     }
 
     pub fn retried_elsewhere(&self) -> u64 {

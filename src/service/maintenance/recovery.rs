@@ -23,7 +23,7 @@ use crate::{
         facts,
         folder::{Folder, remove_tree},
         journal::{OpenError, segment},
-        lsm::{StateError, StateStore, Writer},
+        lsm::{Format1State, StateError, StateStore},
         snapshot::{Snapshot, SnapshotError},
         snapshot_io::{self, LoadError, LoadedState},
         swap::SWAPPING,
@@ -156,7 +156,7 @@ impl Recovery {
 
     /// Makes durable whatever would be lost with the old state. Doing this twice does no harm.
     fn save_what_only_format_1_knows(&self, loss: Option<Incomplete>) -> Result<(), StateError> {
-        let (store, _) = StateStore::open_written_by(Writer::Format1, &self.folder.state(), self.cache_mb())?;
+        let store = Format1State::open(&self.folder.state(), self.cache_mb())?;
         for fact in facts::concluded_by_format_1(&store)? {
             self.append(&fact)?;
         }
@@ -166,9 +166,7 @@ impl Recovery {
             Some(gap @ Incomplete::Journal(_)) => warn!("{gap}; the old state makes up for it"),
             Some(other) => self.report_damage(other.to_string(), false)?,
         }
-        let saved = snapshot_io::save_from_format_1(&store, self.folder.dir());
-        store.check()?;
-        saved?;
+        snapshot_io::save_from_format_1(&store, self.folder.dir())?;
         Ok(())
     }
 

@@ -21,7 +21,10 @@ use crate::{
         decide::RetryFile,
         holds::{BatchKind, BatchRow},
     },
-    service::views::{hold::HoldPresenter, warnings::{FILE_WARNINGS, Upload}},
+    service::views::{
+        hold::HoldPresenter,
+        warnings::{FILE_WARNINGS, Upload},
+    },
     text::counted,
     wording::Explained,
 };
@@ -90,7 +93,8 @@ pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
         let still_belongs = |person: Person| {
             let hold = person.hold(message)?;
             let is_allowed = RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok();
-            (is_allowed && eligibility::still_belongs_in_file(db, &person, hold, &to, now)).then(|| Upload::of(hold))
+            (is_allowed && eligibility::still_belongs_in_file(db, &person, hold, &to, now))
+                .then(|| Upload::of(hold))
         };
         if let Some(upload) = identity::recipient_of(db, message).and_then(still_belongs) {
             let data = db.get::<Messages>(&message).map(|registered| registered.data).unwrap_or_default();

@@ -18,8 +18,8 @@ use crate::{
             tables::{Batches, Numbers, Repeats},
         },
         records::{
-            Batch, BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow, Notification,
-            ReportRow, ReportedOutcome, Template, TemplateRef, normalise_language,
+            Batch, BusinessSend, Content, EventBody, Fact, ImportedFile, ImportedReport, ImportedRow,
+            Notification, ReportRow, ReportedOutcome, Template, TemplateRef, normalise_language,
         },
         rules::template_fill::{ValueSources, Variables},
         types::{BatchId, Category, DAY, HOUR, ImportId, NumberId},
@@ -28,7 +28,10 @@ use crate::{
         Fault,
         intake::{ImportReport, ImportSends, ImportWebhooks, Imported, Sendable},
     },
-    service::{business_sends, decode::{self, CapturedNote}},
+    service::{
+        business_sends,
+        decode::{self, CapturedNote},
+    },
     store::journal::RecordKind,
     text::clip,
     whatsapp::message_request,
@@ -53,7 +56,9 @@ impl ClientSession {
         let mut rows = Vec::new();
         let mut lines = Vec::new();
         for (index, row) in call.rows.into_iter().enumerate() {
-            if let Some(at) = row.at.or(call.finished_at).max(row.sent_at).filter(|at| *at > context.now() + DAY) {
+            if let Some(at) =
+                row.at.or(call.finished_at).max(row.sent_at).filter(|at| *at > context.now() + DAY)
+            {
                 let why = format!("its time, {at}, is in the future; check the order of day and month");
                 outcome.rejected.push((index, why));
                 continue;
@@ -74,14 +79,19 @@ impl ClientSession {
             rows.push(ImportedRow { row, send });
             lines.push(index);
         }
-        let ImportReport { finished_at, failures_only, retry_of, has_replies, send_seconds, mut words, .. } = call;
+        let ImportReport {
+            finished_at, failures_only, retry_of, has_replies, send_seconds, mut words, ..
+        } = call;
         // A time in the future would let a resume outrank every stop until then.
         words.iter_mut().for_each(|word| word.at = word.at.filter(|at| *at <= context.now() + HOUR));
         let report = ImportedReport {
             file: self.source(&call.source, call.import),
             campaign,
             rows,
- words, has_replies, send_seconds,           finished_at,
+            words,
+            has_replies,
+            send_seconds,
+            finished_at,
             failures_only,
             retry_of,
             account,
@@ -123,7 +133,10 @@ impl ClientSession {
             }
         }
         outcome.imported = bodies.len() as u64;
-        self.record(Fact::Captured { file: self.source(&call.source, call.import), count: outcome.imported })?;
+        self.record(Fact::Captured {
+            file: self.source(&call.source, call.import),
+            count: outcome.imported,
+        })?;
         let records = context.journal.wait(async |journal| {
             let append =
                 |body: &Bytes| journal.append_webhook(RecordKind::Captured, note.clone(), body.clone());

@@ -16,7 +16,10 @@ use crate::{
     },
     protocol::{
         Fault,
-        imports::{BeginImport, ImportResult, ImportRow, ImportState, InspectImport, Inspection, RetryResults, UndoPreview},
+        imports::{
+            BeginImport, ImportResult, ImportRow, ImportState, InspectImport, Inspection, RetryResults,
+            UndoPreview,
+        },
     },
     service::decode::CapturedNote,
     store::{
@@ -30,13 +33,27 @@ pub fn inspect(context: &RequestContext, call: &InspectImport) -> Result<Inspect
     context.state.read_current(|db| {
         let likeness = import_likeness::of(db, &call.terms, &call.sample, context.now());
         let (earlier, batch) = match likeness {
-            Some(Likeness::Again(id) | Likeness::OtherOptions(id) | Likeness::PartOf(id) | Likeness::MayCorrect(id)) => (Some(id), None),
+            Some(
+                Likeness::Again(id)
+                | Likeness::OtherOptions(id)
+                | Likeness::PartOf(id)
+                | Likeness::MayCorrect(id),
+            ) => (Some(id), None),
             Some(Likeness::Answers(batch) | Likeness::MayAnswer(batch)) => (None, Some(batch)),
             Some(Likeness::OtherCampaign(_)) | None => (None, None),
         };
-        let earlier = earlier.or(call.terms.replaces).map(|id| standing(db, id).map(|it| (row(id, &it), it.terms))).transpose()?;
+        let earlier = earlier
+            .or(call.terms.replaces)
+            .map(|id| standing(db, id).map(|it| (row(id, &it), it.terms)))
+            .transpose()?;
         let earlier_batch = earlier.as_ref().and_then(|(_, terms)| terms.retry_of);
-        let batch = call.terms.retry_of.or(batch).or(earlier_batch).map(|batch| known_batch(db, batch)).transpose()?;
+        let batch = call
+            .terms
+            .retry_of
+            .or(batch)
+            .or(earlier_batch)
+            .map(|batch| known_batch(db, batch))
+            .transpose()?;
         let retried_campaign = batch.and_then(|batch| Some(db.text(*batch.campaigns.first()?)));
         Ok(Inspection { likeness, earlier, retried_campaign })
     })?
@@ -70,11 +87,14 @@ fn row(id: ImportId, import: &Import) -> ImportRow {
 
 /// Returns an import whose rows still count.
 fn standing(db: &Db, id: ImportId) -> Result<Import, Fault> {
-    let unknown = || Fault::Refused(format!("there is no import {id} within retention; `holdover imports` lists them"));
+    let unknown =
+        || Fault::Refused(format!("there is no import {id} within retention; `holdover imports` lists them"));
     let import = db.get::<Imports>(&id).ok_or_else(unknown)?;
     match import.stage {
         ImportStage::Undone => Err(Fault::Refused(format!("import {id} has been undone already"))),
-        ImportStage::ReplacedBy(other) => Err(Fault::Refused(format!("import {id} was replaced by import {other}; name that one"))),
+        ImportStage::ReplacedBy(other) => {
+            Err(Fault::Refused(format!("import {id} was replaced by import {other}; name that one")))
+        }
         ImportStage::Unfinished | ImportStage::Finished => Ok(import),
     }
 }
@@ -108,25 +128,35 @@ impl ClientSession {
         self.record(Fact::ImportFinished(id))?;
         let Import { terms, rows, .. } = state.read_current(|db| standing(db, id))??;
         // The old import goes last, so that no cap is ever missing in between.
-        let replaced = state.read_current(|db| terms.replaces.and_then(|old| Some(row(old, &standing(db, old).ok()?))))?;
+        let replaced = state
+            .read_current(|db| terms.replaces.and_then(|old| Some(row(old, &standing(db, old).ok()?))))?;
         let replaced = replaced.filter(|_| rows > 0);
         if let Some(old) = &replaced {
             self.take_out(old.import, Some(id))?;
         }
         let rates = &self.context.settings.get().rates;
         state.read_current(|db| {
-            let shown = terms.campaign.filter(|_| terms.retry_of.is_none()).map(|name| db.part_named(CampaignId::of(&name)).reported_as);
+            let shown = terms
+                .campaign
+                .filter(|_| terms.retry_of.is_none())
+                .map(|name| db.part_named(CampaignId::of(&name)).reported_as);
             let retries = terms.retry_of.map(|batch| db.batch_progress(batch));
             ImportResult {
                 campaign: shown.map(|name| (db.text(name), CampaignTotals::read(db, rates, name).counts)),
-                retries: retries.map(|it| RetryResults { recovered: it.delivered, capped_again: it.capped, failed: it.failed, awaited: it.in_flight }),
+                retries: retries.map(|it| RetryResults {
+                    recovered: it.delivered,
+                    capped_again: it.capped,
+                    failed: it.failed,
+                    awaited: it.in_flight,
+                }),
                 replaced,
             }
         })
     }
 
     pub(super) fn undo_import(&self, id: ImportId) -> Result<(), Fault> {
-        let replaced = self.context.state.read_current(|db| standing(db, id).map(|_| replaced_by(db, id)))??;
+        let replaced =
+            self.context.state.read_current(|db| standing(db, id).map(|_| replaced_by(db, id)))??;
         if let Some((old, import)) = replaced {
             self.import_again(old, &import, id)?;
         }
@@ -135,7 +165,9 @@ impl ClientSession {
 
     fn take_out(&self, import: ImportId, replaced_by: Option<ImportId>) -> Result<(), Fault> {
         self.record(Fact::ImportUndone { by: self.actor.clone(), import, replaced_by })?;
-        while let Receipt::Acted { done: 1.., .. } = self.record(Fact::UndoStep(import)).map_err(|_| Fault::pending())? {}
+        while let Receipt::Acted { done: 1.., .. } =
+            self.record(Fact::UndoStep(import)).map_err(|_| Fault::pending())?
+        {}
         Ok(())
     }
 
@@ -147,7 +179,9 @@ impl ClientSession {
         let begun = Fact::ImportBegun { by: import.by.clone(), import: id, terms: Box::new(terms) };
         let mut reader = JournalReader::after(journal.dir(), import.audited_at.record - 1);
         loop {
-            let found = reader.read(tip).map_err(|error| Fault::Refused(format!("cannot read the journal: {error}")))?;
+            let found = reader
+                .read(tip)
+                .map_err(|error| Fault::Refused(format!("cannot read the journal: {error}")))?;
             if found.is_empty() {
                 return self.record(Fact::ImportFinished(id)).map(drop);
             }
@@ -162,10 +196,14 @@ impl ClientSession {
     fn record_again(&self, record: Record, id: ImportId, begun: &Fact) -> Result<(), Fault> {
         let entry = record.entry;
         if CapturedNote::of(&entry).import == Some(id) {
-            self.context.journal.wait(async |journal| journal.append_webhook(entry.kind, entry.note, entry.body).await)?;
+            self.context
+                .journal
+                .wait(async |journal| journal.append_webhook(entry.kind, entry.note, entry.body).await)?;
             return Ok(());
         }
-        if entry.kind != RecordKind::Fact || memchr::memmem::find(&entry.body, id.to_string().as_bytes()).is_none() {
+        if entry.kind != RecordKind::Fact
+            || memchr::memmem::find(&entry.body, id.to_string().as_bytes()).is_none()
+        {
             return Ok(());
         }
         let is_its = |file: &ImportedFile| file.import == Some(id);
@@ -174,10 +212,13 @@ impl ClientSession {
             Fact::ImportBegun { import, .. } if *import == id => self.record(begun.clone()),
             Fact::Report(report) if is_its(&report.file) => {
                 // Its opt-outs were never taken out, and an operator may have settled them since.
-                let words = report.words.iter().filter(|word| word.said != Said::NoConsent).cloned().collect();
+                let words =
+                    report.words.iter().filter(|word| word.said != Said::NoConsent).cloned().collect();
                 self.record(Fact::Report(ImportedReport { words, ..report.clone() }))
             }
-            Fact::Sends { file: Some(file), .. } | Fact::Captured { file, .. } if is_its(file) => self.record(fact.clone()),
+            Fact::Sends { file: Some(file), .. } | Fact::Captured { file, .. } if is_its(file) => {
+                self.record(fact.clone())
+            }
             _ => return Ok(()),
         }?;
         Ok(())

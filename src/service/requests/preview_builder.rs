@@ -81,8 +81,8 @@ impl<'a> PreviewBuilder<'a> {
         excluded: Exclusions,
     ) -> Self {
         Self {
- daily_room: daily_limit::room(presenter.db, presenter.now),
-           presenter,
+            daily_room: daily_limit::room(presenter.db, presenter.now),
+            presenter,
             rates,
             terms,
             resender,

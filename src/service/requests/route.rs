@@ -1,6 +1,8 @@
 //! Which function answers each request.
 
-use super::{audit, batches, cohort, feed, holds, imports, intake, report, session::ClientSession, templates};
+use super::{
+    audit, batches, cohort, feed, holds, imports, intake, report, session::ClientSession, templates,
+};
 use crate::{
     protocol::{Fault, Request, Role, ServiceReply},
     service::{maintenance, views::accounts},
@@ -54,11 +56,19 @@ impl ClientSession {
                 ServiceReply::OpenWorkbench(self.open_workbench(&call.hold)?.into())
             }
             Request::SaveDraft(call) => ServiceReply::SaveDraft(self.save_draft(*call)?.into()),
-            Request::InspectImport(call) => ServiceReply::InspectImport(imports::inspect(context, &call)?.into()),
+            Request::InspectImport(call) => {
+                ServiceReply::InspectImport(imports::inspect(context, &call)?.into())
+            }
             Request::BeginImport(call) => ServiceReply::BeginImport(self.begin_import(*call)?.into()),
-            Request::FinishImport(call) => ServiceReply::FinishImport(self.finish_import(call.import)?.into()),
-            Request::ListImports(_) => ServiceReply::ListImports(context.state.read_current(imports::list)?.into()),
-            Request::PreviewUndo(call) => ServiceReply::PreviewUndo(imports::preview_undo(context, call.import)?.into()),
+            Request::FinishImport(call) => {
+                ServiceReply::FinishImport(self.finish_import(call.import)?.into())
+            }
+            Request::ListImports(_) => {
+                ServiceReply::ListImports(context.state.read_current(imports::list)?.into())
+            }
+            Request::PreviewUndo(call) => {
+                ServiceReply::PreviewUndo(imports::preview_undo(context, call.import)?.into())
+            }
             Request::UndoImport(call) => ServiceReply::UndoImport(self.undo_import(call.import)?.into()),
             Request::ImportReport(call) => ServiceReply::ImportReport(self.import_report(*call)?.into()),
             Request::ImportSends(call) => ServiceReply::ImportSends(self.import_sends(*call)?.into()),

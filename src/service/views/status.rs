@@ -81,7 +81,7 @@ impl StatusReporter {
             rate: feed.rate(now),
             holds: holds.by_state(),
             due: holds.due(now),
- by_file: holds.by_file(),
+            by_file: holds.by_file(),
             holds_revision: holds.revision,
             ..Status::default()
         };

@@ -80,7 +80,9 @@ impl Warnings {
         let copies = CopySearch::for_hold(db, person, hold);
         self.possible_copy +=
             u64::from(person.message(hold.source).is_some_and(|it| copies.has_possible_copy(it)));
-        let is_assumed = |capped: &Message| (capped.sending_time(), capped.outcome_time()) == (TimeSource::Own, TimeSource::Guess);
+        let is_assumed = |capped: &Message| {
+            (capped.sending_time(), capped.outcome_time()) == (TimeSource::Own, TimeSource::Guess)
+        };
         self.capped_by_sending += u64::from(person.message(hold.source).is_some_and(is_assumed));
         self.uploads.insert(Upload::of(hold));
         self.no_end += u64::from(hold.ends_by_default);

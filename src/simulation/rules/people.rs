@@ -145,7 +145,9 @@ fn a_row_with_no_time_is_left_out_when_its_number_has_changed_hands() {
     };
     let receipt = harness.machine.fact(Fact::Report(ImportedReport {
         file: ImportedFile { by: operator(), name: "report.csv".into(), import: None },
- words: Vec::new(), has_replies: false, send_seconds: 0,
+        words: Vec::new(),
+        has_replies: false,
+        send_seconds: 0,
         campaign: "diwali".into(),
         rows: vec![ImportedRow { row, send: None }],
         finished_at: None,

@@ -1,8 +1,8 @@
-//! The one thread that writes to sled. It saves frozen memtables as runs, merges runs by size-tiered
+//! The one thread that writes the state. It saves frozen memtables as runs, merges runs by size-tiered
 //! compaction, and removes old ones.
 //!
-//! A run counts once the manifest names it. sled recovers its writes in order, so blocks go in
-//! before the manifest that names them, and come out after the one that no longer does.
+//! A run counts once the manifest names it. sled recovers its writes in order, so a run's index goes in
+//! before the manifest that names it, and comes out after the one that no longer does.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -17,7 +17,7 @@ use std::{
 use parking_lot::RwLock;
 
 use super::{
-    blocks::{BlockStore, StateError},
+    store::{BlockStore, StateError},
     layers::{Layers, RunStack},
     manifest::Manifest,
     merge::merge,
@@ -40,11 +40,9 @@ pub struct Compactor {
 }
 
 impl Compactor {
-    /// `build` is what the manifest says of who wrote the rows.
     pub fn start(
         blocks: Arc<BlockStore>,
         layers: Arc<RwLock<Layers>>,
-        build: Option<String>,
     ) -> Result<Self, StateError> {
         let named: Vec<u64> = layers.read().stack.runs.iter().map(|run| run.summary.id).collect();
         let stored = run::stored_ids(&blocks);
@@ -57,7 +55,6 @@ impl Compactor {
             saved_at: Instant::now(),
             blocks: blocks.clone(),
             layers,
-            build,
             stop: stop.clone(),
         };
         let thread = thread::Builder::new().name("compactor".into()).spawn(move || {
@@ -108,7 +105,6 @@ struct ObsoleteRun {
 struct Worker {
     blocks: Arc<BlockStore>,
     layers: Arc<RwLock<Layers>>,
-    build: Option<String>,
     stop: Arc<AtomicBool>,
     last_id: u64,
     obsolete: Vec<ObsoleteRun>,
@@ -165,11 +161,11 @@ impl Worker {
     }
 
     fn publish(&self, stack: &RunStack) -> Result<(), StateError> {
-        let runs = stack.runs[..stack.whole].iter().map(|run| run.summary).collect();
-        Manifest { build: self.build.clone(), applied: stack.applied, runs }.write(&self.blocks)
+        let runs = stack.runs[..stack.whole].iter().map(|run| run.summary.clone()).collect();
+        Manifest { applied: stack.applied, runs, ..Manifest::empty() }.write(&self.blocks)
     }
 
-    /// Removes a few blocks of an obsolete run. Returns whether there was anything to do.
+    /// Removes a part of an obsolete run. Returns whether there was anything to do.
     fn remove_some(&mut self) -> Result<bool, StateError> {
         let Some(index) = self.obsolete.iter().position(|run| run.readers.strong_count() == 0) else {
             return Ok(false);
@@ -185,7 +181,7 @@ impl Worker {
     fn merge(&mut self) -> Result<bool, Interrupted> {
         let blocks = self.blocks.clone();
         let (runs, _) = self.layers.read().saved();
-        let sizes: Vec<u64> = runs.iter().map(|run| run.summary.blocks.rows).collect();
+        let sizes: Vec<u64> = runs.iter().map(|run| run.summary.filter.offset).collect();
         let Some(first) = first_outgrown(&sizes) else { return Ok(false) };
         let inputs = &runs[first..];
         let rows = merge(inputs.iter().rev().map(|run| run.all(&blocks)), false);

@@ -1,4 +1,4 @@
-//! What readers see: the memtable, over the frozen one that is on its way to sled, over the runs.
+//! What readers see: the memtable, over the frozen one that is on its way to disk, over the runs.
 
 use std::{
     collections::BTreeMap,
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use sled::IVec;
 
 use super::{
-    blocks::BlockStore,
+    store::BlockStore,
     bloom::{Bloom, Probe},
     merge::{KvPair, merge},
     run::Run,
@@ -23,21 +23,28 @@ const ROW_OVERHEAD: usize = 96;
 /// A scan that passes this many removals before its first row notes the gap.
 const WIDE_GAP: usize = 32;
 const MOST_GAPS: usize = 64;
-/// This is more than the default cache holds. Beyond it, reads only get a little slower.
-const USUAL_ROWS: u64 = 150_000;
+/// A memtable is usually saved well before it has this many. Beyond it, reads only get a little slower.
+const USUAL_ROWS: u64 = 80_000;
 
 /// A memtable: the changes that are only in memory.
 pub struct Memtable {
     pub rows: BTreeMap<IVec, Option<Box<[u8]>>>,
     keys: Bloom,
-    bytes: usize,
+    size: MemtableSize,
     /// The record that they reach, or `None` while only part of one is in.
     pub applied: Option<u64>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct MemtableSize {
+    pub bytes: usize,
+    /// A row that changed several times counts for each.
+    pub changes: usize,
+}
+
 impl Memtable {
     fn after(applied: Option<u64>) -> Self {
-        Self { rows: BTreeMap::new(), keys: Bloom::for_keys(USUAL_ROWS), bytes: 0, applied }
+        Self { rows: BTreeMap::new(), keys: Bloom::for_keys(USUAL_ROWS), size: MemtableSize::default(), applied }
     }
 }
 
@@ -75,8 +82,8 @@ impl Layers {
         (self.stack.runs[..self.stack.whole].to_vec(), self.stack.applied)
     }
 
-    /// Adds changes to the memtable, and returns the bytes that now await a run.
-    pub fn commit(&mut self, changes: &Changes, applied: Option<u64>) -> usize {
+    /// Adds changes to the memtable, and returns how much now await a run.
+    pub fn commit(&mut self, changes: &Changes, applied: Option<u64>) -> MemtableSize {
         for gap in self.gaps.get_mut() {
             if let Some((key, _)) =
                 changes.range::<Vec<u8>, _>(&gap.start..&gap.end).find(|row| row.1.is_some())
@@ -87,14 +94,15 @@ impl Layers {
         let fresh = &mut self.fresh;
         for (key, value) in changes {
             fresh.keys.add(Probe::of(key));
-            fresh.bytes += value.as_ref().map_or(0, Vec::len);
+            fresh.size.bytes += value.as_ref().map_or(0, Vec::len);
             match fresh.rows.insert(key[..].into(), value.as_deref().map(Box::from)) {
-                Some(old) => fresh.bytes -= old.map_or(0, |old| old.len()),
-                None => fresh.bytes += key.len() + ROW_OVERHEAD,
+                Some(old) => fresh.size.bytes -= old.map_or(0, |old| old.len()),
+                None => fresh.size.bytes += key.len() + ROW_OVERHEAD,
             }
         }
         fresh.applied = applied;
-        fresh.bytes
+        fresh.size.changes += changes.len();
+        fresh.size
     }
 
     /// Sets the memtable aside for the compactor. Returns false while that still has the one before.

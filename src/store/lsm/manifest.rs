@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    blocks::{BlockStore, StateError},
+    store::{BlockStore, StateError},
     run::{Run, RunSummary},
 };
 
@@ -53,6 +53,6 @@ impl Manifest {
     }
 
     pub fn load_runs(&self, blocks: &BlockStore) -> Result<Vec<Arc<Run>>, StateError> {
-        self.runs.iter().map(|summary| Run::load(blocks, *summary).map(Arc::new)).collect()
+        self.runs.iter().map(|summary| Run::load(blocks, summary.clone()).map(Arc::new)).collect()
     }
 }

@@ -1,11 +1,14 @@
-//! The state's storage engine: a log-structured merge (LSM) tree, whose blocks are kept in sled.
+//! The state's storage engine: a log-structured merge (LSM) tree of our own, whose index is kept in sled.
 //!
 //! People and messages have scattered keys, and sled pays for each scattered row with a page read,
-//! a page written and memory that it never gives back. So commits collect in a memtable, and go to
-//! sled together as a sorted *run* of compressed blocks. Runs never change: a background thread
+//! a page written and memory that it never gives back. So commits collect in a memtable, and are saved
+//! together as a sorted *run* of compressed blocks. Runs never change: a background thread
 //! merges them into larger ones. What a crash takes from memory is replayed from the journal.
 
-mod blocks;
+mod block;
+mod format_1;
+mod index;
+mod store;
 mod bloom;
 mod compactor;
 mod layers;
@@ -19,11 +22,13 @@ use std::{fs, io, path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 
-use self::{blocks::BlockStore, compactor::Compactor, layers::Layers, manifest::Manifest};
-pub use self::{blocks::StateError, manifest::Writer};
+use self::{store::BlockStore, compactor::Compactor, layers::Layers, manifest::{Manifest, Writer}};
+pub use self::{format_1::Format1State, store::StateError};
 use super::{disk::Dir, folder::remove_tree};
 use crate::domain::db::{Changes, KvStore, Visit};
 
+/// The memtable is saved after this many changes, so that a crash leaves under a second of work to replay.
+const REPLAYED_CHANGES: usize = 40_000;
 const POLL: Duration = Duration::from_millis(1);
 
 pub struct StateStore {
@@ -38,22 +43,17 @@ impl StateStore {
     /// Opens a state that this build wrote, and returns it with the last journal record that it has
     /// applied. Every row is checked first.
     pub fn open(path: &Path, cache_mb: u64) -> Result<(Self, u64), StateError> {
-        Self::open_written_by(Writer::ThisBuild, path, cache_mb)
-    }
-
-    /// Opens a state that `expected` wrote. Only this build's rows may be read as tables.
-    pub fn open_written_by(expected: Writer, path: &Path, cache_mb: u64) -> Result<(Self, u64), StateError> {
         if !path.exists() {
             return Err(StateError::Damaged("the state folder is missing".into()));
         }
         let blocks = BlockStore::open(path, cache_mb)?;
         let manifest = Manifest::read(&blocks)?;
-        if manifest.writer() != expected {
+        if manifest.writer() != Writer::ThisBuild {
             let is_format_1 = manifest.writer() == Writer::Format1;
             return Err(StateError::OtherBuild { applied: manifest.applied, is_format_1 });
         }
         let layers = Layers::new(manifest.load_runs(&blocks)?, manifest.applied);
-        let store = Self::start(blocks, layers, cache_mb, manifest.build)?;
+        let store = Self::start(blocks, layers, cache_mb)?;
         Ok((store, manifest.applied))
     }
 
@@ -71,7 +71,7 @@ impl StateStore {
         let manifest = Manifest::empty();
         manifest.write(&blocks)?;
         blocks.sled.flush()?;
-        Self::start(blocks, Layers::new(Vec::new(), 0), cache_mb, manifest.build)
+        Self::start(blocks, Layers::new(Vec::new(), 0), cache_mb)
     }
 
     /// Moves the state at `path` to `retired`, and opens the one from `new` in its place.
@@ -93,11 +93,10 @@ impl StateStore {
         blocks: BlockStore,
         layers: Layers,
         cache_mb: u64,
-        build: Option<String>,
     ) -> Result<Self, StateError> {
         let blocks = Arc::new(blocks);
         let layers = Arc::new(RwLock::new(layers));
-        let compactor = Compactor::start(blocks.clone(), layers.clone(), build)?;
+        let compactor = Compactor::start(blocks.clone(), layers.clone())?;
         Ok(Self { blocks, layers, run_bytes: (cache_mb << 19) as usize, compactor })
     }
 
@@ -116,8 +115,10 @@ impl StateStore {
     pub fn commit(&self, changes: &Changes, applied: Option<u64>) -> Result<(), StateError> {
         self.check()?;
         let held = self.layers.write().commit(changes, applied);
-        if held >= self.run_bytes {
+        if held.bytes >= self.run_bytes {
             self.wait_until(|| self.layers.write().freeze())?;
+        } else if held.changes >= REPLAYED_CHANGES && self.layers.write().freeze_whole() {
+            self.compactor.wake();
         }
         Ok(())
     }
@@ -134,11 +135,29 @@ impl StateStore {
         self.check()
     }
 
-    /// Visits every row as of one journal record, and returns that record. Commits carry on meanwhile.
-    ///
-    /// sled can lose pages to a power cut or a damaged file and carry on without a word. So this
-    /// also compares each run with its digest in the manifest.
-    pub fn each_row<E: From<StateError>>(
+    /// This is a write stall: it waits on the compactor, unless something has failed.
+    fn wait_until(&self, mut is_done: impl FnMut() -> bool) -> Result<(), StateError> {
+        loop {
+            self.check()?;
+            let done = is_done();
+            self.compactor.wake();
+            if done {
+                return Ok(());
+            }
+            thread::sleep(POLL);
+        }
+    }
+}
+
+/// A state whose rows can all be read, whichever format wrote them.
+pub trait StateRows {
+    /// Visits every row as of one journal record, checks them all, and returns that record.
+    fn each_row<E: From<StateError>>(&self, visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>) -> Result<u64, E>;
+}
+
+/// Commits carry on meanwhile.
+impl StateRows for StateStore {
+    fn each_row<E: From<StateError>>(
         &self,
         mut visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>,
     ) -> Result<u64, E> {
@@ -153,18 +172,6 @@ impl StateStore {
         Ok(applied)
     }
 
-    /// This is a write stall: it waits on the compactor, unless something has failed.
-    fn wait_until(&self, mut is_done: impl FnMut() -> bool) -> Result<(), StateError> {
-        loop {
-            self.check()?;
-            let done = is_done();
-            self.compactor.wake();
-            if done {
-                return Ok(());
-            }
-            thread::sleep(POLL);
-        }
-    }
 }
 
 impl KvStore for StateStore {

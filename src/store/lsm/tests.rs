@@ -62,7 +62,7 @@ fn assert_reads_agree(state: &StateStore, model: &Model, random: &mut fastrand::
     }
 }
 
-fn everything(state: &StateStore) -> (Model, u64) {
+fn everything(state: &impl StateRows) -> (Model, u64) {
     let mut rows = Model::new();
     let applied = state.each_row(|key, value| {
         rows.insert(key.to_vec(), value.to_vec());
@@ -150,4 +150,38 @@ fn a_state_that_another_build_wrote_is_not_opened() {
     drop(state);
     let opened = StateStore::open(dir.path(), 1);
     assert!(matches!(opened, Err(StateError::OtherBuild { applied: 9, is_format_1: false })));
+}
+
+#[test]
+fn a_spoilt_or_missing_file_of_blocks_is_noticed_at_the_start() {
+    let spoil = |path: &Path| fs::write(path, fs::read(path).unwrap().iter().map(|byte| byte ^ 1).collect::<Vec<_>>());
+    for damage in [spoil, |path: &Path| fs::remove_file(path), |path: &Path| fs::write(path, "")] {
+        let dir = tempfile::tempdir().unwrap();
+        let state = StateStore::create(dir.path(), 1).unwrap();
+        state.commit(&Changes::from([(b"row".to_vec(), Some(vec![1]))]), Some(1)).unwrap();
+        state.flush().unwrap();
+        let file = state.blocks.run_file(1);
+        drop(state);
+        damage(&file).unwrap();
+        assert!(matches!(StateStore::open(dir.path(), 1), Err(StateError::Damaged(_))));
+    }
+}
+
+#[test]
+fn a_state_of_format_1_is_read_from_the_blocks_in_sled() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = BlockStore::open(dir.path(), 1).unwrap();
+    let mut rows = Vec::new();
+    block::push(&mut rows, b"a", Some(b"kept"));
+    block::push(&mut rows, b"b", None);
+    let (place, packed) = (b"\x01\0\0\0\0\0\0\0\x07b", zstd::bulk::compress(&rows, 1).unwrap());
+    let mut blocks = crate::store::digest::Digest::default();
+    blocks.add(place, &packed);
+    store.sled.insert(place, packed).unwrap();
+    let manifest = serde_json::json!({ "applied": 3, "runs": [{ "id": 7, "rows": 2, "blocks": blocks }] });
+    store.sled.insert([0], manifest.to_string().as_bytes()).unwrap();
+    store.sled.flush().unwrap();
+    drop(store);
+    let state = Format1State::open(dir.path(), 1).unwrap();
+    assert_eq!(everything(&state), (Model::from([(b"a".to_vec(), b"kept".to_vec())]), 3));
 }

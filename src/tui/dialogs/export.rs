@@ -33,8 +33,8 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
         let written = cx.work(move |service| {
             let file = create(&path)?;
             let fetch = |after| service.call(ReadCohort { campaign: campaign.clone(), cohort, after });
-            let people =
-                write_cohort(file.writer(), style, &zone, fetch)?.map_err(|error| cannot_write(&path, &error))?;
+            let people = write_cohort(file.writer(), style, &zone, fetch)?
+                .map_err(|error| cannot_write(&path, &error))?;
             file.keep();
             Ok(vec![
                 ok(format!("Wrote {}.", counted(people, "person", "people"))),

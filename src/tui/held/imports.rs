@@ -49,13 +49,18 @@ impl ImportList {
 fn ask_to_undo(preview: &UndoPreview) -> Form {
     let import = preview.import.import;
     let form = Form::new("Undo this import?", "Undo", move |_, cx| {
-        Ok(FormProgress::closing(cx.call(UndoImport { import }), move |()| format!("Import {import} is undone.")))
+        Ok(FormProgress::closing(cx.call(UndoImport { import }), move |()| {
+            format!("Import {import} is undone.")
+        }))
     });
-    undo::changes(preview).into_iter().fold(form.saying(strong(words::sentence(&describe(&preview.import)))), Form::saying)
+    undo::changes(preview)
+        .into_iter()
+        .fold(form.saying(strong(words::sentence(&describe(&preview.import)))), Form::saying)
 }
 
 fn cells(import: &ImportRow, session: &ConsoleSession) -> DisplayRow {
-    let names: Vec<String> = import.files.iter().map(|path| path.rsplit('/').next().unwrap_or(path).to_owned()).collect();
+    let names: Vec<String> =
+        import.files.iter().map(|path| path.rsplit('/').next().unwrap_or(path).to_owned()).collect();
     let campaign = import.campaign.as_deref().unwrap_or("-");
     let state = import.state.to_string();
     DisplayRow::from([
@@ -106,7 +111,9 @@ impl View for ImportList {
     fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match (action, self.current().map(|import| import.state)) {
             (KeyAction::Undo | KeyAction::Copy, None) => "Nothing has been imported yet.",
-            (KeyAction::Undo, Some(ImportState::Undone | ImportState::Replaced)) => "This import no longer counts.",
+            (KeyAction::Undo, Some(ImportState::Undone | ImportState::Replaced)) => {
+                "This import no longer counts."
+            }
             _ => return None,
         };
         Some(why.into())
@@ -126,9 +133,12 @@ impl View for ImportList {
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let inside = canvas.panel(area, muted("Held › ") + strong("Imports"));
         if self.rows().is_empty() {
-            let empty = Text::from("Nothing has been imported yet. Press ") + accent("I") + " to import a file.";
+            let empty =
+                Text::from("Nothing has been imported yet. Press ") + accent("I") + " to import a file.";
             return canvas.notice(inside, &[self.query.shown().err().unwrap_or(empty)]);
         }
-        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| cells(&self.rows()[index], session));
+        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
+            cells(&self.rows()[index], session)
+        });
     }
 }

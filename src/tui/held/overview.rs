@@ -123,7 +123,10 @@ fn describe(campaign: &HeldCampaign, session: &ConsoleSession) -> Vec<Text> {
     let figure = |holds: u64| Text::from(format!("{:>9} ", count(holds)));
     if campaign.by_file > 0 {
         let meaning = format!("{} ready for a retry file; ", count(campaign.due_by_file));
-        lines.push((figure(campaign.by_file) + Text::from(BY_FILE).padded(13)).then(muted(meaning) + accent("F") + muted(" writes it")));
+        lines.push(
+            (figure(campaign.by_file) + Text::from(BY_FILE).padded(13))
+                .then(muted(meaning) + accent("F") + muted(" writes it")),
+        );
     }
     for (&state, &holds) in &campaign.holds {
         let holds = if state == HoldState::Blocked { holds - campaign.by_file } else { holds };
@@ -201,8 +204,9 @@ impl View for CampaignOverview {
                 });
             }
             let rows = self.rows();
-            let most_urgent =
-                (0..rows.len()).min_by_key(|&i| Reverse((rows[i].due + rows[i].due_by_file, holds(&rows[i], &[HoldState::Held]))));
+            let most_urgent = (0..rows.len()).min_by_key(|&i| {
+                Reverse((rows[i].due + rows[i].due_by_file, holds(&rows[i], &[HoldState::Held])))
+            });
             let found = rows.iter().position(|row| Some(&row.campaign) == self.chosen.as_ref());
             self.cursor.follow(found.or(most_urgent), rows.len());
             if self.chosen.is_some() {
@@ -255,7 +259,13 @@ impl View for CampaignOverview {
                 press("Enter") + " to see the people in " + name + "."
             }
             (0, _) if campaign.due_by_file > 0 => {
-                press("F") + format!(" for a retry file of {} in ", counted(campaign.due_by_file, "person", "people")) + name + "."
+                press("F")
+                    + format!(
+                        " for a retry file of {} in ",
+                        counted(campaign.due_by_file, "person", "people")
+                    )
+                    + name
+                    + "."
             }
             (0, _) if campaign.by_file > 0 && campaign.next_due.is_some() => {
                 let due = campaign.next_due.map(|at| session.local(at)).unwrap_or_default();

@@ -80,9 +80,13 @@ impl KeyScope {
             | Self::Filling
             | Self::Drafting
             | Self::Following => &[],
-            Self::Feed | Self::Batches | Self::Imports | Self::Cohorts | Self::Templates | Self::Account | Self::Audit => {
-                &[Self::Moving, Self::Screens]
-            }
+            Self::Feed
+            | Self::Batches
+            | Self::Imports
+            | Self::Cohorts
+            | Self::Templates
+            | Self::Account
+            | Self::Audit => &[Self::Moving, Self::Screens],
             Self::HeldCampaigns | Self::People => &[Self::Deciding, Self::Moving, Self::Screens],
             Self::Campaigns | Self::CampaignReport => &[Self::Managing, Self::Moving, Self::Screens],
             Self::Reader | Self::Outcome | Self::Choosing => &[Self::Moving],

@@ -5,12 +5,15 @@ use std::ops::Range;
 use super::{Text, muted, strong, styled};
 use crate::{
     category::{Judgement, MessagePart, Verdict},
+    client::holds,
     domain::{
         records::{Content, HoldState},
         types::{Address, HOUR, MINUTE},
     },
-    client::holds,
-    protocol::{holds::HoldRow, problem::{Problem, ProblemSeverity}},
+    protocol::{
+        holds::HoldRow,
+        problem::{Problem, ProblemSeverity},
+    },
     text::span,
     tui::theme::StyleRole,
 };

@@ -99,7 +99,7 @@ impl ImportFields {
             audience_size: fields.count(self.audience_size)?,
             retry_of: fields.parse(self.retry_of)?,
             replaces: fields.parse(self.replaces)?,
- is_separate: fields.picked(&self.separate),
+            is_separate: fields.picked(&self.separate),
             account: fields.parse(self.account)?,
             template: fields.parse(self.template)?,
             language: fields.parse(self.language)?,

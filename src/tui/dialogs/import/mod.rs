@@ -109,7 +109,8 @@ impl ChosenFile {
             lines.push(fact("Columns", Text::join(columns, "; ")));
         }
         // Only so many lines fit, so the warnings come first.
-        let mut notes: Vec<String> = layout.notes.iter().map(|note| note.worded(FIELD_NAMES)).chain(import.notes(WORDING)).collect();
+        let mut notes: Vec<String> =
+            layout.notes.iter().map(|note| note.worded(FIELD_NAMES)).chain(import.notes(WORDING)).collect();
         notes.sort_by_key(|note| !note.starts_with("Warning"));
         lines.extend(rejections(&import, LISTED_BEFORE));
         lines.extend(notes.into_iter().map(|note| fact("Note", note)));
@@ -142,7 +143,12 @@ fn rejections(import: &FileImport, listed: usize) -> Vec<Text> {
     if counts.rejected > 0 {
         lines.push(fact("Rejected", warn(counted(counts.rejected, "row", "rows"))));
     }
-    lines.extend(Rejected::grouped(&counts.rejections, FIELD_NAMES).into_iter().take(listed).map(|fault| fact("", fault)));
+    lines.extend(
+        Rejected::grouped(&counts.rejections, FIELD_NAMES)
+            .into_iter()
+            .take(listed)
+            .map(|fault| fact("", fault)),
+    );
     lines
 }
 

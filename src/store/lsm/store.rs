@@ -1,9 +1,10 @@
-//! sled, which holds the runs' blocks and the manifest, and the first thing that went wrong with it.
+//! The state's folder: a file of blocks for each run, and sled with their indexes and the manifest. It
+//! remembers the first thing that went wrong with them.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io,
-    path::Path,
+    path::{Path, PathBuf},
     sync::OnceLock,
     thread,
     time::{Duration, Instant},
@@ -13,8 +14,9 @@ use nix::sys::stat::{Mode, umask};
 
 use crate::store::{checkpoint::Checkpoint, disk::Dir, version::NewerData};
 
-/// This file is beside sled's, which take seconds to open.
+/// This file is beside sled's, so that it can be read without opening them.
 const REACHED: &str = "reached.json";
+const RUN_FILE: &str = "run-";
 const POLL: Duration = Duration::from_millis(10);
 const CLOSES_WITHIN: Duration = Duration::from_secs(5);
 
@@ -76,8 +78,18 @@ impl BlockStore {
         // sled has no setting for its files' permissions.
         umask(Mode::S_IRWXG | Mode::S_IRWXO);
         Self::await_close(path);
-        let sled = sled::Config::new().path(path).cache_capacity((cache_mb << 20) / 4).open()?;
+        let sled = sled::Config::new().path(path).cache_capacity((cache_mb << 20) / 8).open()?;
         Ok(Self { sled, dir: Dir::at(path), failure: OnceLock::new() })
+    }
+
+    pub fn run_file(&self, run: u64) -> PathBuf {
+        self.dir.path().join(format!("{RUN_FILE}{run}"))
+    }
+
+    /// Returns every run that has a file, whether or not the manifest names it.
+    pub fn run_files(&self) -> io::Result<Vec<u64>> {
+        let names = fs::read_dir(self.dir.path())?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        Ok(names.iter().filter_map(|name| name.to_str()?.strip_prefix(RUN_FILE)?.parse().ok()).collect())
     }
 
     /// sled's threads outlive its handle for a moment, and would write into a new folder of the same name.
@@ -115,8 +127,8 @@ impl BlockStore {
         self.fail(StateError::Damaged(what.into()));
     }
 
-    /// Returns sled's answer, or remembers its error.
-    pub fn ok_or_fail<T>(&self, result: sled::Result<T>) -> Option<T> {
+    /// Returns an answer, or remembers its error.
+    pub fn ok_or_fail<T>(&self, result: Result<T, impl Into<StateError>>) -> Option<T> {
         match result {
             Ok(value) => Some(value),
             Err(error) => {

@@ -36,11 +36,7 @@ pub fn write_cohort<E>(
         for row in &page.rows {
             let code = row.code.map(error_codes::label).unwrap_or_default();
             let at = row.last_event_at.to_string();
-            let local = row
-                .last_event_at
-                .in_zone(zone)
-                .strftime("%Y-%m-%d %H:%M %Z")
-                .to_string();
+            let local = row.last_event_at.in_zone(zone).strftime("%Y-%m-%d %H:%M %Z").to_string();
             let texts =
                 [row.name.as_deref().unwrap_or_default(), &row.outcome, &code, &at, &local].map(Cell::Text);
             if let Err(error) = writer.row([Cell::Address(&row.recipient)].into_iter().chain(texts)) {

@@ -61,9 +61,15 @@ impl CapturedNote {
 /// Fills in what an earlier release did not record of the sends in a fact.
 fn completed(mut fact: Fact) -> Fact {
     match &mut fact {
-        Fact::Sends { sends, .. } => sends.iter_mut().for_each(message_request::complete),
+        Fact::Sends { sends, .. } => {
+            for send in sends {
+                message_request::complete(send);
+            }
+        }
         Fact::Report(report) => {
-            report.rows.iter_mut().filter_map(|row| row.send.as_mut()).for_each(message_request::complete);
+            for send in report.rows.iter_mut().filter_map(|row| row.send.as_mut()) {
+                message_request::complete(send);
+            }
         }
         _ => {}
     }

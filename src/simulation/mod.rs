@@ -43,7 +43,9 @@ fn the_promises_hold_under_disorder_crashes_and_racing_operators() {
         let mut world = World::new(seed);
         if let Err(promise) = world.run() {
             if seeds().count() == 1 {
-                world.ledger.acknowledged.iter().for_each(|input| println!("{input}"));
+                for input in &world.ledger.acknowledged {
+                    println!("{input}");
+                }
             }
             println!("seed {seed}: {promise}");
             broken.push(seed);

@@ -14,6 +14,7 @@ mod demo;
 mod disorder;
 mod files;
 mod gateway;
+mod imports;
 mod layers;
 mod main_flow;
 mod operations;

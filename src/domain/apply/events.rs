@@ -181,7 +181,7 @@ impl Transaction<'_> {
         let policy = self.db.policy();
         match notification {
             Notification::Reply(reply) => {
-                _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at))
+                _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at));
             }
             Notification::Preference { stop } => self.edit_at(who, at, |person| {
                 let wish = if *stop { Wish::StopAtMeta } else { Wish::ResumeAtMeta };

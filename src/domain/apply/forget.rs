@@ -164,7 +164,9 @@ impl Transaction<'_> {
         self.change_rows::<Campaigns>(|_, campaign| erase(&mut campaign.note));
         self.change_rows::<Imports>(|_, import| {
             let before = import.terms.clone();
-            import.terms.files.iter_mut().for_each(|file| _ = erase(&mut file.name));
+            for file in &mut import.terms.files {
+                erase(&mut file.name);
+            }
             import.terms != before
         });
         self.change_rows::<Batches>(|_, batch| match &mut batch.kind {

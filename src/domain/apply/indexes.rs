@@ -100,10 +100,18 @@ impl IndexEntries {
 
     /// Takes these entries out of the tables and puts `new` in, touching only what differs.
     pub fn replace(self, new: &Self, db: &mut Db) {
-        missing_from(&new.holds, &self.holds).for_each(|(key, old)| old.remove(*key, db));
-        missing_from(&self.holds, &new.holds).for_each(|(key, added)| added.insert(*key, db));
-        missing_from(&new.attempts, &self.attempts).for_each(|(id, old)| old.remove(id, db));
-        missing_from(&self.attempts, &new.attempts).for_each(|(id, added)| added.insert(id, db));
+        for (key, old) in missing_from(&new.holds, &self.holds) {
+            old.remove(*key, db);
+        }
+        for (key, added) in missing_from(&self.holds, &new.holds) {
+            added.insert(*key, db);
+        }
+        for (id, old) in missing_from(&new.attempts, &self.attempts) {
+            old.remove(id, db);
+        }
+        for (id, added) in missing_from(&self.attempts, &new.attempts) {
+            added.insert(id, db);
+        }
         replace_keys::<Audiences>(&self.audiences, &new.audiences, db);
         replace_keys::<ImportPeople>(&self.imports, &new.imports, db);
         replace_keys::<Quoting>(&self.quoting, &new.quoting, db);
@@ -112,8 +120,12 @@ impl IndexEntries {
         let start = self.counts.iter().zip(&new.counts).take_while(is_same).count();
         let (old, new) = (&self.counts[start..], &new.counts[start..]);
         let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
-        old[..old.len() - end].iter().for_each(|counter| db.add(*counter, -1));
-        new[..new.len() - end].iter().for_each(|counter| db.add(*counter, 1));
+        for counter in &old[..old.len() - end] {
+            db.add(*counter, -1);
+        }
+        for counter in &new[..new.len() - end] {
+            db.add(*counter, 1);
+        }
     }
 }
 
@@ -122,8 +134,12 @@ fn replace_keys<T: Table<Key: Eq + Hash, Value = ()>>(
     new: &FxHashSet<T::Key>,
     db: &mut Db,
 ) {
-    old.difference(new).for_each(|gone| db.remove::<T>(gone));
-    new.difference(old).for_each(|added| db.put::<T>(added, &()));
+    for gone in old.difference(new) {
+        db.remove::<T>(gone);
+    }
+    for added in new.difference(old) {
+        db.put::<T>(added, &());
+    }
 }
 
 /// Returns the entries of `those` that `these` lack, or have with another value.

@@ -135,7 +135,7 @@ impl Transaction<'_> {
             Fact::Damaged { what, lost } => self.damaged(&what, lost),
             Fact::Retired { before, first_record } => self.retire(before, first_record),
             Fact::Forgot { by, who, others, salt } => {
-                self.forget(by, who.into_iter().chain(others).collect(), salt)
+                self.forget(by, who.into_iter().chain(others).collect(), salt);
             }
             Fact::Erased => {}
         }

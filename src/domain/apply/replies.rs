@@ -100,7 +100,7 @@ fn tell_again(person: &mut Person, told: &Reply, is_dated: bool) -> bool {
     match told.imports[..] {
         [] => *known = Reply { at: known.at, ..told.clone() },
         [import] if !known.imports.is_empty() && !known.imports.contains(&import) => {
-            known.imports.push(import)
+            known.imports.push(import);
         }
         _ => {}
     }

@@ -204,7 +204,9 @@ impl Person {
     pub fn engagement(&self) -> Engagement {
         let before_messages = || {
             let mut engagement = self.past.as_deref().cloned().unwrap_or_default();
-            self.replies.iter().for_each(|reply| engagement.add_reply(reply));
+            for reply in &self.replies {
+                engagement.add_reply(reply);
+            }
             engagement
         };
         let mut engagement =

@@ -44,9 +44,9 @@ impl UndoEffects {
                 let before = identity::whole(db, found);
                 let undone = effects.add(db, &before, import, now);
                 for (person, change) in [(&before, -1), (&undone, 1)] {
-                    participation::of(person)
-                        .iter()
-                        .for_each(|part| *people.entry(part.campaign).or_default() += change);
+                    for part in participation::of(person).iter() {
+                        *people.entry(part.campaign).or_default() += change;
+                    }
                 }
             }
             after = page.last().map(|(key, ())| key.clone());

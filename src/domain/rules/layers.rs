@@ -236,12 +236,20 @@ pub fn unlearn(db: &Db, person: &mut Person, old: &Message) {
     let times =
         [old.failed_at(error_codes::UNDELIVERABLE), old.delivered_at, old.read_at].into_iter().flatten();
     let was = *known;
-    times.for_each(|at| known.forget(at));
+    for at in times {
+        known.forget(at);
+    }
     if *known != was {
         let refused = CallProgress::Refused(error_codes::UNDELIVERABLE);
-        person.attempts.iter().filter(|it| it.progress == refused).for_each(|it| known.set(true, it.at));
-        person.replies.iter().for_each(|reply| known.set(false, reply.at));
-        person.messages.iter().for_each(|message| learn_reach(known, message));
+        for it in person.attempts.iter().filter(|it| it.progress == refused) {
+            known.set(true, it.at);
+        }
+        for reply in &person.replies {
+            known.set(false, reply.at);
+        }
+        for message in &person.messages {
+            learn_reach(known, message);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod json;
 mod layouts;
 mod properties;
 mod saved;
+mod shops;
 
 use std::{io::Cursor, path::Path};
 

@@ -21,7 +21,7 @@ use crate::{
         disk::Dir,
         folder::{Folder, JOURNAL, MaintenanceLock},
         journal::segment::{self, Contents},
-        lsm::{StateError, StateStore},
+        lsm::{StateError, StateRows, StateStore},
         snapshot::Snapshot,
     },
     text::count,

@@ -83,7 +83,9 @@ impl ClientSession {
             finished_at, failures_only, retry_of, has_replies, send_seconds, mut words, ..
         } = call;
         // A time in the future would let a resume outrank every stop until then.
-        words.iter_mut().for_each(|word| word.at = word.at.filter(|at| *at <= context.now() + HOUR));
+        for word in &mut words {
+            word.at = word.at.filter(|at| *at <= context.now() + HOUR);
+        }
         let report = ImportedReport {
             file: self.source(&call.source, call.import),
             campaign,

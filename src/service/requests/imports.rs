@@ -117,7 +117,9 @@ impl ClientSession {
     pub(super) fn begin_import(&self, call: BeginImport) -> Result<ImportId, Fault> {
         let BeginImport { mut terms, again } = call;
         terms.campaign = terms.campaign.as_deref().map(campaign_name).transpose()?;
-        terms.files.iter_mut().for_each(|file| file.name = clip(&file.name, LONGEST_FILE_NAME).to_owned());
+        for file in &mut terms.files {
+            file.name = clip(&file.name, LONGEST_FILE_NAME).to_owned();
+        }
         let import = again.unwrap_or_else(|| ImportId(fastrand::u32(..).to_be_bytes()));
         self.record(Fact::ImportBegun { by: self.actor.clone(), import, terms: Box::new(terms) })?;
         Ok(import)

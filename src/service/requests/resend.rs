@@ -118,7 +118,7 @@ impl Resender {
         })?;
         match category_gate::check(&filled.shown, "If you are sure, accept it with a reason.") {
             Err(cause) if cause.reason == Refusal::Unclear && self.accept_unclear.is_some() => {
-                self.accepted_any = true
+                self.accepted_any = true;
             }
             checked => checked?,
         }

@@ -64,7 +64,7 @@ fn act(harness: &mut Harness, sent: &mut Vec<String>, random: &mut fastrand::Rng
             }]));
         }
         78..80 => {
-            harness.machine.move_campaign(&format!("day {}", random.usize(..=sent.len())), "cart", None)
+            harness.machine.move_campaign(&format!("day {}", random.usize(..=sent.len())), "cart", None);
         }
         _ => {
             harness.approve(if random.u8(..4) == 0 { wire::resend() } else { ApprovalKind::Retry });

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use zstd::bulk::Decompressor;
 
-use super::{store::BlockStore, merge::KvPair};
+use super::{merge::KvPair, store::BlockStore};
 
 thread_local! {
     static UNPACKER: RefCell<Decompressor<'static>> = RefCell::default();
@@ -23,7 +23,8 @@ impl Serialize for Raw<'_> {
 
 /// Adds a row to a block that is not compressed yet. `None` is a removal.
 pub fn push(block: &mut Vec<u8>, key: &[u8], value: Option<&[u8]>) {
-    *block = postcard::to_extend(&(Raw(key), value.map(Raw)), std::mem::take(block)).expect("rows are plain data");
+    *block =
+        postcard::to_extend(&(Raw(key), value.map(Raw)), std::mem::take(block)).expect("rows are plain data");
 }
 
 /// An unreadable block is reported, and comes back empty.
@@ -47,5 +48,7 @@ pub fn parse(mut block: &[u8]) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
 }
 
 pub fn rows(block: &Bytes) -> Vec<KvPair> {
-    parse(block).map(|(key, value)| (block.slice_ref(key), value.map(|value| block.slice_ref(value)))).collect()
+    parse(block)
+        .map(|(key, value)| (block.slice_ref(key), value.map(|value| block.slice_ref(value))))
+        .collect()
 }

@@ -17,11 +17,11 @@ use std::{
 use parking_lot::RwLock;
 
 use super::{
-    store::{BlockStore, StateError},
     layers::{Layers, RunStack},
     manifest::Manifest,
     merge::merge,
     run::{self, Run},
+    store::{BlockStore, StateError},
 };
 
 /// This bounds the replay after a crash when changes come slowly.
@@ -40,10 +40,7 @@ pub struct Compactor {
 }
 
 impl Compactor {
-    pub fn start(
-        blocks: Arc<BlockStore>,
-        layers: Arc<RwLock<Layers>>,
-    ) -> Result<Self, StateError> {
+    pub fn start(blocks: Arc<BlockStore>, layers: Arc<RwLock<Layers>>) -> Result<Self, StateError> {
         let named: Vec<u64> = layers.read().stack.runs.iter().map(|run| run.summary.id).collect();
         let stored = run::stored_ids(&blocks);
         blocks.check()?;

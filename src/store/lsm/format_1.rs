@@ -26,10 +26,14 @@ impl Format1State {
 }
 
 impl StateRows for Format1State {
-    fn each_row<E: From<StateError>>(&self, mut visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>) -> Result<u64, E> {
+    fn each_row<E: From<StateError>>(
+        &self,
+        mut visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>,
+    ) -> Result<u64, E> {
         let store = &self.store;
         let runs = self.manifest.runs.iter().rev().map(|run| {
-            index::entries(store, run.id, run.blocks).flat_map(|packed| block::rows(&block::unpack(store, &packed)))
+            index::entries(store, run.id, run.blocks)
+                .flat_map(|packed| block::rows(&block::unpack(store, &packed)))
         });
         for (key, value) in merge(runs, false) {
             if let Some(value) = value {

@@ -42,7 +42,8 @@ impl<'a> IndexWriter<'a> {
     }
 
     pub fn add(&mut self, last_key: &[u8], extent: Extent, is_last: bool) -> Result<(), StateError> {
-        self.entry = postcard::to_extend(&(Raw(last_key), extent), std::mem::take(&mut self.entry)).expect("an index is plain data");
+        self.entry = postcard::to_extend(&(Raw(last_key), extent), std::mem::take(&mut self.entry))
+            .expect("an index is plain data");
         self.blocks += 1;
         if is_last || self.blocks.is_multiple_of(BLOCKS_AN_ENTRY) {
             let place = place(self.run, last_key);
@@ -77,7 +78,9 @@ fn entries_from<'a>(store: &'a BlockStore, run: u64, key: &[u8]) -> impl Iterato
 /// Returns the block that would have a key, and that block's last key.
 pub fn find(store: &BlockStore, run: u64, key: &[u8]) -> Option<(Vec<u8>, Extent)> {
     let entry = entries_from(store, run, key).next()?;
-    blocks_in(&entry).find(|(last_key, _)| *last_key >= key).map(|(last_key, extent)| (last_key.to_vec(), extent))
+    blocks_in(&entry)
+        .find(|(last_key, _)| *last_key >= key)
+        .map(|(last_key, extent)| (last_key.to_vec(), extent))
 }
 
 /// Returns the block that would have `from`, and all that follow it.
@@ -90,7 +93,12 @@ pub fn forwards<'a>(store: &'a BlockStore, run: u64, from: &'a [u8]) -> impl Ite
 
 /// Returns the block that would have `to`, and all that precede it, the last first.
 pub fn backwards<'a>(store: &'a BlockStore, run: u64, to: &'a [u8]) -> impl Iterator<Item = Extent> + 'a {
-    let earlier = store.sled.range(place(run, &[])..place(run, to)).values().rev().map_while(|entry| store.ok_or_fail(entry));
+    let earlier = store
+        .sled
+        .range(place(run, &[])..place(run, to))
+        .values()
+        .rev()
+        .map_while(|entry| store.ok_or_fail(entry));
     entries_from(store, run, to).take(1).chain(earlier).flat_map(move |entry| {
         let before = blocks_in(&entry).take_while(|(last_key, _)| *last_key < to).count();
         extents_in(&entry).into_iter().take(before + 1).rev().collect::<Vec<_>>()
@@ -126,7 +134,8 @@ pub fn runs(store: &BlockStore) -> Vec<u64> {
 
 /// Removes up to `most` of a run's entries, and returns whether that was all.
 pub fn remove(store: &BlockStore, run: u64, most: usize) -> Result<bool, StateError> {
-    let places: Vec<IVec> = store.sled.scan_prefix(place(run, &[])).keys().take(most).collect::<Result<_, _>>()?;
+    let places: Vec<IVec> =
+        store.sled.scan_prefix(place(run, &[])).keys().take(most).collect::<Result<_, _>>()?;
     for place in &places {
         store.sled.remove(place)?;
     }

@@ -11,10 +11,10 @@ use parking_lot::Mutex;
 use sled::IVec;
 
 use super::{
-    store::BlockStore,
     bloom::{Bloom, Probe},
     merge::{KvPair, merge},
     run::Run,
+    store::BlockStore,
 };
 use crate::domain::db::{Changes, Visit};
 
@@ -44,7 +44,12 @@ pub struct MemtableSize {
 
 impl Memtable {
     fn after(applied: Option<u64>) -> Self {
-        Self { rows: BTreeMap::new(), keys: Bloom::for_keys(USUAL_ROWS), size: MemtableSize::default(), applied }
+        Self {
+            rows: BTreeMap::new(),
+            keys: Bloom::for_keys(USUAL_ROWS),
+            size: MemtableSize::default(),
+            applied,
+        }
     }
 }
 

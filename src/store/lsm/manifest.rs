@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    store::{BlockStore, StateError},
     run::{Run, RunSummary},
+    store::{BlockStore, StateError},
 };
 
 const KEY: &[u8] = &[0];

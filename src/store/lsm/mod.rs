@@ -6,15 +6,15 @@
 //! merges them into larger ones. What a crash takes from memory is replayed from the journal.
 
 mod block;
-mod format_1;
-mod index;
-mod store;
 mod bloom;
 mod compactor;
+mod format_1;
+mod index;
 mod layers;
 mod manifest;
 mod merge;
 mod run;
+mod store;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +22,12 @@ use std::{fs, io, path::Path, sync::Arc, thread, time::Duration};
 
 use parking_lot::RwLock;
 
-use self::{store::BlockStore, compactor::Compactor, layers::Layers, manifest::{Manifest, Writer}};
+use self::{
+    compactor::Compactor,
+    layers::Layers,
+    manifest::{Manifest, Writer},
+    store::BlockStore,
+};
 pub use self::{format_1::Format1State, store::StateError};
 use super::{disk::Dir, folder::remove_tree};
 use crate::domain::db::{Changes, KvStore, Visit};
@@ -89,11 +94,7 @@ impl StateStore {
         Self::open(path, cache_mb)
     }
 
-    fn start(
-        blocks: BlockStore,
-        layers: Layers,
-        cache_mb: u64,
-    ) -> Result<Self, StateError> {
+    fn start(blocks: BlockStore, layers: Layers, cache_mb: u64) -> Result<Self, StateError> {
         let blocks = Arc::new(blocks);
         let layers = Arc::new(RwLock::new(layers));
         let compactor = Compactor::start(blocks.clone(), layers.clone())?;
@@ -152,7 +153,10 @@ impl StateStore {
 /// A state whose rows can all be read, whichever format wrote them.
 pub trait StateRows {
     /// Visits every row as of one journal record, checks them all, and returns that record.
-    fn each_row<E: From<StateError>>(&self, visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>) -> Result<u64, E>;
+    fn each_row<E: From<StateError>>(
+        &self,
+        visit: impl FnMut(&[u8], &[u8]) -> Result<(), E>,
+    ) -> Result<u64, E>;
 }
 
 /// Commits carry on meanwhile.
@@ -171,7 +175,6 @@ impl StateRows for StateStore {
         self.check()?;
         Ok(applied)
     }
-
 }
 
 impl KvStore for StateStore {

@@ -110,7 +110,10 @@ impl Run {
 
     /// A block that cannot be read is reported, and comes back empty.
     fn unpack(&self, store: &BlockStore, extent: Extent) -> Bytes {
-        store.ok_or_fail(read(&self.file, extent)).map(|packed| block::unpack(store, &packed)).unwrap_or_default()
+        store
+            .ok_or_fail(read(&self.file, extent))
+            .map(|packed| block::unpack(store, &packed))
+            .unwrap_or_default()
     }
 
     /// Returns `None` if the run does not have the key, and `Some(None)` if it has a removal.
@@ -119,7 +122,8 @@ impl Run {
             return None;
         }
         let last_read = &self.last_read[usize::from(table(key)) % self.last_read.len()];
-        let known = last_read.lock().as_ref().filter(|block| block.spans(key)).map(|block| block.rows.clone());
+        let known =
+            last_read.lock().as_ref().filter(|block| block.spans(key)).map(|block| block.rows.clone());
         let rows = known.or_else(|| {
             let (last_key, extent) = index::find(store, self.summary.id, key)?;
             let rows = self.unpack(store, extent);
@@ -136,12 +140,23 @@ impl Run {
     }
 
     /// Returns the rows from `from` up to but excluding `to`.
-    pub fn forwards<'a>(&'a self, store: &'a BlockStore, from: &'a [u8], to: &'a [u8]) -> impl Iterator<Item = KvPair> + 'a {
-        let rows = index::forwards(store, self.summary.id, from).flat_map(|extent| block::rows(&self.unpack(store, extent)));
+    pub fn forwards<'a>(
+        &'a self,
+        store: &'a BlockStore,
+        from: &'a [u8],
+        to: &'a [u8],
+    ) -> impl Iterator<Item = KvPair> + 'a {
+        let rows = index::forwards(store, self.summary.id, from)
+            .flat_map(|extent| block::rows(&self.unpack(store, extent)));
         rows.skip_while(move |row| row.0 < from).take_while(move |row| row.0 < to)
     }
 
-    pub fn backwards<'a>(&'a self, store: &'a BlockStore, from: &'a [u8], to: &'a [u8]) -> impl Iterator<Item = KvPair> + 'a {
+    pub fn backwards<'a>(
+        &'a self,
+        store: &'a BlockStore,
+        from: &'a [u8],
+        to: &'a [u8],
+    ) -> impl Iterator<Item = KvPair> + 'a {
         let blocks = index::backwards(store, self.summary.id, to);
         let rows = blocks.flat_map(|extent| block::rows(&self.unpack(store, extent)).into_iter().rev());
         rows.skip_while(move |row| row.0 >= to).take_while(move |row| row.0 >= from)
@@ -150,7 +165,9 @@ impl Run {
     /// Returns every row. Reaching the end also proves that no block was lost or changed.
     pub fn all<'a>(&'a self, store: &'a BlockStore) -> impl Iterator<Item = KvPair> + 'a {
         let entries = index::entries(store, self.summary.id, self.summary.blocks);
-        entries.flat_map(|entry| index::extents_in(&entry)).flat_map(|extent| block::rows(&self.unpack(store, extent)))
+        entries
+            .flat_map(|entry| index::extents_in(&entry))
+            .flat_map(|extent| block::rows(&self.unpack(store, extent)))
     }
 }
 
@@ -171,15 +188,18 @@ impl RunFile {
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<Extent> {
-        let extent = Extent { offset: self.length, length: bytes.len() as u32, checksum: crc32fast::hash(bytes) };
+        let extent =
+            Extent { offset: self.length, length: bytes.len() as u32, checksum: crc32fast::hash(bytes) };
         self.out.write_all(bytes)?;
         self.length += bytes.len() as u64;
         Ok(extent)
     }
 
-    /// It is not synced. What a power cut takes fails its checksum, and the state is then rebuilt from the journal.
+    /// A file that a power cut took would cost a rebuild, so it is synced.
     fn finish(self) -> io::Result<File> {
-        self.out.into_inner().map_err(io::IntoInnerError::into_error)
+        let file = self.out.into_inner().map_err(io::IntoInnerError::into_error)?;
+        file.sync_data()?;
+        Ok(file)
     }
 }
 
@@ -194,7 +214,9 @@ fn read(file: &File, extent: Extent) -> Result<Vec<u8>, StateError> {
 
 fn damaged_if_missing(error: io::Error) -> StateError {
     match error.kind() {
-        ErrorKind::NotFound | ErrorKind::UnexpectedEof => StateError::Damaged("a part of the state is missing".into()),
+        ErrorKind::NotFound | ErrorKind::UnexpectedEof => {
+            StateError::Damaged("a part of the state is missing".into())
+        }
         _ => error.into(),
     }
 }

@@ -88,7 +88,9 @@ impl BlockStore {
 
     /// Returns every run that has a file, whether or not the manifest names it.
     pub fn run_files(&self) -> io::Result<Vec<u64>> {
-        let names = fs::read_dir(self.dir.path())?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        let names = fs::read_dir(self.dir.path())?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<io::Result<Vec<_>>>()?;
         Ok(names.iter().filter_map(|name| name.to_str()?.strip_prefix(RUN_FILE)?.parse().ok()).collect())
     }
 

@@ -154,7 +154,9 @@ fn a_state_that_another_build_wrote_is_not_opened() {
 
 #[test]
 fn a_spoilt_or_missing_file_of_blocks_is_noticed_at_the_start() {
-    let spoil = |path: &Path| fs::write(path, fs::read(path).unwrap().iter().map(|byte| byte ^ 1).collect::<Vec<_>>());
+    let spoil = |path: &Path| {
+        fs::write(path, fs::read(path).unwrap().iter().map(|byte| byte ^ 1).collect::<Vec<_>>())
+    };
     for damage in [spoil, |path: &Path| fs::remove_file(path), |path: &Path| fs::write(path, "")] {
         let dir = tempfile::tempdir().unwrap();
         let state = StateStore::create(dir.path(), 1).unwrap();

@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use super::{
     cell::{is_blank, key, snake_case},
+    delimited::SEPARATORS,
     error::quoted,
     explanation::{Explanation, FileOption},
     fields::{ColumnField, HeaderMatch, has_any, words},
@@ -48,7 +49,8 @@ pub(super) fn choice_for(field: ColumnField, choices: &[ColumnChoice]) -> Option
 pub(super) fn names_phone(cell: &str, choices: &[ColumnChoice]) -> bool {
     match choice_for(ColumnField::Phone, choices) {
         Some(choice) => choice.names(cell),
-        None => ColumnField::Phone.rank(cell).is_some(),
+        // A whole line, split at the wrong separator, has the right words too.
+ None => !cell.bytes().any(|byte| SEPARATORS.contains(&byte)) && ColumnField::Phone.rank(cell).is_some(),
     }
 }
 

@@ -34,7 +34,7 @@ fn a_column_whose_numbers_all_carry_their_code_has_no_local_ones() {
     assert_eq!(audience(column, &ReadOptions::default())[4], "+6591234567");
     let mostly = format!("{column}919000000104\n9000000105\n");
     assert_eq!(audience(&mostly, &india())[4..], ["invalid", "+919000000104", "+919000000105"]);
-    assert_eq!(audience("Phone\n9000000101\n9000000102\n6591234567\n", &india())[2], "+916591234567");
+    assert_eq!(audience("Phone\n9000000101\n9000000102\n9665012345\n", &india())[2], "+919665012345");
 }
 
 #[test]

@@ -50,7 +50,9 @@ pub(super) fn names_phone(cell: &str, choices: &[ColumnChoice]) -> bool {
     match choice_for(ColumnField::Phone, choices) {
         Some(choice) => choice.names(cell),
         // A whole line, split at the wrong separator, has the right words too.
- None => !cell.bytes().any(|byte| SEPARATORS.contains(&byte)) && ColumnField::Phone.rank(cell).is_some(),
+        None => {
+            !cell.bytes().any(|byte| SEPARATORS.contains(&byte)) && ColumnField::Phone.rank(cell).is_some()
+        }
     }
 }
 

@@ -217,7 +217,7 @@ fn a_report_is_imported_and_retried_by_file() {
         .sees("sale")
         .press("\r")
         .sees("Import this?");
-    console.go_ahead().sees("Imported 1 row").escape().sees("sale");
+    console.go_ahead().sees("Imported 1 row").escape().sees("due now");
     console.press("F").sees("[ Approve 1 ]").go_ahead().sees("Save the retry file");
     console.press("\x15").paste("retry.csv").sees("│ retry.csv").press("\r").sees("Upload by");
     assert!(std::fs::read_to_string(rig.dir().join("retry.csv")).unwrap().contains(ASHA));

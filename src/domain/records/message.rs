@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Provenance, TemplateRef, unregistered_campaign},
+    records::{IdKind, Provenance, TemplateRef, TimeSource, unregistered_campaign},
     types::{
-        Address, AttemptId, BrandId, CampaignId, Category, Key, NumberId, Position, Time, error_codes,
+        Address, AttemptId, BrandId, CampaignId, Category, ImportId, Key, NumberId, Position, Time, error_codes,
         keep_earliest,
     },
 };
@@ -353,6 +353,44 @@ impl Message {
                     Err(place) => self.failures.insert(place, MessageFailure { code, at }),
                 }
             }
+        }
+    }
+}
+
+/// What its provenance says. A message that no file has told of has its own id and times.
+impl Message {
+    pub fn imports(&self) -> &[ImportId] {
+        self.provenance.as_ref().map_or(&[], |provenance| &provenance.imports)
+    }
+
+    pub fn is_from_files_only(&self) -> bool {
+        self.provenance.as_ref().is_some_and(|provenance| provenance.files_only)
+    }
+
+    pub fn id_kind(&self) -> IdKind {
+        self.provenance.as_ref().map(|provenance| provenance.id).unwrap_or_default()
+    }
+
+    pub fn sending_time(&self) -> TimeSource {
+        self.provenance.as_ref().map(|provenance| provenance.sending_time).unwrap_or_default()
+    }
+
+    pub fn outcome_time(&self) -> TimeSource {
+        self.provenance.as_ref().map(|provenance| provenance.outcome_time).unwrap_or_default()
+    }
+
+    /// Returns whether its times are all guesses.
+    pub fn is_undated(&self) -> bool {
+        self.sending_time() == TimeSource::Guess && self.outcome_time() == TimeSource::Guess
+    }
+
+    /// Returns a time that Meta's cap surely came no sooner than.
+    pub fn surely_capped_from(&self) -> Option<Time> {
+        let capped_at = self.capped_by_meta_at()?;
+        match (self.outcome_time(), self.sending_time()) {
+            (TimeSource::Own, _) => Some(capped_at),
+            (_, TimeSource::Own) => self.began_at,
+            _ => None,
         }
     }
 }

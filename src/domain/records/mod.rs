@@ -27,6 +27,7 @@ mod message_content;
 mod number_changes;
 mod person;
 mod policy;
+mod provenance;
 mod reasons;
 mod reply;
 mod send;
@@ -40,6 +41,6 @@ mod wishes;
 pub use self::{
     account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
-    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, reasons::*,
+    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, provenance::*, reasons::*,
     reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*, wishes::*,
 };

@@ -196,7 +196,7 @@ fn options_that_a_send_log_would_ignore_are_refused() {
         ("Finished at", 3, "9am"),
         ("Outcome", 5, "capped"),
         ("Retry of", 10, batch.as_str()),
-        ("Template", 12, "offer<Tab>en"),
+        ("Template", 14, "offer<Tab>en"),
     ];
     for (label, tabs, value) in cases {
         let mut console = console();

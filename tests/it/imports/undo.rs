@@ -46,7 +46,7 @@ fn an_undo_leaves_everything_as_it_was() {
         let slip = import(&rig, &rows.concat(), &["--campaign", campaign, "--audience-size", "900"]);
         assert_ne!(seen(&rig), before);
         let id = slip["import"].as_str().unwrap();
-        rig.run(&["imports", "undo", id]).exits(1).says("Holds removed").says("Pass --yes");
+        rig.run(&["imports", "undo", id]).exits(1).says("Messages removed").says("Pass --yes");
         undo(&rig, &slip);
         assert_eq!(seen(&rig), before, "{campaign}");
         rig.run(&["imports", "undo", id, "--yes"]).exits(1).says("undone already");

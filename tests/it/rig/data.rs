@@ -33,7 +33,13 @@ pub fn plain_bytes(path: &Path) -> Vec<u8> {
     let bytes = fs::read(path).unwrap_or_default();
     let start = if bytes.starts_with(b"HOLDSNAP") { SNAPSHOT_HEADER } else { 0 };
     let is_packed = bytes[start..].starts_with(&[0x28, 0xb5, 0x2f, 0xfd]);
-    if is_packed { zstd::decode_all(&bytes[start..]).unwrap() } else { bytes }
+    if !is_packed {
+        return bytes;
+    }
+    // A run of the state has its Bloom filter after its last block.
+    let mut plain = Vec::new();
+    _ = zstd::stream::copy_decode(&bytes[start..], &mut plain);
+    plain
 }
 
 pub fn read_segment(path: &Path) -> Vec<Record> {

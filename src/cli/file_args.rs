@@ -55,6 +55,7 @@ pub struct ReadArgs {
 impl ReadArgs {
     pub fn options(&self, default_zone: &TimeZone) -> ReadOptions {
         ReadOptions {
+            campaign: None,
             country: self.country,
             zone: self.timezone.as_ref().map_or(default_zone, |zone| &zone.0).clone(),
             date_order: self.date_order,

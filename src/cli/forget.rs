@@ -3,7 +3,7 @@
 use super::{Context, Error, Result, output, prompt};
 use crate::{
     domain::types::Address,
-    protocol::storage::Forget,
+    protocol::{Fault, storage::Forget},
     text::{counted, listed},
 };
 
@@ -27,7 +27,13 @@ pub fn run(args: &Args, context: &Context) -> Result {
             listed(&names)
         ))?;
     }
-    let forgotten = client.call(Forget { who: people.remove(0), others: people })?;
+    let forgotten =
+        client.call(Forget { who: people.remove(0), others: people }).map_err(|fault| match fault {
+            Fault::Unreachable(why) => {
+                Fault::Unreachable(format!("{why} The erasure may not have begun, so run it again."))
+            }
+            other => other,
+        })?;
     if forgotten.known && !forgotten.unknown.is_empty() {
         let names: Vec<String> = forgotten.unknown.iter().map(Address::to_string).collect();
         output::remark(format_args!("Nobody was known by {}; check the country code.", listed(&names)));

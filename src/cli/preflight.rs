@@ -101,12 +101,13 @@ impl From<&RuleArgs> for PreflightRules {
 pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect()?;
     let rules = PreflightRules::from(&args.rules);
-    let source = InputFile::open(&args.file)?;
+    let [source, copy] = InputFile::open_twice(&args.file)?;
     let name = source.name().to_owned();
     let progress = source.progress();
     let options = args.reading.options(&client.welcome.timezone.0);
     let mut audience = Audience::open(source, &options, rules.bought_within_days.is_some())?;
     show_layout(&format!("{name}: an audience"), &audience.layout());
+    audience.read_ahead(copy)?;
 
     let bar = ReadProgressBar::new(progress);
     let is_for_upload = args.only == Some(RowVerdict::Send);

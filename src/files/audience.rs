@@ -1,5 +1,7 @@
 //! Reads the list of people that a campaign is about to go to.
 
+use std::collections::HashSet;
+
 use super::{
     consent::{self, ConsentColumns},
     error::FileError,
@@ -9,13 +11,15 @@ use super::{
     people_table::{FileLayout, PeopleTable, ReadOptions},
     row::TableRow,
 };
-use crate::domain::records::AudienceRow;
+use crate::domain::{records::AudienceRow, types::Address};
 
 /// An iterator over the rows of an audience file. An `Err` item ends the file.
 pub struct Audience {
     people: PeopleTable,
     consent: ConsentColumns,
     reads_purchases: bool,
+    /// Those for whom some row says no.
+    refusing: HashSet<Address>,
 }
 
 /// One row of an audience file, whether or not it could be read.
@@ -43,7 +47,23 @@ impl Audience {
             return Err(FileError::new(&people.table.name, cause));
         }
         people.infer_date_order(&[ColumnField::LastPurchase])?;
-        Ok(Self { consent: ConsentColumns::find(&mut people), people, reads_purchases })
+        Ok(Self {
+            consent: ConsentColumns::find(&mut people),
+            people,
+            reads_purchases,
+            refusing: HashSet::new(),
+        })
+    }
+
+    /// Looks through another copy of the file, so that a person's "no" counts in the rows before it too.
+    pub fn read_ahead(&mut self, copy: InputFile) -> Result<(), FileError> {
+        let Self { mut people, consent, .. } = Self::open(copy, &self.people.options, false)?;
+        while let Some(row) = people.next_row()? {
+            if consent.read(&people, &row) == Ok(Some(false)) {
+                self.refusing.extend(people.any_address(&row).map(|who| who.canonical()));
+            }
+        }
+        Ok(())
     }
 
     pub fn layout(&self) -> FileLayout {
@@ -70,10 +90,12 @@ impl Audience {
     }
 
     fn read(&self, row: &TableRow) -> Result<AudienceRow, Explanation> {
-        let recipient = Some(self.people.any_address(row)?);
+        let recipient = self.people.any_address(row)?;
         let last_purchase =
             if self.reads_purchases { self.people.time(row, ColumnField::LastPurchase)? } else { None };
-        Ok(AudienceRow { recipient, consent: self.consent.read(&self.people, row)?, last_purchase })
+        let has_refused = self.refusing.contains(&recipient.canonical());
+        let consent = if has_refused { Some(false) } else { self.consent.read(&self.people, row)? };
+        Ok(AudienceRow { recipient: Some(recipient), consent, last_purchase })
     }
 }
 

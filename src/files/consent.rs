@@ -2,7 +2,7 @@
 
 use super::{
     cell::{flag, is_blank},
-    columns::{filled, listed},
+    columns::{choice_for, filled, listed},
     consent_words::{self, is_plain_refusal},
     date::WrittenTime,
     error::quoted,
@@ -11,7 +11,7 @@ use super::{
     people_table::PeopleTable,
     row::TableRow,
 };
-use crate::domain::types::Time;
+use crate::domain::{rules::stop_replies::may_ask_to_stop, types::Time};
 
 pub(super) const FIELDS: [ColumnField; 2] = [ColumnField::Consent, ColumnField::OptedOut];
 
@@ -19,23 +19,26 @@ pub(super) const FIELDS: [ColumnField; 2] = [ColumnField::Consent, ColumnField::
 pub(super) struct ConsentColumns {
     /// The unused columns, in any of which a cell such as `unsubscribed` counts.
     searched: Vec<usize>,
+    /// Those of them that hold notes, which are read as a reply is.
+    remarks: Vec<usize>,
 }
 
 impl ConsentColumns {
     /// Call this once every other column is mapped. It adds the notes on the columns that are left.
     pub fn find(people: &mut PeopleTable) -> Self {
+        map_answers(people);
         let headers = &people.table.headers;
         let names = |columns: &[usize]| {
             listed(&columns.iter().map(|column| headers[*column].clone()).collect::<Vec<_>>())
         };
         let unused: Vec<usize> = people.unused_columns().filter(|_| people.table.has_header).collect();
         let mut searched: Vec<usize> = people.unused_columns().collect();
-        searched.retain(|column| !consent_words::is_of_another_channel(&words(&headers[*column])));
-        let refusing: Vec<usize> = searched
-            .iter()
-            .copied()
-            .filter(|column| filled(&people.sample, *column).into_iter().any(is_plain_refusal))
-            .collect();
+        searched.retain(|column| !consent_words::is_of_another_thing(&words(&headers[*column])));
+        let mut remarks = searched.clone();
+        remarks.retain(|column| consent_words::holds_remarks(&words(&headers[*column])));
+        let found = Self { searched, remarks };
+        let mut refusing = found.searched.clone();
+        refusing.retain(|column| people.sample.iter().any(|row| found.refuses_in(row, *column)));
         let suspects: Vec<usize> = unused
             .iter()
             .copied()
@@ -64,12 +67,18 @@ impl ConsentColumns {
             );
         }
         people.table.notes.extend(notes);
-        Self { searched }
+        found
+    }
+
+    fn refuses_in(&self, row: &TableRow, column: usize) -> bool {
+        let cell = row.get(column);
+        is_plain_refusal(cell)
+            || (self.remarks.contains(&column) && !cell.is_empty() && may_ask_to_stop(cell))
     }
 
     /// One "no" outweighs any "yes", unless both are dated and the yes is later. Not having opted out is not consent.
     pub fn read(&self, people: &PeopleTable, row: &TableRow) -> Result<Option<bool>, String> {
-        if self.searched.iter().any(|column| is_plain_refusal(row.get(*column))) {
+        if self.searched.iter().any(|column| self.refuses_in(row, *column)) {
             return Ok(Some(false));
         }
         let mut has_agreed = false;
@@ -97,6 +106,22 @@ impl ConsentColumns {
         }
         let has_refused = refused_at.is_some() && refused_at >= agreed_at;
         Ok((has_agreed || has_refused).then_some(!has_refused))
+    }
+}
+
+/// Maps the columns of yes and no whose headers ask for permission in words of their own, as a form's do.
+fn map_answers(people: &mut PeopleTable) {
+    if choice_for(ColumnField::Consent, &people.options.columns).is_some() {
+        return;
+    }
+    let is_answer = |column: &usize| {
+        let cells = filled(&people.sample, *column);
+        consent_words::asks_permission(&words(&people.table.headers[*column]))
+            && !cells.is_empty()
+            && cells.iter().all(|cell| flag(cell).is_some())
+    };
+    for column in people.unused_columns().filter(is_answer).collect::<Vec<_>>() {
+        people.mapping.add(ColumnField::Consent, column);
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) enum ColumnField {
     Reason,
     MessageId,
     Template,
+    /// The send that a row belongs to, in a log of several.
+    Campaign,
     Direction,
     /// Who sent an incoming message.
     From,
@@ -73,7 +75,8 @@ impl ColumnField {
         match self {
             Self::Phone => {
                 "to recipient recipientid destination destaddr payloaddestination fullphonenumber \
-                 whatsappnumber waid customernumber usernumber mobilenumber phonenumber mobile phone \
+                 whatsappnumber whatsappphonenumber whatsappphone whatsappno waid customernumber usernumber \
+                 mobilenumber mobilephonenumber mobilephone mobileno mobile phonenumber phone \
                  msisdn telephone contactnumber tonumber recipientnumber destinationnumber receiver \
                  sentto bsuid"
             }
@@ -96,6 +99,7 @@ impl ColumnField {
                  payloadid"
             }
             Self::Template => "templatename template",
+            Self::Campaign => "campaignname campaign broadcastname broadcast",
             Self::Direction => "direction messagedirection",
             Self::From => "from fromnumber sender source",
             Self::Text => "body text messagetext messagebody content message",
@@ -133,8 +137,10 @@ impl ColumnField {
         match self {
             Self::CountryCode => "country countryregion countryiso countryname pais pays negara",
             Self::Status => "state event type situacao statut",
-            Self::Direction => "flow messagetype type",
-            Self::SentAt => "sendtime receivedat insertedat createdtime createdon time enviadoem fecha data",
+            Self::Direction => "flow messagetype type owner fromme isfromme",
+            Self::SentAt => {
+                "sendtime receivedat insertedat createdtime createdon created time enviadoem fecha data"
+            }
             _ => "",
         }
     }
@@ -167,7 +173,7 @@ impl ColumnField {
             Self::Consent | Self::OptedOut => {
                 (consent_words::field_of(&words) == Some(self)).then_some(HeaderMatch::Loose(0))
             }
-            Self::Template | Self::Text | Self::Reply if !header.contains('.') => None,
+            Self::Template | Self::Campaign | Self::Text | Self::Reply if !header.contains('.') => None,
             Self::From if has_any(&words, "from sender") && phone_words(&words).is_some() => {
                 Some(HeaderMatch::Loose(0))
             }
@@ -184,7 +190,11 @@ impl ColumnField {
             Self::CountryCode => most(&|cell| cell.parse::<Region>().is_ok()),
             Self::Status => most(&|cell| outcome::from_status(cell).is_some() || outcome::is_inbound(cell)),
             Self::Direction => most(&|cell| {
-                outcome::is_direction(cell) || (cell.len() == 1 && key(header).ends_with("messagetype"))
+                let header = key(header);
+                let says_if_ours = header.ends_with("owner") || header.ends_with("fromme");
+                outcome::is_direction(cell)
+                    || (cell.len() == 1 && header.ends_with("messagetype"))
+                    || (says_if_ours && flag(cell).is_some())
             }),
             Self::SentAt
             | Self::DeliveredAt
@@ -198,6 +208,7 @@ impl ColumnField {
             | Self::Reason
             | Self::MessageId
             | Self::Template
+            | Self::Campaign
             | Self::Text
             | Self::Consent
             | Self::OptedOut => true,

@@ -88,6 +88,9 @@ impl Import {
             }
         };
         let report = if let ContentReader::Report(report) = &contents { Some(report) } else { None };
+        // Each campaign of one log is an import of its own, which replaces no other's.
+        let part = report.and_then(|report| report.chosen_campaign());
+        let fingerprint = part.map_or(fingerprint, |name| Key::of_parts(&[&fingerprint.0, name.as_bytes()]));
         let share_read =
             progress.total.map_or(1.0, |total| total.max(1) as f64 / progress.bytes_read().max(1) as f64);
         Ok(Self {

@@ -66,6 +66,21 @@ impl InputFile {
         Ok(Self { name: name.to_owned(), progress, head, rest: Box::new(rest) })
     }
 
+    /// Opens a file for two readings. What can be read only once, such as a pipe, is kept in memory.
+    pub fn open_twice(path: &Path) -> Result<[Self; 2], FileError> {
+        let first = Self::open(path)?;
+        if path != Path::new("-") && path.is_file() {
+            return Ok([first, Self::open(path)?]);
+        }
+        let name = first.name.clone();
+        let mut bytes = Vec::new();
+        let read = first.into_bytes().read_to_end(&mut bytes);
+        read.map_err(|error| FileError::new(&name, format!("cannot read it: {error}")))?;
+        let bytes: Arc<[u8]> = bytes.into();
+        let copy = || Self::new(&name, Some(bytes.len() as u64), Cursor::new(bytes.clone()));
+        Ok([copy()?, copy()?])
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -29,6 +29,7 @@ mod rates;
 mod records;
 mod report;
 mod report_columns;
+mod report_scope;
 mod report_words;
 mod row;
 mod table;

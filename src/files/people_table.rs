@@ -14,7 +14,7 @@ use super::{
     fields::ColumnField,
     header::is_decoration,
     input::InputFile,
-    phone::{ColumnHabit, Region, read_in_column},
+    phone::{ColumnHabit, Region, read_abroad, read_in_column},
     row::TableRow,
     table::RawTable,
 };
@@ -38,11 +38,20 @@ pub struct ReadOptions {
     pub columns: Vec<ColumnChoice>,
     /// A workbook's sheet, by name.
     pub sheet: Option<String>,
+    /// The campaign whose rows are wanted, if the file turns out to be a log of several.
+    pub campaign: Option<String>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { country: None, zone: TimeZone::UTC, date_order: None, columns: Vec::new(), sheet: None }
+        Self {
+            country: None,
+            zone: TimeZone::UTC,
+            date_order: None,
+            columns: Vec::new(),
+            sheet: None,
+            campaign: None,
+        }
     }
 }
 
@@ -75,6 +84,8 @@ pub(super) struct PeopleTable {
     pub options: ReadOptions,
     /// The habit of each column of phones.
     habits: Vec<(usize, ColumnHabit)>,
+    /// Each column of dates whose time of day is in the next column.
+    split_times: Vec<usize>,
     /// The columns that are kept as a row's data, by their names in lower snake case.
     others: Vec<(usize, String)>,
 }
@@ -89,9 +100,18 @@ impl PeopleTable {
         let mapping = ColumnMapping::new(&table.headers, &sample, &fields, &options.columns)
             .map_err(|cause| FileError::new(&table.name, cause))?;
         let options = options.clone();
-        let mut people =
-            Self { table, mapping, skipped_rows: 0, sample, options, habits: Vec::new(), others: Vec::new() };
+        let mut people = Self {
+            table,
+            mapping,
+            skipped_rows: 0,
+            sample,
+            options,
+            habits: Vec::new(),
+            split_times: Vec::new(),
+            others: Vec::new(),
+        };
         people.learn_habits();
+        people.find_split_times();
         people.choose_data();
         Ok(people)
     }
@@ -110,12 +130,30 @@ impl PeopleTable {
         }
     }
 
+    fn find_split_times(&mut self) {
+        let all = |column, fits: fn(&str) -> bool| {
+            let cells = filled(&self.sample, column);
+            !cells.is_empty() && cells.into_iter().all(fits)
+        };
+        let is_date = |cell: &str| !cell.contains(':') && WrittenTime::read(cell).is_some();
+        let is_clock = |cell: &str| WrittenTime::read(&format!("2026-01-01 {cell}")).is_some();
+        let is_split = |column: &usize| {
+            !self.mapping.uses(column + 1) && all(*column, is_date) && all(column + 1, is_clock)
+        };
+        self.split_times =
+            self.mapping.columns().iter().map(|mapped| mapped.column).filter(is_split).collect();
+    }
+
     /// Picks the columns that a row keeps as its data: all but those that say what became of the message.
     pub fn choose_data(&mut self) {
         let is_about_the_person = |mapped: &MappedColumn| match mapped.field {
             ColumnField::Phone => self.mapping.first(ColumnField::Phone) != Some(mapped.column),
             ColumnField::CountryCode => !self.keeps_codes_apart(),
-            ColumnField::From | ColumnField::Text | ColumnField::Consent | ColumnField::OptedOut => true,
+            ColumnField::Campaign
+            | ColumnField::From
+            | ColumnField::Text
+            | ColumnField::Consent
+            | ColumnField::OptedOut => true,
             _ => false,
         };
         let is_data = |column: usize| {
@@ -134,8 +172,11 @@ impl PeopleTable {
     }
 
     pub fn unused_columns(&self) -> impl Iterator<Item = usize> {
+        let is_used = |column: usize| {
+            self.mapping.uses(column) || self.split_times.iter().any(|date| date + 1 == column)
+        };
         (0..self.table.headers.len())
-            .filter(|column| !self.mapping.uses(*column) && !self.table.headers[*column].is_empty())
+            .filter(move |column| !is_used(*column) && !self.table.headers[*column].is_empty())
     }
 
     /// Settles the order of day and month from the coming rows of these fields, and notes what is assumed.
@@ -250,7 +291,10 @@ impl PeopleTable {
             return read_in_column(phone, self.options.country, habit);
         }
         match country.parse() {
-            Ok(region) => read_in_column(phone, Some(region), ColumnHabit::Local),
+            Ok(region) if country.contains(char::is_numeric) => {
+                read_in_column(phone, Some(region), ColumnHabit::Local)
+            }
+            Ok(region) => read_abroad(phone, region, self.options.country),
             Err(cause) => read_in_column(phone, None, habit).map_err(|_| Explanation::from(cause)),
         }
     }
@@ -264,6 +308,8 @@ impl PeopleTable {
         if is_blank(text) || text == "0" {
             return Ok(None);
         }
+        let joined = self.split_times.contains(&column).then(|| format!("{text} {}", row.get(column + 1)));
+        let text = joined.as_deref().unwrap_or(text);
         let header = &self.table.headers[column];
         let ReadOptions { zone, date_order, .. } = &self.options;
         let time = match WrittenTime::read(text) {

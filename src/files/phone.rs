@@ -116,6 +116,22 @@ pub(super) fn read_in_column(
     phone.map(Address::Phone).map_err(|cause| cause.prefixed(format!("{} ", quoted(text))))
 }
 
+/// Reads a number in a row that names a country. That may be only where a gift is sent, so digits that are no
+/// mobile there, and are one at `home`, are refused.
+pub(super) fn read_abroad(text: &str, country: Region, home: Option<Region>) -> Result<Address, Explanation> {
+    let is_mobile = |phone: Phone| coded_mobile(&phone.digits().to_string()).is_some();
+    let there = read_address(text, Some(country))?;
+    if let Address::Phone(there) = there
+        && home.is_some_and(|home| home.calling_code() != country.calling_code())
+        && !is_mobile(there)
+        && let Ok(Address::Phone(at_home)) = read_address(text, home)
+        && is_mobile(at_home)
+    {
+        return Err(either(at_home, there).prefixed(format!("{} ", quoted(text))));
+    }
+    Ok(there)
+}
+
 /// Returns whether a cell was meant as a number, even a spoilt one. This shows where the data starts.
 pub(super) fn looks_like_address(text: &str) -> bool {
     let plain = ascii_figures(text);

@@ -12,6 +12,7 @@ use super::{
     outcome::{self, StatedOutcome},
     people_table::{FileLayout, PeopleTable, ReadOptions},
     report_columns::{self, names_one_message},
+    report_scope::{self, ReportScope},
     report_words,
     row::TableRow,
 };
@@ -20,7 +21,8 @@ use crate::domain::{
     types::{Time, error_codes},
 };
 
-const WORDS: [ColumnField; 10] = [
+const WORDS: [ColumnField; 11] = [
+    ColumnField::Campaign,
     ColumnField::From,
     ColumnField::Text,
     ColumnField::Reply,
@@ -50,6 +52,7 @@ pub enum ReportItem {
 /// The rows of a report. An `Err` item ends the file.
 pub struct DeliveryReport {
     people: PeopleTable,
+    scope: ReportScope,
     /// This is the outcome of rows that state none themselves.
     fallback: Option<ReportedOutcome>,
     /// Twilio's log mixes SMS with WhatsApp, and marks the latter in the number.
@@ -90,14 +93,22 @@ impl DeliveryReport {
             ColumnField::ReadAt,
             ColumnField::FailedAt,
         ];
-        if fallback.is_none() && !people.mapping.has_any(&telling) {
-            let cause = Explanation::new("no column says what became of the messages. Name the column with ")
+        let scope = if fallback.is_some() || people.mapping.has_any(&telling) {
+            ReportScope::of_report(&mut people)
+        } else {
+            let how = Explanation::new("no column says what became of the messages. Name the column with ")
                 .option(FileOption::Columns)
                 .text(" status=COLUMN, or say it for all rows, as in ")
                 .option(FileOption::Outcome)
                 .text(" capped");
-            return Err(FileError::new(&people.table.name, cause));
-        }
+            let Some(scope) = ReportScope::of_list(&people) else {
+                let cause =
+                    how.text(". If it lists people who asked to stop, use `holdover suppress import`");
+                return Err(FileError::new(&people.table.name, cause));
+            };
+            people.table.notes.push(how.prefixed("Only its replies and opt-outs are read, since ").text("."));
+            scope
+        };
         let is_twilio = people.table.headers.iter().any(|header| key(header) == "accountsid");
         let phone = people.mapping.first(ColumnField::Phone).unwrap_or_default();
         let marks_whatsapp = is_twilio && people.sample.iter().any(|row| is_marked(row.get(phone)));
@@ -105,6 +116,7 @@ impl DeliveryReport {
         let possible_reasons = report_columns::possible_reasons(&people);
         let mut report = Self {
             people,
+            scope,
             fallback,
             marks_whatsapp,
             other_traffic: 0,
@@ -120,6 +132,8 @@ impl DeliveryReport {
             );
             report.people.table.notes.push(warning.option(FileOption::Columns).text(" text=COLUMN."));
         }
+        let warning = report_scope::mixed_texts(&report.people, report.outgoing_sample());
+        report.people.table.notes.extend(warning);
         Ok(report)
     }
 
@@ -135,8 +149,20 @@ impl DeliveryReport {
 
     /// Returns those of its first rows that can be read.
     pub fn sample(&self) -> Vec<ReportRow> {
-        let outgoing = self.people.sample.iter().filter(|row| !self.is_incoming(row));
-        outgoing.filter_map(|row| self.read(row).ok()).collect()
+        self.outgoing_sample().filter_map(|row| self.read(row).ok()).collect()
+    }
+
+    fn outgoing_sample(&self) -> impl Iterator<Item = &TableRow> {
+        self.people
+            .sample
+            .iter()
+            .filter(|row| !self.is_incoming(row) && self.scope.has_message(&self.people, row))
+    }
+
+    /// Returns the campaign whose rows alone are read, where the file is a log of several.
+    pub fn chosen_campaign(&self) -> Option<&str> {
+        let has_others = self.people.sample.iter().any(|row| !self.scope.has_message(&self.people, row));
+        if let ReportScope::Campaign(name) = &self.scope { has_others.then_some(name) } else { None }
     }
 
     /// Returns whether it has a column for replies.
@@ -150,10 +176,10 @@ impl DeliveryReport {
 
     fn is_incoming(&self, row: &TableRow) -> bool {
         match self.people.cell(row, ColumnField::Direction) {
+            _ if self.scope == ReportScope::OnlyReplies => true,
             "" => outcome::is_inbound(self.people.cell(row, ColumnField::Status)),
-            // Chatwoot numbers its types of message, and this one is incoming.
-            "0" => true,
-            direction => outcome::is_inbound(direction),
+            // Chatwoot's type 0 is incoming, and so is a chat export's row that is not "from me".
+            direction => outcome::is_inbound(direction) || flag(direction) == Some(false),
         }
     }
 
@@ -168,10 +194,12 @@ impl DeliveryReport {
                 self.other_traffic += u64::from(word.is_ok());
                 self.pending.push_back(word.map_or_else(rejected, ReportItem::Word));
             } else {
-                self.pending.push_back(
-                    self.read(&row)
-                        .map_or_else(rejected, |read| ReportItem::Row { line: row.line, row: read }),
-                );
+                if self.scope.has_message(&self.people, &row) {
+                    let read = self.read(&row).map(|read| ReportItem::Row { line: row.line, row: read });
+                    self.pending.push_back(read.unwrap_or_else(rejected));
+                } else {
+                    self.other_traffic += 1;
+                }
                 let words = report_words::beside_a_message(&self.people, &self.consent, &row);
                 self.pending.extend(words.into_iter().map(ReportItem::Word));
             }

@@ -15,6 +15,8 @@ pub struct InspectImport {
     pub terms: ImportTerms,
     /// The first rows of the reports among them.
     pub sample: Vec<ReportRow>,
+    /// When the send ended, where the user said so.
+    pub finished_at: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub struct Inspection {
     pub earlier: Option<(ImportRow, ImportTerms)>,
     /// The first campaign of the retry file that the files answer.
     pub retried_campaign: Option<String>,
+    /// An unanswered retry file with the same people, for files that are in already.
+    pub retry_file: Option<BatchId>,
 }
 
 /// Begins an import, or with `again` runs an earlier one again.

@@ -186,6 +186,7 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         maintenance,
         plans: Plans::default(),
         shutdown: shutdown.clone(),
+        campaign_changes: Default::default(),
     };
     let socket = Socket::serve(requests, socket_listener, &mut tasks);
     drop(inside_runtime);

@@ -17,7 +17,7 @@ use crate::{
         records::{ImportChunk, ReportedOutcome, Said},
         types::{ImportId, Time, error_codes},
     },
-    files::{FileError, FileKind, FileOption, Import, InputFile},
+    files::{FileError, FileKind, FileOption, Import, InputFile, ReadOptions},
     protocol::{
         Fault,
         client::Caller,
@@ -48,7 +48,8 @@ impl Importer {
 
     /// Reads a file's header, and refuses the options that its kind would ignore.
     pub fn open(&self, input: InputFile) -> Result<FileImport, ImportError> {
-        let file = Import::open(input, &self.options.reading, self.options.outcome)?;
+        let reading = ReadOptions { campaign: self.options.campaign.clone(), ..self.options.reading.clone() };
+        let file = Import::open(input, &reading, self.options.outcome)?;
         if file.kind != FileKind::Table
             && let Some(option) = self.options.first_only_for_reports()
         {

@@ -150,7 +150,7 @@ impl ImportOptions {
 
     /// Returns a hash of every option that changes what a file's rows mean.
     pub(super) fn fingerprint(&self, request: &ImportReport) -> Key {
-        let ReadOptions { country, zone, date_order, columns, sheet } = &self.reading;
+        let ReadOptions { country, zone, date_order, columns, sheet, campaign: _ } = &self.reading;
         let reading =
             (country.map(Region::calling_code), zone.iana_name(), date_order, columns, sheet, self.outcome);
         Key::of(&format!("{reading:?} {}", json!(request)))

@@ -5,7 +5,7 @@ use crate::{
     domain::{
         records::{FileIdentity, ImportTerms},
         rules::import_likeness::Likeness,
-        types::ImportId,
+        types::{BatchId, ImportId},
     },
     files::FileKind,
     protocol::{
@@ -25,6 +25,7 @@ pub struct ImportPlan {
     /// The import that is run again.
     pub again: Option<ImportId>,
     likeness: Option<Likeness>,
+    retry_file: Option<BatchId>,
     earlier: Option<ImportRow>,
 }
 
@@ -43,8 +44,13 @@ impl Importer {
             is_separate: self.options.is_separate,
         };
         let sample = files.iter().flat_map(|it| it.file.sample.iter().take(SAMPLE_ROWS).cloned()).collect();
-        let inspection = service.call(InspectImport { terms: terms.clone(), sample });
-        let Inspection { likeness, earlier, retried_campaign } = inspection.map_err(ImportError::Service)?;
+        let inspection = service.call(InspectImport {
+            terms: terms.clone(),
+            sample,
+            finished_at: self.request.finished_at,
+        });
+        let Inspection { likeness, retry_file, earlier, retried_campaign } =
+            inspection.map_err(ImportError::Service)?;
         let mut again = None;
         match (&likeness, &earlier) {
             (Some(Likeness::Again(import)), Some((_, earlier))) => {
@@ -71,7 +77,7 @@ impl Importer {
         {
             return Err(ImportError::NoCampaign { file: report.file.name.clone(), kind: report.file.kind });
         }
-        Ok(ImportPlan { terms, again, likeness, earlier: earlier.map(|(row, _)| row) })
+        Ok(ImportPlan { terms, again, likeness, retry_file, earlier: earlier.map(|(row, _)| row) })
     }
 }
 
@@ -89,11 +95,19 @@ impl ImportPlan {
         let Some(likeness) = &self.likeness else {
             return self.terms.replaces.map(|_| format!("This replaces {earlier}."));
         };
+        let or_retry = self.retry_file.map_or_else(String::new, |batch| {
+            format!(
+                " If it is the report on retry file {batch}, use {} {batch}.",
+                name(ImportOption::RetryOf)
+            )
+        });
         Some(match likeness {
-            Likeness::Again(_) => format!("This is {earlier} again, so only what is missing is added."),
+            Likeness::Again(_) => {
+                format!("This is {earlier} again, so only what is missing is added.{or_retry}")
+            }
             Likeness::OtherOptions(_) | Likeness::PartOf(_) => {
                 format!(
-                    "This is the file of {earlier}, with other options, so it replaces that import. {separate}"
+                    "This is the file of {earlier}, with other options, so it replaces that import. {separate}{or_retry}"
                 )
             }
             Likeness::Answers(batch) => format!(
@@ -108,7 +122,8 @@ impl ImportPlan {
                  and those known only from files move to this campaign. {separate}"
             ),
             Likeness::MayCorrect(import) => format!(
-                "This has the people of {earlier}, at other times. If it corrects that, use {} {import}.",
+                "This has the people of {earlier}, and says something else of them. If it corrects that, use {} {import}. \
+                 Otherwise both count, and a delivery in either outranks a failure.",
                 name(ImportOption::Replaces)
             ),
         })

@@ -49,6 +49,10 @@ impl ImportTotals {
     pub(super) fn conclude(&mut self, result: ImportResult, retry_of: Option<BatchId>) {
         self.replaced = result.replaced.as_ref().map(|old| old.import);
         self.retry_of = retry_of;
+        // What the replaced import said is gone, so no row is known from it.
+        if self.replaced.is_some() {
+            self.already_known = 0;
+        }
         let of_campaign = result.campaign.as_ref().map(|(_, counts)| counts.recovered);
         self.recovered = result.retries.map(|retries| retries.recovered).or(of_campaign);
         self.result = result;
@@ -82,7 +86,7 @@ impl ImportTotals {
                 (it.delivered, "delivered"),
                 (it.capped, "capped"),
                 (it.recovered, "recovered"),
-                (it.held, "held for a retry"),
+                (it.held, "still held or being retried"),
             ];
             lines.push(format!("{name}: {}{}.", counted(it.sent, "person", "people"), figures(&others)));
         }

@@ -31,6 +31,7 @@ impl Transaction<'_> {
                 has_replies: false,
                 audience_before: None,
                 stage: ImportStage::Unfinished,
+                also_answers: Default::default(),
             },
         };
         self.db.put::<Imports>(&id, &import);

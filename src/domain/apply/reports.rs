@@ -13,7 +13,7 @@ use crate::{
             ReportedWord, Said, StatedConsent, TimeSource,
         },
         rules::{identity, report_rows::made_up_id, twins::TwinSearch},
-        types::{BrandId, CampaignId, DAY, Key, Position, Time, error_codes},
+        types::{BatchId, BrandId, CampaignId, DAY, Key, Position, Time, error_codes},
     },
     text::counted,
 };
@@ -84,6 +84,12 @@ impl Transaction<'_> {
 
         told.label = Some(CampaignLabel { named_by: NamedBy::Import, campaign: label });
         told.tag = row.retry(&open.person, report, &self.db.campaign_part(label, told.at()));
+        if told.tag.is_none()
+            && let Some(attempt) = row.retry_in_another_file(&open.person, report, import.at)
+        {
+            told.tag = Some(attempt.id);
+            self.note_answered(attempt.batch);
+        }
         told.brand = report.account.as_deref().map(BrandId::of);
         let template = send
             .as_ref()
@@ -128,6 +134,16 @@ impl Transaction<'_> {
         let has_changed = self.close_message(&mut open, opened);
         self.close(open);
         has_changed
+    }
+
+    /// Remembers a further retry file that this import answers.
+    fn note_answered(&mut self, batch: BatchId) {
+        if let Some(id) = self.import
+            && let Some(mut import) = self.db.get::<Imports>(&id)
+            && import.also_answers.insert(batch)
+        {
+            self.db.put::<Imports>(&id, &import);
+        }
     }
 
     /// A row can be about any earlier message of its campaign, of its retry file or of the import that it corrects.

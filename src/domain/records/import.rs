@@ -1,5 +1,7 @@
 //! An import: the files that one command took in, which can be taken back together.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
@@ -46,6 +48,9 @@ pub struct Import {
     /// The campaign's audience size before this import stated one.
     pub audience_before: Option<u64>,
     pub stage: ImportStage,
+    /// The retry files that were uploaded together with the one that it names.
+    #[serde(default)]
+    pub also_answers: BTreeSet<BatchId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{
     records::{IdKind, Provenance, TemplateRef, TimeSource, unregistered_campaign},
     types::{
-        Address, AttemptId, BrandId, CampaignId, Category, ImportId, Key, NumberId, Position, Time, error_codes,
-        keep_earliest,
+        Address, AttemptId, BrandId, CampaignId, Category, ImportId, Key, NumberId, Position, Time,
+        error_codes, keep_earliest,
     },
 };
 

@@ -41,6 +41,7 @@ mod wishes;
 pub use self::{
     account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
-    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, provenance::*, reasons::*,
-    reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*, wishes::*,
+    import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, provenance::*,
+    reasons::*, reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*,
+    wishes::*,
 };

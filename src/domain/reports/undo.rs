@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::participation;
 use crate::domain::{
     db::{Db, tables::ImportPeople},
-    records::{Hold, Person},
+    records::{Hold, HoldState, Person},
     rules::{
         derive_holds, identity,
         layers::{self, Restacked},
@@ -26,6 +26,8 @@ pub struct UndoEffects {
     pub holds_removed: u64,
     /// Holds that the import had closed.
     pub holds_reopened: u64,
+    /// Retries whose outcome only the import told of.
+    pub retries_unanswered: u64,
     pub approvals_voided: u64,
     /// Caps that stay, because something was sent for them.
     pub kept_as_sent: u64,
@@ -75,8 +77,11 @@ impl UndoEffects {
         for hold in &before.holds {
             let now: Option<&Hold> = hold.members.iter().find_map(|member| after.hold(*member));
             self.holds_removed += u64::from(now.is_none());
-            self.holds_reopened +=
-                u64::from(!hold.state.is_open() && now.is_some_and(|now| now.state.is_open()));
+            match now.map(|now| now.state).filter(|state| state.is_open() && !hold.state.is_open()) {
+                Some(HoldState::Sent | HoldState::Unknown) => self.retries_unanswered += 1,
+                Some(_) => self.holds_reopened += 1,
+                None => {}
+            }
         }
         after
     }

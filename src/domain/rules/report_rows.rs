@@ -84,6 +84,18 @@ impl ReportRow {
         person.attempts.iter().rfind(reports_on).map(|attempt| attempt.id)
     }
 
+    /// Several retry files may have been uploaded as one send, so the report on one can answer another too.
+    pub fn retry_in_another_file<'p>(
+        &self,
+        person: &'p Person,
+        report: &ImportedReport,
+        now: Time,
+    ) -> Option<&'p Attempt> {
+        report.retry_of?;
+        let began_at = self.began_at(report.finished_at).unwrap_or(now);
+        person.attempts.iter().rfind(|attempt| self.surely_follows(attempt, Some(began_at)))
+    }
+
     /// A report may list the first try too. That has its own id, or is a day older.
     pub fn can_answer(&self, attempt: &Attempt, batch: BatchId, began_at: Option<Time>) -> bool {
         attempt.batch == batch

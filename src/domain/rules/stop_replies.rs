@@ -21,6 +21,11 @@ pub fn wish_in(db: &Db, reply: &Inbound) -> Option<Wish> {
     read(reply, &db.policy(), &db.get::<OptOutWords>(&()).unwrap_or_default())
 }
 
+/// Returns whether a text that is not a reply, such as a note about a person, may be a request to stop.
+pub fn may_ask_to_stop(text: &str) -> bool {
+    ReplyWording::of(text).may_be_stop()
+}
+
 /// Only a stop word, alone or in a plain request, opts a person out. Anything else that could be such a
 /// request is a possible stop. `own_words` are those that the business's templates offer.
 fn read(reply: &Inbound, policy: &Policy, own_words: &[String]) -> Option<Wish> {

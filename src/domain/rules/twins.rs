@@ -86,8 +86,11 @@ impl TwinSearch<'_> {
         if is_at_one_time {
             return Some(Match::AtOneTime(names, gap));
         }
-        (names == Names::Same && gap <= STATUSES_COME_WITHIN && are_stages_of_one(told, known))
-            .then_some(Match::Follows(names, gap))
+        let is_later_stage =
+            names == Names::Same && gap <= STATUSES_COME_WITHIN && are_stages_of_one(told, known);
+        let is_its_outcome =
+            names != Names::Different && (dates_outcome_of(told, known) || dates_outcome_of(known, told));
+        (is_later_stage || is_its_outcome).then_some(Match::Follows(names, gap))
     }
 
     /// One of the two has no time of its own, so all that is known is that it was sent before it was told of.
@@ -104,7 +107,7 @@ impl TwinSearch<'_> {
         let fits = match names {
             Names::Same => outcomes_agree(told, known) || self.has_told_of(known),
             Names::Unknown => outcomes_agree(told, known) && has_outcome(other),
-            Names::Different => false,
+            Names::Different => outcomes_agree(told, known) && are_stated_alike(told, known),
         };
         let is_same_try = told.tag.is_some() || !is_retry;
         (is_in_time && fits && is_same_try).then_some(Match::Follows(names, age.abs()))
@@ -184,6 +187,23 @@ fn are_stages_of_one(a: &Message, b: &Message) -> bool {
         && outcomes_agree(a, b)
         && earlier.at() <= later.last_event_at()
         && !was_sent_later
+}
+
+/// Returns whether one says only when it was sent, and the other only when that same outcome came, soon after.
+fn dates_outcome_of(outcome: &Message, sending: &Message) -> bool {
+    let is_only_outcome = outcome.began_at.is_none() && outcome.attempt.is_none();
+    let is_only_sending = sending.outcome_time() != TimeSource::Own;
+    let longest = if outcome.failure().is_some() { DAY / 2 } else { DAY };
+    is_only_outcome
+        && is_only_sending
+        && has_outcome(sending)
+        && outcome.failure() == sending.failure()
+        && sending.began_at.is_some_and(|sent_at| (0..=longest).contains(&(outcome.at() - sent_at)))
+}
+
+/// Returns whether an operator gave both the same time, for want of their own.
+fn are_stated_alike(a: &Message, b: &Message) -> bool {
+    [a, b].iter().all(|it| it.outcome_time() == TimeSource::Operator) && (a.at() - b.at()).abs() <= SAME_EVENT
 }
 
 /// Returns the message that only files have told of, and that turns out to be this one.

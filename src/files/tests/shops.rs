@@ -146,3 +146,83 @@ fn rows_with_one_fault_are_told_of_once() {
     let lines = Rejected::grouped(&faults, FLAGS);
     assert!(lines.len() == 2 && lines[0].ends_with("Lines 3, 5 are like it."), "{lines:?}");
 }
+
+#[test]
+fn a_no_counts_in_whatever_words_a_shop_keeps_it() {
+    let noes = [
+        ("can_we_contact_you_on_whatsapp?", "no"),
+        ("whatsapp_updates", "no"),
+        ("Opted", "false"),
+        ("Unsub", "1"),
+        ("No marketing", "yes"),
+        ("Contact Status", "STOPPED"),
+        ("Tags", "vip; Do not message"),
+        ("Last Message", "STOP"),
+        ("Notes", "asked to stop"),
+    ];
+    for (header, cell) in noes {
+        assert_eq!(
+            audience(&format!("Phone,{header}\n9000000101,{cell}\n"), &india()),
+            ["+919000000101!"],
+            "{header}"
+        );
+    }
+    for (header, cell) in
+        [("Campaign Status", "stopped"), ("WhatsApp message sent", "no"), ("Notes", "near the bus stop")]
+    {
+        assert_eq!(
+            audience(&format!("Phone,{header}\n9000000101,{cell}\n"), &india()),
+            ["+919000000101"],
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn a_later_no_counts_in_a_persons_earlier_rows() {
+    let file = "Phone,Opted In\n9000000101,yes\n9000000102,yes\n+919000000101,no\n";
+    let mut audience = Audience::open(source(file), &india(), false).unwrap();
+    audience.read_ahead(source(file)).unwrap();
+    let consent: Vec<_> = audience.map(|entry| entry.unwrap().person.consent).collect();
+    assert_eq!(consent, [Some(false), Some(true), Some(false)]);
+}
+
+#[test]
+fn a_chat_export_and_a_list_of_replies_or_opt_outs_give_their_stops() {
+    let chat = "Phone,Text,Owner,Status\n9000000101,Sale,true,FAILED\n9000000101,STOP,false,SENT\n";
+    assert_eq!(words(chat), ["+919000000101 STOP"]);
+    assert_eq!(
+        words("Phone,Message,Received At\n9000000101,STOP,2026-11-18 10:00\n"),
+        ["+919000000101 STOP"]
+    );
+    assert_eq!(
+        words("Phone,Unsubscribed At\n9000000101,2026-11-18\n9000000102,\n"),
+        ["+919000000101 (no consent)"]
+    );
+}
+
+#[test]
+fn a_gift_sent_abroad_invents_no_number_and_whatsapp_outranks_a_landline() {
+    assert_eq!(
+        audience("Phone,Country\n9876500012,Germany\n01512 3456789,Germany\n", &india()),
+        ["invalid", "+4915123456789"]
+    );
+    let contact = "Phone Number,Mobile Phone Number,WhatsApp Phone Number\n\
+                   +918023456780,+919000000105,+919000000115\n+918023456781,+919000000106,\n";
+    assert_eq!(audience(contact, &india()), ["+919000000115", "+919000000106"]);
+}
+
+#[test]
+fn a_time_of_day_in_a_column_of_its_own_joins_its_date() {
+    let sent_at = |file| read(source(file), &india()).unwrap().remove(0).unwrap().sent_at;
+    let whole = sent_at("Phone,Status,Created\n9000000101,sent,2026-11-18 17:30\n");
+    assert!(whole.is_some());
+    assert_eq!(sent_at("Phone,Status,Date,Time\n9000000101,sent,18/11/2026,5:30 PM\n"), whole);
+}
+
+#[test]
+fn a_log_that_sends_one_person_two_texts_is_warned_of() {
+    let log = "To,Body,Status\n9000000101,Sale,failed\n9000000101,Your order has shipped,delivered\n";
+    let notes = DeliveryReport::open(source(log), &india(), None).unwrap().layout().lines(FLAGS).concat();
+    assert!(notes.contains("line 3 sends a person a second, different text"), "{notes}");
+}

@@ -188,7 +188,7 @@ fn the_counts_follow_every_change() {
     let count =
         |wanted: &dyn Fn(&HoldListing) -> bool| plain.values().filter(|row| wanted(row)).count() as u64;
     let is_due = |row: &HoldListing| row.state == HoldState::Held && row.retry_at <= now();
- let is_due_by_file = |row: &HoldListing| row.reason == Some(HoldReason::BY_FILE) && row.retry_at <= now();
+    let is_due_by_file = |row: &HoldListing| row.reason == Some(HoldReason::BY_FILE) && row.retry_at <= now();
     assert_eq!(
         holds.by_state(),
         HoldState::ALL.map(|state| (state, count(&|row| row.state == state))).into()

@@ -39,6 +39,9 @@ struct PendingErasure {
     /// These are as the state had them before it forgot.
     aliases: Vec<Address>,
     messages: Vec<Key>,
+    /// The record in which the state forgot them, once there is one.
+    #[serde(default)]
+    recorded: Option<u64>,
 }
 
 /// Erases people, and returns once no file has them.
@@ -71,6 +74,7 @@ pub fn run(context: &Maintenance, by: &Actor, Forget { who, others }: Forget) ->
         others,
         aliases,
         messages: messages.iter().map(|sent| sent.key).collect(),
+        recorded: None,
     };
     context.folder.save(FORGETTING, &pending).map_err(|error| unfinished(error.into()))?;
     let records = erase(context, pending).map_err(unfinished)?;
@@ -99,14 +103,15 @@ pub(super) fn finish_pending(context: &Maintenance) -> Result<(), MaintenanceErr
 }
 
 /// Returns the number of journal records that it changed.
-fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, MaintenanceError> {
-    let PendingErasure { by, who, others, mut aliases, messages } = pending;
+fn erase(context: &Maintenance, mut pending: PendingErasure) -> Result<u64, MaintenanceError> {
     context.check_room_for_a_snapshot()?;
-    aliases.push(who.clone());
-    aliases.extend(others.iter().cloned());
-    let mut salt = Key([0; 12]);
-    getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;
-    let last = context.journal.append(&Fact::Forgot { by, who: Some(who), others, salt })?;
+    let last = match pending.recorded {
+        Some(record) => record,
+        None => record_erasure(context, &mut pending)?,
+    };
+    let PendingErasure { who, others, mut aliases, messages, .. } = pending;
+    aliases.push(who);
+    aliases.extend(others);
     // Only a closed segment can be rewritten.
     while context.journal.tip().segment <= last {
         context.journal.rotate();
@@ -120,6 +125,16 @@ fn erase(context: &Maintenance, pending: PendingErasure) -> Result<u64, Maintena
     context.folder.dir().remove(FORGETTING)?;
     info!(records, "erased a person");
     Ok(records)
+}
+
+fn record_erasure(context: &Maintenance, pending: &mut PendingErasure) -> Result<u64, MaintenanceError> {
+    let mut salt = Key([0; 12]);
+    getrandom::fill(&mut salt.0).map_err(|error| io::Error::other(error.to_string()))?;
+    let (by, who, others) = (pending.by.clone(), Some(pending.who.clone()), pending.others.clone());
+    let record = context.journal.append(&Fact::Forgot { by, who, others, salt })?;
+    pending.recorded = Some(record);
+    context.folder.save(FORGETTING, pending)?;
+    Ok(record)
 }
 
 fn redact_journal(context: &Maintenance, redactor: &Redactor, last: u64) -> Result<u64, MaintenanceError> {

@@ -9,9 +9,11 @@ use crate::{
     domain::{
         apply::Receipt,
         db::{Db, tables::Imports},
-        records::{Fact, Import, ImportStage, ImportTerms, ImportedFile, ImportedReport, Said},
+        records::{
+            BatchProgress, Fact, Import, ImportStage, ImportTerms, ImportedFile, ImportedReport, Said,
+        },
         reports::{CampaignTotals, UndoEffects},
-        rules::import_likeness::{self, Likeness},
+        rules::import_likeness::{self, Likeness, Sample},
         types::{CampaignId, ImportId},
     },
     protocol::{
@@ -31,7 +33,14 @@ use crate::{
 
 pub fn inspect(context: &RequestContext, call: &InspectImport) -> Result<Inspection, Fault> {
     context.state.read_current(|db| {
-        let likeness = import_likeness::of(db, &call.terms, &call.sample, context.now());
+        let sample = Sample { rows: &call.sample, finished_at: call.finished_at, now: context.now() };
+        let likeness = import_likeness::of(db, &call.terms, sample);
+        let retry_file = match likeness {
+            Some(Likeness::Again(_) | Likeness::OtherOptions(_)) => {
+                import_likeness::retry_file(db, &call.terms, sample)
+            }
+            _ => None,
+        };
         let (earlier, batch) = match likeness {
             Some(
                 Likeness::Again(id)
@@ -55,7 +64,7 @@ pub fn inspect(context: &RequestContext, call: &InspectImport) -> Result<Inspect
             .map(|batch| known_batch(db, batch))
             .transpose()?;
         let retried_campaign = batch.and_then(|batch| Some(db.text(*batch.campaigns.first()?)));
-        Ok(Inspection { likeness, earlier, retried_campaign })
+        Ok(Inspection { likeness, retry_file, earlier, retried_campaign })
     })?
 }
 
@@ -128,7 +137,7 @@ impl ClientSession {
     pub(super) fn finish_import(&self, id: ImportId) -> Result<ImportResult, Fault> {
         let state = &self.context.state;
         self.record(Fact::ImportFinished(id))?;
-        let Import { terms, rows, .. } = state.read_current(|db| standing(db, id))??;
+        let Import { terms, rows, also_answers, .. } = state.read_current(|db| standing(db, id))??;
         // The old import goes last, so that no cap is ever missing in between.
         let replaced = state
             .read_current(|db| terms.replaces.and_then(|old| Some(row(old, &standing(db, old).ok()?))))?;
@@ -142,15 +151,24 @@ impl ClientSession {
                 .campaign
                 .filter(|_| terms.retry_of.is_none())
                 .map(|name| db.part_named(CampaignId::of(&name)).reported_as);
-            let retries = terms.retry_of.map(|batch| db.batch_progress(batch));
+            let retries = terms.retry_of.map(|named| {
+                let files: Vec<_> = also_answers
+                    .iter()
+                    .filter(|it| **it != named)
+                    .chain([&named])
+                    .map(|it| db.batch_progress(*it))
+                    .collect();
+                let total = |figure: fn(&BatchProgress) -> u64| files.iter().map(figure).sum();
+                RetryResults {
+                    recovered: total(|it| it.delivered),
+                    capped_again: total(|it| it.capped),
+                    failed: total(|it| it.failed),
+                    awaited: total(|it| it.in_flight),
+                }
+            });
             ImportResult {
                 campaign: shown.map(|name| (db.text(name), CampaignTotals::read(db, rates, name).counts)),
-                retries: retries.map(|it| RetryResults {
-                    recovered: it.delivered,
-                    capped_again: it.capped,
-                    failed: it.failed,
-                    awaited: it.in_flight,
-                }),
+                retries,
                 replaced,
             }
         })

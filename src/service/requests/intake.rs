@@ -37,12 +37,11 @@ impl ClientSession {
                 "nothing to set; give an offer end, a time zone, a note or an audience size".into(),
             ));
         }
-        self.record(Fact::CampaignSet {
+        self.change_campaign(Fact::CampaignSet {
             by: self.actor.clone(),
             campaign: campaign_name(&campaign)?,
             change,
-        })?;
-        self.context.state.await_sweep()
+        })
     }
 
     pub(super) fn move_campaign(&self, call: MoveCampaign) -> Result<(), Fault> {
@@ -63,7 +62,20 @@ impl ClientSession {
             )));
         }
         let by = self.actor.clone();
-        self.record(Fact::CampaignMoved { by, from, to, since: call.since, scope: MoveScope::Reports })?;
+        self.change_campaign(Fact::CampaignMoved {
+            by,
+            from,
+            to,
+            since: call.since,
+            scope: MoveScope::Reports,
+        })
+    }
+
+    /// Returns once the change has reached all of the campaign's people.
+    fn change_campaign(&self, change: Fact) -> Result<(), Fault> {
+        let no_selection = self.context.campaign_changes.write();
+        self.record(change)?;
+        drop(no_selection);
         self.context.state.await_sweep()
     }
 

@@ -11,7 +11,12 @@ use crate::{
 impl ClientSession {
     /// Carries out a request that `role` is allowed to make.
     pub fn answer(&mut self, request: Request, role: Role) -> Result<ServiceReply, Fault> {
-        let context = &*self.context;
+        let context = &*self.context.clone();
+        let reads_many_people = matches!(
+            request,
+            Request::ListHolds(_) | Request::GetPreview(_) | Request::ReadCohort(_) | Request::GetReport(_)
+        );
+        let _settled = reads_many_people.then(|| context.settled_campaigns()).transpose()?;
         Ok(match request {
             Request::GetStatus(_) => ServiceReply::GetStatus(context.status.soon().into()),
             Request::Watch(call) => {

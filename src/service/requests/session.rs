@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use parking_lot::{RwLock, RwLockReadGuard};
+
 use super::plans::Plans;
 use crate::{
     domain::{
@@ -42,11 +44,20 @@ pub struct RequestContext {
     pub maintenance: Maintenance,
     pub plans: Plans,
     pub shutdown: Shutdown,
+    /// Whoever begins a change of a campaign writes to this, and whoever selects by campaign reads it.
+    pub campaign_changes: RwLock<()>,
 }
 
 impl RequestContext {
     pub(super) fn presenter<'a>(&self, db: &'a Db) -> HoldPresenter<'a> {
         HoldPresenter::new(db, self.clock.read(), &self.settings.get(), &self.live)
+    }
+
+    /// Waits until no campaign is half renamed, and keeps it so. A selection would miss the other half.
+    pub(super) fn settled_campaigns(&self) -> Result<RwLockReadGuard<'_, ()>, Fault> {
+        let guard = self.campaign_changes.read();
+        self.state.await_sweep()?;
+        Ok(guard)
     }
 
     /// Returns the time that the records and the dispatcher go by, which a wrong clock does not move.

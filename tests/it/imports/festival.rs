@@ -68,7 +68,10 @@ fn a_retry_file_names_its_templates_where_it_mixes_them() {
 fn a_retry_file_keeps_the_daily_reserve_and_an_undated_report_uses_none_of_it() {
     let rig = Rig::start();
     rig.meta.set(serde_json::json!({ "messaging_limit": "TIER_50" }));
-    rig.post(&bodies::account_event("business_capability_update", serde_json::json!({ "max_daily_conversations_per_business": 50 })));
+    rig.post(&bodies::account_event(
+        "business_capability_update",
+        serde_json::json!({ "max_daily_conversations_per_business": 50 }),
+    ));
     let delivered: String = (100..140).map(|n| format!("+{}\n", bodies::phone(n))).collect();
     import(&rig, &delivered, &["--campaign", "navratri", "--outcome", "delivered"]);
     let capped: String = (0..60).map(|n| row(n, "131049", &ago(26.0))).collect();

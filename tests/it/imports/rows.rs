@@ -107,3 +107,70 @@ fn a_stop_or_a_refusal_in_a_report_keeps_its_person_out_even_after_an_undo() {
     undo(&rig, &summary);
     assert_eq!(retry_file(&rig, &["--all"]).1, format!("phone\n+{}\n", bodies::phone(4)));
 }
+
+#[test]
+fn two_retry_files_uploaded_as_one_send_with_a_test_phone_earn_no_second_retry() {
+    let rig = Rig::start();
+    for people in [[1, 2], [3, 4]] {
+        let rows = people.map(|person| row(person, "131049", &ago(30.0))).concat();
+        import(&rig, &format!("{HEADER}{rows}"), &["--campaign", "tea"]);
+        retry_file(&rig, &["--campaign", "tea"]);
+    }
+    let outcomes = [(1, "131049"), (2, "delivered"), (3, "131049"), (4, "delivered"), (9, "delivered")];
+    let rows = outcomes.map(|(person, outcome)| row(person, outcome, &ago(0.0))).concat();
+    let summary = import(&rig, &format!("{HEADER}{rows}"), &["--campaign", "tea_retry"]);
+    assert_eq!(summary["recovered"], 2);
+    assert_eq!(holds(&rig), ["tea capped_again", "tea capped_again", "tea recovered", "tea recovered"]);
+}
+
+#[test]
+fn a_report_with_no_times_moves_to_its_new_name_when_the_send_ended_at_the_same_time() {
+    let rig = Rig::start();
+    let ended = ago(30.0);
+    for (campaign, status) in [("diwali", "delivered"), ("Diwali", "read")] {
+        let rows = [HEADER, &row(1, "131049", ""), &row(2, status, "")].concat();
+        import(&rig, &rows, &["--campaign", campaign, "--finished-at", &ended]);
+    }
+    assert_eq!(holds(&rig), ["Diwali held"]);
+}
+
+#[test]
+fn a_row_with_only_its_sending_time_is_the_message_of_a_lone_failure_webhook() {
+    let rig = Rig::start();
+    rig.statuses(&[bodies::failure("wamid.A", &bodies::phone(1), 131_049, 29.5)]);
+    let report = format!("Phone,Status,Error Code,Sent At\n{}", row(1, "131049", &ago(30.0)));
+    import(&rig, &report, &["--campaign", "tea"]);
+    assert_eq!(rig.holds().len(), 1);
+    assert_eq!(figures(&rig, "tea", ["sent", "capped"]), [1, 1]);
+}
+
+#[test]
+fn a_log_of_several_campaigns_is_imported_one_campaign_at_a_time() {
+    let rig = Rig::start();
+    let log = format!(
+        "Campaign Name,{HEADER}diwali,{}welcome,{}",
+        row(1, "131049", &ago(30.0)),
+        row(1, "delivered", &ago(5.0))
+    );
+    for campaign in ["diwali", "welcome"] {
+        assert_eq!(import(&rig, &log, &["--campaign", campaign])["imported"], 1);
+    }
+    assert_eq!(figures(&rig, "diwali", ["delivered", "capped"]), [0, 1]);
+    assert_eq!(figures(&rig, "welcome", ["delivered", "capped"]), [1, 0]);
+}
+
+#[test]
+fn a_file_that_contradicts_or_repeats_an_import_is_offered_the_right_flag() {
+    let rig = Rig::start();
+    let at = ago(30.0);
+    let run = |rows: &str, campaign| {
+        rig.run(&["import", &rig.file("r.csv", [HEADER, rows].concat()), "--campaign", campaign]).ok()
+    };
+    run(&row(1, "delivered", &at), "tea");
+    run(&row(1, "131049", &at), "tea").says("--replaces");
+
+    let undated = row(3, "131049", "");
+    import(&rig, &[HEADER, &undated].concat(), &["--campaign", "chai", "--finished-at", &at]);
+    let (batch, _) = retry_file(&rig, &["--campaign", "chai"]);
+    run(&undated, "chai_retry").says(&format!("--retry-of {batch}"));
+}

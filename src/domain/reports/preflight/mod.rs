@@ -6,7 +6,7 @@ mod rules;
 mod tests;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     hash::{BuildHasher, RandomState},
 };
 
@@ -67,6 +67,11 @@ impl PreflightRun {
     pub fn judge(&mut self, db: &Db, rules: &PreflightRules, rows: &[AudienceRow], now: Time) -> JudgedRows {
         let mut advice = Vec::with_capacity(rows.len());
         let mut changed_consent = BTreeMap::new();
+        let refusing: BTreeSet<PersonKey> = rows
+            .iter()
+            .filter(|row| row.consent == Some(false))
+            .filter_map(|row| person_of(db, row).0)
+            .collect();
         for row in rows {
             let (key, person) = person_of(db, row);
             let mut is_duplicate = false;
@@ -74,8 +79,10 @@ impl PreflightRun {
                 is_duplicate = !self.seen.insert(self.hasher.hash_one(key));
             }
             let stored = person.consent.listed.map(|listed| listed.consents);
-            // Where a file contradicts itself, its "no" is what is kept.
-            if let (Some(key), Some(who), Some(consents)) = (key, &row.recipient, row.consent)
+            // Where a file contradicts itself, its "no" is what counts.
+            let has_refused = key.as_ref().is_some_and(|key| refusing.contains(key));
+            let stated = if has_refused { Some(false) } else { row.consent };
+            if let (Some(key), Some(who), Some(consents)) = (key, &row.recipient, stated)
                 && !(is_duplicate && consents)
             {
                 if stored == Some(consents) {
@@ -85,7 +92,7 @@ impl PreflightRun {
                 }
             }
             let history = person.engagement();
-            let consent = row.consent.or(stored);
+            let consent = stated.or(stored);
             let candidate = Candidate { row, person: &person, history: &history, consent, is_duplicate };
             let skip = candidate.skip_reason(rules, now);
             self.count(&candidate, skip, now);

@@ -85,6 +85,7 @@ impl ImportFields {
     pub fn read(&self, fields: &Fields, session: &ConsoleSession) -> Result<ImportOptions, String> {
         let zone: Option<Zone> = fields.parse(self.zone)?;
         let reading = ReadOptions {
+            campaign: None,
             country: fields.parse(self.country)?,
             zone: zone.map_or_else(|| session.zone().clone(), |zone| zone.0),
             date_order: fields.parse(self.date_order)?,

@@ -1,5 +1,5 @@
-# Example alert rules, for a scrape job called "holdover" on the gateway's /metrics.
-# The `kind` of a problem is its heading in the runbook.
+# Example alert rules, for a scrape job called "holdover" on /metrics.
+# Search the runbook for the `kind` of a problem.
 groups:
   - name: holdover
     rules:
@@ -15,7 +15,7 @@ groups:
         for: 1m
         labels: {severity: page}
         annotations:
-          summary: "Sending has stopped ({{ $labels.kind }}). Run `holdover status`."
+          summary: "Holdover needs someone now ({{ $labels.kind }}). Run `holdover status`."
 
       - alert: HoldoverWarning
         expr: holdover_problems{severity="warning"} > 0

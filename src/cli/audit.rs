@@ -1,12 +1,15 @@
 //! `holdover audit`
 
+use clap::builder::PossibleValuesParser;
+use strum::VariantNames;
+
 use super::{
     Context, Error, Result,
     format::{self, LocalClock, PagedTable},
-    output,
+    output, parse,
 };
 use crate::{
-    domain::types::Address,
+    domain::{records::AuditAction, types::Address},
     protocol::{
         client::Client,
         feed::{AuditRow, ReadAudit},
@@ -20,6 +23,15 @@ pub struct Args {
     /// Only what touched this person: a phone number or a BSUID
     #[arg(long, value_name = "WHO")]
     person: Option<String>,
+    /// Only what this Unix user, or someone who gave this name, did
+    #[arg(long, value_name = "WHO")]
+    operator: Option<String>,
+    /// Only this kind of entry
+    #[arg(long, value_parser = PossibleValuesParser::new(AuditAction::VARIANTS))]
+    action: Option<String>,
+    /// Only what concerned this campaign
+    #[arg(long, value_name = "NAME", value_parser = parse::not_blank)]
+    campaign: Option<String>,
     /// Only the newest N entries
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
@@ -33,11 +45,12 @@ pub fn run(args: Args, context: &Context) -> Result {
     let page = if context.json { 3 } else { 200 };
     let recipients = if context.json { usize::MAX } else { 1 };
     let mut table = PagedTable::new(["WHEN", "WHO", "DID", "TO", "BATCH", "DETAIL"]);
+    let Args { operator, action, campaign, .. } = args;
+    let filters = ReadAudit { person, operator, action, campaign, recipients, ..ReadAudit::default() };
     let mut before = None;
     let mut left = args.limit.unwrap_or(usize::MAX);
     while left > 0 {
-        let entries =
-            client.call(ReadAudit { before, limit: left.min(page), person: person.clone(), recipients })?;
+        let entries = client.call(ReadAudit { before, limit: left.min(page), ..filters.clone() })?;
         let Some(oldest) = entries.last() else { break };
         if context.json {
             output::json_lines(&entries)?;

@@ -60,6 +60,8 @@ fn describe(batch: &BatchRow, clock: &LocalClock) -> Vec<String> {
     facts.add("Status", BatchStatus::of(batch, clock.now));
     facts.add_list("Progress", progress);
     facts.add_optional("Waits for", batch.waits_for.as_ref());
+    facts.add_optional("Until", batch.waits_until.map(|at| clock.time_and_distance(at)));
+    facts.add_optional("Lifted by", batch.lifted_by.as_ref());
     facts.add_optional("Finishes", batch.finishes_at.map(|at| clock.time_and_distance(at)));
 
     let campaigns = listed(&batch.campaigns);

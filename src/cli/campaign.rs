@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{
     Context, Error, Result,
+    context::NoteArg,
     format::{FactList, LocalClock},
     output, parse, report,
 };
@@ -68,6 +69,8 @@ pub struct MoveArgs {
     /// The name that its messages go under, past and future
     #[arg(value_parser = parse::not_blank)]
     to: String,
+    #[command(flatten)]
+    note: NoteArg,
 }
 
 pub fn run(command: CampaignCommand, context: &Context) -> Result {
@@ -116,12 +119,12 @@ enum NameRule {
 }
 
 fn relocate(
-    MoveArgs { from, to }: MoveArgs,
+    MoveArgs { from, to, note }: MoveArgs,
     rule: NameRule,
     since: Option<When>,
     context: &Context,
 ) -> Result {
-    let mut client = context.connect()?;
+    let mut client = context.connect_noting(&note)?;
     let exists = client.call(ListCampaigns)?.campaigns.iter().any(|known| known.campaign == to.trim());
     match (rule, exists) {
         (NameRule::New, true) => {

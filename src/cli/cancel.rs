@@ -6,12 +6,7 @@ use super::{
     decide::{ConfirmArgs, DecisionRun, SelectionArgs},
     prompt,
 };
-use crate::{
-    client::{batches, verbs},
-    domain::types::BatchId,
-    protocol::decide::HoldAction,
-    wording::parse_batch_id,
-};
+use crate::{client::batches, domain::types::BatchId, protocol::decide::HoldAction, wording::parse_batch_id};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,6 +33,5 @@ fn run(args: Args, action: HoldAction, context: &Context) -> Result {
         selection.filter = format!("{} {}", batches::filter(batch), selection.filter);
     }
     let yes = args.confirm.yes || !selection.ids.is_empty() || !prompt::is_possible();
-    DecisionRun::connect(context, verbs::of(&action), ConfirmArgs { yes, ..args.confirm })?
-        .run(selection, action)
+    DecisionRun::connect(context, action.verb(), ConfirmArgs { yes, ..args.confirm })?.run(selection, action)
 }

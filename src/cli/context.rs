@@ -8,7 +8,7 @@ use crate::{
     protocol::client::Client,
 };
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Context {
     /// The config file [default: ~/.config/holdover/config.toml, else /etc/holdover/config.toml]
@@ -63,6 +63,18 @@ impl Context {
     }
 
     pub fn connect(&self) -> Result<Client> {
-        Ok(Client::connect(&self.socket()?, self.name.as_deref())?)
+        self.connect_noting(&NoteArg::default())
     }
+
+    pub fn connect_noting(&self, NoteArg { note }: &NoteArg) -> Result<Client> {
+        Ok(Client::connect_noting(&self.socket()?, self.name.as_deref(), note.as_deref())?)
+    }
+}
+
+/// The option with which any decision can be explained.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct NoteArg {
+    /// Why, for the audit trail
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     sandbox.stock_demo();
     let config = config(folder.path(), sandbox.url(), &secret)?;
     let socket = config.socket.clone();
-    let service = service::start(config).map_err(Error::failed)?;
+    let service = service::start(config, None).map_err(Error::failed)?;
     let url =
         |address: Option<SocketAddr>, path| address.and_then(|it| format!("http://{it}{path}").parse().ok());
     sandbox.set_service_urls(url(service.webhook_addr(), "/webhook"), url(service.gateway_addr(), ""));

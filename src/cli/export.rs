@@ -49,7 +49,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
 fn export_cohort(campaign: &str, cohort: Cohort, styling: &StyleArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
     let zone = client.welcome.timezone.0.clone();
-    let mut fetch = |after| client.call(ReadCohort { campaign: campaign.to_owned(), cohort, after });
+    let mut fetch =
+        |after| client.call(ReadCohort { campaign: campaign.to_owned(), cohort, after, is_export: true });
     if context.json {
         let mut after = None;
         loop {
@@ -70,12 +71,17 @@ fn export_cohort(campaign: &str, cohort: Cohort, styling: &StyleArgs, context: &
 fn export_batch(batch: BatchId, styling: &StyleArgs, context: &Context) -> Result {
     let mut client = context.connect()?;
     let file = if context.json {
-        let file = client.call(GetRetryFile { batch })?;
+        let file = client.call(GetRetryFile { batch, is_another_copy: true })?;
         let object = |(recipient, data): &_| json!({"recipient": recipient, "data": data, "upload_by": file.upload_by});
         output::json_lines(file.rows.iter().map(object))?;
         file
     } else {
-        let written = retry_file::write(&mut client, batch, io::stdout().lock(), styling.style(Style::Plain));
+        let written = retry_file::write(
+            &mut client,
+            GetRetryFile { batch, is_another_copy: true },
+            io::stdout().lock(),
+            styling.style(Style::Plain),
+        );
         written.map_err(|error| match error {
             RetryFileError::Fetch(fault) => fault.into(),
             RetryFileError::Write(error) => output::write_error(error),

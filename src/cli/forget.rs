@@ -1,6 +1,6 @@
 //! `holdover forget`
 
-use super::{Context, Error, Result, output, prompt};
+use super::{Context, Error, Result, context::NoteArg, output, prompt};
 use crate::{
     domain::types::Address,
     protocol::{Fault, storage::Forget},
@@ -15,11 +15,13 @@ pub struct Args {
     /// Go ahead without asking
     #[arg(long, short)]
     yes: bool,
+    #[command(flatten)]
+    note: NoteArg,
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
     let mut people = read_people(&args.who).map_err(Error::Usage)?;
-    let mut client = context.connect()?;
+    let mut client = context.connect_noting(&args.note)?;
     if !args.yes {
         let names: Vec<String> = people.iter().map(Address::to_string).collect();
         prompt::confirm(&format!(

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::{
     Context, Error, Result,
+    context::NoteArg,
     file_args::{FLAGS, ReadArgs, ReadProgressBar, show_layout, show_lines},
     output, parse, prompt,
 };
@@ -88,6 +89,8 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    note: NoteArg,
+    #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
     sent: TemplateArgs,
@@ -139,7 +142,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
         // A dry run asks a service only for its time zone, and does without one.
         context.connect().map_or(TimeZone::UTC, |client| client.welcome.timezone.0)
     } else {
-        client.insert(context.connect()?).welcome.timezone.0.clone()
+        client.insert(context.connect_noting(&args.note)?).welcome.timezone.0.clone()
     };
     let importer = Importer::new(args.options(&zone), client::now())?;
 

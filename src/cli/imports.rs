@@ -35,9 +35,9 @@ enum ImportsCommand {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result {
-    match args.command {
+    match &args.command {
         None => list(context),
-        Some(ImportsCommand::Undo { import, confirm }) => take_back(import, confirm, context),
+        Some(ImportsCommand::Undo { import, confirm }) => take_back(*import, confirm, context),
     }
 }
 
@@ -72,8 +72,8 @@ fn list(context: &Context) -> Result {
     output::lines(format::table([heading].into_iter().chain(imports.iter().map(cells))))
 }
 
-fn take_back(import: ImportId, confirm: ConfirmArgs, context: &Context) -> Result {
-    let mut client = context.connect()?;
+fn take_back(import: ImportId, confirm: &ConfirmArgs, context: &Context) -> Result {
+    let mut client = context.connect_noting(&confirm.note)?;
     let preview = client.call(PreviewUndo { import })?;
     if context.json {
         output::even_if_unread(output::json(&output::merge(

@@ -21,6 +21,7 @@ mod export;
 mod file_args;
 mod forget;
 mod format;
+mod forward;
 mod held;
 mod import;
 mod imports;
@@ -34,6 +35,7 @@ mod preflight;
 mod prompt;
 #[cfg(test)]
 mod reference;
+mod reload;
 mod report;
 mod resend;
 mod restore;
@@ -83,9 +85,11 @@ enum Command {
     /// Take back an approval that has not left yet
     Cancel(cancel::Args),
     /// Close holds without sending anything
+    ///
+    /// Holds that are `sent` or `unknown` are closed only when named: by id, by a retry file's --batch, or by their state in --where.
     Dismiss(cancel::Args),
-    /// Stop all of Holdover's own sending
-    Pause,
+    /// Stop Holdover's own sending: all of it, or one batch or campaign
+    Pause(pause::Args),
     /// Start sending again after a pause, a halt or a brake
     Resume(resume::Args),
     /// Show how approved batches are getting on
@@ -137,6 +141,11 @@ enum Command {
     ///
     /// SIGTERM finishes what is in flight and stops. SIGHUP reloads the config.
     Serve,
+    /// Have the running service read its config again, and say how that went
+    Reload,
+    /// Post stored webhooks again to your backend
+    #[command(subcommand)]
+    Forward(forward::ForwardCommand),
     /// Write a config that only its owner can read
     Init(init::Args),
     /// Check the config, this machine and the account, and say how to fix each fault
@@ -159,7 +168,9 @@ impl Command {
             Self::Resend(args) => resend::run(args, context),
             Self::Cancel(args) => cancel::cancel(args, context),
             Self::Dismiss(args) => cancel::dismiss(args, context),
-            Self::Pause => pause::run(context),
+            Self::Pause(args) => pause::run(&args, context),
+            Self::Reload => reload::run(context),
+            Self::Forward(command) => forward::run(command, context),
             Self::Resume(args) => resume::run(&args, context),
             Self::Batches(args) => batches::run(&args, context),
             Self::Person(args) => person::run(&args, context),

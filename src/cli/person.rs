@@ -9,7 +9,7 @@ use crate::{client::holds, protocol::holds::GetPerson};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A phone number in any spelling, or a BSUID
+    /// A phone number in any spelling, a BSUID, or the id of a message
     #[arg(required = true)]
     who: Vec<String>,
 }

@@ -33,7 +33,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let uid = Uid::effective();
     let user = User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name);
     act_as_owner(&data_dir)?;
-    let by = Actor { user, name: context.name.clone() };
+    let by = Actor { user, name: context.name.clone(), note: None };
     let restored = backup::restore(&data_dir, BufReader::new(file), args.replace, by)?;
     output::remark(WARNING);
     if context.json {

@@ -13,7 +13,11 @@ use crate::{
     },
     domain::types::BatchId,
     files::Style,
-    protocol::{Fault, client::Client, decide::RetryFile},
+    protocol::{
+        Fault,
+        client::Client,
+        decide::{GetRetryFile, RetryFile},
+    },
 };
 
 /// A place that is known to be writable.
@@ -50,10 +54,12 @@ impl RetryFileOutput {
             Self::File(file) => file.path().display().to_string(),
         };
         let written = match self {
-            Self::File(file) => retry_file::save(client, batch, file, Style::Plain),
+            Self::File(file) => {
+                retry_file::save(client, GetRetryFile { batch, is_another_copy: false }, file, Style::Plain)
+            }
             Self::Stdout => {
                 let style = if io::stdout().is_terminal() { Style::Terminal } else { Style::Plain };
-                retry_file::write(client, batch, io::stdout(), style)
+                retry_file::write(client, GetRetryFile { batch, is_another_copy: false }, io::stdout(), style)
             }
         };
         let again = format!("To get the file again: holdover export --batch {batch}");

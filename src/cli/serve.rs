@@ -10,13 +10,13 @@ use signal_hook::{
     flag,
     iterator::Signals,
 };
-use tracing::{Level, error, info};
+use tracing::{Level, info, warn};
 use tracing_subscriber::{Layer, Registry, filter::Targets, fmt, layer::SubscriberExt, reload};
 
 use super::{Context, Error, Result};
 use crate::{
     config::{Config, LogConfig},
-    service::{self, Running},
+    service::{self, ConfigSource},
     text::safe,
 };
 
@@ -31,23 +31,36 @@ pub fn run(context: &Context) -> Result {
     let mut signals =
         catch_signals().map_err(|error| Error::failed(format!("cannot catch signals: {error}")))?;
     info!(config = %safe(&path.to_string_lossy()), "starting");
-    let mut running = service::start(config).map_err(Error::failed)?;
+    warn_of_unknown_variables(&config);
+    let source = ConfigFile { context: context.clone(), levels };
+    let running = service::start(config, Some(Box::new(source))).map_err(Error::failed)?;
     for _ in signals.forever().take_while(|&signal| signal == SIGHUP) {
-        let reloaded = context.load_config().and_then(|config| apply(config, &mut running, &levels));
-        match reloaded {
-            Ok(()) => info!("reloaded the config"),
-            Err(why) => error!("kept the old config: {}", safe(why.message())),
-        }
+        running.reload();
     }
     info!("stopping once what is in flight has finished");
     running.stop();
     Ok(())
 }
 
-fn apply(config: Config, running: &mut Running, levels: &LogLevelHandle) -> Result {
-    let level = config.log.level;
-    running.reload(config).map_err(Error::usage)?;
-    levels.reload(targets(level)).map_err(Error::failed)
+struct ConfigFile {
+    context: Context,
+    levels: LogLevelHandle,
+}
+
+impl ConfigSource for ConfigFile {
+    fn load(&self) -> std::result::Result<Config, String> {
+        self.context.load_config().map_err(|error| error.message().to_owned())
+    }
+
+    fn adopt(&self, config: &Config) {
+        _ = self.levels.reload(targets(config.log.level));
+    }
+}
+
+fn warn_of_unknown_variables(config: &Config) {
+    for name in &config.unknown_variables {
+        warn!("the variable {} sets nothing; check its spelling", safe(name));
+    }
 }
 
 /// A second Ctrl-C ends the process at once, which loses nothing acknowledged.

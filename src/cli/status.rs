@@ -6,6 +6,7 @@ use super::{
     output,
 };
 use crate::{
+    client::batches,
     domain::records::HoldState,
     protocol::{
         Role, Welcome,
@@ -39,7 +40,8 @@ fn describe(status: &Status, welcome: &Welcome) -> Vec<String> {
     let mut facts = FactList::default();
     facts.add("Service", format!("{label}release {}, up {uptime}", welcome.release));
     facts.add("You", format!("{} ({role})", welcome.user));
-    facts.add("Sending", sending(status));
+    facts.add("Sending", sending(status, &clock));
+    facts.add_list("Batches", batches::by_state(status).map(|(_, words)| words));
     facts.add("Account", status.standing.to_string());
     facts.add("Open holds", if open_holds.is_empty() { "none".into() } else { open_holds.join(", ") });
     facts.add_optional(
@@ -78,12 +80,13 @@ fn holds_by_state(status: &Status, is_wanted: fn(HoldState) -> bool) -> Vec<Stri
     states.map(|(state, number)| format!("{} {state}", count(number))).collect()
 }
 
-fn sending(status: &Status) -> &'static str {
-    match status.sending {
-        SendingStatus::Running if status.can_send => "running",
-        SendingStatus::Running => "by file only, as there is no token",
-        SendingStatus::Paused => "paused; `holdover resume` starts it again",
-        SendingStatus::Halted => "HALTED; see the problems below",
+fn sending(status: &Status, clock: &LocalClock) -> String {
+    match (status.sending, status.waits_until) {
+        (SendingStatus::Running, Some(at)) => format!("waits until {}", clock.time_and_distance(at)),
+        (SendingStatus::Running, None) if status.can_send => "running".into(),
+        (SendingStatus::Running, None) => "by file only, as there is no token".into(),
+        (SendingStatus::Paused, _) => "paused; `holdover resume --pause-only` starts it again".into(),
+        (SendingStatus::Halted, _) => "HALTED; see the problems below".into(),
     }
 }
 

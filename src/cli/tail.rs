@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    io::IsTerminal,
     os::fd::AsFd,
     time::{Duration, Instant},
 };
@@ -9,12 +10,13 @@ use std::{
 use jiff::tz::TimeZone;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::{Context, Error, Result, format, output, parse};
+use super::{Context, Error, Result, format, format::LocalClock, output, parse};
 use crate::{
+    client::time_input::When,
     domain::types::Position,
     protocol::{
         client::Client,
-        feed::{FeedEvent, FeedFrom, ReadFeed},
+        feed::{FeedEvent, FeedFrom, GetRawEvent, ReadFeed},
         status::Watch,
     },
 };
@@ -33,35 +35,76 @@ pub struct Args {
     /// Stop after the past events
     #[arg(long)]
     no_follow: bool,
+    /// Start with every event received from this time on
+    #[arg(long, value_name = "TIME", conflicts_with = "lines")]
+    since: Option<When>,
+    /// Print the body of each webhook as it came, in place of its events
+    #[arg(long)]
+    raw: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let mut client = context.connect()?;
-    let zone = client.welcome.timezone.0.clone();
-    let print = |events: &[FeedEvent]| {
-        if context.json {
-            output::json_lines(events)
-        } else {
-            output::lines(events.iter().map(|event| describe(event, &zone)))
-        }
-    };
+    let clock = LocalClock::of(&client);
+    let mut printer =
+        Printer { zone: clock.zone.clone(), is_json: context.json, is_raw: args.raw, last_record: 0 };
     let filter = args.filter.unwrap_or_default();
-    let (past, mut last) = latest(&mut client, &filter, args.lines)?;
-    print(&past)?;
-    if args.no_follow {
-        return Ok(());
-    }
+    let mut from = if let Some(since) = args.since {
+        FeedFrom::Since(since.past(clock.now, &clock.zone))
+    } else {
+        let (past, last) = latest(&mut client, &filter, args.lines)?;
+        printer.print(&mut client, &past)?;
+        if args.no_follow {
+            return Ok(());
+        }
+        FeedFrom::After(last)
+    };
     let mut revision = 0;
     while !reader_has_gone() {
-        let page =
-            client.call(ReadFeed { from: FeedFrom::After(last), filter: filter.clone(), limit: PAGE })?;
-        print(&page.events)?;
-        last = last.max(page.last);
+        let page = client.call(ReadFeed { from, filter: filter.clone(), limit: PAGE })?;
+        printer.print(&mut client, &page.events)?;
+        from =
+            FeedFrom::After(if let FeedFrom::After(last) = from { last.max(page.last) } else { page.last });
         if !page.more {
+            if args.no_follow {
+                return Ok(());
+            }
             revision = client.call(Watch { revision })?.revision;
         }
     }
     Err(Error::ClosedPipe)
+}
+
+struct Printer {
+    zone: TimeZone,
+    is_json: bool,
+    is_raw: bool,
+    /// One webhook can carry many events, and its body is printed once.
+    last_record: u64,
+}
+
+impl Printer {
+    fn print(&mut self, client: &mut Client, events: &[FeedEvent]) -> Result {
+        if self.is_raw {
+            events.iter().try_for_each(|event| self.print_body(client, event.position))
+        } else if self.is_json {
+            output::json_lines(events)
+        } else {
+            output::lines(events.iter().map(|event| describe(event, &self.zone)))
+        }
+    }
+
+    fn print_body(&mut self, client: &mut Client, position: Position) -> Result {
+        if std::mem::replace(&mut self.last_record, position.record) == position.record {
+            return Ok(());
+        }
+        let body = client.call(GetRawEvent { position, is_verbatim: true })?.body;
+        if io::stdout().is_terminal() {
+            output::lines(body.lines())
+        } else {
+            output::bytes((body + "\n").as_bytes())
+        }
+    }
 }
 
 /// Returns the newest matches, oldest first, and the place to follow from.

@@ -4,7 +4,10 @@ use std::fmt;
 
 use crate::{
     domain::types::{BatchId, Time},
-    protocol::holds::{BatchKind, BatchRow},
+    protocol::{
+        holds::{BatchKind, BatchRow, BatchState},
+        status::Status,
+    },
     text::{count, span},
 };
 
@@ -26,8 +29,13 @@ pub enum BatchStatus {
     Sending {
         seconds_left: i64,
     },
-    /// Rows are still to leave, at no known time.
-    Waiting,
+    /// Rows are leaving, and some others will leave at no known time.
+    SendingSome,
+    /// It goes on by itself, after this long if that is known.
+    Waiting {
+        seconds: Option<i64>,
+    },
+    Stopped,
 }
 
 impl BatchStatus {
@@ -47,9 +55,13 @@ impl BatchStatus {
         if batch.waiting == 0 {
             return Self::AllSent;
         }
-        match batch.finishes_at {
-            Some(finishes_at) if finishes_at > now => Self::Sending { seconds_left: finishes_at - now },
-            _ => Self::Waiting,
+        match (batch.state, batch.finishes_at) {
+            (BatchState::Sending, Some(at)) => Self::Sending { seconds_left: (at - now).max(1) },
+            (BatchState::Sending, None) => Self::SendingSome,
+            (BatchState::Waiting | BatchState::Done, _) => {
+                Self::Waiting { seconds: batch.waits_until.map(|at| at - now).filter(|seconds| *seconds > 0) }
+            }
+            (BatchState::Stopped, _) => Self::Stopped,
         }
     }
 }
@@ -63,9 +75,20 @@ impl fmt::Display for BatchStatus {
             Self::NeedsReport => f.write_str("needs report"),
             Self::AllSent => f.write_str("all sent"),
             Self::Sending { seconds_left } => write!(f, "{} left", span(seconds_left)),
-            Self::Waiting => f.write_str("waiting"),
+            Self::SendingSome => f.write_str("sending"),
+            Self::Waiting { seconds: Some(seconds) } => write!(f, "waits {}", span(seconds)),
+            Self::Waiting { seconds: None } => f.write_str("waiting"),
+            Self::Stopped => f.write_str("STOPPED"),
         }
     }
+}
+
+/// Counts the batches that have rows still to leave, as in `1 sending`.
+pub fn by_state(status: &Status) -> impl Iterator<Item = (BatchState, String)> {
+    status
+        .batches
+        .iter()
+        .map(|(state, number)| (*state, format!("{} {}", count(*number), <&str>::from(state))))
 }
 
 /// Returns whether the batch went into a retry file, and not through Meta.

@@ -7,7 +7,6 @@ use std::io::{self, Write};
 
 use super::output_file::OutputFile;
 use crate::{
-    domain::types::BatchId,
     files::{Style, write_retry_file},
     protocol::{
         Fault,
@@ -27,11 +26,11 @@ pub enum RetryFileError {
 /// Fetches a batch's people and writes them as CSV.
 pub fn write(
     service: &mut impl Caller,
-    batch: BatchId,
+    call: GetRetryFile,
     out: impl Write,
     style: Style,
 ) -> Result<RetryFile, RetryFileError> {
-    let retry_file = service.call(GetRetryFile { batch }).map_err(RetryFileError::Fetch)?;
+    let retry_file = service.call(call).map_err(RetryFileError::Fetch)?;
     write_retry_file(out, style, &retry_file.rows).map_err(RetryFileError::Write)?;
     Ok(retry_file)
 }
@@ -39,11 +38,11 @@ pub fn write(
 /// Does as [`write`], and leaves no half-written file behind.
 pub fn save(
     service: &mut impl Caller,
-    batch: BatchId,
+    call: GetRetryFile,
     file: OutputFile,
     style: Style,
 ) -> Result<RetryFile, RetryFileError> {
-    let retry_file = write(service, batch, file.writer(), style)?;
+    let retry_file = write(service, call, file.writer(), style)?;
     file.keep();
     Ok(retry_file)
 }

@@ -17,17 +17,6 @@ pub struct VerbWords {
     pub finality: &'static str,
 }
 
-/// Returns the verb that an action carries out.
-pub fn of(action: &HoldAction) -> Verb {
-    match action {
-        HoldAction::Retry { .. } => Verb::Retry,
-        HoldAction::RetryByFile => Verb::RetryByFile,
-        HoldAction::Resend(_) => Verb::Resend,
-        HoldAction::Cancel => Verb::Cancel,
-        HoldAction::Dismiss => Verb::Dismiss,
-    }
-}
-
 /// Returns the verb's fixed words.
 pub fn words(verb: Verb) -> VerbWords {
     match verb {

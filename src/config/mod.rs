@@ -24,6 +24,9 @@ use crate::{
 
 pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 
+/// These variables stand for options of the commands.
+const COMMANDS_OWN: [&str; 3] = ["HOLDOVER_CONFIG", "HOLDOVER_NAME", "HOLDOVER_THEME"];
+
 /// A config file that has been read and checked, with its secrets resolved.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -33,6 +36,8 @@ pub struct Config {
     pub label: String,
     pub webhook: Option<Webhook>,
     pub gateway: Option<Gateway>,
+    /// Where to serve health and metrics alone.
+    pub monitor: Option<SocketAddr>,
     /// The secret of each provider that is configured. Posts from any other are refused.
     pub providers: BTreeMap<Provider, WebhookSecret>,
     pub meta: MetaConfig,
@@ -43,6 +48,8 @@ pub struct Config {
     pub alerts: Alerts,
     pub storage: Storage,
     pub log: LogConfig,
+    /// The `HOLDOVER_` variables that set nothing, and so are probably misspelt.
+    pub unknown_variables: Vec<String>,
 }
 
 /// The `[webhook]` section: the public listener for Meta and the providers.
@@ -96,6 +103,8 @@ pub struct AccessLists {
 pub struct Callback {
     pub url: Url,
     pub secret: SecretString,
+    /// It also hears of holds that end with their outcome unknown.
+    pub unknown: bool,
 }
 
 /// The `[alerts]` section. Its URLs are secrets, since whoever has one can post to the channel.
@@ -125,9 +134,19 @@ pub struct LogConfig {
 pub struct ConfigError(String);
 
 impl Config {
-    /// Reads a file, with secrets from `HOLDOVER_*` variables where they are set.
+    /// Reads a file, with settings from `HOLDOVER_*` variables where they are set.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        with_file(path, read::config)
+        with_file(path, |source| {
+            let config = read::config(source)?;
+            let known = source.known_variables.take();
+            let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+            let is_unknown = |name: &String| {
+                name.starts_with(section::VARIABLE_PREFIX)
+                    && !known.contains(name)
+                    && !COMMANDS_OWN.contains(&&**name)
+            };
+            Ok(Self { unknown_variables: names.filter(is_unknown).collect(), ..config })
+        })
     }
 
     /// Reads text alone, and no variable, so that a demo or a test can never pick up a real token.

@@ -22,6 +22,7 @@ const TOP: &[&str] = &[
     "label",
     "webhook",
     "gateway",
+    "monitor",
     "providers",
     "meta",
     "accounts",
@@ -67,6 +68,8 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
             .unwrap_or_default(),
         webhook: webhook(top.section("webhook")?, !relays.is_empty())?,
         gateway: gateway(top.section("gateway")?)?,
+        monitor: monitor(top.section("monitor")?)?,
+        unknown_variables: Vec::new(),
         providers: relays,
         meta: meta(top.section("meta")?)?,
         policy: policy(top.section("policy")?)?,
@@ -93,9 +96,9 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
     Ok(config)
 }
 
-/// Reads the path of the socket alone.
+/// Reads the path of the socket alone. A fault elsewhere in the file must not keep anyone from `pause`.
 pub fn socket(source: &ConfigText) -> Result<PathBuf, ConfigError> {
-    socket_path(&ConfigSection::root(source)?.allow(TOP, &[])?)
+    socket_path(&ConfigSection::salvage(source, "socket")?)
 }
 
 pub fn data_dir(top: &ConfigSection) -> Result<PathBuf, ConfigError> {
@@ -153,6 +156,11 @@ fn gateway(section: ConfigSection) -> Result<Option<Gateway>, ConfigError> {
         guard: section.flag("guard")?,
         guard_suppressed: section.flag("guard_suppressed")?,
     }))
+}
+
+fn monitor(section: ConfigSection) -> Result<Option<SocketAddr>, ConfigError> {
+    let section = section.allow(&["listen"], &[])?;
+    section.is_present().then(|| listen(&section, 8082)).transpose()
 }
 
 /// Reads `[providers]`, which has the secret of every provider but Meta.
@@ -235,15 +243,26 @@ fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {
     let mut keys = vec!["timezone", "quiet_hours", "stop_words", "extra_stop_words", "resume_words"];
     keys.extend(POLICY_RANGES.map(|(key, _)| key));
     let section = section.allow(&keys, &[])?;
+    let mut numbers = Vec::new();
     for (key, range) in POLICY_RANGES {
-        section.number(key, range)?;
+        numbers.extend(section.number(key, range)?.map(|number| (key, number)));
     }
     for key in ["stop_words", "extra_stop_words", "resume_words"] {
         section.list(key, "a list of words, none of them empty", |word| {
             (!word.trim().is_empty()).then_some(())
         })?;
     }
-    let policy: Policy = section.deserialize()?;
+    // A number may have come from a variable, which serde does not see.
+    let mut json = serde_json::json!(section.deserialize::<Policy>()?);
+    for (key, number) in numbers {
+        json[key] = number.into();
+    }
+    let mut policy: Policy = serde_json::from_value(json).map_err(|error| ConfigError(error.to_string()))?;
+    let zone = section.overriding("timezone", "a zone such as Asia/Kolkata", |text| text.parse().ok())?;
+    policy.timezone = zone.unwrap_or(policy.timezone);
+    let hours =
+        section.overriding("quiet_hours", "hours such as 21:00-09:00, or empty", |text| text.parse().ok())?;
+    policy.quiet_hours = hours.unwrap_or(policy.quiet_hours);
     if policy.default_offer() <= wait_24h::length(&policy) {
         let problem = "ends every offer before its retry is due. Raise it, or lower `margin_minutes`";
         return Err(section.error("offer_hours", problem));
@@ -273,12 +292,13 @@ fn access(section: ConfigSection) -> Result<AccessLists, ConfigError> {
 }
 
 fn callback(section: ConfigSection) -> Result<Option<Callback>, ConfigError> {
-    let section = section.allow(&["url"], &["secret"])?;
+    let section = section.allow(&["url", "unknown"], &["secret"])?;
     if !section.is_present() {
         return Ok(None);
     }
     let no_url = || section.error("url", "is missing. Give the URL that should hear how each hold ended");
     Ok(Some(Callback {
+        unknown: section.flag("unknown")?,
         url: section.text("url", URL, http_url)?.ok_or_else(no_url)?,
         secret: section
             .secret("secret")?

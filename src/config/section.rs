@@ -18,6 +18,9 @@ use toml::{
 use super::ConfigError;
 use crate::text::{clip, safe};
 
+/// Every variable that sets a key begins with this.
+pub const VARIABLE_PREFIX: &str = "HOLDOVER_";
+
 /// A config file's text, with what is needed to resolve its paths and secrets.
 pub struct ConfigText<'a> {
     pub name: &'a str,
@@ -26,6 +29,8 @@ pub struct ConfigText<'a> {
     pub env: &'a dyn Fn(&str) -> Option<String>,
     /// This records where the secrets were read from.
     pub secret_places: RefCell<BTreeSet<SecretPlace>>,
+    /// This records the variables that could have set something.
+    pub known_variables: RefCell<BTreeSet<String>>,
 }
 
 /// Where on disk a secret is.
@@ -43,7 +48,14 @@ impl<'a> ConfigText<'a> {
         base_dir: &'a Path,
         env: &'a dyn Fn(&str) -> Option<String>,
     ) -> Self {
-        Self { name, text, base_dir, env, secret_places: RefCell::default() }
+        Self {
+            name,
+            text,
+            base_dir,
+            env,
+            secret_places: RefCell::default(),
+            known_variables: RefCell::default(),
+        }
     }
 
     fn error(&self, offset: Option<usize>, message: impl Display) -> ConfigError {
@@ -58,6 +70,10 @@ pub struct ConfigSection<'a> {
     source: &'a ConfigText<'a>,
     /// This goes before a key in messages, as in `webhook.`. It is empty at the top level.
     prefix: String,
+    /// This does the same for the name of a key's variable.
+    variable_prefix: String,
+    /// A variable sets one of its keys that is not a secret.
+    is_in_environment: bool,
     /// The byte offset of the heading. The top level has none, and nor has a section that is left out.
     heading: Option<usize>,
     table: DeTable<'a>,
@@ -69,11 +85,50 @@ impl<'a> ConfigSection<'a> {
             let message = format!("{}. Write each setting once, as key = \"value\".", error.message());
             source.error(error.span().map(|span| span.start), message)
         })?;
-        Ok(Self { source, prefix: String::new(), heading: None, table: table.into_inner() })
+        Ok(Self::top(source, table.into_inner()))
+    }
+
+    /// Reads as much of a broken file as can be read, provided that this key is not what is broken.
+    pub fn salvage(source: &'a ConfigText<'a>, key: &str) -> Result<Self, ConfigError> {
+        let (table, errors) = DeTable::parse_recoverable(source.text);
+        let line_of = |offset: usize| source.text.get(..offset).and_then(|before| before.rsplit('\n').next());
+        let is_of_key = |line: &str| line.trim_start().starts_with(key);
+        let is_broken = errors.iter().filter_map(|error| line_of(error.span()?.start)).any(is_of_key);
+        let is_lost = !table.get_ref().contains_key(key) && source.text.lines().any(is_of_key);
+        if is_broken || is_lost { Self::root(source) } else { Ok(Self::top(source, table.into_inner())) }
+    }
+
+    fn top(source: &'a ConfigText<'a>, table: DeTable<'a>) -> Self {
+        Self {
+            source,
+            prefix: String::new(),
+            variable_prefix: String::new(),
+            is_in_environment: false,
+            heading: None,
+            table,
+        }
+    }
+
+    fn inner(&self, key: &str, heading: Option<usize>, table: DeTable<'a>) -> Self {
+        let prefix = format!("{}{key}.", self.prefix);
+        Self {
+            source: self.source,
+            variable_prefix: prefix.clone(),
+            prefix,
+            is_in_environment: false,
+            heading,
+            table,
+        }
+    }
+
+    /// Gives an entry of a list its own variables, as in `HOLDOVER_ACCOUNTS_SHOES_ACCESS_TOKEN`.
+    pub fn named(self, name: &str) -> Self {
+        Self { variable_prefix: format!("{}{name}.", self.prefix), ..self }
     }
 
     /// Refuses any key but these, and the `_file` forms of `secrets`.
-    pub fn allow(self, plain: &[&str], secrets: &[&str]) -> Result<Self, ConfigError> {
+    pub fn allow(mut self, plain: &[&str], secrets: &[&str]) -> Result<Self, ConfigError> {
+        self.is_in_environment = plain.iter().any(|key| (self.source.env)(&self.variable(key)).is_some());
         let known = [plain, secrets].concat();
         let is_known = |key: &str| {
             known.contains(&key) || key.strip_suffix("_file").is_some_and(|key| secrets.contains(&key))
@@ -87,24 +142,20 @@ impl<'a> ConfigSection<'a> {
 
     pub fn section(&self, key: &str) -> Result<Self, ConfigError> {
         let table = self.value(key, "a section, under a [heading] of its own", |v| v.as_table().cloned())?;
-        let prefix = format!("{}{key}.", self.prefix);
-        let heading = self.offset(key);
-        Ok(Self { source: self.source, prefix, heading, table: table.unwrap_or_default() })
+        Ok(self.inner(key, self.offset(key), table.unwrap_or_default()))
     }
 
     /// Reads the entries under `[[key]]` headings.
     pub fn sections(&self, key: &str) -> Result<Vec<Self>, ConfigError> {
         let entry = |item: &Spanned<DeValue<'a>>| {
-            let table = item.get_ref().as_table()?.clone();
-            let prefix = format!("{}{key}.", self.prefix);
-            Some(Self { source: self.source, prefix, heading: Some(item.span().start), table })
+            Some(self.inner(key, Some(item.span().start), item.get_ref().as_table()?.clone()))
         };
         let wanted = format!("entries that each begin with the heading [[{key}]]");
         Ok(self.value(key, &wanted, |v| v.as_array()?.iter().map(entry).collect())?.unwrap_or_default())
     }
 
     pub fn is_present(&self) -> bool {
-        self.heading.is_some()
+        self.heading.is_some() || self.is_in_environment
     }
 
     fn offset(&self, key: &str) -> Option<usize> {
@@ -126,14 +177,33 @@ impl<'a> ConfigSection<'a> {
         self.table.get(key).map(|value| read(value.get_ref()).ok_or_else(wrong)).transpose()
     }
 
-    /// Reads a string that `read` accepts. `wanted` describes it for the error.
-    pub fn text<T>(
+    /// Reads a key's variable, which outranks the file.
+    pub fn overriding<T>(
         &self,
         key: &str,
         wanted: &str,
         read: impl FnOnce(&str) -> Option<T>,
     ) -> Result<Option<T>, ConfigError> {
-        self.value(key, wanted, |value| read(value.as_str()?))
+        let variable = self.variable(key);
+        let wanted = wanted.replace(" in quotes", "").replace(", without quotes", "");
+        let wrong = || ConfigError(format!("the variable {variable} must be {wanted}."));
+        self.read_variable(&variable).map(|text| read(text.trim()).ok_or_else(wrong)).transpose()
+    }
+
+    fn read_variable(&self, variable: &str) -> Option<String> {
+        self.source.known_variables.borrow_mut().insert(variable.to_owned());
+        (self.source.env)(variable)
+    }
+
+    /// Reads a string that `read` accepts. `wanted` describes it for the error.
+    pub fn text<T>(
+        &self,
+        key: &str,
+        wanted: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, ConfigError> {
+        let in_file = self.value(key, wanted, |value| read(value.as_str()?))?;
+        Ok(self.overriding(key, wanted, read)?.or(in_file))
     }
 
     /// Reads a list of strings. One string alone counts as a list.
@@ -151,15 +221,18 @@ impl<'a> ConfigSection<'a> {
     }
 
     pub fn flag(&self, key: &str) -> Result<bool, ConfigError> {
-        Ok(self.value(key, "true or false, without quotes", DeValue::as_bool)?.unwrap_or(false))
+        let wanted = "true or false, without quotes";
+        let in_file = self.value(key, wanted, DeValue::as_bool)?;
+        Ok(self.overriding(key, wanted, |text| text.parse().ok())?.or(in_file).unwrap_or(false))
     }
 
     pub fn number(&self, key: &str, range: RangeInclusive<u32>) -> Result<Option<u32>, ConfigError> {
         let wanted = format!("a whole number from {} to {}, without quotes", range.start(), range.end());
-        self.value(key, &wanted, |value| {
+        let in_file = self.value(key, &wanted, |value| {
             let integer = value.as_integer()?;
             u32::from_str_radix(integer.as_str(), integer.radix()).ok().filter(|n| range.contains(n))
-        })
+        })?;
+        Ok(self.overriding(key, &wanted, |text| text.parse().ok().filter(|n| range.contains(n)))?.or(in_file))
     }
 
     /// Reads a path. A relative one starts from the config file's folder.
@@ -183,7 +256,7 @@ impl<'a> ConfigSection<'a> {
 
     /// Returns the name of the environment variable that overrides a key.
     fn variable(&self, key: &str) -> String {
-        format!("HOLDOVER_{}{key}", self.prefix).replace('.', "_").to_uppercase()
+        format!("{VARIABLE_PREFIX}{}{key}", self.variable_prefix).replace(['.', '-'], "_").to_uppercase()
     }
 
     /// Reads secrets from the environment, or else from `KEY_file`, or else from the key. A variable or a
@@ -198,11 +271,12 @@ impl<'a> ConfigSection<'a> {
             secrets.collect::<Option<Vec<_>>>().filter(|secrets| !secrets.is_empty())
         };
         let variable = self.variable(key);
-        if let Some(text) = (self.source.env)(&variable) {
+        let in_file = self.path(&file_key)?;
+        if let Some(text) = self.read_variable(&variable) {
             let problem = format!("comes from {variable}, which is empty or garbled. Fill it in or unset it");
             return lines(&text).ok_or_else(|| self.error(key, problem));
         }
-        if let Some(path) = self.path(&file_key)? {
+        if let Some(path) = in_file {
             self.source.secret_places.borrow_mut().insert(SecretPlace::File(path.clone()));
             // The path stays out of the message: a secret is easily pasted here by mistake.
             let text = std::fs::read_to_string(path).map_err(|error| {

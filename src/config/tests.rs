@@ -114,3 +114,36 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn any_single_value_can_come_from_a_variable_which_outranks_the_file() {
+    let read = |variables: &[(&str, &str)]| {
+        let env = |name: &str| {
+            variables.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).to_owned())
+        };
+        read::config(&ConfigText::new("config", "[policy]\nsend_rate = 5", Path::new("/base"), &env))
+    };
+    let config = read(&[
+        ("HOLDOVER_DATA_DIR", "/data"),
+        ("HOLDOVER_POLICY_SEND_RATE", "7"),
+        ("HOLDOVER_POLICY_TIMEZONE", "Asia/Kolkata"),
+        ("HOLDOVER_MONITOR_LISTEN", "127.0.0.1:9000"),
+        ("HOLDOVER_LOG_JSON", "true"),
+        ("HOLDOVER_GATEWAY_TOKEN", "a secret alone switches nothing on"),
+    ])
+    .unwrap();
+    assert_eq!((config.policy.send_rate, config.policy.timezone.to_string()), (7, "Asia/Kolkata".into()));
+    assert!(config.log.json && config.monitor.is_some() && config.gateway.is_none());
+    let wrong = read(&[("HOLDOVER_DATA_DIR", "/data"), ("HOLDOVER_POLICY_SEND_RATE", "fast")]).unwrap_err();
+    assert_eq!(
+        wrong.to_string(),
+        "the variable HOLDOVER_POLICY_SEND_RATE must be a whole number from 1 to 1000."
+    );
+}
+
+#[test]
+fn the_socket_is_found_in_a_broken_file_unless_it_is_what_is_broken() {
+    let socket = |text| read::socket(&ConfigText::new("config", text, Path::new("/base"), &|_| None)).ok();
+    assert_eq!(socket("oops =\nsocket = \"a.sock\"\n[policy\n"), Some("/base/a.sock".into()));
+    assert_eq!(socket("socket = \"a.sock\n"), None);
+}

@@ -126,6 +126,7 @@ impl TestWorld {
         let attempt = AttemptId::derived(batch, hold);
         self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));
         self.record(Fact::Answers(vec![CallAnswer {
+            evidence: None,
             attempt,
             result: CallResult::Accepted { message_id: ours.clone(), paced: false },
         }]));

@@ -18,6 +18,9 @@ pub struct ReadCohort {
     pub cohort: Cohort,
     /// From [`CohortPage::next`].
     pub after: Option<String>,
+    /// The people are being written to a file, which the audit trail records.
+    #[serde(default)]
+    pub is_export: bool,
 }
 
 /// One part of an audience file. The parts of a run go over one connection, which remembers

@@ -9,7 +9,9 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Call, Fault, Hello, RELEASE, Request, ServiceReply, VERSION, Welcome, frame};
+use super::{Call, Fault, Hello, LONGEST_NOTE, RELEASE, Request, ServiceReply, VERSION, Welcome, frame};
+
+use crate::text::clip;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -33,6 +35,11 @@ pub struct Client {
 impl Client {
     /// Connects and shakes hands. `name` says who is at the keyboard of a shared login.
     pub fn connect(socket: &Path, name: Option<&str>) -> Result<Self, Fault> {
+        Self::connect_noting(socket, name, None)
+    }
+
+    /// Does the same, with a note for the audit trail on whatever is then decided.
+    pub fn connect_noting(socket: &Path, name: Option<&str>, note: Option<&str>) -> Result<Self, Fault> {
         let mut stream = UnixStream::connect(socket).map_err(|error| {
             let cure = match error.kind() {
                 ErrorKind::PermissionDenied => "Ask to join the group that owns the socket.",
@@ -40,7 +47,12 @@ impl Client {
             };
             Fault::Unreachable(format!("cannot reach the service at {}: {error}. {cure}", socket.display()))
         })?;
-        let hello = Hello { protocol: VERSION, release: RELEASE.into(), name: name.map(str::to_owned) };
+        let hello = Hello {
+            protocol: VERSION,
+            release: RELEASE.into(),
+            name: name.map(str::to_owned),
+            note: note.map(|note| clip(note, LONGEST_NOTE).to_owned()),
+        };
         stream.set_read_timeout(Some(HANDSHAKE_TIMEOUT)).map_err(|error| lost(socket, &error))?;
         let welcome = exchange(&mut stream, socket, &hello)?;
         let client = Self { stream, socket: socket.to_owned(), welcome };

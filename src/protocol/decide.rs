@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::Content,
+    records::{Content, PauseTarget},
+    rules::eligibility::Verb,
     types::{Address, BatchId, Country, Time},
 };
 
@@ -31,6 +32,25 @@ pub enum HoldAction {
     Resend(Resend),
     Cancel,
     Dismiss,
+}
+
+impl HoldAction {
+    pub fn verb(&self) -> Verb {
+        match self {
+            Self::Retry { .. } => Verb::Retry,
+            Self::RetryByFile => Verb::RetryByFile,
+            Self::Resend(_) => Verb::Resend,
+            Self::Cancel => Verb::Cancel,
+            Self::Dismiss => Verb::Dismiss,
+        }
+    }
+
+    pub fn not_before(&self) -> Option<Time> {
+        match self {
+            Self::Retry { not_before } | Self::Resend(Resend { not_before, .. }) => *not_before,
+            Self::RetryByFile | Self::Cancel | Self::Dismiss => None,
+        }
+    }
 }
 
 /// The utility template to send in place of each capped message, and how to fill it in.
@@ -126,6 +146,9 @@ pub struct CommitOutcome {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetRetryFile {
     pub batch: BatchId,
+    /// The file is written again after its approval, which the audit trail then records.
+    #[serde(default)]
+    pub is_another_copy: bool,
 }
 
 /// The people to upload to a provider, each with the data of their capped message.
@@ -147,4 +170,18 @@ pub struct Resume {
     pub skip_wait: bool,
     /// Also declares over a utility restriction whose end Meta never announced.
     pub utility: bool,
+}
+
+/// Stops one batch, or one campaign's holds, until a [`ResumeOnly`] names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PauseOnly {
+    pub target: PauseTarget,
+}
+
+/// Lifts less than a [`Resume`] does, and has the same reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ResumeOnly {
+    /// With none, it lifts the pause of all sending.
+    pub target: Option<PauseTarget>,
+    pub keeps_brakes: bool,
 }

@@ -23,6 +23,8 @@ pub enum FeedFrom {
     Before(Position),
     /// The events just after this one, with none skipped.
     After(Position),
+    /// The first events that were received from this time on.
+    Since(Time),
 }
 
 /// The events that a search found.
@@ -82,6 +84,9 @@ pub struct FeedEvent {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetRawEvent {
     pub position: Position,
+    /// The whole post, just as it came.
+    #[serde(default)]
+    pub is_verbatim: bool,
 }
 
 /// A webhook's body, for showing.
@@ -100,6 +105,13 @@ pub struct ReadAudit {
     pub limit: usize,
     /// Only entries that touched this person.
     pub person: Option<Address>,
+    /// Only what this Unix user, or someone who gave this name, did.
+    #[serde(default)]
+    pub operator: Option<String>,
+    #[serde(default)]
+    pub action: Option<String>,
+    #[serde(default)]
+    pub campaign: Option<String>,
     /// How many of each entry's recipients to list.
     pub recipients: usize,
 }
@@ -119,4 +131,27 @@ pub struct AuditRow {
     pub batch: Option<BatchId>,
     pub count: u64,
     pub recipients: Vec<Address>,
+}
+
+/// Posts stored webhooks again, oldest first, a part at a time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReplayWebhooks {
+    pub since: Time,
+    pub until: Time,
+    /// One of `webhook.forward_to`, or its host and port. With none, they all get the webhooks.
+    pub to: Option<String>,
+    /// The webhooks are only counted.
+    pub is_dry_run: bool,
+    /// From [`ReplayedWebhooks::next`].
+    pub after: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReplayedWebhooks {
+    pub webhooks: u64,
+    /// Each target's host and port.
+    pub targets: Vec<String>,
+    /// Why it stopped early, with the time of the webhook that was not taken.
+    pub failure: Option<(Time, String)>,
+    pub next: Option<u64>,
 }

@@ -72,6 +72,12 @@ impl Filter {
         self.terms.iter().all(|term| term.values.iter().any(|value| test(term.field, value)) != term.inverted)
     }
 
+    /// Returns the values that the filter asks this field to have.
+    pub fn wanted(&self, field: Field) -> impl Iterator<Item = &str> {
+        let terms = self.terms.iter().filter(move |term| term.field == field && !term.inverted);
+        terms.flat_map(|term| &term.values).map(String::as_str)
+    }
+
     pub fn mentions(&self, field: Field) -> bool {
         self.terms.iter().any(|term| term.field == field)
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{ApprovalKind, Content, HoldReason, HoldState},
+    records::{ApprovalKind, CallEvidence, Content, HoldReason, HoldState},
+    rules::outlook::Outlook,
     types::{Address, BatchId, Time},
 };
 
@@ -115,13 +116,18 @@ pub struct HeldCampaign {
     /// Rows blocked only for want of content, which can be retried by file, and those of them that are due.
     pub by_file: u64,
     pub due_by_file: u64,
+    /// Held rows whose approval someone took back, and those of them that are due.
+    #[serde(default)]
+    pub cancelled: u64,
+    #[serde(default)]
+    pub due_cancelled: u64,
     /// Among held rows and those: the next to fall due, and the first to expire.
     pub next_due: Option<Time>,
     pub first_expiry: Option<Time>,
     pub last_cap: Time,
 }
 
-/// Asks for one hold, by the id of any of its capped messages.
+/// Asks for one hold, by the id of any of its messages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetHold {
     pub id: String,
@@ -140,6 +146,9 @@ pub struct HoldDetail {
     pub cannot_dismiss: Option<String>,
     /// Anything else that a person deciding should know.
     pub notes: Vec<String>,
+    /// What Meta answered to each call for it that was refused or lost.
+    #[serde(default)]
+    pub failed_calls: Vec<CallEvidence>,
     pub timeline: Vec<Moment>,
 }
 
@@ -155,7 +164,7 @@ pub struct Moment {
 /// Asks for everything that is known of one person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetPerson {
-    /// Any spelling of their number, with or without its country code, or a BSUID.
+    /// Any spelling of their number, with or without its country code, a BSUID, or the id of a message to them.
     pub who: String,
 }
 
@@ -200,8 +209,55 @@ pub struct BatchRow {
     pub dropped: u64,
     /// What the waiting rows wait for, in plain language.
     pub waits_for: Option<String>,
-    /// When the last row should have left, if nothing holds it up.
+    /// When the last row should have left. It is `None` unless every row will leave at a known time.
     pub finishes_at: Option<Time>,
+    #[serde(default)]
+    pub state: BatchState,
+    /// When a waiting batch goes on, where that is known.
+    #[serde(default)]
+    pub waits_until: Option<Time>,
+    /// What would end a wait that has no known end.
+    #[serde(default)]
+    pub lifted_by: Option<String>,
+}
+
+/// What the dispatcher is doing with a batch.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum BatchState {
+    Sending,
+    /// It goes on by itself.
+    Waiting,
+    /// It goes on only when someone acts, or an outage ends.
+    Stopped,
+    /// No row is left to leave.
+    #[default]
+    Done,
+}
+
+impl From<Outlook> for BatchState {
+    fn from(outlook: Outlook) -> Self {
+        match outlook {
+            Outlook::Sending => Self::Sending,
+            Outlook::WaitsUntil(..) | Outlook::Waits(_) => Self::Waiting,
+            Outlook::Stopped(_) => Self::Stopped,
+        }
+    }
 }
 
 /// How a batch's messages are sent.

@@ -26,6 +26,9 @@ use crate::domain::types::{ImportId, Zone};
 pub const VERSION: u32 = 1;
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
+/// A longer note is cut.
+pub const LONGEST_NOTE: usize = 500;
+
 /// A client's first frame.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
@@ -33,6 +36,9 @@ pub struct Hello {
     pub release: String,
     /// Who is at the keyboard of a shared login. Recorded beside the Unix user, never in its place.
     pub name: Option<String>,
+    /// The reason for whatever is decided over this connection.
+    #[serde(default)]
+    pub note: Option<String>,
 }
 
 /// The service's answer to a [`Hello`] that it accepts.
@@ -150,6 +156,10 @@ calls! {
     decide::GetRetryFile -> decide::RetryFile, Operator;
     decide::Pause -> (), Operator;
     decide::Resume -> Vec<String>, Operator;
+    decide::PauseOnly -> (), Operator;
+    decide::ResumeOnly -> Vec<String>, Operator;
+    status::Reload -> (), Operator;
+    feed::ReplayWebhooks -> feed::ReplayedWebhooks, Operator;
     templates::ListTemplates -> templates::TemplateList, Viewer;
     templates::OpenWorkbench -> templates::Workbench, Viewer;
     templates::SaveDraft -> (), Operator;

@@ -1,7 +1,7 @@
 //! Something that is wrong with the service or an account, and what to do about it.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 /// Something that is wrong now, with its cure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub enum ProblemSeverity {
 }
 
 /// What kind of problem it is. Scripts, alerts and metrics go by these names, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ProblemKind {
@@ -52,61 +52,69 @@ pub enum ProblemKind {
     UtilityWarning,
     TemplateRecategorised,
     SentAfterEnd,
+    TemplatePaused,
+    BatchStalled,
+    GatewayErrors,
+    RetryLoop,
+    ReloadFailed,
+    AccountUnreadable,
+    CappedHeavily,
+    FeedDown,
     /// A kind from a newer service, which this release can only show.
     #[serde(other)]
     Other,
 }
 
-/// What a kind of problem does to approved holds.
-#[derive(Clone, Copy, PartialEq)]
-enum SendingEffect {
-    /// They cannot leave until someone acts. `resume` cannot end it.
-    HaltsUntilFixed,
-    /// They cannot leave until someone acts, and `resume` has nothing to add about it.
-    Halts,
-    Pauses,
-    /// Some wait, even after `resume`, although sending counts as running.
-    Delays,
-    None,
-}
-
 impl ProblemKind {
-    fn effect(self) -> SendingEffect {
+    /// Returns whether it keeps some approved holds from leaving.
+    pub fn holds_sending_back(self) -> bool {
+        matches!(
+            self,
+            Self::StorageFailing
+                | Self::Rebuilding
+                | Self::Backlog
+                | Self::Clock
+                | Self::Halted
+                | Self::Braked
+                | Self::Paused
+                | Self::Redeliveries
+                | Self::Restored
+                | Self::DailyLimit
+                | Self::AccountRestricted
+                | Self::UtilityRestricted
+                | Self::TemplatePaused
+                | Self::FeedDown
+        )
+    }
+
+    /// Returns the heading in `docs/runbook.md` that says what to do about it.
+    pub fn runbook_heading(self) -> &'static str {
         match self {
-            Self::AccountRestricted | Self::Clock | Self::Backlog => SendingEffect::HaltsUntilFixed,
-            Self::Halted | Self::Braked | Self::StorageFailing => SendingEffect::Halts,
-            Self::Paused | Self::Rebuilding => SendingEffect::Pauses,
-            Self::UtilityRestricted | Self::Redeliveries | Self::Restored | Self::DailyLimit => {
-                SendingEffect::Delays
-            }
-            Self::DiskLow
-            | Self::MaintenanceFailing
-            | Self::BadSignatures
-            | Self::FeedSilent
-            | Self::ForwardingBehind
-            | Self::Unrecorded
+            Self::StorageFailing | Self::Rebuilding | Self::DiskLow | Self::MaintenanceFailing => "The disk",
+            Self::Backlog => "The state is far behind",
+            Self::BadSignatures | Self::FeedSilent | Self::FeedDown => "Webhooks are not arriving",
+            Self::ForwardingBehind => "The backend is missing webhooks",
+            Self::Unrecorded | Self::RetriedElsewhere => "Holds look wrong",
+            Self::Halted => "Sending is halted",
+            Self::Braked => "A batch stopped itself",
+            Self::TemplatePaused => "A template is paused",
+            Self::Clock
             | Self::CouldNotCheck
-            | Self::RetriedElsewhere
+            | Self::Paused
+            | Self::Redeliveries
+            | Self::Restored
+            | Self::DailyLimit
+            | Self::SentAfterEnd
+            | Self::BatchStalled => "Other waits",
+            Self::AccountRestricted
+            | Self::UtilityRestricted
             | Self::UtilityWarning
             | Self::TemplateRecategorised
-            | Self::SentAfterEnd
-            | Self::Other => SendingEffect::None,
+            | Self::AccountUnreadable => "Meta has warned or restricted the account",
+            Self::GatewayErrors | Self::RetryLoop | Self::CappedHeavily => "Your own sender is in trouble",
+            Self::ReloadFailed => "A reload failed",
+            Self::Other => "Runbook",
         }
-    }
-
-    /// Returns whether the status says that sending is halted.
-    pub fn halts_sending(self) -> bool {
-        matches!(self.effect(), SendingEffect::HaltsUntilFixed | SendingEffect::Halts)
-    }
-
-    /// Returns whether the status says that sending is paused.
-    pub fn pauses_sending(self) -> bool {
-        self.effect() == SendingEffect::Pauses
-    }
-
-    /// Returns whether `resume` lists it as something that still holds sending back.
-    pub fn outlasts_resume(self) -> bool {
-        matches!(self.effect(), SendingEffect::HaltsUntilFixed | SendingEffect::Delays)
     }
 }
 
@@ -128,5 +136,20 @@ impl Problem {
     /// Returns what is wrong, followed by the cure.
     pub fn with_cure(&self) -> String {
         format!("{} {}", self.what, self.cure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_runbook_has_each_kind_under_the_heading_that_its_alert_names() {
+        let runbook = include_str!("../../docs/runbook.md");
+        for kind in ProblemKind::VARIANTS.iter().filter(|kind| **kind != ProblemKind::Other) {
+            let (_, rest) = runbook.split_once(&format!("# {}", kind.runbook_heading())).unwrap();
+            let section = rest.split("\n#").next().unwrap();
+            assert!(section.contains(&format!("`{kind}`")), "{kind}");
+        }
     }
 }

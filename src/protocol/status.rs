@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::problem::Problem;
+use super::{holds::BatchState, problem::Problem};
 use crate::domain::{
     records::{HoldState, Restriction},
     types::Time,
@@ -41,6 +41,12 @@ pub struct Status {
     /// Records acknowledged and not yet applied.
     pub backlog: u64,
     pub sending: SendingStatus,
+    /// After an outage or a restore, no retry leaves before this time.
+    pub waits_until: Option<Time>,
+    /// How many batches with rows still to leave are in each state.
+    pub batches: BTreeMap<BatchState, u64>,
+    /// Since when the batch that has been stalled for longest has not moved.
+    pub stalled_since: Option<Time>,
     pub holds: BTreeMap<HoldState, u64>,
     /// Undecided holds whose retry could leave now, through Meta or in a file.
     pub due: u64,
@@ -86,6 +92,8 @@ pub enum AccountStanding {
     #[default]
     Good,
     UtilityWarning,
+    /// Meta does not let the token read it.
+    Unreadable,
     Restricted(Restriction),
     /// Words from a newer service, which this release can only show.
     Other(String),
@@ -96,6 +104,7 @@ impl fmt::Display for AccountStanding {
         f.pad(match self {
             Self::Good => "good",
             Self::UtilityWarning => "utility warning",
+            Self::Unreadable => "unreadable",
             Self::Restricted(restriction) => restriction.name(),
             Self::Other(words) => words,
         })
@@ -111,7 +120,7 @@ impl From<AccountStanding> for String {
 impl From<String> for AccountStanding {
     fn from(words: String) -> Self {
         let restricted = Restriction::VARIANTS.iter().copied().map(Self::Restricted);
-        let mut known = [Self::Good, Self::UtilityWarning].into_iter().chain(restricted);
+        let mut known = [Self::Good, Self::UtilityWarning, Self::Unreadable].into_iter().chain(restricted);
         known.find(|standing| standing.to_string() == words).unwrap_or(Self::Other(words))
     }
 }
@@ -126,6 +135,10 @@ pub struct Forwarding {
     pub lag_seconds: i64,
     pub last_error: Option<String>,
 }
+
+/// Has the service read its config file again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reload;
 
 /// Asks for the accounts, with their standing and numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

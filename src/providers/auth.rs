@@ -37,6 +37,14 @@ impl AuthScheme {
         }
     }
 
+    /// Returns whether a post to the route `path` offers any proof at all, right or wrong.
+    pub fn is_attempted(self, path: &str, head: &Parts) -> bool {
+        match self.signature_header() {
+            Some(name) => head.headers.contains_key(name),
+            None => offered_tokens(path, head).next().is_some(),
+        }
+    }
+
     /// Returns what a refused post is told.
     pub fn refusal(self) -> &'static str {
         match self {
@@ -96,10 +104,13 @@ fn twilio_urls(public_url: &Url, head: &Parts) -> Vec<String> {
 }
 
 fn has_token(token: &SecretString, path: &str, head: &Parts) -> bool {
+    offered_tokens(path, head).any(|offered| signature::same_secret(token.expose_secret(), offered))
+}
+
+fn offered_tokens<'a>(path: &str, head: &'a Parts) -> impl Iterator<Item = &'a str> + use<'a> {
     let in_path = head.uri.path().strip_prefix(path).and_then(|rest| rest.strip_prefix('/'));
     let bearer = header(head, "authorization").and_then(|value| value.strip_prefix("Bearer "));
-    let offered = [in_path, header(head, TOKEN_HEADER), bearer];
-    offered.into_iter().flatten().any(|offered| signature::same_secret(token.expose_secret(), offered))
+    [in_path, header(head, TOKEN_HEADER), bearer].into_iter().flatten()
 }
 
 fn header<'a>(head: &'a Parts, name: &str) -> Option<&'a str> {

@@ -13,10 +13,13 @@ use bytes::Bytes;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
+use strum::VariantArray;
+
 use super::{
     NUMBERS, events,
     fake_meta::{FakeMeta, MetaState},
     outcomes::Behaviour,
+    scenario::incidents::{self, Incident},
     scenario::{self, PlayError},
     script::AnswerScript,
     sink,
@@ -62,6 +65,8 @@ pub fn routes() -> Router<Arc<FakeMeta>> {
         .route("/sandbox/sinks/{name}", get(sink::show).post(sink::take).patch(sink::switch))
         .route("/sandbox/scenarios", get(scenarios))
         .route("/sandbox/scenarios/{name}", post(play))
+        .route("/sandbox/incidents", get(list_incidents).delete(end_incidents))
+        .route("/sandbox/incidents/{name}", post(begin_incident))
 }
 
 fn done() -> ControlResult {
@@ -165,13 +170,34 @@ async fn scenarios() -> Json<Value> {
 }
 
 async fn play(State(meta): MetaState, Path(name): Path<String>) -> ControlResult {
-    let sends = scenario::play(&meta, &name).await.map_err(|why| {
+    let sends = scenario::play(&meta, &name).await?;
+    Ok(Json(json!({"campaign": name, "sends": sends})))
+}
+
+async fn list_incidents() -> Json<Value> {
+    Json(Incident::VARIANTS.iter().map(|incident| json!({"name": <&str>::from(incident)})).collect())
+}
+
+async fn begin_incident(State(meta): MetaState, Path(name): Path<String>) -> ControlResult {
+    let incident: Incident = name.parse().map_err(|_| ControlError {
+        status: StatusCode::NOT_FOUND,
+        message: format!("there is no incident named {name:?}; GET /sandbox/incidents lists them"),
+    })?;
+    Ok(Json(json!({"campaign": name, "sends": incident.begin(&meta).await?})))
+}
+
+async fn end_incidents(State(meta): MetaState) -> ControlResult {
+    incidents::end_all(&meta);
+    done()
+}
+
+impl From<PlayError> for ControlError {
+    fn from(why: PlayError) -> Self {
         let status = match why {
             PlayError::Unknown(_) => StatusCode::NOT_FOUND,
             PlayError::NoServiceUrls => StatusCode::CONFLICT,
             PlayError::Unreachable(_) | PlayError::Refused { .. } => StatusCode::BAD_GATEWAY,
         };
-        ControlError { status, message: why.to_string() }
-    })?;
-    Ok(Json(json!({"campaign": name, "sends": sends})))
+        Self { status, message: why.to_string() }
+    }
 }

@@ -16,6 +16,7 @@ use super::{
     NUMBERS,
     account::NodePath,
     api_error::ApiError,
+    catalogue::TemplateEdit,
     events::{self, DeliveryStatus, SentMessage},
     fake_meta::{self, FakeMeta, MetaState},
     outcomes::StatusPlan,
@@ -147,6 +148,17 @@ async fn send(
         ScriptedAnswer::Refuse { code, status: None } => refuse(call, ApiError::new(code)),
         ScriptedAnswer::Refuse { code, status: Some(status) } => {
             refuse(call, ApiError::new(code).status(http(status)))
+        }
+        ScriptedAnswer::PauseTemplate => {
+            let asked: Value = serde_json::from_slice(body).unwrap_or_default();
+            let name = asked["template"]["name"].as_str().unwrap_or_default().into();
+            let change = meta.catalogue.lock().edit(TemplateEdit {
+                name,
+                status: Some("PAUSED".into()),
+                ..TemplateEdit::default()
+            });
+            meta.announce(&change);
+            refuse(call, ApiError::new(132015))
         }
         ScriptedAnswer::Redirect => {
             meta.calls.lock().refused.push(call);

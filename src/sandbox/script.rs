@@ -12,6 +12,8 @@ pub enum ScriptedAnswer {
     Accept,
     /// A Graph error. The message is not taken.
     Refuse { code: u32, status: Option<u16> },
+    /// The send's template is paused at that moment, and the send refused with 132015.
+    PauseTemplate,
     /// A 307 to the sink named `redirected`. The message is not taken.
     Redirect,
     /// Taken, and then failed by webhook.
@@ -35,6 +37,12 @@ pub struct ScriptLine {
     times: u64,
     /// Applies to this recipient only.
     to: Option<Address>,
+}
+
+impl ScriptLine {
+    pub fn new(answer: ScriptedAnswer, times: u64) -> Self {
+        Self { answer, times, to: None }
+    }
 }
 
 fn once() -> u64 {

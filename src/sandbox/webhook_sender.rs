@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering::SeqCst},
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
     time::Duration,
 };
@@ -22,6 +22,7 @@ pub const WORKERS: usize = 4;
 const BATCH: usize = 250;
 /// Beyond this many waiting, new ones are dropped, as Meta drops what it cannot deliver for a week.
 const QUEUE: usize = 500_000;
+const ROTATED_SECRET: &str = "rotated-secret";
 const FIRST_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
@@ -35,6 +36,8 @@ pub enum QueuedWebhook {
 pub struct WebhookSender {
     pub client: Client,
     app_secret: String,
+    /// While this is set, posts are signed with another secret than the service has.
+    pub is_secret_rotated: AtomicBool,
     queue: mpsc::Sender<QueuedWebhook>,
     waiting: Mutex<mpsc::Receiver<QueuedWebhook>>,
     pending: AtomicUsize,
@@ -49,7 +52,14 @@ impl WebhookSender {
             .timeout(Duration::from_secs(60))
             .build()?;
         let (queue, waiting) = mpsc::channel(QUEUE);
-        Ok(Self { client, app_secret, queue, waiting: Mutex::new(waiting), pending: AtomicUsize::new(0) })
+        Ok(Self {
+            client,
+            app_secret,
+            is_secret_rotated: AtomicBool::new(false),
+            queue,
+            waiting: Mutex::new(waiting),
+            pending: AtomicUsize::new(0),
+        })
     }
 
     /// Posts webhooks after `delay`. They count as pending from now.
@@ -81,10 +91,11 @@ impl WebhookSender {
     }
 
     pub fn signed(&self, url: &LocalUrl, body: Bytes) -> RequestBuilder {
+        let secret = if self.is_secret_rotated.load(SeqCst) { ROTATED_SECRET } else { &self.app_secret };
         self.client
             .post(url.as_str())
             .header(CONTENT_TYPE, "application/json")
-            .header(signature::META_HEADER, signature::sign(&self.app_secret, &body))
+            .header(signature::META_HEADER, signature::sign(secret, &body))
             .body(body)
     }
 }

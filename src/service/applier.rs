@@ -21,14 +21,19 @@ use super::{
         replay::describe_gap,
     },
     state_access::StatePublisher,
+    traffic::ErrorSource,
     wakeup::Wakeup,
 };
 use crate::{
     domain::{
         apply::{self, Receipt, RecordInput},
         db::Db,
-        records::{CallResult, EventBody, Fact, Notification},
+        records::{BusinessSend, CallResult, DeliveryStep, EventBody, Fact, Notification, StatusUpdate},
         types::Time,
+    },
+    domain::{
+        db::tables::Messages,
+        types::{HOUR, Key},
     },
     store::{
         journal::{Found, JournalReader},
@@ -103,15 +108,24 @@ impl Applier {
     }
 
     /// Tells the rest of the service what it should know of a record.
-    fn observe(&self, input: &RecordInput, number: u64, at: Time) {
+    fn observe(&self, db: &Db, input: &RecordInput, number: u64, at: Time) {
         match input {
-            RecordInput::Events { events, .. } => {
+            RecordInput::Events { events, import, .. } => {
                 let is_new = number > self.journal.inherited();
+                for event in events.iter().filter(|_| is_new && import.is_none()) {
+                    if let EventBody::Status(StatusUpdate { step: DeliveryStep::Failed(code), .. }) =
+                        event.body
+                    {
+                        self.live.traffic.count_error(code, ErrorSource::Webhook);
+                    }
+                }
                 if is_new && events.iter().any(|event| is_about_templates(&event.body)) {
                     self.catalogue.mark_stale();
                 }
             }
-            RecordInput::Fact(fact) if tells_of_a_send(fact) => self.live.note_send(at),
+            RecordInput::Fact(fact) if tells_of_a_send(fact) => {
+                self.live.note_send(silent_since(db, fact, at));
+            }
             RecordInput::Fact(_) => {}
         }
     }
@@ -138,6 +152,14 @@ fn tells_of_a_send(fact: &Fact) -> bool {
         }
         _ => false,
     }
+}
+
+/// Returns since when a webhook has been expected. A sender may register its messages some minutes late.
+fn silent_since(db: &Db, fact: &Fact, recorded_at: Time) -> Time {
+    let Fact::Sends { sends, .. } = fact else { return recorded_at };
+    let is_unheard_of = |send: &&BusinessSend| db.get::<Messages>(&Key::of(&send.message_id)).is_none();
+    let sent_at = sends.first().filter(is_unheard_of).and_then(|send| send.sent_at);
+    sent_at.filter(|at| (recorded_at - HOUR..recorded_at).contains(at)).unwrap_or(recorded_at)
 }
 
 fn latest_event_time(input: &RecordInput) -> Option<Time> {
@@ -220,7 +242,7 @@ impl<'a> Follower<'a> {
 
     fn apply(&mut self, number: u64, at: Time, input: RecordInput) -> Result<(), StateError> {
         let applier = self.applier;
-        applier.observe(&input, number, at);
+        applier.observe(&self.db, &input, number, at);
         let happened_at = latest_event_time(&input);
         let mut last_spill = None;
         let applied = apply::apply(&mut self.db, number, at, input, &mut |db| {

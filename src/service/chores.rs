@@ -7,15 +7,20 @@ use tokio::task::spawn_blocking;
 use tracing::{error, info, warn};
 
 use super::{
-    clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, settings::CurrentSettings,
-    shutdown::Shutdown, state_access::StateReader,
+    clock::now, heartbeat::Heartbeat, journal_writer::JournalWriter, owed_pauses::OwedPauses,
+    settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
 };
 use crate::{
-    domain::{records::Fact, rules::outage::OUTAGE, types::Time},
+    domain::{
+        records::{Fact, Halt},
+        rules::{halts, outage::OUTAGE},
+        types::Time,
+    },
     store::{
         folder::{Folder, MaintenanceLock},
         journal::segment,
     },
+    text::safe,
 };
 
 const CHORES_EVERY: Duration = Duration::from_secs(1);
@@ -28,6 +33,7 @@ pub struct Chores {
     pub journal: JournalWriter,
     pub state: StateReader,
     pub settings: CurrentSettings,
+    pub owed_pauses: OwedPauses,
     pub shutdown: Shutdown,
 }
 
@@ -42,7 +48,10 @@ impl Chores {
         let mut last_heartbeat = Time::EPOCH;
         let mut failing_since = None;
         let mut compressed_before = 0;
+        let mut logged_halts = Vec::new();
         loop {
+            self.owed_pauses.record(&self.journal).await;
+            self.log_new_halts(&mut logged_halts);
             failing_since = self.watch_journal(failing_since).await;
             self.journal.note_clock();
             self.state.far_behind();
@@ -61,6 +70,16 @@ impl Chores {
             }
             tokio::time::sleep(CHORES_EVERY).await;
         }
+    }
+
+    fn log_new_halts(&self, logged: &mut Vec<Halt>) {
+        _ = self.state.read_stale(|db| {
+            let halts = db.controls().halts;
+            for halt in halts.iter().filter(|halt| !logged.contains(halt)) {
+                error!("halted {}: {}", safe(&halts::describe(db, halt.scope)), halt.cause);
+            }
+            *logged = halts;
+        });
     }
 
     /// Tries a failing journal again, even when no webhook comes. Returns since when it has failed.

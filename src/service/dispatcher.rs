@@ -10,8 +10,8 @@ use tracing::{info, warn};
 
 use super::{
     blocking::Blocking, catalogue::Catalogue, clock::ClockCheck, journal_writer::JournalWriter,
-    live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
-    wakeup::Wakeup,
+    live_status::LiveStatus, owed_pauses::OwedPauses, settings::CurrentSettings, shutdown::Shutdown,
+    state_access::StateReader, traffic::ErrorSource, wakeup::Wakeup,
 };
 use crate::domain::{
     apply::{Outgoing, Receipt},
@@ -19,6 +19,7 @@ use crate::domain::{
     rules::planner::{self, Checked, Planner},
     types::{AttemptId, error_codes},
 };
+use crate::text::safe;
 
 /// The shortest time between plans, which makes each round's two syncs serve many rows.
 const ROUND: Duration = Duration::from_millis(20);
@@ -28,7 +29,7 @@ const STALE_CHECK: Duration = Duration::from_secs(5);
 
 /// What a call to Meta came to.
 enum TaskResult {
-    Answered(AttemptId, CallResult),
+    Answered(CallAnswer),
     Checked(Vec<(Lane, Checked)>),
 }
 
@@ -40,6 +41,7 @@ pub struct Dispatcher {
     pub catalogue: Catalogue,
     pub clock: ClockCheck,
     pub live: LiveStatus,
+    pub owed_pauses: OwedPauses,
     pub shutdown: Shutdown,
     pub wakeup: Wakeup,
     /// The calls to Meta run here.
@@ -70,7 +72,7 @@ impl Dispatcher {
 
     /// Returns whether something may be due, and the state is current enough to plan from.
     fn is_worth_planning(&self) -> bool {
-        if self.journal.failure().is_some() {
+        if self.journal.failure().is_some() || self.owed_pauses.any() {
             return false;
         }
         if self
@@ -99,7 +101,7 @@ struct Rounds<'a> {
 impl Rounds<'_> {
     /// Returns whether every answer so far is in the journal.
     fn record_answers(&mut self) -> bool {
-        let Dispatcher { journal, clock, .. } = self.handles;
+        let Dispatcher { journal, clock, live, .. } = self.handles;
         for result in self.results.try_iter() {
             match result {
                 TaskResult::Checked(lanes) => {
@@ -107,9 +109,13 @@ impl Rounds<'_> {
                         self.planner.checked(lane, checked, clock.ticks());
                     }
                 }
-                TaskResult::Answered(attempt, answer) => {
+                TaskResult::Answered(answer) => {
                     self.in_flight -= 1;
-                    self.answers.push(CallAnswer { attempt, result: answer });
+                    live.traffic.count_send(&answer.result);
+                    if let Some(code) = answer.evidence.as_ref().and_then(|evidence| evidence.code) {
+                        live.traffic.count_error(code, ErrorSource::Send);
+                    }
+                    self.answers.push(answer);
                 }
             }
         }
@@ -167,9 +173,7 @@ impl Rounds<'_> {
             Some(Ok(Receipt::Checked(checked))) if began.elapsed() <= STALE_CHECK => checked,
             _ => {
                 self.answers.extend(
-                    intents
-                        .iter()
-                        .map(|intent| CallAnswer { attempt: intent.attempt, result: CallResult::Withdrawn }),
+                    intents.iter().map(|intent| CallAnswer::new(intent.attempt, CallResult::Withdrawn)),
                 );
                 return;
             }
@@ -179,11 +183,9 @@ impl Rounds<'_> {
                 Ok(outgoing) => {
                     self.in_flight += 1;
                     let settings = self.handles.settings.clone();
-                    self.spawn(async move {
-                        TaskResult::Answered(attempt, call_meta(&settings, &outgoing).await)
-                    });
+                    self.spawn(async move { TaskResult::Answered(call_meta(&settings, &outgoing).await) });
                 }
-                Err(_) => self.answers.push(CallAnswer { attempt, result: CallResult::Withdrawn }),
+                Err(_) => self.answers.push(CallAnswer::new(attempt, CallResult::Withdrawn)),
             }
         }
     }
@@ -198,15 +200,17 @@ impl Rounds<'_> {
     }
 }
 
-async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> CallResult {
+async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> CallAnswer {
     let answer = settings.get().graph.send(outgoing).await;
     let attempt = outgoing.attempt;
     let to = outgoing.to.masked();
-    match &answer {
+    let fbtrace_id =
+        answer.evidence.as_ref().and_then(|it| it.fbtrace_id.as_deref()).map(|id| safe(id).into_owned());
+    match &answer.result {
         CallResult::Refused { code } => {
-            info!(%attempt, to, "Meta refused a send: {}", error_codes::describe(*code));
+            info!(%attempt, to, fbtrace_id, "Meta refused a send: {}", error_codes::describe(*code));
         }
-        CallResult::Lost { why } => warn!(%attempt, to, "a send may or may not have left: {why}"),
+        CallResult::Lost { why } => warn!(%attempt, to, fbtrace_id, "a send may or may not have left: {why}"),
         CallResult::Unreachable => warn!(%attempt, "cannot connect to Meta; nothing left"),
         CallResult::Accepted { .. } | CallResult::Withdrawn => {}
     }

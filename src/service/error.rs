@@ -71,6 +71,8 @@ pub enum SocketError {
 /// Why a new config was not taken.
 #[derive(Debug, thiserror::Error)]
 pub enum ReloadError {
+    #[error("this service was not started from a config file")]
+    NoFile,
     #[error("{key} changed, which takes a restart")]
     NeedsRestart { key: &'static str },
     #[error("{0}")]

@@ -16,7 +16,12 @@ use super::{
     state_access::StateReader,
 };
 use crate::{
-    domain::{apply::Receipt, records::Fact, rules::clock_skew::ClockLog, types::Time},
+    domain::{
+        apply::Receipt,
+        records::Fact,
+        rules::{clock_skew::ClockLog, outage::FreezeWatch},
+        types::Time,
+    },
     protocol::Fault,
     store::{
         disk::Dir,
@@ -53,6 +58,8 @@ pub struct JournalWriter {
     clock_log: Arc<Mutex<ClockLog>>,
     /// A fact about the clock could not be written, and must be written again.
     lost_clock_fact: Arc<AtomicBool>,
+    /// It is `None` where no webhooks are taken, since none can then be missed.
+    freeze: Option<Arc<Mutex<FreezeWatch>>>,
 }
 
 impl JournalWriter {
@@ -62,6 +69,7 @@ impl JournalWriter {
         state: StateReader,
         clock: ClockCheck,
         last_ran_at: Option<Time>,
+        takes_webhooks: bool,
     ) -> Self {
         Self {
             inherited: journal.acknowledged(),
@@ -71,6 +79,7 @@ impl JournalWriter {
             clock,
             clock_log: Arc::new(Mutex::new(ClockLog::new(last_ran_at))),
             lost_clock_fact: Arc::default(),
+            freeze: takes_webhooks.then(Arc::default),
         }
     }
 
@@ -79,7 +88,7 @@ impl JournalWriter {
         &self.clock
     }
 
-    /// Records that the time has fallen into doubt, or is known again, if the journal does not say so yet.
+    /// Records a freeze, or that the time has fallen into doubt or is known again, if the journal does not say so yet.
     pub fn note_clock(&self) {
         self.date_next_record(&mut self.clock_log.lock());
     }
@@ -93,6 +102,11 @@ impl JournalWriter {
             let lost = self.lost_clock_fact.clone();
             let entry = JournalEntry { at: time.now, ..fact_entry(&fact) };
             self.journal.append(entry, move |stored| _ = lost.fetch_or(stored.is_err(), Ordering::AcqRel));
+        }
+        // This is recorded first, so that a send which was planned before a freeze fails its last check.
+        if let Some(since) = self.freeze.as_ref().and_then(|it| it.lock().tick(self.clock.ticks(), time.now))
+        {
+            self.journal.append(JournalEntry { at: time.now, ..fact_entry(&Fact::Outage { since }) }, |_| {});
         }
         time.now
     }

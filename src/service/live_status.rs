@@ -9,11 +9,12 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::clock::now;
+use super::{clock::now, traffic::Traffic};
 use crate::{
     domain::{
         records::{Lane, Wait},
-        types::Time,
+        rules::sender_health::SenderHealth,
+        types::{Time, keep_earliest},
     },
     protocol::status::Forwarding,
 };
@@ -32,6 +33,9 @@ pub struct ListenAddresses {
 pub struct LiveCounts {
     pub bad_signatures: u64,
     pub last_bad_signature_at: Option<Time>,
+    /// Those of them that bore a signature, as a provider's own do and a stranger's seldom.
+    pub wrong_signatures: u64,
+    pub last_wrong_signature_at: Option<Time>,
     /// Sends that passed the gateway and could not be recorded.
     pub unrecorded: u64,
     /// Sends that the gateway's guard refused.
@@ -67,6 +71,7 @@ pub struct LiveStatus {
     started_at: Time,
     addresses: ListenAddresses,
     figures: Arc<Mutex<LiveFigures>>,
+    pub traffic: Traffic,
 }
 
 #[derive(Default)]
@@ -78,11 +83,16 @@ struct LiveFigures {
     waits: Vec<(Lane, Wait)>,
     /// Why each failing maintenance job last failed.
     failing_jobs: BTreeMap<&'static str, String>,
+    /// Why the latest reload failed.
+    reload_failure: Option<String>,
+    /// Why Meta refuses to list each of these accounts.
+    unreadable_accounts: BTreeMap<String, String>,
+    sender: SenderHealth,
 }
 
 impl LiveStatus {
     pub fn new(addresses: ListenAddresses) -> Self {
-        Self { started_at: now(), addresses, figures: Arc::default() }
+        Self { started_at: now(), addresses, figures: Arc::default(), traffic: Traffic::default() }
     }
 
     pub fn started_at(&self) -> Time {
@@ -98,11 +108,15 @@ impl LiveStatus {
     }
 
     /// Returns the counts as they were before this one.
-    pub fn count_bad_signature(&self, at: Time) -> LiveCounts {
+    pub fn count_bad_signature(&self, at: Time, was_signed: bool) -> LiveCounts {
         let counts = &mut self.figures.lock().counts;
         let before = *counts;
         counts.bad_signatures += 1;
         counts.last_bad_signature_at = Some(at);
+        if was_signed {
+            counts.wrong_signatures += 1;
+            counts.last_wrong_signature_at = Some(at);
+        }
         before
     }
 
@@ -135,13 +149,35 @@ impl LiveStatus {
         };
     }
 
+    pub fn reload_failure(&self) -> Option<String> {
+        self.figures.lock().reload_failure.clone()
+    }
+
+    pub fn note_reload(&self, failure: Option<String>) {
+        self.traffic.count_reload(failure.is_none());
+        self.figures.lock().reload_failure = failure;
+    }
+
+    pub fn unreadable_accounts(&self) -> BTreeMap<String, String> {
+        self.figures.lock().unreadable_accounts.clone()
+    }
+
+    pub fn set_unreadable_accounts(&self, accounts: BTreeMap<String, String>) {
+        self.figures.lock().unreadable_accounts = accounts;
+    }
+
+    /// Reads or changes what is known of the business's own sender.
+    pub fn sender<T>(&self, with: impl FnOnce(&mut SenderHealth) -> T) -> T {
+        with(&mut self.figures.lock().sender)
+    }
+
     pub fn feed(&self) -> FeedActivity {
         self.figures.lock().feed.clone()
     }
 
     /// Notes that a message has left, so that a webhook about it is now expected.
     pub fn note_send(&self, at: Time) {
-        self.figures.lock().feed.unanswered_since.get_or_insert(at);
+        keep_earliest(&mut self.figures.lock().feed.unanswered_since, at);
     }
 
     /// Notes a webhook, of whose items `new` were not repeats.

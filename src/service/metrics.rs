@@ -20,6 +20,7 @@ use tokio::task::block_in_place;
 use super::{live_status::LiveCounts, views::status::StatusReporter};
 use crate::protocol::{
     RELEASE,
+    holds::BatchState,
     status::{SendingStatus, Status},
 };
 
@@ -35,6 +36,7 @@ pub async fn scrape(extract::State(reporter): extract::State<StatusReporter>) ->
         counters(&mut registry, &status, reporter.live.counts());
         gauges(&mut registry, &status, reporter.folder.free_bytes());
         labelled(&mut registry, &status);
+        reporter.live.traffic.register(&mut registry);
     });
     let mut text = String::new();
     encode(&mut text, &registry).expect("writing to a string");
@@ -70,6 +72,11 @@ fn gauges(registry: &mut Registry, status: &Status, free_bytes: Option<u64>) {
             "When the latest event arrived",
             status.last_event_at.map(|at| at.seconds()),
         ),
+        (
+            "oldest_stalled_batch_seconds",
+            "For how long a stalled batch has sent nothing",
+            Some(status.stalled_since.map_or(0, |since| status.now - since)),
+        ),
         ("start_timestamp_seconds", "When the service started", Some(status.started_at.seconds())),
         ("disk_free_bytes", "Room left on the disk of data_dir", free_bytes.map(|free| free as i64)),
     ] {
@@ -92,6 +99,12 @@ fn labelled(registry: &mut Registry, status: &Status) {
     for state in SendingStatus::VARIANTS {
         sending.get_or_create(&label("state", state.into())).set((status.sending == *state).into());
     }
+    let batches = family("batches", "Batches with rows still to leave, in each state");
+    for state in BatchState::VARIANTS.iter().filter(|state| **state != BatchState::Done) {
+        batches
+            .get_or_create(&label("state", state.into()))
+            .set(status.batches.get(state).map_or(0, |it| *it as i64));
+    }
     let holds = family("holds", "Holds in each state");
     for (state, count) in &status.holds {
         holds.get_or_create(&label("state", state.name())).set(*count as i64);
@@ -104,10 +117,7 @@ fn labelled(registry: &mut Registry, status: &Status) {
     let behind = family("forwarding_behind_records", "Records not yet passed on to a target");
     let lag = family("forwarding_lag_seconds", "The age of the oldest of them");
     for target in &status.forwarding {
-        // Targets on one host share a label, so the worst of them shows.
-        for (family, value) in [(&behind, target.behind as i64), (&lag, target.lag_seconds)] {
-            let gauge = family.get_or_create(&label("target", &target.target));
-            gauge.set(gauge.get().max(value));
-        }
+        behind.get_or_create(&label("target", &target.target)).set(target.behind as i64);
+        lag.get_or_create(&label("target", &target.target)).set(target.lag_seconds);
     }
 }

@@ -1,4 +1,4 @@
-//! Wiring the parts together, reloading the config, and stopping in the right order.
+//! Wiring the parts together, and stopping in the right order.
 
 use std::{
     net::{SocketAddr, TcpListener},
@@ -17,7 +17,7 @@ use super::{
     catalogue::Catalogue,
     chores::Chores,
     dispatcher::Dispatcher,
-    error::{ReloadError, StartError},
+    error::StartError,
     heartbeat::Heartbeat,
     history::HistoryCache,
     http::{self, GatewayContext, WebhookContext},
@@ -25,17 +25,20 @@ use super::{
     live_status::{ListenAddresses, LiveStatus},
     maintenance::{self, Maintenance, recovery::Recovery},
     outbound::{self, OutboundContext},
+    owed_pauses::OwedPauses,
     preflight::PreflightJudge,
+    reload::{ConfigSource, Reloader},
     requests::{Plans, RequestContext},
-    settings::{self, CurrentSettings, Settings},
+    settings::{CurrentSettings, Settings},
     shutdown::Shutdown,
-    socket::{self, Socket},
+    socket::Socket,
+    socket_file,
     startup::{self, OpenedData},
     state_access::StateReader,
     views::status::StatusReporter,
     wakeup::Wakeup,
 };
-use crate::{config::Config, domain::records::Fact, store::folder::Folder};
+use crate::{config::Config, store::folder::Folder};
 
 /// A stop waits this long for the state to catch up, and as long again for it to be saved.
 const APPLIED_WITHIN: Duration = Duration::from_secs(3);
@@ -47,7 +50,7 @@ pub struct Running {
     journal: Blocking<JournalWriter>,
     state: Blocking<StateReader>,
     settings: CurrentSettings,
-    catalogue: Catalogue,
+    reloader: Reloader,
     shutdown: Shutdown,
     runtime: Runtime,
     tasks: JoinSet<()>,
@@ -58,13 +61,14 @@ pub struct Running {
 }
 
 /// Returns once webhooks are being taken. The state may still be catching up.
-pub fn start(config: Config) -> Result<Running, StartError> {
+pub fn start(config: Config, source: Option<Box<dyn ConfigSource>>) -> Result<Running, StartError> {
     let folder = Arc::new(Folder::lock(&config.data_dir).map_err(StartError::DataFolder)?);
     let webhook = config.webhook.as_ref().map(|webhook| http::bind("webhook", webhook.listen)).transpose()?;
     let gateway = config.gateway.as_ref().map(|gateway| http::bind("gateway", gateway.listen)).transpose()?;
+    let monitor = config.monitor.map(|address| http::bind("monitor", address)).transpose()?;
     let addresses =
         ListenAddresses { webhook: address_of(webhook.as_ref()), gateway: address_of(gateway.as_ref()) };
-    let socket_listener = socket::bind(&config)?;
+    let socket_listener = socket_file::bind(&config)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_name("io")
@@ -80,7 +84,16 @@ pub fn start(config: Config) -> Result<Running, StartError> {
     let live = LiveStatus::new(addresses);
     let history = HistoryCache::new(journal.dir());
     let dispatcher_wakeup = Wakeup::default();
-    let catalogue = Catalogue::new(journal.as_async().clone(), state.as_async().clone(), settings.clone());
+    let catalogue =
+        Catalogue::new(journal.as_async().clone(), state.as_async().clone(), settings.clone(), live.clone());
+    let owed_pauses = OwedPauses::load(folder.clone());
+    let reloader = Reloader {
+        source: Arc::new(source.into()),
+        journal: journal.clone(),
+        settings: settings.clone(),
+        catalogue: catalogue.clone(),
+        live: live.clone(),
+    };
     let preflight =
         PreflightJudge { journal: journal.clone(), state: state.clone(), settings: settings.clone() };
     let status = StatusReporter {
@@ -90,6 +103,7 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         settings: settings.clone(),
         clock: clock.clone(),
         live: live.clone(),
+        owed_pauses: owed_pauses.clone(),
     };
     let maintenance = Maintenance {
         folder: folder.clone(),
@@ -119,6 +133,7 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         clock: clock.clone(),
         live: live.clone(),
         shutdown: shutdown.clone(),
+        owed_pauses: owed_pauses.clone(),
         wakeup: dispatcher_wakeup.clone(),
         runtime: io.clone(),
     };
@@ -151,8 +166,12 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         };
         tasks.spawn(http::serve_gateway(context, status.clone(), listener, shutdown.clone()));
     }
+    if let Some(listener) = monitor {
+        tasks.spawn(http::serve_monitoring(status.clone(), listener, shutdown.clone()));
+    }
     tasks.spawn(catalogue.clone().keep_in_step(shutdown.clone()));
     let chores = Chores {
+        owed_pauses,
         state: state.as_async().clone(),
         folder: folder.clone(),
         settings: settings.clone(),
@@ -177,7 +196,9 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         journal: journal.clone(),
         state: state.clone(),
         settings: settings.clone(),
-        catalogue: Blocking::new(catalogue.clone(), io),
+        catalogue: Blocking::new(catalogue, io),
+        outbound: Blocking::new(outbound, io),
+        reloader: reloader.clone(),
         clock,
         live,
         history,
@@ -198,7 +219,7 @@ pub fn start(config: Config) -> Result<Running, StartError> {
         journal,
         state,
         settings,
-        catalogue,
+        reloader,
         shutdown,
         runtime,
         tasks,
@@ -230,20 +251,9 @@ impl Running {
         self.addresses.gateway
     }
 
-    /// Takes new secrets, policy, prices and roles. On an error nothing has changed.
-    pub fn reload(&mut self, config: Config) -> Result<(), ReloadError> {
-        let old = self.settings.get();
-        if let Some(key) = settings::needs_restart(&old.config, &config) {
-            return Err(ReloadError::NeedsRestart { key });
-        }
-        let new = Settings::new(config).map_err(ReloadError::Settings)?;
-        if new.config.policy != old.config.policy {
-            self.journal.append(&Fact::Policy(Box::new(new.config.policy.clone())))?;
-        }
-        socket::set_mode(&new.config)?;
-        self.settings.replace(new);
-        self.catalogue.mark_stale();
-        Ok(())
+    /// Reads the config again. The log and the status say how that went.
+    pub fn reload(&self) {
+        _ = self.reloader.reload();
     }
 
     /// Finishes the requests and the sends that are in flight, and records their answers.

@@ -75,6 +75,7 @@ pub fn needs_restart(old: &Config, new: &Config) -> Option<&'static str> {
             differs(old, new, |config| config.webhook.as_ref().map(|webhook| webhook.forward_to.clone())),
         ),
         ("gateway.listen", differs(old, new, |config| config.gateway.as_ref().map(|gateway| gateway.listen))),
+        ("monitor.listen", old.monitor != new.monitor),
         (
             "callback.url",
             differs(old, new, |config| config.callback.as_ref().map(|callback| callback.url.clone())),

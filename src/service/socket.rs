@@ -2,13 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, Permissions},
+    fs::{self},
     io::{self, ErrorKind},
     net::Shutdown,
-    os::unix::{
-        fs::{FileTypeExt, PermissionsExt},
-        net::{UnixListener, UnixStream},
-    },
+    os::unix::net::{UnixListener, UnixStream},
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::Arc,
@@ -20,14 +17,12 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
 use super::{
-    access::{self, Peer},
-    error::SocketError,
+    access::Peer,
     requests::{ClientSession, RequestContext},
 };
 use crate::{
-    config::Config,
     domain::records::Actor,
-    protocol::{Fault, Hello, RELEASE, Request, Role, ServiceReply, VERSION, Welcome, frame},
+    protocol::{Fault, Hello, LONGEST_NOTE, RELEASE, Request, Role, ServiceReply, VERSION, Welcome, frame},
     text::clip,
 };
 
@@ -35,34 +30,6 @@ const MOST_CLIENTS: usize = 256;
 const HANDSHAKE: Duration = Duration::from_secs(10);
 const STALLED: Duration = Duration::from_secs(60);
 const LONGEST_HELLO: u64 = 4096;
-
-/// Listens on the configured socket, in place of one that a dead service left behind.
-pub fn bind(config: &Config) -> Result<UnixListener, SocketError> {
-    let path = &config.socket;
-    let failed = |error| SocketError::Listen { path: path.clone(), error };
-    if let Ok(existing) = fs::symlink_metadata(path) {
-        if !existing.file_type().is_socket() {
-            return Err(SocketError::NotASocket(path.clone()));
-        }
-        if UnixStream::connect(path).is_ok() {
-            return Err(SocketError::InUse(path.clone()));
-        }
-        fs::remove_file(path).map_err(failed)?;
-    }
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent).map_err(failed)?;
-    }
-    let listener = UnixListener::bind(path).map_err(failed)?;
-    set_mode(config)?;
-    listener.set_nonblocking(true).map_err(failed)?;
-    Ok(listener)
-}
-
-/// Sets the socket's permissions. With roles set, anyone may connect, and the service decides.
-pub fn set_mode(config: &Config) -> Result<(), SocketError> {
-    let mode = if access::is_open(&config.access) { 0o660 } else { 0o666 };
-    fs::set_permissions(&config.socket, Permissions::from_mode(mode)).map_err(SocketError::Permissions)
-}
 
 struct ConnectedClient {
     stream: Arc<UnixStream>,
@@ -172,7 +139,9 @@ fn shake_hands(context: &RequestContext, peer: &Peer, mut stream: &UnixStream) -
     }
     stream.set_read_timeout(None)?;
     let name = hello.name.map(|name| clip(name.trim(), 60).to_owned()).filter(|name| !name.is_empty());
-    Ok(Some(Actor { user: peer.user.clone(), name }))
+    let note =
+        hello.note.map(|note| clip(note.trim(), LONGEST_NOTE).to_owned()).filter(|note| !note.is_empty());
+    Ok(Some(Actor { user: peer.user.clone(), name, note }))
 }
 
 /// Answers one request after another, until the client goes.

@@ -68,7 +68,10 @@ pub fn open(folder: &Folder, settings: &CurrentSettings, runtime: &Handle) -> Re
 
     let journal = Arc::new(opened.journal);
     let (publisher, state) = state_access::channel(journal.clone(), applier);
-    let journal = Blocking::new(JournalWriter::new(journal, state.clone(), clock, last_ran_at), runtime);
+    let journal = Blocking::new(
+        JournalWriter::new(journal, state.clone(), clock, last_ran_at, config.webhook.is_some()),
+        runtime,
+    );
     // The facts are queued together, so that they share a sync.
     journal.wait(async |journal| try_join_all(facts.iter().map(|fact| journal.append(fact))).await)?;
     if opened.damage.is_some() {

@@ -84,22 +84,24 @@ impl World {
         } else if !self.dispatcher.checks.is_empty() {
             self.check_with_meta();
         } else {
-            self.plan();
+            return self.plan();
         }
         Ok(())
     }
 
-    fn plan(&mut self) {
+    fn plan(&mut self) -> OracleVerdict {
         let ticks = self.ticks();
         let time = self.read_clock();
         let new_id = || AttemptId(self.random.u64(..).to_be_bytes());
         let lanes = planner::lanes(&self.machine.db);
         let plan = self.dispatcher.planner.plan(&self.machine.db, &lanes, time, ticks, 4, new_id);
+        let verdict = oracle::check_status(&self.machine.db, &lanes, time, &plan);
         for fact in plan.facts {
             self.machine.fact(fact);
         }
         self.dispatcher.checks = plan.checks;
         self.dispatcher.planned = plan.intents;
+        verdict
     }
 
     fn check_with_meta(&mut self) {
@@ -136,7 +138,7 @@ impl World {
                     self.dispatcher.cleared.push(ClearedCall { record, intent, approved_message, outgoing });
                 }
                 Err(_) => {
-                    let answer = CallAnswer { attempt, result: CallResult::Withdrawn };
+                    let answer = CallAnswer { evidence: None, attempt, result: CallResult::Withdrawn };
                     self.dispatcher.answers.push(UnrecordedAnswer { answer, message: None });
                 }
             }
@@ -178,7 +180,7 @@ impl World {
             self.report(&message, outcome, &callback);
         }
         self.dispatcher.answers.push(UnrecordedAnswer {
-            answer: CallAnswer { attempt: call.intent.attempt, result: answer },
+            answer: CallAnswer { evidence: None, attempt: call.intent.attempt, result: answer },
             message: Some(message),
         });
         Ok(())

@@ -119,6 +119,7 @@ impl Harness {
             };
             for (attempt, outgoing) in checked {
                 self.machine.fact(Fact::Answers(vec![CallAnswer {
+                    evidence: None,
                     attempt,
                     result: outgoing.as_ref().map_or(CallResult::Withdrawn, &answer),
                 }]));

@@ -40,7 +40,7 @@ pub struct Machine {
 }
 
 pub fn operator() -> Actor {
-    Actor { user: "operator".into(), name: None }
+    Actor { user: "operator".into(), name: None, note: None }
 }
 
 impl Receipt {

@@ -260,11 +260,10 @@ impl App {
                 format!("This window is too small. Holdover needs {}x{}.", SMALLEST.width, SMALLEST.height);
             canvas.paragraphs(area, &[notice.into()]);
         } else {
-            let (header, rest) = ui::split_top(area, chrome::HEADER);
-            let (body, footer) = ui::split_bottom(rest, 1);
             let screen = &self.screens[self.tab as usize];
             let advice = if self.dialogs.is_empty() { screen.advice(session) } else { None };
-            chrome::header(&mut canvas, header, session, self.tab, advice);
+            let rest = chrome::header(&mut canvas, area, session, self.tab, advice);
+            let (body, footer) = ui::split_bottom(rest, 1);
             screen.draw(&mut canvas, body, session);
             if session.outage.is_some() || !self.dialogs.is_empty() {
                 canvas.restyle(body, StyleRole::Stale);

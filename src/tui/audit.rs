@@ -84,7 +84,7 @@ impl View for AuditScreen {
     fn sync(&mut self, cx: &mut Cx) {
         let before = self.pages.last().copied();
         let person = Address::parse(self.filter.text());
-        let call = ReadAudit { before, limit: PAGE, person, recipients: 20 };
+        let call = ReadAudit { before, limit: PAGE, person, recipients: 20, ..ReadAudit::default() };
         if self.entries.sync(cx, cx.session.status.revision, call) {
             let found = self.rows().iter().position(|entry| Some(entry.position) == self.chosen);
             self.cursor.follow(found, self.rows().len());

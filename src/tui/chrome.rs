@@ -12,19 +12,30 @@ use super::{
 };
 use crate::{
     domain::records::HoldState,
+    domain::types::MINUTE,
     protocol::{
         self,
         problem::ProblemSeverity,
         status::{AccountStanding, SendingStatus},
     },
+    protocol::{holds::BatchState, problem::ProblemKind},
     text::{count, counted, span},
 };
 
-/// The header's height in lines.
-pub const HEADER: u16 = 3;
+/// The tabs and the health line.
+const FIXED_LINES: u16 = 2;
+/// A feed that has been quiet for longer than this is no longer called live.
+const LIVE_FOR: i64 = 10 * MINUTE;
 
-/// Draws the tabs, the health line, and the worst problem or else the screen's `advice`.
-pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession, tab: Tab, advice: Option<Text>) {
+/// Draws the tabs, the health line, and the worst problem or else the screen's `advice`. Returns the area
+/// that is left below them.
+pub fn header(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    session: &ConsoleSession,
+    tab: Tab,
+    advice: Option<Text>,
+) -> Rect {
     let width = usize::from(area.width);
     let name = strong(" Holdover ") + warn(&session.welcome.label);
     let roomy = [tabs(tab, " ", true), tabs(tab, "", true)];
@@ -41,8 +52,18 @@ pub fn header(canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession, tab
         health_line = health(session, false);
     }
     canvas.put(ui::row(area, 1), &health_line);
-    let next = trouble(session, tab, width).or(advice).unwrap_or_default();
-    canvas.put(ui::row(area, 2), &(Text::from(" ") + next));
+    // A small window keeps its room for the screen.
+    let most_lines = if area.height >= 24 { 4 } else { 1 };
+    let mut lines = canvas.wrap(&trouble(session, tab), area.width.saturating_sub(2));
+    lines.truncate(most_lines);
+    if lines.is_empty() {
+        lines.push(advice.unwrap_or_default());
+    }
+    let (top, rest) = ui::split_top(area, FIXED_LINES + lines.len() as u16);
+    for (index, line) in (usize::from(FIXED_LINES)..).zip(lines) {
+        canvas.put(ui::row(top, index), &(Text::from(" ") + line));
+    }
+    rest
 }
 
 fn tabs(current: Tab, gap: &str, named: bool) -> Text {
@@ -69,25 +90,30 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
     if session.is_catching_up() {
         parts.push(warn(format!("CATCHING UP, {} behind", count(status.backlog))));
     } else {
-        let recent: u64 = status.rate.iter().rev().take(5).map(|&events| u64::from(events)).sum();
-        let rate = format!(" {}{}/s", count(recent.div_ceil(5)), if roomy { " events" } else { "" });
-        let lag = format!(", lag {}", span(status.lag_seconds));
-        let lag = if status.lag_seconds > 60 { warn(lag) } else { lag.into() };
-        parts.push(ok("● live") + if recent == 0 { ", quiet".into() } else { Text::from(rate) + lag });
+        parts.push(feed(session, roomy));
     }
     if session.welcome.role == protocol::Role::Viewer {
         parts.push(warn("read-only"));
     }
+    let waits = status.waits_until.map_or(0, |at| at - session.now());
     parts.push(match status.sending {
+        SendingStatus::Running if waits > 0 => warn(format!("sending WAITS {}", span(waits))),
         SendingStatus::Running if status.can_send => "sending on".into(),
         SendingStatus::Running => "retries by file".into(),
         SendingStatus::Paused => warn("sending PAUSED"),
         SendingStatus::Halted => danger("sending HALTED"),
     });
-    parts.push(match &status.standing {
-        AccountStanding::Good => "account good".into(),
-        standing => danger(format!("account: {standing}")),
-    });
+    if let Some(stopped) =
+        status.batches.get(&BatchState::Stopped).filter(|_| status.sending == SendingStatus::Running)
+    {
+        parts.push(danger(format!("{} STOPPED", counted(*stopped, "batch", "batches"))));
+    }
+    match &status.standing {
+        AccountStanding::Good if roomy => parts.push("account good".into()),
+        AccountStanding::Good => {}
+        standing if roomy => parts.push(danger(format!("account: {standing}"))),
+        _ => parts.push(danger("see account")),
+    }
     parts.push(match session.holds(HoldState::Held) + status.by_file {
         0 => "nothing to decide".into(),
         held if roomy => strong(counted(held, "hold awaits", "holds await")) + " a decision",
@@ -96,21 +122,45 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
     Text::from(" ") + Text::join(parts, muted(" · "))
 }
 
-/// Returns the line about an outage or the worst problem, if there is one.
-fn trouble(session: &ConsoleSession, tab: Tab, width: usize) -> Option<Text> {
+/// Says how webhooks are arriving. It is green only while they are.
+fn feed(session: &ConsoleSession, roomy: bool) -> Text {
+    let status = &session.status;
+    let has = |kind| status.problems.iter().any(|it| it.kind == kind && it.severity < ProblemSeverity::Note);
+    let age = status.last_event_at.map(|at| (session.now() - at).max(0));
+    let last = age.map_or("no event yet".to_owned(), |age| format!("last event {} ago", span(age)));
+    let recent: u64 = status.rate.iter().rev().take(5).map(|&events| u64::from(events)).sum();
+    if status.webhook.is_none() && age.is_none() {
+        muted("○ no webhooks")
+    } else if has(ProblemKind::FeedSilent) || has(ProblemKind::FeedDown) {
+        danger(format!("○ feed DOWN, {last}"))
+    } else if has(ProblemKind::BadSignatures) {
+        warn(format!("○ {last}"))
+    } else if recent > 0 {
+        let rate = format!(" {}{}/s", count(recent.div_ceil(5)), if roomy { " events" } else { "" });
+        let lag = format!(", lag {}", span(status.lag_seconds));
+        ok("● live") + rate + if status.lag_seconds > 60 { warn(lag) } else { lag.into() }
+    } else if age.is_some_and(|age| age <= LIVE_FOR) {
+        ok("● ") + last
+    } else {
+        muted("○ ") + last
+    }
+}
+
+/// Returns the paragraphs about an outage, or about the worst problem and its cure, if there is one.
+fn trouble(session: &ConsoleSession, tab: Tab) -> Vec<Text> {
     if let Some(outage) = &session.outage {
-        return Some(warn(words::sentence(&outage.why)));
+        return vec![warn(words::sentence(&outage.why))];
     }
     let mut problems =
         session.status.problems.iter().filter(|problem| problem.severity < ProblemSeverity::Note);
-    let worst = problems.next()?;
-    let others = problems.count();
-    let mut pointer = if others > 0 { warn(format!(" +{others} more")) } else { Text::default() };
-    if tab != Tab::Account {
-        pointer = pointer + accent("  5") + " What to do";
+    let Some(worst) = problems.next() else { return Vec::new() };
+    let mut cure = Text::from(&worst.cure);
+    match problems.count() {
+        0 => {}
+        others if tab == Tab::Account => cure = cure + warn(format!(" +{others} more")),
+        others => cure = cure + warn(format!(" +{others} more under ")) + accent("5"),
     }
-    let what = styled(words::severity(worst.severity), format!("! {}", worst.what));
-    Some(what.cut(width.saturating_sub(pointer.width() + 2)) + pointer)
+    vec![styled(words::severity(worst.severity), format!("! {}", worst.what)), cure]
 }
 
 /// Draws the keys that work here, most useful first, with help always in the corner.

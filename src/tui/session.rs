@@ -1,6 +1,9 @@
 //! What every screen may know: who is looking, the service's status, and the time.
 
+use std::hash::BuildHasher;
+
 use jiff::tz::TimeZone;
+use rustc_hash::FxBuildHasher;
 
 use super::keymap::Needs;
 use crate::{
@@ -85,6 +88,12 @@ impl ConsoleSession {
     /// Returns a number that changes whenever a list of holds might have.
     pub fn holds_revision(&self) -> u64 {
         self.status.holds_revision ^ self.status.due.rotate_left(32)
+    }
+
+    /// Changes whenever a batch may look different, which a pause or a wait does without touching a hold.
+    pub fn batches_revision(&self) -> u64 {
+        let Status { sending, batches, waits_until, problems, .. } = &self.status;
+        FxBuildHasher.hash_one((self.holds_revision(), *sending as u8, waits_until, problems.len(), batches))
     }
 
     pub fn holds(&self, state: HoldState) -> u64 {

@@ -4,6 +4,17 @@ use crate::domain::types::error_codes::{CAPPED, OPTED_OUT, UNDELIVERABLE};
 
 const LOOK_IT_UP: &str = "Look it up in Meta's list of error codes, or ask your provider.";
 
+/// Returns the next step once this code has halted Holdover's own sending.
+pub fn halt_advice(code: u32) -> &'static str {
+    match code {
+        0 | 190 => "Replace meta.access_token, then run `holdover reload` and `holdover resume`.",
+        3 | 10 | 200..=299 | 131005 => {
+            "Grant whatsapp_business_messaging to the token's user, then run `holdover resume`."
+        }
+        _ => error_advice(code),
+    }
+}
+
 /// Returns the next step for someone who has seen this code.
 #[rustfmt::skip]
 pub fn error_advice(code: u32) -> &'static str {
@@ -11,8 +22,8 @@ pub fn error_advice(code: u32) -> &'static str {
         CAPPED => "Wait 24 h, then approve one retry. US numbers never clear.",
         OPTED_OUT => "Send them no marketing unless they resume it.",
         UNDELIVERABLE => "Reach them another way.",
-        0 | 190 => "Replace meta.access_token, reload the service, then run `holdover resume`.",
-        3 | 10 | 200..=299 | 131005 => "Grant whatsapp_business_messaging to the token's user, then run `holdover resume`.",
+        0 | 190 => "Replace the token of whichever system sent it.",
+        3 | 10 | 200..=299 | 131005 => "Grant whatsapp_business_messaging to the user of the token that sent it.",
         1 | 2 => "Check Meta's status page. The message may have left.",
         131000 => "Keep the fbtrace_id for Meta's support. The message may have left.",
         4 | 80007 => "Nothing: sending carries on after a wait.",

@@ -6,6 +6,6 @@ mod input_errors;
 mod reasons;
 pub mod reports;
 
-pub use error_advice::error_advice;
+pub use error_advice::{error_advice, halt_advice};
 pub use input_errors::{parse_batch_id, parse_import_id};
-pub use reasons::{Explained, audit_detail};
+pub use reasons::{Explained, audit_detail, what_lifts};

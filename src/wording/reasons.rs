@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::domain::{
     records::{AuditEntry, Block, HoldReason, HoldState, Refusal, VoidReason, Wait},
-    types::error_codes,
+    types::{BatchId, error_codes},
 };
 
 /// A state or a reason that can be said in plain language.
@@ -69,6 +69,8 @@ impl Explained for Wait {
             Self::Queued => "due, and waiting its turn",
             Self::NoToken => "no meta.access_token is set; retry by file instead",
             Self::Restored => "the data was restored from a backup",
+            Self::FeedDown => "webhooks are being refused, so opt-outs cannot be heard",
+            Self::Storage => "the service cannot store or apply its records; `holdover status` says why",
         })
     }
 }
@@ -80,6 +82,7 @@ impl Explained for HoldReason {
             Self::Waiting(wait) => return wait.meaning(),
             Self::Failed(code) => return error_codes::describe(code).into(),
             Self::Sending => "leaving now",
+            Self::OutcomeUnknown => "closed by a person, with no outcome for what was sent",
             Self::Pacing => "Meta holds it to assess the template's quality",
             Self::Exported => "left in a retry file; import the provider's next report",
         })
@@ -128,6 +131,33 @@ impl Explained for VoidReason {
             Self::Cancelled => "the approval was taken back",
         })
     }
+}
+
+/// Says what a person does to end a wait that does not end by itself.
+pub fn what_lifts(wait: Wait, batch: BatchId) -> Option<String> {
+    Some(match wait {
+        Wait::Paused => "`holdover status` names the pause, and the `holdover resume` that lifts it".into(),
+        Wait::Braked => format!("`holdover resume --batch {batch}`"),
+        Wait::Halted => "fixing the cause, then `holdover resume`".into(),
+        Wait::Clock => "setting this machine's clock right".into(),
+        Wait::AccountRestricted | Wait::UtilityRestricted => "the end of Meta's restriction".into(),
+        Wait::TemplateUnavailable => "Meta allowing the template again".into(),
+        Wait::CouldNotCheck => "Meta answering again".into(),
+        Wait::NoToken => "setting a token, then `holdover reload`".into(),
+        Wait::FeedDown => "the right app secret, then `holdover reload`".into(),
+        Wait::Storage => "room on the disk, or the state catching up".into(),
+        Wait::DailyLimit => "room in the limit, as earlier messages pass 24 h".into(),
+        Wait::SameInFlight => "that message failing".into(),
+        Wait::NotDue
+        | Wait::OneADay
+        | Wait::OneAtATime
+        | Wait::QuietHours
+        | Wait::Redeliveries
+        | Wait::Throttled
+        | Wait::FirstSlice
+        | Wait::Queued
+        | Wait::Restored => return None,
+    })
 }
 
 /// Returns an audit entry's detail, followed by its reason where it has one.

@@ -15,6 +15,7 @@ mod disorder;
 mod files;
 mod gateway;
 mod imports;
+mod incidents;
 mod layers;
 mod main_flow;
 mod operations;

@@ -1,6 +1,6 @@
 //! The options that the deciding commands share.
 
-use crate::{cli::parse, protocol::decide::Selection};
+use crate::{cli::context::NoteArg, cli::parse, protocol::decide::Selection};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "selection", required = true, multiple = true)]
@@ -25,7 +25,7 @@ impl SelectionArgs {
     }
 }
 
-#[derive(Clone, Copy, Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct ConfirmArgs {
     /// Go ahead without asking
     #[arg(long, short)]
@@ -33,4 +33,6 @@ pub struct ConfirmArgs {
     /// Show the preview and stop
     #[arg(long)]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub note: NoteArg,
 }

@@ -57,7 +57,7 @@ pub struct DecisionRun<'a> {
 
 impl<'a> DecisionRun<'a> {
     pub fn connect(context: &'a Context, verb: Verb, confirm: ConfirmArgs) -> Result<Self> {
-        let client = context.connect()?;
+        let client = context.connect_noting(&confirm.note)?;
         let mode = if context.json { OutputMode::Json } else { OutputMode::Text };
         Ok(Self { context, clock: LocalClock::of(&client), client, verb, confirm, mode, listed: Vec::new() })
     }

@@ -52,6 +52,11 @@ pub fn settings(config: &Config, path: &Path, secret_files: &[PathBuf]) -> Vec<C
             "Set one, unless the webhooks come from a mirror.",
         ));
     }
+    for name in &config.unknown_variables {
+        results.push(
+            check.warning(format!("The variable {name} sets nothing."), "Check its spelling, or unset it."),
+        );
+    }
     for name in unknown_names(&config.access) {
         results.push(check.warning(
             format!("[access] names {name}, which this machine does not know."),
@@ -75,9 +80,13 @@ pub fn service(config: &Config, status: Option<&Status>) -> Vec<CheckResult> {
     let Some(status) = status else {
         return vec![check.skipped(format!("None answers at {}.", config.socket.display()))];
     };
-    let problems = status.problems.iter().map(|problem| match problem.severity {
-        ProblemSeverity::Danger => check.failed(&problem.what, &problem.cure),
-        ProblemSeverity::Warning | ProblemSeverity::Note => check.warning(&problem.what, &problem.cure),
+    let problems = status.problems.iter().map(|problem| {
+        let steps = problem.cure.split_inclusive(". ").filter(|step| !step.contains("holdover doctor"));
+        let cure = steps.collect::<String>().trim_end().to_owned();
+        match problem.severity {
+            ProblemSeverity::Danger => check.failed(&problem.what, cure),
+            ProblemSeverity::Warning | ProblemSeverity::Note => check.warning(&problem.what, cure),
+        }
     });
     [check.ok("It is running.")].into_iter().chain(problems).collect()
 }

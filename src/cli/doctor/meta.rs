@@ -74,11 +74,15 @@ pub fn clock(theirs: Option<Time>, ours: Time) -> CheckResult {
 
 fn sending(waba: &str, health: &Value) -> CheckResult {
     let check = DoctorCheck("health");
-    let errors = items(&health["entities"]).iter().flat_map(|entity| items(&entity["errors"]));
-    let causes: String = errors
-        .filter_map(|error| error["error_description"].as_str())
-        .flat_map(|cause| [" ", cause])
-        .collect();
+    // An entity that can send may still list errors, such as those about calling.
+    let entities =
+        items(&health["entities"]).iter().filter(|entity| entity["can_send_message"] != "AVAILABLE");
+    let reasons = entities.flat_map(|entity| {
+        let limits = items(&entity["additional_info"]);
+        let errors = items(&entity["errors"]).iter().filter(move |_| limits.is_empty());
+        limits.iter().chain(errors.map(|error| &error["error_description"]))
+    });
+    let causes: String = reasons.filter_map(Value::as_str).flat_map(|cause| [" ", cause]).collect();
     let cure = "WhatsApp Manager and Business Support Home say why, and how to appeal.";
     match health["can_send_message"].as_str() {
         Some("AVAILABLE") => check.ok(format!("Account {waba} can send.")),

@@ -163,17 +163,16 @@ impl Transaction<'_> {
         if verb == Verb::RetryByFile {
             // Nobody can take a row back out of a file, so its retry is spent at once.
             let upload_by = eligibility::upload_by(self.db, &hold, self.now);
-            person.attempts.push(Attempt {
-                id: AttemptId::derived(approved.batch, hold.key),
-                batch: approved.batch,
+            let id = AttemptId::derived(approved.batch, hold.key);
+            let attempt = Attempt::new(
+                id,
+                approved.batch,
                 kind,
-                covers: hold.members,
-                at: self.now,
-                number: hold.number,
-                template,
-                shown: None,
-                progress: CallProgress::Exported { upload_by },
-            });
+                hold.members,
+                self.now,
+                CallProgress::Exported { upload_by },
+            );
+            person.attempts.push(Attempt { number: hold.number, template, ..attempt });
             keep_earliest(&mut batch.upload_by, upload_by);
             self.db.put::<Exported>(&(approved.batch, message), &to);
         } else {

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::domain::{
     db::Db,
     records::{
-        Archive, ArchivePage, ArchiveSummary, Attempt, Consent, ContinuedCampaign, Counter, Hold, HoldState,
-        Message, Person, PersonResponse, Switch,
+        Archive, ArchivePage, ArchiveSummary, Attempt, Consent, ContinuedCampaign, Counter, Hold, Message,
+        Person, PersonResponse, Switch,
     },
     reports::{counters, participation},
     rules::{daily_limit, derive_holds},
@@ -88,8 +88,7 @@ fn settled_pages(person: &Person) -> usize {
     if person.messages.len() <= PAGE || person.messages[PAGE - 1].at() + DAY > latest.at() - STILL_CHANGING {
         return 0;
     }
-    let is_live =
-        |hold: &&Hold| hold.state.is_unsent() || (hold.state.is_open() && hold.ends_at > latest.at());
+    let is_live = |hold: &&Hold| hold.state.is_unsent() || hold.can_expire();
     let first_live = person.holds.iter().find(is_live).and_then(|hold| person.message(hold.members[0]));
     let changes_from = first_live.map_or(Time::MAX, Message::at).min(latest.at() - STILL_CHANGING);
 
@@ -119,9 +118,9 @@ fn settled_pages(person: &Person) -> usize {
     limit / PAGE
 }
 
-/// A copy counts for a cap that comes up to a day after it.
+/// A copy counts for a cap that comes up to a day after it, and the daily limit looks a little further.
 fn message_settles_at(message: &Message) -> Time {
-    message.last_event_at() + DAY + 1
+    message.last_event_at() + daily_limit::COUNTED_FOR + 1
 }
 
 fn attempt_settles_at(attempt: &Attempt) -> Time {
@@ -157,8 +156,11 @@ fn take_page(person: &mut Person) -> ArchivePage {
 
 /// Returns whether the pages are finished with, and lie wholly before the rest.
 fn is_self_contained(pages: &[ArchivePage], rest: &Person) -> bool {
-    let is_finished =
-        |hold: &Hold| !hold.state.is_unsent() && hold.members.iter().all(|key| rest.message(*key).is_none());
+    let is_finished = |hold: &Hold| {
+        !hold.state.is_unsent()
+            && !hold.can_expire()
+            && hold.members.iter().all(|key| rest.message(*key).is_none())
+    };
     let is_earlier = |attempt: &Attempt| {
         attempt.at <= rest.messages[0].at() && attempt.messages(&rest.messages).next().is_none()
     };
@@ -197,7 +199,7 @@ fn summarise(whole: &Person, pages: &[ArchivePage], rest: &Person) -> ArchiveSum
 
     let settling =
         old.messages.iter().map(message_settles_at).chain(old.attempts.iter().map(attempt_settles_at));
-    let expired = old.holds.iter().filter(|hold| hold.state == HoldState::Expired).map(|hold| hold.ends_at);
+    let expired = old.holds.iter().filter(|hold| hold.has_run_out()).map(|hold| hold.ends_at);
     let mut campaigns: Vec<CampaignId> = old.messages.iter().flat_map(Message::campaign_names).collect();
     campaigns.extend(&before.campaigns);
     campaigns.sort_unstable();
@@ -223,7 +225,6 @@ fn summarise(whole: &Person, pages: &[ArchivePage], rest: &Person) -> ArchiveSum
             .fold(before.settled_at, Time::max),
         tally,
         engagement: old.engagement(),
-        reached_until: daily_limit::days_reached(&old).last().map_or(before.reached_until, |at| *at + DAY),
         expired_until: expired.max().max(before.expired_until),
         continued: shared_campaigns(&campaigns, &rest.messages).into_iter().map(continued).collect(),
         campaigns,

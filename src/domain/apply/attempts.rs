@@ -3,14 +3,14 @@
 use super::{errors::ErrorOrigin, events::FiledMessage, transaction::Transaction};
 use crate::domain::{
     apply::{Outgoing, Payload, Receipt},
-    db::tables::{Attempts, Controls, Messages},
+    db::tables::{Attempts, Batches, Controls, Messages},
     records::{
-        Approval, Attempt, AttemptKind, Block, CallAnswer, CallProgress, CallResult, DeliveryStep, Endpoint,
-        Hold, Intent, Person, Refusal, Scope, VoidReason,
+        Approval, Attempt, AttemptKind, Block, CallAnswer, CallEvidence, CallProgress, CallResult,
+        DeliveryStep, Endpoint, Hold, Intent, Person, Probe, Refusal, Scope, VoidReason,
     },
     rules::{halts, identity, send_checks},
     types::{
-        AttemptId, HOUR, Key, Time,
+        AttemptId, BatchId, HOUR, Key, Time,
         error_codes::{self, Reach, Reaction},
     },
 };
@@ -86,17 +86,10 @@ impl Transaction<'_> {
     }
 
     fn spend(&mut self, person: &mut Person, hold: Option<Hold>, intent: &Intent) {
-        let mut attempt = Attempt {
-            id: intent.attempt,
-            batch: intent.batch,
-            kind: if intent.resend { AttemptKind::Resend } else { AttemptKind::Retry },
-            covers: vec![intent.hold],
-            at: self.now.max(intent.planned_at),
-            number: None,
-            template: None,
-            shown: None,
-            progress: CallProgress::Calling,
-        };
+        let kind = if intent.resend { AttemptKind::Resend } else { AttemptKind::Retry };
+        let at = self.now.max(intent.planned_at);
+        let mut attempt =
+            Attempt::new(intent.attempt, intent.batch, kind, vec![intent.hold], at, CallProgress::Calling);
         if let Some(hold) = hold {
             let lane = hold.queued.map(|queued| queued.lane);
             attempt.shown = person.approval_of(&hold).and_then(|approval| approval.shown);
@@ -106,16 +99,19 @@ impl Transaction<'_> {
         }
         person.attempts.push(attempt);
         let now = self.now;
-        self.change_batch(intent.batch, |batch| batch.last_sent_at = now);
+        self.change_batch(intent.batch, |batch| {
+            batch.last_sent_at = now;
+            batch.probe = batch.probe.map(|_| Probe::Sent);
+        });
     }
 
     pub(super) fn answers(&mut self, answers: Vec<CallAnswer>) {
         for answer in answers {
-            self.answer(answer.attempt, &answer.result);
+            self.answer(answer.attempt, &answer.result, answer.evidence);
         }
     }
 
-    fn answer(&mut self, id: AttemptId, result: &CallResult) {
+    fn answer(&mut self, id: AttemptId, result: &CallResult, evidence: Option<CallEvidence>) {
         let message_id = match result {
             CallResult::Accepted { message_id, .. } => Some(message_id.clone()),
             // A cap in the answer itself has no message id, but counts like a capped message.
@@ -157,10 +153,12 @@ impl Transaction<'_> {
             self.close_message(&mut open, opened);
         }
         let progress = self.conclude_call(&mut open.person, &attempt, result, answered_at);
+        self.repeat_inconclusive_probe(attempt.batch);
         let origin =
             ErrorOrigin { number: attempt.number, template: attempt.template, called_at: Some(attempt.at) };
         if let Some(progress) = progress {
             attempt.progress = progress;
+            attempt.evidence = evidence.map(Box::new);
             open.person.attempts.push(attempt);
         }
         self.close(open);
@@ -210,7 +208,7 @@ impl Transaction<'_> {
                 Some(CallProgress::Refused(code))
             }
             CallResult::Lost { .. } => {
-                self.change_batch(attempt.batch, |batch| batch.errors += 1);
+                self.count_error(attempt.batch);
                 Some(CallProgress::Lost)
             }
             CallResult::Unreachable => {
@@ -221,8 +219,27 @@ impl Transaction<'_> {
         }
     }
 
+    fn count_error(&mut self, batch: BatchId) {
+        self.change_batch(batch, |batch| {
+            batch.errors += 1;
+            batch.probe = None;
+        });
+    }
+
+    /// A call that neither went through nor counted as an error has shown nothing.
+    fn repeat_inconclusive_probe(&mut self, id: BatchId) {
+        if self.db.get::<Batches>(&id).is_some_and(|batch| batch.probe == Some(Probe::Sent)) {
+            self.change_batch(id, |batch| batch.probe = Some(Probe::ToSend));
+        }
+    }
+
     fn went_through(&mut self, attempt: &Attempt) {
-        self.change_batch(attempt.batch, |batch| batch.errors = 0);
+        let now = self.now;
+        self.change_batch(attempt.batch, |batch| {
+            batch.errors = 0;
+            batch.probe = None;
+            batch.last_taken_at = now;
+        });
         let mut controls = self.db.controls();
         if controls.note_success(attempt.at) {
             self.db.put::<Controls>(&(), &controls);
@@ -256,7 +273,7 @@ impl Transaction<'_> {
             }
             Reaction::TemplateDisabled | Reaction::Uncertain | Reaction::GiveUp => {
                 self.void_approvals(person, &attempt.covers, VoidReason::Code(code));
-                self.change_batch(attempt.batch, |batch| batch.errors += 1);
+                self.count_error(attempt.batch);
             }
         }
     }

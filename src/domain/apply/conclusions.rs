@@ -40,16 +40,19 @@ impl Transaction<'_> {
                 continue;
             }
             let hold = open.person.hold(message);
+            let id = AttemptId::derived(batch, hold.map_or(message, |hold| hold.key));
+            let covers = hold.map_or_else(|| vec![message], |hold| hold.members.clone());
             let attempt = Attempt {
-                id: AttemptId::derived(batch, hold.map_or(message, |hold| hold.key)),
-                batch,
-                kind: AttemptKind::Retry,
-                covers: hold.map_or_else(|| vec![message], |hold| hold.members.clone()),
-                at,
                 number: hold.and_then(|hold| hold.number),
                 template: hold.and_then(|hold| hold.template),
-                shown: None,
-                progress: CallProgress::Exported { upload_by },
+                ..Attempt::new(
+                    id,
+                    batch,
+                    AttemptKind::Retry,
+                    covers,
+                    at,
+                    CallProgress::Exported { upload_by },
+                )
             };
             open.person.attempts.push(attempt);
             self.close(open);

@@ -167,7 +167,8 @@ impl Transaction<'_> {
             for file in &mut import.terms.files {
                 erase(&mut file.name);
             }
-            import.terms != before
+            let has_note_erased = import.by.note.as_mut().is_some_and(erase);
+            has_note_erased || import.terms != before
         });
         self.change_rows::<Batches>(|_, batch| match &mut batch.kind {
             ApprovalKind::Resend { accepted_unclear: Some(reason), .. } => erase(reason),

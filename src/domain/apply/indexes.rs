@@ -12,7 +12,7 @@ use crate::domain::{
         Db, Table,
         tables::{Attempts, Audiences, Calls, Deadlines, Holds, ImportPeople, Queue, Quoting},
     },
-    records::{CallProgress, Counter, HoldListing, HoldState, Message, Person, Queued},
+    records::{CallProgress, Counter, HoldEnd, HoldListing, Message, Person, Queued},
     reports::counters,
     rules::person_in_text::may_name_someone,
     types::{AttemptId, CampaignId, ImportId, Key, PersonKey},
@@ -33,6 +33,7 @@ pub(super) struct IndexEntries {
 struct IndexedHold {
     listing: HoldListing,
     can_expire: bool,
+    end: Option<HoldEnd>,
     queued: Option<Queued>,
 }
 
@@ -50,6 +51,7 @@ impl IndexEntries {
                 IndexedHold {
                     listing: hold.listing(owner),
                     can_expire: hold.can_expire(),
+                    end: hold.end(),
                     queued: hold.queued,
                 },
             )
@@ -93,9 +95,9 @@ impl IndexEntries {
         self.counts.extend(other.counts);
     }
 
-    /// Returns the state that a hold was indexed in.
-    pub fn state_of(&self, hold: Key) -> Option<HoldState> {
-        self.holds.get(&hold).map(|old| old.listing.state)
+    /// Returns how a hold had ended when it was indexed.
+    pub fn end_of(&self, hold: Key) -> Option<HoldEnd> {
+        self.holds.get(&hold)?.end
     }
 
     /// Takes these entries out of the tables and puts `new` in, touching only what differs.

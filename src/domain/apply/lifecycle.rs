@@ -50,6 +50,23 @@ impl Transaction<'_> {
         self.audit(Actor::service(), AuditAction::Outage, detail);
     }
 
+    pub(super) fn feed_down(&mut self, since: Time) {
+        if self.db.controls().feed_down_since.is_none() {
+            self.db.update::<Controls, _>(&(), |controls| controls.feed_down_since = Some(since));
+            let detail =
+                format!("every webhook since {since} was refused; nothing is sent until one is taken");
+            self.audit(Actor::service(), AuditAction::Outage, detail);
+        }
+    }
+
+    /// A webhook was taken, so the wait for those that were refused can begin.
+    pub(super) fn feed_is_up(&mut self) {
+        if let Some(since) = self.db.controls().feed_down_since {
+            self.db.update::<Controls, _>(&(), |controls| controls.feed_down_since = None);
+            self.outage(since);
+        }
+    }
+
     pub(super) fn end_of_redeliveries(&self) -> Time {
         self.now + i64::from(self.db.policy().redelivery_wait_minutes) * MINUTE
     }
@@ -145,18 +162,12 @@ impl Transaction<'_> {
         let doubtful: Vec<Hold> = person.holds.iter().filter(is_doubtful).cloned().collect();
         for hold in &doubtful {
             self.void_approvals(person, &hold.members, VoidReason::Restored);
-            person.attempts.push(Attempt {
-                id: AttemptId::derived(NO_BATCH, hold.key),
-                batch: NO_BATCH,
-                kind: if hold.retry_spent { AttemptKind::Resend } else { AttemptKind::Retry },
-                covers: hold.members.clone(),
-                // If it was sent, that was no later than this.
-                at: missing_until,
-                number: hold.number,
-                template: hold.template,
-                shown: None,
-                progress: CallProgress::Lost,
-            });
+            let id = AttemptId::derived(NO_BATCH, hold.key);
+            let kind = if hold.retry_spent { AttemptKind::Resend } else { AttemptKind::Retry };
+            // If it was sent, that was no later than the end of the missing time.
+            let attempt =
+                Attempt::new(id, NO_BATCH, kind, hold.members.clone(), missing_until, CallProgress::Lost);
+            person.attempts.push(Attempt { number: hold.number, template: hold.template, ..attempt });
         }
         !doubtful.is_empty()
     }

@@ -36,12 +36,12 @@ mod templates;
 mod transaction;
 mod withdrawals;
 
+use self::{transaction::Transaction, withdrawals::Withdrawal};
 pub use approval_steps::APPROVAL_PART;
 pub use rebuild::rebuild_indexes;
 pub use receipt::{Applied, Outgoing, Payload, Receipt};
 #[cfg(test)]
 pub use snapshot_check::check_snapshot_round_trip;
-use transaction::Transaction;
 
 use crate::domain::{
     db::Db,
@@ -75,6 +75,9 @@ pub fn apply(
     let receipt = match input {
         RecordInput::Events { events, campaign, import } => {
             transaction.import = import;
+            if import.is_none() {
+                transaction.feed_is_up();
+            }
             transaction.events(&events, campaign.as_deref())
         }
         RecordInput::Fact(fact) => transaction.fact(fact),
@@ -98,8 +101,15 @@ impl Transaction<'_> {
             Fact::Approved(approved) => return self.approve(approved),
             Fact::ApprovedInSteps(approved) => self.approve_in_steps(approved),
             Fact::ApprovalStep(batch) => return self.approval_step(batch),
-            Fact::Cancelled { by, holds } => return self.cancel(by, &holds),
-            Fact::Dismissed { by, holds } => return self.dismiss(by, &holds),
+            Fact::Cancelled { by, holds } => return self.withdraw(by, &holds, Withdrawal::Cancel),
+            Fact::Dismissed { by, holds } => return self.withdraw(by, &holds, Withdrawal::Dismiss),
+            Fact::GivenUp { by, holds } => return self.withdraw(by, &holds, Withdrawal::GiveUp),
+            Fact::PausedOnly { by, target } => self.pause_only(by, &target),
+            Fact::ResumedOnly { by, target, keeps_brakes } => {
+                self.resume_only(by, target.as_ref(), keeps_brakes);
+            }
+            Fact::Noted { by, action, detail } => self.audit(by, action, detail),
+            Fact::FeedDown { since } => self.feed_down(since),
             Fact::Suppressed { by, people, remove: false, note } => return self.suppress(by, people, &note),
             Fact::Suppressed { by, people, remove: true, note } => return self.unsuppress(by, people, &note),
             Fact::ConsentSettled(settled) => return self.settle_consent(settled),

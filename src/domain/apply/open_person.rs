@@ -46,10 +46,10 @@ impl OpenPerson {
         self.key == *key || matches!(key, PersonKey::Address(address) if self.person.has_address(address))
     }
 
-    /// Returns whether the hold had this state already when they were opened.
-    pub fn had_in_same_state(&self, hold: &Hold) -> bool {
+    /// Returns whether the hold had ended in this way already when they were opened.
+    pub fn had_same_end(&self, hold: &Hold) -> bool {
         let former_keys = self.passed_on.iter().filter(|(_, to)| *to == hold.key).map(|(from, _)| *from);
-        former_keys.chain([hold.key]).any(|key| self.indexed.state_of(key) == Some(hold.state))
+        former_keys.chain([hold.key]).any(|key| self.indexed.end_of(key) == hold.end())
     }
 
     /// Reads their archive back in. That may come before or after a change.

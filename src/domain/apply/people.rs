@@ -12,7 +12,8 @@ use crate::domain::{
         tables::{Endings, Holds, Messages, People, Sweeps},
     },
     records::{
-        Decided, Hold, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal, VoidReason, Voided,
+        Decided, Hold, HoldEnd, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal, VoidReason,
+        Voided,
     },
     rules::{derive_holds, identity, misfiled},
     types::{Address, Key, PersonKey, Time},
@@ -168,7 +169,7 @@ impl Transaction<'_> {
             self.update_holds(&mut open.person);
         }
         for hold in &open.person.holds {
-            if !hold.state.is_open() && !open.had_in_same_state(hold) {
+            if hold.end().is_some() && !open.had_same_end(hold) {
                 self.note_ending(hold, &open.person);
             }
         }
@@ -185,6 +186,7 @@ impl Transaction<'_> {
             state: hold.state,
             reason: hold.reason,
             recovered_by: hold.recovered_by,
+            is_unknown: hold.end() == Some(HoldEnd::Unknown),
         };
         let place = self.next_place();
         self.db.put::<Endings>(&place, &ending);

@@ -3,20 +3,79 @@
 use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Accounts, Batches, Controls},
-    records::{Actor, AuditAction, AuditEntry, Batch, BrakeCounts, Halt, PauseRecord, Scope},
+    records::{
+        Actor, AuditAction, AuditEntry, Batch, BrakeCounts, Halt, PauseRecord, PauseTarget, Probe, Scope,
+    },
     rules::halts,
-    types::{BatchId, Time},
+    types::{BatchId, CampaignId, Time},
 };
 
 impl Transaction<'_> {
     pub(super) fn pause(&mut self, by: Actor, detail: &str) {
-        let why = if by == Actor::service() { detail.to_owned() } else { format!("by {by}") };
-        let pause = PauseRecord { why, since: self.now };
+        let pause = self.pause_record(&by, detail);
         self.db.update::<Controls, _>(&(), |controls| controls.paused = Some(pause));
         self.audit(by, AuditAction::Pause, detail.into());
     }
 
-    /// Lifts the pause, every halt and every brake, and the restrictions that have no known end.
+    fn pause_record(&self, by: &Actor, detail: &str) -> PauseRecord {
+        let why = if *by == Actor::service() { detail.to_owned() } else { format!("by {by}") };
+        PauseRecord { why, since: self.now }
+    }
+
+    pub(super) fn pause_only(&mut self, by: Actor, target: &PauseTarget) {
+        let detail = format!("paused {target}");
+        self.set_pause(target, Some(self.pause_record(&by, &detail)));
+        self.audit_control(by, AuditAction::Pause, detail, target);
+    }
+
+    /// Lifts one pause, and unless `keeps_brakes` the brakes of the batches that lie wholly within the target.
+    pub(super) fn resume_only(&mut self, by: Actor, target: Option<&PauseTarget>, keeps_brakes: bool) {
+        let Some(target) = target else {
+            self.db.update::<Controls, _>(&(), |controls| controls.paused = None);
+            return self.audit(by, AuditAction::Resume, "lifted the pause, and no halt or brake".into());
+        };
+        self.set_pause(target, None);
+        let is_within = |id: BatchId, batch: &Batch| match target {
+            PauseTarget::Batch(wanted) => id == *wanted,
+            PauseTarget::Campaign(name) => {
+                let reported = |campaign| self.db.part_named(campaign).reported_as;
+                self.db
+                    .campaigns_of(id, batch)
+                    .into_iter()
+                    .all(|it| reported(it) == reported(CampaignId::of(name)))
+            }
+        };
+        let mut braked = self.db.all::<Batches>(&());
+        braked.retain(|(id, batch)| !keeps_brakes && batch.braked.is_some() && is_within(*id, batch));
+        for (id, _) in braked {
+            self.release_brake(id);
+        }
+        self.audit_control(by, AuditAction::Resume, format!("resumed {target}"), target);
+    }
+
+    fn set_pause(&mut self, target: &PauseTarget, pause: Option<PauseRecord>) {
+        match target {
+            PauseTarget::Batch(id) => self.change_batch(*id, |batch| batch.paused = pause),
+            PauseTarget::Campaign(name) => {
+                self.finish_sweep();
+                let name = self.db.intern(name);
+                let changed = self.change_parts(name, |parts| {
+                    for part in parts.iter_mut().filter(|part| part.has_borne(name)) {
+                        part.paused.clone_from(&pause);
+                    }
+                });
+                self.begin_sweep(changed, None);
+            }
+        }
+    }
+
+    fn audit_control(&mut self, by: Actor, action: AuditAction, detail: String, target: &PauseTarget) {
+        let batch = if let PauseTarget::Batch(id) = target { Some(*id) } else { None };
+        let entry = self.audit_entry(by, action, detail);
+        self.audit_for(AuditEntry { batch, ..entry }, Vec::new());
+    }
+
+    /// Lifts the pause of all sending, every halt and every brake, and the restrictions that have no known end.
     pub(super) fn resume(&mut self, by: Actor, skip_wait: bool, utility: bool) {
         let now = self.now;
         self.db.update::<Controls, _>(&(), |controls| {
@@ -24,6 +83,7 @@ impl Transaction<'_> {
             controls.halts.clear();
             controls.resumed_at = now;
             if skip_wait {
+                controls.feed_down_since = None;
                 controls.redeliveries_until = controls.redeliveries_until.min(now);
                 if let Some(doubt) = &mut controls.clock_doubt {
                     doubt.had_outage = false;
@@ -77,7 +137,7 @@ impl Transaction<'_> {
         let progress = self.db.batch_progress(id);
         self.change_batch(id, |batch| {
             batch.braked = None;
-            batch.errors = 0;
+            batch.probe = Some(Probe::ToSend);
             batch.at_release = BrakeCounts { settled: progress.settled(), delivered: progress.delivered };
         });
     }

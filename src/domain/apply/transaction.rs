@@ -62,8 +62,21 @@ impl<'a> Transaction<'a> {
         self.audit_for(entry, Vec::new());
     }
 
-    pub fn audit_entry(&self, by: Actor, action: AuditAction, detail: String) -> AuditEntry {
-        AuditEntry { at: self.now, by, action, detail, batch: None, count: 0, voided_because: None }
+    /// The actor's note becomes a part of the detail, where `forget` looks for what it must erase.
+    pub fn audit_entry(&self, mut by: Actor, action: AuditAction, mut detail: String) -> AuditEntry {
+        if let Some(note) = by.note.take() {
+            detail = format!("{detail}; note: {note}");
+        }
+        AuditEntry {
+            at: self.now,
+            by,
+            action,
+            detail,
+            batch: None,
+            count: 0,
+            voided_because: None,
+            campaigns: Vec::new(),
+        }
     }
 
     /// Adds an entry to the audit trail, with the people whom it concerns.

@@ -38,8 +38,6 @@ pub struct ArchiveSummary {
     pub tally: Tally,
     /// Their engagement by the pages' messages and by all their replies.
     pub engagement: Engagement,
-    /// They count against the daily limit until this time.
-    pub reached_until: Time,
     pub expired_until: Option<Time>,
     /// Every name that a message of the pages goes by, sorted.
     pub campaigns: Vec<CampaignId>,

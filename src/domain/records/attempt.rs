@@ -1,5 +1,7 @@
 //! Our own sends: the approval that allows one, and the attempt that spends it.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
@@ -60,6 +62,35 @@ pub struct Attempt {
     #[serde(default)]
     pub shown: Option<Key>,
     pub progress: CallProgress,
+    /// What Meta answered, if it refused the call or left it in doubt.
+    #[serde(default)]
+    pub evidence: Option<Box<CallEvidence>>,
+    /// A person has stopped waiting for its outcome.
+    #[serde(default)]
+    pub is_given_up: bool,
+}
+
+/// What Meta's support asks for about a call that failed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CallEvidence {
+    /// It is `None` where no answer came.
+    pub http_status: Option<u16>,
+    pub code: Option<u32>,
+    /// Meta's own words, or why there was no answer.
+    pub words: String,
+    pub fbtrace_id: Option<String>,
+}
+
+impl fmt::Display for CallEvidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            self.http_status.map(|status| format!("HTTP {status}")),
+            self.code.map(|code| format!("code {code}")),
+            (!self.words.is_empty()).then(|| format!("\"{}\"", self.words)),
+            self.fbtrace_id.as_ref().map(|id| format!("fbtrace_id {id}")),
+        ];
+        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
 }
 
 /// What is known of an attempt from the call itself, before any status arrives.
@@ -104,6 +135,30 @@ impl AttemptStatus {
 }
 
 impl Attempt {
+    /// Makes an attempt for these capped messages, with nothing known of its sender or its template.
+    pub fn new(
+        id: AttemptId,
+        batch: BatchId,
+        kind: AttemptKind,
+        covers: Vec<Key>,
+        at: Time,
+        progress: CallProgress,
+    ) -> Self {
+        Self {
+            id,
+            batch,
+            kind,
+            covers,
+            at,
+            number: None,
+            template: None,
+            shown: None,
+            progress,
+            evidence: None,
+            is_given_up: false,
+        }
+    }
+
     /// Picks out the messages that it became.
     pub fn messages<'a>(&self, among: &'a [Message]) -> impl Iterator<Item = &'a Message> + use<'a> {
         let id = Some(self.id);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::VoidReason,
-    types::{BatchId, Time},
+    types::{BatchId, CampaignId, Time},
 };
 
 /// Who decided.
@@ -16,12 +16,15 @@ pub struct Actor {
     pub user: String,
     /// The name that they stated.
     pub name: Option<String>,
+    /// The reason that they gave for this one decision.
+    #[serde(default)]
+    pub note: Option<String>,
 }
 
 impl Actor {
     /// Stands for Holdover itself, where no person decided.
     pub fn service() -> Self {
-        Self { user: "holdover".into(), name: None }
+        Self { user: "holdover".into(), name: None, note: None }
     }
 }
 
@@ -34,7 +37,7 @@ impl fmt::Display for Actor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantNames)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum AuditAction {
@@ -58,6 +61,9 @@ pub enum AuditAction {
     Outage,
     Template,
     Account,
+    Export,
+    Replay,
+    Reload,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,4 +78,7 @@ pub struct AuditEntry {
     pub count: u64,
     /// Why approvals were voided. Whoever shows the entry puts this into words after `detail`.
     pub voided_because: Option<VoidReason>,
+    /// The campaigns that it concerned, where neither `detail` nor `batch` tells.
+    #[serde(default)]
+    pub campaigns: Vec<CampaignId>,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Actor, AttemptStatus},
+    records::{Actor, AttemptStatus, PauseRecord},
     types::{CampaignId, Position, Time, error_codes},
 };
 
@@ -42,6 +42,21 @@ pub struct Batch {
     pub braked: Option<String>,
     /// Its counts when a person last released the brake. The brake judges only what came after.
     pub at_release: BrakeCounts,
+    #[serde(default)]
+    pub paused: Option<PauseRecord>,
+    #[serde(default)]
+    pub probe: Option<Probe>,
+    /// When Meta last took one of its messages.
+    #[serde(default)]
+    pub last_taken_at: Time,
+}
+
+/// The single message with which a batch starts again after its brake is released.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Probe {
+    ToSend,
+    Sent,
 }
 
 /// What the brake on delivery judges a batch by.
@@ -55,7 +70,7 @@ impl Batch {
     pub fn new(kind: ApprovalKind, by: Actor, at: Time) -> Self {
         Self {
             kind,
-            by,
+            by: Actor { note: None, ..by },
             at,
             rows: 0,
             campaigns: Vec::new(),
@@ -65,6 +80,9 @@ impl Batch {
             errors: 0,
             braked: None,
             at_release: BrakeCounts::default(),
+            paused: None,
+            probe: None,
+            last_taken_at: at,
         }
     }
 }

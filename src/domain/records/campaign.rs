@@ -7,7 +7,10 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{CampaignId, Time, Zone, ZoneId};
+use crate::domain::{
+    records::PauseRecord,
+    types::{CampaignId, Time, Zone, ZoneId},
+};
 
 /// The campaign of statuses whose send was never registered.
 pub const UNREGISTERED: &str = "(unregistered)";
@@ -63,6 +66,9 @@ pub struct CampaignPart {
     pub ends_at: Option<Time>,
     /// The zone of their quiet hours, where that is not the policy's.
     pub zone: Option<ZoneId>,
+    /// Nothing is sent for them while this is set.
+    #[serde(default)]
+    pub paused: Option<PauseRecord>,
 }
 
 /// In format 1, a link in a chain of moves: messages sent from `since` on belong to the other campaign.
@@ -105,6 +111,7 @@ impl CampaignPart {
             former_names: Vec::new(),
             ends_at: None,
             zone: None,
+            paused: None,
         }
     }
 

@@ -1,8 +1,10 @@
 //! The switches that stop or slow sending. They are stored, so they survive a restart.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{MINUTE, NumberId, Time, WabaId};
+use crate::domain::types::{BatchId, MINUTE, NumberId, Time, WabaId, error_codes};
 
 const LONGEST_BACK_OFF: i64 = 15 * MINUTE;
 const MOST_DOUBLINGS: u8 = 10;
@@ -27,6 +29,15 @@ pub enum HaltCause {
     Damage(String),
 }
 
+impl fmt::Display for HaltCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => f.write_str(&error_codes::describe(*code)),
+            Self::Damage(what) => f.write_str(what),
+        }
+    }
+}
+
 /// A stop that Holdover made by itself, and that only a person lifts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Halt {
@@ -41,6 +52,23 @@ pub struct BackOff {
     pub scope: Scope,
     pub until: Time,
     repeats: u8,
+}
+
+/// What a narrow pause or resume applies to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PauseTarget {
+    Batch(BatchId),
+    Campaign(String),
+}
+
+impl fmt::Display for PauseTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Batch(id) => write!(f, "batch {id}"),
+            Self::Campaign(name) => write!(f, "campaign {name}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +91,8 @@ pub struct SendControls {
     pub no_retry_before: Time,
     /// This is set while the time is in doubt.
     pub clock_doubt: Option<ClockDoubt>,
+    /// Every webhook has been refused since this time.
+    pub feed_down_since: Option<Time>,
 }
 
 /// The waits that began while the time was in doubt. Each begins again once it is known.

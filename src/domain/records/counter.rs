@@ -18,7 +18,7 @@ pub enum Counter {
     Duplicates,
     Unreadable,
     Batch(BatchId, BatchStage),
-    /// People who, in this hour, began to count against the daily messaging limit.
+    /// People whose latest message, as the daily messaging limit counts them, was in this hour.
     Reached(Time),
     /// Marketing messages that were sent on this day, after their campaign's end.
     SentAfterEnd(CampaignId, Time),

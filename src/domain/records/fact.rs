@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, Addressee, ApprovalKind, BusinessSend, ConsentVerdict, Draft, ImportTerms, MoveScope, Policy,
-        Quality, ReportRow, ReportedWord, Template, TemplateName, VoidReason,
+        Actor, Addressee, ApprovalKind, AuditAction, BusinessSend, CallEvidence, ConsentVerdict, Draft,
+        ImportTerms, MoveScope, PauseTarget, Policy, Quality, ReportRow, ReportedWord, Template,
+        TemplateName, VoidReason,
     },
     types::{Address, AttemptId, BatchId, ImportId, Key, Time, Zone},
 };
@@ -18,6 +19,10 @@ pub enum Fact {
     Started,
     /// Webhooks were not taken for a while, and opt-outs may still be queued at Meta.
     Outage {
+        since: Time,
+    },
+    /// Every webhook since this time has been refused for its signature. The next one that is taken ends that.
+    FeedDown {
         since: Time,
     },
     /// This machine's clock has jumped. The times of the records that follow may be too early.
@@ -73,6 +78,27 @@ pub enum Fact {
     Dismissed {
         by: Actor,
         holds: Vec<Key>,
+    },
+    /// A dismissal that also closes the holds whose messages have no outcome yet.
+    GivenUp {
+        by: Actor,
+        holds: Vec<Key>,
+    },
+    PausedOnly {
+        by: Actor,
+        target: PauseTarget,
+    },
+    /// With no target, this lifts the pause of all sending and nothing else.
+    ResumedOnly {
+        by: Actor,
+        target: Option<PauseTarget>,
+        keeps_brakes: bool,
+    },
+    /// Something that changes no state, and belongs in the audit trail.
+    Noted {
+        by: Actor,
+        action: AuditAction,
+        detail: String,
     },
     Paused {
         by: Actor,
@@ -307,6 +333,14 @@ pub struct Intent {
 pub struct CallAnswer {
     pub attempt: AttemptId,
     pub result: CallResult,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<CallEvidence>,
+}
+
+impl CallAnswer {
+    pub fn new(attempt: AttemptId, result: CallResult) -> Self {
+        Self { attempt, result, evidence: None }
+    }
 }
 
 /// How a call to Meta ended.

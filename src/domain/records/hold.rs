@@ -48,6 +48,12 @@ pub struct Hold {
     pub retried_elsewhere: bool,
     /// The same message is on its way to them, with no outcome yet.
     pub awaits_copy: bool,
+    /// Its campaign is paused.
+    pub is_paused: bool,
+    /// The last thing decided about it is that its approval was taken back.
+    pub was_cancelled: bool,
+    /// Its offer has ended while its message has no outcome.
+    pub has_outlived_offer: bool,
 }
 
 /// What decides the hours in which a message may leave.
@@ -76,6 +82,8 @@ pub struct Lane {
     pub number: NumberId,
     pub template: TemplateRef,
     pub locality: Locality,
+    /// Its holds' campaign is paused.
+    pub is_paused: bool,
 }
 
 /// What lists filter and sort a hold by.
@@ -92,6 +100,15 @@ pub struct HoldListing {
     pub ends_at: Time,
     pub batch: Option<BatchId>,
     pub retried_elsewhere: bool,
+    pub was_cancelled: bool,
+}
+
+/// What a backend is told of a hold, once for each that the hold comes to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HoldEnd {
+    Known(HoldState),
+    /// Something was sent, and nobody knows whether it arrived.
+    Unknown,
 }
 
 /// How a hold closed. It is kept for the callback to the business's backend.
@@ -105,6 +122,8 @@ pub struct HoldEnding {
     pub state: HoldState,
     pub reason: Option<HoldReason>,
     pub recovered_by: Option<AttemptKind>,
+    #[serde(default)]
+    pub is_unknown: bool,
 }
 
 impl Hold {
@@ -115,7 +134,22 @@ impl Hold {
 
     /// Returns whether the passing of its offer's end would change it.
     pub fn can_expire(&self) -> bool {
-        self.state.is_unsent() && !self.is_sending()
+        self.state.is_open() && !self.is_sending() && !self.has_outlived_offer
+    }
+
+    /// Returns how it ended, once nothing more is expected of it.
+    pub fn end(&self) -> Option<HoldEnd> {
+        let is_unknown = self.has_outlived_offer || self.reason == Some(HoldReason::OutcomeUnknown);
+        (is_unknown || !self.state.is_open()).then_some(if is_unknown {
+            HoldEnd::Unknown
+        } else {
+            HoldEnd::Known(self.state)
+        })
+    }
+
+    /// Returns whether only the passing of its offer's end has made it what it is.
+    pub fn has_run_out(&self) -> bool {
+        self.state == HoldState::Expired || self.has_outlived_offer
     }
 
     pub fn listing(&self, owner: &PersonKey) -> HoldListing {
@@ -131,6 +165,7 @@ impl Hold {
             ends_at: self.ends_at,
             batch: self.batch,
             retried_elsewhere: self.retried_elsewhere,
+            was_cancelled: self.was_cancelled,
         }
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Addressee, Approval, Archive, ArchiveSummary, Attempt, CappedId, Consent, Engagement, Hold, Message,
-        NumberChanges, Policy, Reply, VoidReason, Wish,
+        Addressee, Approval, Archive, ArchiveSummary, Attempt, CallEvidence, CappedId, Consent, Engagement,
+        Hold, Message, NumberChanges, Policy, Reply, VoidReason, Wish,
     },
     types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, NumberId, PersonKey, Time},
 };
@@ -126,6 +126,11 @@ impl Person {
             hold.members.iter().filter_map(|key| self.message(*key)?.capped_as.as_ref()).collect();
         ids.sort();
         ids.into_iter().map(|capped| capped.id.to_string()).collect()
+    }
+
+    /// Returns what Meta answered to each call for this hold that was refused or lost.
+    pub fn failed_calls(&self, hold: &Hold) -> impl Iterator<Item = &CallEvidence> {
+        self.attempts.iter().filter(|it| it.covers_any(&hold.members)).filter_map(|it| it.evidence.as_deref())
     }
 
     pub fn first_cap_of(&self, hold: &Hold) -> Option<Time> {

@@ -74,6 +74,8 @@ pub enum Wait {
     Queued,
     NoToken,
     Restored,
+    FeedDown,
+    Storage,
 }
 
 /// Why a hold is in its state.
@@ -90,6 +92,8 @@ pub enum HoldReason {
     Exported,
     /// Meta failed the retry with this code.
     Failed(u32),
+    /// A person closed it while its message had no outcome.
+    OutcomeUnknown,
 }
 
 /// Why an action leaves a hold out.
@@ -148,6 +152,34 @@ impl Block {
 }
 
 impl Wait {
+    /// Returns whether it passes without anyone's doing.
+    pub fn ends_by_itself(self) -> bool {
+        match self {
+            Self::NotDue
+            | Self::OneADay
+            | Self::OneAtATime
+            | Self::SameInFlight
+            | Self::QuietHours
+            | Self::Redeliveries
+            | Self::DailyLimit
+            | Self::Throttled
+            | Self::FirstSlice
+            | Self::Queued
+            | Self::Restored => true,
+            Self::Paused
+            | Self::Halted
+            | Self::Braked
+            | Self::Clock
+            | Self::AccountRestricted
+            | Self::UtilityRestricted
+            | Self::TemplateUnavailable
+            | Self::CouldNotCheck
+            | Self::NoToken
+            | Self::FeedDown
+            | Self::Storage => false,
+        }
+    }
+
     pub fn name(self) -> Cow<'static, str> {
         Cow::Borrowed(self.into())
     }
@@ -164,6 +196,7 @@ impl HoldReason {
             Self::Sending => "sending".into(),
             Self::Pacing => "pacing".into(),
             Self::Exported => "exported".into(),
+            Self::OutcomeUnknown => "outcome_unknown".into(),
             Self::Failed(code) => error_codes::label(code),
         }
     }
@@ -211,7 +244,13 @@ impl FromStr for HoldReason {
         if let Ok(code) = name.parse() {
             return Ok(Self::Failed(code));
         }
-        let others = [Self::Sending, Self::Pacing, Self::Exported, Self::Failed(error_codes::UNSPECIFIED)];
+        let others = [
+            Self::Sending,
+            Self::Pacing,
+            Self::Exported,
+            Self::OutcomeUnknown,
+            Self::Failed(error_codes::UNSPECIFIED),
+        ];
         let found = others.into_iter().find(|reason| reason.name() == name);
         found.ok_or_else(|| format!("{name:?} is not the reason of a hold"))
     }

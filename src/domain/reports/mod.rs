@@ -8,6 +8,7 @@ mod cohort;
 mod cost;
 pub mod counters;
 pub mod diagnosis;
+pub mod going_out;
 mod outcome;
 pub mod participation;
 pub mod preflight;

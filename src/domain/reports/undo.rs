@@ -46,7 +46,7 @@ impl UndoEffects {
                 let before = identity::whole(db, found);
                 let undone = effects.add(db, &before, import, now);
                 for (person, change) in [(&before, -1), (&undone, 1)] {
-                    for part in participation::of(person).iter() {
+                    for part in &participation::of(person) {
                         *people.entry(part.campaign).or_default() += change;
                     }
                 }

@@ -2,15 +2,18 @@
 
 use crate::{
     domain::{
-        records::{Batch, BatchProgress, Policy},
-        types::Time,
+        records::{Batch, BatchProgress, Policy, Probe},
+        types::{MINUTE, Time},
     },
     text::count,
 };
 
+/// A probe whose answer has not come by then was cut off by a restart.
+const LONGEST_CALL: i64 = 6 * MINUTE;
+
 /// Returns why the batch should stop itself, if it should.
 pub fn reason_to_brake(batch: &Batch, progress: BatchProgress, policy: &Policy) -> Option<String> {
-    if batch.errors >= policy.brake_errors {
+    if batch.errors >= policy.brake_errors && batch.probe.is_none() {
         return Some(format!("{} sends in a row were refused or got no clear answer", batch.errors));
     }
     let settled = progress.settled().saturating_sub(batch.at_release.settled);
@@ -30,6 +33,11 @@ pub fn reason_to_brake(batch: &Batch, progress: BatchProgress, policy: &Policy) 
 /// has cleared the brake, has settled, or has had its time.
 pub fn allowance(batch: &Batch, progress: BatchProgress, policy: &Policy, now: Time) -> u64 {
     const UNLIMITED: u64 = u64::MAX;
+    match batch.probe {
+        Some(Probe::Sent) if now < batch.last_sent_at + LONGEST_CALL => return 0,
+        Some(_) => return 1,
+        None => {}
+    }
     let slice = u64::from(policy.first_slice);
     let is_small = batch.rows <= u64::from(policy.large_batch);
     let has_cleared = progress.delivered * 100 >= slice * u64::from(policy.brake_delivered_percent);

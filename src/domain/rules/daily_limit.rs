@@ -6,6 +6,9 @@ use crate::domain::{
     types::{Category, DAY, HOUR, Time},
 };
 
+/// A message counts for a day, and the count is kept in whole hours.
+pub const COUNTED_FOR: i64 = DAY + HOUR;
+
 /// Returns the limit in people. Meta sets it for the whole business, so the latest word from any account holds.
 pub fn limit(db: &Db) -> Option<u64> {
     let latest = db.all::<Accounts>(&()).into_iter().filter_map(|(_, account)| account.limit).max()?;
@@ -24,18 +27,14 @@ pub fn room(db: &Db, now: Time) -> Option<u64> {
     Some(limit.saturating_sub(reserve).saturating_sub(reached_last_24h(db, now)))
 }
 
-/// Returns each time that this person began to count against the limit, which they then do for a day.
+/// Returns the times by which this person counts against the limit: those of the messages that no other soon
+/// followed. Only their latest can then lie within one day's count.
 pub fn days_reached(person: &Person) -> Vec<Time> {
-    let mut counted_until = person.archived().map_or(Time::EPOCH, |archived| archived.reached_until);
-    let mut times = times_reached(person);
-    times.retain(|&at| {
-        let is_new_day = at >= counted_until;
-        if is_new_day {
-            counted_until = at + DAY;
-        }
-        is_new_day
-    });
+    let times = times_reached(person);
     times
+        .chunk_by(|earlier, later| *later - *earlier <= COUNTED_FOR)
+        .filter_map(|run| run.last().copied())
+        .collect()
 }
 
 /// Returns when a message may have reached this person, oldest first.

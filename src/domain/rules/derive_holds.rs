@@ -56,9 +56,10 @@ fn template_objection(db: &Db, approval: &Approval) -> Option<VoidReason> {
 /// Records what the passing of time has done, since no other fact of the person's says so.
 fn note_expiries(person: &mut Person, db: &Db) {
     person.expired_until = person.archived().and_then(|archived| archived.expired_until);
-    for hold in person.holds.iter().filter(|hold| hold.state == HoldState::Expired) {
+    for hold in person.holds.iter().filter(|hold| hold.has_run_out()) {
         keep_latest(&mut person.expired_until, hold.ends_at);
         if hold.ends_by_default
+            && hold.state == HoldState::Expired
             && let Some(first) = person.messages.iter_mut().find(|message| message.key == hold.members[0])
         {
             first.expired_after.get_or_insert(db.policy().default_offer());
@@ -167,7 +168,7 @@ impl HoldFacts<'_> {
             self.others.iter().filter(|spent| spent.status.in_flight() && overlaps(spent));
         let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
         let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
-        Hold {
+        let mut hold = Hold {
             key: first_to_arrive.key,
             members: self.copies.members.to_vec(),
             source: source.key,
@@ -192,7 +193,14 @@ impl HoldFacts<'_> {
             recovered_by: delivered.map(|spent| spent.attempt.kind).min(),
             awaits_copy: copy == Some(Arrival::Awaited),
             retried_elsewhere: offer.was_retried_early(person, self.db),
-        }
+            is_paused: offer.is_paused,
+            was_cancelled: false,
+            has_outlived_offer: matches!(state, HoldState::Sent | HoldState::Unknown)
+                && self.now >= offer.ends_at,
+        };
+        hold.was_cancelled =
+            state == HoldState::Held && person.approval_ended(&hold) == Some(VoidReason::Cancelled);
+        hold
     }
 
     fn block(&self, source: &Message, to: Option<&Address>, recipient: Option<&Address>) -> Option<Block> {
@@ -219,7 +227,7 @@ impl HoldFacts<'_> {
         if copy == Some(Arrival::Delivered) {
             return (HoldState::Delivered, None);
         }
-        for spent in own {
+        for spent in own.iter().filter(|spent| !spent.attempt.is_given_up) {
             match spent.status {
                 AttemptStatus::Calling => return (HoldState::Approved, Some(HoldReason::Sending)),
                 AttemptStatus::Sent { paced: true } => return (HoldState::Sent, Some(HoldReason::Pacing)),
@@ -230,7 +238,8 @@ impl HoldFacts<'_> {
             }
         }
         if offer.members.iter().any(|member| person.dismissed.contains(&member.key)) {
-            return (HoldState::Dismissed, None);
+            let is_unknown = own.iter().any(|spent| spent.status.in_flight());
+            return (HoldState::Dismissed, is_unknown.then_some(HoldReason::OutcomeUnknown));
         }
         // A failed re-send leaves the retry open, so only a failed retry closes the hold.
         for spent in own.iter().filter(|spent| spent.attempt.kind == AttemptKind::Retry) {
@@ -342,7 +351,7 @@ impl HoldFacts<'_> {
         }
 
         let Approval { batch, kind, number, template, .. } = *approval;
-        let lane = Lane { batch, kind, number, template, locality: hold.locality };
+        let lane = Lane { batch, kind, number, template, locality: hold.locality, is_paused: hold.is_paused };
         let due = sending_hours::next_allowed(self.db, hold.locality, earliest);
         hold.queued = Some(Queued { lane, due, waits_for });
         hold.state = HoldState::Approved;

@@ -86,6 +86,11 @@ fn state_allows(hold: &Hold, verb: Verb) -> bool {
     }
 }
 
+/// Returns whether a person may close the hold by ceasing to wait for its message's outcome.
+pub fn can_be_given_up(hold: &Hold) -> bool {
+    matches!(hold.state, HoldState::Sent | HoldState::Unknown)
+}
+
 /// Returns whether a hold's retry failed in a way that a utility re-send could get round.
 pub fn retry_left_resend_open(state: HoldState, reason: Option<HoldReason>) -> bool {
     match reason {
@@ -157,6 +162,7 @@ pub fn would_send_at(
         }
         Verb::Resend => send_checks::restriction(db, hold.number, AttemptKind::Resend, now),
         // A file is handed over at once, so it must pass now what other approvals pass later.
+        Verb::RetryByFile if hold.is_paused => Some(Wait::Paused),
         Verb::RetryByFile if due > now => Some(Wait::NotDue),
         Verb::RetryByFile if hold.awaits_copy => Some(Wait::SameInFlight),
         Verb::RetryByFile if hold.busy_until > now => Some(Wait::OneAtATime),

@@ -1,5 +1,6 @@
 //! Telling when Meta may be holding webhooks for us, opt-outs among them.
 
+use super::clock_skew::Ticks;
 use crate::domain::types::{MINUTE, Time};
 
 /// After taking no webhooks for longer than this, sending waits for Meta to deliver them again.
@@ -7,7 +8,22 @@ pub const OUTAGE: i64 = 5 * MINUTE;
 /// Fewer refusals than this are a stranger's stray posts, not a wrong app secret.
 const FEWEST_REFUSALS: u32 = 10;
 
-/// The webhooks refused for their signature since the last one that was taken.
+/// Notices that the process has been standing still, as it does when it is stopped or its machine is paused.
+#[derive(Default)]
+pub struct FreezeWatch {
+    last_ran: Ticks,
+}
+
+impl FreezeWatch {
+    /// Call this about once a second. Returns when the freeze began, if one has just ended.
+    pub fn tick(&mut self, ticks: Ticks, now: Time) -> Option<Time> {
+        let seconds = (ticks.saturating_sub(self.last_ran) / 1000) as i64;
+        self.last_ran = ticks;
+        (seconds > OUTAGE).then(|| now - seconds)
+    }
+}
+
+/// The signed webhooks that were refused since the last one that was taken.
 #[derive(Default)]
 pub struct RefusedWebhooks {
     since: Option<Time>,
@@ -50,5 +66,15 @@ mod tests {
     #[test]
     fn only_many_refusals_with_no_webhook_between_are_an_outage() {
         assert_eq!([outages(10, -1), outages(10, 200), outages(100, -1)], [vec![0], vec![], vec![]]);
+    }
+
+    #[test]
+    fn a_process_that_stood_still_for_minutes_had_an_outage() {
+        let now = Time::from_seconds(1_800_000_000);
+        let mut watch = FreezeWatch::default();
+        assert_eq!(
+            [1_000, 200_000, 800_000, 801_000].map(|ticks| watch.tick(ticks, now)),
+            [None, None, Some(now - 600), None]
+        );
     }
 }

@@ -17,6 +17,7 @@ pub struct CappedOffer<'a> {
     pub zone: Option<ZoneId>,
     pub ends_at: Time,
     pub ends_by_default: bool,
+    pub is_paused: bool,
 }
 
 /// Puts the messages in order, each under its campaign or under the attempt of ours that it is.
@@ -104,6 +105,7 @@ impl<'a> CappedOffer<'a> {
             zone: part.zone,
             ends_at: capped_at + default_length,
             ends_by_default: true,
+            is_paused: false,
         };
         offer.end_by(first, &part);
         offer
@@ -111,6 +113,7 @@ impl<'a> CappedOffer<'a> {
 
     /// Any end stated for a member replaces the default, and the earliest stated end holds.
     fn end_by(&mut self, member: &Message, part: &CampaignPart) {
+        self.is_paused |= part.paused.is_some();
         for stated in [binding_end(part, member), member.ends_at].into_iter().flatten() {
             self.ends_at = if self.ends_by_default { stated } else { self.ends_at.min(stated) };
             self.ends_by_default = false;

@@ -3,7 +3,7 @@
 use super::{daily_limit, halts, sending_hours::SendingHours};
 use crate::domain::{
     db::{Db, tables::Batches},
-    records::{AttemptKind, Lane, Locality, Template, TemplateRef, Wait},
+    records::{AttemptKind, Lane, Locality, SendControls, Template, TemplateRef, Wait},
     types::{Category, NumberId, Time},
 };
 
@@ -34,6 +34,35 @@ pub fn is_restricted_utility(
         && db.template_category(template, number) == Some(Category::Utility)
 }
 
+/// Returns what stops this kind of message from this number until someone acts, or an outage ends.
+pub fn halt_in(
+    db: &Db,
+    controls: &SendControls,
+    number: Option<NumberId>,
+    kind: AttemptKind,
+    now: Time,
+) -> Option<Wait> {
+    if controls.halts.iter().any(|halt| halts::covers(db, halt.scope, number, kind)) {
+        Some(Wait::Halted)
+    } else if let Some(wait) = restriction(db, number, kind, now) {
+        Some(wait)
+    } else if controls.clock_doubt.is_some() {
+        Some(Wait::Clock)
+    } else if controls.feed_down_since.is_some() {
+        Some(Wait::FeedDown)
+    } else {
+        None
+    }
+}
+
+/// Returns when the waits after an outage or a restore end for this kind of message.
+pub fn not_before(controls: &SendControls, kind: AttemptKind) -> Time {
+    match kind {
+        AttemptKind::Retry => controls.redeliveries_until.max(controls.no_retry_before),
+        AttemptKind::Resend => controls.redeliveries_until,
+    }
+}
+
 /// Returns why nothing of this kind may be sent now, by any route.
 pub fn any_route(
     db: &Db,
@@ -45,12 +74,8 @@ pub fn any_route(
     let controls = db.controls();
     if controls.paused.is_some() {
         Some(Wait::Paused)
-    } else if controls.halts.iter().any(|halt| halts::covers(db, halt.scope, number, kind)) {
-        Some(Wait::Halted)
-    } else if let Some(wait) = restriction(db, number, kind, now) {
+    } else if let Some(wait) = halt_in(db, &controls, number, kind, now) {
         Some(wait)
-    } else if controls.clock_doubt.is_some() {
-        Some(Wait::Clock)
     } else if now < controls.redeliveries_until {
         Some(Wait::Redeliveries)
     } else if kind == AttemptKind::Retry && now < controls.no_retry_before {
@@ -62,16 +87,22 @@ pub fn any_route(
     }
 }
 
-/// Returns why none of this lane's holds may be sent now.
+/// Returns why none of this lane's holds may be sent now. What needs a person comes before what ends by itself.
 pub fn lane(db: &Db, lane: Lane, now: Time) -> Option<Wait> {
-    if let Some(wait) = any_route(db, Some(lane.number), lane.kind, lane.locality, now) {
-        Some(wait)
+    let of_route = any_route(db, Some(lane.number), lane.kind, lane.locality, now);
+    let batch = db.get::<Batches>(&lane.batch);
+    if of_route.is_some_and(|wait| !wait.ends_by_itself()) {
+        of_route
+    } else if lane.is_paused || batch.as_ref().is_some_and(|batch| batch.paused.is_some()) {
+        Some(Wait::Paused)
     } else if is_restricted_utility(db, Some(lane.template), Some(lane.number), now) {
         Some(Wait::UtilityRestricted)
-    } else if db.get::<Batches>(&lane.batch).is_some_and(|batch| batch.braked.is_some()) {
+    } else if batch.is_some_and(|batch| batch.braked.is_some()) {
         Some(Wait::Braked)
     } else if !template_allows(db, lane) {
         Some(Wait::TemplateUnavailable)
+    } else if of_route.is_some() {
+        of_route
     } else if daily_limit::room(db, now) == Some(0) {
         Some(Wait::DailyLimit)
     } else if halts::backs_off_until(db, lane).is_some_and(|until| now < until) {

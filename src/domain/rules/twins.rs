@@ -191,8 +191,12 @@ fn are_stages_of_one(a: &Message, b: &Message) -> bool {
 
 /// Returns whether one says only when it was sent, and the other only when that same outcome came, soon after.
 fn dates_outcome_of(outcome: &Message, sending: &Message) -> bool {
-    let is_only_outcome = outcome.began_at.is_none() && outcome.attempt.is_none();
-    let is_only_sending = sending.outcome_time() != TimeSource::Own;
+    let has_sending_time = outcome.reported_sent
+        || outcome.endpoint.is_some()
+        || (outcome.is_from_files_only() && outcome.sending_time() == TimeSource::Own);
+    let is_only_outcome = !has_sending_time && outcome.attempt.is_none();
+    let is_only_sending =
+        sending.sending_time() == TimeSource::Own && sending.outcome_time() != TimeSource::Own;
     let longest = if outcome.failure().is_some() { DAY / 2 } else { DAY };
     is_only_outcome
         && is_only_sending

@@ -3,6 +3,7 @@
 mod builder;
 pub mod demo;
 mod diagnoses;
+pub mod incidents;
 
 use reqwest::{RequestBuilder, StatusCode};
 

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     domain::reports::CampaignTotals,
+    protocol::problem::ProblemKind,
     service::{
         clock::now, live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown,
         state_access::StateReader, views::status::StatusReporter,
@@ -108,6 +109,10 @@ impl Alerter {
         let now = self.status.clock.read().now;
         let campaigns = self.state.holds().campaigns(now);
         let mut conditions = conditions::for_managers(&campaigns, &settings.config.policy, now);
+        // Only a campaign's managers can stop it while it is going out.
+        let mut problems = self.status.now().problems;
+        problems.retain(|problem| problem.kind == ProblemKind::CappedHeavily);
+        conditions.extend(conditions::for_on_call(&problems));
         if let Some(condition) = &cap_rate.condition {
             conditions.push(condition.clone());
         }

@@ -25,11 +25,13 @@ pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
     let worth_a_page = problems.iter().filter(|problem| problem.severity != ProblemSeverity::Note);
     let condition = |Problem { kind, subject, severity, what, cure }: &Problem| {
         let mark = if *severity == ProblemSeverity::Danger { "DANGER" } else { "Warning" };
+        let key = format!("{kind} {subject}");
+        let heading = kind.runbook_heading();
         let alert = Alert {
-            raised: format!("{mark} ({kind}): {what} {cure}"),
-            cleared: format!("Cleared ({kind}). It was: {what}"),
+            raised: format!("{mark} ({kind}): {what} {cure} [key: {}; runbook: {heading}]", key.trim_end()),
+            cleared: format!("Cleared ({kind}). It was: {what} [key: {}]", key.trim_end()),
         };
-        Condition { key: format!("{kind} {subject}"), alert: Some(alert) }
+        Condition { key, alert: Some(alert) }
     };
     let mut by_kind: BTreeMap<String, Vec<Condition>> = BTreeMap::new();
     for problem in worth_a_page {
@@ -48,6 +50,8 @@ pub fn for_managers(campaigns: &[HeldCampaign], policy: &Policy, now: Time) -> V
     let mut are_expiring = Vec::new();
     for campaign in campaigns {
         let undecided = campaign.holds.get(&HoldState::Held).unwrap_or(&0) + campaign.by_file;
+        // Someone has decided against those that were cancelled, and need not be asked again.
+        let undecided = undecided - campaign.cancelled;
         if undecided == 0 {
             continue;
         }
@@ -87,7 +91,7 @@ fn summed_up(kind: &str, mut conditions: Vec<Condition>, command: &str) -> Vec<C
 }
 
 fn due(campaign: &HeldCampaign, holds: &str) -> Option<Alert> {
-    let could_go = campaign.due + campaign.due_by_file;
+    let could_go = campaign.due + campaign.due_by_file - campaign.due_cancelled;
     if could_go == 0 {
         return None;
     }

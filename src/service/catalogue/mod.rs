@@ -4,7 +4,7 @@ mod changes;
 mod quota;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -23,8 +23,8 @@ use crate::{
         types::{NumberId, TemplateId, Time, WabaId},
     },
     service::{
-        blocking::Blocking, clock::now, journal_writer::JournalWriter, settings::CurrentSettings,
-        shutdown::Shutdown, state_access::StateReader,
+        blocking::Blocking, clock::now, journal_writer::JournalWriter, live_status::LiveStatus,
+        settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
     },
     text::safe,
     whatsapp::graph::{GraphError, GraphErrorKind},
@@ -62,7 +62,9 @@ pub struct Catalogue {
     journal: JournalWriter,
     state: StateReader,
     settings: CurrentSettings,
+    live: LiveStatus,
     stale: Arc<Notify>,
+    reloaded: Arc<Notify>,
     quota: CallQuota,
     /// It is held from asking to recording, so that an older listing never lands after a newer one.
     listings: Arc<tokio::sync::Mutex<Listings>>,
@@ -82,12 +84,19 @@ impl Blocking<Catalogue> {
 }
 
 impl Catalogue {
-    pub fn new(journal: JournalWriter, state: StateReader, settings: CurrentSettings) -> Self {
+    pub fn new(
+        journal: JournalWriter,
+        state: StateReader,
+        settings: CurrentSettings,
+        live: LiveStatus,
+    ) -> Self {
         Self {
             journal,
             state,
             settings,
+            live,
             stale: Arc::default(),
+            reloaded: Arc::default(),
             quota: CallQuota::default(),
             listings: Arc::default(),
             full_listing: Arc::default(),
@@ -97,6 +106,11 @@ impl Catalogue {
     /// Brings the next full listing forward.
     pub fn mark_stale(&self) {
         self.stale.notify_one();
+    }
+
+    /// Lists everything at once, since the token may be another.
+    pub fn note_reload(&self) {
+        self.reloaded.notify_one();
     }
 
     pub fn full_listing(&self) -> FullListing {
@@ -209,13 +223,18 @@ impl Catalogue {
         self.state.catch_up().await.map_err(|fault| fault.to_string())?;
         let accounts = self.state.read_stale(|db| self.accounts(db)).map_err(|fault| fault.to_string())?;
         let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
+        let mut unreadable = BTreeMap::new();
         for waba in &accounts {
             if let Err(error) = self.refresh(waba, None).await {
+                if error.kind == GraphErrorKind::Lasting {
+                    unreadable.insert(waba.clone(), error.to_string());
+                }
                 failure = Some(format!("account {waba}: {error}"));
             }
             // Numbers only add detail, and a relay may not list them.
             _ = self.refresh_numbers(waba).await;
         }
+        self.live.set_unreadable_accounts(unreadable);
         let mut full_listing = self.full_listing.lock();
         if failure.is_none() {
             full_listing.succeeded_at = Some(now());
@@ -283,6 +302,7 @@ impl Catalogue {
             tokio::select! {
                 () = next => {}
                 () = stale => {}
+                () = self.reloaded.notified() => {}
                 () = self.follow_reviews() => {}
             }
         }

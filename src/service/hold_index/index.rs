@@ -11,7 +11,7 @@ use crate::{
     domain::{
         db::{Changes, Db, Table, changes_to, tables::Holds},
         records::{HoldListing, HoldReason, HoldState},
-        types::{Address, BatchId, Country, Key, NameHash, Time, keep_earliest},
+        types::{Address, BatchId, CampaignId, Country, Key, NameHash, Time, keep_earliest},
     },
     protocol::holds::HeldCampaign,
 };
@@ -40,6 +40,7 @@ pub(super) struct HoldGroup {
     pub(super) reason: Option<HoldReason>,
     /// The hold is open, and another system is retrying it.
     pub(super) retried_elsewhere: bool,
+    pub(super) was_cancelled: bool,
 }
 
 impl HoldGroup {
@@ -72,6 +73,8 @@ pub struct HoldIndex {
     pub(super) names: IndexMap<Option<NameHash>, String, FxBuildHasher>,
     /// How many undecided rows fall due in each second.
     falling_due: BTreeMap<u32, u64>,
+    /// Each campaign's latest cap.
+    last_caps: FxHashMap<CampaignId, Time>,
     pub revision: u64,
 }
 
@@ -112,6 +115,8 @@ impl HoldIndex {
         if let Some(Address::Bsuid(id)) = &listing.recipient {
             self.bsuids.insert(key, id.to_lowercase().into());
         }
+        let last_cap = self.last_caps.entry(listing.campaign).or_default();
+        *last_cap = listing.capped_at.max(*last_cap);
         let mut name_index = |name: Option<NameHash>| {
             let entry = self.names.entry(name);
             let index = entry.index();
@@ -126,6 +131,7 @@ impl HoldIndex {
             state: listing.state,
             reason: listing.reason,
             retried_elsewhere: listing.retried_elsewhere && listing.state.is_open(),
+            was_cancelled: listing.was_cancelled && listing.state == HoldState::Held,
         });
         let row = PackedHold {
             key,
@@ -193,6 +199,11 @@ impl HoldIndex {
             .sum()
     }
 
+    /// Returns the campaigns that have had a cap since this time.
+    pub fn capped_since(&self, since: Time) -> Vec<CampaignId> {
+        self.last_caps.iter().filter(|(_, at)| **at >= since).map(|(campaign, _)| *campaign).collect()
+    }
+
     pub fn retried_elsewhere(&self) -> u64 {
         self.groups.iter().filter(|(group, _)| group.retried_elsewhere).map(|(_, rows)| rows).sum()
     }
@@ -220,6 +231,10 @@ impl HoldIndex {
             let by_file = group.reason == Some(HoldReason::BY_FILE);
             if held {
                 sum.due += timers.run_out;
+            }
+            if group.was_cancelled {
+                sum.cancelled += rows;
+                sum.due_cancelled += timers.run_out;
             }
             if by_file {
                 sum.by_file += rows;

@@ -43,6 +43,7 @@ fn listing(random: &mut Rng, recipient: Option<Address>) -> HoldListing {
         ends_at,
         batch: None,
         retried_elsewhere: random.u8(..10) == 0,
+        was_cancelled: false,
     }
 }
 

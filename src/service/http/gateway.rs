@@ -1,6 +1,9 @@
 //! Passing the business's own Graph calls through to Meta, once each, with its own token.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Json,
@@ -15,12 +18,14 @@ use tokio::time::timeout;
 
 use super::{body, context::GatewayContext, guard};
 use crate::{
+    domain::rules::sender_health::SendFailure,
     domain::{
         records::{BusinessSend, CallResult, Endpoint, Fact, check_campaign_name},
         rules::gateway_guard::GuardRefusal,
         types::Address,
     },
     service::business_sends,
+    service::traffic::ErrorSource,
     whatsapp::{graph, message_request},
 };
 
@@ -45,6 +50,14 @@ const HOP_BY_HOP: [&str; 9] = [
 
 /// Passes any call on to Meta, and records it if it sends a message.
 pub async fn pass(State(context): State<Arc<GatewayContext>>, request: Request) -> Response {
+    let began = Instant::now();
+    let traffic = context.live.traffic.clone();
+    let response = pass_on(context, request).await;
+    traffic.count_gateway_request(response.status().as_u16(), began.elapsed());
+    response
+}
+
+async fn pass_on(context: Arc<GatewayContext>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let Some((number, endpoint)) = send_route(&head) else {
         return pass_unrecorded(&context, head, body).await;
@@ -134,6 +147,9 @@ async fn pass_send(
     head.headers.remove(header::ACCEPT_ENCODING);
     let within = Duration::from_secs(context.settings.get().config.meta.timeout_seconds);
     let answer = MetaResponse::fetch(upstream(&context, head).timeout(within).body(body)).await;
+    if send.is_some() {
+        note_outcome(&context, answer.as_ref().ok().map(MetaResponse::result));
+    }
     let is_unrecorded = match (send, &answer) {
         (Some(send), Ok(answer)) => !record(&context, answer.complete(send)).await,
         (Some(_), Err(error)) if graph::never_left(error) => false,
@@ -149,6 +165,19 @@ async fn pass_send(
         Ok(answer) => (answer.status, answer.headers, Body::from(answer.body)).into_response(),
         Err(error) => no_answer(&graph::describe(error)),
     }
+}
+
+fn note_outcome(context: &GatewayContext, result: Option<CallResult>) {
+    let failure = match result {
+        Some(CallResult::Accepted { .. }) => None,
+        Some(CallResult::Refused { code }) => {
+            context.live.traffic.count_error(code, ErrorSource::Gateway);
+            Some(SendFailure::Code(code))
+        }
+        _ => Some(SendFailure::NoAnswer),
+    };
+    let now = context.journal.clock().read().now;
+    context.live.sender(|sender| sender.note_send(failure, now));
 }
 
 /// Meta's answer to a send, read whole.

@@ -36,6 +36,9 @@ pub async fn refusal(context: &GatewayContext, send: &BusinessSend) -> Option<Gu
     let refusal = refusal.ok().flatten();
     if refusal.is_some() {
         live.count_guarded();
+        if let Some(who) = send.who.first() {
+            live.sender(|sender| sender.note_refusal(who, now));
+        }
     } else if !is_current || category().is_none() {
         live.count_unchecked();
     }

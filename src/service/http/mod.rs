@@ -1,4 +1,4 @@
-//! The two HTTP listeners: the public one for webhooks, and the private gateway.
+//! The HTTP listeners: the public one for webhooks, the private gateway, and the one for monitoring.
 
 mod body;
 mod context;
@@ -14,7 +14,7 @@ mod webhook;
 
 pub use self::{
     context::GatewayContext,
-    routes::{serve_gateway, serve_webhooks},
+    routes::{serve_gateway, serve_monitoring, serve_webhooks},
     server::bind,
     webhook::WebhookContext,
 };

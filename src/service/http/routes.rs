@@ -53,20 +53,38 @@ pub async fn serve_gateway(
         .route("/sends", post(records::sends))
         .route("/orders", post(records::orders))
         .route("/preflight", post(preflight::judge))
-        .route("/healthz", get(health))
-        .route("/metrics", get(metrics::scrape).with_state(status))
+        .merge(monitoring(status))
         .fallback(gateway::pass);
     server::serve(listener, routes.with_state(Arc::new(context)), &shutdown).await;
 }
 
+/// Serves the listener that has nothing but health and metrics, until the service stops.
+pub async fn serve_monitoring(status: StatusReporter, listener: TcpListener, shutdown: Shutdown) {
+    let routes = monitoring(status).fallback(async || {
+        HttpRefusal::new(StatusCode::NOT_FOUND, "this port has only /healthz, /readyz and /metrics")
+    });
+    server::serve(listener, routes, &shutdown).await;
+}
+
+fn monitoring<S: Clone + Send + Sync + 'static>(status: StatusReporter) -> Router<S> {
+    Router::new()
+        .route("/healthz", get(async |State(status): State<StatusReporter>| health(&status, false)))
+        .route("/readyz", get(async |State(status): State<StatusReporter>| health(&status, true)))
+        .route("/metrics", get(metrics::scrape))
+        .with_state(status)
+}
+
 /// Healthy means that what arrives can be stored and applied. A pause or a halt is no fault of the service.
-async fn health(State(context): State<Arc<GatewayContext>>) -> Response {
-    let (code, status) = if context.journal.failure().is_some() || context.state.failure().is_some() {
+/// Ready means also that the state has caught up since the start.
+fn health(StatusReporter { journal, state, .. }: &StatusReporter, must_be_ready: bool) -> Response {
+    let (code, status) = if journal.failure().is_some() || state.failure().is_some() {
         (StatusCode::SERVICE_UNAVAILABLE, "cannot_store")
-    } else if context.state.far_behind().is_some() {
+    } else if state.far_behind().is_some() {
         (StatusCode::SERVICE_UNAVAILABLE, "behind")
+    } else if must_be_ready && !(state.is_ready() && state.committed() > journal.inherited()) {
+        (StatusCode::SERVICE_UNAVAILABLE, "starting")
     } else {
         (StatusCode::OK, "ok")
     };
-    (code, Json(json!({ "status": status, "backlog": context.state.backlog() }))).into_response()
+    (code, Json(json!({ "status": status, "backlog": state.backlog() }))).into_response()
 }

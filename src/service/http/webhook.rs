@@ -67,7 +67,7 @@ pub async fn take(context: &WebhookContext, provider: Provider, request: Request
     let settings = context.settings.get();
     let secret = settings.config.providers.get(&provider);
     let Some(signature) = secret.and_then(|secret| secret.authenticate(spec.path, &head, &body.bytes)) else {
-        note_bad_signature(context);
+        note_bad_signature(context, secret.is_some() && spec.auth.is_attempted(spec.path, &head));
         return Err(HttpRefusal::new(StatusCode::UNAUTHORIZED, spec.auth.refusal()));
     };
     context.refusals.lock().took_one();
@@ -78,14 +78,15 @@ pub async fn take(context: &WebhookContext, provider: Provider, request: Request
     }
 }
 
-/// Counts a refused post. Anyone can post here, so the log gets a line a minute at most.
-fn note_bad_signature(context: &WebhookContext) {
+/// Counts a refused post. Anyone can post here, so the log gets a line a minute at most. A post with no
+/// signature at all is not the provider's, and so is no sign of an outage.
+fn note_bad_signature(context: &WebhookContext, was_signed: bool) {
     let now = context.journal.clock().read().now;
-    let before = context.live.count_bad_signature(now);
+    let before = context.live.count_bad_signature(now, was_signed);
     if before.last_bad_signature_at.is_none_or(|last| last.floor(MINUTE) != now.floor(MINUTE)) {
         warn!(since_start = before.bad_signatures + 1, "refused a webhook with a bad signature");
     }
-    if let Some(since) = context.refusals.lock().refused_one(now) {
-        context.journal.append_no_wait(&Fact::Outage { since });
+    if was_signed && let Some(since) = context.refusals.lock().refused_one(now) {
+        context.journal.append_no_wait(&Fact::FeedDown { since });
     }
 }

@@ -41,7 +41,9 @@ pub async fn run(target: PostTarget, mut cursor: Position) {
 async fn post_endings(target: &PostTarget, cursor: &mut Position) {
     let mut failures = 0;
     loop {
-        let page = target.context.state.read_stale(|db| page(db, *cursor)).unwrap_or_default();
+        let tells_unknown =
+            target.context.settings.get().config.callback.as_ref().is_some_and(|it| it.unknown);
+        let page = target.context.state.read_stale(|db| page(db, *cursor, tells_unknown)).unwrap_or_default();
         let Some(oldest) = page.first() else {
             target.report(0, 0, None);
             sleep(POLL).await;
@@ -51,7 +53,9 @@ async fn post_endings(target: &PostTarget, cursor: &mut Position) {
         let mut left = page.len() as u64;
         let mut error = None;
         for callback in page {
-            if let Err(why) = post(target, &callback.body).await {
+            if let Some(body) = &callback.body
+                && let Err(why) = post(target, body).await
+            {
                 error = Some(why);
                 break;
             }
@@ -72,14 +76,20 @@ async fn post_endings(target: &PostTarget, cursor: &mut Position) {
 struct PendingCallback {
     position: Position,
     at: Time,
-    body: Value,
+    /// It is `None` for an ending that the backend is not told of.
+    body: Option<Value>,
 }
 
-fn page(db: &Db, after: Position) -> Vec<PendingCallback> {
+fn page(db: &Db, after: Position, tells_unknown: bool) -> Vec<PendingCallback> {
     let mut page = Vec::new();
     for (place, ending) in db.scan::<Endings>(&(), Some(&Place::from(after)), PAGE) {
         let position = place.into();
-        page.push(PendingCallback { position, at: ending.at, body: body(db, position, &ending) });
+        let is_told = tells_unknown || !ending.is_unknown;
+        page.push(PendingCallback {
+            position,
+            at: ending.at,
+            body: is_told.then(|| body(db, position, &ending)),
+        });
     }
     page
 }
@@ -95,7 +105,7 @@ fn body(db: &Db, position: Position, ending: &HoldEnding) -> Value {
         "campaign": db.text(ending.campaign),
         "state": ending.state,
         "reason": ending.reason.map(HoldReason::name),
-        "reached": matches!(ending.state, HoldState::Recovered | HoldState::Delivered),
+        "reached": (!ending.is_unknown).then_some(matches!(ending.state, HoldState::Recovered | HoldState::Delivered)),
         "recovered_by": ending.recovered_by,
     })
 }

@@ -185,7 +185,7 @@ pub async fn run(target: PostTarget, mut saved: ForwardCursor) {
             && let Some(post) = queue.take(&target)
         {
             let target = &target;
-            posting.push(async move { (post.number, forward(target, post).await) });
+            posting.push(async move { (post.number, forward(target, post.provider, &post.entry).await) });
         }
         queue.report(&target, last_error.as_ref());
         let next_try = if Instant::now() < rest_until {
@@ -228,7 +228,7 @@ pub async fn run(target: PostTarget, mut saved: ForwardCursor) {
 }
 
 /// Posts the body as it came, with the signature that it came with.
-async fn forward(target: &PostTarget, StoredPost { provider, entry, .. }: StoredPost) -> Result<(), String> {
+pub async fn forward(target: &PostTarget, provider: Provider, entry: &JournalEntry) -> Result<(), String> {
     let spec = provider.webhook();
     let header = spec.auth.signature_header().filter(|_| !entry.note.is_empty());
     let signature = header.map(|name| (name, &entry.note[..]));

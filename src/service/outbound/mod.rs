@@ -5,6 +5,7 @@
 
 mod callback;
 mod forward;
+pub mod replay;
 mod target;
 
 use tokio::task::JoinSet;
@@ -17,13 +18,13 @@ use crate::{config::Config, store::folder::Folder};
 /// Starts a task for each configured target.
 pub fn start(context: &OutboundContext, tasks: &mut JoinSet<()>) -> Result<(), StartError> {
     let settings = context.settings.get();
-    for url in settings.config.webhook.iter().flat_map(|webhook| &webhook.forward_to) {
-        let target = PostTarget::new(context, TargetRole::Forward, url)?;
+    for target in PostTarget::for_forwarding(context)? {
         let cursor = target.resume(forward::ForwardCursor::after(context.journal.acknowledged()))?;
         tasks.spawn(forward::run(target, cursor));
     }
     if let Some(callback) = &settings.config.callback {
-        let target = PostTarget::new(context, TargetRole::Callback, &callback.url)?;
+        let shown = format!("{} (callback)", target::place(&callback.url));
+        let target = PostTarget::new(context, TargetRole::Callback, &callback.url, shown)?;
         let cursor = target.resume(callback::after(context.journal.acknowledged()))?;
         tasks.spawn(callback::run(target, cursor));
     }

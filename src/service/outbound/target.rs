@@ -46,6 +46,11 @@ pub fn cursor_file(role: TargetRole, url: &Url) -> String {
     format!("{role}-{}.json", NameHash::of(url.as_str()))
 }
 
+/// Returns a URL's host and port. The rest of it may hold a secret.
+pub fn place(url: &Url) -> &str {
+    &url[url::Position::BeforeHost..url::Position::AfterPort]
+}
+
 pub fn is_cursor_file(name: &str) -> bool {
     let parts = name.strip_suffix(".json").and_then(|stem| stem.split_once('-'));
     parts.is_some_and(|(role, url)| role.parse::<TargetRole>().is_ok() && url.parse::<NameHash>().is_ok())
@@ -57,29 +62,43 @@ pub struct PostTarget {
     http: reqwest::Client,
     url: Url,
     file: String,
-    /// The host and port. The rest of the URL may hold a secret.
     pub shown: String,
 }
 
 impl PostTarget {
-    pub fn new(context: &OutboundContext, role: TargetRole, url: &Url) -> Result<Self, StartError> {
-        let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
-        let target = Self {
-            context: context.clone(),
-            http: graph::http_client(url).map_err(StartError::Settings)?,
-            url: url.clone(),
-            file: cursor_file(role, url),
-            shown: match role {
-                TargetRole::Forward => place.to_owned(),
-                TargetRole::Callback => format!("{place} ({role})"),
-            },
+    /// `shown` is its name in the status and the metrics.
+    pub fn new(
+        context: &OutboundContext,
+        role: TargetRole,
+        url: &Url,
+        shown: String,
+    ) -> Result<Self, StartError> {
+        let http = graph::http_client(url).map_err(StartError::Settings)?;
+        Ok(Self { context: context.clone(), http, url: url.clone(), file: cursor_file(role, url), shown })
+    }
+
+    /// Returns each of `webhook.forward_to`. Those on one host are numbered from the second on.
+    pub fn for_forwarding(context: &OutboundContext) -> Result<Vec<Self>, StartError> {
+        let settings = context.settings.get();
+        let urls = settings.config.webhook.as_ref().map_or(&[][..], |webhook| &webhook.forward_to);
+        let target = |(index, url): (usize, &Url)| {
+            let shown = match urls[..index].iter().filter(|other| place(other) == place(url)).count() {
+                0 => place(url).to_owned(),
+                earlier => format!("{}#{}", place(url), earlier + 1),
+            };
+            Self::new(context, TargetRole::Forward, url, shown)
         };
-        target.report(0, 0, None);
-        Ok(target)
+        urls.iter().enumerate().map(target).collect()
+    }
+
+    /// Returns whether this is its URL, or the name that the status shows.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.shown == name || Url::parse(name).is_ok_and(|url| url == self.url)
     }
 
     /// Returns the saved cursor. A new target starts at `fresh`, and gets nothing older.
     pub fn resume<C: Serialize + DeserializeOwned>(&self, fresh: C) -> Result<C, StartError> {
+        self.report(0, 0, None);
         if let Some(saved) = self.context.folder.load(&self.file) {
             return Ok(saved);
         }

@@ -4,9 +4,11 @@ use crate::{
     domain::{
         db::{
             Db,
-            tables::{Audit, AuditRecipients, Place},
+            tables::{Audit, AuditRecipients, Batches, Place},
         },
+        records::AuditEntry,
         rules::identity,
+        types::CampaignId,
     },
     protocol::feed::{AuditRow, ReadAudit},
 };
@@ -26,7 +28,7 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
         let page = db.scan_back::<Audit>(before.as_ref(), limit);
         let Some((last, _)) = page.last() else { return entries };
         before = Some(*last);
-        for (place, entry) in page {
+        for (place, entry) in page.into_iter().filter(|(_, entry)| is_wanted(db, entry, call)) {
             let needed = entry.count > 0 && (call.recipients > 0 || names.is_some());
             let mut recipients =
                 if needed { db.get::<AuditRecipients>(&place).unwrap_or_default() } else { Vec::new() };
@@ -54,4 +56,30 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
             }
         }
     }
+}
+
+fn is_wanted(db: &Db, entry: &AuditEntry, call: &ReadAudit) -> bool {
+    let is_by = |who: &String| {
+        [Some(&entry.by.user), entry.by.name.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|it| it.eq_ignore_ascii_case(who))
+    };
+    call.operator.as_ref().is_none_or(is_by)
+        && call.action.as_ref().is_none_or(|action| entry.action.to_string() == *action)
+        && call.campaign.as_ref().is_none_or(|name| is_about(db, entry, name.trim()))
+}
+
+/// An entry is about the campaigns that it lists, those of its batch, and those that its detail names.
+fn is_about(db: &Db, entry: &AuditEntry, name: &str) -> bool {
+    let reported = |campaign| db.part_named(campaign).reported_as;
+    let of_batch =
+        entry.batch.and_then(|id| Some(db.campaigns_of(id, &db.get::<Batches>(&id)?))).unwrap_or_default();
+    let is_part_of_a_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+    let stands_alone = |(at, _): (usize, &str)| {
+        !entry.detail[..at].ends_with(is_part_of_a_name)
+            && !entry.detail[at + name.len()..].starts_with(is_part_of_a_name)
+    };
+    entry.campaigns.iter().chain(&of_batch).any(|it| reported(*it) == reported(CampaignId::of(name)))
+        || entry.detail.match_indices(name).any(stands_alone)
 }

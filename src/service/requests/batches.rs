@@ -2,59 +2,64 @@
 
 use std::cmp::Reverse;
 
-use super::row_content::RowContent;
+use rustc_hash::FxHashMap;
+
+use super::{row_content::RowContent, session::ClientSession};
 use crate::{
     domain::{
         db::{
             Db,
-            tables::{Batches, Exported, Messages, Queue},
+            tables::{Batches, Exported, Messages},
         },
-        records::{Batch, Lane, Person, Wait},
+        records::{AuditAction, Batch, Person, Wait},
         rules::{
             eligibility::{self, Verb},
-            identity, planner,
+            identity,
+            outlook::{BatchOutlook, Outlook},
+            planner,
         },
         types::{BatchId, Time},
     },
     protocol::{
         Fault,
-        decide::RetryFile,
-        holds::{BatchKind, BatchRow},
+        decide::{GetRetryFile, RetryFile},
+        holds::{BatchKind, BatchRow, BatchState},
     },
     service::views::{
         hold::HoldPresenter,
         warnings::{FILE_WARNINGS, Upload},
     },
     text::counted,
-    wording::Explained,
+    wording::{Explained, what_lifts},
 };
 
 /// Lists the batches with rows still to leave first, and then the newest.
 pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<BatchRow> {
     let db = presenter.db;
-    let lanes = planner::lanes(db);
+    let outlooks = presenter.conditions.of_batches(db, &planner::lanes(db));
+    let outlooks: FxHashMap<BatchId, BatchOutlook> = outlooks.into_iter().map(|it| (it.batch, it)).collect();
     let mut batches = db.all::<Batches>(&());
-    batches.sort_by_cached_key(|(id, batch)| {
-        Reverse((lanes.iter().any(|(lane, _)| lane.batch == *id), batch.at))
-    });
+    batches.sort_by_key(|(id, batch)| Reverse((outlooks.contains_key(id), batch.at)));
     batches.truncate(limit);
-    batches.into_iter().map(|(id, batch)| row(presenter, &lanes, id, &batch)).collect()
+    batches.into_iter().map(|(id, batch)| row(db, id, &batch, outlooks.get(&id))).collect()
 }
 
-/// `lanes` are those of every batch, each with the time at which its first row is due.
-fn row(presenter: &HoldPresenter<'_>, lanes: &[(Lane, Time)], id: BatchId, batch: &Batch) -> BatchRow {
-    let db = presenter.db;
+/// A batch with no row left to leave has no outlook.
+fn row(db: &Db, id: BatchId, batch: &Batch, outlook: Option<&BatchOutlook>) -> BatchRow {
     let progress = db.batch_progress(id);
-    let own_lanes = || lanes.iter().filter(|(lane, _)| lane.batch == id);
-    let soonest = own_lanes().min_by_key(|(_, due)| *due);
-    let waits_for = soonest.map(|&(lane, due)| match presenter.lane_waits_for(lane, due, Wait::NotDue) {
+    let finishes_at = outlook.and_then(|it| it.finishes_at);
+    let worst = outlook.and_then(|it| it.lanes.iter().map(|(_, outlook)| *outlook).max());
+    let outlook = outlook.map(|it| it.outlook);
+    let explain = |outlook: Outlook| match outlook.reason() {
         Wait::Braked => format!("stopped itself: {}", batch.braked.as_deref().unwrap_or_default()),
         wait => wait.meaning().into_owned(),
+    };
+    let waits_for = outlook.zip(worst).map(|(best, worst)| match worst {
+        Outlook::Stopped(_) if worst != best => {
+            format!("{}; some rows are stopped: {}", explain(best), explain(worst))
+        }
+        _ => explain(best),
     });
-    let last_due =
-        own_lanes().filter_map(|(lane, _)| db.last::<Queue>(lane)).map(|((_, due, _), _)| due.time()).max();
-    let seconds_to_send = progress.waiting.div_ceil(db.policy().send_rate.max(1).into()) as i64;
-    let all_sent = soonest.map(|(_, due)| presenter.now.max(*due) + seconds_to_send);
     BatchRow {
         batch: id,
         kind: BatchKind::from(&batch.kind),
@@ -69,13 +74,30 @@ fn row(presenter: &HoldPresenter<'_>, lanes: &[(Lane, Time)], id: BatchId, batch
         failed: progress.failed,
         dropped: batch.rows.saturating_sub(progress.waiting + progress.sent()),
         waits_for,
-        finishes_at: last_due.max(all_sent),
+        finishes_at,
+        state: outlook.map_or(BatchState::Done, BatchState::from),
+        waits_until: if let Some(Outlook::WaitsUntil(at, _)) = outlook { Some(at) } else { None },
+        lifted_by: worst.and_then(|it| what_lifts(it.reason(), id)),
+    }
+}
+
+impl ClientSession {
+    pub(super) fn retry_file(
+        &self,
+        &GetRetryFile { batch, is_another_copy }: &GetRetryFile,
+    ) -> Result<RetryFile, Fault> {
+        let file = self.context.state.read_current(|db| file(db, batch, self.context.now()))??;
+        if is_another_copy {
+            let people = counted(file.rows.len() as u64, "person", "people");
+            self.audit(AuditAction::Export, format!("retry file {batch}, with {people}"));
+        }
+        Ok(file)
     }
 }
 
 /// Returns a retry file. It leaves out anyone who must no longer get the message, so that
 /// a second copy is never worse than the first.
-pub fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
+fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     let upload_by = db.get::<Batches>(&id).and_then(|batch| batch.upload_by);
     let upload_by = upload_by.ok_or_else(|| {
         Fault::Refused(format!("{id} is not a retry file's batch; `holdover batches` lists them"))

@@ -10,6 +10,8 @@ use crate::{
         rules::eligibility::Verb,
         types::Key,
     },
+    domain::{db::tables::Batches, records::ApprovalKind},
+    protocol::filter::{Field, Filter, HOLD_FIELDS},
     protocol::{Fault, decide::Selection},
     service::{
         hold_index::{HoldQuery, HoldVisibility, SelectedHolds},
@@ -52,6 +54,21 @@ pub fn find(
         ));
     }
     Ok(candidates)
+}
+
+/// Returns whether a selection can only mean holds whose messages have no outcome too: it names them by id, by
+/// their state, or by their retry file.
+pub fn names_sent_holds(db: &Db, selection: &Selection) -> bool {
+    let filter = Filter::parse(&selection.filter, HOLD_FIELDS).unwrap_or_default();
+    let is_file = |id: &str| {
+        id.parse().ok().and_then(|id| db.get::<Batches>(&id)).is_some_and(|it| it.kind == ApprovalKind::File)
+    };
+    let all_are = |field, fits: &dyn Fn(&str) -> bool| {
+        filter.wanted(field).next().is_some() && filter.wanted(field).all(fits)
+    };
+    let is_one_state = |state: &str| state.parse::<HoldState>().is_ok();
+    let names_the_state = all_are(Field::State, &is_one_state);
+    !selection.ids.is_empty() || names_the_state || all_are(Field::Batch, &is_file)
 }
 
 fn by_ids(state: &StateReader, db: &Db, ids: &[String], query: &HoldQuery) -> Candidates {

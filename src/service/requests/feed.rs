@@ -5,23 +5,26 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::session::RequestContext;
+use super::session::{ClientSession, RequestContext};
 use crate::{
+    domain::records::AuditAction,
     domain::{
         db::{Db, tables::Repeats},
         types::Position,
     },
     protocol::{
         Fault,
-        feed::{FeedFrom, FeedPage, RawEvent, ReadFeed},
+        feed::{FeedFrom, FeedPage, GetRawEvent, RawEvent, ReadFeed, ReplayWebhooks, ReplayedWebhooks},
         filter::{FEED_FIELDS, Filter},
     },
+    service::outbound::replay,
     service::{
         decode,
         views::event::{DescribedEvent, KnownNames},
     },
     store::journal::{Record, RecordKind},
     text::clip,
+    text::listed,
 };
 
 const MOST_EVENTS: usize = 5000;
@@ -53,15 +56,23 @@ struct FeedSearch<'a> {
 
 pub fn read(context: &RequestContext, call: &ReadFeed) -> Result<FeedPage, Fault> {
     let filter = Filter::parse(&call.filter, FEED_FIELDS).map_err(Fault::Invalid)?;
+    let from = match call.from {
+        FeedFrom::Since(time) => {
+            let record = context.history.last_before(time, context.journal.tip()).map_err(unreadable)?;
+            FeedFrom::After(Position { record, item: u32::MAX })
+        }
+        from => from,
+    };
     context.state.read_current(|db| {
         // Later records are not applied yet, so which of their items are repeats is unknown.
         let end = Position { record: context.state.committed(), item: u32::MAX };
-        let (after, before) = match call.from {
+        let (after, before) = match from {
+            FeedFrom::Since(_) => (end, end),
             FeedFrom::Newest { after } => (after.unwrap_or_default().min(end), end),
             FeedFrom::Before(before) => (Position::default(), before.min(end)),
             FeedFrom::After(after) => (after.min(end), end),
         };
-        let forwards = matches!(call.from, FeedFrom::After(_));
+        let forwards = matches!(from, FeedFrom::After(_));
         let page = FeedPage { first: after, last: before, ..FeedPage::default() };
         let limit = call.limit.clamp(1, MOST_EVENTS);
         FeedSearch {
@@ -158,8 +169,28 @@ impl FeedSearch<'_> {
     }
 }
 
+impl ClientSession {
+    pub(super) fn replay_webhooks(&self, call: &ReplayWebhooks) -> Result<ReplayedWebhooks, Fault> {
+        let context = &*self.context;
+        let after = match call.after {
+            Some(after) => after,
+            None => context.history.last_before(call.since, context.journal.tip()).map_err(unreadable)?,
+        };
+        let done = context.outbound.wait(async |outbound| replay::part(outbound, call, after).await)?;
+        if call.after.is_none() && !call.is_dry_run {
+            let detail =
+                format!("the webhooks from {} to {}, to {}", call.since, call.until, listed(&done.targets));
+            self.audit(AuditAction::Replay, detail);
+        }
+        Ok(done)
+    }
+}
+
 /// Returns the post that carried an event.
-pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fault> {
+pub fn raw(
+    context: &RequestContext,
+    &GetRawEvent { position, is_verbatim }: &GetRawEvent,
+) -> Result<RawEvent, Fault> {
     let mut history = context.history.lock();
     let segment = history.segment_of(position.record, context.journal.tip()).map_err(unreadable)?;
     let record = segment.and_then(|(_, records)| {
@@ -169,6 +200,9 @@ pub fn raw(context: &RequestContext, position: Position) -> Result<RawEvent, Fau
     });
     let entry = &record.ok_or_else(|| Fault::Refused("this event is no longer in the journal".into()))?.entry;
     let whole = decode::text(&entry.body);
+    if is_verbatim {
+        return Ok(RawEvent { body: whole.into_owned(), bytes: entry.body.len() });
+    }
     let items = decode::items(entry.kind, &whole);
     let shown = items
         .get(position.item as usize)

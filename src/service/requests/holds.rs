@@ -5,7 +5,7 @@ use crate::{
     domain::{
         db::{
             Db, encode_key,
-            tables::{Holds, People},
+            tables::{Holds, Messages, People},
         },
         records::{Hold, Person},
         rules::{eligibility::Verb, identity},
@@ -95,11 +95,21 @@ fn owned(db: &Db, owner: &PersonKey, key: Key) -> Option<(Person, Hold)> {
     Some((person, hold))
 }
 
-/// Finds a hold by the id of any of its capped messages.
+/// Finds a hold by the id of any of its capped messages, or of a message that Holdover sent for it.
 pub fn by_id(db: &Db, id: &str) -> Option<(Person, Hold)> {
     let key = Key::of(id.trim());
     let person = identity::recipient_of(db, key)?;
-    let hold = person.hold(key)?.clone();
+    let sent_for = || {
+        let id = person.message(key)?.attempt?;
+        person
+            .attempts
+            .iter()
+            .find(|attempt| attempt.id == id)?
+            .covers
+            .iter()
+            .find_map(|key| person.hold(*key))
+    };
+    let hold = person.hold(key).or_else(sent_for)?.clone();
     Some((person, hold))
 }
 
@@ -121,6 +131,7 @@ pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
             cannot_cancel: presenter.cannot(&hold, Verb::Cancel),
             cannot_dismiss: presenter.cannot(&hold, Verb::Dismiss),
             notes: presenter.notes(&person, &hold),
+            failed_calls: person.failed_calls(&hold).cloned().collect(),
             timeline: timeline::of(db, &person),
         })
     })?
@@ -149,6 +160,14 @@ pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault
 /// Finds a person. A number with no country code is tried with each code, and must fit only one person.
 fn look_up(db: &Db, who: &str) -> Result<Person, Fault> {
     let unknown = || Fault::Refused(format!("nothing is known of {}", clip(who, 140)));
+    let owner =
+        db.get::<Messages>(&Key::of(who.trim())).and_then(|message| identity::find(db, &message.owner));
+    if let Some(found) = owner {
+        return Ok(identity::whole(db, found));
+    }
+    if who.trim().starts_with("wamid.") {
+        return Err(unknown());
+    }
     let written = who.trim().trim_start_matches("whatsapp:").replace('.', " ");
     let Some(digits) = phone_digits(&written) else {
         return identity::person_at(db, &who.parse().map_err(Fault::Invalid)?).ok_or_else(unknown);

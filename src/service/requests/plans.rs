@@ -28,13 +28,18 @@ pub struct FrozenPlan {
 
 /// A plan's fact until it is committed, and its outcome afterwards.
 pub enum PlanStage {
-    Frozen(Fact, Exclusions),
+    Frozen(Box<Fact>, Exclusions),
     Done(CommitOutcome),
 }
 
 impl FrozenPlan {
     pub fn new(user: String, fact: Fact, rows: u64, excluded: Exclusions) -> Self {
-        Self { user, made: Instant::now(), rows, stage: Mutex::new(PlanStage::Frozen(fact, excluded)) }
+        Self {
+            user,
+            made: Instant::now(),
+            rows,
+            stage: Mutex::new(PlanStage::Frozen(Box::new(fact), excluded)),
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::{
         Fault,
         decide::{GetPreview, HoldAction, Preview},
     },
+    service::views::service_problems,
     wording::Explained,
 };
 
@@ -29,13 +30,7 @@ impl ClientSession {
     pub(super) fn preview(&self, call: GetPreview) -> Result<Preview, Fault> {
         let context = &*self.context;
         let GetPreview { selection, action } = call;
-        let (verb, not_before) = match &action {
-            HoldAction::Retry { not_before } => (Verb::Retry, *not_before),
-            HoldAction::RetryByFile => (Verb::RetryByFile, None),
-            HoldAction::Resend(resend) => (Verb::Resend, resend.not_before),
-            HoldAction::Cancel => (Verb::Cancel, None),
-            HoldAction::Dismiss => (Verb::Dismiss, None),
-        };
+        let (verb, not_before) = (action.verb(), action.not_before());
         if verb == Verb::RetryByFile && !context.clock.read().is_right() {
             return Err(Fault::Refused(format!("{}; see `holdover status`", Wait::Clock.meaning())));
         }
@@ -51,9 +46,10 @@ impl ClientSession {
                 None
             }
         };
-        let terms = PreviewTerms { verb, not_before, limit: selection.limit };
         let settings = context.settings.get();
-        let (preview, plan) = context.state.read_current(|db| {
+        let (mut preview, plan) = context.state.read_current(|db| {
+            let gives_up = verb == Verb::Dismiss && candidates::names_sent_holds(db, &selection);
+            let terms = PreviewTerms { verb, not_before, limit: selection.limit, gives_up };
             let mut builder =
                 PreviewBuilder::new(context.presenter(db), &settings.rates, terms, resender, not_found);
             // A limit takes the soonest due, and so do the samples.
@@ -65,6 +61,8 @@ impl ClientSession {
             }
             builder.finish(&self.actor)
         })??;
+        let refused = service_problems::of_wrong_signatures(&context.live, context.now());
+        preview.warnings.extend(refused.filter(|_| verb.sends()).map(|problem| problem.with_cure()));
         context.plans.keep(preview.plan, plan);
         Ok(preview)
     }

@@ -27,6 +27,7 @@ use crate::{
         decide::{CountryDeparture, Preview, Sample},
     },
     service::views::{hold::HoldPresenter, warnings::Warnings},
+    text::counted,
 };
 
 const SAMPLES: usize = 3;
@@ -37,6 +38,8 @@ pub struct PreviewTerms {
     pub verb: Verb,
     pub not_before: Option<Time>,
     pub limit: Option<u64>,
+    /// A dismissal takes in the holds whose messages have no outcome yet.
+    pub gives_up: bool,
 }
 
 /// A hold that the action takes.
@@ -61,6 +64,8 @@ pub struct PreviewBuilder<'a> {
     to_send: Vec<ApprovedRow>,
     /// The holds of a cancellation or a dismissal.
     to_stop: Vec<Key>,
+    /// How many of those were sent, and have no outcome.
+    given_up: u64,
     /// When each row would leave, by sending number.
     departures: Vec<(Option<NumberId>, Time)>,
     countries: BTreeMap<Country, CountryDeparture>,
@@ -92,6 +97,7 @@ impl<'a> PreviewBuilder<'a> {
             campaigns: BTreeSet::new(),
             to_send: Vec::new(),
             to_stop: Vec::new(),
+            given_up: 0,
             departures: Vec::new(),
             countries: BTreeMap::new(),
             utility_cost: Some(Decimal::ZERO),
@@ -111,6 +117,10 @@ impl<'a> PreviewBuilder<'a> {
 
     fn judge(&mut self, person: &Person, hold: &Hold) -> Result<EligibleRow, ExclusionCause> {
         let presenter = &self.presenter;
+        if self.terms.gives_up && eligibility::can_be_given_up(hold) {
+            self.given_up += 1;
+            return Ok(EligibleRow { leaves_at: presenter.now, content: RowContent::default() });
+        }
         let explained = |reason| ExclusionCause::new(reason, presenter.explain(hold, reason));
         let leaves_at =
             presenter.would_leave(hold, self.terms.verb, self.terms.not_before).map_err(explained)?;
@@ -203,6 +213,7 @@ impl<'a> PreviewBuilder<'a> {
         };
         let fact = match (self.terms.verb, self.resender) {
             (Verb::Cancel, _) => Fact::Cancelled { by, holds: self.to_stop },
+            (Verb::Dismiss, _) if self.given_up > 0 => Fact::GivenUp { by, holds: self.to_stop },
             (Verb::Dismiss, _) => Fact::Dismissed { by, holds: self.to_stop },
             (Verb::RetryByFile, _) => approval(ApprovalKind::File),
             (Verb::Retry | Verb::Resend, Some(resender)) => approval(resender.into_approval_kind()),
@@ -230,6 +241,10 @@ impl<'a> PreviewBuilder<'a> {
             limit_room: None,
             warnings: Vec::new(),
         };
+        if self.given_up > 0 {
+            let holds = counted(self.given_up, "hold was", "holds were");
+            preview.warnings.push(format!("{holds} sent, with no outcome yet. Those attempts stay spent, and a late delivery still counts."));
+        }
         if !self.terms.verb.sends() || self.eligible == 0 {
             return preview;
         }

@@ -1,8 +1,6 @@
 //! Which function answers each request.
 
-use super::{
-    audit, batches, cohort, feed, holds, imports, intake, report, session::ClientSession, templates,
-};
+use super::{audit, batches, feed, holds, imports, intake, report, session::ClientSession, templates};
 use crate::{
     protocol::{Fault, Request, Role, ServiceReply},
     service::{maintenance, views::accounts},
@@ -25,13 +23,13 @@ impl ClientSession {
             Request::GetAccounts(_) => ServiceReply::GetAccounts(
                 context
                     .state
-                    .read_current(|db| accounts::list(db, context.catalogue.accounts(db), context.now()))?
+                    .read_current(|db| {
+                        accounts::list(db, context.catalogue.accounts(db), &context.live, context.now())
+                    })?
                     .into(),
             ),
             Request::ReadFeed(call) => ServiceReply::ReadFeed(feed::read(context, &call)?.into()),
-            Request::GetRawEvent(call) => {
-                ServiceReply::GetRawEvent(feed::raw(context, call.position)?.into())
-            }
+            Request::GetRawEvent(call) => ServiceReply::GetRawEvent(feed::raw(context, &call)?.into()),
             Request::ReadAudit(call) => {
                 ServiceReply::ReadAudit(context.state.read_current(|db| audit::read(db, &call))?.into())
             }
@@ -44,12 +42,16 @@ impl ClientSession {
             Request::ListBatches(call) => ServiceReply::ListBatches(
                 context.state.read_current(|db| batches::list(&context.presenter(db), call.limit))?.into(),
             ),
-            Request::GetRetryFile(call) => ServiceReply::GetRetryFile(
-                context.state.read_current(|db| batches::file(db, call.batch, context.now()))??.into(),
-            ),
+            Request::GetRetryFile(call) => ServiceReply::GetRetryFile(self.retry_file(&call)?.into()),
             Request::GetPreview(call) => ServiceReply::GetPreview(self.preview(*call)?.into()),
             Request::Commit(call) => ServiceReply::Commit(self.commit(call.plan)?.into()),
             Request::Pause(_) => ServiceReply::Pause(self.pause()?.into()),
+            Request::PauseOnly(call) => ServiceReply::PauseOnly(self.pause_only(call.target)?.into()),
+            Request::ResumeOnly(call) => ServiceReply::ResumeOnly(self.resume_only(*call)?.into()),
+            Request::Reload(_) => ServiceReply::Reload(self.reload()?.into()),
+            Request::ReplayWebhooks(call) => {
+                ServiceReply::ReplayWebhooks(self.replay_webhooks(&call)?.into())
+            }
             Request::Resume(call) => ServiceReply::Resume(self.resume(&call)?.into()),
             Request::ListTemplates(call) => {
                 ServiceReply::ListTemplates(templates::list(context, call.refresh)?.into())
@@ -89,7 +91,7 @@ impl ClientSession {
             ),
             Request::ListCampaigns(_) => ServiceReply::ListCampaigns(report::list(context)?.into()),
             Request::GetReport(call) => ServiceReply::GetReport(report::one(context, &call.campaign)?.into()),
-            Request::ReadCohort(call) => ServiceReply::ReadCohort(cohort::page(context, &call)?.into()),
+            Request::ReadCohort(call) => ServiceReply::ReadCohort(self.cohort_page(&call)?.into()),
             Request::Preflight(call) => ServiceReply::Preflight(
                 context.preflight.judge(&mut self.preflight, &call, role == Role::Operator)?.into(),
             ),

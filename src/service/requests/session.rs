@@ -9,7 +9,7 @@ use crate::{
     domain::{
         apply::Receipt,
         db::Db,
-        records::{Actor, Fact},
+        records::{Actor, AuditAction, Fact},
         reports::preflight::PreflightRun,
         types::Time,
     },
@@ -22,7 +22,9 @@ use crate::{
         journal_writer::JournalWriter,
         live_status::LiveStatus,
         maintenance::Maintenance,
+        outbound::OutboundContext,
         preflight::PreflightJudge,
+        reload::Reloader,
         settings::CurrentSettings,
         shutdown::Shutdown,
         state_access::StateReader,
@@ -42,6 +44,8 @@ pub struct RequestContext {
     pub status: StatusReporter,
     pub preflight: PreflightJudge,
     pub maintenance: Maintenance,
+    pub outbound: Blocking<OutboundContext>,
+    pub reloader: Reloader,
     pub plans: Plans,
     pub shutdown: Shutdown,
     /// Whoever begins a change of a campaign writes to this, and whoever selects by campaign reads it.
@@ -50,7 +54,7 @@ pub struct RequestContext {
 
 impl RequestContext {
     pub(super) fn presenter<'a>(&self, db: &'a Db) -> HoldPresenter<'a> {
-        HoldPresenter::new(db, self.clock.read(), &self.settings.get(), &self.live)
+        HoldPresenter::new(db, self.status.conditions())
     }
 
     /// Waits until no campaign is half renamed, and keeps it so. A selection would miss the other half.
@@ -77,6 +81,11 @@ pub struct ClientSession {
 impl ClientSession {
     pub fn new(context: Arc<RequestContext>, actor: Actor) -> Self {
         Self { context, actor, preflight: None }
+    }
+
+    /// Adds something that changes no state to the audit trail. A full disk does not stand in its way.
+    pub(super) fn audit(&self, action: AuditAction, detail: String) {
+        _ = self.context.journal.append(&Fact::Noted { by: self.actor.clone(), action, detail });
     }
 
     /// Records a fact, and waits for what came of it.

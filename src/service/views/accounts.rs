@@ -19,6 +19,7 @@ use crate::{
         },
         status::{AccountList, AccountRow, AccountStanding, NumberRow},
     },
+    service::live_status::LiveStatus,
 };
 
 /// After this long, Meta's warning is only a note.
@@ -31,12 +32,18 @@ pub struct AccountProblem {
 }
 
 /// Lists the `configured` accounts, and every other that a webhook has told of.
-pub fn list(db: &Db, configured: Vec<String>, now: Time) -> AccountList {
+pub fn list(db: &Db, configured: Vec<String>, live: &LiveStatus, now: Time) -> AccountList {
     let with_notices = db.all::<Accounts>(&()).into_iter().map(|(waba, _)| waba);
     let heard_of = with_notices.chain(db.wabas_with_numbers()).map(|waba| db.text(waba));
     let ids: BTreeSet<String> = heard_of.chain(configured).collect();
+    let mut accounts: Vec<AccountRow> = ids.into_iter().map(|id| row(db, id, now)).collect();
+    for AccountProblem { problem, .. } in unreadable(live) {
+        if let Some(account) = accounts.iter_mut().find(|account| account.waba_id == problem.subject) {
+            account.standing.push(problem);
+        }
+    }
     AccountList {
-        accounts: ids.into_iter().map(|id| row(db, id, now)).collect(),
+        accounts,
         daily_limit: daily_limit::limit(db),
         reached_last_24h: daily_limit::reached_last_24h(db, now),
     }
@@ -74,10 +81,25 @@ pub fn problems_of_ours(db: &Db, configured: &[String], now: Time) -> Vec<Accoun
     problems
 }
 
+/// Returns the accounts that Meta does not let the token read.
+pub fn unreadable(live: &LiveStatus) -> Vec<AccountProblem> {
+    let problem = |(id, why): (String, String)| {
+        let what = format!(
+            "The token cannot read account {id}, so its templates go unchecked. {}.",
+            why.trim_end_matches('.')
+        );
+        let cure = "Check the token and its permissions. `holdover doctor` says more.";
+        let problem = Problem::new(ProblemKind::AccountUnreadable, Warning, what, cure).about(id);
+        AccountProblem { standing: AccountStanding::Unreadable, problem }
+    };
+    live.unreadable_accounts().into_iter().map(problem).collect()
+}
+
 /// Returns the worst standing among these. A restriction is worse than a warning of the same severity.
 pub fn worst_standing(problems: &[AccountProblem]) -> AccountStanding {
-    let rank =
-        |found: &&AccountProblem| (found.problem.severity, found.standing == AccountStanding::UtilityWarning);
+    let rank = |found: &&AccountProblem| {
+        (found.problem.severity, !matches!(found.standing, AccountStanding::Restricted(_)))
+    };
     problems.iter().min_by_key(rank).map(|worst| worst.standing.clone()).unwrap_or_default()
 }
 
@@ -113,7 +135,8 @@ fn restricted(db: &Db, id: &str, restriction: Restriction, until: Option<Time>, 
         Some(until) => format!(", though probably not since {}", until.local(zone)),
         None => String::new(),
     };
-    let what = format!("Account {id}: {}{ends}.", restriction.name());
+    let code = if restriction == Restriction::Miscategorised { " (131064)" } else { "" };
+    let what = format!("Account {id}: {}{code}{ends}.", restriction.name());
     let cure = cure_for(restriction, until.is_some_and(|until| until > now));
     if restriction.stops_everything() {
         Problem::new(ProblemKind::AccountRestricted, Danger, format!("{what} Nothing is sent."), cure)

@@ -14,14 +14,13 @@ use crate::{
             AttemptKind, Block, Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait,
         },
         rules::{
-            clock_skew::ClockTime,
             eligibility::{self, Verb},
+            outlook::ServiceConditions,
             send_checks, sending_hours,
         },
         types::Time,
     },
     protocol::holds::HoldRow,
-    service::{live_status::LiveStatus, settings::Settings},
     whatsapp::message_request,
     wording::Explained,
 };
@@ -30,26 +29,14 @@ use crate::{
 pub struct HoldPresenter<'a> {
     pub db: &'a Db,
     pub now: Time,
-    is_clock_right: bool,
-    has_token: bool,
-    /// What the dispatcher says that lanes wait for.
-    planned: Vec<(Lane, Wait)>,
-    /// A cache of what the checks before a send say of each lane.
+    pub conditions: ServiceConditions,
+    /// A cache of what holds each lane up.
     checked: RefCell<FxHashMap<Lane, Option<Wait>>>,
 }
 
 impl<'a> HoldPresenter<'a> {
-    pub fn new(db: &'a Db, time: ClockTime, settings: &Settings, live: &LiveStatus) -> Self {
-        let has_token = settings.graph.has_credential();
-        let planned = live.waits();
-        Self {
-            db,
-            now: time.now,
-            is_clock_right: time.is_right(),
-            has_token,
-            planned,
-            checked: RefCell::default(),
-        }
+    pub fn new(db: &'a Db, conditions: ServiceConditions) -> Self {
+        Self { db, now: conditions.now, conditions, checked: RefCell::default() }
     }
 
     /// Formats a time in the configured zone.
@@ -58,31 +45,18 @@ impl<'a> HoldPresenter<'a> {
     }
 
     /// Returns what a lane's row waits for. The row is due at `due`, and `own` is why that is not sooner.
-    pub fn lane_waits_for(&self, lane: Lane, due: Time, own: Wait) -> Wait {
-        if !self.is_clock_right {
+    fn lane_waits_for(&self, lane: Lane, due: Time, own: Wait) -> Wait {
+        let stopped_by =
+            *self.checked.borrow_mut().entry(lane).or_insert_with(|| self.conditions.obstacle(self.db, lane));
+        if self.conditions.stopped_by == Some(Wait::Clock) {
             return Wait::Clock;
         }
-        let stopped_by = *self
-            .checked
-            .borrow_mut()
-            .entry(lane)
-            .or_insert_with(|| send_checks::lane(self.db, lane, self.now));
         if stopped_by == Some(Wait::QuietHours)
             && due == sending_hours::next_allowed(self.db, lane.locality, self.now)
         {
             return Wait::QuietHours;
         }
-        if due > self.now {
-            return own;
-        }
-        if let Some(wait) = stopped_by {
-            return wait;
-        }
-        if !self.has_token {
-            return Wait::NoToken;
-        }
-        let planned = self.planned.iter().find(|(planned, _)| *planned == lane);
-        planned.map_or(Wait::Queued, |(_, wait)| *wait)
+        if due > self.now { own } else { stopped_by.unwrap_or(Wait::Queued) }
     }
 
     /// Puts a hold's state and reason into one phrase.
@@ -166,15 +140,30 @@ impl<'a> HoldPresenter<'a> {
     /// Returns when the hold would leave. Without a token, only a file can.
     pub fn would_leave(&self, hold: &Hold, verb: Verb, not_before: Option<Time>) -> Result<Time, Refusal> {
         let leaves = eligibility::would_send_at(self.db, hold, verb, not_before, self.now)?;
-        if self.has_token || !matches!(verb, Verb::Retry | Verb::Resend) {
-            Ok(leaves)
-        } else {
-            Err(Wait::NoToken.into())
+        let kind = match verb {
+            Verb::Retry => AttemptKind::Retry,
+            Verb::Resend => AttemptKind::Resend,
+            Verb::RetryByFile => {
+                return self.conditions.stopped_by.map_or(Ok(leaves), |wait| Err(wait.into()));
+            }
+            Verb::Cancel | Verb::Dismiss => return Ok(leaves),
+        };
+        if !self.conditions.has_token {
+            return Err(Wait::NoToken.into());
         }
+        let waits_until = send_checks::not_before(&self.db.controls(), kind);
+        Ok(if waits_until > leaves {
+            sending_hours::next_allowed(self.db, hold.locality, waits_until)
+        } else {
+            leaves
+        })
     }
 
     /// Returns why the action is refused, or `None` if it is allowed.
     pub fn cannot(&self, hold: &Hold, verb: Verb) -> Option<String> {
+        if verb == Verb::Dismiss && eligibility::can_be_given_up(hold) {
+            return None;
+        }
         self.would_leave(hold, verb, None).err().map(|reason| self.explain(hold, reason))
     }
 
@@ -231,6 +220,12 @@ impl<'a> HoldPresenter<'a> {
         }
         if eligibility::is_unexpected_cap(self.db, hold) {
             note("Unexpected: Meta says that the cap does not apply in this region.");
+        }
+        for evidence in person.failed_calls(hold) {
+            note(&format!("A call for it failed: {evidence}."));
+        }
+        if hold.is_paused && hold.state.is_unsent() {
+            note("Its campaign is paused.");
         }
         if hold.retried_elsewhere {
             note(

@@ -3,7 +3,8 @@
 pub mod accounts;
 pub mod event;
 pub mod hold;
-mod service_problems;
+mod sender_problems;
+pub mod service_problems;
 mod state_problems;
 pub mod status;
 pub mod timeline;

@@ -4,7 +4,7 @@ use crate::{
     domain::{
         records::Wait,
         rules::clock_skew::ClockTrust,
-        types::{MINUTE, Time},
+        types::{DAY, MINUTE, Time},
     },
     protocol::problem::{
         Problem, ProblemKind,
@@ -14,6 +14,7 @@ use crate::{
         clock::ClockCheck,
         journal_writer::JournalWriter,
         live_status::LiveStatus,
+        owed_pauses::OwedPauses,
         state_access::{RebuildCause, StateReader},
     },
     store::folder::Folder,
@@ -22,6 +23,8 @@ use crate::{
 
 const CARRIES_ON: &str = "Sending carries on by itself when it is done.";
 const LOW_DISK: u64 = 1 << 30;
+/// Fewer holds than this may have been sent again by hand.
+const MANY_RETRIED: u64 = 50;
 const FORWARDING_LAG: i64 = MINUTE;
 const SILENCE: i64 = 10 * MINUTE;
 /// How long bad signatures stay a problem.
@@ -80,7 +83,7 @@ pub fn of_clock(clock: &ClockCheck, can_ask_meta: bool) -> Vec<Problem> {
         ClockTrust::InDoubt { skew } => (
             format!("This machine's clock may be {}, so nothing is sent.", off_by(skew)),
             if can_ask_meta {
-                "Check NTP, and run `holdover doctor`: Meta has not answered to confirm the time."
+                "Check NTP and the network: Meta has not answered to confirm the time."
             } else {
                 "Fix the clock (check NTP). If it is right now, run `holdover resume`."
             },
@@ -89,23 +92,49 @@ pub fn of_clock(clock: &ClockCheck, can_ask_meta: bool) -> Vec<Problem> {
     vec![Problem::new(ProblemKind::Clock, Danger, what, cure)]
 }
 
+/// Returns the problem of signed webhooks that were lately refused. Opt-outs may be among them.
+pub fn of_wrong_signatures(live: &LiveStatus, now: Time) -> Option<Problem> {
+    let counts = live.counts();
+    // Meta backs off, so on a quiet account the last refusal can be long ago and nothing have come since.
+    let last = counts.last_wrong_signature_at?;
+    let is_unresolved =
+        now - last < SIGNATURES_RECENT || (live.feed().last_event_at < Some(last) && now - last < DAY);
+    let refused = counted(counts.wrong_signatures, "webhook was", "webhooks were");
+    let what = format!("{refused} refused for a bad signature, so a STOP may have been missed.");
+    let cure = "If the app secret changed, put it in webhook.app_secret and run `holdover reload`.";
+    is_unresolved.then(|| Problem::new(ProblemKind::BadSignatures, Warning, what, cure))
+}
+
+pub fn of_owed_pauses(owed: &OwedPauses) -> Vec<Problem> {
+    let what = "Sending is paused. That is recorded as soon as the disk has room.";
+    Vec::from_iter(
+        owed.any().then(|| {
+            Problem::new(ProblemKind::Paused, Warning, what, "Make room on the disk.").about("owed")
+        }),
+    )
+}
+
 /// Returns the problems with webhooks that come in, and with the copies that go out.
 pub fn of_webhooks(live: &LiveStatus, now: Time) -> Vec<Problem> {
     let mut problems = Vec::new();
     let counts = live.counts();
-    if counts.last_bad_signature_at.is_some_and(|last| now - last < SIGNATURES_RECENT) {
-        let refused = counted(counts.bad_signatures, "webhook was", "webhooks were");
-        let what = format!("{refused} refused for a bad signature.");
-        let cure = "If they are Meta's, fix webhook.app_secret: it delivers them again for 7 days.";
-        problems.push(Problem::new(ProblemKind::BadSignatures, Warning, what, cure));
+    problems.extend(of_wrong_signatures(live, now));
+    let unsigned = counts.bad_signatures - counts.wrong_signatures;
+    if problems.is_empty() && counts.last_bad_signature_at.is_some_and(|last| now - last < SIGNATURES_RECENT)
+    {
+        let what =
+            format!("{} refused for having no signature.", counted(unsigned, "post was", "posts were"));
+        let cure = "Those are strangers', unless a proxy drops the signature's header.";
+        problems.push(Problem::new(ProblemKind::BadSignatures, Note, what, cure));
     }
     if let Some(since) = live.feed().unanswered_since
         && now - since > SILENCE
         && live.addresses().webhook.is_some()
     {
         let what = format!("Messages were sent {} ago, and no webhook has come since.", minutes(now - since));
-        let cure = "Run `holdover doctor`, and check the proxy in front.";
-        problems.push(Problem::new(ProblemKind::FeedSilent, Warning, what, cure));
+        let cure =
+            "Run `holdover pause`, and check the proxy in front. `holdover doctor` checks the subscription.";
+        problems.push(Problem::new(ProblemKind::FeedSilent, Danger, what, cure));
     }
     for target in live.forwarding().iter().filter(|target| target.lag_seconds > FORWARDING_LAG) {
         let cause = target.last_error.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
@@ -128,14 +157,20 @@ pub fn of_sends(live: &LiveStatus, state: &StateReader) -> Vec<Problem> {
     }
     if live.waits().iter().any(|(_, wait)| *wait == Wait::CouldNotCheck) {
         let what = "Approved rows wait: their template cannot be checked with Meta.";
-        problems.push(Problem::new(ProblemKind::CouldNotCheck, Warning, what, "Run `holdover doctor`."));
+        problems.push(Problem::new(
+            ProblemKind::CouldNotCheck,
+            Warning,
+            what,
+            "Check the network and Meta's status page. `holdover doctor` says more.",
+        ));
     }
     let retried = state.holds().retried_elsewhere();
     if retried > 0 {
         let holds = counted(retried, "held message", "held messages");
         let what = format!("Another system seems to be retrying {holds} within 24 h.");
         let cure = "Meta penalises that. Turn its auto-retry off, or set gateway.guard.";
-        problems.push(Problem::new(ProblemKind::RetriedElsewhere, Note, what, cure));
+        let severity = if retried >= MANY_RETRIED { Warning } else { Note };
+        problems.push(Problem::new(ProblemKind::RetriedElsewhere, severity, what, cure));
     }
     problems
 }
@@ -151,5 +186,10 @@ pub fn of_maintenance(live: &LiveStatus) -> Vec<Problem> {
         let cure = "It is tried again by itself, at least hourly. Check the disk of data_dir.";
         Problem::new(ProblemKind::MaintenanceFailing, Warning, what, cure).about(job)
     };
-    live.failing_jobs().into_iter().map(problem).collect()
+    let of_reload = live.reload_failure().map(|why| {
+        let what =
+            format!("The last reload failed, so the old config is in force: {}.", why.trim_end_matches('.'));
+        Problem::new(ProblemKind::ReloadFailed, Warning, what, "Correct that, and run `holdover reload`.")
+    });
+    live.failing_jobs().into_iter().map(problem).chain(of_reload).collect()
 }

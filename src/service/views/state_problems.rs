@@ -1,21 +1,26 @@
 //! The problems that the state records: halts, brakes, waits and changed templates.
 
+use std::collections::BTreeMap;
+
 use crate::{
     domain::{
         db::{
             Db,
             tables::{Batches, Campaigns, Recategorised, Templates},
         },
-        records::{Campaign, Counter, HaltCause, Lane, PauseRecord},
-        rules::{daily_limit, halts},
-        types::{BatchId, Category, DAY, Time, error_codes},
+        records::{Campaign, Counter, HaltCause, Lane, PauseRecord, PauseTarget, Wait},
+        rules::{
+            daily_limit, halts,
+            outlook::{BatchOutlook, Outlook},
+        },
+        types::{Category, DAY, Time},
     },
     protocol::problem::{
         Problem, ProblemKind,
         ProblemSeverity::{Danger, Warning},
     },
     text::{count, counted},
-    wording::error_advice,
+    wording::{Explained, halt_advice, what_lifts},
 };
 
 /// How long a change of category stays a problem.
@@ -25,11 +30,10 @@ const RECATEGORISED_RECENT: i64 = 3 * DAY;
 const SENT_AFTER_END_DAYS: i64 = 3;
 
 /// Returns whatever stops or delays approved holds.
-pub fn of_sending(db: &Db, lanes: &[(Lane, Time)], now: Time) -> Vec<Problem> {
-    let mut waiting: Vec<BatchId> = lanes.iter().map(|(lane, _)| lane.batch).collect();
-    waiting.dedup();
-    let mut problems = [of_halts(db), of_brakes(db, &waiting), of_waits(db, now)].concat();
-    if !waiting.is_empty() && daily_limit::room(db, now) == Some(0) {
+pub fn of_sending(db: &Db, batches: &[BatchOutlook], now: Time) -> Vec<Problem> {
+    let mut problems = [of_halts(db), of_stopped_templates(db, batches), of_waits(db, now)].concat();
+    problems.extend(batches.iter().flat_map(|batch| of_batch(db, batch)));
+    if !batches.is_empty() && daily_limit::room(db, now) == Some(0) {
         let limit = count(daily_limit::limit(db).unwrap_or_default());
         let what = format!("The daily limit of {limit} people is used, apart from its reserve.");
         let cure = "Approved rows leave as room frees up.";
@@ -41,13 +45,13 @@ pub fn of_sending(db: &Db, lanes: &[(Lane, Time)], now: Time) -> Vec<Problem> {
 fn of_halts(db: &Db) -> Vec<Problem> {
     let mut problems = Vec::new();
     for halt in db.controls().halts {
-        let (why, cure) = match halt.cause {
-            HaltCause::Code(code) => (error_codes::describe(code), error_advice(code)),
-            HaltCause::Damage(what) => (
-                what,
-                "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`.",
-            ),
+        let cure = match halt.cause {
+            HaltCause::Code(code) => halt_advice(code),
+            HaltCause::Damage(_) => {
+                "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`."
+            }
         };
+        let why = halt.cause;
         let scope = halts::describe(db, halt.scope);
         let what = format!("Halted {scope}: {why}.");
         problems.push(Problem::new(ProblemKind::Halted, Danger, what, cure).about(scope));
@@ -55,17 +59,59 @@ fn of_halts(db: &Db) -> Vec<Problem> {
     problems
 }
 
-fn of_brakes(db: &Db, waiting: &[BatchId]) -> Vec<Problem> {
+fn of_batch(db: &Db, outlook: &BatchOutlook) -> Vec<Problem> {
+    let id = outlook.batch;
+    let Some(batch) = db.get::<Batches>(&id) else { return Vec::new() };
     let mut problems = Vec::new();
-    for id in waiting {
-        let Some(why) = db.get::<Batches>(id).and_then(|batch| batch.braked) else { continue };
+    if let Some(pause) = &batch.paused {
+        problems.push(paused(db, &PauseTarget::Batch(id), pause, &format!("--batch {id}")));
+    }
+    if let Some(why) = &batch.braked {
         let what = format!("Batch {id} stopped itself: {why}.");
         let cure = format!(
-            "Carry on with `holdover resume`, or take the rest back with `holdover cancel --batch {id}`."
+            "Try again with `holdover resume --batch {id}`, or take the rest back with `holdover cancel --batch {id}`."
         );
         problems.push(Problem::new(ProblemKind::Braked, Danger, what, cure).about(id));
     }
+    if let Some(since) = outlook.stalled_since {
+        let wait = outlook.outlook.reason();
+        let what = format!(
+            "Batch {id} has sent nothing since {}: {}.",
+            since.local(&db.policy().timezone.0),
+            wait.meaning()
+        );
+        let cure = match what_lifts(wait, id) {
+            Some(lift) => format!("It waits for {lift}."),
+            None => "Check the network, and Meta's status page.".to_owned(),
+        };
+        problems.push(Problem::new(ProblemKind::BatchStalled, Warning, what, cure).about(id));
+    }
     problems
+}
+
+fn paused(db: &Db, target: &PauseTarget, PauseRecord { why, since }: &PauseRecord, flag: &str) -> Problem {
+    let what = format!("Sending is paused for {target} ({why}, {}).", since.local(&db.policy().timezone.0));
+    Problem::new(ProblemKind::Paused, Warning, what, format!("`holdover resume {flag}` restarts it."))
+        .about(target)
+}
+
+/// Returns the templates that Meta does not allow now, and that approved rows wait for.
+fn of_stopped_templates(db: &Db, batches: &[BatchOutlook]) -> Vec<Problem> {
+    let lanes = batches.iter().flat_map(|batch| &batch.lanes);
+    let stopped = lanes.filter(|(_, outlook)| *outlook == Outlook::Stopped(Wait::TemplateUnavailable));
+    let by_template: BTreeMap<_, _> = stopped.map(|(lane, _)| (lane.template, lane)).collect();
+    let problem = |lane: &Lane| {
+        let name = format!("{} ({})", db.text(lane.template.name), db.text(lane.template.language));
+        let standing = match db.template(lane.template, Some(lane.number)) {
+            Some(template) if !template.status.is_sendable() => template.status.to_string(),
+            _ => "not fit for a re-send".to_owned(),
+        };
+        let what = format!("Template {name} is {standing} at Meta, so its approved rows wait.");
+        let cure =
+            format!("Wait for Meta to allow it again, or run `holdover cancel --batch {}`.", lane.batch);
+        Problem::new(ProblemKind::TemplatePaused, Danger, what, cure).about(name)
+    };
+    by_template.into_values().map(problem).collect()
 }
 
 fn of_waits(db: &Db, now: Time) -> Vec<Problem> {
@@ -74,7 +120,20 @@ fn of_waits(db: &Db, now: Time) -> Vec<Problem> {
     let mut problems = Vec::new();
     if let Some(PauseRecord { why, since }) = &controls.paused {
         let what = format!("Sending is paused ({why}, {}).", local(*since));
-        problems.push(Problem::new(ProblemKind::Paused, Warning, what, "`holdover resume` restarts it."));
+        problems.push(Problem::new(
+            ProblemKind::Paused,
+            Warning,
+            what,
+            "`holdover resume --pause-only` restarts it.",
+        ));
+    }
+    if let Some(since) = controls.feed_down_since {
+        let what = format!(
+            "Every webhook since {} was refused for its signature, so nothing is sent.",
+            local(since)
+        );
+        let cure = "Put the right app secret in webhook.app_secret, and run `holdover reload`.";
+        problems.push(Problem::new(ProblemKind::FeedDown, Danger, what, cure));
     }
     if now < controls.redeliveries_until {
         let until = local(controls.redeliveries_until);
@@ -112,12 +171,21 @@ pub fn of_templates(db: &Db, now: Time) -> Vec<Problem> {
     problems
 }
 
-/// Returns the campaigns that were lately sent after their end, so that their holds are born expired.
+/// Returns the campaigns that are paused, and those that were lately sent after their end, so that their holds
+/// are born expired.
 pub fn of_campaigns(db: &Db, now: Time) -> Vec<Problem> {
     let days = (0..=SENT_AFTER_END_DAYS).map(|back| now.floor(DAY) - back * DAY);
     let mut problems = Vec::new();
     let has_an_end = |campaign: &Campaign| campaign.ends_at.is_some() || !campaign.parts.is_empty();
     for (id, campaign) in db.all::<Campaigns>(&()).into_iter().filter(|(_, campaign)| has_an_end(campaign)) {
+        for (part, pause) in campaign.parts.iter().filter_map(|part| Some((part, part.paused.as_ref()?))) {
+            let name = db.text(part.reported_as);
+            let problem =
+                paused(db, &PauseTarget::Campaign(name.clone()), pause, &format!("--campaign {name}"));
+            if !problems.contains(&problem) {
+                problems.push(problem);
+            }
+        }
         let sent: u64 = days.clone().map(|day| db.count(Counter::SentAfterEnd(id, day))).sum();
         if sent == 0 {
             continue;

@@ -99,7 +99,8 @@ impl Timeline<'_> {
             };
             let campaign = attempt.covers.iter().find_map(|key| self.campaign_of(*key));
             if let Some(text) = departure(what, attempt.status(&person.messages)) {
-                self.add(attempt.at, campaign, text);
+                let evidence = attempt.evidence.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+                self.add(attempt.at, campaign, text + &evidence);
             }
             let messages = person.messages.iter().filter(|message| message.attempt == Some(attempt.id));
             for (at, text) in messages.flat_map(statuses) {

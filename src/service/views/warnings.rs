@@ -67,6 +67,7 @@ pub struct Warnings {
     retried_elsewhere: u64,
     awaiting_copy: u64,
     possible_copy: u64,
+    paused: u64,
     /// Holds whose report gave only the time of sending.
     capped_by_sending: u64,
     uploads: BTreeSet<Upload>,
@@ -86,6 +87,7 @@ impl Warnings {
         self.capped_by_sending += u64::from(person.message(hold.source).is_some_and(is_assumed));
         self.uploads.insert(Upload::of(hold));
         self.no_end += u64::from(hold.ends_by_default);
+        self.paused += u64::from(hold.is_paused);
         self.second_holds += u64::from(again);
         self.awaiting_copy += u64::from(hold.awaits_copy);
         self.retried_elsewhere += u64::from(hold.retried_elsewhere);
@@ -120,6 +122,12 @@ impl Warnings {
         preview: &Preview,
     ) -> Vec<String> {
         let mut lines = Vec::new();
+        if self.paused > 0 {
+            let holds = counted(self.paused, "hold is", "holds are");
+            lines.push(format!(
+                "{holds} in a paused campaign, and will wait for `holdover resume --campaign`."
+            ));
+        }
         if self.no_end > 0 && kind == AttemptKind::Retry {
             lines.push(format!(
                 "No offer end is set for {}. If it says \"today only\", set one first: `holdover campaign set`.",

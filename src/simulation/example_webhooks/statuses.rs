@@ -47,6 +47,7 @@ fn a_capped_retry_closes_its_hold_opens_none_and_restarts_the_wait() {
         harness.hear(&[3]);
         if status_comes_first {
             harness.machine.fact(Fact::Answers(vec![CallAnswer {
+                evidence: None,
                 attempt: calls[0].attempt,
                 result: CallResult::Accepted { message_id: message_id(3), paced: false },
             }]));

@@ -5,7 +5,10 @@ mod approval;
 mod consent;
 mod content;
 mod repeats;
+mod status;
 mod timing;
+
+pub use status::check_status;
 
 pub use timing::check_nothing_expired_early;
 

@@ -5,7 +5,9 @@ use serde_json::json;
 use crate::{
     domain::{
         apply::Receipt,
+        db::tables::Endings,
         records::{ApprovalKind, BatchProgress, CallResult, Fact, HoldReason, HoldState, Intent, Wait},
+        rules::daily_limit,
         types::{
             AttemptId, Category, DAY, HOUR, Key, MINUTE,
             error_codes::{self, Reaction},
@@ -165,4 +167,44 @@ fn after_an_outage_sending_waits_for_redeliveries_even_past_a_resume() {
     assert_eq!((harness.send().len(), harness.waits_for()), (0, Some(Wait::Redeliveries)));
     harness.wait(MINUTE);
     assert_eq!(harness.send().len(), 1);
+}
+
+#[test]
+fn nothing_leaves_while_webhooks_are_refused_and_the_wait_runs_from_the_first_that_is_taken() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(ApprovalKind::Retry);
+    harness.machine.fact(Fact::FeedDown { since: harness.machine.now });
+    harness.wait(2 * HOUR);
+    assert_eq!((harness.send().len(), harness.waits_for()), (0, Some(Wait::FeedDown)));
+    harness.reply("+919800000009", "hello");
+    assert_eq!((harness.send().len(), harness.waits_for()), (0, Some(Wait::Redeliveries)));
+    harness.wait(30 * MINUTE);
+    assert_eq!(harness.send().len(), 1);
+}
+
+#[test]
+fn a_message_with_no_outcome_ends_as_unknown_when_its_offer_does() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(ApprovalKind::Retry);
+    harness.send();
+    let endings = |harness: &Harness| {
+        harness.machine.db.all::<Endings>(&()).iter().map(|(_, it)| it.is_unknown).collect::<Vec<_>>()
+    };
+    for _ in 0..2 {
+        harness.wait(3 * DAY);
+        harness.send();
+        assert_eq!((harness.state("A").0, endings(&harness)), (HoldState::Sent, vec![true]));
+    }
+    harness.status(&format!("to-{ASHA}"), ASHA, Ok("delivered"));
+    assert_eq!(endings(&harness), [true, false]);
+}
+
+#[test]
+fn a_person_who_is_written_to_daily_counts_once_against_the_limit() {
+    let mut harness = Harness::new();
+    for (day, gap) in [DAY - HOUR, DAY + MINUTE, DAY].into_iter().cycle().take(12).enumerate() {
+        harness.wait(gap);
+        harness.status(&format!("daily-{day}"), ASHA, Ok("delivered"));
+        assert_eq!(daily_limit::reached_last_24h(&harness.machine.db, harness.machine.now), 1, "day {day}");
+    }
 }

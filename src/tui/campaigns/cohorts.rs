@@ -82,6 +82,7 @@ impl Cohorts {
         let is_idle = self.pending.is_none() && self.fault.is_none() && cx.session.outage.is_none();
         if is_idle && self.has_more && self.rows.len() < self.cursor.index + AHEAD {
             let call = ReadCohort {
+                is_export: false,
                 campaign: self.campaign.clone(),
                 cohort: self.cohort,
                 after: self.after.clone(),

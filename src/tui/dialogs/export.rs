@@ -32,7 +32,9 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
         let zone = cx.session.zone().clone();
         let written = cx.work(move |service| {
             let file = create(&path)?;
-            let fetch = |after| service.call(ReadCohort { campaign: campaign.clone(), cohort, after });
+            let fetch = |after| {
+                service.call(ReadCohort { campaign: campaign.clone(), cohort, after, is_export: true })
+            };
             let people = write_cohort(file.writer(), style, &zone, fetch)?
                 .map_err(|error| cannot_write(&path, &error))?;
             file.keep();

@@ -9,6 +9,7 @@ mod limit_or_delay;
 mod outcome;
 mod pager;
 mod palette;
+mod pausing;
 mod person;
 mod preview;
 mod retry_file;
@@ -21,9 +22,10 @@ pub use form::{Form, FormProgress};
 pub use import::import;
 pub use pager::{Lookup, Pager};
 pub use palette::{Palette, help};
+pub use pausing::{pause, pause_or_resume, resume};
 pub use person::{find_person, person, settle_consent, suppress, timeline};
 pub use retry_file::save_retry_file;
-pub use settings::{offer_end, pause, quit_anyway, resume};
+pub use settings::{offer_end, quit_anyway};
 
 use super::{
     theme::StyleRole,

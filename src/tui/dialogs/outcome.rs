@@ -87,7 +87,7 @@ impl View for FollowedBatch {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        self.batches.sync(cx, cx.session.holds_revision(), BATCHES);
+        self.batches.sync(cx, cx.session.batches_revision(), BATCHES);
         let mut lines = self.summary.clone();
         lines.push("The service sends them, so you can close this, or quit.".into());
         lines.push(Text::default());

@@ -20,7 +20,7 @@ pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSessi
     if preview.eligible == 0 {
         return nothing_to_do(preview);
     }
-    let verb = verbs::of(decision);
+    let verb = decision.verb();
     let headline = strong(verbs::holds(preview.eligible)) + " " + verbs::consequence(decision);
     let mut finality = verbs::words(verb).finality.to_owned();
     if verbs::can_be_cancelled(verb) {

@@ -16,7 +16,10 @@ use crate::{
     },
     domain::types::BatchId,
     files::Style,
-    protocol::{Fault, decide::RetryFile},
+    protocol::{
+        Fault,
+        decide::{GetRetryFile, RetryFile},
+    },
     tui::{
         context::{Cx, Pending, Service, arrived},
         keymap::{KeyAction, KeyScope},
@@ -50,9 +53,9 @@ impl EmptyRetryFile {
         Ok(Self { file: create(&path)?, style })
     }
 
-    fn fill(self, batch: BatchId, service: &mut Service<'_>) -> Result<SavedRetryFile, Fault> {
+    fn fill(self, call: GetRetryFile, service: &mut Service<'_>) -> Result<SavedRetryFile, Fault> {
         let path = self.file.path().to_owned();
-        match retry_file::save(service, batch, self.file, self.style) {
+        match retry_file::save(service, call, self.file, self.style) {
             Ok(content) => Ok(SavedRetryFile { full_path: full_path(&path), content }),
             Err(RetryFileError::Fetch(fault)) => Err(fault),
             Err(RetryFileError::Write(error)) => Err(cannot_write(&path, &error)),
@@ -101,7 +104,9 @@ pub fn save_retry_file(batch: BatchId) -> Form {
     let output = add_fields(&mut fields, batch);
     Form::new(FORM_TITLE, "Write the file", move |fields, cx| {
         let choice = output.read(fields)?;
-        let saved = cx.work(move |service| EmptyRetryFile::create(choice)?.fill(batch, service));
+        let saved = cx.work(move |service| {
+            EmptyRetryFile::create(choice)?.fill(GetRetryFile { batch, is_another_copy: true }, service)
+        });
         Ok(FormProgress::after(saved, |saved, cx| {
             let lines = saved.describe(&cx.session);
             cx.close();
@@ -121,7 +126,8 @@ pub struct WritingRetryFile {
 
 impl WritingRetryFile {
     pub fn start(file: EmptyRetryFile, batch: BatchId, summary: Vec<Text>, cx: &mut Cx) -> Self {
-        let saving = cx.work(move |service| file.fill(batch, service));
+        let saving =
+            cx.work(move |service| file.fill(GetRetryFile { batch, is_another_copy: false }, service));
         Self { summary, saving: Some(saving), pager: Pager::new(FORM_TITLE, vec![muted("Writing…")]) }
     }
 }

@@ -1,66 +1,11 @@
-//! Small questions and forms: pausing, resuming, an offer's end, and quitting.
+//! Small questions and forms: an offer's end, and quitting.
 
-use super::{Form, FormProgress, Pager};
+use super::{Form, FormProgress};
 use crate::{
     client::time_input::When,
-    protocol::{
-        decide::{Pause, Resume},
-        intake::SetCampaign,
-        problem::ProblemKind,
-    },
-    tui::{
-        context::Effect,
-        session::ConsoleSession,
-        ui::{Choice, Fields, Text, words},
-    },
+    protocol::intake::SetCampaign,
+    tui::{context::Effect, session::ConsoleSession, ui::Fields},
 };
-
-/// Asks whether to pause all sending.
-pub fn pause() -> Form {
-    Form::new("Pause all sending?", "Pause", |_, cx| {
-        Ok(FormProgress::closing(cx.call(Pause), |()| "Sending is paused. U resumes it.".into()))
-    })
-    .saying("No retry or re-send leaves, in any campaign, until someone resumes. Approvals are kept, and events still arrive.")
-}
-
-/// Asks whether to resume. It offers a choice for each wait that only a person can end.
-pub fn resume(session: &ConsoleSession) -> Form {
-    let has = |kind| session.status.problems.iter().any(|problem| problem.kind == kind);
-    let mut fields = Fields::default();
-    let mut skip_wait = None;
-    if has(ProblemKind::Redeliveries) {
-        let choices = [
-            Choice::new(false, "keep waiting", "Meta may still be redelivering opt-outs."),
-            Choice::new(true, "send now", "Someone who opted out during the outage may be messaged."),
-        ];
-        skip_wait = Some(fields.add_choice("After an outage", choices));
-    }
-    let mut restriction_is_over = None;
-    if has(ProblemKind::UtilityRestricted) || has(ProblemKind::UtilityWarning) {
-        let choices = [
-            Choice::new(false, "stands", "Re-sends stay off until Meta says that it has ended."),
-            Choice::new(true, "is over", "Only if WhatsApp Manager shows that it has ended."),
-        ];
-        restriction_is_over = Some(fields.add_choice("Utility restriction", choices));
-    }
-    Form::new("Resume sending?", "Resume", move |fields, cx| {
-        let call = Resume {
-            skip_wait: skip_wait.as_ref().is_some_and(|field| fields.picked(field)),
-            utility: restriction_is_over.as_ref().is_some_and(|field| fields.picked(field)),
-        };
-        Ok(FormProgress::after(cx.call(call), |remaining, cx| {
-            cx.close();
-            if remaining.is_empty() {
-                return cx.say("Sending is on.");
-            }
-            let lines = remaining.iter().map(|why| Text::from("· ").then(words::sentence(why)));
-            cx.open(Pager::new("Resumed, but some sending is still held back", lines.collect()));
-        }))
-    })
-    .saying("This ends a pause, a halt and any batch's brake. Approved messages that are due start to leave.")
-    .with_fields(fields)
-    .guarded()
-}
 
 /// Asks when a campaign's offer ends.
 pub fn offer_end(campaign: String, session: &ConsoleSession) -> Form {

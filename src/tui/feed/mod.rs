@@ -252,7 +252,7 @@ impl View for FeedScreen {
             }
             (KeyAction::Freeze | KeyAction::Bottom | KeyAction::Back, _) => self.follow(),
             (KeyAction::Open, Some(event)) => {
-                let call = GetRawEvent { position: event.position };
+                let call = GetRawEvent { position: event.position, is_verbatim: false };
                 cx.open(Lookup::new("Event", call, move |raw, session| describe(&event, raw, session)));
             }
             (KeyAction::Copy, Some(event)) => {

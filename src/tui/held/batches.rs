@@ -5,12 +5,14 @@ use ratatui::layout::Rect;
 use super::{Level, people::PeopleList};
 use crate::{
     client::batches::{self, BatchStatus, is_file},
+    domain::records::PauseTarget,
     domain::types::BatchId,
     protocol::{
         decide::Selection,
         holds::{BatchRow, ListBatches},
     },
     text::{count, listed},
+    tui::ui::danger,
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget},
@@ -49,9 +51,16 @@ fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
             warn(status.to_string())
         }
         BatchStatus::Done => ok(status.to_string()),
-        BatchStatus::Sending { .. } | BatchStatus::Waiting if session.outage.is_some() => "no news".into(),
+        BatchStatus::Stopped => danger(status.to_string()),
+        BatchStatus::Sending { .. } | BatchStatus::SendingSome | BatchStatus::Waiting { .. }
+            if session.outage.is_some() =>
+        {
+            "no news".into()
+        }
         BatchStatus::Sending { seconds_left } => format!("{} left", countdown(seconds_left)).into(),
-        BatchStatus::AllSent | BatchStatus::Waiting => status.to_string().into(),
+        BatchStatus::AllSent | BatchStatus::SendingSome | BatchStatus::Waiting { .. } => {
+            status.to_string().into()
+        }
     }
 }
 
@@ -81,6 +90,9 @@ pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
     }
     if let Some(why) = &batch.waits_for {
         lines.push(fact("Waiting", why));
+    }
+    if let Some(lift) = &batch.lifted_by {
+        lines.push(fact("Lifted by", lift));
     }
     if batch.dropped > 0 {
         lines.push(fact("Not sent", warn(count(batch.dropped)) + " cancelled, voided, refused or expired"));
@@ -141,7 +153,7 @@ impl View for BatchList {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        if self.query.sync(cx, cx.session.holds_revision(), BATCHES) {
+        if self.query.sync(cx, cx.session.batches_revision(), BATCHES) {
             let found = self.rows().iter().position(|batch| Some(batch.batch) == self.chosen);
             self.cursor.follow(found, self.rows().len());
         }
@@ -150,8 +162,10 @@ impl View for BatchList {
 
     fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match (action, self.current()) {
-            (KeyAction::Open | KeyAction::Copy | KeyAction::Import, None) => "There is no batch yet.",
-            (KeyAction::Cancel, Some(batch)) => cannot_stop(batch)?,
+            (KeyAction::Open | KeyAction::Copy | KeyAction::Import | KeyAction::PauseThis, None) => {
+                "There is no batch yet."
+            }
+            (KeyAction::Cancel | KeyAction::PauseThis, Some(batch)) => cannot_stop(batch)?,
             (KeyAction::RetryByFile | KeyAction::Import, Some(batch)) if !is_file(batch) => {
                 "This batch went through Meta, and not in a file."
             }
@@ -163,6 +177,9 @@ impl View for BatchList {
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.chosen) {
             (KeyAction::Copy, Some(batch)) => cx.copy(batch.to_string()),
+            (KeyAction::PauseThis, Some(batch)) => {
+                cx.open(dialogs::pause_or_resume(PauseTarget::Batch(batch), &cx.session));
+            }
             (KeyAction::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
             (KeyAction::Import, batch) => {
                 cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch));

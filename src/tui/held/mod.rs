@@ -21,7 +21,7 @@ use super::{
     ui::{Canvas, Text, Typed},
     view::{Tab, View},
 };
-use crate::protocol::decide::HoldAction;
+use crate::{domain::records::PauseTarget, protocol::decide::HoldAction};
 
 const NO_TOKEN: &str = "The service has no token to send with. Press F to retry by file.";
 
@@ -85,7 +85,7 @@ impl View for HeldScreen {
             Approve | Resend | Cancel | Dismiss | RetryByFile if level.target().is_none() => {
                 Some("There is nothing here to act on.".into())
             }
-            Report | OfferEnd | Export if level.campaign().is_none() => {
+            Report | OfferEnd | Export | PauseThis if level.campaign().is_none() => {
                 Some("There is no campaign here.".into())
             }
             _ => level.unavailable(action, session),
@@ -109,7 +109,7 @@ impl View for HeldScreen {
             }
             (KeyAction::Batches, ..) => self.trail = vec![Box::<BatchList>::default()],
             (KeyAction::Imports, ..) => self.trail = vec![Box::<ImportList>::default()],
-            (KeyAction::RetryByFile | KeyAction::Import, ..) if on_batches => {
+            (KeyAction::RetryByFile | KeyAction::Import | KeyAction::PauseThis, ..) if on_batches => {
                 self.level_mut().act(action, cx);
             }
             (KeyAction::Approve, Some(target), _) => {
@@ -122,6 +122,9 @@ impl View for HeldScreen {
             }
             (KeyAction::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
             (KeyAction::Report, _, campaign) => cx.go(Tab::Campaigns, campaign),
+            (KeyAction::PauseThis, _, Some(campaign)) => {
+                cx.open(dialogs::pause_or_resume(PauseTarget::Campaign(campaign), &cx.session));
+            }
             (KeyAction::OfferEnd, _, Some(campaign)) => cx.open(dialogs::offer_end(campaign, &cx.session)),
             (KeyAction::Export, _, Some(campaign)) => cx.open(dialogs::export(campaign, None)),
             (KeyAction::Import, ..) => cx.open(dialogs::import("", None)),

@@ -8,7 +8,7 @@ use crate::tui::view::Tab;
 #[rustfmt::skip]
 pub enum KeyAction {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
-    FindPerson, Pause, Resume,
+    FindPerson, Pause, Resume, PauseThis,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
@@ -175,6 +175,7 @@ bindings! {
         ["r"] Report, Nothing, "Reach", "See the campaign's reach";
         ["b"] Batches, Nothing, "Batches", "Follow or stop approved batches";
         ["c"] Cancel, Operator, "Cancel", "Cancel approvals that have not left yet";
+        ["z"] PauseThis, Operator, "", "Pause or resume this campaign alone";
         ["D"] Dismiss, CaughtUp, "", "Dismiss holds, so that nothing more is sent for them";
         ["F"] RetryByFile, OperatorAndFiles, "", "Retry by file, to upload to a provider's dashboard";
         ["E"] OfferEnd, Operator, "", "Set when the campaign's offer ends";
@@ -184,6 +185,7 @@ bindings! {
     }
     Batches {
         ["c"] Cancel, Operator, "Stop batch", "Stop the batch: cancel what has not left yet";
+        ["z"] PauseThis, Operator, "Pause/resume", "Pause or resume this batch alone, or release its brake";
         ["Enter"] Open, Nothing, "People", "List the batch's people";
         ["r"] Report, Nothing, "Reach", "See the campaign's reach";
         ["F"] RetryByFile, OperatorAndFiles, "Save file", "Save a retry file again";

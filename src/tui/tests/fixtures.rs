@@ -141,6 +141,9 @@ pub fn timeline() -> Vec<Moment> {
 
 pub fn batch() -> BatchRow {
     BatchRow {
+        state: crate::protocol::holds::BatchState::Sending,
+        waits_until: None,
+        lifted_by: None,
         batch: BATCH,
         kind: BatchKind::Retry,
         campaigns: vec!["diwali".into()],

@@ -190,6 +190,8 @@ impl Scripted {
         let campaign = |rows: &[HoldRow]| {
             let held = || rows.iter().filter(|row| row.state == HoldState::Held);
             HeldCampaign {
+                cancelled: 0,
+                due_cancelled: 0,
                 campaign: rows[0].campaign.clone(),
                 holds: by_state(rows.iter()),
                 due: held().filter(|row| row.retry_at <= self.now).count() as u64,
@@ -254,6 +256,7 @@ impl Scripted {
         let row = self.hold(id).clone();
         let why_not = (row.state != HoldState::Held).then(|| row.explanation.clone());
         HoldDetail {
+            failed_calls: Vec::new(),
             message: self.message(row.template.as_ref()),
             cannot_retry: why_not.clone(),
             cannot_resend: why_not,
@@ -284,6 +287,7 @@ impl Scripted {
     fn feed(&self, call: &ReadFeed) -> FeedPage {
         let within = |event: &&FeedEvent| match call.from {
             FeedFrom::Newest { after } => after.is_none_or(|at| event.position > at),
+            FeedFrom::Since(_) => true,
             FeedFrom::Before(at) => event.position < at,
             FeedFrom::After(at) => event.position > at,
         };

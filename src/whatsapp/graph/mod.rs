@@ -80,6 +80,7 @@ pub fn http_client(target: &Url) -> Result<Client, String> {
         None => false,
     };
     let mut builder = Client::builder()
+        .user_agent(concat!("holdover/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(Duration::from_secs(10))
@@ -171,14 +172,18 @@ impl Graph {
             None if status.is_success() => Ok(Dated { value: body, date }),
             None => Err(failed(format!("Meta answered HTTP {status}"), None)),
             Some(code) => {
-                let words = error
-                    .text("error_user_msg")
-                    .or(error.object("error_data").text("details"))
-                    .or(error.text("message"));
-                let words = self.without_secret(&words.unwrap_or_default());
-                Err(failed(format!("Meta answered error {code}: {}", clip(&words, 300)), Some(code)))
+                Err(failed(format!("Meta answered error {code}: {}", self.words_of(&error)), Some(code)))
             }
         }
+    }
+
+    /// Returns the most telling of an error's texts.
+    fn words_of(&self, error: &Object<'_>) -> String {
+        let words = error
+            .text("error_user_msg")
+            .or(error.object("error_data").text("details"))
+            .or(error.text("message"));
+        clip(&self.without_secret(&words.unwrap_or_default()), 300).to_owned()
     }
 
     /// Meta quotes a malformed token back in its error.

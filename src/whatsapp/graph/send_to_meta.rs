@@ -6,9 +6,10 @@ use super::{Graph, describe, read_body};
 use crate::{
     domain::{
         apply::Outgoing,
-        records::CallResult,
+        records::{CallAnswer, CallEvidence, CallResult},
         types::error_codes::{self, Reaction},
     },
+    text::clip,
     whatsapp::{lenient_json::Object, message_request},
 };
 
@@ -19,20 +20,35 @@ pub fn never_left(error: &reqwest::Error) -> bool {
 
 impl Graph {
     /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
-    pub async fn send(&self, outgoing: &Outgoing) -> CallResult {
+    pub async fn send(&self, outgoing: &Outgoing) -> CallAnswer {
+        let answer = |result, evidence| CallAnswer { attempt: outgoing.attempt, result, evidence };
         let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
-            return CallResult::Refused { code: error_codes::UNSPECIFIED };
+            return answer(CallResult::Refused { code: error_codes::UNSPECIFIED }, None);
         };
-        match request.json(&message_request::body(outgoing)).send().await {
-            Err(error) if never_left(&error) => CallResult::Unreachable,
-            Err(error) => CallResult::Lost { why: describe(error) },
-            Ok(response) => {
-                let status = response.status();
-                match read_body(response).await {
-                    Ok(body) => read_answer(status, &body),
-                    Err(why) => CallResult::Lost { why },
-                }
-            }
+        let lost = |http_status, why: String| {
+            let evidence = CallEvidence { http_status, words: why.clone(), ..CallEvidence::default() };
+            answer(CallResult::Lost { why }, Some(evidence))
+        };
+        let response = match request.json(&message_request::body(outgoing)).send().await {
+            Err(error) if never_left(&error) => return answer(CallResult::Unreachable, None),
+            Err(error) => return lost(None, describe(error)),
+            Ok(response) => response,
+        };
+        let status = response.status();
+        match read_body(response).await.map(|body| (read_answer(status, &body), body)) {
+            Ok((accepted @ CallResult::Accepted { .. }, _)) => answer(accepted, None),
+            Ok((result, body)) => answer(result, Some(self.evidence(status, &body))),
+            Err(why) => lost(Some(status.as_u16()), why),
+        }
+    }
+
+    fn evidence(&self, status: StatusCode, body: &str) -> CallEvidence {
+        let error = Object::of(body).object("error");
+        CallEvidence {
+            http_status: Some(status.as_u16()),
+            code: error.code("code"),
+            words: self.words_of(&error),
+            fbtrace_id: error.text("fbtrace_id").map(|id| clip(&id, 80).to_owned()),
         }
     }
 }

@@ -131,7 +131,7 @@ fn a_report_with_no_times_moves_to_its_new_name_when_the_send_ended_at_the_same_
         let rows = [HEADER, &row(1, "131049", ""), &row(2, status, "")].concat();
         import(&rig, &rows, &["--campaign", campaign, "--finished-at", &ended]);
     }
-    assert_eq!(holds(&rig), ["Diwali held"]);
+    assert_eq!(holds(&rig), ["Diwali blocked"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::{
     client::{
         commit::{CommitResult, PendingCommit},
         preview::must_type_count,
-        verbs::{self, Verb},
+        verbs::Verb,
     },
     protocol::{
         Fault,
@@ -114,7 +114,7 @@ impl Confirm {
     }
 
     fn verb(&self) -> Verb {
-        verbs::of(&self.proposal.decision)
+        self.proposal.decision.verb()
     }
 
     /// Returns the preview while it has rows and waits for an answer.
@@ -187,7 +187,7 @@ impl Confirm {
         let Some(reply) = arrived(&mut in_flight.reply) else { return };
         match in_flight.commit.interpret(reply) {
             CommitResult::Done(done) => {
-                let verb = verbs::of(&self.proposal.decision);
+                let verb = self.proposal.decision.verb();
                 let campaign = in_flight.preview.campaigns.first().cloned();
                 outcome::show(&done, verb, campaign, in_flight.retry_file.take(), cx);
             }

@@ -1,0 +1,101 @@
+//! Pausing and resuming: everything, or one batch or campaign.
+
+use super::{
+    Pager,
+    form::{Form, FormProgress},
+};
+use crate::{
+    domain::records::PauseTarget,
+    protocol::{
+        decide::{Pause, PauseOnly, Resume, ResumeOnly},
+        problem::{Problem, ProblemKind},
+    },
+    tui::{
+        context::Cx,
+        session::ConsoleSession,
+        ui::{Choice, Fields, Text, words},
+    },
+};
+
+/// Asks whether to pause all sending.
+pub fn pause() -> Form {
+    Form::new("Pause all sending?", "Pause", |_, cx| {
+        Ok(FormProgress::closing(cx.call(Pause), |()| "Sending is paused. U resumes it.".into()))
+    })
+    .saying("No retry or re-send leaves, in any campaign, until someone resumes. Approvals are kept, and events still arrive.")
+}
+
+/// Asks whether to resume. A pause is lifted alone, so that undoing it releases nothing else. Otherwise this offers a choice for each wait that only a person can end.
+pub fn resume(session: &ConsoleSession) -> Form {
+    let is_pause = |problem: &Problem| problem.kind == ProblemKind::Paused && problem.subject.is_empty();
+    if session.status.problems.iter().any(is_pause) {
+        return resume_with(ResumeOnly { target: None, keeps_brakes: true }, "Resume sending?".into())
+            .saying(
+                "This lifts the pause, and no halt or brake. Approved messages that are due start to leave.",
+            );
+    }
+    let has = |kind| session.status.problems.iter().any(|problem| problem.kind == kind);
+    let mut fields = Fields::default();
+    let mut skip_wait = None;
+    if has(ProblemKind::Redeliveries) {
+        let choices = [
+            Choice::new(false, "keep waiting", "Meta may still be redelivering opt-outs."),
+            Choice::new(true, "send now", "Someone who opted out during the outage may be messaged."),
+        ];
+        skip_wait = Some(fields.add_choice("After an outage", choices));
+    }
+    let mut restriction_is_over = None;
+    if has(ProblemKind::UtilityRestricted) || has(ProblemKind::UtilityWarning) {
+        let choices = [
+            Choice::new(false, "stands", "Re-sends stay off until Meta says that it has ended."),
+            Choice::new(true, "is over", "Only if WhatsApp Manager shows that it has ended."),
+        ];
+        restriction_is_over = Some(fields.add_choice("Utility restriction", choices));
+    }
+    Form::new("Resume sending?", "Resume", move |fields, cx| {
+        let call = Resume {
+            skip_wait: skip_wait.as_ref().is_some_and(|field| fields.picked(field)),
+            utility: restriction_is_over.as_ref().is_some_and(|field| fields.picked(field)),
+        };
+        Ok(FormProgress::after(cx.call(call), show_what_remains))
+    })
+    .saying("This ends every halt, and every batch's brake. Approved messages that are due start to leave.")
+    .with_fields(fields)
+    .guarded()
+}
+
+/// Asks whether to resume a batch or a campaign that is stopped, and otherwise whether to pause it.
+pub fn pause_or_resume(target: PauseTarget, session: &ConsoleSession) -> Form {
+    let stops_it = |problem: &&Problem| match (problem.kind, &target) {
+        (ProblemKind::Paused, _) => problem.subject == target.to_string(),
+        (ProblemKind::Braked, PauseTarget::Batch(id)) => problem.subject == id.to_string(),
+        _ => false,
+    };
+    // The worst problem comes first, and a pause is lifted before a brake is.
+    if let Some(problem) = session.status.problems.iter().rfind(stops_it) {
+        let call =
+            ResumeOnly { target: Some(target.clone()), keeps_brakes: problem.kind == ProblemKind::Paused };
+        return resume_with(call, format!("Resume {target}?"))
+            .saying(&problem.what)
+            .saying("Nothing else is released.");
+    }
+    Form::new(format!("Pause {target}?"), "Pause", move |_, cx| {
+        Ok(FormProgress::closing(cx.call(PauseOnly { target: target.clone() }), |()| {
+            "It is paused. z resumes it.".into()
+        }))
+    })
+    .saying("Nothing of it leaves until someone resumes it. Its approvals are kept, and the rest carries on.")
+}
+
+fn resume_with(call: ResumeOnly, title: String) -> Form {
+    Form::new(title, "Resume", move |_, cx| Ok(FormProgress::after(cx.call(call.clone()), show_what_remains)))
+}
+
+fn show_what_remains(remaining: Vec<String>, cx: &mut Cx) {
+    cx.close();
+    if remaining.is_empty() {
+        return cx.say("Sending is on.");
+    }
+    let lines = remaining.into_iter().map(|why| Text::from("· ").then(words::sentence(&why)));
+    cx.open(Pager::new("Resumed, but some sending is still held back", lines.collect()));
+}

@@ -6,6 +6,7 @@ use super::{
     output,
 };
 use crate::{
+    domain::records::FIRST_BRAND,
     protocol::status::{AccountRow, GetAccounts},
     text::{count, counted},
 };
@@ -46,5 +47,8 @@ fn describe(account: &AccountRow, clock: &LocalClock) -> Vec<String> {
     for (at, text) in &account.alerts {
         lines.push(format!("{}  {text}", clock.local(*at)));
     }
-    format::titled(&format!("Account {}", account.waba_id), lines)
+    lines.extend(account.daily_limit.map(|limit| format!("Its daily limit is {} people.", count(limit))));
+    let brand =
+        if account.account == FIRST_BRAND { String::new() } else { format!(" ({})", account.account) };
+    format::titled(&format!("Account {}{brand}", account.waba_id), lines)
 }

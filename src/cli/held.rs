@@ -105,6 +105,7 @@ fn describe(detail: &HoldDetail, clock: &LocalClock) -> Vec<String> {
     facts.add("Recipient", format::person(row.recipient.as_ref()));
     facts.add("Campaign", &row.campaign);
     facts.add_optional("Template", row.template.as_ref());
+    facts.add_optional("From", holds::sender(row));
     facts.add("State", format!("{}: {}", holds::state(row), row.explanation));
     facts.add("Capped", clock.time_and_distance(row.capped_at));
     if let Some(next) = holds::next_send(row) {

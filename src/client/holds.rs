@@ -2,7 +2,7 @@
 
 use crate::{
     domain::{
-        records::{HoldReason, HoldState},
+        records::{FIRST_BRAND, HoldReason, HoldState},
         types::{Address, Time},
     },
     protocol::holds::{HoldRow, PersonDetail},
@@ -62,4 +62,12 @@ pub fn reasons_not_to_send(person: &PersonDetail) -> Vec<&'static str> {
         reasons.push("cannot be reached on WhatsApp");
     }
     reasons
+}
+
+/// Names the account and the number that a hold was sent from, as far as they are known.
+pub fn sender(row: &HoldRow) -> Option<String> {
+    match &row.number {
+        Some(number) => Some(format!("account {}, number {number}", row.account)),
+        None => (row.account != FIRST_BRAND).then(|| format!("account {}", row.account)),
+    }
 }

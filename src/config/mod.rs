@@ -6,9 +6,9 @@ mod read;
 mod section;
 #[cfg(test)]
 mod tests;
+mod urls;
 
 use std::{
-    collections::BTreeMap,
     net::SocketAddr,
     path::{Path, PathBuf},
 };
@@ -19,9 +19,10 @@ use url::Url;
 
 use crate::{
     domain::records::Policy,
-    providers::{Provider, WebhookSecret},
+    providers::{AccountAccess, Provider, WebhookSecret},
 };
 
+pub use accounts::MetaConfig;
 pub use locate::{DEFAULT_SOCKET, SYSTEM_FILE, find, user_file};
 
 /// These variables stand for options of the commands.
@@ -39,8 +40,10 @@ pub struct Config {
     /// Where to serve health and metrics alone.
     pub monitor: Option<SocketAddr>,
     /// The secret of each provider that is configured. Posts from any other are refused.
-    pub providers: BTreeMap<Provider, WebhookSecret>,
+    pub providers: Vec<(Provider, WebhookSecret)>,
     pub meta: MetaConfig,
+    /// The account of `[meta]` comes first.
+    pub accounts: Vec<AccountAccess>,
     pub policy: Policy,
     pub pricing: Pricing,
     pub access: AccessLists,
@@ -70,17 +73,6 @@ pub struct Gateway {
     pub guard: bool,
     /// The guard also refuses marketing to people on the suppression list.
     pub guard_suppressed: bool,
-}
-
-/// The `[meta]` section: how to call the Graph API.
-#[derive(Clone, Debug)]
-pub struct MetaConfig {
-    pub base_url: Url,
-    pub api_version: String,
-    pub access_token: Option<SecretString>,
-    pub d360_api_key: Option<SecretString>,
-    pub waba_ids: Vec<String>,
-    pub timeout_seconds: u64,
 }
 
 /// The `[pricing]` section.
@@ -134,6 +126,11 @@ pub struct LogConfig {
 pub struct ConfigError(String);
 
 impl Config {
+    /// Returns the WABAs of every account.
+    pub fn waba_ids(&self) -> Vec<String> {
+        self.accounts.iter().flat_map(|account| account.waba_ids.clone()).collect()
+    }
+
     /// Reads a file, with settings from `HOLDOVER_*` variables where they are set.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         with_file(path, |source| {

@@ -1,14 +1,14 @@
 //! Each section's keys, defaults and limits.
 
-use std::{collections::BTreeMap, net::SocketAddr, ops::RangeInclusive, path::PathBuf};
+use std::{net::SocketAddr, ops::RangeInclusive, path::PathBuf};
 
 use secrecy::{ExposeSecret, SecretString};
-use url::{Host, Url};
 
 use super::{
-    AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, MetaConfig, Pricing, Storage,
-    Webhook, accounts,
+    AccessLists, Alerts, Callback, Config, ConfigError, Gateway, LogConfig, Pricing, Storage, Webhook,
+    accounts,
     section::{ConfigSection, ConfigText},
+    urls::{URL, http_url},
 };
 use crate::{
     domain::{records::Policy, rules::wait_24h, types::rates::is_currency_code},
@@ -52,12 +52,12 @@ const POLICY_RANGES: [(&str, RangeInclusive<u32>); 11] = [
     ("redelivery_wait_minutes", 0..=10_080),
 ];
 
-const URL: &str = "a URL in quotes that starts with https:// or http://";
-
 /// Reads and checks the whole config.
 pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
     let top = ConfigSection::root(source)?.allow(TOP, &[])?;
-    let relays = relays(top.section("providers")?)?;
+    let mut relays = relays(top.section("providers")?)?;
+    let (meta, accounts) = accounts::read(&top)?;
+    relays.extend(accounts.webhook_secrets);
     let mut config = Config {
         data_dir: data_dir(&top)?,
         socket: socket_path(&top)?,
@@ -71,7 +71,8 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
         monitor: monitor(top.section("monitor")?)?,
         unknown_variables: Vec::new(),
         providers: relays,
-        meta: meta(top.section("meta")?)?,
+        meta,
+        accounts: accounts.access,
         policy: policy(top.section("policy")?)?,
         pricing: pricing(top.section("pricing")?)?,
         access: access(top.section("access")?)?,
@@ -80,11 +81,11 @@ pub fn config(source: &ConfigText) -> Result<Config, ConfigError> {
         storage: storage(top.section("storage")?)?,
         log: log(top.section("log")?)?,
     };
-    config.policy.brands = accounts::brands(&top, &config.meta.waba_ids)?;
+    config.policy.brands = accounts.brands;
     if let Some(webhook) = &config.webhook
         && !webhook.app_secrets.is_empty()
     {
-        config.providers.insert(Provider::Meta, WebhookSecret::MetaApps(webhook.app_secrets.clone()));
+        config.providers.push((Provider::Meta, WebhookSecret::MetaApps(webhook.app_secrets.clone())));
     }
     if let (Some(webhook), Some(gateway)) = (&config.webhook, &config.gateway)
         && webhook.listen == gateway.listen
@@ -119,10 +120,6 @@ fn socket_path(top: &ConfigSection) -> Result<PathBuf, ConfigError> {
 fn listen(section: &ConfigSection, port: u16) -> Result<SocketAddr, ConfigError> {
     let wanted = format!("an IP address and a port, such as \"127.0.0.1:{port}\"");
     Ok(section.text("listen", &wanted, |text| text.parse().ok())?.unwrap_or(([127, 0, 0, 1], port).into()))
-}
-
-fn http_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 fn webhook(section: ConfigSection, has_relay: bool) -> Result<Option<Webhook>, ConfigError> {
@@ -163,79 +160,35 @@ fn monitor(section: ConfigSection) -> Result<Option<SocketAddr>, ConfigError> {
     section.is_present().then(|| listen(&section, 8082)).transpose()
 }
 
-/// Reads `[providers]`, which has the secret of every provider but Meta.
-fn relays(section: ConfigSection) -> Result<BTreeMap<Provider, WebhookSecret>, ConfigError> {
+/// Reads `[providers]`, which has the webhook secrets that belong to no account.
+fn relays(section: ConfigSection) -> Result<Vec<(Provider, WebhookSecret)>, ConfigError> {
     let mut sections = Vec::new();
     let mut tokens = Vec::new();
     for provider in Provider::all() {
         match provider.webhook().auth {
-            AuthScheme::MetaSignature => {}
+            AuthScheme::MetaSignature | AuthScheme::InteraktSignature => {}
             AuthScheme::TwilioSignature { section } => sections.push(section),
             AuthScheme::Token { key } => tokens.push(key),
         }
     }
     let providers = section.allow(&sections, &tokens)?;
-    let mut secrets = BTreeMap::new();
+    let mut secrets = Vec::new();
     for provider in Provider::all() {
         let secret = match provider.webhook().auth {
-            AuthScheme::MetaSignature => None,
+            AuthScheme::MetaSignature | AuthScheme::InteraktSignature => None,
             AuthScheme::TwilioSignature { section } => twilio(providers.section(section)?)?,
             AuthScheme::Token { key } => providers.secret(key)?.map(WebhookSecret::Token),
         };
         if let Some(secret) = secret {
-            secrets.insert(provider, secret);
+            secrets.push((provider, secret));
         }
     }
     Ok(secrets)
 }
 
 fn twilio(section: ConfigSection) -> Result<Option<WebhookSecret>, ConfigError> {
-    let section = section.allow(&["public_url"], &["auth_token"])?;
-    if !section.is_present() {
-        return Ok(None);
-    }
-    let no_token = || section.missing_secret("auth_token", "Twilio signs its callbacks with it");
-    let no_url = || section.error("public_url", "is missing. Give the URL that Twilio calls, which it signs");
-    Ok(Some(WebhookSecret::Twilio {
-        auth_token: section.secret("auth_token")?.ok_or_else(no_token)?,
-        public_url: section.text("public_url", URL, http_url)?.ok_or_else(no_url)?,
-    }))
-}
-
-fn meta(section: ConfigSection) -> Result<MetaConfig, ConfigError> {
-    let plain = ["base_url", "api_version", "waba_ids", "timeout_seconds"];
-    let section = section.allow(&plain, &["access_token", "d360_api_key"])?;
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let api_version = section.text("api_version", "a version such as \"v25.0\"", |text| {
-        let (major, minor) = text.strip_prefix('v')?.split_once('.')?;
-        (digits(major) && digits(minor)).then(|| text.to_owned())
-    })?;
-    Ok(MetaConfig {
-        base_url: base_url(&section)?,
-        api_version: api_version.unwrap_or_else(|| "v25.0".into()),
-        access_token: section.secret("access_token")?,
-        d360_api_key: section.secret("d360_api_key")?,
-        waba_ids: accounts::waba_ids(&section)?,
-        timeout_seconds: section.number("timeout_seconds", 1..=300)?.unwrap_or(30).into(),
-    })
-}
-
-fn base_url(section: &ConfigSection) -> Result<Url, ConfigError> {
-    let graph = || Url::parse("https://graph.facebook.com").expect("a constant URL");
-    let url = section.text("base_url", URL, http_url)?.unwrap_or_else(graph);
-    let loopback = match url.host() {
-        Some(Host::Ipv4(ip)) => ip.is_loopback(),
-        Some(Host::Ipv6(ip)) => ip.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if url.scheme() == "http" && !loopback {
-        let problem = "would carry tokens in the clear. Use https://; http:// is for loopback only";
-        return Err(section.error("base_url", problem));
-    }
-    if !url.username().is_empty() || url.password().or(url.query()).or(url.fragment()).is_some() {
-        return Err(section.error("base_url", "takes no user, password or query. Remove them"));
-    }
-    Ok(url)
+    let section = section.allow(&["public_url"], &["auth_token", "signing_secret"])?;
+    section.is_present().then(|| accounts::twilio_signing(&section).map(WebhookSecret::Twilio)).transpose()
 }
 
 fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {

@@ -81,7 +81,7 @@ fn a_variable_outranks_a_file_and_each_may_hold_several_app_secrets() {
     let env = |name: &str| (name == "HOLDOVER_META_ACCESS_TOKEN").then(|| "from-env".to_owned());
     let config = read::config(&ConfigText::new("c", text, folder.path(), &env)).unwrap();
     assert!(!format!("{config:?}").contains("from-env"));
-    assert_eq!(config.meta.access_token.unwrap().expose_secret(), "from-env");
+    assert_eq!(config.meta.access.access_token.unwrap().expose_secret(), "from-env");
     let apps = config.webhook.unwrap().app_secrets;
     assert_eq!(apps.iter().map(ExposeSecret::expose_secret).collect::<Vec<_>>(), ["old", "new"]);
 }

@@ -86,13 +86,12 @@ impl TestWorld {
 
     /// Applies one webhook event about these addresses.
     pub fn hear(&mut self, who: Vec<Address>, body: EventBody) {
-        let event = Event { waba: None, number: None, at: Some(self.now), who, body };
+        let event = Event { waba: None, number: None, alias: None, at: Some(self.now), who, body };
         self.apply(RecordInput::Events { events: vec![event], campaign: None, import: None });
     }
 
     pub fn status(&mut self, id: &str, n: u64, step: DeliveryStep) {
-        let status =
-            StatusUpdate { message_id: id.into(), step, tag: None, campaign: None, billing: self.billing };
+        let status = StatusUpdate { billing: self.billing, ..StatusUpdate::bare(id.into(), step) };
         self.hear(vec![phone(n)], EventBody::Status(status));
     }
 

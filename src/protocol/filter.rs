@@ -20,6 +20,9 @@ pub enum Field {
     State,
     Reason,
     Batch,
+    Account,
+    /// The sending number, by its id or its digits.
+    Number,
     Kind,
     Code,
 }
@@ -32,6 +35,8 @@ pub const HOLD_FIELDS: &[(&str, Field)] = &[
     ("state", Field::State),
     ("reason", Field::Reason),
     ("batch", Field::Batch),
+    ("account", Field::Account),
+    ("number", Field::Number),
 ];
 
 pub const FEED_FIELDS: &[(&str, Field)] =

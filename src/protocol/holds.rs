@@ -77,6 +77,12 @@ pub struct HoldRow {
     pub recipient: Option<Address>,
     pub campaign: String,
     pub template: Option<String>,
+    /// The brand that sent it.
+    #[serde(default)]
+    pub account: String,
+    /// The id of the sending number.
+    #[serde(default)]
+    pub number: Option<String>,
     pub state: HoldState,
     /// On the wire it is one word, or an error code.
     #[serde(with = "reason_name")]

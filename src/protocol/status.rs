@@ -71,6 +71,11 @@ pub struct Status {
     pub duplicates: u64,
     /// Signed items that could not be understood. They are kept, and shown in the feed.
     pub unreadable: u64,
+    /// How many messages webhooks have said were read, and how many replies they have brought.
+    #[serde(default)]
+    pub reads_heard: u64,
+    #[serde(default)]
+    pub replies_heard: u64,
     /// Since the service started.
     pub bad_signatures: u64,
     /// Gateway sends that passed through but could not be recorded, since the service started.
@@ -158,6 +163,11 @@ pub struct AccountList {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AccountRow {
     pub waba_id: String,
+    /// The brand that it belongs to.
+    #[serde(default)]
+    pub account: String,
+    #[serde(default)]
+    pub daily_limit: Option<u64>,
     /// Warnings and restrictions in force. Empty for an account in good standing.
     pub standing: Vec<Problem>,
     pub numbers: Vec<NumberRow>,

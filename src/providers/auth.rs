@@ -2,9 +2,12 @@
 
 use axum::http::request::Parts;
 use secrecy::{ExposeSecret, SecretString};
-use url::{Position, Url};
 
-use crate::whatsapp::signature::{self, META_HEADER, TWILIO_HEADER};
+use super::twilio::{self, TwilioSigning};
+use crate::{
+    domain::types::AttemptId,
+    whatsapp::signature::{self, INTERAKT_HEADER, META_HEADER, TWILIO_HEADER},
+};
 
 const TOKEN_HEADER: &str = "x-holdover-token";
 
@@ -15,6 +18,8 @@ pub enum AuthScheme {
     MetaSignature,
     /// An HMAC of the URL and the form. This section of `[providers]` has the key and the URL.
     TwilioSignature { section: &'static str },
+    /// An HMAC of the body, keyed with an account's `webhook_secret`.
+    InteraktSignature,
     /// A shared token, for a provider that signs nothing. It is this key of `[providers]`.
     Token { key: &'static str },
 }
@@ -25,6 +30,7 @@ impl AuthScheme {
         match self {
             Self::MetaSignature => Some(META_HEADER),
             Self::TwilioSignature { .. } => Some(TWILIO_HEADER),
+            Self::InteraktSignature => Some(INTERAKT_HEADER),
             Self::Token { .. } => None,
         }
     }
@@ -32,7 +38,7 @@ impl AuthScheme {
     /// Returns whether the route may have the secret as a further segment.
     pub fn takes_secret_in_path(self) -> bool {
         match self {
-            Self::MetaSignature | Self::TwilioSignature { .. } => false,
+            Self::MetaSignature | Self::TwilioSignature { .. } | Self::InteraktSignature => false,
             Self::Token { .. } => true,
         }
     }
@@ -52,6 +58,9 @@ impl AuthScheme {
             Self::TwilioSignature { .. } => {
                 "X-Twilio-Signature is missing or wrong; check Twilio's auth token and public URL"
             }
+            Self::InteraktSignature => {
+                "Interakt-Signature is missing or wrong; check the account's webhook_secret"
+            }
             Self::Token { .. } => {
                 "this provider's token is missing or wrong; put it at the end of the path, or in X-Holdover-Token"
             }
@@ -64,43 +73,50 @@ impl AuthScheme {
 pub enum WebhookSecret {
     /// A post may be signed with any of these.
     MetaApps(Vec<SecretString>),
-    Twilio {
-        auth_token: SecretString,
-        /// The URL as Twilio calls it, which its signature covers.
-        public_url: Url,
-    },
+    Twilio(TwilioSigning),
+    Interakt(SecretString),
     Token(SecretString),
 }
 
 impl WebhookSecret {
-    /// Checks a post to the route `path`. Returns the signature to store with its body, or `None`
-    /// if it is not genuine. A token is itself a secret, so its signature is empty.
-    pub fn authenticate<'a>(&self, path: &str, head: &'a Parts, body: &[u8]) -> Option<&'a str> {
-        match self {
-            Self::MetaApps(secrets) => header(head, META_HEADER).filter(|claimed| {
-                secrets.iter().any(|secret| signature::verify(secret.expose_secret(), body, claimed))
-            }),
-            Self::Twilio { auth_token, public_url } => header(head, TWILIO_HEADER).filter(|claimed| {
-                twilio_urls(public_url, head).iter().any(|url| {
-                    signature::same_secret(
-                        &signature::sign_twilio(auth_token.expose_secret(), url, body),
-                        claimed,
-                    )
-                })
-            }),
+    /// Checks a post to the route `path`. Returns what to store with its body, or `None` if it is not genuine.
+    pub fn authenticate<'a>(&self, path: &str, head: &'a Parts, body: &[u8]) -> Option<WebhookNote<'a>> {
+        let signs =
+            |secret: &SecretString, claimed: &str| signature::verify(secret.expose_secret(), body, claimed);
+        let signature = match self {
+            Self::MetaApps(secrets) => header(head, META_HEADER)
+                .filter(|claimed| secrets.iter().any(|secret| signs(secret, claimed))),
+            Self::Twilio(signing) => {
+                let signature =
+                    header(head, TWILIO_HEADER).filter(|claimed| signing.verifies(head, body, claimed))?;
+                return Some(WebhookNote { signature, tag: twilio::tag_in(head) });
+            }
+            Self::Interakt(secret) => header(head, INTERAKT_HEADER).filter(|claimed| signs(secret, claimed)),
             Self::Token(token) => has_token(token, path, head).then_some(""),
-        }
+        };
+        signature.map(|signature| WebhookNote { signature, tag: None })
     }
 }
 
-/// Returns the URLs that Twilio may have signed. It sometimes includes the port, and sometimes not.
-fn twilio_urls(public_url: &Url, head: &Parts) -> Vec<String> {
-    let mut url = public_url.clone();
-    url.set_query(head.uri.query().or(public_url.query()));
-    let Some(port) = url.port_or_known_default() else { return Vec::new() };
-    let host = &url[..Position::AfterHost];
-    let rest = &url[Position::BeforePath..];
-    vec![format!("{host}{rest}"), format!("{host}:{port}{rest}")]
+/// What the journal keeps beside a webhook's body.
+pub struct WebhookNote<'a> {
+    /// A token is itself a secret, so its signature is empty.
+    pub signature: &'a str,
+    /// The attempt that the URL named, where a provider has no other place for our tag.
+    pub tag: Option<AttemptId>,
+}
+
+impl<'a> WebhookNote<'a> {
+    pub fn encode(&self) -> String {
+        let tag = self.tag.map(|tag| format!("\0{tag}"));
+        format!("{}{}", self.signature, tag.unwrap_or_default())
+    }
+
+    pub fn decode(note: &'a [u8]) -> Self {
+        let note = str::from_utf8(note).unwrap_or_default();
+        let (signature, tag) = note.split_once('\0').unwrap_or((note, ""));
+        Self { signature, tag: tag.parse().ok() }
+    }
 }
 
 fn has_token(token: &SecretString, path: &str, head: &Parts) -> bool {

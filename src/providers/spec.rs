@@ -11,6 +11,8 @@ pub struct WebhookSpec {
     pub auth: AuthScheme,
     /// The type of its bodies, which a forwarded copy is given too.
     pub content_type: &'static str,
+    /// The type and the body of our 200, where it needs more than an empty one.
+    pub answer: Option<(&'static str, &'static str)>,
     /// Decodes a body. This never fails: what is not understood becomes an item that says so.
     pub read: fn(&str) -> Vec<Item<'_>>,
     /// Tells its bodies from Meta's in a file of captured webhooks. It is `None` where they look

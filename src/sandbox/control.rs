@@ -19,8 +19,11 @@ use super::{
     NUMBERS, events,
     fake_meta::{FakeMeta, MetaState},
     outcomes::Behaviour,
-    scenario::incidents::{self, Incident},
-    scenario::{self, PlayError},
+    providers,
+    scenario::{
+        self, PlayError,
+        incidents::{self, Incident},
+    },
     script::AnswerScript,
     sink,
 };
@@ -149,9 +152,13 @@ async fn reply(State(meta): MetaState, body: Bytes) -> ControlResult {
     struct InboundText {
         from: Address,
         text: String,
+        provider: Option<providers::Name>,
     }
-    let InboundText { from, text } = read(&body)?;
-    meta.webhook_sender.post(events::reply(NUMBERS[0], &from, &text, meta.now()));
+    let InboundText { from, text, provider } = read(&body)?;
+    match provider {
+        Some(provider) => provider.post_reply(&meta, &from, &text),
+        None => meta.webhook_sender.post(events::reply(NUMBERS[0], &from, &text, meta.now())),
+    }
     done()
 }
 

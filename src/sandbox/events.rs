@@ -14,9 +14,21 @@ pub enum DeliveryStatus {
     Failed(u32),
 }
 
+impl DeliveryStatus {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Sent => "sent",
+            Self::Delivered => "delivered",
+            Self::Read => "read",
+            Self::Failed(_) => "failed",
+        }
+    }
+}
+
 /// A message, as far as its statuses describe it.
 pub struct SentMessage {
     pub id: String,
+    pub number_id: &'static str,
     pub to: Address,
     /// The `pricing.category` it is billed under.
     pub billed_as: &'static str,
@@ -26,13 +38,7 @@ pub struct SentMessage {
 impl SentMessage {
     /// Builds one status of this message.
     pub fn status(&self, step: DeliveryStatus, at: Time) -> Value {
-        let name = match step {
-            DeliveryStatus::Sent => "sent",
-            DeliveryStatus::Delivered => "delivered",
-            DeliveryStatus::Read => "read",
-            DeliveryStatus::Failed(_) => "failed",
-        };
-        let mut status = json!({"id": self.id, "status": name, "timestamp": at.seconds().to_string()});
+        let mut status = json!({"id": self.id, "status": step.word(), "timestamp": at.seconds().to_string()});
         let key = if self.to.phone().is_some() { "recipient_id" } else { "recipient_user_id" };
         status[key] = wire_id(&self.to).into();
         if let Some(data) = &self.callback_data {

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use super::{
     SandboxOptions,
     api_error::ApiError,
+    call_log::SendLogs,
     catalogue::{TemplateChange, TemplateStore},
-    messages::SendLogs,
     outcomes::Recipients,
     script::AnswerScript,
     settings::SandboxSettings,
@@ -62,8 +62,12 @@ impl FakeMeta {
 
     /// Checks that the request has one of the accepted tokens.
     pub fn authorise(&self, headers: &HeaderMap) -> Result<(), ApiError> {
+        self.accept_token(token(headers))
+    }
+
+    pub fn accept_token(&self, token: Option<&str>) -> Result<(), ApiError> {
         let known = |theirs| self.settings.lock().access_tokens.iter().any(|ours| ours == theirs);
-        if token(headers).is_some_and(known) { Ok(()) } else { Err(ApiError::new(190)) }
+        if token.is_some_and(known) { Ok(()) } else { Err(ApiError::new(190)) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Graph's two send routes.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json,
@@ -9,13 +9,13 @@ use axum::{
     response::{Html, IntoResponse, Redirect, Response},
 };
 use bytes::Bytes;
-use serde::Serialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 
 use super::{
     NUMBERS,
     account::NodePath,
     api_error::ApiError,
+    call_log::RecordedCall,
     catalogue::TemplateEdit,
     events::{self, DeliveryStatus, SentMessage},
     fake_meta::{self, FakeMeta, MetaState},
@@ -24,59 +24,7 @@ use super::{
     server, validate,
     webhook_sender::{QueuedWebhook, WebhookSender},
 };
-use crate::domain::types::{Address, Phone};
-
-const KEPT: usize = 200_000;
-
-/// One call to a send route.
-#[derive(Serialize)]
-pub struct RecordedCall {
-    /// The message's id, if it was taken.
-    id: Option<String>,
-    /// The code that it was refused with, if any.
-    code: Option<u32>,
-    path: String,
-    token: Option<String>,
-    at_ms: i64,
-    body: Option<Box<RawValue>>,
-}
-
-/// The latest calls of one kind, and how many there were in all.
-#[derive(Default)]
-pub struct CallLog {
-    pub latest: VecDeque<RecordedCall>,
-    pub total: u64,
-}
-
-impl CallLog {
-    fn push(&mut self, call: RecordedCall) {
-        if self.latest.len() == KEPT {
-            self.latest.pop_front();
-        }
-        self.latest.push_back(call);
-        self.total += 1;
-    }
-}
-
-/// The calls that were accepted, and those that were refused.
-pub struct SendLogs {
-    pub taken: CallLog,
-    pub refused: CallLog,
-    /// Keeps ids apart from those of an earlier sandbox, which the service may remember.
-    run: u32,
-}
-
-impl SendLogs {
-    pub fn new() -> Self {
-        Self { taken: CallLog::default(), refused: CallLog::default(), run: fastrand::u32(..) }
-    }
-
-    fn accept(&mut self, call: RecordedCall) -> String {
-        let id = format!("wamid.{:08X}{:08}", self.run, self.taken.total);
-        self.taken.push(RecordedCall { id: Some(id.clone()), ..call });
-        id
-    }
-}
+use crate::domain::types::{Address, Phone, Time};
 
 #[derive(Clone, Copy, PartialEq)]
 enum SendRoute {
@@ -90,6 +38,7 @@ struct ValidSend {
     to: Address,
     /// The recipient as the caller wrote it.
     input: String,
+    template: String,
     billed_as: &'static str,
     callback_data: Option<String>,
 }
@@ -119,6 +68,15 @@ pub async fn dialog360(State(meta): MetaState, uri: Uri, headers: HeaderMap, bod
     send(&meta, SendRoute::Cloud, NUMBERS[0], &uri, &headers, &body).await
 }
 
+pub async fn dialog360_marketing(
+    State(meta): MetaState,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    send(&meta, SendRoute::Marketing, NUMBERS[0], &uri, &headers, &body).await
+}
+
 async fn send(
     meta: &Arc<FakeMeta>,
     route: SendRoute,
@@ -127,33 +85,84 @@ async fn send(
     headers: &HeaderMap,
     body: &[u8],
 ) -> Response {
-    let call = RecordedCall {
-        id: None,
-        code: None,
-        path: uri.path().into(),
-        token: fake_meta::token(headers).map(String::from),
-        at_ms: jiff::Timestamp::now().as_millisecond(),
-        body: serde_json::from_slice(body).ok(),
-    };
+    let call = RecordedCall::new(uri.path(), fake_meta::token(headers), body);
+    let valid = meta.authorise(headers).and_then(|()| read_request(meta, route, number_id, body));
+    answer(meta, call, valid, Arc::new(AsMeta)).await
+}
+
+/// Takes a send that a provider's stand-in has put into Graph's shape.
+pub async fn send_for_provider(
+    meta: &Arc<FakeMeta>,
+    path: &str,
+    key: Option<&str>,
+    request: &Value,
+    dialect: Arc<dyn Dialect>,
+) -> Response {
+    let body = request.to_string().into_bytes();
+    let valid = meta.accept_token(key).and_then(|()| read_request(meta, SendRoute::Cloud, NUMBERS[0], &body));
+    answer(meta, RecordedCall::new(path, key, &body), valid, dialect).await
+}
+
+/// How Meta, or a provider in front of it, words its answers and its statuses.
+pub trait Dialect: Send + Sync {
+    fn receipt(&self, message: &SentMessage, graphs: Value) -> Response;
+    fn refusal(&self, error: ApiError) -> Response;
+    fn status(
+        &self,
+        meta: &FakeMeta,
+        message: &SentMessage,
+        step: DeliveryStatus,
+        at: Time,
+    ) -> Option<QueuedWebhook>;
+}
+
+struct AsMeta;
+
+impl Dialect for AsMeta {
+    fn receipt(&self, _: &SentMessage, graphs: Value) -> Response {
+        Json(graphs).into_response()
+    }
+
+    fn refusal(&self, error: ApiError) -> Response {
+        error.into_response()
+    }
+
+    fn status(
+        &self,
+        _: &FakeMeta,
+        message: &SentMessage,
+        step: DeliveryStatus,
+        at: Time,
+    ) -> Option<QueuedWebhook> {
+        Some(QueuedWebhook::Status { number_id: message.number_id, status: message.status(step, at) })
+    }
+}
+
+/// Answers a send as the script says.
+async fn answer(
+    meta: &Arc<FakeMeta>,
+    call: RecordedCall,
+    valid: Result<ValidSend, ApiError>,
+    dialect: Arc<dyn Dialect>,
+) -> Response {
     let refuse = |call, refusal: ApiError| {
         meta.calls.lock().refused.push(RecordedCall { code: Some(refusal.code), ..call });
-        refusal.into_response()
+        dialect.refusal(refusal)
     };
-    let valid = match meta.authorise(headers).and_then(|()| read_request(meta, route, number_id, body)) {
+    let valid = match valid {
         Ok(valid) => valid,
         Err(refusal) => return refuse(call, refusal),
     };
     let answer = meta.script.lock().answer_for(&valid.to);
+    let accept = |call, valid| accept(meta, call, valid, answer, &*dialect);
     match answer {
         ScriptedAnswer::Refuse { code, status: None } => refuse(call, ApiError::new(code)),
         ScriptedAnswer::Refuse { code, status: Some(status) } => {
             refuse(call, ApiError::new(code).status(http(status)))
         }
         ScriptedAnswer::PauseTemplate => {
-            let asked: Value = serde_json::from_slice(body).unwrap_or_default();
-            let name = asked["template"]["name"].as_str().unwrap_or_default().into();
             let change = meta.catalogue.lock().edit(TemplateEdit {
-                name,
+                name: valid.template,
                 status: Some("PAUSED".into()),
                 ..TemplateEdit::default()
             });
@@ -165,21 +174,19 @@ async fn send(
             Redirect::temporary(&format!("{}/sandbox/sinks/redirected", meta.url)).into_response()
         }
         ScriptedAnswer::HangUp => {
-            accept(meta, call, valid, answer);
+            accept(call, valid);
             server::hang_up()
         }
         ScriptedAnswer::Bare { status } => {
-            accept(meta, call, valid, answer);
+            accept(call, valid);
             (http(status), Html("<h1>Something went wrong</h1>")).into_response()
         }
         ScriptedAnswer::Delay { ms } => {
-            let receipt = accept(meta, call, valid, answer);
+            let receipt = accept(call, valid);
             tokio::time::sleep(Duration::from_millis(ms)).await;
-            Json(receipt).into_response()
+            receipt
         }
-        ScriptedAnswer::Accept | ScriptedAnswer::Fail { .. } | ScriptedAnswer::Pace => {
-            Json(accept(meta, call, valid, answer)).into_response()
-        }
+        ScriptedAnswer::Accept | ScriptedAnswer::Fail { .. } | ScriptedAnswer::Pace => accept(call, valid),
     }
 }
 
@@ -217,7 +224,8 @@ fn read_request(
         (SendRoute::Marketing, "marketing") => "marketing_lite",
         (SendRoute::Marketing, _) => return Err(ApiError::new(134100)),
     };
-    Ok(ValidSend { number_id, to, input: input.into(), billed_as, callback_data })
+    let template = body["template"]["name"].as_str().unwrap_or_default().into();
+    Ok(ValidSend { number_id, to, input: input.into(), template, billed_as, callback_data })
 }
 
 /// Returns the pricing category of a template, if it can be sent with these values.
@@ -239,10 +247,16 @@ fn category_of(meta: &FakeMeta, asked: &Value) -> Result<&'static str, ApiError>
     })
 }
 
-/// Records the message, sets its statuses on their way, and returns the body of the 200.
-fn accept(meta: &Arc<FakeMeta>, call: RecordedCall, valid: ValidSend, answer: ScriptedAnswer) -> Value {
-    let ValidSend { number_id, to, input, billed_as, callback_data } = valid;
-    let message = SentMessage { id: meta.calls.lock().accept(call), to, billed_as, callback_data };
+/// Records the message, sets its statuses on their way, and returns the answer that says so.
+fn accept(
+    meta: &Arc<FakeMeta>,
+    call: RecordedCall,
+    valid: ValidSend,
+    answer: ScriptedAnswer,
+    dialect: &dyn Dialect,
+) -> Response {
+    let ValidSend { number_id, to, input, billed_as, callback_data, .. } = valid;
+    let message = SentMessage { id: meta.calls.lock().accept(call), number_id, to, billed_as, callback_data };
     let settings = meta.settings.lock();
     let posts_statuses = settings.statuses;
     let delay = Duration::from_millis(settings.status_delay_ms);
@@ -259,16 +273,15 @@ fn accept(meta: &Arc<FakeMeta>, call: RecordedCall, valid: ValidSend, answer: Sc
     };
     if let Some(StatusPlan { steps, seconds_ago }) = outcome {
         let at = meta.now() - seconds_ago;
-        let webhooks = steps
-            .into_iter()
-            .map(|step| QueuedWebhook::Status { number_id, status: message.status(step, at) });
+        let webhooks = steps.into_iter().filter_map(|step| dialect.status(meta, &message, step, at));
         WebhookSender::post_after(meta, delay, webhooks.collect());
     }
     let id_key = if message.to.phone().is_some() { "wa_id" } else { "user_id" };
     let status = if answer == ScriptedAnswer::Pace { "held_for_quality_assessment" } else { "accepted" };
-    json!({
+    let graphs = json!({
         "messaging_product": "whatsapp",
         "contacts": [{"input": input, id_key: events::wire_id(&message.to)}],
         "messages": [{"id": message.id, "message_status": status}],
-    })
+    });
+    dialect.receipt(&message, graphs)
 }

@@ -1,16 +1,18 @@
-//! A stand-in for Meta over real HTTP, for the demo, rehearsals and tests.
+//! A stand-in for Meta and the providers over real HTTP, for the demo, rehearsals and tests.
 //!
 //! It shares no wire types with the rest of the program, so a misreading of Meta's formats there
 //! is not mirrored here. It listens on loopback and posts to loopback only.
 
 mod account;
 mod api_error;
+mod call_log;
 mod catalogue;
 mod control;
 mod events;
 mod fake_meta;
 mod messages;
 mod outcomes;
+mod providers;
 mod scenario;
 mod script;
 mod server;

@@ -16,7 +16,7 @@ use hyper::{
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{account, api_error::ApiError, control, fake_meta::FakeMeta, messages, templates};
+use super::{account, api_error::ApiError, control, fake_meta::FakeMeta, messages, providers, templates};
 
 /// A sink must take a forwarded copy of the largest webhook.
 const LARGEST_BODY: usize = 16 << 20;
@@ -40,6 +40,9 @@ pub async fn serve(listener: TcpListener, meta: Arc<FakeMeta>) {
         .route("/{version}/{id}/phone_numbers", get(account::phone_numbers))
         .route("/{version}/{id}/subscribed_apps", get(account::subscribed_apps))
         .route("/messages", post(messages::dialog360))
+        .route("/marketing_messages", post(messages::dialog360_marketing))
+        .route("/message_templates", get(templates::list_for_dialog360))
+        .merge(providers::routes())
         .merge(control::routes())
         .fallback(async || ApiError::invalid("The sandbox has no such route"))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))

@@ -65,6 +65,17 @@ impl TemplateSearch {
     }
 }
 
+/// 360dialog's route names no account, as its key stands for one.
+pub async fn list_for_dialog360(
+    meta: MetaState,
+    search: Query<TemplateSearch>,
+    fields: Query<FieldsParameter>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> GraphResult {
+    list(meta, Path((String::new(), super::WABA.into())), search, fields, uri, headers).await
+}
+
 pub async fn list(
     State(meta): MetaState,
     Path((_, id)): NodePath,

@@ -30,12 +30,21 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 pub enum QueuedWebhook {
     Status { number_id: &'static str, status: Value },
     Whole(Value),
+    Provider(ProviderPost),
+}
+
+/// A provider's webhook, ready to post.
+pub struct ProviderPost {
+    /// What follows Meta's webhook URL, such as `/twilio?tag=1`.
+    pub route: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
 }
 
 /// A work queue of webhooks, which [`WORKERS`] tasks drain.
 pub struct WebhookSender {
     pub client: Client,
-    app_secret: String,
+    pub app_secret: String,
     /// While this is set, posts are signed with another secret than the service has.
     pub is_secret_rotated: AtomicBool,
     queue: mpsc::Sender<QueuedWebhook>,
@@ -108,16 +117,27 @@ pub async fn deliver(meta: Arc<FakeMeta>) {
         if count == 0 {
             return;
         }
-        for body in pack(webhooks.drain(..)) {
-            post_until_acknowledged(&meta, body.to_string().into()).await;
+        let (metas, providers) = pack(webhooks.drain(..));
+        for body in metas {
+            let body = Bytes::from(body.to_string());
+            post_until_acknowledged(&meta, |url| meta.webhook_sender.signed(url, body.clone())).await;
+        }
+        for ProviderPost { route, headers, body } in providers {
+            let request = |url: &LocalUrl| {
+                let request =
+                    meta.webhook_sender.client.post(format!("{}{route}", url.as_str())).body(body.clone());
+                headers.iter().fold(request, |request, (name, value)| request.header(*name, value))
+            };
+            post_until_acknowledged(&meta, request).await;
         }
         meta.webhook_sender.pending.fetch_sub(count, SeqCst);
     }
 }
 
-/// Puts each number's statuses into one body.
-fn pack(webhooks: impl Iterator<Item = QueuedWebhook>) -> Vec<Value> {
+/// Puts each number's statuses into one body. Returns Meta's bodies, and the providers' posts.
+fn pack(webhooks: impl Iterator<Item = QueuedWebhook>) -> (Vec<Value>, Vec<ProviderPost>) {
     let mut bodies = Vec::new();
+    let mut providers = Vec::new();
     let mut by_number = BTreeMap::<_, Vec<_>>::new();
     for webhook in webhooks {
         match webhook {
@@ -125,18 +145,19 @@ fn pack(webhooks: impl Iterator<Item = QueuedWebhook>) -> Vec<Value> {
                 by_number.entry(number_id).or_default().push(status);
             }
             QueuedWebhook::Whole(body) => bodies.push(body),
+            QueuedWebhook::Provider(post) => providers.push(post),
         }
     }
     bodies.extend(by_number.into_iter().map(|(number_id, statuses)| events::statuses(number_id, statuses)));
-    bodies
+    (bodies, providers)
 }
 
-async fn post_until_acknowledged(meta: &FakeMeta, body: Bytes) {
+async fn post_until_acknowledged(meta: &FakeMeta, request: impl Fn(&LocalUrl) -> RequestBuilder) {
     let mut wait = FIRST_WAIT;
     loop {
         let url = meta.settings.lock().webhook_url.clone();
         if let Some(url) = url
-            && let Ok(answer) = meta.webhook_sender.signed(&url, body.clone()).send().await
+            && let Ok(answer) = request(&url).send().await
             && answer.status() == StatusCode::OK
         {
             return;

@@ -72,9 +72,11 @@ impl ClockCheck {
     /// Asks Meta for the time, if that is in doubt. Even a refusal is dated.
     pub async fn settle_doubt(&self, settings: &CurrentSettings) {
         let settings = settings.get();
-        self.clock.lock().set_can_ask_meta(settings.graph.has_credential());
-        if self.read().is_in_doubt() && settings.graph.has_credential() {
-            _ = self.read_date(settings.graph.get("me", "", &[]).await);
+        self.clock.lock().set_can_ask_meta(settings.connections.has_credential());
+        if self.read().is_in_doubt()
+            && let Some(answer) = settings.connections.ask_the_time().await
+        {
+            _ = self.read_date(answer);
         }
     }
 

@@ -3,8 +3,12 @@
 use bytes::Bytes;
 
 use crate::{
-    domain::{apply::RecordInput, records::Fact, types::ImportId},
-    providers::{self, Provider},
+    domain::{
+        apply::RecordInput,
+        records::{EventBody, Fact},
+        types::ImportId,
+    },
+    providers::{self, Provider, WebhookNote},
     store::{
         facts,
         journal::{JournalEntry, Record, RecordKind},
@@ -29,7 +33,13 @@ pub fn input(record: &Record) -> Result<RecordInput, NewerData> {
         return facts::decode(record.number, &entry.body).map(completed).map(RecordInput::Fact);
     }
     let CapturedNote { campaign, import } = CapturedNote::of(entry);
-    let events = items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect();
+    let mut events: Vec<_> =
+        items(entry.kind, &text(&entry.body)).into_iter().map(|item| item.event).collect();
+    if entry.kind == RecordKind::Twilio
+        && let Some(EventBody::Status(status)) = events.first_mut().map(|event| &mut event.body)
+    {
+        status.tag = WebhookNote::decode(&entry.note).tag;
+    }
     Ok(RecordInput::Events { events, campaign, import })
 }
 

@@ -13,13 +13,16 @@ use super::{
     live_status::LiveStatus, owed_pauses::OwedPauses, settings::CurrentSettings, shutdown::Shutdown,
     state_access::StateReader, traffic::ErrorSource, wakeup::Wakeup,
 };
-use crate::domain::{
-    apply::{Outgoing, Receipt},
-    records::{CallAnswer, CallResult, Fact, Intent, Lane},
-    rules::planner::{self, Checked, Planner},
-    types::{AttemptId, error_codes},
-};
 use crate::text::safe;
+use crate::{
+    domain::{
+        apply::{Outgoing, Receipt},
+        records::{CallAnswer, CallResult, Fact, Intent, Lane},
+        rules::planner::{self, Checked, Planner},
+        types::{AttemptId, error_codes},
+    },
+    providers,
+};
 
 /// The shortest time between plans, which makes each round's two syncs serve many rows.
 const ROUND: Duration = Duration::from_millis(20);
@@ -135,7 +138,8 @@ impl Rounds<'_> {
         }
         // This is about a second's worth, because each ends as unknown if Meta stops answering.
         let most = (settings.config.policy.send_rate as usize).clamp(8, 2000);
-        let room = if settings.graph.has_credential() { most.saturating_sub(self.in_flight) } else { 0 };
+        let room = most.saturating_sub(self.in_flight);
+        self.planner.routes = settings.connections.routes();
         let Ok(plan) = state.read_stale(|db| {
             self.planner.plan(db, &state.lanes(), clock.read(), clock.ticks(), room, new_id)
         }) else {
@@ -183,7 +187,9 @@ impl Rounds<'_> {
                 Ok(outgoing) => {
                     self.in_flight += 1;
                     let settings = self.handles.settings.clone();
-                    self.spawn(async move { TaskResult::Answered(call_meta(&settings, &outgoing).await) });
+                    self.spawn(
+                        async move { TaskResult::Answered(call_provider(&settings, &outgoing).await) },
+                    );
                 }
                 Err(_) => self.answers.push(CallAnswer::new(attempt, CallResult::Withdrawn)),
             }
@@ -200,9 +206,14 @@ impl Rounds<'_> {
     }
 }
 
-async fn call_meta(settings: &CurrentSettings, outgoing: &Outgoing) -> CallAnswer {
-    let answer = settings.get().graph.send(outgoing).await;
+async fn call_provider(settings: &CurrentSettings, outgoing: &Outgoing) -> CallAnswer {
     let attempt = outgoing.attempt;
+    let settings = settings.get();
+    // A reload may have taken the account's credentials away since the plan was made.
+    let Some(api) = settings.connections.for_send(outgoing) else {
+        return CallAnswer::new(attempt, CallResult::Withdrawn);
+    };
+    let answer = providers::send(api, outgoing).await;
     let to = outgoing.to.masked();
     let fbtrace_id =
         answer.evidence.as_ref().and_then(|it| it.fbtrace_id.as_deref()).map(|id| safe(id).into_owned());

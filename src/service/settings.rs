@@ -8,30 +8,20 @@ use crate::{
     config::Config,
     domain::types::Rates,
     files::{InputFile, OptionWording, read_rates},
-    whatsapp::graph::{Credential, Graph},
+    providers::Connections,
 };
 
-/// The config, with the client for Meta and the prices that it describes.
+/// The config, with the clients for its accounts and the prices that it describes.
 pub struct Settings {
     pub config: Config,
-    pub graph: Graph,
+    pub connections: Connections,
     pub rates: Rates,
 }
 
 impl Settings {
     pub fn new(config: Config) -> Result<Self, String> {
-        let meta = &config.meta;
-        let credential = match (&meta.d360_api_key, &meta.access_token) {
-            (Some(key), _) => Some(Credential::Dialog360(key.clone())),
-            (None, Some(token)) => Some(Credential::Bearer(token.clone())),
-            (None, None) => None,
-        };
-        let graph = Graph::new(
-            &meta.base_url,
-            &meta.api_version,
-            credential,
-            Duration::from_secs(meta.timeout_seconds),
-        )?;
+        let timeout = Duration::from_secs(config.meta.timeout_seconds);
+        let connections = Connections::new(config.accounts.clone(), &config.meta.access, timeout)?;
         let own_rates =
             config.pricing.rates_file.as_ref().map(|path| InputFile::open(path).and_then(read_rates));
         let rates = own_rates
@@ -39,7 +29,7 @@ impl Settings {
             .map_err(|error| error.worded(OptionWording::PLAIN))
             .and_then(|rows| Rates::new(&config.pricing.currency, rows.as_deref()))
             .map_err(|why| format!("cannot use pricing.rates_file: {why}"))?;
-        Ok(Self { config, graph, rates })
+        Ok(Self { config, connections, rates })
     }
 }
 

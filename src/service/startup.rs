@@ -25,6 +25,9 @@ use crate::{
 /// After a long stop, the start waits this long for Meta to confirm the time.
 const CONFIRMED_WITHIN: Duration = Duration::from_secs(2);
 
+/// A restart is told from downtime by the heartbeat, which can be 20 s old. In seconds.
+const LONGEST_RESTART: i64 = 30;
+
 /// The open journal, and the two ends of the state that the applier is about to open.
 pub struct OpenedData {
     pub journal: Blocking<JournalWriter>,
@@ -48,7 +51,7 @@ pub fn open(folder: &Folder, settings: &CurrentSettings, runtime: &Handle) -> Re
     }
 
     let last_ran_at = heartbeat.at.max(opened.last_written);
-    let clock = ClockCheck::start(last_ran_at, settings.get().graph.has_credential());
+    let clock = ClockCheck::start(last_ran_at, settings.get().connections.has_credential());
     _ = runtime.block_on(async { timeout(CONFIRMED_WITHIN, clock.settle_doubt(settings)).await });
     let time = clock.read();
 
@@ -63,6 +66,10 @@ pub fn open(folder: &Folder, settings: &CurrentSettings, runtime: &Handle) -> Re
         && config.webhook.is_some()
     {
         facts.push(Fact::Outage { since });
+    } else if let Some(since) = last_ran_at.filter(|since| time.now - *since > LONGEST_RESTART)
+        && config.policy.brands.iter().any(|brand| brand.loses_webhooks)
+    {
+        facts.push(Fact::MissedWebhooks { since });
     }
     facts.push(Fact::Started);
 

@@ -17,6 +17,7 @@ use crate::{
         rules::{
             identity,
             planner::{self, Checked, Planner},
+            routes::Routes,
         },
         types::{AttemptId, Key},
     },
@@ -94,6 +95,7 @@ impl World {
         let time = self.read_clock();
         let new_id = || AttemptId(self.random.u64(..).to_be_bytes());
         let lanes = planner::lanes(&self.machine.db);
+        self.dispatcher.planner.routes = Routes::for_all(&self.machine.db);
         let plan = self.dispatcher.planner.plan(&self.machine.db, &lanes, time, ticks, 4, new_id);
         let verdict = oracle::check_status(&self.machine.db, &lanes, time, &plan);
         for fact in plan.facts {

@@ -11,6 +11,7 @@ use crate::domain::{
         clock_skew::{ClockTime, ClockTrust},
         identity,
         planner::{self, Checked, Planner},
+        routes::Routes,
         send_checks,
     },
     types::{Address, AttemptId, BatchId, Category, DAY, HOUR, Key, Time, error_codes},
@@ -104,6 +105,7 @@ impl Harness {
             let now = self.machine.now;
             let time = ClockTime { now, surely: now, trust: ClockTrust::Right };
             let lanes = planner::lanes(&self.machine.db);
+            self.planner.routes = Routes::for_all(&self.machine.db);
             let plan = self.planner.plan(&self.machine.db, &lanes, time, self.ticks, 1000, || {
                 attempt_id += 1;
                 AttemptId(attempt_id.to_be_bytes())

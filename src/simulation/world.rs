@@ -46,7 +46,7 @@ static TWO_BRANDS: [&Sender; 5] = [&TEA, &TEA, &TEA_OUTLET, &SHOES, &SHOES];
 
 impl World {
     pub fn policy() -> Policy {
-        let shoes = Brand { name: SHOES.brand.into(), waba_ids: vec![SHOES.waba.into()] };
+        let shoes = Brand { name: SHOES.brand.into(), waba_ids: vec![SHOES.waba.into()], ..Brand::default() };
         Policy { quiet_hours: "22:00-01:00".parse().unwrap(), brands: vec![shoes], ..Policy::default() }
     }
 

@@ -1,6 +1,6 @@
 //! The JSON of a request to send a message: reading the business's, and writing ours.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use serde_json::{Map, Value, json};
 
@@ -13,9 +13,14 @@ use crate::domain::{
 
 const LONGEST_ID: usize = 512;
 const LONGEST_REQUEST: usize = 64 << 10;
+/// Only the Marketing Messages API takes these.
+const MARKETING_API_FIELDS: [&str; 3] = ["product_policy", "message_activity_sharing", "bid_spec"];
+/// These say which account pays, and that the person must still be the same. A re-send keeps them.
+const KEPT_FIELDS: [&str; 3] =
+    ["messaging_account_id", "paid_messaging_account_id", "recipient_identity_key_hash"];
 
 /// Returns a string, a number or a truth value as text.
-pub(super) fn scalar(value: &Value) -> Option<String> {
+pub fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -61,7 +66,7 @@ pub fn read_registration(item: &Value) -> Result<BusinessSend, String> {
     if !item.is_object() {
         return Err("a send must be an object with message_id, phone_number_id and request".into());
     }
-    let message_id = required_id(item, "message_id")?;
+    required_id(item, "message_id")?;
     let number = required_id(item, "phone_number_id")?;
     // It becomes part of a URL that we call with our token.
     if !is_path_segment(&number) {
@@ -69,10 +74,15 @@ pub fn read_registration(item: &Value) -> Result<BusinessSend, String> {
             "`phone_number_id` must be Meta's id of the sending number, such as 305920000000111".into()
         );
     }
+    with_details(item, BusinessSend { number, ..read_request(&item["request"])? })
+}
+
+/// Adds to a send what an item of `POST /sends` says beside its request.
+pub fn with_details(item: &Value, send: BusinessSend) -> Result<BusinessSend, String> {
     let endpoint = match optional_text(item, "endpoint")? {
         Some(path) => Endpoint::parse(path.trim_start_matches('/'))
             .ok_or("`endpoint` must be \"messages\" or \"marketing_messages\"")?,
-        None => Endpoint::default(),
+        None => send.endpoint,
     };
     let mut data = BTreeMap::new();
     match &item["data"] {
@@ -80,10 +90,8 @@ pub fn read_registration(item: &Value) -> Result<BusinessSend, String> {
         object @ Value::Object(_) => flatten("", object, &mut data),
         _ => return Err("`data` must be an object".into()),
     }
-    let send = read_request(&item["request"])?;
     Ok(BusinessSend {
-        message_id,
-        number,
+        message_id: required_id(item, "message_id")?,
         campaign: optional_campaign(item)?,
         endpoint,
         sent_at: optional_time(item, "sent_at")?,
@@ -110,12 +118,24 @@ fn flatten(path: &str, value: &Value, into: &mut BTreeMap<String, String>) {
     }
 }
 
+/// Returns the JSON that a form stands for. Graph takes a call either way, with each object in a field as JSON.
+pub fn json_of_form(form: &[u8]) -> Value {
+    let field = |(name, text): (Cow<'_, str>, Cow<'_, str>)| {
+        let nested =
+            serde_json::from_str(&text).ok().filter(|json: &Value| json.is_object() || json.is_array());
+        (name.into_owned(), nested.unwrap_or_else(|| text.into()))
+    };
+    Value::Object(form_urlencoded::parse(form).map(field).collect())
+}
+
 /// Reads what a request to Meta says by itself. Only a template's request is kept, since nothing else can be
 /// sent again.
 pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
     let mut fields =
         request.as_object().ok_or("`request` must be the JSON object that was sent to Meta")?.clone();
     fields.shift_remove("access_token");
+    fields.shift_remove("appsecret_proof");
+    let is_for_marketing_api = MARKETING_API_FIELDS.iter().any(|name| fields.contains_key(*name));
     let request = Value::Object(fields);
     let to = scalar(&request["to"]).filter(|to| !to.trim().is_empty());
     let in_group = request["recipient_type"] == "group";
@@ -140,6 +160,7 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
         .flat_map(parameters)
         .filter_map(|p| scalar(&p["limited_time_offer"]["expiration_time_ms"])?.parse().ok());
     Ok(BusinessSend {
+        endpoint: if is_for_marketing_api { Endpoint::MarketingMessages } else { Endpoint::Messages },
         callback_campaign: request["biz_opaque_callback_data"].as_str().and_then(callback::campaign),
         expires_at: timed_offers.map(Time::from_unix).min(),
         who: if in_group { Vec::new() } else { Vec::from_iter(Address::parse(&address)) },
@@ -153,7 +174,7 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
     })
 }
 
-pub(super) fn parameters(component: &Value) -> &[Value] {
+pub fn parameters(component: &Value) -> &[Value] {
     component["parameters"].as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -245,8 +266,10 @@ pub fn body(outgoing: &Outgoing) -> Value {
             (template_request(template, language, components), parse(original.as_deref().unwrap_or_default()))
         }
     };
-    if let Some(account) = original.get("messaging_account_id") {
-        request["messaging_account_id"] = account.clone();
+    for name in KEPT_FIELDS {
+        if let Some(value) = original.get(name) {
+            request[name] = value.clone();
+        }
     }
     address(&mut request, &outgoing.to);
     request["biz_opaque_callback_data"] =
@@ -297,6 +320,9 @@ mod tests {
         let call = |to: &str, payload| {
             body(&Outgoing {
                 attempt: AttemptId([1; 8]),
+                brand: crate::domain::types::BrandId::of("meta"),
+                template: None,
+                may_wait: 0,
                 number: String::new(),
                 endpoint: Endpoint::Messages,
                 to: to.parse().unwrap(),

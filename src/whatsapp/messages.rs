@@ -7,11 +7,11 @@ use super::{
 };
 use crate::domain::{
     records::{Billing, DeliveryStep, EventBody, Inbound, InboundKind, Notification, StatusUpdate},
-    types::{Address, Category, Key, error_codes},
+    types::{Address, Category, Key, Money, error_codes},
 };
 
 /// Adds an item for each status, message, preference and error in a change's value.
-pub(super) fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
+pub fn read<'a>(context: &ChangeContext, value: &Object<'a>, items: &mut Vec<Item<'a>>) {
     let contacts: Vec<Vec<Address>> = value
         .list("contacts")
         .into_iter()
@@ -104,14 +104,20 @@ impl ItemReader<'_> {
         };
         errors.sort_by_key(|code| (!protects(code), *code));
         errors.dedup();
-        let step = if in_group { None } else { step(&word, || errors.first().copied()) };
+        let other_kind = status.text("type").filter(|kind| matches!(&**kind, "call" | "payment"));
+        let step =
+            if in_group || other_kind.is_some() { None } else { step(&word, || errors.first().copied()) };
         let Some(step) = step else {
             let participant = status
                 .text("recipient_participant_id")
                 .or(status.text("recipient_participant_user_id"))
                 .unwrap_or_default();
             let key = Key::of_parts(&[message_id.as_bytes(), word.as_bytes(), participant.as_bytes()]);
-            let text = if in_group { format!("{word} in a group") } else { format!("status {word}") };
+            let text = match other_kind {
+                Some(kind) => format!("{kind}: {word}"),
+                None if in_group => format!("{word} in a group"),
+                None => format!("status {word}"),
+            };
             items.push(self.context.item(
                 raw,
                 at,
@@ -127,6 +133,7 @@ impl ItemReader<'_> {
             tag: callback::tag(&data),
             campaign: callback::campaign(&data),
             billing: billing(&status.object("pricing")),
+            send: None,
         };
         let who = self.who(&status, &["recipient_id", "recipient_user_id", "recipient_parent_user_id"]);
         // Each further code that protects the person is an item of its own.
@@ -224,7 +231,12 @@ fn billing(pricing: &Object<'_>) -> Option<Billing> {
             .iter()
             .filter_map(|name| pricing.text(name))
             .any(|kind| kind.starts_with("free") || kind == "paid_exempt");
-    Some(Billing { free, category: Category::parse(&category), lite: category == "marketing_lite" })
+    let cost = pricing.object("cost");
+    let cost = cost
+        .text("amount")
+        .zip(cost.text("currency"))
+        .and_then(|(amount, currency)| Money::parse(&amount, &currency));
+    Some(Billing { free, category: Category::parse(&category), lite: category == "marketing_lite", cost })
 }
 
 fn reply(kind: &str, message: &Object<'_>) -> Inbound {

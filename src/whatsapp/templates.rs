@@ -83,7 +83,7 @@ fn add_component(content: &mut Content, component: &Object<'_>) {
     }
 }
 
-fn button(json: &str, prefix: &str) -> Button {
+pub fn button(json: &str, prefix: &str) -> Button {
     let button = Object::of(json);
     let field = |name: &str| button.string(&format!("{prefix}{name}"));
     let kind = field("type").unwrap_or_default().to_uppercase();

@@ -22,6 +22,8 @@ pub struct Item<'a> {
 pub struct ChangeContext {
     pub waba: Option<String>,
     pub number: Option<String>,
+    /// A provider's own name for that number.
+    pub alias: Option<String>,
     pub at: Option<Time>,
     pub field: String,
     /// Gupshup's statuses are joined by its own id, which is the one that its senders know.
@@ -31,7 +33,7 @@ pub struct ChangeContext {
 impl ChangeContext {
     /// Makes the context of an item that came with no account, number or time.
     pub fn bare(field: &str) -> Self {
-        Self { waba: None, number: None, at: None, field: field.to_owned(), by_relay_id: false }
+        Self { waba: None, number: None, alias: None, at: None, field: field.to_owned(), by_relay_id: false }
     }
 
     pub fn item<'a>(&self, raw: &'a str, at: Option<Time>, who: Vec<Address>, body: EventBody) -> Item<'a> {
@@ -39,6 +41,7 @@ impl ChangeContext {
             event: Event {
                 waba: self.waba.clone(),
                 number: self.number.clone(),
+                alias: self.alias.clone(),
                 at: at.or(self.at),
                 who,
                 body,
@@ -171,6 +174,10 @@ fn read_people<'a>(context: &mut ChangeContext, value: &Object<'a>, items: &mut 
     }
     let before = items.len();
     messages::read(context, value, items);
+    // Under conversation routing, an app that is not the one to answer gets its copies here.
+    if context.field == "standby" {
+        messages::read(context, &value.object("standby"), items);
+    }
     items.len() > before
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::domain::{
-    records::{AuditEntry, Block, HoldReason, HoldState, Refusal, VoidReason, Wait},
+    records::{AuditEntry, Block, Brand, HoldReason, HoldState, Refusal, VoidReason, Wait},
     types::{BatchId, error_codes},
 };
 
@@ -67,7 +67,8 @@ impl Explained for Wait {
             Self::Throttled => "Meta asked us to slow down, or cannot be reached",
             Self::FirstSlice => "waiting to see how the batch's first messages do",
             Self::Queued => "due, and waiting its turn",
-            Self::NoToken => "no meta.access_token is set; retry by file instead",
+            Self::NoToken => "its account has no access token; retry by file instead",
+            Self::NoKeyForNumber => "no key in the config is known to be this number's",
             Self::Restored => "the data was restored from a backup",
             Self::FeedDown => "webhooks are being refused, so opt-outs cannot be heard",
             Self::Storage => "the service cannot store or apply its records; `holdover status` says why",
@@ -144,6 +145,7 @@ pub fn what_lifts(wait: Wait, batch: BatchId) -> Option<String> {
         Wait::TemplateUnavailable => "Meta allowing the template again".into(),
         Wait::CouldNotCheck => "Meta answering again".into(),
         Wait::NoToken => "setting a token, then `holdover reload`".into(),
+        Wait::NoKeyForNumber => "listing the number with its key, then `holdover reload`".into(),
         Wait::FeedDown => "the right app secret, then `holdover reload`".into(),
         Wait::Storage => "room on the disk, or the state catching up".into(),
         Wait::DailyLimit => "room in the limit, as earlier messages pass 24 h".into(),
@@ -165,5 +167,21 @@ pub fn audit_detail(entry: &AuditEntry) -> String {
     match entry.voided_because {
         Some(why) => format!("{} ({}): {}", entry.detail, why.name(), why.meaning()),
         None => entry.detail.clone(),
+    }
+}
+
+/// Says how a brand's provider can keep an opt-out from us, if it can.
+pub fn unheard_stops(brand: &Brand) -> Option<String> {
+    let name = &brand.name;
+    if brand.misses_replies {
+        Some(format!(
+            "The provider of {name} is not known to pass on replies, so a typed STOP may go unheard."
+        ))
+    } else if brand.loses_webhooks {
+        Some(format!(
+            "The provider of {name} drops webhooks that are not taken at once, so a STOP can be missed."
+        ))
+    } else {
+        None
     }
 }

@@ -192,3 +192,27 @@ fn the_guard_knows_a_number_that_is_written_without_its_country_code() {
         through(&rig, &national).json()["error"]["code"].clone()
     });
 }
+
+#[test]
+fn a_send_in_a_form_or_a_batch_is_guarded_like_any_other() {
+    let rig = Rig::with("gateway.guard = true");
+    await_catalogue(&rig);
+    rig.post(&preference(ASHA, "stop", 1.0));
+    let fields = [
+        ("messaging_product", "whatsapp".into()),
+        ("to", format!("+{ASHA}")),
+        ("template", offer(ASHA)["template"].to_string()),
+    ];
+    let alone = http::call(CLIENT.post(rig.gateway.url(&format!("/v25.0/{NUMBER}/messages"))).form(&fields));
+    assert_eq!(alone.json()["error"]["code"], 131050);
+
+    let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(&fields).finish();
+    let batch = json!([{"method": "POST", "relative_url": format!("{NUMBER}/messages"), "body": body}]);
+    let answers =
+        http::call(CLIENT.post(rig.gateway.url("/v25.0")).form(&[("batch", batch.to_string())])).ok().json();
+    assert!(
+        answers[0]["code"] == 400 && answers[0]["body"].as_str().unwrap().contains("131050"),
+        "{answers}"
+    );
+    assert_eq!(rig.meta.taken(), 0);
+}

@@ -25,5 +25,6 @@ mod reading;
 mod reports;
 mod resend;
 mod sandbox;
+mod sending_through;
 mod storage;
 mod unsure_commit;

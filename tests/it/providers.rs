@@ -5,9 +5,10 @@ use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
 
 use crate::rig::{
-    APP_SECRET, Rig, SENDER_TOKEN,
-    bodies::{ASHA, CAPPED, DUE, RAVI, With, failure, hours_ago, send, statuses},
+    ACCESS_TOKEN, APP_SECRET, NUMBER, OTHER_NUMBER, Rig, SENDER_TOKEN,
+    bodies::{ASHA, CAPPED, DUE, RAVI, With, failure, hours_ago, number_event, send, statuses},
     http::{self, CLIENT},
+    until,
 };
 
 const TWILIO_URL: &str = "https://hooks.example.com/webhook/twilio";
@@ -108,4 +109,40 @@ fn a_cap_relayed_by_360dialog_is_retried_through_it() {
     let retry = rig.meta.await_sends(1).remove(0);
     assert_eq!([retry.path.as_str(), &retry.token, retry.to()], ["/messages", SENDER_TOKEN, ASHA]);
     rig.expect("A", "sent");
+}
+
+#[test]
+fn with_360dialog_each_number_leaves_with_its_own_key_or_not_at_all() {
+    let mut rig = Rig::stopped();
+    rig.unset("meta", "access_token");
+    rig.configure(&format!("meta.d360_api_key = '{SENDER_TOKEN}'"));
+    rig.serve();
+    rig.cap("A", ASHA);
+    rig.register(&[send("B", RAVI).with(json!({"phone_number_id": OTHER_NUMBER}))]);
+    rig.post(&number_event(OTHER_NUMBER, "messages", json!({"statuses": [failure("B", RAVI, CAPPED, DUE)]})));
+    rig.approve(&["--all"]).exits(1).says("no key in the config is known to be this number's");
+
+    rig.configure(&format!(
+        "meta.d360_api_key = ['{SENDER_TOKEN}', '{ACCESS_TOKEN}']\nmeta.phone_number_ids = ['{NUMBER}', '{OTHER_NUMBER}']"
+    ));
+    rig.run(&["reload"]).ok();
+    rig.approve(&["--where", &format!("number:{OTHER_NUMBER}")]).ok();
+    let retry = rig.meta.await_sends(1).remove(0);
+    assert_eq!([retry.to(), &retry.token], [RAVI, ACCESS_TOKEN]);
+}
+
+#[test]
+fn a_brand_sends_with_its_own_token_and_is_halted_alone() {
+    let rig = Rig::with("[[accounts]]\nname = 'shoes'\nwaba_ids = ['202']\naccess_token = 'revoked'");
+    rig.cap("A", ASHA);
+    rig.register(&[send("B", RAVI).with(json!({"phone_number_id": "999"}))]);
+    let mut cap = number_event("999", "messages", json!({"statuses": [failure("B", RAVI, CAPPED, DUE)]}));
+    cap["entry"][0]["id"] = "202".into();
+    rig.post(&cap);
+    rig.approve(&["--where", "account:shoes"]).ok();
+    until("the halt", || rig.hold("B")["reason"] == "halted");
+    assert_eq!(rig.meta.get("refused")[0]["token"], "revoked");
+    rig.approve(&["--where", "account:meta"]).ok();
+    assert_eq!(rig.meta.await_sends(1)[0].to(), ASHA);
+    assert_eq!(rig.status()["sending"], "running");
 }

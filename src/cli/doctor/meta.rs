@@ -11,6 +11,7 @@ use crate::{
         types::{Category, Time},
     },
     protocol::templates::checkable,
+    providers::{Api, TemplateQuery},
     text::{counted, span},
     whatsapp::graph::{Graph, GraphError, GraphErrorKind},
 };
@@ -146,9 +147,9 @@ fn overridden(owner: &str) -> CheckResult {
 }
 
 /// Counts the templates that can serve for a re-send, and those at risk.
-pub async fn templates(graph: &Graph, waba: &str) -> Vec<CheckResult> {
+pub async fn templates(api: &dyn Api, waba: &str) -> Vec<CheckResult> {
     let check = DoctorCheck("templates");
-    let all = match graph.templates(waba, None, || true).await {
+    let all = match api.templates(TemplateQuery { waba, name: None, may_call: &|| true }).await {
         Ok(answer) => answer.value,
         Err(error) => return vec![refusal(check, waba, &error)],
     };

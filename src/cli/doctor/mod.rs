@@ -2,6 +2,7 @@
 
 mod machine;
 mod meta;
+mod replies;
 mod result;
 
 use result::{CheckResult, DoctorCheck, Grade};
@@ -11,6 +12,7 @@ use super::{Context, Error, Result, output};
 use crate::{
     config,
     protocol::{client::Client, status::GetStatus},
+    providers::{Access, AccountAccess},
     service::{
         Settings,
         alerts::{self, Channel},
@@ -47,10 +49,11 @@ pub fn run(args: &Args, context: &Context) -> Result {
     show(machine::settings(config, &path, &config::secret_files(&path)?))?;
     let status = Client::connect(&config.socket, None).and_then(|mut client| client.call(GetStatus)).ok();
     show(machine::service(config, status.as_ref()))?;
+    show(replies::checks(config, status.as_ref()))?;
     show(machine::ports(config, status.as_ref()))?;
     show(machine::disk(config, status.is_some()))?;
     if !args.offline {
-        show(runtime.block_on(ask_meta(&settings)))?;
+        show(runtime.block_on(ask_providers(&settings)))?;
     }
     if args.test_alerts {
         show(
@@ -69,26 +72,38 @@ pub fn run(args: &Args, context: &Context) -> Result {
     if number_of(Grade::Failed) == 0 { Ok(()) } else { Err(Error::Reported) }
 }
 
-async fn ask_meta(Settings { config, graph, .. }: &Settings) -> Vec<CheckResult> {
+async fn ask_providers(Settings { config, connections, .. }: &Settings) -> Vec<CheckResult> {
     let check = DoctorCheck("token");
-    if !graph.has_credential() {
+    if !connections.has_credential() {
         return vec![check.skipped("There is none, so Meta was not asked. Retries go by file.")];
     }
-    let Some(first) = config.meta.waba_ids.first() else {
-        return vec![check.warning(
-            "meta.waba_ids is empty, so neither the token nor the templates can be checked.",
-            "List your WhatsApp Business Account's id there; WhatsApp Manager shows it.",
-        )];
-    };
-    let probe = graph.get(first, "message_templates", &[("limit", "1")]).await;
-    let mut results =
-        vec![meta::clock(probe.map_or_else(|error| error.date, |answer| answer.date), crate::client::now())];
-    for waba in &config.meta.waba_ids {
-        // Through 360dialog, only the template list can be asked for.
-        results.extend(match config.meta.d360_api_key {
-            Some(_) => meta::templates(graph, waba).await,
-            None => meta::account(graph, waba).await,
-        });
+    let mut results = Vec::new();
+    if let Some(answer) = connections.ask_the_time().await {
+        results.push(meta::clock(
+            answer.map_or_else(|error| error.date, |answer| answer.date),
+            crate::client::now(),
+        ));
+    }
+    for AccountAccess { name, waba_ids, access } in &config.accounts {
+        let Some(api) = connections.for_account(name) else {
+            if !waba_ids.is_empty() {
+                results.push(check.skipped(format!("Account {name} has none, so its retries go by file.")));
+            }
+            continue;
+        };
+        if waba_ids.is_empty() {
+            results.push(check.warning(
+                "meta.waba_ids is empty, so neither the token nor the templates can be checked.",
+                "List your WhatsApp Business Account's id there; WhatsApp Manager shows it.",
+            ));
+        }
+        for waba in waba_ids {
+            // Through a provider, only the template list can be asked for.
+            results.extend(match api.graph().filter(|_| matches!(access, Access::Meta(_))) {
+                Some(graph) => meta::account(graph, waba).await,
+                None => meta::templates(api, waba).await,
+            });
+        }
     }
     results
 }

@@ -6,9 +6,9 @@ use crate::domain::{
     db::tables::{Attempts, Batches, Controls, Messages},
     records::{
         Approval, Attempt, AttemptKind, Block, CallAnswer, CallEvidence, CallProgress, CallResult,
-        DeliveryStep, Endpoint, Hold, Intent, Person, Probe, Refusal, Scope, VoidReason,
+        DeliveryStep, Endpoint, Hold, Intent, Message, Person, Probe, Refusal, VoidReason,
     },
-    rules::{halts, identity, send_checks},
+    rules::{halts, identity, send_checks, sending_hours::SendingHours},
     types::{
         AttemptId, BatchId, HOUR, Key, Time,
         error_codes::{self, Reach, Reaction},
@@ -59,11 +59,15 @@ impl Transaction<'_> {
             return Err(Block::NoContent.into());
         };
         let endpoint = match approval.kind {
-            AttemptKind::Retry => person.message(approval.message).and_then(|message| message.endpoint),
+            AttemptKind::Retry => person.message(approval.message).map(Message::route),
             AttemptKind::Resend => Some(Endpoint::Messages),
         };
+        let quiet_from = SendingHours::of(self.db, hold.locality, self.now).next_quiet(self.now);
         Ok(Outgoing {
             attempt: intent.attempt,
+            brand: self.db.sending_brand(Some(approval.number)),
+            template: self.db.template(approval.template, Some(approval.number)).map(Box::new),
+            may_wait: hold.ends_at.min(quiet_from.unwrap_or(Time::MAX)) - self.now,
             number: self.db.text(approval.number),
             endpoint: endpoint.unwrap_or_default(),
             to: approval.to,
@@ -212,7 +216,7 @@ impl Transaction<'_> {
                 Some(CallProgress::Lost)
             }
             CallResult::Unreachable => {
-                self.back_off(Scope::Everything, 1, attempt.at);
+                self.back_off(halts::scope_of(self.db, Reach::Everything, attempt.number), 1, attempt.at);
                 None
             }
             CallResult::Withdrawn => None,
@@ -249,6 +253,12 @@ impl Transaction<'_> {
     /// A refusal spends nothing. The approval stays wherever waiting could help.
     fn refused(&mut self, person: &mut Person, attempt: &Attempt, code: u32) {
         match error_codes::meaning(code).reaction {
+            // What holds up only marketing would let a refused re-send go again at once.
+            Reaction::Halt(Reach::NumberMarketing) | Reaction::SlowDown(Reach::NumberMarketing, _)
+                if attempt.kind == AttemptKind::Resend =>
+            {
+                self.give_up(person, attempt, code);
+            }
             Reaction::Hold
             | Reaction::OptOut
             | Reaction::MarkUndeliverable
@@ -272,10 +282,14 @@ impl Transaction<'_> {
                 self.back_off(halts::scope_of(self.db, Reach::Number, attempt.number), 1, attempt.at);
             }
             Reaction::TemplateDisabled | Reaction::Uncertain | Reaction::GiveUp => {
-                self.void_approvals(person, &attempt.covers, VoidReason::Code(code));
-                self.count_error(attempt.batch);
+                self.give_up(person, attempt, code);
             }
         }
+    }
+
+    fn give_up(&mut self, person: &mut Person, attempt: &Attempt, code: u32) {
+        self.void_approvals(person, &attempt.covers, VoidReason::Code(code));
+        self.count_error(attempt.batch);
     }
 }
 

@@ -7,8 +7,8 @@ use crate::domain::{
     apply::Receipt,
     db::tables::{Accounts, Attempts, Messages, Repeats, Seen},
     records::{
-        AccountNotice, Actor, Addressee, AuditAction, CappedId, Counter, DeliveryStep, Event, EventBody,
-        MessageContent, NamedBy, Notification, Person, StatusUpdate, Wish,
+        AccountNotice, Actor, Addressee, AuditAction, BusinessSend, CappedId, Counter, DeliveryStep, Event,
+        EventBody, MessageContent, NamedBy, Notification, Person, StatusUpdate, Wish,
     },
     rules::identity,
     types::{Address, DAY, Key, NumberId, PersonKey, Position, Time, keep_latest},
@@ -53,18 +53,28 @@ impl Transaction<'_> {
 
     /// Returns whether the item is new.
     fn event(&mut self, item: u32, event: &Event, campaign: Option<&str>) -> bool {
+        let policy = self.db.policy();
+        let (number, waba) = match event.alias.as_deref().and_then(|alias| policy.provider_number(alias)) {
+            Some((number, waba)) => (Some(number), Some(waba)),
+            None => (event.number.as_deref(), event.waba.as_deref()),
+        };
         let envelope = Envelope {
             item,
-            waba: event.waba.as_deref().unwrap_or_default(),
-            number: event.number.as_deref().map(|number| self.db.intern(number)),
+            waba: waba.unwrap_or_default(),
+            number: number.map(|number| self.db.intern(number)),
             at: event.at.filter(|&at| at < self.now + FURTHEST_AHEAD),
             who: &event.who,
         };
-        if let (Some(number), Some(waba)) = (envelope.number, &event.waba) {
+        if let (Some(number), Some(waba)) = (envelope.number, waba) {
             self.link_number(number, waba, envelope.at.unwrap_or(self.now));
         }
         match &event.body {
-            EventBody::Status(status) => self.status(status, &envelope, campaign),
+            EventBody::Status(status) => {
+                if let (Some(send), Some(number)) = (&status.send, number) {
+                    self.send(&BusinessSend { number: number.to_owned(), ..*send.clone() }, item);
+                }
+                self.status(status, &envelope, campaign)
+            }
             EventBody::Notification(key, _) if self.db.get::<Seen>(key).is_some() => false,
             // An imported reply is known by its time and words, so that it can be imported again after an undo.
             EventBody::Notification(_, Notification::Reply(reply)) if self.import.is_some() => {
@@ -124,6 +134,9 @@ impl Transaction<'_> {
         self.close_message(&mut open, opened);
         self.close_after_item(open);
 
+        if is_new && is_news && status.step == DeliveryStep::Read && self.import.is_none() {
+            self.db.add_for_good(Counter::ReadsHeard, 1);
+        }
         if is_new
             && is_news
             && let DeliveryStep::Failed(code) = status.step
@@ -181,6 +194,7 @@ impl Transaction<'_> {
         let policy = self.db.policy();
         match notification {
             Notification::Reply(reply) => {
+                self.db.add_for_good(Counter::RepliesHeard, 1);
                 _ = self.reply(reply, who, number, Addressee::of_waba(waba), Some(at));
             }
             Notification::Preference { stop } => self.edit_at(who, at, |person| {
@@ -190,6 +204,11 @@ impl Transaction<'_> {
                     keep_latest(&mut person.consent.chose_to_stop_at, at);
                 }
             }),
+            Notification::OptOutAtProvider => {
+                self.edit_at(who, at, |person| {
+                    person.hear(Wish::Stop, Addressee::of_waba(waba), at, &policy);
+                });
+            }
             Notification::Moved { to } => self.number_changed(who, to, at),
             Notification::Account(notice) => self.account_notice(notice, waba, at),
             Notification::Template { name, language, notice } => {

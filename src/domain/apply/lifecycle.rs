@@ -12,7 +12,7 @@ use crate::{
             HoldState, Person, Policy, Scope, VoidReason,
         },
         rules::{eligibility, wait_24h},
-        types::{AttemptId, BatchId, MINUTE, Time},
+        types::{AttemptId, BatchId, BrandId, MINUTE, Time},
     },
     text::span,
 };
@@ -36,7 +36,18 @@ impl Transaction<'_> {
         }
     }
 
+    /// Halts each brand whose provider will not send again what we missed. Only a person can look for it.
+    pub(super) fn missed_webhooks(&mut self, since: Time) {
+        let at = self.now.max(self.db.controls().resumed_at);
+        for brand in self.db.policy().brands.iter().filter(|brand| brand.loses_webhooks) {
+            let cause = HaltCause::MissedWebhooks(since);
+            let why = cause.to_string();
+            self.halt(Halt { scope: Scope::Brand(BrandId::of(&brand.name)), cause, at }, &why);
+        }
+    }
+
     pub(super) fn outage(&mut self, since: Time) {
+        self.missed_webhooks(since);
         self.wait_for_redeliveries();
         let detail = if self.db.controls().clock_doubt.is_some() {
             format!("took no webhooks since {since}; sending waits for redeliveries once the time is known")
@@ -89,6 +100,9 @@ impl Transaction<'_> {
             || policy.offer_hours != old.offer_hours;
         let moves_brands = policy.brands != old.brands;
         self.db.put::<Policies>(&(), policy);
+        for brand in &policy.brands {
+            self.list_provider_numbers(brand);
+        }
         if moves_timers || moves_brands {
             // Closed holds show timers too, and must be the same as when they are derived from a snapshot.
             self.refresh_holds(|_| true);

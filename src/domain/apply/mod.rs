@@ -134,6 +134,7 @@ impl Transaction<'_> {
             Fact::HoldsDismissed(messages) => self.keep_dismissed(&messages),
             Fact::StopRead { who, at, said_to } => self.keep_stop(who, said_to, at),
             Fact::Started => self.started(),
+            Fact::MissedWebhooks { since } => self.missed_webhooks(since),
             Fact::Outage { since } => self.outage(since),
             Fact::Policy(policy) => self.set_policy(&policy),
             Fact::ClockDoubted => self.clock_doubted(),

@@ -1,8 +1,8 @@
 //! What came of applying a record.
 
 use crate::domain::{
-    records::{Endpoint, Fact, Refusal},
-    types::{Address, AttemptId, Key},
+    records::{Endpoint, Fact, Refusal, Template},
+    types::{Address, AttemptId, BrandId, Key},
 };
 
 #[derive(Debug, Default)]
@@ -38,10 +38,15 @@ pub enum Receipt {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outgoing {
     pub attempt: AttemptId,
+    pub brand: BrandId,
     pub number: String,
     pub endpoint: Endpoint,
     pub to: Address,
     pub payload: Payload,
+    /// The template as the catalogue has it. A provider needs its own id for it, and its variables.
+    pub template: Option<Box<Template>>,
+    /// For how many seconds it may wait in a provider's queue, before quiet hours begin or the offer ends.
+    pub may_wait: i64,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -63,7 +63,7 @@ impl Transaction<'_> {
         Receipt::Taken { already_known, conflicts }
     }
 
-    fn send(&mut self, send: &BusinessSend, item: u32) {
+    pub(super) fn send(&mut self, send: &BusinessSend, item: u32) {
         let mut who = identity::believable(&send.who);
         self.keep_open_only_for(who);
         let FiledMessage { id, key, content: stored } = self.look_up_message(&send.message_id, who.first());
@@ -150,7 +150,10 @@ impl Transaction<'_> {
         }
         // A repeat may add data, but an approval was given for the number, route and request as they were.
         if content.fingerprint.is_none() {
-            message.number = Some(self.db.intern(&send.number));
+            // A call to 360dialog names no number. Its statuses do.
+            if !send.number.is_empty() {
+                message.number = Some(self.db.intern(&send.number));
+            }
             message.endpoint = Some(send.endpoint);
             message.to = send.who.first().map(|to| SentTo { address: to.clone(), lacked_plus: send.bare });
             content.fingerprint = send.fingerprint;

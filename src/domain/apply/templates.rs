@@ -4,8 +4,8 @@ use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Accounts, Drafts, Numbers, Queue, Recategorised, Templates},
     records::{
-        AccountNotice, Actor, AuditAction, CatalogueEntry, Draft, ListedNumber, NumberOwner, Template,
-        TemplateName, TemplateStatus,
+        AccountNotice, Actor, AuditAction, Brand, CatalogueEntry, Draft, ListedNumber, NumberOwner,
+        ProviderNumber, SendingNumber, Template, TemplateName, TemplateStatus,
     },
     rules::planner,
     types::{Category, NumberId, Time, WabaId},
@@ -92,6 +92,19 @@ impl Transaction<'_> {
             if let Some(people) = listed.limit {
                 let notice = AccountNotice::Limit(people);
                 self.db.update::<Accounts, _>(&WabaId::of(waba), |account| account.note(&notice, now));
+            }
+        }
+    }
+
+    /// Files a provider's numbers under their brand. No listing or webhook does that, as Meta's do.
+    pub(super) fn list_provider_numbers(&mut self, brand: &Brand) {
+        let Some(waba) = brand.waba_ids.first() else { return };
+        for ProviderNumber { id, .. } in &brand.numbers {
+            let owner = Some(NumberOwner { since: self.now, waba: self.db.intern(waba) });
+            let number = self.db.intern(id);
+            if self.db.waba_of(number) != Some(WabaId::of(waba)) {
+                let display = Some(format!("+{id}"));
+                self.db.put::<Numbers>(&number, &SendingNumber { owner, display, quality: None });
             }
         }
     }

@@ -9,7 +9,8 @@ use crate::domain::{
     },
     records::{
         Account, Addressee, Batch, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry,
-        Counter, Message, SendControls, Template, TemplateRef, UNREGISTERED, normalise_language,
+        Counter, FIRST_BRAND, Message, SendControls, SendingNumber, Template, TemplateRef, UNREGISTERED,
+        normalise_language,
     },
     types::{BatchId, BrandId, CampaignId, Category, LanguageId, NameHash, NumberId, Time, WabaId, ZoneId},
 };
@@ -70,6 +71,19 @@ impl Db {
         Some(self.policy().brand_of(self.waba_of(number?)?))
     }
 
+    /// Returns the brand whose credentials and limits apply to a number. An unknown number is the first brand's.
+    pub fn sending_brand(&self, number: Option<NumberId>) -> BrandId {
+        self.brand_of(number).unwrap_or_else(|| BrandId::of(FIRST_BRAND))
+    }
+
+    /// Returns the numbers that are known to be a brand's.
+    pub fn numbers_of(&self, brand: BrandId) -> Vec<NumberId> {
+        let policy = self.policy();
+        let is_its =
+            |number: &SendingNumber| number.waba().is_some_and(|waba| policy.brand_of(waba) == brand);
+        self.all::<Numbers>(&()).into_iter().filter(|(_, number)| is_its(number)).map(|(id, _)| id).collect()
+    }
+
     /// Returns the brand that sent a message, where that is known.
     pub fn brand_behind(&self, message: &Message) -> Option<BrandId> {
         self.brand_of(message.number).or(message.brand)
@@ -112,6 +126,14 @@ impl Db {
     /// Returns what to believe of a template now.
     pub fn template(&self, template: TemplateRef, number: Option<NumberId>) -> Option<Template> {
         let entry = self.catalogue_entry(template, number)?;
+        Some(entry.current(&self.text(template.name), &self.text(template.language)))
+    }
+
+    /// Returns the template that a provider knows by this id.
+    pub fn template_with_id(&self, id: &str) -> Option<Template> {
+        let mut entries = self.all::<Templates>(&()).into_iter();
+        let ((template, _), entry) =
+            entries.find(|(_, entry)| entry.as_listed().is_some_and(|it| it.id == id))?;
         Some(entry.current(&self.text(template.name), &self.text(template.language)))
     }
 

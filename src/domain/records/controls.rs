@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{BatchId, MINUTE, NumberId, Time, WabaId, error_codes};
+use crate::domain::types::{BatchId, BrandId, MINUTE, NumberId, Time, WabaId, error_codes};
 
 const LONGEST_BACK_OFF: i64 = 15 * MINUTE;
 const MOST_DOUBLINGS: u8 = 10;
@@ -18,6 +18,7 @@ pub enum Scope {
     Number(NumberId),
     /// One number's marketing stops, and its utility messages go on.
     NumberMarketing(NumberId),
+    Brand(BrandId),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,8 @@ pub enum HaltCause {
     Code(u32),
     /// Stored data is damaged, as described here.
     Damage(String),
+    /// No webhook was taken from this time, and the provider does not send them again.
+    MissedWebhooks(Time),
 }
 
 impl fmt::Display for HaltCause {
@@ -34,6 +37,7 @@ impl fmt::Display for HaltCause {
         match self {
             Self::Code(code) => f.write_str(&error_codes::describe(*code)),
             Self::Damage(what) => f.write_str(what),
+            Self::MissedWebhooks(since) => write!(f, "its provider's webhooks from {since} on may be lost"),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{BatchStage, Endpoint, TemplateRef},
-    types::{BatchId, CampaignId, Category, Country, DAY, NumberId, Time},
+    types::{BatchId, CampaignId, Category, Country, DAY, Money, NumberId, Time},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +22,12 @@ pub enum Counter {
     Reached(Time),
     /// Marketing messages that were sent on this day, after their campaign's end.
     SentAfterEnd(CampaignId, Time),
+    /// The same as [`Self::Reached`], for one number's messages.
+    ReachedFrom(Option<NumberId>, Time),
+    /// Messages that webhooks said were read, and replies that they brought. With many of the one and none of
+    /// the other, replies are going elsewhere.
+    ReadsHeard,
+    RepliesHeard,
 }
 
 impl Counter {
@@ -160,6 +166,9 @@ pub struct Charge {
     pub country: Country,
     pub category: Category,
     pub basis: ChargeBasis,
+    /// The price, where Meta gave it.
+    #[serde(default)]
+    pub cost: Option<Money>,
 }
 
 /// What a message's statuses said of its price.

@@ -1,7 +1,7 @@
 //! One item of a webhook, whichever provider it came through.
 
 use crate::domain::{
-    records::{AccountNotice, Billing, DeliveryStep, TemplateNotice},
+    records::{AccountNotice, Billing, BusinessSend, DeliveryStep, TemplateNotice},
     types::{Address, AttemptId, Key, Time},
 };
 
@@ -10,6 +10,8 @@ pub struct Event {
     pub waba: Option<String>,
     /// The id of the business's number.
     pub number: Option<String>,
+    /// A provider's own name for that number. It counts only if the config knows it.
+    pub alias: Option<String>,
     /// The item's own timestamp.
     pub at: Option<Time>,
     /// Every address that it gives for the person, the phone first.
@@ -34,6 +36,15 @@ pub struct StatusUpdate {
     /// The campaign that the callback data names.
     pub campaign: Option<String>,
     pub billing: Option<Billing>,
+    /// What was sent, where the provider's status says so.
+    pub send: Option<Box<BusinessSend>>,
+}
+
+impl StatusUpdate {
+    /// Makes a status that says nothing but how far the message has got.
+    pub fn bare(message_id: String, step: DeliveryStep) -> Self {
+        Self { message_id, step, tag: None, campaign: None, billing: None, send: None }
+    }
 }
 
 /// Anything that a webhook says, other than a message's status.
@@ -44,6 +55,8 @@ pub enum Notification {
     Preference {
         stop: bool,
     },
+    /// The provider has opted them out, on words or a record that we may not have seen.
+    OptOutAtProvider,
     /// The person has these addresses from now on.
     Moved {
         to: Vec<Address>,

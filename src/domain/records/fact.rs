@@ -25,6 +25,11 @@ pub enum Fact {
     FeedDown {
         since: Time,
     },
+    /// The service was down, though too briefly for an outage. A provider that does not redeliver may have
+    /// lost opt-outs in that time.
+    MissedWebhooks {
+        since: Time,
+    },
     /// This machine's clock has jumped. The times of the records that follow may be too early.
     ClockDoubted,
     /// The time is known again. `went_back` means that earlier records bear times that have not come yet.

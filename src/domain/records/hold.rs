@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{AttemptKind, Block, HoldReason, HoldState, TemplateRef, Wait},
-    types::{Address, BatchId, CampaignId, Country, Key, NumberId, PersonKey, TemplateId, Time, ZoneId},
+    types::{
+        Address, BatchId, BrandId, CampaignId, Country, Key, NumberId, PersonKey, TemplateId, Time, ZoneId,
+    },
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +22,8 @@ pub struct Hold {
     pub campaign: CampaignId,
     pub template: Option<TemplateRef>,
     pub number: Option<NumberId>,
+    /// The brand that sent it, where that is known.
+    pub brand: Option<BrandId>,
     /// Where a message would go.
     pub to: Option<Address>,
     /// The person as shown: their phone where one is known.
@@ -101,6 +105,8 @@ pub struct HoldListing {
     pub batch: Option<BatchId>,
     pub retried_elsewhere: bool,
     pub was_cancelled: bool,
+    pub number: Option<NumberId>,
+    pub brand: Option<BrandId>,
 }
 
 /// What a backend is told of a hold, once for each that the hold comes to.
@@ -166,6 +172,8 @@ impl Hold {
             batch: self.batch,
             retried_elsewhere: self.retried_elsewhere,
             was_cancelled: self.was_cancelled,
+            number: self.number,
+            brand: self.brand,
         }
     }
 }

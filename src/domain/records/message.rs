@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{
     records::{IdKind, Provenance, TemplateRef, TimeSource, unregistered_campaign},
     types::{
-        Address, AttemptId, BrandId, CampaignId, Category, ImportId, Key, NumberId, Position, Time,
+        Address, AttemptId, BrandId, CampaignId, Category, ImportId, Key, Money, NumberId, Position, Time,
         error_codes, keep_earliest,
     },
 };
@@ -64,6 +64,9 @@ pub struct Billing {
     pub category: Category,
     /// It went through the Marketing Messages API.
     pub lite: bool,
+    /// What Meta says that it cost. It says so only where the sender bid.
+    #[serde(default)]
+    pub cost: Option<Money>,
 }
 
 /// Where a campaign's name came from. The weakest source comes first.
@@ -261,6 +264,15 @@ impl Message {
     /// Returns whether Meta still holds it to assess the template's quality.
     pub fn awaits_pacing(&self) -> bool {
         self.paced && !self.reported_sent
+    }
+
+    /// Returns the API that it went through. Its billing knows better than a sender who named none.
+    pub fn route(&self) -> Endpoint {
+        if self.billing.is_some_and(|billing| billing.lite) {
+            Endpoint::MarketingMessages
+        } else {
+            self.endpoint.unwrap_or_default()
+        }
     }
 
     /// Returns whether it is known to be no template, as a reply in a chat is.

@@ -8,6 +8,7 @@ mod archive;
 mod attempt;
 mod audit;
 mod batch;
+mod brand;
 mod campaign;
 mod catalogue;
 mod consent;
@@ -39,7 +40,7 @@ mod tombstone;
 mod wishes;
 
 pub use self::{
-    account::*, archive::*, attempt::*, audit::*, batch::*, campaign::*, catalogue::*, consent::*,
+    account::*, archive::*, attempt::*, audit::*, batch::*, brand::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
     import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, provenance::*,
     reasons::*, reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*,

@@ -3,7 +3,10 @@
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::types::{BrandId, HOUR, QuietHours, WabaId, Zone};
+use crate::domain::{
+    records::{Brand, FIRST_BRAND},
+    types::{BrandId, HOUR, QuietHours, WabaId, Zone},
+};
 
 /// The `[policy]` section of the configuration.
 ///
@@ -45,16 +48,6 @@ pub struct Policy {
     /// The brands beside the first. They come from `[[accounts]]`, not from `[policy]`.
     pub brands: Vec<Brand>,
 }
-
-/// One of the business's brands. It has its own consent, and its own templates.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Brand {
-    pub name: String,
-    pub waba_ids: Vec<String>,
-}
-
-/// The name of the brand that `[meta]` describes. Every WABA that no other brand lists belongs to it.
-pub const FIRST_BRAND: &str = "meta";
 
 impl Default for Policy {
     fn default() -> Self {
@@ -100,6 +93,25 @@ impl Policy {
     pub fn brand_of(&self, waba: WabaId) -> BrandId {
         let found = self.brands.iter().find(|brand| brand.waba_ids.iter().any(|id| WabaId::of(id) == waba));
         BrandId::of(found.map_or(FIRST_BRAND, |brand| &brand.name))
+    }
+
+    /// Returns the name of a brand. One that has left the config counts as the first.
+    pub fn brand_name(&self, brand: BrandId) -> &str {
+        self.brand_named(brand).map_or(FIRST_BRAND, |brand| &brand.name)
+    }
+
+    /// Returns a brand's entry. The first brand has none.
+    pub fn brand_named(&self, id: BrandId) -> Option<&Brand> {
+        self.brands.iter().find(|brand| BrandId::of(&brand.name) == id)
+    }
+
+    /// Returns the id of the number that a provider knows by this name, and the WABA that it is filed under.
+    pub fn provider_number(&self, alias: &str) -> Option<(&str, &str)> {
+        self.brands.iter().find_map(|brand| {
+            let number =
+                brand.numbers.iter().find(|number| number.aliases.iter().any(|known| known == alias))?;
+            Some((number.id.as_str(), brand.waba_ids.first()?.as_str()))
+        })
     }
 
     /// Returns how many seconds an offer lasts when nobody set its end.

@@ -76,6 +76,7 @@ pub enum Wait {
     Restored,
     FeedDown,
     Storage,
+    NoKeyForNumber,
 }
 
 /// Why a hold is in its state.
@@ -175,6 +176,7 @@ impl Wait {
             | Self::TemplateUnavailable
             | Self::CouldNotCheck
             | Self::NoToken
+            | Self::NoKeyForNumber
             | Self::FeedDown
             | Self::Storage => false,
         }

@@ -57,13 +57,14 @@ impl CostEstimate {
     pub(super) fn of(charges: &[(Charge, u64)], rates: &Rates) -> Self {
         let mut estimate = Self { currency: rates.currency().into(), ..Self::default() };
         let mut messages_by_market = BTreeMap::new();
-        for &(Charge { month, country, category, basis }, messages) in charges {
-            let price = match rates.price(country, category, month) {
+        for &(Charge { month, country, category, basis, cost }, messages) in charges {
+            let stated = cost.and_then(|cost| cost.amount_in(rates.currency()));
+            let price = match stated.or_else(|| rates.price(country, category, month)) {
                 _ if basis == ChargeBasis::Free => Price::Free,
                 Some(each) => Price::Each(each),
                 None => Price::Unknown,
             };
-            if matches!(price, Price::Each(_)) {
+            if matches!(price, Price::Each(_)) && stated.is_none() {
                 if basis == ChargeBasis::Unstated && category == Category::Marketing {
                     estimate.assumed_marketing += messages;
                 }

@@ -11,7 +11,7 @@ use crate::domain::{
         daily_limit,
         eligibility::{self, Verb},
     },
-    types::{CampaignId, Category, Country, DAY, HOUR, MINUTE, Time},
+    types::{CampaignId, Category, Country, DAY, MINUTE, Time},
 };
 
 /// Every time zone's hours begin on a quarter of an hour.
@@ -43,7 +43,7 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
             counts.push(Counter::Batch(attempt.batch, stage));
         }
     }
-    counts.extend(daily_limit::days_reached(person).into_iter().map(|at| Counter::Reached(at.floor(HOUR))));
+    counts.extend(daily_limit::counters(person));
     counts
 }
 
@@ -102,7 +102,13 @@ fn charge(message: &Message, person: &Person, country: Country, at: Time) -> Cha
         None if is_resend() => (Category::Utility, ChargeBasis::Unstated),
         None => (Category::Marketing, ChargeBasis::Unstated),
     };
-    Charge { month: at.month(), country, category, basis }
+    Charge {
+        month: at.month(),
+        country,
+        category,
+        basis,
+        cost: message.billing.and_then(|billing| billing.cost),
+    }
 }
 
 /// Returns when a hold's retry falls due, if it can still have one.

@@ -175,6 +175,7 @@ impl HoldFacts<'_> {
             campaign: offer.members[0].campaign,
             template: source.template.or(offer.members.iter().find_map(|member| member.template)),
             number: source.number,
+            brand: self.db.brand_behind(source),
             to: to.cloned(),
             recipient: recipient.cloned(),
             locality,
@@ -208,7 +209,7 @@ impl HoldFacts<'_> {
             Some(block)
         } else if recipient.is_some_and(|address| address.country().is_us()) {
             Some(Block::UsNumber)
-        } else if !source.has_content || to.is_none() {
+        } else if !source.has_content || to.is_none() || source.number.is_none() {
             Some(Block::NoContent)
         } else {
             None

@@ -10,6 +10,8 @@ use crate::domain::{
 pub fn scope_of(db: &Db, reach: Reach, number: Option<NumberId>) -> Scope {
     let Some(number) = number else { return Scope::Everything };
     match reach {
+        // With several brands, a token is one brand's.
+        Reach::Everything if !db.policy().brands.is_empty() => Scope::Brand(db.sending_brand(Some(number))),
         Reach::Everything => Scope::Everything,
         Reach::Account => db.waba_of(number).map_or(Scope::Everything, Scope::Account),
         Reach::Number => Scope::Number(number),
@@ -19,11 +21,13 @@ pub fn scope_of(db: &Db, reach: Reach, number: Option<NumberId>) -> Scope {
 
 /// Returns whether an attempt of this kind, from this number, lies within the scope.
 pub fn covers(db: &Db, scope: Scope, number: Option<NumberId>, kind: AttemptKind) -> bool {
-    let Some(number) = number else { return scope == Scope::Everything };
+    // A hold from a file has no number, so it could be any brand's.
+    let Some(number) = number else { return matches!(scope, Scope::Everything | Scope::Brand(_)) };
     match scope {
         Scope::Everything => true,
         // A number whose account is unknown could be this account's.
         Scope::Account(waba) => db.waba_of(number).is_none_or(|own| own == waba),
+        Scope::Brand(brand) => db.sending_brand(Some(number)) == brand,
         Scope::Number(halted) => halted == number,
         Scope::NumberMarketing(halted) => halted == number && kind == AttemptKind::Retry,
     }
@@ -41,6 +45,7 @@ pub fn describe(db: &Db, scope: Scope) -> String {
     match scope {
         Scope::Everything => "all sending".into(),
         Scope::Account(waba) => format!("sending from account {}", db.text(waba)),
+        Scope::Brand(brand) => format!("sending from account {}", db.policy().brand_name(brand)),
         Scope::Number(number) => format!("sending from number {}", db.text(number)),
         Scope::NumberMarketing(number) => format!("marketing from number {}", db.text(number)),
     }

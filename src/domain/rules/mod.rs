@@ -20,6 +20,7 @@ pub mod person_in_text;
 pub mod personal_values;
 pub mod planner;
 pub mod report_rows;
+pub mod routes;
 mod same_offer;
 pub mod send_checks;
 pub mod sender_health;

@@ -1,6 +1,5 @@
 //! Telling when Meta may be holding webhooks for us, opt-outs among them.
 
-use super::clock_skew::Ticks;
 use crate::domain::types::{MINUTE, Time};
 
 /// After taking no webhooks for longer than this, sending waits for Meta to deliver them again.
@@ -11,12 +10,13 @@ const FEWEST_REFUSALS: u32 = 10;
 /// Notices that the process has been standing still, as it does when it is stopped or its machine is paused.
 #[derive(Default)]
 pub struct FreezeWatch {
-    last_ran: Ticks,
+    /// This is in milliseconds, on a clock that never jumps.
+    last_ran: u64,
 }
 
 impl FreezeWatch {
     /// Call this about once a second. Returns when the freeze began, if one has just ended.
-    pub fn tick(&mut self, ticks: Ticks, now: Time) -> Option<Time> {
+    pub fn tick(&mut self, ticks: u64, now: Time) -> Option<Time> {
         let seconds = (ticks.saturating_sub(self.last_ran) / 1000) as i64;
         self.last_ran = ticks;
         (seconds > OUTAGE).then(|| now - seconds)

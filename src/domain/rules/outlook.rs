@@ -8,6 +8,7 @@ use crate::domain::{
         tables::{Batches, Holds, Numbers, Queue},
     },
     records::{AttemptKind, HoldReason, Lane, Wait},
+    rules::routes::Routes,
     types::{BatchId, Key, MINUTE, NumberId, Time},
 };
 
@@ -20,7 +21,7 @@ pub struct ServiceConditions {
     pub now: Time,
     /// What keeps the dispatcher from sending at all, such as a wrong clock.
     pub stopped_by: Option<Wait>,
-    pub has_token: bool,
+    pub routes: Routes,
     /// What the dispatcher's last plan said that lanes wait for.
     pub planned: Vec<(Lane, Wait)>,
 }
@@ -63,7 +64,7 @@ impl ServiceConditions {
         let planned = || self.planned.iter().find(|(planned, _)| *planned == lane).map(|(_, wait)| *wait);
         self.stopped_by
             .or_else(|| send_checks::lane(db, lane, self.now))
-            .or((!self.has_token).then_some(Wait::NoToken))
+            .or_else(|| self.routes.obstacle(db, Some(lane.number)))
             .or_else(|| planned().filter(|wait| *wait != Wait::Queued))
     }
 

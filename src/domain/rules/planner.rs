@@ -2,14 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{batch_brake, daily_limit, halts, send_checks, token_bucket::TokenBucket};
+use super::{batch_brake, halts, send_checks, token_bucket::TokenBucket};
 use crate::domain::{
     db::{
         Db,
         tables::{Batches, Deadlines, Queue},
     },
     records::{AttemptKind, Fact, Intent, Lane, Wait},
-    rules::clock_skew::{ClockTime, Ticks},
+    rules::{
+        clock_skew::{ClockTime, Ticks},
+        daily_limit::DailyRoom,
+        routes::Routes,
+    },
     types::{AttemptId, BatchId, NumberId, PersonKey, Time},
 };
 
@@ -64,6 +68,8 @@ enum LaneCheck {
 
 #[derive(Default)]
 pub struct Planner {
+    /// Only the lanes that these serve are planned.
+    pub routes: Routes,
     checks: FxHashMap<Lane, LaneCheck>,
     buckets: FxHashMap<NumberId, TokenBucket>,
 }
@@ -92,7 +98,8 @@ impl Planner {
         if trusts_clock && has_offer_ended(db, now) {
             plan.facts.push(Fact::Tick);
         }
-        let mut room = (room as u64).min(daily_limit::room(db, now).unwrap_or(u64::MAX));
+        let mut room = room as u64;
+        let mut daily_room = DailyRoom::at(now);
         let mut allowances: FxHashMap<BatchId, u64> = FxHashMap::default();
         let mut people: FxHashSet<PersonKey> = FxHashSet::default();
         let mut moving: FxHashSet<Lane> = FxHashSet::default();
@@ -107,7 +114,8 @@ impl Planner {
                 moving.insert(lane);
                 continue;
             }
-            let stopped_by = send_checks::lane(db, lane, now);
+            let stopped_by =
+                send_checks::lane(db, lane, now).or_else(|| self.routes.obstacle(db, Some(lane.number)));
             if matches!(stopped_by, None | Some(Wait::Throttled)) {
                 moving.insert(lane);
             }
@@ -128,7 +136,8 @@ impl Planner {
 
             plan.busy = true;
             let bucket = self.buckets.entry(lane.number).or_insert_with(|| TokenBucket::new(ticks));
-            let turns = bucket.refill(rate(db, lane, now), ticks).min(room);
+            let left_today = daily_room.left(db, Some(lane.number)).unwrap_or(u64::MAX);
+            let turns = bucket.refill(rate(db, lane, now), ticks).min(room).min(left_today);
             if turns == 0 {
                 at_their_rate.insert(lane.number);
             }
@@ -152,6 +161,7 @@ impl Planner {
                 bucket.take_one();
                 *allowance -= 1;
                 room -= 1;
+                daily_room.take_one(db, Some(lane.number));
             }
         }
         // A lane that was stopped is checked afresh when it moves again.

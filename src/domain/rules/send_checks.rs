@@ -103,7 +103,7 @@ pub fn lane(db: &Db, lane: Lane, now: Time) -> Option<Wait> {
         Some(Wait::TemplateUnavailable)
     } else if of_route.is_some() {
         of_route
-    } else if daily_limit::room(db, now) == Some(0) {
+    } else if daily_limit::room(db, Some(lane.number), now) == Some(0) {
         Some(Wait::DailyLimit)
     } else if halts::backs_off_until(db, lane).is_some_and(|until| now < until) {
         Some(Wait::Throttled)
@@ -134,7 +134,7 @@ pub fn utility_refusal(template: &Template) -> Option<String> {
         Some(format!("Meta is about to move {name} ({language}) to {pending}. Pick another template."))
     } else if !template.content.extras.is_empty() {
         Some(format!(
-            "{name} ({language}) has a carousel or a timed offer, which cannot be checked. Pick another template."
+            "{name} ({language}) has a part that cannot be checked, such as a carousel or a timed offer. Pick another template."
         ))
     } else {
         None

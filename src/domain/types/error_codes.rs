@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 pub const CAPPED: u32 = 131049;
 pub const OPTED_OUT: u32 = 131050;
 pub const UNDELIVERABLE: u32 = 131026;
+pub const TOKEN_REJECTED: u32 = 190;
+pub const TOO_FAST: u32 = 130429;
+pub const BILLING_PROBLEM: u32 = 131042;
+pub const WRONG_VARIABLES: u32 = 132000;
+pub const NO_SUCH_TEMPLATE: u32 = 132001;
 /// This stands in where a failure came with no code that we could read.
 pub const UNSPECIFIED: u32 = u32::MAX;
 
@@ -17,6 +22,7 @@ pub const UNSPECIFIED: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
+    /// All that one token sends.
     Everything,
     Account,
     Number,
@@ -66,16 +72,18 @@ pub fn known(code: u32) -> Option<ErrorCodeMeaning> {
         2 => ("an outage at Meta", Uncertain),
         131000 => ("an unknown failure at Meta", Uncertain),
         4 => ("the app's call quota is used up", SlowDown(Everything, 15)),
-        80007 => ("the account's call quota is used up", SlowDown(Account, 15)),
+        80007 | 80008 => ("the account's call quota is used up", SlowDown(Account, 15)),
         130429 => ("too many messages a second from this number", SlowDown(Number, 1)),
         131056 => ("too many messages to this one person", DelayPerson),
         131057 => ("the number is in maintenance", SlowDown(Number, 15)),
-        131016 => ("Meta's service is briefly down", SlowDown(Number, 5)),
+        131016 | 133004 => ("Meta's service is briefly down", SlowDown(Number, 5)),
         134101 => ("the template is still syncing to the Marketing Messages API", SlowDown(NumberMarketing, 600)),
         368 | 131031 => ("the account is restricted or disabled", Halt(Account)),
         131042 => ("a billing problem", Halt(Account)),
         131045 | 133010 => ("the sending number is not registered", Halt(Number)),
-        131048 => ("the number is limited after blocks and spam reports", Halt(NumberMarketing)),
+        131048 => ("the number is limited after blocks and spam reports", Halt(Number)),
+        33 => ("the sending number has been deleted", Halt(Number)),
+        131037 => ("the number's display name is not approved", Halt(Number)),
         131064 => ("the account is limited for miscategorised templates", StopUtility),
         132015 => ("the template is paused for low quality, or pacing dropped the message", TemplatePaused),
         132016 => ("the template is disabled for good", TemplateDisabled),
@@ -92,6 +100,11 @@ pub fn known(code: u32) -> Option<ErrorCodeMeaning> {
         131052 => ("the person's media could not be downloaded", GiveUp),
         131053 => ("your media could not be uploaded", GiveUp),
         131055 | 134100 => ("only marketing templates go through the Marketing Messages API", GiveUp),
+        134102 => ("the template is unavailable on the Marketing Messages API", GiveUp),
+        131061 => ("a template with a maximum price cannot go to /messages", GiveUp),
+        132068 | 132069 => ("the template's flow is blocked or throttled", GiveUp),
+        134011 => ("Meta's payment terms are not accepted", GiveUp),
+        137000 => ("the person's identity has changed", GiveUp),
         131063 => ("marketing is switched off on /messages", GiveUp),
         131062 => ("this message cannot go to a BSUID", GiveUp),
         132000 => ("the wrong number of variables", GiveUp),
@@ -142,18 +155,19 @@ pub fn describe(code: u32) -> String {
     if code == UNSPECIFIED { title.to_owned() } else { format!("{code}: {title}") }
 }
 
-/// Meta's code for one of Twilio's. Other codes pass unchanged.
+/// Returns Meta's code for one of Twilio's. Its exported logs have them too. Other codes pass unchanged.
 pub fn from_twilio(code: u32) -> u32 {
     match code {
         63049 => CAPPED,
-        63050 | 63033 => OPTED_OUT,
-        63024 => UNDELIVERABLE,
+        63050 | 63033 | 63014 | 21610 => OPTED_OUT,
+        63024 | 63003 => UNDELIVERABLE,
         63016 => 131047,
-        63018 => 130429,
+        63018 | 20429 => TOO_FAST,
         63032 => 130472,
-        63027 => 132001,
-        63028 => 132000,
+        63027 => NO_SUCH_TEMPLATE,
+        63028 => WRONG_VARIABLES,
         63041 => 132015,
+        20003 => TOKEN_REJECTED,
         other => other,
     }
 }

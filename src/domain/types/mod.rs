@@ -6,6 +6,7 @@ mod country;
 pub mod error_codes;
 mod former_numbers;
 mod ids;
+mod money;
 mod quiet_hours;
 pub mod rates;
 mod time;
@@ -18,6 +19,7 @@ pub use ids::{
     AttemptId, BatchId, BrandId, CampaignId, Handover, ImportId, Key, LanguageId, NameHash, NumberId,
     OperatorId, PersonKey, Position, TemplateId, WabaId, ZoneId,
 };
+pub use money::Money;
 pub use quiet_hours::QuietHours;
 pub use rates::Rates;
 pub use time::{DAY, HOUR, MINUTE, Time, keep_earliest, keep_latest};

@@ -8,8 +8,14 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use crate::domain::types::{Category, Country, Time, Zone};
 
 const BUILT_IN: &str = include_str!("rates.csv");
-/// The currencies besides the dollar that have built-in rates, each with its countries.
-const OWN_CURRENCIES: [(&str, &str); 1] = [("INR", "IN")];
+const REGIONS: &str = include_str!("markets.csv");
+/// The currencies besides the dollar that Meta bills in, each with its countries.
+#[rustfmt::skip]
+const OWN_CURRENCIES: [(&str, &str); 15] = [
+    ("AED", "AE"), ("ARS", "AR"), ("AUD", "AU"), ("BRL", "BR"), ("CLP", "CL"), ("COP", "CO"), ("GBP", "GB"),
+    ("IDR", "ID"), ("INR", "IN"), ("MXN", "MX"), ("MYR", "MY"), ("PEN", "PE"), ("SAR", "SA"), ("SGD", "SG"),
+    ("EUR", "AT BE DE ES FI FR GR IE IT NL PT"),
+];
 /// The headings of a table of rates.
 pub const COLUMNS: [&str; 6] = ["from", "currency", "market", "marketing", "utility", "authentication"];
 const PRICED: [Category; 3] = [Category::Marketing, Category::Utility, Category::Authentication];
@@ -143,6 +149,15 @@ fn read_price(cell: &str) -> Option<Decimal> {
     price.filter(|price| (Decimal::ZERO..=HIGHEST_PRICE.into()).contains(price))
 }
 
+/// Returns the countries of a market. `None` among them stands for every other country.
+fn countries_of(market: &str) -> Option<Vec<Option<Country>>> {
+    if market == "*" {
+        return Some(vec![None]);
+    }
+    let region = REGIONS.lines().find_map(|line| line.strip_prefix(market)?.strip_prefix(','));
+    region.unwrap_or(market).split(' ').map(|code| Country::parse(code).map(Some)).collect()
+}
+
 /// Checks a row, and adds its prices to the table if they are in the wanted currency.
 fn read_row(row: &RateRow, wanted: &str, table: &mut PriceTable) -> Result<(), String> {
     let [from, currency, market, marketing, utility, authentication] =
@@ -155,11 +170,8 @@ fn read_row(row: &RateRow, wanted: &str, table: &mut PriceTable) -> Result<(), S
     if !is_currency_code(currency) {
         return Err(format!("{currency:?} is not a currency; write three letters, like INR"));
     }
-    let market = match (market, Country::parse(market)) {
-        ("*", _) => None,
-        (_, Some(country)) => Some(country),
-        _ => return Err(format!("{market:?} is not a market; write two letters, like IN, or *")),
-    };
+    let markets = countries_of(market)
+        .ok_or_else(|| format!("{market:?} is not a market; write two letters, like IN, or *"))?;
     for (category, cell) in PRICED.into_iter().zip([marketing, utility, authentication]) {
         if cell.is_empty() {
             continue;
@@ -169,9 +181,11 @@ fn read_row(row: &RateRow, wanted: &str, table: &mut PriceTable) -> Result<(), S
         if !currency.eq_ignore_ascii_case(wanted) {
             continue;
         }
-        let earlier = table.entry((market, category)).or_default().insert(from.into(), price);
-        if earlier.is_some() {
-            return Err("an earlier line has the same date, currency and market; keep one".into());
+        for &market in &markets {
+            let earlier = table.entry((market, category)).or_default().insert(from.into(), price);
+            if earlier.is_some() {
+                return Err("an earlier line has the same date, currency and market; keep one".into());
+            }
         }
     }
     Ok(())
@@ -201,10 +215,11 @@ mod tests {
     fn a_missing_rate_is_neither_zero_nor_converted() {
         let rupees = Rates::new("INR", None).unwrap();
         let dollars = Rates::new("USD", None).unwrap();
-        assert_eq!(price(&rupees, "BR", Category::Marketing, "2026-11-08"), None);
+        assert_eq!(price(&rupees, "BR", Category::Marketing, "2026-09-30"), None);
+        assert_eq!(price(&Rates::new("JPY", None).unwrap(), "BR", Category::Marketing, "2026-11-08"), None);
         assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-09-30"), None);
         assert_eq!(price(&dollars, "BR", Category::Marketing, "2026-10-01").unwrap(), "0.0625");
-        assert_eq!(price(&dollars, "NP", Category::Marketing, "2026-10-01").unwrap(), "0.0604");
+        assert_eq!(price(&dollars, "KR", Category::Marketing, "2026-10-01").unwrap(), "0.0604");
     }
 
     #[test]
@@ -213,7 +228,7 @@ mod tests {
         assert_eq!(price(&rates, "IN", Category::Marketing, "2026-12-31").unwrap(), "0.8631");
         assert_eq!(price(&rates, "IN", Category::Marketing, "2027-01-01").unwrap(), "0.95");
         assert_eq!(price(&rates, "IN", Category::Utility, "2027-01-01").unwrap(), "0.115");
-        assert_eq!(price(&rates, "BR", Category::Marketing, "2027-01-01").unwrap(), "5");
+        assert_eq!(price(&rates, "KR", Category::Marketing, "2027-01-01").unwrap(), "5");
     }
 
     #[test]
@@ -237,5 +252,42 @@ mod tests {
         assert_eq!(shown("USD", "0.0014"), "$0.0014");
         assert_eq!(shown("USD", "0"), "$0.00");
         assert_eq!(shown("IDR", "1234567.005"), "IDR 1,234,567.01");
+    }
+
+    #[test]
+    fn a_country_has_its_markets_price() {
+        let dollars = Rates::new("USD", None).unwrap();
+        let marketing = |country| price(&dollars, country, Category::Marketing, "2026-11-08").unwrap();
+        assert_eq!([marketing("TR"), marketing("NL")], ["0.0109", "0.1597"]);
+        assert_eq!(marketing("CA"), marketing("US"));
+        assert_eq!(marketing("JM"), marketing("BO"));
+    }
+
+    /// Meta converts one card into each currency, so a mistyped price stands out from the others' ratio.
+    #[test]
+    fn the_currencies_agree_in_their_ratios() {
+        // These utility prices stand out on Meta's card too.
+        let known = [("GBP", "CO"), ("EUR", "CO"), ("AUD", "CO"), ("INR", "IN")];
+        let rows = RateRow::all_in(BUILT_IN);
+        let number = |cell: &String| cell.parse::<f64>().unwrap();
+        let in_dollars = |row: &RateRow, market: &str, column: usize| {
+            let wanted = [&row.cells[0], "USD", market];
+            rows.iter().find(|other| other.cells[..3] == wanted).map(|other| number(&other.cells[column]))
+        };
+        let mut compared = 0;
+        for row in &rows {
+            let [from, currency, market, ..] = &row.cells;
+            let Some(other_in_dollars) = in_dollars(row, "*", 3) else { continue };
+            let other = rows.iter().find(|it| it.cells[..3] == [from.as_str(), currency, "*"]).unwrap();
+            let ratio = number(&other.cells[3]) / other_in_dollars;
+            for column in (3..6).filter(|column| *column == 3 || !known.contains(&(currency, market))) {
+                let expected = in_dollars(row, market, column).unwrap() * ratio;
+                let rounding = 0.00005 * (1.0 + ratio);
+                let off_by = (number(&row.cells[column]) - expected).abs();
+                assert!(off_by <= 0.02 * expected + rounding, "line {}", row.line);
+                compared += 1;
+            }
+        }
+        assert!(compared > 16 * 47 * 2);
     }
 }

@@ -121,7 +121,7 @@ impl ScenarioBuilder {
         let sent_at = self.now.min(wave.start + (n / 5) as i64);
         self.sends.push(record(&id, wave, n, &to, sent_at));
         let billed_as = if wave.by_marketing_api { "marketing_lite" } else { "marketing" };
-        let message = SentMessage { id, to, billed_as, callback_data: None };
+        let message = SentMessage { id, number_id: NUMBERS[0], to, billed_as, callback_data: None };
         let steps: &[_] = match outcome {
             MessageOutcome::Read => &[
                 (DeliveryStatus::Delivered, 2),

@@ -49,7 +49,9 @@ pub fn in_numbers(db: &Db, waba: &str, numbers: Vec<ListedNumber>) -> Option<Fac
         known.waba() == Some(WabaId::of(waba))
             && known.display == listed.display
             && known.quality == listed.quality
-            && listed.limit.is_none_or(|limit| limit == daily_limit::limit(db).unwrap_or(u64::MAX))
+            && listed.limit.is_none_or(|limit| {
+                limit == daily_limit::limit(db, Some(NumberId::of(&listed.id))).unwrap_or(u64::MAX)
+            })
     };
     if numbers.iter().all(is_unchanged) {
         return None;

@@ -18,10 +18,11 @@ use self::quota::{CallQuota, Purpose};
 use crate::{
     domain::{
         db::{Db, tables::Templates},
-        records::{Fact, Lane, Template, TemplateStatus},
+        records::{FIRST_BRAND, Fact, Lane, Template, TemplateStatus},
         rules::planner::Checked,
-        types::{NumberId, TemplateId, Time, WabaId},
+        types::{BrandId, NumberId, TemplateId, Time, WabaId},
     },
+    providers::TemplateQuery,
     service::{
         blocking::Blocking, clock::now, journal_writer::JournalWriter, live_status::LiveStatus,
         settings::CurrentSettings, shutdown::Shutdown, state_access::StateReader,
@@ -35,6 +36,7 @@ const RECENT: Duration = Duration::from_secs(60);
 const FULL_LISTING_EVERY: Duration = Duration::from_secs(15 * 60);
 /// The least time between unprompted listings, and how often a template in review is asked after.
 const SOONEST: Duration = Duration::from_secs(30);
+const LISTED_WITHIN: Duration = Duration::from_secs(3);
 const MOST_FOLLOWED: usize = 3;
 /// With more templates than this, one listing of them all costs less than one for each.
 const MOST_BY_NAME: usize = 4;
@@ -79,7 +81,9 @@ impl Blocking<Catalogue> {
 
     /// Submits a template for Meta's review, and returns it as Meta took it.
     pub fn submit(&self, waba: &str, submission: serde_json::Value) -> Result<Template, GraphError> {
-        self.wait(async |catalogue| catalogue.settings.get().graph.submit(waba, submission).await)
+        self.wait(async |catalogue| {
+            catalogue.settings.get().connections.graph_of(waba)?.submit(waba, submission).await
+        })
     }
 }
 
@@ -117,14 +121,16 @@ impl Catalogue {
         self.full_listing.lock().clone()
     }
 
-    /// Returns the configured accounts, or else those that webhooks have shown to own a number.
+    /// Returns the configured WABAs. Where `[meta]` lists none, it has those that webhooks have shown to own a number.
     pub fn accounts(&self, db: &Db) -> Vec<String> {
-        let configured = self.settings.get().config.meta.waba_ids.clone();
-        if !configured.is_empty() {
-            return configured;
+        let config = &self.settings.get().config;
+        let mut wabas = config.waba_ids();
+        if config.accounts[0].waba_ids.is_empty() {
+            let is_firsts = |waba: &WabaId| config.policy.brand_of(*waba) == BrandId::of(FIRST_BRAND);
+            let seen: BTreeSet<WabaId> = db.wabas_with_numbers().filter(is_firsts).collect();
+            wabas.extend(seen.into_iter().map(|waba| db.text(waba)));
         }
-        let seen: BTreeSet<WabaId> = db.wabas_with_numbers().collect();
-        seen.into_iter().map(|waba| db.text(waba)).collect()
+        wabas
     }
 
     /// Returns the account that a number belongs to, or while that is unknown, every account.
@@ -196,24 +202,31 @@ impl Catalogue {
         waba: &str,
         name: Option<&str>,
     ) -> Result<Vec<Template>, GraphError> {
-        let answer =
-            self.settings.get().graph.templates(waba, name, || self.quota.try_call(waba, purpose)).await;
+        let settings = self.settings.get();
+        let api = settings.connections.for_waba(waba).ok_or_else(GraphError::no_token)?;
+        let answer = api
+            .templates(TemplateQuery { waba, name, may_call: &|| self.quota.try_call(waba, purpose) })
+            .await;
         let listed = self.journal.clock().read_date(answer)?;
-        self.state.catch_up().await.map_err(local_error)?;
+        self.state.catch_up().await.map_err(GraphError::local)?;
         self.record_change(|db| changes::in_templates(db, waba, name, &listed)).await?;
         Ok(listed)
     }
 
     async fn refresh_numbers(&self, waba: &str) -> Result<(), GraphError> {
-        let answer =
-            self.settings.get().graph.numbers(waba, || self.quota.try_call(waba, Purpose::Other)).await;
+        let settings = self.settings.get();
+        let answer = settings
+            .connections
+            .graph_of(waba)?
+            .numbers(waba, || self.quota.try_call(waba, Purpose::Other))
+            .await;
         let numbers = self.journal.clock().read_date(answer)?;
         self.record_change(|db| changes::in_numbers(db, waba, numbers)).await
     }
 
     async fn record_change(&self, find: impl FnOnce(&Db) -> Option<Fact>) -> Result<(), GraphError> {
-        if let Some(fact) = self.state.read_stale(find).map_err(local_error)? {
-            self.journal.append_and_apply(&fact).await.map_err(local_error)?;
+        if let Some(fact) = self.state.read_stale(find).map_err(GraphError::local)? {
+            self.journal.append_and_apply(&fact).await.map_err(GraphError::local)?;
         }
         Ok(())
     }
@@ -224,7 +237,8 @@ impl Catalogue {
         let accounts = self.state.read_stale(|db| self.accounts(db)).map_err(|fault| fault.to_string())?;
         let mut failure = accounts.is_empty().then(|| "no account is known; set meta.waba_ids".to_owned());
         let mut unreadable = BTreeMap::new();
-        for waba in &accounts {
+        let settings = self.settings.get();
+        for waba in accounts.iter().filter(|waba| settings.connections.for_waba(waba).is_some()) {
             if let Err(error) = self.refresh(waba, None).await {
                 if error.kind == GraphErrorKind::Lasting {
                     unreadable.insert(waba.clone(), error.to_string());
@@ -241,6 +255,15 @@ impl Catalogue {
         }
         full_listing.failure.clone_from(&failure);
         failure.map_or(Ok(()), Err)
+    }
+
+    /// Finds a template by a provider's own id for it. One that is new is worth a short wait for a listing.
+    pub async fn find_by_id(&self, id: &str, waba: Option<&str>) -> Option<Template> {
+        let find = || self.state.read_stale(|db| db.template_with_id(id)).ok().flatten();
+        if let (None, Some(waba)) = (find(), waba) {
+            _ = tokio::time::timeout(LISTED_WITHIN, self.refresh(waba, None)).await;
+        }
+        find()
     }
 
     /// Asks Meta about these lanes' templates, which also gives Meta's time.
@@ -269,7 +292,9 @@ impl Catalogue {
         }
         if accounts.is_empty() {
             // There is nothing to list, but any call tells whether Meta answers, and what its time is.
-            let answer = self.settings.get().graph.get(&number, "", &[]).await;
+            let settings = self.settings.get();
+            let Ok(graph) = settings.connections.graph_of("") else { return Checked::Silent };
+            let answer = graph.get(&number, "", &[]).await;
             failure = match self.journal.clock().read_date(answer) {
                 Ok(_) => Some(GraphErrorKind::Lasting),
                 Err(error) => Some(error.kind),
@@ -289,8 +314,11 @@ impl Catalogue {
 
     async fn list_regularly(&self) {
         loop {
-            let listed =
-                if self.settings.get().graph.has_credential() { self.refresh_all().await } else { Ok(()) };
+            let listed = if self.settings.get().connections.has_credential() {
+                self.refresh_all().await
+            } else {
+                Ok(())
+            };
             if let Err(why) = &listed {
                 warn!("could not list the templates: {}", safe(why));
             }
@@ -327,9 +355,4 @@ impl Catalogue {
             }
         }
     }
-}
-
-/// Reports a failure on our side as though Meta had not answered.
-fn local_error(what: impl ToString) -> GraphError {
-    GraphError { what: what.to_string(), code: None, kind: GraphErrorKind::Silent, date: None }
 }

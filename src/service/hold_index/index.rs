@@ -11,7 +11,9 @@ use crate::{
     domain::{
         db::{Changes, Db, Table, changes_to, tables::Holds},
         records::{HoldListing, HoldReason, HoldState},
-        types::{Address, BatchId, CampaignId, Country, Key, NameHash, Time, keep_earliest},
+        types::{
+            Address, BatchId, BrandId, CampaignId, Country, Key, NameHash, NumberId, Time, keep_earliest,
+        },
     },
     protocol::holds::HeldCampaign,
 };
@@ -35,6 +37,8 @@ pub(super) struct HoldGroup {
     pub(super) campaign: usize,
     pub(super) template: usize,
     pub(super) batch: Option<BatchId>,
+    pub(super) number: Option<NumberId>,
+    pub(super) brand: Option<BrandId>,
     pub(super) country: Country,
     pub(super) state: HoldState,
     pub(super) reason: Option<HoldReason>,
@@ -127,6 +131,8 @@ impl HoldIndex {
             campaign: name_index(Some(listing.campaign.into())),
             template: name_index(listing.template.map(NameHash::from)),
             batch: listing.batch,
+            number: listing.number,
+            brand: listing.brand,
             country: listing.recipient.as_ref().map_or(Country::UNKNOWN, Address::country),
             state: listing.state,
             reason: listing.reason,

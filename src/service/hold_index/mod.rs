@@ -10,5 +10,5 @@ mod tests;
 pub use self::{
     index::HoldIndex,
     order::PageStart,
-    query::{HoldQuery, HoldVisibility, SelectedHolds},
+    query::{HoldQuery, HoldVisibility, SelectedHolds, SenderNames},
 };

@@ -6,8 +6,9 @@ use super::{
 };
 use crate::{
     domain::{
-        records::HoldState,
-        types::{CampaignId, Country, Key, Phone, Time},
+        db::{Db, tables::Numbers},
+        records::{FIRST_BRAND, HoldState, SendingNumber},
+        types::{BrandId, CampaignId, Country, Key, NumberId, Phone, Time},
     },
     protocol::filter::{self, Field, Filter, HOLD_FIELDS, Term},
 };
@@ -18,18 +19,55 @@ pub struct HoldQuery {
     filter: Filter,
     /// The states that match when the filter names none.
     pub by_default: fn(HoldState) -> bool,
+    senders: SenderNames,
     now: Time,
 }
 
 impl HoldQuery {
-    pub fn new(campaign: Option<&str>, filter: &str, now: Time) -> Result<Self, String> {
+    pub fn new(
+        campaign: Option<&str>,
+        filter: &str,
+        senders: SenderNames,
+        now: Time,
+    ) -> Result<Self, String> {
         let filter = Filter::parse(filter, HOLD_FIELDS)?;
         Ok(Self {
             campaign: campaign.map(|name| CampaignId::of(name.trim())),
             filter,
             by_default: HoldState::is_open,
+            senders,
             now,
         })
+    }
+}
+
+/// What people call the brands and the sending numbers.
+#[derive(Default)]
+pub struct SenderNames {
+    /// The names are in lower case.
+    brands: Vec<(String, BrandId)>,
+    /// The names are the digits of each number's phone.
+    phones: Vec<(String, NumberId)>,
+}
+
+impl SenderNames {
+    pub fn of(db: &Db) -> Self {
+        let phone =
+            |(id, number): (NumberId, SendingNumber)| Some((filter::phone_digits(&number.display?)?, id));
+        Self {
+            brands: db.policy().brand_names().map(|name| (name.to_lowercase(), BrandId::of(name))).collect(),
+            phones: db.all::<Numbers>(&()).into_iter().filter_map(phone).collect(),
+        }
+    }
+
+    fn brand(&self, name: &str) -> Option<BrandId> {
+        self.brands.iter().find(|(known, _)| known == name).map(|(_, id)| *id)
+    }
+
+    fn number(&self, value: &str) -> NumberId {
+        let digits = filter::phone_digits(value).unwrap_or_else(|| value.to_owned());
+        let by_phone = self.phones.iter().find(|(known, _)| *known == digits);
+        by_phone.map_or_else(|| NumberId::of(&digits), |(_, id)| *id)
     }
 }
 
@@ -61,10 +99,10 @@ enum Passes {
 }
 
 impl TermMatcher {
-    fn new(holds: &HoldIndex, names: &[String], term: &Term) -> Self {
+    fn new(holds: &HoldIndex, names: &[String], senders: &SenderNames, term: &Term) -> Self {
         let mut by_group = vec![Passes::No; holds.groups.len()];
         for value in &term.values {
-            let passes = group_test(names, term.field, value);
+            let passes = group_test(names, senders, term.field, value);
             for (best, group) in by_group.iter_mut().zip(holds.groups.keys()) {
                 *best = passes(group).max(*best);
             }
@@ -105,7 +143,12 @@ impl TermMatcher {
 }
 
 /// Returns the test that one value of a term makes of a group. `names` are the index's, in lower case.
-fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(&HoldGroup) -> Passes + 'a {
+fn group_test<'a>(
+    names: &'a [String],
+    senders: &SenderNames,
+    field: Field,
+    value: &'a str,
+) -> impl Fn(&HoldGroup) -> Passes + use<'a> {
     let on = move |wanted| field == wanted || field == Field::Any;
     // `campaign:diwali` must not take in `diwali_2025` for an approval, yet should narrow as one types.
     let exact = field != Field::Any && names.iter().any(|name| name == value);
@@ -121,11 +164,16 @@ fn group_test<'a>(names: &'a [String], field: Field, value: &'a str) -> impl Fn(
     let states = HoldState::ALL.map(in_state);
     let country = Country::parse(value).filter(|_| field == Field::Country);
     let batch = value.parse().ok().filter(|_| on(Field::Batch));
+    let brand = senders.brand(value).filter(|_| field == Field::Account);
+    let number = (field == Field::Number).then(|| senders.number(value));
+    let first_brand = BrandId::of(FIRST_BRAND);
     move |group| {
         if (on(Field::Campaign) && named(group.campaign))
             || (on(Field::Template) && named(group.template))
             || states[group.state as usize]
             || country == Some(group.country)
+            || brand == Some(group.brand.unwrap_or(first_brand))
+            || (number.is_some() && number == group.number)
             || (batch.is_some() && batch == group.batch)
             || (on(Field::Reason) && group.reason.is_some_and(|reason| reason.name().contains(value)))
         {
@@ -150,7 +198,12 @@ impl<'a> Matcher<'a> {
         Self {
             holds,
             listed: holds.groups.keys().map(is_listed).collect(),
-            tests: query.filter.terms.iter().map(|term| TermMatcher::new(holds, &names, term)).collect(),
+            tests: query
+                .filter
+                .terms
+                .iter()
+                .map(|term| TermMatcher::new(holds, &names, &query.senders, term))
+                .collect(),
             now: pack(query.now),
         }
     }

@@ -11,6 +11,7 @@ use crate::{
         types::{Address, CampaignId, Key, NameHash, PersonKey, Phone, Time},
     },
     protocol::holds::Sort,
+    service::hold_index::SenderNames,
 };
 
 const CAMPAIGNS: [&str; 3] = ["holi", "diwali_2025", "diwali"];
@@ -31,6 +32,8 @@ fn listing(random: &mut Rng, recipient: Option<Address>) -> HoldListing {
         [HoldState::Held, HoldState::Held, HoldState::Blocked, HoldState::Approved, HoldState::Expired]
             [random.usize(..5)];
     HoldListing {
+        number: None,
+        brand: None,
         owner: PersonKey::RecipientOf(Key::of("owner")),
         recipient,
         campaign: CampaignId::of(CAMPAIGNS[random.usize(..3)]),
@@ -67,7 +70,7 @@ fn churned(steps: u32) -> (HoldIndex, BTreeMap<Key, HoldListing>) {
 }
 
 fn query(filter: &str) -> HoldQuery {
-    HoldQuery::new(None, filter, now()).unwrap()
+    HoldQuery::new(None, filter, SenderNames::default(), now()).unwrap()
 }
 
 fn sorted(plain: &BTreeMap<Key, HoldListing>, sort: Sort, descending: bool) -> Vec<Key> {

@@ -2,6 +2,7 @@
 
 mod body;
 mod context;
+mod form_reader;
 mod gateway;
 mod guard;
 mod limits;

@@ -13,13 +13,15 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     body::{self, Received},
     context::GatewayContext,
+    form_reader::FormReader,
     refusal::HttpRefusal,
 };
 use crate::{
     domain::{
         apply::Receipt,
-        records::{Fact, Order},
+        records::{BusinessSend, Fact, Order},
     },
+    providers::{Form, FormSend, Provider},
     service::business_sends,
     text::clip,
     whatsapp::{message_request, signature},
@@ -36,7 +38,20 @@ pub async fn sends(
     request: Request,
 ) -> Result<Json<Value>, HttpRefusal> {
     let body = authorised_body(&context, request).await?;
-    let mut sends = read_items(&body.bytes, message_request::read_registration)?;
+    let mut sends = Vec::new();
+    let mut forms = FormReader::new(&context);
+    for (number, item) in (1..).zip(read_items(&body.bytes, read_registration)?) {
+        let refusal = |why| {
+            HttpRefusal::new(StatusCode::BAD_REQUEST, format!("item {number}: {why}. Nothing was stored."))
+        };
+        sends.push(match item {
+            Registration::ToMeta(send) => *send,
+            Registration::Form(form, item) => {
+                let send = forms.complete(form).await.map_err(refusal)?;
+                message_request::with_details(&item, send).map_err(refusal)?
+            }
+        });
+    }
     business_sends::prepare(&context.state, &mut sends);
     let ids: Vec<String> = sends.iter().map(|send| send.message_id.clone()).collect();
     let Recorded { already_known, rejected: conflicts } =
@@ -50,6 +65,30 @@ pub async fn sends(
         return Err(HttpRefusal::new(StatusCode::CONFLICT, message));
     }
     Ok(Json(json!({ "accepted": ids.len(), "already_known": already_known })))
+}
+
+/// One item of `POST /sends`.
+enum Registration {
+    ToMeta(Box<BusinessSend>),
+    /// A send through a provider, with the item that it came in.
+    Form(FormSend, Value),
+}
+
+fn read_registration(item: &Value) -> Result<Registration, String> {
+    let Some(provider) = message_request::optional_text(item, "provider")? else {
+        return message_request::read_registration(item).map(|send| Registration::ToMeta(Box::new(send)));
+    };
+    let provider: Provider = provider.parse().map_err(|_| "`provider` must be \"twilio\" or \"gupshup\"")?;
+    let as_text = |(name, value): (&String, &Value)| {
+        (name.clone(), message_request::scalar(value).unwrap_or_else(|| value.to_string()))
+    };
+    let form: Form = match &item["request"] {
+        Value::Object(fields) => fields.iter().map(as_text).collect(),
+        Value::String(form) => form_urlencoded::parse(form.as_bytes()).into_owned().collect(),
+        _ => return Err("`request` must be the fields that were sent to the provider".into()),
+    };
+    let send = provider.read_form(&form)?.ok_or("`request` is not a WhatsApp message")?;
+    Ok(Registration::Form(send, item.clone()))
 }
 
 pub async fn orders(

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use axum::{
     extract::{Request, State},
-    http::{StatusCode, Uri},
+    http::{StatusCode, Uri, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
 };
-use bytes::Bytes;
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tracing::warn;
@@ -60,20 +60,31 @@ pub async fn handshake(State(context): State<Arc<WebhookContext>>, uri: Uri) -> 
 }
 
 /// Takes a provider's post.
-pub async fn take(context: &WebhookContext, provider: Provider, request: Request) -> Result<(), HttpRefusal> {
+pub async fn take(
+    context: &WebhookContext,
+    provider: Provider,
+    request: Request,
+) -> Result<Response, HttpRefusal> {
     let spec = provider.webhook();
     let (head, body) = request.into_parts();
     let body = body::read(body, LIMIT_MB).await?;
     let settings = context.settings.get();
-    let secret = settings.config.providers.get(&provider);
-    let Some(signature) = secret.and_then(|secret| secret.authenticate(spec.path, &head, &body.bytes)) else {
-        note_bad_signature(context, secret.is_some() && spec.auth.is_attempted(spec.path, &head));
+    let secrets = || settings.config.providers.iter().filter(|(whose, _)| *whose == provider);
+    let Some(note) = secrets().find_map(|(_, secret)| secret.authenticate(spec.path, &head, &body.bytes))
+    else {
+        note_bad_signature(context, secrets().next().is_some() && spec.auth.is_attempted(spec.path, &head));
         return Err(HttpRefusal::new(StatusCode::UNAUTHORIZED, spec.auth.refusal()));
     };
     context.refusals.lock().took_one();
-    let signature = Bytes::copy_from_slice(signature.as_bytes());
-    match context.journal.append_webhook(provider.journal_kind(), signature, body.bytes.clone()).await {
-        Ok(_) => Ok(()),
+    match context
+        .journal
+        .append_webhook(provider.journal_kind(), note.encode().into(), body.bytes.clone())
+        .await
+    {
+        Ok(_) => Ok(match spec.answer {
+            Some((content_type, body)) => ([(CONTENT_TYPE, content_type)], body).into_response(),
+            None => ().into_response(),
+        }),
         Err(_) => Err(HttpRefusal::cannot_store("cannot store this now")),
     }
 }

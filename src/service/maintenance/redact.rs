@@ -83,8 +83,9 @@ impl Redactor {
                 let signed = secret.map(|secret| signature::sign(secret.expose_secret(), &entry.body));
                 entry.note = signed.map_or_else(Bytes::new, Bytes::from);
             }
-            // A form is erased whole, and a token leaves no signature.
-            AuthScheme::TwilioSignature { .. } | AuthScheme::Token { .. } => {}
+            // A post of one event is erased whole, and a token leaves no signature.
+            AuthScheme::TwilioSignature { .. } | AuthScheme::InteraktSignature | AuthScheme::Token { .. } => {
+            }
         }
     }
 

@@ -15,7 +15,7 @@ use tracing::error;
 
 use super::target::{PostTarget, back_off};
 use crate::{
-    providers::Provider,
+    providers::{Provider, WebhookNote},
     service::{clock::now, journal_writer::JournalWriter},
     store::journal::{Found, JournalEntry, JournalReader, Record},
 };
@@ -231,6 +231,6 @@ pub async fn run(target: PostTarget, mut saved: ForwardCursor) {
 pub async fn forward(target: &PostTarget, provider: Provider, entry: &JournalEntry) -> Result<(), String> {
     let spec = provider.webhook();
     let header = spec.auth.signature_header().filter(|_| !entry.note.is_empty());
-    let signature = header.map(|name| (name, &entry.note[..]));
+    let signature = header.map(|name| (name, WebhookNote::decode(&entry.note).signature.as_bytes()));
     target.post(spec.content_type, signature, entry.body.clone()).await
 }

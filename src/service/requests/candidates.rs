@@ -5,16 +5,18 @@ use std::collections::BTreeSet;
 use super::{exclusions::Exclusions, holds, session::RequestContext};
 use crate::{
     domain::{
-        db::Db,
-        records::{HoldState, Refusal},
+        db::{Db, tables::Batches},
+        records::{ApprovalKind, HoldState, Refusal},
         rules::eligibility::Verb,
         types::Key,
     },
-    domain::{db::tables::Batches, records::ApprovalKind},
-    protocol::filter::{Field, Filter, HOLD_FIELDS},
-    protocol::{Fault, decide::Selection},
+    protocol::{
+        Fault,
+        decide::Selection,
+        filter::{Field, Filter, HOLD_FIELDS},
+    },
     service::{
-        hold_index::{HoldQuery, HoldVisibility, SelectedHolds},
+        hold_index::{HoldQuery, HoldVisibility, SelectedHolds, SenderNames},
         state_access::StateReader,
     },
 };
@@ -35,8 +37,9 @@ pub fn find(
     verb: Verb,
 ) -> Result<Candidates, Fault> {
     let state = &context.state;
-    let mut query = HoldQuery::new(selection.campaign.as_deref(), &selection.filter, context.now())
-        .map_err(Fault::Invalid)?;
+    let mut query =
+        HoldQuery::new(selection.campaign.as_deref(), &selection.filter, SenderNames::of(db), context.now())
+            .map_err(Fault::Invalid)?;
     let candidates = if selection.ids.is_empty() {
         if verb == Verb::Resend {
             query.by_default =

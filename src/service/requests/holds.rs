@@ -17,7 +17,7 @@ use crate::{
         holds::{HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
     },
     service::{
-        hold_index::{HoldQuery, HoldVisibility, PageStart},
+        hold_index::{HoldQuery, HoldVisibility, PageStart, SenderNames},
         views::timeline,
     },
     text::clip,
@@ -27,8 +27,13 @@ const MOST_ROWS: usize = 20_000;
 const SORTED_AT_ONCE: usize = 100_000;
 
 pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Fault> {
-    let query =
-        HoldQuery::new(call.campaign.as_deref(), &call.filter, context.now()).map_err(Fault::Invalid)?;
+    let query = HoldQuery::new(
+        call.campaign.as_deref(),
+        &call.filter,
+        context.state.read_stale(SenderNames::of)?,
+        context.now(),
+    )
+    .map_err(Fault::Invalid)?;
     let start = match &call.start {
         Start::First => PageStart::Offset(0),
         Start::Offset(offset) => PageStart::Offset(*offset),

@@ -70,7 +70,7 @@ impl ClientSession {
 
 /// Asks Meta about the templates, so that what is shown and pinned is each as it is now.
 fn refresh_templates(context: &RequestContext, names: &[String]) {
-    if names.is_empty() || !context.settings.get().graph.has_credential() {
+    if names.is_empty() || !context.settings.get().connections.has_credential() {
         return;
     }
     let accounts = context.state.read_stale(|db| context.catalogue.accounts(db)).unwrap_or_default();

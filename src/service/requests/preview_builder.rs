@@ -26,7 +26,10 @@ use crate::{
         Fault,
         decide::{CountryDeparture, Preview, Sample},
     },
-    service::views::{hold::HoldPresenter, warnings::Warnings},
+    service::{
+        requests::preview_builder::daily_limit::DailyRoom,
+        views::{hold::HoldPresenter, warnings::Warnings},
+    },
     text::counted,
 };
 
@@ -55,7 +58,7 @@ pub struct PreviewBuilder<'a> {
     terms: PreviewTerms,
     /// This is present only for a re-send.
     resender: Option<Resender>,
-    daily_room: Option<u64>,
+    daily_room: DailyRoom,
     eligible: u64,
     excluded: Exclusions,
     samples: Vec<Sample>,
@@ -86,7 +89,7 @@ impl<'a> PreviewBuilder<'a> {
         excluded: Exclusions,
     ) -> Self {
         Self {
-            daily_room: daily_limit::room(presenter.db, presenter.now),
+            daily_room: DailyRoom::at(presenter.now),
             presenter,
             rates,
             terms,
@@ -129,7 +132,7 @@ impl<'a> PreviewBuilder<'a> {
         }
         let verb = self.terms.verb;
         // The rows of a file cannot wait for room, as other approved rows do.
-        if verb == Verb::RetryByFile && self.daily_room.is_some_and(|room| self.eligible >= room) {
+        if verb == Verb::RetryByFile && self.daily_room.left(presenter.db, hold.number) == Some(0) {
             return Err(explained(Wait::DailyLimit.into()));
         }
         let content = match &mut self.resender {
@@ -174,6 +177,7 @@ impl<'a> PreviewBuilder<'a> {
             link_expires_at: content.link_expires_at,
             judged_utility: content.judged_utility,
         });
+        self.daily_room.take_one(self.presenter.db, hold.number);
         self.departures.push((hold.number, leaves_at));
         let country = hold.locality.country;
         let first = CountryDeparture { country, rows: 0, first_leaves_at: leaves_at };
@@ -255,7 +259,7 @@ impl<'a> PreviewBuilder<'a> {
         } else {
             preview.max_cost = format(self.marketing_cost);
         }
-        preview.limit_room = self.daily_room;
+        preview.limit_room = self.daily_room.least_at_first();
         if self.terms.verb != Verb::RetryByFile {
             preview.first_leaves_at = self.departures.iter().map(|(_, at)| *at).min();
             preview.last_leaves_at = planner::last_send_at(&mut self.departures, db.policy().send_rate);

@@ -27,7 +27,7 @@ use crate::{
 const REVIEW_WITHIN: i64 = 60 * DAY;
 
 pub fn list(context: &RequestContext, refresh: bool) -> Result<TemplateList, Fault> {
-    let has_token = context.settings.get().graph.has_credential();
+    let has_token = context.settings.get().connections.has_credential();
     let never_listed = context.catalogue.full_listing().succeeded_at.is_none();
     if has_token && (refresh || never_listed) {
         _ = context.catalogue.wait(Catalogue::refresh_all);

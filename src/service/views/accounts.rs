@@ -44,8 +44,8 @@ pub fn list(db: &Db, configured: Vec<String>, live: &LiveStatus, now: Time) -> A
     }
     AccountList {
         accounts,
-        daily_limit: daily_limit::limit(db),
-        reached_last_24h: daily_limit::reached_last_24h(db, now),
+        daily_limit: daily_limit::limit(db, None),
+        reached_last_24h: daily_limit::reached_last_24h(db, None, now),
     }
 }
 
@@ -58,8 +58,13 @@ fn row(db: &Db, waba_id: String, now: Time) -> AccountRow {
         display: number.display,
         quality: number.quality.as_ref().map(Quality::to_string),
     });
+    let policy = db.policy();
+    let any_number =
+        db.all::<Numbers>(&()).into_iter().find(|(_, it)| it.waba() == Some(waba)).map(|(id, _)| id);
     AccountRow {
         waba_id,
+        account: policy.brand_name(policy.brand_of(waba)).to_owned(),
+        daily_limit: any_number.and_then(|number| daily_limit::limit(db, Some(number))),
         standing: problems_of(db, waba, &account, now).into_iter().map(|found| found.problem).collect(),
         numbers: numbers.collect(),
         alerts: account.alerts.into_iter().rev().map(|alert| (alert.at, alert.text)).collect(),

@@ -96,7 +96,13 @@ impl<'a> DescribedEvent<'a> {
                     || self.event.message_id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(value))
                     || self.has(Field::Campaign, value, names)
             }
-            Field::Template | Field::Country | Field::State | Field::Reason | Field::Batch => false,
+            Field::Template
+            | Field::Country
+            | Field::State
+            | Field::Reason
+            | Field::Batch
+            | Field::Account
+            | Field::Number => false,
         }
     }
 
@@ -173,6 +179,7 @@ fn describe_notification(db: &Db, notification: &Notification) -> EventWords {
         Notification::Preference { stop: false } => {
             plain(EventKind::OptIn, "resumed your marketing in WhatsApp")
         }
+        Notification::OptOutAtProvider => plain(EventKind::OptOut, "opted out at your provider"),
         Notification::Moved { .. } => plain(EventKind::Other, "changed number"),
         Notification::Account(notice) => plain(EventKind::Account, notice.to_string()),
         Notification::Template { name, language, notice } => {

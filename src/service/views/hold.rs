@@ -11,7 +11,8 @@ use crate::{
             tables::{Batches, Messages},
         },
         records::{
-            AttemptKind, Block, Content, Hold, HoldReason, HoldState, Lane, Person, Refusal, VoidReason, Wait,
+            AttemptKind, Block, Content, FIRST_BRAND, Hold, HoldReason, HoldState, Lane, Person, Refusal,
+            VoidReason, Wait,
         },
         rules::{
             eligibility::{self, Verb},
@@ -115,6 +116,8 @@ impl<'a> HoldPresenter<'a> {
             recipient: hold.recipient.clone(),
             campaign: self.db.text(hold.campaign),
             template: hold.template.map(|template| self.db.text(template.name)),
+            account: hold.brand.map_or(FIRST_BRAND.into(), |brand| self.db.policy().brand_name(brand).into()),
+            number: hold.number.map(|number| self.db.text(number)),
             state: hold.state,
             reason,
             explanation: self.explanation(person, hold, reason),
@@ -148,8 +151,8 @@ impl<'a> HoldPresenter<'a> {
             }
             Verb::Cancel | Verb::Dismiss => return Ok(leaves),
         };
-        if !self.conditions.has_token {
-            return Err(Wait::NoToken.into());
+        if let Some(wait) = self.conditions.routes.obstacle(self.db, hold.number) {
+            return Err(wait.into());
         }
         let waits_until = send_checks::not_before(&self.db.controls(), kind);
         Ok(if waits_until > leaves {

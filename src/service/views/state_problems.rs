@@ -1,6 +1,6 @@
 //! The problems that the state records: halts, brakes, waits and changed templates.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     domain::{
@@ -33,8 +33,10 @@ const SENT_AFTER_END_DAYS: i64 = 3;
 pub fn of_sending(db: &Db, batches: &[BatchOutlook], now: Time) -> Vec<Problem> {
     let mut problems = [of_halts(db), of_stopped_templates(db, batches), of_waits(db, now)].concat();
     problems.extend(batches.iter().flat_map(|batch| of_batch(db, batch)));
-    if !batches.is_empty() && daily_limit::room(db, now) == Some(0) {
-        let limit = count(daily_limit::limit(db).unwrap_or_default());
+    let numbers: BTreeSet<_> =
+        batches.iter().flat_map(|batch| &batch.lanes).map(|(lane, _)| Some(lane.number)).collect();
+    if let Some(number) = numbers.into_iter().find(|number| daily_limit::room(db, *number, now) == Some(0)) {
+        let limit = count(daily_limit::limit(db, number).unwrap_or_default());
         let what = format!("The daily limit of {limit} people is used, apart from its reserve.");
         let cure = "Approved rows leave as room frees up.";
         problems.push(Problem::new(ProblemKind::DailyLimit, Warning, what, cure));
@@ -47,6 +49,10 @@ fn of_halts(db: &Db) -> Vec<Problem> {
     for halt in db.controls().halts {
         let cure = match halt.cause {
             HaltCause::Code(code) => halt_advice(code),
+            HaltCause::MissedWebhooks(_) => {
+                "Look for stop requests in the provider's inbox, record them with `holdover consent stop`, \
+                 then run `holdover resume`."
+            }
             HaltCause::Damage(_) => {
                 "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`."
             }

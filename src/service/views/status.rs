@@ -62,8 +62,8 @@ impl StatusReporter {
         } else {
             (self.owed_pauses.any() || self.state.rebuild().is_some()).then_some(Wait::Paused)
         };
-        let has_token = self.settings.get().graph.has_credential();
-        ServiceConditions { now: time.now, stopped_by, has_token, planned: self.live.waits() }
+        let routes = self.settings.get().connections.routes();
+        ServiceConditions { now: time.now, stopped_by, routes, planned: self.live.waits() }
     }
 
     /// Returns the status at once.
@@ -76,7 +76,7 @@ impl StatusReporter {
         let counts = self.live.counts();
         let feed = self.live.feed();
         let addresses = self.live.addresses();
-        let can_send = conditions.has_token;
+        let can_send = !conditions.routes.is_empty();
         let problems = [
             service_problems::of_storage(&self.folder, &self.journal, &self.state),
             service_problems::of_owed_pauses(&self.owed_pauses),
@@ -149,8 +149,10 @@ impl StatusReporter {
         status.events = db.count(Counter::Events);
         status.duplicates = db.count(Counter::Duplicates);
         status.unreadable = db.count(Counter::Unreadable);
+        status.reads_heard = db.count(Counter::ReadsHeard);
+        status.replies_heard = db.count(Counter::RepliesHeard);
         let mut of_accounts =
-            accounts::problems_of_ours(db, &self.settings.get().config.meta.waba_ids, status.now);
+            accounts::problems_of_ours(db, &self.settings.get().config.waba_ids(), status.now);
         of_accounts.extend(accounts::unreadable(&self.live));
         status.standing = accounts::worst_standing(&of_accounts);
         status.problems.extend(of_accounts.into_iter().map(|found| found.problem));

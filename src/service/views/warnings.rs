@@ -15,7 +15,7 @@ use crate::{
     },
     protocol::decide::Preview,
     text::{count, counted, listed},
-    wording::Explained,
+    wording::{self, Explained},
 };
 
 /// What everyone who makes a retry file is told.
@@ -195,6 +195,9 @@ impl HoldRoute {
             && wait != Wait::QuietHours
         {
             lines.push(format!("Nothing leaves for now: {}.", wait.meaning()));
+        }
+        if let Some(brand) = db.policy().brand_named(db.sending_brand(self.number)) {
+            lines.extend(wording::unheard_stops(brand));
         }
         if kind == AttemptKind::Resend {
             let problems = accounts::problems_behind(db, self.number, now);

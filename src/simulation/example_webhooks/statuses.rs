@@ -66,7 +66,7 @@ fn a_delivery_wins_over_a_cap_in_either_order_and_is_billed_as_marketing() {
         assert_eq!(harness.only_hold().state, HoldState::Delivered);
         assert_eq!(
             harness.person(&phone(102)).messages[0].billing,
-            Some(Billing { free: false, category: Category::Marketing, lite: true })
+            Some(Billing { free: false, category: Category::Marketing, lite: true, cost: None })
         );
     }
 }

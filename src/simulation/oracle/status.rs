@@ -8,6 +8,7 @@ use crate::domain::{
         clock_skew::ClockTime,
         outlook::{Outlook, ServiceConditions},
         planner::Plan,
+        routes::Routes,
     },
     types::Time,
 };
@@ -15,7 +16,12 @@ use crate::domain::{
 /// Compares a plan with what `status` and `batches` would say at that moment.
 pub fn check_status(db: &Db, lanes: &[(Lane, Time)], time: ClockTime, plan: &Plan) -> OracleVerdict {
     let stopped_by = (!time.is_right()).then_some(Wait::Clock);
-    let shown = ServiceConditions { now: time.now, stopped_by, has_token: true, planned: plan.waits.clone() };
+    let shown = ServiceConditions {
+        now: time.now,
+        stopped_by,
+        routes: Routes::for_all(db),
+        planned: plan.waits.clone(),
+    };
     if shown.is_halted(db, lanes) && plan.intents.iter().any(|intent| !intent.resend) {
         return Err("promise 8: a retry leaves while the status says halted".into());
     }

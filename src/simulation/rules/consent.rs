@@ -17,7 +17,8 @@ use crate::{
 /// Starts with two brands, and one hold for each sender. A hold's id is its sender's number.
 fn with_two_brands() -> Harness {
     let mut harness = Harness::new();
-    let brands = vec![Brand { name: SHOES.brand.into(), waba_ids: vec![SHOES.waba.into()] }];
+    let brands =
+        vec![Brand { name: SHOES.brand.into(), waba_ids: vec![SHOES.waba.into()], ..Brand::default() }];
     harness.machine.fact(Fact::Policy(Box::new(Policy { brands, ..Policy::default() })));
     for sender in SENDERS {
         let mut item = wire::registration(sender.number, &who(ASHA)[0], sender.number);

@@ -6,7 +6,9 @@ use crate::{
     domain::{
         apply::Receipt,
         db::tables::Endings,
-        records::{ApprovalKind, BatchProgress, CallResult, Fact, HoldReason, HoldState, Intent, Wait},
+        records::{
+            ApprovalKind, BatchProgress, Brand, CallResult, Fact, HoldReason, HoldState, Intent, Policy, Wait,
+        },
         rules::daily_limit,
         types::{
             AttemptId, Category, DAY, HOUR, Key, MINUTE,
@@ -205,6 +207,66 @@ fn a_person_who_is_written_to_daily_counts_once_against_the_limit() {
     for (day, gap) in [DAY - HOUR, DAY + MINUTE, DAY].into_iter().cycle().take(12).enumerate() {
         harness.wait(gap);
         harness.status(&format!("daily-{day}"), ASHA, Ok("delivered"));
-        assert_eq!(daily_limit::reached_last_24h(&harness.machine.db, harness.machine.now), 1, "day {day}");
+        assert_eq!(
+            daily_limit::reached_last_24h(&harness.machine.db, None, harness.machine.now),
+            1,
+            "day {day}"
+        );
+    }
+}
+
+/// Returns how many calls are made in 70 s for one approved row, if each is refused with this code.
+fn calls_while_refused(code: u32, what: ApprovalKind) -> usize {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(what);
+    let mut calls = 0;
+    for _ in 0..70 {
+        calls += harness.dispatch(|_| CallResult::Refused { code }).len();
+        harness.wait(1);
+    }
+    calls
+}
+
+#[test]
+fn no_refusal_of_any_kind_of_attempt_is_repeated_without_a_growing_wait() {
+    let known = (0..200_000).filter(|code| !(201..299).contains(code) && error_codes::known(*code).is_some());
+    for code in known.chain([999_999, error_codes::UNSPECIFIED]) {
+        for what in [ApprovalKind::Retry, wire::resend()] {
+            let calls = calls_while_refused(code, what.clone());
+            // Waits of 1, 2, 4 … 32 s leave room for seven calls.
+            assert!((1..=7).contains(&calls), "{calls} calls for {what:?} refused with {code}");
+        }
+    }
+}
+
+#[test]
+fn only_the_sending_numbers_own_account_sets_its_daily_limit() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(ApprovalKind::Retry);
+    let limit = |waba: &str| {
+        let change = json!({"field": "business_capability_update", "value": {"max_daily_conversations_per_business": 0}});
+        json!({"entry": [{"id": waba, "changes": [change]}]}).to_string()
+    };
+    harness.machine.webhook(&limit("0"));
+    assert_eq!(harness.waits_for(), None);
+    harness.machine.webhook(&limit(wire::WABA));
+    assert_eq!(harness.waits_for(), Some(Wait::DailyLimit));
+}
+
+#[test]
+fn downtime_halts_only_a_brand_whose_provider_does_not_redeliver() {
+    let mut harness = Harness::with_a_due_hold();
+    harness.approve(ApprovalKind::Retry);
+    for (waba, waits_for) in [("other", None), (wire::WABA, Some(Wait::Halted))] {
+        let brand = Brand {
+            name: "shop".into(),
+            waba_ids: vec![waba.into()],
+            loses_webhooks: true,
+            ..Brand::default()
+        };
+        let policy = Policy { brands: vec![brand], ..(*harness.machine.db.policy()).clone() };
+        harness.machine.fact(Fact::Policy(Box::new(policy)));
+        harness.machine.fact(Fact::MissedWebhooks { since: harness.machine.now - MINUTE });
+        assert_eq!(harness.waits_for(), waits_for);
     }
 }

@@ -33,6 +33,7 @@ pub enum RecordKind {
     Gupshup = 4,
     /// A webhook's body from a file. The note is the campaign for messages that have none.
     Captured = 5,
+    Interakt = 6,
     /// A `domain::fact::Fact`, as JSON.
     Fact = 16,
 }

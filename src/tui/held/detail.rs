@@ -2,7 +2,7 @@
 
 use crate::{
     client::holds,
-    domain::records::HoldState,
+    domain::records::{FIRST_BRAND, HoldState},
     protocol::holds::{HoldDetail, HoldRow},
     tui::{
         dialogs::timeline,
@@ -74,6 +74,9 @@ pub fn facts(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     if let Some(next) = holds::next_send(row) {
         lines.push(fact(next.label, session.local(next.at)) + ends);
+    }
+    if let Some(sender) = holds::sender(row).filter(|_| row.account != FIRST_BRAND) {
+        lines.push(fact("From", sender));
     }
     if let Some(reply) = &row.reply {
         lines.push(fact("Replied", reply));

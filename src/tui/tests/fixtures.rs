@@ -42,6 +42,8 @@ pub fn values() -> BTreeMap<String, String> {
 pub fn hold(campaign: &str, index: u64, capped_ago: i64) -> HoldRow {
     let capped_at = noon() - capped_ago;
     HoldRow {
+        account: "meta".into(),
+        number: None,
         id: format!("wamid.{campaign}{index}"),
         recipient: Some(person(index)),
         campaign: campaign.into(),
@@ -192,6 +194,13 @@ pub fn accounts(standing: Vec<Problem>) -> AccountList {
         quality: Some("GREEN".into()),
     };
     let alerts = vec![(noon() - DAY, "The messaging limit rose to 100,000.".into())];
-    let account = AccountRow { waba_id: WABA.into(), standing, numbers: vec![number], alerts };
+    let account = AccountRow {
+        waba_id: WABA.into(),
+        account: "meta".into(),
+        daily_limit: None,
+        standing,
+        numbers: vec![number],
+        alerts,
+    };
     AccountList { accounts: vec![account], daily_limit: Some(100_000), reached_last_24h: 12_400 }
 }

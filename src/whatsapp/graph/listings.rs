@@ -55,7 +55,7 @@ impl Graph {
     }
 
     /// Lists all of an account's templates, or those whose names contain `name`.
-    pub async fn templates(
+    pub async fn list_templates(
         &self,
         waba: &str,
         name: Option<&str>,

@@ -21,7 +21,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("service", &["text", "domain", "category", "wording", "store", "whatsapp", "providers", "files", "config", "protocol"]),
     ("tui", &["text", "domain", "category", "wording", "files", "protocol", "client"]),
     ("sandbox", &["text", "domain", "whatsapp"]),
-    ("cli", &["text", "domain", "category", "wording", "whatsapp", "files", "config", "protocol", "client", "service", "tui", "sandbox"]),
+    ("cli", &["text", "domain", "category", "wording", "whatsapp", "providers", "files", "config", "protocol", "client", "service", "tui", "sandbox"]),
     ("simulation", &["domain", "whatsapp"]),
 ];
 

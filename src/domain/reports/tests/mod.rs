@@ -107,14 +107,14 @@ fn cost_follows_the_month_the_market_and_what_meta_said_was_free() {
     let mut world = TestWorld::at("2026-12-31T23:00:00Z");
     let table = "from,currency,market,marketing,utility,authentication\n2027-01-01,INR,IN,1,,";
     world.rates = Rates::new("INR", Some(&RateRow::all_in(table))).unwrap();
-    world.billing = Some(Billing { free: false, category: Category::Marketing, lite: false });
+    world.billing = Some(Billing { free: false, category: Category::Marketing, lite: false, cost: None });
     let id = world.send("sale", 1, DeliveryStep::Delivered);
     world.send("sale", 2, DeliveryStep::Sent);
     world.send("sale", 5_511_987_654_321, DeliveryStep::Delivered);
     world.wait(2 * HOUR);
     world.status(&id, 1, DeliveryStep::Read);
     world.send("sale", 3, DeliveryStep::Read);
-    world.billing = Some(Billing { free: true, category: Category::Marketing, lite: false });
+    world.billing = Some(Billing { free: true, category: Category::Marketing, lite: false, cost: None });
     world.send("sale", 4, DeliveryStep::Read);
 
     let cost = world.report("sale").summary.cost;

@@ -69,7 +69,7 @@ fn something_happens(world: &mut TestWorld, rng: &mut Rng, known: &mut Vec<(Stri
         20 if retains => world.retire(world.now - rng.i64(0..4 * DAY)),
         _ if rng.u8(..4) == 0 => {
             // Two people turn out to be one.
-            let status = StatusUpdate { message_id: id, step, tag: None, campaign: None, billing: None };
+            let status = StatusUpdate::bare(id, step);
             world.hear(vec![phone(n), phone(someone)], EventBody::Status(status));
         }
         _ => world.notify(n, Notification::Preference { stop: rng.bool() }),

@@ -1,14 +1,15 @@
-//! Twilio, which posts a form for each status and each incoming message.
+//! The form that Twilio posts for each status and each incoming message.
 
-use super::{
-    auth::AuthScheme,
-    relay::{reply, status},
-    spec::WebhookSpec,
-};
+use super::{address, alias};
 use crate::{
     domain::{
         records::Notification,
         types::{Address, error_codes},
+    },
+    providers::{
+        AuthScheme,
+        relay::{reply, status},
+        spec::WebhookSpec,
     },
     whatsapp::{
         messages::step,
@@ -20,6 +21,8 @@ pub const WEBHOOK: WebhookSpec = WebhookSpec {
     path: "/webhook/twilio",
     auth: AuthScheme::TwilioSignature { section: "twilio" },
     content_type: "application/x-www-form-urlencoded",
+    // Twilio reads the answer to an incoming message as instructions, and logs an error for anything but XML.
+    answer: Some(("text/xml", "<?xml version=\"1.0\" encoding=\"UTF-8\"?><Response/>")),
     read,
     recognise: None,
     // A form is not JSON, so `forget` decodes it and erases it whole.
@@ -28,7 +31,7 @@ pub const WEBHOOK: WebhookSpec = WebhookSpec {
 
 /// Reads Twilio's status callback or incoming message. Neither carries a time.
 fn read(form: &str) -> Vec<Item<'_>> {
-    let context = ChangeContext::bare("twilio");
+    let mut context = ChangeContext::bare("twilio");
     let fields: Vec<_> = form_urlencoded::parse(form.as_bytes()).collect();
     let field = |name: &str| {
         fields
@@ -36,8 +39,11 @@ fn read(form: &str) -> Vec<Item<'_>> {
             .find(|(field, value)| field == name && !value.is_empty())
             .map(|(_, value)| value.to_string())
     };
-    let address = |name| {
-        Vec::from_iter(field(name).and_then(|text| Address::parse(text.trim_start_matches("whatsapp:"))))
+    let person = |name: &str| {
+        let mut who: Vec<Address> =
+            [name, "ExternalUserId"].iter().filter_map(|name| address(&field(name)?)).collect();
+        who.dedup();
+        who
     };
     let code = field("ErrorCode").and_then(|code| code.parse().ok());
     let id = field("MessageSid").or(field("SmsSid"));
@@ -52,11 +58,19 @@ fn read(form: &str) -> Vec<Item<'_>> {
         let news = Notification::Other(format!("{word}, on another channel than WhatsApp"));
         return vec![context.news(form, None, Vec::new(), news)];
     }
-    vec![match step(&word, || code.map(error_codes::from_twilio)) {
-        Some(step) => context.item(form, None, address("To"), status(id, step)),
-        None if word == "received" => {
-            context.item(form, None, address("From"), reply(&id, field("Body"), field("ButtonPayload")))
+    let is_inbound = word == "received";
+    context.alias = field(if is_inbound { "To" } else { "From" }).as_deref().and_then(alias);
+    if is_inbound {
+        let mut items =
+            vec![context.item(form, None, person("From"), reply(&id, field("Body"), field("ButtonPayload")))];
+        // The business may have given Twilio stop words that we do not know.
+        if field("OptOutType").is_some_and(|kind| kind.eq_ignore_ascii_case("stop")) {
+            items.push(context.news(form, None, person("From"), Notification::OptOutAtProvider));
         }
-        None => context.news(form, None, address("To"), Notification::Other(format!("status {word}"))),
+        return items;
+    }
+    vec![match step(&word, || code.map(error_codes::from_twilio)) {
+        Some(step) => context.item(form, None, person("To"), status(id, step)),
+        None => context.news(form, None, person("To"), Notification::Other(format!("status {word}"))),
     }]
 }

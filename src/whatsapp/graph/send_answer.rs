@@ -1,56 +1,18 @@
-//! The one call that sends a message to Meta, and what its answer means: taken, refused, or either.
+//! What Meta's answer to a send means: taken, refused, or either.
 
-use reqwest::{Method, StatusCode};
+use reqwest::StatusCode;
 
-use super::{Graph, describe, read_body};
 use crate::{
     domain::{
-        apply::Outgoing,
-        records::{CallAnswer, CallEvidence, CallResult},
+        records::CallResult,
         types::error_codes::{self, Reaction},
     },
-    text::clip,
-    whatsapp::{lenient_json::Object, message_request},
+    whatsapp::lenient_json::Object,
 };
 
 /// Returns whether a call failed before any of it could reach Meta.
 pub fn never_left(error: &reqwest::Error) -> bool {
     error.is_connect() || error.is_builder()
-}
-
-impl Graph {
-    /// Sends one message, once. Every failure is an answer, since it says whether the attempt was spent.
-    pub async fn send(&self, outgoing: &Outgoing) -> CallAnswer {
-        let answer = |result, evidence| CallAnswer { attempt: outgoing.attempt, result, evidence };
-        let Ok(request) = self.request(Method::POST, &outgoing.number, outgoing.endpoint.path()) else {
-            return answer(CallResult::Refused { code: error_codes::UNSPECIFIED }, None);
-        };
-        let lost = |http_status, why: String| {
-            let evidence = CallEvidence { http_status, words: why.clone(), ..CallEvidence::default() };
-            answer(CallResult::Lost { why }, Some(evidence))
-        };
-        let response = match request.json(&message_request::body(outgoing)).send().await {
-            Err(error) if never_left(&error) => return answer(CallResult::Unreachable, None),
-            Err(error) => return lost(None, describe(error)),
-            Ok(response) => response,
-        };
-        let status = response.status();
-        match read_body(response).await.map(|body| (read_answer(status, &body), body)) {
-            Ok((accepted @ CallResult::Accepted { .. }, _)) => answer(accepted, None),
-            Ok((result, body)) => answer(result, Some(self.evidence(status, &body))),
-            Err(why) => lost(Some(status.as_u16()), why),
-        }
-    }
-
-    fn evidence(&self, status: StatusCode, body: &str) -> CallEvidence {
-        let error = Object::of(body).object("error");
-        CallEvidence {
-            http_status: Some(status.as_u16()),
-            code: error.code("code"),
-            words: self.words_of(&error),
-            fbtrace_id: error.text("fbtrace_id").map(|id| clip(&id, 80).to_owned()),
-        }
-    }
 }
 
 /// Reads Meta's answer to a send. Only one that clearly says no gives the attempt back.
@@ -72,8 +34,12 @@ pub fn read_answer(status: StatusCode, body: &str) -> CallResult {
         (Some(code @ (1 | 2)), _) => CallResult::Lost { why: error_codes::describe(code) },
         (Some(code), _) if status.is_client_error() => CallResult::Refused { code },
         // A proxy's answer, or a relay's, with no code of Meta's in it.
-        (None, _) if status == StatusCode::TOO_MANY_REQUESTS => CallResult::Refused { code: 130429 },
-        (None, _) if matches!(status.as_u16(), 401 | 403) => CallResult::Refused { code: 190 },
+        (None, _) if status == StatusCode::TOO_MANY_REQUESTS => {
+            CallResult::Refused { code: error_codes::TOO_FAST }
+        }
+        (None, _) if matches!(status.as_u16(), 401 | 403) => {
+            CallResult::Refused { code: error_codes::TOKEN_REJECTED }
+        }
         (None, _) if matches!(status.as_u16(), 400 | 404 | 405 | 413 | 422) => {
             CallResult::Refused { code: error_codes::UNSPECIFIED }
         }

@@ -1,15 +1,16 @@
-//! Gupshup, which has a format of its own and a variant of Meta's.
+//! Gupshup's webhooks, which have a format of their own, or a variant of Meta's.
 
-use super::{
-    auth::AuthScheme,
-    relay::{reply, status},
-    spec::WebhookSpec,
-};
+use super::{alias, metas_code};
 use crate::{
-    domain::records::Notification,
+    domain::records::{DeliveryStep, EventBody, Notification},
+    providers::{
+        AuthScheme,
+        relay::{reply, status},
+        spec::WebhookSpec,
+    },
     whatsapp::{
         lenient_json::Object,
-        messages::step,
+        messages::{self, step},
         webhook::{self, ChangeContext, Item},
     },
 };
@@ -18,6 +19,7 @@ pub const WEBHOOK: WebhookSpec = WebhookSpec {
     path: "/webhook/gupshup",
     auth: AuthScheme::Token { key: "gupshup_token" },
     content_type: "application/json",
+    answer: None,
     read,
     recognise: Some(is_gupshups),
     message_id_fields: &["id", "message_id", "gs_id", "gsId"],
@@ -32,13 +34,33 @@ fn is_gupshups(body: &str) -> bool {
 /// post.
 fn read(body: &str) -> Vec<Item<'_>> {
     let event = Object::of(body);
-    if event.raw("entry").is_some() {
-        return webhook::read_envelope(body, true);
+    let mut items =
+        if event.raw("entry").is_some() { webhook::read_envelope(body, true) } else { read_v2(body, &event) };
+    let app = event.text("app").or(event.text("gs_app_id"));
+    for Item { event, .. } in &mut items {
+        event.alias = app.as_deref().map(alias);
+        if let EventBody::Status(status) = &mut event.body
+            && let DeliveryStep::Failed(code) = &mut status.step
+        {
+            *code = metas_code(*code);
+        }
     }
-    let context = ChangeContext::bare("gupshup");
+    items
+}
+
+fn read_v2<'a>(body: &'a str, event: &Object<'a>) -> Vec<Item<'a>> {
     let at = event.time("timestamp");
+    let context = ChangeContext::bare("gupshup");
     let payload = event.object("payload");
     let inner = payload.object("payload");
+    if event.text("type").is_some_and(|kind| kind == "preference-event") {
+        // Meta's own list is inside.
+        let mut items = Vec::new();
+        messages::read(&ChangeContext { at, ..ChangeContext::bare("gupshup") }, &inner, &mut items);
+        if !items.is_empty() {
+            return items;
+        }
+    }
     let word = payload.text("type").unwrap_or_default();
     let who = payload.addresses(&["destination", "source", "phone"]).into_iter().take(1).collect();
     let id = payload.string("gsId").or(payload.string("id"));

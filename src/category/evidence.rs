@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::MessagePart;
 use super::sentences::Sentence;
 use super::signal::{Notice, Signal};
-use super::tokens::{LetterCase, TokenKind};
+use super::tokens::{Gap, LetterCase, TokenKind};
 
 /// The least weight that can pass, and then only when the message reads as service beyond doubt.
 pub const SLIGHT: usize = 2;
@@ -21,13 +20,15 @@ pub struct Evidence {
     pub weight: usize,
     pub notice: Notice,
     pub words: Range<usize>,
+    /// The words say which transaction or notice this is.
+    is_named: bool,
 }
 
 /// Returns the weight of all the sentences together, given what [`in_sentence`] found in each.
 pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
     let weights = found.iter().flatten().map(|evidence| evidence.weight);
     let best = weights.clone().max().unwrap_or(0);
-    let anywhere = |signal| sentences.iter().any(|sentence| is_prose(sentence) && sentence.has(signal));
+    let anywhere = |signal| anywhere(sentences, signal);
     let fields: usize = sentences.iter().map(fields).sum();
     let names_a_matter = anywhere(Signal::Subject) || anywhere(Signal::State);
     let is_particular = || sentences.iter().map(values).sum::<usize>() >= ENOUGH;
@@ -40,25 +41,60 @@ pub fn total(sentences: &[Sentence], found: &[Option<Evidence>]) -> usize {
 
 /// Returns the sentence's best evidence, if it has any.
 pub fn in_sentence(sentence: &Sentence) -> Option<Evidence> {
-    if !is_prose(sentence) {
+    if !sentence.is_prose() {
         return None;
     }
     let values = values(sentence);
-    let notice = sentence.hits.iter().find_map(|hit| match hit.signal {
-        Signal::Notice(notice) => Some(Evidence { weight: SOLID + 1, notice, words: hit.words.clone() }),
+    let notices = sentence.hits.iter().filter_map(|hit| match hit.signal {
+        Signal::Topic(notice) => {
+            Some(Evidence { weight: SLIGHT, notice, words: hit.words.clone(), is_named: true })
+        }
+        Signal::Notice(notice) => {
+            Some(Evidence { weight: SOLID + 1, notice, words: hit.words.clone(), is_named: true })
+        }
         _ => None,
     });
-    let nouns = sentence.hits.iter().filter(|hit| matches!(hit.signal, Signal::Subject | Signal::Thing));
+    // "Here's your receipt" has the shape of an imperative, so a noun for a transaction always counts.
+    let is_imperative = is_bare_imperative(sentence);
+    let counts = |signal| signal == Signal::Subject || signal == Signal::Thing && !is_imperative;
+    let nouns = sentence.hits.iter().filter(|hit| counts(hit.signal));
     let about_nouns = nouns.take(MOST * 2).map(|hit| about(sentence, &hit.words, hit.signal, values));
-    let all = without_noun(sentence, values).into_iter().chain(about_nouns).chain(notice);
-    let rank =
-        |evidence: &Evidence| (evidence.weight, evidence.notice != Notice::Transaction, evidence.words.len());
+    let all = without_noun(sentence, values).into_iter().chain(about_nouns).chain(notices);
+    let rank = |evidence: &Evidence| {
+        (evidence.is_named, evidence.weight, evidence.notice != Notice::Transaction, evidence.words.len())
+    };
     all.filter(|evidence| evidence.weight > 0).max_by_key(rank)
 }
 
-/// A button's label says what can be done, not what has happened.
-fn is_prose(sentence: &Sentence) -> bool {
-    !matches!(sentence.part, MessagePart::Button(_))
+/// Returns whether the message says which transaction it is about. Placeholders, dates and a greeting add
+/// weight to a transaction, but "Reminder: {{1}} on {{2}}" could be about anything.
+pub fn names_a_transaction(sentences: &[Sentence], found: &[Option<Evidence>]) -> bool {
+    let is_reported = anywhere(sentences, Signal::State) || sentences.iter().map(fields).sum::<usize>() > 1;
+    let has_a_noun =
+        anywhere(sentences, Signal::Subject) || is_reported && anywhere(sentences, Signal::Thing);
+    found.iter().flatten().any(|evidence| evidence.is_named || has_a_noun)
+}
+
+/// Returns whether the message has a noun for a transaction, or a notice that needs none.
+pub fn has_a_subject(sentences: &[Sentence]) -> bool {
+    let mut hits = sentences.iter().flat_map(|sentence| &sentence.hits);
+    hits.any(|hit| matches!(hit.signal, Signal::Subject | Signal::Notice(_)))
+}
+
+fn anywhere(sentences: &[Sentence], signal: Signal) -> bool {
+    sentences.iter().any(|sentence| sentence.is_prose() && sentence.has(signal))
+}
+
+/// Returns whether the sentence only tells the person what to do, as "Start your course" does.
+fn is_bare_imperative(sentence: &Sentence) -> bool {
+    // An article, as in "il tuo ordine", is shorter than any verb.
+    const SHORTEST_VERB: usize = 3;
+    let [verb, next, ..] = sentence.words.as_slice() else { return false };
+    let could_be_a_verb = verb.letters >= SHORTEST_VERB && !verb.is_value && next.token.gap == Gap::Space;
+    could_be_a_verb
+        && sentence.signals(Signal::Own).next().is_some_and(|own| own.start == 1)
+        && !sentence.has(Signal::State)
+        && values(sentence) == 0
 }
 
 /// A noun counts for more when it is the person's, has a reference, and something has happened to it.
@@ -78,27 +114,34 @@ fn about(sentence: &Sentence, noun: &Range<usize>, signal: Signal, values: usize
         (None, None) if identity > 0 => (identity + other_values.min(1)).min(ENOUGH),
         (None, None) => other_values.min(1),
     };
+    let is_named = weight >= SLIGHT;
     let parts = [Some(noun), own, reference.as_ref(), state.or(change)];
-    Evidence { weight, notice: Notice::Transaction, words: spanning(parts.into_iter().flatten()) }
+    Evidence { weight, notice: Notice::Transaction, words: spanning(parts.into_iter().flatten()), is_named }
 }
 
 /// Weighs a sentence such as "Your spectacles were dispatched", since no list has every noun.
 fn without_noun(sentence: &Sentence, values: usize) -> Option<Evidence> {
     let own = sentence.signals(Signal::Own).next();
-    let (weight, verb) = match sentence.signals(Signal::State).next() {
+    let (weight, verb, is_named) = match sentence.signals(Signal::State).next() {
         Some(state) => {
             let is_owned = own.is_some_and(|own| own.start < state.start);
-            ((1 + 2 * usize::from(is_owned) + values.min(2)).min(SOLID), state)
+            ((1 + 2 * usize::from(is_owned) + values.min(2)).min(SOLID), state, is_owned)
         }
         None => {
             let owned = own?.end..own?.end + 5;
             (
                 1 + values.min(2),
                 sentence.signals(Signal::Change).find(|change| owned.contains(&change.start))?,
+                false,
             )
         }
     };
-    Some(Evidence { weight, notice: Notice::Transaction, words: spanning(own.into_iter().chain([verb])) })
+    Some(Evidence {
+        weight,
+        notice: Notice::Transaction,
+        words: spanning(own.into_iter().chain([verb])),
+        is_named,
+    })
 }
 
 /// Counts the particulars in the sentence, such as dates and amounts. A greeted name is not one.
@@ -110,7 +153,7 @@ pub fn values(sentence: &Sentence) -> usize {
 }
 
 /// Finds the value in "order {{1}}" or "order no.: HT-2291", given where the noun ends.
-fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
+pub fn reference(sentence: &Sentence, after: usize) -> Option<Range<usize>> {
     let leads_on =
         |at| sentence.is_colon(at) || sentence.signals(Signal::Marker).any(|marker| marker.contains(&at));
     let at = (after..after + 4).find(|&at| !leads_on(at))?;

@@ -6,10 +6,11 @@ use super::sentences::{Hit, Word};
 use super::signal::{Aim, Notice, Signal, Strength};
 use super::tokens::{Gap, LetterCase, TokenKind};
 
-/// Returns the hits that are left, with offers that only belong to a record weakened to hints.
+/// Returns the hits that are left.
 pub fn apply(words: &[Word], mut hits: Vec<Hit>) -> Vec<Hit> {
     let harmless = Coverage::of(Signal::Harmless, &hits);
     let neutral = Coverage::of(Signal::Neutral, &hits);
+    let other_codes = Coverage::of(Signal::OtherCode, &hits);
     // A fraud warning or an opt-out names prizes and offers without making one.
     let only_mentions =
         hits.iter().any(|hit| matches!(hit.signal, Signal::Notice(Notice::Fraud | Notice::Consent)));
@@ -25,13 +26,22 @@ pub fn apply(words: &[Word], mut hits: Vec<Hit>) -> Vec<Hit> {
         let is_capitalised = capitals_tell
             && hit.words.start > 0
             && own.iter().all(|word| word.token.case == LetterCase::Title);
+        let is_followed_by_a_value =
+            words[hit.words.end..].iter().take(3).any(|word| word.token.kind == TokenKind::Value);
+        let ends_in_a_name =
+            own.last().is_some_and(|word| word.is_value && word.token.case == LetterCase::Title);
+        // In "tracking code: 5521", the match begins with the words that say what kind of code it is.
+        let is_another_code = other_codes.covers(&(hit.words.start..hit.words.start + 1));
         let is_false_positive = match hit.signal {
             Signal::Routine | Signal::Neutral | Signal::Harmless => false,
             // One word may be a name. A phrase or a coupon code may not, wherever it stands.
             Signal::Persuades(..) if is_one_word && neutral.covers(&hit.words) => true,
+            Signal::Passcode | Signal::Code if is_another_code || ends_in_a_name => true,
             Signal::Persuades(..) | Signal::Passcode if harmless.covers(&hit.words) => true,
             Signal::Persuades(_, Strength::Aside | Strength::Hint) => is_capitalised || is_mention,
-            Signal::Persuades(Aim::Offer, _) | Signal::Passcode => is_mention,
+            Signal::Persuades(Aim::Offer, _) => is_mention,
+            Signal::Passcode => is_mention && !is_followed_by_a_value,
+            Signal::Code | Signal::Secrecy => false,
             Signal::Persuades(aim, _) => {
                 aim == Aim::News && is_mention
                     || is_capitalised && is_one_word && adjoins_a_name(words, hit.words.start)
@@ -41,55 +51,7 @@ pub fn apply(words: &[Word], mut hits: Vec<Hit>) -> Vec<Hit> {
         };
         !is_false_positive
     });
-    soften_records(words, &mut hits);
     hits
-}
-
-/// An offer that is only part of a transaction's record becomes a hint, which leaves it to the models:
-/// "the coupon was applied to order 5521", "your Black Friday order has shipped".
-fn soften_records(words: &[Word], hits: &mut [Hit]) {
-    // A sentence with more matches than this is no plain record, and comparing them all would be slow.
-    const MOST_HITS: usize = 80;
-    if hits.len() > MOST_HITS {
-        return;
-    }
-    for at in 0..hits.len() {
-        let Hit { signal: Signal::Persuades(aim, Strength::Doubt | Strength::Firm), words: ref offer } =
-            hits[at]
-        else {
-            continue;
-        };
-        let is_named =
-            offer.len() <= 2 && words[offer.clone()].iter().all(|word| word.token.kind == TokenKind::Word);
-        let is_record = match aim {
-            Aim::Offer => is_spent(words, hits, offer) || describes_a_subject(hits, offer),
-            Aim::Greeting | Aim::Invitation => describes_a_subject(hits, offer),
-            _ => false,
-        };
-        if is_named && is_record {
-            hits[at].signal = Signal::Persuades(aim, Strength::Hint);
-        }
-    }
-}
-
-fn any(hits: &[Hit], signal: Signal, holds: impl Fn(&Range<usize>) -> bool) -> bool {
-    hits.iter().any(|hit| hit.signal == signal && holds(&hit.words))
-}
-
-/// Returns whether the offer's clause names a transaction and says that the offer was used.
-fn is_spent(words: &[Word], hits: &[Hit], offer: &Range<usize>) -> bool {
-    let in_clause = |other: &Range<usize>| {
-        let between = offer.start.min(other.start) + 1..=offer.start.max(other.start);
-        !between.into_iter().any(|at| words[at].token.gap == Gap::Comma)
-    };
-    any(hits, Signal::Spent, in_clause) && any(hits, Signal::Subject, in_clause)
-}
-
-/// Returns whether the words stand between "your" and a transaction that something has happened to.
-fn describes_a_subject(hits: &[Hit], offer: &Range<usize>) -> bool {
-    any(hits, Signal::Own, |own| own.end == offer.start)
-        && any(hits, Signal::Subject, |noun| (offer.end..offer.end + 2).contains(&noun.start))
-        && any(hits, Signal::State, |state| state.start > offer.end)
 }
 
 /// For each word, the furthest end of a match of one sign that includes it.

@@ -1,7 +1,8 @@
 //! Judges whether a message's text is utility, as Meta defines it.
 //!
 //! Each part of a message is cut into `tokens`, whose hidden words `deobfuscate` restores. The tokens are
-//! grouped into `sentences` and matched against the `vocabulary`, and each match is a `signal`. `judge` then
+//! grouped into `sentences` and matched against the `vocabulary`, and each match is a `signal`. Context
+//! corrects the signals, in `false_positives`, `mentions` and `families`. `judge` then looks for a `passcode`,
 //! weighs the `evidence` of a transaction against all that persuades, and asks a trained `model` about what
 //! no vocabulary lists.
 
@@ -10,10 +11,13 @@ mod evidence;
 #[cfg(test)]
 mod examples;
 mod false_positives;
+mod families;
 mod judge;
 mod language;
 mod letters;
+mod mentions;
 mod model;
+mod passcode;
 mod pattern;
 mod score;
 mod sentences;
@@ -83,6 +87,13 @@ pub struct VerdictReason {
     pub words: String,
     /// Meta's rule, in plain language.
     pub rule: String,
+}
+
+impl VerdictReason {
+    /// `text` is the whole part, and `span` counts from its start.
+    fn new(points_to: Verdict, part: MessagePart, text: &str, span: Range<usize>, rule: &str) -> Self {
+        Self { points_to, part, words: text[span.clone()].to_owned(), span, rule: rule.to_owned() }
+    }
 }
 
 /// A verdict and its reasons.

@@ -9,7 +9,10 @@ use super::pattern::{self, TermId};
 use super::signal::Signal;
 use super::tokens::{Gap, LetterCase, Token, TokenKind, Tokens};
 use super::vocabulary::{Languages, Vocabulary, VocabularyEntry, WordRole};
-use super::{MessagePart, MessageText, deobfuscate, false_positives, letters};
+use super::{
+    MessagePart, MessageText, Verdict, VerdictReason, deobfuscate, false_positives, families, letters,
+    mentions,
+};
 
 /// A token, and what the vocabulary knows about it.
 #[derive(Debug)]
@@ -63,7 +66,9 @@ pub fn read(message: &MessageText) -> Vec<Sentence<'_>> {
     let whole = LanguageCounts::of(sentences.iter().flat_map(|sentence| &sentence.words));
     for sentence in &mut sentences {
         sentence.find_signals(vocabulary, &whole);
+        mentions::soften(sentence);
     }
+    families::apply(&mut sentences);
     sentences
 }
 
@@ -184,6 +189,15 @@ impl Sentence<'_> {
     /// Returns the bytes of the part that these words cover.
     pub fn span(&self, words: &Range<usize>) -> Range<usize> {
         self.words[words.start].token.span.start..self.words[words.end - 1].token.span.end
+    }
+
+    pub fn reason(&self, points_to: Verdict, words: &Range<usize>, rule: &str) -> VerdictReason {
+        VerdictReason::new(points_to, self.part, self.text, self.span(words), rule)
+    }
+
+    /// A button's label is not prose. It says what can be done, not what has happened.
+    pub fn is_prose(&self) -> bool {
+        !matches!(self.part, MessagePart::Button(_))
     }
 
     pub fn all(&self) -> Range<usize> {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::category::{
-    MessagePart,
     evidence::{self, ENOUGH, Evidence},
     sentences::{Hit, Sentence, Word},
     signal::{Signal, Strength},
@@ -102,9 +101,7 @@ fn passage(sentence: &Sentence, words: Range<usize>, weight: usize) -> Option<Pa
         .clone()
         .filter(|&at| sentence.words[at].token.kind == TokenKind::Word && !is_filled_in(sentence, at))
         .count();
-    if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS
-        || matches!(sentence.part, MessagePart::Button(_))
-    {
+    if spelt + usize::from(sentence.is_question()) < FEWEST_WORDS || !sentence.is_prose() {
         return None;
     }
     let mut pieces = Vec::new();
@@ -166,11 +163,12 @@ fn is_filled_in(sentence: &Sentence, at: usize) -> bool {
 
 /// Adds what the vocabulary found, which carries what is learned in one language over to the others.
 fn add_traits(sentence: &Sentence, words: &Range<usize>, traits: &mut Vec<Feature>) {
-    const COUNTED: [(&str, usize); 11] = [
+    const COUNTED: [(&str, usize); 12] = [
         ("[aside]", 4),
         ("[hint]", 2),
         ("[routine]", 3),
         ("[notice]", 1),
+        ("[topic]", 2),
         ("[subject]", 2),
         ("[thing]", 1),
         ("[state]", 2),
@@ -199,6 +197,7 @@ fn trait_of(signal: Signal) -> Option<&'static str> {
         Signal::Persuades(_, Strength::Hint) => "[hint]",
         Signal::Routine => "[routine]",
         Signal::Notice(_) => "[notice]",
+        Signal::Topic(_) => "[topic]",
         Signal::Subject => "[subject]",
         Signal::Thing => "[thing]",
         Signal::State => "[state]",

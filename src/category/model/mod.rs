@@ -13,25 +13,40 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::evidence::{ENOUGH, Evidence};
+use super::evidence::{ENOUGH, Evidence, SOLID};
 use super::sentences::Sentence;
 pub use features::WordForms;
 use features::{Feature, FeatureKey, Features};
 
 // Scores are log-odds of marketing. A wrong pass costs more than a wrong refusal, so these lean to refusing.
 
-/// A message with plain evidence must score below this.
-const SERVICE: f32 = -0.3;
-/// One with slight evidence must score below this.
-const SURELY_SERVICE: f32 = -1.1;
-/// Above this, a message without evidence is marketing rather than unclear.
-const ADVERTISEMENT: f32 = 2.5;
-/// A sentence withholds a pass when its score and the message's add up to more than this.
-const TOGETHER: f32 = -1.4;
-/// Whatever the message scores, a sentence below this is no pitch.
-const NEVER_A_PITCH: f32 = -0.4;
-/// Whatever the message scores, a sentence above this is a pitch.
-const ALWAYS_A_PITCH: f32 = 0.8;
+/// Above this, a message that sounds promotional is marketing rather than unclear.
+const ADVERTISEMENT: f32 = 2.0;
+/// Above this, a sentence's promotional words are taken to mean what they say.
+const CLEAR_PITCH: f32 = 1.0;
+
+/// The scores that a message must stay under to pass.
+struct Limits {
+    message: f32,
+    /// A sentence withholds a pass when its score and the message's add up to more than this.
+    together: f32,
+    /// Whatever the message scores, a sentence below this is no pitch.
+    never_a_pitch: f32,
+    /// Whatever the message scores, a sentence above this is a pitch.
+    always_a_pitch: f32,
+}
+
+impl Limits {
+    /// The weaker the evidence, the surer the models must be.
+    fn for_evidence(weight: usize) -> Self {
+        let plain = Self { message: 0.0, together: -1.4, never_a_pitch: -0.4, always_a_pitch: 0.8 };
+        match weight {
+            SOLID.. => Self { message: 0.4, together: -0.7, never_a_pitch: -0.1, always_a_pitch: 1.4 },
+            ENOUGH => plain,
+            _ => Self { message: -0.6, ..plain },
+        }
+    }
+}
 
 /// The message model and the sentence model.
 pub struct Models {
@@ -42,7 +57,7 @@ pub struct Models {
 /// What the models made of one message.
 pub struct Prediction {
     score: f32,
-    has_plain_evidence: bool,
+    limits: Limits,
     /// For each sentence, this has the passage that reads most like a pitch.
     worst_passages: Vec<Option<ScoredPassage>>,
 }
@@ -74,7 +89,7 @@ impl Models {
         });
         Prediction {
             score: self.message.score(&features::of_message(sentences, weight)),
-            has_plain_evidence: weight >= ENOUGH,
+            limits: Limits::for_evidence(weight),
             worst_passages: worst_passages.collect(),
         }
     }
@@ -82,17 +97,23 @@ impl Models {
 
 impl Prediction {
     pub fn is_service(&self) -> bool {
-        self.score < if self.has_plain_evidence { SERVICE } else { SURELY_SERVICE }
+        self.score < self.limits.message
     }
 
     pub fn is_advertisement(&self) -> bool {
         self.score > ADVERTISEMENT
     }
 
+    /// Returns whether the sentence with this index was scored, and could be something other than a pitch.
+    pub fn is_no_clear_pitch(&self, sentence: usize) -> bool {
+        self.worst_passages[sentence].as_ref().is_some_and(|worst| worst.score < CLEAR_PITCH)
+    }
+
     /// Returns the words that withhold a pass, in the sentence with this index.
     pub fn pitch_in(&self, sentence: usize) -> Option<&Range<usize>> {
         let worst = self.worst_passages[sentence].as_ref()?;
-        let threshold = (TOGETHER - self.score).clamp(NEVER_A_PITCH, ALWAYS_A_PITCH);
+        let Limits { together, never_a_pitch, always_a_pitch, .. } = self.limits;
+        let threshold = (together - self.score).clamp(never_a_pitch, always_a_pitch);
         (worst.score > threshold).then_some(&worst.words)
     }
 }

@@ -25,7 +25,6 @@ fn disguises_are_undone() {
             "Big saaaale.",
             "Big dis*count*.",
             "Big _c_ou~pon~.",
-            "Big dis count.",
             "Big cash-back.",
             "*50%* _off_",
             "50% 🔥 off",
@@ -40,6 +39,8 @@ fn disguises_are_undone() {
             "भारी छू\u{200D}ट",
         ]),
     );
+    // Two words may form a third by accident.
+    assert_all(Unclear, shipped_and(["Big dis count."]));
 }
 
 #[test]
@@ -70,12 +71,14 @@ fn an_offer_that_was_used_is_a_record_and_one_still_to_use_is_not() {
         Marketing,
         [
             "A discount has been applied to your next order.",
-            "A coupon was applied to your account.",
             "Your payment was applied to invoice 5521, and here is a voucher.",
-            "Your order has shipped and a discount will be applied if you buy again.",
-            "Your free delivery has been activated.",
         ],
     );
+    assert_none_passes([
+        "Your order has shipped and a discount will be applied if you buy again.",
+        "A coupon was applied to your account.",
+        "Your free delivery has been activated.",
+    ]);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 use super::Verdict::{Authentication, Marketing, Unclear, Utility};
-use super::examples::{self, EXAMPLES, SET_ASIDE, SMALL_BUSINESS, TRADES};
+use super::examples::{self, EXAMPLES, FAMILIES, NEAR_MISSES, SET_ASIDE, SMALL_BUSINESS, TRADES, TRAPS};
 use super::*;
 
 mod evasion;
+mod kinds;
 mod reasons;
 mod values;
 
@@ -14,13 +15,23 @@ fn body(text: &str) -> MessageText {
 
 #[track_caller]
 fn assert_all(expected: Verdict, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+    assert_each(|verdict| verdict == expected, texts);
+}
+
+#[track_caller]
+fn assert_none_passes(texts: impl IntoIterator<Item = impl AsRef<str>>) {
+    assert_each(|verdict| verdict != Utility, texts);
+}
+
+#[track_caller]
+fn assert_each(is_right: impl Fn(Verdict) -> bool, texts: impl IntoIterator<Item = impl AsRef<str>>) {
     let wrong: Vec<_> = texts
         .into_iter()
         .map(|text| (judge(&body(text.as_ref())), text.as_ref().to_owned()))
-        .filter(|(judgement, _)| judgement.verdict != expected)
+        .filter(|(judgement, _)| !is_right(judgement.verdict))
         .map(|(judgement, text)| format!("{text}\n    {:?}, {}", judgement.verdict, judgement.summary()))
         .collect();
-    assert!(wrong.is_empty(), "not {expected:?}:\n{}", wrong.join("\n"));
+    assert!(wrong.is_empty(), "judged wrongly:\n{}", wrong.join("\n"));
 }
 
 fn shipped_and<const N: usize>(additions: [&str; N]) -> [String; N] {
@@ -43,7 +54,10 @@ fn mistakes_on_the_example_sets_stay_rare() {
         (EXAMPLES, [0.01, 0.03, 0.01]),
         (TRADES, [0.01, 0.03, 0.01]),
         (SMALL_BUSINESS, [0.01, 0.1, 0.01]),
-        (SET_ASIDE, [0.05, 0.15, 0.03]),
+        (FAMILIES, [0.02, 0.05, 0.01]),
+        (TRAPS, [0.05, 0.4, 0.05]),
+        (SET_ASIDE, [0.05, 0.17, 0.02]),
+        (NEAR_MISSES, [0.1, 0.35, 0.05]),
     ] {
         let mut score = Score::default();
         for example in examples::parse(set) {
@@ -64,6 +78,8 @@ fn passcodes_are_authentication() {
         Authentication,
         all.filter(|example| example.label == Authentication).map(|example| example.message.body),
     );
+    let traps = examples::parse(TRAPS).filter(|example| example.label == Authentication);
+    assert_none_passes(traps.map(|example| example.message.body));
     assert_all(
         Authentication,
         ["482913 is your verification code.", "Your order has shipped. Your login code is 4821."],

@@ -155,7 +155,8 @@ impl Vocabulary {
         self.find_exact(word, found);
         found.extend(self.terms_starting(word));
         let cuts = word.len().saturating_sub(LONGEST_STEM).max(SHORTEST_STEM)..word.len();
-        found.extend(cuts.filter_map(|cut| self.ends.get(word.get(cut..)?)).flatten());
+        // `*termin` matches "Termin" itself, as well as "Arzttermin".
+        found.extend(cuts.chain([0]).filter_map(|cut| self.ends.get(word.get(cut..)?)).flatten());
         for (language, affixes) in self.affixes.iter().enumerate() {
             let is_own = |term: &&TermId| self.language(**term) == language;
             let unprefixed = affixes.prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix.as_str()));

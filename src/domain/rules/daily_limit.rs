@@ -11,13 +11,20 @@ use crate::domain::{
 /// A message counts for a day, and the count is kept in whole hours.
 pub const COUNTED_FOR: i64 = DAY + HOUR;
 
+/// The test events of Meta's dashboard come from this account.
+const TEST_WABA: &str = "0";
+
 /// Returns the limit in people that Meta reports for the number's own WABA. Where that WABA is unknown, the
-/// lowest limit of any that has a number counts. The dashboard's test events come from one that has none.
+/// lowest limit counts, of those that have a number if any has.
 pub fn limit(db: &Db, number: Option<NumberId>) -> Option<u64> {
     let limit_of = |waba| Some(db.get::<Accounts>(&waba)?.limit?.people);
     let people = match number.and_then(|number| db.waba_of(number)) {
         Some(waba) => limit_of(waba),
-        None => db.wabas_with_numbers().filter_map(limit_of).min(),
+        None if db.wabas_with_numbers().next().is_some() => db.wabas_with_numbers().filter_map(limit_of).min(),
+        None => {
+            let real = db.all::<Accounts>(&()).into_iter().filter(|(waba, _)| *waba != WabaId::of(TEST_WABA));
+            real.filter_map(|(waba, _)| limit_of(waba)).min()
+        }
     };
     people.filter(|&people| people != u64::MAX)
 }

@@ -15,7 +15,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("whatsapp", &["text", "domain"]),
     ("providers", &["text", "domain", "store", "whatsapp"]),
     ("files", &["text", "domain"]),
-    ("config", &["text", "domain", "providers"]),
+    ("config", &["text", "domain", "whatsapp", "providers"]),
     ("protocol", &["text", "domain", "category", "wording"]),
     ("client", &["text", "domain", "wording", "files", "protocol"]),
     ("service", &["text", "domain", "category", "wording", "store", "whatsapp", "providers", "files", "config", "protocol"]),

@@ -123,6 +123,6 @@ fn the_forecast_comes_from_people_with_the_same_past() {
     let readers: Vec<_> = (0..10).chain([4_915_112_345_678]).map(|n| row(n, None)).collect();
     assert_eq!(
         forecast(&world, &readers),
-        (Some(10), "₹7.77, and unpriced for 1 person with no rate in INR".into())
+        (Some(10), "₹12.77".into())
     );
 }

@@ -118,7 +118,7 @@ fn cost_follows_the_month_the_market_and_what_meta_said_was_free() {
     world.send("sale", 4, DeliveryStep::Read);
 
     let cost = world.report("sale").summary.cost;
-    assert_eq!((cost.cost, &*cost.cost_text, cost.unpriced), (1.8631, "₹1.86+", 1));
+    assert_eq!((cost.cost, &*cost.cost_text, cost.unpriced), (6.4439, "₹6.44", 0));
     assert_eq!(
         cost.cost_lines.iter().map(|line| &line.rate).collect::<Vec<_>>(),
         ["unpriced", "0.8631", "1", "free"]

@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::{Passage, WholeAnswer};
+use super::passage::{Passage, WholeAnswer};
 use crate::{
     domain::{
         records::{BusinessSend, CallResult, Fact},

@@ -3,7 +3,7 @@
 use axum::http::{Method, header, request::Parts};
 use serde_json::Value;
 
-use super::Passage;
+use super::passage::Passage;
 use crate::{
     domain::records::{BusinessSend, Endpoint},
     providers::Provider,

@@ -6,12 +6,12 @@ use serde_json::{Map, json};
 
 use super::{
     Context, Result,
-    decide::{ConfirmArgs, DecisionRun, SelectionArgs},
+    decide::{ConfirmArgs, DecisionRun, RetryArgs, SelectionArgs},
     retry_file::RetryFileOutput,
 };
 use crate::{
     client::{time_input::When, verbs::Verb},
-    protocol::decide::{HoldAction, Selection},
+    protocol::decide::{HoldAction, RetryOptions, Selection},
 };
 
 #[derive(Debug, clap::Args)]
@@ -30,22 +30,33 @@ pub struct Args {
     to_file: Option<PathBuf>,
     #[command(flatten)]
     confirm: ConfirmArgs,
+    #[command(flatten)]
+    retry: RetryArgs,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let selection = args.selection.limited_to(args.limit);
+    let options = args.retry.options()?;
     if let Some(path) = args.to_file {
-        return by_file(selection, &path, args.confirm, context);
+        return by_file(selection, options, &path, args.confirm, context);
     }
-    let decision = DecisionRun::connect(context, Verb::Retry, args.confirm)?;
+    let mut decision = DecisionRun::connect(context, Verb::Retry, args.confirm)?;
+    decision.options = options;
     let not_before = args.not_before.map(|when| when.upcoming(decision.clock.now, &decision.clock.zone));
     decision.run(selection, HoldAction::Retry { not_before })
 }
 
-fn by_file(selection: Selection, path: &Path, confirm: ConfirmArgs, context: &Context) -> Result {
+fn by_file(
+    selection: Selection,
+    options: RetryOptions,
+    path: &Path,
+    confirm: ConfirmArgs,
+    context: &Context,
+) -> Result {
     // The commit spends the retry, so a bad path must be found out first.
     let output = RetryFileOutput::open(path, context)?;
     let mut decision = DecisionRun::connect(context, Verb::RetryByFile, confirm)?;
+    decision.options = options;
     if matches!(output, RetryFileOutput::Stdout) {
         decision.leave_stdout_free();
     }

@@ -6,7 +6,7 @@ use super::{
     output,
 };
 use crate::{
-    client::batches::BatchStatus,
+    client::batches::{self, BatchStatus},
     domain::types::BatchId,
     protocol::holds::{BatchRow, ListBatches},
     text::{count, listed},
@@ -58,7 +58,10 @@ fn describe(batch: &BatchRow, clock: &LocalClock) -> Vec<String> {
     facts
         .add("Approved", format!("by {}, {}", batch.approved_by, clock.time_and_distance(batch.approved_at)));
     facts.add("Status", BatchStatus::of(batch, clock.now));
+    facts.add_optional("Standing", batches::standing(batch, |at| clock.time_and_distance(at)));
     facts.add_list("Progress", progress);
+    facts.add_optional("Spent", batches::spending(batch));
+    facts.add_optional("Holdout", (batch.held_out > 0).then(|| count(batch.held_out)));
     facts.add_optional("Waits for", batch.waits_for.as_ref());
     facts.add_optional("Until", batch.waits_until.map(|at| clock.time_and_distance(at)));
     facts.add_optional("Lifted by", batch.lifted_by.as_ref());

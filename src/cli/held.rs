@@ -107,6 +107,7 @@ fn describe(detail: &HoldDetail, clock: &LocalClock) -> Vec<String> {
     facts.add_optional("Template", row.template.as_ref());
     facts.add_optional("From", holds::sender(row));
     facts.add("State", format!("{}: {}", holds::state(row), row.explanation));
+    facts.add_optional("Chance", detail.chance.as_ref());
     facts.add("Capped", clock.time_and_distance(row.capped_at));
     if let Some(next) = holds::next_send(row) {
         facts.add(next.label, clock.time_and_distance(next.at));

@@ -17,13 +17,14 @@ use crate::{
             FileImport, ImportError, ImportOption, ImportOptions, ImportRun, ImportTotals, ImportWording,
             Importer,
         },
+        orders::OrderTotals,
         time_input::When,
     },
     domain::{
         records::{ImportChunk, ReportedOutcome},
         types::{BatchId, ImportId, error_codes},
     },
-    files::{InputFile, StatedOutcome},
+    files::{InputFile, OrderFile, StatedOutcome},
     text::{count, counted},
     wording::{parse_batch_id, parse_import_id},
 };
@@ -85,6 +86,9 @@ pub struct Args {
     /// The brand that sent a report's messages: a name from [[accounts]], or "meta" for the first. Without it, the report's opt-outs cover every brand
     #[arg(long, value_name = "NAME")]
     account: Option<String>,
+    /// The files are a shop's orders, such as Shopify's or WooCommerce's export
+    #[arg(long, conflicts_with_all = ["outcome", "finished_at", "retry_of", "replaces", "template"])]
+    orders: bool,
     /// Show how the files would be read, and change nothing. Needs no service
     #[arg(long)]
     dry_run: bool,
@@ -137,6 +141,9 @@ pub fn run(args: &Args, context: &Context) -> Result {
     if args.files.iter().filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(Error::usage("standard input can be read only once. Name - a single time."));
     }
+    if args.orders {
+        return import_orders(args, context);
+    }
     let mut client = None;
     let zone = if args.dry_run {
         // A dry run asks a service only for its time zone, and does without one.
@@ -171,6 +178,40 @@ pub fn run(args: &Args, context: &Context) -> Result {
         sent?;
     }
     summarise(&run.finish(&mut client)?, context)
+}
+
+fn import_orders(args: &Args, context: &Context) -> Result {
+    let mut client =
+        if args.dry_run { context.connect().ok() } else { Some(context.connect_noting(&args.note)?) };
+    let welcome = client.as_ref().map(|client| client.welcome.clone());
+    let options = args.reading.options(welcome.as_ref().map_or(&TimeZone::UTC, |it| &it.timezone.0));
+    let currency = welcome.map_or("USD".into(), |it| it.currency);
+    let mut files = Vec::new();
+    for path in &args.files {
+        let source = InputFile::open(path)?;
+        files.push((source.name().to_owned(), OrderFile::read(source, &options, &currency)?));
+    }
+    let mut totals = OrderTotals::default();
+    for (name, mut file) in files {
+        show_layout(&format!("{name}: orders"), &file.layout);
+        show_lines(context, &name, "rejected", &file.rejected, file.rejected.len() as u64)?;
+        show_lines(context, &name, "counted with no amount", &file.unpriced, file.unpriced.len() as u64)?;
+        for order in &mut file.orders {
+            order.campaign.clone_from(&args.campaign);
+        }
+        totals.add(&name, &file, |orders| match &mut client {
+            Some(client) if !args.dry_run => Ok(client.call(orders)?.already_known),
+            _ => Ok(0),
+        })?;
+    }
+    if context.json { output::json(&totals) } else { output::line(totals.sentence(args.dry_run)) }?;
+    if totals.imported + totals.cancelled > 0 {
+        Ok(())
+    } else if totals.rejected > 0 {
+        Err(Error::usage("every row was rejected."))
+    } else {
+        Err(Error::failed("there are no orders to import. Check the export's filters."))
+    }
 }
 
 fn rehearse(imports: Vec<FileImport>, context: &Context) -> Result {

@@ -33,6 +33,7 @@ mod pause;
 mod person;
 mod preflight;
 mod prompt;
+mod recovery;
 #[cfg(test)]
 mod reference;
 mod reload;
@@ -79,7 +80,7 @@ enum Command {
     /// List the open holds, or show one in full
     Held(held::Args),
     /// Approve the one retry, to leave when due
-    Approve(approve::Args),
+    Approve(Box<approve::Args>),
     /// Check the category, then re-send as a utility template
     Resend(resend::Args),
     /// Take back an approval that has not left yet
@@ -110,12 +111,14 @@ enum Command {
     Account,
     /// Show a campaign's reach, cost and diagnosis, or compare campaigns
     Report(report::Args),
+    /// Show how your retries have fared, and for whom
+    Recovery(recovery::Args),
     /// Say what an error code or its text means, and what helps; needs no service
     Explain(explain::Args),
     /// List, set, rename, merge or split campaigns
     #[command(subcommand)]
     Campaign(campaign::CampaignCommand),
-    /// Read a provider's report, a send log or captured webhooks
+    /// Read a provider's report, a send log, captured webhooks or a shop's orders
     Import(Box<import::Args>),
     /// List the imports, or take one back
     Imports(imports::Args),
@@ -164,7 +167,7 @@ impl Command {
             Self::Demo(args) => demo::run(args, context),
             Self::Status => status::run(context),
             Self::Held(args) => held::run(args, context),
-            Self::Approve(args) => approve::run(args, context),
+            Self::Approve(args) => approve::run(*args, context),
             Self::Resend(args) => resend::run(args, context),
             Self::Cancel(args) => cancel::cancel(args, context),
             Self::Dismiss(args) => cancel::dismiss(args, context),
@@ -180,6 +183,7 @@ impl Command {
             Self::Templates(args) => templates::run(args, context),
             Self::Account => account::run(context),
             Self::Report(args) => report::run(&args, context),
+            Self::Recovery(args) => recovery::run(args, context),
             Self::Explain(args) => explain::run(&args, context),
             Self::Campaign(command) => campaign::run(command, context),
             Self::Import(args) => import::run(&args, context),

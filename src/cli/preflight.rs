@@ -229,6 +229,7 @@ fn summarise(summary: &PreflightSummary) -> Result {
                 | SkipReason::Undeliverable
                 | SkipReason::CappedRecently
                 | SkipReason::CappedRepeatedly
+                | SkipReason::CappedAgain
                 | SkipReason::MarketedRecently
                 | SkipReason::Inactive
                 | SkipReason::NotABuyer)

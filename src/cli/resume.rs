@@ -13,6 +13,9 @@ use crate::protocol::{
 pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
+    /// Lift only this account's halts
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["target", "pause_only", "skip_wait", "utility"])]
+    account: Option<String>,
     /// Lift only a pause, and no halt or brake
     #[arg(long)]
     pause_only: bool,
@@ -30,8 +33,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let mut client = context.connect_noting(&args.note)?;
     let mut before = client.call(GetStatus)?.problems;
     let target = args.target.target();
-    let waits_for = if target.is_some() || args.pause_only {
-        client.call(ResumeOnly { target, keeps_brakes: args.pause_only })?
+    let waits_for = if target.is_some() || args.pause_only || args.account.is_some() {
+        client.call(ResumeOnly { target, keeps_brakes: args.pause_only, account: args.account.clone() })?
     } else {
         client.call(Resume { skip_wait: args.skip_wait, utility: args.utility })?
     };

@@ -1,11 +1,14 @@
 //! `holdover templates`
 
+use std::path::PathBuf;
+
 use super::{
     Context, Error, Result,
     format::{self, LocalClock, PagedTable},
     output, parse,
 };
 use crate::{
+    client::draft_parts,
     domain::{
         records::{Draft, TemplateStatus},
         types::Category,
@@ -48,6 +51,12 @@ struct SubmitArgs {
     /// A line above the body
     #[arg(long, value_name = "TEXT")]
     header: Option<String>,
+    /// Make the header a picture, a video or a document, with this file as Meta's sample: .jpg, .png, .mp4 or .pdf
+    #[arg(long, value_name = "FILE", conflicts_with = "header")]
+    header_sample: Option<PathBuf>,
+    /// A button: "Track | https://example.com/{{1}}", "Call us | +919000000101", or a quick reply's label
+    #[arg(long = "button", value_name = "BUTTON")]
+    buttons: Vec<String>,
     /// A line below the body
     #[arg(long, value_name = "TEXT")]
     footer: Option<String>,
@@ -138,7 +147,11 @@ fn audit(context: &Context) -> Result {
 
 fn submit(args: SubmitArgs, context: &Context) -> Result {
     let category = Category::parse(&args.category);
+    let sample =
+        args.header_sample.as_deref().map(draft_parts::read_sample).transpose().map_err(Error::usage)?;
     let draft = Draft {
+        media: sample.as_ref().map(|sample| sample.kind.clone()),
+        buttons: args.buttons.iter().map(|text| draft_parts::read_button(text)).collect(),
         name: args.template,
         language: args.language,
         header: args.header.unwrap_or_default(),
@@ -152,6 +165,7 @@ fn submit(args: SubmitArgs, context: &Context) -> Result {
         category,
         examples: args.examples.into_iter().collect(),
         accept_unclear: args.accept_unclear,
+        sample,
     })?;
     let given = &row.template;
     output::even_if_unread(if context.json {

@@ -5,10 +5,11 @@ use std::fmt;
 use crate::{
     domain::types::{BatchId, Time},
     protocol::{
-        holds::{BatchKind, BatchRow, BatchState},
+        holds::{BatchKind, BatchRow, BatchState, StandingRow},
         status::Status,
     },
     text::{count, span},
+    wording::Explained,
 };
 
 /// A batch's progress in a word or two.
@@ -36,10 +37,18 @@ pub enum BatchStatus {
         seconds: Option<i64>,
     },
     Stopped,
+    /// A standing approval has nothing to send for now.
+    Standing {
+        has_run_out: bool,
+    },
 }
 
 impl BatchStatus {
     pub fn of(batch: &BatchRow, now: Time) -> Self {
+        if let Some(standing) = batch.standing.as_ref().filter(|it| it.ended.is_none() && batch.waiting == 0)
+        {
+            return Self::Standing { has_run_out: standing.has_run_out };
+        }
         if batch.dropped == batch.rows {
             return Self::NoneSent;
         }
@@ -79,6 +88,8 @@ impl fmt::Display for BatchStatus {
             Self::Waiting { seconds: Some(seconds) } => write!(f, "waits {}", span(seconds)),
             Self::Waiting { seconds: None } => f.write_str("waiting"),
             Self::Stopped => f.write_str("STOPPED"),
+            Self::Standing { has_run_out: false } => f.write_str("standing"),
+            Self::Standing { has_run_out: true } => f.write_str("run out"),
         }
     }
 }
@@ -89,6 +100,22 @@ pub fn by_state(status: &Status) -> impl Iterator<Item = (BatchState, String)> {
         .batches
         .iter()
         .map(|(state, number)| (*state, format!("{} {}", count(*number), <&str>::from(state))))
+}
+
+/// Says what a batch has spent, as in `₹199.00 of ₹600.00`, if it counts that.
+pub fn spending(batch: &BatchRow) -> Option<String> {
+    let spent = batch.spent.as_ref()?;
+    Some(batch.budget.as_ref().map_or_else(|| spent.clone(), |budget| format!("{spent} of {budget}")))
+}
+
+/// Says what a standing approval covers, or why it has ended. `show` words a time.
+pub fn standing(batch: &BatchRow, show: impl Fn(Time) -> String) -> Option<String> {
+    let StandingRow { template, limit, until, ended, .. } = batch.standing.as_ref()?;
+    let limit = limit.map(|limit| format!(", {} at most", count(limit))).unwrap_or_default();
+    Some(match ended {
+        Some(why) => format!("for {template}; over, since {}", why.meaning()),
+        None => format!("for {template}{limit}, until {}", show(*until)),
+    })
 }
 
 /// Returns whether the batch went into a retry file, and not through Meta.

@@ -2,13 +2,17 @@
 //!
 //! Each is written here once, and `cli` and `tui` only present it. Nothing here touches a terminal.
 
+pub mod amounts;
 pub mod batches;
 pub mod columns;
 pub mod commit;
+pub mod draft_parts;
 pub mod holds;
 pub mod import;
+pub mod orders;
 pub mod output_file;
 pub mod preview;
+pub mod recovery;
 pub mod report;
 pub mod retry_file;
 pub mod time_input;

@@ -1,13 +1,16 @@
 //! What a person must know before a decision: when it leaves, what it costs, and whom it leaves out.
 
-use super::verbs::{Verb, holds};
+use super::verbs::{self, Verb, holds};
 use crate::{
-    domain::types::{MINUTE, Time},
+    domain::{
+        reports::recovery::Forecast,
+        types::{MINUTE, Time},
+    },
     protocol::{
         decide::{CountryDeparture, Excluded, Preview},
         status::SendingStatus,
     },
-    text::counted,
+    text::{count, counted},
 };
 
 /// From this many holds, a person confirms by typing the count.
@@ -15,10 +18,68 @@ const LARGE: u64 = 100;
 /// How many people are named under each reason for leaving holds out.
 const PEOPLE_NAMED: usize = 3;
 
-/// Returns whether a plain yes is too little for this decision.
-pub fn must_type_count(verb: Verb, preview: &Preview) -> bool {
+/// Returns what a person must type, where a plain yes is too little for this decision.
+pub fn must_type(verb: Verb, preview: &Preview) -> Option<String> {
+    if let Some(standing) = &preview.plan_facts.standing {
+        return Some(standing.template.clone());
+    }
     // A cancellation is never slowed down, because messages keep leaving while it waits for its answer.
-    verb != Verb::Cancel && preview.eligible >= LARGE
+    (verb != Verb::Cancel && preview.eligible >= LARGE).then(|| count(preview.eligible))
+}
+
+/// Asks whether to go ahead.
+pub fn question(verb: Verb, preview: &Preview) -> String {
+    match &preview.plan_facts.standing {
+        Some(standing) => format!("Approve the retries of {} as they fall due?", standing.campaign),
+        None if preview.plan_facts.ends_standing > 0 => {
+            "End the standing approval, and take back what has not left?".into()
+        }
+        None => verbs::question(verb, preview.eligible),
+    }
+}
+
+/// Returns an approval's limits, and what to expect of it, each with its label. `show` words a time.
+pub fn plan_facts(preview: &Preview, show: impl Fn(Time) -> String) -> Vec<(&'static str, String)> {
+    let facts = &preview.plan_facts;
+    let standing = facts.standing.as_ref();
+    let expected = facts.expected_recovered.map(|Forecast { people, low, high }| {
+        let cost =
+            facts.likely_cost.as_ref().map(|cost| format!(", costing about {cost}")).unwrap_or_default();
+        format!("about {} delivered (likely {} to {}){cost}", count(people), count(low), count(high))
+    });
+    let holdout = match standing.and_then(|it| it.holdout_percent) {
+        Some(percent) => Some(format!("{percent}% are drawn at random, and closed with no retry")),
+        None => (facts.held_out > 0).then(|| {
+            format!("{} more, drawn at random, will be closed with no retry", count(facts.held_out))
+        }),
+    };
+    let each = [
+        (
+            "Standing",
+            standing.map(|it| {
+                format!("every hold of {} in {}, now and later, as it falls due", it.template, it.campaign)
+            }),
+        ),
+        ("Ends", standing.map(|it| format!("{}, or if the template changes", show(it.until)))),
+        ("Limit", standing.and_then(|it| it.limit).map(|limit| counted(limit, "retry", "retries"))),
+        ("Budget", facts.budget.clone()),
+        ("Order", facts.order.clone()),
+        ("Holdout", holdout),
+        (
+            "Waits",
+            facts
+                .compare_waits
+                .map(|[first, second]| format!("half wait {first} h and half {second} h, at random")),
+        ),
+        ("Expect", expected),
+        (
+            "Also ends",
+            (facts.ends_standing > 0)
+                .then(|| counted(facts.ends_standing, "standing approval", "standing approvals")),
+        ),
+    ];
+    let known = each.into_iter().filter_map(|(label, fact)| Some((label, fact?)));
+    known.chain(facts.advice.iter().map(|advice| ("History", advice.clone()))).collect()
 }
 
 /// When the messages of a decision would leave.
@@ -69,6 +130,12 @@ pub fn by_country(preview: &Preview, now: Time, show: impl Fn(Time) -> String) -
 /// Says what the decision costs if every message is delivered.
 pub fn cost(preview: &Preview) -> Option<String> {
     let cost = preview.max_cost.as_ref()?;
+    if preview.plan_facts.unpriced > 0 {
+        return Some(format!(
+            "about {cost}, plus {} with no known price",
+            holds(preview.plan_facts.unpriced)
+        ));
+    }
     Some(match &preview.retry_cost {
         Some(retry_cost) => format!("at most {cost}, estimated; a retry would cost {retry_cost}"),
         None => format!("at most {cost}, estimated"),

@@ -1,9 +1,11 @@
 //! A report's figures as people read them, the same in the console, the command and the web page.
 
 use jiff::tz::TimeZone;
+use rust_decimal::Decimal;
 
 use crate::{
-    domain::reports::share,
+    domain::{records::Outcome, reports::share, types::rates::money},
+    protocol::report::DistinctPeople,
     text::{count, counted, percent},
     wording::reports::{BreakdownRow, CampaignSummary},
 };
@@ -69,7 +71,19 @@ pub fn headline(summary: &CampaignSummary) -> String {
         format!("{people} in the list of failures; {} recovered", count(counts.recovered))
     } else {
         let reach = percent(summary.percent.reached_of_sent);
-        format!("Reached {} of {people} ({reach})", count(counts.reached))
+        match (counts.reached, summary.people_with(Outcome::ReachedByUtility)) {
+            (reached, 0) => format!("Reached {} of {people} ({reach})", count(reached)),
+            (0, by_utility) => {
+                format!("Reached {} of {people}, all with a utility message instead", count(by_utility))
+            }
+            (reached, by_utility) => {
+                format!(
+                    "Reached {} of {people} ({reach}), and {} more with a utility message",
+                    count(reached),
+                    count(by_utility)
+                )
+            }
+        }
     }
 }
 
@@ -104,9 +118,17 @@ pub fn caveat(summary: &CampaignSummary) -> Option<&'static str> {
     }
 }
 
-/// Returns the paragraphs that go under the headline: the dates, the campaign's note and the caveat.
+/// Returns the paragraphs that go under the headline: what the retries came to, the dates, the campaign's note and the caveat.
 pub fn introduction(summary: &CampaignSummary, zone: &TimeZone) -> Vec<String> {
-    let mut paragraphs = Vec::new();
+    let mut paragraphs = summary.earnings.retry_lines.clone();
+    let capped_again = summary.people_with(Outcome::CappedAgain);
+    if capped_again > 0 {
+        paragraphs.push(format!(
+            "{} capped twice. Rest them from marketing for a week, or reach them another way. \
+             List them with `holdover export --cohort capped_again`.",
+            counted(capped_again, "person was", "people were")
+        ));
+    }
     if let Some(dates) = dates(summary, zone) {
         paragraphs.push(dates);
     }
@@ -135,7 +157,8 @@ pub fn funnel(summary: &CampaignSummary) -> Vec<FunnelStage> {
         stage("Sent", counts.sent),
         stage("First try", counts.delivered),
         stage("Reached", counts.reached),
-        stage("Read", counts.read),
+        // The read rate is given once, among the figures, where its base is named.
+        FunnelStage { label: "Read", people: counts.read, percent: None },
     ];
     stages.extend((!summary.replies_unknown).then(|| stage("Replied", summary.replied)));
     stages
@@ -151,7 +174,7 @@ pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
         KeyFigure::count("Capped", counts.capped)
             .with_share(shares.capped_of_sent, "sent")
             .with_share(shares.capped_of_failures, "failures"),
-        KeyFigure::count("Recovered", counts.recovered).with_share(shares.recovered_of_capped, "capped"),
+        KeyFigure::count("Recovered", counts.recovered).with_share(shares.recovered_of_retried, "retried"),
         KeyFigure::count("Reached", counts.reached).with_share(shares.reached_of_sent, "sent"),
         KeyFigure::count("Read", counts.read).with_share(shares.read_of_reached, "reached"),
         KeyFigure::if_known("Replied", summary.replied, !summary.replies_unknown),
@@ -163,12 +186,30 @@ pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
     if summary.orders > 0 {
         figures.push(KeyFigure::count("Orders", summary.orders));
     }
+    if summary.earnings.revenue > 0.0 {
+        let revenue = Decimal::from_f64_retain(summary.earnings.revenue).unwrap_or_default();
+        let remark = match summary.earnings.orders_not_in_revenue {
+            0 => String::new(),
+            orders => format!("without {} in no or another currency", counted(orders, "order", "orders")),
+        };
+        figures.push(KeyFigure { label: "Revenue", value: money(&summary.cost.currency, revenue), remark });
+    }
     figures.push(KeyFigure {
         label: "Cost",
         value: summary.cost.cost_text.clone(),
         remark: "estimate".into(),
     });
     figures
+}
+
+/// Sums several campaigns up, with each person counted once.
+pub fn together(DistinctPeople { sent, reached, capped }: DistinctPeople) -> String {
+    let people = counted(sent, "person", "different people");
+    format!(
+        "Together they went to {people}, and reached {}. {} met the cap in at least one.",
+        count(reached),
+        count(capped)
+    )
 }
 
 /// Returns a campaign's row in a table of campaigns.

@@ -193,7 +193,14 @@ fn twilio(section: ConfigSection) -> Result<Option<WebhookSecret>, ConfigError> 
 
 fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {
     // The journal must ignore a key that it does not know, so serde does not catch a misspelt one here.
-    let mut keys = vec!["timezone", "quiet_hours", "stop_words", "extra_stop_words", "resume_words"];
+    let mut keys = vec![
+        "timezone",
+        "quiet_hours",
+        "stop_words",
+        "extra_stop_words",
+        "resume_words",
+        "brake_by_usual_rate",
+    ];
     keys.extend(POLICY_RANGES.map(|(key, _)| key));
     let section = section.allow(&keys, &[])?;
     let mut numbers = Vec::new();
@@ -212,6 +219,7 @@ fn policy(section: ConfigSection) -> Result<Policy, ConfigError> {
     }
     let mut policy: Policy = serde_json::from_value(json).map_err(|error| ConfigError(error.to_string()))?;
     let zone = section.overriding("timezone", "a zone such as Asia/Kolkata", |text| text.parse().ok())?;
+    policy.brake_by_usual_rate = section.flag("brake_by_usual_rate")?;
     policy.timezone = zone.unwrap_or(policy.timezone);
     let hours =
         section.overriding("quiet_hours", "hours such as 21:00-09:00, or empty", |text| text.parse().ok())?;

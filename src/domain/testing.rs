@@ -121,7 +121,14 @@ impl TestWorld {
             ApprovalKind::Retry
         };
         let rows = vec![ApprovedRow::new(hold, phone(n), 0)];
-        self.record(Fact::Approved(Approved { by: Actor::service(), batch, what, not_before: None, rows }));
+        self.record(Fact::Approved(Approved {
+            by: Actor::service(),
+            batch,
+            what,
+            not_before: None,
+            terms: Box::default(),
+            rows,
+        }));
         let attempt = AttemptId::derived(batch, hold);
         self.record(Fact::Intents(vec![Intent { attempt, batch, hold, resend, planned_at: Time::EPOCH }]));
         self.record(Fact::Answers(vec![CallAnswer {

@@ -182,8 +182,10 @@ fn matching_columns(
     // A column that is plainly named is kept even so, since each of its rows can then say what is wrong.
     let is_plainly_named =
         |it: &Candidate| matches!(it.rank, HeaderMatch::Exact(_)) || field == ColumnField::Phone;
-    let is_believable =
-        |it: &Candidate| !it.is_contradicted || (is_plainly_named(it) && field != ColumnField::Reply);
+    let is_believable = |it: &Candidate| {
+        !it.is_contradicted
+            || (is_plainly_named(it) && !matches!(field, ColumnField::Reply | ColumnField::OrderId))
+    };
     found.retain(is_believable);
     let Some(best) = found.first() else { return Ok(Vec::new()) };
     let is_further = |it: &&Candidate| match field {

@@ -41,6 +41,12 @@ pub(super) enum ColumnField {
     Consent,
     OptedOut,
     LastPurchase,
+    OrderId,
+    OrderedAt,
+    Amount,
+    Currency,
+    OrderStatus,
+    CancelledAt,
 }
 
 /// How well a header names a field. The best comes first.
@@ -125,6 +131,21 @@ impl ColumnField {
                  acceptswhatsappmarketing consent subscribed"
             }
             Self::OptedOut => "optedout optout unsubscribed donotcontact dnd dnc blocked block",
+            // Shopify's `Name` is on every line item, and its `Id` only on the first.
+            Self::OrderId => {
+                "orderid ordernumber orderno ordername order orderref invoicenumber invoice name id number"
+            }
+            Self::OrderedAt => {
+                "orderedat orderdate ordertime orderdatetime createdat datecreated created placedat processedat \
+                 paidat datepaid datetime date time timestamp"
+            }
+            Self::Amount => {
+                "ordertotal ordertotalamount total totalprice grandtotal totalamount orderamount ordervalue amount \
+                 totalsales netsales nrevenue revenue value"
+            }
+            Self::Currency => "currency ordercurrency currencycode",
+            Self::OrderStatus => "orderstatus status financialstatus paymentstatus poststatus",
+            Self::CancelledAt => "cancelledat canceledat",
             Self::LastPurchase => {
                 "lastpurchase lastpurchaseat lastpurchasedate lastpurchased lastpurchasedat lastorderat \
                  lastorderdate lastordered lastorderedat lastorder"
@@ -174,6 +195,7 @@ impl ColumnField {
                 (consent_words::field_of(&words) == Some(self)).then_some(HeaderMatch::Loose(0))
             }
             Self::Template | Self::Campaign | Self::Text | Self::Reply if !header.contains('.') => None,
+            Self::OrderId | Self::Amount | Self::OrderStatus | Self::CancelledAt => None,
             Self::From if has_any(&words, "from sender") && phone_words(&words).is_some() => {
                 Some(HeaderMatch::Loose(0))
             }
@@ -202,9 +224,16 @@ impl ColumnField {
             | Self::FailedAt
             | Self::UpdatedAt
             | Self::RepliedAt
+            | Self::OrderedAt
+            | Self::CancelledAt
             | Self::LastPurchase => most(&|cell| WrittenTime::read(cell).is_some() || flag(cell).is_some()),
             Self::Reply => cells.iter().all(|cell| !cell.starts_with('{')),
-            Self::Code
+            // A customer's name is no order id.
+            Self::OrderId => key(header) != "name" || most(&|cell| cell.contains(char::is_numeric)),
+            Self::Amount
+            | Self::Currency
+            | Self::OrderStatus
+            | Self::Code
             | Self::Reason
             | Self::MessageId
             | Self::Template

@@ -2,13 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use rust_decimal::{Decimal, prelude::ToPrimitive};
+
 use super::{
+    amount::WrittenAmount,
+    columns,
     error::{FileError, Rejected},
     explanation::Explanation,
+    fields::ColumnField,
     input::InputFile,
     people_table::{FileLayout, PeopleTable, ReadOptions},
 };
-use crate::domain::types::Address;
+use crate::{
+    domain::types::Address,
+    files::{cell::snake_case, error::quoted},
+};
 
 /// A list of people, which needs no header.
 #[derive(Debug, Default)]
@@ -29,6 +37,85 @@ impl PhoneList {
             }
         }
         Ok(list)
+    }
+
+    /// Reads a list of people to leave out. A phone that cannot be read refuses the file, since its owner would
+    /// otherwise be written to. Rows with no phone at all are passed over.
+    pub fn read_whole(source: InputFile, options: &ReadOptions) -> Result<Vec<Address>, FileError> {
+        let mut table = PeopleTable::open(source, &[], options)?;
+        let mut people = Vec::new();
+        while let Some(row) = table.next_row()? {
+            if table.cell(&row, ColumnField::Phone).is_empty() {
+                continue;
+            }
+            let on_its_line = |cause: Explanation| {
+                FileError::new(&table.table.name, cause.prefixed(format!("on line {}, ", row.line)))
+            };
+            people.push(table.any_address(&row).map_err(on_its_line)?);
+            people.extend(
+                table
+                    .mapping
+                    .all(ColumnField::Phone)
+                    .skip(1)
+                    .filter_map(|column| table.address_in(&row, column).ok()),
+            );
+        }
+        Ok(people)
+    }
+}
+
+/// A list of people, each with the number that ranks them, where they have one.
+#[derive(Debug, Default)]
+pub struct RankedList {
+    pub people: Vec<(Address, Option<f64>)>,
+    pub rejected: Vec<Rejected>,
+}
+
+impl RankedList {
+    /// Someone who is listed twice has the higher of their numbers.
+    pub fn read(source: InputFile, rank_by: Option<&str>, options: &ReadOptions) -> Result<Self, FileError> {
+        let mut table = PeopleTable::open(source, &[], options)?;
+        let headers = &table.table.headers;
+        let find = |name: &str| {
+            let missing =
+                || format!("no column is named {}. It has {}", quoted(name), columns::listed(headers));
+            headers
+                .iter()
+                .position(|header| snake_case(header) == snake_case(name))
+                .ok_or_else(|| FileError::new(&table.table.name, missing()))
+        };
+        let column = rank_by.map(find).transpose()?;
+        let mut ranks: BTreeMap<Address, Option<Decimal>> = BTreeMap::new();
+        let mut rejected = Vec::new();
+        while let Some(row) = table.next_row()? {
+            let rank =
+                column.and_then(|column| WrittenAmount::read(row.get(column))).map(|amount| amount.number);
+            if let Some(cell) =
+                column.map(|column| row.get(column)).filter(|cell| rank.is_none() && !cell.is_empty())
+            {
+                let cause = format!("{} is not a number, so this person ranks last", quoted(cell)).into();
+                rejected.push(Rejected { line: row.line, cause });
+            }
+            match table.any_address(&row) {
+                Ok(who) => {
+                    _ = ranks
+                        .entry(who.canonical())
+                        .and_modify(|best| *best = rank.max(*best))
+                        .or_insert(rank);
+                }
+                Err(cause) => rejected.push(Rejected { line: row.line, cause }),
+            }
+        }
+        if let Some(name) = rank_by.filter(|_| ranks.values().all(Option::is_none)) {
+            return Err(FileError::new(
+                &table.table.name,
+                format!("{} has no numbers to rank by", quoted(name)),
+            ));
+        }
+        Ok(Self {
+            people: ranks.into_iter().map(|(who, rank)| (who, rank.and_then(|rank| rank.to_f64()))).collect(),
+            rejected,
+        })
     }
 }
 

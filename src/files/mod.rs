@@ -4,6 +4,7 @@
 //! [`Import`], [`Audience`], [`PhoneList`] and [`Values`] give the rows their meaning.
 //! A fault in the file as a whole is a [`FileError`]; a fault in one row is a [`Rejected`].
 
+mod amount;
 mod audience;
 mod cell;
 mod columns;
@@ -22,6 +23,7 @@ mod input;
 mod json;
 mod lists;
 mod numbering;
+mod orders;
 mod outcome;
 mod people_table;
 mod phone;
@@ -38,6 +40,7 @@ mod tests;
 mod workbook;
 mod writer;
 
+pub use amount::WrittenAmount;
 pub use audience::{Audience, AudienceEntry};
 pub use columns::ColumnChoice;
 pub use date::DateOrder;
@@ -47,7 +50,8 @@ pub use export::{write_cohort, write_retry_file};
 pub use import::Import;
 pub use input::{InputFile, ReadProgress};
 pub use json::{FileKind, JsonItems};
-pub use lists::{PhoneList, Values};
+pub use lists::{PhoneList, RankedList, Values};
+pub use orders::OrderFile;
 pub use outcome::{StatedOutcome, failure_code};
 pub use people_table::{FileLayout, ReadOptions};
 pub use phone::{Region, read_address};

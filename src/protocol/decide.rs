@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Content, PauseTarget},
+    records::{Content, Endpoint, PauseTarget},
+    reports::recovery::Forecast,
     rules::eligibility::Verb,
-    types::{Address, BatchId, Country, Time},
+    types::{Address, BatchId, Country, Micros, Time},
 };
 
 /// The holds that meet every part given. With no part given, every open hold.
@@ -74,6 +75,29 @@ pub struct Resend {
 pub struct GetPreview {
     pub selection: Selection,
     pub action: HoldAction,
+    /// These apply to a retry and to a retry file.
+    #[serde(default)]
+    pub options: RetryOptions,
+}
+
+/// Whom to retry among the selected holds, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RetryOptions {
+    /// It is in the service's currency.
+    pub budget: Option<Micros>,
+    /// A limit takes the likeliest to be delivered, as a budget does, and not the soonest due.
+    pub best_first: bool,
+    /// Only these people, each with the number that ranks them, if any.
+    pub only: Option<Vec<(Address, Option<f64>)>>,
+    pub except: Vec<Address>,
+    pub include_buyers: bool,
+    pub holdout_percent: Option<u8>,
+    pub compare_waits: Option<[u16; 2]>,
+    pub route: Option<Endpoint>,
+    pub bid_multiplier: Option<Micros>,
+    /// With this, the approval stands for the campaign's holds of this template, present and future.
+    pub standing_template: Option<String>,
 }
 
 /// What an action would do if it were committed.
@@ -97,6 +121,49 @@ pub struct Preview {
     /// An estimate of the people left in the daily messaging limit, less its reserve.
     pub limit_room: Option<u64>,
     pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub plan_facts: PlanFacts,
+}
+
+impl Preview {
+    /// Returns whether a commit would change anything.
+    pub fn does_anything(&self) -> bool {
+        self.eligible > 0 || self.plan_facts.standing.is_some() || self.plan_facts.ends_standing > 0
+    }
+}
+
+/// What a preview says of an approval's limits, and of what to expect from it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanFacts {
+    /// The rows that `max_cost` leaves out.
+    pub unpriced: u64,
+    pub budget: Option<String>,
+    /// How the rows were chosen, where that was not by when they are due.
+    pub order: Option<String>,
+    /// These holds are closed with no retry. They are not among the eligible.
+    pub held_out: u64,
+    pub compare_waits: Option<[u16; 2]>,
+    /// It is `None` until enough earlier retries have an outcome.
+    pub expected_recovered: Option<Forecast>,
+    pub likely_cost: Option<String>,
+    /// A wait or an hour that the account's history speaks for.
+    pub advice: Vec<String>,
+    pub standing: Option<StandingFacts>,
+    /// How many standing approvals a cancellation ends.
+    pub ends_standing: u64,
+}
+
+/// What a standing approval covers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandingFacts {
+    pub campaign: String,
+    pub template: String,
+    /// The template's text in each of its languages.
+    pub messages: Vec<Content>,
+    pub limit: Option<u64>,
+    pub holdout_percent: Option<u8>,
+    pub until: Time,
 }
 
 /// The rows for one country. They keep its quiet hours.
@@ -124,6 +191,9 @@ pub struct Sample {
     pub id: String,
     pub recipient: Option<Address>,
     pub message: Option<Content>,
+    /// Why it ranks where it does, if the rows were ranked.
+    #[serde(default)]
+    pub why: Option<String>,
 }
 
 /// Carries out a preview.
@@ -184,4 +254,7 @@ pub struct ResumeOnly {
     /// With none, it lifts the pause of all sending.
     pub target: Option<PauseTarget>,
     pub keeps_brakes: bool,
+    /// With this, it lifts that account's halts and nothing else.
+    #[serde(default)]
+    pub account: Option<String>,
 }

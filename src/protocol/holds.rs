@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{ApprovalKind, CallEvidence, Content, HoldReason, HoldState},
+    records::{ApprovalKind, CallEvidence, Content, HoldReason, HoldState, StandingEnd},
     rules::outlook::Outlook,
     types::{Address, BatchId, Time},
 };
@@ -152,6 +152,9 @@ pub struct HoldDetail {
     pub cannot_dismiss: Option<String>,
     /// Anything else that a person deciding should know.
     pub notes: Vec<String>,
+    /// How likely its retry is to be delivered, and why.
+    #[serde(default)]
+    pub chance: Option<String>,
     /// What Meta answered to each call for it that was refused or lost.
     #[serde(default)]
     pub failed_calls: Vec<CallEvidence>,
@@ -225,6 +228,26 @@ pub struct BatchRow {
     /// What would end a wait that has no known end.
     #[serde(default)]
     pub lifted_by: Option<String>,
+    /// What its waiting, in-flight and delivered rows cost together, and the most that they may.
+    #[serde(default)]
+    pub spent: Option<String>,
+    #[serde(default)]
+    pub budget: Option<String>,
+    #[serde(default)]
+    pub held_out: u64,
+    #[serde(default)]
+    pub standing: Option<StandingRow>,
+}
+
+/// How a standing approval stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandingRow {
+    pub template: String,
+    pub limit: Option<u64>,
+    pub until: Time,
+    /// Its budget or its limit has no room for now.
+    pub has_run_out: bool,
+    pub ended: Option<StandingEnd>,
 }
 
 /// What the dispatcher is doing with a batch.

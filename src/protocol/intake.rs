@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::{
-    records::{ConsentVerdict, ReportRow, ReportedWord},
+    records::{ConsentVerdict, Order, ReportRow, ReportedWord},
     types::{Address, BatchId, ImportId, Time, Zone},
 };
 
@@ -70,6 +70,13 @@ pub struct ImportWebhooks {
     /// For messages that belong to no campaign.
     pub campaign: Option<String>,
     pub bodies: Vec<Value>,
+}
+
+/// A shop's orders.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportOrders {
+    pub source: String,
+    pub orders: Vec<Order>,
 }
 
 /// Changes the settings given. The campaign need not have started.

@@ -181,6 +181,9 @@ calls! {
     intake::ListSuppressed -> intake::SuppressedPage, Viewer;
     report::ListCampaigns -> report::Overview, Viewer;
     report::GetReport -> report::Report, Viewer;
+    report::CountPeople -> report::DistinctPeople, Viewer;
+    report::GetRecovery -> report::Recovery, Viewer;
+    intake::ImportOrders -> intake::Imported, Operator;
     storage::Verify -> storage::Verified, Operator;
     storage::Forget -> storage::Forgotten, Operator;
     audience::ReadCohort -> audience::CohortPage, Viewer;

@@ -2,7 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::wording::reports::{Overview, Report};
+use crate::domain::reports::recovery::RecoveryBy;
+pub use crate::{
+    domain::reports::DistinctPeople,
+    wording::{
+        recovery::Recovery,
+        reports::{Overview, Report},
+    },
+};
 
 /// Asks for every campaign's headline figures, and the trend.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,4 +19,16 @@ pub struct ListCampaigns;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GetReport {
     pub campaign: String,
+}
+
+/// Asks how many different people these campaigns went to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CountPeople {
+    pub campaigns: Vec<String>,
+}
+
+/// Asks how the account's retries have fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GetRecovery {
+    pub by: Vec<RecoveryBy>,
 }

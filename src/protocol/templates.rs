@@ -132,6 +132,19 @@ pub struct SubmitTemplate {
     pub category: Category,
     pub examples: BTreeMap<String, String>,
     pub accept_unclear: Option<String>,
+    /// A draft whose header is media needs this.
+    #[serde(default)]
+    pub sample: Option<HeaderSample>,
+}
+
+/// The file that Meta's reviewers see as a template's header.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeaderSample {
+    /// `image`, `video` or `document`.
+    pub kind: String,
+    /// Such as `image/png`.
+    pub media_type: String,
+    pub base64: String,
 }
 
 #[cfg(test)]

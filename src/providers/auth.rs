@@ -1,5 +1,7 @@
 //! The ways in which a post proves who sent it.
 
+use std::borrow::Cow;
+
 use axum::http::request::Parts;
 use secrecy::{ExposeSecret, SecretString};
 
@@ -89,19 +91,22 @@ impl WebhookSecret {
             Self::Twilio(signing) => {
                 let signature =
                     header(head, TWILIO_HEADER).filter(|claimed| signing.verifies(head, body, claimed))?;
-                return Some(WebhookNote { signature, tag: twilio::tag_in(head) });
+                let tag = twilio::tag_in(head);
+                let signature =
+                    if tag.is_some() { signing.untagged_signature(body).into() } else { signature.into() };
+                return Some(WebhookNote { signature, tag });
             }
             Self::Interakt(secret) => header(head, INTERAKT_HEADER).filter(|claimed| signs(secret, claimed)),
             Self::Token(token) => has_token(token, path, head).then_some(""),
         };
-        signature.map(|signature| WebhookNote { signature, tag: None })
+        signature.map(|signature| WebhookNote { signature: signature.into(), tag: None })
     }
 }
 
 /// What the journal keeps beside a webhook's body.
 pub struct WebhookNote<'a> {
     /// A token is itself a secret, so its signature is empty.
-    pub signature: &'a str,
+    pub signature: Cow<'a, str>,
     /// The attempt that the URL named, where a provider has no other place for our tag.
     pub tag: Option<AttemptId>,
 }
@@ -115,7 +120,7 @@ impl<'a> WebhookNote<'a> {
     pub fn decode(note: &'a [u8]) -> Self {
         let note = str::from_utf8(note).unwrap_or_default();
         let (signature, tag) = note.split_once('\0').unwrap_or((note, ""));
-        Self { signature, tag: tag.parse().ok() }
+        Self { signature: signature.into(), tag: tag.parse().ok() }
     }
 }
 

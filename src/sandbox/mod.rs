@@ -12,6 +12,7 @@ mod events;
 mod fake_meta;
 mod messages;
 mod outcomes;
+pub mod populations;
 mod providers;
 mod scenario;
 mod script;
@@ -19,6 +20,7 @@ mod server;
 mod settings;
 mod sink;
 mod templates;
+mod uploads;
 mod validate;
 mod webhook_sender;
 

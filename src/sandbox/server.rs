@@ -16,7 +16,9 @@ use hyper::{
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{account, api_error::ApiError, control, fake_meta::FakeMeta, messages, providers, templates};
+use super::{
+    account, api_error::ApiError, control, fake_meta::FakeMeta, messages, providers, templates, uploads,
+};
 
 /// A sink must take a forwarded copy of the largest webhook.
 const LARGEST_BODY: usize = 16 << 20;
@@ -33,7 +35,8 @@ pub fn hang_up() -> Response {
 
 pub async fn serve(listener: TcpListener, meta: Arc<FakeMeta>) {
     let routes = Router::new()
-        .route("/{version}/{id}", get(account::node))
+        .route("/{version}/{id}", get(account::node).post(uploads::take))
+        .route("/{version}/{id}/uploads", post(uploads::open))
         .route("/{version}/{id}/messages", post(messages::cloud))
         .route("/{version}/{id}/marketing_messages", post(messages::marketing))
         .route("/{version}/{id}/message_templates", get(templates::list).post(templates::submit))

@@ -17,7 +17,7 @@ use super::{
     catalogue::{StoredTemplate, TemplateEdit, is_kind},
     fake_meta::{FakeMeta, MetaState},
     settings::Review,
-    validate,
+    uploads, validate,
 };
 
 /// The review is crude on purpose: it must not agree with Holdover's own check by sharing its rules.
@@ -125,6 +125,15 @@ impl SubmittedTemplate {
         }
         if !["UTILITY", "MARKETING", "AUTHENTICATION"].contains(&self.category.to_uppercase().as_str()) {
             return Err(ApiError::invalid("The category must be UTILITY, MARKETING or AUTHENTICATION"));
+        }
+        let lacks_sample = |component: &Value| {
+            component["format"]
+                .as_str()
+                .is_some_and(|format| ["IMAGE", "VIDEO", "DOCUMENT"].contains(&format))
+                && component["example"]["header_handle"][0] != uploads::HANDLE
+        };
+        if self.components.iter().any(lacks_sample) {
+            return Err(ApiError::invalid("A media header needs the handle of an uploaded sample"));
         }
         let body =
             self.components.iter().find(|component| is_kind(component, "body")).unwrap_or(&Value::Null);

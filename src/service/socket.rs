@@ -50,6 +50,7 @@ impl Socket {
         let context = Arc::new(context);
         let socket = Self { path: context.settings.get().config.socket.clone(), clients: Clients::default() };
         let clients = socket.clients.clone();
+        tasks.spawn(super::requests::standing::keep_approving(context.clone()));
         tasks.spawn(async move {
             let Ok(listener) = tokio::net::UnixListener::from_std(listener) else { return };
             let accepting = async {

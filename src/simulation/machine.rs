@@ -180,6 +180,9 @@ impl Machine {
                 .as_deref()
                 .and_then(signed_link::first_expiry),
             judged_utility: false,
+            price: None,
+            arm: None,
+            wait_hours: None,
         })
     }
 
@@ -190,6 +193,7 @@ impl Machine {
             batch: BatchId((self.next_record() as u32).to_be_bytes()),
             what,
             not_before: None,
+            terms: Box::default(),
             rows,
         }
     }

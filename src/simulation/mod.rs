@@ -18,7 +18,9 @@ mod meta;
 mod operators;
 mod oracle;
 mod posts;
+mod recovery_benchmark;
 mod rules;
+mod standing;
 mod wire;
 mod world;
 

@@ -18,7 +18,9 @@ use crate::domain::{
 impl World {
     pub fn operator_acts(&mut self) -> OracleVerdict {
         match self.random.u8(..100) {
-            0..28 => self.preview(ApprovalKind::Retry),
+            0..20 => self.preview(ApprovalKind::Retry),
+            20..22 => self.give_standing_approval(),
+            22..28 => self.approve_under_standing(),
             28..39 => self.preview(wire::resend()),
             39..76 => self.commit_preview(),
             76..80 => self.withdraw(),
@@ -53,7 +55,7 @@ impl World {
     }
 
     /// Returns a hold's row in a preview. The truth about the message stands in for the category check.
-    fn row(&mut self, hold: &Hold, what: &ApprovalKind) -> Option<ApprovedRow> {
+    pub fn row(&mut self, hold: &Hold, what: &ApprovalKind) -> Option<ApprovedRow> {
         let value = self.pick(&["order 1", "order 2"]);
         let row = self.machine.row_showing(hold, what, value).ok()?;
         let original = self.ledger.filed_under(hold.source);
@@ -78,8 +80,11 @@ impl World {
         let Some((_, hold)) = self.random.choice(self.machine.holds()) else { return };
         let by = operator();
         let holds = vec![hold.key];
-        let fact =
-            if self.chance(75) { Fact::Cancelled { by, holds } } else { Fact::Dismissed { by, holds } };
+        let fact = if self.chance(75) {
+            Fact::Cancelled { by, holds, standing: Vec::new() }
+        } else {
+            Fact::Dismissed { by, holds }
+        };
         if self.decide(fact).is_empty() {
             self.ledger.acknowledged.last_mut().unwrap().meaning = InputMeaning::Withdrew(hold.members);
         }
@@ -122,7 +127,7 @@ impl World {
         }));
     }
 
-    fn any_campaign(&mut self) -> &'static str {
+    pub fn any_campaign(&mut self) -> &'static str {
         let offer = self.pick(&OFFERS[..2]);
         self.pick(&offer.campaigns)
     }

@@ -188,6 +188,8 @@ impl App {
             KeyAction::Help => self.cx.open(dialogs::help(&self.offers())),
             KeyAction::Palette => self.cx.open(Palette::new(self.offers())),
             KeyAction::FindPerson => self.cx.open(dialogs::find_person()),
+            KeyAction::Recovery => self.cx.open(dialogs::recovery()),
+            KeyAction::Orders => self.cx.open(dialogs::import_orders()),
             KeyAction::Pause => self.cx.open(dialogs::pause()),
             KeyAction::Resume => self.cx.open(dialogs::resume(&self.cx.session)),
             KeyAction::Mask => {

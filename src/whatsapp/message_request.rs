@@ -8,6 +8,7 @@ use super::{callback, lenient_json, visible_text};
 use crate::domain::{
     apply::{Outgoing, Payload},
     records::{BusinessSend, Content, Endpoint, TemplateName, check_campaign_name, normalise_language},
+    rules::still_true,
     types::{Address, Key, Time},
 };
 
@@ -167,6 +168,7 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
         shown: name.as_ref().map(|_| visible_text::key(components)),
+        references: still_true::references_in(components),
         request: name.as_ref().map(|_| json),
         template: name.map(|name| TemplateName { name, language: normalise_language(&language) }),
         fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),
@@ -191,6 +193,7 @@ pub fn complete(send: &mut BusinessSend) {
         && let Ok(read) = read_request(&serde_json::from_str(request).unwrap_or_default())
     {
         send.shown = read.shown;
+        send.references = read.references;
     }
 }
 
@@ -271,6 +274,9 @@ pub fn body(outgoing: &Outgoing) -> Value {
             request[name] = value.clone();
         }
     }
+    if let Some(times) = outgoing.bid_multiplier {
+        request["bid_spec"] = json!({ "per_message_bid_multiplier": times.as_f64() });
+    }
     address(&mut request, &outgoing.to);
     request["biz_opaque_callback_data"] =
         callback::with_tag(original["biz_opaque_callback_data"].as_str(), outgoing.attempt).into();
@@ -323,6 +329,7 @@ mod tests {
                 brand: crate::domain::types::BrandId::of("meta"),
                 template: None,
                 may_wait: 0,
+                bid_multiplier: None,
                 number: String::new(),
                 endpoint: Endpoint::Messages,
                 to: to.parse().unwrap(),

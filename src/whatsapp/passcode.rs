@@ -48,6 +48,7 @@ fn drop_content(send: &mut BusinessSend) {
     send.request = None;
     send.values = None;
     send.shown = None;
+    send.references.clear();
     send.fingerprint = None;
     send.data.clear();
 }

@@ -89,7 +89,7 @@ pub fn button(json: &str, prefix: &str) -> Button {
     let kind = field("type").unwrap_or_default().to_uppercase();
     let label =
         field("text").unwrap_or_else(|| if kind == "COPY_CODE" { "Copy code".into() } else { String::new() });
-    Button { kind, label, url: field("url") }
+    Button { kind, label, url: field("url"), phone: field("phone_number") }
 }
 
 /// Reads a webhook about a template, if `field` names one.
@@ -139,7 +139,8 @@ pub(super) fn read_news(field: &str, value: &Object<'_>) -> Option<Notification>
     })
 }
 
-/// Builds the body that creates a template. `examples` has a value for each variable's key.
+/// Builds the body that creates a template. `examples` has a value for each variable's key, which for a
+/// header's media is the handle of its uploaded sample.
 pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String, String>) -> Value {
     let content = draft.content();
     let slots = content.slots();
@@ -173,7 +174,16 @@ pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String,
     };
     let parts = [("header", &content.header), ("body", &content.body), ("footer", &content.footer)];
     let filled = parts.iter().filter(|(_, text)| !text.is_empty());
-    let components: Vec<Value> = filled.map(|(part, text)| component(part, text)).collect();
+    let mut components: Vec<Value> = filled.map(|(part, text)| component(part, text)).collect();
+    if let Some(kind) = &content.media {
+        let example = json!({ "header_handle": [examples.get(&Slot::Media(kind.clone()).key())] });
+        components.insert(0, json!({ "type": "HEADER", "format": kind.to_uppercase(), "example": example }));
+    }
+    if !content.buttons.is_empty() {
+        let examples = content.with_values(examples).buttons;
+        let buttons: Vec<Value> = content.buttons.iter().zip(&examples).map(submitted_button).collect();
+        components.push(json!({ "type": "BUTTONS", "buttons": buttons }));
+    }
     json!({
         "name": draft.name,
         "language": normalise_language(&draft.language),
@@ -181,6 +191,21 @@ pub fn submission(draft: &Draft, category: Category, examples: &BTreeMap<String,
         "parameter_format": if named { "NAMED" } else { "POSITIONAL" },
         "components": components,
     })
+}
+
+/// Writes a button, given also as it looks with the examples filled in.
+fn submitted_button((button, example): (&Button, &Button)) -> Value {
+    let mut submitted = json!({ "type": button.kind, "text": button.label });
+    if let Some(url) = &button.url {
+        submitted["url"] = json!(url);
+    }
+    if example.url != button.url {
+        submitted["example"] = json!([example.url]);
+    }
+    if let Some(phone) = &button.phone {
+        submitted["phone_number"] = json!(phone);
+    }
+    submitted
 }
 
 #[cfg(test)]

@@ -28,6 +28,7 @@ impl Explained for Cohort {
             Self::ReadNoReply => "People who read it and did not reply",
             Self::Replied => "People who replied",
             Self::WindowOpen => "People who wrote in the last 24 h",
+            Self::CappedAgain => "People whose retry was capped too. Rest them, or use another channel",
             Self::NeverReads => "People who have had several messages and never read or answered one",
         })
     }

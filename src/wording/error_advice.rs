@@ -7,7 +7,9 @@ const LOOK_IT_UP: &str = "Look it up in Meta's list of error codes, or ask your 
 /// Returns the next step once this code has halted Holdover's own sending.
 pub fn halt_advice(code: u32) -> &'static str {
     match code {
-        0 | 190 => "Replace the account's access_token or key, then run `holdover reload` and `holdover resume`.",
+        0 | 190 => {
+            "Replace the account's access_token or key, then run `holdover reload` and `holdover resume`."
+        }
         3 | 10 | 200..=299 | 131005 => {
             "Grant whatsapp_business_messaging to the token's user, then run `holdover resume`."
         }

@@ -46,8 +46,8 @@ impl Explained for BindError {
                 let known = variables.join(", ");
                 format!("variable {key} has no value; add --var {key}=VALUE (its variables: {known})").into()
             }
-            Self::LocationHeader => {
-                "a location header cannot be filled in here; pick another template".into()
+            Self::CannotBuild(part) => {
+                format!("a re-send cannot fill in {part}; pick another template").into()
             }
         }
     }

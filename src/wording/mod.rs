@@ -4,6 +4,7 @@ pub mod audience;
 mod error_advice;
 mod input_errors;
 mod reasons;
+pub mod recovery;
 pub mod reports;
 
 pub use error_advice::{error_advice, halt_advice};

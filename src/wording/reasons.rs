@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::domain::{
-    records::{AuditEntry, Block, Brand, HoldReason, HoldState, Refusal, VoidReason, Wait},
+    records::{AuditEntry, Block, Brand, HoldReason, HoldState, Refusal, StandingEnd, VoidReason, Wait},
     types::{BatchId, error_codes},
 };
 
@@ -84,6 +84,7 @@ impl Explained for HoldReason {
             Self::Failed(code) => return error_codes::describe(code).into(),
             Self::Sending => "leaving now",
             Self::OutcomeUnknown => "closed by a person, with no outcome for what was sent",
+            Self::Holdout => "kept back at random, to measure what the retry earns",
             Self::Pacing => "Meta holds it to assess the template's quality",
             Self::Exported => "left in a retry file; import the provider's next report",
         })
@@ -115,7 +116,25 @@ impl Explained for Refusal {
             Self::LinkExpired => {
                 "its signed media link runs out before it could go; send it again yourself with a fresh link, or retry by file"
             }
+            Self::Ordered => "they have ordered since the cap",
+            Self::OverBudget => "beyond the budget",
+            Self::NoPrice => "it has no known price, so the budget could not be kept",
+            Self::NotListed => "not in the list of people to include",
+            Self::Excepted => "in the list of people to leave out",
+            Self::NoSuchRoute => "its provider or its template cannot use that route",
+            Self::Outdated => "the message may no longer be true",
             Self::NotFound => "no hold has this id",
+        })
+    }
+}
+
+impl Explained for StandingEnd {
+    fn meaning(self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::OfferEnded => "the offer has ended",
+            Self::Cancelled => "it was taken back",
+            Self::TemplateChanged => "its template changed",
+            Self::Restored => "records went missing, so its spending is unknown",
         })
     }
 }

@@ -162,3 +162,13 @@ fn the_daily_limits_reserve_stays_free() {
     until_eq("the limit to hold rows back", 15, || waiting_for(&rig, "daily_limit"));
     assert_eq!(rig.meta.await_sends(45).len(), 45);
 }
+
+#[test]
+fn a_renamed_campaigns_pause_is_lifted_whole_by_its_old_name() {
+    let rig = Rig::start();
+    rig.cap_crowd(2);
+    rig.run(&["pause", "--campaign", "diwali"]).ok();
+    rig.run(&["campaign", "rename", "diwali", "deepavali"]).ok();
+    let resumed = rig.run(&["resume", "--campaign", "diwali", "--json"]).ok().summary();
+    assert_eq!(resumed["waits_for"], serde_json::json!([]));
+}

@@ -80,6 +80,68 @@ fn a_mixed_message_is_split_submitted_approved_and_delivered() {
 }
 
 #[test]
+fn a_split_keeps_the_picture_and_the_link_through_review_and_delivery() {
+    let mut rig = Rig::stopped();
+    let buttons = json!([
+        {"type": "URL", "text": "Shop the sale", "url": "https://example.com/sale"},
+        {"type": "URL", "text": "Track order", "url": "https://example.com/track?o={{1}}"},
+    ]);
+    let components = json!([
+        {"type": "HEADER", "format": "IMAGE"}, {"type": "BODY", "text": MIXED}, {"type": "BUTTONS", "buttons": buttons},
+    ]);
+    rig.meta.template(
+        json!({"name": "notice", "language": "en", "category": "MARKETING", "components": components}),
+    );
+    rig.serve();
+    rig.run(&["templates", "--refresh"]).ok();
+    let picture = json!({"type": "header", "parameters": [{"type": "image", "image": {"link": "https://example.com/a.jpg"}}]});
+    let link = |index: u8| json!({"type": "button", "sub_type": "url", "index": index, "parameters": [{"type": "text", "text": "Gon%C3%A7alves"}]});
+    let mut request = bodies::request(ASHA, "notice", &["Asha", "HT-2291"]);
+    request["template"]["components"].as_array_mut().unwrap().extend([picture.clone(), link(1)]);
+    rig.cap_send(bodies::send("wamid.A", ASHA).with(json!({"request": request})), 1.0);
+    let sample = rig.file("sample.png", "a picture");
+
+    let mut console = workbench(&rig);
+    console.sees("› Split off the utility part").press("\r").sees("Left out").sees("[Shop the sale]");
+    console.press("\x13").sees("Meta needs a sample image");
+    console
+        .press("\x1b[Z\x1b[Z")
+        .sees("› Sample")
+        .paste(&sample)
+        .press("\x13")
+        .sees("Submit to Meta?")
+        .go_ahead();
+    console.sees("Meta approved it as UTILITY").press("\r").sees("Fill in notice_update");
+    console.press("\r").sees("promotion's own").escape();
+    console.press("\x1b[Z").sees("› If unclear").paste("it shows the parcel").press("\r");
+    console.sees("[ Re-send 1 ]").go_ahead();
+    let sent = rig.meta.await_sends(1).remove(0);
+    let components = &sent.body["template"]["components"];
+    assert_eq!([&components[0], &components[2]], [&picture, &link(0)]);
+    rig.conclude(&sent, "delivered");
+    rig.expect("wamid.A", "recovered");
+}
+
+#[test]
+fn a_standing_approval_is_given_by_typing_its_template_and_ended_as_a_batch() {
+    let rig = Rig::start();
+    rig.cap("wamid.A", ASHA);
+    rig.run(&["campaign", "set", "diwali", "--expires-at", &bodies::rfc3339(bodies::hours_ago(-48.0))]).ok();
+    let mut console = rig.console();
+    console.sees("due now").press("a").sees("[ Go back ]").press("o").sees("Budget");
+    console.press("\t\t").paste("50").press("\t\t").paste("diwali_offer").press("\r");
+    console
+        .sees("Type diwali_offer and press Enter")
+        .press("diwali")
+        .sees(": diwali")
+        .press("_offer")
+        .sees(": diwali_offer");
+    console.press("\r").sees("It stands").sees("of ₹50.00");
+    rig.meta.await_sends(1);
+    console.press("c").sees("1 standing approval").go_ahead().sees("has ended");
+}
+
+#[test]
 fn nothing_is_sent_when_meta_approves_the_draft_as_marketing() {
     let rig = with_mixed_message();
     rig.meta.set(json!({"next_review": "MARKETING"}));

@@ -20,6 +20,7 @@ mod layers;
 mod main_flow;
 mod operations;
 mod outbound;
+mod planning;
 mod providers;
 mod reading;
 mod reports;

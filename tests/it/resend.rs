@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{
     CommandOutput, NUMBER, Rig,
-    bodies::{ASHA, CAPPED, DUE, RAVI, With, account_event, failure, hours_ago, reply, send},
+    bodies::{ASHA, CAPPED, DUE, RAVI, With, account_event, failure, hours_ago, reply, request, send},
 };
 
 const SHIPPED: &str = "Hello {{1}}, your order {{2}} has shipped today.";
@@ -213,4 +213,62 @@ fn a_utility_restriction_stops_resends_and_not_retries() {
         rig.approve(&["A"]).ok();
         assert_eq!(rig.meta.await_sends(1)[0].body["template"]["name"], "diwali_offer");
     }
+}
+
+const VALUES: [&str; 4] = ["--var", "1={name}", "--var", "2={order_id}"];
+
+#[test]
+fn an_unclear_template_is_accepted_once_for_each_revision_and_its_values_are_still_judged() {
+    let rig = Rig::start();
+    let vague = |body: &str| json!({"name": "vague", "language": "en", "category": "UTILITY", "body": body});
+    rig.meta.template(vague("Hello {{1}}, about {{2}}, we will be in touch."));
+    for (id, phone) in [("A", ASHA), ("B", RAVI), ("C", "919000000777")] {
+        rig.cap(id, phone);
+    }
+    let try_for = |id: &str, more: &[&str]| resend(&rig, "vague", &[&[id], &VALUES[..], more].concat());
+    try_for("A", &[]).exits(1).says("unclear");
+    try_for("A", &["--accept-unclear", "it follows up a ticket"]).ok();
+    try_for("B", &["--var", "2={order_id}, and 20% off today"]).exits(1);
+    try_for("B", &[]).ok();
+    rig.meta.template(vague("Hello {{1}}, about {{2}}, we will be in touch soon."));
+    try_for("C", &[]).exits(1).says("unclear");
+}
+
+#[test]
+fn a_later_message_about_the_order_leaves_a_resend_out_or_takes_it_back() {
+    let rig = Rig::start();
+    let about = |id: &str, phone: &str| with_data(id, phone, json!({"name": "Meera", "order_id": "HT-2291"}));
+    let cancel = |id: &str, phone: &str| {
+        let request = request(phone, "order_cancelled", &["Meera", "HT-2291"]);
+        rig.register(&[send(id, phone).with(json!({"request": request, "campaign": "updates"}))]);
+    };
+    rig.cap_send(about("A", ASHA), DUE);
+    rig.cap_send(about("B", RAVI), DUE);
+    cancel("A2", ASHA);
+    rig.resend(&["A"], "order_shipped").exits(1).says("outdated");
+    rig.run(&["pause"]).ok();
+    rig.resend(&["B"], "order_shipped").ok();
+    cancel("B2", RAVI);
+    rig.expect("B", "held");
+    rig.run(&["resume"]).ok();
+    assert_eq!(rig.settled_sends().len(), 0);
+}
+
+#[test]
+fn the_promotions_own_picture_is_unclear_and_another_is_shown_by_its_link() {
+    let rig = Rig::start();
+    let components = json!([{"type": "HEADER", "format": "IMAGE"}, {"type": "BODY", "text": SHIPPED}]);
+    rig.meta.template(
+        json!({"name": "photo", "language": "en", "category": "UTILITY", "components": components}),
+    );
+    let mut capped = send("A", ASHA);
+    let banner = json!({"type": "header", "parameters": [{"type": "image", "image": {"link": "https://example.com/a.jpg"}}]});
+    capped["request"]["template"]["components"].as_array_mut().unwrap().push(banner);
+    rig.cap_send(capped, DUE);
+    let with = |picture: &str| resend(&rig, "photo", &[&["A", "--var", picture], &VALUES[..]].concat());
+    with("header={original.header.image}").exits(1).says("promotion's own");
+    with("header=https://example.com/parcel.jpg")
+        .ok()
+        .says("(image) https://example.com/parcel.jpg")
+        .says("not read");
 }

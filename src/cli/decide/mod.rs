@@ -2,9 +2,11 @@
 
 mod args;
 mod preview;
+mod retry_args;
 mod summary;
 
 pub use args::{ConfirmArgs, SelectionArgs};
+pub use retry_args::RetryArgs;
 use serde_json::{Map, Value};
 use summary::DecisionSummary;
 
@@ -12,16 +14,17 @@ use super::{Context, Error, Result, format::LocalClock, output, prompt};
 use crate::{
     client::{
         commit::{CommitResult, PendingCommit},
-        preview::must_type_count,
-        verbs::{self, Verb},
+        preview::{must_type, question},
+        verbs::Verb,
     },
     domain::types::BatchId,
     protocol::{
         client::Client,
-        decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, Selection},
+        decide::{
+            CommitOutcome, Excluded, GetPreview, HoldAction, PlanFacts, Preview, RetryOptions, Selection,
+        },
         status::GetStatus,
     },
-    text::count,
 };
 
 /// Where the preview and the summary go, and in what form.
@@ -53,13 +56,26 @@ pub struct DecisionRun<'a> {
     mode: OutputMode,
     /// The exclusions that the preview has listed already.
     listed: Vec<Excluded>,
+    pub options: RetryOptions,
+    /// What the preview said beside its rows.
+    plan_facts: PlanFacts,
 }
 
 impl<'a> DecisionRun<'a> {
     pub fn connect(context: &'a Context, verb: Verb, confirm: ConfirmArgs) -> Result<Self> {
         let client = context.connect_noting(&confirm.note)?;
         let mode = if context.json { OutputMode::Json } else { OutputMode::Text };
-        Ok(Self { context, clock: LocalClock::of(&client), client, verb, confirm, mode, listed: Vec::new() })
+        Ok(Self {
+            context,
+            clock: LocalClock::of(&client),
+            client,
+            verb,
+            confirm,
+            mode,
+            listed: Vec::new(),
+            options: RetryOptions::default(),
+            plan_facts: PlanFacts::default(),
+        })
     }
 
     /// Prints everything on standard error, so that standard output can carry a file.
@@ -77,9 +93,11 @@ impl<'a> DecisionRun<'a> {
 
     /// Previews, asks and commits. It returns `None` for a dry run, which it has reported in full.
     pub fn decide(&mut self, selection: Selection, action: HoldAction) -> Result<Option<CommitOutcome>> {
-        let preview = self.client.call(GetPreview { selection, action });
+        let preview =
+            self.client.call(GetPreview { selection, action, options: std::mem::take(&mut self.options) });
         let preview = preview.map_err(|fault| self.refused(&[], fault.into()))?;
-        let will_commit = preview.eligible > 0 && !self.confirm.dry_run;
+        self.plan_facts = preview.plan_facts.clone();
+        let will_commit = preview.does_anything() && !self.confirm.dry_run;
         let will_ask = will_commit && !self.confirm.yes;
         self.show(&preview, will_ask && prompt::is_possible())?;
         if !will_commit {
@@ -96,7 +114,7 @@ impl<'a> DecisionRun<'a> {
     /// Prints the summary of a commit, with any further fields for its JSON.
     pub fn conclude(&self, outcome: &CommitOutcome, extra_fields: Map<String, Value>) -> Result {
         let summary = DecisionSummary::new(self.verb, outcome.done, &outcome.excluded);
-        let batch = (outcome.done > 0).then_some(outcome.batch);
+        let batch = (outcome.done > 0 || self.plan_facts.standing.is_some()).then_some(outcome.batch);
         self.report(&DecisionSummary { batch, extra_fields, ..summary })
     }
 
@@ -115,11 +133,10 @@ impl<'a> DecisionRun<'a> {
 
     fn ask(&self, preview: &Preview) -> Result {
         output::remark("");
-        let question = verbs::question(self.verb, preview.eligible);
-        if must_type_count(self.verb, preview) {
-            prompt::confirm_by_typing(&question, &count(preview.eligible))
-        } else {
-            prompt::confirm(&question)
+        let question = question(self.verb, preview);
+        match must_type(self.verb, preview) {
+            Some(words) => prompt::confirm_by_typing(&question, &words),
+            None => prompt::confirm(&question),
         }
     }
 
@@ -177,7 +194,7 @@ impl<'a> DecisionRun<'a> {
             let mut summary = DecisionSummary::new(self.verb, 0, excluded);
             summary.extra_fields.insert("refused".into(), why.as_str().into());
             // The command fails whether or not this can be printed.
-            let _ = output::json_lines(summary.json());
+            let _ = output::json_lines(summary.json(&PlanFacts::default()));
         }
         error
     }
@@ -185,14 +202,15 @@ impl<'a> DecisionRun<'a> {
     /// Prints a summary, and fails if it has no holds.
     fn report(&self, summary: &DecisionSummary) -> Result {
         if self.mode == OutputMode::Json {
-            output::even_if_unread(output::json_lines(summary.json()))?;
+            output::even_if_unread(output::json_lines(summary.json(&self.plan_facts)))?;
         } else {
             let new = summary.excluded.iter().filter(|group| !self.listed.contains(group));
             let mut lines = preview::exclusions("Left out since the preview", new);
             lines.push(String::new());
-            lines.push(summary.sentence());
+            lines.push(summary.sentence(&self.plan_facts));
             self.mode.print(lines)?;
         }
-        if summary.done == 0 { Err(Error::Reported) } else { Ok(()) }
+        let is_about_standing = self.plan_facts.standing.is_some() || self.plan_facts.ends_standing > 0;
+        if summary.done == 0 && !is_about_standing { Err(Error::Reported) } else { Ok(()) }
     }
 }

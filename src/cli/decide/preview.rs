@@ -22,6 +22,8 @@ pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &L
     let mut lines = facts(preview, verb, sending, clock).lines();
     let by_country = preview::by_country(preview, clock.now, |at| clock.time_and_distance(at));
     lines.extend(format::titled("By country, each outside its own quiet hours", by_country));
+    let standing = preview.plan_facts.standing.iter().flat_map(|standing| &standing.messages);
+    lines.extend(format::titled("The template", standing.flat_map(format::message).collect::<Vec<_>>()));
     lines.extend(samples(preview, verb));
     lines.extend(exclusions("Left out", &preview.excluded));
     lines.extend(format::titled("Warnings", preview.warnings.clone()));
@@ -31,11 +33,12 @@ pub fn describe(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &L
 fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClock) -> FactList {
     let name = verbs::words(verb).name;
     let mut facts = FactList::default();
+    let name = if preview.plan_facts.standing.is_some() { "So far" } else { name };
     if preview.eligible == 0 {
         facts.add(name, "no hold is eligible");
-        return facts;
+    } else {
+        facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), listed(&preview.campaigns)));
     }
-    facts.add(name, format!("{} of {}", verbs::holds(preview.eligible), listed(&preview.campaigns)));
     match Departure::of(preview, sending, clock.now) {
         Some(Departure::Scheduled { first, last: None }) => {
             facts.add("Leaves", clock.time_and_distance(first));
@@ -50,6 +53,9 @@ fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClo
         None => {}
     }
     facts.add_optional("Cost", preview::cost(preview));
+    for (label, fact) in preview::plan_facts(preview, |at| clock.time_and_distance(at)) {
+        facts.add(label, fact);
+    }
     facts.add_optional("Daily limit", preview::daily_room(preview));
     facts
 }
@@ -57,7 +63,8 @@ fn facts(preview: &Preview, verb: Verb, sending: SendingStatus, clock: &LocalClo
 fn samples(preview: &Preview, verb: Verb) -> Vec<String> {
     let mut lines = Vec::new();
     for sample in &preview.samples {
-        lines.push(format::person(sample.recipient.as_ref()));
+        let why = sample.why.as_ref().map(|why| format!("  {why}")).unwrap_or_default();
+        lines.push(format::person(sample.recipient.as_ref()) + &why);
         if verb.sends()
             && let Some(message) = &sample.message
         {
@@ -108,6 +115,7 @@ mod tests {
         };
         let person = |n: u32| Address::parse(&format!("+91900000010{n}"));
         let preview = Preview {
+            plan_facts: crate::protocol::decide::PlanFacts::default(),
             plan: BatchId([1; 4]),
             eligible: 1400,
             campaigns: vec!["diwali".into()],
@@ -118,6 +126,7 @@ mod tests {
                 rows: (2..7).map(|n| (format!("wamid.{n}"), person(n))).collect(),
             }],
             samples: vec![Sample {
+                why: None,
                 id: "wamid.1".into(),
                 recipient: person(1),
                 message: Some(Content {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     client::verbs::{self, Verb},
     domain::types::BatchId,
-    protocol::decide::Excluded,
+    protocol::decide::{Excluded, PlanFacts},
     text::count,
 };
 
@@ -31,7 +31,20 @@ impl<'a> DecisionSummary<'a> {
         self.excluded.iter().map(|group| group.count).sum()
     }
 
-    pub fn sentence(&self) -> String {
+    pub fn sentence(&self, facts: &PlanFacts) -> String {
+        match (&facts.standing, self.batch) {
+            (Some(_), Some(batch)) => {
+                return format!("It stands, as batch {batch}. To end it: holdover cancel --batch {batch}");
+            }
+            (Some(_), None) => return "Dry run: nothing was approved.".into(),
+            (None, _) if facts.ends_standing > 0 && !self.dry_run => {
+                return format!(
+                    "The standing approval has ended, and {} cancelled.",
+                    verbs::holds(self.done)
+                );
+            }
+            (None, _) => {}
+        }
         let past = verbs::words(self.verb).past;
         let holds = verbs::holds(self.done);
         let skipped = count(self.skipped());
@@ -56,9 +69,13 @@ impl<'a> DecisionSummary<'a> {
     }
 
     /// Returns a line for each exclusion, and then the summary.
-    pub fn json(&self) -> Vec<Value> {
+    pub fn json(&self, facts: &PlanFacts) -> Vec<Value> {
+        let mut summary = self.summary_line();
+        if facts.held_out > 0 && facts.standing.is_none() {
+            summary["held_out"] = facts.held_out.into();
+        }
         let mut lines = self.exclusion_lines();
-        lines.push(self.summary_line());
+        lines.push(summary);
         lines
     }
 

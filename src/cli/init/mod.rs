@@ -120,7 +120,7 @@ fn compose(args: &Args, data_dir: &Path, socket: &Path, zone: &Zone, currency: &
     Ok(format!(
         "# Holdover's settings. .config.example.toml, which comes with it, explains every key.\n\
          data_dir = {}\nsocket = {}\n{links}\n\
-         [policy]\ntimezone = \"{zone}\"\nquiet_hours = \"{quiet_hours}\"\n\n\
+         [policy]\ntimezone = \"{zone}\"\nquiet_hours = \"{quiet_hours}\"\nbrake_by_usual_rate = true\n\n\
          [pricing]\ncurrency = {}\n",
         quoted(&data_dir.to_string_lossy()),
         quoted(&socket.to_string_lossy()),

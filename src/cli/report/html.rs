@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     client::report as wording,
-    domain::{reports::OutcomeClass, types::Time},
+    domain::{
+        reports::OutcomeClass,
+        types::{Time, error_codes},
+    },
     text::{count, safe},
     wording::reports::{CampaignSummary, Overview, Report, WordedFinding},
 };
@@ -81,6 +84,9 @@ fn share_bars(
     scale: f64,
     class: &str,
 ) -> Markup {
+    if campaigns.iter().filter_map(share).count() < 2 {
+        return html! {};
+    }
     chart::bars(campaigns.iter().rev().filter_map(|summary| {
         let share = share(summary)?;
         Some(ChartBar {
@@ -104,7 +110,8 @@ fn campaign(report: &Report, zone: &TimeZone) -> Markup {
     let deliveries = chart::columns(&report.over_time, "messages, retries included,", None, zone);
     let retries = chart::columns(&report.retries_due, "retries", Some(report.as_of), zone);
     let breakdowns = html! {
-        @for (title, breakdown) in report.by.all() {
+        // One row compares with nothing.
+        @for (title, breakdown) in report.by.all().into_iter().filter(|(_, rows)| rows.len() > 1) {
             (table(wording::breakdown_columns(title), breakdown.iter().map(wording::breakdown_cells)))
         }
     };
@@ -135,7 +142,7 @@ fn header(title: &str, lead: &str, asides: &[String]) -> Markup {
             p.kind { "WhatsApp campaign report" }
             h1 { (masked(title)) }
             p.lead { (masked(lead)) }
-            @for aside in asides { p.aside { (masked(aside)) } }
+            @for aside in asides { p.aside { (for_the_page(aside)) } }
         }
     }
 }
@@ -162,8 +169,12 @@ fn funnel(summary: &CampaignSummary) -> Markup {
 }
 
 fn groups(summary: &CampaignSummary) -> Markup {
-    let bars = summary.groups.iter().map(|group| ChartBar {
-        label: &group.label,
+    if summary.groups.len() < 2 {
+        return html! {};
+    }
+    let labels: Vec<String> = summary.groups.iter().map(|group| for_the_page(&group.label)).collect();
+    let bars = summary.groups.iter().zip(&labels).map(|(group, label)| ChartBar {
+        label,
         class: match group.class {
             OutcomeClass::Reached => "reached",
             OutcomeClass::Open => "open",
@@ -182,20 +193,14 @@ fn groups(summary: &CampaignSummary) -> Markup {
 
 fn finding(finding: &WordedFinding) -> Markup {
     let grade = finding.severity_label();
-    let next = masked(&finding.next);
+    let next = for_the_page(&finding.next);
     html! {
         div.finding {
             span.grade.(grade.to_lowercase()) { (grade) }
             div {
-                h3 { (masked(&finding.title)) }
-                p { (masked(&finding.evidence)) }
-                p.aside {
-                    "Next: "
-                    // Commands stand between backticks, so every second part is one.
-                    @for (index, part) in next.split('`').enumerate() {
-                        @if index % 2 == 1 { code { (part) } } @else { (part) }
-                    }
-                }
+                h3 { (for_the_page(&finding.title)) }
+                p { (for_the_page(&finding.evidence)) }
+                @if !next.is_empty() { p.aside { "Next: " (next) } }
             }
         }
     }
@@ -205,7 +210,7 @@ fn cost(summary: &CampaignSummary) -> Markup {
     html! {
         @if !summary.cost.cost_lines.is_empty() {
             (table(wording::COST_COLUMNS, wording::cost_rows(summary)))
-            @for note in &summary.cost.cost_notes { p.aside { (masked(note)) } }
+            @for note in &summary.cost.cost_notes { p.aside { (for_the_page(note)) } }
         }
     }
 }
@@ -228,6 +233,23 @@ fn table<const N: usize>(
             }
         }
     }
+}
+
+/// Leaves out what means nothing to the page's reader: each sentence that has a command, and Meta's codes.
+fn for_the_page(text: &str) -> String {
+    let sentences: String = text.split_inclusive(". ").filter(|sentence| !sentence.contains('`')).collect();
+    let mut text = sentences.trim_end().to_owned();
+    let numbers: Vec<u32> = text
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|it| it.len() == 6)
+        .filter_map(|it| it.parse().ok())
+        .collect();
+    for (code, meaning) in numbers.into_iter().filter_map(|code| Some((code, error_codes::known(code)?))) {
+        text = text.replace(&format!(" ({code})"), "").replace(&format!("{code}: "), "");
+        text =
+            text.replace(&format!("error {code}"), meaning.title).replace(&code.to_string(), meaning.title);
+    }
+    masked(&text)
 }
 
 /// Makes control characters visible, and cuts whatever could be a phone number to its last four digits.

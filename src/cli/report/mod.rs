@@ -15,7 +15,7 @@ use super::{Context, Error, Result, format, output, parse};
 use crate::{
     protocol::{
         client::Client,
-        report::{GetReport, ListCampaigns},
+        report::{CountPeople, GetReport, ListCampaigns},
         status::Watch,
     },
     wording::reports::{Overview, Report},
@@ -74,10 +74,13 @@ impl ReportSet {
         Ok(match reports.len() {
             0 => Self::AllCampaigns(client.call(ListCampaigns)?),
             1 => Self::One(Box::new(reports.remove(0))),
-            _ => Self::Several(
-                Overview::of(reports.iter().map(|report| report.summary.clone()).collect()),
-                reports,
-            ),
+            _ => {
+                let mut overview =
+                    Overview::of(reports.iter().map(|report| report.summary.clone()).collect());
+                let people = client.call(CountPeople { campaigns: campaigns.to_vec() })?;
+                overview.trend = format!("{} {}", crate::client::report::together(people), overview.trend);
+                Self::Several(overview, reports)
+            }
         })
     }
 

@@ -10,14 +10,18 @@ use crate::{
         apply::Receipt,
         db::tables::{AuditRecipients, Batches, Exported, MoreCampaigns, Place},
         records::{
-            Approval, ApprovalKind, Approved, ApprovedRow, Attempt, AttemptKind, AuditAction, AuditEntry,
-            Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person, Refusal, Voided,
+            Approval, ApprovalKind, Approved, ApprovedRow, Arm, Assignment, Attempt, AttemptKind,
+            AuditAction, AuditEntry, Batch, CallProgress, Decided, ExportedHolds, Fact, Hold, Person,
+            Refusal, RetryRoute, RetryTerms, Voided,
         },
+        reports::participation,
         rules::{
             copies::{self, ResendText},
             eligibility::{self, Verb},
+            standing::{self, Allowance},
+            still_true, trials,
         },
-        types::{Address, AttemptId, CampaignId, Key, keep_earliest},
+        types::{Address, AttemptId, CampaignId, Key, Time, keep_earliest},
     },
     text::{counted, listed},
 };
@@ -50,6 +54,7 @@ impl Transaction<'_> {
         // A client that lost its answer repeats the approval, and must not get a second batch.
         match self.db.get::<Batches>(&approved.batch) {
             Some(batch) => Receipt::Acted { done: batch.rows, skipped: Vec::new() },
+            None if approved.terms.standing.is_some() => self.begin_standing(approved),
             None => self.add_to_batch(approved),
         }
     }
@@ -57,17 +62,31 @@ impl Transaction<'_> {
     /// Approves these rows, and begins their batch if they are its first.
     pub(super) fn add_to_batch(&mut self, mut approved: Approved) -> Receipt {
         let id = approved.batch;
-        let new = || Batch::new(approved.what.clone(), approved.by.clone(), self.now);
+        let new = || Batch {
+            terms: (*approved.terms).clone(),
+            ..Batch::new(approved.what.clone(), approved.by.clone(), self.now)
+        };
         let mut batch = self.db.get::<Batches>(&id).unwrap_or_else(new);
         let mut campaigns: IndexSet<CampaignId, FxBuildHasher> =
             self.db.campaigns_of(id, &batch).into_iter().collect();
         let mut results = DecisionResults::default();
+        let mut allowance = Allowance::of(self.db, id, &batch);
+        let mut held_out = Vec::new();
         for row in std::mem::take(&mut approved.rows) {
-            let message = row.message;
+            let ApprovedRow { message, price, arm, .. } = row;
+            if arm == Some(Arm::HeldOut) {
+                let kept_back =
+                    self.edit_hold(message, |this, person, hold| this.hold_out(person, &hold, &approved));
+                held_out.extend(kept_back.ok().map(|()| message));
+                continue;
+            }
             let result = self.edit_hold(message, |this, person, hold| {
                 let campaign = hold.campaign;
+                allowance.check(price)?;
                 let recipient = this.approve_hold(person, hold, row, &approved, &mut batch)?;
                 campaigns.insert(campaign);
+                allowance.take(price);
+                batch.prices.extend(price.filter(|price| !batch.prices.contains(price)));
                 Ok(recipient)
             });
             results.add(message, result);
@@ -78,7 +97,11 @@ impl Transaction<'_> {
             let exported = ExportedHolds { batch: id, at: self.now, upload_by, messages };
             self.conclusions.push(Fact::HoldsExported(exported));
         }
-        if done > 0 {
+        batch.held_out += held_out.len() as u64;
+        if !held_out.is_empty() {
+            self.conclusions.push(Fact::HoldsDismissed(held_out));
+        }
+        if done > 0 || batch.held_out > 0 {
             batch.rows += done;
             batch.campaigns = campaigns.into_iter().collect();
             self.audit_approval(&approved, &mut batch, recipients);
@@ -100,7 +123,12 @@ impl Transaction<'_> {
     }
 
     /// A batch has one entry in the audit trail, which grows with each of its parts.
-    fn audit_approval(&mut self, approved: &Approved, batch: &mut Batch, recipients: Vec<Address>) {
+    pub(super) fn audit_approval(
+        &mut self,
+        approved: &Approved,
+        batch: &mut Batch,
+        recipients: Vec<Address>,
+    ) {
         let place = batch.audited_at.map_or_else(|| self.next_place(), Place::from);
         batch.audited_at = Some(place.into());
         let earlier = self.db.get::<AuditRecipients>(&place).unwrap_or_default();
@@ -121,10 +149,30 @@ impl Transaction<'_> {
         if let ApprovalKind::Resend { accepted_unclear: Some(why), .. } = &approved.what {
             detail = format!("{detail}; accepted an unclear verdict because: {why}");
         }
+        detail += &describe_terms(batch);
         if let Some(at) = approved.not_before {
             detail = format!("{detail}, not before {at}");
         }
         AuditEntry { batch: Some(approved.batch), ..self.audit_entry(approved.by.clone(), action, detail) }
+    }
+
+    /// Closes a hold that was drawn for the holdout, if it could have had its retry.
+    fn hold_out(&self, person: &mut Person, hold: &Hold, approved: &Approved) -> Result<(), Refusal> {
+        let verb = if approved.what == ApprovalKind::File { Verb::RetryByFile } else { Verb::Retry };
+        let sends_at = eligibility::would_send_at(self.db, hold, verb, approved.not_before, self.now)?;
+        eligibility::buyer_allows(hold, verb, approved.terms.include_buyers)?;
+        person.assignments.retain(|assignment| !hold.members.contains(&assignment.message));
+        self.assign(person, hold, Arm::HeldOut, sends_at);
+        person.dismissed.extend(&hold.members);
+        person.decide(self.now, hold.key, Decided::Dismissed { by: approved.by.to_string() });
+        Ok(())
+    }
+
+    fn assign(&self, person: &mut Person, hold: &Hold, arm: Arm, sends_at: Time) {
+        if person.assignment(&hold.members).is_none() {
+            let until = sends_at + participation::ORDER_WINDOW;
+            person.assignments.push(Assignment { message: hold.key, arm, from: self.now, until });
+        }
     }
 
     /// Approves one hold if it is still as the preview showed it, and returns its recipient.
@@ -144,7 +192,24 @@ impl Transaction<'_> {
             }
         };
         let sends_at = eligibility::would_send_at(self.db, &hold, verb, approved.not_before, self.now)?;
-        let ApprovedRow { message, to, revision, components, shown, link_expires_at, judged_utility } = row;
+        let ApprovedRow {
+            message,
+            to,
+            revision,
+            components,
+            shown,
+            link_expires_at,
+            judged_utility,
+            price,
+            arm,
+            wait_hours,
+        } = row;
+        let include_buyers = approved.terms.include_buyers;
+        eligibility::buyer_allows(&hold, verb, include_buyers)?;
+        if approved.terms.standing.as_ref().is_some_and(|standing| !standing::covers(standing, person, &hold))
+        {
+            return Err(Refusal::Changed);
+        }
         let revision_now = template.map_or(0, |template| self.db.template_revision(template, hold.number));
         let is_as_shown = hold.source == message
             && eligibility::address_for(&hold, verb) == Some(&to)
@@ -160,7 +225,21 @@ impl Transaction<'_> {
             copies::check_resend(self.db, person, &hold, resend)?;
         }
 
+        if components.as_deref().is_some_and(|text| still_true::later_message(person, &hold, text).is_some())
+        {
+            return Err(Refusal::Outdated);
+        }
+        if let (ApprovalKind::Resend { accepted_unclear: Some(_), .. }, Some(template)) =
+            (&approved.what, template)
+        {
+            self.accept_template(template, hold.number);
+        }
+
+        if let Some(arm) = arm {
+            self.assign(person, &hold, arm, sends_at);
+        }
         if verb == Verb::RetryByFile {
+            let trial = Some(trials::of(self.db, person, &hold, RetryRoute::File, self.now));
             // Nobody can take a row back out of a file, so its retry is spent at once.
             let upload_by = eligibility::upload_by(self.db, &hold, self.now);
             let id = AttemptId::derived(approved.batch, hold.key);
@@ -172,7 +251,7 @@ impl Transaction<'_> {
                 self.now,
                 CallProgress::Exported { upload_by },
             );
-            person.attempts.push(Attempt { number: hold.number, template, ..attempt });
+            person.attempts.push(Attempt { number: hold.number, template, price, trial, ..attempt });
             keep_earliest(&mut batch.upload_by, upload_by);
             self.db.put::<Exported>(&(approved.batch, message), &to);
         } else {
@@ -192,10 +271,37 @@ impl Transaction<'_> {
                 shown,
                 link_expires_at,
                 judged_utility,
+                include_buyers,
+                price,
+                wait_hours,
             });
         }
         person.decide(self.now, message, Decided::Approved(approved.batch));
 
         Ok(hold.recipient)
     }
+}
+
+/// Words a batch's terms, as the rest of its line in the audit trail.
+fn describe_terms(batch: &Batch) -> String {
+    let RetryTerms {
+        include_buyers,
+        route,
+        bid_multiplier,
+        budget,
+        holdout_percent,
+        compare_waits,
+        standing,
+    } = &batch.terms;
+    let parts = [
+        standing.as_ref().map(|it| format!("standing for {} until {}", it.template, it.until)),
+        standing.as_ref().and_then(|it| it.limit).map(|limit| format!("at most {limit}")),
+        budget.map(|budget| format!("within {budget}")),
+        holdout_percent.map(|percent| format!("a {percent}% holdout of {}", batch.held_out)),
+        compare_waits.map(|[first, second]| format!("waits of {first} h and {second} h")),
+        route.map(|route| format!("by {}", route.path())),
+        bid_multiplier.map(|times| format!("at {} times the bid", times.amount())),
+        include_buyers.then(|| "buyers included".to_owned()),
+    ];
+    parts.into_iter().flatten().fold(String::new(), |text, part| text + ", " + &part)
 }

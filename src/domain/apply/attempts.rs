@@ -6,9 +6,9 @@ use crate::domain::{
     db::tables::{Attempts, Batches, Controls, Messages},
     records::{
         Approval, Attempt, AttemptKind, Block, CallAnswer, CallEvidence, CallProgress, CallResult,
-        DeliveryStep, Endpoint, Hold, Intent, Message, Person, Probe, Refusal, VoidReason,
+        DeliveryStep, Endpoint, Hold, Intent, Message, Person, Probe, Refusal, RetryRoute, VoidReason,
     },
-    rules::{halts, identity, send_checks, sending_hours::SendingHours},
+    rules::{halts, identity, send_checks, sending_hours::SendingHours, trials},
     types::{
         AttemptId, BatchId, HOUR, Key, Time,
         error_codes::{self, Reach, Reaction},
@@ -58,10 +58,7 @@ impl Transaction<'_> {
             self.void_approvals(person, &hold.members, Block::NoContent.into());
             return Err(Block::NoContent.into());
         };
-        let endpoint = match approval.kind {
-            AttemptKind::Retry => person.message(approval.message).map(Message::route),
-            AttemptKind::Resend => Some(Endpoint::Messages),
-        };
+        let terms = self.db.get::<Batches>(&intent.batch).map(|batch| batch.terms).unwrap_or_default();
         let quiet_from = SendingHours::of(self.db, hold.locality, self.now).next_quiet(self.now);
         Ok(Outgoing {
             attempt: intent.attempt,
@@ -69,10 +66,21 @@ impl Transaction<'_> {
             template: self.db.template(approval.template, Some(approval.number)).map(Box::new),
             may_wait: hold.ends_at.min(quiet_from.unwrap_or(Time::MAX)) - self.now,
             number: self.db.text(approval.number),
-            endpoint: endpoint.unwrap_or_default(),
+            endpoint: self.endpoint(person, &approval),
+            bid_multiplier: terms.bid_multiplier,
             to: approval.to,
             payload,
         })
+    }
+
+    fn endpoint(&self, person: &Person, approval: &Approval) -> Endpoint {
+        let asked_for = self.db.get::<Batches>(&approval.batch).and_then(|batch| batch.terms.route);
+        match approval.kind {
+            AttemptKind::Retry => {
+                asked_for.or(person.message(approval.message).map(Message::route)).unwrap_or_default()
+            }
+            AttemptKind::Resend => Endpoint::Messages,
+        }
     }
 
     /// Returns what an approval sends, unless its content is no longer known.
@@ -96,7 +104,17 @@ impl Transaction<'_> {
             Attempt::new(intent.attempt, intent.batch, kind, vec![intent.hold], at, CallProgress::Calling);
         if let Some(hold) = hold {
             let lane = hold.queued.map(|queued| queued.lane);
-            attempt.shown = person.approval_of(&hold).and_then(|approval| approval.shown);
+            if let Some(approval) = person.approval_of(&hold) {
+                let route = match self.endpoint(person, approval) {
+                    Endpoint::Messages => RetryRoute::Messages,
+                    Endpoint::MarketingMessages => RetryRoute::MarketingMessages,
+                };
+                attempt.shown = approval.shown;
+                attempt.price = approval.price;
+                attempt.wait_hours = approval.wait_hours;
+                attempt.trial =
+                    (kind == AttemptKind::Retry).then(|| trials::of(self.db, person, &hold, route, at));
+            }
             attempt.covers = hold.members;
             attempt.number = lane.map(|lane| lane.number).or(hold.number);
             attempt.template = lane.map(|lane| lane.template).or(hold.template);

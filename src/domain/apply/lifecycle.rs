@@ -9,7 +9,7 @@ use crate::{
         },
         records::{
             Actor, Attempt, AttemptKind, AuditAction, CallProgress, Halt, HaltCause, Hold, HoldReason,
-            HoldState, Person, Policy, Scope, VoidReason,
+            HoldState, Person, Policy, Scope, StandingEnd, VoidReason,
         },
         rules::{eligibility, wait_24h},
         types::{AttemptId, BatchId, BrandId, MINUTE, Time},
@@ -142,6 +142,7 @@ impl Transaction<'_> {
 
     /// Records are missing, so any hold may have been sent, and anyone capped again, without our knowing.
     pub(super) fn assume_sent(&mut self) {
+        self.end_standings(&Actor::service(), StandingEnd::Restored, |_, _| true);
         let until = self.end_of_wait_for_lost_caps();
         self.db.update::<Controls, _>(&(), |controls| {
             controls.no_retry_before = until;

@@ -30,6 +30,7 @@ mod retention;
 mod sends;
 #[cfg(test)]
 mod snapshot_check;
+mod standing;
 mod sweeps;
 mod switches;
 mod templates;
@@ -101,13 +102,15 @@ impl Transaction<'_> {
             Fact::Approved(approved) => return self.approve(approved),
             Fact::ApprovedInSteps(approved) => self.approve_in_steps(approved),
             Fact::ApprovalStep(batch) => return self.approval_step(batch),
-            Fact::Cancelled { by, holds } => return self.withdraw(by, &holds, Withdrawal::Cancel),
+            Fact::StandingRows { batch, rows } => return self.standing_rows(batch, rows),
+            Fact::Cancelled { by, holds, standing } => return self.cancel(by, holds, &standing),
             Fact::Dismissed { by, holds } => return self.withdraw(by, &holds, Withdrawal::Dismiss),
             Fact::GivenUp { by, holds } => return self.withdraw(by, &holds, Withdrawal::GiveUp),
             Fact::PausedOnly { by, target } => self.pause_only(by, &target),
             Fact::ResumedOnly { by, target, keeps_brakes } => {
                 self.resume_only(by, target.as_ref(), keeps_brakes);
             }
+            Fact::AccountResumed { by, account } => self.resume_account(by, &account),
             Fact::Noted { by, action, detail } => self.audit(by, action, detail),
             Fact::FeedDown { since } => self.feed_down(since),
             Fact::Suppressed { by, people, remove: false, note } => return self.suppress(by, people, &note),
@@ -127,7 +130,9 @@ impl Transaction<'_> {
             Fact::Listed { waba, templates, gone } => self.listed(&waba, templates, &gone),
             Fact::Numbers { waba, numbers } => self.numbers(&waba, numbers),
             Fact::Submitted { by, waba, template, detail } => self.submitted(by, &waba, *template, detail),
-            Fact::DraftSaved { by, campaign, draft } => self.save_draft(&by, &campaign, draft),
+            Fact::DraftSaved { by, campaign, draft } => {
+                self.save_draft(&by, &campaign, draft.map(|draft| *draft));
+            }
             Fact::Captured { file, count } => self.captured(file, count),
             Fact::ApprovalsVoided(voided) => self.keep_voided(&voided),
             Fact::HoldsExported(exported) => self.keep_exported(&exported),

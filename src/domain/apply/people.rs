@@ -12,8 +12,8 @@ use crate::domain::{
         tables::{Endings, Holds, Messages, People, Sweeps},
     },
     records::{
-        Decided, Hold, HoldEnd, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal, VoidReason,
-        Voided,
+        Arm, Decided, Hold, HoldEnd, HoldEnding, HoldListing, Message, Person, PersonRow, Refusal,
+        VoidReason, Voided,
     },
     rules::{derive_holds, identity, misfiled},
     types::{Address, Key, PersonKey, Time},
@@ -169,7 +169,9 @@ impl Transaction<'_> {
             self.update_holds(&mut open.person);
         }
         for hold in &open.person.holds {
-            if hold.end().is_some() && !open.had_same_end(hold) {
+            // A fallback by SMS would spoil the holdout.
+            let is_held_out = open.person.assignment(&hold.members).is_some_and(|it| it.arm == Arm::HeldOut);
+            if hold.end().is_some() && !open.had_same_end(hold) && !is_held_out {
                 self.note_ending(hold, &open.person);
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::domain::{
     records::{Endpoint, Fact, Refusal, Template},
-    types::{Address, AttemptId, BrandId, Key},
+    types::{Address, AttemptId, BrandId, Key, Micros},
 };
 
 #[derive(Debug, Default)]
@@ -41,6 +41,7 @@ pub struct Outgoing {
     pub brand: BrandId,
     pub number: String,
     pub endpoint: Endpoint,
+    pub bid_multiplier: Option<Micros>,
     pub to: Address,
     pub payload: Payload,
     /// The template as the catalogue has it. A provider needs its own id for it, and its variables.

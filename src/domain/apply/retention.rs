@@ -58,6 +58,7 @@ impl Transaction<'_> {
         // An absurd time is clamped to the last one, which would otherwise never be old enough.
         let is_recent = |order: &Purchase| order.at >= before && before < Time::MAX;
         person.orders.retain(|order| is_recent(order) && !order.message.as_ref().is_some_and(is_gone));
+        person.assignments.retain(|assignment| !is_gone(&assignment.message));
         person.dismissed.retain(|key| !is_gone(key));
         person.decisions.retain(|decision| !is_gone(&decision.message));
 

@@ -13,9 +13,9 @@ use crate::{
             AuditAction, BusinessSend, DeliveryStep, ImportedFile, ListedConsent, MessageContent, NamedBy,
             Order, Person, Purchase, SentTo, StatedConsent,
         },
-        rules::{gateway_guard, identity},
+        rules::{gateway_guard, identity, still_true},
         types::{
-            Key, NumberId, PersonKey,
+            Category, Key, NumberId, PersonKey,
             error_codes::{self, Reach, Reaction},
             keep_earliest,
         },
@@ -138,6 +138,10 @@ impl Transaction<'_> {
         message.category = message.category.or_else(|| gateway_guard::category(self.db, send));
         message.values = send.values;
         message.shown = send.shown.or(message.shown);
+        if message.references.is_empty() {
+            let may_be_marketing = message.category != Some(Category::Utility);
+            message.references = still_true::references_of(send, may_be_marketing);
+        }
         message.unanswered |= send.unanswered;
         message.withheld |= send.withheld;
         message.has_content |= send.request.is_some();
@@ -173,8 +177,13 @@ impl Transaction<'_> {
             let message = order.message_id.as_deref().map(Key::of);
             let label = order.campaign.as_deref().map(|campaign| self.db.intern(campaign));
             let label = label.map(|label| self.db.part_named(label).reported_as);
-            let purchase =
-                Purchase { at: order.at.unwrap_or(self.now), key: Key::of(&order.id), message, label };
+            let purchase = Purchase {
+                at: order.at.unwrap_or(self.now),
+                key: Key::of(&order.id),
+                message,
+                label,
+                total: order.total,
+            };
             // The message says whose order it is. A phone beside it is no proof that two people are one.
             let by_message = message.and_then(|message| self.open_recipient(message));
             let Some(mut open) = by_message.or_else(|| self.open_at(None, order.who.as_slice(), purchase.at))
@@ -182,10 +191,14 @@ impl Transaction<'_> {
                 conflicts.push(index);
                 continue;
             };
-            if open.person.orders.iter().any(|known| known.key == purchase.key) {
-                already_known += 1;
-            } else {
-                open.person.orders.push(purchase);
+            let known = open.person.orders.iter_mut().find(|known| known.key == purchase.key);
+            match known {
+                _ if order.cancelled => open.person.orders.retain(|known| known.key != purchase.key),
+                Some(known) => {
+                    already_known += 1;
+                    known.total = purchase.total.or(known.total);
+                }
+                None => open.person.orders.push(purchase),
             }
             self.close(open);
         }

@@ -7,7 +7,7 @@ use crate::domain::{
         Actor, AuditAction, AuditEntry, Batch, BrakeCounts, Halt, PauseRecord, PauseTarget, Probe, Scope,
     },
     rules::halts,
-    types::{BatchId, CampaignId, Time},
+    types::{BatchId, BrandId, CampaignId, Time},
 };
 
 impl Transaction<'_> {
@@ -53,14 +53,26 @@ impl Transaction<'_> {
         self.audit_control(by, AuditAction::Resume, format!("resumed {target}"), target);
     }
 
+    /// Lifts the halts of one account, and leaves every other's.
+    pub(super) fn resume_account(&mut self, by: Actor, account: &str) {
+        let mut kept = self.db.controls().halts;
+        kept.retain(|halt| halts::brand_of(self.db, halt.scope) != Some(BrandId::of(account)));
+        self.db.update::<Controls, _>(&(), |controls| controls.halts = kept);
+        self.audit(by, AuditAction::Resume, format!("lifted the halts of account {account}"));
+    }
+
     fn set_pause(&mut self, target: &PauseTarget, pause: Option<PauseRecord>) {
         match target {
             PauseTarget::Batch(id) => self.change_batch(*id, |batch| batch.paused = pause),
             PauseTarget::Campaign(name) => {
                 self.finish_sweep();
                 let name = self.db.intern(name);
-                let changed = self.change_parts(name, |parts| {
-                    for part in parts.iter_mut().filter(|part| part.has_borne(name)) {
+                // A name that was renamed or merged away stands for the campaign that `status` now shows.
+                let shown_as = self.db.part_named(name).reported_as;
+                let changed = self.change_parts(shown_as, |parts| {
+                    for part in
+                        parts.iter_mut().filter(|part| part.has_borne(name) || part.reported_as == shown_as)
+                    {
                         part.paused.clone_from(&pause);
                     }
                 });

@@ -5,7 +5,7 @@ use crate::domain::{
     db::tables::{Accounts, Drafts, Numbers, Queue, Recategorised, Templates},
     records::{
         AccountNotice, Actor, AuditAction, Brand, CatalogueEntry, Draft, ListedNumber, NumberOwner,
-        ProviderNumber, SendingNumber, Template, TemplateName, TemplateStatus,
+        ProviderNumber, SendingNumber, StandingEnd, Template, TemplateName, TemplateRef, TemplateStatus,
     },
     rules::planner,
     types::{Category, NumberId, Time, WabaId},
@@ -26,6 +26,17 @@ impl Transaction<'_> {
                     entry.list(Template { status: TemplateStatus::Deleted, ..listed.clone() }, now);
                 }
             });
+        }
+    }
+
+    /// Notes that an operator has accepted an unclear verdict on a template as it stands in this number's account.
+    pub(super) fn accept_template(&mut self, template: TemplateRef, number: Option<NumberId>) {
+        let waba = number.and_then(|number| self.db.waba_of(number));
+        for (key, mut entry) in self.db.all::<Templates>(&template) {
+            if waba.is_none_or(|waba| waba == key.1) && !entry.is_accepted() {
+                entry.accepted_revision = Some(entry.revision);
+                self.db.put::<Templates>(&key, &entry);
+            }
         }
     }
 
@@ -63,6 +74,9 @@ impl Transaction<'_> {
         if entry.revision == old_revision {
             return;
         }
+        self.end_standings(&Actor::service(), StandingEnd::TemplateChanged, |_, standing| {
+            standing.template == name
+        });
         let category = match (revised.category, revised.pending_category) {
             (Category::Other, _) => String::new(),
             (category, None) => format!("; its category is {category}"),

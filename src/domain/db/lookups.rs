@@ -8,11 +8,13 @@ use crate::domain::{
         tables::{Accounts, Campaigns, Controls, MoreCampaigns, Names, Numbers, Templates},
     },
     records::{
-        Account, Addressee, Batch, BatchProgress, BatchStage, Campaign, CampaignPart, CatalogueEntry,
-        Counter, FIRST_BRAND, Message, SendControls, SendingNumber, Template, TemplateRef, UNREGISTERED,
-        normalise_language,
+        Account, Addressee, Batch, BatchProgress, BatchStage, Campaign, CampaignPart, CampaignSends,
+        CatalogueEntry, Counter, FIRST_BRAND, Message, SendControls, SendingNumber, Template, TemplateRef,
+        UNREGISTERED, normalise_language,
     },
-    types::{BatchId, BrandId, CampaignId, Category, LanguageId, NameHash, NumberId, Time, WabaId, ZoneId},
+    types::{
+        BatchId, BrandId, CampaignId, Category, LanguageId, NameHash, NumberId, Rate, Time, WabaId, ZoneId,
+    },
 };
 
 impl Db {
@@ -53,6 +55,26 @@ impl Db {
         let mut parts = self.campaign(name).into_parts(name);
         let index = parts.iter().position(|part| part.reported_as == name).unwrap_or(0);
         parts.swap_remove(index)
+    }
+
+    /// Returns the sends that are reported under a campaign today.
+    pub fn sends_of(&self, campaign: CampaignId) -> Vec<CampaignSends> {
+        let mut names = self.all::<Campaigns>(&());
+        if names.iter().all(|(name, _)| *name != campaign) {
+            names.push((campaign, Campaign::default()));
+        }
+        let mut sends = Vec::new();
+        for (name, settings) in names {
+            let parts = settings.into_parts(name);
+            for (place, part) in parts.iter().enumerate().filter(|(_, part)| part.reported_as == campaign) {
+                sends.push(CampaignSends {
+                    name,
+                    since: part.since,
+                    until: parts.get(place + 1).map_or(Time::MAX, |next| next.since),
+                });
+            }
+        }
+        sends
     }
 
     /// Returns a campaign's own zone, or else the policy's.
@@ -163,6 +185,12 @@ impl Db {
     /// Returns every campaign that a batch has a hold of.
     pub fn campaigns_of(&self, id: BatchId, batch: &Batch) -> Vec<CampaignId> {
         [batch.campaigns.clone(), self.get::<MoreCampaigns>(&id).unwrap_or_default()].concat()
+    }
+
+    /// Returns how many of all the retries that have an outcome were delivered.
+    pub fn all_retries(&self) -> Rate {
+        let successes = self.count(Counter::AllRetries(true));
+        Rate { successes, tries: successes + self.count(Counter::AllRetries(false)) }
     }
 
     pub fn batch_progress(&self, batch: BatchId) -> BatchProgress {

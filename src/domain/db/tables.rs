@@ -89,6 +89,8 @@ tables! {
         Audit "audit": Place => AuditEntry;
         AuditRecipients "audit_recipients": Place => Vec<Address>;
         Batches "batches": BatchId => Batch;
+        /// The batches that are standing approvals, or were.
+        Standings "standings": BatchId => ();
         /// The campaigns that a batch's own row leaves out.
         MoreCampaigns "more_campaigns": BatchId => Vec<CampaignId>;
         /// The parts of a large approval that are still to be applied, each as JSON.

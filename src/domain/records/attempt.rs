@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Message, TemplateRef, weightiest_failure},
-    types::{Address, AttemptId, BatchId, Key, NumberId, Time, error_codes},
+    records::{Message, TemplateRef, Trial, weightiest_failure},
+    types::{Address, AttemptId, BatchId, Key, Micros, NumberId, Time, error_codes},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +45,13 @@ pub struct Approval {
     /// It is a retry under a utility template, and it passed the category check.
     #[serde(default)]
     pub judged_utility: bool,
+    #[serde(default)]
+    pub include_buyers: bool,
+    #[serde(default)]
+    pub price: Option<Micros>,
+    /// It waits this long after the person's latest cap, as one side of a comparison.
+    #[serde(default)]
+    pub wait_hours: Option<u16>,
 }
 
 /// One call to Meta, or one row of a retry file.
@@ -68,6 +75,13 @@ pub struct Attempt {
     /// A person has stopped waiting for its outcome.
     #[serde(default)]
     pub is_given_up: bool,
+    /// These two are its approval's.
+    #[serde(default)]
+    pub price: Option<Micros>,
+    #[serde(default)]
+    pub wait_hours: Option<u16>,
+    #[serde(default)]
+    pub trial: Option<Trial>,
 }
 
 /// What Meta's support asks for about a call that failed.
@@ -156,6 +170,9 @@ impl Attempt {
             progress,
             evidence: None,
             is_given_up: false,
+            price: None,
+            wait_hours: None,
+            trial: None,
         }
     }
 

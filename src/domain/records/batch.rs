@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{Actor, AttemptStatus, PauseRecord},
-    types::{CampaignId, Position, Time, error_codes},
+    records::{Actor, AttemptStatus, PauseRecord, RetryTerms},
+    types::{CampaignId, Micros, Position, Time, error_codes},
 };
 
 /// What an approval allows.
@@ -49,6 +49,14 @@ pub struct Batch {
     /// When Meta last took one of its messages.
     #[serde(default)]
     pub last_taken_at: Time,
+    #[serde(default)]
+    pub terms: RetryTerms,
+    /// Each price that its rows have had, which is where its spending is counted.
+    #[serde(default)]
+    pub prices: Vec<Micros>,
+    /// How many of its holds were drawn for the holdout. They are not among its `rows`.
+    #[serde(default)]
+    pub held_out: u64,
 }
 
 /// The single message with which a batch starts again after its brake is released.
@@ -83,6 +91,9 @@ impl Batch {
             paused: None,
             probe: None,
             last_taken_at: at,
+            terms: RetryTerms::default(),
+            prices: Vec::new(),
+            held_out: 0,
         }
     }
 }

@@ -57,6 +57,8 @@ pub struct CatalogueEntry {
     /// This rises with each change of text or category, which voids approvals.
     pub revision: u32,
     pub left_utility_at: Option<Time>,
+    /// The revision at which an operator last accepted an unclear verdict.
+    pub accepted_revision: Option<u32>,
 }
 
 /// When a webhook says that a change happened, and when the webhook reached us.
@@ -136,8 +138,8 @@ impl CatalogueEntry {
         weigh(&mut self.pending, old.map(|old| old.pending_category), template.pending_category, now);
         weigh(&mut self.quality, old.map(|old| &old.quality), &template.quality, now);
         weigh(&mut self.content, old.map(|old| &old.content), &template.content, now);
-        let edited =
-            old.is_some_and(|old| old.content != template.content) && before.content != template.content;
+        let edited = old.is_some_and(|old| template.content.is_edit_of(&old.content))
+            && template.content.is_edit_of(&before.content);
         self.listed = Some(ListedTemplate { at: now, template });
         self.note_change(&before, edited, now);
     }
@@ -152,6 +154,11 @@ impl CatalogueEntry {
         if before.category == Category::Utility && after.category != Category::Utility {
             keep_latest(&mut self.left_utility_at, at);
         }
+    }
+
+    /// Returns whether an operator has accepted the template's text as it stands.
+    pub fn is_accepted(&self) -> bool {
+        self.accepted_revision == Some(self.revision)
     }
 
     /// Returns whether recording this listing would change anything.

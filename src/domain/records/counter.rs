@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
-    records::{BatchStage, Endpoint, TemplateRef},
-    types::{BatchId, CampaignId, Category, Country, DAY, Money, NumberId, Time},
+    records::{Arm, BatchStage, Endpoint, TemplateRef, Trial},
+    types::{BatchId, CampaignId, Category, Country, DAY, Micros, Money, NumberId, Time},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,11 +28,17 @@ pub enum Counter {
     /// the other, replies are going elsewhere.
     ReadsHeard,
     RepliesHeard,
+    /// A batch's rows of this price that are waiting, in flight or delivered.
+    Spent(BatchId, Micros),
+    /// Retries that have an outcome, by whether they were delivered.
+    Retries(Trial, bool),
+    AllRetries(bool),
 }
 
 impl Counter {
     /// In the state, the key of every [`Self::Campaign`] begins with that variant's index.
     pub const CAMPAIGN: u8 = 0;
+    pub const RETRIES: u8 = 11;
 }
 
 /// The figures of a campaign that one scan reads together.
@@ -43,6 +49,8 @@ pub enum FigureSection {
     Traits,
     Detail,
     Day(Time),
+    /// It has a row for each amount, so it is read only for a campaign that has orders or a holdout.
+    Sales,
 }
 
 /// One thing that is counted for a campaign.
@@ -61,8 +69,26 @@ pub enum Figure {
     Charged(Charge),
     OnDay(Time, MessageResult),
     InSlot(Time, MessageResult),
-    Due { at: Time, approved: bool },
+    Due {
+        at: Time,
+        approved: bool,
+    },
     Orders,
+
+    /// Holds whose retry is spent, by the wait that they were drawn for, if any.
+    Retried {
+        wait_hours: Option<u16>,
+        stage: BatchStage,
+    },
+    RetryCharged(Charge),
+    /// An order that is credited to the campaign, and whether it followed a delivered retry.
+    Sale {
+        total: Option<Money>,
+        after_retry: bool,
+    },
+    Assigned(Arm),
+    /// Any order within the window of a holdout's side.
+    ArmSale(Arm, Option<Money>),
 }
 
 impl Figure {
@@ -70,6 +96,8 @@ impl Figure {
     pub fn of(self, campaign: CampaignId) -> Counter {
         let section = match self {
             Self::People(..) | Self::BeganOn(_) | Self::Charged(_) | Self::Orders => FigureSection::Summary,
+            Self::Retried { .. } | Self::RetryCharged(_) | Self::Assigned(_) => FigureSection::Summary,
+            Self::Sale { .. } | Self::ArmSale(..) => FigureSection::Sales,
             Self::Traits(..) => FigureSection::Traits,
             Self::FirstMessage(..) | Self::Country(..) | Self::OnDay(..) | Self::Due { .. } => {
                 FigureSection::Detail

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::records::Content;
+use crate::domain::records::{Button, Content};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,6 +14,9 @@ pub struct Draft {
     pub footer: String,
     /// Each variable's key and its pattern, such as `1` and `{order_id}`.
     pub vars: Vec<(String, String)>,
+    /// `image`, `video` or `document`, when the header is not text.
+    pub media: Option<String>,
+    pub buttons: Vec<Button>,
 }
 
 impl Draft {
@@ -22,6 +25,8 @@ impl Draft {
             header: self.header.trim().to_owned(),
             body: self.body.trim().to_owned(),
             footer: self.footer.trim().to_owned(),
+            media: self.media.clone(),
+            buttons: self.buttons.clone(),
             ..Content::default()
         }
     }

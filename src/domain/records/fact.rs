@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Actor, Addressee, ApprovalKind, AuditAction, BusinessSend, CallEvidence, ConsentVerdict, Draft,
-        ImportTerms, MoveScope, PauseTarget, Policy, Quality, ReportRow, ReportedWord, Template,
+        Actor, Addressee, ApprovalKind, Arm, AuditAction, BusinessSend, CallEvidence, ConsentVerdict, Draft,
+        ImportTerms, MoveScope, PauseTarget, Policy, Quality, ReportRow, ReportedWord, RetryTerms, Template,
         TemplateName, VoidReason,
     },
-    types::{Address, AttemptId, BatchId, ImportId, Key, Time, Zone},
+    types::{Address, AttemptId, BatchId, ImportId, Key, Micros, Money, Time, Zone},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,9 +76,17 @@ pub enum Fact {
     ApprovedInSteps(Approved),
     /// The next part of that approval is applied.
     ApprovalStep(BatchId),
+    /// Holds that fell due under a standing approval.
+    StandingRows {
+        batch: BatchId,
+        rows: Vec<ApprovedRow>,
+    },
     Cancelled {
         by: Actor,
         holds: Vec<Key>,
+        /// These standing approvals end too.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        standing: Vec<BatchId>,
     },
     Dismissed {
         by: Actor,
@@ -98,6 +106,11 @@ pub enum Fact {
         by: Actor,
         target: Option<PauseTarget>,
         keeps_brakes: bool,
+    },
+    /// This lifts the halts of one account.
+    AccountResumed {
+        by: Actor,
+        account: String,
     },
     /// Something that changes no state, and belongs in the audit trail.
     Noted {
@@ -136,7 +149,7 @@ pub enum Fact {
     DraftSaved {
         by: Actor,
         campaign: String,
-        draft: Option<Draft>,
+        draft: Option<Box<Draft>>,
     },
     Submitted {
         by: Actor,
@@ -261,6 +274,11 @@ pub struct Order {
     pub message_id: Option<String>,
     pub campaign: Option<String>,
     pub at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<Money>,
+    /// The shop has called it off, so it is taken out if it is known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cancelled: bool,
 }
 
 /// A person's approval of the holds that a preview showed.
@@ -270,6 +288,8 @@ pub struct Approved {
     pub batch: BatchId,
     pub what: ApprovalKind,
     pub not_before: Option<Time>,
+    #[serde(default)]
+    pub terms: Box<RetryTerms>,
     pub rows: Vec<ApprovedRow>,
 }
 
@@ -287,6 +307,15 @@ pub struct ApprovedRow {
     /// A hash of the text that those components show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shown: Option<Key>,
+    /// What it counts for against a budget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Micros>,
+    /// The side of a holdout that it was drawn for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arm: Option<Arm>,
+    /// The wait that it was drawn for, in a comparison of two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait_hours: Option<u16>,
     /// When the first of its signed media links runs out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link_expires_at: Option<Time>,
@@ -304,6 +333,9 @@ impl ApprovedRow {
             to,
             revision,
             components: None,
+            price: None,
+            arm: None,
+            wait_hours: None,
             shown: None,
             link_expires_at: None,
             judged_utility: false,

@@ -56,6 +56,8 @@ pub struct Hold {
     pub is_paused: bool,
     /// The last thing decided about it is that its approval was taken back.
     pub was_cancelled: bool,
+    /// They have ordered something since its first cap.
+    pub has_ordered: bool,
     /// Its offer has ended while its message has no outcome.
     pub has_outlived_offer: bool,
 }

@@ -131,6 +131,9 @@ pub struct Message {
     /// A hash of the values that the person reads.
     #[serde(default)]
     pub shown: Option<Key>,
+    /// A hash of each order number, or the like, that it is about.
+    #[serde(default)]
+    pub references: Vec<Key>,
     /// It went through the gateway, and Meta's answer never came. Its statuses have an id that we lack.
     #[serde(default)]
     pub unanswered: bool,
@@ -195,6 +198,7 @@ impl Message {
             category: None,
             values: None,
             shown: None,
+            references: Vec::new(),
             unanswered: false,
             withheld: false,
             has_content: false,

@@ -31,18 +31,20 @@ mod policy;
 mod provenance;
 mod reasons;
 mod reply;
+mod retry_terms;
 mod send;
 mod sweep;
 mod switch;
 mod template;
 mod template_status;
 mod tombstone;
+mod trial;
 mod wishes;
 
 pub use self::{
     account::*, archive::*, attempt::*, audit::*, batch::*, brand::*, campaign::*, catalogue::*, consent::*,
     controls::*, counter::*, draft::*, engagement::*, event::*, fact::*, hold::*, hold_state::*, import::*,
     import_rows::*, message::*, message_content::*, number_changes::*, person::*, policy::*, provenance::*,
-    reasons::*, reply::*, send::*, sweep::*, switch::*, template::*, template_status::*, tombstone::*,
-    wishes::*,
+    reasons::*, reply::*, retry_terms::*, send::*, sweep::*, switch::*, template::*, template_status::*,
+    tombstone::*, trial::*, wishes::*,
 };

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{
     records::{
-        Addressee, Approval, Archive, ArchiveSummary, Attempt, CallEvidence, CappedId, Consent, Engagement,
-        Hold, Message, NumberChanges, Policy, Reply, VoidReason, Wish,
+        Addressee, Approval, Archive, ArchiveSummary, Assignment, Attempt, CallEvidence, CappedId, Consent,
+        Engagement, Hold, Message, NumberChanges, Policy, Reply, VoidReason, Wish,
     },
-    types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, NumberId, PersonKey, Time},
+    types::{Address, BatchId, CampaignId, Country, DAY, Handover, Key, Money, NumberId, PersonKey, Time},
 };
 
 const REPLIES_KEPT: usize = 200;
@@ -48,6 +48,7 @@ pub struct Person {
     /// The capped messages whose holds an operator closed.
     pub dismissed: Vec<Key>,
     pub decisions: Vec<HoldDecision>,
+    pub assignments: Vec<Assignment>,
     /// A summary of the messages and replies that retention dropped.
     pub past: Option<Box<Engagement>>,
     /// The campaigns whose totals keep this person for good, so that no later message counts them again.
@@ -70,6 +71,8 @@ pub struct Purchase {
     /// The message or the campaign that the backend credits it to.
     pub message: Option<Key>,
     pub label: Option<CampaignId>,
+    #[serde(default)]
+    pub total: Option<Money>,
 }
 
 /// A line of a hold's history.
@@ -112,6 +115,11 @@ impl Person {
 
     pub fn approval_of(&self, hold: &Hold) -> Option<&Approval> {
         self.approvals.iter().find(|approval| hold.members.contains(&approval.message))
+    }
+
+    /// Returns the side of a holdout that the hold of these capped messages was first drawn for.
+    pub fn assignment(&self, members: &[Key]) -> Option<&Assignment> {
+        self.assignments.iter().find(|assignment| members.contains(&assignment.message))
     }
 
     /// Returns the id that one of their holds is known by.
@@ -251,6 +259,7 @@ impl Person {
         let keys = covers
             .chain(self.approvals.iter_mut().map(|approval| &mut approval.message))
             .chain(&mut self.dismissed)
+            .chain(self.assignments.iter_mut().map(|assignment| &mut assignment.message))
             .chain(self.decisions.iter_mut().map(|decision| &mut decision.message))
             .chain(self.replies.iter_mut().filter_map(|reply| reply.answers.as_mut()))
             .chain(self.orders.iter_mut().filter_map(|order| order.message.as_mut()));
@@ -282,6 +291,7 @@ impl Person {
             approvals,
             dismissed,
             decisions,
+            assignments,
             past,
             counted_in,
             expired_until,
@@ -304,6 +314,7 @@ impl Person {
         self.approvals.extend(approvals);
         self.dismissed.extend(dismissed);
         self.decisions.extend(decisions);
+        self.assignments.extend(assignments);
         if let Some(past) = past {
             self.past.get_or_insert_default().merge(&past);
         }

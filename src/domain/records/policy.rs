@@ -39,6 +39,8 @@ pub struct Policy {
     /// A batch stops when fewer than this share are delivered, once `brake_sample` outcomes are in.
     pub brake_delivered_percent: u32,
     pub brake_sample: u32,
+    /// The brake judges a batch against the account's usual rate, and not against that share.
+    pub brake_by_usual_rate: bool,
     /// A batch stops after this many refusals or lost answers in a row.
     pub brake_errors: u32,
     /// The share of the daily messaging limit kept for the business's other sends.
@@ -72,6 +74,7 @@ impl Default for Policy {
             first_slice_wait_seconds: 15,
             brake_delivered_percent: 15,
             brake_sample: 50,
+            brake_by_usual_rate: false,
             brake_errors: 10,
             limit_reserve_percent: 10,
             redelivery_wait_minutes: 30,

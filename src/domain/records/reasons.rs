@@ -95,6 +95,8 @@ pub enum HoldReason {
     Failed(u32),
     /// A person closed it while its message had no outcome.
     OutcomeUnknown,
+    /// It was drawn to get no retry, so that the retry's effect can be measured.
+    Holdout,
 }
 
 /// Why an action leaves a hold out.
@@ -127,6 +129,16 @@ pub enum Refusal {
     Passcode,
     /// A signed link to its media runs out before it could be sent.
     LinkExpired,
+    Ordered,
+    OverBudget,
+    /// A budget cannot be kept without its price.
+    NoPrice,
+    NotListed,
+    Excepted,
+    /// It cannot go by the route that was asked for.
+    NoSuchRoute,
+    /// A later message or another source says that the message may no longer be true.
+    Outdated,
 }
 
 /// Why an approval ended without being sent.
@@ -199,6 +211,7 @@ impl HoldReason {
             Self::Pacing => "pacing".into(),
             Self::Exported => "exported".into(),
             Self::OutcomeUnknown => "outcome_unknown".into(),
+            Self::Holdout => "holdout".into(),
             Self::Failed(code) => error_codes::label(code),
         }
     }
@@ -251,6 +264,7 @@ impl FromStr for HoldReason {
             Self::Pacing,
             Self::Exported,
             Self::OutcomeUnknown,
+            Self::Holdout,
             Self::Failed(error_codes::UNSPECIFIED),
         ];
         let found = others.into_iter().find(|reason| reason.name() == name);

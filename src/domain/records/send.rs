@@ -31,6 +31,9 @@ pub struct BusinessSend {
     pub values: Option<Key>,
     /// A hash of the values that the person reads.
     pub shown: Option<Key>,
+    /// A hash of each order number, or the like, among those values.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<Key>,
     /// A hash of the whole request.
     pub fingerprint: Option<Key>,
     /// The request as JSON. It is `None` where it must not or need not be kept.

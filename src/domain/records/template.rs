@@ -63,15 +63,28 @@ pub struct Content {
     pub buttons: Vec<Button>,
     /// The text of carousel cards and timed offers.
     pub extras: Vec<String>,
+    /// The link or the id of the header's media, once that is filled in.
+    #[serde(default)]
+    pub attachment: Option<String>,
 }
 
 /// A button under a message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Button {
     /// Meta's word: `URL`, `QUICK_REPLY`, `COPY_CODE` and so on.
     pub kind: String,
     pub label: String,
     pub url: Option<String>,
+    /// The number that a `PHONE_NUMBER` button calls.
+    #[serde(default)]
+    pub phone: Option<String>,
+}
+
+impl Button {
+    /// Returns the link that it opens, or the number that it calls.
+    pub fn target(&self) -> Option<&str> {
+        self.url.as_deref().or(self.phone.as_deref())
+    }
 }
 
 /// Finds the `{{…}}` in a text, in order: each one's bytes and its name.
@@ -141,12 +154,12 @@ impl Content {
         let button = |(index, button): (usize, &Button)| {
             let value = values.get(&format!("button.{index}"));
             Button {
-                kind: button.kind.clone(),
                 label: match value {
                     Some(code) if button.kind == "COPY_CODE" => format!("{} {code}", button.label),
                     _ => button.label.clone(),
                 },
                 url: button.url.as_ref().map(|url| substitute(url, |_| value)),
+                ..button.clone()
             }
         };
         Self {
@@ -156,21 +169,43 @@ impl Content {
             media: self.media.clone(),
             footer: self.footer.clone(),
             extras: self.extras.clone(),
+            attachment: self
+                .media
+                .as_ref()
+                .and_then(|kind| values.get(&Slot::Media(kind.clone()).key()))
+                .cloned(),
         }
+    }
+
+    /// Returns whether this differs from an earlier record of the same template. A record of format 1 has no
+    /// phone numbers, and learning them is no edit.
+    pub fn is_edit_of(&self, earlier: &Self) -> bool {
+        let mut comparable = self.clone();
+        for (button, before) in comparable.buttons.iter_mut().zip(&earlier.buttons) {
+            button.phone.take_if(|_| before.phone.is_none());
+        }
+        comparable != *earlier
+    }
+
+    /// Says what the header's media is, as in `(image) https://example.com/a.png`.
+    pub fn media_line(&self) -> Option<String> {
+        let kind = self.media.as_ref()?;
+        Some(
+            self.attachment
+                .as_ref()
+                .map_or_else(|| format!("({kind})"), |source| format!("({kind}) {source}")),
+        )
     }
 
     /// Returns the message as plain lines, top to bottom.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        if let Some(kind) = &self.media {
-            lines.push(format!("({kind})"));
-        }
+        let mut lines = Vec::from_iter(self.media_line());
         for text in [&self.header, &self.body].into_iter().chain(&self.extras).chain([&self.footer]) {
             lines.extend(text.lines().map(str::to_owned));
         }
         for button in &self.buttons {
-            lines.push(match &button.url {
-                Some(url) => format!("[{}] {url}", button.label),
+            lines.push(match button.target() {
+                Some(target) => format!("[{}] {target}", button.label),
                 None => format!("[{}]", button.label),
             });
         }

@@ -32,6 +32,8 @@ pub enum Cohort {
     Replied,
     WindowOpen,
     NeverReads,
+    /// Their retry met the cap too.
+    CappedAgain,
 }
 
 impl Cohort {
@@ -87,6 +89,7 @@ pub enum SkipReason {
     UsNumber,
     CappedRecently,
     CappedRepeatedly,
+    CappedAgain,
     MarketedRecently,
     Inactive,
     NotABuyer,

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::domain::{
     db::{Db, tables::People},
-    records::{Message, Outcome, Participation, Person, PersonRow},
+    records::{Arm, Message, Outcome, Participation, Person, PersonRow},
     rules::identity,
     types::{CampaignId, PersonKey, Time},
 };
@@ -80,6 +80,9 @@ impl Cohort {
         let consent = &person.consent;
         match self {
             Self::Capped => result.capped,
+            Self::CappedAgain => result.outcome == Outcome::CappedAgain,
+            // Reaching a holdout by another channel would spoil the comparison.
+            Self::Unreached if is_held_out(person, part.campaign, now) => false,
             Self::Unreached => result.outcome > Outcome::ReachedByUtility && !consent.may_object(),
             Self::Recovered => result.outcome == Outcome::Recovered,
             Self::Undeliverable => result.outcome == Outcome::Undeliverable,
@@ -98,6 +101,11 @@ impl Cohort {
             }
         }
     }
+}
+
+fn is_held_out(person: &Person, campaign: CampaignId, now: Time) -> bool {
+    let mut running = person.assignments.iter().filter(|it| it.arm == Arm::HeldOut && now < it.until);
+    running.any(|it| person.message(it.message).is_some_and(|message| message.campaign == campaign))
 }
 
 /// Returns a person with their archive, if that has any message of this campaign.

@@ -4,8 +4,8 @@ use super::participation;
 use crate::domain::{
     db::{Db, tables::Counters},
     records::{
-        AttemptKind, BatchStage, Charge, ChargeBasis, Counter, Figure, FigureSection, Hold, Message,
-        MessageResult, Participation, Person,
+        Assignment, Attempt, AttemptKind, BatchStage, Charge, ChargeBasis, Counter, Figure, FigureSection,
+        Hold, Message, MessageResult, Participation, Person, Purchase,
     },
     rules::{
         daily_limit,
@@ -30,21 +30,63 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
         }
         if let Some(queued) = hold.queued {
             counts.push(Counter::Batch(queued.lane.batch, BatchStage::Waiting));
+            let price = person.approval_of(hold).and_then(|approval| approval.price);
+            counts.extend(price.map(|price| Counter::Spent(queued.lane.batch, price)));
         }
+        counts.extend(retry_figures(person, hold).into_iter().map(|figure| figure.of(hold.campaign)));
     }
     let archived_until = person.archived().map(|archived| archived.tally.until);
     for order in person.orders.iter().filter(|order| Some(order.at) > archived_until) {
         if let Some(campaign) = participation::campaign_of(order, person) {
             counts.push(Figure::Orders.of(campaign));
+            counts.push(
+                Figure::Sale { total: order.total, after_retry: follows_retry(order, person, campaign) }
+                    .of(campaign),
+            );
         }
     }
     for attempt in &person.attempts {
         if let Some(stage) = BatchStage::of(attempt.status(&person.messages)) {
             counts.push(Counter::Batch(attempt.batch, stage));
+            count_attempt(attempt, stage, &mut counts);
         }
     }
     counts.extend(daily_limit::counters(person));
     counts
+}
+
+fn count_attempt(attempt: &Attempt, stage: BatchStage, counts: &mut Vec<Counter>) {
+    if matches!(stage, BatchStage::InFlight | BatchStage::Delivered) {
+        counts.extend(attempt.price.map(|price| Counter::Spent(attempt.batch, price)));
+    }
+    if let Some(trial) = attempt.trial.filter(|_| stage != BatchStage::InFlight) {
+        let is_delivered = stage == BatchStage::Delivered;
+        counts.extend([Counter::Retries(trial, is_delivered), Counter::AllRetries(is_delivered)]);
+    }
+}
+
+/// Returns what a hold counts for in its campaign's retries, and in its holdout.
+fn retry_figures(person: &Person, hold: &Hold) -> Vec<Figure> {
+    let mut figures = Vec::new();
+    let retries =
+        person.attempts.iter().filter(|it| it.kind == AttemptKind::Retry && it.covers_any(&hold.members));
+    let mut spent = retries
+        .filter_map(|attempt| Some((attempt.wait_hours, BatchStage::of(attempt.status(&person.messages))?)));
+    figures.extend(spent.next().map(|(wait_hours, stage)| Figure::Retried { wait_hours, stage }));
+    if let Some(&Assignment { arm, from, until, .. }) = person.assignment(&hold.members) {
+        figures.push(Figure::Assigned(arm));
+        let orders = person.orders.iter().filter(|order| (from..until).contains(&order.at));
+        figures.extend(orders.map(|order| Figure::ArmSale(arm, order.total)));
+    }
+    figures
+}
+
+/// Returns whether a retry of this campaign had been delivered to the buyer by the time of their order.
+fn follows_retry(order: &Purchase, person: &Person, campaign: CampaignId) -> bool {
+    person.messages.iter().any(|message| {
+        let is_retry = participation::kind_of(message, person) == Some(AttemptKind::Retry);
+        is_retry && message.campaign == campaign && message.delivered_at.is_some_and(|at| at <= order.at)
+    })
 }
 
 fn count_messages(person: &Person, counts: &mut Vec<Counter>) {
@@ -67,7 +109,11 @@ fn count_messages(person: &Person, counts: &mut Vec<Counter>) {
             add(Figure::InSlot(at.floor(SLOT), result));
         }
         if let Some(at) = message.delivered_at {
-            add(Figure::Charged(charge(message, person, country, at)));
+            let charge = charge(message, person, country, at);
+            add(Figure::Charged(charge));
+            if participation::kind_of(message, person) == Some(AttemptKind::Retry) {
+                add(Figure::RetryCharged(charge));
+            }
         }
         if message.is_after_end && message.may_be_marketing() {
             counts.push(Counter::SentAfterEnd(message.campaign, message.at().floor(DAY)));
@@ -130,7 +176,10 @@ fn due_figure(hold: &Hold) -> Option<Figure> {
 /// `rest` is the person as they are afterwards.
 pub fn outlasts(counter: Counter, rest: &Person) -> bool {
     let Counter::Campaign(campaign, _, figure) = counter else {
-        return matches!(counter, Counter::Batch(..));
+        return matches!(
+            counter,
+            Counter::Batch(..) | Counter::Spent(..) | Counter::Retries(..) | Counter::AllRetries(_)
+        );
     };
     match figure {
         Figure::People(..)
@@ -139,6 +188,8 @@ pub fn outlasts(counter: Counter, rest: &Person) -> bool {
         | Figure::Country(..)
         | Figure::Traits(..) => rest.counted_in.contains(&campaign),
         Figure::Charged(_) | Figure::OnDay(..) | Figure::Orders => true,
+        Figure::Retried { .. } | Figure::RetryCharged(_) | Figure::Sale { .. } => true,
+        Figure::Assigned(_) | Figure::ArmSale(..) => true,
         Figure::BeganIn(..) | Figure::InSlot(..) | Figure::Due { .. } => false,
     }
 }

@@ -14,7 +14,7 @@ use crate::domain::{
 /// A reply or an opt-out that names no message is credited to one that came at most this long before.
 const RESPONSE_WINDOW: i64 = 3 * DAY;
 /// An order that names nothing is credited to a message that came at most this long before.
-const ORDER_WINDOW: i64 = 7 * DAY;
+pub const ORDER_WINDOW: i64 = 7 * DAY;
 /// This many deliveries in a row with no read or reply make someone a non-reader.
 pub const UNREAD_RUN: u32 = 3;
 /// This many sends of one campaign to one phone within a day look like testing.

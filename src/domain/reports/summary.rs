@@ -8,6 +8,7 @@ use super::{cost::CostEstimate, counters};
 use crate::domain::{
     db::{Db, tables::Campaigns},
     records::{ChargeBasis, Figure, FigureSection, Outcome, PersonResult},
+    reports::earnings::Earnings,
     types::{CampaignId, Rates, Time, Zone},
 };
 
@@ -73,6 +74,8 @@ pub struct Shares {
     pub capped_of_failures: Option<f64>,
     pub recovered_of_capped: Option<f64>,
     pub read_of_reached: Option<f64>,
+    #[serde(default)]
+    pub recovered_of_retried: Option<f64>,
 }
 
 /// Returns a percentage, to one decimal. Only none is 0, and only all is 100.
@@ -103,6 +106,7 @@ pub struct CampaignTotals {
     pub replies_unknown: bool,
     pub orders: u64,
     pub cost: CostEstimate,
+    pub earnings: Earnings,
     /// Only its failures were imported, so its deliveries are unknown.
     pub failures_only: bool,
     /// This is exact to a quarter of an hour, or to the day once retention has dropped the messages.
@@ -127,7 +131,9 @@ impl CampaignTotals {
         };
         let mut charges = Vec::new();
         let mut days = Vec::new();
-        for (figure, count) in counters::read(db, campaign, FigureSection::Summary) {
+        let summary = counters::read(db, campaign, FigureSection::Summary);
+        totals.earnings = Earnings::read(db, rates, campaign, &summary);
+        for (figure, count) in summary {
             match figure {
                 Figure::People(result, response) => {
                     totals.counts.add(result, count);
@@ -183,7 +189,10 @@ impl CampaignTotals {
     }
 
     pub fn shares(&self) -> Shares {
-        let Some(sent_to) = self.sent_to() else { return Shares::default() };
+        let recovered_of_retried = share(self.earnings.retries.successes, self.earnings.retries.tries);
+        let Some(sent_to) = self.sent_to() else {
+            return Shares { recovered_of_retried, ..Shares::default() };
+        };
         let counts = self.counts;
         let of_deliveries = |part, whole| if self.failures_only { None } else { share(part, whole) };
         Shares {
@@ -192,6 +201,7 @@ impl CampaignTotals {
             capped_of_sent: share(counts.capped, sent_to),
             capped_of_failures: share(counts.capped, counts.failed()),
             recovered_of_capped: share(counts.recovered.min(counts.capped), counts.capped),
+            recovered_of_retried,
             read_of_reached: of_deliveries(counts.read, counts.reached),
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::domain::{
     db::{Db, tables::Accounts},
     records::{Counter, Person},
-    types::{BrandId, Category, DAY, HOUR, NumberId, Time},
+    types::{BrandId, Category, DAY, HOUR, NumberId, Time, WabaId},
 };
 
 /// A message counts for a day, and the count is kept in whole hours.
@@ -20,7 +20,9 @@ pub fn limit(db: &Db, number: Option<NumberId>) -> Option<u64> {
     let limit_of = |waba| Some(db.get::<Accounts>(&waba)?.limit?.people);
     let people = match number.and_then(|number| db.waba_of(number)) {
         Some(waba) => limit_of(waba),
-        None if db.wabas_with_numbers().next().is_some() => db.wabas_with_numbers().filter_map(limit_of).min(),
+        None if db.wabas_with_numbers().next().is_some() => {
+            db.wabas_with_numbers().filter_map(limit_of).min()
+        }
         None => {
             let real = db.all::<Accounts>(&()).into_iter().filter(|(waba, _)| *waba != WabaId::of(TEST_WABA));
             real.filter_map(|(waba, _)| limit_of(waba)).min()

@@ -4,13 +4,13 @@ use super::{
     copies::{self, Arrival, CopySearch, ResendText},
     eligibility,
     same_offer::{self, CappedOffer},
-    sending_hours, wait_24h,
+    sending_hours, still_true, wait_24h,
 };
 use crate::domain::{
     db::Db,
     records::{
-        Approval, Attempt, AttemptKind, AttemptStatus, Block, Decided, Hold, HoldReason, HoldState, Lane,
-        Locality, Message, Person, Queued, Refusal, Stops, VoidReason, Voided, Wait,
+        Approval, Arm, Attempt, AttemptKind, AttemptStatus, Block, Decided, Hold, HoldReason, HoldState,
+        Lane, Locality, Message, Person, Queued, Refusal, Stops, VoidReason, Voided, Wait,
     },
     types::{Address, Country, DAY, Key, Time, error_codes, keep_latest},
 };
@@ -163,6 +163,9 @@ impl HoldFacts<'_> {
         let first_to_arrive = offer.members.iter().min_by_key(arrival).unwrap_or(&source);
         let first_cap = offer.first_cap();
         let caps = offer.members.iter().filter_map(|member| member.capped_at());
+        // Where a file leaves the cap's time to be guessed, an order since the sending may be an order since the cap.
+        let buyers_from =
+            offer.members.iter().filter_map(|member| member.surely_capped_from()).fold(first_cap, Time::min);
         let overlaps = |spent: &SpentAttempt| (first_cap - BUSY..offer.ends_at).contains(&spent.attempt.at);
         let in_flight_elsewhere =
             self.others.iter().filter(|spent| spent.status.in_flight() && overlaps(spent));
@@ -196,6 +199,7 @@ impl HoldFacts<'_> {
             retried_elsewhere: offer.was_retried_early(person, self.db),
             is_paused: offer.is_paused,
             was_cancelled: false,
+            has_ordered: person.orders.iter().any(|order| order.at >= buyers_from),
             has_outlived_offer: matches!(state, HoldState::Sent | HoldState::Unknown)
                 && self.now >= offer.ends_at,
         };
@@ -240,6 +244,9 @@ impl HoldFacts<'_> {
         }
         if offer.members.iter().any(|member| person.dismissed.contains(&member.key)) {
             let is_unknown = own.iter().any(|spent| spent.status.in_flight());
+            if person.assignment(self.copies.members).is_some_and(|it| it.arm == Arm::HeldOut) {
+                return (HoldState::Dismissed, Some(HoldReason::Holdout));
+            }
             return (HoldState::Dismissed, is_unknown.then_some(HoldReason::OutcomeUnknown));
         }
         // A failed re-send leaves the retry open, so only a failed retry closes the hold.
@@ -322,9 +329,21 @@ impl HoldFacts<'_> {
         if self.copy_of_resend(approval) == Some(Arrival::Delivered) {
             return Some(Refusal::AlreadyHasIt.into());
         }
+        if approval
+            .components
+            .as_deref()
+            .is_some_and(|text| still_true::later_message(person, hold, text).is_some())
+        {
+            return Some(Refusal::Outdated.into());
+        }
         let sends_at =
             if approval.kind == AttemptKind::Retry { hold.retry_at.max(self.now) } else { self.now };
-        let allowed = eligibility::allows(hold, approval.kind.into());
+        let verb = approval.kind.into();
+        let allowed = eligibility::allows(hold, verb).and(eligibility::buyer_allows(
+            hold,
+            verb,
+            approval.include_buyers,
+        ));
         allowed.and(eligibility::link_lasts(approval.link_expires_at, sends_at)).err().map(VoidReason::from)
     }
 
@@ -344,6 +363,9 @@ impl HoldFacts<'_> {
         if approval.kind == AttemptKind::Retry {
             wait_until(self.after_latest_cap(), Wait::NotDue);
             wait_until(self.after_latest_retry(), Wait::OneADay);
+            if let Some(hours) = approval.wait_hours {
+                wait_until(wait_24h::after_hours(self.person, hours), Wait::NotDue);
+            }
         }
         wait_until(hold.busy_until, Wait::OneAtATime);
         if hold.awaits_copy || self.copy_of_resend(approval).is_some() {

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::template_fill::{MAX_BODY, MAX_HEADER};
-use crate::domain::records::{Content, Draft, placeholders};
+use super::template_fill::{MAX_BODY, MAX_HEADER, is_link};
+use crate::domain::{
+    records::{Content, Draft, Slot, placeholders},
+    types::Phone,
+};
 
 const MAX_FOOTER: usize = 60;
 const MAX_NAME: usize = 512;
+const MAX_LABEL: usize = 25;
+const MAX_BUTTONS: usize = 10;
 
 /// Returns what Meta would reject the draft for. `examples` has a sample value by each variable's key.
 pub fn problems(draft: &Draft, examples: &BTreeMap<String, String>) -> Vec<String> {
@@ -22,7 +27,9 @@ pub fn problems(draft: &Draft, examples: &BTreeMap<String, String>) -> Vec<Strin
     check_variable_counts(&content, &mut problems);
     check_variable_names(&content, &mut problems);
     check_variable_places(&content.body, &mut problems);
-    for slot in content.slots() {
+    check_header_and_buttons(&content, &mut problems);
+    // The example of a header's media is a file, which is uploaded with the draft.
+    for slot in content.slots().iter().filter(|slot| !matches!(slot, Slot::Media(_))) {
         let key = slot.key();
         if examples.get(&key).is_none_or(|value| value.trim().is_empty()) {
             problems.push(format!("Meta needs an example value for variable {key}."));
@@ -43,6 +50,39 @@ fn check_lengths(content: &Content, problems: &mut Vec<String>) {
         let length = text.chars().count();
         if length > limit {
             problems.push(format!("The {part} has {length} characters; Meta allows {limit}."));
+        }
+    }
+}
+
+fn check_header_and_buttons(content: &Content, problems: &mut Vec<String>) {
+    if content.media.is_some() && !content.header.is_empty() {
+        problems.push("A header is text or media, not both.".into());
+    }
+    let buttons = &content.buttons;
+    let of_kind = |kind: &str| buttons.iter().filter(|button| button.kind == kind).count();
+    if buttons.len() > MAX_BUTTONS || of_kind("URL") > 2 || of_kind("PHONE_NUMBER") > 1 {
+        problems.push("Meta allows ten buttons, with at most two links and one phone number.".into());
+    }
+    let is_reply: Vec<bool> = buttons.iter().map(|button| button.kind == "QUICK_REPLY").collect();
+    if is_reply.chunk_by(PartialEq::eq).count() > 2 {
+        problems.push("Keep the quick replies together, before or after the other buttons.".into());
+    }
+    for button in buttons {
+        let label = &button.label;
+        if !(1..=MAX_LABEL).contains(&label.chars().count()) {
+            problems.push(format!("A button's label takes 1 to {MAX_LABEL} characters."));
+        }
+        match (&button.url, &button.phone) {
+            (Some(url), _) if !is_link(url) => {
+                problems.push(format!("The link of [{label}] must start with https://."));
+            }
+            (Some(url), _) if placeholders(url).any(|(span, _)| span.end != url.len()) => {
+                problems.push(format!("The link of [{label}] takes one variable, at its end."));
+            }
+            (_, Some(phone)) if Phone::parse(phone).is_none() => {
+                problems.push(format!("Write the number of [{label}] in full, such as +919000000101."));
+            }
+            _ => {}
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::domain::{
     db::{Db, tables::Numbers},
-    records::{AttemptKind, Block, Hold, HoldReason, HoldState, Person, Refusal, Wait},
+    records::{AttemptKind, Block, Endpoint, Hold, HoldReason, HoldState, Person, Refusal, Wait},
     types::{Address, Category, HOUR, MINUTE, Time, error_codes},
 };
 
@@ -115,6 +115,25 @@ pub fn category_allows(category: Option<Category>, judged_utility: bool) -> Resu
         Some(Category::Utility) if !judged_utility => Err(Refusal::Unclear),
         _ => Ok(()),
     }
+}
+
+/// Checks that the person has not ordered since the cap. The offer would then be wasted, or a discount on
+/// what they were buying anyway.
+pub fn buyer_allows(hold: &Hold, verb: Verb, include_buyers: bool) -> Result<(), Refusal> {
+    let is_retry = matches!(verb, Verb::Retry | Verb::RetryByFile);
+    if is_retry && hold.has_ordered && !include_buyers { Err(Refusal::Ordered) } else { Ok(()) }
+}
+
+/// Checks that a retry can go by the route that was asked for. Only Meta's own API has a second one, and
+/// only for marketing.
+pub fn route_allows(db: &Db, hold: &Hold, route: Option<Endpoint>) -> Result<(), Refusal> {
+    if route != Some(Endpoint::MarketingMessages) {
+        return Ok(());
+    }
+    let is_at_provider =
+        db.policy().brand_named(db.sending_brand(hold.number)).is_some_and(|it| !it.numbers.is_empty());
+    let is_utility = db.template_category(hold.template, hold.number) == Some(Category::Utility);
+    if is_at_provider || is_utility { Err(Refusal::NoSuchRoute) } else { Ok(()) }
 }
 
 /// Checks that the hold's block, if it has one, leaves this way of sending open.

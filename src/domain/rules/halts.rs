@@ -3,7 +3,7 @@
 use crate::domain::{
     db::Db,
     records::{AttemptKind, Lane, Scope},
-    types::{NumberId, Time, error_codes::Reach},
+    types::{BrandId, NumberId, Time, error_codes::Reach},
 };
 
 /// Returns what an error on this number reaches. Where that cannot be told, it reaches everything.
@@ -30,6 +30,16 @@ pub fn covers(db: &Db, scope: Scope, number: Option<NumberId>, kind: AttemptKind
         Scope::Brand(brand) => db.sending_brand(Some(number)) == brand,
         Scope::Number(halted) => halted == number,
         Scope::NumberMarketing(halted) => halted == number && kind == AttemptKind::Retry,
+    }
+}
+
+/// Returns the one brand that a scope lies within.
+pub fn brand_of(db: &Db, scope: Scope) -> Option<BrandId> {
+    match scope {
+        Scope::Everything => None,
+        Scope::Brand(brand) => Some(brand),
+        Scope::Account(waba) => Some(db.policy().brand_of(waba)),
+        Scope::Number(number) | Scope::NumberMarketing(number) => Some(db.sending_brand(Some(number))),
     }
 }
 

@@ -137,7 +137,8 @@ mod tests {
     use super::*;
 
     fn offered(footer: &str, labels: &[&str]) -> Vec<String> {
-        let button = |label: &&str| Button { kind: "QUICK_REPLY".into(), label: (*label).into(), url: None };
+        let button =
+            |label: &&str| Button { kind: "QUICK_REPLY".into(), label: (*label).into(), ..Button::default() };
         offered_by(
             &Content {
                 footer: footer.into(),

@@ -201,7 +201,7 @@ fn allowance(db: &Db, id: BatchId, now: Time, facts: &mut Vec<Fact>) -> u64 {
     let Some(batch) = db.get::<Batches>(&id) else { return 0 };
     let progress = db.batch_progress(id);
     let policy = db.policy();
-    if let Some(why) = batch_brake::reason_to_brake(&batch, progress, &policy) {
+    if let Some(why) = batch_brake::reason_to_brake(&batch, progress, db.all_retries(), &policy) {
         facts.push(Fact::Braked { batch: id, why });
         return 0;
     }

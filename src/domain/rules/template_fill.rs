@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::domain::records::{Content, Slot};
+use crate::domain::records::{Content, Slot, placeholders};
 
 pub const MAX_BODY: usize = 1024;
 pub const MAX_HEADER: usize = 60;
 const MAX_COUPON: usize = 20;
+/// The kinds of media that one link or id fills in.
+pub const MEDIA_KINDS: [&str; 3] = ["image", "video", "document"];
+const BUTTON_KINDS: [&str; 6] = ["URL", "QUICK_REPLY", "PHONE_NUMBER", "VOICE_CALL", "COPY_CODE", "FLOW"];
 
 /// What `{field}` may read for one person.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +34,16 @@ impl ValueSources<'_> {
         value.map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
+    /// Returns a slot's value, exactly as it is both shown and sent.
+    pub fn value_for(&self, slot: &Slot, pattern: &str) -> Result<String, FillError> {
+        let value = self.expand(pattern)?;
+        check_value(slot, &value)?;
+        // The end of the capped message's own link has been encoded by its sender.
+        let is_sent_link =
+            pattern.starts_with("{original.button.") && pattern.find('}') == Some(pattern.len() - 1);
+        Ok(if matches!(slot, Slot::Link(_)) && !is_sent_link { percent_encode(&value) } else { value })
+    }
+
     /// Returns `pattern` with each `{field}` replaced by its value.
     fn expand(&self, pattern: &str) -> Result<String, FillError> {
         let mut expanded = String::new();
@@ -50,7 +63,7 @@ impl ValueSources<'_> {
 }
 
 /// Finds a field by its exact name, or else as `order_id` finds `Order ID`.
-fn look_up<'a>(values: &'a BTreeMap<String, String>, field: &str) -> Option<&'a String> {
+pub(super) fn look_up<'a>(values: &'a BTreeMap<String, String>, field: &str) -> Option<&'a String> {
     if let Some(value) = values.get(field) {
         return Some(value);
     }
@@ -70,8 +83,8 @@ pub enum BindError {
         key: String,
         variables: Vec<String>,
     },
-    /// A location is several values, so one pattern cannot fill it.
-    LocationHeader,
+    /// The template has a part that patterns cannot fill, such as a carousel or a location.
+    CannotBuild(String),
 }
 
 /// Why a template cannot be filled in for one person.
@@ -104,6 +117,9 @@ pub struct Filled {
 impl Variables {
     /// Matches pairs of a key and a pattern to the template's slots, and refuses any left over on either side.
     pub fn bind(content: &Content, pairs: &[(String, String)]) -> Result<Self, BindError> {
+        if let Some(part) = unbuildable_part(content) {
+            return Err(BindError::CannotBuild(part));
+        }
         let slots = content.slots();
         let variables = || slots.iter().map(Slot::key).collect();
         for (key, _) in pairs {
@@ -113,9 +129,6 @@ impl Variables {
         }
         let mut patterns = Vec::new();
         for slot in &slots {
-            if matches!(slot, Slot::Media(kind) if kind == "location") {
-                return Err(BindError::LocationHeader);
-            }
             let key = slot.key();
             let exact = pairs.iter().rfind(|(given, _)| *given == key);
             let Some((_, pattern)) =
@@ -144,8 +157,7 @@ impl Variables {
         let mut body = Vec::new();
         let mut buttons = Vec::new();
         for (slot, pattern) in &self.patterns {
-            let value = sources.expand(pattern)?;
-            check_value(slot, &value)?;
+            let value = sources.value_for(slot, pattern)?;
             match slot {
                 Slot::Header(name) => header.push(text_parameter(name, &value)),
                 Slot::Body(name) => body.push(text_parameter(name, &value)),
@@ -154,7 +166,9 @@ impl Variables {
                     header.push(json!({ "type": kind, kind: { by: value } }));
                 }
                 Slot::Link(index) => {
-                    let parameter = json!({ "type": "text", "text": percent_encode(&value) });
+                    let url = self.content.buttons[*index].url.as_deref().unwrap_or_default();
+                    let name = placeholders(url).next().map_or("1", |(_, name)| name);
+                    let parameter = text_parameter(name, &value);
                     buttons.push(button_component("url", *index, &parameter));
                 }
                 Slot::Coupon(index) => {
@@ -176,9 +190,27 @@ impl Variables {
                 components.push(json!({ "type": part, "parameters": parameters }));
             }
         }
+        // Meta refuses a send that leaves a flow button out, although the button takes no value.
+        for (index, _) in self.content.buttons.iter().enumerate().filter(|(_, button)| button.kind == "FLOW")
+        {
+            let parameter = json!({ "type": "action", "action": { "flow_token": "unused" } });
+            buttons.push(button_component("flow", index, &parameter));
+        }
         components.extend(buttons);
         Ok(Filled { values, shown, components: components.into() })
     }
+}
+
+/// Names the first part of a template that a re-send could not fill in.
+fn unbuildable_part(content: &Content) -> Option<String> {
+    if !content.extras.is_empty() {
+        return Some("a carousel, a timed offer or another special part".into());
+    }
+    if let Some(kind) = content.media.as_deref().filter(|kind| !MEDIA_KINDS.contains(kind)) {
+        return Some(format!("a {kind} header"));
+    }
+    let button = content.buttons.iter().find(|button| !BUTTON_KINDS.contains(&button.kind.as_str()))?;
+    Some(format!("its {} button", button.kind.to_lowercase().replace('_', " ")))
 }
 
 /// Returns whether `key` names this slot. A header's slot also answers to `header`, and to its bare name.
@@ -193,7 +225,7 @@ fn answers_to(slot: &Slot, key: &str) -> bool {
     }
 }
 
-fn is_link(value: &str) -> bool {
+pub(super) fn is_link(value: &str) -> bool {
     value.starts_with("https://") || value.starts_with("http://")
 }
 
@@ -229,10 +261,21 @@ fn text_parameter(name: &str, value: &str) -> Value {
     }
 }
 
-/// Encodes what a URL cannot carry, and keeps a path or query that the value spells out.
+/// Encodes what a URL cannot carry. It keeps a path or a query that the value spells out, and whatever is
+/// encoded already.
 fn percent_encode(value: &str) -> String {
-    let keep = |b: u8| b.is_ascii_alphanumeric() || b"-._~/?&=".contains(&b);
-    value.bytes().map(|b| if keep(b) { char::from(b).to_string() } else { format!("%{b:02X}") }).collect()
+    let bytes = value.as_bytes();
+    let is_escape =
+        |at: usize| bytes.get(at + 1..at + 3).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+    let mut encoded = String::new();
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte.is_ascii_alphanumeric() || b"-._~/?&=".contains(&byte) || (byte == b'%' && is_escape(at)) {
+            encoded.push(char::from(byte));
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
 }
 
 #[cfg(test)]
@@ -275,6 +318,7 @@ mod tests {
             kind: "URL".into(),
             label: "Track".into(),
             url: Some("https://example.com/{{1}}".into()),
+            phone: None,
         };
         let content = Content {
             media: Some("image".into()),
@@ -295,6 +339,38 @@ mod tests {
             json!([{ "type": "text", "text": "Asha" }, { "type": "text", "text": "HT-1" }])
         );
         assert_eq!(components[2]["parameters"][0]["text"], "a%20b");
+    }
+
+    fn with_button(kind: &str, url: Option<&str>) -> Content {
+        let button =
+            Button { kind: kind.into(), label: "Open".into(), url: url.map(String::from), phone: None };
+        Content { body: "It has shipped.".into(), buttons: vec![button], ..Content::default() }
+    }
+
+    #[test]
+    fn a_link_is_encoded_once_and_shown_as_it_is_sent() {
+        let content = with_button("URL", Some("https://example.com/?o={{order}}"));
+        for (given, sent) in
+            [("Gonçalves", "Gon%C3%A7alves"), ("Gon%C3%A7alves", "Gon%C3%A7alves"), ("5% x", "5%25%20x")]
+        {
+            let filled = fill(&content, &[("button.0", "{who}")], &[("who", given)]).unwrap();
+            let parameter = json!({ "type": "text", "parameter_name": "order", "text": sent });
+            assert_eq!(filled.components[0]["parameters"][0], parameter);
+            assert_eq!(filled.shown.lines()[1], format!("[Open] https://example.com/?o={sent}"));
+        }
+        let original = pairs(&[("button.0", "a+b#top")]);
+        let sources = ValueSources { row: None, data: &original, original: &original };
+        assert_eq!(sources.value_for(&Slot::Link(0), "{original.button.0}").unwrap(), "a+b#top");
+    }
+
+    #[test]
+    fn a_flow_button_is_sent_and_what_cannot_be_built_is_refused() {
+        assert_eq!(fill(&with_button("FLOW", None), &[], &[]).unwrap().components[0]["sub_type"], "flow");
+        let carousel = Content { extras: vec!["A card".into()], ..Content::default() };
+        let location = Content { media: Some("location".into()), ..Content::default() };
+        for content in [with_button("ORDER_DETAILS", None), carousel, location] {
+            assert!(matches!(Variables::bind(&content, &[]), Err(BindError::CannotBuild(_))), "{content:?}");
+        }
     }
 
     #[test]

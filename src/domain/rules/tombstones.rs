@@ -40,6 +40,7 @@ pub fn make(db: &Db, salt: Key, person: &Person) -> Tombstone {
     // Every field is named, so that a new one does not compile until someone has decided whether
     // it must outlast `forget`.
     let Person {
+        assignments: _,
         consent,
         last_cap,
         messages,

@@ -4,7 +4,7 @@
 
 use crate::domain::{
     records::{Attempt, AttemptKind, Message, Person, Policy, TimeSource},
-    types::{DAY, MINUTE, Time},
+    types::{DAY, HOUR, MINUTE, Time},
 };
 
 /// Returns the wait in seconds: Meta's 24 h, and the policy's margin.
@@ -34,4 +34,9 @@ pub fn capped_until(person: &Person) -> Option<Time> {
         return Some(last_cap + DAY);
     }
     person.messages.iter().filter_map(Message::surely_capped_from).max().map(|capped_at| capped_at + DAY)
+}
+
+/// Returns when a longer wait that an operator chose ends.
+pub fn after_hours(person: &Person, hours: u16) -> Time {
+    person.last_cap.unwrap_or_default() + i64::from(hours) * HOUR
 }

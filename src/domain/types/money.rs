@@ -52,6 +52,10 @@ impl Micros {
         micros.round().to_u64().map(Self)
     }
 
+    pub fn as_f64(self) -> f64 {
+        self.amount().to_f64().unwrap_or_default()
+    }
+
     pub fn amount(self) -> Decimal {
         Decimal::from_i128_with_scale(self.0.into(), DECIMALS).normalize()
     }
@@ -71,5 +75,11 @@ impl Money {
     /// Returns the amount, if it is in this currency.
     pub fn amount_in(self, currency: &str) -> Option<Decimal> {
         (Some(self.currency) == Currency::parse(currency)).then(|| self.micros.amount())
+    }
+}
+
+impl fmt::Display for Money {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&super::rates::money(&self.currency.to_string(), self.micros.amount()))
     }
 }

@@ -33,7 +33,7 @@ pub(super) const FLAGS: OptionWording = OptionWording {
     },
 };
 
-fn source(bytes: impl AsRef<[u8]>) -> InputFile {
+pub(super) fn source(bytes: impl AsRef<[u8]>) -> InputFile {
     let bytes = bytes.as_ref().to_vec();
     InputFile::new("report.csv", Some(bytes.len() as u64), Cursor::new(bytes)).unwrap()
 }

@@ -29,7 +29,7 @@ fn read_template(json: &str) -> Option<Template> {
         body: text("body"),
         footer: text("footer"),
         buttons: buttons.into_iter().map(|json| templates::button(json, "")).collect(),
-        extras: Vec::new(),
+        ..Content::default()
     };
     if content.body.is_empty() {
         content.extras.push("(Interakt did not give the text)".into());

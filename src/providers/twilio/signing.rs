@@ -29,6 +29,16 @@ impl TwilioSigning {
         self.signed_urls(head).iter().any(|url| signature::same_secret(&sign(key, url, body), claimed))
     }
 
+    /// Signs a post as Twilio would have, had the URL carried no tag of ours. The backend checks its copy against
+    /// that URL.
+    pub fn untagged_signature(&self, body: &[u8]) -> String {
+        signature::sign_twilio(
+            self.auth_token.expose_secret(),
+            &self.public_url[..Position::AfterQuery],
+            body,
+        )
+    }
+
     /// Returns the URLs that Twilio may have signed. It sometimes includes the port, and sometimes not.
     /// A fragment holds its settings for the call, and is not signed.
     fn signed_urls(&self, head: &Parts) -> Vec<String> {

@@ -79,6 +79,7 @@ fn content(types: &Value) -> Content {
             kind: if url.is_some() { "URL" } else { "QUICK_REPLY" }.into(),
             label,
             url,
+            phone: None,
         });
     }
     content

@@ -4,11 +4,12 @@ mod builder;
 pub mod demo;
 mod diagnoses;
 pub mod incidents;
+mod recovery;
 
 use reqwest::{RequestBuilder, StatusCode};
 
 use super::{NUMBERS, events, fake_meta::FakeMeta};
-use crate::text::safe;
+use crate::{sandbox::populations::Population, text::safe};
 use builder::ScenarioBuilder;
 
 /// Meta puts at most this many updates in a post.
@@ -25,11 +26,11 @@ const fn scenario(name: &'static str, write: fn(&mut ScenarioBuilder), about: &'
     Scenario { name, about, write }
 }
 
-pub const ALL: [Scenario; 16] = [
+pub const ALL: [Scenario; 20] = [
     scenario(
         "diwali",
         demo::diwali,
-        "Yesterday's offer to 12,000: 1,400 are capped, and a retry recovers 900",
+        "Yesterday's offer to 12,000: 1,400 are capped, and a retry recovers 900, a made-up figure",
     ),
     scenario("healthy", diagnoses::healthy, "Few caps and no other trouble"),
     scenario("stale_list", diagnoses::stale_list, "Over a quarter of the list is capped"),
@@ -58,6 +59,26 @@ pub const ALL: [Scenario; 16] = [
         "Half goes by the Marketing Messages API, and does better",
     ),
     scenario("tiny_sample", diagnoses::tiny_sample, "Too few people to conclude anything"),
+    scenario(
+        "as_expected",
+        |it| recovery::write(it, Population::AsExpected),
+        "3,000 due holds; readers recover best",
+    ),
+    scenario(
+        "nothing_predicts",
+        |it| recovery::write(it, Population::NothingPredicts),
+        "3,000 due holds; all recover alike",
+    ),
+    scenario(
+        "contrary",
+        |it| recovery::write(it, Population::Contrary),
+        "3,000 due holds; readers recover worst",
+    ),
+    scenario(
+        "by_country",
+        |it| recovery::write(it, Population::ByCountry),
+        "3,000 due holds; one country recovers best",
+    ),
 ];
 
 /// Why a scenario could not be played.

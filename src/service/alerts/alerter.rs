@@ -12,7 +12,11 @@ use super::{
     tracker::{AlertChange, AlertTracker, Condition, Observation},
 };
 use crate::{
-    domain::reports::CampaignTotals,
+    domain::{
+        reports::CampaignTotals,
+        rules::standing::{self, Allowance},
+        types::CampaignId,
+    },
     protocol::problem::ProblemKind,
     service::{
         clock::now, live_status::LiveStatus, settings::CurrentSettings, shutdown::Shutdown,
@@ -107,8 +111,18 @@ impl Alerter {
             *cap_rate = CachedCapRate { revision, condition: conditions::cap_rate(&overview) };
         }
         let now = self.status.clock.read().now;
-        let campaigns = self.state.holds().campaigns(now);
-        let mut conditions = conditions::for_managers(&campaigns, &settings.config.policy, now);
+        let mut campaigns = self.state.holds().campaigns(now);
+        let mut conditions = Vec::new();
+        _ = self.state.read_stale(|db| {
+            for (id, batch) in standing::in_force(db, now) {
+                conditions.extend(conditions::for_standing(db, id, &batch));
+                // Nobody is asked to decide what a standing approval is deciding.
+                if !Allowance::of(db, id, &batch).has_run_out(&batch) {
+                    campaigns.retain(|held| !batch.campaigns.contains(&CampaignId::of(&held.campaign)));
+                }
+            }
+        });
+        conditions.extend(conditions::for_managers(&campaigns, &settings.config.policy, now));
         // Only a campaign's managers can stop it while it is going out.
         let mut problems = self.status.now().problems;
         problems.retain(|problem| problem.kind == ProblemKind::CappedHeavily);

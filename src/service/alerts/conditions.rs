@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use super::tracker::{Alert, Condition};
 use crate::{
     domain::{
-        records::{HoldState, Policy},
-        types::{DAY, HOUR, Time},
+        db::Db,
+        records::{Batch, HoldState, Policy},
+        rules::standing::Allowance,
+        types::{BatchId, DAY, HOUR, Time},
     },
     protocol::{
         holds::HeldCampaign,
         problem::{Problem, ProblemSeverity},
     },
-    text::{count, counted},
+    text::{count, counted, listed},
     wording::reports::Overview,
 };
 
@@ -119,6 +121,31 @@ fn expiring(campaign: &HeldCampaign, holds: &str, policy: &Policy, now: Time) ->
         ),
         cleared: format!("Cleared: the holds of {name} have all been decided, or have expired."),
     })
+}
+
+/// Returns the conditions of a standing approval that is in force: that it is, and that it has run out.
+pub fn for_standing(db: &Db, id: BatchId, batch: &Batch) -> Vec<Condition> {
+    let Some(approval) = &batch.terms.standing else { return Vec::new() };
+    let campaigns: Vec<String> = batch.campaigns.iter().map(|campaign| db.text(*campaign)).collect();
+    let what = format!("standing approval of {} in {} (batch {id})", approval.template, listed(&campaigns));
+    let limits = [
+        batch.terms.budget.map(|budget| budget.to_string()),
+        approval.limit.map(|limit| counted(limit, "retry", "retries")),
+    ];
+    let limits = limits.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+    let until = approval.until.local(&db.policy().timezone.0);
+    let started = Alert {
+        raised: format!("{} gave a {what}: up to {limits}, until {until}.", batch.by),
+        cleared: format!("The {what} has ended. `holdover batches {id}` says why, and what it spent."),
+    };
+    let run_out = Allowance::of(db, id, batch).has_run_out(batch).then(|| Alert {
+        raised: format!("The {what} has run out of its {limits}. Further holds wait for a decision, unless capped retries free some budget."),
+        cleared: format!("Cleared: the {what} is over."),
+    });
+    vec![
+        Condition { key: format!("standing {id}"), alert: Some(started) },
+        Condition { key: format!("run out {id}"), alert: run_out },
+    ]
 }
 
 /// Returns a condition while the share of caps is rising.

@@ -79,6 +79,13 @@ impl Blocking<Catalogue> {
         self.wait(async |catalogue| catalogue.refresh(waba, name).await)
     }
 
+    /// Uploads the sample of a template's header, and returns its handle.
+    pub fn upload(&self, waba: &str, media_type: &str, bytes: Vec<u8>) -> Result<String, GraphError> {
+        self.wait(async |catalogue| {
+            catalogue.settings.get().connections.graph_of(waba)?.upload(media_type, bytes).await
+        })
+    }
+
     /// Submits a template for Meta's review, and returns it as Meta took it.
     pub fn submit(&self, waba: &str, submission: serde_json::Value) -> Result<Template, GraphError> {
         self.wait(async |catalogue| {

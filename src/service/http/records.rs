@@ -20,7 +20,9 @@ use crate::{
     domain::{
         apply::Receipt,
         records::{BusinessSend, Fact, Order},
+        types::{Address, Money},
     },
+    files::read_address,
     providers::{Form, FormSend, Provider},
     service::business_sends,
     text::clip,
@@ -30,6 +32,8 @@ use crate::{
 const LIMIT_MB: usize = 16;
 const LARGEST_ITEM: usize = 1 << 20;
 const APPLIED_WITHIN: Duration = Duration::from_secs(20);
+/// Few national mobile numbers are longer than this.
+const NATIONAL_DIGITS: usize = 10;
 /// Larger bodies are parsed off the threads that serve webhooks.
 const LARGE: usize = 64 << 10;
 
@@ -95,7 +99,9 @@ pub async fn orders(
     State(context): State<Arc<GatewayContext>>,
     request: Request,
 ) -> Result<Json<Value>, HttpRefusal> {
-    let orders = read_items(&authorised_body(&context, request).await?.bytes, read_order)?;
+    let body = authorised_body(&context, request).await?;
+    let settings = context.settings.get();
+    let orders = read_items(&body.bytes, |item| read_order(item, settings.rates.currency()))?;
     let count = orders.len();
     let Recorded { already_known, rejected: unmatched } = record(&context, Fact::Ordered(orders)).await?;
     Ok(Json(
@@ -103,19 +109,35 @@ pub async fn orders(
     ))
 }
 
-fn read_order(item: &Value) -> Result<Order, String> {
+fn read_order(item: &Value, own_currency: &str) -> Result<Order, String> {
+    let currency = message_request::optional_text(item, "currency")?.unwrap_or_else(|| own_currency.into());
+    let read_total = |amount: String| {
+        Money::parse(&amount, &currency)
+            .ok_or("`amount` must be a number such as 1200.50, and `currency` three letters")
+    };
     let order = Order {
         id: message_request::required_id(item, "order_id")?,
-        who: message_request::optional_text(item, "phone")?.map(|phone| phone.parse()).transpose()?,
+        who: message_request::optional_text(item, "phone")?.map(|phone| read_buyer(&phone)).transpose()?,
         message_id: message_request::optional_text(item, "message_id")?,
         campaign: message_request::optional_campaign(item)?,
         at: message_request::optional_time(item, "ordered_at")?,
+        total: message_request::optional_text(item, "amount")?.map(read_total).transpose()?,
+        cancelled: item["cancelled"] == true,
     };
     if order.who.is_none() && order.message_id.is_none() {
         Err("an order needs `phone` or `message_id`".into())
     } else {
         Ok(order)
     }
+}
+
+/// Reads a buyer's phone. A national number would pass for a stranger's abroad, and the buyer would be retried.
+fn read_buyer(phone: &str) -> Result<Address, String> {
+    let is_short_and_bare = phone.len() <= NATIONAL_DIGITS && phone.bytes().all(|byte| byte.is_ascii_digit());
+    if is_short_and_bare && read_address(phone, None).is_err() {
+        return Err("`phone` has no country code; write it like +919000000101".into());
+    }
+    phone.parse()
 }
 
 /// What came of the items of one request.

@@ -58,7 +58,7 @@ pub fn run(context: &Maintenance, by: &Actor, Forget { who, others }: Forget) ->
     let approved = context.state.read_current(|db| all_known_of(db, &people))?.approvals;
     if !approved.is_empty() {
         let holds = approved.iter().map(|approval| approval.message).collect();
-        context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds })?;
+        context.journal.append_and_apply(&Fact::Cancelled { by: by.clone(), holds, standing: Vec::new() })?;
     }
     let Person { aliases, messages, attempts, .. } =
         context.state.read_current(|db| all_known_of(db, &people))?;

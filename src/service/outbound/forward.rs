@@ -231,6 +231,7 @@ pub async fn run(target: PostTarget, mut saved: ForwardCursor) {
 pub async fn forward(target: &PostTarget, provider: Provider, entry: &JournalEntry) -> Result<(), String> {
     let spec = provider.webhook();
     let header = spec.auth.signature_header().filter(|_| !entry.note.is_empty());
-    let signature = header.map(|name| (name, WebhookNote::decode(&entry.note).signature.as_bytes()));
+    let note = WebhookNote::decode(&entry.note);
+    let signature = header.map(|name| (name, note.signature.as_bytes()));
     target.post(spec.content_type, signature, entry.body.clone()).await
 }

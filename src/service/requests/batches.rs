@@ -17,13 +17,14 @@ use crate::{
             identity,
             outlook::{BatchOutlook, Outlook},
             planner,
+            standing::{self, Allowance},
         },
-        types::{BatchId, Time},
+        types::{BatchId, Rates, Time},
     },
     protocol::{
         Fault,
         decide::{GetRetryFile, RetryFile},
-        holds::{BatchKind, BatchRow, BatchState},
+        holds::{BatchKind, BatchRow, BatchState, StandingRow},
     },
     service::views::{
         hold::HoldPresenter,
@@ -34,18 +35,30 @@ use crate::{
 };
 
 /// Lists the batches with rows still to leave first, and then the newest.
-pub fn list(presenter: &HoldPresenter<'_>, limit: usize) -> Vec<BatchRow> {
+pub fn list(presenter: &HoldPresenter<'_>, rates: &Rates, limit: usize) -> Vec<BatchRow> {
     let db = presenter.db;
     let outlooks = presenter.conditions.of_batches(db, &planner::lanes(db));
     let outlooks: FxHashMap<BatchId, BatchOutlook> = outlooks.into_iter().map(|it| (it.batch, it)).collect();
     let mut batches = db.all::<Batches>(&());
-    batches.sort_by_key(|(id, batch)| Reverse((outlooks.contains_key(id), batch.at)));
+    let stands =
+        |batch: &Batch| batch.terms.standing.as_ref().is_some_and(|it| it.end(presenter.now).is_none());
+    batches.sort_by_key(|(id, batch)| Reverse((outlooks.contains_key(id) || stands(batch), batch.at)));
     batches.truncate(limit);
-    batches.into_iter().map(|(id, batch)| row(db, id, &batch, outlooks.get(&id))).collect()
+    batches
+        .into_iter()
+        .map(|(id, batch)| row(db, id, &batch, outlooks.get(&id), presenter.now, rates))
+        .collect()
 }
 
 /// A batch with no row left to leave has no outlook.
-fn row(db: &Db, id: BatchId, batch: &Batch, outlook: Option<&BatchOutlook>) -> BatchRow {
+fn row(
+    db: &Db,
+    id: BatchId,
+    batch: &Batch,
+    outlook: Option<&BatchOutlook>,
+    now: Time,
+    rates: &Rates,
+) -> BatchRow {
     let progress = db.batch_progress(id);
     let finishes_at = outlook.and_then(|it| it.finishes_at);
     let worst = outlook.and_then(|it| it.lanes.iter().map(|(_, outlook)| *outlook).max());
@@ -60,7 +73,24 @@ fn row(db: &Db, id: BatchId, batch: &Batch, outlook: Option<&BatchOutlook>) -> B
         }
         _ => explain(best),
     });
+    let standing = batch.terms.standing.as_ref().map(|it| StandingRow {
+        template: it.template.clone(),
+        limit: it.limit,
+        until: it.until,
+        has_run_out: Allowance::of(db, id, batch).has_run_out(batch),
+        ended: it.end(now),
+    });
+    let at_rest = if standing.as_ref().is_some_and(|it| it.ended.is_none()) {
+        BatchState::Waiting
+    } else {
+        BatchState::Done
+    };
+    let is_counted = standing.is_some() || batch.terms.budget.is_some();
     BatchRow {
+        spent: is_counted.then(|| rates.format(standing::spent(db, id, batch).amount())),
+        budget: batch.terms.budget.map(|budget| budget.to_string()),
+        held_out: batch.held_out,
+        standing,
         batch: id,
         kind: BatchKind::from(&batch.kind),
         campaigns: db.campaigns_of(id, batch).into_iter().map(|campaign| db.text(campaign)).collect(),
@@ -75,7 +105,7 @@ fn row(db: &Db, id: BatchId, batch: &Batch, outlook: Option<&BatchOutlook>) -> B
         dropped: batch.rows.saturating_sub(progress.waiting + progress.sent()),
         waits_for,
         finishes_at,
-        state: outlook.map_or(BatchState::Done, BatchState::from),
+        state: outlook.map_or(at_rest, BatchState::from),
         waits_until: if let Some(Outlook::WaitsUntil(at, _)) = outlook { Some(at) } else { None },
         lifted_by: worst.and_then(|it| what_lifts(it.reason(), id)),
     }
@@ -98,7 +128,9 @@ impl ClientSession {
 /// Returns a retry file. It leaves out anyone who must no longer get the message, so that
 /// a second copy is never worse than the first.
 fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
-    let upload_by = db.get::<Batches>(&id).and_then(|batch| batch.upload_by);
+    let batch = db.get::<Batches>(&id);
+    let include_buyers = batch.as_ref().is_some_and(|batch| batch.terms.include_buyers);
+    let upload_by = batch.and_then(|batch| batch.upload_by);
     let upload_by = upload_by.ok_or_else(|| {
         Fault::Refused(format!("{id} is not a retry file's batch; `holdover batches` lists them"))
     })?;
@@ -114,7 +146,8 @@ fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     for ((_, message), to) in db.all::<Exported>(&id) {
         let still_belongs = |person: Person| {
             let hold = person.hold(message)?;
-            let is_allowed = RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok();
+            let is_allowed = RowContent::of_retry(db, hold, Verb::RetryByFile).is_ok()
+                && eligibility::buyer_allows(hold, Verb::RetryByFile, include_buyers).is_ok();
             (is_allowed && eligibility::still_belongs_in_file(db, &person, hold, &to, now))
                 .then(|| Upload::of(hold))
         };
@@ -135,7 +168,7 @@ fn file(db: &Db, id: BatchId, now: Time) -> Result<RetryFile, Fault> {
     let mut warnings: Vec<String> = mixture.into_iter().chain(FILE_WARNINGS.map(str::to_owned)).collect();
     if left_out > 0 {
         let people = counted(left_out, "person is", "people are");
-        warnings.push(format!("{people} left out: reached, opted out or capped again since the approval, or their template is now utility."));
+        warnings.push(format!("{people} left out: reached, ordered, opted out or capped again since the approval, or their template is now utility."));
     }
     Ok(RetryFile { rows, upload_by, warnings })
 }

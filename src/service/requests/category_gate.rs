@@ -1,17 +1,42 @@
 //! The category check on one filled-in message. Whatever goes out under a utility template passes it first.
 
+use std::collections::BTreeMap;
+
 use super::exclusions::ExclusionCause;
 use crate::{
-    category::{self, Verdict},
-    domain::records::{Content, Refusal},
+    category::{self, Judgement, Verdict},
+    domain::records::{CatalogueEntry, Content, Refusal},
     protocol::templates::checkable,
 };
 
+/// The check's doubts about a template's fixed text, which an operator has accepted.
+#[derive(Default)]
+pub struct AcceptedDoubts(Option<Judgement>);
+
+impl AcceptedDoubts {
+    /// `judgement` is of the entry's template, with no values in it.
+    pub fn of(entry: &CatalogueEntry, judgement: Judgement) -> Self {
+        Self((entry.is_accepted() && judgement.verdict == Verdict::Unclear).then_some(judgement))
+    }
+
+    /// Returns whether the filled-in values have added no doubt of their own.
+    fn cover(&self, filled: &Judgement) -> bool {
+        let Some(fixed) = &self.0 else { return false };
+        let times =
+            |judgement: &Judgement, rule: &str| judgement.reasons.iter().filter(|it| it.rule == rule).count();
+        // A reason with no words says that something is missing, which no value is to blame for.
+        let mut doubts =
+            filled.reasons.iter().filter(|it| it.points_to != Verdict::Utility && !it.words.is_empty());
+        doubts.all(|doubt| times(filled, &doubt.rule) <= times(fixed, &doubt.rule))
+    }
+}
+
 /// Passes only a message that reads as utility. `if_unclear` says what to do when the check cannot tell.
-pub fn check(message: &Content, if_unclear: &str) -> Result<(), ExclusionCause> {
+pub fn check(message: &Content, accepted: &AcceptedDoubts, if_unclear: &str) -> Result<(), ExclusionCause> {
     let judgement = category::judge(&checkable(message));
     match judgement.verdict {
         Verdict::Utility => Ok(()),
+        Verdict::Unclear if accepted.cover(&judgement) => Ok(()),
         Verdict::Unclear => {
             let why = format!("unclear whether this is utility. {} {if_unclear}", judgement.summary());
             Err(ExclusionCause::new(Refusal::Unclear, why))
@@ -23,12 +48,27 @@ pub fn check(message: &Content, if_unclear: &str) -> Result<(), ExclusionCause> 
     }
 }
 
+/// Refuses the capped message's own picture. No picture is read, and a promotion's is likely to promote.
+pub fn check_media(message: &Content, original: &BTreeMap<String, String>) -> Result<(), ExclusionCause> {
+    let Some((kind, source)) = message.media.as_ref().zip(message.attachment.as_ref()) else { return Ok(()) };
+    // A signed link to the same file differs only in its query.
+    let file = |source: &'_ str| source.split('?').next().unwrap_or_default().to_owned();
+    if !original.iter().any(|(key, value)| key.starts_with("header.") && file(value) == file(source)) {
+        return Ok(());
+    }
+    let why = format!(
+        "its {kind} is the capped promotion's own, and pictures are not read. Use another, or look at it and accept it with a reason."
+    );
+    Err(ExclusionCause::new(Refusal::Unclear, why))
+}
+
 /// Checks a message that would be retried under a template that Meta has as utility.
 pub fn check_retry(message: &Content) -> Result<(), ExclusionCause> {
     if message.body.is_empty() || !message.extras.is_empty() {
         return Err(cannot_check());
     }
-    check(message, "If you are sure, use `holdover resend` and accept it with a reason.").map_err(|cause| {
+    let cure = "If you are sure, use `holdover resend` and accept it with a reason.";
+    check(message, &AcceptedDoubts::default(), cure).map_err(|cause| {
         let why = format!("its template is a utility one; {}", cause.explanation);
         ExclusionCause::new(cause.reason, why)
     })

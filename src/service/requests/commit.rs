@@ -37,6 +37,11 @@ impl ClientSession {
                 .read_current(|db| exclude_skipped(&context.presenter(db), &skipped, &mut excluded));
             explained.map_err(|_| Fault::pending())?;
         }
+        if matches!(&**fact, Fact::Approved(approved) if approved.terms.standing.is_some()) {
+            let batch =
+                context.state.read_current(|db| db.get::<Batches>(&id)).map_err(|_| Fault::pending())?;
+            batch.ok_or_else(|| Fault::Refused("someone has just given a standing approval for these holds, so this one was not recorded".into()))?;
+        }
         outcome.excluded = excluded.groups();
         *stage = PlanStage::Done(outcome.clone());
         Ok(outcome)

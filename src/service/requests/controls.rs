@@ -61,8 +61,11 @@ impl ClientSession {
 
     pub(super) fn resume_only(
         &self,
-        ResumeOnly { target, keeps_brakes }: ResumeOnly,
+        ResumeOnly { target, keeps_brakes, account }: ResumeOnly,
     ) -> Result<Vec<String>, Fault> {
+        if let Some(account) = self.known_account(account)? {
+            return self.record_resume(Fact::AccountResumed { by: self.actor.clone(), account });
+        }
         let target = target.map(|target| self.known_target(target)).transpose()?;
         self.record_resume(Fact::ResumedOnly { by: self.actor.clone(), target, keeps_brakes })
     }

@@ -8,7 +8,8 @@ use crate::{
             tables::{Holds, Messages, People},
         },
         records::{Hold, Person},
-        rules::{eligibility::Verb, identity},
+        reports::recovery::{ChanceModel, RetryHistory},
+        rules::{eligibility::Verb, identity, trials},
         types::{Address, Key, PersonKey, calling_codes},
     },
     protocol::{
@@ -21,6 +22,7 @@ use crate::{
         views::timeline,
     },
     text::clip,
+    wording::recovery,
 };
 
 const MOST_ROWS: usize = 20_000;
@@ -136,6 +138,10 @@ pub fn detail(context: &RequestContext, id: &str) -> Result<HoldDetail, Fault> {
             cannot_cancel: presenter.cannot(&hold, Verb::Cancel),
             cannot_dismiss: presenter.cannot(&hold, Verb::Dismiss),
             notes: presenter.notes(&person, &hold),
+            chance: (hold.state.is_unsent() && !hold.retry_spent).then(|| {
+                let profile = trials::profile(&person, &hold, presenter.now.max(hold.retry_at));
+                recovery::chance(&ChanceModel::learn(&RetryHistory::read(db)), profile)
+            }),
             failed_calls: person.failed_calls(&hold).cloned().collect(),
             timeline: timeline::of(db, &person),
         })

@@ -8,15 +8,16 @@ use crate::{
             Db,
             tables::{Names, Suppressed},
         },
-        records::{CampaignChange, Fact, MoveScope, UNREGISTERED, check_campaign_name},
+        records::{AuditAction, CampaignChange, Fact, MoveScope, UNREGISTERED, check_campaign_name},
         rules::identity,
         types::{Address, NameHash},
     },
     protocol::{
         Fault,
-        intake::{self, ListSuppressed, MoveCampaign, SetCampaign, Suppress, SuppressedPage},
+        intake::{self, Imported, ListSuppressed, MoveCampaign, SetCampaign, Suppress, SuppressedPage},
     },
-    text::clip,
+    service::requests::intake::intake::ImportOrders,
+    text::{clip, counted},
 };
 
 const PAGE: usize = 2000;
@@ -77,6 +78,21 @@ impl ClientSession {
         self.record(change)?;
         drop(no_selection);
         self.context.state.await_sweep()
+    }
+
+    pub(super) fn import_orders(
+        &self,
+        ImportOrders { source, orders }: ImportOrders,
+    ) -> Result<Imported, Fault> {
+        let count = orders.len() as u64;
+        let Receipt::Taken { already_known, .. } = self.record(Fact::Ordered(orders))? else {
+            return Err(Fault::pending());
+        };
+        self.audit(
+            AuditAction::Import,
+            format!("{} from {}", counted(count, "order", "orders"), clip(&source, 200)),
+        );
+        Ok(Imported { imported: count, already_known, ..Imported::default() })
     }
 
     /// Returns how many people were added or removed.

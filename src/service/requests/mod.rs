@@ -19,9 +19,12 @@ mod preview;
 mod preview_builder;
 mod report;
 mod resend;
+mod retry_choice;
+mod retry_terms;
 mod route;
 mod row_content;
 mod session;
+pub mod standing;
 mod templates;
 mod workbench;
 

@@ -9,22 +9,25 @@ use super::{
     exclusions::{ExclusionCause, Exclusions},
     plans::FrozenPlan,
     resend::Resender,
+    retry_choice::{Lot, RetryChoice},
     row_content::RowContent,
 };
 use crate::{
     domain::{
         apply::APPROVAL_PART,
-        records::{Actor, ApprovalKind, Approved, ApprovedRow, Fact, Hold, Person, Refusal, Wait},
+        records::{
+            Actor, ApprovalKind, Approved, ApprovedRow, Arm, Content, Fact, Hold, Person, Refusal, Wait,
+        },
         rules::{
             daily_limit,
             eligibility::{self, Verb},
-            planner,
+            planner, sending_hours, wait_24h,
         },
-        types::{BatchId, CampaignId, Category, Country, Key, NumberId, Rates, Time},
+        types::{BatchId, CampaignId, Category, Country, Key, Micros, NumberId, Rates, Time},
     },
     protocol::{
         Fault,
-        decide::{CountryDeparture, Preview, Sample},
+        decide::{CountryDeparture, PlanFacts, Preview, Sample, StandingFacts},
     },
     service::{
         requests::preview_builder::daily_limit::DailyRoom,
@@ -49,6 +52,9 @@ pub struct PreviewTerms {
 struct EligibleRow {
     leaves_at: Time,
     content: RowContent,
+    lot: Lot,
+    /// The most that it can cost as marketing.
+    price: Option<Micros>,
 }
 
 /// A preview in the making, with the fact that its commit would record.
@@ -58,6 +64,10 @@ pub struct PreviewBuilder<'a> {
     terms: PreviewTerms,
     /// This is present only for a re-send.
     resender: Option<Resender>,
+    /// This is present only for a retry or a retry file.
+    choice: Option<RetryChoice>,
+    /// The standing approvals that a cancellation ends.
+    pub ends_standing: Vec<BatchId>,
     daily_room: DailyRoom,
     eligible: u64,
     excluded: Exclusions,
@@ -72,9 +82,10 @@ pub struct PreviewBuilder<'a> {
     /// When each row would leave, by sending number.
     departures: Vec<(Option<NumberId>, Time)>,
     countries: BTreeMap<Country, CountryDeparture>,
-    /// Each cost is `None` once a row has no price.
-    utility_cost: Option<Decimal>,
-    marketing_cost: Option<Decimal>,
+    /// These leave out the rows that have no price.
+    utility_cost: Decimal,
+    marketing_cost: Decimal,
+    unpriced: u64,
     /// The people with several holds who are in the batch, each by their first hold.
     people: FxHashSet<Key>,
     warnings: Warnings,
@@ -85,7 +96,6 @@ impl<'a> PreviewBuilder<'a> {
         presenter: HoldPresenter<'a>,
         rates: &'a Rates,
         terms: PreviewTerms,
-        resender: Option<Resender>,
         excluded: Exclusions,
     ) -> Self {
         Self {
@@ -93,7 +103,9 @@ impl<'a> PreviewBuilder<'a> {
             presenter,
             rates,
             terms,
-            resender,
+            resender: None,
+            choice: None,
+            ends_standing: Vec::new(),
             excluded,
             eligible: 0,
             samples: Vec::new(),
@@ -103,11 +115,24 @@ impl<'a> PreviewBuilder<'a> {
             given_up: 0,
             departures: Vec::new(),
             countries: BTreeMap::new(),
-            utility_cost: Some(Decimal::ZERO),
-            marketing_cost: Some(Decimal::ZERO),
+            utility_cost: Decimal::ZERO,
+            marketing_cost: Decimal::ZERO,
+            unpriced: 0,
             people: FxHashSet::default(),
             warnings: Warnings::default(),
         }
+    }
+
+    pub fn resending(self, resender: Resender) -> Self {
+        Self { resender: Some(resender), ..self }
+    }
+
+    pub fn choosing(self, choice: RetryChoice) -> Self {
+        Self { choice: Some(choice), ..self }
+    }
+
+    pub fn into_rows(self) -> Vec<ApprovedRow> {
+        self.to_send
     }
 
     /// Takes the hold in, or lists it as left out.
@@ -122,11 +147,19 @@ impl<'a> PreviewBuilder<'a> {
         let presenter = &self.presenter;
         if self.terms.gives_up && eligibility::can_be_given_up(hold) {
             self.given_up += 1;
-            return Ok(EligibleRow { leaves_at: presenter.now, content: RowContent::default() });
+            return Ok(EligibleRow {
+                leaves_at: presenter.now,
+                content: RowContent::default(),
+                lot: Lot::default(),
+                price: None,
+            });
         }
         let explained = |reason| ExclusionCause::new(reason, presenter.explain(hold, reason));
         let leaves_at =
             presenter.would_leave(hold, self.terms.verb, self.terms.not_before).map_err(explained)?;
+        if let Some(choice) = &self.choice {
+            choice.check(presenter.db, person, hold, self.terms.verb)?;
+        }
         if self.terms.limit.is_some_and(|limit| self.eligible >= limit) {
             return Err(explained(Refusal::OverLimit));
         }
@@ -136,12 +169,30 @@ impl<'a> PreviewBuilder<'a> {
             return Err(explained(Wait::DailyLimit.into()));
         }
         let content = match &mut self.resender {
-            Some(resender) => resender.fill(presenter.db, person, hold)?,
+            Some(resender) => resender.fill(presenter.db, person, hold, presenter.now)?,
             None if verb.sends() => RowContent::of_retry(presenter.db, hold, verb)?,
             None => RowContent::default(),
         };
         eligibility::link_lasts(content.link_expires_at, leaves_at)?;
-        Ok(EligibleRow { leaves_at, content })
+        let list_price = self.rates.price(person.country(), Category::Marketing, leaves_at);
+        let Some(choice) = &mut self.choice else {
+            return Ok(EligibleRow {
+                leaves_at,
+                content,
+                lot: Lot::default(),
+                price: list_price.and_then(Micros::of),
+            });
+        };
+        let price = choice.price(list_price);
+        let lot = choice.take(person, hold, price, leaves_at)?;
+        let leaves_at = lot.wait_hours.map_or(leaves_at, |hours| {
+            sending_hours::next_allowed(
+                presenter.db,
+                hold.locality,
+                leaves_at.max(wait_24h::after_hours(person, hours)),
+            )
+        });
+        Ok(EligibleRow { leaves_at, content, lot, price })
     }
 
     fn exclude(&mut self, person: &Person, hold: &Hold, cause: ExclusionCause) {
@@ -153,22 +204,18 @@ impl<'a> PreviewBuilder<'a> {
         self.excluded.add(cause, person.hold_id(hold), hold.recipient.clone());
     }
 
-    fn include(&mut self, person: &Person, hold: &Hold, EligibleRow { leaves_at, content }: EligibleRow) {
-        self.eligible += 1;
-        self.campaigns.insert(hold.campaign);
-        if self.samples.len() < SAMPLES {
-            self.samples.push(Sample {
-                id: person.hold_id(hold),
-                recipient: hold.recipient.clone(),
-                message: content.message.or_else(|| self.presenter.message(hold)),
-            });
-        }
+    fn include(
+        &mut self,
+        person: &Person,
+        hold: &Hold,
+        EligibleRow { leaves_at, content, lot, price }: EligibleRow,
+    ) {
         if !self.terms.verb.sends() {
             self.to_stop.push(hold.key);
-            return;
+            return self.show(person, hold, None, leaves_at);
         }
         let Some(to) = eligibility::address_for(hold, self.terms.verb) else { return };
-        self.to_send.push(ApprovedRow {
+        let row = ApprovedRow {
             message: hold.source,
             to: to.clone(),
             revision: content.revision,
@@ -176,7 +223,35 @@ impl<'a> PreviewBuilder<'a> {
             shown: content.shown,
             link_expires_at: content.link_expires_at,
             judged_utility: content.judged_utility,
+            price: None,
+            arm: None,
+            wait_hours: None,
+        };
+        self.to_send.push(match &self.choice {
+            Some(choice) => choice.mark(row, lot, price),
+            None => row,
         });
+        if lot.arm != Some(Arm::HeldOut) {
+            self.show(person, hold, content.message, leaves_at);
+            self.add_departure(person, hold, leaves_at, price);
+        }
+    }
+
+    /// Counts an eligible hold, and takes it as a sample if it is among the first.
+    fn show(&mut self, person: &Person, hold: &Hold, message: Option<Content>, leaves_at: Time) {
+        self.eligible += 1;
+        self.campaigns.insert(hold.campaign);
+        if self.samples.len() < SAMPLES {
+            self.samples.push(Sample {
+                id: person.hold_id(hold),
+                recipient: hold.recipient.clone(),
+                message: message.or_else(|| self.presenter.message(hold)),
+                why: self.choice.as_ref().and_then(|choice| choice.why(person, hold, leaves_at)),
+            });
+        }
+    }
+
+    fn add_departure(&mut self, person: &Person, hold: &Hold, leaves_at: Time, price: Option<Micros>) {
         self.daily_room.take_one(self.presenter.db, hold.number);
         self.departures.push((hold.number, leaves_at));
         let country = hold.locality.country;
@@ -184,21 +259,30 @@ impl<'a> PreviewBuilder<'a> {
         let by_country = self.countries.entry(country).or_insert(first);
         by_country.rows += 1;
         by_country.first_leaves_at = by_country.first_leaves_at.min(leaves_at);
-        let plus_price = |sum: Option<Decimal>, category| {
-            Some(sum? + self.rates.price(person.country(), category, leaves_at)?)
-        };
-        self.utility_cost = plus_price(self.utility_cost, Category::Utility);
-        self.marketing_cost = plus_price(self.marketing_cost, Category::Marketing);
+        let as_utility = self.rates.price(person.country(), Category::Utility, leaves_at);
+        self.utility_cost += as_utility.unwrap_or_default();
+        self.marketing_cost += price.unwrap_or_default().amount();
+        self.unpriced +=
+            u64::from(if self.terms.verb == Verb::Resend { as_utility.is_none() } else { price.is_none() });
         let again = person.holds.len() > 1 && !self.people.insert(person.holds[0].key);
         self.warnings.add(self.presenter.db, person, hold, again);
     }
 
     /// Returns what to show, and the plan to keep for the commit.
-    pub fn finish(mut self, actor: &Actor) -> Result<(Preview, FrozenPlan), Fault> {
+    pub fn finish(
+        mut self,
+        actor: &Actor,
+        standing: Option<StandingFacts>,
+    ) -> Result<(Preview, FrozenPlan), Fault> {
         if let Some(resender) = &self.resender {
             resender.check_batch()?;
         }
-        let preview = self.preview();
+        let mut preview = self.preview();
+        if standing.is_some() {
+            // Its rows are approved as they fall due, and those shown are only the ones that there are so far.
+            self.to_send.clear();
+        }
+        preview.plan_facts.standing = standing;
         let by = actor.clone();
         let approval = |what| {
             let rows = self.to_send;
@@ -207,6 +291,7 @@ impl<'a> PreviewBuilder<'a> {
                 batch: preview.plan,
                 what,
                 not_before: self.terms.not_before,
+                terms: Box::new(self.choice.map(|choice| choice.terms).unwrap_or_default()),
                 rows,
             };
             if approved.rows.len() > APPROVAL_PART {
@@ -216,7 +301,7 @@ impl<'a> PreviewBuilder<'a> {
             }
         };
         let fact = match (self.terms.verb, self.resender) {
-            (Verb::Cancel, _) => Fact::Cancelled { by, holds: self.to_stop },
+            (Verb::Cancel, _) => Fact::Cancelled { by, holds: self.to_stop, standing: self.ends_standing },
             (Verb::Dismiss, _) if self.given_up > 0 => Fact::GivenUp { by, holds: self.to_stop },
             (Verb::Dismiss, _) => Fact::Dismissed { by, holds: self.to_stop },
             (Verb::RetryByFile, _) => approval(ApprovalKind::File),
@@ -244,6 +329,11 @@ impl<'a> PreviewBuilder<'a> {
             countries: Vec::new(),
             limit_room: None,
             warnings: Vec::new(),
+            plan_facts: PlanFacts {
+                unpriced: self.unpriced,
+                ends_standing: self.ends_standing.len() as u64,
+                ..self.choice.as_ref().map(|choice| choice.facts(self.rates)).unwrap_or_default()
+            },
         };
         if self.given_up > 0 {
             let holds = counted(self.given_up, "hold was", "holds were");
@@ -252,7 +342,7 @@ impl<'a> PreviewBuilder<'a> {
         if !self.terms.verb.sends() || self.eligible == 0 {
             return preview;
         }
-        let format = |cost: Option<Decimal>| cost.map(|cost| self.rates.format(cost));
+        let format = |cost: Decimal| Some(self.rates.format(cost));
         if self.terms.verb == Verb::Resend {
             preview.max_cost = format(self.utility_cost);
             preview.retry_cost = format(self.marketing_cost);
@@ -267,6 +357,7 @@ impl<'a> PreviewBuilder<'a> {
             preview.countries.sort_by_key(|it| it.first_leaves_at);
         }
         preview.warnings = self.warnings.lines(&self.presenter, self.terms.verb, &preview);
+        preview.warnings.extend(self.resender.iter().flat_map(Resender::warnings));
         preview
     }
 }

@@ -6,8 +6,14 @@ use crate::{
     domain::{
         records::Content,
         reports::{self, CampaignAnalysis, CampaignTotals},
+        types::CampaignId,
     },
-    protocol::{Fault, templates::checkable},
+    protocol::{
+        Fault,
+        report::{DistinctPeople, Recovery},
+        templates::checkable,
+    },
+    service::requests::report::reports::recovery::{RecoveryBy, RetryHistory},
     wording::{
         Explained,
         reports::{Overview, Report},
@@ -33,4 +39,13 @@ pub fn one(context: &RequestContext, campaign: &str) -> Result<Report, Fault> {
             &is_transactional,
         )))
     })?
+}
+
+pub fn people(context: &RequestContext, campaigns: &[String]) -> Result<DistinctPeople, Fault> {
+    let campaigns: Vec<CampaignId> = campaigns.iter().map(|name| CampaignId::of(name.trim())).collect();
+    context.state.read_current(|db| DistinctPeople::read(db, &campaigns))
+}
+
+pub fn recovery(context: &RequestContext, by: &[RecoveryBy]) -> Result<Recovery, Fault> {
+    context.state.read_current(|db| Recovery::of(&RetryHistory::read(db), by))
 }

@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    category_gate, exclusions::ExclusionCause, holds, row_content::RowContent, session::RequestContext,
+    category_gate::{self, AcceptedDoubts},
+    exclusions::ExclusionCause,
+    holds,
+    row_content::RowContent,
+    session::RequestContext,
 };
 use crate::{
     category::{self, Verdict},
@@ -20,13 +24,14 @@ use crate::{
             eligibility::{self, Verb},
             personal_values::PersonalValues,
             send_checks,
+            still_true::{self, RowAgreement},
             template_fill::{FillError, ValueSources, Variables},
         },
         types::{Address, Key, NumberId, TemplateId, Time},
     },
     protocol::{Fault, decide::Resend, problem::Problem, templates::checkable},
     service::views::accounts,
-    text::clip,
+    text::{clip, counted},
     whatsapp::{message_request, signed_link, visible_text},
     wording::Explained,
 };
@@ -36,6 +41,7 @@ struct UsableTemplate {
     revision: u32,
     content: Content,
     variables: Variables,
+    accepted: AcceptedDoubts,
 }
 
 /// For each sending number, the template, or why its account cannot send it.
@@ -69,6 +75,15 @@ pub struct Resender {
     /// What each person in the batch would read. A person is known by their first hold.
     texts: FxHashSet<(Key, Key)>,
     accepted_any: bool,
+    cautions: Cautions,
+}
+
+/// How many rows there are of each kind that the operator should look at.
+#[derive(Default)]
+struct Cautions {
+    with_media: u64,
+    old: u64,
+    other_order: u64,
 }
 
 impl Resender {
@@ -97,12 +112,20 @@ impl Resender {
             own: PersonalValues::default(),
             texts: FxHashSet::default(),
             accepted_any: false,
+            cautions: Cautions::default(),
         })
     }
 
     /// Returns the message for one person, or why they are left out.
-    pub fn fill(&mut self, db: &Db, person: &Person, hold: &Hold) -> Result<RowContent, ExclusionCause> {
-        let UsableTemplate { revision, content, variables } = match self.by_number.get(&hold.number) {
+    pub fn fill(
+        &mut self,
+        db: &Db,
+        person: &Person,
+        hold: &Hold,
+        now: Time,
+    ) -> Result<RowContent, ExclusionCause> {
+        let UsableTemplate { revision, content, variables, accepted } = match self.by_number.get(&hold.number)
+        {
             Some(Ok(template)) => template,
             Some(Err(fault)) => {
                 return Err(ExclusionCause::new(Wait::TemplateUnavailable.into(), fault.to_string()));
@@ -116,19 +139,26 @@ impl Resender {
             FillError::Missing(why) => ExclusionCause::new(Refusal::MissingValue, why),
             FillError::Invalid(why) => ExclusionCause::new(Refusal::InvalidValue, why),
         })?;
-        match category_gate::check(&filled.shown, "If you are sure, accept it with a reason.") {
+        let checked =
+            category_gate::check(&filled.shown, accepted, "If you are sure, accept it with a reason.");
+        match checked.and_then(|()| category_gate::check_media(&filled.shown, &original.variables)) {
             Err(cause) if cause.reason == Refusal::Unclear && self.accept_unclear.is_some() => {
                 self.accepted_any = true;
             }
             checked => checked?,
         }
+        let components = filled.components.to_string();
+        let agreement = still_true::agreement(&sources, variables.fields(&sources).map(|(field, _)| field));
+        check_still_true(db, person, hold, &components, &agreement)?;
         let shown = visible_text::key_under(content, filled.components.as_array().map_or(&[], Vec::as_slice));
         copies::check_resend(db, person, hold, ResendText::new(TemplateId::of(&self.template), shown))?;
         if !self.texts.insert((person.holds[0].key, shown)) {
             return Err(Refusal::AlreadyHasIt.into());
         }
         self.own.add(person.holds[0].key, variables.fields(&sources));
-        let components = filled.components.to_string();
+        self.cautions.with_media += u64::from(filled.shown.media.is_some());
+        self.cautions.old += u64::from(now - hold.capped_at > still_true::OLD);
+        self.cautions.other_order += u64::from(agreement == RowAgreement::OtherOrder);
         Ok(RowContent {
             revision: *revision,
             link_expires_at: signed_link::first_expiry(&components),
@@ -137,6 +167,21 @@ impl Resender {
             shown: Some(shown),
             message: Some(filled.shown),
         })
+    }
+
+    /// Returns what the operator should look at before approving.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let Cautions { with_media, old, other_order } = self.cautions;
+        let each = [
+            (
+                with_media,
+                "with a picture, a video or a document. Those are not read: check that they promote nothing.",
+            ),
+            (old, "first sent over two days ago. Check that what is said is still true."),
+            (other_order, "for which the values file names another order than the capped message did."),
+        ];
+        let some = each.into_iter().filter(|(rows, _)| *rows > 0);
+        some.map(|(rows, what)| format!("{} {what}", counted(rows, "message", "messages")))
     }
 
     /// Refuses a batch whose messages would not be personal enough to count as utility.
@@ -150,6 +195,25 @@ impl Resender {
         let accepted_unclear = self.accept_unclear.filter(|_| self.accepted_any);
         ApprovalKind::Resend { template: self.template, language: self.language, accepted_unclear }
     }
+}
+
+/// Leaves out a message that may no longer be true.
+fn check_still_true(
+    db: &Db,
+    person: &Person,
+    hold: &Hold,
+    components: &str,
+    agreement: &RowAgreement,
+) -> Result<(), ExclusionCause> {
+    let why = if let Some(later) = still_true::later_message(person, hold, components) {
+        let name = later.template.map_or("a message".into(), |template| db.text(template.name));
+        format!("{name} went to them later, about the same order")
+    } else if let RowAgreement::Disagrees(field) = agreement {
+        format!("the values file and the send's own data disagree on {field}")
+    } else {
+        return Ok(());
+    };
+    Err(ExclusionCause::new(Refusal::Outdated, format!("it may no longer be true: {why}")))
 }
 
 /// Lists the template afresh in each account that these holds would be sent from.
@@ -223,7 +287,8 @@ fn check_template(
     }
     let variables = Variables::bind(&template.content, &resend.vars)
         .map_err(|why| Fault::Refused(format!("{name}: {}", why.meaning())))?;
-    Ok(UsableTemplate { revision: entry.revision, content: template.content, variables })
+    let accepted = AcceptedDoubts::of(&entry, judgement);
+    Ok(UsableTemplate { revision: entry.revision, content: template.content, variables, accepted })
 }
 
 fn no_such_template(name: &str, language: &str, listed: &[&Template]) -> Fault {

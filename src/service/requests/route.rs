@@ -40,7 +40,12 @@ impl ClientSession {
             Request::GetHold(call) => ServiceReply::GetHold(holds::detail(context, &call.id)?.into()),
             Request::GetPerson(call) => ServiceReply::GetPerson(holds::person(context, &call.who)?.into()),
             Request::ListBatches(call) => ServiceReply::ListBatches(
-                context.state.read_current(|db| batches::list(&context.presenter(db), call.limit))?.into(),
+                context
+                    .state
+                    .read_current(|db| {
+                        batches::list(&context.presenter(db), &context.settings.get().rates, call.limit)
+                    })?
+                    .into(),
             ),
             Request::GetRetryFile(call) => ServiceReply::GetRetryFile(self.retry_file(&call)?.into()),
             Request::GetPreview(call) => ServiceReply::GetPreview(self.preview(*call)?.into()),
@@ -91,6 +96,13 @@ impl ClientSession {
             ),
             Request::ListCampaigns(_) => ServiceReply::ListCampaigns(report::list(context)?.into()),
             Request::GetReport(call) => ServiceReply::GetReport(report::one(context, &call.campaign)?.into()),
+            Request::CountPeople(call) => {
+                ServiceReply::CountPeople(report::people(context, &call.campaigns)?.into())
+            }
+            Request::GetRecovery(call) => {
+                ServiceReply::GetRecovery(report::recovery(context, &call.by)?.into())
+            }
+            Request::ImportOrders(call) => ServiceReply::ImportOrders(self.import_orders(*call)?.into()),
             Request::ReadCohort(call) => ServiceReply::ReadCohort(self.cohort_page(&call)?.into()),
             Request::Preflight(call) => ServiceReply::Preflight(
                 context.preflight.judge(&mut self.preflight, &call, role == Role::Operator)?.into(),

@@ -1,5 +1,7 @@
 //! Listing the catalogue with each template's risk, and submitting a draft for review.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::session::{ClientSession, RequestContext};
 use crate::{
     category::{self, Judgement, Verdict},
@@ -8,7 +10,7 @@ use crate::{
             Db,
             tables::{Accounts, Templates},
         },
-        records::{Account, CatalogueEntry, Fact, Restriction, Template, TemplateRef, TemplateStatus},
+        records::{Account, CatalogueEntry, Fact, Restriction, Slot, Template, TemplateRef, TemplateStatus},
         rules::draft_review,
         types::{Category, DAY, Time, WabaId},
     },
@@ -137,8 +139,11 @@ impl ClientSession {
             return Err(Fault::Invalid(format!("Meta would reject this draft. {}", problems.join(" "))));
         }
         let accepted = check_claim(&call)?;
-        let submitted =
-            context.catalogue.submit(&waba, submission(&call.draft, call.category, &call.examples));
+        let mut examples = call.examples.clone();
+        if let Some(kind) = &call.draft.media {
+            examples.insert(Slot::Media(kind.clone()).key(), upload_sample(context, &waba, kind, &call)?);
+        }
+        let submitted = context.catalogue.submit(&waba, submission(&call.draft, call.category, &examples));
         let template =
             submitted.map_err(|error| Fault::Refused(format!("the draft was not taken: {error}")))?;
         let key = TemplateRef::of(&template.name, &template.language);
@@ -156,6 +161,21 @@ impl ClientSession {
             |db: &Db| row(db, key, account, &db.get::<Templates>(&(key, account)).unwrap_or_default());
         context.state.read_current(stored).map_err(unsure)
     }
+}
+
+/// Uploads the sample of a header of this kind, and returns its handle.
+fn upload_sample(
+    context: &RequestContext,
+    waba: &str,
+    kind: &str,
+    call: &SubmitTemplate,
+) -> Result<String, Fault> {
+    let Some(sample) = call.sample.as_ref().filter(|sample| sample.kind == kind) else {
+        return Err(Fault::Invalid(format!("Meta needs a sample {kind} for the header")));
+    };
+    let bytes = BASE64_STANDARD.decode(&sample.base64).map_err(|error| Fault::Invalid(error.to_string()))?;
+    let uploaded = context.catalogue.upload(waba, &sample.media_type, bytes);
+    uploaded.map_err(|error| Fault::Refused(format!("the header's sample was not taken: {error}")))
 }
 
 /// Returns the account to submit to, unless Meta would take no such template from it.

@@ -7,7 +7,7 @@ use crate::{
     category::{self, Verdict},
     domain::{
         db::tables::Drafts,
-        records::{Content, Fact, Slot, TemplateRef, placeholders},
+        records::{Button, Content, Fact, Slot, TemplateRef, placeholders},
         rules::{eligibility::Verb, send_checks},
         types::{Category, OperatorId},
     },
@@ -66,7 +66,11 @@ impl ClientSession {
         if serde_json::to_vec(&call).is_ok_and(|json| json.len() > LONGEST_DRAFT) {
             return Err(Fault::Invalid("the draft is far longer than Meta allows; shorten it".into()));
         }
-        self.record(Fact::DraftSaved { by: self.actor.clone(), campaign: call.campaign, draft: call.draft })?;
+        self.record(Fact::DraftSaved {
+            by: self.actor.clone(),
+            campaign: call.campaign,
+            draft: call.draft.map(Box::new),
+        })?;
         Ok(())
     }
 }
@@ -81,7 +85,8 @@ fn suggest(
         send_checks::utility_refusal(&row.template).is_none()
             && matches!(row.check.verdict, Verdict::Utility | Verdict::Unclear)
     });
-    let wording = original.map(|row| words(&row.template.content.body)).unwrap_or_default();
+    let capped = original.map(|row| row.template.content.clone()).unwrap_or_default();
+    let wording = words(&capped.body);
     let language = original.map_or("", |row| row.template.language.as_str());
     rows.sort_by_cached_key(|row| {
         let shared = words(&row.template.content.body).intersection(&wording).count();
@@ -93,7 +98,7 @@ fn suggest(
         )
     });
     rows.into_iter()
-        .map(|row| Suggestion { vars: guess_patterns(&row.template.content, values), template: row })
+        .map(|row| Suggestion { vars: guess_patterns(&row.template.content, &capped, values), template: row })
         .collect()
 }
 
@@ -106,13 +111,19 @@ fn words(text: &str) -> BTreeSet<String> {
 }
 
 /// Returns each variable's key with a pattern, which is empty where nothing points to one field.
-fn guess_patterns(content: &Content, values: &OriginalValues) -> Vec<(String, String)> {
+fn guess_patterns(content: &Content, capped: &Content, values: &OriginalValues) -> Vec<(String, String)> {
     let mut patterns = Vec::new();
     for slot in content.slots() {
         let field = match &slot {
-            Slot::Body(name) => guess_field(name, &content.body, values),
+            Slot::Body(name) => {
+                guess_field(name, &content.body, values).or_else(|| same_place(name, content, capped))
+            }
             Slot::Header(name) => guess_field(name, &content.header, values),
-            _ => None,
+            Slot::Media(_) => {
+                values.variables.contains_key(&slot.key()).then(|| format!("original.{}", slot.key()))
+            }
+            Slot::Link(index) => same_link(&content.buttons[*index], capped),
+            Slot::Coupon(_) => None,
         };
         patterns.push((slot.key(), field.map(|field| format!("{{{field}}}")).unwrap_or_default()));
     }
@@ -135,6 +146,24 @@ fn guess_field(name: &str, text: &str, values: &OriginalValues) -> Option<String
     // A numbered variable means something else in each template.
     let is_named = name.parse::<u32>().is_err();
     (is_named && values.variables.contains_key(name)).then(|| format!("original.{name}"))
+}
+
+/// Finds the capped message's variable that follows the same word, as `order {{3}}` is for `order {{1}}`.
+fn same_place(name: &str, content: &Content, capped: &Content) -> Option<String> {
+    let word = word_before(name, &content.body);
+    let is_greeting = |word: &str| GREETINGS.contains(&word);
+    let (_, found) = placeholders(&capped.body).find(|(_, other)| {
+        let before = word_before(other, &capped.body);
+        (before == word && word.chars().count() > 3) || (is_greeting(&before) && is_greeting(&word))
+    })?;
+    Some(format!("original.{found}"))
+}
+
+/// Finds the capped message's button to the same address. The end of any other link would be broken here.
+fn same_link(button: &Button, capped: &Content) -> Option<String> {
+    let start = |button: &Button| Some(button.url.as_ref()?.split_once("{{")?.0.to_owned());
+    let index = capped.buttons.iter().position(|other| start(other) == start(button))?;
+    Some(format!("original.{}", Slot::Link(index).key()))
 }
 
 fn word_before(name: &str, text: &str) -> String {

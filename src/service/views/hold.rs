@@ -71,6 +71,9 @@ impl<'a> HoldPresenter<'a> {
             {
                 return format!("its approval ended: {}", why.meaning());
             }
+            if hold.has_ordered {
+                return Refusal::Ordered.meaning().into();
+            }
             if hold.awaits_copy {
                 return Wait::SameInFlight.meaning().into();
             }
@@ -226,6 +229,11 @@ impl<'a> HoldPresenter<'a> {
         }
         for evidence in person.failed_calls(hold) {
             note(&format!("A call for it failed: {evidence}."));
+        }
+        if hold.has_ordered && hold.state.is_unsent() {
+            note(
+                "They have ordered since the cap, so an approval leaves them out unless it includes buyers.",
+            );
         }
         if hold.is_paused && hold.state.is_unsent() {
             note("Its campaign is paused.");

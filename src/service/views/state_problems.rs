@@ -57,6 +57,14 @@ fn of_halts(db: &Db) -> Vec<Problem> {
                 "Opt-outs may be missing. Run `holdover verify`, check the disk, then `holdover resume`."
             }
         };
+        // A bare `resume` would lift the other accounts' halts too.
+        let cure = match halts::brand_of(db, halt.scope).filter(|_| !db.policy().brands.is_empty()) {
+            Some(brand) => {
+                let resume = format!("`holdover resume --account {}`", db.policy().brand_name(brand));
+                cure.replace("`holdover resume`", &resume)
+            }
+            None => cure.to_owned(),
+        };
         let why = halt.cause;
         let scope = halts::describe(db, halt.scope);
         let what = format!("Halted {scope}: {why}.");
@@ -97,8 +105,13 @@ fn of_batch(db: &Db, outlook: &BatchOutlook) -> Vec<Problem> {
 
 fn paused(db: &Db, target: &PauseTarget, PauseRecord { why, since }: &PauseRecord, flag: &str) -> Problem {
     let what = format!("Sending is paused for {target} ({why}, {}).", since.local(&db.policy().timezone.0));
-    Problem::new(ProblemKind::Paused, Warning, what, format!("`holdover resume {flag}` restarts it."))
-        .about(target)
+    Problem::new(
+        ProblemKind::Paused,
+        Warning,
+        what,
+        format!("`holdover resume {flag} --pause-only` restarts it."),
+    )
+    .about(target)
 }
 
 /// Returns the templates that Meta does not allow now, and that approved rows wait for.

@@ -3,11 +3,15 @@
 use super::{Case, OracleVerdict, consent, require};
 use crate::{
     domain::records::ApprovedRow,
-    simulation::ledger::{InputMeaning, Route, spelling},
+    simulation::{
+        ledger::{InputMeaning, Route, spelling},
+        oracle::TakenCall,
+    },
 };
 
 pub(super) fn check(case: &Case) -> OracleVerdict {
     reaches_the_right_person(case)?;
+    keeps_to_its_standing_limits(case)?;
     let (approved_at, row) = find_row(case).ok_or("2: nobody approved this message to this address")?;
     // The batch's id is the record that followed its preview.
     let shown_at = u64::from(u32::from_be_bytes(case.call.batch.0));
@@ -36,6 +40,32 @@ pub(super) fn check(case: &Case) -> OracleVerdict {
         }
     }
     Ok(())
+}
+
+fn keeps_to_its_standing_limits(case: &Case) -> OracleVerdict {
+    let terms = case.everything.iter().find_map(|input| match &input.meaning {
+        InputMeaning::Approved(approved) if approved.batch == case.call.batch => Some(&approved.terms),
+        _ => None,
+    });
+    let Some((standing, budget)) = terms.and_then(|terms| terms.standing.as_ref().zip(terms.budget)) else {
+        return Ok(());
+    };
+    require(
+        case.message.template["name"] == standing.template,
+        "2: not the template that the approval stands for",
+    )?;
+    let has_failed = |call: &&TakenCall| {
+        let mut about_it = case.everything.iter().filter(|input| input.is_about(&call.message));
+        about_it.any(|input| matches!(input.meaning, InputMeaning::Failed { .. }))
+    };
+    let earlier = case
+        .world
+        .ledger
+        .taken
+        .iter()
+        .filter(|call| call.batch == case.call.batch && call.record < case.call.record);
+    let paid_for = earlier.filter(|call| !has_failed(call)).count() + 1;
+    require(paid_for as f64 <= budget.micros.as_f64(), "2: delivered and in flight, they pass the budget")
 }
 
 fn reaches_the_right_person(case: &Case) -> OracleVerdict {

@@ -56,6 +56,8 @@ fn act(harness: &mut Harness, sent: &mut Vec<String>, random: &mut fastrand::Rng
         75..78 => {
             let (who, message_id) = (Some(who(ASHA)[0].clone()), random.bool().then_some(earlier));
             harness.machine.fact(Fact::Ordered(vec![Order {
+                total: None,
+                cancelled: false,
                 id: now.to_string(),
                 who,
                 message_id,

@@ -32,7 +32,7 @@ impl From<FileError> for Fault {
 }
 
 /// Reads a path as a person types it, with `~/` for their home.
-fn parse_path(typed: &str) -> Result<PathBuf, String> {
+pub fn parse_path(typed: &str) -> Result<PathBuf, String> {
     // Dropping a file on a terminal types its path in quotes.
     let typed = typed.trim_matches(['\'', '"']);
     if typed.is_empty() || typed == "-" {

@@ -11,7 +11,7 @@ use crate::{
     client::verbs::{self, Verb},
     domain::types::BatchId,
     protocol::{
-        decide::{CommitOutcome, HoldAction},
+        decide::{CommitOutcome, HoldAction, Preview},
         holds::{BatchRow, ListBatches},
     },
     tui::{
@@ -29,15 +29,27 @@ use crate::{
 pub fn show(
     outcome: &CommitOutcome,
     verb: Verb,
-    campaign: Option<String>,
+    preview: &Preview,
     retry_file: Option<EmptyRetryFile>,
     cx: &mut Cx,
 ) {
-    let headline = verbs::done(verb, outcome.done);
-    let mut summary = vec![if outcome.done == 0 { warn(&headline) } else { ok(&headline) }];
+    let facts = &preview.plan_facts;
+    let is_nothing = outcome.done == 0 && facts.standing.is_none() && facts.ends_standing == 0;
+    let headline = match &facts.standing {
+        Some(standing) => {
+            format!("It stands: retries of {} are approved as they fall due.", standing.template)
+        }
+        None if facts.ends_standing > 0 => {
+            format!("The standing approval has ended. {}", verbs::done(verb, outcome.done))
+        }
+        None => verbs::done(verb, outcome.done),
+    };
+    let standing_for = facts.standing.as_ref().map(|standing| &standing.campaign);
+    let campaign = standing_for.or(preview.campaigns.first()).cloned();
+    let mut summary = vec![if is_nothing { warn(&headline) } else { ok(&headline) }];
     summary.extend(left_out(&outcome.excluded));
     cx.go(Tab::Held, None);
-    if outcome.done == 0 {
+    if is_nothing {
         cx.open(Pager::new("Nothing was done", summary));
     } else if let Some(file) = retry_file {
         let writing = WritingRetryFile::start(file, outcome.batch, summary, cx);

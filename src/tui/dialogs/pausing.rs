@@ -29,10 +29,13 @@ pub fn pause() -> Form {
 pub fn resume(session: &ConsoleSession) -> Form {
     let is_pause = |problem: &Problem| problem.kind == ProblemKind::Paused && problem.subject.is_empty();
     if session.status.problems.iter().any(is_pause) {
-        return resume_with(ResumeOnly { target: None, keeps_brakes: true }, "Resume sending?".into())
-            .saying(
-                "This lifts the pause, and no halt or brake. Approved messages that are due start to leave.",
-            );
+        return resume_with(
+            ResumeOnly { target: None, keeps_brakes: true, account: None },
+            "Resume sending?".into(),
+        )
+        .saying(
+            "This lifts the pause, and no halt or brake. Approved messages that are due start to leave.",
+        );
     }
     let has = |kind| session.status.problems.iter().any(|problem| problem.kind == kind);
     let mut fields = Fields::default();
@@ -73,8 +76,11 @@ pub fn pause_or_resume(target: PauseTarget, session: &ConsoleSession) -> Form {
     };
     // The worst problem comes first, and a pause is lifted before a brake is.
     if let Some(problem) = session.status.problems.iter().rfind(stops_it) {
-        let call =
-            ResumeOnly { target: Some(target.clone()), keeps_brakes: problem.kind == ProblemKind::Paused };
+        let call = ResumeOnly {
+            target: Some(target.clone()),
+            keeps_brakes: problem.kind == ProblemKind::Paused,
+            account: None,
+        };
         return resume_with(call, format!("Resume {target}?"))
             .saying(&problem.what)
             .saying("Nothing else is released.");

@@ -17,11 +17,17 @@ use crate::{
 };
 
 pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSession) -> Vec<Text> {
-    if preview.eligible == 0 {
+    if !preview.does_anything() {
         return nothing_to_do(preview);
     }
     let verb = decision.verb();
-    let headline = strong(verbs::holds(preview.eligible)) + " " + verbs::consequence(decision);
+    let standing = preview.plan_facts.standing.as_ref();
+    let headline = match standing {
+        Some(_) => {
+            strong(preview::question(verb, preview)) + format!(" So far: {}.", verbs::holds(preview.eligible))
+        }
+        None => strong(verbs::holds(preview.eligible)) + " " + verbs::consequence(decision),
+    };
     let mut finality = verbs::words(verb).finality.to_owned();
     if verbs::can_be_cancelled(verb) {
         finality += " Until a message leaves, c takes it back.";
@@ -41,13 +47,21 @@ pub fn describe(preview: &Preview, decision: &HoldAction, session: &ConsoleSessi
     if let Some(cost) = preview::cost(preview) {
         lines.push(fact("Cost", cost));
     }
+    for (label, said) in preview::plan_facts(preview, |at| session.local(at)) {
+        lines.push(fact(label, said));
+    }
     if let Some(room) = preview::daily_room(preview) {
         lines.push(fact("Limit", format!("{room} today")));
     }
     lines.extend(left_out(&preview.excluded));
+    for message in standing.iter().flat_map(|standing| &standing.messages) {
+        lines.extend([Text::default(), muted("The template")]);
+        lines.extend(words::message(message, None));
+    }
     for sample in &preview.samples {
         lines.push(Text::default());
         lines.push(muted(format!("To {}", words::person(sample.recipient.as_ref()))));
+        lines.extend(sample.why.iter().map(muted));
         if let Some(message) = &sample.message {
             lines.extend(words::message(message, None));
         }

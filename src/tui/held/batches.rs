@@ -52,15 +52,19 @@ fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
         }
         BatchStatus::Done => ok(status.to_string()),
         BatchStatus::Stopped => danger(status.to_string()),
-        BatchStatus::Sending { .. } | BatchStatus::SendingSome | BatchStatus::Waiting { .. }
+        BatchStatus::Sending { .. }
+        | BatchStatus::SendingSome
+        | BatchStatus::Waiting { .. }
+        | BatchStatus::Standing { .. }
             if session.outage.is_some() =>
         {
             "no news".into()
         }
         BatchStatus::Sending { seconds_left } => format!("{} left", countdown(seconds_left)).into(),
-        BatchStatus::AllSent | BatchStatus::SendingSome | BatchStatus::Waiting { .. } => {
-            status.to_string().into()
-        }
+        BatchStatus::AllSent
+        | BatchStatus::SendingSome
+        | BatchStatus::Waiting { .. }
+        | BatchStatus::Standing { .. } => status.to_string().into(),
     }
 }
 
@@ -85,6 +89,8 @@ pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
         fact("Progress", bar(batch, 14) + to_go + status(batch, session)),
         fact("So far", Text::join(outcomes, ", ")),
     ];
+    lines.extend(batches::standing(batch, |at| session.local(at)).map(|terms| fact("Standing", terms)));
+    lines.extend(batches::spending(batch).map(|spent| fact("Spent", spent)));
     if is_file(batch) && batch.in_flight > 0 {
         lines.push(fact("To do", "upload the file (F writes it), then import the provider's report (I)"));
     }
@@ -109,7 +115,8 @@ pub fn batch_target(id: BatchId) -> DecisionTarget {
 
 /// Returns why a batch cannot be cancelled, if it cannot.
 pub fn cannot_stop(batch: &BatchRow) -> Option<&'static str> {
-    (batch.waiting == 0).then_some("Nothing in this batch is still to leave.")
+    let stands = batch.standing.as_ref().is_some_and(|standing| standing.ended.is_none());
+    (batch.waiting == 0 && !stands).then_some("Nothing in this batch is still to leave.")
 }
 
 /// The level that lists the latest batches.

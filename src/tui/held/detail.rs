@@ -100,6 +100,7 @@ fn allowed(detail: &HoldDetail) -> [Text; 2] {
 /// Describes a hold for the pane beside the list.
 pub fn brief(detail: &HoldDetail, session: &ConsoleSession) -> Vec<Text> {
     let mut lines = facts(&detail.row, session);
+    lines.extend(detail.chance.iter().map(|chance| fact("Chance", chance)));
     lines.extend(detail.notes.iter().map(|note| fact("Note", warn(note))));
     lines.extend(allowed(detail));
     lines.extend(message(detail));

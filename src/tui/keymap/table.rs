@@ -8,13 +8,13 @@ use crate::tui::view::Tab;
 #[rustfmt::skip]
 pub enum KeyAction {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
-    FindPerson, Pause, Resume, PauseThis,
+    FindPerson, Recovery, Orders, Pause, Resume, PauseThis,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
     Import, Imports, Undo, Export, Options,
     Compare, Cohorts, HeldPeople, Note, Rename, Merge, Split,
-    Discard, OtherHalf, ValuesFile,
+    Discard, OtherHalf, ValuesFile, NextValue,
 }
 
 /// A set of keys that work together, such as those of one screen or dialog.
@@ -24,13 +24,16 @@ pub enum KeyScope {
     Always, Screens, Moving,
     Feed, Deciding, HeldCampaigns, People, Batches, Imports, Templates, Account, Audit,
     Campaigns, CampaignReport, Managing, Cohorts,
-    Filter, Palette, Reader, Form, Confirm, Outcome,
+    Filter, Palette, Reader, Form, Confirm, ConfirmByName, Outcome,
     Choosing, Filling, Drafting, Following,
 }
 
 impl KeyScope {
     pub fn takes_text(self) -> bool {
-        matches!(self, Self::Filter | Self::Palette | Self::Form | Self::Filling | Self::Drafting)
+        matches!(
+            self,
+            Self::Filter | Self::Palette | Self::Form | Self::ConfirmByName | Self::Filling | Self::Drafting
+        )
     }
 
     /// Returns the scope's heading in the help and in `docs/keys.md`.
@@ -57,6 +60,7 @@ impl KeyScope {
             Self::Reader => "Details and help",
             Self::Form => "Forms and questions",
             Self::Confirm => "Confirming a decision",
+            Self::ConfirmByName => "Confirming a standing approval",
             Self::Outcome => "After a decision",
             Self::Choosing => "Re-send: choosing a way",
             Self::Filling => "Re-send: filling in a template",
@@ -77,6 +81,7 @@ impl KeyScope {
             | Self::Palette
             | Self::Form
             | Self::Confirm
+            | Self::ConfirmByName
             | Self::Filling
             | Self::Drafting
             | Self::Following => &[],
@@ -122,6 +127,8 @@ bindings! {
         ["Shift-Tab"] PreviousTab, Nothing, "", "Previous screen";
         [":"] Palette, Nothing, "Commands", "Search every command by name";
         ["p"] FindPerson, Nothing, "Find person", "Look a person up by phone number";
+        ["L"] Recovery, Nothing, "", "See what retries recover: by wait, hour, country and more";
+        ["O"] Orders, OperatorAndFiles, "", "Import a shop's orders, to leave buyers out and count revenue";
         ["P"] Pause, Operator, "", "Pause all sending";
         ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
         ["m"] Mask, Nothing, "", "Mask or show phone numbers";
@@ -272,7 +279,14 @@ bindings! {
         ["→"] Right, Nothing, "", "Move to the button that goes ahead";
         ["Enter"] Confirm, Nothing, "Choose", "Press the button in focus, or confirm a typed count";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
-        ["o"] Options, Nothing, "Limit or delay", "Send to only the first few, or not before a time";
+        ["o"] Options, Nothing, "Options", "Set a limit, a delay, a budget, a holdout or a standing approval";
+        ["↓" "PgDn"] Down, Nothing, "", "Scroll down";
+        ["↑" "PgUp"] Up, Nothing, "", "Scroll up";
+    }
+    ConfirmByName {
+        ["Enter"] Confirm, Nothing, "Confirm", "Confirm the template's name, once it is typed";
+        ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
+        ["Ctrl-o"] Options, Nothing, "Options", "Change the limit, the budget or the holdout";
         ["↓" "PgDn"] Down, Nothing, "", "Scroll down";
         ["↑" "PgUp"] Up, Nothing, "", "Scroll up";
     }
@@ -291,6 +305,7 @@ bindings! {
         ["Enter"] Open, CaughtUp, "Preview the re-send", "Check every person's message, and preview the re-send";
         ["Tab" "↓"] Next, Nothing, "Next", "Next variable";
         ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous variable";
+        ["Ctrl-n"] NextValue, Nothing, "Pick a value", "Give this variable the next of the send's own values";
         ["Ctrl-o"] ValuesFile, Files, "Values file", "Take values from a CSV keyed by phone";
         ["Esc"] Back, Nothing, "Back", "Back to the choices";
     }
@@ -299,6 +314,7 @@ bindings! {
         ["Tab"] Next, Nothing, "Next field", "Next field";
         ["Shift-Tab"] Previous, Nothing, "", "Previous field";
         ["Esc"] Back, Nothing, "Back", "Back to the choices; the draft is kept";
+        ["Ctrl-n"] NextValue, Nothing, "Pick a value", "Give this variable the next of the send's own values";
         ["Ctrl-x"] Discard, Operator, "Discard", "Discard the draft";
     }
     Following {

@@ -109,7 +109,7 @@ fn load(
     match &about.utility_version {
         Some(UtilityVersion::None) => choices.insert(0, ResendChoice::Retry),
         Some(UtilityVersion::Split { utility, .. }) => {
-            choices.push(ResendChoice::Split(new_draft::from_body(&about, utility, "update")));
+            choices.push(ResendChoice::Split(new_draft::from_body(&about, utility, Category::Utility)));
         }
         Some(UtilityVersion::Whole) => {
             body = about.original.as_ref().map_or("", |row| &row.template.content.body);
@@ -117,7 +117,7 @@ fn load(
         None => {}
     }
     choices.extend(about.suggestions.iter().cloned().map(Box::new).map(ResendChoice::Use));
-    choices.push(ResendChoice::Write(new_draft::from_body(&about, body, "update")));
+    choices.push(ResendChoice::Write(new_draft::from_body(&about, body, Category::Utility)));
     if !matches!(choices[0], ResendChoice::Retry) {
         choices.push(ResendChoice::Retry);
     }

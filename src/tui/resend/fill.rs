@@ -103,6 +103,7 @@ impl View for FillStep {
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
             KeyAction::Back => cx.close(),
+            KeyAction::NextValue => self.values.pick_next(&mut self.fields, cx),
             KeyAction::ValuesFile => cx.open(self.values_file()),
             KeyAction::Open => {
                 if let Some(blank) = self.values.first_blank(&self.fields) {

@@ -11,6 +11,7 @@ mod value_fields;
 use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
+use value_fields::REASON_LABEL;
 
 pub use choose::ChooseStep;
 
@@ -25,7 +26,7 @@ use super::{
 use crate::{
     category::{self, Judgement, UtilityVersion},
     domain::{
-        records::Content,
+        records::{Content, Slot},
         rules::template_fill::{ValueSources, Variables},
     },
     protocol::templates::{Workbench, checkable},
@@ -60,10 +61,11 @@ impl ResendContext {
             variables.fill(sources).map_err(|error| error.to_string())
         };
         // Each variable is filled in alone, so that a missing one does not hide the others from the verdict.
-        let alone = Content { body: "{{1}}".into(), ..Content::default() };
-        let value =
-            |pattern: &String| fill(&alone, &[("1".into(), pattern.clone())]).ok()?.values.remove("1");
-        let values = vars.iter().filter_map(|(key, pattern)| Some((key.clone(), value(pattern)?))).collect();
+        let value = |slot: &Slot| {
+            let (key, pattern) = vars.iter().find(|(key, _)| *key == slot.key())?;
+            Some((key.clone(), sources.value_for(slot, pattern).ok()?))
+        };
+        let values = content.slots().iter().filter_map(value).collect();
         let shown = content.with_values(&values);
         TrialFill {
             judgement: category::judge(&checkable(&shown)),
@@ -77,6 +79,11 @@ impl ResendContext {
         let mut lines =
             vec![muted(format!("As {} would see it", words::person(self.about.recipient.as_ref())))];
         lines.extend(words::message(&trial.shown, Some(&trial.judgement)));
+        if trial.shown.media.is_some() {
+            lines.push(warn(format!(
+                "Pictures are not read. To use the promotion's own, fill in \"{REASON_LABEL}\"."
+            )));
+        }
         if lines.len() > 1 { lines } else { Vec::new() }
     }
 

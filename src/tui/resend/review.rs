@@ -116,7 +116,7 @@ impl View for ReviewStep {
                 cx.open(FillStep::new(self.context.clone(), self.row.template.clone(), &self.draft.vars));
             }
             (KeyAction::OtherHalf, Some(promotion)) => {
-                let draft = new_draft::from_body(&self.context.about, promotion, "offer");
+                let draft = new_draft::from_body(&self.context.about, promotion, Category::Marketing);
                 cx.open(DraftStep::new(self.context.clone(), &draft, Category::Marketing));
             }
             (KeyAction::Refresh, _) => self.refreshing = Some(cx.call(ListTemplates { refresh: true })),

@@ -2,7 +2,10 @@
 
 use crate::{
     protocol::templates::Workbench,
-    tui::ui::{Fields, TextField},
+    tui::{
+        context::Cx,
+        ui::{Fields, TextField},
+    },
 };
 
 pub const REASON_LABEL: &str = "If unclear";
@@ -13,6 +16,8 @@ pub struct ValueFields {
     /// Each variable's key, with its field.
     variables: Vec<(String, TextField)>,
     reason: Option<TextField>,
+    /// The patterns that the example person's send can fill in.
+    sources: Vec<String>,
 }
 
 impl ValueFields {
@@ -20,14 +25,27 @@ impl ValueFields {
     pub fn add_variable(&mut self, fields: &mut Fields, about: &Workbench, key: String, pattern: &str) {
         let data = about.data.keys().map(|field| format!("{{{field}}}"));
         let original = about.original_values.keys().map(|key| format!("{{original.{key}}}"));
-        let sources: Vec<_> = data.chain(original).collect();
-        let hint = if sources.is_empty() {
+        self.sources = data.chain(original).collect();
+        let hint = if self.sources.is_empty() {
             "Type text, or {column} to read a values file.".to_owned()
         } else {
-            format!("Type text, or each person's own {}", sources.join(" "))
+            format!("Type text, or pick with Ctrl-n from {}", self.sources.join(" "))
         };
         let field = fields.add_line(&format!("{{{{{key}}}}}"), pattern, &hint);
         self.variables.push((key, field));
+    }
+
+    /// Gives the variable in focus the next of the send's own values.
+    pub fn pick_next(&self, fields: &mut Fields, cx: &mut Cx) {
+        let Some(&(_, field)) = self.variables.iter().find(|(_, field)| fields.has_focus(*field)) else {
+            return cx.refuse("Move to a variable first, with Tab.");
+        };
+        let present = fields.text(field);
+        let mut after = self.sources.iter().skip_while(|source| **source != present).skip(1);
+        match after.next().or(self.sources.first()) {
+            Some(next) => fields.set_line(field, next),
+            None => cx.refuse("The capped message came with no values to pick from."),
+        }
     }
 
     pub fn add_reason(&mut self, fields: &mut Fields, text: &str) {

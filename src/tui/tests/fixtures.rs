@@ -143,6 +143,10 @@ pub fn timeline() -> Vec<Moment> {
 
 pub fn batch() -> BatchRow {
     BatchRow {
+        spent: None,
+        budget: None,
+        held_out: 0,
+        standing: None,
         state: crate::protocol::holds::BatchState::Sending,
         waits_until: None,
         lifted_by: None,

@@ -256,6 +256,7 @@ impl Scripted {
         let row = self.hold(id).clone();
         let why_not = (row.state != HoldState::Held).then(|| row.explanation.clone());
         HoldDetail {
+            chance: None,
             failed_calls: Vec::new(),
             message: self.message(row.template.as_ref()),
             cannot_retry: why_not.clone(),
@@ -304,7 +305,7 @@ impl Scripted {
         FeedPage { events, first, last, more: excess > 0 }
     }
 
-    fn preview(&mut self, GetPreview { selection, action }: &GetPreview) -> Preview {
+    fn preview(&mut self, GetPreview { selection, action, .. }: &GetPreview) -> Preview {
         let mut rows = self.matching(selection.campaign.as_ref(), &selection.filter);
         rows.retain(|row| selection.ids.is_empty() || selection.ids.contains(&row.id));
         let (held, others): (Vec<&HoldRow>, Vec<_>) =
@@ -317,12 +318,14 @@ impl Scripted {
         });
         let resend = if let HoldAction::Resend(resend) = action { Some(&resend.template) } else { None };
         let samples = held.iter().take(2).map(|row| Sample {
+            why: None,
             id: row.id.clone(),
             recipient: row.recipient.clone(),
             message: self.message(resend.or(row.template.as_ref())),
         });
         let sends = !matches!(action, HoldAction::Cancel | HoldAction::Dismiss);
         let preview = Preview {
+            plan_facts: crate::protocol::decide::PlanFacts::default(),
             plan: BATCH,
             eligible: selection.limit.unwrap_or(u64::MAX).min(held.len() as u64),
             campaigns: selection.campaign.iter().cloned().collect(),

@@ -162,6 +162,15 @@ impl Fields {
         self.focus = field.0;
     }
 
+    pub fn has_focus(&self, field: TextField) -> bool {
+        self.focus == field.0
+    }
+
+    /// Replaces the text of a field of one line.
+    pub fn set_line(&mut self, field: TextField, text: &str) {
+        self.all[field.0].widget = FieldWidget::Editor { input: TextInput::line(text), flagged: Vec::new() };
+    }
+
     pub fn is_focus_below(&self, field: TextField) -> bool {
         self.focus > field.0
     }

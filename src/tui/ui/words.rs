@@ -140,17 +140,14 @@ pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
         }
         lines
     };
-    let mut lines = Vec::new();
-    if let Some(kind) = &content.media {
-        lines.push(muted(format!("({kind})")));
-    }
+    let mut lines = Vec::from_iter(content.media_line().map(muted));
     lines.extend(part(&content.header, MessagePart::Header));
     lines.extend(part(&content.body, MessagePart::Body));
     lines.extend(content.extras.iter().flat_map(|extra| extra.lines()).map(Text::from));
     lines.extend(part(&content.footer, MessagePart::Footer));
     for (index, button) in content.buttons.iter().enumerate() {
         let label = Text::join(part(&button.label, MessagePart::Button(index)), " ");
-        lines.push(muted("[") + label + muted("] ") + muted(button.url.as_deref().unwrap_or_default()));
+        lines.push(muted("[") + label + muted("] ") + muted(button.target().unwrap_or_default()));
     }
     lines.into_iter().map(Text::quoted).collect()
 }

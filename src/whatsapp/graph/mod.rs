@@ -3,6 +3,7 @@
 mod host;
 mod listings;
 mod send_answer;
+mod upload;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};

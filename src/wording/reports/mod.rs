@@ -6,6 +6,7 @@
 mod breakdown;
 mod chart;
 mod cost;
+mod earnings;
 mod findings;
 mod overview;
 mod summary;

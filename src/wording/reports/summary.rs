@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cost::CostSummary;
+use super::{cost::CostSummary, earnings::EarningsSummary};
 use crate::domain::{
     records::{Outcome, UNREGISTERED},
     reports::{self, CampaignTotals, OutcomeClass, PeopleCounts, Shares, share},
@@ -23,6 +23,8 @@ pub struct CampaignSummary {
     pub orders: u64,
     #[serde(flatten)]
     pub cost: CostSummary,
+    #[serde(flatten)]
+    pub earnings: EarningsSummary,
     /// The groups add up to this.
     pub audience: u64,
     pub groups: Vec<OutcomeGroup>,
@@ -55,6 +57,11 @@ impl CampaignSummary {
         reports::sent_to(self.counts, self.failures_only, self.audience_size)
     }
 
+    /// Returns how many people are in the group of this outcome.
+    pub fn people_with(&self, outcome: Outcome) -> u64 {
+        self.groups.iter().filter(|group| group.group == outcome.name()).map(|group| group.people).sum()
+    }
+
     pub fn is_unregistered(&self) -> bool {
         self.campaign == UNREGISTERED
     }
@@ -64,6 +71,7 @@ impl From<CampaignTotals> for CampaignSummary {
     fn from(totals: CampaignTotals) -> Self {
         Self {
             cost: CostSummary::of(&totals.cost),
+            earnings: EarningsSummary::of(&totals.earnings, &totals.cost.currency),
             audience: totals.audience(),
             groups: groups(&totals),
             percent: totals.shares(),

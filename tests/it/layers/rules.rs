@@ -22,7 +22,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("tui", &["text", "domain", "category", "wording", "files", "protocol", "client"]),
     ("sandbox", &["text", "domain", "whatsapp"]),
     ("cli", &["text", "domain", "category", "wording", "whatsapp", "providers", "files", "config", "protocol", "client", "service", "tui", "sandbox"]),
-    ("simulation", &["domain", "whatsapp"]),
+    ("simulation", &["domain", "whatsapp", "sandbox"]),
 ];
 
 /// These modules list their parts in order, in the numbered lines of their own opening comment.

@@ -122,17 +122,17 @@ fn statuses_with_no_send_and_campaigns_with_no_status_are_both_listed() {
 
 #[test]
 fn a_market_with_no_rate_is_unpriced_until_the_rates_file_has_it() {
-    let mut rig = Rig::start();
+    let mut rig = Rig::with("pricing.currency = 'JPY'");
     sent(&rig, "sale", "5511987654321", "delivered", 1.0);
     assert_has(&rig.report("sale"), json!({"cost_text": "unpriced", "unpriced": 1}));
     rig.kill();
     let rates = rig.file(
         "rates.csv",
-        "from,currency,market,marketing,utility,authentication\n2020-01-01,INR,BR,5.25,,\n",
+        "from,currency,market,marketing,utility,authentication\n2020-01-01,JPY,BR,5.25,,\n",
     );
     rig.configure(&format!("pricing.rates_file = {rates:?}"));
     rig.serve();
-    assert_has(&rig.report("sale"), json!({"cost": 5.25, "cost_text": "₹5.25", "unpriced": 0}));
+    assert_has(&rig.report("sale"), json!({"cost": 5.25, "cost_text": "JPY 5.25", "unpriced": 0}));
 }
 
 #[test]

@@ -3,13 +3,16 @@
 use strum::VariantArray;
 
 use crate::domain::{
-    records::{AudienceRow, Engagement, Person},
+    records::{AudienceRow, Engagement, Hold, HoldState, Person},
     reports::audience::{PreflightRules, SkipReason},
     types::{DAY, HOUR, Time},
 };
 
 /// A possible stop that nobody settled keeps its person out of new campaigns for this long.
 const POSSIBLE_STOP_DAYS: u32 = 30;
+
+/// Someone whose retry was capped too is rested for this long, unless marketing has reached them since.
+const REST_DAYS: u32 = 7;
 
 /// A row, with what is known of its person.
 pub struct Candidate<'a> {
@@ -45,6 +48,12 @@ impl Candidate<'_> {
             SkipReason::UsNumber => row.recipient.as_ref().is_some_and(|to| to.country().is_us()),
             SkipReason::CappedRecently => within(person.last_cap, rules.capped_within_hours, HOUR),
             SkipReason::CappedRepeatedly => history.caps_since_delivery >= rules.capped_times.max(1),
+            SkipReason::CappedAgain => {
+                let has_lost_a_retry = |hold: &Hold| {
+                    hold.state == HoldState::CappedAgain && within(Some(hold.retry_at), REST_DAYS, DAY)
+                };
+                history.caps_since_delivery >= 2 && person.holds.iter().any(has_lost_a_retry)
+            }
             SkipReason::MarketedRecently => within(history.last_marketed, rules.marketed_within_days, DAY),
             SkipReason::Inactive => {
                 history.deliveries_since_response >= rules.inactive_deliveries.max(1)

@@ -121,8 +121,5 @@ fn the_forecast_comes_from_people_with_the_same_past() {
     world.wait(10 * DAY);
     assert_eq!(forecast(&world, &strangers), (Some(50), "₹43.16".into()));
     let readers: Vec<_> = (0..10).chain([4_915_112_345_678]).map(|n| row(n, None)).collect();
-    assert_eq!(
-        forecast(&world, &readers),
-        (Some(10), "₹12.77".into())
-    );
+    assert_eq!(forecast(&world, &readers), (Some(10), "₹12.77".into()));
 }

@@ -27,6 +27,8 @@ fn groups(report: &Report) -> Vec<(&str, u64)> {
 
 fn order(world: &mut TestWorld, id: &str, n: u64, message_id: Option<&str>, campaign: Option<&str>) {
     world.record(Fact::Ordered(vec![Order {
+        total: None,
+        cancelled: false,
         id: id.into(),
         who: Some(phone(n)),
         message_id: message_id.map(String::from),
@@ -121,7 +123,7 @@ fn cost_follows_the_month_the_market_and_what_meta_said_was_free() {
     assert_eq!((cost.cost, &*cost.cost_text, cost.unpriced), (6.4439, "₹6.44", 0));
     assert_eq!(
         cost.cost_lines.iter().map(|line| &line.rate).collect::<Vec<_>>(),
-        ["unpriced", "0.8631", "1", "free"]
+        ["4.5808", "0.8631", "1", "free"]
     );
 }
 

@@ -8,7 +8,11 @@ use axum::{
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::{passage::{Passage, WholeAnswer}, recording::Outcome, send_call::SendCall};
+use super::{
+    passage::{Passage, WholeAnswer},
+    recording::Outcome,
+    send_call::SendCall,
+};
 use crate::{domain::records::BusinessSend, whatsapp::message_request};
 
 impl Passage {

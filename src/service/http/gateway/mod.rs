@@ -14,16 +14,19 @@ use axum::{
     Json,
     body::Body,
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
 use serde_json::json;
 
-use self::{passage::{Passage, end_to_end, error, no_answer, upstream}, recording::Outcome, send_call::SendCall};
+use self::{
+    passage::{Passage, end_to_end, error, no_answer, upstream},
+    recording::Outcome,
+    send_call::SendCall,
+};
 use super::{body, context::GatewayContext};
 use crate::{
-    domain::records::{BusinessSend, check_campaign_name},
     providers::{Api, Provider},
     whatsapp::graph,
 };

@@ -1,24 +1,19 @@
 //! One call on its way through the gateway: passing it on, and answering its caller.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use axum::{
     Json,
     body::Body,
-    extract::{Request, State},
     http::{HeaderMap, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use serde_json::json;
 
 use crate::service::http::context::GatewayContext;
 use crate::{
     domain::records::{BusinessSend, check_campaign_name},
-    providers::{Api, Provider},
+    providers::Api,
     whatsapp::graph,
 };
 

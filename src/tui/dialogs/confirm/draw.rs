@@ -35,7 +35,7 @@ impl Confirm {
             }
             Phase::Unsure(Some(why)) => return vec![danger(UNSURE), words::sentence(why).into()],
             Phase::Unsure(None) => return vec![danger(UNSURE)],
-            Phase::Asking(preview) => preview,
+            Phase::Asking(preview) => preview.as_ref(),
             Phase::Committing(in_flight) => &in_flight.preview,
         };
         let mut paragraphs = preview::describe(preview, &self.proposal.decision, session);
@@ -59,11 +59,11 @@ impl Confirm {
             return warn(obstacle);
         }
         let imperative = verbs::words(self.verb()).imperative;
-        if !self.wants_count() {
+        let Some(words) = self.must_type() else {
             return buttons(&format!("{imperative} {}", count(preview.eligible)), Some(self.focus));
-        }
-        let field = accent(&self.typed_count) + styled(StyleRole::Selected, " ");
+        };
+        let field = accent(&self.typed) + styled(StyleRole::Selected, " ");
         let purpose = format!(" and press Enter to {}: ", imperative.to_lowercase());
-        Text::from("Type ") + strong(preview.eligible.to_string()) + purpose + field
+        Text::from("Type ") + strong(words) + purpose + field
     }
 }

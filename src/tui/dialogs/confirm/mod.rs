@@ -11,18 +11,19 @@ use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::layout::Rect;
 
 use super::{
-    DialogButton, limit_or_delay, outcome,
+    DialogButton, options, outcome,
     retry_file::{self, EmptyRetryFile},
+    retry_options::RetryAnswers,
 };
 use crate::{
     client::{
         commit::{CommitResult, PendingCommit},
-        preview::must_type_count,
+        preview::must_type,
         verbs::Verb,
     },
     protocol::{
         Fault,
-        decide::{CommitOutcome, GetPreview, HoldAction, Preview, Selection},
+        decide::{CommitOutcome, GetPreview, HoldAction, Preview, RetryOptions, Selection},
     },
     tui::{
         context::{Cx, Pending, arrived},
@@ -35,7 +36,8 @@ use crate::{
 
 const UNSURE: &str = "It was confirmed, and may have been recorded. The Audit screen (6) will say.";
 const REPEAT_AFTER: Millis = 1000;
-const MOST_DIGITS: usize = 9;
+/// A template's name is no longer than this.
+const MOST_TYPED: usize = 512;
 
 /// The holds that a key acts on.
 #[derive(Clone, Debug)]
@@ -51,14 +53,17 @@ pub(super) struct Proposal {
     pub target: DecisionTarget,
     pub decision: HoldAction,
     /// A warning that is shown above the preview.
-    caution: Option<&'static str>,
+    pub caution: Option<&'static str>,
+    pub options: RetryOptions,
+    /// What was typed to make the options.
+    pub answers: RetryAnswers,
 }
 
 /// How far the decision has got.
 enum Phase {
     /// The preview has not come. This holds the request for it, once that has been sent.
     Loading(Option<Pending<Preview>>),
-    Asking(Preview),
+    Asking(Box<Preview>),
     Committing(Box<CommitInFlight>),
     NotDone(Fault),
     /// The decision may have been recorded, so this must never turn into a fresh question.
@@ -82,7 +87,7 @@ pub struct Confirm {
     connection: u64,
     /// Keys that were pressed before the preview was drawn were not an answer to it.
     was_drawn: Cell<bool>,
-    typed_count: String,
+    typed: String,
     focus: DialogButton,
     /// The form that asks for a retry file's path leaves the new file here.
     retry_file: Rc<RefCell<Option<EmptyRetryFile>>>,
@@ -91,7 +96,8 @@ pub struct Confirm {
 
 impl Confirm {
     pub fn new(target: DecisionTarget, decision: HoldAction) -> Self {
-        Self::of(Proposal { target, decision, caution: None })
+        let (options, answers) = Default::default();
+        Self::of(Proposal { target, decision, caution: None, options, answers })
     }
 
     pub(super) fn of(proposal: Proposal) -> Self {
@@ -100,7 +106,7 @@ impl Confirm {
             phase: Phase::Loading(None),
             connection: 0,
             was_drawn: Cell::new(false),
-            typed_count: String::new(),
+            typed: String::new(),
             focus: DialogButton::GoBack,
             retry_file: Rc::default(),
             scroll: Scroll::default(),
@@ -117,10 +123,10 @@ impl Confirm {
         self.proposal.decision.verb()
     }
 
-    /// Returns the preview while it has rows and waits for an answer.
+    /// Returns the preview while it would change something and waits for an answer.
     fn open_question(&self) -> Option<&Preview> {
         match &self.phase {
-            Phase::Asking(preview) if preview.eligible > 0 => Some(preview),
+            Phase::Asking(preview) if preview.does_anything() => Some(preview),
             _ => None,
         }
     }
@@ -133,8 +139,14 @@ impl Confirm {
         matches!(self.phase, Phase::Committing(_) | Phase::Unsure(_))
     }
 
-    fn wants_count(&self) -> bool {
-        self.open_question().is_some_and(|preview| must_type_count(self.verb(), preview))
+    /// Returns what must be typed to go ahead: a large batch's count, or a standing approval's template.
+    fn must_type(&self) -> Option<String> {
+        let words = must_type(self.verb(), self.open_question()?)?;
+        Some(words.replace(',', ""))
+    }
+
+    fn is_standing(&self) -> bool {
+        self.open_question().is_some_and(|preview| preview.plan_facts.standing.is_some())
     }
 
     /// Returns why this session cannot answer the open question now.
@@ -153,14 +165,15 @@ impl Confirm {
     }
 
     fn answer(&mut self, cx: &mut Cx) {
-        let Some(&Preview { plan, eligible, .. }) = self.open_question() else {
+        let Some(&Preview { plan, .. }) = self.open_question() else {
             return cx.close();
         };
-        if !self.wants_count() && self.focus == DialogButton::GoBack {
+        let must_type = self.must_type();
+        if must_type.is_none() && self.focus == DialogButton::GoBack {
             cx.close();
-        } else if self.wants_count() && self.typed_count != eligible.to_string() {
-            self.typed_count.clear();
-            cx.refuse(format!("Nothing was done. Type {eligible} first, then press Enter."));
+        } else if let Some(words) = must_type.filter(|words| *words != self.typed) {
+            self.typed.clear();
+            cx.refuse(format!("Nothing was done. Type {words} first, then press Enter."));
         } else if self.verb() == Verb::RetryByFile {
             // The commit spends the retry, so a bad path must be found out first.
             cx.open(retry_file::choose_path(plan, self.retry_file.clone()));
@@ -188,8 +201,7 @@ impl Confirm {
         match in_flight.commit.interpret(reply) {
             CommitResult::Done(done) => {
                 let verb = self.proposal.decision.verb();
-                let campaign = in_flight.preview.campaigns.first().cloned();
-                outcome::show(&done, verb, campaign, in_flight.retry_file.take(), cx);
+                outcome::show(&done, verb, &in_flight.preview, in_flight.retry_file.take(), cx);
             }
             CommitResult::LinkLost(_) => in_flight.repeat_at = cx.session.clock + REPEAT_AFTER,
             CommitResult::Unsure(why) => self.phase = Phase::Unsure(why),
@@ -200,7 +212,7 @@ impl Confirm {
 
 impl View for Confirm {
     fn scope(&self) -> KeyScope {
-        KeyScope::Confirm
+        if self.is_standing() { KeyScope::ConfirmByName } else { KeyScope::Confirm }
     }
 
     fn sync(&mut self, cx: &mut Cx) {
@@ -210,11 +222,12 @@ impl View for Confirm {
         self.connection = cx.session.connection;
         if let Phase::Loading(request) = &mut self.phase {
             if request.is_none() {
-                let Proposal { target, decision, .. } = self.proposal.clone();
-                *request = Some(cx.call(GetPreview { selection: target.selection, action: decision }));
+                let Proposal { target, decision, options, .. } = self.proposal.clone();
+                *request =
+                    Some(cx.call(GetPreview { options, selection: target.selection, action: decision }));
             }
             match arrived(request) {
-                Some(Ok(preview)) => self.phase = Phase::Asking(preview),
+                Some(Ok(preview)) => self.phase = Phase::Asking(Box::new(preview)),
                 Some(Err(fault)) => self.phase = Phase::NotDone(fault),
                 None => {}
             }
@@ -240,7 +253,7 @@ impl View for Confirm {
             KeyAction::Options if self.is_confirmed() => "It is already confirmed.",
             KeyAction::Confirm if self.is_committing() => "It is already confirmed.",
             _ if answers && !self.was_drawn.get() => "Wait for the preview.",
-            _ if moves_focus && self.wants_count() => "Type the count, then press Enter.",
+            _ if moves_focus && self.must_type().is_some() => "Type the count, then press Enter.",
             _ if moves_focus && self.open_question().is_none() => "There is nothing to confirm.",
             _ => return None,
         };
@@ -259,24 +272,26 @@ impl View for Confirm {
             KeyAction::Next if self.focus == DialogButton::GoAhead => self.focus = DialogButton::GoBack,
             KeyAction::Next | KeyAction::Right => self.focus = DialogButton::GoAhead,
             KeyAction::Left => self.focus = DialogButton::GoBack,
-            KeyAction::Options => cx.open(limit_or_delay::form(self.proposal.clone(), &cx.session)),
+            KeyAction::Options => cx.open(options::form(self.proposal.clone(), &cx.session)),
             _ => self.scroll.act(action),
         }
     }
 
-    /// Takes the digits of the count. A paste is ignored, and so is anything typed before the preview shows.
+    /// Takes the count or the name. A paste is ignored, and so is anything typed before the preview shows.
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         let Typed::Key(key) = typed else { return };
         let is_plain_key = (key.modifiers - KeyModifiers::SHIFT).is_empty();
-        if !self.wants_count() || !self.was_drawn.get() || !is_plain_key {
+        if self.must_type().is_none() || !self.was_drawn.get() || !is_plain_key {
             return;
         }
         match key.code {
-            KeyCode::Char(digit @ '0'..='9') if self.typed_count.len() < MOST_DIGITS => {
-                self.typed_count.push(digit);
+            KeyCode::Char(typed)
+                if self.typed.len() < MOST_TYPED && (typed.is_ascii_digit() || self.is_standing()) =>
+            {
+                self.typed.push(typed);
             }
             KeyCode::Backspace => {
-                self.typed_count.pop();
+                self.typed.pop();
             }
             _ => {}
         }

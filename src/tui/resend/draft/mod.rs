@@ -7,12 +7,17 @@ use std::collections::BTreeMap;
 use ratatui::layout::Rect;
 
 use super::{
-    ResendContext, TrialFill, draw_editor,
+    ResendContext, TrialFill, draw_editor, new_draft,
     value_fields::{REASON_LABEL, ValueFields},
 };
 use crate::{
     category::{self, MessagePart, Verdict},
-    domain::{records::Draft, rules::draft_review, types::Category},
+    client::draft_parts,
+    domain::{
+        records::Draft,
+        rules::{draft_review, template_fill::MEDIA_KINDS},
+        types::Category,
+    },
     protocol::templates::{SaveDraft, checkable},
     tui::{
         context::{Cx, Pending, arrived},
@@ -21,6 +26,7 @@ use crate::{
         ui::{
             self, Canvas, Fields, Text, TextField, Typed, muted, ok, warn,
             words::{self, fact},
+            {Choice, ChoiceField},
         },
         view::View,
     },
@@ -33,6 +39,9 @@ const AFTER_FAILED_SAVE: Millis = 3000;
 struct TemplateFields {
     name: TextField,
     language: TextField,
+    media: ChoiceField<Option<&'static str>>,
+    sample: TextField,
+    buttons: TextField,
     header: TextField,
     body: TextField,
     footer: TextField,
@@ -58,6 +67,7 @@ pub struct DraftStep {
 impl DraftStep {
     pub(super) fn new(context: ResendContext, draft: &Draft, category: Category) -> Self {
         let mut fields = Fields::default();
+        let buttons: Vec<String> = draft.buttons.iter().map(draft_parts::write_button).collect();
         let template = TemplateFields {
             name: fields.add_line(
                 "Name",
@@ -65,6 +75,12 @@ impl DraftStep {
                 "Lower-case letters, digits and _. It must be new to the account.",
             ),
             language: fields.add_line("Language", &draft.language, "Such as en, hi or pt_BR."),
+            media: fields.add_choice("Media", media_choices(draft.media.as_deref())),
+            sample: fields.add_line(
+                "Sample",
+                "",
+                "For media: a .jpg, .png, .mp4 or .pdf file that Meta's reviewers see.",
+            ),
             header: fields.add_line("Header", &draft.header, "Optional, up to 60 characters."),
             body: fields.add_paragraph(
                 "Body",
@@ -73,6 +89,12 @@ impl DraftStep {
                 3,
             ),
             footer: fields.add_line("Footer", &draft.footer, "Optional, up to 60 characters."),
+            buttons: fields.add_paragraph(
+                "Buttons",
+                &buttons.join("\n"),
+                "One a line: Track | https://example.com/{{1}}, or Call | +919000000101, or a reply's label.",
+                buttons.len().clamp(1, 3) as u16,
+            ),
         };
         fields.focus_on(template.body);
         let mut drafting = Self {
@@ -94,6 +116,7 @@ impl DraftStep {
     }
 
     fn draft(&self) -> Draft {
+        let buttons = self.fields.text(self.template.buttons);
         Draft {
             name: self.fields.text(self.template.name),
             language: self.fields.text(self.template.language),
@@ -101,6 +124,12 @@ impl DraftStep {
             body: self.fields.untrimmed_text(self.template.body),
             footer: self.fields.untrimmed_text(self.template.footer),
             vars: self.values.patterns(&self.fields),
+            media: self.fields.picked(&self.template.media).map(String::from),
+            buttons: buttons
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(draft_parts::read_button)
+                .collect(),
         }
     }
 
@@ -113,9 +142,9 @@ impl DraftStep {
         let draft = self.draft();
         let content = draft.content();
         self.remembered.extend(draft.vars.clone());
-        if !self.fields.is_focus_below(self.template.footer) {
+        if !self.fields.is_focus_below(self.template.buttons) {
             let reason = self.values.reason(&self.fields).unwrap_or_default();
-            self.fields.remove_after(self.template.footer);
+            self.fields.remove_after(self.template.buttons);
             self.values = ValueFields::default();
             for key in content.slots().iter().map(|slot| slot.key()) {
                 let pattern = self.remembered.get(&key).map_or("", String::as_str);
@@ -157,6 +186,10 @@ impl DraftStep {
         if let Some(problem) = draft_review::problems(draft, &trial.values).into_iter().next() {
             return Some(problem);
         }
+        if let Some(kind) = draft.media.as_ref().filter(|_| self.fields.text(self.template.sample).is_empty())
+        {
+            return Some(format!("Meta needs a sample {kind}. Name its file under \"Sample\"."));
+        }
         if !self.is_utility() {
             return None;
         }
@@ -169,6 +202,16 @@ impl DraftStep {
             verdict => Some(format!("It reads as {}. {}", verdict.name(), trial.judgement.summary())),
         }
     }
+}
+
+/// Lists what a header can be, starting with what it is.
+fn media_choices(picked: Option<&str>) -> Vec<Choice<Option<&'static str>>> {
+    let mut kinds: Vec<_> = MEDIA_KINDS.map(Some).into_iter().chain([None]).collect();
+    kinds.sort_by_key(|kind| *kind != picked);
+    kinds
+        .into_iter()
+        .map(|kind| Choice::new(kind, kind.unwrap_or("none"), "Shown in place of a text header."))
+        .collect()
 }
 
 impl View for DraftStep {
@@ -210,6 +253,10 @@ impl View for DraftStep {
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
             KeyAction::Back => self.leaving = true,
+            KeyAction::NextValue => {
+                self.values.pick_next(&mut self.fields, cx);
+                self.follow_text();
+            }
             KeyAction::Discard => cx.open(self.discard()),
             KeyAction::Open => {
                 let draft = self.draft();
@@ -250,6 +297,10 @@ impl View for DraftStep {
                 .take(2)
                 .map(|problem| fact("To fix", warn(problem))),
         );
+        let left_out = new_draft::left_out(&self.context.about, &draft);
+        if !left_out.is_empty() {
+            lines.push(fact("Left out", left_out.join(", ")));
+        }
         if let Some(fault) = &self.save_fault {
             lines.push(fact("Not saved", warn(fault)));
         }

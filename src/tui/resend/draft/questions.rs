@@ -2,11 +2,16 @@
 
 use super::DraftStep;
 use crate::{
+    client::draft_parts,
     domain::{records::Draft, types::Category},
-    protocol::templates::{SaveDraft, SubmitTemplate},
+    protocol::{
+        Fault,
+        templates::{SaveDraft, SubmitTemplate},
+    },
     tui::{
         context::Cx,
-        dialogs::{Form, FormProgress},
+        dialogs::{Form, FormProgress, parse_path},
+        keymap::Needs,
         resend::{TrialFill, review::ReviewStep},
         ui::{muted, strong},
     },
@@ -23,15 +28,25 @@ impl DraftStep {
             category: self.category,
             examples: trial.values,
             accept_unclear: self.values.reason(&self.fields),
+            sample: None,
         };
+        let sample = self.fields.text(self.template.sample);
         let context = self.context.clone();
         Form::new("Submit to Meta?", "Submit", move |_, cx| {
+            if call.draft.media.is_some()
+                && let Some(why) = cx.session.lacks(Needs::Files)
+            {
+                return Err(why);
+            }
             let context = context.clone();
-            let call = call.clone();
+            let mut call = call.clone();
+            let sample = call.draft.media.as_ref().map(|_| parse_path(&sample)).transpose()?;
             let draft = call.draft.clone();
             let is_utility = call.category == Category::Utility;
             let keep = SaveDraft { campaign: context.about.campaign.clone(), draft: Some(draft.clone()) };
             let submitted = cx.work(move |service| {
+                call.sample =
+                    sample.as_deref().map(draft_parts::read_sample).transpose().map_err(Fault::Invalid)?;
                 // The draft is how the review is found again after a dropped link.
                 if is_utility {
                     service.call(keep)?;

@@ -62,6 +62,7 @@ pub struct App {
     themes: Vec<Theme>,
     ascii: bool,
     masked: bool,
+    is_detail_folded: bool,
     /// The question is showing, so a second Ctrl-c answers it.
     asked_to_quit: bool,
     size: Rect,
@@ -71,12 +72,13 @@ impl App {
     pub fn new(session: ConsoleSession, themes: Vec<Theme>, ascii: bool) -> Self {
         Self {
             cx: Cx::new(session),
-            tab: Tab::Held,
+            tab: Tab::Home,
             screens: Tab::VARIANTS.iter().map(|tab| tab.screen()).collect(),
             dialogs: Vec::new(),
             themes,
             ascii,
             masked: false,
+            is_detail_folded: false,
             asked_to_quit: false,
             size: Rect::ZERO,
         }
@@ -200,6 +202,7 @@ impl App {
                     "Phone numbers are shown."
                 });
             }
+            KeyAction::Fold => self.is_detail_folded = !self.is_detail_folded,
             KeyAction::Theme => {
                 self.themes.rotate_left(1);
                 self.cx.say(format!("Theme: {0}. Keep it with --theme {0}.", self.themes[0].name));
@@ -228,6 +231,7 @@ impl App {
                         self.dialogs.pop();
                         self.asked_to_quit = false;
                     }
+                    Navigation::CloseAll => self.dialogs.clear(),
                     Navigation::Run(binding) => self.run(binding),
                     Navigation::Go(tab, campaign) => {
                         self.dialogs.clear();
@@ -256,6 +260,7 @@ impl App {
         let session = &self.cx.session;
         let mut buffer = Buffer::empty(area);
         let mut canvas = Canvas::new(&mut buffer, &self.themes[0], self.masked);
+        canvas.is_detail_folded = self.is_detail_folded;
         canvas.clear(area);
         if self.too_small() {
             let notice =
@@ -273,7 +278,7 @@ impl App {
             if let Some(dialog) = self.dialogs.last() {
                 dialog.draw(&mut canvas, body, session);
             }
-            chrome::footer(&mut canvas, footer, &self.offers());
+            chrome::footer(&mut canvas, footer, &self.offers(), session);
             if let Some(toast) = &self.cx.toast {
                 chrome::toast(&mut canvas, body, &toast.text);
             }

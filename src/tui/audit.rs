@@ -9,7 +9,7 @@ use super::{
     query::Query,
     session::ConsoleSession,
     ui::{
-        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, muted, strong,
+        Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, muted, strong,
         words::{self, fact},
     },
     view::View,
@@ -149,7 +149,7 @@ impl View for AuditScreen {
             let inside = canvas.panel(area, title);
             return canvas.notice(inside, &[why]);
         };
-        let (list, pane) = ui::with_detail(area, 7);
+        let (list, pane) = canvas.with_detail(area, 7);
         let inside = canvas.panel(list, title);
         if !self.pages.is_empty() {
             canvas.corner(list, muted(format!("page {}", self.pages.len() + 1)));

@@ -26,6 +26,8 @@ use crate::{
 const FIXED_LINES: u16 = 2;
 /// A feed that has been quiet for longer than this is no longer called live.
 const LIVE_FOR: i64 = 10 * MINUTE;
+/// Webhooks often take a few seconds, which is not worth a word.
+const LATE_AFTER: i64 = MINUTE;
 
 /// Draws the tabs, the health line, and the worst problem or else the screen's `advice`. Returns the area
 /// that is left below them.
@@ -67,7 +69,7 @@ pub fn header(
 }
 
 fn tabs(current: Tab, gap: &str, named: bool) -> Text {
-    let tab = |tab: Tab| match tab as usize + 1 {
+    let tab = |tab: Tab| match tab as usize {
         digit if tab == current => styled(StyleRole::Selected, format!("[{digit} {tab:?}]")),
         digit if named => accent(format!(" {digit}")) + format!(" {tab:?} "),
         digit => accent(format!(" {digit} ")),
@@ -137,8 +139,9 @@ fn feed(session: &ConsoleSession, roomy: bool) -> Text {
         warn(format!("○ {last}"))
     } else if recent > 0 {
         let rate = format!(" {}{}/s", count(recent.div_ceil(5)), if roomy { " events" } else { "" });
-        let lag = format!(", lag {}", span(status.lag_seconds));
-        ok("● live") + rate + if status.lag_seconds > 60 { warn(lag) } else { lag.into() }
+        let late =
+            (status.lag_seconds > LATE_AFTER).then(|| warn(format!(", {} late", span(status.lag_seconds))));
+        ok("● live") + rate + late.unwrap_or_default()
     } else if age.is_some_and(|age| age <= LIVE_FOR) {
         ok("● ") + last
     } else {
@@ -164,10 +167,10 @@ fn trouble(session: &ConsoleSession, tab: Tab) -> Vec<Text> {
 }
 
 /// Draws the keys that work here, most useful first, with help always in the corner.
-pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
+pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer], session: &ConsoleSession) {
     let hint =
         |offer: &Offer| accent(format!(" {}", offer.binding.key())) + format!(" {} ", offer.binding.label);
-    let (mut corner, rest): (Vec<_>, Vec<_>) = offers
+    let (mut corner, mut rest): (Vec<_>, Vec<_>) = offers
         .iter()
         .filter(|offer| offer.why_not.is_none() && !offer.binding.label.is_empty())
         .partition(|offer| matches!(offer.binding.action, KeyAction::Help | KeyAction::Quit));
@@ -175,6 +178,10 @@ pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer]) {
     corner.sort_by_key(|offer| offer.binding.action == KeyAction::Quit);
     corner.dedup_by_key(|offer| offer.binding.action);
     let corner = Text::join(corner.into_iter().map(hint), "");
+    // Pausing is the safe act, so it comes first while anything is leaving.
+    let is_leaving = session.status.batches.contains_key(&BatchState::Sending);
+    rest.retain(|offer| is_leaving || offer.binding.action != KeyAction::Pause);
+    rest.sort_by_key(|offer| offer.binding.action != KeyAction::Pause);
     let mut line = Text::default();
     for hint in rest.into_iter().map(hint) {
         if line.width() + hint.width() + corner.width() <= usize::from(area.width) {

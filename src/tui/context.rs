@@ -89,6 +89,7 @@ pub fn arrived<T>(pending: &mut Option<Pending<T>>) -> Option<Result<T, Fault>> 
 pub enum Navigation {
     Open(Box<dyn View>),
     Close,
+    CloseAll,
     /// Acts as if the binding's key were pressed.
     Run(&'static Binding),
     /// Closes every dialog and shows a screen, at a campaign if one is named.
@@ -174,6 +175,10 @@ impl Cx {
     /// Closes every dialog and shows a screen, at a campaign if one is named.
     pub fn go(&mut self, tab: Tab, campaign: Option<String>) {
         self.navigations.push(Navigation::Go(tab, campaign));
+    }
+
+    pub fn close_all(&mut self) {
+        self.navigations.push(Navigation::CloseAll);
     }
 
     /// Shows a passing remark that something worked.

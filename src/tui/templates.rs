@@ -9,8 +9,8 @@ use super::{
     query::Query,
     session::ConsoleSession,
     ui::{
-        self, Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok,
-        strong, warn,
+        Canvas, Column, DisplayRow, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong,
+        warn,
         words::{self, fact},
     },
     view::View,
@@ -194,7 +194,7 @@ impl View for TemplatesScreen {
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
         let area = self.filter.draw(canvas, area, "Part of a name, or words such as utility !approved");
         let rows = self.rows();
-        let (list, pane) = if rows.is_empty() { (area, Rect::ZERO) } else { ui::with_detail(area, 9) };
+        let (list, pane) = if rows.is_empty() { (area, Rect::ZERO) } else { canvas.with_detail(area, 9) };
         let number = self.list.shown().map(|_| format!(" {}", rows.len())).unwrap_or_default();
         let inside = canvas.panel(list, strong("Templates") + self.filter.title() + number);
         let listed = self.list.value.as_ref().and_then(|list| list.listed_at);

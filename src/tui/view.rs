@@ -10,7 +10,7 @@ use super::{
     campaigns::CampaignsScreen,
     context::Cx,
     feed::FeedScreen,
-    held::HeldScreen,
+    held::{HeldScreen, HomeScreen},
     keymap::{KeyAction, KeyScope},
     session::ConsoleSession,
     templates::TemplatesScreen,
@@ -60,6 +60,7 @@ pub trait View {
 /// The screens, in the order of their keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Tab {
+    Home,
     Feed,
     Held,
     Campaigns,
@@ -71,6 +72,7 @@ pub enum Tab {
 impl Tab {
     pub fn screen(self) -> Box<dyn View> {
         match self {
+            Self::Home => Box::<HomeScreen>::default(),
             Self::Feed => Box::<FeedScreen>::default(),
             Self::Held => Box::<HeldScreen>::default(),
             Self::Campaigns => Box::<CampaignsScreen>::default(),

@@ -129,7 +129,7 @@ fn a_standing_approval_is_given_by_typing_its_template_and_ended_as_a_batch() {
     rig.run(&["campaign", "set", "diwali", "--expires-at", &bodies::rfc3339(bodies::hours_ago(-48.0))]).ok();
     let mut console = rig.console();
     console.sees("due now").press("a").sees("[ Go back ]").press("o").sees("Budget");
-    console.press("\t\t").paste("50").press("\t\t").paste("diwali_offer").press("\r");
+    console.press("\t\t").paste("50").press("\t\t").paste("diwali_offer").sees("│ diwali_offer").press("\r");
     console
         .sees("Type diwali_offer and press Enter")
         .press("diwali")

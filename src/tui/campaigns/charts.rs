@@ -62,8 +62,8 @@ struct Chart {
 }
 
 impl Chart {
-    /// Returns a title, about `height` lines of bars, and two of axis. Each count has a strip and a scale of
-    /// its own, since a few lines cannot show a small share stacked on a large one.
+    /// Returns a title, about `height` lines of bars, and two of axis. Each count has a strip of its own,
+    /// and they share a scale, so that heights can be compared.
     fn lines(
         &self,
         series: &ChartSeries,
@@ -85,8 +85,8 @@ impl Chart {
             strong(self.title) + muted(format!(" per {}: ", series.step_name())) + Text::join(legend, ", "),
         ];
         let each = (room / series.points.len()).clamp(1, WIDEST_BAR);
-        for (index, &layer) in shown.iter().enumerate() {
-            let height = ((height + shown.len() - 1 - index) / shown.len()).max(2);
+        let height = (height / shown.len()).max(2);
+        for &layer in &shown {
             lines.extend(strip(&series, layer, height, each));
         }
         let mut axis = vec!['─'; room];
@@ -107,7 +107,7 @@ impl Chart {
 
 fn strip(series: &ChartSeries, layer: usize, height: usize, each: usize) -> impl Iterator<Item = Text> {
     let values = move || series.points.iter().map(move |(_, counts)| counts[layer]);
-    let peak = values().max().unwrap_or(0).max(1);
+    let peak = series.points.iter().flat_map(|(_, counts)| *counts).max().unwrap_or(0).max(1);
     (0..height).rev().map(move |level| {
         let scale = match height - level {
             1 => muted(format!("{:>MARGIN$}┤", count(peak))),

@@ -23,6 +23,7 @@ use crate::{
     protocol::report::{GetReport, ListCampaigns},
     wording::reports::{CampaignSummary, Report},
 };
+pub use charts::retries as retries_chart;
 use cohorts::Cohorts;
 use pages::ReportPage;
 

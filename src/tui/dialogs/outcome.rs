@@ -48,7 +48,7 @@ pub fn show(
     let campaign = standing_for.or(preview.campaigns.first()).cloned();
     let mut summary = vec![if is_nothing { warn(&headline) } else { ok(&headline) }];
     summary.extend(left_out(&outcome.excluded));
-    cx.go(Tab::Held, None);
+    cx.close_all();
     if is_nothing {
         cx.open(Pager::new("Nothing was done", summary));
     } else if let Some(file) = retry_file {

@@ -7,12 +7,32 @@ use crate::{
         session::ConsoleSession,
         theme::StyleRole,
         ui::{
-            DisplayRow, Text, muted, strong, styled,
+            Column, DisplayRow, Text, muted, strong, styled,
             words::{self, fact},
         },
     },
     wording::error_advice,
 };
+
+const COLUMNS: [Column; 5] = [
+    Column::number("TIME", 12).optional(2),
+    Column::new("EVENT", 9),
+    Column::new("PERSON", 14).optional(1),
+    Column::new("CAMPAIGN", 10).up_to(16).optional(3),
+    Column::new("WHAT HAPPENED", 26).up_to(500),
+];
+
+/// Returns the columns for these events. The time needs less room while none of them has a date.
+pub fn columns_for<'a>(
+    mut shown: impl Iterator<Item = &'a FeedEvent>,
+    session: &ConsoleSession,
+) -> [Column; 5] {
+    let mut columns = COLUMNS;
+    if shown.all(|event| session.stamp(event.at).len() <= 8) {
+        columns[0] = Column::number("TIME", 8).optional(2);
+    }
+    columns
+}
 
 fn kind(kind: EventKind) -> Text {
     let role = match kind {

@@ -1,22 +1,21 @@
 //! The Feed screen: every event in plain words, newest at the bottom.
 
 mod event;
+mod latest;
 
 use std::collections::VecDeque;
 
 use ratatui::layout::Rect;
 
-use self::event::{describe, row};
+use self::event::{columns_for, describe, row};
+pub use self::latest::LatestEvents;
 use super::{
     context::{Cx, Pending, arrived},
     dialogs::Lookup,
     keymap::{KeyAction, KeyScope},
     query::Query,
     session::{ConsoleSession, Millis},
-    ui::{
-        self, Canvas, Column, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong, warn,
-        words,
-    },
+    ui::{self, Canvas, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong, warn, words},
     view::View,
 };
 use crate::{
@@ -31,14 +30,6 @@ use crate::{
 const PAGE: usize = 200;
 /// Scrolling further lets go of the other end, which is fetched again when wanted.
 const KEPT: usize = 2000;
-
-const COLUMNS: [Column; 5] = [
-    Column::number("TIME", 12).optional(2),
-    Column::new("EVENT", 9),
-    Column::new("PERSON", 14).optional(1),
-    Column::new("CAMPAIGN", 10).up_to(16).optional(3),
-    Column::new("WHAT HAPPENED", 26).up_to(500),
-];
 
 /// A stretch of the journal, with both ends included.
 #[derive(Clone, Copy)]
@@ -292,11 +283,8 @@ impl View for FeedScreen {
         if self.events.is_empty() {
             return canvas.notice(inside, &self.empty(session));
         }
-        let mut columns = COLUMNS;
         let shown = self.cursor.visible(ui::split_top(inside, 1).1.height.into(), self.events.len());
-        if self.events.range(shown).all(|event| session.stamp(event.at).len() <= 8) {
-            columns[0] = Column::number("TIME", 8).optional(2);
-        }
+        let columns = columns_for(self.events.range(shown), session);
         canvas.table(inside, &columns, &self.cursor, self.events.len(), |index| {
             row(&self.events[index], session)
         });

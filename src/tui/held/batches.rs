@@ -21,7 +21,7 @@ use crate::{
         session::ConsoleSession,
         theme::StyleRole,
         ui::{
-            self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
+            Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -74,7 +74,9 @@ pub fn progress(batch: &BatchRow, session: &ConsoleSession) -> Text {
     let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
         format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
-    bar(batch, 10) + figures + status(batch, session)
+    let spent = batches::spending(batch).filter(|_| batch.budget.is_some() && batch.standing.is_none());
+    let spent = spent.map(|spent| format!("{spent}, ")).unwrap_or_default();
+    bar(batch, 10) + figures + spent + status(batch, session)
 }
 
 pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
@@ -209,7 +211,7 @@ impl View for BatchList {
                 + " on a campaign.";
             return canvas.notice(inside, &[self.query.shown().err().unwrap_or(empty)]);
         };
-        let (list, pane) = ui::with_detail(area, 8);
+        let (list, pane) = canvas.with_detail(area, 8);
         let inside = canvas.panel(list, title);
         canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
             let batch = &self.rows()[index];

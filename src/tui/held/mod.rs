@@ -2,6 +2,7 @@
 
 mod batches;
 mod detail;
+mod home;
 mod imports;
 mod overview;
 mod people;
@@ -10,6 +11,7 @@ mod window;
 use ratatui::layout::Rect;
 
 pub use batches::{BATCHES, batch_target, cannot_stop, describe_batch};
+pub use home::HomeScreen;
 
 use self::{batches::BatchList, imports::ImportList, overview::CampaignOverview, people::PeopleList};
 use super::{

@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use super::{
     Level,
     batches::{BATCHES, progress},
+    cannot_stop,
     people::PeopleList,
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     domain::{records::HoldState, types::HOUR},
     protocol::{
         decide::Selection,
-        holds::{HeldCampaign, ListBatches, ListHeldCampaigns},
+        holds::{BatchRow, HeldCampaign, ListBatches, ListHeldCampaigns},
     },
     text::{count, counted, listed},
     tui::{
@@ -71,22 +72,48 @@ impl CampaignOverview {
         self.rows().get(self.cursor.index)
     }
 
-    /// Draws the batches that are under way at the bottom of `area`, and returns the rest of it.
-    fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) -> Rect {
-        let Some(batches) = &self.batches.value else { return area };
-        let running = batches.iter().filter(|batch| batch.waiting + batch.in_flight > 0);
-        let lines: Vec<_> = running
-            .take(if area.height > 24 { 5 } else { 2 })
-            .map(|batch| strong(listed(&batch.campaigns)).cut(16).padded(17) + progress(batch, session))
-            .collect();
-        if lines.is_empty() || area.height < 16 {
-            return area;
+    fn running_batches(&self) -> impl Iterator<Item = &BatchRow> {
+        let batches = self.batches.value.iter().flatten();
+        batches.filter(|batch| batch.in_flight > 0 || cannot_stop(batch).is_none())
+    }
+
+    /// Returns the height of the pane of batches that are under way, on a screen that has `area`.
+    pub fn batches_height(&self, area: Rect) -> u16 {
+        match self.running_batches().take(if area.height > 24 { 5 } else { 2 }).count() as u16 {
+            lines if lines == 0 || area.height < 16 => 0,
+            lines => lines + 2,
         }
-        let (rest, own) = ui::split_bottom(area, lines.len() as u16 + 2);
-        let inside = canvas.panel(own, strong("On the way"));
-        canvas.corner(own, accent("b") + " to follow or stop");
+    }
+
+    pub fn draw_batches(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
+        if area.is_empty() {
+            return;
+        }
+        let line =
+            |batch: &BatchRow| strong(listed(&batch.campaigns)).cut(16).padded(17) + progress(batch, session);
+        let lines: Vec<_> = self.running_batches().take(area.height.into()).map(line).collect();
+        let inside = canvas.panel(area, strong("Going out"));
+        canvas.corner(area, accent("b") + " to follow or stop");
         canvas.lines(inside, &lines);
-        rest
+    }
+
+    /// Returns the height that shows every campaign, or the note that there is none.
+    pub fn list_height(&self) -> u16 {
+        match self.rows().len() {
+            0 => 9,
+            rows => u16::try_from(rows + 3).unwrap_or(u16::MAX),
+        }
+    }
+
+    pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
+        let inside = canvas.panel(area, strong("Held messages, by campaign"));
+        if self.current().is_none() {
+            let lines = self.campaigns.shown().map_or_else(|instead| vec![instead], |_| nothing_yet(session));
+            return canvas.notice(inside, &lines);
+        }
+        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
+            row(&self.rows()[index], session)
+        });
     }
 }
 
@@ -294,18 +321,11 @@ impl View for CampaignOverview {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        let title = strong("Held messages, by campaign");
-        let Some(current) = self.current() else {
-            let inside = canvas.panel(area, title);
-            let lines = self.campaigns.shown().map_or_else(|instead| vec![instead], |_| nothing_yet(session));
-            return canvas.notice(inside, &lines);
-        };
-        let rest = self.draw_batches(canvas, area, session);
-        let (list, detail) = ui::with_detail(rest, 8);
-        let inside = canvas.panel(list, title);
-        canvas.table(inside, &COLUMNS, &self.cursor, self.rows().len(), |index| {
-            row(&self.rows()[index], session)
-        });
+        let Some(current) = self.current() else { return self.draw_list(canvas, area, session) };
+        let (rest, batches) = ui::split_bottom(area, self.batches_height(area));
+        self.draw_batches(canvas, batches, session);
+        let (list, detail) = canvas.with_detail(rest, 8);
+        self.draw_list(canvas, list, session);
         let inside = canvas.panel(detail, strong(&current.campaign));
         canvas.paragraphs(inside, &describe(current, session));
     }

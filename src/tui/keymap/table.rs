@@ -7,7 +7,7 @@ use crate::tui::view::Tab;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
 pub enum KeyAction {
-    Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Theme, Repaint, Suspend, Quit,
+    Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Fold, Theme, Repaint, Suspend, Quit,
     FindPerson, Recovery, Orders, Pause, Resume, PauseThis,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
@@ -117,6 +117,7 @@ macro_rules! bindings {
 
 bindings! {
     Screens {
+        ["0"] Go(Tab::Home), Nothing, "", "Go to Home: what is held, what is going out, and the latest events";
         ["1"] Go(Tab::Feed), Nothing, "", "Go to Feed: every event, as it arrives";
         ["2"] Go(Tab::Held), Nothing, "", "Go to Held: capped messages that await a decision";
         ["3"] Go(Tab::Campaigns), Nothing, "", "Go to Campaigns: reach, cost and causes";
@@ -129,9 +130,10 @@ bindings! {
         ["p"] FindPerson, Nothing, "Find person", "Look a person up by phone number";
         ["L"] Recovery, Nothing, "", "See what retries recover: by wait, hour, country and more";
         ["O"] Orders, OperatorAndFiles, "", "Import a shop's orders, to leave buyers out and count revenue";
-        ["P"] Pause, Operator, "", "Pause all sending";
+        ["P"] Pause, Operator, "Pause", "Pause all sending";
         ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
         ["m"] Mask, Nothing, "", "Mask or show phone numbers";
+        ["d"] Fold, Nothing, "", "Hide or show the pane of details";
         ["T"] Theme, Nothing, "", "Switch to the next theme";
         ["?"] Help, Nothing, "Help", "Help for this screen";
         ["q"] Quit, Nothing, "Quit", "Quit; the service keeps running";

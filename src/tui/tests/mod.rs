@@ -56,6 +56,8 @@ impl Console {
             jobs: VecDeque::new(),
             clock: 0,
         };
+        // Most tests are of the Held screen, and of what opens from it.
+        console.press("2");
         console.send(AppMessage::Tick);
         console
     }

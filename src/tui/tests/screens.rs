@@ -14,7 +14,8 @@ use crate::text::is_unsafe;
 pub const REFUSAL: &str = "the state is being rebuilt; try again in a minute";
 
 /// Each screen's name, and the keys that lead to it.
-const SCREENS: [(&str, &str); 10] = [
+const SCREENS: [(&str, &str); 11] = [
+    ("home", "0"),
     ("feed", "1"),
     ("held", ""),
     ("people", "jj<Enter>"),

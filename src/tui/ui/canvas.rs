@@ -15,11 +15,17 @@ pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     theme: &'a Theme,
     masked: bool,
+    pub is_detail_folded: bool,
 }
 
 impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, theme: &'a Theme, masked: bool) -> Self {
-        Self { buffer, theme, masked }
+        Self { buffer, theme, masked, is_detail_folded: false }
+    }
+
+    /// Divides an area as [`super::with_detail`] does, unless the person has folded the detail pane away.
+    pub fn with_detail(&self, area: Rect, height: u16) -> (Rect, Rect) {
+        if self.is_detail_folded { (area, Rect::ZERO) } else { super::with_detail(area, height) }
     }
 
     /// Returns the whole style of a role, which replaces whatever a cell had.
@@ -106,9 +112,14 @@ impl<'a> Canvas<'a> {
         let popup =
             Rect::new(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height);
         // A margin keeps the screen behind, and any wide character in it, off the frame.
-        // Where little of that screen would show, its scraps would only distract.
-        let is_roomy = area.width >= width + 16;
-        self.clear(if is_roomy { popup.outer(Margin::new(2, 1)).intersection(area) } else { area });
+        // Beside a wide dialog only scraps of that screen would show, so its lines are cleared whole.
+        let margin = if area.width >= width + 16 { 2 } else { area.width };
+        let band = Rect {
+            x: popup.x.saturating_sub(margin),
+            width: popup.width.saturating_add(2 * margin),
+            ..popup
+        };
+        self.clear(band.outer(Margin::new(0, u16::from(margin == 2))).intersection(area));
         self.frame(popup, title, StyleRole::Accent)
     }
 

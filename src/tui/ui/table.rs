@@ -1,5 +1,7 @@
 //! A table that formats only the rows on screen, and drops columns when it is narrow.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 
 use super::{Canvas, ListCursor, Text, accent, muted, row, split_left, split_top};
@@ -86,9 +88,21 @@ impl Canvas<'_> {
         rows: usize,
         format: impl Fn(usize) -> DisplayRow,
     ) {
-        if area.is_empty() {
-            return;
+        if !area.is_empty() {
+            let shown = cursor.visible((area.height - 1).into(), rows);
+            self.table_rows(area, columns, shown, Some(cursor.index), format);
         }
+    }
+
+    /// Draws these rows of a table, which must fit below its heading.
+    pub fn table_rows(
+        &mut self,
+        area: Rect,
+        columns: &[Column],
+        shown: Range<usize>,
+        selected: Option<usize>,
+        format: impl Fn(usize) -> DisplayRow,
+    ) {
         let area = Rect { x: area.x.saturating_sub(1), width: area.width + 2, ..area };
         let widths = widths(columns, area.width.saturating_sub(3));
         let line = |canvas: &mut Self, area: Rect, cells: &[Text]| {
@@ -105,13 +119,13 @@ impl Canvas<'_> {
         };
         let (header, body) = split_top(area, 1);
         line(self, header, &columns.iter().map(|column| muted(column.title)).collect::<Vec<_>>());
-        for (offset, index) in cursor.visible(body.height.into(), rows).enumerate() {
+        for (offset, index) in shown.enumerate() {
             let place = row(body, offset);
             let DisplayRow { cells, marked } = format(index);
-            let pointer = if index == cursor.index { "›" } else { "" };
+            let pointer = if Some(index) == selected { "›" } else { "" };
             self.put(place, &accent(format!("{pointer}{}", if marked { "●" } else { "" })));
             line(self, place, &cells);
-            if index == cursor.index {
+            if Some(index) == selected {
                 self.restyle(place, StyleRole::Selected);
             }
         }

@@ -23,7 +23,7 @@ use crate::{
             Canvas, Fields, Text, accent, danger, muted, ok, strong, warn,
             words::{self, fact},
         },
-        view::{Tab, View},
+        view::View,
     },
 };
 
@@ -59,7 +59,7 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
 fn review(chosen: ChosenFile, lines: Vec<Text>) -> Form {
     let mut form = Form::new("Import this?", "Import", move |_, cx| {
         let importing = Importing::start(chosen.clone(), cx);
-        cx.go(Tab::Held, None);
+        cx.close_all();
         cx.open(importing);
         Ok(FormProgress::Done)
     });

@@ -43,7 +43,7 @@ impl PeopleList {
             area,
             "Part of a number or name, or state:due reason:opted_out !country:IN",
         );
-        let (list, pane) = ui::with_detail(area, if self.filter.editing { ui::ONLY_BESIDE } else { 9 });
+        let (list, pane) = canvas.with_detail(area, if self.filter.editing { ui::ONLY_BESIDE } else { 9 });
         let list = if self.window.rows() == 0 { area } else { list };
         let inside = canvas.panel(list, self.title());
         canvas.corner(list, self.corner());

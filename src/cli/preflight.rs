@@ -1,7 +1,7 @@
 //! `holdover preflight`
 
 use std::{
-    io::{self, StdoutLock},
+    io::{self},
     path::PathBuf,
 };
 
@@ -15,18 +15,17 @@ use super::{
     output,
 };
 use crate::{
+    client::audience::{self, AudienceWriter},
     domain::reports::audience::{PreflightRules, RowAdvice, SkipReason},
-    files::{Audience, AudienceEntry, Cell, CsvWriter, InputFile, Rejected, Style},
+    files::{Audience, AudienceEntry, InputFile, Rejected, Style},
     protocol::{
         audience::{Preflight, PreflightSummary},
         intake::CHUNK,
     },
-    text::{count, counted},
+    text::count,
 };
 
 const FAULTS_KEPT: usize = 10_000;
-/// The columns that are added to each row.
-const ADDED: [&str; 3] = ["verdict", "reason", "score"];
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -112,8 +111,14 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let bar = ReadProgressBar::new(progress);
     let is_for_upload = args.only == Some(RowVerdict::Send);
     let style = args.styling.style(if is_for_upload { Style::Plain } else { Style::Spreadsheet });
-    let mut table =
-        if context.json { None } else { Some(AudienceWriter::new(&audience, style, !is_for_upload)?) };
+    let mut table = if context.json {
+        None
+    } else {
+        Some(
+            AudienceWriter::new(io::stdout().lock(), &audience, style, !is_for_upload)
+                .map_err(output::write_error)?,
+        )
+    };
     let mut summary = PreflightSummary::default();
     let mut problems = Vec::new();
     loop {
@@ -143,7 +148,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     }
     drop(bar);
     match table {
-        Some(table) => table.writer.finish().map_err(output::write_error)?,
+        Some(table) => table.finish().map_err(output::write_error)?,
         None => output::json(&summary)?,
     }
     for fault in Rejected::grouped(&problems, FLAGS).iter().take(FAULTS_SHOWN) {
@@ -156,63 +161,15 @@ fn verdict(advice: &RowAdvice) -> RowVerdict {
     if advice.skip.is_some() { RowVerdict::Skip } else { RowVerdict::Send }
 }
 
-impl RowVerdict {
-    fn name(self) -> &'static str {
-        if self == Self::Send { "send" } else { "skip" }
-    }
-}
-
 fn object(entry: &AudienceEntry, advice: &RowAdvice) -> serde_json::Value {
     json!({
         "line": entry.cells.line,
         "recipient": entry.person.recipient,
-        "verdict": verdict(advice).name(),
+        "verdict": audience::verdict(advice),
         "reason": advice.skip,
         "score": advice.score,
         "cause": entry.problem.as_ref().map(|problem| problem.worded(FLAGS)),
     })
-}
-
-/// Writes the audience again as CSV, with or without the advice.
-struct AudienceWriter {
-    writer: CsvWriter<StdoutLock<'static>>,
-    /// How many of the file's own columns are written.
-    kept: usize,
-    phone_column: Option<usize>,
-    has_advice: bool,
-}
-
-impl AudienceWriter {
-    fn new(audience: &Audience, style: Style, has_advice: bool) -> Result<Self> {
-        let headers: Vec<&str> = audience.headers().iter().map(String::as_str).collect();
-        // An earlier run's advice gives way to this one's.
-        let kept = headers.strip_suffix(&ADDED).unwrap_or(&headers);
-        let clashes =
-            |header: &str| has_advice && ADDED.iter().any(|added| header.eq_ignore_ascii_case(added));
-        let mut titles = Vec::new();
-        for header in kept {
-            titles.push(if clashes(header) { format!("original_{header}") } else { (*header).to_owned() });
-        }
-        if has_advice {
-            titles.extend(ADDED.map(String::from));
-        }
-        let all = titles.iter().map(String::as_str);
-        let writer = CsvWriter::new(io::stdout().lock(), style, all).map_err(output::write_error)?;
-        Ok(Self { writer, kept: kept.len(), phone_column: audience.phone_column(), has_advice })
-    }
-
-    fn row(&mut self, entry: &AudienceEntry, advice: &RowAdvice) -> io::Result<()> {
-        let own = (0..self.kept).map(|column| match &entry.person.recipient {
-            Some(recipient) if self.phone_column == Some(column) => Cell::Address(recipient),
-            _ => Cell::Text(entry.cells.get(column)),
-        });
-        if !self.has_advice {
-            return self.writer.row(own);
-        }
-        let score = advice.score.map(|score| score.to_string()).unwrap_or_default();
-        let added = [verdict(advice).name(), advice.skip.map_or("", SkipReason::name), &score];
-        self.writer.row(own.chain(added.map(Cell::Text)))
-    }
 }
 
 fn summarise(summary: &PreflightSummary) -> Result {
@@ -237,23 +194,6 @@ fn summarise(summary: &PreflightSummary) -> Result {
         let switch = if is_advice { format!("; to keep them, pass --off {reason}") } else { String::new() };
         output::remark(format_args!("  {:>9}  {reason}{switch}", count(*rows)));
     }
-    let share = |known: u64| known * 100 / summary.rows;
-    output::remark(format_args!(
-        "History is known for {}% of the rows and consent for {}%. Someone we know nothing of is sent to.",
-        share(summary.history_known),
-        share(summary.consent_known),
-    ));
-    match summary.expected_reach {
-        Some(reach) => {
-            output::remark(format_args!("Expected reach, from this account's history: {}.", count(reach)));
-        }
-        None => output::remark("This account has too little history to expect a reach."),
-    }
-    if let Some(cost) = &summary.expected_cost {
-        output::remark(format_args!("Estimated cost: {cost}."));
-    }
-    let rows = counted(summary.rows, "row", "rows");
-    let skip = summary.rows.saturating_sub(summary.send);
-    output::remark(format_args!("{rows}: send {}, skip {}.", count(summary.send), count(skip)));
+    output::remarks(audience::conclusions(summary));
     Ok(())
 }

@@ -21,7 +21,9 @@ pub fn read_button(text: &str) -> Button {
     let button = |kind: &str| Button { kind: kind.into(), label: label.trim().into(), ..Button::default() };
     match target.trim() {
         "" => button("QUICK_REPLY"),
-        phone if phone.starts_with('+') => Button { phone: Some(phone.into()), ..button("PHONE_NUMBER") },
+        phone if phone.starts_with(|c: char| c == '+' || c.is_ascii_digit()) => {
+            Button { phone: Some(phone.into()), ..button("PHONE_NUMBER") }
+        }
         url => Button { url: Some(url.into()), ..button("URL") },
     }
 }

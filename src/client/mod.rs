@@ -3,6 +3,7 @@
 //! Each is written here once, and `cli` and `tui` only present it. Nothing here touches a terminal.
 
 pub mod amounts;
+pub mod audience;
 pub mod batches;
 pub mod columns;
 pub mod commit;
@@ -11,6 +12,7 @@ pub mod holds;
 pub mod import;
 pub mod orders;
 pub mod output_file;
+pub mod page;
 pub mod preview;
 pub mod recovery;
 pub mod report;

@@ -191,6 +191,7 @@ impl App {
             KeyAction::Palette => self.cx.open(Palette::new(self.offers())),
             KeyAction::FindPerson => self.cx.open(dialogs::find_person()),
             KeyAction::Recovery => self.cx.open(dialogs::recovery()),
+            KeyAction::Audience => self.cx.open(dialogs::check_audience()),
             KeyAction::Orders => self.cx.open(dialogs::import_orders()),
             KeyAction::Pause => self.cx.open(dialogs::pause()),
             KeyAction::Resume => self.cx.open(dialogs::resume(&self.cx.session)),

@@ -168,7 +168,10 @@ pub fn read_request(request: &Value) -> Result<BusinessSend, String> {
         bare: to.is_some_and(|to| !to.trim_start().starts_with('+')),
         values: name.as_ref().map(|_| values_key(components)),
         shown: name.as_ref().map(|_| visible_text::key(components)),
-        references: still_true::references_in(components),
+        references: match request["text"]["body"].as_str() {
+            Some(text) => still_true::references_in_chat(text),
+            None => still_true::references_in(components),
+        },
         request: name.as_ref().map(|_| json),
         template: name.map(|name| TemplateName { name, language: normalise_language(&language) }),
         fingerprint: Some(lenient_json::fingerprint_value("", request.clone())),

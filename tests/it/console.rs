@@ -142,6 +142,22 @@ fn a_standing_approval_is_given_by_typing_its_template_and_ended_as_a_batch() {
 }
 
 #[test]
+fn an_audience_is_checked_and_a_report_saved_without_a_shell() {
+    let rig = Rig::start();
+    rig.cap("wamid.A", ASHA);
+    rig.post(&bodies::reply(ASHA, "STOP"));
+    let audience = rig.file("audience.csv", format!("Phone\n+{ASHA}\n+{}\n", bodies::RAVI));
+    let mut console = rig.console();
+    console.sees("[0 Home]").sees("Live").press("A").sees("Check an audience").paste(&audience);
+    console.press("\t\t\t\x15").paste(&format!("{audience}.send")).sees("csv.send").press("\r");
+    console.sees("2 rows: send 1, skip 1").sees("1: opted out").escape();
+    assert_eq!(std::fs::read_to_string(format!("{audience}.send")).unwrap().lines().count(), 2);
+    console.press("3").sees("[3 Campaigns]").sees("diwali").press("W").sees("Save the report");
+    console.press("\x15").paste(&format!("{audience}.html")).sees("csv.html").press("\r").sees("Saved");
+    assert!(std::fs::read_to_string(format!("{audience}.html")).unwrap().contains("<title>diwali"));
+}
+
+#[test]
 fn nothing_is_sent_when_meta_approves_the_draft_as_marketing() {
     let rig = with_mixed_message();
     rig.meta.set(json!({"next_review": "MARKETING"}));

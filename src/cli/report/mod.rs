@@ -1,7 +1,5 @@
 //! `holdover report`
 
-mod chart;
-mod html;
 mod text;
 
 use std::{
@@ -13,12 +11,8 @@ use std::{
 
 use super::{Context, Error, Result, format, output, parse};
 use crate::{
-    protocol::{
-        client::Client,
-        report::{CountPeople, GetReport, ListCampaigns},
-        status::Watch,
-    },
-    wording::reports::{Overview, Report},
+    client::page::{ReportSet, page},
+    protocol::status::Watch,
 };
 
 /// The least time between two printings of a watched report.
@@ -54,45 +48,6 @@ enum BreakdownBy {
     Hour,
 }
 
-/// The reports that were asked for.
-enum ReportSet {
-    AllCampaigns(Overview),
-    One(Box<Report>),
-    /// The overview compares the reports.
-    Several(Overview, Vec<Report>),
-}
-
-impl ReportSet {
-    fn fetch(client: &mut Client, campaigns: &[String]) -> Result<Self> {
-        let mut reports: Vec<Report> = Vec::new();
-        for campaign in campaigns {
-            let report = client.call(GetReport { campaign: campaign.clone() })?;
-            if reports.iter().all(|known| known.summary.campaign != report.summary.campaign) {
-                reports.push(report);
-            }
-        }
-        Ok(match reports.len() {
-            0 => Self::AllCampaigns(client.call(ListCampaigns)?),
-            1 => Self::One(Box::new(reports.remove(0))),
-            _ => {
-                let mut overview =
-                    Overview::of(reports.iter().map(|report| report.summary.clone()).collect());
-                let people = client.call(CountPeople { campaigns: campaigns.to_vec() })?;
-                overview.trend = format!("{} {}", crate::client::report::together(people), overview.trend);
-                Self::Several(overview, reports)
-            }
-        })
-    }
-
-    fn reports(&self) -> &[Report] {
-        match self {
-            Self::AllCampaigns(_) => &[],
-            Self::One(report) => std::slice::from_ref(report),
-            Self::Several(_, reports) => reports,
-        }
-    }
-}
-
 pub fn run(args: &Args, context: &Context) -> Result {
     if context.json && args.html.is_some() {
         return Err(Error::usage("--json and --html are two forms of one report; pass one of them."));
@@ -101,7 +56,7 @@ pub fn run(args: &Args, context: &Context) -> Result {
     let zone = client.welcome.timezone.0.clone();
     if let Some(path) = &args.html {
         let set = ReportSet::fetch(&mut client, &args.campaign)?;
-        return save(&html::page(&set, &zone, crate::client::now()), path);
+        return save(&page(&set, &zone, crate::client::now()), path);
     }
     let mut shown = None;
     let mut revision = 0;

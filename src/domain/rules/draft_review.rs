@@ -79,7 +79,7 @@ fn check_header_and_buttons(content: &Content, problems: &mut Vec<String>) {
             (Some(url), _) if placeholders(url).any(|(span, _)| span.end != url.len()) => {
                 problems.push(format!("The link of [{label}] takes one variable, at its end."));
             }
-            (_, Some(phone)) if Phone::parse(phone).is_none() => {
+            (_, Some(phone)) if !phone.starts_with('+') || Phone::parse(phone).is_none() => {
                 problems.push(format!("Write the number of [{label}] in full, such as +919000000101."));
             }
             _ => {}

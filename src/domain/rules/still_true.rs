@@ -1,5 +1,6 @@
 //! Whether a utility re-send may have been overtaken. "It arrives tomorrow" must not follow "it was cancelled".
 
+use rust_decimal::Decimal;
 use serde_json::Value;
 
 use super::template_fill::{ValueSources, look_up};
@@ -26,7 +27,22 @@ fn reference(word: &str) -> Option<Key> {
     let has_letter = word.bytes().any(|byte| byte.is_ascii_alphabetic());
     let is_date = !has_letter && digits <= 8 && word.split(['-', '/']).count() == 3;
     let fewest_digits = if has_letter || is_numbered { 3 } else { 5 };
-    (is_code && digits >= fewest_digits && !is_date).then(|| Key::of(&word))
+    (is_code && digits >= fewest_digits && !is_date).then(|| Key::of(&word.replace(['-', '_', '/'], "")))
+}
+
+/// Returns the references in a variable's value. A short number counts when it is the whole of that.
+fn references_in_value(value: &str) -> Vec<Key> {
+    match value.trim().parse::<u32>() {
+        Ok(_) => Vec::from_iter(reference(&format!("#{}", value.trim()))),
+        Err(_) => value.split_whitespace().filter_map(reference).collect(),
+    }
+}
+
+/// Returns the references in a chat message. A bare number there could be a passcode, whose hash is not kept.
+pub fn references_in_chat(text: &str) -> Vec<Key> {
+    let words =
+        text.split_whitespace().filter(|word| word.contains(|c: char| c == '#' || c.is_ascii_alphabetic()));
+    words.filter_map(reference).take(MOST_REFERENCES).collect()
 }
 
 fn names_an_order(field: &str) -> bool {
@@ -40,8 +56,8 @@ fn names_an_order(field: &str) -> bool {
 pub fn references_in(components: &[Value]) -> Vec<Key> {
     let shown = components.iter().filter(|component| component["type"] != "button");
     let parameters = shown.filter_map(|component| component["parameters"].as_array()).flatten();
-    let words = parameters.filter_map(|parameter| parameter["text"].as_str()).flat_map(str::split_whitespace);
-    words.filter_map(reference).take(MOST_REFERENCES).collect()
+    let values = parameters.filter_map(|parameter| parameter["text"].as_str());
+    values.flat_map(references_in_value).take(MOST_REFERENCES).collect()
 }
 
 /// Returns the orders that a send is about. A promotion's data often names the person's latest order, and
@@ -50,7 +66,7 @@ pub fn references_of(send: &BusinessSend, may_be_marketing: bool) -> Vec<Key> {
     let mut references = send.references.clone();
     if !may_be_marketing {
         let named = send.data.iter().filter(|(field, _)| names_an_order(field));
-        references.extend(named.filter_map(|(_, value)| reference(value.trim())));
+        references.extend(named.flat_map(|(_, value)| references_in_value(value)));
     }
     references.sort_unstable();
     references.dedup();
@@ -83,17 +99,30 @@ pub enum RowAgreement {
 pub fn agreement<'a>(sources: &ValueSources<'_>, mut used: impl Iterator<Item = &'a str>) -> RowAgreement {
     let Some(row) = sources.row else { return RowAgreement::Agrees };
     let differs = |field: &str| {
-        let plain = |value: &String| value.trim().trim_start_matches('#').to_lowercase();
-        let both = look_up(row, field).map(plain).zip(look_up(sources.data, field).map(plain));
+        let both =
+            look_up(row, field).map(|it| plain(it)).zip(look_up(sources.data, field).map(|it| plain(it)));
         both.is_some_and(|(filed, sent)| !filed.is_empty() && !sent.is_empty() && filed != sent)
     };
     let mut orders =
         row.keys().filter(|field| names_an_order(field) && look_up(sources.data, field).is_some()).peekable();
-    if orders.peek().is_some() && orders.all(|field| differs(field)) {
-        return RowAgreement::OtherOrder;
+    let is_other_order = orders.peek().is_some() && orders.all(|field| differs(field));
+    // A detail that the row lacks would be taken from the capped message, and so from the wrong order.
+    let is_borrowed = |field: &str| look_up(row, field).is_none_or(|value| value.trim().is_empty());
+    let is_wrong = |field: &str| if is_other_order { is_borrowed(field) } else { differs(field) };
+    match used.find(|field| !field.to_lowercase().ends_with("name") && is_wrong(field)) {
+        Some(field) => RowAgreement::Disagrees(field.to_owned()),
+        None if is_other_order => RowAgreement::OtherOrder,
+        None => RowAgreement::Agrees,
     }
-    let field = used.find(|field| !field.to_lowercase().ends_with("name") && differs(field));
-    field.map_or(RowAgreement::Agrees, |field| RowAgreement::Disagrees(field.to_owned()))
+}
+
+/// Spells a value so that `#HT-1` equals `ht-1`, and `1,499.00` equals `1499`.
+fn plain(value: &str) -> String {
+    let value = value.trim().trim_start_matches('#');
+    value
+        .replace(',', "")
+        .parse::<Decimal>()
+        .map_or_else(|_| value.to_lowercase(), |number| number.normalize().to_string())
 }
 
 #[cfg(test)]
@@ -110,7 +139,8 @@ mod tests {
         for word in ["Meera", "2026-11-09", "9/11/2026", "18:30", "₹1,200", "1200", "6pm"] {
             assert_eq!(reference(word), None, "{word}");
         }
-        assert_eq!(reference("#ht-2291."), reference("HT-2291"));
+        assert_eq!(reference("#ht-2291."), reference("HT2291"));
+        assert_eq!(references_in_value("987"), references_in_chat("Order #987 was cancelled. Code 482913."));
     }
 
     #[test]
@@ -130,5 +160,7 @@ mod tests {
         assert_eq!(compare(&fields("#ht-1", "monday")), RowAgreement::Agrees);
         assert_eq!(compare(&fields("HT-1", "Friday")), RowAgreement::Disagrees("day".into()));
         assert_eq!(compare(&fields("HT-2", "Friday")), RowAgreement::OtherOrder);
+        assert_eq!(compare(&fields("HT-2", "")), RowAgreement::Disagrees("day".into()));
+        assert_eq!(plain("1,499.00"), plain("1499"));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::domain::records::{Content, Slot, placeholders};
+use crate::domain::records::{Button, Content, Slot, placeholders};
 
 pub const MAX_BODY: usize = 1024;
 pub const MAX_HEADER: usize = 60;
@@ -35,13 +35,16 @@ impl ValueSources<'_> {
     }
 
     /// Returns a slot's value, exactly as it is both shown and sent.
-    pub fn value_for(&self, slot: &Slot, pattern: &str) -> Result<String, FillError> {
+    pub fn value_for(&self, content: &Content, slot: &Slot, pattern: &str) -> Result<String, FillError> {
         let value = self.expand(pattern)?;
         check_value(slot, &value)?;
         // The end of the capped message's own link has been encoded by its sender.
         let is_sent_link =
             pattern.starts_with("{original.button.") && pattern.find('}') == Some(pattern.len() - 1);
-        Ok(if matches!(slot, Slot::Link(_)) && !is_sent_link { percent_encode(&value) } else { value })
+        match slot {
+            Slot::Link(index) if !is_sent_link => link_ending(&content.buttons[*index], &value),
+            _ => Ok(value),
+        }
     }
 
     /// Returns `pattern` with each `{field}` replaced by its value.
@@ -157,7 +160,7 @@ impl Variables {
         let mut body = Vec::new();
         let mut buttons = Vec::new();
         for (slot, pattern) in &self.patterns {
-            let value = sources.value_for(slot, pattern)?;
+            let value = sources.value_for(&self.content, slot, pattern)?;
             match slot {
                 Slot::Header(name) => header.push(text_parameter(name, &value)),
                 Slot::Body(name) => body.push(text_parameter(name, &value)),
@@ -261,6 +264,19 @@ fn text_parameter(name: &str, value: &str) -> Value {
     }
 }
 
+/// Returns what completes a button's link. A whole link is often given for that, and then its start must be the button's.
+fn link_ending(button: &Button, value: &str) -> Result<String, FillError> {
+    let start = button.url.as_deref().and_then(|url| url.split("{{").next()).unwrap_or_default();
+    match value.strip_prefix(start) {
+        Some(ending) if !ending.is_empty() => Ok(percent_encode(ending)),
+        // A link that is itself the value of a query is passed on by the site.
+        _ if is_link(value) && !start.ends_with('=') => {
+            Err(FillError::Invalid(format!("the link of [{}] must continue {start}", button.label)))
+        }
+        _ => Ok(percent_encode(value)),
+    }
+}
+
 /// Encodes what a URL cannot carry. It keeps a path or a query that the value spells out, and whatever is
 /// encoded already.
 fn percent_encode(value: &str) -> String {
@@ -281,7 +297,6 @@ fn percent_encode(value: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::records::Button;
 
     fn pairs<T: FromIterator<(String, String)>>(list: &[(&str, &str)]) -> T {
         list.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect()
@@ -360,7 +375,15 @@ mod tests {
         }
         let original = pairs(&[("button.0", "a+b#top")]);
         let sources = ValueSources { row: None, data: &original, original: &original };
-        assert_eq!(sources.value_for(&Slot::Link(0), "{original.button.0}").unwrap(), "a+b#top");
+        assert_eq!(sources.value_for(&content, &Slot::Link(0), "{original.button.0}").unwrap(), "a+b#top");
+    }
+
+    #[test]
+    fn a_whole_link_is_cut_to_its_ending_or_refused() {
+        let content = with_button("URL", Some("https://example.com/{{1}}"));
+        let with = |link| fill(&content, &[("button.0", link)], &[]);
+        assert_eq!(with("https://example.com/track/1").unwrap().values["button.0"], "track/1");
+        assert!(matches!(with("https://other.example/track/1"), Err(FillError::Invalid(_))));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::exclusions::ExclusionCause;
 use crate::{
-    category::{self, Judgement, Verdict},
+    category::{self, Judgement, Verdict, VerdictReason},
     domain::records::{CatalogueEntry, Content, Refusal},
     protocol::templates::checkable,
 };
@@ -19,25 +19,32 @@ impl AcceptedDoubts {
         Self((entry.is_accepted() && judgement.verdict == Verdict::Unclear).then_some(judgement))
     }
 
-    /// Returns whether the filled-in values have added no doubt of their own.
-    fn cover(&self, filled: &Judgement) -> bool {
+    /// Takes the accepted doubts out of a filled-in message's reasons. Returns whether they were the only ones.
+    fn take_from(&self, filled: &mut Judgement) -> bool {
         let Some(fixed) = &self.0 else { return false };
-        let times =
-            |judgement: &Judgement, rule: &str| judgement.reasons.iter().filter(|it| it.rule == rule).count();
         // A reason with no words says that something is missing, which no value is to blame for.
-        let mut doubts =
-            filled.reasons.iter().filter(|it| it.points_to != Verdict::Utility && !it.words.is_empty());
-        doubts.all(|doubt| times(filled, &doubt.rule) <= times(fixed, &doubt.rule))
+        filled.reasons.retain(|reason| reason.points_to != Verdict::Utility && !reason.words.is_empty());
+        for accepted in &fixed.reasons {
+            let same_rule = |reason: &VerdictReason| reason.rule == accepted.rule;
+            let same_words =
+                filled.reasons.iter().position(|reason| same_rule(reason) && reason.words == accepted.words);
+            if let Some(index) = same_words.or_else(|| filled.reasons.iter().position(same_rule)) {
+                filled.reasons.remove(index);
+            }
+        }
+        filled.reasons.is_empty()
     }
 }
 
 /// Passes only a message that reads as utility. `if_unclear` says what to do when the check cannot tell.
 pub fn check(message: &Content, accepted: &AcceptedDoubts, if_unclear: &str) -> Result<(), ExclusionCause> {
-    let judgement = category::judge(&checkable(message));
+    let mut judgement = category::judge(&checkable(message));
     match judgement.verdict {
         Verdict::Utility => Ok(()),
-        Verdict::Unclear if accepted.cover(&judgement) => Ok(()),
         Verdict::Unclear => {
+            if accepted.take_from(&mut judgement) {
+                return Ok(());
+            }
             let why = format!("unclear whether this is utility. {} {if_unclear}", judgement.summary());
             Err(ExclusionCause::new(Refusal::Unclear, why))
         }

@@ -209,7 +209,7 @@ fn check_still_true(
         let name = later.template.map_or("a message".into(), |template| db.text(template.name));
         format!("{name} went to them later, about the same order")
     } else if let RowAgreement::Disagrees(field) = agreement {
-        format!("the values file and the send's own data disagree on {field}")
+        format!("the values file and the send's own data disagree on {field}, or on whose order it is")
     } else {
         return Ok(());
     };

@@ -82,6 +82,7 @@ impl CampaignsScreen {
             (KeyAction::Copy, Some(page)) => cx.copy(self.copy_of(page, &cx.session)),
             (KeyAction::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
             (KeyAction::Export, _) => cx.open(dialogs::export(campaign, None)),
+            (KeyAction::SavePage, _) => cx.open(dialogs::save_page(campaign)),
             (KeyAction::HeldPeople, _) => cx.go(Tab::Held, Some(campaign)),
             (KeyAction::OfferEnd, _) => cx.open(dialogs::offer_end(campaign, &cx.session)),
             (KeyAction::Note, _) => cx.open(settings::note(summary)),
@@ -132,7 +133,17 @@ impl View for CampaignsScreen {
         use KeyAction::*;
         let needs_campaign = matches!(
             action,
-            Open | Mark | Compare | Cohorts | Export | HeldPeople | OfferEnd | Note | Rename | Merge | Split
+            Open | Mark
+                | Compare
+                | Cohorts
+                | Export
+                | SavePage
+                | HeldPeople
+                | OfferEnd
+                | Note
+                | Rename
+                | Merge
+                | Split
         );
         let is_list = self.scope() == KeyScope::Campaigns;
         let why = match (action, self.summary()) {

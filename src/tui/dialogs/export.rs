@@ -1,15 +1,19 @@
 //! Exporting a group of a campaign's people.
 
+use std::io::Write;
+
 use strum::VariantArray;
 
 use super::{
     Form, FormProgress, Pager,
     file_fields::{OutputChoice, OutputFields, cannot_write, create, full_path},
+    parse_path,
 };
 use crate::{
+    client::page::{ReportSet, page},
     domain::reports::audience::Cohort,
     files::{Style, write_cohort},
-    protocol::audience::ReadCohort,
+    protocol::{audience::ReadCohort, report::GetReport},
     text::counted,
     tui::ui::{Choice, Fields, ok, words::fact},
     wording::Explained,
@@ -47,6 +51,28 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
             cx.close();
             cx.open(Pager::new("Exported", lines));
         }))
+    })
+    .with_fields(fields)
+}
+
+/// Asks where to save a campaign's report as a web page.
+pub fn save_page(campaign: String) -> Form {
+    let file_name = campaign.replace(|c: char| !c.is_alphanumeric(), "-") + ".html";
+    let mut fields = Fields::default();
+    let path =
+        fields.add_line("File", &file_name, "A new file. It has no phone numbers, so it can be passed on.");
+    Form::new(format!("Save the report of {campaign}"), "Save", move |fields, cx| {
+        let path = parse_path(&fields.text(path))?;
+        let call = GetReport { campaign: campaign.clone() };
+        let (zone, now) = (cx.session.zone().clone(), cx.session.now());
+        let saved = cx.work(move |service| {
+            let page = page(&ReportSet::One(Box::new(service.call(call)?)), &zone, now);
+            let file = create(&path)?;
+            file.writer().write_all(page.as_bytes()).map_err(|error| cannot_write(&path, &error))?;
+            file.keep();
+            Ok(full_path(&path))
+        });
+        Ok(FormProgress::closing(saved, |path| format!("Saved {path}.")))
     })
     .with_fields(fields)
 }

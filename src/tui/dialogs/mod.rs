@@ -1,5 +1,6 @@
 //! Everything that opens over a screen.
 
+mod audience;
 mod confirm;
 mod export;
 mod file_fields;
@@ -18,8 +19,9 @@ mod retry_file;
 mod retry_options;
 mod settings;
 
+pub use audience::check_audience;
 pub use confirm::{Confirm, DecisionTarget};
-pub use export::export;
+pub use export::{export, save_page};
 pub use file_fields::{FIELD_NAMES, open_input, parse_path};
 pub use form::{Form, FormProgress};
 pub use import::import;

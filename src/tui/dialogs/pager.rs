@@ -68,6 +68,10 @@ impl<C: Call> Lookup<C> {
     ) -> Self {
         Self { pager: Pager::new(title, vec![]), call, query: Query::default(), describe: Box::new(describe) }
     }
+
+    pub fn reply(&self) -> Option<&C::Reply> {
+        self.query.value.as_ref()
+    }
 }
 
 impl<C: Call + Clone + PartialEq> View for Lookup<C> {

@@ -1,5 +1,7 @@
 //! One person: looking them up, settling their consent, and suppressing them.
 
+use ratatui::layout::Rect;
+
 use super::{Form, FormProgress, Lookup};
 use crate::{
     client::holds,
@@ -14,6 +16,12 @@ use crate::{
             Choice, Fields, Text, muted, ok, strong, warn,
             words::{self, fact},
         },
+        {
+            context::Cx,
+            keymap::{KeyAction, KeyScope},
+            ui::Canvas,
+            view::View,
+        },
     },
 };
 
@@ -25,15 +33,43 @@ pub fn find_person() -> Form {
         let call = GetPerson { who: fields.parse(phone)?.ok_or("Type their phone number")? };
         Ok(FormProgress::after(cx.call(call.clone()), move |_, cx| {
             cx.close();
-            cx.open(Lookup::new("Person", call.clone(), describe));
+            cx.open(PersonView(Lookup::new("Person", call.clone(), describe)));
         }))
     })
     .with_fields(fields)
 }
 
 /// Shows all that is known about a person.
-pub fn person(who: &Address) -> Lookup<GetPerson> {
-    Lookup::new("Person", GetPerson { who: who.to_string() }, describe)
+pub fn person(who: &Address) -> PersonView {
+    PersonView(Lookup::new("Person", GetPerson { who: who.to_string() }, describe))
+}
+
+/// A person's details, with the keys that act on them.
+pub struct PersonView(Lookup<GetPerson>);
+
+impl View for PersonView {
+    fn scope(&self) -> KeyScope {
+        KeyScope::Person
+    }
+
+    fn sync(&mut self, cx: &mut Cx) {
+        self.0.sync(cx);
+    }
+
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
+        let shown = self.0.reply().and_then(|person| Some((person.recipient.clone()?, person)));
+        match (action, shown) {
+            (KeyAction::Suppress, Some((who, person))) => cx.open(suppress(who, person.suppressed)),
+            (KeyAction::Consent, Some((who, person))) => {
+                cx.open(settle_consent(who, &holds::reasons_not_to_send(person).join(", ")));
+            }
+            _ => self.0.act(action, cx),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
+        self.0.draw(canvas, area, session);
+    }
 }
 
 fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {

@@ -17,6 +17,7 @@ use super::{
     session::{ConsoleSession, Millis},
     ui::{self, Canvas, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong, warn, words},
     view::View,
+    {dialogs, view::Tab},
 };
 use crate::{
     domain::types::Position,
@@ -224,6 +225,12 @@ impl View for FeedScreen {
         let why = match action {
             _ if self.filter.editing => return None,
             KeyAction::Open | KeyAction::Copy if self.current().is_none() => "There is no event here.",
+            KeyAction::Person if self.current().is_none_or(|event| event.recipient.is_none()) => {
+                "This event names nobody."
+            }
+            KeyAction::Report if self.current().is_none_or(|event| event.campaign.is_none()) => {
+                "This event is in no campaign."
+            }
             KeyAction::Back if self.frozen.is_none() && self.read_with.is_empty() => {
                 "There is nothing to clear."
             }
@@ -246,6 +253,10 @@ impl View for FeedScreen {
                 let call = GetRawEvent { position: event.position, is_verbatim: false };
                 cx.open(Lookup::new("Event", call, move |raw, session| describe(&event, raw, session)));
             }
+            (KeyAction::Person, Some(FeedEvent { recipient: Some(who), .. })) => {
+                cx.open(dialogs::person(&who));
+            }
+            (KeyAction::Report, Some(event)) => cx.go(Tab::Campaigns, event.campaign),
             (KeyAction::Copy, Some(event)) => {
                 cx.copy(Text::join(row(&event, &cx.session).cells, " ").to_string());
             }

@@ -8,7 +8,7 @@ use crate::tui::view::Tab;
 #[rustfmt::skip]
 pub enum KeyAction {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Fold, Theme, Repaint, Suspend, Quit,
-    FindPerson, Recovery, Orders, Pause, Resume, PauseThis,
+    FindPerson, Person, Recovery, Orders, Audience, SavePage, Pause, Resume, PauseThis,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
     Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
     Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
@@ -24,7 +24,7 @@ pub enum KeyScope {
     Always, Screens, Moving,
     Feed, Deciding, HeldCampaigns, People, Batches, Imports, Templates, Account, Audit,
     Campaigns, CampaignReport, Managing, Cohorts,
-    Filter, Palette, Reader, Form, Confirm, ConfirmByName, Outcome,
+    Filter, Palette, Reader, Person, Form, Confirm, ConfirmByName, Outcome,
     Choosing, Filling, Drafting, Following,
 }
 
@@ -58,6 +58,7 @@ impl KeyScope {
             Self::Filter => "Typing a filter",
             Self::Palette => "The command palette",
             Self::Reader => "Details and help",
+            Self::Person => "A person",
             Self::Form => "Forms and questions",
             Self::Confirm => "Confirming a decision",
             Self::ConfirmByName => "Confirming a standing approval",
@@ -94,6 +95,7 @@ impl KeyScope {
             | Self::Audit => &[Self::Moving, Self::Screens],
             Self::HeldCampaigns | Self::People => &[Self::Deciding, Self::Moving, Self::Screens],
             Self::Campaigns | Self::CampaignReport => &[Self::Managing, Self::Moving, Self::Screens],
+            Self::Person => &[Self::Reader, Self::Moving],
             Self::Reader | Self::Outcome | Self::Choosing => &[Self::Moving],
         }
     }
@@ -129,6 +131,7 @@ bindings! {
         [":"] Palette, Nothing, "Commands", "Search every command by name";
         ["p"] FindPerson, Nothing, "Find person", "Look a person up by phone number";
         ["L"] Recovery, Nothing, "", "See what retries recover: by wait, hour, country and more";
+        ["A"] Audience, Files, "", "Check an audience before a send (preflight), and save whom to send to";
         ["O"] Orders, OperatorAndFiles, "", "Import a shop's orders, to leave buyers out and count revenue";
         ["P"] Pause, Operator, "Pause", "Pause all sending";
         ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
@@ -155,6 +158,8 @@ bindings! {
     Feed {
         ["Enter"] Open, Nothing, "Details", "Show the event's meaning and raw body";
         ["/"] Filter, Nothing, "Filter", "Filter by words, kind:, code:, campaign: or person:";
+        ["w"] Person, Nothing, "Who", "Show the event's person, to read or to act on";
+        ["r"] Report, Nothing, "", "See the reach of the event's campaign";
         ["f"] Freeze, Nothing, "Freeze/follow", "Freeze this view, or follow new events again";
         ["y"] Copy, Nothing, "Copy", "Copy the event's line";
         ["Esc"] Back, Nothing, "Clear", "Clear the filter, or follow again";
@@ -223,6 +228,7 @@ bindings! {
     Managing {
         ["w"] Cohorts, Nothing, "Who", "See who was capped, unreached, recovered or engaged";
         ["X"] Export, Files, "Export", "Export a cohort of the campaign's people as CSV";
+        ["W"] SavePage, Files, "", "Save the report as a web page";
         ["H"] HeldPeople, Nothing, "Held", "Go to the campaign's holds";
         ["N"] Note, Operator, "Note", "Set the campaign's note and audience size";
         ["E"] OfferEnd, Operator, "End", "Set when the campaign's offer ends";
@@ -268,6 +274,10 @@ bindings! {
         ["Esc" "Enter" "q"] Back, Nothing, "Close", "Close";
         ["y"] Copy, Nothing, "Copy", "Copy the text";
         ["m"] Mask, Nothing, "", "Mask or show phone numbers";
+    }
+    Person {
+        ["C"] Consent, Operator, "Settle a stop", "Settle whether this person asked to stop";
+        ["B"] Suppress, Operator, "Suppress", "Suppress this person, or take them off that list";
     }
     Form {
         ["Enter"] Confirm, Nothing, "Continue", "Submit the form, or press the button in focus";

@@ -63,7 +63,7 @@ impl ResendContext {
         // Each variable is filled in alone, so that a missing one does not hide the others from the verdict.
         let value = |slot: &Slot| {
             let (key, pattern) = vars.iter().find(|(key, _)| *key == slot.key())?;
-            Some((key.clone(), sources.value_for(slot, pattern).ok()?))
+            Some((key.clone(), sources.value_for(content, slot, pattern).ok()?))
         };
         let values = content.slots().iter().filter_map(value).collect();
         let shown = content.with_values(&values);

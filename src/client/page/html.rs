@@ -26,7 +26,7 @@ const SHORTEST_PHONE: usize = 10;
 /// Cap rates are drawn on a scale of at least this many percent, so that a low one looks low.
 const LEAST_CAP_SCALE: f64 = 25.0;
 
-pub(super) fn page(set: &ReportSet, zone: &TimeZone, now: Time) -> String {
+pub fn page(set: &ReportSet, zone: &TimeZone, now: Time) -> String {
     let title = match set {
         ReportSet::One(report) => masked(&report.summary.campaign),
         ReportSet::AllCampaigns(_) | ReportSet::Several(..) => "Campaigns".into(),

@@ -1,0 +1,96 @@
+//! Checking an audience before a send, and saving the people to send to.
+
+use std::path::Path;
+
+use super::{
+    Form, FormProgress, Pager,
+    file_fields::{cannot_write, create, full_path, open_input, parse_path},
+};
+use crate::{
+    client::audience::{self, AudienceWriter},
+    domain::reports::audience::{PreflightRules, SkipReason},
+    files::{Audience, ReadOptions, Style},
+    protocol::{
+        Fault,
+        audience::{Preflight, PreflightSummary},
+        intake::CHUNK,
+    },
+    text::count,
+    tui::ui::{Choice, Fields, Text, ok, words::fact},
+};
+
+pub fn check_audience() -> Form {
+    let recent = [
+        Choice::new(
+            false,
+            "keep them",
+            "In a festival week, nearly everyone has had an offer in the last 7 days.",
+        ),
+        Choice::new(
+            true,
+            "leave them out",
+            "People who had your marketing in the last 7 days are likelier to be capped.",
+        ),
+    ];
+    let mut fields = Fields::default();
+    let source = fields.add_line("File", "", "The list that you mean to send to, as CSV or xlsx.");
+    let country = fields.add_line("Country", "", "Such as India, for phone numbers that lack their code.");
+    let rests_recent = fields.add_choice("Had an offer lately", recent);
+    let target =
+        fields.add_line("Save as", "send.csv", "A new file with the people to send to, ready to upload.");
+    Form::new("Check an audience", "Check it", move |fields, cx| {
+        let source = fields.text(source);
+        let target = parse_path(&fields.text(target))?;
+        let zone = cx.session.zone().clone();
+        let reading = ReadOptions { country: fields.parse(country)?, zone, ..ReadOptions::default() };
+        let off = if fields.picked(&rests_recent) { Vec::new() } else { vec![SkipReason::MarketedRecently] };
+        let rules = PreflightRules { off, ..PreflightRules::default() };
+        let checked = cx.work(move |service| {
+            let mut audience = Audience::open(open_input(&source)?, &reading, false)?;
+            audience.read_ahead(open_input(&source)?)?;
+            let file = create(&target)?;
+            let failed = |error| cannot_write(&target, &error);
+            let mut writer =
+                AudienceWriter::new(file.writer(), &audience, Style::Plain, false).map_err(failed)?;
+            let mut summary = PreflightSummary::default();
+            loop {
+                let entries = audience.by_ref().take(CHUNK).collect::<Result<Vec<_>, _>>()?;
+                if entries.is_empty() {
+                    break;
+                }
+                let rows = entries.iter().map(|entry| entry.person.clone()).collect();
+                let page =
+                    service.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
+                for (entry, advice) in
+                    entries.iter().zip(&page.advice).filter(|(_, advice)| advice.skip.is_none())
+                {
+                    writer.row(entry, advice).map_err(failed)?;
+                }
+                summary = page.summary;
+            }
+            if summary.rows == 0 {
+                return Err(Fault::Invalid("the file has no rows".into()));
+            }
+            writer.finish().map_err(failed)?;
+            file.keep();
+            Ok(describe(&summary, &target))
+        });
+        Ok(FormProgress::after(checked, |lines, cx| {
+            cx.close();
+            cx.open(Pager::new("The audience", lines));
+        }))
+    })
+    .saying("This leaves out people who opted out, cannot be reached, were just capped, or never read.")
+    .with_fields(fields)
+}
+
+fn describe(summary: &PreflightSummary, saved_as: &Path) -> Vec<Text> {
+    let mut conclusions = audience::conclusions(summary);
+    let mut lines = Vec::from_iter(conclusions.pop().map(ok));
+    for (reason, rows) in &summary.skipped {
+        lines.push(fact("Left out", format!("{}: {}", count(*rows), reason.replace('_', " "))));
+    }
+    lines.extend(conclusions.into_iter().map(Text::from));
+    lines.push(fact("File", full_path(saved_as)));
+    lines
+}

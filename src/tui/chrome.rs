@@ -42,8 +42,8 @@ pub fn header(
     let name = strong(" Holdover ") + warn(&session.welcome.label);
     let roomy = [tabs(tab, " ", true), tabs(tab, "", true)];
     let tabs =
-        roomy.into_iter().find(|tabs| name.width() + tabs.width() < width).unwrap_or(tabs(tab, "", false));
-    let left = name + " " + tabs;
+        roomy.into_iter().find(|tabs| name.width() + tabs.width() <= width).unwrap_or(tabs(tab, "", false));
+    let left = name + tabs;
     let user = muted(format!("{} · {} ", session.welcome.user, session.welcome.timezone));
     canvas.put(ui::row(area, 0), &left);
     if left.width() + user.width() < width {
@@ -70,8 +70,10 @@ pub fn header(
 
 fn tabs(current: Tab, gap: &str, named: bool) -> Text {
     let tab = |tab: Tab| match tab as usize {
-        digit if tab == current => styled(StyleRole::Selected, format!("[{digit} {tab:?}]")),
-        digit if named => accent(format!(" {digit}")) + format!(" {tab:?} "),
+        digit if tab == current => {
+            Text::from(" ") + styled(StyleRole::Selected, format!("[{digit} {tab:?}]"))
+        }
+        digit if named => accent(format!(" {digit}")) + format!(" {tab:?}"),
         digit => accent(format!(" {digit} ")),
     };
     Text::join(Tab::VARIANTS.iter().copied().map(tab), gap)

@@ -18,7 +18,7 @@ pub struct Args {
     pub no_files: bool,
 }
 
-pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
+pub fn run(Args { theme, ascii, no_files }: Args, tour: Option<tui::Tour>, context: &Context) -> Result {
     if context.json {
         return Err(Error::usage(
             "the console has no JSON. Name a command, such as `holdover status --json`.",
@@ -30,6 +30,7 @@ pub fn run(Args { theme, ascii, no_files }: Args, context: &Context) -> Result {
         theme,
         ascii,
         no_files,
+        tour,
     })?)
 }
 

@@ -1,6 +1,7 @@
 //! `holdover demo`
 
 use std::{
+    fs,
     io::{self, IsTerminal},
     net::{Ipv4Addr, SocketAddr},
     path::{Path, PathBuf},
@@ -17,7 +18,12 @@ use crate::{
     config::Config,
     sandbox::{Sandbox, SandboxOptions, WABA},
     service,
+    tui::Tour,
 };
+
+const ZONE: &str = "Asia/Kolkata";
+/// The console opens at this hour, so that the demo can keep real quiet hours whenever it is run.
+const OPENS_AT: i8 = 15;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -50,8 +56,17 @@ pub fn run(args: Args, context: &Context) -> Result {
         access_tokens: vec![secret.clone()],
         gateway_token: secret.clone(),
     })?;
+    let quiet_hours = if args.headless {
+        // Commands and scripts go by the machine's clock, and must be able to send at any hour of it.
+        "quiet_hours = \"\","
+    } else {
+        let shift = seconds_to_afternoon().map_err(Error::failed)?;
+        service::shift_clock(shift);
+        sandbox.shift_clock(shift);
+        ""
+    };
     sandbox.stock_demo();
-    let config = config(folder.path(), sandbox.url(), &secret)?;
+    let config = config(folder.path(), sandbox.url(), &secret, quiet_hours)?;
     let socket = config.socket.clone();
     let service = service::start(config, None).map_err(Error::failed)?;
     let url =
@@ -61,6 +76,13 @@ pub fn run(args: Args, context: &Context) -> Result {
     let outcome = play(args, &sandbox, socket, &mut signals, context);
     service.stop();
     outcome
+}
+
+/// Returns how far the demo's clock is from the machine's.
+fn seconds_to_afternoon() -> std::result::Result<i64, jiff::Error> {
+    let now = jiff::Timestamp::now().in_tz(ZONE)?;
+    let afternoon = now.with().time(jiff::civil::time(OPENS_AT, 0, 0, 0)).build()?;
+    Ok(afternoon.duration_since(&now).as_secs())
 }
 
 /// Plays the campaign, and then stays until the console is closed or a signal comes.
@@ -74,11 +96,13 @@ fn play(args: Args, sandbox: &Sandbox, socket: PathBuf, signals: &mut Signals, c
         signals.forever().next();
         return Ok(());
     }
+    let report = socket.with_file_name("loyalty_club_report.csv");
+    fs::write(&report, sandbox.demo_report()).map_err(Error::failed)?;
     let context = Context { config: None, socket: Some(socket), json: false, name: context.name.clone() };
-    console::run(args.console, &context)
+    console::run(args.console, Some(Tour { report }), &context)
 }
 
-fn config(folder: &Path, base_url: &str, secret: &str) -> Result<Config> {
+fn config(folder: &Path, base_url: &str, secret: &str, quiet_hours: &str) -> Result<Config> {
     let text = format!(
         r#"
         data_dir = "data"
@@ -87,7 +111,7 @@ fn config(folder: &Path, base_url: &str, secret: &str) -> Result<Config> {
         webhook = {{ listen = "127.0.0.1:0", app_secret = "{secret}", verify_token = "{secret}" }}
         gateway = {{ listen = "127.0.0.1:0", token = "{secret}" }}
         meta = {{ base_url = "{base_url}", access_token = "{secret}", waba_ids = ["{WABA}"] }}
-        policy = {{ timezone = "Asia/Kolkata", quiet_hours = "", send_rate = 100 }}
+        policy = {{ timezone = "{ZONE}", {quiet_hours} send_rate = 100 }}
         pricing = {{ currency = "INR" }}
         "#
     );

@@ -211,7 +211,7 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse();
     let done = match cli.command {
         Some(command) => command.run(&cli.context),
-        None => console::run(cli.console, &cli.context),
+        None => console::run(cli.console, None, &cli.context),
     };
     done.map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }

@@ -18,10 +18,7 @@ use crate::{
     client::audience::{self, AudienceWriter},
     domain::reports::audience::{PreflightRules, RowAdvice, SkipReason},
     files::{Audience, AudienceEntry, InputFile, Rejected, Style},
-    protocol::{
-        audience::{Preflight, PreflightSummary},
-        intake::CHUNK,
-    },
+    protocol::audience::PreflightSummary,
     text::count,
 };
 
@@ -119,17 +116,10 @@ pub fn run(args: &Args, context: &Context) -> Result {
                 .map_err(output::write_error)?,
         )
     };
-    let mut summary = PreflightSummary::default();
     let mut problems = Vec::new();
-    loop {
-        let entries = audience.by_ref().take(CHUNK).collect::<std::result::Result<Vec<_>, _>>()?;
-        if entries.is_empty() {
-            break;
-        }
-        let rows = entries.iter().map(|entry| entry.person.clone()).collect();
-        let page = client.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
+    let summary = audience::check(&mut audience, &rules, &mut client, |entries, advice| -> Result {
         let wanted = |(_, advice): &(_, &RowAdvice)| args.only.is_none_or(|only| only == verdict(advice));
-        let judged = entries.iter().zip(&page.advice).filter(wanted);
+        let judged = entries.iter().zip(advice).filter(wanted);
         bar.update();
         bar.above(|| match &mut table {
             Some(table) => {
@@ -144,8 +134,8 @@ pub fn run(args: &Args, context: &Context) -> Result {
             .into_iter()
             .filter_map(|entry| Some(Rejected { line: entry.cells.line, cause: entry.problem? }));
         problems.extend(faults.take(FAULTS_KEPT - problems.len()));
-        summary = page.summary;
-    }
+        Ok(())
+    })?;
     drop(bar);
     match table {
         Some(table) => table.finish().map_err(output::write_error)?,

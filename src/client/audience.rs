@@ -1,11 +1,16 @@
-//! Writing out a checked audience, and saying what the check found.
+//! Checking an audience, writing it out, and saying what the check found.
 
 use std::io::{self, Write};
 
 use crate::{
-    domain::reports::audience::{RowAdvice, SkipReason},
-    files::{Audience, AudienceEntry, Cell, CsvWriter, Style},
-    protocol::audience::PreflightSummary,
+    domain::reports::audience::{PreflightRules, RowAdvice, SkipReason},
+    files::{Audience, AudienceEntry, Cell, CsvWriter, FileError, Style},
+    protocol::{
+        Fault,
+        audience::{Preflight, PreflightSummary},
+        client::Caller,
+        intake::CHUNK,
+    },
     text::{count, counted},
 };
 
@@ -14,6 +19,26 @@ const ADDED: [&str; 3] = ["verdict", "reason", "score"];
 
 pub fn verdict(advice: &RowAdvice) -> &'static str {
     if advice.skip.is_some() { "skip" } else { "send" }
+}
+
+/// Has the service judge an audience, and hands `take` each part of it with the advice for its rows.
+pub fn check<E: From<Fault> + From<FileError>>(
+    audience: &mut Audience,
+    rules: &PreflightRules,
+    service: &mut impl Caller,
+    mut take: impl FnMut(Vec<AudienceEntry>, &[RowAdvice]) -> Result<(), E>,
+) -> Result<PreflightSummary, E> {
+    let mut summary = PreflightSummary::default();
+    loop {
+        let entries = audience.by_ref().take(CHUNK).collect::<Result<Vec<_>, _>>()?;
+        if entries.is_empty() {
+            return Ok(summary);
+        }
+        let rows = entries.iter().map(|entry| entry.person.clone()).collect();
+        let page = service.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
+        take(entries, &page.advice)?;
+        summary = page.summary;
+    }
 }
 
 /// Writes the audience again as CSV, with or without the advice.

@@ -181,7 +181,7 @@ pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
         KeyFigure::if_known("Opted out after", summary.opted_out_after, !summary.replies_unknown),
     ];
     if summary.resent > 0 {
-        figures.push(KeyFigure::count("Utility re-sends", summary.resent));
+        figures.push(KeyFigure::count("Utility messages", summary.resent));
     }
     if summary.orders > 0 {
         figures.push(KeyFigure::count("Orders", summary.orders));

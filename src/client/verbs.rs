@@ -35,11 +35,11 @@ pub fn words(verb: Verb) -> VerbWords {
             finality: "This uses up their one retry, even if the file is never uploaded.",
         },
         Verb::Resend => VerbWords {
-            name: "Re-send as utility",
-            title: "Re-send as utility",
-            imperative: "Re-send",
+            name: "Send a utility message",
+            title: "Send a utility message",
+            imperative: "Send",
             past: "approved",
-            finality: "There is no second re-send.",
+            finality: "There is no second utility message.",
         },
         Verb::Cancel => VerbWords {
             name: "Cancel",
@@ -74,7 +74,7 @@ pub fn question(verb: Verb, number: u64) -> String {
     match verb {
         Verb::Retry => format!("Approve the one retry of {holds}?"),
         Verb::RetryByFile => format!("Spend the one retry of {holds} on a file? This cannot be taken back."),
-        Verb::Resend => format!("Re-send {holds} as utility?"),
+        Verb::Resend => format!("Send a utility message for {holds}?"),
         Verb::Cancel => format!("Take back the approval of {holds}?"),
         Verb::Dismiss => format!("Close {holds} for good?"),
     }
@@ -85,7 +85,7 @@ pub fn consequence(action: &HoldAction) -> String {
     match action {
         HoldAction::Retry { .. } => "will be retried with the same message.".into(),
         HoldAction::RetryByFile => "will be put in a file for your provider's dashboard.".into(),
-        HoldAction::Resend(resend) => format!("will be re-sent as utility, with {}.", resend.template),
+        HoldAction::Resend(resend) => format!("will get the utility message {}.", resend.template),
         HoldAction::Cancel => "will no longer be approved.".into(),
         HoldAction::Dismiss => "will be closed without sending anything more.".into(),
     }
@@ -95,7 +95,7 @@ pub fn consequence(action: &HoldAction) -> String {
 pub fn done(verb: Verb, number: u64) -> String {
     match verb {
         Verb::Retry | Verb::RetryByFile => format!("Approved {}.", counted(number, "retry", "retries")),
-        Verb::Resend => format!("Approved {}.", counted(number, "re-send", "re-sends")),
+        Verb::Resend => format!("Approved {}.", counted(number, "utility message", "utility messages")),
         Verb::Cancel => format!("Took back {}.", counted(number, "approval", "approvals")),
         Verb::Dismiss => format!("Dismissed {}.", holds(number)),
     }

@@ -40,7 +40,9 @@ pub struct FeedPage {
 }
 
 /// An event's kind, as the feed shows it and `kind:` filters it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum EventKind {
@@ -73,6 +75,9 @@ pub struct FeedEvent {
     pub received_at: Time,
     pub kind: EventKind,
     pub recipient: Option<Address>,
+    /// What a send's data calls them. Not safe to print as it is.
+    #[serde(default)]
+    pub name: Option<String>,
     pub message_id: Option<String>,
     pub campaign: Option<String>,
     pub code: Option<u32>,
@@ -129,6 +134,9 @@ pub struct AuditRow {
     pub action: String,
     pub detail: String,
     pub batch: Option<BatchId>,
+    /// The campaigns that it is known to be about.
+    #[serde(default)]
+    pub campaigns: Vec<String>,
     pub count: u64,
     pub recipients: Vec<Address>,
 }

@@ -58,7 +58,7 @@ pub struct Filter {
 }
 
 /// The words that `state:` takes besides the name of a state.
-const STATE_GROUPS: [&str; 4] = ["open", "closed", "any", "due"];
+pub const STATE_GROUPS: [&str; 4] = ["open", "closed", "any", "due"];
 const MAX_TERMS: usize = 32;
 
 impl Filter {

@@ -75,6 +75,9 @@ pub struct HoldRow {
     pub id: String,
     /// `None` only when no event named a phone or a BSUID.
     pub recipient: Option<Address>,
+    /// What a send's data calls them. Not safe to print as it is.
+    #[serde(default)]
+    pub name: Option<String>,
     pub campaign: String,
     pub template: Option<String>,
     /// The brand that sent it.
@@ -131,6 +134,25 @@ pub struct HeldCampaign {
     pub next_due: Option<Time>,
     pub first_expiry: Option<Time>,
     pub last_cap: Time,
+    /// The template of most of its held rows.
+    #[serde(default)]
+    pub template: Option<String>,
+    /// The end that an operator gave the campaign, where it has held rows.
+    #[serde(default)]
+    pub offer_ends_at: Option<Time>,
+}
+
+/// Asks when the undecided holds fall due.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListDueHours;
+
+/// One hour of the business's clock. A list of them starts with the present one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DueHour {
+    pub from: Time,
+    /// The undecided holds that are not yet due, and fall due in it.
+    pub holds: u64,
+    pub is_quiet: bool,
 }
 
 /// Asks for one hold, by the id of any of its messages.
@@ -181,11 +203,17 @@ pub struct GetPerson {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PersonDetail {
     pub recipient: Option<Address>,
+    /// What a send's data calls them. Not safe to print as it is.
+    #[serde(default)]
+    pub name: Option<String>,
     pub aliases: Vec<Address>,
     pub opted_out: bool,
     pub suppressed: bool,
     pub no_consent: bool,
     pub possible_stop: bool,
+    /// The reply that may be a stop. Not safe to print as it is.
+    #[serde(default)]
+    pub possible_stop_words: Option<String>,
     pub undeliverable: bool,
     pub last_cap: Option<Time>,
     pub window_until: Option<Time>,

@@ -148,6 +148,7 @@ calls! {
     feed::ReadAudit -> Vec<feed::AuditRow>, Viewer;
     holds::ListHolds -> holds::HoldPage, Viewer;
     holds::ListHeldCampaigns -> Vec<holds::HeldCampaign>, Viewer;
+    holds::ListDueHours -> Vec<holds::DueHour>, Viewer;
     holds::GetHold -> holds::HoldDetail, Viewer;
     holds::GetPerson -> holds::PersonDetail, Viewer;
     holds::ListBatches -> Vec<holds::BatchRow>, Viewer;

@@ -52,6 +52,8 @@ pub struct Status {
     pub due: u64,
     /// The blocked holds that can still be retried by file.
     pub by_file: u64,
+    /// The holds that wait for someone to read a reply that may be a stop.
+    pub possible_stops: u64,
     /// Worst first. Empty when all is well.
     pub problems: Vec<Problem>,
     /// The worst account's standing.

@@ -101,6 +101,16 @@ impl Sandbox {
         settings.gateway_url = gateway;
     }
 
+    /// Sets Meta's clock apart from the machine's.
+    pub fn shift_clock(&self, seconds: i64) {
+        self.meta.settings.lock().clock_shift_seconds = seconds;
+    }
+
+    /// Returns a provider's report on a campaign that the demo's service has not heard of.
+    pub fn demo_report(&self) -> String {
+        scenario::demo::provider_report(self.meta.now())
+    }
+
     /// Adds what the demo's account has beyond the usual templates. Call it before the service lists them.
     pub fn stock_demo(&self) {
         scenario::demo::stock(&self.meta);

@@ -1,7 +1,10 @@
 //! This machine's clock, and its check against Meta's.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -21,9 +24,17 @@ const WATCH_EVERY: Duration = Duration::from_millis(250);
 /// While the time is in doubt, Meta is asked for it this often.
 const ASK_EVERY: Duration = Duration::from_secs(5);
 
+/// The seconds that are added to the machine's clock. Only the demo adds any.
+static SHIFT: AtomicI64 = AtomicI64::new(0);
+
+/// Moves the clock of every service in this process. Call it before one starts.
+pub fn shift_clock(seconds: i64) {
+    SHIFT.store(seconds, Relaxed);
+}
+
 /// Returns what this machine's clock says. What is recorded or sent goes by [`ClockCheck::read`] instead.
 pub fn now() -> Time {
-    jiff::Timestamp::now().into()
+    Time::from(jiff::Timestamp::now()) + SHIFT.load(Relaxed)
 }
 
 /// The time to go by. While this machine's clock is wrong nothing is sent, no retry file is made, and

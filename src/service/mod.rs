@@ -52,3 +52,4 @@ mod views;
 mod wakeup;
 
 pub use self::{reload::ConfigSource, running::start, settings::Settings};
+pub use clock::shift_clock;

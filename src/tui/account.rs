@@ -4,12 +4,13 @@ use ratatui::layout::Rect;
 
 use super::{
     context::Cx,
+    dialogs,
     keymap::{KeyAction, KeyScope},
     query::Query,
     session::ConsoleSession,
     theme::StyleRole,
     ui::{
-        self, Canvas, Scroll, Text, accent, danger, muted, ok, strong, warn,
+        self, Canvas, Scroll, Text, danger, muted, ok, strong, warn,
         words::{self, fact},
     },
     view::View,
@@ -18,10 +19,6 @@ use crate::{
     protocol::status::{AccountList, GetAccounts},
     text::{count, span},
 };
-
-/// Cures name commands, since scripts and alerts show them too. These are the keys that do the same here.
-const KEYS_FOR_COMMANDS: [(&str, &str); 3] =
-    [("holdover resume", "U"), ("holdover templates audit", "4"), ("holdover cancel", "2, b, c")];
 
 /// A scrolling page about the account and the service.
 #[derive(Default)]
@@ -38,11 +35,6 @@ impl AccountScreen {
                 Some(_) => warn("Nothing was wrong before the link went down."),
                 None => ok("✓ Nothing is wrong."),
             });
-        }
-        for (command, key) in KEYS_FOR_COMMANDS {
-            if session.status.problems.iter().any(|problem| problem.cure.contains(command)) {
-                lines.push(muted("  Here, ") + accent(key) + muted(format!(" does what `{command}` does.")));
-            }
         }
         lines.push(Text::default());
         match self.accounts.shown() {
@@ -118,7 +110,7 @@ fn service_lines(session: &ConsoleSession) -> Vec<Text> {
         fact("Webhook", listener(&status.webhook)),
         fact("Gateway", listener(&status.gateway)),
         fact("Events", count(status.events) + &latest.unwrap_or_default()),
-        fact("Repeats", format!("{} dropped", count(status.duplicates))),
+        fact("Repeats", format!("{} ignored", count(status.duplicates))),
         fact("Faults", Text::join(faults, ", ")),
     ];
     for target in &status.forwarding {
@@ -147,6 +139,7 @@ impl View for AccountScreen {
                 let lines = [self.account_lines(&cx.session), service_lines(&cx.session)].concat();
                 cx.copy(lines.iter().map(|text| format!("{text}\n")).collect());
             }
+            KeyAction::Reload => cx.open(dialogs::reload()),
             _ => self.scroll.act(action),
         }
     }

@@ -11,7 +11,8 @@ use super::{
     chrome,
     context::{Cx, Effect, JobResult, Navigation, Ticket},
     dialogs::{self, Palette},
-    keymap::{self, Binding, KeyAction, Offer},
+    keymap::{self, Binding, KeyAction, KeyScope, Offer},
+    places::{Links, Place, Stop, Trail},
     session::{ConsoleSession, Millis, Outage},
     theme::{StyleRole, Theme},
     ui::{self, Canvas, Typed},
@@ -56,12 +57,11 @@ pub enum AppMessage {
 pub struct App {
     cx: Cx,
     tab: Tab,
-    screens: Vec<Box<dyn View>>,
-    dialogs: Vec<Box<dyn View>>,
+    /// Each tab has one, in the order of their keys.
+    trails: Vec<Trail>,
     /// The first theme is the one in use.
     themes: Vec<Theme>,
     ascii: bool,
-    masked: bool,
     is_detail_folded: bool,
     /// The question is showing, so a second Ctrl-c answers it.
     asked_to_quit: bool,
@@ -73,11 +73,9 @@ impl App {
         Self {
             cx: Cx::new(session),
             tab: Tab::Home,
-            screens: Tab::VARIANTS.iter().map(|tab| tab.screen()).collect(),
-            dialogs: Vec::new(),
+            trails: Tab::VARIANTS.iter().copied().map(Trail::of).collect(),
             themes,
             ascii,
-            masked: false,
             is_detail_folded: false,
             asked_to_quit: false,
             size: Rect::ZERO,
@@ -130,13 +128,16 @@ impl App {
         self.cx.session.next_second().min(self.cx.wake_at.unwrap_or(Millis::MAX))
     }
 
+    fn here(&self) -> &Stop {
+        self.trails[self.tab as usize].here()
+    }
+
     fn top(&self) -> &dyn View {
-        self.dialogs.last().unwrap_or(&self.screens[self.tab as usize]).as_ref()
+        self.here().top()
     }
 
     fn with_top(&mut self, change: impl FnOnce(&mut dyn View, &mut Cx)) {
-        let top = self.dialogs.last_mut().unwrap_or(&mut self.screens[self.tab as usize]);
-        change(top.as_mut(), &mut self.cx);
+        change(self.trails[self.tab as usize].here_mut().top_mut(), &mut self.cx);
     }
 
     fn too_small(&self) -> bool {
@@ -145,7 +146,11 @@ impl App {
 
     fn press(&mut self, key: KeyEvent, arrival: Arrival) {
         // A mouse wheel sends arrows in bursts, and pasted text has none.
-        let scrolls = matches!(key.code, KeyCode::Up | KeyCode::Down) && !self.top().scope().takes_text();
+        // In a question they would move to the button that goes ahead.
+        let scope = self.top().scope();
+        let scrolls = matches!(key.code, KeyCode::Up | KeyCode::Down)
+            && !scope.takes_text()
+            && scope != KeyScope::Question;
         if arrival == Arrival::InBurst && !self.top().takes_text() && !scrolls {
             return self.cx.refuse("That looked like a paste, so it was ignored.");
         }
@@ -169,8 +174,14 @@ impl App {
 
     fn offer(&self, binding: &'static Binding) -> Offer {
         let session = &self.cx.session;
-        let why_not =
-            session.lacks(binding.needs).or_else(|| self.top().unavailable(binding.action, session));
+        let has_no_link = || match binding.scope {
+            KeyScope::Linked => self.top().links().lacks(binding.action).map(String::from),
+            _ => None,
+        };
+        let why_not = session
+            .lacks(binding.needs)
+            .or_else(has_no_link)
+            .or_else(|| self.top().unavailable(binding.action, session));
         Offer { binding, why_not }
     }
 
@@ -184,20 +195,24 @@ impl App {
         }
         let beside = |step: usize| Tab::VARIANTS[(self.tab as usize + step) % Tab::VARIANTS.len()];
         match binding.action {
-            KeyAction::Go(tab) => self.cx.go(tab, None),
-            KeyAction::NextTab => self.cx.go(beside(1), None),
-            KeyAction::PreviousTab => self.cx.go(beside(Tab::VARIANTS.len() - 1), None),
+            _ if binding.scope == KeyScope::Linked => self.follow_link(binding.action),
+            KeyAction::Go(tab) => self.cx.navigations.push(Navigation::Go(tab)),
+            KeyAction::NextTab => self.cx.navigations.push(Navigation::Go(beside(1))),
+            KeyAction::PreviousTab => {
+                self.cx.navigations.push(Navigation::Go(beside(Tab::VARIANTS.len() - 1)));
+            }
             KeyAction::Help => self.cx.open(dialogs::help(&self.offers())),
-            KeyAction::Palette => self.cx.open(Palette::new(self.offers())),
+            KeyAction::Palette => self.cx.open(Palette::new(self.offers(), &self.cx.session)),
+            KeyAction::Replies => self.cx.visit(Place::PossibleStops),
             KeyAction::FindPerson => self.cx.open(dialogs::find_person()),
             KeyAction::Recovery => self.cx.open(dialogs::recovery()),
-            KeyAction::Audience => self.cx.open(dialogs::check_audience()),
-            KeyAction::Orders => self.cx.open(dialogs::import_orders()),
+            KeyAction::Audience => self.cx.open(dialogs::check_audience(&self.cx.session)),
+            KeyAction::Orders => self.cx.open(dialogs::import_orders(&self.cx.session)),
             KeyAction::Pause => self.cx.open(dialogs::pause()),
             KeyAction::Resume => self.cx.open(dialogs::resume(&self.cx.session)),
             KeyAction::Mask => {
-                self.masked = !self.masked;
-                self.cx.say(if self.masked {
+                self.cx.session.is_masked = !self.cx.session.is_masked;
+                self.cx.say(if self.cx.session.is_masked {
                     "Phone numbers are masked."
                 } else {
                     "Phone numbers are shown."
@@ -210,7 +225,7 @@ impl App {
             }
             KeyAction::Repaint => self.cx.effects.push(Effect::Repaint),
             KeyAction::Suspend => self.cx.effects.push(Effect::Suspend),
-            KeyAction::Quit => match self.dialogs.iter().find_map(|dialog| dialog.unsaved()) {
+            KeyAction::Quit => match self.here().dialogs.iter().find_map(|dialog| dialog.unsaved()) {
                 Some(loss) if !self.asked_to_quit && !self.too_small() => {
                     self.asked_to_quit = true;
                     self.cx.open(dialogs::quit_anyway(loss));
@@ -221,32 +236,55 @@ impl App {
         }
     }
 
+    fn follow_link(&mut self, action: KeyAction) {
+        let Links { person, campaign, batch, .. } = self.top().links();
+        match (action, person, campaign) {
+            (KeyAction::Person, Some(who), _) => self.cx.open(dialogs::person(&who)),
+            (KeyAction::Suppress, Some(who), _) => self.cx.open(dialogs::suppress(who)),
+            (KeyAction::Consent, Some(who), _) => self.cx.open(dialogs::settle_consent(who)),
+            (KeyAction::Report, _, Some(campaign)) => self.cx.visit(Place::Report(campaign)),
+            (KeyAction::Batches, ..) => self.cx.visit(Place::Batches(batch)),
+            _ => {}
+        }
+    }
+
+    fn navigate(&mut self, step: Navigation) {
+        let trail = &mut self.trails[self.tab as usize];
+        match step {
+            Navigation::Open(dialog) => trail.here_mut().dialogs.push(dialog),
+            Navigation::Close => {
+                trail.here_mut().dialogs.pop();
+                self.asked_to_quit = false;
+            }
+            Navigation::CloseAll => trail.here_mut().dialogs.clear(),
+            Navigation::Run(binding) => self.run(binding),
+            Navigation::Visit(place) => trail.visit(place),
+            Navigation::Back => trail.go_back(),
+            Navigation::Go(tab) => {
+                if tab == self.tab || tab == Tab::Home {
+                    self.trails[tab as usize].go_to_start();
+                }
+                self.tab = tab;
+            }
+            Navigation::Restart(tab) => {
+                self.trails[tab as usize] = Trail::of(tab);
+                self.tab = tab;
+            }
+        }
+    }
+
     /// Opens and closes what the views asked for, and lets those that show fetch what they lack.
     fn settle(&mut self) {
         self.cx.wake_at = None;
         loop {
             for step in std::mem::take(&mut self.cx.navigations) {
-                match step {
-                    Navigation::Open(dialog) => self.dialogs.push(dialog),
-                    Navigation::Close => {
-                        self.dialogs.pop();
-                        self.asked_to_quit = false;
-                    }
-                    Navigation::CloseAll => self.dialogs.clear(),
-                    Navigation::Run(binding) => self.run(binding),
-                    Navigation::Go(tab, campaign) => {
-                        self.dialogs.clear();
-                        self.tab = tab;
-                        if let Some(campaign) = campaign {
-                            self.screens[tab as usize].show_campaign(&campaign);
-                        }
-                    }
-                }
+                self.navigate(step);
             }
-            self.screens[self.tab as usize].sync(&mut self.cx);
+            let here = self.trails[self.tab as usize].here_mut();
+            here.screen.sync(&mut self.cx);
             // Only the top dialog is synced, since it alone may close itself.
             if self.cx.navigations.is_empty()
-                && let Some(dialog) = self.dialogs.last_mut()
+                && let Some(dialog) = here.dialogs.last_mut()
             {
                 dialog.sync(&mut self.cx);
             }
@@ -260,7 +298,7 @@ impl App {
         let area = self.size;
         let session = &self.cx.session;
         let mut buffer = Buffer::empty(area);
-        let mut canvas = Canvas::new(&mut buffer, &self.themes[0], self.masked);
+        let mut canvas = Canvas::new(&mut buffer, &self.themes[0], session.is_masked);
         canvas.is_detail_folded = self.is_detail_folded;
         canvas.clear(area);
         if self.too_small() {
@@ -268,15 +306,15 @@ impl App {
                 format!("This window is too small. Holdover needs {}x{}.", SMALLEST.width, SMALLEST.height);
             canvas.paragraphs(area, &[notice.into()]);
         } else {
-            let screen = &self.screens[self.tab as usize];
-            let advice = if self.dialogs.is_empty() { screen.advice(session) } else { None };
+            let Stop { screen, dialogs } = self.here();
+            let advice = if dialogs.is_empty() { screen.advice(session) } else { None };
             let rest = chrome::header(&mut canvas, area, session, self.tab, advice);
             let (body, footer) = ui::split_bottom(rest, 1);
             screen.draw(&mut canvas, body, session);
-            if session.outage.is_some() || !self.dialogs.is_empty() {
+            if session.outage.is_some() || !dialogs.is_empty() {
                 canvas.restyle(body, StyleRole::Stale);
             }
-            if let Some(dialog) = self.dialogs.last() {
+            if let Some(dialog) = dialogs.last() {
                 dialog.draw(&mut canvas, body, session);
             }
             chrome::footer(&mut canvas, footer, &self.offers(), session);

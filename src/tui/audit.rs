@@ -6,6 +6,7 @@ use super::{
     context::Cx,
     dialogs::Pager,
     keymap::{KeyAction, KeyScope},
+    places::Links,
     query::Query,
     session::ConsoleSession,
     ui::{
@@ -69,7 +70,7 @@ fn describe(entry: &AuditRow, session: &ConsoleSession) -> Vec<Text> {
             "People",
             match entry.count.saturating_sub(entry.recipients.len() as u64) {
                 0 => people,
-                more => people + muted(format!(" and {} more; `holdover audit` lists them", count(more))),
+                more => people + muted(format!(" and {} more", count(more))),
             },
         ));
     }
@@ -93,6 +94,7 @@ impl View for AuditScreen {
 
     fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
         let why = match action {
+            KeyAction::Complete => "This filter has no fields to complete.",
             _ if self.filter.editing => return None,
             KeyAction::Open if self.current().is_none() => "There is no entry here.",
             KeyAction::Back if self.filter.text().is_empty() => "There is nothing to clear.",
@@ -110,7 +112,7 @@ impl View for AuditScreen {
         let settled = self.entries.is_current();
         match (action, self.current()) {
             (KeyAction::Open, Some(entry)) => {
-                cx.open(Pager::new("Audit entry", describe(entry, &cx.session)));
+                cx.open(Pager::new("Audit entry", describe(entry, &cx.session)).linking(self.links()));
             }
             (KeyAction::Down | KeyAction::PageDown, Some(entry)) if settled && index + 1 == PAGE => {
                 self.pages.push(entry.position);
@@ -134,6 +136,12 @@ impl View for AuditScreen {
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         self.filter.typed(typed, |text| text.parse::<Address>().map(drop));
+    }
+
+    fn links(&self) -> Links {
+        let Some(entry) = self.current() else { return Links::default() };
+        let person = if let [person] = &entry.recipients[..] { Some(person.clone()) } else { None };
+        Links { person, campaign: entry.campaigns.first().cloned(), batch: entry.batch, shows_person: false }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {

@@ -7,7 +7,7 @@ use super::{
     keymap::{KeyAction, Offer},
     session::ConsoleSession,
     theme::StyleRole,
-    ui::{self, Canvas, Text, accent, danger, muted, ok, strong, styled, warn, words},
+    ui::{self, Canvas, Text, accent, danger, key_advice::with_keys, muted, ok, strong, styled, warn, words},
     view::Tab,
 };
 use crate::{
@@ -100,8 +100,12 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
         parts.push(warn("read-only"));
     }
     let waits = status.waits_until.map_or(0, |at| at - session.now());
+    let going = status.batches.get(&BatchState::Sending).copied().unwrap_or(0);
     parts.push(match status.sending {
         SendingStatus::Running if waits > 0 => warn(format!("sending WAITS {}", span(waits))),
+        SendingStatus::Running if going > 0 => {
+            accent(format!("{} going", counted(going, "batch", "batches")))
+        }
         SendingStatus::Running if status.can_send => "sending on".into(),
         SendingStatus::Running => "retries by file".into(),
         SendingStatus::Paused => warn("sending PAUSED"),
@@ -123,6 +127,9 @@ fn health(session: &ConsoleSession, roomy: bool) -> Text {
         held if roomy => strong(counted(held, "hold awaits", "holds await")) + " a decision",
         held => strong(count(held)) + " to decide",
     });
+    if status.possible_stops > 0 {
+        parts.push(warn(format!("{} to read", counted(status.possible_stops, "reply", "replies"))));
+    }
     Text::from(" ") + Text::join(parts, muted(" · "))
 }
 
@@ -159,11 +166,11 @@ fn trouble(session: &ConsoleSession, tab: Tab) -> Vec<Text> {
     let mut problems =
         session.status.problems.iter().filter(|problem| problem.severity < ProblemSeverity::Note);
     let Some(worst) = problems.next() else { return Vec::new() };
-    let mut cure = Text::from(&worst.cure);
+    let mut cure = Text::from(with_keys(&worst.cure));
     match problems.count() {
         0 => {}
         others if tab == Tab::Account => cure = cure + warn(format!(" +{others} more")),
-        others => cure = cure + warn(format!(" +{others} more under ")) + accent("5"),
+        others => cure = cure + warn(format!(" +{others} more on Account ")) + accent("(5)"),
     }
     vec![styled(words::severity(worst.severity), format!("! {}", worst.what)), cure]
 }
@@ -183,6 +190,7 @@ pub fn footer(canvas: &mut Canvas<'_>, area: Rect, offers: &[Offer], session: &C
     // Pausing is the safe act, so it comes first while anything is leaving.
     let is_leaving = session.status.batches.contains_key(&BatchState::Sending);
     rest.retain(|offer| is_leaving || offer.binding.action != KeyAction::Pause);
+    rest.retain(|offer| session.status.possible_stops > 0 || offer.binding.action != KeyAction::Replies);
     rest.sort_by_key(|offer| offer.binding.action != KeyAction::Pause);
     let mut line = Text::default();
     for hint in rest.into_iter().map(hint) {

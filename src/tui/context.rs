@@ -9,8 +9,9 @@ use std::{
 
 use super::{
     keymap::Binding,
+    places::Place,
     session::{ConsoleSession, Millis},
-    ui::{Text, ok, warn},
+    ui::{Text, key_advice::with_keys, ok, warn},
     view::{Tab, View},
 };
 use crate::protocol::{Call, Fault, Request, ServiceReply, client::Caller};
@@ -30,6 +31,8 @@ pub enum Effect {
     Job(Ticket, BackgroundJob),
     /// Sends text to the person's own clipboard.
     Copy(String),
+    /// Keeps the country for the next time that the console opens.
+    RememberCountry(String),
     Repaint,
     Suspend,
     Quit,
@@ -92,8 +95,13 @@ pub enum Navigation {
     CloseAll,
     /// Acts as if the binding's key were pressed.
     Run(&'static Binding),
-    /// Closes every dialog and shows a screen, at a campaign if one is named.
-    Go(Tab, Option<String>),
+    /// Shows a tab as it was left. Home, and the tab that is showing, go back to their start.
+    Go(Tab),
+    /// Shows a tab as it is when the console opens.
+    Restart(Tab),
+    Visit(Place),
+    /// Ends the latest visit.
+    Back,
 }
 
 /// A passing remark at the bottom of the screen.
@@ -172,9 +180,13 @@ impl Cx {
         self.navigations.push(Navigation::Close);
     }
 
-    /// Closes every dialog and shows a screen, at a campaign if one is named.
-    pub fn go(&mut self, tab: Tab, campaign: Option<String>) {
-        self.navigations.push(Navigation::Go(tab, campaign));
+    pub fn visit(&mut self, place: Place) {
+        self.navigations.push(Navigation::Visit(place));
+    }
+
+    /// Returns to the screen that led here.
+    pub fn go_back(&mut self) {
+        self.navigations.push(Navigation::Back);
     }
 
     pub fn close_all(&mut self) {
@@ -188,7 +200,7 @@ impl Cx {
 
     /// Shows a passing remark on why a key did nothing.
     pub fn refuse(&mut self, why: impl AsRef<str>) {
-        self.toast = Some(Toast { text: warn(why), until: self.session.clock + TOAST });
+        self.toast = Some(Toast { text: warn(with_keys(why.as_ref())), until: self.session.clock + TOAST });
     }
 
     pub fn copy(&mut self, text: String) {

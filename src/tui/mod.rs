@@ -11,8 +11,10 @@ mod chrome;
 mod context;
 mod dialogs;
 mod feed;
+mod filter_values;
 mod held;
 mod keymap;
+mod places;
 mod query;
 mod resend;
 mod runtime;
@@ -21,14 +23,17 @@ mod templates;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod tour;
 mod ui;
 mod view;
 
 use std::{
     env,
     io::{self, IsTerminal},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
+
+pub use tour::Tour;
 
 /// How the console was started.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +46,7 @@ pub struct ConsoleOptions {
     pub ascii: bool,
     /// Switches off everything that reads or writes a file, for logins that have no shell.
     pub no_files: bool,
+    pub tour: Option<Tour>,
 }
 
 /// Why the console could not start.
@@ -59,10 +65,12 @@ pub enum ConsoleError {
 /// Runs the console until the person quits. It returns at once on SIGHUP, SIGTERM or a dead terminal.
 pub fn run(mut options: ConsoleOptions) -> Result<(), ConsoleError> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-    let folder = variable("XDG_CONFIG_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(PathBuf::from(variable("HOME")?).join(".config")))
-        .map(|config| config.join("holdover/themes"));
+    let own_folder = |name: &str, in_home: &str| {
+        let base =
+            variable(name).map(PathBuf::from).or_else(|| Some(Path::new(&variable("HOME")?).join(in_home)));
+        base.map(|base| base.join("holdover"))
+    };
+    let folder = own_folder("XDG_CONFIG_HOME", ".config").map(|config| config.join("themes"));
     let wanted = options.theme.as_deref().or(variable("NO_COLOR").map(|_| "monochrome"));
     let themes = theme::load(folder.as_deref(), wanted).map_err(ConsoleError::Theme)?;
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
@@ -71,5 +79,7 @@ pub fn run(mut options: ConsoleOptions) -> Result<(), ConsoleError> {
     // An unset locale says nothing: SSH often drops it.
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
     options.ascii |= locale.is_some_and(|locale| !locale.to_lowercase().contains("utf"));
-    runtime::run(&options, themes)
+    // The demo leaves nothing behind.
+    let state = own_folder("XDG_STATE_HOME", ".local/state").filter(|_| options.tour.is_none());
+    runtime::run(&options, themes, state.map(|state| state.join("country")))
 }

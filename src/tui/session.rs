@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use jiff::tz::TimeZone;
 use rustc_hash::FxBuildHasher;
 
-use super::keymap::Needs;
+use super::{keymap::Needs, tour::Tour};
 use crate::{
     domain::{records::HoldState, types::Time},
     protocol::{Role, Welcome, status::Status},
@@ -29,6 +29,12 @@ pub struct ConsoleSession {
     pub connection: u64,
     pub clock: Millis,
     pub no_files: bool,
+    /// Phone numbers and names are hidden, for a shared screen.
+    pub is_masked: bool,
+    /// What was last typed in a form's Country field.
+    pub country: String,
+    /// Only the demo has one.
+    pub tour: Option<Tour>,
     /// The service's time when `clock` was zero, in milliseconds.
     origin: i64,
 }
@@ -43,7 +49,18 @@ pub struct Outage {
 impl ConsoleSession {
     pub fn new(welcome: Welcome, status: Status, no_files: bool) -> Self {
         let origin = status.now.seconds() * 1000;
-        Self { welcome, status, outage: None, connection: 0, clock: 0, no_files, origin }
+        Self {
+            welcome,
+            status,
+            outage: None,
+            connection: 0,
+            clock: 0,
+            no_files,
+            is_masked: false,
+            country: String::new(),
+            tour: None,
+            origin,
+        }
     }
 
     /// Takes in a fresh status, which ends any outage.
@@ -94,6 +111,11 @@ impl ConsoleSession {
     pub fn batches_revision(&self) -> u64 {
         let Status { sending, batches, waits_until, problems, .. } = &self.status;
         FxBuildHasher.hash_one((self.holds_revision(), *sending as u8, waits_until, problems.len(), batches))
+    }
+
+    /// Returns a customer's name for showing. It is empty where it is unknown, or hidden.
+    pub fn name<'a>(&self, name: Option<&'a str>) -> &'a str {
+        name.filter(|_| !self.is_masked).unwrap_or_default()
     }
 
     pub fn holds(&self, state: HoldState) -> u64 {

@@ -147,6 +147,7 @@ impl View for TemplatesScreen {
 
     fn unavailable(&self, action: KeyAction, session: &ConsoleSession) -> Option<String> {
         let why = match action {
+            KeyAction::Complete => "This filter has no fields to complete.",
             _ if self.filter.editing => return None,
             KeyAction::Open | KeyAction::Copy if self.chosen.is_none() => "There is no template here.",
             KeyAction::Back if self.filter.text().is_empty() => "There is nothing to clear.",

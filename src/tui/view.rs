@@ -12,6 +12,7 @@ use super::{
     feed::FeedScreen,
     held::{HeldScreen, HomeScreen},
     keymap::{KeyAction, KeyScope},
+    places::Links,
     session::ConsoleSession,
     templates::TemplatesScreen,
     ui::{Canvas, Text, Typed},
@@ -41,8 +42,10 @@ pub trait View {
     /// Takes a paste, or a key that the scope does not bind.
     fn typed(&mut self, _typed: &Typed, _cx: &mut Cx) {}
 
-    /// Shows the campaign that another screen has sent the person here to look at.
-    fn show_campaign(&mut self, _campaign: &str) {}
+    /// Returns the person, the campaign and the batch that the keys of [`KeyScope::Linked`] lead to.
+    fn links(&self) -> Links {
+        Links::default()
+    }
 
     /// Returns what to do next, which the header shows when nothing is wrong.
     fn advice(&self, _session: &ConsoleSession) -> Option<Text> {

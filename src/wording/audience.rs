@@ -71,7 +71,7 @@ fn cost_text(cost: &ExpectedCost) -> Option<String> {
     }
     if cost.unpriced > 0 {
         let people = counted(cost.unpriced, "person", "people");
-        parts.push(format!("unpriced for {people} with no rate in {}", cost.currency));
+        parts.push(format!("price unknown for {people} with no rate in {}", cost.currency));
     }
     if parts.is_empty() { None } else { Some(parts.join(", and ")) }
 }

@@ -47,7 +47,7 @@ impl Explained for BindError {
                 format!("variable {key} has no value; add --var {key}=VALUE (its variables: {known})").into()
             }
             Self::CannotBuild(part) => {
-                format!("a re-send cannot fill in {part}; pick another template").into()
+                format!("Holdover cannot fill in {part}; pick another template").into()
             }
         }
     }

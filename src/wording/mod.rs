@@ -9,4 +9,4 @@ pub mod reports;
 
 pub use error_advice::{error_advice, halt_advice};
 pub use input_errors::{parse_batch_id, parse_import_id};
-pub use reasons::{Explained, audit_detail, unheard_stops, what_lifts};
+pub use reasons::{Explained, audit_detail, briefly, unheard_stops, what_lifts};

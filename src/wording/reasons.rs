@@ -36,9 +36,7 @@ impl Explained for Block {
             Self::OptedOut => "the person opted out",
             Self::Suppressed => "on the suppression list",
             Self::NoConsent => "an audience file says that they have not opted in",
-            Self::PossibleStop => {
-                "a reply may be a stop; settle it with `holdover consent`, or C in the console"
-            }
+            Self::PossibleStop => "a reply may be a stop; settle it with `holdover consent`",
             Self::Undeliverable => "WhatsApp cannot deliver to this number",
             Self::UsNumber => "Meta delivers no marketing to US numbers",
             Self::NoContent => "the message's content is unknown; register sends, or retry by file",
@@ -101,7 +99,7 @@ impl Explained for Refusal {
             Self::InState(HoldState::Held | HoldState::Blocked) => "not approved",
             Self::InState(state) => return state.meaning(),
             Self::RetrySpent => "its one retry is spent",
-            Self::ResendSpent => "its one utility re-send is spent",
+            Self::ResendSpent => "it has had its one utility message",
             Self::AlreadyHasIt => "they have this very message, or are about to get it",
             Self::OfferEnds => "the offer ends before it could go",
             Self::OverLimit => "beyond the limit asked for",
@@ -151,6 +149,52 @@ impl Explained for VoidReason {
             Self::Cancelled => "the approval was taken back",
         })
     }
+}
+
+/// Says a reason in the few words that fit a column.
+pub fn briefly(reason: HoldReason) -> Cow<'static, str> {
+    Cow::Borrowed(match reason {
+        HoldReason::Blocked(block) => match block {
+            Block::OptedOut => "opted out",
+            Block::Suppressed => "on suppression list",
+            Block::NoConsent => "has not opted in",
+            Block::PossibleStop => "may be asking to stop",
+            Block::Undeliverable => "cannot be reached",
+            Block::UsNumber => "US number",
+            Block::NoContent => "provider must send it",
+        },
+        HoldReason::Waiting(wait) => match wait {
+            Wait::NotDue => "not due yet",
+            Wait::OneADay => "had a retry today",
+            Wait::OneAtATime => "awaits another message",
+            Wait::SameInFlight => "same one on its way",
+            Wait::QuietHours => "quiet hours",
+            Wait::Paused => "paused",
+            Wait::Halted => "halted",
+            Wait::Braked => "batch stopped itself",
+            Wait::Redeliveries => "waits after an outage",
+            Wait::Clock => "clock is in doubt",
+            Wait::DailyLimit => "daily limit is used",
+            Wait::AccountRestricted => "account restricted",
+            Wait::UtilityRestricted => "utility restricted",
+            Wait::TemplateUnavailable => "template not allowed",
+            Wait::CouldNotCheck => "template not checked",
+            Wait::Throttled => "slowed down by Meta",
+            Wait::FirstSlice => "awaits first results",
+            Wait::Queued => "waits its turn",
+            Wait::NoToken => "no access token",
+            Wait::NoKeyForNumber => "no key for its number",
+            Wait::Restored => "data was restored",
+            Wait::FeedDown => "webhooks are refused",
+            Wait::Storage => "storage is failing",
+        },
+        HoldReason::Failed(code) => return error_codes::describe(code).into(),
+        HoldReason::Sending => "leaving now",
+        HoldReason::OutcomeUnknown => "outcome never came",
+        HoldReason::Holdout => "kept back to compare",
+        HoldReason::Pacing => "delayed by Meta",
+        HoldReason::Exported => "in a retry file",
+    })
 }
 
 /// Says what a person does to end a wait that does not end by itself.

@@ -41,7 +41,14 @@ fn a_webhook_becomes_a_recovered_retry() {
     let mut console = rig.console();
     console.sees("Nothing is held");
     rig.cap("wamid.A", ASHA);
-    console.press("1").sees("capped").sees(ASHA).press("2").sees("due now");
+    console
+        .press("1")
+        .sees("[1 Feed]")
+        .sees("capped")
+        .sees(ASHA)
+        .press("2")
+        .sees("[2 Held]")
+        .sees("a Approve");
     console.press("a").sees("1 hold will be retried").go_ahead().sees("Approved 1 retry");
     let sent = rig.meta.await_sends(1);
     assert_eq!(sent[0].to(), ASHA);
@@ -58,7 +65,7 @@ fn a_resend_is_refused_with_a_promotion_in_it_and_accepted_without() {
     console.press("\t\x15").paste("{order_id}, get 20% off now").sees("✗ marketing");
     console.press("\r").sees("Nothing to do").sees("20% off").escape();
     console.press("\x15").paste("{order_id}").sees("✓ utility");
-    console.press("\r").sees("[ Re-send 1 ]").go_ahead().sees("Approved 1 re-send");
+    console.press("\r").sees("[ Send 1 ]").go_ahead().sees("Approved 1 utility message");
     let sent = rig.meta.await_sends(1);
     assert_eq!((sent.len(), sent[0].values()), (1, vec!["Asha", "HT-2291"]));
 }
@@ -68,7 +75,7 @@ fn a_mixed_message_is_split_submitted_approved_and_delivered() {
     let rig = with_mixed_message();
     let mut console = workbench(&rig);
     split_and_submit(&mut console).sees("Meta approved it as UTILITY");
-    console.press("\r").sees("Fill in notice_update").press("\r").sees("[ Re-send 1 ]").go_ahead();
+    console.press("\r").sees("Fill in notice_update").press("\r").sees("[ Send 1 ]").go_ahead();
     let sent = rig.meta.await_sends(1).remove(0);
     assert_eq!(
         (&sent.body["template"]["name"], sent.values()),
@@ -114,7 +121,7 @@ fn a_split_keeps_the_picture_and_the_link_through_review_and_delivery() {
     console.sees("Meta approved it as UTILITY").press("\r").sees("Fill in notice_update");
     console.press("\r").sees("promotion's own").escape();
     console.press("\x1b[Z").sees("› If unclear").paste("it shows the parcel").press("\r");
-    console.sees("[ Re-send 1 ]").go_ahead();
+    console.sees("[ Send 1 ]").go_ahead();
     let sent = rig.meta.await_sends(1).remove(0);
     let components = &sent.body["template"]["components"];
     assert_eq!([&components[0], &components[2]], [&picture, &link(0)]);
@@ -126,10 +133,10 @@ fn a_split_keeps_the_picture_and_the_link_through_review_and_delivery() {
 fn a_standing_approval_is_given_by_typing_its_template_and_ended_as_a_batch() {
     let rig = Rig::start();
     rig.cap("wamid.A", ASHA);
-    rig.run(&["campaign", "set", "diwali", "--expires-at", &bodies::rfc3339(bodies::hours_ago(-48.0))]).ok();
     let mut console = rig.console();
-    console.sees("due now").press("a").sees("[ Go back ]").press("o").sees("Budget");
-    console.press("\t\t").paste("50").press("\t\t").paste("diwali_offer").sees("│ diwali_offer").press("\r");
+    console.sees("a Approve").press("s").sees("Offer ends").paste("50").press("\t");
+    let ends = bodies::rfc3339(bodies::hours_ago(-48.0));
+    console.paste(&ends).sees(&ends).press("\r");
     console
         .sees("Type diwali_offer and press Enter")
         .press("diwali")
@@ -174,7 +181,7 @@ fn a_paste_never_approves_whether_or_not_the_terminal_marks_it() {
     let rig = Rig::start();
     rig.cap("wamid.A", ASHA);
     let mut console = rig.console();
-    console.sees("due now").paste("a\t\r").press("a").sees("›[ Go back ]").paste("\t\r");
+    console.sees("a Approve").paste("a\t\r").press("a").sees("›[ Go back ]").paste("\t\r");
     console.press("Dear team,\tsee below\r").sees("looked like a paste").sees("›[ Go back ]");
     console.press("\t\r").sees("press Enter again");
     assert_eq!((rig.settled_sends(), &rig.hold("wamid.A")["state"]), (vec![], &json!("held")));
@@ -199,7 +206,7 @@ fn a_customers_escapes_never_reach_the_terminal() {
     let rig = Rig::start();
     rig.post(&bodies::reply(ASHA, "\x1b]0;taken\x07"));
     let mut console = rig.console();
-    console.press("1").sees(ASHA).press("\r").sees("Raw body").sees("\\u001b]0;taken");
+    console.press("1").sees("Enter Details").press("\r").sees("Raw body").sees("\\u001b]0;taken");
     console.press("y").sees("clipboard");
     assert!(!console.output().contains("\x1b]0;") && console.output().contains("\x1b]52;c;"));
 }
@@ -249,7 +256,7 @@ fn a_terminal_that_has_stopped_reading_cannot_keep_it_from_ending() {
     let rig = Rig::start();
     rig.cap("wamid.A", ASHA);
     let mut console = rig.console();
-    console.sees("due now").stop_output().press("P\t");
+    console.sees("a Approve").stop_output().press("P\t");
     // Enter counts only once it arrives alone, and the screen cannot say when that is.
     until("the keys to take effect", || {
         console.press("\r");
@@ -273,11 +280,11 @@ fn it_says_when_it_is_stale_and_reconnects_by_itself() {
     let mut rig = Rig::start();
     rig.cap("wamid.A", ASHA);
     let mut console = rig.console();
-    console.sees("due now");
+    console.sees("a Approve");
     rig.kill();
     console.sees("STALE").sees("due now").press("a").sees("link to the service is down");
     rig.serve();
-    console.sees("● live").press("a").sees("[ Approve 1 ]");
+    console.sees("a Approve").press("a").sees("[ Approve 1 ]");
     assert_eq!((rig.terminate(), rig.log().contains("panicked")), (Some(0), false));
 }
 
@@ -295,7 +302,7 @@ fn a_report_is_imported_and_retried_by_file() {
         .sees("sale")
         .press("\r")
         .sees("Import this?");
-    console.go_ahead().sees("Imported 1 row").escape().sees("due now");
+    console.go_ahead().sees("Imported 1 row").escape().sees("press F for a retry file of 1");
     console.press("F").sees("[ Approve 1 ]").go_ahead().sees("Save the retry file");
     console.press("\x15").paste("retry.csv").sees("│ retry.csv").press("\r").sees("Upload by");
     assert!(std::fs::read_to_string(rig.dir().join("retry.csv")).unwrap().contains(ASHA));
@@ -314,4 +321,32 @@ fn no_terminal_no_service_and_no_such_theme_each_name_the_cure() {
     let mut terminal = Terminal::open(&console("default"));
     assert_eq!(terminal.sees("cannot reach the service").exit_code(), 3);
     assert!(terminal.is_restored());
+}
+
+#[test]
+fn a_possible_stop_is_counted_read_and_settled_from_home() {
+    let rig = Rig::start();
+    rig.cap("wamid.A", ASHA);
+    rig.post(&bodies::reply(ASHA, "wrong number"));
+    let mut console = rig.console();
+    console.sees("1 reply to read").press("e").sees("press C").press("C").sees("wrote: \"wrong number\"");
+    console.press("\r").sees("No reply is waiting").escape().sees("Falls due");
+    assert_eq!(rig.hold("wamid.A")["reason"], "opted_out");
+}
+
+#[test]
+fn an_import_asks_for_the_country_once_and_takes_several_files() {
+    let rig = Rig::start();
+    let at = bodies::rfc3339(bodies::hours_ago(bodies::DUE));
+    for (name, phone) in [("north.csv", "9800000001"), ("south.csv", "9800000002")] {
+        rig.file(name, format!("Phone,Status,Error Code,Failed At\n{phone},failed,131049,{at}\n"));
+    }
+    let mut console = rig.console();
+    console.press("I").sees("More options");
+    assert!(!console.text().contains("Country"));
+    console.press("nor\t").sees("north.csv").press(";so\t").sees("north.csv;south.csv");
+    console.press("\tsale").sees("│ sale").press("\r").sees("[Country]");
+    console.sees("› Country").press("India").sees("│ India").press("\r").sees("south.csv: 1 row");
+    console.go_ahead().sees("Imported 2 rows");
+    rig.console().press("A").sees("│ India");
 }

@@ -24,7 +24,9 @@ fn rehearse(rig: &Rig, incident: &str, kind: &str, approves: bool) -> Value {
         let top =
             console.text().lines().take(6).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
         worst["kind"] == kind
-            && ["what", "cure"].iter().all(|part| top.contains(worst[part].as_str().unwrap()))
+            && top.contains(worst["what"].as_str().unwrap())
+            && between_commands(worst["cure"].as_str().unwrap()).all(|words| top.contains(words))
+            && !top.contains("`holdover resume")
     });
     worst
 }
@@ -235,4 +237,9 @@ fn a_campaign_that_is_capped_heavily_as_it_goes_out_is_a_problem() {
     rig.register(&ids.iter().map(send).collect::<Vec<_>>());
     rig.statuses(&ids.iter().map(|(id, phone)| bodies::failure(id, phone, 131_049, 0.0)).collect::<Vec<_>>());
     until_eq("the problem", 1, || rig.problems("capped_heavily").len());
+}
+
+/// Returns the parts of a cure that the console shows unchanged. It names keys in place of commands.
+fn between_commands(cure: &str) -> impl Iterator<Item = &str> {
+    cure.split('`').step_by(2).map(|words| words.trim().trim_end_matches("run").trim_end_matches("Run"))
 }

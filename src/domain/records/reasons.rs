@@ -23,6 +23,7 @@ use crate::domain::{records::HoldState, types::error_codes};
     Deserialize,
     EnumString,
     IntoStaticStr,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -50,6 +51,7 @@ pub enum Block {
     Deserialize,
     EnumString,
     IntoStaticStr,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -13,9 +13,11 @@ use crate::{
     },
 };
 
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 41] = [
     "Meera", "Kabir", "Asha", "Ravi", "Zoya", "Arjun", "Divya", "Imran", "Lata", "Nikhil", "Pooja", "Tenzin",
-    "Uma",
+    "Uma", "Farhan", "Gauri", "Harpreet", "Ishaan", "Jaya", "Karthik", "Leela", "Manoj", "Nasreen", "Omkar",
+    "Priya", "Rohan", "Sana", "Tarun", "Vidya", "Yusuf", "Ananya", "Bhavna", "Chetan", "Deepa", "Esther",
+    "Gopal", "Hema", "Joseph", "Kavya", "Mohan", "Neha", "Suresh",
 ];
 
 /// How one message of a scenario ends.
@@ -148,13 +150,17 @@ impl ScenarioBuilder {
     }
 }
 
+pub fn name_of(n: u64) -> &'static str {
+    NAMES[n as usize % NAMES.len()]
+}
+
 pub fn phone(digits: u64) -> Address {
     Phone::from_digits(digits).expect("scenarios use numbers of 11 or 12 digits").into()
 }
 
 /// Builds what the business's sender would post to `/sends`.
 fn record(id: &str, wave: &Wave, n: u64, to: &Address, sent_at: Time) -> Value {
-    let name = NAMES[n as usize % NAMES.len()];
+    let name = name_of(n);
     let mut data = json!({"name": name});
     let mut parameters = vec![json!({"type": "text", "text": name})];
     if matches!(wave.template, "order_shipped_offer" | "delivery_notice") {

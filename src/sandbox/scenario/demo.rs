@@ -1,14 +1,14 @@
-//! The demo's business: yesterday's Diwali offer, this morning's order updates, and a campaign going out now.
+//! The demo's business: earlier festivals, yesterday's Diwali offer, this morning's order updates, and a campaign going out now.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use super::{
     PlayError,
-    builder::{MessageOutcome, ScenarioBuilder, scatter},
+    builder::{MessageOutcome, ScenarioBuilder, name_of, scatter},
     play, post_to_service,
 };
 use crate::{
-    domain::types::{HOUR, MINUTE, Time},
+    domain::types::{DAY, HOUR, MINUTE, Time},
     sandbox::{api_error::UNDELIVERABLE, catalogue::TemplateEdit, fake_meta::FakeMeta},
 };
 
@@ -20,8 +20,26 @@ const REPLIES: [&str; 6] = [
     "Just ordered two tins, thank you",
     "STOP",
 ];
+const LIVE_REPLIES: [&str; 11] = [
+    "Which one is the least bitter?",
+    "Kya masala chai bhi offer mein hai?",
+    "Can I mix two different tins?",
+    "Loved the last box, thank you!",
+    "How long does delivery to Kochi take?",
+    "क्या कैश ऑन डिलीवरी है?",
+    "Is there a decaf one?",
+    "Ordered! Please pack it as a gift",
+    "Do you have a shop in Pune?",
+    "What size are the tins?",
+    "Does the van stop in Nashik?",
+];
+/// Holdover cannot tell whether this asks for no more messages, so a person must read it.
+const POSSIBLE_STOP: &str = "Too many messages from you this week";
+/// The campaigns before Diwali: each one's name, age in days, audience, and caps in a hundred.
+const EARLIER: [(&str, i64, u64, u64); 2] = [("navratri", 20, 900, 7), ("dussehra", 11, 1200, 9)];
+/// How many people the live campaign has reached in each of the last hours, up to the present.
+const LIVE_SO_FAR: [u64; 5] = [120, 330, 450, 260, 150];
 const LIVE_PACE: Duration = Duration::from_millis(900);
-const LIVE_HEAD_START: u64 = 150;
 
 /// Adds a utility template that reads as marketing, for the Templates screen to warn about.
 pub fn stock(meta: &FakeMeta) {
@@ -46,6 +64,15 @@ pub fn diwali(scenario: &mut ScenarioBuilder) {
 
 /// Plays everything that happened before the demo starts.
 pub async fn play_past(meta: &FakeMeta) -> Result<(), PlayError> {
+    for (block, (name, days_ago, audience, capped)) in (60..).zip(EARLIER) {
+        let mut scenario = ScenarioBuilder::new(name, block, meta.now());
+        let mut wave = scenario.wave("flash_sale", days_ago * DAY);
+        wave.offer_end = wave.start + 3 * DAY;
+        for n in 0..audience {
+            scenario.send(&wave, n, MessageOutcome::mixed(n, capped, 4));
+        }
+        post_to_service(meta, scenario).await?;
+    }
     play(meta, "diwali").await?;
     let mut scenario = ScenarioBuilder::new("order_updates", 50, meta.now());
     let wave = scenario.wave("order_shipped_offer", 2 * HOUR);
@@ -57,13 +84,18 @@ pub async fn play_past(meta: &FakeMeta) -> Result<(), PlayError> {
         );
     }
     post_to_service(meta, scenario).await?;
-    post_to_service(meta, winter_teas(0..LIVE_HEAD_START, meta.now(), 2 * MINUTE)).await?;
+    let mut first = 0;
+    for (hours_ago, people) in (0..LIVE_SO_FAR.len() as i64).rev().zip(LIVE_SO_FAR) {
+        let scenario = winter_teas(first..first + people, meta.now(), hours_ago * HOUR + 5 * MINUTE);
+        post_to_service(meta, scenario).await?;
+        first += people;
+    }
     Ok(())
 }
 
 /// Keeps a campaign going until the service stops answering.
 pub async fn play_live(meta: Arc<FakeMeta>) -> Result<(), PlayError> {
-    for n in LIVE_HEAD_START.. {
+    for n in LIVE_SO_FAR.iter().sum().. {
         tokio::time::sleep(LIVE_PACE).await;
         post_to_service(&meta, winter_teas(n..n + 1, meta.now(), 0)).await?;
     }
@@ -74,14 +106,34 @@ fn winter_teas(people: Range<u64>, now: Time, seconds_ago: i64) -> ScenarioBuild
     let mut scenario = ScenarioBuilder::new("winter_teas", 100, now);
     scenario.serial = people.start;
     let wave = scenario.wave("winter_tea_sale", seconds_ago);
+    let first_capped = (0..).find(|n| MessageOutcome::mixed(*n, 9, 2) == MessageOutcome::CAPPED);
     for n in people {
         let outcome = MessageOutcome::mixed(n, 9, 2);
         scenario.send(&wave, n, outcome);
-        if outcome == MessageOutcome::Read && n % 17 == 0 {
-            scenario.reply(n, "Which one is the least bitter?", now);
+        let replies_at = now.min(wave.start + 4 * MINUTE);
+        if Some(n) == first_capped {
+            scenario.reply(n, POSSIBLE_STOP, replies_at);
+        } else if outcome == MessageOutcome::Read && n % 7 == 0 {
+            scenario.reply(n, LIVE_REPLIES[n as usize / 7 % LIVE_REPLIES.len()], replies_at);
         }
     }
     scenario
+}
+
+/// Writes the report that a provider's dashboard would give on a send of 26 hours ago.
+pub fn provider_report(now: Time) -> String {
+    let scenario = ScenarioBuilder::new("loyalty_club", 70, now);
+    let sent_at = now - 26 * HOUR;
+    let mut report = "Phone,Name,Status,Error code,Time\n".to_owned();
+    for n in 0..400 {
+        let outcome = match MessageOutcome::mixed(n, 10, 3) {
+            MessageOutcome::Read => "read,".to_owned(),
+            MessageOutcome::Unread | MessageOutcome::NoStatus => "delivered,".to_owned(),
+            MessageOutcome::Failed(code) => format!("failed,{code}"),
+        };
+        report += &format!("{},{},{outcome},{sent_at}\n", scenario.person(n), name_of(n));
+    }
+    report
 }
 
 #[cfg(test)]

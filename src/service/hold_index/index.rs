@@ -1,6 +1,6 @@
 //! The index itself: its compact rows, and the counts that are kept in step with them.
 
-use std::{collections::BTreeMap, hash::BuildHasher};
+use std::{collections::BTreeMap, hash::BuildHasher, ops::Range};
 
 use hashbrown::HashTable;
 use indexmap::IndexMap;
@@ -196,13 +196,9 @@ impl HoldIndex {
         HoldState::ALL.into_iter().zip(counts).collect()
     }
 
-    /// Returns how many holds can be retried only by file.
-    pub fn by_file(&self) -> u64 {
-        self.groups
-            .iter()
-            .filter(|(group, _)| group.reason == Some(HoldReason::BY_FILE))
-            .map(|(_, rows)| rows)
-            .sum()
+    /// Returns how many holds have this reason for their state.
+    pub fn with_reason(&self, reason: HoldReason) -> u64 {
+        self.groups.iter().filter(|(group, _)| group.reason == Some(reason)).map(|(_, rows)| rows).sum()
     }
 
     /// Returns the campaigns that have had a cap since this time.
@@ -219,6 +215,12 @@ impl HoldIndex {
         self.falling_due.range(..=pack(now)).map(|(_, rows)| rows).sum()
     }
 
+    /// Returns how many undecided holds fall due between two times.
+    pub fn falling_due(&self, between: Range<Time>) -> u64 {
+        let from = pack(between.start);
+        self.falling_due.range(from..pack(between.end).max(from)).map(|(_, rows)| rows).sum()
+    }
+
     /// Sums up each campaign. Those with holds that await a decision come first, then the most recently capped.
     pub fn campaigns(&self, now: Time) -> Vec<HeldCampaign> {
         let mut timers = vec![Timers::NONE; self.groups.len()];
@@ -226,6 +228,7 @@ impl HoldIndex {
             timers[row.group as usize].add(row, pack(now));
         }
         let mut campaigns = BTreeMap::new();
+        let mut largest_held = FxHashMap::default();
         for ((group, &rows), timers) in self.groups.iter().zip(timers).filter(|((_, rows), _)| **rows > 0) {
             let sum = campaigns.entry(group.campaign).or_insert_with(|| HeldCampaign {
                 campaign: self.names[group.campaign].clone(),
@@ -237,6 +240,11 @@ impl HoldIndex {
             let by_file = group.reason == Some(HoldReason::BY_FILE);
             if held {
                 sum.due += timers.run_out;
+                let largest = largest_held.entry(group.campaign).or_default();
+                if rows > *largest {
+                    *largest = rows;
+                    sum.template = Some(self.names[group.template].clone()).filter(|name| !name.is_empty());
+                }
             }
             if group.was_cancelled {
                 sum.cancelled += rows;

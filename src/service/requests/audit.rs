@@ -1,5 +1,7 @@
 //! Reading the audit trail.
 
+use std::collections::BTreeSet;
+
 use crate::{
     domain::{
         db::{
@@ -14,6 +16,7 @@ use crate::{
 };
 
 const MOST_ENTRIES: usize = 1000;
+const MOST_CAMPAIGNS: usize = 10;
 
 /// Returns a page of entries, newest first.
 pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
@@ -40,6 +43,8 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
             }
             recipients.truncate(call.recipients);
             let detail = crate::wording::audit_detail(&entry);
+            let campaigns =
+                campaigns_of(db, &entry).into_iter().take(MOST_CAMPAIGNS).map(|id| db.text(id)).collect();
             entries.push(AuditRow {
                 position: place.into(),
                 at: entry.at,
@@ -48,6 +53,7 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
                 action: entry.action.to_string(),
                 detail,
                 batch: entry.batch,
+                campaigns,
                 count: entry.count,
                 recipients,
             });
@@ -70,16 +76,20 @@ fn is_wanted(db: &Db, entry: &AuditEntry, call: &ReadAudit) -> bool {
         && call.campaign.as_ref().is_none_or(|name| is_about(db, entry, name.trim()))
 }
 
-/// An entry is about the campaigns that it lists, those of its batch, and those that its detail names.
+/// Returns the campaigns that an entry lists, and those of its batch.
+fn campaigns_of(db: &Db, entry: &AuditEntry) -> BTreeSet<CampaignId> {
+    let of_batch = entry.batch.and_then(|id| Some(db.campaigns_of(id, &db.get::<Batches>(&id)?)));
+    entry.campaigns.iter().copied().chain(of_batch.into_iter().flatten()).collect()
+}
+
+/// An entry is about its own campaigns, and those that its detail names.
 fn is_about(db: &Db, entry: &AuditEntry, name: &str) -> bool {
     let reported = |campaign| db.part_named(campaign).reported_as;
-    let of_batch =
-        entry.batch.and_then(|id| Some(db.campaigns_of(id, &db.get::<Batches>(&id)?))).unwrap_or_default();
     let is_part_of_a_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
     let stands_alone = |(at, _): (usize, &str)| {
         !entry.detail[..at].ends_with(is_part_of_a_name)
             && !entry.detail[at + name.len()..].starts_with(is_part_of_a_name)
     };
-    entry.campaigns.iter().chain(&of_batch).any(|it| reported(*it) == reported(CampaignId::of(name)))
+    campaigns_of(db, entry).into_iter().any(|it| reported(it) == reported(CampaignId::of(name)))
         || entry.detail.match_indices(name).any(stands_alone)
 }

@@ -10,12 +10,12 @@ use crate::{
         records::{Hold, Person},
         reports::recovery::{ChanceModel, RetryHistory},
         rules::{eligibility::Verb, identity, trials},
-        types::{Address, Key, PersonKey, calling_codes},
+        types::{Address, CampaignId, HOUR, Key, MINUTE, PersonKey, calling_codes},
     },
     protocol::{
         Fault,
         filter::phone_digits,
-        holds::{HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
+        holds::{DueHour, HeldCampaign, HoldDetail, HoldPage, ListHolds, PersonDetail, Start},
     },
     service::{
         hold_index::{HoldQuery, HoldVisibility, PageStart, SenderNames},
@@ -26,6 +26,8 @@ use crate::{
 };
 
 const MOST_ROWS: usize = 20_000;
+/// The usual wait is a little over a day, so this reaches past the latest cap's retry.
+const DUE_HOURS: i64 = 28;
 const SORTED_AT_ONCE: usize = 100_000;
 
 pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Fault> {
@@ -75,7 +77,31 @@ pub fn list(context: &RequestContext, call: &ListHolds) -> Result<HoldPage, Faul
 }
 
 pub fn campaigns(context: &RequestContext) -> Result<Vec<HeldCampaign>, Fault> {
-    context.state.read_current(|_| context.state.holds().campaigns(context.now()))
+    context.state.read_current(|db| {
+        let mut campaigns = context.state.holds().campaigns(context.now());
+        for held in campaigns.iter_mut().filter(|held| held.template.is_some()) {
+            held.offer_ends_at = db.campaign(CampaignId::of(&held.campaign)).ends_at;
+        }
+        campaigns
+    })
+}
+
+pub fn due_hours(context: &RequestContext) -> Result<Vec<DueHour>, Fault> {
+    let policy = context.state.read_stale(|db| db.policy())?;
+    let zone = &policy.timezone.0;
+    let now = context.now();
+    let local = now.in_zone(zone);
+    let this_hour = now - i64::from(local.minute()) * MINUTE - i64::from(local.second());
+    let holds = context.state.holds();
+    let hour = |index: i64| {
+        let from = this_hour + index * HOUR;
+        DueHour {
+            from,
+            holds: holds.falling_due(from.max(now + 1)..from + HOUR),
+            is_quiet: policy.quiet_hours.contains(from, zone),
+        }
+    };
+    Ok((0..DUE_HOURS).map(hour).collect())
 }
 
 /// Returns the hold with this key, and its person.
@@ -154,11 +180,13 @@ pub fn person(context: &RequestContext, who: &str) -> Result<PersonDetail, Fault
         let presenter = context.presenter(db);
         Ok(PersonDetail {
             recipient: person.address().cloned(),
+            name: person.name.as_deref().map(String::from),
             aliases: person.aliases.clone(),
             opted_out: person.consent.opted_out(),
             suppressed: person.consent.suppressed.is_some(),
             no_consent: person.consent.is_listed_as_no(),
             possible_stop: person.consent.stops().possible.is_some(),
+            possible_stop_words: person.possible_stop_words().map(String::from),
             undeliverable: person.consent.undeliverable.is_on(),
             last_cap: person.last_cap,
             window_until: person.open_window(None, presenter.now).map(|(until, _)| until),

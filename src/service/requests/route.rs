@@ -37,6 +37,7 @@ impl ClientSession {
             Request::ListHeldCampaigns(_) => {
                 ServiceReply::ListHeldCampaigns(holds::campaigns(context)?.into())
             }
+            Request::ListDueHours(_) => ServiceReply::ListDueHours(holds::due_hours(context)?.into()),
             Request::GetHold(call) => ServiceReply::GetHold(holds::detail(context, &call.id)?.into()),
             Request::GetPerson(call) => ServiceReply::GetPerson(holds::person(context, &call.who)?.into()),
             Request::ListBatches(call) => ServiceReply::ListBatches(

@@ -149,7 +149,7 @@ fn restricted(db: &Db, id: &str, restriction: Restriction, until: Option<Time>, 
         Problem::new(
             ProblemKind::UtilityRestricted,
             Warning,
-            format!("{what} No utility re-sends; retries go on."),
+            format!("{what} Holdover sends no utility message; retries go on."),
             cure,
         )
     }

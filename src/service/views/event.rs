@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use crate::{
     domain::{
         db::{Db, tables::Names},
-        records::{DeliveryStep, Event, EventBody, Notification, TemplateNotice, UNREGISTERED, Wish},
+        records::{
+            DeliveryStep, Event, EventBody, HoldState, Notification, TemplateNotice, UNREGISTERED, Wish,
+        },
         rules::{identity, stop_replies},
         types::{Address, Key, Position, Time, error_codes},
     },
@@ -54,8 +56,18 @@ impl<'a> DescribedEvent<'a> {
         let at = event.at.unwrap_or(received_at);
         let recipient = event.who.first().cloned();
         let text = clip(&text, LONGEST_TEXT).to_owned();
-        let shown =
-            FeedEvent { position, at, received_at, kind, recipient, message_id, campaign: None, code, text };
+        let shown = FeedEvent {
+            position,
+            at,
+            received_at,
+            kind,
+            recipient,
+            name: None,
+            message_id,
+            campaign: None,
+            code,
+            text,
+        };
         Self { db, who: &event.who, event: shown, looked_up: false }
     }
 
@@ -67,9 +79,16 @@ impl<'a> DescribedEvent<'a> {
         let Some(key) = self.event.message_id.as_deref().map(Key::of) else { return };
         let Some(person) = identity::recipient_of(self.db, key) else { return };
         let Some(message) = person.message(key) else { return };
+        self.event.name = person.name.as_deref().map(String::from);
         self.event.campaign = Some(self.db.text(message.campaign));
         if message.attempt.is_some() {
-            self.event.text.insert_str(0, "our second try: ");
+            // This comes last, so that a narrow screen cuts it and not the cause.
+            self.event.text.push_str(" (our second try)");
+        } else if self.event.kind == EventKind::Capped
+            && let Some(hold) = person.hold(key).filter(|hold| hold.state == HoldState::Held)
+        {
+            let due = hold.retry_at.in_zone(&self.db.policy().timezone.0).strftime("%d %b %H:%M");
+            self.event.text = format!("{}: held, retry due {due}", error_codes::CAPPED);
         }
     }
 
@@ -106,9 +125,13 @@ impl<'a> DescribedEvent<'a> {
         }
     }
 
-    /// Returns the event with its campaign filled in.
+    /// Returns the event with its campaign and its person's name filled in.
     pub fn finish(mut self) -> FeedEvent {
         self.look_up_campaign();
+        if self.event.message_id.is_none() {
+            let writer = self.who.first().and_then(|who| identity::person_at(self.db, who));
+            self.event.name = writer.and_then(|person| person.name).map(String::from);
+        }
         self.event
     }
 }
@@ -167,9 +190,7 @@ fn describe_notification(db: &Db, notification: &Notification) -> EventWords {
     match notification {
         Notification::Reply(reply) => match stop_replies::wish_in(db, reply) {
             Some(Wish::Stop) => plain(EventKind::OptOut, format!("asked to stop: {}", reply.text)),
-            Some(Wish::PossibleStop) => {
-                plain(EventKind::Reply, format!("may be asking to stop: {}", reply.text))
-            }
+            Some(Wish::PossibleStop) => plain(EventKind::Reply, format!("a stop? {}", reply.text)),
             Some(Wish::Resume) => plain(EventKind::OptIn, format!("asked to start again: {}", reply.text)),
             None | Some(Wish::StopAtMeta | Wish::ResumeAtMeta) => plain(EventKind::Reply, &reply.text),
         },

@@ -90,7 +90,7 @@ impl<'a> HoldPresenter<'a> {
         }
         if hold.state == HoldState::Recovered {
             return match hold.recovered_by {
-                Some(AttemptKind::Resend) => "the utility re-send was delivered".into(),
+                Some(AttemptKind::Resend) => "the utility message was delivered".into(),
                 Some(AttemptKind::Retry) | None => "the retry was delivered".into(),
             };
         }
@@ -117,6 +117,7 @@ impl<'a> HoldPresenter<'a> {
         HoldRow {
             id: person.hold_id(hold),
             recipient: hold.recipient.clone(),
+            name: person.name.as_deref().map(String::from),
             campaign: self.db.text(hold.campaign),
             template: hold.template.map(|template| self.db.text(template.name)),
             account: hold.brand.map_or(FIRST_BRAND.into(), |brand| self.db.policy().brand_name(brand).into()),
@@ -256,7 +257,7 @@ impl<'a> HoldPresenter<'a> {
         if hold.resend_spent
             && !matches!(hold.state, HoldState::Recovered | HoldState::Sent | HoldState::Unknown)
         {
-            note("Its utility re-send is spent.");
+            note("It has had its one utility message.");
         }
         notes
     }

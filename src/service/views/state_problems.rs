@@ -123,7 +123,7 @@ fn of_stopped_templates(db: &Db, batches: &[BatchOutlook]) -> Vec<Problem> {
         let name = format!("{} ({})", db.text(lane.template.name), db.text(lane.template.language));
         let standing = match db.template(lane.template, Some(lane.number)) {
             Some(template) if !template.status.is_sendable() => template.status.to_string(),
-            _ => "not fit for a re-send".to_owned(),
+            _ => "not fit to send as utility".to_owned(),
         };
         let what = format!("Template {name} is {standing} at Meta, so its approved rows wait.");
         let cure =

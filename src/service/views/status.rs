@@ -6,7 +6,7 @@ use super::{accounts, sender_problems, service_problems, state_problems};
 use crate::{
     domain::{
         db::Db,
-        records::{AttemptKind, Counter, Wait},
+        records::{AttemptKind, Block, Counter, HoldReason, Wait},
         rules::{outlook::ServiceConditions, send_checks},
         types::MINUTE,
     },
@@ -111,7 +111,8 @@ impl StatusReporter {
             rate: feed.rate(now),
             holds: holds.by_state(),
             due: holds.due(now),
-            by_file: holds.by_file(),
+            by_file: holds.with_reason(HoldReason::BY_FILE),
+            possible_stops: holds.with_reason(HoldReason::Blocked(Block::PossibleStop)),
             holds_revision: holds.revision,
             ..Status::default()
         };

@@ -95,7 +95,7 @@ impl Timeline<'_> {
         for attempt in &person.attempts {
             let what = match attempt.kind {
                 AttemptKind::Retry => "retry",
-                AttemptKind::Resend => "utility re-send",
+                AttemptKind::Resend => "utility message",
             };
             let campaign = attempt.covers.iter().find_map(|key| self.campaign_of(*key));
             if let Some(text) = departure(what, attempt.status(&person.messages)) {

@@ -13,7 +13,6 @@ use crate::{
 };
 
 const ROLES: [StyleRole; 2] = [StyleRole::Ok, StyleRole::Warn];
-const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 /// Room for a count's name, or a peak of millions.
 const MARGIN: usize = 9;
 const WIDEST_BAR: usize = 6;
@@ -116,8 +115,8 @@ fn strip(series: &ChartSeries, layer: usize, height: usize, each: usize) -> impl
         };
         let bars = values().map(|value| {
             // Half a line stays free, so that the strips never look stacked.
-            let eighths = (value * (8 * height as u64 - 4)).div_ceil(peak) as usize;
-            format!("{:each$}", EIGHTHS[eighths.saturating_sub(8 * level).min(8)].repeat(each.max(2) - 1))
+            let slice = words::bar_slice(value, peak, 8 * height - 4, level);
+            format!("{:each$}", slice.repeat(each.max(2) - 1))
         });
         scale + styled(ROLES[layer], bars.collect::<String>())
     })

@@ -5,7 +5,10 @@ use strum::VariantArray;
 
 use super::pages::tabs;
 use crate::{
-    domain::{reports::audience::Cohort, types::error_codes},
+    domain::{
+        reports::audience::Cohort,
+        types::{Address, error_codes},
+    },
     protocol::{
         Fault,
         audience::{CohortPage, CohortRow, ReadCohort},
@@ -65,6 +68,11 @@ impl Cohorts {
         }
     }
 
+    /// Returns the person under the cursor.
+    pub fn person(&self) -> Option<Address> {
+        self.rows.get(self.cursor.index).map(|row| row.recipient.clone())
+    }
+
     pub fn sync(&mut self, cx: &mut Cx) {
         match arrived(&mut self.pending) {
             Some(Ok(page)) => {
@@ -110,7 +118,7 @@ impl Cohorts {
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        let inside = canvas.panel(area, strong(&self.campaign) + muted(": cohorts"));
+        let inside = canvas.panel(area, strong(&self.campaign) + muted(": groups of people"));
         let people = counted(self.rows.len() as u64, "person", "people");
         canvas.corner(area, muted(if self.has_more { format!("{people} so far") } else { people }));
         let names: Vec<_> = Cohort::VARIANTS.iter().map(|cohort| cohort.name().replace('_', " ")).collect();
@@ -129,7 +137,7 @@ impl Cohorts {
                     row.outcome.replace('_', " ").into(),
                     muted(row.code.map(error_codes::label).unwrap_or_default()),
                     muted(session.stamp(row.last_event_at)),
-                    row.name.as_deref().unwrap_or_default().into(),
+                    session.name(row.name.as_deref()).into(),
                 ])
             }),
         }

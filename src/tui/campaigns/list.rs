@@ -7,9 +7,11 @@ use crate::{
     client::report as wording,
     tui::{
         session::ConsoleSession,
-        ui::{self, Canvas, Column, DisplayRow, Text, muted, ok, strong, warn},
+        ui::{
+            self, Canvas, Column, DisplayRow, Text, accent, key_advice::with_keys, muted, ok, strong, warn,
+        },
     },
-    wording::reports::CampaignSummary,
+    wording::reports::{CampaignSummary, Report},
 };
 
 /// These are in the order of [`wording::summary_cells`].
@@ -28,6 +30,8 @@ const COLUMNS: [Column; 10] = [
 /// The height of the lower pane: the headline, the funnel, three findings and a frame.
 const GIST: u16 = 11;
 const TWO_COLUMNS: u16 = 110;
+/// A title, two strips of two lines, and two lines of axis.
+const LOWEST_CHART: u16 = 7;
 
 impl CampaignsScreen {
     pub(super) fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
@@ -61,38 +65,36 @@ impl CampaignsScreen {
         if !bottom.is_empty()
             && let Some(summary) = self.summary()
         {
-            self.draw_gist(summary, canvas, bottom, session);
+            let inside = canvas.panel(bottom, strong(&summary.campaign));
+            canvas.corner(bottom, accent("Enter") + " for the report");
+            draw_gist(summary, self.report(), canvas, inside, session);
         }
     }
+}
 
-    fn draw_gist(
-        &self,
-        summary: &CampaignSummary,
-        canvas: &mut Canvas<'_>,
-        area: Rect,
-        session: &ConsoleSession,
-    ) {
-        let inside = canvas.panel(area, strong(&summary.campaign));
-        canvas.corner(area, muted("Enter for the report"));
-        let is_wide = inside.width >= TWO_COLUMNS;
-        let (left, right) = ui::split_left(inside, if is_wide { inside.width / 2 - 2 } else { inside.width });
-        let mut lines = vec![pages::headline(summary)];
-        lines.extend(charts::funnel(summary, left.width.into()));
-        if let Some(caveat) = wording::caveat(summary) {
-            lines.push(warn(caveat));
-        }
-        if let Some(report) = self.report() {
-            if usize::from(left.height) > lines.len() + report.diagnosis.len() {
-                lines.push(Text::default());
-            }
-            lines.extend(report.diagnosis.iter().map(pages::finding_title));
-            if is_wide {
-                let right = ui::split_left(right, 4).1;
-                let height = usize::from(right.height).saturating_sub(3).min(10);
-                canvas.lines(right, &charts::deliveries(report, right.width.into(), height, session));
-            }
-        }
-        canvas.paragraphs(left, &lines);
+/// Draws a campaign's headline, funnel and findings, with its chart beside or below them if there is room.
+pub fn draw_gist(
+    summary: &CampaignSummary,
+    report: Option<&Report>,
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    session: &ConsoleSession,
+) {
+    let is_wide = area.width >= TWO_COLUMNS;
+    let (left, right) = ui::split_left(area, if is_wide { area.width / 2 - 2 } else { area.width });
+    let mut lines = vec![pages::headline(summary)];
+    lines.extend(charts::funnel(summary, left.width.into()));
+    lines.extend(wording::caveat(summary).map(|caveat| warn(with_keys(caveat))));
+    let findings = report.map_or(&[][..], |report| &report.diagnosis);
+    if usize::from(left.height) > lines.len() + findings.len() {
+        lines.push(Text::default());
+    }
+    lines.extend(findings.iter().map(pages::finding_title));
+    let below = canvas.paragraphs(left, &lines);
+    let chart = if is_wide { ui::split_left(right, 4).1 } else { ui::split_top(below, 1).1 };
+    if let Some(report) = report.filter(|_| chart.height >= LOWEST_CHART) {
+        let height = usize::from(chart.height - 3).min(16);
+        canvas.lines(chart, &charts::deliveries(report, chart.width.into(), height, session));
     }
 }
 

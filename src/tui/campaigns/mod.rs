@@ -14,17 +14,18 @@ use super::{
     context::Cx,
     dialogs,
     keymap::{KeyAction, KeyScope},
+    places::{Links, Place},
     query::Query,
     session::ConsoleSession,
     ui::{Canvas, ListCursor, Scroll, Text},
-    view::{Tab, View},
+    view::View,
 };
 use crate::{
     protocol::report::{GetReport, ListCampaigns},
     wording::reports::{CampaignSummary, Report},
 };
-pub use charts::retries as retries_chart;
 use cohorts::Cohorts;
+pub use list::draw_gist;
 use pages::ReportPage;
 
 /// The list of campaigns, and the chosen one's report and cohorts.
@@ -41,9 +42,16 @@ pub struct CampaignsScreen {
     scroll: Scroll,
     /// When this is open, it covers the list or the page.
     cohorts: Option<Cohorts>,
+    /// Another screen led to one report, and Esc goes back there.
+    is_visit: bool,
 }
 
 impl CampaignsScreen {
+    /// Opens at a campaign's report, for someone who has come from another screen.
+    pub fn visiting(campaign: String) -> Self {
+        Self { chosen: Some(campaign), page: Some(ReportPage::Reach), is_visit: true, ..Self::default() }
+    }
+
     fn rows(&self) -> &[CampaignSummary] {
         self.list.value.as_ref().map_or(&[], |all| &all.campaigns)
     }
@@ -83,7 +91,7 @@ impl CampaignsScreen {
             (KeyAction::Cohorts, _) => self.cohorts = Some(Cohorts::of(campaign)),
             (KeyAction::Export, _) => cx.open(dialogs::export(campaign, None)),
             (KeyAction::SavePage, _) => cx.open(dialogs::save_page(campaign)),
-            (KeyAction::HeldPeople, _) => cx.go(Tab::Held, Some(campaign)),
+            (KeyAction::HeldPeople, _) => cx.visit(Place::People(Some(campaign))),
             (KeyAction::OfferEnd, _) => cx.open(dialogs::offer_end(campaign, &cx.session)),
             (KeyAction::Note, _) => cx.open(settings::note(summary)),
             (KeyAction::Rename, _) => cx.open(settings::rename(campaign, names())),
@@ -147,7 +155,7 @@ impl View for CampaignsScreen {
         );
         let is_list = self.scope() == KeyScope::Campaigns;
         let why = match (action, self.summary()) {
-            (Back, _) if is_list && self.marked.is_empty() => "Nothing is marked.",
+            (Back, _) if is_list && !self.is_visit && self.marked.is_empty() => "Nothing is marked.",
             _ if needs_campaign && is_list && self.list.shown().is_err() => "The campaigns have not loaded.",
             (HeldPeople, Some(summary)) if summary.counts.capped == 0 => {
                 "Nobody in this campaign was capped."
@@ -162,6 +170,7 @@ impl View for CampaignsScreen {
         match (&mut self.cohorts, action) {
             (Some(_), KeyAction::Back) => self.cohorts = None,
             (Some(cohorts), _) => cohorts.act(action, cx),
+            (None, KeyAction::Back) if self.is_visit => cx.go_back(),
             (None, _) => match self.summary().cloned() {
                 Some(summary) => self.act_on(&summary, action, cx),
                 None if action == KeyAction::Back => self.turn_to(None),
@@ -170,12 +179,8 @@ impl View for CampaignsScreen {
         }
     }
 
-    fn show_campaign(&mut self, campaign: &str) {
-        self.chosen = Some(campaign.to_owned());
-        self.cohorts = None;
-        // A list on its way may be older than the campaign.
-        self.list.invalidate();
-        self.turn_to(Some(ReportPage::Reach));
+    fn links(&self) -> Links {
+        Links { person: self.cohorts.as_ref().and_then(Cohorts::person), ..Links::default() }
     }
 
     fn advice(&self, _: &ConsoleSession) -> Option<Text> {

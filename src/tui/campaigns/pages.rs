@@ -14,7 +14,7 @@ use crate::{
     tui::{
         session::ConsoleSession,
         theme::StyleRole,
-        ui::{self, Canvas, Text, muted, strong, styled, warn},
+        ui::{self, Canvas, Text, key_advice::with_keys, muted, strong, styled, warn},
     },
     wording::reports::{CampaignSummary, Report, WordedFinding},
 };
@@ -193,7 +193,7 @@ pub fn finding_title(finding: &WordedFinding) -> Text {
 
 fn finding(finding: &WordedFinding) -> [Text; 3] {
     let indent = || Text::default().padded(6);
-    let next = muted("Next: ") + finding.next.replace('`', "");
+    let next = muted("Next: ") + with_keys(&finding.next).replace('`', "");
     [finding_title(finding), indent().then(&finding.evidence), indent().then(next)]
 }
 
@@ -201,7 +201,7 @@ fn reach(summary: &CampaignSummary, width: usize, session: &ConsoleSession) -> V
     let own = if width >= TWO_COLUMNS { width / 2 - 2 } else { width };
     let mut top = vec![headline(summary)];
     if let Some(caveat) = wording::caveat(summary) {
-        top.push(warn(caveat));
+        top.push(warn(with_keys(caveat)));
     }
     let mut about: Vec<Text> = wording::dates(summary, session.zone()).into_iter().map(muted).collect();
     if !summary.note.is_empty() {
@@ -227,7 +227,7 @@ fn reach(summary: &CampaignSummary, width: usize, session: &ConsoleSession) -> V
         groups.insert(0, strong("Where everyone is") + muted(", each counted once"));
     }
     let figure = |wording::KeyFigure { label, value, remark: shares }| {
-        Text::from(format!("{label:16} {value:>12}  ")).then(muted(shares))
+        Text::from(format!("{label:16} {value:>12}  ")).then(muted(with_keys(&shares)))
     };
     let figures = wrapped(
         [strong("Figures")].into_iter().chain(wording::key_figures(summary).into_iter().map(figure)),

@@ -5,8 +5,9 @@ use crate::{
     domain::records::check_campaign_name,
     protocol::intake::{MoveCampaign, SetCampaign},
     tui::{
-        context::Cx,
+        context::{Cx, Navigation},
         dialogs::{Form, FormProgress},
+        places::Place,
         session::ConsoleSession,
         ui::{Fields, TextField},
         view::Tab,
@@ -94,7 +95,9 @@ fn name(fields: &Fields, field: TextField) -> Result<String, String> {
 fn relocate(call: MoveCampaign, cx: &mut Cx) -> FormProgress {
     let to = call.to.clone();
     FormProgress::after(cx.call(call), move |(), cx| {
-        cx.go(Tab::Campaigns, Some(to.clone()));
+        cx.close_all();
+        cx.navigations.push(Navigation::Restart(Tab::Campaigns));
+        cx.visit(Place::Report(to.clone()));
         cx.say(format!("They now count under {to}."));
     })
 }

@@ -3,23 +3,22 @@
 use std::path::Path;
 
 use super::{
-    Form, FormProgress, Pager,
+    CountryField, Form, FormProgress, Pager,
     file_fields::{cannot_write, create, full_path, open_input, parse_path},
 };
 use crate::{
     client::audience::{self, AudienceWriter},
     domain::reports::audience::{PreflightRules, SkipReason},
     files::{Audience, ReadOptions, Style},
-    protocol::{
-        Fault,
-        audience::{Preflight, PreflightSummary},
-        intake::CHUNK,
-    },
+    protocol::{Fault, audience::PreflightSummary},
     text::count,
-    tui::ui::{Choice, Fields, Text, ok, words::fact},
+    tui::{
+        session::ConsoleSession,
+        ui::{Choice, Fields, Text, ok, words::fact},
+    },
 };
 
-pub fn check_audience() -> Form {
+pub fn check_audience(session: &ConsoleSession) -> Form {
     let recent = [
         Choice::new(
             false,
@@ -33,16 +32,19 @@ pub fn check_audience() -> Form {
         ),
     ];
     let mut fields = Fields::default();
-    let source = fields.add_line("File", "", "The list that you mean to send to, as CSV or xlsx.");
-    let country = fields.add_line("Country", "", "Such as India, for phone numbers that lack their code.");
+    let source = fields.add_input_path("File", "", "The list that you mean to send to, as CSV or xlsx.");
+    let country = CountryField::add(&mut fields, session);
     let rests_recent = fields.add_choice("Had an offer lately", recent);
-    let target =
-        fields.add_line("Save as", "send.csv", "A new file with the people to send to, ready to upload.");
+    let target = fields.add_output_path(
+        "Save as",
+        "send.csv",
+        "A new file with the people to send to, ready to upload.",
+    );
     Form::new("Check an audience", "Check it", move |fields, cx| {
         let source = fields.text(source);
         let target = parse_path(&fields.text(target))?;
         let zone = cx.session.zone().clone();
-        let reading = ReadOptions { country: fields.parse(country)?, zone, ..ReadOptions::default() };
+        let reading = ReadOptions { country: country.read(fields, cx)?, zone, ..ReadOptions::default() };
         let off = if fields.picked(&rests_recent) { Vec::new() } else { vec![SkipReason::MarketedRecently] };
         let rules = PreflightRules { off, ..PreflightRules::default() };
         let checked = cx.work(move |service| {
@@ -52,22 +54,13 @@ pub fn check_audience() -> Form {
             let failed = |error| cannot_write(&target, &error);
             let mut writer =
                 AudienceWriter::new(file.writer(), &audience, Style::Plain, false).map_err(failed)?;
-            let mut summary = PreflightSummary::default();
-            loop {
-                let entries = audience.by_ref().take(CHUNK).collect::<Result<Vec<_>, _>>()?;
-                if entries.is_empty() {
-                    break;
-                }
-                let rows = entries.iter().map(|entry| entry.person.clone()).collect();
-                let page =
-                    service.call(Preflight { first: summary.rows == 0, rules: rules.clone(), rows })?;
-                for (entry, advice) in
-                    entries.iter().zip(&page.advice).filter(|(_, advice)| advice.skip.is_none())
+            let summary = audience::check(&mut audience, &rules, service, |entries, advice| {
+                for (entry, advice) in entries.iter().zip(advice).filter(|(_, advice)| advice.skip.is_none())
                 {
                     writer.row(entry, advice).map_err(failed)?;
                 }
-                summary = page.summary;
-            }
+                Ok::<_, Fault>(())
+            })?;
             if summary.rows == 0 {
                 return Err(Fault::Invalid("the file has no rows".into()));
             }

@@ -59,8 +59,11 @@ pub fn export(campaign: String, first: Option<Cohort>) -> Form {
 pub fn save_page(campaign: String) -> Form {
     let file_name = campaign.replace(|c: char| !c.is_alphanumeric(), "-") + ".html";
     let mut fields = Fields::default();
-    let path =
-        fields.add_line("File", &file_name, "A new file. It has no phone numbers, so it can be passed on.");
+    let path = fields.add_output_path(
+        "File",
+        &file_name,
+        "A new file. It has no phone numbers, so it can be passed on.",
+    );
     Form::new(format!("Save the report of {campaign}"), "Save", move |fields, cx| {
         let path = parse_path(&fields.text(path))?;
         let call = GetReport { campaign: campaign.clone() };

@@ -7,9 +7,13 @@ use std::{
 
 use crate::{
     client::output_file::OutputFile,
-    files::{FileError, FileOption, InputFile, OptionWording, Style},
+    files::{FileError, FileOption, InputFile, OptionWording, Region, Style},
     protocol::Fault,
-    tui::ui::{Choice, ChoiceField, Fields, TextField},
+    tui::{
+        context::{Cx, Effect},
+        session::ConsoleSession,
+        ui::{Choice, ChoiceField, Fields, TextField},
+    },
 };
 
 /// The form fields that stand for the options of reading a file.
@@ -55,6 +59,27 @@ pub fn open_input(typed: &str) -> Result<InputFile, Fault> {
     Ok(InputFile::open(&path)?)
 }
 
+/// The field for the country of numbers that lack their code. It starts as it was last left.
+#[derive(Clone, Copy)]
+pub struct CountryField(TextField);
+
+impl CountryField {
+    pub fn add(fields: &mut Fields, session: &ConsoleSession) -> Self {
+        let hint = "Such as India, for phone numbers that are written without their country code.";
+        Self(fields.add_line("Country", &session.country, hint))
+    }
+
+    pub fn read(self, fields: &Fields, cx: &mut Cx) -> Result<Option<Region>, String> {
+        let country = fields.parse(self.0)?;
+        let typed = fields.text(self.0);
+        if typed != cx.session.country {
+            cx.effects.push(Effect::RememberCountry(typed.clone()));
+            cx.session.country = typed;
+        }
+        Ok(country)
+    }
+}
+
 /// The two fields that say where a CSV file goes and what it is for.
 pub struct OutputFields {
     path: TextField,
@@ -76,7 +101,11 @@ impl OutputFields {
             styles.reverse();
         }
         Self {
-            path: fields.add_line("File", file_name, "A new file, on the machine that the console runs on."),
+            path: fields.add_output_path(
+                "File",
+                file_name,
+                "A new file, on the machine that the console runs on.",
+            ),
             style: fields.add_choice("For", styles),
         }
     }

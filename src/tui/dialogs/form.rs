@@ -10,13 +10,15 @@ use crate::{
         context::{Cx, Pending, arrived},
         keymap::{KeyAction, KeyScope},
         session::{ConsoleSession, LINK_DOWN},
-        ui::{self, Canvas, Fields, Text, Typed, accent, danger, muted, strong, warn, words::sentence},
+        ui::{
+            self, Canvas, Fields, Scroll, Text, Typed, accent, danger, muted, strong, warn, words::sentence,
+        },
         view::View,
     },
 };
 
-/// Returns `None` until the work that a submission started has ended.
-type Poll = Box<dyn FnMut(&mut Cx) -> Option<Result<(), Fault>>>;
+/// Returns `None` until the work that a submission started has ended, and then what it said of the fields.
+type Poll = Box<dyn FnMut(&mut Cx) -> Option<Result<String, Fault>>>;
 /// Its error is a mistake in the fields.
 type Submit = Box<dyn Fn(&Fields, &mut Cx) -> Result<FormProgress, String>>;
 
@@ -29,14 +31,16 @@ pub enum FormProgress {
 impl FormProgress {
     /// Waits for an answer, and then calls `then` with it. A fault is shown on the form instead.
     pub fn after<T: 'static>(pending: Pending<T>, then: impl Fn(T, &mut Cx) + 'static) -> Self {
+        Self::reviewing(pending, move |value, cx| {
+            then(value, cx);
+            String::new()
+        })
+    }
+
+    /// Does the same, where `then` returns what it told the person. The form shows the fields named in that.
+    pub fn reviewing<T: 'static>(pending: Pending<T>, then: impl Fn(T, &mut Cx) -> String + 'static) -> Self {
         let mut pending = Some(pending);
-        Self::Waiting(Box::new(move |cx| match arrived(&mut pending)? {
-            Ok(value) => {
-                then(value, cx);
-                Some(Ok(()))
-            }
-            Err(fault) => Some(Err(fault)),
-        }))
+        Self::Waiting(Box::new(move |cx| Some(arrived(&mut pending)?.map(|value| then(value, cx)))))
     }
 
     /// Closes the form with a remark once the answer has come.
@@ -59,6 +63,7 @@ pub struct Form {
     guarded: bool,
     waiting: Option<Poll>,
     failure: Option<String>,
+    scroll: Scroll,
 }
 
 impl Form {
@@ -77,6 +82,7 @@ impl Form {
             guarded: false,
             waiting: None,
             failure: None,
+            scroll: Scroll::default(),
         }
     }
 
@@ -110,16 +116,20 @@ impl Form {
     }
 
     fn focus_on(&mut self, button: DialogButton) {
-        self.fields.focus = match button {
+        self.fields.move_focus_to(match button {
             DialogButton::GoBack => self.fields.len(),
             DialogButton::GoAhead => self.fields.len() + 1,
-        };
+        });
     }
 
     fn move_focus(&mut self, action: KeyAction) {
         let stops = self.fields.len() + if self.has_buttons() { 2 } else { 0 };
         let step = if action == KeyAction::Previous { stops - 1 } else { 1 };
-        self.fields.focus = (self.fields.focus + step) % stops;
+        let mut next = (self.fields.focus + step) % stops;
+        while self.fields.is_folded(next) {
+            next = (next + step) % stops;
+        }
+        self.fields.move_focus_to(next);
     }
 
     fn submit(&mut self, cx: &mut Cx) {
@@ -127,8 +137,13 @@ impl Form {
         match (self.submit)(&self.fields, cx) {
             Ok(FormProgress::Done) => {}
             Ok(FormProgress::Waiting(poll)) => self.waiting = Some(poll),
-            Err(mistake) => self.failure = Some(mistake),
+            Err(mistake) => self.fail(mistake),
         }
+    }
+
+    fn fail(&mut self, why: String) {
+        self.fields.ask_for_those_in(&why);
+        self.failure = Some(why);
     }
 
     /// Returns the lines below the fields: the hint, any trouble, and the way to go ahead.
@@ -154,6 +169,14 @@ impl Form {
         lines.push(match &self.waiting {
             Some(_) => muted("Working…"),
             None if self.has_buttons() => buttons(self.verb, self.focused_button()),
+            None if self.fields.has_folded() => {
+                accent("Enter ")
+                    + self.verb
+                    + accent("   Ctrl-o ")
+                    + "More options"
+                    + accent("   Esc ")
+                    + "Go back"
+            }
             None => accent("Enter ") + self.verb + accent("   Esc ") + "Go back",
         });
         lines
@@ -162,7 +185,7 @@ impl Form {
 
 impl View for Form {
     fn scope(&self) -> KeyScope {
-        KeyScope::Form
+        if self.focused_button().is_some() { KeyScope::Question } else { KeyScope::Form }
     }
 
     fn takes_text(&self) -> bool {
@@ -173,11 +196,16 @@ impl View for Form {
         let Some(poll) = &mut self.waiting else { return };
         let Some(result) = poll(cx) else { return };
         self.waiting = None;
-        self.failure = match result {
-            Ok(()) => None,
-            Err(Fault::Refused(why)) => Some(format!("could not {}: {why}", self.verb.to_lowercase())),
-            Err(other) => Some(other.to_string()),
-        };
+        match result {
+            Ok(said) => self.fields.ask_for_those_in(&said),
+            Err(Fault::Refused(why)) => self.fail(format!("could not {}: {why}", self.verb.to_lowercase())),
+            Err(other) => self.fail(other.to_string()),
+        }
+    }
+
+    fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
+        (action == KeyAction::MoreFields && !self.fields.has_folded())
+            .then(|| "Every field is showing.".into())
     }
 
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
@@ -194,6 +222,14 @@ impl View for Form {
                 None if self.guarded => self.move_focus(KeyAction::Next),
                 Some(DialogButton::GoAhead) | None => self.submit(cx),
             },
+            KeyAction::Next if self.fields.is_empty() && self.scroll.is_needed() => {
+                self.scroll.act(KeyAction::Down);
+            }
+            KeyAction::Previous if self.fields.is_empty() && self.scroll.is_needed() => {
+                self.scroll.act(KeyAction::Up);
+            }
+            KeyAction::MoreFields => self.fields.unfold_all(),
+            KeyAction::Complete if self.fields.complete() => {}
             _ => self.move_focus(action),
         }
     }
@@ -229,7 +265,11 @@ impl View for Form {
         let (rest, bottom) = ui::split_bottom(inside, footer.len() as u16);
         let intro_room = rest.height.saturating_sub(self.fields.height().min(3));
         let (top, middle) = ui::split_top(rest, (intro.len() as u16).min(intro_room));
-        canvas.lines(top, &intro);
+        if self.fields.is_empty() {
+            self.scroll.draw(canvas, top, &intro);
+        } else {
+            canvas.lines(top, &intro);
+        }
         self.fields.draw(canvas, middle);
         canvas.lines(bottom, footer);
     }

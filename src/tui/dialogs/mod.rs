@@ -5,6 +5,7 @@ mod confirm;
 mod export;
 mod file_fields;
 mod form;
+mod help;
 mod import;
 mod options;
 mod orders;
@@ -18,21 +19,24 @@ mod recovery;
 mod retry_file;
 mod retry_options;
 mod settings;
+mod standing;
 
 pub use audience::check_audience;
 pub use confirm::{Confirm, DecisionTarget};
 pub use export::{export, save_page};
-pub use file_fields::{FIELD_NAMES, open_input, parse_path};
+pub use file_fields::{CountryField, FIELD_NAMES, open_input, parse_path};
 pub use form::{Form, FormProgress};
+pub use help::help;
 pub use import::import;
 pub use orders::import_orders;
 pub use pager::{Lookup, Pager};
-pub use palette::{Palette, help};
+pub use palette::Palette;
 pub use pausing::{pause, pause_or_resume, resume};
 pub use person::{find_person, person, settle_consent, suppress, timeline};
 pub use recovery::recovery;
 pub use retry_file::save_retry_file;
-pub use settings::{offer_end, quit_anyway};
+pub use settings::{offer_end, quit_anyway, reload};
+pub use standing::standing_approval;
 
 use super::{
     theme::StyleRole,

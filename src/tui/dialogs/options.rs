@@ -23,7 +23,7 @@ pub fn form(mut proposal: Proposal, session: &ConsoleSession) -> Form {
         delay = Some(fields.add_line("Not before", &text.unwrap_or_default(), &hint));
     }
     let is_retry = matches!(proposal.decision.verb(), Verb::Retry | Verb::RetryByFile);
-    let retry = is_retry.then(|| RetryFields::add(&mut fields, &proposal.answers));
+    let retry = is_retry.then(|| RetryFields::add(&mut fields, &proposal.answers, session));
     Form::new("Options", "Preview again", move |fields, cx| {
         let mut proposal = proposal.clone();
         proposal.target.selection.limit = fields.count(limit)?;

@@ -1,23 +1,26 @@
 //! Importing a shop's orders.
 
-use super::{FIELD_NAMES, Form, FormProgress, Pager, open_input};
+use super::{CountryField, FIELD_NAMES, Form, FormProgress, Pager, open_input};
 use crate::{
     client::orders::OrderTotals,
     files::{OrderFile, ReadOptions},
-    tui::ui::{Fields, Text, ok, warn},
+    tui::{
+        session::ConsoleSession,
+        ui::{Fields, Text, ok, warn},
+    },
 };
 
 /// How many rejected rows are listed.
 const REJECTED_SHOWN: usize = 10;
 
-pub fn import_orders() -> Form {
+pub fn import_orders(session: &ConsoleSession) -> Form {
     let mut fields = Fields::default();
-    let path = fields.add_line("File", "", "The shop's export, such as Shopify's or WooCommerce's.");
-    let country = fields.add_line("Country", "", "Such as IN, for phone numbers that lack their code.");
+    let path = fields.add_input_path("File", "", "The shop's export, such as Shopify's or WooCommerce's.");
+    let country = CountryField::add(&mut fields, session);
     Form::new("Import orders", "Import", move |fields, cx| {
         let path = fields.text(path);
         let reading = ReadOptions {
-            country: fields.parse(country)?,
+            country: country.read(fields, cx)?,
             zone: cx.session.zone().clone(),
             ..ReadOptions::default()
         };

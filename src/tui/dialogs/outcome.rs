@@ -18,10 +18,11 @@ use crate::{
         context::Cx,
         held::{BATCHES, batch_target, cannot_stop, describe_batch},
         keymap::{KeyAction, KeyScope},
+        places::Place,
         query::Query,
         session::ConsoleSession,
         ui::{Canvas, Text, accent, ok, warn},
-        view::{Tab, View},
+        view::View,
     },
 };
 
@@ -121,7 +122,12 @@ impl View for FollowedBatch {
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match action {
             KeyAction::Cancel => cx.open(Confirm::new(batch_target(self.batch), HoldAction::Cancel)),
-            KeyAction::Report => cx.go(Tab::Campaigns, self.campaign.clone()),
+            KeyAction::Report => {
+                cx.close();
+                if let Some(campaign) = &self.campaign {
+                    cx.visit(Place::Report(campaign.clone()));
+                }
+            }
             _ => self.pager.act(action, cx),
         }
     }

@@ -7,6 +7,7 @@ use crate::{
     tui::{
         context::Cx,
         keymap::{KeyAction, KeyScope},
+        places::Links,
         query::Query,
         session::ConsoleSession,
         ui::{Canvas, Scroll, Text, strong, warn},
@@ -21,17 +22,38 @@ pub struct Pager {
     title: String,
     pub paragraphs: Vec<Text>,
     scroll: Scroll,
+    scope: KeyScope,
+    links: Links,
 }
 
 impl Pager {
     pub fn new(title: impl Into<String>, paragraphs: Vec<Text>) -> Self {
-        Self { title: title.into(), paragraphs, scroll: Scroll::default() }
+        Self {
+            title: title.into(),
+            paragraphs,
+            scroll: Scroll::default(),
+            scope: KeyScope::Reader,
+            links: Links::default(),
+        }
+    }
+
+    pub fn help(paragraphs: Vec<Text>) -> Self {
+        Self { scope: KeyScope::Help, ..Self::new("Help", paragraphs) }
+    }
+
+    /// Lets keys lead on to the person, the campaign and the batch that the text is about.
+    pub fn linking(self, links: Links) -> Self {
+        Self { scope: KeyScope::Details, links, ..self }
     }
 }
 
 impl View for Pager {
     fn scope(&self) -> KeyScope {
-        KeyScope::Reader
+        self.scope
+    }
+
+    fn links(&self) -> Links {
+        self.links.clone()
     }
 
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
@@ -51,6 +73,7 @@ impl View for Pager {
 }
 
 type Describe<R> = Box<dyn Fn(&R, &ConsoleSession) -> Vec<Text>>;
+type FindLinks<R> = Box<dyn Fn(&R) -> Links>;
 
 /// A dialog of text that is made from the reply to a call, which is repeated when the holds change.
 pub struct Lookup<C: Call> {
@@ -58,6 +81,7 @@ pub struct Lookup<C: Call> {
     call: C,
     query: Query<C>,
     describe: Describe<C::Reply>,
+    links: FindLinks<C::Reply>,
 }
 
 impl<C: Call> Lookup<C> {
@@ -66,21 +90,35 @@ impl<C: Call> Lookup<C> {
         call: C,
         describe: impl Fn(&C::Reply, &ConsoleSession) -> Vec<Text> + 'static,
     ) -> Self {
-        Self { pager: Pager::new(title, vec![]), call, query: Query::default(), describe: Box::new(describe) }
+        Self {
+            pager: Pager::new(title, vec![]),
+            call,
+            query: Query::default(),
+            describe: Box::new(describe),
+            links: Box::new(|_| Links::default()),
+        }
     }
 
-    pub fn reply(&self) -> Option<&C::Reply> {
-        self.query.value.as_ref()
+    /// Lets keys lead on to the person, the campaign and the batch that the reply is about.
+    pub fn linking(self, links: impl Fn(&C::Reply) -> Links + 'static) -> Self {
+        Self { pager: self.pager.linking(Links::default()), links: Box::new(links), ..self }
     }
 }
 
 impl<C: Call + Clone + PartialEq> View for Lookup<C> {
     fn scope(&self) -> KeyScope {
-        KeyScope::Reader
+        self.pager.scope
+    }
+
+    fn links(&self) -> Links {
+        self.query.value.as_ref().map(&self.links).unwrap_or_default()
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        self.query.sync(cx, cx.session.holds_revision(), self.call.clone());
+        // A person's consent can change with no change to any hold.
+        let revision =
+            if self.links().shows_person { cx.session.status.revision } else { cx.session.holds_revision() };
+        self.query.sync(cx, revision, self.call.clone());
         self.pager.paragraphs = match self.query.shown() {
             Ok(reply) => (self.describe)(reply, &cx.session),
             Err(instead) => vec![instead],

@@ -1,72 +1,140 @@
-//! Finding out what can be done here: the help, and the searchable palette.
+//! The command palette: it searches every command, of this screen and of the others.
 
 use ratatui::layout::Rect;
 
-use super::{Pager, WIDTH};
+use super::WIDTH;
 use crate::tui::{
     context::{Cx, Navigation},
-    keymap::{KeyAction, KeyScope, Offer},
+    keymap::{self, KeyAction, KeyScope, Offer},
+    places::Place,
     session::ConsoleSession,
     ui::{self, Canvas, Column, ListCursor, Text, TextInput, Typed, accent, muted, strong, warn},
-    view::View,
+    view::{Tab, View},
 };
 
-/// Lists every key of this screen, with the reason for each that does not work now.
-pub fn help(offers: &[Offer]) -> Pager {
-    let mut lines = Vec::new();
-    for group in offers.chunk_by(|a, b| a.binding.scope == b.binding.scope) {
-        lines.push(strong(group[0].binding.scope.heading()));
-        for Offer { binding, why_not } in group {
-            let keys = accent(format!("  {}", binding.keys.join(" "))).padded(14) + " ";
-            lines.push(keys.then(match why_not {
-                None => Text::from(binding.help),
-                Some(why) => muted(format!("{}. Not now: {why}", binding.help)),
-            }));
-        }
-        lines.push(Text::default());
-    }
-    lines.push(muted(
-        "A hold is a marketing message that Meta dropped at its per-person cap (error 131049). \
-         Each gets at most one retry, a day later, and only if a person approves it.",
-    ));
-    Pager::new("Help", lines)
+/// A screen that has commands of its own, and the way to it.
+struct Destination {
+    name: &'static str,
+    scopes: &'static [KeyScope],
+    tab: Tab,
+    place: Option<Place>,
 }
 
-/// A command palette: it searches the commands of this screen, and runs one.
+static DESTINATIONS: [Destination; 9] = [
+    Destination {
+        name: "Home",
+        scopes: &[KeyScope::HeldCampaigns, KeyScope::Deciding],
+        tab: Tab::Home,
+        place: None,
+    },
+    Destination {
+        name: "People",
+        scopes: &[KeyScope::People, KeyScope::Linked],
+        tab: Tab::Held,
+        place: Some(Place::People(None)),
+    },
+    Destination {
+        name: "Batches",
+        scopes: &[KeyScope::Batches],
+        tab: Tab::Held,
+        place: Some(Place::Batches(None)),
+    },
+    Destination {
+        name: "Imports",
+        scopes: &[KeyScope::Imports],
+        tab: Tab::Held,
+        place: Some(Place::Imports),
+    },
+    Destination {
+        name: "Campaigns",
+        scopes: &[KeyScope::Campaigns, KeyScope::Managing],
+        tab: Tab::Campaigns,
+        place: None,
+    },
+    Destination { name: "Feed", scopes: &[KeyScope::Feed], tab: Tab::Feed, place: None },
+    Destination { name: "Templates", scopes: &[KeyScope::Templates], tab: Tab::Templates, place: None },
+    Destination { name: "Account", scopes: &[KeyScope::Account], tab: Tab::Account, place: None },
+    Destination { name: "Audit", scopes: &[KeyScope::Audit], tab: Tab::Audit, place: None },
+];
+
+struct Command {
+    offer: Offer,
+    /// This is `None` for a command of the screen that is showing.
+    elsewhere: Option<&'static Destination>,
+}
+
+impl Command {
+    /// Ranks it, lowest first, or returns `None` if it lacks a word of the search. A key that works here
+    /// ranks best. Otherwise, the sooner it has the first word, the better.
+    fn rank(&self, search: &str) -> Option<usize> {
+        if self.elsewhere.is_none() && search.trim() == self.offer.binding.key() {
+            return Some(0);
+        }
+        let help = self.offer.binding.help.to_lowercase();
+        let help = help.trim_start_matches("go to ");
+        let search = search.to_lowercase();
+        let places: Vec<usize> =
+            search.split_whitespace().map(|word| help.find(word)).collect::<Option<_>>()?;
+        Some(1 + places.first().copied().unwrap_or(0))
+    }
+
+    fn run(&self, cx: &mut Cx) {
+        let Offer { binding, why_not } = &self.offer;
+        let Some(elsewhere) = self.elsewhere else { return cx.navigations.push(Navigation::Run(binding)) };
+        if let Some(why) = why_not {
+            return cx.refuse(why);
+        }
+        cx.navigations.push(Navigation::Restart(elsewhere.tab));
+        cx.navigations.extend(elsewhere.place.clone().map(Navigation::Visit));
+        // A command that acts on a row must not act on one that nobody has picked.
+        let needs_no_row = matches!(
+            (binding.scope, binding.action),
+            (KeyScope::Deciding, KeyAction::Import)
+                | (_, KeyAction::Imports | KeyAction::Batches | KeyAction::Reload | KeyAction::Refresh)
+        );
+        if needs_no_row {
+            cx.navigations.push(Navigation::Run(binding));
+        } else {
+            cx.say(format!("{}: press {} here.", binding.help, binding.key()));
+        }
+    }
+}
+
 pub struct Palette {
-    offers: Vec<Offer>,
+    commands: Vec<Command>,
     search: TextInput,
     cursor: ListCursor,
 }
 
 impl Palette {
-    pub fn new(mut offers: Vec<Offer>) -> Self {
-        offers.retain(|Offer { binding, .. }| {
-            !matches!(binding.scope, KeyScope::Moving | KeyScope::Always)
-                && binding.action != KeyAction::Palette
-        });
-        Self { offers, search: TextInput::default(), cursor: ListCursor::default() }
+    /// Lists the `offers` of the screen that is showing, and then what the other screens add.
+    pub fn new(offers: Vec<Offer>, session: &ConsoleSession) -> Self {
+        let is_a_command = |offer: &Offer| {
+            !matches!(offer.binding.scope, KeyScope::Moving | KeyScope::Always)
+                && !matches!(offer.binding.action, KeyAction::Palette | KeyAction::Back)
+        };
+        let mut commands: Vec<_> =
+            offers.into_iter().filter(is_a_command).map(|offer| Command { offer, elsewhere: None }).collect();
+        for elsewhere in &DESTINATIONS {
+            for binding in elsewhere.scopes.iter().copied().flat_map(keymap::own_bindings) {
+                let offer = Offer { binding, why_not: session.lacks(binding.needs) };
+                let is_listed = commands.iter().any(|listed| listed.offer.binding.help == binding.help);
+                if is_a_command(&offer) && !is_listed {
+                    commands.push(Command { offer, elsewhere: Some(elsewhere) });
+                }
+            }
+        }
+        Self { commands, search: TextInput::default(), cursor: ListCursor::default() }
     }
 
     /// Returns the commands that match the search, best first.
-    fn found(&self) -> Vec<&Offer> {
-        let search = self.search.text().to_lowercase();
-        let mut found: Vec<_> = self.offers.iter().filter(|offer| rank(offer, &search).is_some()).collect();
-        found.sort_by_key(|offer| rank(offer, &search));
+    fn found(&self) -> Vec<&Command> {
+        let search = self.search.text();
+        let mut found: Vec<_> =
+            self.commands.iter().filter(|command| command.rank(&search).is_some()).collect();
+        found.sort_by_key(|command| command.rank(&search));
         found
     }
-}
-
-/// Ranks a command, lowest first, or returns `None` if it lacks a word of the search. Its own key
-/// ranks best. Otherwise, the sooner it has the first word, the better.
-fn rank(offer: &Offer, search: &str) -> Option<usize> {
-    if search.trim() == offer.binding.key() {
-        return Some(0);
-    }
-    let help = offer.binding.help.to_lowercase();
-    let help = help.trim_start_matches("go to ");
-    let places: Vec<usize> = search.split_whitespace().map(|word| help.find(word)).collect::<Option<_>>()?;
-    Some(1 + places.first().copied().unwrap_or(0))
 }
 
 impl View for Palette {
@@ -77,9 +145,9 @@ impl View for Palette {
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.found().get(self.cursor.index)) {
             (KeyAction::Back, _) => cx.close(),
-            (KeyAction::Open, Some(offer)) => {
+            (KeyAction::Open, Some(command)) => {
                 cx.close();
-                cx.navigations.push(Navigation::Run(offer.binding));
+                command.run(cx);
             }
             _ => {
                 self.cursor.act(action, self.found().len());
@@ -94,21 +162,22 @@ impl View for Palette {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &ConsoleSession) {
-        const COLUMNS: [Column; 2] = [Column::new("COMMAND", 20).up_to(70), Column::new("KEY", 9)];
+        const COLUMNS: [Column; 3] =
+            [Column::new("COMMAND", 20).up_to(76), Column::new("KEY", 5), Column::new("ON", 9).optional(1)];
         let found = self.found();
-        let (top, rest) = ui::split_top(canvas.popup(area, strong("Commands"), WIDTH + 4, 15), 2);
+        let (top, rest) = ui::split_top(canvas.popup(area, strong("Commands"), WIDTH + 24, 15), 2);
         let (prompt, field) = ui::split_left(ui::row(top, 0), 2);
         canvas.put(prompt, &accent(":"));
         self.search.draw(canvas, field, true);
         let (list, note) = ui::split_bottom(rest, 1);
         let Some(chosen) = found.get(self.cursor.index) else {
-            return canvas.put(list, &muted("No command on this screen has those words."));
+            return canvas.put(list, &muted("No command has those words."));
         };
         canvas.table(list, &COLUMNS, &self.cursor, found.len(), |index| {
-            let Offer { binding, why_not } = found[index];
-            [if why_not.is_some() { muted(binding.help) } else { binding.help.into() }, accent(binding.key())]
-                .into()
+            let Command { offer: Offer { binding, why_not }, elsewhere } = found[index];
+            let help: Text = if why_not.is_some() { muted(binding.help) } else { binding.help.into() };
+            [help, accent(binding.key()), muted(elsewhere.map_or("", |elsewhere| elsewhere.name))].into()
         });
-        canvas.put(note, &warn(chosen.why_not.as_deref().unwrap_or_default()));
+        canvas.put(note, &warn(chosen.offer.why_not.as_deref().unwrap_or_default()));
     }
 }

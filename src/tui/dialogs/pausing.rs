@@ -22,7 +22,7 @@ pub fn pause() -> Form {
     Form::new("Pause all sending?", "Pause", |_, cx| {
         Ok(FormProgress::closing(cx.call(Pause), |()| "Sending is paused. U resumes it.".into()))
     })
-    .saying("No retry or re-send leaves, in any campaign, until someone resumes. Approvals are kept, and events still arrive.")
+    .saying("No retry or utility message leaves, in any campaign, until someone resumes. Approvals are kept, and events still arrive.")
 }
 
 /// Asks whether to resume. A pause is lifted alone, so that undoing it releases nothing else. Otherwise this offers a choice for each wait that only a person can end.
@@ -50,8 +50,12 @@ pub fn resume(session: &ConsoleSession) -> Form {
     let mut restriction_is_over = None;
     if has(ProblemKind::UtilityRestricted) || has(ProblemKind::UtilityWarning) {
         let choices = [
-            Choice::new(false, "stands", "Re-sends stay off until Meta says that it has ended."),
-            Choice::new(true, "is over", "Only if WhatsApp Manager shows that it has ended."),
+            Choice::new(
+                false,
+                "is still in force",
+                "Utility messages stay off until Meta says that it has ended.",
+            ),
+            Choice::new(true, "has ended", "Only if WhatsApp Manager shows that it has ended."),
         ];
         restriction_is_over = Some(fields.add_choice("Utility restriction", choices));
     }

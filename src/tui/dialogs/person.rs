@@ -7,21 +7,22 @@ use crate::{
     client::holds,
     domain::{records::ConsentVerdict, types::Address},
     protocol::{
+        Fault,
         holds::{GetPerson, Moment, PersonDetail},
         intake::{SettleConsent, Suppress},
     },
     tui::{
+        context::{Cx, Pending, arrived},
+        keymap::{KeyAction, KeyScope},
+        places::Links,
         session::ConsoleSession,
         ui::{
-            Choice, Fields, Text, muted, ok, strong, warn,
+            Canvas, Choice, Fields, Text,
+            key_advice::with_keys,
+            muted, ok, strong, warn,
             words::{self, fact},
         },
-        {
-            context::Cx,
-            keymap::{KeyAction, KeyScope},
-            ui::Canvas,
-            view::View,
-        },
+        view::View,
     },
 };
 
@@ -33,47 +34,74 @@ pub fn find_person() -> Form {
         let call = GetPerson { who: fields.parse(phone)?.ok_or("Type their phone number")? };
         Ok(FormProgress::after(cx.call(call.clone()), move |_, cx| {
             cx.close();
-            cx.open(PersonView(Lookup::new("Person", call.clone(), describe)));
+            cx.open(page(call.clone()));
         }))
     })
     .with_fields(fields)
 }
 
 /// Shows all that is known about a person.
-pub fn person(who: &Address) -> PersonView {
-    PersonView(Lookup::new("Person", GetPerson { who: who.to_string() }, describe))
+pub fn person(who: &Address) -> Lookup<GetPerson> {
+    page(GetPerson { who: who.to_string() })
 }
 
-/// A person's details, with the keys that act on them.
-pub struct PersonView(Lookup<GetPerson>);
+fn page(call: GetPerson) -> Lookup<GetPerson> {
+    Lookup::new("Person", call, describe).linking(|person| Links {
+        person: person.recipient.clone(),
+        campaign: person.timeline.iter().rev().find_map(|moment| moment.campaign.clone()),
+        batch: person.holds.iter().rev().find_map(|hold| hold.batch),
+        shows_person: true,
+    })
+}
 
-impl View for PersonView {
+/// Makes a form about a person from what is known of them, if anything is.
+type PersonForm = fn(Address, Option<&PersonDetail>, &ConsoleSession) -> Form;
+
+/// Looks a person up, and then gives way to a form about them.
+pub struct AskAbout {
+    who: Address,
+    form: PersonForm,
+    lookup: Option<Pending<PersonDetail>>,
+}
+
+impl View for AskAbout {
     fn scope(&self) -> KeyScope {
-        KeyScope::Person
+        KeyScope::Reader
     }
 
     fn sync(&mut self, cx: &mut Cx) {
-        self.0.sync(cx);
-    }
-
-    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
-        let shown = self.0.reply().and_then(|person| Some((person.recipient.clone()?, person)));
-        match (action, shown) {
-            (KeyAction::Suppress, Some((who, person))) => cx.open(suppress(who, person.suppressed)),
-            (KeyAction::Consent, Some((who, person))) => {
-                cx.open(settle_consent(who, &holds::reasons_not_to_send(person).join(", ")));
-            }
-            _ => self.0.act(action, cx),
+        if self.lookup.is_none() {
+            self.lookup = Some(cx.call(GetPerson { who: self.who.to_string() }));
+        }
+        let Some(answer) = arrived(&mut self.lookup) else { return };
+        cx.close();
+        match answer {
+            Ok(person) => cx.open((self.form)(self.who.clone(), Some(&person), &cx.session)),
+            // Somebody of whom nothing is known can still be opted out or suppressed.
+            Err(Fault::Refused(_)) => cx.open((self.form)(self.who.clone(), None, &cx.session)),
+            Err(fault) => cx.refuse(words::sentence(&fault.to_string())),
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        self.0.draw(canvas, area, session);
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
+        if action == KeyAction::Back {
+            cx.close();
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &ConsoleSession) {
+        let inside = canvas.popup(area, strong("Person"), super::WIDTH, 1);
+        canvas.put(inside, &muted("Loading…"));
     }
 }
 
+fn named(who: &Address, known: Option<&PersonDetail>, session: &ConsoleSession) -> Text {
+    words::named(Some(who), session.name(known.and_then(|person| person.name.as_deref())))
+}
+
 fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {
-    let mut lines = vec![fact("Person", strong(words::person(person.recipient.as_ref())))];
+    let mut lines =
+        vec![fact("Person", words::named(person.recipient.as_ref(), session.name(person.name.as_deref())))];
     for address in holds::other_addresses(person) {
         lines.push(fact("Also", address.to_string()));
     }
@@ -89,7 +117,7 @@ fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {
     for hold in &person.holds {
         lines.push(fact(
             "Hold",
-            strong(&hold.campaign) + " " + words::state_of(hold) + ": " + &hold.explanation,
+            strong(&hold.campaign) + " " + words::state_of(hold) + ": " + with_keys(&hold.explanation),
         ));
     }
     lines.extend(timeline(&person.timeline, session));
@@ -105,19 +133,33 @@ pub fn timeline(moments: &[Moment], session: &ConsoleSession) -> Vec<Text> {
     [Text::default()].into_iter().chain(moments).collect()
 }
 
-/// Asks whether a person has asked to stop. `standing` is their hold's explanation, which quotes a possible stop.
-pub fn settle_consent(person: Address, standing: &str) -> Form {
-    let intro = strong(person.to_string()) + ": " + standing;
+/// Asks whether a person has asked to stop.
+pub fn settle_consent(who: Address) -> AskAbout {
+    AskAbout { who, form: consent_form, lookup: None }
+}
+
+fn consent_form(person: Address, known: Option<&PersonDetail>, session: &ConsoleSession) -> Form {
+    let reasons = known.map(holds::reasons_not_to_send).unwrap_or_default();
+    let standing = match known.and_then(|known| known.possible_stop_words.as_ref()) {
+        Some(words) => Text::from(" wrote: ") + strong(format!("\"{words}\"")),
+        None if reasons.is_empty() => " may be messaged now.".into(),
+        None => format!(": {}.", reasons.join(", ")).into(),
+    };
+    let intro = named(&person, known, session) + standing;
     let choices = [
         Choice::new(
             ConsentVerdict::Stop,
-            "opt them out",
-            "They get nothing more, as if they had replied STOP.",
+            "yes: opt them out",
+            "They get nothing more, as if they had replied STOP. → changes the answer.",
         ),
-        Choice::new(ConsentVerdict::Allow, "allow messages", "Their holds can be approved again."),
+        Choice::new(
+            ConsentVerdict::Allow,
+            "no: allow messages",
+            "Their holds can be approved again. Say why, below.",
+        ),
     ];
     let mut fields = Fields::default();
-    let decision = fields.add_choice("Decision", choices);
+    let decision = fields.add_choice("Answer", choices);
     let why = fields.add_line("Why", "", "Kept in the audit trail. It is needed to allow messages.");
     Form::new("Did they ask to stop?", "Settle", move |fields, cx| {
         let verdict = fields.picked(&decision);
@@ -133,8 +175,13 @@ pub fn settle_consent(person: Address, standing: &str) -> Form {
     .with_fields(fields)
 }
 
-/// Asks why to put a person on the suppression list, or with `remove` why to take them off it.
-pub fn suppress(person: Address, remove: bool) -> Form {
+/// Asks why to put a person on the suppression list, or to take them off it if they are on it.
+pub fn suppress(who: Address) -> AskAbout {
+    AskAbout { who, form: suppress_form, lookup: None }
+}
+
+fn suppress_form(person: Address, known: Option<&PersonDetail>, session: &ConsoleSession) -> Form {
+    let remove = known.is_some_and(|known| known.suppressed);
     let title = if remove { "Take off the suppression list" } else { "Suppress" };
     let verb = if remove { "Take off" } else { "Suppress" };
     let effect = if remove {
@@ -142,7 +189,7 @@ pub fn suppress(person: Address, remove: bool) -> Form {
     } else {
         "will get nothing from Holdover, in any campaign, until taken off the list."
     };
-    let intro = strong(person.to_string()) + " " + effect;
+    let intro = named(&person, known, session) + " " + effect;
     let mut fields = Fields::default();
     let why = fields.add_line("Why", "", "Kept in the audit trail.");
     Form::new(title, verb, move |fields, cx| {

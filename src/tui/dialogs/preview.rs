@@ -10,7 +10,9 @@ use crate::{
     tui::{
         session::ConsoleSession,
         ui::{
-            Text, muted, strong, warn,
+            Text,
+            key_advice::with_keys,
+            muted, strong, warn,
             words::{self, fact},
         },
     },
@@ -98,14 +100,14 @@ fn describe_departure(departure: Departure, session: &ConsoleSession) -> String 
 }
 
 pub fn warnings(warnings: &[String]) -> impl Iterator<Item = Text> {
-    warnings.iter().map(|warning| warn("! ").then(warn(warning)))
+    warnings.iter().map(|warning| warn("! ").then(warn(with_keys(warning))))
 }
 
 /// Returns a line for each reason. It names the people only if it can name them all.
 pub fn left_out(excluded: &[Excluded]) -> Vec<Text> {
     let mut lines = Vec::new();
     for group in excluded {
-        let mut line = warn(count(group.count)) + ": " + &group.explanation;
+        let mut line = warn(count(group.count)) + ": " + with_keys(&group.explanation);
         let people = ExcludedPeople::of(group);
         if people.more == 0 {
             line = line + muted(format!(" {}", people.named.join(" ")));

@@ -46,7 +46,9 @@ pub struct RetryFields {
 }
 
 impl RetryFields {
-    pub fn add(fields: &mut Fields, before: &RetryAnswers) -> Self {
+    pub fn add(fields: &mut Fields, before: &RetryAnswers, session: &ConsoleSession) -> Self {
+        // Completing a path lists a folder, which a login without file access must not do.
+        let add_path = if session.no_files { Fields::add_line } else { Fields::add_input_path };
         let orders = [
             (false, "the soonest due", "A budget always takes the likeliest to be delivered."),
             (
@@ -86,17 +88,22 @@ impl RetryFields {
                 &before.waits,
                 "Two waits in hours, such as 24,48. Half get each, at random.",
             ),
-            only: fields.add_line("Only those in", &before.only, "A file of phones. Nobody else is retried."),
+            only: add_path(
+                fields,
+                "Only those in",
+                &before.only,
+                "A file of phones. Nobody else is retried.",
+            ),
             rank_by: fields.add_line(
                 "Rank by",
                 &before.rank_by,
                 "A column of that file. The highest number goes first.",
             ),
-            except: fields.add_line("Except those in", &before.except, "A file of phones to leave out."),
+            except: add_path(fields, "Except those in", &before.except, "A file of phones to leave out."),
             country: fields.add_line(
                 "Country",
-                &before.country,
-                "Such as IN, for numbers in those files that lack their code.",
+                given(&before.country).unwrap_or(&session.country),
+                "Such as India, for numbers in those files that lack their code.",
             ),
             include_buyers: add_choice(fields, "Buyers", buyers, before.include_buyers),
             route: add_choice(fields, "Send through", routes, before.route),
@@ -130,14 +137,17 @@ impl RetryFields {
 fn add_choice<T: Copy + PartialEq, const N: usize>(
     fields: &mut Fields,
     label: &str,
-    mut choices: [(T, &str, &str); N],
+    choices: [(T, &str, &str); N],
     picked: T,
 ) -> ChoiceField<T> {
-    choices.sort_by_key(|(value, ..)| *value != picked);
-    fields.add_choice(label, choices.map(|(value, name, hint)| Choice::new(value, name, hint)))
+    fields.add_choice_at(label, choices.map(|(value, name, hint)| Choice::new(value, name, hint)), &picked)
 }
 
 impl RetryAnswers {
+    pub fn standing(budget: String, template: String) -> Self {
+        Self { budget, standing_template: template, ..Self::default() }
+    }
+
     /// Returns every option but the two tables, or the first mistake.
     pub fn options(&self, session: &ConsoleSession) -> Result<RetryOptions, String> {
         let names_a_file = !self.only.is_empty() || !self.except.is_empty();

@@ -1,11 +1,21 @@
-//! Small questions and forms: an offer's end, and quitting.
+//! Small questions and forms: an offer's end, a reload, and quitting.
 
 use super::{Form, FormProgress};
 use crate::{
     client::time_input::When,
-    protocol::intake::SetCampaign,
+    domain::types::Time,
+    protocol::{intake::SetCampaign, status::Reload},
     tui::{context::Effect, session::ConsoleSession, ui::Fields},
 };
+
+/// Reads the end that was typed for an offer. One in the past would close its holds unasked.
+pub(super) fn end_of_offer(when: When, session: &ConsoleSession) -> Result<Time, &'static str> {
+    let at = when.deadline(session.now(), session.zone());
+    if at <= session.now() {
+        return Err("That time has passed. To close the holds now, dismiss them with D");
+    }
+    Ok(at)
+}
 
 /// Asks when a campaign's offer ends.
 pub fn offer_end(campaign: String, session: &ConsoleSession) -> Form {
@@ -22,10 +32,7 @@ pub fn offer_end(campaign: String, session: &ConsoleSession) -> Form {
             call.clear_expiry = true;
         } else {
             let when: When = fields.parse(ends)?.ok_or("Type a date or a time")?;
-            let at = when.deadline(cx.session.now(), cx.session.zone());
-            if at <= cx.session.now() {
-                return Err("That time has passed. To close the holds now, dismiss them with D".into());
-            }
+            let at = end_of_offer(when, &cx.session)?;
             call.expires_at = Some(at);
             remark = format!("The offer ends {}.", cx.session.local(at));
         }
@@ -33,6 +40,13 @@ pub fn offer_end(campaign: String, session: &ConsoleSession) -> Form {
     })
     .saying("Nothing is sent for this campaign after that, and its open holds expire.")
     .with_fields(fields)
+}
+
+pub fn reload() -> Form {
+    Form::new("Reload the config?", "Reload", |_, cx| {
+        Ok(FormProgress::closing(cx.call(Reload), |()| "The service has read its config again.".into()))
+    })
+    .saying("The service reads its config file again. If the file has a mistake, nothing changes.")
 }
 
 /// Asks whether to quit, although `loss` would follow.

@@ -12,12 +12,13 @@ pub use self::latest::LatestEvents;
 use super::{
     context::{Cx, Pending, arrived},
     dialogs::Lookup,
+    filter_values::FilterValues,
     keymap::{KeyAction, KeyScope},
+    places::Links,
     query::Query,
     session::{ConsoleSession, Millis},
     ui::{self, Canvas, FilterBox, ListCursor, Text, Typed, accent, danger, muted, ok, strong, warn, words},
     view::View,
-    {dialogs, view::Tab},
 };
 use crate::{
     domain::types::Position,
@@ -51,6 +52,7 @@ struct Frozen {
 #[derive(Default)]
 pub struct FeedScreen {
     filter: FilterBox,
+    values: FilterValues,
     /// The filter that `events` were read with.
     read_with: String,
     events: VecDeque<FeedEvent>,
@@ -165,7 +167,7 @@ impl FeedScreen {
             }
             (_, Some(address)) => vec![
                 strong("No event has arrived yet."),
-                format!("Deliveries, failures and replies appear here once Meta's webhook, or a mirror of it, reaches /webhook on {address}. `holdover doctor` checks the set-up.").into(),
+                format!("Deliveries, failures and replies appear here once Meta's webhook, or a mirror of it, reaches /webhook on {address}.").into(),
             ],
             (_, None) => vec![
                 strong("This service takes no webhooks."),
@@ -181,6 +183,7 @@ impl View for FeedScreen {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
+        self.values.suggest(&mut self.filter, FEED_FIELDS, cx);
         if self.read_with != self.filter.text() {
             self.read_with = self.filter.text().to_owned();
             self.covered = None;
@@ -225,12 +228,6 @@ impl View for FeedScreen {
         let why = match action {
             _ if self.filter.editing => return None,
             KeyAction::Open | KeyAction::Copy if self.current().is_none() => "There is no event here.",
-            KeyAction::Person if self.current().is_none_or(|event| event.recipient.is_none()) => {
-                "This event names nobody."
-            }
-            KeyAction::Report if self.current().is_none_or(|event| event.campaign.is_none()) => {
-                "This event is in no campaign."
-            }
             KeyAction::Back if self.frozen.is_none() && self.read_with.is_empty() => {
                 "There is nothing to clear."
             }
@@ -240,6 +237,9 @@ impl View for FeedScreen {
     }
 
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
+        if action == KeyAction::Complete {
+            return self.filter.complete(|text| Filter::parse(text, FEED_FIELDS).map(drop));
+        }
         if self.filter.act(action) {
             return;
         }
@@ -251,12 +251,10 @@ impl View for FeedScreen {
             (KeyAction::Freeze | KeyAction::Bottom | KeyAction::Back, _) => self.follow(),
             (KeyAction::Open, Some(event)) => {
                 let call = GetRawEvent { position: event.position, is_verbatim: false };
-                cx.open(Lookup::new("Event", call, move |raw, session| describe(&event, raw, session)));
+                let links = self.links();
+                let details = Lookup::new("Event", call, move |raw, session| describe(&event, raw, session));
+                cx.open(details.linking(move |_| links.clone()));
             }
-            (KeyAction::Person, Some(FeedEvent { recipient: Some(who), .. })) => {
-                cx.open(dialogs::person(&who));
-            }
-            (KeyAction::Report, Some(event)) => cx.go(Tab::Campaigns, event.campaign),
             (KeyAction::Copy, Some(event)) => {
                 cx.copy(Text::join(row(&event, &cx.session).cells, " ").to_string());
             }
@@ -273,6 +271,11 @@ impl View for FeedScreen {
 
     fn typed(&mut self, typed: &Typed, _: &mut Cx) {
         self.filter.typed(typed, |text| Filter::parse(text, FEED_FIELDS).map(drop));
+    }
+
+    fn links(&self) -> Links {
+        let Some(event) = self.current() else { return Links::default() };
+        Links { person: event.recipient.clone(), campaign: event.campaign.clone(), ..Links::default() }
     }
 
     fn advice(&self, session: &ConsoleSession) -> Option<Text> {

@@ -2,26 +2,28 @@
 
 use ratatui::layout::Rect;
 
-use super::{Level, people::PeopleList};
+use super::Level;
 use crate::{
     client::batches::{self, BatchStatus, is_file},
     domain::records::PauseTarget,
     domain::types::BatchId,
     protocol::{
         decide::Selection,
-        holds::{BatchRow, ListBatches},
+        holds::{BatchKind, BatchRow, ListBatches},
     },
     text::{count, listed},
-    tui::ui::danger,
     tui::{
         context::Cx,
         dialogs::{self, DecisionTarget},
         keymap::{KeyAction, KeyScope},
+        places::{Links, Place},
         query::Query,
         session::ConsoleSession,
         theme::StyleRole,
         ui::{
-            Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
+            Canvas, Column, DisplayRow, ListCursor, Text, accent, danger,
+            key_advice::with_keys,
+            muted, ok, strong, warn,
             words::{self, countdown, fact},
         },
         view::View,
@@ -33,12 +35,20 @@ pub const BATCHES: ListBatches = ListBatches { limit: 100 };
 const COLUMNS: [Column; 7] = [
     Column::new("APPROVED", 12).optional(2),
     Column::new("CAMPAIGN", 12).up_to(24),
-    Column::new("KIND", 6).optional(3),
+    Column::new("KIND", 7).optional(3),
     Column::number("HOLDS", 7),
     Column::new("PROGRESS", 21),
     Column::number("DELIVERED", 9).optional(1),
     Column::new("BY", 8).up_to(20).optional(4),
 ];
+
+fn kind(kind: BatchKind) -> &'static str {
+    match kind {
+        BatchKind::Retry => "retry",
+        BatchKind::File => "file",
+        BatchKind::Resend => "utility",
+    }
+}
 
 fn bar(batch: &BatchRow, width: usize) -> Text {
     words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, StyleRole::Accent)
@@ -97,13 +107,16 @@ pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
         lines.push(fact("To do", "upload the file (F writes it), then import the provider's report (I)"));
     }
     if let Some(why) = &batch.waits_for {
-        lines.push(fact("Waiting", why));
+        lines.push(fact("Waiting", with_keys(why)));
     }
     if let Some(lift) = &batch.lifted_by {
-        lines.push(fact("Lifted by", lift));
+        lines.push(fact("Lifted by", with_keys(lift)));
     }
     if batch.dropped > 0 {
-        lines.push(fact("Not sent", warn(count(batch.dropped)) + " cancelled, voided, refused or expired"));
+        lines.push(fact(
+            "Not sent",
+            warn(count(batch.dropped)) + " taken back, no longer safe to send, refused or expired",
+        ));
     }
     let origin = format!("{}, by {}, {}", batch.batch, batch.approved_by, session.local(batch.approved_at));
     lines.push(fact("Batch", muted(origin)));
@@ -130,6 +143,11 @@ pub struct BatchList {
 }
 
 impl BatchList {
+    /// Opens the list with the cursor on this batch.
+    pub fn at(batch: Option<BatchId>) -> Self {
+        Self { chosen: batch, ..Self::default() }
+    }
+
     fn rows(&self) -> &[BatchRow] {
         self.query.shown().map_or(&[], Vec::as_slice)
     }
@@ -143,17 +161,6 @@ impl Level for BatchList {
     fn target(&self) -> Option<DecisionTarget> {
         Some(batch_target(self.current()?.batch))
     }
-
-    fn campaign(&self) -> Option<&str> {
-        self.current()?.campaigns.first().map(String::as_str)
-    }
-
-    fn deeper(&self, action: KeyAction) -> Option<Box<dyn Level>> {
-        if action != KeyAction::Open {
-            return None;
-        }
-        Some(Box::new(PeopleList::of_batch(self.current()?)))
-    }
 }
 
 impl View for BatchList {
@@ -165,8 +172,11 @@ impl View for BatchList {
         if self.query.sync(cx, cx.session.batches_revision(), BATCHES) {
             let found = self.rows().iter().position(|batch| Some(batch.batch) == self.chosen);
             self.cursor.follow(found, self.rows().len());
+            if self.chosen.is_some() && found.is_none() {
+                cx.refuse("That batch is not among the latest, which are listed here.");
+            }
+            self.chosen = self.current().map(|batch| batch.batch);
         }
-        self.chosen = self.current().map(|batch| batch.batch);
     }
 
     fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
@@ -174,6 +184,7 @@ impl View for BatchList {
             (KeyAction::Open | KeyAction::Copy | KeyAction::Import | KeyAction::PauseThis, None) => {
                 "There is no batch yet."
             }
+            (KeyAction::Batches, _) => "These are the batches.",
             (KeyAction::Cancel | KeyAction::PauseThis, Some(batch)) => cannot_stop(batch)?,
             (KeyAction::RetryByFile | KeyAction::Import, Some(batch)) if !is_file(batch) => {
                 "This batch went through Meta, and not in a file."
@@ -185,19 +196,25 @@ impl View for BatchList {
 
     fn act(&mut self, action: KeyAction, cx: &mut Cx) {
         match (action, self.chosen) {
+            (KeyAction::Open, Some(batch)) => cx.visit(Place::PeopleOfBatch(batch)),
             (KeyAction::Copy, Some(batch)) => cx.copy(batch.to_string()),
             (KeyAction::PauseThis, Some(batch)) => {
                 cx.open(dialogs::pause_or_resume(PauseTarget::Batch(batch), &cx.session));
             }
             (KeyAction::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
             (KeyAction::Import, batch) => {
-                cx.open(dialogs::import(self.campaign().unwrap_or_default(), batch));
+                cx.open(dialogs::import(&self.links().campaign.unwrap_or_default(), batch, &cx.session));
             }
             _ => {
                 self.cursor.act(action, self.rows().len());
             }
         }
         self.chosen = self.current().map(|batch| batch.batch);
+    }
+
+    fn links(&self) -> Links {
+        let campaign = self.current().and_then(|batch| batch.campaigns.first().cloned());
+        Links { campaign, ..Links::default() }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
@@ -218,7 +235,7 @@ impl View for BatchList {
             DisplayRow::from([
                 muted(session.stamp(batch.approved_at)),
                 listed(&batch.campaigns).into(),
-                Text::from(batch.kind.to_string()),
+                kind(batch.kind).into(),
                 count(batch.rows).into(),
                 bar(batch, 8) + " " + status(batch, session),
                 ok(count(batch.delivered)),

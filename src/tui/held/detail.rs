@@ -7,70 +7,59 @@ use crate::{
     tui::{
         dialogs::timeline,
         session::ConsoleSession,
-        theme::StyleRole,
         ui::{
-            Column, Text, muted, ok, strong, warn,
+            Column, Text,
+            key_advice::with_keys,
+            muted, ok, warn,
             words::{self, countdown, fact},
         },
     },
+    wording::briefly,
 };
 
-pub fn columns(with_campaign: bool) -> Vec<Column> {
-    let mut columns = vec![
-        Column::new("PERSON", 14).up_to(16),
+pub fn columns(with_campaign: bool, with_names: bool) -> [Column; 8] {
+    [
+        Column::new("PERSON", 14),
+        Column::new("NAME", 7).up_to(14).optional(2).shown_if(with_names),
         Column::new("STATE", 12),
         Column::number("RETRY IN", 8),
-        Column::new("", 8).optional(2),
-        Column::number("EXPIRES", 7).optional(3),
-        Column::new("CAPPED", 12).optional(4),
-        Column::new("NOTE", 13).up_to(60).optional(1),
-    ];
-    if with_campaign {
-        columns.insert(6, Column::new("CAMPAIGN", 10).up_to(20));
-    }
-    columns
+        Column::number("EXPIRES", 7).optional(4),
+        Column::new("CAPPED", 12).optional(5),
+        Column::new("CAMPAIGN", 11).up_to(20).optional(3).shown_if(with_campaign),
+        Column::new("NOTE", 22).up_to(60).optional(1),
+    ]
 }
 
-pub fn cells(row: &HoldRow, with_campaign: bool, session: &ConsoleSession) -> Vec<Text> {
+pub fn cells(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
     let now = session.now();
-    let due = row.leaves_at.unwrap_or(row.retry_at);
-    let (timer, bar) = match row.state {
-        HoldState::Held | HoldState::Approved if due <= now => {
-            (ok("due"), words::bar(1, 1, 8, StyleRole::Ok))
-        }
-        HoldState::Held | HoldState::Approved => {
-            let waited = (now - row.capped_at).max(0) as u64;
-            let wait = (due - row.capped_at).max(0) as u64;
-            (countdown(due - now).into(), words::bar(waited, wait, 8, StyleRole::Accent))
-        }
-        _ => (muted("-"), Text::default()),
+    let timer = match holds::next_send(row) {
+        Some(next) if next.at <= now => ok("due"),
+        Some(next) => countdown(next.at - now).into(),
+        None => muted("-"),
     };
-    let note = match &row.reason {
-        Some(reason) => Text::from(reason.name().replace('_', " ")),
+    let note = match row.reason {
+        Some(reason) => Text::from(&*briefly(reason)),
         None if row.retried_elsewhere => warn("retried elsewhere"),
         None if row.unexpected => warn("unexpected cap"),
         None if row.window_until.is_some() => ok("replied"),
         None => Text::default(),
     };
     let can_expire = matches!(row.state, HoldState::Held | HoldState::Blocked | HoldState::Approved);
-    let mut cells = vec![
+    vec![
         words::person(row.recipient.as_ref()).into(),
+        session.name(row.name.as_deref()).into(),
         words::state_of(row),
         timer,
-        bar,
         muted(if can_expire { countdown(row.expires_at - now) } else { "-".into() }),
         muted(session.stamp(row.capped_at)),
+        Text::from(&row.campaign),
         note,
-    ];
-    if with_campaign {
-        cells.insert(6, Text::from(&row.campaign));
-    }
-    cells
+    ]
 }
 
 /// Describes what a hold's row alone can tell, while its detail is loading.
 pub fn facts(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
-    let mut lines = vec![fact("State", words::state_of(row) + ": " + &row.explanation)];
+    let mut lines = vec![fact("State", words::state_of(row) + ": " + with_keys(&row.explanation))];
     let ends = muted(format!(" · ends {}", session.local(row.expires_at)));
     if let Some(next) = holds::next_send(row) {
         lines.push(fact(next.label, session.local(next.at)) + ends);
@@ -90,10 +79,11 @@ fn message(detail: &HoldDetail) -> Vec<Text> {
 }
 
 fn allowed(detail: &HoldDetail) -> [Text; 2] {
-    let answer = |why_not: &Option<String>, yes| why_not.as_ref().map_or(yes, |why| warn("✗ ") + why);
+    let answer =
+        |why_not: &Option<String>, yes| why_not.as_ref().map_or(yes, |why| warn("✗ ") + with_keys(why));
     [
         fact("Retry", answer(&detail.cannot_retry, ok("✓ allowed"))),
-        fact("Re-send", answer(&detail.cannot_resend, ok("✓ allowed") + ", if it has a utility version")),
+        fact("Utility", answer(&detail.cannot_resend, ok("✓ allowed") + ", if it has a utility version")),
     ]
 }
 
@@ -113,7 +103,7 @@ pub fn whole(detail: &HoldDetail, session: &ConsoleSession) -> Vec<Text> {
     let row = &detail.row;
     let template = row.template.as_ref().map(|name| muted(format!(" · template {name}"))).unwrap_or_default();
     let mut lines = vec![
-        fact("Person", strong(words::person(row.recipient.as_ref()))),
+        fact("Person", words::named(row.recipient.as_ref(), session.name(row.name.as_deref()))),
         fact("Campaign", &row.campaign) + template,
         fact("Capped", session.local(row.capped_at)),
     ];

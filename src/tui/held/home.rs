@@ -1,46 +1,52 @@
 //! The Home screen: what is held, when it falls due, what is going out, and the latest events, all at once.
 //! Its keys are those of the Held screen.
 
+use std::cell::Cell;
+
 use ratatui::layout::Rect;
 
-use super::{HeldScreen, Level};
+use super::{HeldScreen, due};
 use crate::{
-    protocol::report::GetReport,
+    protocol::{holds::ListDueHours, report::GetReport},
     tui::{
-        campaigns::retries_chart,
+        campaigns,
         context::Cx,
         feed::LatestEvents,
         keymap::{KeyAction, KeyScope},
+        places::Links,
         query::Query,
         session::ConsoleSession,
-        ui::{self, Canvas, Text, Typed, strong},
+        ui::{self, Canvas, Text, accent, strong},
         view::View,
     },
 };
 
 /// From this width, the chart of what falls due stands beside the campaigns.
-const WIDE: u16 = 120;
-/// The chart's frame, title and axis take this many lines.
-const AROUND_BARS: u16 = 5;
-const CHART_HEIGHT: u16 = AROUND_BARS + 6;
+const WITH_CHART: u16 = 78;
+/// From this width, the chosen campaign's reach stands beside the latest events.
+const WITH_REACH: u16 = 136;
+/// The chart's frame, figures and axis, and two lines of bars.
+const LOWEST_CHART: u16 = 6;
 
 #[derive(Default)]
 pub struct HomeScreen {
     held: HeldScreen,
-    report: Query<GetReport>,
+    due_hours: Query<ListDueHours>,
     events: LatestEvents,
+    report: Query<GetReport>,
+    /// Only drawing knows whether there is room for the report, which is not worth fetching otherwise.
+    shows_reach: Cell<bool>,
 }
 
 impl HomeScreen {
-    fn draw_due(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        let campaign = self.held.overview.campaign().unwrap_or_default();
-        let inside = canvas.panel(area, strong("Falls due") + " · " + Text::from(campaign).cut(24));
-        let Some(report) = self.report.value.as_ref().filter(|report| report.summary.campaign == campaign)
-        else {
-            return;
-        };
-        let bars = area.height.saturating_sub(AROUND_BARS);
-        canvas.lines(inside, &retries_chart(report, inside.width.into(), bars.into(), session));
+    fn draw_reach(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
+        let campaign = self.links().campaign.unwrap_or_default();
+        let inside = canvas.panel(area, strong(&campaign).cut(24));
+        canvas.corner(area, accent("r") + " for the report");
+        if let Some(report) = self.report.value.as_ref().filter(|report| report.summary.campaign == campaign)
+        {
+            campaigns::draw_gist(&report.summary, Some(report), canvas, inside, session);
+        }
     }
 }
 
@@ -50,13 +56,14 @@ impl View for HomeScreen {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
+        let revision = cx.session.holds_revision();
         self.held.sync(cx);
-        if !self.held.trail.is_empty() {
-            return;
-        }
+        self.due_hours.sync(cx, revision, ListDueHours);
         self.events.sync(cx);
-        if let Some(campaign) = self.held.overview.campaign().map(str::to_owned) {
-            self.report.sync(cx, cx.session.holds_revision(), GetReport { campaign });
+        if self.shows_reach.get()
+            && let Some(campaign) = self.links().campaign
+        {
+            self.report.sync(cx, revision, GetReport { campaign });
         }
     }
 
@@ -68,8 +75,8 @@ impl View for HomeScreen {
         self.held.act(action, cx);
     }
 
-    fn typed(&mut self, typed: &Typed, cx: &mut Cx) {
-        self.held.typed(typed, cx);
+    fn links(&self) -> Links {
+        self.held.links()
     }
 
     fn advice(&self, session: &ConsoleSession) -> Option<Text> {
@@ -77,21 +84,40 @@ impl View for HomeScreen {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        let overview = &self.held.overview;
-        // With no events there is nothing live to show, and the Held screen uses the room better.
-        if !self.held.trail.is_empty() || session.status.events == 0 {
+        let overview = &self.held.0;
+        let has_campaign = self.links().campaign.is_some();
+        let has_events = session.status.events > 0;
+        if !has_campaign && !has_events {
             return self.held.draw(canvas, area, session);
         }
-        let has_chart = area.width >= WIDE && overview.campaign().is_some();
-        let wanted = overview.list_height().max(if has_chart { CHART_HEIGHT } else { 0 });
-        let (top, rest) = ui::split_top(area, wanted.min(area.height / 2));
-        let (list, chart) = ui::split_left(top, if has_chart { top.width * 3 / 5 } else { top.width });
+        let hours = self.due_hours.value.as_deref().filter(|_| has_campaign && area.width >= WITH_CHART);
+        let chart_height = hours.map_or(0, |_| LOWEST_CHART.max(area.height / 4));
+        let (top, rest) =
+            ui::split_top(area, overview.list_height().max(chart_height).min(area.height * 2 / 5 + 1));
+        let chart_width = hours.map_or(0, |hours| due::width_for(hours.len(), area.width * 9 / 20));
+        let (list, chart) = ui::split_left(top, top.width - chart_width);
         overview.draw_list(canvas, list, session);
-        if has_chart {
-            self.draw_due(canvas, chart, session);
+        if let Some(hours) = hours {
+            due::draw(hours, canvas, chart, session);
         }
-        let (batches, events) = ui::split_top(rest, overview.batches_height(area));
+        let (batches, bottom) = ui::split_top(rest, overview.batches_height(area));
         overview.draw_batches(canvas, batches, session);
-        self.events.draw(canvas, events, session);
+
+        // A service that works from files has no events, and gives their room to the reach.
+        let events_width = match has_events {
+            false => 0,
+            true if has_campaign && area.width >= WITH_REACH && !canvas.is_detail_folded => {
+                list.width.max(80)
+            }
+            true => area.width,
+        };
+        let (events, reach) = ui::split_left(bottom, events_width);
+        if !events.is_empty() {
+            self.events.draw(canvas, events, session);
+        }
+        self.shows_reach.set(!reach.is_empty());
+        if !reach.is_empty() {
+            self.draw_reach(canvas, reach, session);
+        }
     }
 }

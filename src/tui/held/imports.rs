@@ -11,6 +11,7 @@ use crate::{
         context::{Cx, Pending, arrived},
         dialogs::{DecisionTarget, Form, FormProgress},
         keymap::{KeyAction, KeyScope},
+        places::Links,
         query::Query,
         session::ConsoleSession,
         ui::{Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, strong, warn, words},
@@ -82,14 +83,6 @@ impl Level for ImportList {
     fn target(&self) -> Option<DecisionTarget> {
         None
     }
-
-    fn campaign(&self) -> Option<&str> {
-        self.current()?.campaign.as_deref()
-    }
-
-    fn deeper(&self, _: KeyAction) -> Option<Box<dyn Level>> {
-        None
-    }
 }
 
 impl View for ImportList {
@@ -128,6 +121,11 @@ impl View for ImportList {
             (KeyAction::Copy, Some(import)) => cx.copy(import.to_string()),
             _ => _ = self.cursor.act(action, self.rows().len()),
         }
+    }
+
+    fn links(&self) -> Links {
+        let Some(import) = self.current() else { return Links::default() };
+        Links { campaign: import.campaign.clone(), batch: import.retry_of, ..Links::default() }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {

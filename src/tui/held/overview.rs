@@ -7,8 +7,7 @@ use ratatui::layout::Rect;
 use super::{
     Level,
     batches::{BATCHES, progress},
-    cannot_stop,
-    people::PeopleList,
+    cannot_stop, next_step,
 };
 use crate::{
     client::holds::BY_FILE,
@@ -20,10 +19,12 @@ use crate::{
     text::{count, counted, listed},
     tui::{
         context::Cx,
-        dialogs::DecisionTarget,
-        keymap::{KeyAction, KeyScope, Needs},
+        dialogs::{self, DecisionTarget},
+        keymap::{KeyAction, KeyScope},
+        places::{Links, Place},
         query::Query,
         session::ConsoleSession,
+        tour::TourStep,
         ui::{
             self, Canvas, Column, DisplayRow, ListCursor, Text, accent, muted, ok, strong, warn,
             words::{self, countdown, fact},
@@ -34,12 +35,12 @@ use crate::{
 };
 
 const COLUMNS: [Column; 8] = [
-    Column::new("CAMPAIGN", 14).up_to(32),
+    Column::new("CAMPAIGN", 14).up_to(24),
     Column::number("TO DECIDE", 9),
-    Column::new("RETRY", 13).up_to(16),
+    Column::new("RETRY", 12),
     Column::number("ON THE WAY", 10).optional(2),
     Column::number("RECOVERED", 9).optional(1),
-    Column::number("BLOCKED", 7).optional(3),
+    Column::number("CAN'T RETRY", 11).optional(3),
     Column::number("EXPIRES IN", 10).optional(4),
     Column::new("LAST CAP", 12).optional(5),
 ];
@@ -52,15 +53,16 @@ pub struct CampaignOverview {
     cursor: ListCursor,
     /// The cursor follows this name as campaigns come and go. Until a key is pressed, it seeks the most urgent.
     chosen: Option<String>,
+    tour_step: Option<TourStep>,
 }
 
-fn holds(campaign: &HeldCampaign, states: &[HoldState]) -> u64 {
+pub(super) fn holds(campaign: &HeldCampaign, states: &[HoldState]) -> u64 {
     states.iter().filter_map(|state| campaign.holds.get(state)).sum()
 }
 
 impl CampaignOverview {
     /// Keeps the cursor on this campaign from now on.
-    pub fn stay(&mut self) {
+    fn stay(&mut self) {
         self.chosen = self.campaign().map(str::to_owned);
     }
 
@@ -70,6 +72,24 @@ impl CampaignOverview {
 
     fn current(&self) -> Option<&HeldCampaign> {
         self.rows().get(self.cursor.index)
+    }
+
+    fn campaign(&self) -> Option<&str> {
+        Some(&self.current()?.campaign)
+    }
+
+    /// Moves the cursor to the campaign of the demo's tour, each time that the tour moves on.
+    fn follow_tour(&mut self, session: &ConsoleSession) {
+        let (Some(campaigns), Some(batches)) = (&self.campaigns.value, &self.batches.value) else { return };
+        let step = TourStep::next(campaigns, batches, session.status.possible_stops);
+        if step != self.tour_step {
+            self.tour_step = step;
+            let found = campaigns
+                .iter()
+                .position(|row| Some(row.campaign.as_str()) == step.and_then(TourStep::campaign));
+            self.cursor.follow(found, campaigns.len());
+            self.stay();
+        }
     }
 
     fn running_batches(&self) -> impl Iterator<Item = &BatchRow> {
@@ -145,8 +165,9 @@ fn row(campaign: &HeldCampaign, session: &ConsoleSession) -> DisplayRow {
 
 fn describe(campaign: &HeldCampaign, session: &ConsoleSession) -> Vec<Text> {
     let capped = counted(campaign.holds.values().sum(), "message", "messages");
-    let mut lines =
-        vec![Text::from("Meta dropped ") + strong(capped) + " at its per-person marketing cap (131049)."];
+    let mut lines = vec![
+        Text::from("Meta did not deliver ") + strong(capped) + ", because of its per-person cap (131049).",
+    ];
     let figure = |holds: u64| Text::from(format!("{:>9} ", count(holds)));
     if campaign.by_file > 0 {
         let meaning = format!("{} ready for a retry file; ", count(campaign.due_by_file));
@@ -174,7 +195,7 @@ fn nothing_yet(session: &ConsoleSession) -> Vec<Text> {
     let status = &session.status;
     let mut lines = vec![
         strong("Nothing is held."),
-        "When Meta drops a marketing message at its per-person cap (error 131049), it waits here for you to approve one retry.".into(),
+        "A marketing message that meets Meta's per-person cap (error 131049) waits here for you to approve one retry.".into(),
         Text::default(),
     ];
     if status.events == 0 {
@@ -201,16 +222,8 @@ impl Level for CampaignOverview {
         })
     }
 
-    fn campaign(&self) -> Option<&str> {
-        Some(&self.current()?.campaign)
-    }
-
-    fn deeper(&self, action: KeyAction) -> Option<Box<dyn Level>> {
-        match action {
-            KeyAction::Open => Some(Box::new(PeopleList::of_campaign(self.campaign()?))),
-            KeyAction::Filter => Some(Box::new(PeopleList::searching())),
-            _ => None,
-        }
+    fn acted(&mut self) {
+        self.stay();
     }
 }
 
@@ -221,7 +234,7 @@ impl View for CampaignOverview {
 
     fn sync(&mut self, cx: &mut Cx) {
         let revision = cx.session.holds_revision();
-        self.batches.sync(cx, revision, BATCHES);
+        self.batches.sync(cx, cx.session.batches_revision(), BATCHES);
         if self.campaigns.sync(cx, revision, ListHeldCampaigns) {
             // This order changes only when a campaign's last open hold closes.
             if let Some(campaigns) = &mut self.campaigns.value {
@@ -240,6 +253,9 @@ impl View for CampaignOverview {
                 self.stay();
             }
         }
+        if cx.session.tour.is_some() {
+            self.follow_tour(&cx.session);
+        }
     }
 
     fn unavailable(&self, action: KeyAction, _: &ConsoleSession) -> Option<String> {
@@ -256,7 +272,10 @@ impl View for CampaignOverview {
             KeyAction::Resend
                 if holds(campaign, &[HoldState::Held, HoldState::Blocked, HoldState::CappedAgain]) == 0 =>
             {
-                "No hold in this campaign can be re-sent."
+                "Nobody in this campaign can get a utility message."
+            }
+            KeyAction::Standing if campaign.template.is_none() => {
+                "A standing approval starts from a hold that awaits a decision, and this campaign has none."
             }
             KeyAction::Cancel if holds(campaign, &[HoldState::Approved]) == 0 => {
                 "No approval is waiting to leave."
@@ -266,58 +285,29 @@ impl View for CampaignOverview {
         Some(why.into())
     }
 
-    fn act(&mut self, action: KeyAction, _: &mut Cx) {
-        self.cursor.act(action, self.rows().len());
+    fn act(&mut self, action: KeyAction, cx: &mut Cx) {
+        match (action, self.current()) {
+            (KeyAction::Open, Some(row)) => cx.visit(Place::People(Some(row.campaign.clone()))),
+            (KeyAction::Standing, Some(row)) => cx.open(dialogs::standing_approval(row, &cx.session)),
+            (KeyAction::Filter, _) => cx.visit(Place::Search),
+            _ => _ = self.cursor.act(action, self.rows().len()),
+        }
         self.stay();
     }
 
-    fn show_campaign(&mut self, campaign: &str) {
-        self.chosen = Some(campaign.to_owned());
-        self.campaigns.invalidate();
+    fn links(&self) -> Links {
+        let campaign = self.campaign().map(str::to_owned);
+        let is_its_own =
+            |batch: &&BatchRow| campaign.as_ref().is_some_and(|name| batch.campaigns.contains(name));
+        let batch = self.running_batches().find(is_its_own).map(|batch| batch.batch);
+        Links { campaign, batch, ..Links::default() }
     }
 
     fn advice(&self, session: &ConsoleSession) -> Option<Text> {
-        let campaign = self.current()?;
-        let name = strong(&campaign.campaign).cut(24);
-        let held = holds(campaign, &[HoldState::Held]);
-        let press = |key: &str| muted("Next: ") + "press " + accent(key);
-        Some(match (held, session.status.can_send) {
-            _ if session.lacks(Needs::Operator).is_some() => {
-                press("Enter") + " to see the people in " + name + "."
-            }
-            (0, _) if campaign.due_by_file > 0 => {
-                press("F")
-                    + format!(
-                        " for a retry file of {} in ",
-                        counted(campaign.due_by_file, "person", "people")
-                    )
-                    + name
-                    + "."
-            }
-            (0, _) if campaign.by_file > 0 && campaign.next_due.is_some() => {
-                let due = campaign.next_due.map(|at| session.local(at)).unwrap_or_default();
-                press("F") + " for a retry file of " + name + format!(", from {due}.")
-            }
-            (0, _) if holds(campaign, &[HoldState::Blocked]) > 0 && campaign.holds.len() == 1 => {
-                press("Enter") + " to see why the holds in " + name + " are blocked."
-            }
-            (0, _) if session.status.due > 0 => {
-                press("r")
-                    + " for its reach, or "
-                    + accent("↑")
-                    + " "
-                    + accent("↓")
-                    + " to pick a campaign that is due."
-            }
-            (0, _) => press("r") + " to see how many people " + name + " reached.",
-            (_, true) => {
-                press("a")
-                    + format!(" to review and approve {} for ", counted(held, "retry", "retries"))
-                    + name
-                    + "."
-            }
-            (_, false) => press("F") + " for a file of the people in " + name + " who are due.",
-        })
+        match self.tour_step {
+            Some(step) => Some(step.advice(self.campaign())),
+            None => Some(next_step::of(self.current()?, session)),
+        }
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {

@@ -48,7 +48,12 @@ pub struct Offer {
 /// Returns everything that works in a scope: its own keys, then those that it shares.
 pub fn bindings(scope: KeyScope) -> impl Iterator<Item = &'static Binding> {
     let scopes = [scope].into_iter().chain(scope.inherits().iter().copied()).chain([KeyScope::Always]);
-    scopes.flat_map(|scope| table::BINDINGS.iter().filter(move |binding| binding.scope == scope))
+    scopes.flat_map(own_bindings)
+}
+
+/// Returns a scope's own keys.
+pub fn own_bindings(scope: KeyScope) -> impl Iterator<Item = &'static Binding> {
+    table::BINDINGS.iter().filter(move |binding| binding.scope == scope)
 }
 
 pub fn find(scope: KeyScope, key: KeyEvent) -> Option<&'static Binding> {

@@ -8,10 +8,10 @@ use crate::tui::view::Tab;
 #[rustfmt::skip]
 pub enum KeyAction {
     Go(Tab), NextTab, PreviousTab, Help, Palette, Mask, Fold, Theme, Repaint, Suspend, Quit,
-    FindPerson, Person, Recovery, Orders, Audience, SavePage, Pause, Resume, PauseThis,
+    FindPerson, Person, Recovery, Orders, Audience, SavePage, Pause, Resume, PauseThis, Replies, Reload,
     Up, Down, Left, Right, PageUp, PageDown, Top, Bottom, Open, Back, Next, Previous, Confirm,
-    Filter, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
-    Approve, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
+    Filter, Complete, MoreFields, Copy, Freeze, Refresh, Sort, Reverse, ShowClosed, Mark, MarkRange, MarkAll,
+    Approve, Standing, Resend, Cancel, Dismiss, RetryByFile, OfferEnd, Suppress, Consent, Batches, Report,
     Import, Imports, Undo, Export, Options,
     Compare, Cohorts, HeldPeople, Note, Rename, Merge, Split,
     Discard, OtherHalf, ValuesFile, NextValue,
@@ -21,10 +21,10 @@ pub enum KeyAction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[rustfmt::skip]
 pub enum KeyScope {
-    Always, Screens, Moving,
+    Always, NotTyping, Screens, Moving, Linked,
     Feed, Deciding, HeldCampaigns, People, Batches, Imports, Templates, Account, Audit,
     Campaigns, CampaignReport, Managing, Cohorts,
-    Filter, Palette, Reader, Person, Form, Confirm, ConfirmByName, Outcome,
+    Filter, Palette, Reader, Details, Help, Form, Question, Confirm, ConfirmByName, Outcome,
     Choosing, Filling, Drafting, Following,
 }
 
@@ -40,6 +40,8 @@ impl KeyScope {
     pub fn heading(self) -> &'static str {
         match self {
             Self::Always => "Everywhere",
+            Self::NotTyping => "Outside text fields",
+            Self::Linked => "From an event, a hold, a batch or an audit entry",
             Self::Screens => "On every screen",
             Self::Moving => "In lists and long text",
             Self::Feed => "Feed",
@@ -51,22 +53,24 @@ impl KeyScope {
             Self::Campaigns => "Campaigns: the list",
             Self::CampaignReport => "Campaigns: a report",
             Self::Managing => "Campaigns: the chosen one",
-            Self::Cohorts => "Campaigns: cohorts",
+            Self::Cohorts => "Campaigns: groups of people",
             Self::Templates => "Templates",
             Self::Account => "Account",
             Self::Audit => "Audit",
             Self::Filter => "Typing a filter",
             Self::Palette => "The command palette",
-            Self::Reader => "Details and help",
-            Self::Person => "A person",
+            Self::Reader => "Reading",
+            Self::Details => "Details",
+            Self::Help => "Help",
+            Self::Question => "Questions",
             Self::Form => "Forms and questions",
             Self::Confirm => "Confirming a decision",
             Self::ConfirmByName => "Confirming a standing approval",
             Self::Outcome => "After a decision",
-            Self::Choosing => "Re-send: choosing a way",
-            Self::Filling => "Re-send: filling in a template",
-            Self::Drafting => "Re-send: writing a template",
-            Self::Following => "Re-send: Meta's review",
+            Self::Choosing => "Utility message: choosing a way",
+            Self::Filling => "Utility message: filling in a template",
+            Self::Drafting => "Utility message: writing a template",
+            Self::Following => "Utility message: Meta's review",
         }
     }
 
@@ -74,29 +78,33 @@ impl KeyScope {
     pub fn inherits(self) -> &'static [Self] {
         match self {
             Self::Always
+            | Self::NotTyping
             | Self::Screens
             | Self::Moving
+            | Self::Linked
             | Self::Deciding
             | Self::Managing
             | Self::Filter
             | Self::Palette
             | Self::Form
-            | Self::Confirm
             | Self::ConfirmByName
             | Self::Filling
-            | Self::Drafting
-            | Self::Following => &[],
-            Self::Feed
-            | Self::Batches
-            | Self::Imports
-            | Self::Cohorts
-            | Self::Templates
-            | Self::Account
-            | Self::Audit => &[Self::Moving, Self::Screens],
-            Self::HeldCampaigns | Self::People => &[Self::Deciding, Self::Moving, Self::Screens],
-            Self::Campaigns | Self::CampaignReport => &[Self::Managing, Self::Moving, Self::Screens],
-            Self::Person => &[Self::Reader, Self::Moving],
-            Self::Reader | Self::Outcome | Self::Choosing => &[Self::Moving],
+            | Self::Drafting => &[],
+            Self::Confirm | Self::Following => &[Self::NotTyping],
+            Self::Question => &[Self::Form, Self::NotTyping],
+            Self::Templates | Self::Account => &[Self::Moving, Self::Screens, Self::NotTyping],
+            Self::Feed | Self::Batches | Self::Imports | Self::Cohorts | Self::Audit => {
+                &[Self::Linked, Self::Moving, Self::Screens, Self::NotTyping]
+            }
+            Self::HeldCampaigns | Self::People => {
+                &[Self::Deciding, Self::Linked, Self::Moving, Self::Screens, Self::NotTyping]
+            }
+            Self::Campaigns | Self::CampaignReport => {
+                &[Self::Managing, Self::Moving, Self::Screens, Self::NotTyping]
+            }
+            Self::Details => &[Self::Reader, Self::Linked, Self::Moving, Self::NotTyping],
+            Self::Reader | Self::Outcome | Self::Choosing => &[Self::Moving, Self::NotTyping],
+            Self::Help => &[Self::Moving],
         }
     }
 }
@@ -130,15 +138,15 @@ bindings! {
         ["Shift-Tab"] PreviousTab, Nothing, "", "Previous screen";
         [":"] Palette, Nothing, "Commands", "Search every command by name";
         ["p"] FindPerson, Nothing, "Find person", "Look a person up by phone number";
+        ["e"] Replies, Nothing, "Replies", "Read the replies that may be asking to stop";
         ["L"] Recovery, Nothing, "", "See what retries recover: by wait, hour, country and more";
-        ["A"] Audience, Files, "", "Check an audience before a send (preflight), and save whom to send to";
+        ["A"] Audience, Files, "", "Check an audience before a send, and save whom to send to";
         ["O"] Orders, OperatorAndFiles, "", "Import a shop's orders, to leave buyers out and count revenue";
         ["P"] Pause, Operator, "Pause", "Pause all sending";
         ["U"] Resume, CaughtUp, "", "Resume sending after a pause, a halt or a brake";
         ["m"] Mask, Nothing, "", "Mask or show phone numbers";
         ["d"] Fold, Nothing, "", "Hide or show the pane of details";
         ["T"] Theme, Nothing, "", "Switch to the next theme";
-        ["?"] Help, Nothing, "Help", "Help for this screen";
         ["q"] Quit, Nothing, "Quit", "Quit; the service keeps running";
     }
     Moving {
@@ -149,6 +157,16 @@ bindings! {
         ["g" "Home"] Top, Nothing, "", "To the top";
         ["G" "End"] Bottom, Nothing, "", "To the bottom";
     }
+    Linked {
+        ["w"] Person, Nothing, "Who", "Show the person, and all that happened to them";
+        ["r"] Report, Nothing, "Reach", "See the campaign's reach";
+        ["b"] Batches, Nothing, "Batches", "Follow or stop approved batches";
+        ["C"] Consent, Operator, "Is it a stop?", "Settle whether this person asked to stop";
+        ["B"] Suppress, Operator, "Suppress", "Suppress this person, or take them off that list";
+    }
+    NotTyping {
+        ["?"] Help, Nothing, "Help", "Help for this screen";
+    }
     Always {
         ["F1"] Help, Nothing, "Help", "Help, even while typing";
         ["Ctrl-l"] Repaint, Nothing, "", "Repaint the screen";
@@ -158,8 +176,6 @@ bindings! {
     Feed {
         ["Enter"] Open, Nothing, "Details", "Show the event's meaning and raw body";
         ["/"] Filter, Nothing, "Filter", "Filter by words, kind:, code:, campaign: or person:";
-        ["w"] Person, Nothing, "Who", "Show the event's person, to read or to act on";
-        ["r"] Report, Nothing, "", "See the reach of the event's campaign";
         ["f"] Freeze, Nothing, "Freeze/follow", "Freeze this view, or follow new events again";
         ["y"] Copy, Nothing, "Copy", "Copy the event's line";
         ["Esc"] Back, Nothing, "Clear", "Clear the filter, or follow again";
@@ -167,6 +183,7 @@ bindings! {
     HeldCampaigns {
         ["a"] Approve, CaughtUp, "Approve retries", "Approve the campaign's one retry, after a preview";
         ["Enter"] Open, Nothing, "People", "List the campaign's held people";
+        ["s"] Standing, CaughtUp, "", "Give a standing approval: retry this campaign's holds as they fall due";
         ["/"] Filter, Nothing, "", "Search the holds of every campaign";
     }
     People {
@@ -181,13 +198,9 @@ bindings! {
         ["S"] Reverse, Nothing, "", "Reverse the order";
         ["."] ShowClosed, Nothing, "", "Show or hide closed holds";
         ["y"] Copy, Nothing, "", "Copy the phone number";
-        ["B"] Suppress, Operator, "", "Suppress this person, or take them off that list";
-        ["C"] Consent, Operator, "", "Settle whether this person asked to stop";
     }
     Deciding {
-        ["u"] Resend, CaughtUp, "Utility", "Re-send as a utility template, if the message has such a version";
-        ["r"] Report, Nothing, "Reach", "See the campaign's reach";
-        ["b"] Batches, Nothing, "Batches", "Follow or stop approved batches";
+        ["u"] Resend, CaughtUp, "Utility", "Send a utility message instead, if the capped one has such a version";
         ["c"] Cancel, Operator, "Cancel", "Cancel approvals that have not left yet";
         ["z"] PauseThis, Operator, "", "Pause or resume this campaign alone";
         ["D"] Dismiss, CaughtUp, "", "Dismiss holds, so that nothing more is sent for them";
@@ -201,17 +214,16 @@ bindings! {
         ["c"] Cancel, Operator, "Stop batch", "Stop the batch: cancel what has not left yet";
         ["z"] PauseThis, Operator, "Pause/resume", "Pause or resume this batch alone, or release its brake";
         ["Enter"] Open, Nothing, "People", "List the batch's people";
-        ["r"] Report, Nothing, "Reach", "See the campaign's reach";
         ["F"] RetryByFile, OperatorAndFiles, "Save file", "Save a retry file again";
         ["I"] Import, OperatorAndFiles, "Import report", "Import the provider's report on a retry file";
         ["y"] Copy, Nothing, "", "Copy the batch's id";
-        ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
+        ["Esc"] Back, Nothing, "Back", "Go back";
     }
     Imports {
         ["u"] Undo, CaughtUp, "Undo", "Take the import back, after showing what changes";
         ["I"] Import, OperatorAndFiles, "Import", "Import a provider's report or a send log";
         ["y"] Copy, Nothing, "", "Copy the import's id";
-        ["Esc"] Back, Nothing, "Back", "Back to the campaigns";
+        ["Esc"] Back, Nothing, "Back", "Go back";
     }
     Campaigns {
         ["Enter"] Open, Nothing, "Report", "Open the report: reach, diagnosis, charts, breakdown and cost";
@@ -222,12 +234,12 @@ bindings! {
     CampaignReport {
         ["→" "l"] Next, Nothing, "Next page", "Next page of the report";
         ["←" "h"] Previous, Nothing, "", "Previous page of the report";
-        ["Esc"] Back, Nothing, "Back", "Back to the list";
+        ["Esc"] Back, Nothing, "Back", "Go back";
         ["y"] Copy, Nothing, "", "Copy this page";
     }
     Managing {
         ["w"] Cohorts, Nothing, "Who", "See who was capped, unreached, recovered or engaged";
-        ["X"] Export, Files, "Export", "Export a cohort of the campaign's people as CSV";
+        ["X"] Export, Files, "Export", "Export a group of the campaign's people as CSV";
         ["W"] SavePage, Files, "", "Save the report as a web page";
         ["H"] HeldPeople, Nothing, "Held", "Go to the campaign's holds";
         ["N"] Note, Operator, "Note", "Set the campaign's note and audience size";
@@ -237,12 +249,12 @@ bindings! {
         ["S"] Split, Operator, "Split", "Split the campaign at a time";
     }
     Cohorts {
-        ["→" "l"] Next, Nothing, "Next cohort", "Next cohort";
-        ["←" "h"] Previous, Nothing, "", "Previous cohort";
-        ["X"] Export, Files, "Export", "Export this cohort as CSV";
+        ["→" "l"] Next, Nothing, "Next group", "Next group";
+        ["←" "h"] Previous, Nothing, "", "Previous group";
+        ["X"] Export, Files, "Export", "Export this group as CSV";
         ["Enter"] Open, Nothing, "Timeline", "Show the person's whole timeline";
         ["Esc"] Back, Nothing, "Back", "Back to the campaign";
-        ["R"] Refresh, Nothing, "Refresh", "Read the cohort again";
+        ["R"] Refresh, Nothing, "Refresh", "Read the group again";
         ["y"] Copy, Nothing, "", "Copy the phone number";
     }
     Templates {
@@ -253,6 +265,7 @@ bindings! {
         ["Esc"] Back, Nothing, "Clear", "Clear the filter";
     }
     Account {
+        ["R"] Reload, Operator, "Reload config", "Have the service read its config file again";
         ["y"] Copy, Nothing, "Copy", "Copy this page";
     }
     Audit {
@@ -262,6 +275,7 @@ bindings! {
     }
     Filter {
         ["Enter"] Open, Nothing, "Keep", "Keep the filter, and return to the list";
+        ["Tab"] Complete, Nothing, "Complete", "Complete a field's name or its value";
         ["Esc"] Back, Nothing, "Clear", "Clear the filter";
     }
     Palette {
@@ -275,13 +289,14 @@ bindings! {
         ["y"] Copy, Nothing, "Copy", "Copy the text";
         ["m"] Mask, Nothing, "", "Mask or show phone numbers";
     }
-    Person {
-        ["C"] Consent, Operator, "Settle a stop", "Settle whether this person asked to stop";
-        ["B"] Suppress, Operator, "Suppress", "Suppress this person, or take them off that list";
+    Help {
+        ["Esc" "Enter" "q" "?"] Back, Nothing, "Close", "Close the help";
     }
     Form {
         ["Enter"] Confirm, Nothing, "Continue", "Submit the form, or press the button in focus";
-        ["Tab" "↓"] Next, Nothing, "Next", "Next field or button";
+        ["Tab"] Complete, Nothing, "Next", "Complete a file's path, or go to the next field or button";
+        ["↓"] Next, Nothing, "", "Next field or button";
+        ["Ctrl-o"] MoreFields, Nothing, "More options", "Show the fields that are seldom needed";
         ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous field or button";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
     }
@@ -291,7 +306,7 @@ bindings! {
         ["→"] Right, Nothing, "", "Move to the button that goes ahead";
         ["Enter"] Confirm, Nothing, "Choose", "Press the button in focus, or confirm a typed count";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
-        ["o"] Options, Nothing, "Options", "Set a limit, a delay, a budget, a holdout or a standing approval";
+        ["o"] Options, Nothing, "Options", "Set a limit, a delay, a budget, lists of people or a holdout";
         ["↓" "PgDn"] Down, Nothing, "", "Scroll down";
         ["↑" "PgUp"] Up, Nothing, "", "Scroll up";
     }
@@ -314,7 +329,7 @@ bindings! {
         ["Esc"] Back, Nothing, "Close", "Close, sending nothing";
     }
     Filling {
-        ["Enter"] Open, CaughtUp, "Preview the re-send", "Check every person's message, and preview the re-send";
+        ["Enter"] Open, CaughtUp, "Preview", "Check every person's message, and preview the sending";
         ["Tab" "↓"] Next, Nothing, "Next", "Next variable";
         ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous variable";
         ["Ctrl-n"] NextValue, Nothing, "Pick a value", "Give this variable the next of the send's own values";
@@ -330,7 +345,7 @@ bindings! {
         ["Ctrl-x"] Discard, Operator, "Discard", "Discard the draft";
     }
     Following {
-        ["Enter"] Open, Nothing, "Fill it in", "Go on to the re-send, once Meta has approved it as utility";
+        ["Enter"] Open, Nothing, "Fill it in", "Go on to send it, once Meta has approved it as utility";
         ["M"] OtherHalf, Operator, "Submit the marketing half", "Submit the split's promotion as a marketing template";
         ["R"] Refresh, Nothing, "Ask Meta", "Ask Meta for its status now";
         ["Esc"] Back, Nothing, "Back", "Back to the choices; the review carries on";

@@ -84,7 +84,7 @@ fn any_hold(service: &mut Service<'_>, campaign: Option<&str>) -> Result<String,
             return Ok(row.id);
         }
     }
-    Err(Fault::Refused("no hold in this campaign can be re-sent".into()))
+    Err(Fault::Refused("nobody in this campaign can get a utility message".into()))
 }
 
 fn load(
@@ -188,11 +188,11 @@ fn finding(context: &ResendContext) -> Vec<Text> {
         }
         None => {
             warn("This message's text is unknown.")
-                + " Re-send it only if it was about the person's own order, account or booking."
+                + " Send it as utility only if it was about the person's own order, account or booking."
         }
     }];
     if let Some(why) = &about.cannot_resend {
-        lines.push(danger("Cannot re-send: ") + words::sentence(why));
+        lines.push(danger("Cannot send it: ") + words::sentence(why));
     }
     lines.push(Text::default());
     if let Some(original) = &about.original {
@@ -265,7 +265,7 @@ impl View for ChooseStep {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        const STEP: &str = "Re-send as utility";
+        const STEP: &str = "Send a utility message";
         let Some(Ok(LoadedChoices { context, choices })) = &self.loaded else {
             let inside = frame(canvas, area, STEP, &self.target);
             let fault = self.loaded.as_ref().and_then(|loaded| loaded.as_ref().err());

@@ -12,7 +12,7 @@ use crate::{
     text::counted,
     tui::{
         context::Cx,
-        dialogs::{Confirm, FIELD_NAMES, Form, FormProgress, open_input},
+        dialogs::{Confirm, CountryField, FIELD_NAMES, Form, FormProgress, open_input},
         keymap::{KeyAction, KeyScope},
         session::ConsoleSession,
         ui::{
@@ -61,18 +61,17 @@ impl FillStep {
         self.context.try_out(&self.template.content, &self.values.patterns(&self.fields), row)
     }
 
-    fn values_file(&self) -> Form {
+    fn values_file(&self, session: &ConsoleSession) -> Form {
         let rows = self.rows.clone();
         let mut fields = Fields::default();
-        let path = fields.add_line(
+        let path = fields.add_input_path(
             "File",
             "",
             "A table with a phone column. A variable's {column} then reads each person's row.",
         );
-        let country =
-            fields.add_line("Country", "", "For numbers written without a country code, such as IN.");
+        let country = CountryField::add(&mut fields, session);
         Form::new("Values from a file", "Read it", move |fields, cx| {
-            let options = ReadOptions { country: fields.parse(country)?, ..ReadOptions::default() };
+            let options = ReadOptions { country: country.read(fields, cx)?, ..ReadOptions::default() };
             let file = fields.text(path);
             let rows = rows.clone();
             let read = cx.work(move |_| Ok(Values::read(open_input(&file)?, &options)?));
@@ -104,7 +103,7 @@ impl View for FillStep {
         match action {
             KeyAction::Back => cx.close(),
             KeyAction::NextValue => self.values.pick_next(&mut self.fields, cx),
-            KeyAction::ValuesFile => cx.open(self.values_file()),
+            KeyAction::ValuesFile => cx.open(self.values_file(&cx.session)),
             KeyAction::Open => {
                 if let Some(blank) = self.values.first_blank(&self.fields) {
                     self.fields.focus_on(blank);

@@ -60,7 +60,7 @@ impl ReviewStep {
                 ok("Meta approved it as UTILITY.")
                     + " Press "
                     + accent("Enter")
-                    + " to fill it in and re-send."
+                    + " to fill it in and send it."
             }
             Some(_) if template.status == TemplateStatus::Pending => {
                 accent("Meta is reviewing it.")
@@ -70,7 +70,7 @@ impl ReviewStep {
             }
             Some(_) if template.status.is_sendable() && template.category != Category::Utility => {
                 danger(format!("Meta approved it as {}, not as utility.", template.category))
-                    + " Nothing can be re-sent with it. Go back, and approve the retry or reword it under a new name."
+                    + " Nothing can be sent with it. Go back, and approve the retry or reword it under a new name."
             }
             Some(refusal) => danger("It cannot be used. ") + refusal,
         }

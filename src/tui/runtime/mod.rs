@@ -6,7 +6,8 @@ mod output;
 mod terminal;
 
 use std::{
-    io,
+    fs, io,
+    path::PathBuf,
     sync::mpsc::{Receiver, sync_channel},
     time::{Duration, Instant},
 };
@@ -26,10 +27,18 @@ const BYTES_PER_MILLI: u64 = 14;
 const ATTENTION: Millis = 300;
 const QUEUE: usize = 256;
 
-pub fn run(options: &ConsoleOptions, themes: Vec<Theme>) -> Result<(), ConsoleError> {
+/// Runs the console. `country_file` keeps the country that was last typed in a form.
+pub fn run(
+    options: &ConsoleOptions,
+    themes: Vec<Theme>,
+    country_file: Option<PathBuf>,
+) -> Result<(), ConsoleError> {
     let (client, status) =
         link::open(options).map_err(|fault| ConsoleError::Unreachable(fault.to_string()))?;
-    let session = ConsoleSession::new(client.welcome.clone(), status, options.no_files);
+    let mut session = ConsoleSession::new(client.welcome.clone(), status, options.no_files);
+    session.tour.clone_from(&options.tour);
+    session.country =
+        country_file.as_ref().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
     let (sender, inbox) = sync_channel(QUEUE);
     let signals = events::watch_signals(sender.clone()).map_err(|_| ConsoleError::NoTerminal)?;
     let terminal = OutputThread::start(sender.clone())
@@ -39,7 +48,7 @@ pub fn run(options: &ConsoleOptions, themes: Vec<Theme>) -> Result<(), ConsoleEr
     let workers = link::start(options, client, sender);
     let app = App::new(session, themes, options.ascii);
     // The only failure left is that of the terminal, and then nobody is there to tell.
-    _ = Runtime { app, terminal, workers, started: Instant::now(), key_at: 0 }.run(&inbox);
+    _ = Runtime { app, terminal, workers, country_file, started: Instant::now(), key_at: 0 }.run(&inbox);
     signals.close();
     Ok(())
 }
@@ -49,6 +58,7 @@ struct Runtime {
     app: App,
     terminal: Terminal,
     workers: Workers,
+    country_file: Option<PathBuf>,
     started: Instant,
     key_at: Millis,
 }
@@ -101,6 +111,8 @@ impl Runtime {
             match effect {
                 Effect::Job(ticket, job) => self.workers.submit(ticket, job),
                 Effect::Copy(text) => self.terminal.copy(&text)?,
+                // If this fails, the only loss is that the country is asked for again.
+                Effect::RememberCountry(country) => _ = self.remember_country(&country),
                 Effect::Repaint => self.repaint()?,
                 Effect::Suspend => {
                     self.terminal.suspend()?;
@@ -110,6 +122,12 @@ impl Runtime {
             }
         }
         Ok(true)
+    }
+
+    fn remember_country(&self, country: &str) -> io::Result<()> {
+        let Some(file) = &self.country_file else { return Ok(()) };
+        fs::create_dir_all(file.parent().unwrap_or(file))?;
+        fs::write(file, country)
     }
 
     fn repaint(&mut self) -> io::Result<()> {

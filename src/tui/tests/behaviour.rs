@@ -84,7 +84,7 @@ fn a_screen_left_with_a_question_in_flight_is_fresh_on_return() {
     console.slow = true;
     console.later(1).press("6").answer().slow = false;
     console.service.holds.truncate(7);
-    console.later(10).press("2").shows("Meta dropped 7 messages");
+    console.later(10).press("2").shows("did not deliver 7 messages");
 }
 
 #[test]
@@ -223,8 +223,8 @@ fn a_file_is_checked_before_it_is_imported() {
     fs::write(&file, "Phone,Status,Error Code\n9000000101,failed,131049\n9000000102,delivered,\n").unwrap();
     let mut console = console();
     console.press("I").paste(file.to_str().unwrap()).press("<Enter>").shows("[Campaign]");
-    console.press("<Tab>sale<Enter>").shows("No row can be imported").shows("[Country]");
-    console.press("<Esc><Tab>IN<Enter>").shows("2 rows").shows("phone=Phone");
+    console.press("sale<Enter>").shows("No row can be imported").shows("[Country]");
+    console.press("IN<Enter>").shows("2 rows").shows("phone=Phone");
     assert!(console.service.requests.iter().all(|request| !matches!(request, Request::ImportReport(_))));
     console.press("<Tab><Enter>").shows("Imported 2 rows");
 }

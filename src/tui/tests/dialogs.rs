@@ -33,7 +33,7 @@ const SUBMIT: &str = "ju<Enter><Ctrl-s><Tab><Enter>";
 const GO_AHEAD: Fails = On("<Tab><Enter>");
 const ENTER: Fails = On("<Enter>");
 
-pub const DIALOGS: [Dialog; 39] = [
+pub const DIALOGS: [Dialog; 40] = [
     dialog("help", "?", "", Never),
     dialog("palette", ":zzz", "<Ctrl-u>app", Never),
     dialog("event", "1<Enter>", "", ToOpen),
@@ -46,6 +46,7 @@ pub const DIALOGS: [Dialog; 39] = [
     dialog("approve_none", "<Enter>jj a", "", ToOpen),
     dialog("limit_or_delay", "ao", "50<Tab>soon", ENTER),
     dialog("approved", "a399<Enter>", "", ToOpen),
+    dialog("standing", "s", "500<Tab>6pm", ENTER),
     dialog("dismiss", "jD", "", GO_AHEAD),
     dialog("stop_batch", "bc", "", GO_AHEAD),
     dialog("pause", "P", "", GO_AHEAD),
@@ -53,7 +54,7 @@ pub const DIALOGS: [Dialog; 39] = [
     dialog("offer_end", "E", "6pm", ENTER),
     dialog("suppress", "<Enter>B", "asked by phone", ENTER),
     dialog("consent", "<Enter>C", "<Tab>asked by phone", ENTER),
-    dialog("import", "I", "/absent.csv<Tab>sale<Tab>IN", ENTER),
+    dialog("import", "I", "/absent.csv<Tab>sale<Ctrl-o><Tab>IN", ENTER),
     dialog("export", "X", "<Tab><Ctrl-u>/absent/people.csv", ENTER),
     dialog("retry_file", "F399<Enter>", "", On("<Ctrl-u>/absent/retry.csv<Enter>")),
     dialog("note", "3jN", "Sent an hour late", ENTER),

@@ -39,6 +39,10 @@ pub fn values() -> BTreeMap<String, String> {
     pairs(&[("1", "Meera"), ("2", "HT-2291")])
 }
 
+fn name(index: u64) -> Option<String> {
+    [Some("Meera"), Some("Kabir"), None][index as usize % 3].map(String::from)
+}
+
 pub fn hold(campaign: &str, index: u64, capped_ago: i64) -> HoldRow {
     let capped_at = noon() - capped_ago;
     HoldRow {
@@ -46,6 +50,7 @@ pub fn hold(campaign: &str, index: u64, capped_ago: i64) -> HoldRow {
         number: None,
         id: format!("wamid.{campaign}{index}"),
         recipient: Some(person(index)),
+        name: name(index),
         campaign: campaign.into(),
         template: Some(format!("{campaign}_offer")),
         state: HoldState::Held,
@@ -128,6 +133,7 @@ pub fn event(index: u64) -> FeedEvent {
         received_at: noon() - 29 + index as i64,
         kind,
         recipient: Some(person(index)),
+        name: name(index),
         message_id: Some(format!("wamid.{index}")),
         campaign: Some("winter".into()),
         code,
@@ -169,6 +175,7 @@ pub fn batch() -> BatchRow {
 
 pub fn audit_entry(index: u64) -> AuditRow {
     AuditRow {
+        campaigns: vec!["diwali".into()],
         position: Position { record: index, item: 0 },
         at: noon() - HOUR + index as i64,
         user: "asha".into(),

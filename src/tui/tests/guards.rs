@@ -47,7 +47,7 @@ fn a_suggestion_is_never_passed_off_as_the_capped_message() {
     let mut promotion = console();
     promotion.press("uj").shows("for real orders only").shows(DIFFERENT);
     promotion.press("<Enter><Enter>").shows("Type 399").shows(DIFFERENT);
-    promotion.press("o5<Enter>").shows("[ Re-send 5 ]").shows(DIFFERENT);
+    promotion.press("o5<Enter>").shows("[ Send 5 ]").shows(DIFFERENT);
     console()
         .press("juj")
         .shows("Check that it says the same thing")
@@ -200,7 +200,12 @@ fn options_that_a_send_log_would_ignore_are_refused() {
     ];
     for (label, tabs, value) in cases {
         let mut console = console();
-        console.press("I").paste(log.to_str().unwrap()).press(&"<Tab>".repeat(tabs)).press(value);
+        console
+            .press("I")
+            .paste(log.to_str().unwrap())
+            .press("<Ctrl-o>")
+            .press(&"<Tab>".repeat(tabs))
+            .press(value);
         console.press("<Enter>").lacks("Import this?");
         // The message starts with the file's path, so it can wrap anywhere.
         let words: String = console.text().chars().filter(char::is_ascii_graphic).collect();

@@ -5,6 +5,7 @@ mod campaigns;
 mod dialogs;
 mod fixtures;
 mod guards;
+mod links;
 mod screens;
 mod service;
 
@@ -68,7 +69,7 @@ impl Console {
                 Effect::Job(ticket, job) => self.jobs.push_back((ticket, job)),
                 Effect::Copy(text) => self.copied = Some(text),
                 Effect::Quit => self.has_quit = true,
-                Effect::Repaint | Effect::Suspend => {}
+                Effect::RememberCountry(_) | Effect::Repaint | Effect::Suspend => {}
             }
         }
         if !self.stalled {

@@ -8,14 +8,16 @@ use crate::{
     domain::{
         records::{Content, Draft, HoldState, Imported},
         reports::audience::Cohort,
-        types::{DAY, ImportId, Position, Time},
+        types::{DAY, HOUR, ImportId, Position, Time},
     },
     protocol::{
         Fault, Request, Role, ServiceReply, Welcome,
         audience::{CohortPage, CohortRow},
         decide::{CommitOutcome, Excluded, GetPreview, HoldAction, Preview, RetryFile, Sample},
         feed::{AuditRow, FeedEvent, FeedFrom, FeedPage, RawEvent, ReadFeed},
-        holds::{BatchRow, HeldCampaign, HoldDetail, HoldPage, HoldRow, ListHolds, PersonDetail, Start},
+        holds::{
+            BatchRow, DueHour, HeldCampaign, HoldDetail, HoldPage, HoldRow, ListHolds, PersonDetail, Start,
+        },
         imports::{ImportResult, Inspection},
         problem::Problem,
         status::{AccountList, Status},
@@ -137,6 +139,7 @@ impl Scripted {
         }
         answers! {
             ListHeldCampaigns(_) => self.campaigns(),
+            ListDueHours(_) => self.due_hours(),
             ListHolds(call) => self.page(call),
             GetHold(call) => self.detail(&call.id),
             GetPerson(_) => self.person(),
@@ -190,6 +193,8 @@ impl Scripted {
         let campaign = |rows: &[HoldRow]| {
             let held = || rows.iter().filter(|row| row.state == HoldState::Held);
             HeldCampaign {
+                template: held().next().and_then(|row| row.template.clone()),
+                offer_ends_at: None,
                 cancelled: 0,
                 due_cancelled: 0,
                 campaign: rows[0].campaign.clone(),
@@ -203,6 +208,19 @@ impl Scripted {
             }
         };
         self.holds.chunk_by(|a, b| a.campaign == b.campaign).map(campaign).collect()
+    }
+
+    fn due_hours(&self) -> Vec<DueHour> {
+        let hour = |index: i64| {
+            let from = self.now + index * HOUR;
+            let falls_due = |row: &&HoldRow| (from..from + HOUR).contains(&row.retry_at);
+            DueHour {
+                from,
+                holds: self.holds.iter().filter(falls_due).count() as u64,
+                is_quiet: (9..21).contains(&index),
+            }
+        };
+        (0..28).map(hour).collect()
     }
 
     /// A filter here is part of a phone number; one with fields matches everything.
@@ -272,6 +290,8 @@ impl Scripted {
     fn person(&self) -> PersonDetail {
         PersonDetail {
             recipient: self.holds[0].recipient.clone(),
+            name: self.holds[0].name.clone(),
+            possible_stop_words: None,
             aliases: vec![],
             opted_out: false,
             suppressed: false,

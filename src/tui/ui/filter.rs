@@ -2,7 +2,10 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, Text, TextInput, Typed, accent, muted, row, split_bottom, split_left, split_top, warn};
+use super::{
+    Canvas, Completions, Text, TextInput, Typed, accent, muted, row, split_bottom, split_left, split_top,
+    warn,
+};
 use crate::tui::keymap::KeyAction;
 
 /// A list's filter, as it is being typed and as it applies.
@@ -13,11 +16,13 @@ pub struct FilterBox {
     applied: String,
     mistake: Option<String>,
     pub editing: bool,
+    pub completions: Completions,
 }
 
 impl FilterBox {
-    pub fn with(text: &str) -> Self {
-        Self { input: TextInput::line(text), applied: text.to_owned(), ..Self::default() }
+    /// Returns what the box holds, whether or not it makes sense.
+    pub fn typed_text(&self) -> String {
+        self.input.text()
     }
 
     pub fn text(&self) -> &str {
@@ -39,11 +44,23 @@ impl FilterBox {
     /// Edits the filter. The new text applies only if `check` accepts it.
     pub fn typed(&mut self, typed: &Typed, check: impl Fn(&str) -> Result<(), String>) {
         if self.editing && self.input.typed(typed) {
-            let text = self.input.text().trim().to_owned();
-            self.mistake = if text.is_empty() { None } else { check(&text).err() };
-            if self.mistake.is_none() {
-                self.applied = text;
-            }
+            self.apply(check);
+        }
+    }
+
+    /// Completes the last word, as Tab does.
+    pub fn complete(&mut self, check: impl Fn(&str) -> Result<(), String>) {
+        if let Some(text) = self.completions.completed() {
+            self.input = TextInput::line(&text);
+            self.apply(check);
+        }
+    }
+
+    fn apply(&mut self, check: impl Fn(&str) -> Result<(), String>) {
+        let text = self.input.text().trim().to_owned();
+        self.mistake = if text.is_empty() { None } else { check(&text).err() };
+        if self.mistake.is_none() {
+            self.applied = text;
         }
     }
 
@@ -56,7 +73,11 @@ impl FilterBox {
         if !self.editing {
             return area;
         }
-        let hint = self.mistake.as_ref().map_or_else(|| muted(example), warn);
+        let hint = match (self.completions.hint(), &self.mistake) {
+            (Some(completions), _) if !self.typed_text().is_empty() => muted(completions),
+            (_, Some(mistake)) => warn(mistake),
+            (_, None) => muted(example),
+        };
         let hint = canvas.wrap(&[hint], area.width.saturating_sub(3));
         let (rest, own) = split_bottom(area, 1 + hint.len().min(3) as u16);
         let (prompt, field) = split_left(row(own, 0), 3);

@@ -78,6 +78,11 @@ impl Scroll {
         self.top = moved(top, action, page, self.last.get()).unwrap_or(top);
     }
 
+    /// Returns whether the text was too long for its room, when it was last drawn.
+    pub fn is_needed(&self) -> bool {
+        self.last.get() > 0
+    }
+
     /// Draws lines that are already wrapped. If more follow, the last line says so.
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, lines: &[Text]) {
         let height = usize::from(area.height);

@@ -1,9 +1,11 @@
 //! The parts that screens are drawn from.
 
 mod canvas;
+mod completion;
 mod fields;
 mod filter;
 mod input;
+pub mod key_advice;
 mod list;
 mod table;
 mod text;
@@ -15,6 +17,7 @@ use ratatui::{
 };
 
 pub use canvas::Canvas;
+pub use completion::{BETWEEN_PATHS, Completions};
 pub use fields::{Choice, ChoiceField, Fields, TextField};
 pub use filter::FilterBox;
 pub use input::{TextInput, Typed};

@@ -37,6 +37,11 @@ impl Column {
     pub const fn optional(self, rank: u8) -> Self {
         Self { optional: rank, ..self }
     }
+
+    /// Leaves the column out where it would have nothing to say.
+    pub const fn shown_if(self, is_shown: bool) -> Self {
+        if is_shown { self } else { Self { width: 0, ..self } }
+    }
 }
 
 /// The formatted cells of one row.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Text, muted, strong, styled};
+use super::{Text, key_advice::with_keys, muted, strong, styled};
 use crate::{
     category::{Judgement, MessagePart, Verdict},
     client::holds,
@@ -22,6 +22,12 @@ pub fn person(recipient: Option<&Address>) -> String {
     recipient.map_or_else(|| "unknown".to_owned(), Address::to_string)
 }
 
+/// Returns a person's number, with their name if it is given.
+pub fn named(recipient: Option<&Address>, name: &str) -> Text {
+    let number = strong(person(recipient));
+    if name.is_empty() { number } else { number + " " + Text::from(name).cut(30) }
+}
+
 /// Formats a time left, coarsely at a distance so that a screen of timers is mostly still: `23h 10m`, `42m`,
 /// `4m 59s`.
 pub fn countdown(seconds: i64) -> String {
@@ -37,6 +43,13 @@ pub fn countdown(seconds: i64) -> String {
 pub fn bar(done: u64, whole: u64, width: usize, role: StyleRole) -> Text {
     let filled = (done.min(whole) * width as u64).checked_div(whole).map_or(width, |filled| filled as usize);
     styled(role, "━".repeat(filled)) + muted("─".repeat(width - filled))
+}
+
+/// Returns one line of an upright bar, counted from the bottom. The bar of `peak` is `eighths` of a line tall.
+pub fn bar_slice(value: u64, peak: u64, eighths: usize, level: usize) -> &'static str {
+    const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+    let height = (value * eighths as u64).div_ceil(peak.max(1)) as usize;
+    EIGHTHS[height.saturating_sub(8 * level).min(8)]
 }
 
 pub fn sparkline(values: &[u32]) -> String {
@@ -68,7 +81,9 @@ pub fn state(state: HoldState) -> Text {
         HoldState::Failed => StyleRole::Danger,
         HoldState::Dismissed | HoldState::Expired => StyleRole::Muted,
     };
-    styled(role, state.name().replace('_', " "))
+    // To a marketer, "blocked" would mean that the customer had blocked the business.
+    let name = if state == HoldState::Blocked { "can't retry" } else { state.name() };
+    styled(role, name.replace('_', " "))
 }
 
 pub fn severity(severity: ProblemSeverity) -> StyleRole {
@@ -82,7 +97,7 @@ pub fn severity(severity: ProblemSeverity) -> StyleRole {
 pub fn problem(problem: &Problem) -> [Text; 2] {
     let role = severity(problem.severity);
     let sign = if problem.severity == ProblemSeverity::Note { "· " } else { "! " };
-    [styled(role, sign).then(styled(role, &problem.what)), Text::from("  ").then(&problem.cure)]
+    [styled(role, sign).then(styled(role, &problem.what)), Text::from("  ").then(with_keys(&problem.cure))]
 }
 
 pub fn verdict(verdict: Verdict) -> Text {
@@ -152,8 +167,9 @@ pub fn message(content: &Content, judgement: Option<&Judgement>) -> Vec<Text> {
     lines.into_iter().map(Text::quoted).collect()
 }
 
-/// Turns one of the service's phrases into a sentence.
+/// Turns one of the service's phrases into a sentence, with keys in place of its commands.
 pub fn sentence(phrase: &str) -> String {
+    let phrase = with_keys(phrase);
     let mut chars = phrase.trim().chars();
     let first = chars.next().map(|first| first.to_uppercase().to_string()).unwrap_or_default();
     first + chars.as_str() + if phrase.trim().ends_with(['.', '?', '!']) { "" } else { "." }

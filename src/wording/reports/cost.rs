@@ -45,7 +45,7 @@ impl CostSummary {
         let cost_text = if estimate.unpriced == 0 {
             total
         } else if estimate.total.is_zero() {
-            "unpriced".into()
+            "price unknown".into()
         } else {
             format!("{total}+")
         };
@@ -71,7 +71,7 @@ fn line(market: &MarketCost, currency: &str) -> CostLine {
         rate: match market.price {
             Price::Each(each) => each.to_string(),
             Price::Free => "free".into(),
-            Price::Unknown => "unpriced".into(),
+            Price::Unknown => "price unknown".into(),
         },
         amount: market.amount().map_or_else(|| "-".into(), |amount| money(currency, amount)),
     }

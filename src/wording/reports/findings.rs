@@ -116,8 +116,8 @@ fn text_of(finding: &Finding, zone: &TimeZone) -> FindingText {
                 kind: "retries_waiting",
                 title: "Retries wait for your decision".into(),
                 evidence: format!("{} can have one retry; {when}.", counted(*holds, "hold", "holds")),
-                next: "Approve them on the console's Held screen, or with `holdover approve --campaign NAME`. \
-                       Those that came from a report go in a retry file: press F, or add `--to-file`.",
+                next: "Approve them with `holdover approve --campaign NAME`. Those that came from a provider's \
+                       report go in a retry file, with `holdover approve --to-file`.",
             }
         }
         Finding::NonReaders(caps) => FindingText {
@@ -127,13 +127,13 @@ fn text_of(finding: &Finding, zone: &TimeZone) -> FindingText {
                 &format!("people who left their last {UNREAD_RUN} messages unread"),
                 caps,
             ),
-            next: "Leave them out with preflight's `inactive` rule. Some may only have switched read receipts off.",
+            next: "Run the next audience through `holdover preflight`, which leaves them out. Some may only have switched read receipts off.",
         },
         Finding::OverMarketed(caps) => FindingText {
             kind: "over_marketed",
             title: "Caps sit among people you marketed to that week".into(),
             evidence: concentration("people who had your marketing in the 7 days before", caps),
-            next: "Space campaigns out; preflight's `marketed_recently` rule skips these people.",
+            next: "Space campaigns out; `holdover preflight` can leave these people out.",
         },
         Finding::BlindRetries { people: retried, delivered } => FindingText {
             kind: "blind_retries",
@@ -166,7 +166,7 @@ fn text_of(finding: &Finding, zone: &TimeZone) -> FindingText {
                 people(undeliverable.part),
                 percent(share(undeliverable.part, undeliverable.whole)),
             ),
-            next: "Export the `undeliverable` cohort and clean the list; preflight skips them from now on.",
+            next: "Clean the list, starting from `holdover export --cohort undeliverable`; `holdover preflight` leaves them out from now on.",
         },
         Finding::OtherFailure(failure) => FindingText {
             kind: "other_failure",

@@ -42,6 +42,15 @@ struct TerminalOutput {
     is_hanging_up: bool,
 }
 
+impl TerminalOutput {
+    /// The console brackets each frame with the terminal's synchronised-output mode.
+    fn is_mid_frame(&self) -> bool {
+        const MODE: &[u8] = b"\x1b[?2026";
+        let latest = self.bytes.windows(MODE.len() + 1).rfind(|bytes| bytes.starts_with(MODE));
+        latest.is_some_and(|bytes| bytes.ends_with(b"h"))
+    }
+}
+
 impl Rig {
     /// Starts the console at 80×24, and waits until it has drawn its first frame.
     pub fn console(&self) -> Terminal {
@@ -128,10 +137,13 @@ impl Terminal {
         String::from_utf8_lossy(&self.seen.lock().unwrap().bytes).into_owned()
     }
 
-    /// Waits until these words are on the screen.
+    /// Waits until these words are on the screen. Half of a frame, over the last one, does not count.
     #[track_caller]
     pub fn sees(&mut self, words: &str) -> &mut Self {
-        until(&format!("{words:?} on the screen"), || self.text().contains(words));
+        until(&format!("{words:?} on the screen"), || {
+            let seen = self.seen.lock().unwrap();
+            !seen.is_mid_frame() && seen.parser.screen().contents().contains(words)
+        });
         self
     }
 

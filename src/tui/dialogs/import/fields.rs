@@ -5,8 +5,10 @@ use crate::{
     domain::types::{BatchId, Zone},
     files::ReadOptions,
     tui::{
-        dialogs::FIELD_NAMES,
+        context::Cx,
+        dialogs::{CountryField, FIELD_NAMES},
         session::ConsoleSession,
+        tour,
         ui::{Choice, ChoiceField, Fields, TextField},
     },
 };
@@ -33,7 +35,7 @@ pub const WORDING: ImportWording = ImportWording {
 pub struct ImportFields {
     pub file: TextField,
     campaign: TextField,
-    country: TextField,
+    country: CountryField,
     finished_at: TextField,
     audience_size: TextField,
     outcome: TextField,
@@ -52,14 +54,16 @@ pub struct ImportFields {
 }
 
 impl ImportFields {
-    /// Adds every field, in the order in which they are shown.
+    /// Adds every field, in the order in which they are shown. Most stay folded until the check asks for them.
     #[rustfmt::skip]
-    pub fn add(fields: &mut Fields, campaign: &str, retry_of: Option<BatchId>) -> Self {
+    pub fn add(fields: &mut Fields, campaign: &str, retry_of: Option<BatchId>, session: &ConsoleSession) -> Self {
         let retry_of = retry_of.map(|batch| batch.to_string()).unwrap_or_default();
-        Self {
-            file: fields.add_line("File", "", "A report (CSV, TSV or xlsx), a send log or captured webhooks, on the machine that the console runs on."),
+        let sample = session.tour.as_ref().filter(|_| campaign.is_empty()).map(|tour| tour.report.display().to_string());
+        let campaign = if sample.is_some() { tour::FILE_CAMPAIGN } else { campaign };
+        let all = Self {
+            file: fields.add_input_path("File", &sample.unwrap_or_default(), "A report (CSV, TSV or xlsx) or a send log, on the console's machine. Tab completes the path. Put ; between several."),
             campaign: fields.add_line("Campaign", campaign, "The campaign that the rows belong to."),
-            country: fields.add_line("Country", "", "For numbers written without a country code, such as IN."),
+            country: CountryField::add(fields, session),
             finished_at: fields.add_line("Finished at", "", "When the send ended, for failures with no time of their own."),
             audience_size: fields.add_line("Audience", "", "How many people it went to, if the report lists only failures."),
             outcome: fields.add_line("Outcome", "", "For rows that state none: capped, failed, sent, delivered, read, or an error code."),
@@ -78,16 +82,18 @@ impl ImportFields {
             language: fields.add_line("Language", "", "That template's language, such as en."),
             phone_number_id: fields.add_line("Sent from", "", "The id of the number that sent it, if the account has several."),
             vars: fields.add_line("Variables", "", "Its values, where {column} reads the row, such as 1={name}; 2={order}"),
-        }
+        };
+        fields.fold_after(all.campaign);
+        all
     }
 
     /// Parses each field. Whether the options fit together is for the importer to say.
-    pub fn read(&self, fields: &Fields, session: &ConsoleSession) -> Result<ImportOptions, String> {
+    pub fn read(&self, fields: &Fields, cx: &mut Cx) -> Result<ImportOptions, String> {
         let zone: Option<Zone> = fields.parse(self.zone)?;
         let reading = ReadOptions {
             campaign: None,
-            country: fields.parse(self.country)?,
-            zone: zone.map_or_else(|| session.zone().clone(), |zone| zone.0),
+            country: self.country.read(fields, cx)?,
+            zone: zone.map_or_else(|| cx.session.zone().clone(), |zone| zone.0),
             date_order: fields.parse(self.date_order)?,
             columns: items(&fields.text(self.columns)).map(str::parse).collect::<Result<_, _>>()?,
             sheet: fields.parse(self.sheet)?,

@@ -20,35 +20,39 @@ use crate::{
         session::{ConsoleSession, Millis},
         theme::StyleRole,
         ui::{
-            Canvas, Fields, Text, accent, danger, muted, ok, strong, warn,
+            BETWEEN_PATHS, Canvas, Fields, Text, accent, danger,
+            key_advice::with_keys,
+            muted, ok, strong, warn,
             words::{self, fact},
         },
         view::View,
     },
 };
 
-/// How many rejected lines the check lists, which must fit above its buttons.
+/// How many rejected lines the check lists for each file.
 const LISTED_BEFORE: usize = 3;
 /// How many rejected lines, and how many warnings, are listed after the import.
 const LISTED_AFTER: usize = 200;
 const PROGRESS_EVERY: Millis = 200;
 
 /// Asks which file to import and how, starting from this campaign and retry file.
-pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
+pub fn import(campaign: &str, retry_of: Option<BatchId>, session: &ConsoleSession) -> Form {
     let mut fields = Fields::default();
-    let import_fields = ImportFields::add(&mut fields, campaign, retry_of);
+    let import_fields = ImportFields::add(&mut fields, campaign, retry_of, session);
     Form::new("Import a file", "Check the file", move |fields, cx| {
-        let options = import_fields.read(fields, &cx.session)?;
+        let options = import_fields.read(fields, cx)?;
         let importer = Importer::new(options, cx.session.now()).map_err(|error| fault(error).to_string())?;
-        let chosen = ChosenFile { path: fields.text(import_fields.file), importer };
+        let chosen = ChosenFiles { paths: fields.text(import_fields.file), importer };
         let to_rehearse = chosen.clone();
         let rehearsal = cx.work(move |service| to_rehearse.rehearse(service));
-        Ok(FormProgress::after(rehearsal, move |rehearsal, cx| {
+        Ok(FormProgress::reviewing(rehearsal, move |rehearsal, cx| {
+            let said = Text::join(rehearsal.lines.clone(), " ").to_string();
             if !rehearsal.has_rows {
                 cx.open(Pager::new("No row can be imported", rehearsal.lines));
             } else {
                 cx.open(review(chosen.clone(), rehearsal.lines));
             }
+            said
         }))
     })
     .saying("Name the file and its campaign. The check says if more is needed.")
@@ -56,7 +60,7 @@ pub fn import(campaign: &str, retry_of: Option<BatchId>) -> Form {
 }
 
 /// Shows how the file was read, and asks whether to import it.
-fn review(chosen: ChosenFile, lines: Vec<Text>) -> Form {
+fn review(chosen: ChosenFiles, lines: Vec<Text>) -> Form {
     let mut form = Form::new("Import this?", "Import", move |_, cx| {
         let importing = Importing::start(chosen.clone(), cx);
         cx.close_all();
@@ -73,75 +77,106 @@ fn fault(error: ImportError) -> Fault {
     error.into_fault(WORDING)
 }
 
-/// A path as it was typed, with the options for importing it.
+/// The paths as they were typed, with the options for importing them.
 #[derive(Clone)]
-struct ChosenFile {
-    path: String,
+struct ChosenFiles {
+    paths: String,
     importer: Importer,
 }
 
-/// What reading the whole file showed.
+/// What reading the files to their ends showed.
 struct Rehearsal {
     has_rows: bool,
     lines: Vec<Text>,
 }
 
-impl ChosenFile {
-    fn open(&self, service: &mut Service<'_>) -> Result<(FileImport, ImportPlan), Fault> {
-        let import = self.importer.open(open_input(&self.path)?).map_err(fault)?;
-        let plan = self.importer.plan(std::slice::from_ref(&import), service).map_err(fault)?;
-        Ok((import, plan))
+impl ChosenFiles {
+    /// Opens every file first, so that a fault in any header stops the import before it changes anything.
+    fn open(&self, service: &mut Service<'_>) -> Result<(Vec<FileImport>, ImportPlan), Fault> {
+        let open = |path: &str| self.importer.open(open_input(path.trim())?).map_err(fault);
+        let paths = self.paths.trim_end_matches(BETWEEN_PATHS).split(BETWEEN_PATHS);
+        let imports = paths.map(open).collect::<Result<Vec<_>, _>>()?;
+        let plan = self.importer.plan(&imports, service).map_err(fault)?;
+        Ok((imports, plan))
     }
 
     fn rehearse(&self, service: &mut Service<'_>) -> Result<Rehearsal, Fault> {
-        let (mut import, plan) = self.open(service)?;
-        import.rehearse::<Fault>(|_| Ok(()))?;
-
-        let counts = import.file.counts();
-        let layout = import.file.layout();
-        let kind = import.file.kind;
-        let mut lines = vec![strong(counted(counts.imported, "row", "rows")) + format!(" of {kind}.")];
-        lines.extend(plan.explanation(WORDING).map(warn));
-        if kind == FileKind::Table {
-            let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
-            lines.push(fact("Campaign", plan.terms.campaign.as_deref().unwrap_or_default()));
-            lines.push(fact("Capped", count(import.capped())));
-            lines.push(fact("Columns", Text::join(columns, "; ")));
+        let (mut imports, plan) = self.open(service)?;
+        let mut has_rows = false;
+        let mut lines = Vec::from_iter(plan.explanation(WORDING).map(warn));
+        lines.extend(plan.terms.campaign.iter().map(|campaign| fact("Campaign", campaign)));
+        for import in &mut imports {
+            import.rehearse::<Fault>(|_| Ok(()))?;
+            let counts = import.file.counts();
+            has_rows |= counts.imported + counts.replies + counts.no_consent > 0;
+            lines.extend(how_it_was_read(import));
         }
-        // Only so many lines fit, so the warnings come first.
-        let mut notes: Vec<String> =
-            layout.notes.iter().map(|note| note.worded(FIELD_NAMES)).chain(import.notes(WORDING)).collect();
-        notes.sort_by_key(|note| !note.starts_with("Warning"));
-        lines.extend(rejections(&import, LISTED_BEFORE));
-        lines.extend(notes.into_iter().map(|note| fact("Note", note)));
-        Ok(Rehearsal { has_rows: counts.imported + counts.replies + counts.no_consent > 0, lines })
+        // Where a field would mend it, the form asks for that field at once.
+        let faults = imports
+            .iter()
+            .flat_map(|import| Rejected::grouped(&import.file.counts().rejections, FIELD_NAMES));
+        if let Some(fault) = faults.take(1).find(|fault| !has_rows && fault.contains('[')) {
+            return Err(Fault::Invalid(format!("no row can be imported yet: {fault}")));
+        }
+        Ok(Rehearsal { has_rows, lines })
     }
 
-    /// Imports the file and describes the result. It fills `progress` in once the file is open.
-    fn send(&self, service: &mut Service<'_>, progress: &OnceLock<ReadProgress>) -> Result<Vec<Text>, Fault> {
-        let (mut import, plan) = self.open(service)?;
-        progress.get_or_init(|| import.file.progress.clone());
+    /// Imports the files and describes the result. It fills `progress` in once they are open.
+    fn send(
+        &self,
+        service: &mut Service<'_>,
+        progress: &OnceLock<Vec<ReadProgress>>,
+    ) -> Result<Vec<Text>, Fault> {
+        let (mut imports, plan) = self.open(service)?;
+        progress.get_or_init(|| imports.iter().map(|import| import.file.progress.clone()).collect());
         let mut run = ImportRun::new(plan);
-        run.send(&mut import, service, || {}).map_err(fault)?;
+        for import in &mut imports {
+            run.send(import, service, || {}).map_err(fault)?;
+        }
         let totals = run.finish(service)?;
 
-        let counts = import.file.counts();
         let mut lines = vec![ok(totals.sentence())];
-        lines.extend(totals.outcome().into_iter().map(strong));
-        lines.push(muted("To take it back, press i on the Held screen."));
-        lines.extend(rejections(&import, LISTED_AFTER));
-        for warning in Rejected::grouped(&counts.warnings, FIELD_NAMES).into_iter().take(LISTED_AFTER) {
-            lines.push(fact("Warning", warning));
+        lines.extend(totals.outcome().iter().map(|said| strong(with_keys(said))));
+        lines.push(muted("To take it back, press i on Home."));
+        for import in &imports {
+            lines.extend(rejections(import, LISTED_AFTER));
+            let warnings = Rejected::grouped(&import.file.counts().warnings, FIELD_NAMES);
+            lines.extend(warnings.into_iter().take(LISTED_AFTER).map(|warning| fact("Warning", warning)));
         }
         Ok(lines)
     }
+}
+
+fn short_name(import: &FileImport) -> &str {
+    import.file.name.rsplit('/').next().unwrap_or_default()
+}
+
+fn how_it_was_read(import: &FileImport) -> Vec<Text> {
+    let layout = import.file.layout();
+    let kind = import.file.kind;
+    let rows = counted(import.file.counts().imported, "row", "rows");
+    let mut lines = vec![strong(format!("{}: {rows}", short_name(import))) + format!(" of {kind}.")];
+    if kind == FileKind::Table {
+        let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
+        lines.push(fact("Capped", count(import.capped())));
+        lines.push(fact("Columns", Text::join(columns, "; ")));
+    }
+    let mut notes: Vec<String> =
+        layout.notes.iter().map(|note| note.worded(FIELD_NAMES)).chain(import.notes(WORDING)).collect();
+    notes.sort_by_key(|note| !note.starts_with("Warning"));
+    lines.extend(rejections(import, LISTED_BEFORE));
+    lines.extend(notes.iter().map(|note| fact("Note", with_keys(note))));
+    lines
 }
 
 fn rejections(import: &FileImport, listed: usize) -> Vec<Text> {
     let counts = import.file.counts();
     let mut lines = Vec::new();
     if counts.rejected > 0 {
-        lines.push(fact("Rejected", warn(counted(counts.rejected, "row", "rows"))));
+        lines.push(fact(
+            "Rejected",
+            warn(counted(counts.rejected, "row", "rows")) + format!(" of {}", short_name(import)),
+        ));
     }
     lines.extend(
         Rejected::grouped(&counts.rejections, FIELD_NAMES)
@@ -155,12 +190,12 @@ fn rejections(import: &FileImport, listed: usize) -> Vec<Text> {
 /// Shows a running import's progress, and then its result.
 struct Importing {
     pager: Pager,
-    progress: Arc<OnceLock<ReadProgress>>,
+    progress: Arc<OnceLock<Vec<ReadProgress>>>,
     running: Option<Pending<Vec<Text>>>,
 }
 
 impl Importing {
-    fn start(chosen: ChosenFile, cx: &mut Cx) -> Self {
+    fn start(chosen: ChosenFiles, cx: &mut Cx) -> Self {
         let progress = Arc::new(OnceLock::new());
         let shared = progress.clone();
         let running = cx.work(move |service| chosen.send(service, &shared));
@@ -168,9 +203,9 @@ impl Importing {
     }
 
     fn progress_bar(&self) -> Text {
-        let progress = self.progress.get();
-        let read = progress.map_or(0, ReadProgress::bytes_read);
-        let total = progress.and_then(|progress| progress.total).unwrap_or(1);
+        let files = self.progress.get().map_or(&[][..], Vec::as_slice);
+        let read = files.iter().map(ReadProgress::bytes_read).sum();
+        let total = files.iter().filter_map(|file| file.total).sum::<u64>().max(1);
         accent("Importing ") + words::bar(read, total, 30, StyleRole::Accent)
     }
 }

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{PeopleList, SORTS};
+use super::{PeopleList, SORTS, Subset};
 use crate::{
     text::count,
     tui::{
@@ -14,7 +14,11 @@ use crate::{
 
 impl PeopleList {
     fn title(&self) -> Text {
-        let name = strong(self.campaign.as_deref().unwrap_or("All campaigns")).cut(24);
+        let name = match self.subset {
+            Subset::All => strong(self.campaign.as_deref().unwrap_or("All campaigns")).cut(24),
+            Subset::Batch(batch) => strong(format!("Batch {batch}")),
+            Subset::PossibleStops => strong("Replies that may be stops"),
+        };
         let figures = self.window.page().map(|page| match self.filter.text() {
             "" => {
                 format!(" {}{}", count(page.matched), if self.with_closed { " with closed" } else { " open" })
@@ -38,11 +42,8 @@ impl PeopleList {
     }
 
     pub(super) fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {
-        let area = self.filter.draw(
-            canvas,
-            area,
-            "Part of a number or name, or state:due reason:opted_out !country:IN",
-        );
+        let area =
+            self.filter.draw(canvas, area, "Part of a number, or state:due reason:opted_out !country:IN");
         let (list, pane) = canvas.with_detail(area, if self.filter.editing { ui::ONLY_BESIDE } else { 9 });
         let list = if self.window.rows() == 0 { area } else { list };
         let inside = canvas.panel(list, self.title());
@@ -51,6 +52,9 @@ impl PeopleList {
             Err(instead) => return canvas.notice(inside, &[instead]),
             Ok(page) if page.matched == 0 => {
                 let why = match self.filter.text() {
+                    "" if self.subset == Subset::PossibleStops => {
+                        Text::from("No reply is waiting to be read. ") + accent("Esc") + " goes back."
+                    }
                     "" => {
                         Text::from("No hold is open here. Press ") + accent(".") + " to see the closed ones."
                     }
@@ -60,18 +64,22 @@ impl PeopleList {
             }
             Ok(_) => {}
         }
-        let columns = detail::columns(self.campaign.is_none());
+        let has_names = self.window.page().is_some_and(|page| page.rows.iter().any(|row| row.name.is_some()));
+        let columns = detail::columns(self.campaign.is_none(), has_names && !session.is_masked);
         canvas.table(inside, &columns, &self.window.cursor, self.window.rows(), |index| {
             match self.window.get(index) {
                 Some(row) => DisplayRow {
-                    cells: detail::cells(row, self.campaign.is_none(), session),
+                    cells: detail::cells(row, session),
                     marked: self.all_marked || self.marks.contains(&row.id),
                 },
                 None => DisplayRow::from([muted("…")]),
             }
         });
-        let person = self.window.current().map(|row| words::person(row.recipient.as_ref()));
-        let inside = canvas.panel(pane, strong(person.unwrap_or_default()));
+        let person = self
+            .window
+            .current()
+            .map(|row| words::named(row.recipient.as_ref(), session.name(row.name.as_deref())));
+        let inside = canvas.panel(pane, person.unwrap_or_default());
         canvas.corner(pane, accent("Enter") + " for more");
         // The row's own facts show at once, so that moving the cursor does not flicker.
         let lines = match (self.current_detail(), self.window.current()) {

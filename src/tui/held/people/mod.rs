@@ -8,23 +8,30 @@ use ratatui::layout::Rect;
 
 use super::{Level, detail, window::HoldWindow};
 use crate::{
-    domain::records::{Block, HoldReason},
+    domain::{
+        records::{Block, HoldReason},
+        types::BatchId,
+    },
     protocol::{
         decide::Selection,
         filter::{Field, Filter, HOLD_FIELDS},
-        holds::{BatchRow, GetHold, HoldDetail, ListHolds, Sort},
+        holds::{GetHold, HoldDetail, ListHolds, Sort},
     },
     text::{count, counted},
     tui::{
         context::Cx,
-        dialogs::{self, DecisionTarget, Lookup},
+        dialogs::{DecisionTarget, Lookup},
+        filter_values::FilterValues,
         keymap::{KeyAction, KeyScope},
+        places::Links,
         query::Query,
         session::ConsoleSession,
         ui::{Canvas, FilterBox, Text, Typed, accent, muted, strong, words},
         view::View,
     },
 };
+
+const POSSIBLE_STOP: HoldReason = HoldReason::Blocked(Block::PossibleStop);
 
 const SORTS: [(Sort, &str); 6] = [
     (Sort::Campaign, "campaign"),
@@ -35,11 +42,22 @@ const SORTS: [(Sort, &str); 6] = [
     (Sort::Recipient, "number"),
 ];
 
+/// The holds that a list is about, whatever is typed in its filter.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Subset {
+    #[default]
+    All,
+    Batch(BatchId),
+    PossibleStops,
+}
+
 /// The list of holds, of one campaign or of all.
 #[derive(Default)]
 pub struct PeopleList {
     campaign: Option<String>,
+    subset: Subset,
     filter: FilterBox,
+    values: FilterValues,
     with_closed: bool,
     sort: usize,
     descending: bool,
@@ -52,16 +70,16 @@ pub struct PeopleList {
 }
 
 impl PeopleList {
-    pub fn of_campaign(campaign: &str) -> Self {
-        Self { campaign: Some(campaign.to_owned()), ..Self::default() }
+    pub fn of_campaign(campaign: Option<String>) -> Self {
+        Self { campaign, ..Self::default() }
     }
 
-    pub fn of_batch(batch: &BatchRow) -> Self {
-        Self {
-            filter: FilterBox::with(&format!("batch:{}", batch.batch)),
-            with_closed: true,
-            ..Self::default()
-        }
+    pub fn of_batch(batch: BatchId) -> Self {
+        Self { subset: Subset::Batch(batch), with_closed: true, ..Self::default() }
+    }
+
+    pub fn of_possible_stops() -> Self {
+        Self { subset: Subset::PossibleStops, ..Self::default() }
     }
 
     /// Opens the list of every campaign's holds, with the filter ready for typing.
@@ -74,7 +92,13 @@ impl PeopleList {
     fn full_filter(&self) -> String {
         let text = self.filter.text();
         let names_state = Filter::parse(text, HOLD_FIELDS).is_ok_and(|filter| filter.mentions(Field::State));
-        if self.with_closed && !names_state { format!("state:any {text}") } else { text.to_owned() }
+        let closed_too = if self.with_closed && !names_state { "state:any" } else { "" };
+        let subset = match self.subset {
+            Subset::All => String::new(),
+            Subset::Batch(batch) => format!("batch:{batch}"),
+            Subset::PossibleStops => format!("reason:{}", POSSIBLE_STOP.name()),
+        };
+        format!("{closed_too} {subset} {text}").trim().to_owned()
     }
 
     fn has_marks(&self) -> bool {
@@ -137,16 +161,8 @@ impl Level for PeopleList {
         Some(DecisionTarget { selection: Selection { ids, ..matching }, name })
     }
 
-    fn campaign(&self) -> Option<&str> {
-        self.campaign.as_deref().or(self.window.current().map(|row| row.campaign.as_str()))
-    }
-
     fn example(&self) -> Option<&str> {
         self.window.current().map(|row| row.id.as_str())
-    }
-
-    fn deeper(&self, _: KeyAction) -> Option<Box<dyn Level>> {
-        None
     }
 
     fn clears(&self) -> bool {
@@ -160,6 +176,7 @@ impl View for PeopleList {
     }
 
     fn sync(&mut self, cx: &mut Cx) {
+        self.values.suggest(&mut self.filter, HOLD_FIELDS, cx);
         let listing = ListHolds {
             campaign: self.campaign.clone(),
             filter: self.full_filter(),
@@ -184,11 +201,11 @@ impl View for PeopleList {
         let all_hidden = || !self.marks.is_empty() && self.hidden_marks() == self.marks.len() as u64;
         let why = match action {
             _ if self.filter.editing => return None,
-            Mark | MarkRange | MarkAll | Open | Copy | Suppress if self.example().is_none() => {
-                "there is no row here"
-            }
+            Mark | MarkRange | MarkAll | Open | Copy if self.example().is_none() => "there is no row here",
             // The rows on show are still those of the last filter or order.
-            Mark | MarkRange | Open | Copy | Suppress if !self.window.query.is_current() => {
+            Mark | MarkRange | Open | Copy | Person | Suppress | Consent
+                if !self.window.query.is_current() =>
+            {
                 "the list is still loading"
             }
             Mark | MarkRange if self.all_marked => "every match is marked; press * to start again",
@@ -210,6 +227,9 @@ impl View for PeopleList {
             self.all_marked = false;
             return;
         }
+        if action == KeyAction::Complete {
+            return self.filter.complete(|text| Filter::parse(text, HOLD_FIELDS).map(drop));
+        }
         if self.filter.act(action) {
             // "All" meant the rows that were showing.
             self.all_marked = false;
@@ -228,22 +248,10 @@ impl View for PeopleList {
             }
             (KeyAction::Mark | KeyAction::MarkRange, Some(row)) => self.mark(action, row.id, cx),
             (KeyAction::Open, Some(row)) => {
-                cx.open(Lookup::new("Hold", GetHold { id: row.id }, detail::whole));
+                let hold = Lookup::new("Hold", GetHold { id: row.id }, detail::whole);
+                cx.open(hold.linking(|hold| Links::of_hold(&hold.row)));
             }
             (KeyAction::Copy, Some(row)) => cx.copy(words::person(row.recipient.as_ref())),
-            (KeyAction::Suppress, Some(row)) => match row.recipient {
-                Some(person) => {
-                    cx.open(dialogs::suppress(
-                        person,
-                        row.reason == Some(HoldReason::Blocked(Block::Suppressed)),
-                    ));
-                }
-                None => cx.refuse("No event has named this person."),
-            },
-            (KeyAction::Consent, Some(row)) => match row.recipient {
-                Some(person) => cx.open(dialogs::settle_consent(person, &row.explanation)),
-                None => cx.refuse("No event has named this person."),
-            },
             _ => self.window.act(action),
         }
     }
@@ -252,7 +260,22 @@ impl View for PeopleList {
         self.filter.typed(typed, |text| Filter::parse(text, HOLD_FIELDS).map(drop));
     }
 
+    fn links(&self) -> Links {
+        match self.window.current() {
+            Some(row) => Links::of_hold(row),
+            None => Links { campaign: self.campaign.clone(), ..Links::default() },
+        }
+    }
+
     fn advice(&self, _: &ConsoleSession) -> Option<Text> {
+        if !self.filter.editing && !self.has_marks() && self.window.current()?.reason == Some(POSSIBLE_STOP) {
+            return Some(
+                muted("Next: ")
+                    + "read their words, and press "
+                    + accent("C")
+                    + " to say whether it is a stop.",
+            );
+        }
         let covered = match self.target()? {
             _ if self.filter.editing => return None,
             target if self.has_marks() => strong(target.name) + ".",

@@ -75,7 +75,11 @@ impl DraftStep {
                 "Lower-case letters, digits and _. It must be new to the account.",
             ),
             language: fields.add_line("Language", &draft.language, "Such as en, hi or pt_BR."),
-            media: fields.add_choice("Media", media_choices(draft.media.as_deref())),
+            media: fields.add_choice_at(
+                "Media",
+                media_choices(),
+                &MEDIA_KINDS.into_iter().find(|kind| Some(*kind) == draft.media.as_deref()),
+            ),
             sample: fields.add_line(
                 "Sample",
                 "",
@@ -205,13 +209,9 @@ impl DraftStep {
 }
 
 /// Lists what a header can be, starting with what it is.
-fn media_choices(picked: Option<&str>) -> Vec<Choice<Option<&'static str>>> {
-    let mut kinds: Vec<_> = MEDIA_KINDS.map(Some).into_iter().chain([None]).collect();
-    kinds.sort_by_key(|kind| *kind != picked);
-    kinds
-        .into_iter()
-        .map(|kind| Choice::new(kind, kind.unwrap_or("none"), "Shown in place of a text header."))
-        .collect()
+fn media_choices() -> impl Iterator<Item = Choice<Option<&'static str>>> {
+    let kinds = MEDIA_KINDS.map(Some).into_iter().chain([None]);
+    kinds.map(|kind| Choice::new(kind, kind.unwrap_or("none"), "Shown in place of a text header."))
 }
 
 impl View for DraftStep {

@@ -2,15 +2,14 @@
 //!
 //! Adding a field returns a typed handle, which is the only way to read it. A label is only ever shown.
 
+mod draw;
+
 use std::{fmt::Display, ops::Range, str::FromStr};
 
 use crossterm::event::KeyCode;
-use ratatui::layout::Rect;
 
-use super::{Canvas, Text, TextInput, Typed, accent, muted, split_bottom, split_left, split_top};
-use crate::{text::counted, tui::keymap::KeyAction};
-
-const WIDEST_LABEL: usize = 22;
+use super::{Completions, Text, TextInput, Typed, muted};
+use crate::tui::keymap::KeyAction;
 
 /// A handle to a field that is typed in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +43,16 @@ struct FormField {
     caption: Caption,
     height: u16,
     widget: FieldWidget,
+    /// This is present for a field that takes a path.
+    path: Option<PathUse>,
+    /// It is seldom needed, and stays out of sight until it is.
+    is_folded: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum PathUse {
+    Read,
+    Create,
 }
 
 enum FieldWidget {
@@ -63,12 +72,28 @@ pub struct Fields {
     all: Vec<FormField>,
     /// This is past the last field when none has the focus.
     pub focus: usize,
+    /// The ways in which the path that is being typed could go on.
+    completions: Completions,
 }
 
 impl Fields {
     pub fn add_line(&mut self, label: &str, text: &str, hint: &str) -> TextField {
         let editor = FieldWidget::Editor { input: TextInput::line(text), flagged: Vec::new() };
         TextField(self.add(label, hint, 1, editor))
+    }
+
+    /// Adds a field for the path of a file to read, which Tab completes.
+    pub fn add_input_path(&mut self, label: &str, text: &str, hint: &str) -> TextField {
+        let field = self.add_line(label, text, hint);
+        self.all[field.0].path = Some(PathUse::Read);
+        field
+    }
+
+    /// Adds a field for the path of a new file, whose folders Tab completes.
+    pub fn add_output_path(&mut self, label: &str, text: &str, hint: &str) -> TextField {
+        let field = self.add_line(label, text, hint);
+        self.all[field.0].path = Some(PathUse::Create);
+        field
     }
 
     pub fn add_paragraph(&mut self, label: &str, text: &str, hint: &str, height: u16) -> TextField {
@@ -87,9 +112,81 @@ impl Fields {
         ChoiceField { index, values }
     }
 
+    /// Adds a field that starts on the choice with this value.
+    pub fn add_choice_at<T: PartialEq>(
+        &mut self,
+        label: &str,
+        choices: impl IntoIterator<Item = Choice<T>>,
+        start: &T,
+    ) -> ChoiceField<T> {
+        let field = self.add_choice(label, choices);
+        if let FieldWidget::Picker { picked, .. } = &mut self.all[field.index].widget {
+            *picked = field.values.iter().position(|value| value == start).unwrap_or(0);
+        }
+        field
+    }
+
+    /// Hides the fields below `last`, apart from those that have been filled in.
+    pub fn fold_after(&mut self, last: TextField) {
+        for field in &mut self.all[last.0 + 1..] {
+            field.is_folded = match &field.widget {
+                FieldWidget::Editor { input, .. } => input.text().is_empty(),
+                FieldWidget::Picker { .. } => true,
+            };
+        }
+    }
+
+    pub fn is_folded(&self, index: usize) -> bool {
+        self.all.get(index).is_some_and(|field| field.is_folded)
+    }
+
+    pub fn has_folded(&self) -> bool {
+        self.all.iter().any(|field| field.is_folded)
+    }
+
+    pub fn unfold_all(&mut self) {
+        for field in &mut self.all {
+            field.is_folded = false;
+        }
+    }
+
+    /// Shows each field that a message names in brackets, and gives the first of them the focus.
+    pub fn ask_for_those_in(&mut self, message: &str) {
+        let mut named = Vec::new();
+        for (index, field) in self.all.iter_mut().enumerate() {
+            if let Some(place) = message.find(&format!("[{}]", field.caption.label)) {
+                field.is_folded = false;
+                named.push((place, index));
+            }
+        }
+        if let Some((_, first)) = named.into_iter().min() {
+            self.focus_on(TextField(first));
+        }
+    }
+
+    /// Completes the path that is being typed, and returns whether there was anything to add.
+    pub fn complete(&mut self) -> bool {
+        let Some(text) = self.completions.completed() else { return false };
+        self.set_line(TextField(self.focus), &text);
+        self.find_completions();
+        true
+    }
+
+    fn find_completions(&mut self) {
+        let Some(path) = self.all[self.focus].path else { return };
+        let text = self.untrimmed_text(TextField(self.focus));
+        self.completions = Completions::of_path(&text, path == PathUse::Create);
+    }
+
+    /// Gives the focus to the field at this place, or to none if there is none there.
+    pub fn move_focus_to(&mut self, index: usize) {
+        self.focus = index;
+        self.completions = Completions::default();
+    }
+
     fn add(&mut self, label: &str, hint: &str, height: u16, widget: FieldWidget) -> usize {
         let caption = Caption { label: label.to_owned(), hint: hint.to_owned() };
-        self.all.push(FormField { caption, height, widget });
+        self.all.push(FormField { caption, height, widget, path: None, is_folded: false });
         self.all.len() - 1
     }
 
@@ -159,7 +256,7 @@ impl Fields {
     }
 
     pub fn focus_on(&mut self, field: TextField) {
-        self.focus = field.0;
+        self.move_focus_to(field.0);
     }
 
     pub fn has_focus(&self, field: TextField) -> bool {
@@ -189,7 +286,13 @@ impl Fields {
     pub fn typed(&mut self, typed: &Typed) -> bool {
         let Some(field) = self.all.get_mut(self.focus) else { return false };
         match &mut field.widget {
-            FieldWidget::Editor { input, .. } => input.typed(typed),
+            FieldWidget::Editor { input, .. } => {
+                let has_changed = input.typed(typed);
+                if has_changed {
+                    self.find_completions();
+                }
+                has_changed
+            }
             FieldWidget::Picker { choices, picked } => {
                 let Typed::Key(key) = typed else { return false };
                 let step = match key.code {
@@ -207,58 +310,10 @@ impl Fields {
     pub fn hint(&self) -> Text {
         let Some(field) = self.all.get(self.focus) else { return Text::default() };
         match &field.widget {
-            FieldWidget::Editor { .. } => muted(&field.caption.hint),
+            FieldWidget::Editor { .. } => {
+                muted(self.completions.hint().as_ref().unwrap_or(&field.caption.hint))
+            }
             FieldWidget::Picker { choices, picked } => muted(&choices[*picked].hint),
-        }
-    }
-
-    pub fn height(&self) -> u16 {
-        height_of(&self.all)
-    }
-
-    /// Draws the fields. It scrolls to keep the focus in view, and says how many fields are out of sight.
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
-        let needs_note = self.height() > area.height && area.height > 1;
-        let (area, note) = split_bottom(area, needs_note.into());
-        let label_widths = self.all.iter().map(|field| Text::from(&field.caption.label).width());
-        let label_width = label_widths.max().unwrap_or(0).min(WIDEST_LABEL) as u16;
-
-        let focus = self.focus.min(self.all.len().saturating_sub(1));
-        let first =
-            (0..focus).find(|&first| height_of(&self.all[first..=focus]) <= area.height).unwrap_or(focus);
-        let mut hidden = first as u64;
-        let mut rest = area;
-        for (index, field) in self.all.iter().enumerate().skip(first) {
-            if rest.height == 0 {
-                hidden += 1;
-            }
-            let (place, below) = split_top(rest, field.height);
-            field.draw(canvas, place, label_width, index == self.focus);
-            rest = below;
-        }
-        if hidden > 0 {
-            canvas.put(note, &accent(format!("  {} (Tab)", counted(hidden, "more field", "more fields"))));
-        }
-    }
-}
-
-fn height_of(fields: &[FormField]) -> u16 {
-    fields.iter().map(|field| field.height).sum()
-}
-
-impl FormField {
-    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, label_width: u16, is_focused: bool) {
-        let (label, rest) = split_left(area, label_width + 3);
-        let (edge, value) = split_left(rest, 2);
-        let style = |text: &str| if is_focused { accent(text) } else { muted(text) };
-        let marker = if is_focused { '›' } else { ' ' };
-        canvas.put(label, &style(&format!("{marker} {}", self.caption.label)));
-        canvas.lines(edge, &vec![style("│"); self.height.into()]);
-        match &self.widget {
-            FieldWidget::Editor { input, flagged } => input.draw_flagged(canvas, value, is_focused, flagged),
-            FieldWidget::Picker { choices, picked } => {
-                canvas.put(value, &(style("← ") + &choices[*picked].label + style(" →")));
-            }
         }
     }
 }

@@ -109,6 +109,9 @@ pub struct HoldRow {
     pub window_until: Option<Time>,
     /// The reply that opened it. Not safe to print as it is.
     pub reply: Option<String>,
+    /// A reply of theirs that may be a stop, and that nobody has settled. Not safe to print as it is.
+    #[serde(default)]
+    pub possible_stop_words: Option<String>,
 }
 
 /// Asks for the campaigns that have holds.

@@ -51,6 +51,7 @@ pub enum InputMeaning {
     CampaignMoved {
         from: &'static str,
         to: &'static str,
+        at: Time,
     },
     TemplateChanged(&'static str),
     /// Whether a listing showed the utility template as utility.

@@ -159,7 +159,7 @@ impl World {
         self.hear_metas_time();
         self.machine.refresh_holds();
         let before = self.holds_without_names();
-        self.acknowledge(Input::new(InputMeaning::CampaignMoved { from, to }));
+        self.acknowledge(Input::new(InputMeaning::CampaignMoved { from, to, at: self.now }));
         self.machine.move_campaign(from, to, since);
         let after = self.holds_without_names();
         let changed = before.iter().zip(&after).find(|(before, after)| before != after);

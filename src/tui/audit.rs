@@ -25,8 +25,8 @@ const PAGE: usize = 200;
 
 const COLUMNS: [Column; 5] = [
     Column::new("WHEN", 12),
-    Column::new("WHO", 10).up_to(20),
-    Column::new("DID", 8).up_to(10),
+    Column::new("WHO", 8).up_to(12),
+    Column::new("DID", 9),
     Column::number("PEOPLE", 7).optional(1),
     Column::new("DETAIL", 16).up_to(500).optional(2),
 ];

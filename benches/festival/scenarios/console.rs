@@ -31,12 +31,23 @@ pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
             Ok(console)
         })?;
         table.row(format!("First frame with the campaigns, {holds} holds"), format!("{took:.0?}"), "200 ms");
+        let home = output(&console, watch_for);
+        table.row(
+            "Key to frame, on Home",
+            open_and_close_help(&mut console, options.scaled(100).max(20))?.summary(),
+            "p99 16 ms",
+        );
         console.press("\r", |screen| people(screen).count() > 0)?;
-        table.row("Key to frame", scroll(&mut console, options.scaled(500).max(50))?.summary(), "p99 16 ms");
+        table.row(
+            "Key to frame, in the list of people",
+            scroll(&mut console, options.scaled(500).max(50))?.summary(),
+            "p99 16 ms",
+        );
         table.row("A filter's first page", filter(&mut console)?.summary(), "100 ms");
         let held = output(&console, watch_for);
         console.press("1", |screen| screen.contains("[1 Feed]"))?;
-        let result = format!("Held {held:.1} kB/s, Feed {:.1} kB/s", output(&console, watch_for));
+        let result =
+            format!("Home {home:.1} kB/s, Held {held:.1} kB/s, Feed {:.1} kB/s", output(&console, watch_for));
         table.row("Written to a 140×40 terminal", result, "under 20 kB/s");
         Ok(console)
     })?;
@@ -45,8 +56,9 @@ pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
     table.row("The service's peak memory", megabytes(service.usage().peak_memory()), "");
 
     service.settle()?;
-    console.press("2", |screen| screen.contains("[2 Held]"))?;
-    sleep(Duration::from_secs(2));
+    console.press("0", |screen| screen.contains("Falls due"))?;
+    // Home shows the rate of the last ten seconds.
+    sleep(Duration::from_secs(12));
     let began = Instant::now();
     let cpu = console.usage().cpu();
     let before = console.seen();
@@ -56,7 +68,7 @@ pub fn run(options: &Options, table: &mut ResultsTable) -> Result {
     let bytes = after.bytes - before.bytes;
     let needless = after.needless_bytes - before.needless_bytes;
     table.row(
-        format!("Idle for {:.0?}", began.elapsed()),
+        format!("Idle on Home for {:.0?}", began.elapsed()),
         format!("{share:.2}% of a core; {bytes} bytes, {needless} of them with no visible change"),
         "under 0.5%; none without a change",
     );
@@ -80,6 +92,18 @@ fn scroll(console: &mut Console, presses: u64) -> Result<Timings> {
         let moved = |screen: &str| under_cursor(screen).is_some_and(|now| Some(now) != under_cursor(&before));
         timings.push(console.press("j", moved)?);
         sleep(KEY_REPEAT);
+    }
+    Ok(timings)
+}
+
+/// Times a key that redraws all of Home, dimmed or not.
+fn open_and_close_help(console: &mut Console, times: u64) -> Result<Timings> {
+    let mut timings = Timings::default();
+    for _ in 0..times {
+        for is_open in [true, false] {
+            timings.push(console.press("?", |screen| screen.contains("╭ Help") == is_open)?);
+            sleep(KEY_REPEAT);
+        }
     }
     Ok(timings)
 }

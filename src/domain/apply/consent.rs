@@ -7,7 +7,7 @@ use crate::{
         db::tables::Suppressed,
         records::{Actor, AuditAction, ConsentRuling, ConsentSettled, ConsentVerdict, Suppression},
         rules::identity,
-        types::{Address, BrandId},
+        types::{Address, BrandId, Time},
     },
     text::counted,
 };
@@ -52,6 +52,7 @@ impl Transaction<'_> {
 
     pub(super) fn unsuppress(&mut self, by: Actor, mut people: Vec<Address>, note: &str) -> Receipt {
         people.retain(|who| {
+            self.keep_next_owners_suppressed(who);
             let was_listed = self.edit_owners(who, Owners::Present, |this, person| {
                 for alias in &person.aliases {
                     this.db.remove::<Suppressed>(alias);
@@ -62,6 +63,18 @@ impl Transaction<'_> {
             was_listed
         });
         self.audit_people(by, AuditAction::Unsuppress, people, "taken off the suppression list", note)
+    }
+
+    /// An entry for a number that this person has left may be meant for its next owner. That owner takes it over
+    /// only on getting a record, so they get one before the entry goes.
+    fn keep_next_owners_suppressed(&mut self, who: &Address) {
+        let (_, person) = identity::owner_at(self.db, who, Time::MAX);
+        for number in &person.aliases {
+            let has_left = person.number_changes.handover(number, Time::MAX).is_some();
+            if has_left && number.phone().is_some() && self.db.get::<Suppressed>(number).is_some() {
+                self.edit_at(std::slice::from_ref(number), Time::MAX, |_| {});
+            }
+        }
     }
 
     /// Two owners of a number can share one entry. The one who stays suppressed gets an entry of their own.

@@ -4,7 +4,7 @@ use super::transaction::Transaction;
 use crate::domain::{
     db::tables::{Accounts, Drafts, Numbers, Queue, Recategorised, Templates},
     records::{
-        AccountNotice, Actor, AuditAction, Brand, CatalogueEntry, Draft, ListedNumber, NumberOwner,
+        AccountNotice, Actor, AuditAction, Brand, CatalogueEntry, Counter, Draft, ListedNumber, NumberOwner,
         ProviderNumber, SendingNumber, StandingEnd, Template, TemplateName, TemplateRef, TemplateStatus,
     },
     rules::planner,
@@ -87,6 +87,10 @@ impl Transaction<'_> {
             AuditAction::Template,
             format!("{name} ({language}) changed at Meta{category}"),
         );
+        // Finding its lanes means going through them all, and most templates have none.
+        if self.db.count(Counter::Queued(key.0)) == 0 {
+            return;
+        }
         for (lane, _) in planner::lanes(self.db).into_iter().filter(|(lane, _)| lane.template == key.0) {
             for (_, owner) in self.db.all::<Queue>(&lane) {
                 self.refresh_unsent(owner);

@@ -230,7 +230,8 @@ impl Db {
 
     /// Makes the counters' sums visible to scans.
     pub fn write_counts(&mut self) {
-        for (counter, amount) in std::mem::take(&mut self.added) {
+        // The map keeps its room, since the next commit will need as much.
+        for (counter, amount) in self.added.drain().collect::<Vec<_>>() {
             self.add_to_row::<Counters>(counter, amount);
         }
         for (counter, amount) in std::mem::take(&mut self.added_for_good) {

@@ -33,6 +33,8 @@ pub enum Counter {
     /// Retries that have an outcome, by whether they were delivered.
     Retries(Trial, bool),
     AllRetries(bool),
+    /// Approved holds that are to be sent with this template.
+    Queued(TemplateRef),
 }
 
 impl Counter {

@@ -30,6 +30,7 @@ pub fn of_person(person: &Person) -> Vec<Counter> {
         }
         if let Some(queued) = hold.queued {
             counts.push(Counter::Batch(queued.lane.batch, BatchStage::Waiting));
+            counts.push(Counter::Queued(queued.lane.template));
             let price = person.approval_of(hold).and_then(|approval| approval.price);
             counts.extend(price.map(|price| Counter::Spent(queued.lane.batch, price)));
         }

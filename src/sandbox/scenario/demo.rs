@@ -110,7 +110,7 @@ fn winter_teas(people: Range<u64>, now: Time, seconds_ago: i64) -> ScenarioBuild
     for n in people {
         let outcome = MessageOutcome::mixed(n, 9, 2);
         scenario.send(&wave, n, outcome);
-        let replies_at = now.min(wave.start + 4 * MINUTE);
+        let replies_at = now.min(wave.start + MINUTE + (n % 200) as i64);
         if Some(n) == first_capped {
             scenario.reply(n, POSSIBLE_STOP, replies_at);
         } else if outcome == MessageOutcome::Read && n % 7 == 0 {

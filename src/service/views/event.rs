@@ -81,13 +81,15 @@ impl<'a> DescribedEvent<'a> {
         let Some(message) = person.message(key) else { return };
         self.event.name = person.name.as_deref().map(String::from);
         self.event.campaign = Some(self.db.text(message.campaign));
-        if message.attempt.is_some() {
+        let is_capped = self.event.kind == EventKind::Capped;
+        let held = person.hold(key).filter(|hold| is_capped && hold.state == HoldState::Held);
+        if message.attempt.is_some() && is_capped {
+            self.event.text = format!("{}: our second try was capped", error_codes::CAPPED);
+        } else if message.attempt.is_some() {
             // This comes last, so that a narrow screen cuts it and not the cause.
             self.event.text.push_str(" (our second try)");
-        } else if self.event.kind == EventKind::Capped
-            && let Some(hold) = person.hold(key).filter(|hold| hold.state == HoldState::Held)
-        {
-            let due = hold.retry_at.in_zone(&self.db.policy().timezone.0).strftime("%d %b %H:%M");
+        } else if let Some(hold) = held {
+            let due = hold.retry_at.in_zone(&self.db.policy().timezone.0).strftime("%-d %b %H:%M");
             self.event.text = format!("{}: held, retry due {due}", error_codes::CAPPED);
         }
     }
@@ -173,9 +175,9 @@ fn describe_step(step: DeliveryStep, recipient: Option<&Address>) -> EventWords 
         DeliveryStep::Played => plain(EventKind::Read, "they played it"),
         DeliveryStep::Failed(error_codes::CAPPED) => {
             let text = if recipient.is_some_and(|who| who.country().is_us()) {
-                "131049: Meta delivers no marketing to US numbers".into()
+                "131049: a US number, to which Meta delivers no marketing".into()
             } else {
-                error_codes::describe(error_codes::CAPPED)
+                "131049: Meta's per-person cap".into()
             };
             EventWords { kind: EventKind::Capped, code: Some(error_codes::CAPPED), text }
         }

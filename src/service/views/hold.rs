@@ -136,6 +136,7 @@ impl<'a> HoldPresenter<'a> {
             unexpected: eligibility::is_unexpected_cap(self.db, hold),
             retried_elsewhere: hold.retried_elsewhere,
             window_until: window.map(|(until, _)| until),
+            possible_stop_words: person.possible_stop_words().map(String::from),
             reply: window.map(|(_, reply)| reply.text.to_string()),
         }
     }

@@ -63,6 +63,17 @@ impl Case<'_> {
         self.everything.iter().copied().filter(|input| input.sender == Some(self.message.sender)).collect()
     }
 
+    /// Returns when an operator, having freed the campaign's name, gave it to another campaign.
+    fn name_changed_hands_at(&self) -> Option<Time> {
+        let name = self.message.campaign;
+        let mut moves = self.everything.iter().filter_map(|input| match input.meaning {
+            InputMeaning::CampaignMoved { from, to, at } => Some((from, to, at)),
+            _ => None,
+        });
+        moves.find(|(from, ..)| *from == name)?;
+        moves.find(|(_, to, _)| *to == name).map(|(.., at)| at)
+    }
+
     /// Returns what was acknowledged about one message to this customer.
     fn about_message(&self, message: &LedgerMessage) -> Vec<&Input> {
         self.about_customer.iter().copied().filter(|input| input.is_about(message)).collect()

@@ -63,7 +63,9 @@ fn may_have_failed_unseen(case: &Case, other: &LedgerMessage) -> bool {
 fn is_within_our_limits(case: &Case, earlier: &LedgerMessage) -> OracleVerdict {
     let message = case.message;
     let is_settled = has_outcome(case, earlier);
-    let is_one_campaign = earlier.campaign == message.campaign && !name_changed_hands(case);
+    let is_one_campaign = earlier.campaign == message.campaign
+        && case.name_changed_hands_at().is_none()
+        && !may_have_ended_in_part(case);
     if is_one_campaign && earlier.sender.brand == message.sender.brand {
         require(earlier.route != message.route, "3: a second attempt of one kind for one offer")?;
         require(is_settled, "3: a retry and a re-send in flight together")?;
@@ -78,14 +80,12 @@ fn is_within_our_limits(case: &Case, earlier: &LedgerMessage) -> OracleVerdict {
     require(is_a_day_later || is_settled, "of one message at a time for each person")
 }
 
-/// Returns whether an operator freed the campaign's name, and then gave it to another campaign.
-fn name_changed_hands(case: &Case) -> bool {
-    let name = case.message.campaign;
-    let mut moves = case.everything.iter().filter_map(|input| match input.meaning {
-        InputMeaning::CampaignMoved { from, to } => Some((from, to)),
-        _ => None,
-    });
-    moves.any(|(from, _)| from == name) && moves.any(|(_, to)| to == name)
+/// Returns whether the campaign was moved, and an end was then set. That may have ended only a part of it.
+fn may_have_ended_in_part(case: &Case) -> bool {
+    let is_its_move = |meaning: &InputMeaning| matches!(meaning, InputMeaning::CampaignMoved { from, .. } if *from == case.message.campaign);
+    let mut since_move = case.everything.iter().skip_while(|input| !is_its_move(&input.meaning));
+    since_move
+        .any(|input| matches!(input.meaning, InputMeaning::CampaignEnds { at, .. } if at <= case.message.at))
 }
 
 fn delivered_at(case: &Case, message: &LedgerMessage) -> Option<Time> {

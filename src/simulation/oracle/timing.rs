@@ -49,6 +49,13 @@ fn is_night(local: Time) -> bool {
 
 /// Returns the end that was last set under the name that the message was sent with.
 fn campaign_end(case: &Case) -> Option<Time> {
+    // What is sent under a name that changed hands is the other campaign's, and ends when that one does.
+    if case.name_changed_hands_at().is_some_and(|at| at <= case.call.original.at) {
+        return latest(&case.everything, |meaning| match meaning {
+            InputMeaning::CampaignEnds { at, .. } => Some(*at),
+            _ => None,
+        });
+    }
     let is_its_end = |meaning: &InputMeaning| match meaning {
         InputMeaning::CampaignEnds { campaign, at } if *campaign == case.message.campaign => Some(*at),
         _ => None,

@@ -192,3 +192,21 @@ fn each_send_through_the_gateway_counts_although_a_relay_gives_all_one_id() {
     }
     assert!(harness.hold("A").awaits_copy);
 }
+
+#[test]
+fn taking_the_former_owner_off_the_suppression_list_leaves_the_next_one_on_it() {
+    let list = |harness: &mut Harness, number: &str, remove| {
+        let people = who(number).to_vec();
+        harness.machine.fact(Fact::Suppressed { by: operator(), people, remove, note: String::new() });
+    };
+    let mut harness = Harness::new();
+    harness.cap("hers", ASHA, "diwali");
+    let notice = notice_of_move(ASHA, NEW_NUMBER, harness.machine.now);
+    harness.wait(HOUR);
+    list(&mut harness, ASHA, false);
+    harness.machine.webhook(&notice);
+    list(&mut harness, NEW_NUMBER, true);
+    harness.cap("theirs", ASHA, "diwali");
+    assert_eq!(harness.state("hers"), (HoldState::Held, None));
+    assert_eq!(harness.state("theirs").1, Some(HoldReason::Blocked(Block::Suppressed)));
+}

@@ -51,7 +51,7 @@ fn kind(kind: BatchKind) -> &'static str {
 }
 
 fn bar(batch: &BatchRow, width: usize) -> Text {
-    words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows, width, StyleRole::Accent)
+    words::bar(batch.rows.saturating_sub(batch.waiting), batch.rows.max(1), width, StyleRole::Accent)
 }
 
 fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
@@ -81,10 +81,15 @@ fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
 /// Returns a batch's progress in one line, for the overview.
 pub fn progress(batch: &BatchRow, session: &ConsoleSession) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
+    if batch.standing.is_some() {
+        let spent = batches::spending(batch).map(|spent| format!("{spent}, ")).unwrap_or_default();
+        return Text::from(format!("{} sent, {} delivered, {spent}", count(sent), count(batch.delivered)))
+            + status(batch, session);
+    }
     let how = if is_file(batch) { "in a file" } else { "sent" };
     let figures =
         format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
-    let spent = batches::spending(batch).filter(|_| batch.budget.is_some() && batch.standing.is_none());
+    let spent = batches::spending(batch).filter(|_| batch.budget.is_some());
     let spent = spent.map(|spent| format!("{spent}, ")).unwrap_or_default();
     bar(batch, 10) + figures + spent + status(batch, session)
 }

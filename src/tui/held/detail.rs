@@ -2,13 +2,13 @@
 
 use crate::{
     client::holds,
-    domain::records::{FIRST_BRAND, HoldState},
+    domain::records::{Block, FIRST_BRAND, HoldReason, HoldState},
     protocol::holds::{HoldDetail, HoldRow},
     tui::{
         dialogs::timeline,
         session::ConsoleSession,
         ui::{
-            Column, Text,
+            Column, Text, accent,
             key_advice::with_keys,
             muted, ok, warn,
             words::{self, countdown, fact},
@@ -38,6 +38,9 @@ pub fn cells(row: &HoldRow, session: &ConsoleSession) -> Vec<Text> {
         None => muted("-"),
     };
     let note = match row.reason {
+        Some(HoldReason::Blocked(Block::PossibleStop)) if row.possible_stop_words.is_some() => {
+            warn("a stop? ") + row.possible_stop_words.as_deref().unwrap_or_default()
+        }
         Some(reason) => Text::from(&*briefly(reason)),
         None if row.retried_elsewhere => warn("retried elsewhere"),
         None if row.unexpected => warn("unexpected cap"),
@@ -81,8 +84,13 @@ fn message(detail: &HoldDetail) -> Vec<Text> {
 fn allowed(detail: &HoldDetail) -> [Text; 2] {
     let answer =
         |why_not: &Option<String>, yes| why_not.as_ref().map_or(yes, |why| warn("✗ ") + with_keys(why));
+    let retry = if holds::is_by_file(&detail.row) {
+        Text::from("only in a file, which ") + accent("F") + " writes"
+    } else {
+        answer(&detail.cannot_retry, ok("✓ allowed"))
+    };
     [
-        fact("Retry", answer(&detail.cannot_retry, ok("✓ allowed"))),
+        fact("Retry", retry),
         fact("Utility", answer(&detail.cannot_resend, ok("✓ allowed") + ", if it has a utility version")),
     ]
 }

@@ -24,7 +24,9 @@ use crate::{
 /// From this width, the chart of what falls due stands beside the campaigns.
 const WITH_CHART: u16 = 78;
 /// From this width, the chosen campaign's reach stands beside the latest events.
-const WITH_REACH: u16 = 136;
+const WITH_REACH: u16 = 140;
+/// The events need this width to name their campaigns.
+const EVENTS_WITH_CAMPAIGN: u16 = 90;
 /// The chart's frame, figures and axis, and two lines of bars.
 const LOWEST_CHART: u16 = 6;
 
@@ -107,7 +109,7 @@ impl View for HomeScreen {
         let events_width = match has_events {
             false => 0,
             true if has_campaign && area.width >= WITH_REACH && !canvas.is_detail_folded => {
-                list.width.max(80)
+                list.width.max(EVENTS_WITH_CAMPAIGN)
             }
             true => area.width,
         };

@@ -12,13 +12,21 @@ use crate::{
     },
 };
 
-pub fn of(campaign: &HeldCampaign, session: &ConsoleSession) -> Text {
+pub fn of(campaign: &HeldCampaign, has_standing: bool, session: &ConsoleSession) -> Text {
     let status = &session.status;
     let name = strong(&campaign.campaign).cut(24);
     let press = |key: &str| muted("Next: ") + "press " + accent(key);
     let held = holds(campaign, &[HoldState::Held]);
     if session.lacks(Needs::Operator).is_some() {
         return press("Enter") + " to see the people in " + name + ".";
+    }
+    if has_standing && campaign.due == 0 {
+        return muted("Next: ")
+            + "nothing. "
+            + name
+            + " has a standing approval; "
+            + accent("b")
+            + " shows it.";
     }
     if held > 0 && status.can_send {
         let retries = counted(held, "retry", "retries");

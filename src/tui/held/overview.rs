@@ -97,6 +97,12 @@ impl CampaignOverview {
         batches.filter(|batch| batch.in_flight > 0 || cannot_stop(batch).is_none())
     }
 
+    /// Returns whether a standing approval will take the campaign's holds as they fall due.
+    fn has_standing(&self, campaign: &HeldCampaign) -> bool {
+        let mut its_own = self.running_batches().filter(|batch| batch.campaigns.contains(&campaign.campaign));
+        its_own.any(|batch| batch.standing.as_ref().is_some_and(|it| it.ended.is_none() && !it.has_run_out))
+    }
+
     /// Returns the height of the pane of batches that are under way, on a screen that has `area`.
     pub fn batches_height(&self, area: Rect) -> u16 {
         match self.running_batches().take(if area.height > 24 { 5 } else { 2 }).count() as u16 {
@@ -306,7 +312,7 @@ impl View for CampaignOverview {
     fn advice(&self, session: &ConsoleSession) -> Option<Text> {
         match self.tour_step {
             Some(step) => Some(step.advice(self.campaign())),
-            None => Some(next_step::of(self.current()?, session)),
+            None => Some(next_step::of(self.current()?, self.has_standing(self.current()?), session)),
         }
     }
 

@@ -51,6 +51,7 @@ pub fn hold(campaign: &str, index: u64, capped_ago: i64) -> HoldRow {
         id: format!("wamid.{campaign}{index}"),
         recipient: Some(person(index)),
         name: name(index),
+        possible_stop_words: None,
         campaign: campaign.into(),
         template: Some(format!("{campaign}_offer")),
         state: HoldState::Held,

@@ -1,7 +1,10 @@
 //! Getting from anything to anything else, and back.
 
 use super::{Console, fixtures, screens::after, service::Scripted};
-use crate::protocol::Request;
+use crate::protocol::{
+    Request,
+    feed::{EventKind, FeedEvent},
+};
 
 fn console(keys: &str) -> Console {
     after(Scripted::full(), keys)
@@ -39,6 +42,20 @@ fn a_person_with_no_hold_can_be_suppressed_from_the_feed() {
     let suppresses =
         |request: &Request| matches!(request, Request::Suppress(call) if call.people == [person.clone()]);
     assert!(console.service.requests.iter().any(suppresses));
+}
+
+#[test]
+fn at_speed_a_reply_stays_on_home_under_a_flood_of_caps() {
+    let mut console = console("0");
+    console.service.events.extend([fixtures::event(35)]);
+    console.later(1).later(1);
+    let flood = (36..300).map(|index| FeedEvent {
+        kind: EventKind::Capped,
+        text: "capped".into(),
+        ..fixtures::event(index)
+    });
+    console.service.events.extend(flood);
+    console.later(1).later(1).shows("Is it open on Sunday?").shows("capped");
 }
 
 #[test]

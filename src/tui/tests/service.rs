@@ -321,7 +321,10 @@ impl Scripted {
         let end = self.events.last().map_or(Position::default(), |event| event.position);
         let [first, last] =
             [events.first(), events.last()].map(|event| event.map_or(end, |event| event.position));
-        events.retain(|event| event.text.contains(&call.filter));
+        match call.filter.strip_prefix("!kind:") {
+            Some(kinds) => events.retain(|event| !kinds.contains(event.kind.name())),
+            None => events.retain(|event| event.text.contains(&call.filter)),
+        }
         FeedPage { events, first, last, more: excess > 0 }
     }
 

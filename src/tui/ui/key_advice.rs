@@ -57,15 +57,16 @@ pub fn with_keys(advice: &str) -> String {
         && let Some((command, after)) = after.split_once('`')
     {
         said += before;
+        let the = if said.is_empty() || said.ends_with(". ") { "The" } else { "the" };
         match way_of(command) {
             Some(Key(key)) => {
-                replace_verb(&mut said, "press", "Press");
-                said += key;
+                let has_verb = replace_verb(&mut said, "press", "Press");
+                // A lone letter would not read as a key.
+                said += &if has_verb || key.len() > 1 { key.to_owned() } else { format!("{the} {key} key") };
             }
             Some(Screen(screen)) => {
                 replace_verb(&mut said, "see", "See");
-                let starts_sentence = said.is_empty() || said.ends_with(". ");
-                said += &if starts_sentence { screen.replacen("the", "The", 1) } else { screen.to_owned() };
+                said += &screen.replacen("the", the, 1);
             }
             Some(Server) => said += &format!("{OPENING}{command}` (on the server)"),
             None => said += &format!("{OPENING}{command}`"),
@@ -75,13 +76,15 @@ pub fn with_keys(advice: &str) -> String {
     said + rest
 }
 
-/// Replaces a final "run", which is no verb for a key or a screen.
-fn replace_verb(said: &mut String, lower: &str, upper: &str) {
+/// Replaces a final "run", which is no verb for a key or a screen. Returns whether there was one.
+fn replace_verb(said: &mut String, lower: &str, upper: &str) -> bool {
     for (run, verb) in [("run ", lower), ("Run ", upper)] {
         if let Some(start) = said.strip_suffix(run) {
             *said = format!("{start}{verb} ");
+            return true;
         }
     }
+    false
 }
 
 #[cfg(test)]
@@ -97,6 +100,7 @@ mod tests {
             ("Run `holdover templates audit` first.", "See the Templates screen (4) first."),
             ("It stopped. `holdover status` says why.", "It stopped. The Account screen (5) says why."),
             ("Try again with `holdover resume --batch 1f`.", "Try again with z in the batches (b)."),
+            ("`holdover resume --pause-only` restarts it.", "The U key restarts it."),
             ("An open `holdover quote", "An open `holdover quote"),
         ] {
             assert_eq!(with_keys(advice), shown);

@@ -166,7 +166,7 @@ fn text_of(finding: &Finding, zone: &TimeZone) -> FindingText {
                 people(undeliverable.part),
                 percent(share(undeliverable.part, undeliverable.whole)),
             ),
-            next: "Clean the list, starting from `holdover export --cohort undeliverable`; `holdover preflight` leaves them out from now on.",
+            next: "List them with `holdover export --cohort undeliverable`, and clean your list; `holdover preflight` leaves them out from now on.",
         },
         Finding::OtherFailure(failure) => FindingText {
             kind: "other_failure",

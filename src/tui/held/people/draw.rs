@@ -21,7 +21,11 @@ impl PeopleList {
         };
         let figures = self.window.page().map(|page| match self.filter.text() {
             "" => {
-                format!(" {}{}", count(page.matched), if self.with_closed { " with closed" } else { " open" })
+                format!(
+                    " · {}{}",
+                    count(page.matched),
+                    if self.with_closed { " with closed" } else { " open" }
+                )
             }
             _ => format!(" {}/{}", count(page.matched), count(page.total)),
         });

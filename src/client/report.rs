@@ -7,6 +7,7 @@ use crate::{
     domain::{records::Outcome, reports::share, types::rates::money},
     protocol::report::DistinctPeople,
     text::{count, counted, percent},
+    wording::reports::price_in_words,
     wording::reports::{BreakdownRow, CampaignSummary},
 };
 
@@ -196,7 +197,7 @@ pub fn key_figures(summary: &CampaignSummary) -> Vec<KeyFigure> {
     }
     figures.push(KeyFigure {
         label: "Cost",
-        value: summary.cost.cost_text.clone(),
+        value: price_in_words(&summary.cost.cost_text),
         remark: "estimate".into(),
     });
     figures
@@ -226,7 +227,7 @@ pub fn summary_cells(summary: &CampaignSummary) -> [String; 10] {
         count(counts.recovered),
         count(counts.held),
         percent(shares.read_of_reached),
-        summary.cost.cost_text.clone(),
+        price_in_words(&summary.cost.cost_text),
     ]
 }
 
@@ -256,7 +257,7 @@ pub fn cost_rows(summary: &CampaignSummary) -> Vec<[String; 4]> {
     let mut rows = Vec::new();
     for line in largest {
         let market = format!("{}, {}", line.market, line.category);
-        rows.push([market, count(line.messages), line.rate.clone(), line.amount.clone()]);
+        rows.push([market, count(line.messages), price_in_words(&line.rate), line.amount.clone()]);
     }
     let other_messages: u64 = rest.iter().map(|line| line.messages).sum();
     if other_messages > 0 {

@@ -35,7 +35,7 @@ pub fn words(verb: Verb) -> VerbWords {
             finality: "This uses up their one retry, even if the file is never uploaded.",
         },
         Verb::Resend => VerbWords {
-            name: "Send a utility message",
+            name: "Utility message",
             title: "Send a utility message",
             imperative: "Send",
             past: "approved",

@@ -12,6 +12,9 @@ pub struct Problem {
     pub severity: ProblemSeverity,
     pub what: String,
     pub cure: String,
+    /// For a halt of one brand among several, that brand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
 }
 
 /// How bad a problem is. The worst sorts first.
@@ -126,7 +129,7 @@ impl Problem {
         what: impl Into<String>,
         cure: impl Into<String>,
     ) -> Self {
-        Self { kind, subject: String::new(), severity, what: what.into(), cure: cure.into() }
+        Self { kind, subject: String::new(), severity, what: what.into(), cure: cure.into(), account: None }
     }
 
     pub fn about(self, subject: impl ToString) -> Self {

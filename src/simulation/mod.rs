@@ -1,7 +1,7 @@
 //! The real rules and planner, run without I/O against a stand-in Meta on a simulated clock.
 //! It uses only `domain`, and `whatsapp` for the bodies of webhooks and calls.
 //!
-//! `SIMULATION_SEEDS=0..100000 cargo test --release --lib simulation::the_promises` runs more seeds,
+//! `SIMULATION_SEEDS=0..200000 cargo test --release --lib simulation::the_promises` runs more seeds,
 //! and `SIMULATION_SEEDS=7..8` replays one, and prints what led to a broken promise.
 
 mod business;
@@ -33,6 +33,14 @@ fn seeds() -> Range<u64> {
     let asked = std::env::var("SIMULATION_SEEDS").unwrap_or("0..100".into());
     let (from, to) = asked.split_once("..").expect("SIMULATION_SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
+}
+
+/// Each of these met a rare order of events that the first hundred do not have.
+#[test]
+fn rare_orders_of_events_keep_the_promises() {
+    for seed in [4415, 6292, 26_720, 40_450, 127_691, 142_591] {
+        assert_eq!(World::new(seed).run(), Ok(()), "seed {seed}");
+    }
 }
 
 #[test]

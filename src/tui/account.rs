@@ -50,10 +50,10 @@ fn at_meta(accounts: &AccountList, session: &ConsoleSession) -> Vec<Text> {
     for account in &accounts.accounts {
         lines.push(strong("WhatsApp account ") + &account.waba_id);
         if account.standing.is_empty() {
-            lines.push(fact("Standing", ok("good")));
+            lines.push(fact("Health", ok("good")));
         }
         for problem in &account.standing {
-            lines.push(fact("Standing", ui::styled(words::severity(problem.severity), &problem.what)));
+            lines.push(fact("Health", ui::styled(words::severity(problem.severity), &problem.what)));
         }
         for number in &account.numbers {
             let quality = match number.quality.as_deref().map(str::to_lowercase).as_deref() {

@@ -39,7 +39,12 @@ pub fn header(
     advice: Option<Text>,
 ) -> Rect {
     let width = usize::from(area.width);
-    let name = strong(" Holdover ") + warn(&session.welcome.label);
+    let label = warn(&session.welcome.label);
+    let mut name = strong(" Holdover ") + label.clone();
+    // The screens' names matter more than the product's.
+    if label.width() > 0 && name.width() + tabs(tab, "", true).width() > width {
+        name = Text::from(" ") + label;
+    }
     let roomy = [tabs(tab, " ", true), tabs(tab, "", true)];
     let tabs =
         roomy.into_iter().find(|tabs| name.width() + tabs.width() <= width).unwrap_or(tabs(tab, "", false));

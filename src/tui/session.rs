@@ -1,11 +1,11 @@
 //! What every screen may know: who is looking, the service's status, and the time.
 
-use std::hash::BuildHasher;
+use std::{collections::HashMap, hash::BuildHasher};
 
 use jiff::tz::TimeZone;
 use rustc_hash::FxBuildHasher;
 
-use super::{keymap::Needs, tour::Tour};
+use super::{dialogs::RetryLists, keymap::Needs, tour::Tour};
 use crate::{
     domain::{records::HoldState, types::Time},
     protocol::{Role, Welcome, status::Status},
@@ -33,6 +33,8 @@ pub struct ConsoleSession {
     pub is_masked: bool,
     /// What was last typed in a form's Country field.
     pub country: String,
+    /// By campaign.
+    pub retry_lists: HashMap<String, RetryLists>,
     /// Only the demo has one.
     pub tour: Option<Tour>,
     /// The service's time when `clock` was zero, in milliseconds.
@@ -58,6 +60,7 @@ impl ConsoleSession {
             no_files,
             is_masked: false,
             country: String::new(),
+            retry_lists: HashMap::new(),
             tour: None,
             origin,
         }

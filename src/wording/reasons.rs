@@ -200,7 +200,7 @@ pub fn briefly(reason: HoldReason) -> Cow<'static, str> {
 /// Says what a person does to end a wait that does not end by itself.
 pub fn what_lifts(wait: Wait, batch: BatchId) -> Option<String> {
     Some(match wait {
-        Wait::Paused => "`holdover status` names the pause, and the `holdover resume` that lifts it".into(),
+        Wait::Paused => "ending the pause; `holdover status` says which, and how".into(),
         Wait::Braked => format!("`holdover resume --batch {batch}`"),
         Wait::Halted => "fixing the cause, then `holdover resume`".into(),
         Wait::Clock => "setting this machine's clock right".into(),

@@ -302,7 +302,7 @@ fn a_report_is_imported_and_retried_by_file() {
         .sees("sale")
         .press("\r")
         .sees("Import this?");
-    console.go_ahead().sees("Imported 1 row").escape().sees("press F for a retry file of 1");
+    console.go_ahead().sees("Imported 1 row").escape().sees("retry file of up to 1");
     console.press("F").sees("[ Approve 1 ]").go_ahead().sees("Save the retry file");
     console.press("\x15").paste("retry.csv").sees("│ retry.csv").press("\r").sees("Upload by");
     assert!(std::fs::read_to_string(rig.dir().join("retry.csv")).unwrap().contains(ASHA));
@@ -331,6 +331,18 @@ fn a_possible_stop_is_counted_read_and_settled_from_home() {
     let mut console = rig.console();
     console.sees("1 reply to read").press("e").sees("press C").press("C").sees("wrote: \"wrong number\"");
     console.press("\r").sees("No reply is waiting").escape().sees("Falls due");
+    assert_eq!(rig.hold("wamid.A")["reason"], "opted_out");
+}
+
+#[test]
+fn allowing_messages_never_lifts_a_stop_that_came_while_it_was_asked() {
+    let rig = Rig::start();
+    rig.cap("wamid.A", ASHA);
+    rig.post(&bodies::reply(ASHA, "wrong number"));
+    let mut console = rig.console();
+    console.sees("1 reply to read").press("e").sees("press C").press("C").sees("wrote: \"wrong number\"");
+    rig.post(&bodies::reply(ASHA, "STOP"));
+    console.press(" \t").paste("a joke").sees("a joke").press("\r").sees("They have written again");
     assert_eq!(rig.hold("wamid.A")["reason"], "opted_out");
 }
 

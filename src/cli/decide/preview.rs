@@ -145,11 +145,11 @@ mod tests {
         let text = |sending| describe(&preview, Verb::Resend, sending, &clock).join("\n");
         assert!(text(SendingStatus::Paused).contains("once sending is resumed, and not before 9 Nov 09:00"));
         insta::assert_snapshot!(text(SendingStatus::Running), @r"
-        Re-send as utility  1,400 holds of diwali
-        First leaves        9 Nov 09:00 IST (in 30m 00s)
-        Last leaves         9 Nov 09:30 IST (in 1h 00m)
-        Cost                at most ₹161.00, estimated; a retry would cost ₹1,208.34
-        Daily limit         room for about 8,000 more people
+        Utility message  1,400 holds of diwali
+        First leaves     9 Nov 09:00 IST (in 30m 00s)
+        Last leaves      9 Nov 09:30 IST (in 1h 00m)
+        Cost             at most ₹161.00, estimated; a retry would cost ₹1,208.34
+        Daily limit      room for about 8,000 more people
 
         For example
           +919000000101

@@ -3,7 +3,14 @@
 use std::sync::Arc;
 
 use super::rebuild_indexes;
-use crate::domain::db::{Db, MemoryStore, named_rows::NamedRow, tables::TABLE_NAMES};
+use crate::domain::{
+    db::{
+        Db, MemoryStore, Table,
+        named_rows::NamedRow,
+        tables::{People, TABLE_NAMES},
+    },
+    records::PersonRow,
+};
 
 /// Checks that saving the durable rows, loading them and deriving the rest gives back every row.
 ///
@@ -21,8 +28,13 @@ pub fn check_snapshot_round_trip(store: &MemoryStore) -> Result<(), String> {
     loaded.commit(db.take_changes());
 
     let loaded = loaded.0.read();
-    match rows.keys().chain(loaded.keys()).find(|key| rows.get(*key) != loaded.get(*key)) {
-        Some(key) => Err(format!("a snapshot changes a row of {}", TABLE_NAMES[usize::from(key[0])])),
-        None => Ok(()),
+    let Some(key) = rows.keys().chain(loaded.keys()).find(|key| rows.get(*key) != loaded.get(*key)) else {
+        return Ok(());
+    };
+    let mut fault = format!("a snapshot changes a row of {}", TABLE_NAMES[usize::from(key[0])]);
+    if key[0] == People::TAG {
+        let person = |row: Option<&Vec<u8>>| row.map(|row| postcard::from_bytes::<PersonRow>(row));
+        fault += &format!("\nin use: {:?}\nloaded: {:?}", person(rows.get(key)), person(loaded.get(key)));
     }
+    Err(fault)
 }

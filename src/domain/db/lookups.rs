@@ -1,6 +1,8 @@
 //! The questions that are asked of the tables most often.
 
+use indexmap::IndexSet;
 use jiff::tz::TimeZone;
+use rustc_hash::FxBuildHasher;
 
 use crate::domain::{
     db::{
@@ -55,6 +57,13 @@ impl Db {
         let mut parts = self.campaign(name).into_parts(name);
         let index = parts.iter().position(|part| part.reported_as == name).unwrap_or(0);
         parts.swap_remove(index)
+    }
+
+    /// Returns what these campaigns are called now, after any rename or merge, each name once.
+    pub fn names_today(&self, campaigns: impl IntoIterator<Item = CampaignId>) -> Vec<String> {
+        let today: IndexSet<_, FxBuildHasher> =
+            campaigns.into_iter().map(|name| self.part_named(name).reported_as).collect();
+        today.into_iter().map(|name| self.text(name)).collect()
     }
 
     /// Returns the sends that are reported under a campaign today.

@@ -27,6 +27,7 @@ pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
     for void in &derived.voided {
         person.decide(now, void.message, Decided::ApprovalEnded(void.why));
     }
+    note_cancellations(person);
     note_expiries(person, db);
     derived.voided
 }
@@ -37,6 +38,7 @@ pub fn update(person: &mut Person, db: &Db, now: Time) -> Vec<Voided> {
 pub fn restore(person: &mut Person, db: &Db) {
     let as_of = person.expired_until.unwrap_or(Time::EPOCH);
     person.holds = derive(person, db, as_of, &|_| None).holds;
+    note_cancellations(person);
 }
 
 /// Returns why an approval no longer stands, going by what Meta says of its template today.
@@ -51,6 +53,15 @@ fn template_objection(db: &Db, approval: &Approval) -> Option<VoidReason> {
     // The category may have been unknown when the retry was approved.
     let category = db.template_category(Some(template), Some(number));
     eligibility::category_allows(category, judged_utility).err().map(VoidReason::from)
+}
+
+/// Marks the holds whose approval a person took back. This comes last, since a void is a later decision.
+fn note_cancellations(person: &mut Person) {
+    for index in 0..person.holds.len() {
+        let hold = &person.holds[index];
+        person.holds[index].was_cancelled =
+            hold.state == HoldState::Held && person.approval_ended(hold) == Some(VoidReason::Cancelled);
+    }
 }
 
 /// Records what the passing of time has done, since no other fact of the person's says so.
@@ -171,7 +182,7 @@ impl HoldFacts<'_> {
             self.others.iter().filter(|spent| spent.status.in_flight() && overlaps(spent));
         let latest = self.own.iter().max_by_key(|spent| spent.attempt.at);
         let delivered = self.own.iter().filter(|spent| spent.status == AttemptStatus::Delivered);
-        let mut hold = Hold {
+        Hold {
             key: first_to_arrive.key,
             members: self.copies.members.to_vec(),
             source: source.key,
@@ -202,10 +213,7 @@ impl HoldFacts<'_> {
             has_ordered: person.orders.iter().any(|order| order.at >= buyers_from),
             has_outlived_offer: matches!(state, HoldState::Sent | HoldState::Unknown)
                 && self.now >= offer.ends_at,
-        };
-        hold.was_cancelled =
-            state == HoldState::Held && person.approval_ended(&hold) == Some(VoidReason::Cancelled);
-        hold
+        }
     }
 
     fn block(&self, source: &Message, to: Option<&Address>, recipient: Option<&Address>) -> Option<Block> {

@@ -6,6 +6,8 @@ mod diagnoses;
 pub mod incidents;
 mod recovery;
 
+use std::time::{Duration, Instant};
+
 use reqwest::{RequestBuilder, StatusCode};
 
 use super::{NUMBERS, events, fake_meta::FakeMeta};
@@ -14,6 +16,8 @@ use builder::ScenarioBuilder;
 
 /// Meta puts at most this many updates in a post.
 const BATCH: usize = 1000;
+const PATIENCE: Duration = Duration::from_secs(60);
+const AGAIN_AFTER: Duration = Duration::from_millis(200);
 
 /// A named campaign, and the function that writes it.
 pub struct Scenario {
@@ -132,8 +136,16 @@ async fn post_to_service(meta: &FakeMeta, scenario: ScenarioBuilder) -> Result<u
     Ok(sends.len())
 }
 
+/// Posts as a real sender would, which sends again while the service says that it is busy.
 async fn expect_200(request: RequestBuilder) -> Result<(), PlayError> {
-    let answer = request.send().await?;
+    let give_up_at = Instant::now() + PATIENCE;
+    let answer = loop {
+        let answer = request.try_clone().expect("the bodies are in memory").send().await?;
+        if answer.status() != StatusCode::SERVICE_UNAVAILABLE || Instant::now() > give_up_at {
+            break answer;
+        }
+        tokio::time::sleep(AGAIN_AFTER).await;
+    };
     let url = answer.url().to_string();
     let status = answer.status();
     let said = answer.text().await?;

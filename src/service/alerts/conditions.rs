@@ -25,7 +25,7 @@ const MOST_TOLD_SINGLY: usize = 5;
 /// Returns a condition for each problem that is more than a note.
 pub fn for_on_call(problems: &[Problem]) -> Vec<Condition> {
     let worth_a_page = problems.iter().filter(|problem| problem.severity != ProblemSeverity::Note);
-    let condition = |Problem { kind, subject, severity, what, cure }: &Problem| {
+    let condition = |Problem { kind, subject, severity, what, cure, .. }: &Problem| {
         let mark = if *severity == ProblemSeverity::Danger { "DANGER" } else { "Warning" };
         let key = format!("{kind} {subject}");
         let heading = kind.runbook_heading();
@@ -223,6 +223,7 @@ mod tests {
     #[test]
     fn notes_page_nobody_and_a_problem_keeps_its_key_as_its_words_change() {
         let problem = |severity, what: &str| Problem {
+            account: None,
             kind: ProblemKind::DiskLow,
             subject: String::new(),
             severity,

@@ -43,8 +43,7 @@ pub fn read(db: &Db, call: &ReadAudit) -> Vec<AuditRow> {
             }
             recipients.truncate(call.recipients);
             let detail = crate::wording::audit_detail(&entry);
-            let campaigns =
-                campaigns_of(db, &entry).into_iter().take(MOST_CAMPAIGNS).map(|id| db.text(id)).collect();
+            let campaigns = db.names_today(campaigns_of(db, &entry).into_iter().take(MOST_CAMPAIGNS));
             entries.push(AuditRow {
                 position: place.into(),
                 at: entry.at,

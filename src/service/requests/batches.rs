@@ -93,7 +93,7 @@ fn row(
         standing,
         batch: id,
         kind: BatchKind::from(&batch.kind),
-        campaigns: db.campaigns_of(id, batch).into_iter().map(|campaign| db.text(campaign)).collect(),
+        campaigns: db.names_today(db.campaigns_of(id, batch)),
         approved_by: batch.by.to_string(),
         approved_at: batch.at,
         rows: batch.rows,

@@ -192,6 +192,10 @@ impl<'a> HoldPresenter<'a> {
             ) => {
                 format!("{} (approved by {by})", reason.meaning())
             }
+            (Refusal::Waiting(Wait::NotDue), _) => {
+                "its time has not come: a retry waits for 24 h after the cap, and for the end of quiet hours"
+                    .into()
+            }
             _ => reason.meaning().into_owned(),
         }
     }

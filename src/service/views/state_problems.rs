@@ -58,17 +58,17 @@ fn of_halts(db: &Db) -> Vec<Problem> {
             }
         };
         // A bare `resume` would lift the other accounts' halts too.
-        let cure = match halts::brand_of(db, halt.scope).filter(|_| !db.policy().brands.is_empty()) {
-            Some(brand) => {
-                let resume = format!("`holdover resume --account {}`", db.policy().brand_name(brand));
-                cure.replace("`holdover resume`", &resume)
-            }
+        let brand = halts::brand_of(db, halt.scope).filter(|_| !db.policy().brands.is_empty());
+        let account = brand.map(|brand| db.policy().brand_name(brand).to_owned());
+        let cure = match &account {
+            Some(name) => cure.replace("`holdover resume`", &format!("`holdover resume --account {name}`")),
             None => cure.to_owned(),
         };
         let why = halt.cause;
         let scope = halts::describe(db, halt.scope);
         let what = format!("Halted {scope}: {why}.");
-        problems.push(Problem::new(ProblemKind::Halted, Danger, what, cure).about(scope));
+        problems
+            .push(Problem { account, ..Problem::new(ProblemKind::Halted, Danger, what, cure).about(scope) });
     }
     problems
 }

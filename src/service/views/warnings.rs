@@ -137,7 +137,7 @@ impl Warnings {
         if self.capped_by_sending > 0 && kind == AttemptKind::Retry {
             lines.push(format!(
                 "For {}, the report gave only the sending time, so the cap is assumed to have come within an hour of \
-                 that. If the send took longer, import it again with --finished-at.",
+                 that. If the send took longer, import it again, and say when it finished.",
                 counted(self.capped_by_sending, "hold", "holds")
             ));
         }

@@ -63,15 +63,15 @@ impl Case<'_> {
         self.everything.iter().copied().filter(|input| input.sender == Some(self.message.sender)).collect()
     }
 
-    /// Returns when an operator, having freed the campaign's name, gave it to another campaign.
-    fn name_changed_hands_at(&self) -> Option<Time> {
+    /// Returns the record and the time at which an operator, having freed the campaign's name, gave it to another.
+    fn name_changed_hands(&self) -> Option<(u64, Time)> {
         let name = self.message.campaign;
         let mut moves = self.everything.iter().filter_map(|input| match input.meaning {
-            InputMeaning::CampaignMoved { from, to, at } => Some((from, to, at)),
+            InputMeaning::CampaignMoved { from, to, at } => Some((from, to, (input.record, at))),
             _ => None,
         });
         moves.find(|(from, ..)| *from == name)?;
-        moves.find(|(_, to, _)| *to == name).map(|(.., at)| at)
+        moves.find(|(_, to, _)| *to == name).map(|(.., when)| when)
     }
 
     /// Returns what was acknowledged about one message to this customer.

@@ -64,7 +64,7 @@ fn is_within_our_limits(case: &Case, earlier: &LedgerMessage) -> OracleVerdict {
     let message = case.message;
     let is_settled = has_outcome(case, earlier);
     let is_one_campaign = earlier.campaign == message.campaign
-        && case.name_changed_hands_at().is_none()
+        && case.name_changed_hands().is_none()
         && !may_have_ended_in_part(case);
     if is_one_campaign && earlier.sender.brand == message.sender.brand {
         require(earlier.route != message.route, "3: a second attempt of one kind for one offer")?;

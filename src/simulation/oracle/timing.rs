@@ -49,19 +49,20 @@ fn is_night(local: Time) -> bool {
 
 /// Returns the end that was last set under the name that the message was sent with.
 fn campaign_end(case: &Case) -> Option<Time> {
-    // What is sent under a name that changed hands is the other campaign's, and ends when that one does.
-    if case.name_changed_hands_at().is_some_and(|at| at <= case.call.original.at) {
-        return latest(&case.everything, |meaning| match meaning {
-            InputMeaning::CampaignEnds { at, .. } => Some(*at),
-            _ => None,
-        });
-    }
-    let is_its_end = |meaning: &InputMeaning| match meaning {
-        InputMeaning::CampaignEnds { campaign, at } if *campaign == case.message.campaign => Some(*at),
+    let handover = case.name_changed_hands();
+    let end_of = |meaning: &InputMeaning| match meaning {
+        InputMeaning::CampaignEnds { campaign, at } => Some((*campaign, *at)),
         _ => None,
     };
-    let last_set = case.everything.iter().rposition(|input| is_its_end(&input.meaning).is_some())?;
-    latest(&case.everything[last_set..], is_its_end)
+    // What is sent under a name that changed hands is the other campaign's, and ends when that one does.
+    if handover.is_some_and(|(_, at)| at <= case.call.original.at) {
+        return latest(&case.everything, |meaning| end_of(meaning).map(|(_, at)| at));
+    }
+    // An end that is set under it afterwards is the other campaign's too.
+    let while_its_own =
+        case.everything.iter().filter(|input| handover.is_none_or(|(record, _)| input.record < record));
+    let mut ends = while_its_own.filter_map(|input| end_of(&input.meaning));
+    ends.rfind(|(campaign, _)| *campaign == case.message.campaign).map(|(_, at)| at)
 }
 
 /// Checks that a clock that is ahead has taken no hold's time away.

@@ -123,6 +123,12 @@ impl View for CampaignsScreen {
         if is_news {
             let names: BTreeSet<_> = self.rows().iter().map(|row| row.campaign.clone()).collect();
             self.marked.retain(|name| names.contains(name));
+            if found.is_none() && self.is_visit && cx.navigations.is_empty() {
+                cx.go_back();
+                return cx.refuse(
+                    "That campaign has no report under this name. The Campaigns screen (3) has them all.",
+                );
+            }
             if found.is_none() {
                 self.chosen = self.rows().get(self.cursor.index).map(|row| row.campaign.clone());
                 self.page = None;

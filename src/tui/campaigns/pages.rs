@@ -16,7 +16,7 @@ use crate::{
         theme::StyleRole,
         ui::{self, Canvas, Text, key_advice::with_keys, muted, strong, styled, warn},
     },
-    wording::reports::{CampaignSummary, Report, WordedFinding},
+    wording::reports::{CampaignSummary, Report, WordedFinding, price_in_words},
 };
 
 /// The pages of a report, in the order of their tabs.
@@ -178,7 +178,7 @@ pub fn headline(summary: &CampaignSummary) -> Text {
     if summary.cost.cost_lines.is_empty() {
         return reach;
     }
-    reach + format!(" · estimated cost {}", summary.cost.cost_text)
+    reach + format!(" · estimated cost {}", price_in_words(&summary.cost.cost_text))
 }
 
 pub fn finding_title(finding: &WordedFinding) -> Text {
@@ -249,7 +249,8 @@ fn cost(summary: &CampaignSummary, width: usize) -> Vec<Vec<Text>> {
     let cost = &summary.cost;
     let heading = wording::COST_COLUMNS.map(|title| muted(title.to_uppercase())).into();
     let rows = wording::cost_rows(summary).into_iter().map(|row| row.map(Text::from).into());
-    let total = vec![strong("Total"), Text::default(), Text::default(), strong(&cost.cost_text)];
+    let total =
+        vec![strong("Total"), Text::default(), Text::default(), strong(price_in_words(&cost.cost_text))];
     let table = grid([heading].into_iter().chain(rows).chain([total]).collect(), width);
     vec![table, wrapped(cost.cost_notes.iter().map(Text::from), width)]
 }

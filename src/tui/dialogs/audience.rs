@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::{
-    CountryField, Form, FormProgress, Pager,
+    CountryField, FIELD_NAMES, Form, FormProgress, Pager,
     file_fields::{cannot_write, create, full_path, open_input, parse_path},
 };
 use crate::{
     client::audience::{self, AudienceWriter},
     domain::reports::audience::{PreflightRules, SkipReason},
-    files::{Audience, ReadOptions, Style},
+    files::{Audience, ReadOptions, Rejected, Style},
     protocol::{Fault, audience::PreflightSummary},
     text::count,
     tui::{
@@ -54,7 +54,12 @@ pub fn check_audience(session: &ConsoleSession) -> Form {
             let failed = |error| cannot_write(&target, &error);
             let mut writer =
                 AudienceWriter::new(file.writer(), &audience, Style::Plain, false).map_err(failed)?;
+            let mut first_fault = None;
             let summary = audience::check(&mut audience, &rules, service, |entries, advice| {
+                let mut faults = entries.iter().filter_map(|entry| {
+                    Some(Rejected { line: entry.cells.line, cause: entry.problem.clone()? })
+                });
+                first_fault = first_fault.take().or_else(|| Some(faults.next()?.worded(FIELD_NAMES)));
                 for (entry, advice) in entries.iter().zip(advice).filter(|(_, advice)| advice.skip.is_none())
                 {
                     writer.row(entry, advice).map_err(failed)?;
@@ -64,9 +69,16 @@ pub fn check_audience(session: &ConsoleSession) -> Form {
             if summary.rows == 0 {
                 return Err(Fault::Invalid("the file has no rows".into()));
             }
+            if let Some(fault) = first_fault.as_ref().filter(|_| summary.send == 0) {
+                return Err(Fault::Invalid(format!(
+                    "nobody could be sent to, so no file was written: {fault}"
+                )));
+            }
             writer.finish().map_err(failed)?;
             file.keep();
-            Ok(describe(&summary, &target))
+            let mut lines = describe(&summary, &target);
+            lines.extend(first_fault.map(|fault| fact("Invalid", format!("such as {fault}"))));
+            Ok(lines)
         });
         Ok(FormProgress::after(checked, |lines, cx| {
             cx.close();

@@ -106,7 +106,7 @@ impl OutputFields {
                 file_name,
                 "A new file, on the machine that the console runs on.",
             ),
-            style: fields.add_choice("For", styles),
+            style: fields.add_choice("Made for", styles),
         }
     }
 

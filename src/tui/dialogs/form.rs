@@ -228,6 +228,7 @@ impl View for Form {
             KeyAction::Previous if self.fields.is_empty() && self.scroll.is_needed() => {
                 self.scroll.act(KeyAction::Up);
             }
+            KeyAction::PageDown | KeyAction::PageUp => self.scroll.act(action),
             KeyAction::MoreFields => self.fields.unfold_all(),
             KeyAction::Complete if self.fields.complete() => {}
             _ => self.move_focus(action),

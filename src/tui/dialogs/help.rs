@@ -7,7 +7,7 @@ use crate::tui::{
 };
 
 /// The glossary's words that the screens lean on most.
-const WORDS: [(&str, &str); 8] = [
+const WORDS: [(&str, &str); 12] = [
     ("capped", "Meta did not deliver a marketing message, because the person has had many (error 131049)."),
     ("hold", "A capped message, kept here until someone decides about it."),
     ("retry", "The same message again, a day later. A hold gets one at most, and only if it is approved."),
@@ -18,6 +18,10 @@ const WORDS: [(&str, &str); 8] = [
     ("can't retry", "Holdover will not retry this hold, for example because the person opted out."),
     ("by file", "Only your provider has the message, so its retry goes in a file that you upload there."),
     ("batch", "The holds that were approved together."),
+    ("standing", "An approval that is given once, and covers a campaign's holds as they fall due."),
+    ("paused", "A person has stopped the sending. U resumes all of it, and z one batch or campaign."),
+    ("halted", "Meta gave an error that would repeat. Mend its cause, then press U."),
+    ("stopped", "A batch waits for a person. One that stopped itself, after many errors, has braked."),
     ("recovered", "Capped at first, and then reached."),
 ];
 

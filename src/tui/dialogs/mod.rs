@@ -22,7 +22,7 @@ mod settings;
 mod standing;
 
 pub use audience::check_audience;
-pub use confirm::{Confirm, DecisionTarget};
+pub use confirm::{Confirm, DecisionTarget, RetryLists};
 pub use export::{export, save_page};
 pub use file_fields::{CountryField, FIELD_NAMES, open_input, parse_path};
 pub use form::{Form, FormProgress};
@@ -31,7 +31,7 @@ pub use import::import;
 pub use orders::import_orders;
 pub use pager::{Lookup, Pager};
 pub use palette::Palette;
-pub use pausing::{pause, pause_or_resume, resume};
+pub use pausing::{pause, pause_or_resume, resume, what_stops};
 pub use person::{find_person, person, settle_consent, suppress, timeline};
 pub use recovery::recovery;
 pub use retry_file::save_retry_file;

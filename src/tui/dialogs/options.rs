@@ -48,8 +48,8 @@ fn preview_with(answers: RetryAnswers, mut proposal: Proposal, cx: &mut Cx) -> R
     proposal.answers = answers.clone();
     let options = proposal.options.clone();
     let read = cx.work(move |_| answers.with_tables(options));
-    Ok(FormProgress::after(read, move |options, cx| {
-        preview_again(Proposal { options, ..proposal.clone() }, cx);
+    Ok(FormProgress::after(read, move |(options, caution), cx| {
+        preview_again(Proposal { options, caution, ..proposal.clone() }, cx);
     }))
 }
 

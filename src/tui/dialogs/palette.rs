@@ -70,7 +70,7 @@ impl Command {
         if self.elsewhere.is_none() && search.trim() == self.offer.binding.key() {
             return Some(0);
         }
-        let help = self.offer.binding.help.to_lowercase();
+        let help = format!("{} {}", self.offer.binding.help, self.offer.binding.label).to_lowercase();
         let help = help.trim_start_matches("go to ");
         let search = search.to_lowercase();
         let places: Vec<usize> =
@@ -95,7 +95,7 @@ impl Command {
         if needs_no_row {
             cx.navigations.push(Navigation::Run(binding));
         } else {
-            cx.say(format!("{}: press {} here.", binding.help, binding.key()));
+            cx.say(format!("{}: pick a row here, then press {}.", binding.help, binding.key()));
         }
     }
 }

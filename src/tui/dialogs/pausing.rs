@@ -1,5 +1,7 @@
 //! Pausing and resuming: everything, or one batch or campaign.
 
+use std::collections::BTreeSet;
+
 use super::{
     Pager,
     form::{Form, FormProgress},
@@ -12,6 +14,7 @@ use crate::{
     },
     tui::{
         context::Cx,
+        places::Links,
         session::ConsoleSession,
         ui::{Choice, Fields, Text, words},
     },
@@ -34,11 +37,32 @@ pub fn resume(session: &ConsoleSession) -> Form {
             "Resume sending?".into(),
         )
         .saying(
-            "This lifts the pause, and no halt or brake. Approved messages that are due start to leave.",
+            "Approved messages that are due start to leave. Whatever a fault has stopped stays stopped.",
         );
     }
     let has = |kind| session.status.problems.iter().any(|problem| problem.kind == kind);
     let mut fields = Fields::default();
+    let halted: BTreeSet<String> =
+        session.status.problems.iter().filter_map(|it| it.account.clone()).collect();
+    let halted = Vec::from_iter(halted);
+    // One brand's fault being mended says nothing of another's, so the narrow choice comes first.
+    let only = (!halted.is_empty()).then(|| {
+        let one = |(index, name): (usize, &String)| {
+            Choice::new(
+                Some(index),
+                &format!("only the account {name}"),
+                "Its halts end, and nothing else does.",
+            )
+        };
+        let all = Choice::new(None, "everything", "Every account's halts end, and every brake.");
+        fields.add_choice("Resume", halted.iter().enumerate().map(one).chain([all]))
+    });
+    let effect = match only {
+        Some(_) => "Approved messages that are due start to leave.",
+        None => {
+            "This ends every halt, and every batch's brake. Approved messages that are due start to leave."
+        }
+    };
     let mut skip_wait = None;
     if has(ProblemKind::Redeliveries) {
         let choices = [
@@ -60,26 +84,35 @@ pub fn resume(session: &ConsoleSession) -> Form {
         restriction_is_over = Some(fields.add_choice("Utility restriction", choices));
     }
     Form::new("Resume sending?", "Resume", move |fields, cx| {
+        if let Some(index) = only.as_ref().and_then(|field| fields.picked(field)) {
+            let call = ResumeOnly { target: None, keeps_brakes: true, account: Some(halted[index].clone()) };
+            return Ok(FormProgress::after(cx.call(call), show_what_remains));
+        }
         let call = Resume {
             skip_wait: skip_wait.as_ref().is_some_and(|field| fields.picked(field)),
             utility: restriction_is_over.as_ref().is_some_and(|field| fields.picked(field)),
         };
         Ok(FormProgress::after(cx.call(call), show_what_remains))
     })
-    .saying("This ends every halt, and every batch's brake. Approved messages that are due start to leave.")
+    .saying(effect)
     .with_fields(fields)
     .guarded()
 }
 
-/// Asks whether to resume a batch or a campaign that is stopped, and otherwise whether to pause it.
-pub fn pause_or_resume(target: PauseTarget, session: &ConsoleSession) -> Form {
-    let stops_it = |problem: &&Problem| match (problem.kind, &target) {
+/// Returns the pause or the brake that stops a batch or a campaign.
+pub fn what_stops<'a>(target: &PauseTarget, session: &'a ConsoleSession) -> Option<&'a Problem> {
+    let stops_it = |problem: &&Problem| match (problem.kind, target) {
         (ProblemKind::Paused, _) => problem.subject == target.to_string(),
         (ProblemKind::Braked, PauseTarget::Batch(id)) => problem.subject == id.to_string(),
         _ => false,
     };
     // The worst problem comes first, and a pause is lifted before a brake is.
-    if let Some(problem) = session.status.problems.iter().rfind(stops_it) {
+    session.status.problems.iter().rfind(stops_it)
+}
+
+/// Asks whether to resume a batch or a campaign that is stopped, and otherwise whether to pause it.
+pub fn pause_or_resume(target: PauseTarget, session: &ConsoleSession) -> Form {
+    if let Some(problem) = what_stops(&target, session) {
         let call = ResumeOnly {
             target: Some(target.clone()),
             keeps_brakes: problem.kind == ProblemKind::Paused,
@@ -104,8 +137,11 @@ fn resume_with(call: ResumeOnly, title: String) -> Form {
 fn show_what_remains(remaining: Vec<String>, cx: &mut Cx) {
     cx.close();
     if remaining.is_empty() {
-        return cx.say("Sending is on.");
+        return cx
+            .say("Resumed. If the fault is still there, sending stops again, and the top lines say so.");
     }
     let lines = remaining.into_iter().map(|why| Text::from("· ").then(words::sentence(&why)));
-    cx.open(Pager::new("Resumed, but some sending is still held back", lines.collect()));
+    cx.open(
+        Pager::new("Resumed, but some sending is still held back", lines.collect()).linking(Links::default()),
+    );
 }

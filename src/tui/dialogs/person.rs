@@ -29,7 +29,11 @@ use crate::{
 /// Asks for a phone number, and then shows that person.
 pub fn find_person() -> Form {
     let mut fields = Fields::default();
-    let phone = fields.add_line("Phone", "", "Any spelling, with or without the country code; or a BSUID.");
+    let phone = fields.add_line(
+        "Phone",
+        "",
+        "Their phone number, with or without its country code, or Meta's id for them.",
+    );
     Form::new("Find a person", "Look up", move |fields, cx| {
         let call = GetPerson { who: fields.parse(phone)?.ok_or("Type their phone number")? };
         Ok(FormProgress::after(cx.call(call.clone()), move |_, cx| {
@@ -107,7 +111,7 @@ fn describe(person: &PersonDetail, session: &ConsoleSession) -> Vec<Text> {
     }
     let reasons = holds::reasons_not_to_send(person);
     let standing = if reasons.is_empty() { ok("may be messaged") } else { warn(reasons.join(", ")) };
-    lines.push(fact("Standing", standing));
+    lines.push(fact("Consent", standing));
     if let Some(at) = person.last_cap {
         lines.push(fact("Last cap", session.local(at)));
     }
@@ -138,12 +142,19 @@ pub fn settle_consent(who: Address) -> AskAbout {
     AskAbout { who, form: consent_form, lookup: None }
 }
 
+/// Returns what an answer about a person's consent rests on.
+fn what_they_said(person: &PersonDetail) -> (bool, Option<String>) {
+    (person.opted_out, person.possible_stop_words.clone())
+}
+
 fn consent_form(person: Address, known: Option<&PersonDetail>, session: &ConsoleSession) -> Form {
     let reasons = known.map(holds::reasons_not_to_send).unwrap_or_default();
     let standing = match known.and_then(|known| known.possible_stop_words.as_ref()) {
-        Some(words) => Text::from(" wrote: ") + strong(format!("\"{words}\"")),
-        None if reasons.is_empty() => " may be messaged now.".into(),
-        None => format!(": {}.", reasons.join(", ")).into(),
+        Some(words) if !known.is_some_and(|known| known.opted_out) => {
+            Text::from(" wrote: ") + strong(format!("\"{words}\""))
+        }
+        _ if reasons.is_empty() => " may be messaged now.".into(),
+        _ => format!(": {}.", reasons.join(", ")).into(),
     };
     let intro = named(&person, known, session) + standing;
     let choices = [
@@ -161,11 +172,23 @@ fn consent_form(person: Address, known: Option<&PersonDetail>, session: &Console
     let mut fields = Fields::default();
     let decision = fields.add_choice("Answer", choices);
     let why = fields.add_line("Why", "", "Kept in the audit trail. It is needed to allow messages.");
+    let shown = known.map(what_they_said);
     Form::new("Did they ask to stop?", "Settle", move |fields, cx| {
         let verdict = fields.picked(&decision);
         let call =
             SettleConsent { people: vec![person.clone()], verdict, account: None, note: fields.text(why) };
-        Ok(FormProgress::closing(cx.call(call), move |changed| match (changed, verdict) {
+        let (who, shown) = (person.to_string(), shown.clone());
+        let settled = cx.work(move |service| {
+            // Allowing lifts every stop, so it must not lift one that came while this question was open.
+            if verdict == ConsentVerdict::Allow
+                && Some(what_they_said(&service.call(GetPerson { who })?)) != shown
+            {
+                let why = "they have written again, so nothing was changed. Go back, and read it first";
+                return Err(Fault::Invalid(why.into()));
+            }
+            service.call(call)
+        });
+        Ok(FormProgress::closing(settled, move |changed| match (changed, verdict) {
             (0, _) => "There was nothing to change.".into(),
             (_, ConsentVerdict::Stop) => "Opted out.".into(),
             (_, ConsentVerdict::Allow) => "Allowed.".into(),

@@ -1,11 +1,12 @@
 //! The form fields that choose whom to retry, and how.
 
-use super::open_input;
+use super::{FIELD_NAMES, open_input};
 use crate::{
     client::amounts,
     domain::records::Endpoint,
     files::{PhoneList, RankedList, ReadOptions},
     protocol::{Fault, decide::RetryOptions},
+    text::counted,
     tui::{
         keymap::Needs,
         session::ConsoleSession,
@@ -74,7 +75,7 @@ impl RetryFields {
             ),
             best_first: add_choice(fields, "Take first", orders, before.best_first),
             standing_template: fields.add_line(
-                "Standing, for",
+                "Standing template",
                 &before.standing_template,
                 "A template's name. The campaign's later holds of it are then approved as they fall due.",
             ),
@@ -148,6 +149,12 @@ impl RetryAnswers {
         Self { budget, standing_template: template, ..Self::default() }
     }
 
+    /// Returns the answers that name lists of people, and no others.
+    pub fn only_lists(&self) -> Self {
+        let Self { only, rank_by, except, country, .. } = self.clone();
+        Self { only, rank_by, except, country, ..Self::default() }
+    }
+
     /// Returns every option but the two tables, or the first mistake.
     pub fn options(&self, session: &ConsoleSession) -> Result<RetryOptions, String> {
         let names_a_file = !self.only.is_empty() || !self.except.is_empty();
@@ -171,17 +178,24 @@ impl RetryAnswers {
         })
     }
 
-    /// Reads the two tables into `options`. A disk can be slow, so this belongs on a worker.
-    pub fn with_tables(&self, mut options: RetryOptions) -> Result<RetryOptions, Fault> {
+    /// Reads the two tables into `options`, and words what could not be read. A disk can be slow, so this
+    /// belongs on a worker.
+    pub fn with_tables(&self, mut options: RetryOptions) -> Result<(RetryOptions, Option<String>), Fault> {
         let country = parse("Country", &self.country, str::parse).map_err(Fault::Invalid)?;
         let reading = ReadOptions { country, ..ReadOptions::default() };
+        let mut unread = None;
         if let Some(path) = given(&self.only) {
-            options.only = Some(RankedList::read(open_input(path)?, given(&self.rank_by), &reading)?.people);
+            let list = RankedList::read(open_input(path)?, given(&self.rank_by), &reading)?;
+            let rows = counted(list.rejected.len() as u64, "row", "rows");
+            unread = list.rejected.first().map(|first| {
+                format!("{rows} of the list could not be read in full, such as {}", first.worded(FIELD_NAMES))
+            });
+            options.only = Some(list.people);
         }
         if let Some(path) = given(&self.except) {
             options.except = PhoneList::read_whole(open_input(path)?, &reading)?;
         }
-        Ok(options)
+        Ok((options, unread))
     }
 }
 

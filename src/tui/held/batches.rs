@@ -81,17 +81,16 @@ fn status(batch: &BatchRow, session: &ConsoleSession) -> Text {
 /// Returns a batch's progress in one line, for the overview.
 pub fn progress(batch: &BatchRow, session: &ConsoleSession) -> Text {
     let sent = batch.rows.saturating_sub(batch.waiting + batch.dropped);
-    if batch.standing.is_some() {
-        let spent = batches::spending(batch).map(|spent| format!("{spent}, ")).unwrap_or_default();
-        return Text::from(format!("{} sent, {} delivered, {spent}", count(sent), count(batch.delivered)))
-            + status(batch, session);
-    }
     let how = if is_file(batch) { "in a file" } else { "sent" };
-    let figures =
-        format!(" {}/{} {how}, {} delivered, ", count(sent), count(batch.rows), count(batch.delivered));
-    let spent = batches::spending(batch).filter(|_| batch.budget.is_some());
-    let spent = spent.map(|spent| format!("{spent}, ")).unwrap_or_default();
-    bar(batch, 10) + figures + spent + status(batch, session)
+    let start = match batch.standing {
+        Some(_) => Text::from(format!("{} {how}", count(sent))),
+        None => bar(batch, 10) + format!(" {}/{} {how}", count(sent), count(batch.rows)),
+    };
+    // A narrow screen cuts the end, so how the batch stands comes early.
+    let mut parts =
+        vec![start, status(batch, session), format!("{} delivered", count(batch.delivered)).into()];
+    parts.extend(batches::spending(batch).filter(|_| batch.budget.is_some()).map(Text::from));
+    Text::join(parts, muted(" · "))
 }
 
 pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
@@ -115,7 +114,7 @@ pub fn describe_batch(batch: &BatchRow, session: &ConsoleSession) -> Vec<Text> {
         lines.push(fact("Waiting", with_keys(why)));
     }
     if let Some(lift) = &batch.lifted_by {
-        lines.push(fact("Lifted by", with_keys(lift)));
+        lines.push(fact("To go on", with_keys(lift)));
     }
     if batch.dropped > 0 {
         lines.push(fact(
@@ -204,7 +203,12 @@ impl View for BatchList {
             (KeyAction::Open, Some(batch)) => cx.visit(Place::PeopleOfBatch(batch)),
             (KeyAction::Copy, Some(batch)) => cx.copy(batch.to_string()),
             (KeyAction::PauseThis, Some(batch)) => {
-                cx.open(dialogs::pause_or_resume(PauseTarget::Batch(batch), &cx.session));
+                // A batch that waits for its campaign's pause is resumed with that campaign.
+                let campaigns = self.current().into_iter().flat_map(|row| row.campaigns.clone());
+                let mut targets =
+                    [PauseTarget::Batch(batch)].into_iter().chain(campaigns.map(PauseTarget::Campaign));
+                let stopped = targets.find(|target| dialogs::what_stops(target, &cx.session).is_some());
+                cx.open(dialogs::pause_or_resume(stopped.unwrap_or(PauseTarget::Batch(batch)), &cx.session));
             }
             (KeyAction::RetryByFile, Some(batch)) => cx.open(dialogs::save_retry_file(batch)),
             (KeyAction::Import, batch) => {

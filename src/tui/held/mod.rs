@@ -95,12 +95,14 @@ impl<L: Level> View for Deciding<L> {
                 level.act(action, cx);
             }
             (KeyAction::Approve, Some(target), _) => {
-                cx.open(Confirm::new(target, HoldAction::Retry { not_before: None }));
+                cx.open(
+                    Confirm::new(target, HoldAction::Retry { not_before: None }).keeping_lists(&cx.session),
+                );
             }
             (KeyAction::Cancel, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Cancel)),
             (KeyAction::Dismiss, Some(target), _) => cx.open(Confirm::new(target, HoldAction::Dismiss)),
             (KeyAction::RetryByFile, Some(target), _) => {
-                cx.open(Confirm::new(target, HoldAction::RetryByFile));
+                cx.open(Confirm::new(target, HoldAction::RetryByFile).keeping_lists(&cx.session));
             }
             (KeyAction::Resend, Some(target), _) => cx.open(ChooseStep::new(target, level.example())),
             (KeyAction::PauseThis, _, Some(campaign)) => {

@@ -37,10 +37,13 @@ pub fn of(campaign: &HeldCampaign, has_standing: bool, session: &ConsoleSession)
     }
     if campaign.due_by_file > 0 {
         let people = counted(campaign.due_by_file, "person", "people");
-        return press("F") + format!(" for a retry file of {people} in ") + name + ".";
+        return press("F") + format!(" to review a retry file of up to {people} in ") + name + ".";
     }
     if let Some(due) = campaign.next_due.filter(|_| campaign.by_file > 0) {
-        return press("F") + " for a retry file of " + name + format!(", from {}.", session.local(due));
+        return muted("Next: ")
+            + format!("wait until {}, then press ", session.local(due))
+            + accent("F")
+            + " for a retry file.";
     }
     if status.possible_stops > 0 {
         return press("e") + " to read the replies that may be asking to stop.";

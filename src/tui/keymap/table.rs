@@ -300,6 +300,10 @@ bindings! {
         ["Shift-Tab" "↑"] Previous, Nothing, "", "Previous field or button";
         ["Esc"] Back, Nothing, "Go back", "Close, changing nothing";
     }
+    Question {
+        ["PgDn"] PageDown, Nothing, "", "A page down, in a long question";
+        ["PgUp"] PageUp, Nothing, "", "A page up";
+    }
     Confirm {
         ["Tab"] Next, Nothing, "Switch button", "Move between the buttons";
         ["←"] Left, Nothing, "", "Move to Go back";

@@ -251,3 +251,16 @@ fn file_access_can_be_switched_off() {
             .shows("File access is switched off");
     }
 }
+
+#[test]
+fn people_who_were_left_out_by_a_list_stay_out_of_the_next_retry() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("vip.csv");
+    fs::write(&file, "Phone\n+919000000101\n").unwrap();
+    let mut console = console();
+    console.press("ao").press(&"<Tab>".repeat(9)).paste(file.to_str().unwrap());
+    console.press("<Enter>399<Enter><Esc>F").shows("lists of your last retry");
+    assert_eq!(previewed(&console).options.except.len(), 1);
+    console.press("<Esc>ja");
+    assert!(previewed(&console).options.except.is_empty());
+}

@@ -191,6 +191,7 @@ pub fn audit_entry(index: u64) -> AuditRow {
 
 pub fn restriction() -> Problem {
     Problem {
+        account: None,
         kind: ProblemKind::UtilityRestricted,
         subject: WABA.into(),
         severity: ProblemSeverity::Danger,

@@ -2,6 +2,7 @@
 
 use super::{Console, fixtures, service::Scripted};
 use crate::{
+    protocol::problem::{Problem, ProblemKind},
     protocol::{
         Request,
         decide::HoldAction,
@@ -240,4 +241,37 @@ fn a_retry_is_spent_only_once_its_file_exists() {
 
     assert_eq!(at_path(&path).press("<Enter>").shows("Approved 399 retries").shows("Upload by").commits(), 1);
     assert!(std::fs::read_to_string(&path).unwrap().contains("+919000000101"));
+}
+
+#[test]
+fn resuming_with_two_brands_halted_lifts_only_the_one_that_is_picked() {
+    let halt = |name: &str| Problem {
+        kind: ProblemKind::Halted,
+        account: Some(name.into()),
+        ..fixtures::restriction()
+    };
+    let mut console =
+        Console::new(Scripted { problems: vec![halt("shoes"), halt("teas")], ..Scripted::full() });
+    console.press("U<Up><Right>").shows("only the account teas").press("<Tab><Tab><Enter>");
+    let resumed: Vec<_> = console
+        .service
+        .requests
+        .iter()
+        .filter_map(|request| match request {
+            Request::ResumeOnly(call) => Some(call.account.as_deref()),
+            Request::Resume(_) => Some(None),
+            _ => None,
+        })
+        .collect();
+    assert_eq!(resumed, [Some("teas")]);
+}
+
+#[test]
+fn a_ranking_that_cannot_be_read_is_named_above_the_preview() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("best.csv");
+    std::fs::write(&file, "Phone,Spent\n+919000000101,1200\n+919000000102,a lot\n").unwrap();
+    let mut console = console();
+    console.press("ao").press(&"<Tab>".repeat(7)).paste(file.to_str().unwrap());
+    console.press("<Tab>Spent<Enter>").shows("1 row of the list").shows("a lot");
 }

@@ -65,9 +65,10 @@ fn home_is_always_home() {
 
 #[test]
 fn the_palette_runs_another_screens_command_or_says_where_to() {
+    console("4:undo").shows("Take the import back");
     console("4:import report<Enter>").shows("Import a file");
     let mut console = console("1:rename<Enter>");
-    console.shows("[3 Campaigns]").shows("Rename the campaign: press R here.");
+    console.shows("[3 Campaigns]").shows("Rename the campaign: pick a row here, then press R.");
 }
 
 #[test]

@@ -38,6 +38,14 @@ pub struct CostLine {
     pub amount: String,
 }
 
+/// JSON has this word in place of an amount or a rate that is not known.
+const UNPRICED: &str = "unpriced";
+
+/// Returns a `cost_text` or a `rate` as people read it.
+pub fn price_in_words(price: &str) -> String {
+    if price == UNPRICED { "price unknown" } else { price }.to_owned()
+}
+
 impl CostSummary {
     pub(super) fn of(estimate: &CostEstimate) -> Self {
         let currency = &estimate.currency;
@@ -45,7 +53,7 @@ impl CostSummary {
         let cost_text = if estimate.unpriced == 0 {
             total
         } else if estimate.total.is_zero() {
-            "price unknown".into()
+            UNPRICED.into()
         } else {
             format!("{total}+")
         };
@@ -71,7 +79,7 @@ fn line(market: &MarketCost, currency: &str) -> CostLine {
         rate: match market.price {
             Price::Each(each) => each.to_string(),
             Price::Free => "free".into(),
-            Price::Unknown => "price unknown".into(),
+            Price::Unknown => UNPRICED.into(),
         },
         amount: market.amount().map_or_else(|| "-".into(), |amount| money(currency, amount)),
     }

@@ -15,6 +15,7 @@ pub use breakdown::{BreakdownRow, BreakdownTables};
 pub use chart::ChartSeries;
 #[cfg(test)]
 pub use cost::CostLine;
+pub use cost::price_in_words;
 pub use findings::WordedFinding;
 pub use overview::Overview;
 use serde::{Deserialize, Serialize};

@@ -39,7 +39,7 @@ impl Confirm {
             Phase::Committing(in_flight) => &in_flight.preview,
         };
         let mut paragraphs = preview::describe(preview, &self.proposal.decision, session);
-        if let Some(caution) = self.proposal.caution {
+        if let Some(caution) = &self.proposal.caution {
             paragraphs.insert(0, danger("! ").then(danger(caution)));
         }
         paragraphs

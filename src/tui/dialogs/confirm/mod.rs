@@ -53,10 +53,25 @@ pub(super) struct Proposal {
     pub target: DecisionTarget,
     pub decision: HoldAction,
     /// A warning that is shown above the preview.
-    pub caution: Option<&'static str>,
+    pub caution: Option<String>,
     pub options: RetryOptions,
     /// What was typed to make the options.
     pub answers: RetryAnswers,
+}
+
+/// The lists of people that went with a campaign's latest retry.
+#[derive(Clone)]
+pub struct RetryLists {
+    options: RetryOptions,
+    answers: RetryAnswers,
+}
+
+impl Proposal {
+    /// Returns the campaign, where this would retry some of one.
+    fn retried_campaign(&self) -> Option<&String> {
+        let is_retry = matches!(self.decision.verb(), Verb::Retry | Verb::RetryByFile);
+        self.target.selection.campaign.as_ref().filter(|_| is_retry)
+    }
 }
 
 /// How far the decision has got.
@@ -100,6 +115,30 @@ impl Confirm {
         Self::of(Proposal { target, decision, caution: None, options, answers })
     }
 
+    /// Starts from the lists of the campaign's last retry. Those whom they left out are still held, and would
+    /// otherwise be exactly whom the next retry goes to.
+    pub fn keeping_lists(mut self, session: &ConsoleSession) -> Self {
+        if let Some(lists) = self.proposal.retried_campaign().and_then(|name| session.retry_lists.get(name)) {
+            self.proposal.options = lists.options.clone();
+            self.proposal.answers = lists.answers.clone();
+            self.proposal.caution = Some("The lists of your last retry of this campaign still apply, and its budget does not. Press o to change either.".into());
+        }
+        self
+    }
+
+    fn remember_lists(&self, session: &mut ConsoleSession) {
+        let Some(campaign) = self.proposal.retried_campaign().cloned() else { return };
+        let RetryOptions { only, except, .. } = self.proposal.options.clone();
+        if only.is_none() && except.is_empty() {
+            session.retry_lists.remove(&campaign);
+        } else {
+            let options = RetryOptions { only, except, ..RetryOptions::default() };
+            session
+                .retry_lists
+                .insert(campaign, RetryLists { options, answers: self.proposal.answers.only_lists() });
+        }
+    }
+
     pub(super) fn of(proposal: Proposal) -> Self {
         Self {
             proposal,
@@ -115,7 +154,7 @@ impl Confirm {
 
     /// Adds a warning above the preview.
     pub fn cautioning(mut self, caution: Option<&'static str>) -> Self {
-        self.proposal.caution = caution;
+        self.proposal.caution = caution.map(String::from);
         self
     }
 
@@ -184,6 +223,7 @@ impl Confirm {
 
     fn commit(&mut self, retry_file: Option<EmptyRetryFile>, cx: &mut Cx) {
         let Some(preview) = self.open_question().cloned() else { return };
+        self.remember_lists(&mut cx.session);
         let commit = PendingCommit::new(preview.plan);
         let reply = Some(cx.call(commit.request()));
         self.phase =

@@ -109,7 +109,13 @@ impl ChosenFiles {
             import.rehearse::<Fault>(|_| Ok(()))?;
             let counts = import.file.counts();
             has_rows |= counts.imported + counts.replies + counts.no_consent > 0;
-            lines.extend(how_it_was_read(import));
+            // What every file has in common is said once.
+            let of_file: Vec<_> =
+                how_it_was_read(import).into_iter().filter(|line| !lines.contains(line)).collect();
+            lines.extend(of_file);
+        }
+        if lines.iter().any(|line| line.to_string().contains('[')) {
+            lines.push(muted("Names in [brackets] are fields of the form. Go back shows them."));
         }
         // Where a field would mend it, the form asks for that field at once.
         let faults = imports
@@ -155,10 +161,11 @@ fn how_it_was_read(import: &FileImport) -> Vec<Text> {
     let layout = import.file.layout();
     let kind = import.file.kind;
     let rows = counted(import.file.counts().imported, "row", "rows");
-    let mut lines = vec![strong(format!("{}: {rows}", short_name(import))) + format!(" of {kind}.")];
+    let capped =
+        if kind == FileKind::Table { format!(", {} capped", count(import.capped())) } else { String::new() };
+    let mut lines = vec![strong(format!("{}: {rows}", short_name(import))) + format!(" of {kind}{capped}.")];
     if kind == FileKind::Table {
         let columns = layout.columns.iter().map(|(field, header)| muted(format!("{field}=")) + header);
-        lines.push(fact("Capped", count(import.capped())));
         lines.push(fact("Columns", Text::join(columns, "; ")));
     }
     let mut notes: Vec<String> =

@@ -24,7 +24,7 @@ impl PeopleList {
                 format!(
                     " · {}{}",
                     count(page.matched),
-                    if self.with_closed { " with closed" } else { " open" }
+                    if self.with_closed { ", open or closed" } else { " open" }
                 )
             }
             _ => format!(" {}/{}", count(page.matched), count(page.total)),

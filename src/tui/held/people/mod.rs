@@ -287,7 +287,7 @@ impl View for PeopleList {
                     + " marks all."
             }
         };
-        Some(muted("Keys act on ") + covered)
+        Some(muted("Decisions cover ") + covered)
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &ConsoleSession) {

@@ -38,7 +38,7 @@ fn seeds() -> Range<u64> {
 /// Each of these met a rare order of events that the first hundred do not have.
 #[test]
 fn rare_orders_of_events_keep_the_promises() {
-    for seed in [4415, 6292, 26_720, 40_450, 127_691, 142_591] {
+    for seed in [4415, 6292, 26_720, 40_450, 71_398, 82_351, 127_691, 142_591, 185_263, 187_867, 189_876] {
         assert_eq!(World::new(seed).run(), Ok(()), "seed {seed}");
     }
 }

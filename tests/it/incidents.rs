@@ -63,7 +63,8 @@ fn an_expired_token_halts_everything_and_leaves_metas_answer_on_the_hold() {
 #[test]
 fn a_storm_of_500s_stops_one_batch_and_resuming_it_risks_one_row() {
     let rig = Rig::with("[policy]\nsend_rate = 10");
-    rehearse(&rig, "500_storm", "braked", true);
+    let problem = rehearse(&rig, "500_storm", "braked", true);
+    assert!(problem["what"].as_str().unwrap().contains("HTTP 500"), "{problem}");
     let id = rig.rows(&["batches"])[0]["batch"].as_str().unwrap().to_owned();
     let row = batch(&rig, &id);
     assert_eq!(

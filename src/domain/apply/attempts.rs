@@ -176,6 +176,9 @@ impl Transaction<'_> {
         }
         let progress = self.conclude_call(&mut open.person, &attempt, result, answered_at);
         self.repeat_inconclusive_probe(attempt.batch);
+        if let Some(evidence) = evidence.as_ref().filter(|_| progress != Some(CallProgress::Accepted)) {
+            self.change_batch(attempt.batch, |batch| batch.last_error = Some(evidence.without_words()));
+        }
         let origin =
             ErrorOrigin { number: attempt.number, template: attempt.template, called_at: Some(attempt.at) };
         if let Some(progress) = progress {

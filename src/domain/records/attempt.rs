@@ -95,6 +95,16 @@ pub struct CallEvidence {
     pub fbtrace_id: Option<String>,
 }
 
+impl CallEvidence {
+    /// Leaves out Meta's own words, which may name a person and so must stay out of alerts.
+    pub fn without_words(&self) -> String {
+        if self.http_status.is_none() {
+            return "no answer".into();
+        }
+        Self { words: String::new(), fbtrace_id: None, ..*self }.to_string()
+    }
+}
+
 impl fmt::Display for CallEvidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [

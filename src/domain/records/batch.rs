@@ -38,6 +38,9 @@ pub struct Batch {
     pub last_sent_at: Time,
     /// Refusals and lost answers since the last success.
     pub errors: u32,
+    /// What Meta answered to its latest failed call, as in `HTTP 500, code 2`.
+    #[serde(default)]
+    pub last_error: Option<String>,
     /// Why it stopped itself.
     pub braked: Option<String>,
     /// Its counts when a person last released the brake. The brake judges only what came after.
@@ -86,6 +89,7 @@ impl Batch {
             upload_by: None,
             last_sent_at: at,
             errors: 0,
+            last_error: None,
             braked: None,
             at_release: BrakeCounts::default(),
             paused: None,

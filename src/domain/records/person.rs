@@ -247,6 +247,12 @@ impl Person {
         }
     }
 
+    /// Returns whether an approval of the hold has ever been cancelled or voided, whatever was decided after.
+    pub fn any_approval_ended(&self, hold: &Hold) -> bool {
+        let mut of_hold = self.decisions.iter().filter(|decision| hold.members.contains(&decision.message));
+        of_hold.any(|decision| matches!(decision.what, Decided::ApprovalEnded(_)))
+    }
+
     /// Adds a line to a hold's history.
     pub fn decide(&mut self, at: Time, message: Key, what: Decided) {
         self.decisions.push(HoldDecision { at, message, what });

@@ -24,7 +24,8 @@ pub fn reason_to_brake(
     policy: &Policy,
 ) -> Option<String> {
     if batch.errors >= policy.brake_errors && batch.probe.is_none() {
-        return Some(format!("{} sends in a row were refused or got no clear answer", batch.errors));
+        let last = batch.last_error.as_ref().map(|error| format!(" (the last: {error})")).unwrap_or_default();
+        return Some(format!("{} sends in a row were refused or got no clear answer{last}", batch.errors));
     }
     let settled = progress.settled().saturating_sub(batch.at_release.settled);
     let delivered = progress.delivered.saturating_sub(batch.at_release.delivered);

@@ -61,7 +61,7 @@ pub fn covers(standing: &StandingApproval, person: &Person, hold: &Hold) -> bool
             .any(|sends| name == Some(sends.name) && (sends.since..sends.until).contains(&message.at()))
     });
     let is_its_template = hold.template.is_some_and(|it| it.name == TemplateId::of(&standing.template));
-    is_its_send && is_its_template && person.approval_ended(hold).is_none()
+    is_its_send && is_its_template && !person.any_approval_ended(hold)
 }
 
 /// Returns what a batch's waiting, in-flight and delivered rows cost together. A capped retry costs nothing.

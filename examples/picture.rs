@@ -38,12 +38,12 @@ struct Args {
     out: PathBuf,
     #[arg(long, default_value = "default")]
     theme: String,
-    #[arg(long, default_value_t = 124)]
+    #[arg(long, default_value_t = 140)]
     columns: u16,
-    #[arg(long, default_value_t = 28)]
+    #[arg(long, default_value_t = 34)]
     rows: u16,
     /// Keys to press, and words to wait for after them. \r is Enter
-    #[arg(value_name = "KEYS=WORDS", default_values = ["=1,400 retries", "a=Type 1400", "1400=: 1400", r"\r=Approved", "=So far", r"\r=Going out"])]
+    #[arg(value_name = "KEYS=WORDS", default_values = ["=1,400 retries", "a=Type 1400", "1400=: 1400", r"\r=Approved", "=So far", r"\r=Going out", "= 7s left"])]
     steps: Vec<String>,
 }
 

@@ -26,7 +26,7 @@ const LIVE_REPLIES: [&str; 11] = [
     "Can I mix two different tins?",
     "Loved the last box, thank you!",
     "How long does delivery to Kochi take?",
-    "क्या कैश ऑन डिलीवरी है?",
+    "Cash on delivery milega kya?",
     "Is there a decaf one?",
     "Ordered! Please pack it as a gift",
     "Do you have a shop in Pune?",
@@ -107,10 +107,10 @@ fn winter_teas(people: Range<u64>, now: Time, seconds_ago: i64) -> ScenarioBuild
     scenario.serial = people.start;
     let wave = scenario.wave("winter_tea_sale", seconds_ago);
     let first_capped = (0..).find(|n| MessageOutcome::mixed(*n, 9, 2) == MessageOutcome::CAPPED);
-    for n in people {
+    for (place, n) in (0..).zip(people) {
         let outcome = MessageOutcome::mixed(n, 9, 2);
         scenario.send(&wave, n, outcome);
-        let replies_at = now.min(wave.start + MINUTE + (n % 200) as i64);
+        let replies_at = now.min(wave.start + MINUTE + place);
         if Some(n) == first_capped {
             scenario.reply(n, POSSIBLE_STOP, replies_at);
         } else if outcome == MessageOutcome::Read && n % 7 == 0 {

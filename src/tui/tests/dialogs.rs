@@ -140,6 +140,8 @@ fn the_steps_of_an_import() {
     std::fs::write(&file, rows).unwrap();
     let mut console = after(Scripted::full(), "I");
     console.paste(file.to_str().unwrap());
-    let steps = ["<Tab>sale<Enter>", "<Esc><Tab>IN<Enter>", "<Tab><Enter>"];
+    // The form shows the file's path, which differs from run to run.
+    console.press("<Tab>sale<Enter>").shows("› Country");
+    let steps = ["IN<Enter>", "<Tab><Enter>"];
     insta::assert_snapshot!(steps.map(|keys| narrow_and_wide(console.press(keys))).join("\n"));
 }

@@ -330,7 +330,7 @@ fn a_possible_stop_is_counted_read_and_settled_from_home() {
     rig.post(&bodies::reply(ASHA, "wrong number"));
     let mut console = rig.console();
     console.sees("1 reply to read").press("e").sees("press C").press("C").sees("wrote: \"wrong number\"");
-    console.press("\r").sees("No reply is waiting").escape().sees("Falls due");
+    console.press("\r").sees("q Quit").sees("No reply is waiting").escape().sees("Falls due");
     assert_eq!(rig.hold("wamid.A")["reason"], "opted_out");
 }
 
